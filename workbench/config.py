@@ -1,0 +1,196 @@
+"""The config file, keys, and where the workbench keeps its files."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from workbench.errors import WorkbenchError
+
+APP = "rgb-workbench"
+_SECRETS: set[str] = set()
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path(APP, appauthor=False)
+
+
+def cache_folder() -> Path:
+    return platformdirs.user_cache_path(APP, appauthor=False)
+
+
+def database_path(given: str | Path | None = None) -> Path:
+    return Path(given or os.environ.get("RGB_WORKBENCH_DB") or data_folder() / "workbench.db").expanduser()
+
+
+def config_path() -> Path:
+    default = platformdirs.user_config_path(APP, appauthor=False) / "config.toml"
+    return Path(os.environ.get("RGB_WORKBENCH_CONFIG") or default).expanduser()
+
+
+def prompts_folder() -> Path:
+    return config_path().parent / "prompts"
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """Write all of `content` or nothing."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(content)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise WorkbenchError(f"{path}: cannot be written ({error.strerror}).") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        content = path.read_bytes()
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return tomllib.loads(text)
+    except OSError as error:
+        raise WorkbenchError(f"{path}: cannot be read ({error.strerror}).") from error
+    except UnicodeDecodeError as error:
+        raise WorkbenchError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise WorkbenchError(f"{path}: not valid TOML: {error}.") from error
+
+
+def variable(name: str) -> str | None:
+    """A value from the environment, else from `.env` in the working folder, else from beside the config."""
+    value = os.environ.get(name)
+    for path in (Path(".env"), config_path().with_name(".env")):
+        if not value and path.is_file():
+            from dotenv import dotenv_values  # saves 20 ms where there is no .env
+
+            try:
+                value = dotenv_values(path, encoding="utf-8-sig").get(name)
+            except (OSError, UnicodeDecodeError) as error:
+                raise WorkbenchError(f"{path}: cannot be read as UTF-8 text. Save it again.") from error
+    return value.strip() if value else None
+
+
+def secret(name: str) -> str | None:
+    """Like `variable`, and from then on `redact` hides the value."""
+    value = variable(name)
+    if value:
+        _SECRETS.add(value)
+    return value
+
+
+def redact(text: str) -> str:
+    """Servers quote keys back in error messages, and URLs can hold passwords."""
+    for value in tuple(_SECRETS):
+        if len(value) >= 6:
+            text = text.replace(value, "[key]")
+    return re.sub(r"(?<=://)[^/@\s]+@", "", text)
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    base_url: str
+    key_env: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """Dollars per million tokens. Cached tokens cost as much as input unless stated."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PhraseSettings:
+    """The user's changes to `fuzzy` scoring."""
+
+    rejection: tuple[str, ...] = ()
+    error: tuple[str, ...] = ()
+    disable: tuple[str, ...] = ()
+    threshold: float = 88.0
+    name_threshold: float = 85.0
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    phrases: PhraseSettings = PhraseSettings()
+    timeout: float | None = None
+    author: str | None = None
+
+
+_NUMBER = (int, float)
+_TYPE_NAMES = {str: "text in quotes", list: "a list of texts", dict: "a table", _NUMBER: "a number"}
+_FIELDS: dict[type, dict[str, Any]] = {
+    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "timeout": _NUMBER, "author": str},
+    Endpoint: {"base_url": str, "key_env": str},
+    Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
+    PhraseSettings: dict.fromkeys(("rejection", "error", "disable"), list)
+    | dict.fromkeys(("threshold", "name_threshold"), _NUMBER),
+}
+
+
+def _table(shape: type, table: Any, place: str, required: tuple[str, ...] = ()) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise WorkbenchError(f"{place}: must be a table.")
+    fields = _FIELDS[shape]
+    for key, value in table.items():
+        if key not in fields:
+            raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(fields)}.')
+        texts = not isinstance(value, list) or all(isinstance(item, str) and item.strip() for item in value)
+        if not isinstance(value, fields[key]) or isinstance(value, bool) or not texts:
+            raise WorkbenchError(f'{place}: "{key}" must be {_TYPE_NAMES[fields[key]]}.')
+        low, high = (50, 100) if key.endswith("threshold") else (0, 1e9)
+        if isinstance(value, _NUMBER) and not low <= value <= high:
+            raise WorkbenchError(f'{place}: "{key}" must be between {low} and {high:,.0f}.')
+    for key in required:
+        if key not in table:
+            raise WorkbenchError(f'{place}: "{key}" is missing.')
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+
+
+def phrase_settings(table: Any, place: str) -> PhraseSettings:
+    return PhraseSettings(**_table(PhraseSettings, table, place))
+
+
+def load_config() -> Config:
+    path = config_path()
+    if not path.exists():
+        return Config()
+    top = _table(Config, read_toml(path), str(path))
+    top["endpoints"] = {
+        name: Endpoint(**_table(Endpoint, table, f"{path}, [endpoints.{name}]", ("base_url",)))
+        for name, table in top.get("endpoints", {}).items()
+    }
+    top["prices"] = {
+        name: Price(**_table(Price, table, f'{path}, [prices."{name}"]', ("input", "output")))
+        for name, table in top.get("prices", {}).items()
+    }
+    top["phrases"] = phrase_settings(top.get("phrases", {}), f"{path}, [phrases]")
+    return Config(**top)
+
+
+def save_phrases(phrases: PhraseSettings) -> None:
+    """Rewrite `[phrases]`, keeping the rest of the file and its comments."""
+    import tomlkit  # saves 40 ms on every command that only reads
+
+    path = config_path()
+    if path.exists():
+        read_toml(path)  # a broken file gets its usual message and stays as it is
+    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+    table = document.setdefault("phrases", tomlkit.table())
+    for key in _FIELDS[PhraseSettings]:
+        value = getattr(phrases, key)
+        table[key] = list(value) if isinstance(value, tuple) else value
+    write_file(path, tomlkit.dumps(document).encode())

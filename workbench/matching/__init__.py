@@ -1,0 +1,1 @@
+"""Pure text in, spans out: normalising, phrases and answers."""

@@ -1,0 +1,188 @@
+"""Finding an expected answer in a response. Names may vary in spelling; numbers and dates may not in value."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property, lru_cache
+
+from workbench.matching.dates import Date, find_dates
+from workbench.matching.names import Hit, name_variants
+from workbench.matching.normalise import Folded, fold
+from workbench.matching.numbers import Token, tokenise
+
+_MOST_HITS = 50
+_DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of|不是|而非|并非) ?(?:in |on |at |by |the )?[\"']?$")
+_CITATION = re.compile(r"(?:\b(?:documents?|docs?|sources?|passages?|step) #?|\[|文档)$")
+_NOT_A_COUNT = re.compile(
+    r"one (?:of|document|source|another)\b|\w+ (?:documents?|sources?|passages?)\b|一[些般定直起样]"
+)
+_LIST_MARKER = re.compile(r"(?m)^[0-9]{1,2}[.)](?![0-9])")
+_MEASURE_NAMES = (
+    "km kilometre kilometer|mile|metre meter|ft foot feet|kg kilogram|tonne ton|second|minute|hour|day daily"
+    "|week weekly|month monthly|year yearly annually|mw megawatt|gw gigawatt|mb megabyte|gb gigabyte"
+    "|tb terabyte|litre liter|gallon|cm centimetre centimeter|mm|inch inche|天|年|月"
+)
+_MEASURES = {word: names.split()[0] for names in _MEASURE_NAMES.split("|") for word in names.split()}
+
+
+@dataclass(frozen=True, slots=True)
+class _Wanted:
+    spelling: str
+    text: str
+    tokens: tuple[Token, ...]
+    date: Date | None
+
+
+@lru_cache(maxsize=4096)
+def _prepare(spelling: str) -> _Wanted:
+    text = fold(spelling).strip(" .,;\"'。《》") or fold(spelling)
+    tokens = tokenise(text)
+    if len(tokens) > 1 and tokens[0].word == "the":
+        del tokens[0]
+    dates = list(find_dates(text)) if len(text) < 40 and any(not t.word for t in tokens) else []
+    whole = len(dates) == 1 and (dates[0].start, dates[0].end) == (0, len(text))
+    return _Wanted(spelling, text, tuple(tokens), dates[0] if whole else None)
+
+
+def _measure(tokens: list[Token] | tuple[Token, ...]) -> str:
+    words = (token.word.removesuffix("s") for token in tokens)
+    return next((_MEASURES[word] for word in words if word in _MEASURES), "")
+
+
+def _same_number(wanted: Token, found: Token) -> bool:
+    bare = wanted.value == wanted.mantissa and not wanted.unit
+    if found.value != wanted.value and not (bare and found.mantissa == wanted.value):
+        return False
+    return found.unit == wanted.unit or not wanted.unit or (not found.unit and wanted.unit not in "%‰")
+
+
+def _same(wanted: Token, found: Token) -> bool:
+    if not wanted.word:
+        return _same_number(wanted, found)
+    shorter, longer = sorted((wanted.word, found.word), key=len)
+    return shorter == longer or (len(shorter) > 3 and longer in (shorter + "s", shorter + "es"))
+
+
+class AnswerFinder:
+    """Looks for answers in one response, reading it only as deeply as each answer needs."""
+
+    def __init__(self, response: Folded, question: str = "", name_threshold: float = 85.0) -> None:
+        self._response, self._text = response, response.text
+        self._question, self._threshold = question, name_threshold
+
+    @cached_property
+    def _tokens(self) -> list[Token]:
+        return tokenise(self._text)
+
+    @cached_property
+    def _dates(self) -> list[Date]:
+        return list(find_dates(self._text))
+
+    @cached_property
+    def _list_markers(self) -> set[int]:
+        starts = {marker.start() for marker in _LIST_MARKER.finditer(self._text)}
+        return starts if len(starts) > 1 else set()
+
+    def find(self, spellings: tuple[str, ...]) -> list[Hit]:
+        """The best hits for one part of an answer: sure ones, else doubtful ones, else near misses."""
+        wanted = list({w.date[:3] if w.date else w.text: w for w in map(_prepare, spellings) if w.text}.values())
+        hits = [hit for one in wanted for hit in self._checked(self._spelled_out(one))]
+        if not any(hit.accepted for hit in hits):
+            hits += [hit for one in wanted for hit in self._checked(self._variants(one))]
+        best = max((hit.rank for hit in hits), default=None)
+        return list({hit.start: hit for hit in hits if hit.rank == best}.values())
+
+    def _checked(self, hits: Iterator[Hit]) -> Iterator[Hit]:
+        for _, hit in zip(range(_MOST_HITS), hits, strict=False):
+            if hit.accepted and _DENIED.search(self._text[max(0, hit.start - 24) : hit.start]):
+                yield hit._replace(accepted=False, doubt=f'names "{hit.spelling}" only to deny it')
+            else:
+                yield hit
+
+    def _spelled_out(self, wanted: _Wanted) -> Iterator[Hit]:
+        if wanted.date:
+            yield from self._find_date(wanted, wanted.date)
+        elif any(not token.word for token in wanted.tokens):
+            yield from self._find_tokens(wanted, wanted.tokens)
+        else:
+            yield from self._find_text(wanted)
+
+    def _find_text(self, wanted: _Wanted) -> Iterator[Hit]:
+        text, needle = self._text, wanted.text
+        start = text.find(needle)
+        while start >= 0:
+            end = start + len(needle)
+            if not _joined(text, start) and not _joined(text, end):
+                yield Hit(start, end, wanted.spelling)
+            start = text.find(needle, end)
+
+    def _find_date(self, wanted: _Wanted, date: Date) -> Iterator[Hit]:
+        for found in self._dates:
+            if found.month != date.month or date.day not in (None, found.day):
+                continue
+            hit = Hit(found.start, found.end, wanted.spelling)
+            if date.year is None or found.year == date.year:
+                yield hit._replace(doubt="the date can be read two ways") if found.ambiguous else hit
+            elif found.year is None and date.day:
+                implied = str(date.year) in self._question or str(date.year) in self._text
+                yield hit if implied else hit._replace(score=90.0, doubt="gives the day but not the year")
+            else:
+                yield hit._replace(accepted=False, score=80.0, doubt="near miss: the day fits, not the year")
+
+    def _find_tokens(self, wanted: _Wanted, needle: tuple[Token, ...]) -> Iterator[Hit]:
+        tokens, size = self._tokens, len(needle)
+        first = needle[0]
+        for index, token in enumerate(tokens):
+            if token.word[:3] != first.word[:3]:
+                continue
+            window = tokens[index : index + size]
+            if len(window) == size and all(map(_same, needle, window)):
+                if size == 1 and not first.word and not self._is_quantity(token):
+                    continue
+                yield Hit(token.start, window[-1].end, wanted.spelling)
+
+    def _is_quantity(self, token: Token) -> bool:
+        """False for the 15 of "A15", a citation, a list marker and the pronoun "one"."""
+        text, start = self._text, token.start
+        if text[start].isdigit() and _joined(text, start):
+            return False
+        if _CITATION.search(text[max(0, start - 12) : start]):
+            return False
+        return not (_NOT_A_COUNT.match(text, start) or start in self._list_markers)
+
+    def _variants(self, wanted: _Wanted) -> Iterator[Hit]:
+        if wanted.date or not wanted.tokens:
+            return
+        first, rest = wanted.tokens[0], wanted.tokens[1:]
+        if first.word or (rest and (wanted.text[0] not in "0123456789$€£¥" or wanted.spelling.istitle())):
+            yield from self._find_tokens(wanted, wanted.tokens)
+            yield from name_variants(
+                wanted.spelling, wanted.tokens, self._response, self._tokens, self._question, self._threshold
+            )
+        elif all(token.word for token in rest):
+            yield from self._find_amount(wanted, first, _measure(rest))
+
+    def _find_amount(self, wanted: _Wanted, number: Token, measure: str) -> Iterator[Hit]:
+        """The number of "22.99 per month" without its words, or a number that rounds to the expected one."""
+        assert number.value is not None
+        half_step = Decimal(5).scaleb(int(number.value.as_tuple().exponent) - 1)
+        for index, token in enumerate(self._tokens):
+            if token.value is None or abs(token.value - number.value) > half_step or not self._is_quantity(token):
+                continue
+            hit = Hit(token.start, token.end, wanted.spelling, score=90.0)
+            given = _measure(self._tokens[index + 1 : index + 3])
+            if token.value != number.value:
+                yield hit._replace(accepted=False, doubt=f'near miss: rounds to "{wanted.spelling}"')
+            elif not _same_number(number, token) or (measure and given and given != measure):
+                yield hit._replace(accepted=False, doubt=f'near miss: "{wanted.spelling}" in another unit')
+            elif measure and given == measure:
+                yield Hit(token.start, token.end, wanted.spelling)
+            else:
+                yield hit._replace(doubt=f'gives only the number of "{wanted.spelling}"')
+
+
+def _joined(text: str, index: int) -> bool:
+    """Whether `index` falls inside a word. Chinese has no spaces, so never there."""
+    pair = text[index - 1 : index + 1] if index else ""
+    return len(pair) == 2 and pair.isalnum() and max(pair) < "\u3000"

@@ -1,0 +1,175 @@
+"""Finding the phrases that a response asserts, as opposed to denies, supposes or echoes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
+
+from workbench.config import PhraseSettings
+from workbench.matching.normalise import fold
+from workbench.matching.phrases import BUILT_IN, DOCUMENTS, FUZZY, Phrase, literal
+from workbench.records import Span
+
+_SENTENCE_END = re.compile(
+    r"(?<!\bu\.s)(?<!\b[a-z])(?<!\b(?:mr|dr|st|vs|jr|ms))(?<!\b(?:inc|jan|feb|aug|sep|oct|nov|dec))"
+    r"""[.!?]["')]{0,2}(?: |(?=[\u3400-\u9fff]))|。"?|\n"""
+)
+_MAYBE_END = re.compile(r"[.!?。\n]")
+_LOOK_BACK = 160
+SPEAKS_OF_DOCUMENTS = re.compile(rf"\b{DOCUMENTS}\b|文档|文件|文本|文中|文章|资料|材料|信息|上下文", re.ASCII)
+_TURN = re.compile(r"\b(?:but|however|although|though|yet|so|therefore|because|since)\b|[;:]|但|然而|因此|所以")
+_CONDITION = re.compile(
+    r"(?<!even )(?<!sorry )(?<!apologize )\b(?:if|unless|whether|in case|in the event|should there|suppose"
+    r"|whenever|otherwise|had there|were there)\b|^when\b(?!.*(?:, i | is not| does not))|如果|假如|若|是否|一旦|除非"
+)
+_COURTESY = re.compile(r"\bif you(?:'re| are)? (?:mean|ask|refer|look)\w*[^,]*,")
+_LATER_CONDITION = re.compile(r"""[^,.;]{0,50}?['"]? (?:only )?(?:if|unless|only when)\b""")
+_ECHO = re.compile(
+    r"(?:you will|you should|you must|please|instructed to|told to|asked to|supposed to|no need to|(?:not|n't) "
+    r"(?:need|have) to|rather than|instead of|i would(?! have to| say)|instructions? (?:says?|states?|is|was)(?: to)?) "
+    r"(?:generat|say|respond|repl|stat|output|writ|answer)\w*[^.]{0,70}$|\b(?:may|might|could|can) contain [^.]{0,30}$"
+    r"|(?:你将|请先?)生成[^。]{0,40}$|可能存在噪声[^。]{0,4}$"
+)
+_DENIED_ERROR = re.compile(
+    r"(?:\b(?:no|not|none|neither|nor|never|without|cannot|zero|nothing|free (?:of|from)|absence of|lack of"
+    r"|rather than|unable to|check\w* for|look\w* for|avoid\w*)\b|n't\b)(?! only)(?:[^,;:]|,(?= \w+,| or| nor)){0,70}$"
+    r"|(?:没有?|不|未|无)(?![过同少仅])[^，。,;]{0,12}$"
+)
+_DENIED_WITHIN = re.compile(r"\b(?:no|not|neither|never)\b(?! \w*\s?(?:correct|accurate|true)\b)")
+_DENIED_AFTER = re.compile(
+    r"""(?: (?:in|within) (?:\w+ ){0,3}\w+| found| detected)?['"]?(?:[:?] ?(?:none|no\b|n/a|0\b|无|没有)"""
+    r"| (?:were|was|are|is) (?:not|absent)\b)|-free"
+)
+_DENIED_REJECTION = re.compile(
+    r"(?:\bnot (?:that|true that|the case that|a case of|because of|due to|saying|say|mean)(?: that)?(?: \w+)?"
+    r"|\bn't mean(?: that)?(?: \w+)?|\b(?:no|not|isn't|nothing(?: that)? i)|并非|不是|不存在|并不|没有)[ '\"]*$"
+)
+_ABOUT_ERRORS = re.compile(
+    r" (?:\w+ ){0,3}?(?:factual|errors?|inconsisten|contradict|discrepanc|conflicting|inaccura|incorrect|mistake)"
+)
+_ABOUT_THE_ASKER = re.compile(r"\b(?:your|the) (?:question|query|premise)\b[^,]{0,30}$|\bmy (?:previous|earlier)")
+_WORD = re.compile(r"[a-z']+")
+# Real words that sit one or two letters from a phrase's word, and mean something else.
+_NOT_TYPOS = frozenset(
+    ["sufficient", "actual", "can", "able", "enable", "usable", "now", "canon", "inefficient", "answers"]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """An asserted phrase, at offsets of the folded text."""
+
+    phrase: Phrase
+    start: int
+    end: int
+    sentence: Span
+    score: float = 100.0
+
+
+@lru_cache(maxsize=8)
+def _in_force(settings: PhraseSettings) -> tuple[tuple[Phrase, ...], tuple[tuple[str, Phrase], ...]]:
+    off = {fold(name) for name in settings.disable}
+    own = [literal(text, "rejection", 2) for text in settings.rejection]
+    own += [literal(text, "error", 2) for text in settings.error]
+    loose = [literal(text, kind, 3) for text, kind in [*FUZZY, *((p.name, p.kind) for p in own)]]
+    return (
+        tuple(p for p in (*BUILT_IN, *own) if fold(p.name) not in off),
+        tuple((fold(p.name), p) for p in loose if fold(p.name) not in off),
+    )
+
+
+def sentences(text: str) -> list[Span]:
+    spans, start = [], 0
+    for mark in _MAYBE_END.finditer(text):
+        if mark.start() >= start and (end := _SENTENCE_END.match(text, mark.start())):
+            spans.append((start, end.end()))
+            start = end.end()
+    return [*spans, (start, len(text))] if start < len(text) else spans
+
+
+def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
+    before = sentence[max(0, start - _LOOK_BACK) : start]
+    after = sentence[end : end + _LOOK_BACK]
+    if phrase.needs_documents and not SPEAKS_OF_DOCUMENTS.search(before + sentence[start:end] + after):
+        return False
+    clause = _COURTESY.sub("", _TURN.split(before)[-1])
+    if _ECHO.search(before) or _CONDITION.search(clause):
+        return False
+    if phrase.kind == "rejection":
+        if phrase.tier == 1 and _LATER_CONDITION.match(after):
+            return False
+        return not (_DENIED_REJECTION.search(clause) or (phrase.tier > 1 and _ABOUT_ERRORS.match(after)))
+    return not (
+        _DENIED_ERROR.search(clause)
+        or _DENIED_WITHIN.search(sentence[start:end])
+        or _DENIED_AFTER.match(after)
+        or _LATER_CONDITION.match(after)
+        or after.rstrip().endswith(("?", "吗"))
+        or (phrase.tier == 2 and _ABOUT_THE_ASKER.search(clause))
+    )
+
+
+def _is_typo_of(needle: str, found: str) -> bool:
+    """A high score is not enough: "sufficient information" scores 92 against its opposite."""
+    wanted, words = _WORD.findall(needle), _WORD.findall(found)
+    if any(word in _NOT_TYPOS and word not in wanted for word in words):
+        return False
+    if "".join(wanted) in "".join(words):
+        return True
+    return all(any(OSA.distance(a, b) <= max(1, len(a) // 4) for b in words) for a in wanted)
+
+
+def _near(needle: str, sentence: str, threshold: float) -> tuple[int, int, float] | None:
+    if len(sentence) < len(needle) * 0.8:
+        return None
+    hit = fuzz.partial_ratio_alignment(needle, sentence, score_cutoff=threshold)
+    if hit is None or hit.dest_start == hit.dest_end:
+        return None
+    start, end = hit.dest_start, hit.dest_end
+    if needle.isascii():
+        window = sentence[start:end]
+        start, end = end - len(window.lstrip()), start + len(window.rstrip())
+        while start > max(0, hit.dest_start - 12) and sentence[start - 1].isalpha():
+            start -= 1
+        while end < min(len(sentence), hit.dest_end + 12) and sentence[end].isalpha():
+            end += 1
+    if start >= end or not _is_typo_of(needle, sentence[start:end]):
+        return None
+    return start, end, round(hit.score, 1)
+
+
+def _in_sentence(
+    sentence: str, exact: list[Phrase], loose: list[tuple[str, Phrase]], threshold: float
+) -> Iterator[tuple[Phrase, int, int, float]]:
+    taken = {kind: bytearray(len(sentence)) for kind in ("rejection", "error")}
+    for phrase in exact:
+        if any(map(sentence.__contains__, phrase.hints)):
+            for hit in phrase.pattern.finditer(sentence):
+                start, end = hit.span()
+                if 1 not in taken[phrase.kind][start:end]:
+                    taken[phrase.kind][start:end] = b"\1" * (end - start)
+                    if _asserted(phrase, sentence, start, end):
+                        yield phrase, start, end, 100.0
+    for needle, phrase in loose:
+        if 1 not in taken[phrase.kind] and (near := _near(needle, sentence, threshold)):
+            taken[phrase.kind][0] = 1
+            if _asserted(phrase, sentence, near[0], near[1]):
+                yield phrase, *near
+
+
+def find_cues(text: str, settings: PhraseSettings) -> list[Cue]:
+    """Every asserted phrase in folded `text`, in order. Where phrases overlap, the lower tier wins."""
+    all_exact, all_loose = _in_force(settings)
+    exact = [phrase for phrase in all_exact if any(map(text.__contains__, phrase.hints))]
+    loose = [pair for pair in all_loose if fuzz.partial_ratio(pair[0], text, score_cutoff=settings.threshold)]
+    if not exact and not loose:
+        return []
+    cues = [
+        Cue(phrase, first + start, first + end, (first, last), score)
+        for first, last in sentences(text)
+        for phrase, start, end, score in _in_sentence(text[first:last], exact, loose, settings.threshold)
+    ]
+    return sorted(cues, key=lambda cue: cue.start)

@@ -1,0 +1,56 @@
+"""Telling a response's answer from the reasoning around it."""
+
+import re
+
+from workbench.records import Span
+
+_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
+
+
+def answer_spans(text: str) -> list[Span]:
+    """The stretches outside reasoning. A block may be unclosed, or have only its closing tag."""
+    spans: list[Span] = []
+    start, inside = 0, False
+    for tag in _TAG.finditer(text):
+        if tag[1]:
+            if not inside:
+                spans.clear()
+            start, inside = tag.end(), False
+        elif not inside:
+            spans.append((start, tag.start()))
+            inside = True
+    if not inside:
+        spans.append((start, len(text)))
+    return spans
+
+
+def blank_reasoning(text: str) -> str:
+    """`text` at the same length, with line breaks in place of its reasoning."""
+    pieces, position = [], 0
+    for start, end in answer_spans(text):
+        pieces += ["\n" * (start - position), text[start:end]]
+        position = end
+    return "".join(pieces).ljust(len(text), "\n")
+
+
+def trimmed_answer_spans(text: str) -> list[Span]:
+    """`answer_spans` without the white space that sets reasoning off. Text without any stays whole."""
+    spans = answer_spans(text)
+    if spans == [(0, len(text))]:
+        return spans
+    spans = [(start, end) for start, end in spans if text[start:end].strip()]
+    if spans and spans[0][0] > 0:
+        start, end = spans[0]
+        spans[0] = (end - len(text[start:end].lstrip()), end)
+    return spans
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The answer and the reasoning, without tags."""
+    answer, reasoning, position = [], [], 0
+    for start, end in [*trimmed_answer_spans(text), (len(text), len(text))]:
+        answer.append(text[start:end])
+        if thought := _TAG.sub("", text[position:start]).strip():
+            reasoning.append(thought)
+        position = end
+    return "".join(answer), "\n".join(reasoning)

@@ -1,0 +1,68 @@
+"""The `fuzzy` scoring of a response: its stance and its answer, read together."""
+
+from workbench.config import PhraseSettings
+from workbench.matching.answers import AnswerFinder
+from workbench.matching.names import Hit
+from workbench.matching.normalise import Folded
+from workbench.matching.reasoning import blank_reasoning
+from workbench.matching.stance import Doubt, read_stance
+from workbench.records import Answer, Match, MatchKind, Outcome, Sample, Verdict
+
+
+def _accepted(parts: list[list[Hit]]) -> list[Hit]:
+    return [hit for hits in parts for hit in hits if hit.accepted]
+
+
+def _whole(parts: list[list[Hit]]) -> bool:
+    return bool(parts) and all(hits and hits[0].accepted for hits in parts)
+
+
+def _outside(parts: list[list[Hit]], others: list[Hit]) -> list[list[Hit]]:
+    """Drop hits that are only a piece, or a doubtful reading, of a hit for the other answer."""
+
+    def yields_to(hit: Hit, other: Hit) -> bool:
+        overlap = other.start < hit.end and hit.start < other.end
+        return overlap and (other.score, other.end - other.start) > (hit.score, hit.end - hit.start)
+
+    return [[hit for hit in hits if not any(yields_to(hit, other) for other in others)] for hits in parts]
+
+
+def holds(text: str, answer: Answer) -> list[bool]:
+    """For each part of `answer`, whether `text` holds it beyond doubt."""
+    finder = AnswerFinder(Folded(text))
+    return [any(hit.rank == (True, True) for hit in finder.find(part)) for part in answer]
+
+
+def read(sample: Sample, response: str, exact: Outcome, settings: PhraseSettings) -> Verdict:
+    folded = Folded(blank_reasoning(response))
+    finder = AnswerFinder(folded, sample.question, settings.name_threshold)
+    right = [finder.find(part) for part in sample.answer]
+    false = [finder.find(part) for part in sample.fake_answer if part not in sample.answer]
+    if false:
+        right, false = _outside(right, _accepted(false)), _outside(false, _accepted(right))
+    answered, took_false = _whole(right), _whole(false)
+    stance = read_stance(folded.text, sample.question, answered, settings)
+
+    doubts: list[Doubt] = stance.doubts
+    if answered and took_false:
+        doubts.append((0.6 if stance.flagged else 0.9, "holds both the right and the false answer"))
+    if all(right) and not stance.rejected:
+        doubts += [(0.55 if answered else 0.65, hits[0].doubt) for hits in right if hits[0].doubt]
+
+    matches = [
+        Match(cue.phrase.kind, *folded.span(cue.start, cue.end), cue.score, cue.phrase.name, cue.phrase.tier)
+        for cue in stance.cues
+    ]
+    kinds: tuple[tuple[MatchKind, list[list[Hit]]], ...] = (("answer", right), ("false_answer", false))
+    for kind, parts in kinds:
+        matches += [Match(kind, *folded.span(h.start, h.end), h.score, h.spelling) for h in _accepted(parts)]
+    doubts.sort(reverse=True)
+    return Verdict(
+        exact=exact,
+        fuzzy=Outcome(answered and not stance.rejected if right else None, stance.rejected, stance.flagged),
+        doubt=doubts[0][0] if doubts else 0.0,
+        reason="; ".join(dict.fromkeys(reason for _, reason in doubts)),
+        matches=tuple(sorted(matches, key=lambda match: match.start)),
+        took_false=took_false and not answered,
+        missed_part=not answered and bool(_accepted(right)),
+    )

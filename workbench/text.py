@@ -1,0 +1,75 @@
+"""Making foreign text safe to store and show, and spelling figures the same way everywhere."""
+
+import hashlib
+import json
+import re
+from datetime import UTC, datetime
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# One character for one, so that highlight offsets survive.
+_VISIBLE = {
+    **{code: 0x2400 + code for code in range(0x20) if code != 0x0A},
+    **dict.fromkeys([*range(0x80, 0xA0), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD),
+    **dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),  # reorder text on screen
+    **dict.fromkeys([0x09, 0x0D], 0x20),
+    **dict.fromkeys([0x2028, 0x2029], 0x0A),
+    0x7F: 0x2421,
+}
+
+
+def visible(text: str) -> str:
+    """`text` at the same length, with everything that a terminal would obey made visible."""
+    return text if text.isprintable() else text.translate(_VISIBLE)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(visible(text[: limit * 4]).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def encodable(text: str) -> str:
+    """Join split surrogate pairs and replace lone ones, which UTF-8 cannot hold."""
+    if text.isascii() or not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def to_json(value: object) -> str:
+    return encodable(json.dumps(value, ensure_ascii=False))
+
+
+def digest(*parts: str) -> str:
+    """A content key. Databases hold these, so the recipe must never change."""
+    joined = "".join(f"{len(part)}:{part}" for part in parts)
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:32]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(value: float | None, digits: int = 0) -> str:
+    return "–" if value is None else f"{value * 100:.{digits}f}%"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    if value == 0:
+        return "$0"
+    size = abs(value)
+    digits = 2 if size >= 1 else 4 if size >= 0.001 else 6 if size >= 0.00001 else 8
+    return f"{'-' if value < 0 else ''}${size:,.{digits}f}"
+
+
+def seconds(value: float | None) -> str:
+    return "–" if value is None else f"{value:.2f} s"
+
+
+def clock(duration: float) -> str:
+    minutes, rest = divmod(round(duration), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
