@@ -1,0 +1,39 @@
+"""The registry of providers. A model is named `provider:id`."""
+
+from collections.abc import Callable
+
+from workbench.config import Config
+from workbench.errors import WorkbenchError
+from workbench.providers.application import Application
+from workbench.providers.base import Provider
+from workbench.providers.chat import Compatible, Groq, Ollama, OpenAI
+from workbench.providers.local import Local
+from workbench.providers.messages import Anthropic
+
+PROVIDERS: dict[str, Callable[[str, Config], Provider]] = {
+    "local": Local,
+    "groq": Groq,
+    "anthropic": Anthropic,
+    "openai": OpenAI,
+    "ollama": Ollama,
+    "python": Application,
+}
+
+
+def provider_names(config: Config) -> list[str]:
+    return list(dict.fromkeys([*PROVIDERS, *config.endpoints]))
+
+
+def make_provider(prefix: str, model: str, config: Config) -> Provider:
+    if prefix in config.endpoints:
+        return Compatible(model, config.endpoints[prefix], config.timeout)
+    if prefix not in PROVIDERS:
+        raise WorkbenchError(f'"{prefix}" is not a provider. Use {", ".join(provider_names(config))}.')
+    return PROVIDERS[prefix](model, config)
+
+
+def provider_for(name: str, config: Config) -> Provider:
+    prefix, _, model = name.partition(":")
+    if not model.strip():
+        raise WorkbenchError(f'"{name}" is not a model name. Write provider:id, as in groq:openai/gpt-oss-20b.')
+    return make_provider(prefix, model, config)

@@ -1,0 +1,119 @@
+"""`python:module:function`: the user's own application as the model."""
+
+import contextlib
+import importlib
+import inspect
+import math
+import sys
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from workbench.config import Config
+from workbench.errors import WorkbenchError
+from workbench.providers.base import Fault, Listener, Progress, Provider, Remedy
+from workbench.providers.streaming import count
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Request, Response, Usage
+
+_OFFERED = ("question", "documents", "messages")
+
+
+def _amount(value: Any, name: str) -> float:
+    if isinstance(value, bool | str) or not hasattr(value, "__float__") or not 0 <= float(value) < math.inf:
+        raise Fault(Remedy.FAIL_REQUEST, f'the function\'s "{name}" must be a number, not {value!r}')
+    return float(value)
+
+
+def _as_response(returned: Any, latency: float) -> Response:
+    fields = returned if isinstance(returned, Mapping) else {"answer": returned}
+    answer, tokens, stages = fields.get("answer"), fields.get("token_usage") or {}, fields.get("stages") or {}
+    if not isinstance(answer, str | int | float):
+        got = f"a dict with {list(fields)}" if "answer" not in fields else type(answer).__name__
+        raise Fault(Remedy.FAIL_REQUEST, f'the function must return a string or a dict with "answer", not {got}')
+    nested = isinstance(stages, Mapping) and all(isinstance(stage, Mapping) for stage in stages.values())
+    if not nested or not isinstance(tokens, Mapping):
+        raise Fault(Remedy.FAIL_REQUEST, '"token_usage" must be a dict, and "stages" a dict of dicts')
+    stages = {
+        str(name): {key: _amount(stage[key], key) for key in ("seconds", "cost") if stage.get(key) is not None}
+        for name, stage in stages.items()
+    }
+    costs = [stage["cost"] for stage in stages.values() if "cost" in stage]
+    return Response(
+        raw=str(answer),
+        stop_reason="stop",
+        usage=Usage(count(tokens.get("input_tokens")), count(tokens.get("output_tokens"))),
+        latency=latency,
+        cost=_amount(fields["cost"], "cost") if fields.get("cost") is not None else sum(costs) if costs else None,
+        stages=stages,
+    )
+
+
+def _failure(error: BaseException) -> Fault:
+    return Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {error}")
+
+
+class Application(Provider):
+    reusable = False
+    concurrency = 1  # the function may not be safe to call twice at once
+
+    def __init__(self, model: str, config: Config) -> None:
+        super().__init__(model)
+        self.endpoint = "python"
+        self._function: Callable[..., Any] | None = None
+        self._arguments: list[tuple[inspect.Parameter, str]] = []
+
+    def check(self) -> None:
+        module, _, name = self.model.rpartition(":")
+        where = f"python:{self.model}"
+        if not module or not name:
+            raise WorkbenchError(f"{where}: write it as python:module:function.")
+        if str(Path.cwd()) not in sys.path:
+            sys.path.insert(0, str(Path.cwd()))
+        try:
+            with contextlib.redirect_stdout(sys.stderr):
+                target: Any = importlib.import_module(module.removesuffix(".py").replace("/", "."))
+            for attribute in name.split("."):
+                target = getattr(target, attribute)
+            parameters = inspect.signature(target).parameters.values()
+        except (Exception, SystemExit) as error:
+            raise WorkbenchError(f"{where}: cannot be loaded from {Path.cwd()} ({_failure(error)}).") from error
+        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+        arguments = [(p, p.name) for p in named if p.name in _OFFERED]
+        others = [p for p in named if p.name not in _OFFERED and p.default is p.empty]
+        if not arguments and named and others in ([], named[:1]):
+            arguments, others = [(named[0], "question")], []
+        if others:
+            raise WorkbenchError(f'{where}: cannot fill the parameter "{others[0].name}". Use {", ".join(_OFFERED)}.')
+        self._function, self._arguments = target, arguments
+
+    async def open(self, progress: Progress) -> None:
+        if self._function is None:
+            self.check()
+
+    async def complete(self, request: Request, listener: Listener) -> Response:
+        function = self._function
+        assert function is not None
+        offered = {
+            "question": request.question,
+            "documents": list(request.documents),
+            "messages": [dict(message) for message in request.messages],
+        }
+        positional = [offered[name] for p, name in self._arguments if p.kind is p.POSITIONAL_ONLY]
+        keywords = {p.name: offered[name] for p, name in self._arguments if p.kind is not p.POSITIONAL_ONLY}
+
+        def call() -> Any:
+            try:
+                return function(*positional, **keywords)
+            except BaseException as error:  # sys.exit() in the application fails one request, not the run
+                raise _failure(error) from error
+
+        started = time.perf_counter()
+        returned = await in_daemon_thread(call)
+        if inspect.isawaitable(returned):
+            try:
+                returned = await returned
+            except (Exception, SystemExit) as error:
+                raise _failure(error) from error
+        return _as_response(returned, time.perf_counter() - started)

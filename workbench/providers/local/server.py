@@ -1,0 +1,80 @@
+"""The child process: fetches and converts the model if need be, then serves it until its parent ends."""
+
+import io
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+
+
+def _report(**fields: Any) -> None:
+    print(json.dumps(fields), flush=True)
+
+
+def _exit_with_parent() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+def _download(repository: str) -> dict[str, Path]:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *args: Any, **options: Any) -> None:
+            _report(step="Downloading", done=int(self.n), total=int(self.total or 0))
+
+    _report(step="Downloading", done=0, total=0)
+    return {name: Path(hf_hub_download(repository, name, tqdm_class=Reporter)) for name in _FILES}
+
+
+def _start(path: Path, key: str) -> Any:
+    import xllamacpp
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
+    settings = xllamacpp.CommonParams()
+    settings.model.path = str(path)
+    settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
+    settings.api_prefix, settings.ui, settings.offline = "/openai", False, True
+    settings.n_ctx, settings.n_parallel, settings.cache_ram_mib, settings.verbosity = 8192, 1, 0, -1
+    settings.n_batch = settings.n_ubatch = 128  # small enough to cancel during a long prompt
+    settings.sampling.temp = 0.2  # at llama.cpp's 0.8 these small models ramble
+    # More threads than idle cores slow decoding many times over, so leave some for the rest.
+    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = max(1, min(8, cores // 2))
+    return xllamacpp.Server(settings)
+
+
+def main() -> None:
+    order = json.loads(sys.stdin.readline())
+    path, repository = Path(order["path"]), order["repository"]
+    watcher = threading.Thread(target=_exit_with_parent, daemon=True)
+    watcher.start()
+    trouble = f"{repository} could not be downloaded from huggingface.co. Check the connection and the disk"
+    try:
+        if repository and not path.exists():
+            from workbench.providers.local.convert import convert
+
+            files = _download(repository)
+            trouble = f"{path} could not be written"
+            convert(files, path, lambda done, total: _report(step="Converting", done=done, total=total))
+        trouble = f"{path} is not a model that llama.cpp can load. If it is damaged, delete it"
+        _report(step="Loading", done=0, total=0)
+        server = _start(path, order["key"])
+    except Exception as error:
+        _report(error=f"{trouble} ({type(error).__name__}: {str(error)[:200]}).")
+        os._exit(1)
+    _report(address=server.listening_address)
+    watcher.join()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Awaiting blocking work that may never finish."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":
+    """Unlike a pool's thread, a daemon cannot hold up Ctrl-C during a download or a call that hangs."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except Exception as error:
+                future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return asyncio.wrap_future(future)

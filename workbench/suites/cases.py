@@ -1,0 +1,37 @@
+"""Plain test cases: an input and its expected answer, with no documents."""
+
+import re
+
+from workbench.config import PhraseSettings
+from workbench.matching.normalise import fold
+from workbench.matching.reasoning import split_reasoning
+from workbench.matching.verdict import read
+from workbench.records import Outcome, Sample, Verdict
+from workbench.suites.task import ACCURACY, Task
+
+# Signs, separators inside numbers and symbols such as % or + carry meaning, and stay.
+_PUNCTUATION = re.compile(r"""(?<!\d)[,:](?!\d)|[.,:](?!\d)|(?<=[^\W\d])[-.]|-(?!\d)|["'!?;()\[\]，。、《》]""")
+
+
+def _normalised(text: str) -> str:
+    folded = fold(text)
+    return " ".join(_PUNCTUATION.sub(" ", folded).split()) or folded
+
+
+def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
+    given = _normalised(split_reasoning(raw)[0])
+    whole = sample.answer[0] if len(sample.answer) == 1 else (" ".join(part[0] for part in sample.answer),)
+    equal = any(given == _normalised(spelling) for spelling in whole)
+    verdict = read(sample, raw, Outcome(equal, False, False), settings)
+    if equal and not verdict.fuzzy.correct:  # the expected answer can itself be "I don't know"
+        return Verdict(verdict.exact, Outcome(True, False, verdict.fuzzy.flagged), matches=verdict.matches)
+    return verdict
+
+
+TASK = Task(
+    "cases",
+    serves=lambda sample: bool(sample.answer) and not (sample.positive or sample.groups or sample.negative),
+    needs="a question and an answer, without documents",
+    score=_score,
+    metrics=(ACCURACY,),
+)

@@ -1,0 +1,46 @@
+"""What a suite offers the engine: tasks that turn a sample into a request and a response into a verdict."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from workbench.config import PhraseSettings
+from workbench.records import Condition, Document, Outcome, Sample, Scores, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    name: str
+    count: Callable[[Outcome, Scores], tuple[int, int]]
+    """What one response adds to k and to n, under the scoring that gave the outcome."""
+    reads: str = "correct"
+    """The field of the outcome that it needs. A scoring that is silent on it is left out."""
+
+    def of(self, scores: Scores, scoring: str = "final") -> tuple[int, int]:
+        outcome = scores.by(scoring)
+        return (0, 0) if outcome is None or getattr(outcome, self.reads) is None else self.count(outcome, scores)
+
+
+ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
+
+
+def no_documents(sample: Sample, condition: Condition, seed: int | None) -> tuple[Document, ...]:
+    return ()
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    name: str
+    serves: Callable[[Sample], bool]
+    needs: str
+    """What a sample must have, in words, for the message when none does."""
+    score: Callable[[Sample, str, str, PhraseSettings], Verdict]
+    """From the sample, the raw response and any reasoning that was sent apart from it."""
+    metrics: tuple[Metric, ...]
+    """The first says whether a response did what the task wants; A/B checks compare it."""
+    judged: tuple[str, ...] = ("correct",)
+    """The fields of the outcome that a judge is asked about."""
+    documents: Callable[[Sample, Condition, int | None], tuple[Document, ...]] = no_documents
+    noise_rates: tuple[float, ...] = ()
+    """The default rates. None at all: the task gives no documents."""
+    fixed_noise: bool = False
+    max_tokens: int = 1024
