@@ -1,0 +1,144 @@
+"""Our own JSON Lines: a result as one object, with all that is needed to store it again."""
+
+import json
+from dataclasses import asdict
+from typing import Any, get_args
+
+from workbench.errors import WorkbenchError
+from workbench.exchange.files import Record
+from workbench.exchange.labels import label_fields, read_label
+from workbench.exchange.responses import own_sample
+from workbench.matching.reasoning import split_reasoning
+from workbench.records import Cell, Condition, Document, Outcome, Prompt, Response, Result, Role, Scores, Usage
+from workbench.suites import TASKS
+from workbench.text import to_json
+
+_NUMBER = (int, float)
+
+
+def flat_fields(result: Result) -> dict[str, Any]:
+    """The columns of the `results` view, and a few more. Both JSON Lines and CSV start with these."""
+    response, sample, cell = result.response or Response(), result.sample, result.cell
+    answer, thinking = split_reasoning(response.raw)
+    return {
+        "run_id": result.run_id,
+        "dataset": sample.dataset,
+        "sample_id": sample.id,
+        "task": cell.condition.task,
+        "noise": cell.condition.noise,
+        "model": cell.model,
+        "prompt": cell.prompt,
+        "repeat": result.repeat,
+        "status": "ok" if response.error is None else "failed",
+        "question": sample.question,
+        "answer": sample.answer_as_given or [part[0] if len(part) == 1 else list(part) for part in sample.answer] or None,
+        "documents": [document.text for document in result.documents],
+        "response": answer if response.error is None else None,
+        "reasoning": "\n".join(filter(None, (response.reasoning, thinking))) or None,
+        **asdict(result.scores.final if result.scores else Outcome()),
+        "borderline": result.scores and result.scores.borderline,
+        "labelled": bool(result.scores and result.scores.label),
+        "latency_s": response.latency,
+        "first_token_s": response.first_token,
+        "input_tokens": response.usage.input,
+        "output_tokens": response.usage.output,
+        "cost_usd": response.cost,
+        "stop_reason": response.stop_reason,
+        "truncated": response.truncated,
+        "error": response.error,
+        "created_at": response.created_at,
+    }
+
+
+def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
+    response, sample, scores = result.response or Response(), result.sample, result.scores
+    return flat_fields(result) | {
+        "exact": scores and asdict(scores.exact),
+        "fuzzy": scores and asdict(scores.fuzzy),
+        "judge": scores and scores.judge and asdict(scores.judge),
+        "label": result.label and label_fields(result.label),
+        "fakeanswer": sample.fake_answer,
+        "language": sample.language,
+        "instruction_id_list": [rule.id for rule in sample.instructions],
+        "kwargs": [rule.arguments for rule in sample.instructions],
+        "passages": result.cell.condition.passages,
+        "correct_share": result.cell.condition.correct,
+        "roles": [document.role for document in result.documents],
+        "messages": result.messages,
+        "prompt_name": prompt.name,
+        "prompt_wordings": json.loads(prompt.body),
+        "identity": result.identity,
+        "endpoint": result.endpoint,
+        "parameters": response.parameters,
+        "raw": response.raw,
+        "reasoning_field": response.reasoning,
+        "reasoning_tokens": response.usage.reasoning,
+        "cache_read_tokens": response.usage.cache_read,
+        "cache_write_tokens": response.usage.cache_write,
+        "waited_s": response.waited,
+        "attempts": response.attempts,
+        "stages": response.stages,
+    }
+
+
+def read_result(record: Record) -> tuple[Result, Prompt]:
+    place, fields = record.place, json.loads(to_json(record.fields))
+
+    def get(name: str, kind: Any, optional: bool = False, each: Any = object) -> Any:
+        value = fields.get(name)
+        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        in_range = not isinstance(value, _NUMBER) or 0 <= value < 2**53
+        if (value is None and optional) or (isinstance(value, kind) and in_range and all(isinstance(v, each) for v in inner)):
+            return value
+        raise broken(name)
+
+    def broken(name: str) -> WorkbenchError:
+        return WorkbenchError(f'{place}: "{name}" is missing, or not as `rgb-workbench export` writes it.')
+
+    texts, roles = get("documents", list, each=str), get("roles", list, each=str)
+    messages, stages = get("messages", list, each=dict), get("stages", dict, each=dict)
+    wordings, judge = get("prompt_wordings", dict, each=list), get("judge", dict, True, bool | None)
+    sound = {
+        "task": get("task", str) in TASKS,
+        "roles": len(roles) == len(texts) and set(roles) <= set(get_args(Role)),
+        "messages": all(isinstance(m.get(key), str) for m in messages for key in ("role", "content")),
+        "stages": all(isinstance(amount, _NUMBER) for stage in stages.values() for amount in stage.values()),
+        "prompt_wordings": all(len(pair) == 2 and all(isinstance(p, str) for p in pair) for pair in wordings.values()),
+    }
+    if unsound := [name for name, fine in sound.items() if not fine]:
+        raise broken(unsound[0])
+    counts = [get(f"{name}_tokens", int, True) for name in ("input", "output", "reasoning")]
+    response = Response(
+        raw=get("raw", str),
+        reasoning=get("reasoning_field", str),
+        error=get("error", str, True),
+        stop_reason=get("stop_reason", str, True),
+        truncated=get("truncated", bool),
+        usage=Usage(counts[0], counts[1], counts[2], get("cache_read_tokens", int), get("cache_write_tokens", int)),
+        latency=get("latency_s", _NUMBER, True),
+        first_token=get("first_token_s", _NUMBER, True),
+        waited=get("waited_s", _NUMBER),
+        attempts=get("attempts", int),
+        cost=get("cost_usd", _NUMBER, True),
+        parameters=get("parameters", dict),
+        stages=stages,
+        created_at=get("created_at", str),
+    )
+    condition = Condition(fields["task"], get("noise", _NUMBER, True), get("passages", int), get("correct_share", _NUMBER))
+    judged = judge and Outcome(judge.get("correct"), judge.get("rejected"), judge.get("flagged"))
+    label = get("label", dict, True)
+    result = Result(
+        id=0,
+        run_id=0,
+        cell=Cell(get("model", str), get("prompt", str), condition),
+        repeat=get("repeat", int),
+        sample=own_sample(record, 0, get("dataset", str)),
+        documents=tuple(map(Document, texts, roles)),
+        messages=messages,
+        response=response,
+        scores=Scores(Outcome(), Outcome(), judged or None),
+        label=read_label(Record(place, label)) if label else None,
+        identity=get("identity", str),
+        endpoint=get("endpoint", str),
+    )
+    return result, Prompt.from_body(get("prompt_name", str), json.dumps(wordings))

@@ -1,0 +1,94 @@
+"""Prompt files, and finding a prompt by name, version or path."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from workbench.config import data_folder, prompts_folder, read_toml, write_file
+from workbench.errors import WorkbenchError
+from workbench.records import Prompt, Wording
+from workbench.store.database import Store
+from workbench.store.runs import prompt_versions
+from workbench.suites.prompts import BARE, BUILT_IN, check_prompt
+from workbench.text import encodable
+
+_TABLES = ("zh", "no_documents")
+_RESERVED = (*BUILT_IN, "reference", "imported")
+
+
+def _wording(table: Any, place: str, also: tuple[str, ...] = ()) -> Wording:
+    if not isinstance(table, dict):
+        raise WorkbenchError(f'{place}: must be a table with "system" and "user".')
+    if unknown := [key for key in table if key not in ("system", "user", *also)]:
+        raise WorkbenchError(f'{place}: "{unknown[0]}" is not part of a prompt. Use "system" and "user".')
+    for key, default in (("system", ""), ("user", None)):
+        if not isinstance(table.get(key, default), str):
+            raise WorkbenchError(f'{place}: "{key}" must be given, as text in quotes.')
+    return Wording(table.get("system", ""), table["user"])
+
+
+def read_prompt(path: Path) -> Prompt:
+    table = read_toml(path)
+    wordings = {"": _wording(table, str(path), (*_TABLES, "name", "description"))}
+    wordings |= {key: _wording(table[key], f"{path}, [{key}]") for key in _TABLES if key in table}
+    name = encodable(str(table.get("name") or path.stem))
+    return check_prompt(Prompt(f"{name}.toml" if name in _RESERVED else name, wordings), str(path))
+
+
+def prompt_toml(prompt: Prompt) -> str:
+    import tomlkit  # saves 40 ms on every command that only reads
+
+    def table(wording: Wording) -> dict[str, Any]:
+        parts = {"system": wording.system, "user": wording.user}
+        # TOML drops a line break that opens a multi-line string, and may rewrite CR.
+        return {k: tomlkit.string(v, multiline="\n" in v and v[0] != "\n" and "\r" not in v) for k, v in parts.items()}
+
+    return tomlkit.dumps(table(prompt.wordings[""]) | {k: table(w) for k, w in prompt.wordings.items() if k})
+
+
+def write_prompt(prompt: Prompt) -> Path:
+    if not re.fullmatch(r"\w[\w-]*", prompt.name) or prompt.name in _RESERVED:
+        raise WorkbenchError(f'"{prompt.name}" cannot name your prompt. Use letters, digits and -, and no built-in name.')
+    path = prompts_folder() / f"{prompt.name}.toml"
+    write_file(path, prompt_toml(check_prompt(prompt, prompt.name)).encode())
+    return path
+
+
+def _reference_file() -> Path:
+    return data_folder() / "official" / "instruction.yaml"
+
+
+def _reference() -> Prompt:
+    import yaml
+
+    path = _reference_file()
+    if not path.is_file():
+        raise WorkbenchError('The prompt "reference" comes with the RGB data. Run `rgb-workbench data fetch rgb`.')
+    try:
+        languages = yaml.safe_load(path.read_bytes())
+        english, chinese = (
+            Wording(languages[code]["system"], languages[code]["instruction"].format(DOCS="{documents}", QUERY="{question}"))
+            for code in ("en", "zh")
+        )
+    except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
+        raise WorkbenchError(f"{path}: not the authors' file. Run `rgb-workbench data fetch rgb` again.") from error
+    return Prompt("reference", {"": english, "zh": chinese, "no_documents": BARE})
+
+
+def prompt_names() -> list[str]:
+    own = [path.stem for path in sorted(prompts_folder().glob("[!.]*.toml")) if path.stem not in _RESERVED]
+    return [*BUILT_IN, *(["reference"] if _reference_file().is_file() else []), *own]
+
+
+def load_prompt(given: str, store: Store) -> Prompt:
+    if given in BUILT_IN:
+        return BUILT_IN[given]
+    if given == "reference":
+        return _reference()
+    for path in (prompts_folder() / f"{given}.toml", Path(given).expanduser()):
+        if path.is_file():
+            return read_prompt(path)
+    versions = prompt_versions(store)
+    if given in versions:
+        return versions[given]
+    raise WorkbenchError(f'{given}: no such prompt or file. Use {", ".join(prompt_names())}, NAME@VERSION or a TOML file.')

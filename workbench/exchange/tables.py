@@ -1,0 +1,144 @@
+"""Spreadsheets as records: CSV with any usual separator, and XLSX."""
+
+import csv
+import datetime as dt
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from workbench.errors import WorkbenchError
+from workbench.exchange.columns import DOCUMENT_FIELDS, field_of, fields_of
+from workbench.exchange.files import MAX_BYTES, Note, Record, text_lines
+
+_TITLE_ROWS = 50
+_NEEDS = "a question column (question, query or input) and an answer column (answer, expected_answer or expected)"
+_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    fields = fields_of(cell for cell in cells if len(cell) < 60)
+    return "question" in fields and bool(fields & {"answer", "instruction_id_list"})
+
+
+def _records(place: str, rows: Iterable[tuple[int, list[str]]], note: Note) -> Iterator[Record]:
+    header: list[str] = []
+    names: list[str] = []
+    for number, untrimmed in rows:
+        cells, where = [cell.strip() for cell in untrimmed], f"{place}, row {number}"
+        if not header:
+            if _is_header(cells):
+                header, names = cells, _unique(cells, where)
+        elif cells == header:
+            note(f"{where} repeats the header, and is not a sample.")
+        elif any(cells[len(header) :]):
+            raise WorkbenchError(
+                f"{where}: has {len(cells)} cells under {len(header)} headings. "
+                "Put quotes around a cell that holds the separator."
+            )
+        elif any(cells):
+            fields = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
+            if broken := [name for name, cell in fields.items() if cell in _ERRORS and field_of(name)]:
+                raise WorkbenchError(f'{where}: "{broken[0]}" holds the error {fields[broken[0]]}. Fix the formula.')
+            yield Record(where, fields)
+
+
+def _unique(header: list[str], where: str) -> list[str]:
+    """Document columns may share a heading; they are then told apart by trailing spaces."""
+    names: list[str] = []
+    for name in header:
+        field = field_of(name)
+        if name in names and field and field[0] not in DOCUMENT_FIELDS.values():
+            raise WorkbenchError(f'{where}: two columns are headed "{name}". Rename one.')
+        names.append(name + " " * header[: len(names)].count(name))
+    return names
+
+
+def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+    last = ""
+
+    def watched() -> Iterator[str]:
+        nonlocal last
+        for last in lines:
+            yield last
+
+    number, width = skipped, 0
+    try:
+        for cells in csv.reader(watched(), delimiter=separator, strict=True, skipinitialspace=True):
+            number, width = number + 1, width or len(cells)
+            if len(cells) < width and any(map(str.strip, cells)) and not last.endswith(("\n", "\r")):
+                raise WorkbenchError(
+                    f"{path}, row {number}: the last line has {len(cells)} of {width} cells. The file may be cut off."
+                )
+            yield number, cells
+    except csv.Error as error:
+        cause = "a quote is never closed, or the file is cut off" if "end of data" in str(error) else "a stray quote"
+        raise WorkbenchError(f'{path}, row {number + 1}: {cause}. Inside a quoted cell, write "" for ".') from error
+
+
+def csv_records(path: Path, note: Note) -> Iterator[Record]:
+    csv.field_size_limit(MAX_BYTES)
+    lines = text_lines(path, note)
+    for skipped, line in enumerate(islice(lines, _TITLE_ROWS)):
+        for separator in ",;\t|":
+            if _is_header(next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])):
+                yield from _records(str(path), _csv_rows(path, chain([line], lines), separator, skipped), note)
+                return
+    raise WorkbenchError(f"{path}: no header in the first {_TITLE_ROWS} rows. It needs {_NEEDS}.")
+
+
+def _shown(cell: Any) -> str:
+    """A cell's value as its author sees it, apart from dates, which become ISO."""
+    value, layout = cell.value, re.sub(r'"[^"]*"|\[[^\]]*\]', "", (cell.number_format or "").split(";")[0])
+    if value is None or isinstance(value, str):
+        return re.sub("_x000D_", "\r", value or "")
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, dt.datetime):
+        if value.time() != dt.time():
+            return value.isoformat(" ")
+        return value.strftime("%B %Y") if "d" not in layout.lower() and "y" in layout.lower() else str(value.date())
+    if not isinstance(value, int | float):
+        return str(value)
+    number = Decimal(f"{value:.15g}" if isinstance(value, float) else value) * (100 if "%" in layout else 1)
+    text = f"{number.normalize():f}"
+    if (decimals := re.search(r"\.(0+)", layout)) and len(decimals[1]) > len(text.partition(".")[2]):
+        text = f"{number:.{len(decimals[1])}f}"
+    return text.zfill(len(layout)) if re.fullmatch("0+", layout) else text + "%" * ("%" in layout)
+
+
+def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        yield number, [_shown(cell) for cell in row]
+
+
+def xlsx_records(path: Path, note: Note) -> Iterator[Record]:
+    import openpyxl  # saves 0.3 s for every other format
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > 2 * MAX_BYTES:
+                raise WorkbenchError(f"{path}: unpacks to more than the limit of 2 GB. Split it.")
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            sheets = [
+                sheet
+                for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+                if any(_is_header(cells) for _, cells in islice(_sheet_rows(sheet), _TITLE_ROWS))
+            ]
+            if len(sheets) != 1:
+                titles = ", ".join(f'"{sheet.title}"' for sheet in sheets)
+                cause = f"several sheets hold samples ({titles}). Keep one" if sheets else f"no sheet has {_NEEDS}"
+                raise WorkbenchError(f"{path}: {cause}.")
+            # A note in a column with no heading is no sign of a broken row here, as it is in CSV.
+            rows = list(_sheet_rows(sheets[0]))
+    except WorkbenchError:
+        raise
+    except Exception as error:  # openpyxl raises many kinds for a damaged file
+        raise WorkbenchError(f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again.") from error
+    width = max(len(cells) for _, cells in rows)
+    yield from _records(str(path), ((number, cells + [""] * (width - len(cells))) for number, cells in rows), note)

@@ -1,0 +1,1 @@
+"""The SQLite record: migrations and every line of SQL."""

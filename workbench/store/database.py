@@ -1,0 +1,150 @@
+"""Opening the database safely, and turning SQLite's errors into messages."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from sqlite_utils import Database
+
+from workbench.errors import StoreError
+from workbench.store.migrations import APPLICATION_ID, VERSION, migrations
+
+_BUSY_TIMEOUT = 60.0
+_CHECKED_UP_TO = 32 << 20  # bytes; a larger file would slow every start, so `doctor` checks it
+_ELSEWHERE = "choose another file with --db"
+_CAUSES = {
+    "SQLITE_FULL": "the disk is full. Free some space, then resume",
+    "SQLITE_IOERR": "the disk is full or failing. Free some space, then resume",
+    "SQLITE_READONLY": f"the database is read-only. Make it and its folder writable, or {_ELSEWHERE}",
+    "SQLITE_CANTOPEN": f"cannot be opened. Check its folder and permissions, or {_ELSEWHERE}",
+    "SQLITE_CORRUPT": f"the database is damaged. Restore a copy, try sqlite3's .recover, or {_ELSEWHERE}",
+    "SQLITE_NOTADB": f"not a SQLite database, or a damaged one. Restore a copy, or {_ELSEWHERE}",
+    "SQLITE_BUSY": "another program keeps the database locked. Close it, then try again",
+}
+
+
+class Store:
+    """One connection, for one thread. With `write=False` it creates nothing and opens read-only files."""
+
+    def __init__(self, path: Path, *, write: bool = True, verify: bool = True) -> None:
+        self.path = path
+        try:
+            exists = path.exists()
+            if write:
+                path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"{path}: cannot be created ({error.strerror}); {_ELSEWHERE}.") from error
+        self.read_only = exists and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+        if write and self.read_only:
+            raise self._error("SQLITE_READONLY")
+        address = path.resolve().as_uri()
+        if self.read_only:
+            address += "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
+        with self._explained():
+            self._connection = sqlite3.connect(
+                address if exists or write else ":memory:", _BUSY_TIMEOUT, uri=True, isolation_level=None
+            )
+            try:
+                self._prepare(verify and exists and path.stat().st_size <= _CHECKED_UP_TO)
+            except BaseException:
+                self._connection.close()
+                raise
+
+    def _prepare(self, verify: bool) -> None:
+        owner, version, tables = self.one(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        if owner != APPLICATION_ID and (tables or owner):
+            raise StoreError(f"{self.path}: this is another program's database; {_ELSEWHERE}.")
+        db = Database(self._connection, execute_plugins=False)
+        if version > VERSION or (tables and len(migrations.applied(db)) > VERSION):
+            raise StoreError(f"{self.path}: written by a newer rgb-workbench. Upgrade, or {_ELSEWHERE}.")
+        if verify:
+            self.verify()
+        if version < VERSION:
+            with self.transaction():
+                migrations.apply(db)
+        deadline = time.monotonic() + _BUSY_TIMEOUT
+        while not self.read_only and db.journal_mode not in ("wal", "memory"):
+            try:
+                db.enable_wal()
+                break
+            except sqlite3.OperationalError as error:  # SQLite does not wait for this lock itself
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+        # In WAL mode this survives a killed process; only a power cut can cost the last commits.
+        self._connection.execute("PRAGMA synchronous = NORMAL")
+
+    def verify(self) -> None:
+        if self.one("PRAGMA quick_check(1)") != ("ok",):
+            raise self._error("SQLITE_CORRUPT")
+
+    def _error(self, code: str, otherwise: str = "") -> StoreError:
+        cause = _CAUSES.get("_".join(code.split("_")[:2]), f"the database cannot be used ({otherwise})")
+        return StoreError(f"{self.path}: {cause}.")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._error(getattr(error, "sqlite_errorname", ""), str(error)) from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once: a reader that upgrades later would fail instead of waiting."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            if self._connection.in_transaction:
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
+
+    def execute(self, sql: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+        try:
+            return self._connection.execute(sql, values)
+        except sqlite3.Error:
+            with self._explained():
+                raise
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self._explained():
+            self._connection.executemany(sql, rows)
+
+    def insert(self, sql: str, values: Sequence[Any]) -> int:
+        return self.execute(sql, values).lastrowid or 0
+
+    def one(self, sql: str, values: Sequence[Any] = ()) -> Any:
+        """The first row, or None."""
+        return next(iter(self.all(sql, values)), None)
+
+    def all(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(sql, values).fetchall()
+
+    def each(self, sql: str, values: Sequence[Any] = ()) -> Iterator[Any]:
+        with self._explained():
+            yield from self._connection.execute(sql, values)
+
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever this or any other connection has written."""
+        return self.one("PRAGMA data_version")[0], self._connection.total_changes
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
