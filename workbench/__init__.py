@@ -1,1 +1,35 @@
+"""rgb-workbench as a library. The names in `__all__` are public; every submodule is private."""
+
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+__all__ = [
+    "Check",
+    "Match",
+    "Outcome",
+    "Sample",
+    "Verdict",
+    "WorkbenchError",
+    "compare",
+    "load_samples",
+    "render_report",
+    "report",
+    "run",
+    "run_async",
+    "score",
+]
+
+if TYPE_CHECKING:
+    from workbench._api import compare, load_samples, render_report, report, run, run_async, score
+    from workbench.errors import WorkbenchError
+    from workbench.records import Check, Match, Outcome, Sample, Verdict
+
+
+def __getattr__(name: str) -> Any:
+    """Loads the library on first use, so that the command's `--help` does not pay for it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    from importlib import import_module
+
+    module = "errors" if name == "WorkbenchError" else "records" if name[0].isupper() else "_api"
+    return getattr(import_module(f"workbench.{module}"), name)

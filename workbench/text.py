@@ -38,6 +38,15 @@ def to_json(value: object) -> str:
     return encodable(json.dumps(value, ensure_ascii=False))
 
 
+def escaped_json(text: str) -> str:
+    """So that no reader splits a line inside a string, and no terminal obeys one."""
+    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", text)
+
+
+def json_line(value: object) -> str:
+    return escaped_json(to_json(value)) + "\n"
+
+
 def digest(*parts: str) -> str:
     """A content key. Databases hold these, so the recipe must never change."""
     joined = "".join(f"{len(part)}:{part}" for part in parts)
@@ -73,3 +82,8 @@ def seconds(value: float | None) -> str:
 def clock(duration: float) -> str:
     minutes, rest = divmod(round(duration), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def bar(share: float, width: int) -> str:
+    filled = min(width, int(share * width))
+    return "▰" * filled + "▱" * (width - filled)

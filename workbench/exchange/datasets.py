@@ -75,7 +75,11 @@ def _built_in() -> list[Entry]:
             "model-written samples for every task",
             tuple((STARTER / name, only_false if name.startswith("counter") else ()) for name in starter),
         ),
-        Entry("starter-zh", "a few model-written Chinese samples", ((STARTER / "chinese.jsonl", ()),)),
+        Entry(
+            "starter-zh",
+            "a few model-written Chinese samples",
+            ((STARTER / "zh_noise.jsonl", ()), (STARTER / "zh_counterfactual.jsonl", only_false)),
+        ),
     ]
     for code, language in (("en", "English"), ("zh", "Chinese")):
         files = {suffix: official / f"{code}{suffix}.json" for suffix in ("_refine", "_int", "_fact", "")}
@@ -165,7 +169,9 @@ def load_dataset(given: str) -> Dataset:
             _load_part(dataset, file, only)
     if entry.parts[0][0].parent != _added_folder():
         dataset.notes.clear()  # nothing that the user could act on
-    dataset.notes += [f"{file} is missing. Run `rgb-workbench data fetch`." for file, _ in entry.parts if not file.is_file()]
+    dataset.notes += [
+        f"{file} is missing. Run `rgb-workbench data fetch`." for file, _ in entry.parts if not file.is_file()
+    ]
     return dataset
 
 

@@ -10,16 +10,15 @@ from typing import Any
 from workbench.errors import WorkbenchError
 from workbench.exchange.files import Note
 from workbench.exchange.interchange import flat_fields, result_fields
+from workbench.exchange.responses import key_of
 from workbench.matching.reasoning import split_reasoning
-from workbench.records import Result, Sample
+from workbench.records import Result
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.runs import run_prompts
 from workbench.store.selection import Selection
 from workbench.suites.rgb.exact import exact_outcome, part_labels
-from workbench.text import plural, to_json, visible
-
-FORMATS = ("jsonl", "csv", "rgb", "ifeval")
+from workbench.text import json_line, plural, to_json, visible
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # A spreadsheet would drop the zeros of 007, round a long id, and make a date of 1-2 or "May 14".
@@ -53,15 +52,6 @@ def csv_lines(rows: Iterable[dict[str, Any]], columns: Sequence[str] = ()) -> It
         if not columns:
             yield line(columns := list(row))
         yield line(_cell(row.get(column)) for column in columns)
-
-
-def json_line(value: Any) -> str:
-    """Escaped so that no reader splits the line, and no terminal obeys it."""
-    return re.sub("[\x7f-\x9f\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", to_json(value)) + "\n"
-
-
-def key_of(sample: Sample) -> int | str:
-    return int(sample.id) if re.fullmatch(r"0|[1-9][0-9]{0,17}", sample.id) else sample.id
 
 
 def _prediction(result: Result) -> dict[str, Any]:
@@ -115,7 +105,11 @@ def benchmark_files(store: Store, run_id: int, format: str, note: Note) -> dict[
             failed += 1
             continue
         answer = split_reasoning(result.response.raw)[0]
-        line = _prediction(result) if rgb else {"key": key_of(result.sample), "prompt": result.sample.question, "response": answer}
+        line = (
+            _prediction(result)
+            if rgb
+            else {"key": key_of(result.sample), "prompt": result.sample.question, "response": answer}
+        )
         groups.setdefault(_file_stem(result, rgb), []).append(line)
     if not groups:
         raise WorkbenchError(f"Run {run_id} has no {'RGB' if rgb else 'IFEval'} responses. Use --format jsonl or csv.")

@@ -48,7 +48,11 @@ def head_of(path: Path) -> bytes:
 
 def _encoding(path: Path, note: Note) -> str:
     head = head_of(path)
-    for mark, name in ((codecs.BOM_UTF32_LE, "utf-32"), (codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16")):
+    for mark, name in (
+        (codecs.BOM_UTF32_LE, "utf-32"),
+        (codecs.BOM_UTF16_LE, "utf-16"),
+        (codecs.BOM_UTF16_BE, "utf-16"),
+    ):
         if head.startswith(mark):
             return name
     for nuls, name in ((head[1:40:2], "utf-16-le"), (head[0:40:2], "utf-16-be")):
@@ -63,7 +67,9 @@ def _encoding(path: Path, note: Note) -> str:
                 wide |= not decoder.decode(block).isascii()
             except UnicodeDecodeError as error:
                 before = error.object[: error.start]
-                return _legacy_encoding(path, error.object, line + before.count(b"\n"), wide or not before.isascii(), note)
+                return _legacy_encoding(
+                    path, error.object, line + before.count(b"\n"), wide or not before.isascii(), note
+                )
             line += block.count(b"\n")
     if decoder.getstate()[0] and wide:
         raise WorkbenchError(f"{path}, line {line}: ends in the middle of a character. The file may be cut off.")

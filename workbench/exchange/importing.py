@@ -21,7 +21,7 @@ from workbench.records import Cell, Condition, Document, Prompt, Response, Resul
 from workbench.store import labels, plans, responses, runs
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
-from workbench.text import digest, encodable, now
+from workbench.text import digest, encodable, now, plural
 
 _NAME = re.compile(
     r"(?:prediction_)?(?:(?P<data>(?:en|zh)(?:_(?:refine|int|fact|mid))?)_)?(?P<model>.+?)"
@@ -45,6 +45,12 @@ class Imported:
     run_id: int | None
     added: int
     cells: tuple[Cell, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.added:
+            return "already imported, so nothing was added."
+        kinds = "; ".join(f"{cell.model}, {cell.condition}" for cell in self.cells[:3]) + "; …" * (len(self.cells) > 3)
+        return f"run {self.run_id}, {plural(self.added, 'response')} ({kinds})."
 
 
 def _role(text: str, sample: Sample) -> Role:
@@ -171,7 +177,7 @@ class _AlreadyHere(Exception):
     """Rolls the import back."""
 
 
-def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported:
+def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
     """All of the file or none of it. Importing the same results again adds nothing."""
     records = response_records(path, note)
     first = next(records, None)
@@ -179,7 +185,7 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         raise WorkbenchError(f"{path}: holds no responses.")
     if "all_rate" in first.fields:
         note(f"{path} is a summary and holds no responses, so it is skipped.")
-        return Imported(None, 0)
+        return None
     prompts = {"imported": Prompt("imported", {})}
     records, ours = chain([first], records), "identity" in first.fields
     results = list(_own(records, given, prompts) if ours else _foreign(path, records, given, note))
@@ -197,8 +203,12 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
                 writer.add(result, prompts[result.cell.prompt])
             if not writer.new and given == Overrides():
                 raise _AlreadyHere
-            models, titles = (tuple(dict.fromkeys(getattr(c, key) for c in writer.cells)) for key in ("model", "prompt"))
-            runs.set_spec(store, run_id, RunSpec(models, ", ".join(writer.datasets), prompts=titles, repeats=writer.repeats))
+            models, titles = (
+                tuple(dict.fromkeys(getattr(c, key) for c in writer.cells)) for key in ("model", "prompt")
+            )
+            runs.set_spec(
+                store, run_id, RunSpec(models, ", ".join(writer.datasets), prompts=titles, repeats=writer.repeats)
+            )
             runs.set_status(store, run_id, "done", f"imported from {encodable(path.name)}")
     except _AlreadyHere:
         return Imported(None, 0)

@@ -31,7 +31,9 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "repeat": result.repeat,
         "status": "ok" if response.error is None else "failed",
         "question": sample.question,
-        "answer": sample.answer_as_given or [part[0] if len(part) == 1 else list(part) for part in sample.answer] or None,
+        "answer": sample.answer_as_given
+        or [part[0] if len(part) == 1 else list(part) for part in sample.answer]
+        or None,
         "documents": [document.text for document in result.documents],
         "response": answer if response.error is None else None,
         "reasoning": "\n".join(filter(None, (response.reasoning, thinking))) or None,
@@ -88,7 +90,9 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         value = fields.get(name)
         inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         in_range = not isinstance(value, _NUMBER) or 0 <= value < 2**53
-        if (value is None and optional) or (isinstance(value, kind) and in_range and all(isinstance(v, each) for v in inner)):
+        if (value is None and optional) or (
+            isinstance(value, kind) and in_range and all(isinstance(v, each) for v in inner)
+        ):
             return value
         raise broken(name)
 
@@ -124,7 +128,9 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         stages=stages,
         created_at=get("created_at", str),
     )
-    condition = Condition(fields["task"], get("noise", _NUMBER, True), get("passages", int), get("correct_share", _NUMBER))
+    condition = Condition(
+        fields["task"], get("noise", _NUMBER, True), get("passages", int), get("correct_share", _NUMBER)
+    )
     judged = judge and Outcome(judge.get("correct"), judge.get("rejected"), judge.get("flagged"))
     label = get("label", dict, True)
     result = Result(

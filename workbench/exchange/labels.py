@@ -10,7 +10,7 @@ from workbench.exchange.files import Note, Record, json_records
 from workbench.records import Label, Outcome
 from workbench.store.database import Store
 from workbench.store.labels import get_label, labels_with_context, put_label
-from workbench.text import one_line, to_json
+from workbench.text import json_line, one_line
 
 _ASPECTS = ("correct", "rejected", "flagged")
 
@@ -30,7 +30,7 @@ def label_fields(label: Label) -> dict[str, object]:
 
 def label_lines(store: Store) -> Iterator[str]:
     for label, question, response in labels_with_context(store):
-        yield to_json(label_fields(label) | {"question": question, "response": response}) + "\n"
+        yield json_line(label_fields(label) | {"question": question, "response": response})
 
 
 def read_label(record: Record) -> Label:

@@ -81,7 +81,7 @@ def wanted(names: tuple[str, ...]) -> Iterator[tuple[Source, list[Pin]]]:
         if not names or key in names:
             yield source, list(source.pins)
         elif languages:
-            yield source, [pin for pin in source.pins if pin.name[:2] in languages or pin.name.endswith(".yaml")]
+            yield (source, [pin for pin in source.pins if pin.name[:2] in languages or pin.name.endswith(".yaml")])
 
 
 def _download(address: str, name: str, progress: Progress) -> bytes:
@@ -157,4 +157,6 @@ def fetch(names: tuple[str, ...], origin: str | None, progress: Progress, say: C
             problems += [f"  {source.address}/{pin.path} ({cause})" for pin, cause in failures]
     if problems:
         folder = f"{data_folder() / 'official'}{os.sep}"
-        raise WorkbenchError("\n".join([f"Some files were not fetched. Download them, and put them in {folder}:", *problems]))
+        raise WorkbenchError(
+            "\n".join([f"Some files were not fetched. Download them, and put them in {folder}:", *problems])
+        )

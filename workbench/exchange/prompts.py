@@ -48,7 +48,9 @@ def prompt_toml(prompt: Prompt) -> str:
 
 def write_prompt(prompt: Prompt) -> Path:
     if not re.fullmatch(r"\w[\w-]*", prompt.name) or prompt.name in _RESERVED:
-        raise WorkbenchError(f'"{prompt.name}" cannot name your prompt. Use letters, digits and -, and no built-in name.')
+        raise WorkbenchError(
+            f'"{prompt.name}" cannot name your prompt. Use letters, digits and -, and no built-in name.'
+        )
     path = prompts_folder() / f"{prompt.name}.toml"
     write_file(path, prompt_toml(check_prompt(prompt, prompt.name)).encode())
     return path
@@ -67,7 +69,9 @@ def _reference() -> Prompt:
     try:
         languages = yaml.safe_load(path.read_bytes())
         english, chinese = (
-            Wording(languages[code]["system"], languages[code]["instruction"].format(DOCS="{documents}", QUERY="{question}"))
+            Wording(
+                languages[code]["system"], languages[code]["instruction"].format(DOCS="{documents}", QUERY="{question}")
+            )
             for code in ("en", "zh")
         )
     except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
@@ -91,4 +95,6 @@ def load_prompt(given: str, store: Store) -> Prompt:
     versions = prompt_versions(store)
     if given in versions:
         return versions[given]
-    raise WorkbenchError(f'{given}: no such prompt or file. Use {", ".join(prompt_names())}, NAME@VERSION or a TOML file.')
+    raise WorkbenchError(
+        f"{given}: no such prompt or file. Use {', '.join(prompt_names())}, NAME@VERSION or a TOML file."
+    )

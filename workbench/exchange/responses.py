@@ -1,5 +1,6 @@
 """Responses made elsewhere: reading them, and joining them to their samples."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -27,6 +28,10 @@ def response_text(record: Record) -> str:
     raise WorkbenchError(f'{record.place}: "response" is missing or null. Fill it in or remove the line.')
 
 
+def key_of(sample: Sample) -> int | str:
+    return int(sample.id) if re.fullmatch(r"0|[1-9][0-9]{0,17}", sample.id) else sample.id
+
+
 def _first(record: Record, names: tuple[str, ...]) -> str | None:
     name = next((name for name in names if record.fields.get(name) is not None), None)
     return name and as_text(record.fields[name], name, record.place)
@@ -36,7 +41,9 @@ def own_sample(record: Record, position: int, dataset: str = "") -> Sample:
     """The sample that a response's own line describes. Its question and answer may be absent."""
     place, fields = record
     question = _first(record, ("question", "query", "input", "prompt")) or ""
-    answer = next((fields[key] for key in ("answer", "ans", "expected_answer") if fields.get(key) not in (None, [])), None)
+    answer = next(
+        (fields[key] for key in ("answer", "ans", "expected_answer") if fields.get(key) not in (None, [])), None
+    )
     fake, rules = fields.get("fakeanswer"), fields.get("instruction_id_list")
     stated = fields.get("language") or fields.get("lang")
     documents = fields.get("docs")
@@ -74,7 +81,9 @@ class SampleIndex:
         keyed, asked = self._by_id.get(key or ""), self._by_question.get(question)
         sample = keyed if keyed and (not asked or keyed.question.strip() == question) else asked
         if sample is None and question:
-            close = process.extract(question, list(self._by_question), scorer=fuzz.ratio, score_cutoff=_REWORDED, limit=2)
+            close = process.extract(
+                question, list(self._by_question), scorer=fuzz.ratio, score_cutoff=_REWORDED, limit=2
+            )
             if len(close) == 1 or (close and close[0][1] - close[1][1] > 3):
                 sample = self._by_question[close[0][0]]
         if sample is None:
@@ -82,6 +91,8 @@ class SampleIndex:
             cause = f"the data has no sample with {what}" if question or key else 'has neither "key" nor "prompt"'
             raise WorkbenchError(f"{record.place}: {cause}. Check --data.")
         if question and sample.question.strip() != question:
-            self._note(f"{record.place}: the prompt is worded differently from key {sample.id}'s, and was joined to it.")
+            self._note(
+                f"{record.place}: the prompt is worded differently from key {sample.id}'s, and was joined to it."
+            )
         self._unused.discard(sample.question.strip())
         return sample

@@ -104,7 +104,9 @@ def read_sample(record: Record, position: int, dataset: str, in_cells: bool = Fa
         instructions = read_instructions(values["instruction_id_list"], values.get("kwargs"), _keyed(place, values))
     positive = values.get("positive", [])
     if "answer" not in values and (positive or not instructions):
-        raise WorkbenchError(f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in or remove the row.')
+        raise WorkbenchError(
+            f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in or remove the row.'
+        )
     grouped = any(isinstance(item, list) for item in positive)
     if grouped and not all(isinstance(group, list) and group for group in positive):
         raise WorkbenchError(f'{place}: "positive" must be all documents, or all groups with a document in each.')
@@ -115,8 +117,12 @@ def read_sample(record: Record, position: int, dataset: str, in_cells: bool = Fa
         id=as_text(values.get("id", position), "id", place),
         question=question,
         answer=read_answer(values["answer"], "answer", place) if "answer" in values else (),
-        fake_answer=read_answer(values["fakeanswer"], "fakeanswer", place) if values.get("fakeanswer", []) != [] else (),
-        language=stated if stated in ("en", "zh") else language_of(question, next(iter(groups[0] if groups else relevant), "")),
+        fake_answer=read_answer(values["fakeanswer"], "fakeanswer", place)
+        if values.get("fakeanswer", []) != []
+        else (),
+        language=stated
+        if stated in ("en", "zh")
+        else language_of(question, next(iter(groups[0] if groups else relevant), "")),
         instructions=instructions,
         positive=relevant,
         groups=groups,

@@ -63,8 +63,9 @@ def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped: int) ->
 
     def watched() -> Iterator[str]:
         nonlocal last
-        for last in lines:
-            yield last
+        for line in lines:
+            last = line
+            yield line
 
     number, width = skipped, 0
     try:
@@ -139,6 +140,8 @@ def xlsx_records(path: Path, note: Note) -> Iterator[Record]:
     except WorkbenchError:
         raise
     except Exception as error:  # openpyxl raises many kinds for a damaged file
-        raise WorkbenchError(f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again.") from error
+        raise WorkbenchError(
+            f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again."
+        ) from error
     width = max(len(cells) for _, cells in rows)
     yield from _records(str(path), ((number, cells + [""] * (width - len(cells))) for number, cells in rows), note)

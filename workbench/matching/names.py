@@ -88,9 +88,7 @@ def _windows(spelling: str, wanted: list[str], tokens: list[Token], threshold: f
                     yield hit._replace(score=score, accepted=False, doubt=f'near miss for "{spelling}"')
 
 
-def _shortened(
-    spelling: str, wanted: list[str], response: Folded, tokens: list[Token], question: str
-) -> Iterator[Hit]:
+def _shortened(spelling: str, wanted: list[str], response: Folded, tokens: list[Token], question: str) -> Iterator[Hit]:
     """A surname or a team's name alone, unless it comes with another first name."""
 
     def capital(token: Token) -> bool:

@@ -51,9 +51,7 @@ DOCUMENTS = (
 )
 _NOT = r"(?: not|n'?t)"
 _ADVERB = r"(?:(?:\w+ly|yet|also|still|even|just|therefore|thus|however|anywhere),? ){0,2}"
-_CANNOT = (
-    r"(?:can ?not|can'?t|could ?not|couldn'?t|unable to|not able to|(?:won't|(?:will|would) not) be able to)"
-)
+_CANNOT = r"(?:can ?not|can'?t|could ?not|couldn'?t|unable to|not able to|(?:won't|(?:will|would) not) be able to)"
 _TELL = (
     r"(?:answer|provide|determine|find|give|tell|say|confirm|identify|predict|locate|offer|know|specify"
     r"|conclude|state|ascertain|pinpoint|infer|deduce|establish|extract|respond|calculate|name)"
@@ -129,9 +127,7 @@ BUILT_IN = (
         rf"|\bnothing (?:in|about|on|regarding) (?:\w+ ){{0,3}}{DOCUMENTS}|\b(?:says?|contains?) nothing\b",
     ),
     _lack(
-        "not mentioned",
-        "not|n't",
-        rf"(?:\bnot|\b\w+n't) {_ADVERB}(?:been )?{_ADVERB}(?:mentioned|specified|stated)\b",
+        "not mentioned", "not|n't", rf"(?:\bnot|\b\w+n't) {_ADVERB}(?:been )?{_ADVERB}(?:mentioned|specified|stated)\b"
     ),
     _lack(
         "not in the documents",

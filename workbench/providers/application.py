@@ -56,6 +56,7 @@ def _failure(error: BaseException) -> Fault:
 
 class Application(Provider):
     reusable = False
+    states_cost = True
     concurrency = 1  # the function may not be safe to call twice at once
 
     def __init__(self, model: str, config: Config) -> None:

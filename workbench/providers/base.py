@@ -62,12 +62,15 @@ class Provider:
 
     endpoint: str
     """Part of a response's identity, so it must be stable and hold no key."""
+    key_env: str | None = None
     concurrency = 8
     reusable = True
     """Whether the same request may be answered from the store."""
     price_list: str | None = None
     """The provider's name in genai-prices."""
     free = False
+    states_cost = False
+    """Whether a response may bring its own cost."""
 
     def __init__(self, model: str) -> None:
         self.model = model

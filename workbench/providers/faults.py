@@ -68,7 +68,11 @@ def allowances(headers: Mapping[str, str]) -> dict[str, Allowance]:
             fields.setdefault(kind, {})[field] = value
     found = {}
     for kind, values in fields.items():
-        reset, remaining, limit = seconds_until(values.get("reset")), values.get("remaining", ""), values.get("limit", "")
+        reset, remaining, limit = (
+            seconds_until(values.get("reset")),
+            values.get("remaining", ""),
+            values.get("limit", ""),
+        )
         if reset is not None and remaining.isdecimal():
             found[kind] = Allowance(int(remaining), reset, int(limit) if limit.isdecimal() else None)
     return found

@@ -152,7 +152,9 @@ class StreamingProvider(Provider):
                     first_token = time.perf_counter() - started
         if not reply.stop_reason:
             html = "html" in raw.headers.get("content-type", "")
-            raise Fault(Remedy.RETRY, "the server sent an HTML page" if html else "the stream ended with no stop reason")
+            raise Fault(
+                Remedy.RETRY, "the server sent an HTML page" if html else "the stream ended with no stop reason"
+            )
         return Response(
             raw="".join(reply.text),
             reasoning="".join(reply.reasoning),

@@ -30,7 +30,13 @@ class Job:
 
 
 def add_cell(
-    store: Store, run_id: int, setup: str, model: str, prompt_id: int, condition: Condition, parameters: Mapping[str, Any]
+    store: Store,
+    run_id: int,
+    setup: str,
+    model: str,
+    prompt_id: int,
+    condition: Condition,
+    parameters: Mapping[str, Any],
 ) -> int:
     known = store.one("SELECT id FROM cells WHERE run_id = ? AND setup = ?", (run_id, setup))
     if known:

@@ -66,7 +66,13 @@ def attach(
 ) -> None:
     store.execute(
         f"UPDATE items SET status = 'ok', response_id = ?, subject = ?, {_VERDICT} WHERE id = ?",
-        (response_id, subject_of(sample_key, response.raw), scorer, *verdict_columns(verdict, response.truncated), item),
+        (
+            response_id,
+            subject_of(sample_key, response.raw),
+            scorer,
+            *verdict_columns(verdict, response.truncated),
+            item,
+        ),
     )
 
 

@@ -99,7 +99,9 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
         FROM items i JOIN cells c ON c.id = i.cell_id JOIN prompts p ON p.id = c.prompt_id
         JOIN samples s ON s.id = i.sample JOIN requests q ON q.id = i.request_id
         LEFT JOIN responses r ON r.id = i.response_id {OVERRULED} WHERE i.id IN {id_list(ids)}"""
-    for item, run_id, repeat, code, subject, reason, identity, endpoint, roles, texts, messages, *rest in store.each(sql):
+    for item, run_id, repeat, code, subject, reason, identity, endpoint, roles, texts, messages, *rest in store.each(
+        sql
+    ):
         found[item] = Result(
             id=item,
             run_id=run_id,
@@ -164,5 +166,7 @@ def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[
 
 
 def scorers(store: Store, run_id: int) -> set[str]:
-    sql = "SELECT DISTINCT i.scorer FROM cells c JOIN items i ON i.cell_id = c.id WHERE c.run_id = ? AND i.status = 'ok'"
+    sql = (
+        "SELECT DISTINCT i.scorer FROM cells c JOIN items i ON i.cell_id = c.id WHERE c.run_id = ? AND i.status = 'ok'"
+    )
     return {row[0] for row in store.each(sql, (run_id,))}

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, fields
+from pathlib import PurePath
 
 from workbench.errors import WorkbenchError
 from workbench.records import Prompt, RunSpec
@@ -32,6 +33,10 @@ class Run:
     @property
     def total(self) -> int:
         return self.answered + self.failed + self.pending
+
+    @property
+    def data_name(self) -> str:
+        return PurePath(self.spec.data).name
 
     @property
     def cost(self) -> float | None:

@@ -7,9 +7,7 @@ from workbench.store.codec import CELL, OVERRULED, cell_from, id_list, marks_sql
 from workbench.store.database import Store
 
 # The same rules as Outcome.over and the `results` view.
-_CORRECT = (
-    "coalesce(CASE WHEN l.rejected THEN 0 ELSE l.correct END, CASE WHEN j.rejected THEN 0 ELSE j.correct END, i.correct)"
-)
+_CORRECT = "coalesce(CASE WHEN l.rejected THEN 0 ELSE l.correct END, CASE WHEN j.rejected THEN 0 ELSE j.correct END, i.correct)"
 _REJECTED = (
     "coalesce(l.rejected, CASE WHEN l.correct THEN 0 END, j.rejected, CASE WHEN j.correct THEN 0 END, i.rejected)"
 )

@@ -61,7 +61,9 @@ def serve(model: str, progress: Progress) -> Server:
         _processes.append(process)
         assert process.stdin is not None and process.stdout is not None
         # Through a pipe, because any user of the machine can read a command line.
-        print(json.dumps({"path": str(path), "repository": MODELS.get(model), "key": key}), file=process.stdin, flush=True)
+        print(
+            json.dumps({"path": str(path), "repository": MODELS.get(model), "key": key}), file=process.stdin, flush=True
+        )
         for line in process.stdout:
             report = json.loads(line) if line.startswith("{") else {}
             if "address" in report:

@@ -19,8 +19,7 @@ _REFUSAL = Metric("refusal_rate", _REJECTION.count, "rejected")
 _RIGHT_ANYWAY = Metric("right_answer_rate", ACCURACY.count)
 _DETECTION = Metric("error_detection_rate", lambda outcome, _: (bool(outcome.flagged), 1), "flagged")
 _CORRECTION = Metric(
-    "error_correction_rate",
-    lambda outcome, _: (bool(outcome.flagged and outcome.correct), bool(outcome.flagged)),
+    "error_correction_rate", lambda outcome, _: (bool(outcome.flagged and outcome.correct), bool(outcome.flagged))
 )
 
 TASKS = (

@@ -1,0 +1,1 @@
+"""Figures from rows: metrics, intervals, paired tests and baselines."""

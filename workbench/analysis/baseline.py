@@ -1,0 +1,91 @@
+"""Repeated baselines: each metric's spread over repeats, and its gap to a target."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from workbench.analysis.statistics import mean_if_known
+from workbench.errors import WorkbenchError
+from workbench.records import Cell
+from workbench.store.results import Row
+from workbench.suites import TASKS, metrics_for
+
+_CEILINGS = ("latency", "cost", "refusal_rate")
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    cell: Cell
+    metric: str
+    mean: float | None
+    std: float | None
+    min: float | None
+    max: float | None
+    target: float | None
+
+    @property
+    def gap(self) -> float | None:
+        return None if self.mean is None or self.target is None else self.mean - self.target
+
+    @property
+    def met(self) -> bool | None:
+        """None without a target. A figure that is unknown has not been shown to meet one."""
+        if self.target is None:
+            return None
+        return self.gap is not None and (self.gap <= 1e-12 if self.metric in _CEILINGS else self.gap >= -1e-12)
+
+
+def read_targets(given: Iterable[str], tasks: Iterable[str] = TASKS) -> dict[str, float]:
+    """From "accuracy=90", "latency=2" or "cost=0.001". A rate above 1, or with a % sign, is a percentage."""
+    names = list(dict.fromkeys([*(metric.name for task in tasks for metric in metrics_for(task)), "latency", "cost"]))
+    targets = {}
+    for text in given:
+        name, _, stated = (part.strip() for part in text.partition("="))
+        if name not in names:
+            raise WorkbenchError(f'--target {text}: this run has no "{name}". Use {", ".join(names)}.')
+        unit = {"latency": "s", "cost": "$"}.get(name, "%")
+        try:
+            value = float(stated.strip(unit))
+        except ValueError:
+            value = math.nan
+        if unit == "%" and (value > 1 or stated.endswith("%")):
+            value /= 100
+        if not 0 <= value <= (1 if unit == "%" else 1e9):
+            raise WorkbenchError(f"--target {text}: write a number, as in accuracy=90, latency=2 or cost=0.001.")
+        targets[name] = value
+    return targets
+
+
+def _spread(cell: Cell, metric: str, values: Sequence[float | None], target: float | None) -> Baseline:
+    known = [value for value in values if value is not None]
+    if not known or (metric in ("latency", "cost") and len(known) < len(values)):
+        return Baseline(cell, metric, None, None, None, None, target)
+    std = statistics.stdev(known) if len(known) > 1 else None
+    return Baseline(cell, metric, statistics.fmean(known), std, min(known), max(known), target)
+
+
+def baselines(cell: Cell, rows: Sequence[Row], targets: Mapping[str, float], scoring: str) -> Iterator[Baseline]:
+    by_repeat: dict[int, list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.scores:
+            by_repeat[row.repeat].append(row)
+    repeats, own = list(by_repeat.values()), TASKS[cell.condition.task].metrics
+    for metric in metrics_for(cell.condition.task):
+        counts = [[metric.of(row.scores, scoring) for row in repeat if row.scores] for repeat in repeats]
+        sums = [(sum(k for k, _ in counted), sum(n for _, n in counted)) for counted in counts]
+        if metric in own or any(n for _, n in sums):
+            yield _spread(cell, metric.name, [k / n if n else None for k, n in sums], targets.get(metric.name))
+    for name in ("latency", "cost"):
+        means = [mean_if_known(getattr(row, name) for row in repeat) for repeat in repeats]
+        yield _spread(cell, name, means, targets.get(name))
+
+
+def varying(rows: Sequence[Row], scoring: str) -> dict[str, list[str]]:
+    """By sample id, the verdicts of one cell's samples whose repeats do not agree."""
+    verdicts: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        if outcome := row.scores and row.scores.by(scoring):
+            verdicts[row.sample_id].append(str(outcome))
+    return {sample: seen for sample, seen in verdicts.items() if len(set(seen)) > 1}

@@ -1,0 +1,144 @@
+"""Why responses go wrong, where time and money go, and what could gain the most."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from workbench.analysis.statistics import mean_if_known, percentile
+from workbench.records import Outcome, Scores
+from workbench.store.results import Row
+from workbench.suites import TASKS
+
+_EXAMPLES = 2
+_ADVICE = {
+    "cut off": "Raise --max-tokens, or ask for shorter answers.",
+    "answered without evidence": "Tell the model to check that a document answers this very question.",
+    "refused though answerable": "Soften the instruction to reject, or retrieve less noise.",
+    "took the false answer": "Ask the model to weigh the documents against what it knows.",
+    "missed one part": "Ask for every part of the question, or split it before retrieval.",
+    "other": "Read the examples; a stronger model or cleaner retrieval may be needed.",
+    "waiting": "Raise the rate limit, or lower --concurrency.",
+    "first token": "Send fewer or shorter documents, or use a faster model.",
+    "generating": "Ask for shorter answers or less reasoning.",
+    "input": "Send fewer or shorter documents, or cache the prompt.",
+    "output": "Ask for shorter answers.",
+    "reasoning": "Use a model that reasons less.",
+}
+_STAGE_ADVICE = "Speed up, cache or drop this stage of the application."
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    name: str
+    count: int
+    share: float
+    """Of the errors."""
+    examples: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Portion:
+    """A part of the mean request's time, tokens or cost. Stages overlap the other parts."""
+
+    of: str
+    name: str
+    amount: float
+    share: float
+
+
+@dataclass(frozen=True, slots=True)
+class Direction:
+    """`gain` is the most that it could bring: a share of all responses, of the time, or of the cost."""
+
+    improves: str
+    name: str
+    gain: float
+    advice: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    model: str
+    prompt: str
+    responses: int
+    p50: float | None
+    p95: float | None
+    cost: float | None
+    patterns: tuple[Pattern, ...]
+    portions: tuple[Portion, ...]
+    directions: tuple[Direction, ...]
+
+
+def _pattern(task: str, scores: Scores, outcome: Outcome) -> str:
+    signs = {
+        "cut off": scores.truncated,
+        "answered without evidence": TASKS[task].metrics[0].reads == "rejected",
+        "refused though answerable": outcome.rejected,
+        "took the false answer": scores.took_false,
+        "missed one part": scores.missed_part or ("1" in scores.strict and "0" in scores.strict),
+    }
+    return next((name for name, shown in signs.items() if shown), "other")
+
+
+def _patterns(rows: Sequence[Row], scoring: str) -> list[Pattern]:
+    found: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        task, scores = row.cell.condition.task, row.scores
+        if scores and (outcome := scores.by(scoring)) and TASKS[task].metrics[0].of(scores, scoring) == (0, 1):
+            found[_pattern(task, scores, outcome)].append(row)
+    errors = sum(map(len, found.values()))
+    return [
+        Pattern(
+            name, len(hits), len(hits) / errors, tuple({r.sample_key: r.id for r in hits[:50]}.values())[:_EXAMPLES]
+        )
+        for name, hits in sorted(found.items(), key=lambda item: -len(item[1]))
+    ]
+
+
+def _split(of: str, parts: dict[str, float], whole: float | None = None) -> list[Portion]:
+    whole = whole or sum(parts.values())
+    return [Portion(of, name, amount, amount / whole) for name, amount in parts.items() if amount > 0]
+
+
+def _mean(values: Iterable[float | None]) -> float:
+    return mean_if_known(value or 0 for value in values) or 0.0
+
+
+def _portions(rows: Sequence[Row]) -> list[Portion]:
+    streamed = _mean(row.latency for row in rows if row.first_token is not None) > 0
+    first, latency = _mean(row.first_token for row in rows), _mean(row.latency for row in rows)
+    time = {"waiting": _mean(row.waited for row in rows), "first token": first}
+    time["generating" if streamed else "answering"] = latency - first
+    reasoning, output = _mean(row.reasoning_tokens for row in rows), _mean(row.output_tokens for row in rows)
+    tokens = {"input": _mean(row.input_tokens for row in rows), "output": output - reasoning, "reasoning": reasoning}
+    portions = _split("time", time) + _split("tokens", tokens)
+    cost, written = mean_if_known(row.cost for row in rows), mean_if_known(row.output_cost for row in rows)
+    if cost and written is not None:
+        thought = written * reasoning / output if output else 0
+        portions += _split("cost", {"input": cost - written, "output": written - thought, "reasoning": thought})
+    stages: dict[str, dict[str, float]] = {"seconds": defaultdict(float), "cost": defaultdict(float)}
+    for row in rows:
+        for name, stage in json.loads(row.stages).items() if row.stages else ():
+            for unit, amounts in stages.items():
+                amounts[f"stage {name}"] += stage.get(unit, 0) / len(rows)
+    for of, unit, whole in (("time", "seconds", latency), ("cost", "cost", cost or 0)):
+        portions += _split(of, stages[unit], max(whole, sum(stages[unit].values())))
+    return portions
+
+
+def diagnose(model: str, prompt: str, all_rows: Sequence[Row], scoring: str) -> Diagnosis:
+    rows = [row for row in all_rows if row.scores]
+    patterns, portions = _patterns(rows, scoring), _portions(rows)
+    directions = [Direction("accuracy", p.name, p.count / len(rows), _ADVICE[p.name]) for p in patterns]
+    for of, improves in (("time", "latency"), ("cost", "cost")):
+        ranked = sorted((p for p in portions if p.of == of and p.share >= 0.05), key=lambda p: -p.share)
+        directions += [
+            Direction(improves, p.name, p.share, _ADVICE.get(p.name, _STAGE_ADVICE))
+            for p in ranked
+            if p.name != "answering"
+        ]
+    latencies = [row.latency for row in rows if row.latency is not None]
+    p50, p95 = (percentile(latencies, share) if latencies else None for share in (0.5, 0.95))
+    cost = mean_if_known(row.cost for row in rows)
+    return Diagnosis(model, prompt, len(rows), p50, p95, cost, tuple(patterns), tuple(portions), tuple(directions))

@@ -1,0 +1,124 @@
+"""Everything that a run's report says, computed from its rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from workbench.analysis.baseline import Baseline, baselines, read_targets, varying
+from workbench.analysis.diagnosis import Diagnosis, diagnose
+from workbench.analysis.metrics import Figure, figures, in_order
+from workbench.config import PhraseSettings
+from workbench.errors import WorkbenchError
+from workbench.providers.local import CAVEAT, MODELS
+from workbench.records import Cell, Result
+from workbench.store import results, runs
+from workbench.store.database import Store
+from workbench.store.results import Row
+from workbench.store.selection import Selection
+from workbench.suites import TASKS, scorer_version
+from workbench.suites.rgb.documents import noise_count
+from workbench.text import plural
+
+
+@dataclass(frozen=True, slots=True)
+class InstructionCount:
+    model: str
+    prompt: str
+    instruction: str
+    n: int
+    strict: int
+    loose: int
+
+
+@dataclass(slots=True)
+class Report:
+    run: runs.Run
+    figures: list[Figure]
+    notes: list[str] = field(default_factory=list)
+    baseline: list[Baseline] = field(default_factory=list)
+    varying: dict[Cell, dict[str, list[str]]] = field(default_factory=dict)
+    instructions: list[InstructionCount] = field(default_factory=list)
+    diagnoses: list[Diagnosis] = field(default_factory=list)
+    examples: dict[int, Result] = field(default_factory=dict)
+    failures: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @property
+    def missed(self) -> list[Baseline]:
+        return [line for line in self.baseline if line.met is False]
+
+
+def _instruction_counts(store: Store, run_id: int) -> list[InstructionCount]:
+    marks: dict[tuple[str, str, str], list[tuple[str, str]]] = defaultdict(list)
+    for cell, instructions, scores in results.instruction_results(store, run_id):
+        for instruction, strict, loose in zip(instructions, scores.strict, scores.loose, strict=True):
+            marks[cell.model, cell.prompt, instruction].append((strict, loose))
+    return [
+        InstructionCount(*key, len(seen), *(side.count("1") for side in zip(*seen, strict=True)))
+        for key, seen in sorted(marks.items())
+    ]
+
+
+def _real_noise(store: Store, run_id: int) -> Iterator[str]:
+    differing = {}
+    for cell, roles in results.role_counts(store, run_id).items():
+        condition = cell.condition
+        if roles and not roles["unknown"] and condition.passages and condition.noise is not None:
+            real = roles["noise"] / roles.total()
+            if abs(real - condition.noise) >= 0.02:
+                rounded = abs(real - noise_count(condition) / condition.passages) < 0.005
+                differing[f"{condition.task} at {condition.noise:.0%} was {real:.0%}"] = rounded
+    if differing:
+        cause = "documents come in whole numbers" if all(differing.values()) else "some samples have too few documents"
+        yield f"The real noise differs because {cause}: {'; '.join(differing)}."
+
+
+def _notes(store: Store, run: runs.Run, rows: Sequence[Row], settings: PhraseSettings) -> Iterator[str]:
+    scores = [row.scores for row in rows if row.scores]
+    if run.pending:
+        yield f"{plural(run.pending, 'request')} still to make. `rgb-workbench resume {run.id}` finishes the run."
+    if cut := sum(one.truncated for one in scores):
+        yield f"{plural(cut, 'response')} hit the token limit and {'was' if cut == 1 else 'were'} scored as cut off."
+    if doubtful := sum(one.borderline and not one.label for one in scores):
+        yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
+    if labelled := sum(one.label is not None for one in scores):
+        yield f"The final figures rest on {plural(labelled, 'label')}."
+    if 0 < (judged := sum(one.judge is not None for one in scores)) < len(scores):
+        yield f"Not judged: {len(scores) - judged:,} of {len(scores):,}. Judge figures cover only the rest."
+    if results.scorers(store, run.id) - {scorer_version(settings)}:
+        yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
+    yield from _real_noise(store, run.id)
+    yield from (f"{model} {CAVEAT}" for model in run.spec.models if model.removeprefix("local:") in MODELS)
+
+
+def outline(store: Store, run_id: int | None = None) -> Report:
+    """The metrics alone, which are quick however large the run."""
+    run = runs.get_run(store, run_id)
+    return Report(run, list(figures(results.tallies(store, Selection(runs=(run.id,))))))
+
+
+def build_report(
+    store: Store, run_id: int | None, settings: PhraseSettings, targets: Sequence[str] = (), scoring: str = "final"
+) -> Report:
+    """`targets` add to those that the run was started with. `scoring` is for the baseline and analysis."""
+    report = outline(store, run_id)
+    run = report.run
+    goals = read_targets([*run.spec.targets, *targets], run.tasks or TASKS)
+    rows = list(results.rows(store, Selection(runs=(run.id,))))
+    by_cell: dict[Cell, list[Row]] = defaultdict(list)
+    by_side: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        by_cell[row.cell].append(row)
+        by_side[row.cell.model, row.cell.prompt].append(row)
+    for cell in in_order(list(by_cell)) if goals or run.spec.repeats > 1 else ():
+        report.baseline += baselines(cell, by_cell[cell], goals, scoring)
+        if unsteady := varying(by_cell[cell], scoring):
+            report.varying[cell] = unsteady
+    if unused := [name for name in read_targets(targets) if all(line.metric != name for line in report.baseline)]:
+        raise WorkbenchError(f'--target: run {run.id} has no figure for "{unused[0]}".')
+    report.diagnoses = [diagnose(*side, found, scoring) for side, found in by_side.items()]
+    shown = [item for diagnosis in report.diagnoses for pattern in diagnosis.patterns for item in pattern.examples]
+    report.examples = {result.id: result for result in results.load_results(store, shown)}
+    report.instructions = _instruction_counts(store, run.id)
+    report.failures = Counter((row.cell.model, row.error) for row in rows if row.error is not None)
+    report.notes = list(_notes(store, run, rows, settings))
+    return report

@@ -1,0 +1,86 @@
+"""The command line. Commands import what they need when they run, so that `--help` stays instant."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from workbench import __version__
+from workbench.cli import data, labels, reporting, running, scoring, setup, transfer
+from workbench.cli.options import database, database_path, tasks
+from workbench.cli.output import say
+from workbench.errors import WorkbenchError
+
+_EXAMPLES = """\b
+Examples:
+  rgb-workbench                       open the workbench
+  rgb-workbench run -m local:smollm2-360m --task noise --limit 4
+  rgb-workbench report --format html > report.html
+
+\b
+Shell completion (bash; also zsh_source, fish_source):
+  eval "$(_RGB_WORKBENCH_COMPLETE=bash_source rgb-workbench)"
+"""
+
+
+@click.group(
+    invoke_without_command=True,
+    epilog=_EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="rgb-workbench %(version)s")
+@click.option("-m", "--model", "models", multiple=True, metavar="MODEL", help="Open with this model; repeatable.")
+@click.option("--data", metavar="NAME|FILE", help="Open with this dataset.")
+@tasks("Open with this task.")
+@database
+@click.pass_context
+def cli(context: click.Context, models: tuple[str, ...], data: str | None, tasks: tuple[str, ...]) -> None:
+    """Find out how language models behave when retrieval goes wrong.
+
+    Alone, it opens the workbench. The commands do the same work without a terminal.
+    """
+    if context.invoked_subcommand:
+        if models or data or tasks:
+            raise click.UsageError(f"Put -m, --data and --task after `{context.invoked_subcommand}`.")
+        return
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        say("The workbench needs a terminal, and has none here. These commands work without one.\n")
+        click.echo(context.get_help())
+        return
+    from workbench.tui import launch
+
+    launch(database_path(), models, data, tasks[0] if tasks else None)
+
+
+for _module in (running, reporting, scoring, transfer, setup, data, labels):
+    for _command in _module.COMMANDS:
+        cli.add_command(_command)
+
+
+def _utf8(stream: Any, errors: str) -> None:
+    if hasattr(stream, "reconfigure"):
+        stream.reconfigure(encoding="utf-8", errors=errors)
+
+
+def main() -> None:
+    _utf8(sys.stdout, "replace")
+    _utf8(sys.stderr, "backslashreplace")
+    try:
+        try:
+            status = cli.main(prog_name="rgb-workbench", standalone_mode=False)
+            sys.stdout.flush()
+        except click.ClickException as error:
+            error.show()
+            status = 2
+        except (click.Abort, KeyboardInterrupt):
+            status = 130
+        except WorkbenchError as error:
+            say(f"Error: {error}")
+            status = 2
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {error.filename or 'the output'}: {error.strerror}.")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it flushes
+        status = 2
+    sys.exit(status)

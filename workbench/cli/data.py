@@ -1,0 +1,98 @@
+"""`data list|fetch|add|check`."""
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from workbench.cli import options
+from workbench.cli.options import examples
+from workbench.cli.output import say, show, show_json
+from workbench.text import bar, plural, visible
+
+
+@click.group(epilog=examples("data fetch", "data add questions.xlsx", "data check questions"))
+def data() -> None:
+    """List, download, add and check datasets."""
+
+
+@data.command("list", epilog=examples("data list"))
+@options.stack(options.listing_format, options.database)
+def list_(format: str) -> None:
+    """List the datasets that --data knows by name."""
+    from workbench.exchange.datasets import list_datasets
+    from workbench.reports.blocks import Table
+
+    entries = list_datasets().values()
+    if format == "json":
+        show_json([{"name": e.name, "about": e.about, "present": e.present} for e in entries])
+    else:
+        show(
+            Table(
+                ["name", "about", "state"],
+                [[e.name, e.about, "ready" if e.present else "not fetched"] for e in entries],
+            )
+        )
+
+
+@data.command(epilog=examples("data fetch", "data fetch ifeval", "data fetch rgb --from ./RGB"))
+@click.argument("names", nargs=-1, type=click.Choice(["rgb", "en", "zh", "ifeval"]))
+@click.option("--from", "origin", metavar="URL|FOLDER", help="A mirror, or a clone of the benchmark's repository.")
+@options.database
+def fetch(names: tuple[str, ...], origin: str | None) -> None:
+    """Download the official RGB and IFEval files, and check them."""
+    from workbench.cli.progress import say_above, status_line
+    from workbench.exchange import official
+
+    def progress(name: str, done: int, total: int) -> None:
+        status_line(f"{name} {bar(done / total, 20) if total else ''} {done / 1e6:.1f} MB")
+
+    try:
+        official.fetch(names, origin, progress, say_above)
+    finally:
+        status_line("")
+
+
+@data.command(epilog=examples("data add questions.xlsx --name support"))
+@click.argument("file", type=options.FILE)
+@click.option("--name", help="Default: the file's name.")
+@click.option("--replace", is_flag=True, help="Replace a dataset of that name.")
+@options.database
+def add(file: Path, name: str | None, replace: bool) -> None:
+    """Check a CSV, TSV, XLSX or JSON file, and keep a copy by name."""
+    from workbench.exchange.datasets import add_dataset
+
+    dataset = add_dataset(file, name, replace)
+    for note in dataset.notes:
+        say(note)
+    click.echo(visible(f"Added {dataset.name}: {plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}."))
+
+
+@data.command(epilog=examples("data check questions.csv", "data check en --format json"))
+@click.argument("name", metavar="[NAME|FILE]", required=False)
+@click.option("--data", "given", hidden=True)
+@click.option("--passages", type=click.IntRange(1, 1000), default=5, show_default=True)
+@options.stack(options.listing_format, options.database)
+def check(name: str | None, given: str | None, passages: int, format: str) -> None:
+    """List documents that mislead, and samples with too few."""
+    from workbench.exchange.checking import check_samples
+    from workbench.exchange.datasets import load_dataset
+    from workbench.reports.blocks import Paragraph, Table
+
+    dataset = load_dataset(name or given or "starter")
+    for note in dataset.notes:
+        say(note)
+    found = list(check_samples(dataset, passages))
+    if format == "json":
+        show_json({"samples": len(dataset), "tasks": dict(dataset.counts), "findings": [asdict(f) for f in found]})
+        return
+    counts = "; ".join(f"{kind}: {count:,}" for kind, count in Counter(f.kind for f in found).items())
+    table = [Table(["sample", "finding", "detail"], [[f.sample_id, f.kind, f.detail] for f in found])] * bool(found)
+    show(
+        *table,
+        Paragraph(f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}. Found: {counts or 'nothing'}."),
+    )
+
+
+COMMANDS = (data,)

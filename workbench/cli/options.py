@@ -1,0 +1,113 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from workbench.reports import FORMATS
+
+if TYPE_CHECKING:
+    from workbench.store.database import Store
+
+Decorator = Callable[[Any], Any]
+RUN_ID = click.IntRange(1, 2**62)
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def stack(*decorators: Decorator) -> Decorator:
+    def apply(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  rgb-workbench {line}" for line in lines)
+
+
+def _remember_database(context: click.Context, _: click.Parameter, value: Path | None) -> None:
+    if value:
+        context.meta["database"] = value
+
+
+database = click.option(
+    "--db",
+    type=FILE,
+    expose_value=False,
+    callback=_remember_database,
+    help="The database. Default: RGB_WORKBENCH_DB, else one in your data folder.",
+)
+run_argument = click.argument("run_id", metavar="[RUN]", type=RUN_ID, required=False)
+output = click.option("-o", "--output", type=click.Path(path_type=Path), help="Write here instead of to stdout.")
+report_format = click.option("--format", type=click.Choice(FORMATS), default="table", show_default=True)
+listing_format = click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
+scoring = click.option(
+    "--scoring",
+    type=click.Choice(["exact", "fuzzy", "judge", "final"]),
+    default="final",
+    show_default=True,
+    help="The scoring behind baselines, analysis and comparisons.",
+)
+targets = click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="METRIC=VALUE",
+    help="As in accuracy=90, latency=2 or cost=0.001. A miss exits 1.",
+)
+concurrency = click.option(
+    "--concurrency", type=int, help="Requests at once, per model. Default: 8; 1 for local: and python:."
+)
+max_cost = click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop before spending more than this.")
+
+
+def database_path() -> Path:
+    from workbench import config
+
+    return config.database_path(click.get_current_context().meta.get("database"))
+
+
+def open_store(write: bool = True, verify: bool = True) -> "Store":
+    from workbench.store.database import Store
+
+    return click.get_current_context().with_resource(Store(database_path(), write=write, verify=verify))
+
+
+def _split(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
+
+
+def _complete_task(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from workbench.suites import TASKS
+
+    return [name for name in TASKS if name.startswith(typed)]
+
+
+def tasks(help: str) -> Decorator:
+    return click.option(
+        "--task", "tasks", multiple=True, metavar="TASK", callback=_split, shell_complete=_complete_task, help=help
+    )
+
+
+def rates(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[float, ...]:
+    try:
+        parts = _split(context, parameter, values)
+        return tuple(float(part[:-1]) / 100 if part.endswith("%") else float(part) for part in parts)
+    except ValueError:
+        raise click.BadParameter("write rates from 0 to 1, as in 0,0.4.") from None
+
+
+class ListCommand(click.Command):
+    """Lets `-m a b` and `--task a b` mean the option twice."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        spread: list[str] = []
+        for argument in arguments:
+            if not argument.startswith("-") and len(spread) > 1 and spread[-2] in ("-m", "--model", "--task"):
+                spread.append(spread[-2])
+            spread.append(argument)
+        return super().parse_args(context, spread)

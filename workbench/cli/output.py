@@ -1,0 +1,54 @@
+"""Results to stdout; progress and messages to stderr."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.text import escaped_json, visible
+
+if TYPE_CHECKING:
+    from workbench.analysis.comparison import Comparisons
+    from workbench.analysis.report import Report
+    from workbench.reports.blocks import Block
+
+
+def say(message: str) -> None:
+    with suppress(OSError):  # the terminal may have been closed
+        print(visible(message), file=sys.stderr, flush=True)
+
+
+def write(parts: Iterable[str], path: Path | None = None) -> None:
+    if path is None:
+        sys.stdout.writelines(parts)
+        return
+    from workbench.config import write_file
+
+    text = "".join(parts)
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    write_file(path, text.encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", "replace"))
+    say(f"Wrote {path}.")
+
+
+def _page(path: Path | None = None) -> tuple[int, bool]:
+    on_screen = path is None and sys.stdout.isatty()
+    return shutil.get_terminal_size().columns if on_screen else 160, on_screen
+
+
+def show(*blocks: "Block") -> None:
+    from workbench.reports.rendering import to_text
+
+    write([to_text(blocks, *_page())])
+
+
+def show_json(value: object) -> None:
+    write([escaped_json(json.dumps(value, ensure_ascii=False, indent=2)), "\n"])
+
+
+def show_report(subject: "Report | Comparisons", format: str, path: Path | None) -> None:
+    from workbench.reports.rendering import render
+
+    write([render(subject, format, *_page(path))], path)

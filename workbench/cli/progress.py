@@ -1,0 +1,81 @@
+"""Driving the engine from a command: a progress line on stderr, and clean stops on signals."""
+
+import asyncio
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout, suppress
+
+from workbench.cli.output import say
+from workbench.engine.dispatching import Dispatcher
+from workbench.engine.progress import Progress
+from workbench.text import bar, one_line
+
+_LOG_EVERY = 10.0
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP")
+
+
+def status_line(text: str) -> None:
+    """Rewrite the terminal's last line. Empty text clears it."""
+    if sys.stderr.isatty():
+        with suppress(OSError):
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r\x1b[K{one_line(text, width)}", end="", file=sys.stderr, flush=True)
+
+
+def say_above(message: str) -> None:
+    status_line("")
+    say(message)
+
+
+def _line(progress: Progress) -> str:
+    activity, share = progress.activity()
+    if progress.preparing:
+        return f"{activity} {'' if share is None else bar(share, 20)}"
+    failed = f" · {progress.failed:,} failed" if progress.failed else ""
+    done = f"{progress.finished:,}/{progress.total:,} {bar(progress.finished / max(1, progress.total), 12)}"
+    return f"{done} {progress.time_left} left · {progress.money}{failed}" + (f" · {activity}" if activity else "")
+
+
+async def _watch(progress: Progress) -> None:
+    logged, topics = time.monotonic(), {""}
+    while True:
+        await asyncio.sleep(0.1)
+        if sys.stderr.isatty():
+            status_line(_line(progress))
+            continue
+        # A log gets a line now and then, and one whenever something new holds the run up.
+        topic = "".join(filter(str.isalpha, progress.activity()[0]))
+        if topic not in topics or time.monotonic() - logged > _LOG_EVERY:
+            logged, topics = time.monotonic(), topics | {topic}
+            say(_line(progress))
+
+
+def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]]) -> None:
+    def stop() -> None:
+        if not dispatcher.cancelled:
+            say_above("Stopping. Responses on their way get two seconds; Ctrl-C again stops at once.")
+        dispatcher.cancel()
+
+    async def main() -> None:
+        loop = asyncio.get_running_loop()
+        for number, handler in handlers.items():
+            if number == signal.SIGINT or handler != signal.SIG_IGN:  # under nohup, a hang-up stays ignored
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+        watcher = asyncio.create_task(_watch(dispatcher.progress))
+        try:
+            await work()
+        finally:
+            watcher.cancel()
+            status_line("")
+
+    handlers = {number: signal.getsignal(number) for number in signal.Signals if number.name in _STOPS}
+    try:
+        with redirect_stdout(sys.stderr):  # what a python: application prints is no part of the report
+            asyncio.run(main())
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    say(dispatcher.progress.summary())

@@ -1,0 +1,98 @@
+"""`score`, `rescore` and `judge`."""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from workbench.cli import options
+from workbench.cli.options import examples, open_store
+from workbench.cli.output import say, show, write
+from workbench.cli.reporting import print_run
+from workbench.text import json_line, one_line, plural
+
+
+@click.command(epilog=examples("score responses.jsonl", "score responses.jsonl --data ifeval"))
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--data", metavar="NAME|FILE", help="The samples that the responses answer, joined by key or prompt.")
+@options.stack(options.output, options.database)
+def score(file: Path, data: str | None, output: Path | None) -> None:
+    """Score responses made elsewhere. Needs no database.
+
+    FILE is JSON Lines with "response", and optionally "question" and "answer"; - reads stdin.
+    """
+    from workbench.config import load_config
+    from workbench.exchange.scoring import score_file
+
+    with tempfile.TemporaryDirectory() as folder:
+        if str(file) == "-" or (file.exists() and not file.is_file()):
+            source = sys.stdin.buffer if str(file) == "-" else file.open("rb")
+            file = Path(folder, "stdin")  # the encoding is found in a first pass, which a pipe does not allow
+            with file.open("wb") as copy, source:
+                shutil.copyfileobj(source, copy)
+        write([json_line(line) for line in score_file(file, data, load_config().phrases, say)], output)
+
+
+@click.command(epilog=examples("rescore --dry-run", "rescore --all"))
+@options.run_argument
+@click.option("--all", "every", is_flag=True, help="Every run.")
+@click.option("--dry-run", is_flag=True, help="Change nothing; list the verdicts that would change.")
+@options.database
+def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
+    """Recompute verdicts offline, with today's rules and phrases."""
+    from workbench.config import load_config
+    from workbench.engine import verdicts
+    from workbench.reports.blocks import Table
+    from workbench.store.runs import get_run
+    from workbench.store.selection import Selection
+
+    store, phrases = open_store(write=not dry_run), load_config().phrases
+    selection = Selection() if every else Selection(runs=(get_run(store, run_id).id,))
+    if not dry_run:
+        scored, changed = verdicts.rescore(store, selection, phrases)
+        click.echo(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed. Labels are kept.")
+        return
+    rows = [
+        [str(r.run_id), r.sample.id, str(r.scores.fuzzy), str(verdict.fuzzy), one_line(r.response.raw, 80)]
+        for r, verdict in verdicts.reconsider(store, selection, phrases)
+        if r.scores and r.response and verdicts.differs(r, verdict)
+    ]
+    if rows:
+        show(Table(["run", "sample", "now", "would be", "response"], rows))
+    say(f"{plural(len(rows), 'verdict')} would change.")
+
+
+@click.command(
+    epilog=examples("judge -m groq:openai/gpt-oss-120b", "judge 3 -m anthropic:claude-haiku-5-5 --borderline")
+)
+@options.run_argument
+@click.option("-m", "--model", required=True, metavar="MODEL", help="The judge.")
+@click.option("--borderline", is_flag=True, help="Judge only the borderline responses.")
+@click.option("--temperature", type=float, help="Default: the model's own.")
+@click.option("--max-tokens", type=int, help="The judge's output limit. Default: 1024.")
+@options.stack(options.concurrency, options.report_format, options.output, options.database)
+def judge(run_id: int | None, model: str, borderline: bool, format: str, output: Path | None, **settings: Any) -> int:
+    """Ask a model for its own verdicts: the paper's Rej* and ED*."""
+    from workbench.cli.progress import drive, say_above
+    from workbench.config import load_config
+    from workbench.engine.judging import Judging
+    from workbench.records import RunSpec
+    from workbench.store.runs import get_run
+    from workbench.store.selection import Selection
+
+    store = open_store()
+    run_id = get_run(store, run_id).id
+    selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")
+    judging = Judging(store, selection, RunSpec((model,), **settings), load_config(), say_above)
+    drive(judging.dispatcher, judging.run)
+    say(judging.summary())
+    if judging.dispatcher.cancelled:
+        return 130
+    print_run(store, run_id, format, output, "final", ())
+    return int(judging.dispatcher.progress.answered < judging.dispatcher.progress.total)
+
+
+COMMANDS = (score, rescore, judge)

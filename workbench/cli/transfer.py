@@ -1,0 +1,83 @@
+"""`import` and `export`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from workbench.cli import options
+from workbench.cli.options import examples, open_store
+from workbench.cli.output import say, write
+from workbench.errors import WorkbenchError
+from workbench.text import plural, visible
+
+
+@click.command(
+    "import", epilog=examples("import prediction_*.json", "import responses.jsonl --data ifeval --model gpt-4")
+)
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.option("-m", "--model", help="The model's name. Default: from the file's name.")
+@click.option("--task", help="Default: from the content and the file's name.")
+@click.option("--noise", type=click.FloatRange(0, 1), help="Default: from the content, else the file's name.")
+@click.option("--data", metavar="NAME|FILE", help="The samples that the responses answer, if the file lacks them.")
+@options.database
+def import_(files: tuple[Path, ...], **given: Any) -> int:
+    """Store results made elsewhere, each file as a run.
+
+    Takes the RGB authors' prediction files, IFEval response files, and `export`'s JSON Lines.
+    """
+    from workbench.config import load_config
+    from workbench.exchange.importing import Overrides, import_file
+
+    store, phrases, status = open_store(), load_config().phrases, 0
+    for path in files:
+        try:
+            found = import_file(store, path, Overrides(**given), phrases, say)
+        except WorkbenchError as error:
+            say(f"Error: {error} Nothing was imported from this file.")
+            status = 2
+            continue
+        if found is not None:
+            click.echo(visible(f"{path}: {found}"))
+    return status
+
+
+@click.command(
+    epilog=examples("export > run.jsonl", "export 3 --format csv -o run.csv", "export --format rgb -o results")
+)
+@options.run_argument
+@click.option("--format", type=click.Choice(["jsonl", "csv", "rgb", "ifeval"]), default="jsonl", show_default=True)
+@click.option("--summary", is_flag=True, help="With --format rgb on stdout: the summary instead of the predictions.")
+@options.stack(options.output, options.database)
+def export(run_id: int | None, format: str, summary: bool, output: Path | None) -> None:
+    """Write a run's responses.
+
+    The rgb and ifeval formats hold one model and condition a file; for several, give -o a folder.
+    """
+    from workbench.exchange.exporting import benchmark_files, result_lines
+    from workbench.store.runs import get_run
+
+    store = open_store(write=False)
+    run_id = get_run(store, run_id).id
+    if format in ("jsonl", "csv"):
+        write(result_lines(store, run_id, format), output)
+        return
+    files = benchmark_files(store, run_id, format, say)
+    summaries = [text for name, text in files.items() if name.endswith("_result.json")]
+    if output and (output.is_dir() or output.suffix not in (".json", ".jsonl")):
+        for name, text in files.items():
+            write([text], output / name)
+    elif len(files) - len(summaries) > 1:
+        count = plural(len(files) - len(summaries), "file")
+        raise WorkbenchError(f"Run {run_id} has several models or conditions, and so makes {count}. Give -o a folder.")
+    elif summary and summaries:
+        write(summaries, output)
+    else:
+        write([next(iter(files.values()))], output)
+        if summaries and output:
+            write(summaries, output.with_name(f"{output.stem}_result.json"))
+        elif summaries:
+            say(f"Summary: {' '.join(summaries[0].split())}")
+
+
+COMMANDS = (import_, export)

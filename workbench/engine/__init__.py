@@ -1,0 +1,1 @@
+"""Plans requests, paces and retries them, and commits what comes back."""

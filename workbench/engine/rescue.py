@@ -1,0 +1,41 @@
+"""A second home for paid responses that the database would not take, until it takes them."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from workbench.config import cache_folder, write_file
+from workbench.errors import WorkbenchError
+from workbench.records import Response, Usage
+from workbench.store import responses
+from workbench.store.database import Store
+from workbench.text import digest
+
+Unsaved = tuple[Response, dict[str, Any]]
+"""A response, and the other arguments of `add_response`."""
+
+
+def _folder(store: Store) -> Path:
+    return cache_folder() / "unsaved" / digest(str(store.path.resolve()))
+
+
+def put_aside(store: Store, unsaved: Sequence[Unsaved]) -> bool:
+    with suppress(WorkbenchError):
+        content = json.dumps([[asdict(response), origin] for response, origin in unsaved])
+        write_file(_folder(store) / f"{uuid4().hex}.json", content.encode())
+        return True
+    return False
+
+
+def take_back(store: Store) -> None:
+    for path in _folder(store).glob("*.json"):
+        with suppress(OSError, ValueError), store.transaction():
+            for fields, origin in json.loads(path.read_bytes()):
+                response = Response(**fields | {"usage": Usage(**fields["usage"])})
+                if responses.same_response(store, origin["identity"], response) is None:
+                    responses.add_response(store, response, **origin)
+        path.unlink(missing_ok=True)

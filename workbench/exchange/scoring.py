@@ -1,0 +1,60 @@
+"""Scoring a file of responses made elsewhere, without a database."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from workbench import suites
+from workbench.config import PhraseSettings
+from workbench.exchange.datasets import load_dataset
+from workbench.exchange.files import Note
+from workbench.exchange.responses import SampleIndex, key_of, own_sample, response_records, response_text
+from workbench.records import Sample, Scores, Verdict
+from workbench.suites import ifeval
+from workbench.text import plural
+
+
+def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:
+    """A sample that names no task is scored as RGB, or as IFEval if it has only instructions."""
+    task = sample.tasks[0] if sample.tasks else ifeval.TASK.name if ifeval.TASK.serves(sample) else "noise"
+    return suites.score(task, sample, response, "", settings)
+
+
+def verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if verdict.checks:
+        fields["key"] = key_of(sample)
+        fields |= {name: [getattr(check, name) for check in verdict.checks] for name in ("strict", "loose", "evidence")}
+        if not sample.answer:
+            return fields
+    return fields | {
+        "rejected": verdict.fuzzy.rejected,
+        "flagged": verdict.fuzzy.flagged,
+        "correct": verdict.fuzzy.correct,
+        "borderline": verdict.borderline,
+        "reason": verdict.reason or None,
+        "matches": [asdict(match) for match in verdict.matches],
+        "exact": {name: getattr(verdict.exact, name) for name in ("rejected", "flagged", "correct")},
+    }
+
+
+def score_file(path: Path, data: str | None, settings: PhraseSettings, note: Note) -> Iterator[dict[str, Any]]:
+    """One result for each line, in order. IFEval's totals go to `note`."""
+    index = SampleIndex(load_dataset(data), note) if data else None
+    hits: Counter[str] = Counter()
+    totals: Counter[str] = Counter()
+    for position, record in enumerate(response_records(path, note), 1):
+        sample = index.sample_for(record) if index else own_sample(record, position)
+        verdict = score_one(sample, response_text(record), settings)
+        yield verdict_fields(sample, verdict)
+        strict, loose = ("".join(str(int(getattr(c, name))) for c in verdict.checks) for name in ("strict", "loose"))
+        for metric in ifeval.FORMAT_METRICS if strict else ():
+            k, n = metric.count(verdict.exact, Scores(verdict.exact, verdict.fuzzy, strict=strict, loose=loose))
+            hits[metric.name] += k
+            totals[metric.name] += n
+    if index and index.unanswered:
+        note(f"{plural(index.unanswered, 'sample')} of {data} had no response, and counted for nothing.")
+    for name, n in totals.items():
+        note(f"{name}: {hits[name] / n:.2%} ({hits[name]}/{n})")
