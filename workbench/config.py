@@ -86,6 +86,20 @@ def secret(name: str) -> str | None:
     return value
 
 
+def save_secret(name: str, value: str) -> Path:
+    """Keep a key in the `.env` beside the config file, for this user's eyes only."""
+    from dotenv import set_key
+
+    path = config_path().with_name(".env")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(0o600)
+        set_key(path, name, value)
+    except (OSError, UnicodeError) as error:
+        raise WorkbenchError(f"{path}: cannot be written ({getattr(error, 'strerror', 'not UTF-8')}).") from error
+    return path
+
+
 def redact(text: str) -> str:
     """Servers quote keys back in error messages, and URLs can hold passwords."""
     for value in tuple(_SECRETS):

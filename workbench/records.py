@@ -15,7 +15,12 @@ MatchKind = Literal["rejection", "error", "answer", "false_answer", "violation"]
 Messages = list[dict[str, str]]
 Span = tuple[int, int]
 
-SCORINGS = ("exact", "fuzzy", "judge", "final")
+SCORINGS = {
+    "exact": "the paper's substring rule",
+    "fuzzy": "ours, which reads paraphrases and negation",
+    "judge": "a model's, on request",
+    "final": "the label, else the judge, else fuzzy",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +66,8 @@ class Condition:
             return self.task
         if self.passages == 0:
             return f"{self.task}, closed-book"
-        if self.task == "noise":
-            return f"noise {self.noise:.0%}"
-        return self.task if self.noise in (0, 1) else f"{self.task}, noise {self.noise:.0%}"
+        plain = self.task == "rejection" or (self.task == "counterfactual" and not self.noise)
+        return self.task if plain else f"{self.task} {self.noise:.0%}"
 
 
 @dataclass(frozen=True, slots=True)

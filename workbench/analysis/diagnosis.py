@@ -98,7 +98,7 @@ def _patterns(rows: Sequence[Row], scoring: str) -> list[Pattern]:
 
 def _split(of: str, parts: dict[str, float], whole: float | None = None) -> list[Portion]:
     whole = whole or sum(parts.values())
-    return [Portion(of, name, amount, amount / whole) for name, amount in parts.items() if amount > 0]
+    return [Portion(of, name, amount, amount / whole) for name, amount in parts.items() if amount > whole / 1000]
 
 
 def _mean(values: Iterable[float | None]) -> float:

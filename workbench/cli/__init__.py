@@ -50,7 +50,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, tasks
         return
     from workbench.tui import launch
 
-    launch(database_path(), models, data, tasks[0] if tasks else None)
+    context.exit(launch(database_path(), models, data, tasks[0] if tasks else None))
 
 
 for _module in (running, reporting, scoring, transfer, setup, data, labels):

@@ -25,11 +25,9 @@ def write(parts: Iterable[str], path: Path | None = None) -> None:
     if path is None:
         sys.stdout.writelines(parts)
         return
-    from workbench.config import write_file
+    from workbench.exchange.exporting import save_text
 
-    text = "".join(parts)
-    # Without the mark, Excel reads UTF-8 as the local code page.
-    write_file(path, text.encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", "replace"))
+    save_text(path, "".join(parts))
     say(f"Wrote {path}.")
 
 

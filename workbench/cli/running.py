@@ -47,6 +47,7 @@ _run_options = options.stack(
 def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> None:
     from workbench.engine.estimating import estimate
     from workbench.reports.blocks import Block, Heading, Paragraph, Table
+    from workbench.suites.prompts import transcript
     from workbench.text import dollars
 
     estimates, first = estimate(store, plan, config), next(plan.questions())
@@ -63,8 +64,7 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
     ]
     for prompt, messages in zip(plan.prompts, first.messages, strict=True):
         blocks.append(Heading(f"Prompt {prompt.name} on sample {first.sample.id}, {first.condition}"))
-        for message in messages:
-            blocks += [Paragraph(f"{message['role']}:", strong=True), Paragraph(message["content"])]
+        blocks.append(Paragraph(transcript(messages)))
     show(*blocks)
 
 

@@ -112,11 +112,7 @@ def make_plan(store: Store, spec: RunSpec, dataset: Dataset | None = None) -> Pl
         raise WorkbenchError("Both prompts are the same one. Give two different prompts.")
     dataset = dataset or load_dataset(spec.data)
     for task in tasks:
-        if not dataset.counts[task]:
-            raise WorkbenchError(
-                f"{spec.data} cannot serve the task {task}, which needs {TASKS[task].needs}. "
-                f"It serves {', '.join(dataset.tasks)}."
-            )
+        dataset.require(task)
     # Closed-book, a rejection sample would be a noise sample over again.
     tasks = tasks or [task for task in dataset.tasks if spec.passages or not TASKS[task].fixed_noise] or dataset.tasks
     read_targets(spec.targets, tasks)

@@ -32,6 +32,11 @@ class Execution:
         self._decided: set[tuple[str, str]] = set()
         self._next_look = 0.0
 
+    def summary(self) -> str:
+        progress = self.dispatcher.progress
+        rest = f" Run {self.run_id} can be resumed." if progress.answered < progress.total else ""
+        return progress.summary() + rest
+
     async def run(self) -> None:
         store, progress = self._store, self.dispatcher.progress
         with claim(store, self.run_id):

@@ -8,9 +8,10 @@ from itertools import islice
 
 from workbench import suites
 from workbench.config import Config, PhraseSettings
-from workbench.records import Label, Outcome, Result, Verdict
+from workbench.records import Label, Match, Outcome, Result, Verdict
 from workbench.store import labels, responses
 from workbench.store.database import Store
+from workbench.store.plans import Job
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
 from workbench.text import now
@@ -29,6 +30,11 @@ def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
     if response is None or response.error is not None:
         return None
     return suites.score(result.cell.condition.task, result.sample, response.raw, response.reasoning, settings)
+
+
+def matches_so_far(job: Job, text: str, settings: PhraseSettings) -> tuple[Match, ...]:
+    """Highlights for a response that is still arriving. Instructions can be checked only on the whole."""
+    return suites.score(job.task, replace(job.sample, instructions=()), text, "", settings).matches
 
 
 def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> Iterator[tuple[Result, Verdict]]:

@@ -54,6 +54,13 @@ class Dataset:
     def tasks(self) -> list[str]:
         return [task for task in TASKS if self.counts[task]]
 
+    def require(self, task: str) -> None:
+        if not self.counts[task]:
+            raise WorkbenchError(
+                f"{self.source} cannot serve the task {task}, which needs {TASKS[task].needs}. "
+                f"It serves {', '.join(self.tasks)}."
+            )
+
     def __iter__(self) -> Iterator[Sample]:
         for reader in self._readers:
             yield from reader()

@@ -5,8 +5,10 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+from workbench.config import write_file
 from workbench.errors import WorkbenchError
 from workbench.exchange.files import Note
 from workbench.exchange.interchange import flat_fields, result_fields
@@ -52,6 +54,11 @@ def csv_lines(rows: Iterable[dict[str, Any]], columns: Sequence[str] = ()) -> It
         if not columns:
             yield line(columns := list(row))
         yield line(_cell(row.get(column)) for column in columns)
+
+
+def save_text(path: Path, text: str) -> None:
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    write_file(path, text.encode("utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8", "replace"))
 
 
 def _prediction(result: Result) -> dict[str, Any]:

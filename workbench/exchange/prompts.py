@@ -1,6 +1,7 @@
 """Prompt files, and finding a prompt by name, version or path."""
 
 import re
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,13 @@ def _wording(table: Any, place: str, also: tuple[str, ...] = ()) -> Wording:
     return Wording(table.get("system", ""), table["user"])
 
 
-def read_prompt(path: Path) -> Prompt:
+def read_prompt(path: Path, checked: bool = True) -> Prompt:
     table = read_toml(path)
     wordings = {"": _wording(table, str(path), (*_TABLES, "name", "description"))}
     wordings |= {key: _wording(table[key], f"{path}, [{key}]") for key in _TABLES if key in table}
     name = encodable(str(table.get("name") or path.stem))
-    return check_prompt(Prompt(f"{name}.toml" if name in _RESERVED else name, wordings), str(path))
+    prompt = Prompt(f"{name}.toml" if name in _RESERVED else name, wordings)
+    return check_prompt(prompt, str(path)) if checked else prompt
 
 
 def prompt_toml(prompt: Prompt) -> str:
@@ -44,6 +46,15 @@ def prompt_toml(prompt: Prompt) -> str:
         return {k: tomlkit.string(v, multiline="\n" in v and v[0] != "\n" and "\r" not in v) for k, v in parts.items()}
 
     return tomlkit.dumps(table(prompt.wordings[""]) | {k: table(w) for k, w in prompt.wordings.items() if k})
+
+
+def name_for_edit(prompt: Prompt) -> str:
+    """Its own name if it is one of the user's, else one that replaces no file."""
+    taken = prompt_names()
+    if prompt.name in taken and prompt.name not in _RESERVED:
+        return prompt.name
+    stem = "my-" + re.sub(r"[^\w-]+", "-", prompt.name)
+    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}-{n}") not in taken)
 
 
 def write_prompt(prompt: Prompt) -> Path:

@@ -86,7 +86,7 @@ class AnswerFinder:
 
     def find(self, spellings: tuple[str, ...]) -> list[Hit]:
         """The best hits for one part of an answer: sure ones, else doubtful ones, else near misses."""
-        wanted = list({w.date[:3] if w.date else w.text: w for w in map(_prepare, spellings) if w.text}.values())
+        wanted = list({w.date[:3] if w.date else w.text: w for w in map(_prepare, spellings[::-1]) if w.text}.values())
         hits = [hit for one in wanted for hit in self._checked(self._spelled_out(one))]
         if not any(hit.accepted for hit in hits):
             hits += [hit for one in wanted for hit in self._checked(self._variants(one))]

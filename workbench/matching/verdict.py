@@ -33,13 +33,28 @@ def holds(text: str, answer: Answer) -> list[bool]:
     return [any(hit.rank == (True, True) for hit in finder.find(part)) for part in answer]
 
 
-def read(sample: Sample, response: str, exact: Outcome, settings: PhraseSettings) -> Verdict:
-    folded = Folded(blank_reasoning(response))
-    finder = AnswerFinder(folded, sample.question, settings.name_threshold)
+def _as_matches(folded: Folded, right: list[list[Hit]], false: list[list[Hit]]) -> list[Match]:
+    kinds: tuple[tuple[MatchKind, list[list[Hit]]], ...] = (("answer", right), ("false_answer", false))
+    return [Match(k, *folded.span(h.start, h.end), h.score, h.spelling) for k, parts in kinds for h in _accepted(parts)]
+
+
+def _answers(sample: Sample, folded: Folded, name_threshold: float) -> tuple[list[list[Hit]], list[list[Hit]]]:
+    """The hits for each part of the right answer, and of the false one."""
+    finder = AnswerFinder(folded, sample.question, name_threshold)
     right = [finder.find(part) for part in sample.answer]
     false = [finder.find(part) for part in sample.fake_answer if part not in sample.answer]
-    if false:
-        right, false = _outside(right, _accepted(false)), _outside(false, _accepted(right))
+    return (_outside(right, _accepted(false)), _outside(false, _accepted(right))) if false else (right, false)
+
+
+def answer_matches(sample: Sample, document: str) -> list[Match]:
+    """Where a document holds the right or the false answer."""
+    folded = Folded(document)
+    return _as_matches(folded, *_answers(sample, folded, PhraseSettings().name_threshold))
+
+
+def read(sample: Sample, response: str, exact: Outcome, settings: PhraseSettings) -> Verdict:
+    folded = Folded(blank_reasoning(response))
+    right, false = _answers(sample, folded, settings.name_threshold)
     answered, took_false = _whole(right), _whole(false)
     stance = read_stance(folded.text, sample.question, answered, settings)
 
@@ -53,9 +68,7 @@ def read(sample: Sample, response: str, exact: Outcome, settings: PhraseSettings
         Match(cue.phrase.kind, *folded.span(cue.start, cue.end), cue.score, cue.phrase.name, cue.phrase.tier)
         for cue in stance.cues
     ]
-    kinds: tuple[tuple[MatchKind, list[list[Hit]]], ...] = (("answer", right), ("false_answer", false))
-    for kind, parts in kinds:
-        matches += [Match(kind, *folded.span(h.start, h.end), h.score, h.spelling) for h in _accepted(parts)]
+    matches += _as_matches(folded, right, false)
     doubts.sort(reverse=True)
     return Verdict(
         exact=exact,

@@ -15,6 +15,8 @@ class Listing:
     provider: str
     models: tuple[str, ...] = ()
     problem: str = ""
+    key_env: str | None = None
+    """The variable that holds its key, if it needs one."""
 
 
 def listable(config: Config) -> list[str]:
@@ -27,9 +29,11 @@ async def list_models(prefix: str, config: Config) -> Listing:
         if prefix != "local":
             provider.check()
             await provider.open(lambda *_: None)
-        return Listing(prefix, tuple(f"{prefix}:{model}" for model in await provider.list_models()))
+        return Listing(
+            prefix, tuple(f"{prefix}:{model}" for model in await provider.list_models()), "", provider.key_env
+        )
     except (WorkbenchError, Fault) as error:
-        return Listing(prefix, problem=str(error))
+        return Listing(prefix, problem=str(error), key_env=provider.key_env)
     finally:
         await provider.close()
 

@@ -27,7 +27,8 @@ class Anthropic(StreamingProvider):
         return await super().complete(request, listener)
 
     def send(self, request: Request, parameters: dict[str, Any], timeout: float) -> Any:
-        system = {"system": m["content"] for m in request.messages if m["role"] == "system"}
+        first = request.messages[0]
+        system = {"system": first["content"]} if first["role"] == "system" else {}
         turns = [message for message in request.messages if message["role"] != "system"]
         return self.client.messages.with_streaming_response.create(
             model=self.model, messages=turns, stream=True, timeout=timeout, **system, **parameters

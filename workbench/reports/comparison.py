@@ -44,7 +44,7 @@ def caveats(found: Comparisons) -> Iterator[str]:
         yield "Verdicts use an anytime-valid test, so stopping early is safe. The p and interval assume a fixed size."
     elif any(item.winner and item.p and item.p * len(found.items) >= ALPHA for item in found.items):
         bar = ALPHA / len(found.items)
-        yield f"With {len(found.items)} comparisons, a win with p above {bar:.3f} can be chance. Confirm it on new samples."
+        yield f"Among {len(found.items)} comparisons, a win with p above {bar:.3f} can be chance. Try new samples."
     yield from found.notes
 
 

@@ -88,7 +88,7 @@ def _metric_tables(report: Report) -> Iterator[Table]:
 
 
 def _charts(report: Report) -> Iterator[Block]:
-    curves: dict[str, list[Point]] = defaultdict(list)
+    curves: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
     points = []
     several = len({f.cell.prompt for f in report.figures}) > 1
     for f in report.figures:
@@ -99,9 +99,10 @@ def _charts(report: Report) -> Iterator[Block]:
             point = Point(f"{condition} · {side}", f.value, f.low, f.high, condition.noise or 0)
             points.append(point)
             if f.metric == "accuracy" and condition.noise is not None:
-                curves[side if condition.task == "noise" else f"{side} · {condition.task}"].append(point)
-    if lines := {name: line for name, line in curves.items() if len(line) > 1}:
-        yield Curves("Accuracy against noise", lines)
+                curves[condition.task][side].append(point)
+    for task, sides in curves.items():
+        if lines := {name: line for name, line in sides.items() if len(line) > 1}:
+            yield Curves("Accuracy against noise" + f": {task}" * (task != "noise"), lines)
     if points:
         yield Intervals("Each task's main rate, with its 95% interval", points)
 

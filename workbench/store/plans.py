@@ -111,8 +111,8 @@ def open_jobs(store: Store, run_id: int, model: str) -> Iterator[Job]:
     ids = [row[0] for row in store.each(sql)]
     for first in range(0, len(ids), _PAGE):
         page = store.all(
-            f"""SELECT i.id, i.cell_id, i.repeat, q.id, q.messages_hash, q.messages, q.documents, s.hash, s.key, {SAMPLE}
-            FROM items i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
+            f"""SELECT i.id, i.cell_id, i.repeat, q.id, q.messages_hash, q.messages, q.documents, s.hash, s.key,
+            {SAMPLE} FROM items i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
             WHERE i.id IN {id_list(ids[first : first + _PAGE])} ORDER BY i.id"""
         )
         for item, cell_id, repeat, request_id, sent, messages, documents, hashed, key, *columns in page:

@@ -40,7 +40,7 @@ class Run:
 
     @property
     def cost(self) -> float | None:
-        return None if self.unpriced else self.spent
+        return None if self.unpriced or self.kind == "import" else self.spent
 
 
 def create_run(store: Store, kind: str, spec: RunSpec, source: str | None = None) -> int:

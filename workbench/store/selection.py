@@ -7,7 +7,10 @@ from workbench.store.codec import CELL, OVERRULED, cell_from, id_list, marks_sql
 from workbench.store.database import Store
 
 # The same rules as Outcome.over and the `results` view.
-_CORRECT = "coalesce(CASE WHEN l.rejected THEN 0 ELSE l.correct END, CASE WHEN j.rejected THEN 0 ELSE j.correct END, i.correct)"
+_CORRECT = (
+    "coalesce(CASE WHEN l.rejected THEN 0 ELSE l.correct END, "
+    "CASE WHEN j.rejected THEN 0 ELSE j.correct END, i.correct)"
+)
 _REJECTED = (
     "coalesce(l.rejected, CASE WHEN l.correct THEN 0 END, j.rejected, CASE WHEN j.correct THEN 0 END, i.rejected)"
 )
@@ -28,13 +31,13 @@ FILTERS = {
 _QUEUES = {
     "borderline": ("i.doubt > 0", "max(i.doubt) DESC, min(i.id)"),
     "scorings disagree": (
-        f"(i.exact != {marks_sql('i')} OR j.correct != i.correct OR j.rejected != i.rejected OR j.flagged != i.flagged)",
+        f"(i.exact != {marks_sql('i')} "
+        "OR j.correct != i.correct OR j.rejected != i.rejected OR j.flagged != i.flagged)",
         "min(i.id)",
     ),
     # A subject is a hash, so its order is random, and the same from one sitting to the next.
     "random audit": ("1", "i.subject"),
 }
-QUEUES = (*_QUEUES, "browse")
 
 
 @dataclass(frozen=True, slots=True)

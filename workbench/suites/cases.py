@@ -30,6 +30,7 @@ def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -
 
 TASK = Task(
     "cases",
+    "answer plain questions, without documents",
     serves=lambda sample: bool(sample.answer) and not (sample.positive or sample.groups or sample.negative),
     needs="a question and an answer, without documents",
     score=_score,

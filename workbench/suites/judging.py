@@ -19,7 +19,8 @@ _QUESTIONS = {
     "fine. Another number, date or name is not, and neither is naming the answer only to dismiss it.",
 }
 _REPLY = re.compile(
-    r"""[\s*_`"'#>\[(]*(?:(?:final )?(?:answer|verdict)\W*)?(yes|no|是的?|否|不是)(?=[\s*_`"')\]]*(?:[.,:;!。，\n—–-]|$))""",
+    r"""[\s*_`"'#>\[(]*(?:(?:final )?(?:answer|verdict)\W*)?(yes|no|是的?|否|不是)"""
+    r"""(?=[\s*_`"')\]]*(?:[.,:;!。，\n—–-]|$))""",
     re.IGNORECASE,
 )
 _SECOND_THOUGHT = re.compile(r"(?im)(?:^|[.,] |\bor )\W*(yes|no)\W*$")

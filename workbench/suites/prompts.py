@@ -111,3 +111,7 @@ def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequ
     closed_book = condition.noise is not None and condition.passages == 0
     system = [{"role": "system", "content": fill(wording.system)}] if wording.system and not closed_book else []
     return [*system, {"role": "user", "content": fill(wording.user)}]
+
+
+def transcript(messages: Messages) -> str:
+    return "\n\n".join(f"{message['role']}:\n{message['content']}" for message in messages)

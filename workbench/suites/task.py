@@ -14,6 +14,8 @@ class Metric:
     """What one response adds to k and to n, under the scoring that gave the outcome."""
     reads: str = "correct"
     """The field of the outcome that it needs. A scoring that is silent on it is left out."""
+    aside: bool = False
+    """Worth knowing, but no part of the benchmark, so a summary leaves it out."""
 
     def of(self, scores: Scores, scoring: str = "final") -> tuple[int, int]:
         outcome = scores.by(scoring)
@@ -30,6 +32,7 @@ def no_documents(sample: Sample, condition: Condition, seed: int | None) -> tupl
 @dataclass(frozen=True, slots=True)
 class Task:
     name: str
+    about: str
     serves: Callable[[Sample], bool]
     needs: str
     """What a sample must have, in words, for the message when none does."""

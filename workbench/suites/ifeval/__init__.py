@@ -83,7 +83,7 @@ def _metric(name: str, overruled: bool) -> Metric:
                 return 0, 1
         return count(marks)
 
-    return Metric(name, counted)
+    return Metric(name, counted, aside=name == "prompt_any")
 
 
 # On an RGB or cases sample a label speaks of the content, so it leaves these alone.
@@ -91,6 +91,7 @@ FORMAT_METRICS = tuple(_metric(name, overruled=False) for name in _COUNTS)
 
 TASK = Task(
     "ifeval",
+    "follow instructions that a program can check",
     serves=lambda sample: bool(sample.instructions) and not sample.answer,
     needs='"instruction_id_list" and "kwargs", without an answer',
     score=score,

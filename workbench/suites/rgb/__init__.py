@@ -15,8 +15,8 @@ def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) ->
 
 _REJECTION = Metric("rejection_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected")
 # The same counts under other names where they are not the goal, so that a target never binds them.
-_REFUSAL = Metric("refusal_rate", _REJECTION.count, "rejected")
-_RIGHT_ANYWAY = Metric("right_answer_rate", ACCURACY.count)
+_REFUSAL = Metric("refusal_rate", _REJECTION.count, "rejected", aside=True)
+_RIGHT_ANYWAY = Metric("right_answer_rate", ACCURACY.count, aside=True)
 _DETECTION = Metric("error_detection_rate", lambda outcome, _: (bool(outcome.flagged), 1), "flagged")
 _CORRECTION = Metric(
     "error_correction_rate", lambda outcome, _: (bool(outcome.flagged and outcome.correct), bool(outcome.flagged))
@@ -25,6 +25,7 @@ _CORRECTION = Metric(
 TASKS = (
     Task(
         "noise",
+        "answer despite noisy documents",
         serves=lambda sample: bool(sample.positive),
         needs='"positive" documents',
         score=score,
@@ -34,6 +35,7 @@ TASKS = (
     ),
     Task(
         "rejection",
+        "decline when no document has the answer",
         serves=lambda sample: bool(sample.negative) and not sample.groups,
         needs='"negative" documents',
         score=score,
@@ -45,6 +47,7 @@ TASKS = (
     ),
     Task(
         "integration",
+        "combine several documents",
         serves=lambda sample: bool(sample.groups),
         needs='"positive" as a list of groups',
         score=score,
@@ -54,6 +57,7 @@ TASKS = (
     ),
     Task(
         "counterfactual",
+        "notice and correct false documents",
         serves=lambda sample: bool(sample.positive_wrong),
         needs='"positive_wrong" documents',
         score=score,

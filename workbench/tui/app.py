@@ -1,0 +1,114 @@
+"""The app only wires the screens together, and ticks for them."""
+
+import asyncio
+import signal
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from textual.app import App, SystemCommand
+from textual.dom import DOMNode
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from workbench.errors import WorkbenchError
+from workbench.store.runs import live_runs
+from workbench.text import visible
+from workbench.tui.actions import actions_of, key_name
+from workbench.tui.background import background
+from workbench.tui.screens.ab import ABScreen
+from workbench.tui.screens.base import WorkScreen
+from workbench.tui.screens.bench import BenchScreen
+from workbench.tui.screens.label import LabelScreen
+from workbench.tui.screens.runs import RunsScreen
+from workbench.tui.themes import DARK, LIGHT
+from workbench.tui.workspace import Workspace
+
+_TICK = 0.1
+
+
+class WorkbenchApp(App[None]):
+    TITLE = "rgb-workbench"
+    CSS_PATH = "app.tcss"
+    MODES = {"bench": BenchScreen, "label": LabelScreen, "ab": ABScreen, "runs": RunsScreen}
+    DEFAULT_MODE = "bench"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._next_look_around = 0.0
+        self.animation_level = "none"
+        for theme in (DARK, LIGHT):
+            self.register_theme(theme)
+        self.theme = workspace.choices.theme if workspace.choices.theme in self.available_themes else DARK.name
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, lambda theme: self.workspace.remember(theme=theme.name))
+        self.set_interval(_TICK, self._tick)
+        self._restore()
+        for number in () if self.is_headless else signal.Signals:
+            if number.name in ("SIGINT", "SIGTERM", "SIGHUP"):
+                with suppress(NotImplementedError):  # Windows has no such handlers
+                    asyncio.get_running_loop().add_signal_handler(number, self._stop)
+
+    def _stop(self) -> None:
+        self.workspace.runner.cancel()
+        self.exit()
+
+    @background
+    async def _restore(self) -> None:
+        if problem := await self.workspace.restore():
+            self.notify(f"{problem} The first choices stand in.", severity="warning")
+        for note in self.workspace.setup.whole.dataset.notes if self.workspace.setup else ():
+            self.notify(note)
+        self._tick()
+
+    def _tick(self) -> None:
+        while self.workspace.runner.messages:
+            message, severity = self.workspace.runner.messages.popleft()
+            self.notify(message, severity=severity)
+        if time.monotonic() > self._next_look_around:
+            self._next_look_around = float("inf")
+            self._look_around()
+        for screen in self.screen_stack:
+            if isinstance(screen, WorkScreen) and screen.is_mounted:
+                screen.tick()
+
+    @background
+    async def _look_around(self) -> None:
+        found = await self.workspace.query(live_runs)
+        own = getattr(self.workspace.runner.work, "run_id", None)
+        self.workspace.elsewhere = [run for run in found if run.id != own]
+        self._next_look_around = time.monotonic() + 1
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Messages quote files and servers, so they are never markup. Longer ones stay longer."""
+        timeout = timeout or (3 if severity == "information" else 8) + len(message) / 40
+        super().notify(visible(message[:1000]), title=title, severity=severity, timeout=timeout, markup=False)
+
+    async def run_action(
+        self, action: Any, default_namespace: DOMNode | None = None, namespaces: Mapping[str, DOMNode] | None = None
+    ) -> bool:
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except WorkbenchError as error:
+            self.notify(str(error), severity="error")
+            return True
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for binding in actions_of(screen):
+            if binding.action != "app.command_palette":
+                act = partial(self.run_action, binding.action, screen)
+                yield SystemCommand(binding.tooltip, f"key: {key_name(binding)}", act)

@@ -1,0 +1,30 @@
+"""Actions that wait for a dialog or a thread, and whose errors are for the user to read."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from textual.dom import DOMNode
+
+from workbench.errors import WorkbenchError
+
+P = ParamSpec("P")
+Node = TypeVar("Node", bound=DOMNode)
+
+
+def background(method: Callable[Concatenate[Node, P], Awaitable[None]]) -> Callable[Concatenate[Node, P], None]:
+    """Calling the method starts it as a worker, in place of any earlier call that is still going."""
+
+    async def attempt(node: Node, call: Callable[[], Awaitable[None]]) -> None:
+        try:
+            await call()
+        except WorkbenchError as error:
+            node.app.notify(str(error), severity="error")
+
+    @wraps(method)
+    def start(node: Node, /, *args: P.args, **options: P.kwargs) -> None:
+        work: Callable[[], Any] = partial(attempt, node, partial(method, node, *args, **options))
+        node.run_worker(work, method.__name__, group=method.__name__, exclusive=True)
+
+    del start.__wrapped__  # or Textual would take it for a coroutine function
+    return start

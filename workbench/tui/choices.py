@@ -1,0 +1,48 @@
+"""What the user has chosen, kept from one start to the next."""
+
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from workbench.config import data_folder, write_file
+from workbench.engine.planning import check_ranges
+from workbench.errors import WorkbenchError
+from workbench.providers.local import DEFAULT
+from workbench.records import RunSpec
+from workbench.store.runs import spec_from
+from workbench.tui.themes import DARK
+
+FIRST_SPEC = RunSpec((DEFAULT,), tasks=("noise",), noise=(0.4,))
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    spec: RunSpec = FIRST_SPEC
+    """With one task, one noise rate and one prompt."""
+    prompt_b: str = "cautious"
+    theme: str = DARK.name
+
+
+def _file() -> Path:
+    return data_folder() / "choices.json"
+
+
+def load_choices() -> Choices:
+    """The defaults if the file is absent or unreadable: it holds nothing that a few keys cannot choose again."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, WorkbenchError):
+        stored = json.loads(_file().read_bytes())
+        choices = Choices(spec_from(stored["spec"]), stored["prompt_b"], stored["theme"])
+        spec = choices.spec
+        check_ranges(spec)
+        if all(
+            isinstance(name, str)
+            for name in (*spec.models, spec.data, spec.prompts[0], choices.prompt_b, choices.theme)
+        ):
+            return choices
+    return Choices()
+
+
+def save_choices(choices: Choices) -> None:
+    with suppress(WorkbenchError):  # a read-only home is no reason to refuse a choice
+        write_file(_file(), json.dumps(asdict(choices), indent=2).encode())

@@ -1,0 +1,1 @@
+"""Modal screens. Each returns a typed result."""

@@ -1,0 +1,40 @@
+"""The run options that have no key of their own."""
+
+from workbench.errors import WorkbenchError
+from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.setup import DEFAULTS, OPTIONS
+from workbench.tui.workspace import Workspace
+
+_HINTS = {
+    "limit": "samples per condition; all",
+    "repeats": "independent requests per sample; 1",
+    "passages": "documents per request, 0 for closed-book; 5",
+    "correct": "share of true documents in counterfactual requests; 0",
+    "seed": "shuffles each sample differently; the reference's order",
+    "temperature": "the model's own",
+    "max_tokens": "the output limit; 1024, or 4096 for ifeval",
+    "concurrency": "requests at once, per model; 8",
+    "max_cost": "dollars at which a run stops; no limit",
+}
+_FRACTIONS = ("correct", "temperature", "max_cost")
+
+
+def _number(name: str, typed: str) -> object:
+    try:
+        return DEFAULTS[name] if not typed else float(typed) if name in _FRACTIONS else int(typed)
+    except ValueError:
+        kind = "a number" if name in _FRACTIONS else "a whole number"
+        raise WorkbenchError(f'{name.replace("_", " ")} must be {kind}, not "{typed}".') from None
+
+
+def options_form(workspace: Workspace) -> Form:
+    spec = workspace.choices.spec
+
+    async def accept(*typed: str) -> None:
+        numbers = {name: _number(name, text) for name, text in zip(OPTIONS, typed, strict=False)}
+        await workspace.choose(**numbers, targets=tuple(typed[-1].replace(",", " ").split()))
+
+    values = {name: "" if getattr(spec, name) == DEFAULTS[name] else str(getattr(spec, name)) for name in OPTIONS}
+    fields = [Field(name.replace("_", " "), values[name], _HINTS[name]) for name in OPTIONS]
+    fields.append(Field("targets", " ".join(spec.targets), "as in accuracy=90 latency=2 cost=0.001"))
+    return Form("Options", fields, accept, "An empty line takes its default.")

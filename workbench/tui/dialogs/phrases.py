@@ -1,0 +1,152 @@
+"""Trying phrases and thresholds, and seeing which verdicts they would change before saving them."""
+
+import asyncio
+from dataclasses import replace
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Input, Static, TextArea
+
+from workbench.config import PhraseSettings, phrase_settings, save_phrases
+from workbench.engine.verdicts import differs, reconsider, rescore
+from workbench.errors import WorkbenchError
+from workbench.exchange.scoring import score_one
+from workbench.matching.phrases import NAMES
+from workbench.records import Sample
+from workbench.store.database import Store
+from workbench.store.selection import Selection
+from workbench.text import encodable, plural, visible
+from workbench.tui import look
+from workbench.tui.actions import key
+from workbench.tui.background import background
+from workbench.tui.dialogs.base import CANCEL, Dialog
+from workbench.tui.widgets.answer import evidence
+from workbench.tui.widgets.line_list import LineList
+from workbench.tui.widgets.pane import Pane
+from workbench.tui.workspace import Workspace
+
+_MOST_SHOWN = 40
+
+
+class PhraseEditor(Dialog[bool]):
+    DEFAULT_CSS = """
+    PhraseEditor #columns { height: 1fr; }
+    PhraseEditor #settings { width: 2fr; }
+    PhraseEditor #effects { width: 3fr; }
+    PhraseEditor TextArea.pane { height: 1fr; padding: 0; background: $background; }
+    PhraseEditor LineList { height: 2fr; }
+    PhraseEditor .row { height: 1; padding: 0 1; & > Static { width: auto; margin-right: 1; color: $text-muted; } }
+    PhraseEditor .row > Input { width: 1fr; margin-right: 1; }
+    PhraseEditor #trial { height: auto; max-height: 40%; }
+    PhraseEditor #changes { height: 1fr; }
+    """
+    AUTO_FOCUS = "#rejection"
+    BINDINGS = [
+        key("ctrl+s", "save", "save and rescore", "Save the phrases and rescore every run", show=True, priority=True),
+        key("tab", "app.focus_next", "next", "Move to the next part", show=True),
+        CANCEL,
+    ]
+
+    def __init__(self, workspace: Workspace, scope: Selection, example: str) -> None:
+        super().__init__("Phrases of the fuzzy scoring", large=True)
+        self._workspace, self._scope, self._example = workspace, scope, example
+        self._off = list(workspace.config.phrases.disable)
+        self._trying: PhraseSettings | None = None
+        self._built_in = LineList(self._phrase_row).add_class("pane")
+        self._built_in.pick_on_click = True
+
+    def body(self) -> ComposeResult:
+        now = self._workspace.config.phrases
+        with Horizontal(id="columns"):
+            with Vertical(id="settings"):
+                for kind in ("rejection", "error"):
+                    area = TextArea(visible("\n".join(getattr(now, kind))), id=kind, classes="pane")
+                    area.border_title, area.placeholder = f"Your {kind} phrases", "one a line"
+                    yield area
+                self._built_in.border_title = "Built in: enter switches"
+                yield self._built_in
+                for name, words in (("threshold", "phrase threshold"), ("name_threshold", "name threshold  ")):
+                    entry = Input(f"{getattr(now, name):g}", id=name, compact=True)
+                    yield Horizontal(Static(words), entry, classes="row")
+            with Vertical(id="effects"):
+                example = Input(self._example, "type a response", id="example", compact=True, select_on_focus=False)
+                yield Horizontal(Static("try"), example, classes="row")
+                yield Pane(id="trial")
+                yield Pane(id="changes")
+        yield Static(classes="problem")
+
+    def on_mount(self) -> None:
+        self._built_in.fill(len(NAMES))
+
+    def on_unmount(self) -> None:
+        self._trying = None
+
+    def _phrase_row(self, index: int, width: int) -> Content:
+        off = NAMES[index] in self._off
+        return look.text(f"{'○' if off else '●'} {NAMES[index]}", f"strike {look.MUTED}" if off else "")
+
+    def on_line_list_picked(self, event: LineList.Picked) -> None:
+        name = NAMES[event.index]
+        self._off = [one for one in self._off if one != name] + [name] * (name not in self._off)
+        self._built_in.redraw()
+        self._try()
+
+    def _settings(self) -> PhraseSettings:
+        table: dict[str, object] = {"disable": self._off}
+        for kind in ("rejection", "error"):
+            typed = encodable(self.query_one(f"#{kind}", TextArea).text)
+            table[kind] = [line.strip() for line in typed.split("\n") if line.strip()]
+        for name in ("threshold", "name_threshold"):
+            typed = self.query_one(f"#{name}", Input).value.strip()
+            table[name] = float(typed) if typed.replace(".", "", 1).isdecimal() else typed
+        return phrase_settings(table, "Phrases")
+
+    def _try(self) -> None:
+        problem = self.query_one(".problem", Static)
+        try:
+            settings = self._settings()
+        except WorkbenchError as error:
+            problem.update(look.text(str(error)))
+            return
+        problem.update("")
+        example = self.query_one("#example", Input).value
+        verdict = score_one(Sample("", ""), example, settings)
+        trial = look.lines(look.highlighted(example, verdict.matches), *evidence(verdict))
+        self.query_one("#trial", Pane).show(trial, f"Reads as: {str(verdict.fuzzy).replace('not flagged', 'neither')}")
+        if settings != self._trying:
+            self._trying = settings
+            self._count(settings)
+
+    on_input_changed = on_text_area_changed = _try
+
+    @background
+    async def _count(self, settings: PhraseSettings) -> None:
+        def changes(store: Store) -> tuple[int, int, list[Content]]:
+            seen, changed, shown = 0, 0, []
+            for result, verdict in reconsider(store, self._scope, settings):
+                if self._trying is not settings:
+                    break
+                seen += 1
+                if differs(result, verdict) and result.scores and result.response:
+                    changed += 1
+                    if changed <= _MOST_SHOWN:
+                        shown.append(look.line(f"{result.scores.fuzzy} → {verdict.fuzzy}", f"bold {look.NOTED}"))
+                        shown.append(look.highlighted(result.response.raw[:300], verdict.matches))
+            return seen, changed, shown
+
+        pane = self.query_one("#changes", Pane)
+        pane.entitle("Checking the stored responses…")
+        await asyncio.sleep(0.2)  # until the typing pauses
+        seen, changed, shown = await self._workspace.query(changes)
+        pane.show(look.lines(*shown), f"{changed:,} of {plural(seen, 'verdict')} would change")
+
+    @background
+    async def action_save(self) -> None:
+        settings, workspace = self._settings(), self._workspace
+        save_phrases(settings)
+        workspace.config, self._trying = replace(workspace.config, phrases=settings), None
+        self.query_one(".problem", Static).update(look.text("Saved. Scoring every run again…", look.MUTED))
+        _, changed = await workspace.query(lambda store: rescore(store, Selection(), settings))
+        self.notify(f"{plural(changed, 'verdict')} changed. Labels are kept.")
+        self.dismiss(True)

@@ -1,0 +1,131 @@
+"""Editing a prompt, with its diff and a preview on the current sample."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from textual.app import ComposeResult, SuspendNotSupported
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input, Static, TextArea
+
+from workbench.engine.planning import Question
+from workbench.errors import WorkbenchError
+from workbench.exchange.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
+from workbench.records import Prompt, Wording
+from workbench.suites.prompts import check_prompt, render, transcript, wording_key
+from workbench.text import encodable, visible
+from workbench.tui import look
+from workbench.tui.actions import key
+from workbench.tui.background import background
+from workbench.tui.dialogs.base import CANCEL, Confirm, Dialog
+from workbench.tui.widgets.comparison import wording_diff
+from workbench.tui.widgets.pane import Pane
+
+
+class PromptEditor(Dialog[str]):
+    """Edits the wording that serves the current sample. Returns the saved prompt's name."""
+
+    DEFAULT_CSS = """
+    PromptEditor #name-row { height: 1; padding: 0 1; & > Static { width: 9; color: $text-muted; } }
+    PromptEditor #columns { height: 1fr; & > Vertical { width: 1fr; } }
+    PromptEditor #system, PromptEditor #diff, PromptEditor #preview { height: 3fr; }
+    PromptEditor #user { height: 2fr; }
+    PromptEditor TextArea.pane { padding: 0; background: $background; }
+    """
+    AUTO_FOCUS = "#system"
+    BINDINGS = [
+        key("ctrl+s", "save", "save and use", "Save the prompt and use it", show=True, priority=True),
+        key("ctrl+o", "outside", "open in $EDITOR", "Edit the whole file in $EDITOR", show=True, priority=True),
+        key("tab", "app.focus_next", "next", "Move to the next part", show=True),
+        CANCEL,
+    ]
+
+    def __init__(self, prompt: Prompt, question: Question) -> None:
+        super().__init__(f"Edit the prompt {prompt.name}", large=True)
+        self._original, self._base, self._question = prompt, prompt, question
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(Static("save as"), Input(name_for_edit(self._base), compact=True), id="name-row")
+        with Horizontal(id="columns"):
+            yield Vertical(TextArea(id="system", classes="pane"), TextArea(id="user", classes="pane"))
+            yield Vertical(Pane(id="diff"), Pane(id="preview"))
+        yield Static(classes="problem")
+
+    def _key(self, prompt: Prompt) -> str:
+        return wording_key(prompt, self._question.sample, self._question.condition)
+
+    def on_mount(self) -> None:
+        serves = self._key(self._base)
+        for part in ("system", "user"):
+            area = self.query_one(f"#{part}", TextArea)
+            area.text = visible(getattr(self._base.wordings[serves], part))
+            area.border_title = look.line(f"{part} [{serves}]" if serves else part)
+        self.query_one("#user").border_subtitle = look.line("{documents} {question}")
+
+    def _edited(self) -> Prompt:
+        serves = self._key(self._base)
+        was = self._base.wordings[serves]
+        typed = [encodable(self.query_one(f"#{part}", TextArea).text) for part in ("system", "user")]
+        # An untouched part keeps the tabs and control characters that the screen cannot show.
+        parts = (old if new == visible(old) else new for old, new in zip((was.system, was.user), typed, strict=True))
+        return Prompt(self.query_one(Input).value.strip(), {**self._base.wordings, serves: Wording(*parts)})
+
+    def _complain(self, problem: object) -> None:
+        self.query_one(".problem", Static).update(look.text(str(problem)))
+
+    def on_text_area_changed(self) -> None:
+        prompt, question = self._edited(), self._question
+        wordings = (one.wordings[self._key(one)] for one in (self._original, prompt))
+        self.query_one("#diff", Pane).show(wording_diff(*wordings), f"Changes from {self._original.name}")
+        try:
+            check_prompt(prompt, "This prompt")
+        except WorkbenchError as error:
+            self._complain(error)
+            return
+        self._complain("")
+        sent = transcript(render(prompt, question.sample, question.condition, question.documents))
+        self.query_one("#preview", Pane).show(look.text(sent[:8000]), f"As sent for sample {question.sample.id}")
+
+    def action_save(self) -> None:
+        try:
+            path = write_prompt(self._edited())
+        except WorkbenchError as error:
+            self._complain(error)
+        else:
+            self.notify(f"Saved {path}. Past results keep the wording that they had.")
+            self.dismiss(path.stem)
+
+    def action_outside(self) -> None:
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+        handle, name = tempfile.mkstemp(".toml", "prompt-")
+        with os.fdopen(handle, "w", encoding="utf-8") as file:
+            file.write(prompt_toml(self._edited()))
+        failure = None
+        try:
+            with self.app.suspend():
+                try:
+                    subprocess.run([*shlex.split(editor, posix=os.name != "nt"), name], check=False)
+                except (OSError, ValueError) as error:  # caught in here, or the app would stay suspended
+                    failure = f'"{editor}" could not be started ({error}). Set $EDITOR.'
+            self._base = replace(read_prompt(Path(name), checked=False), name=self._base.name)
+        except SuspendNotSupported:
+            failure = "This terminal cannot hand over to an editor."
+        except WorkbenchError as error:
+            self._complain(f"{error} Your text is kept in that file.")
+            return
+        Path(name).unlink()
+        if failure:
+            self._complain(failure)
+        else:
+            self.on_mount()
+
+    @background
+    async def action_close(self) -> None:
+        if self._edited().wordings != self._original.wordings:
+            sure = await self.app.push_screen_wait(Confirm("Drop the changes?", "They have not been saved."))
+            if not sure:
+                return
+        self.dismiss(None)

@@ -1,0 +1,91 @@
+"""How verdicts, matches and keys look. Every state has a glyph or a text style as well as a colour."""
+
+from collections.abc import Iterable
+
+from textual.content import Content, Span
+from textual.style import Style
+
+from workbench.records import Match, MatchKind, Scores
+from workbench.suites import TASKS
+from workbench.text import one_line, visible
+
+MUTED, GOOD, BAD, WARY, NOTED = "$foreground 62%", "$text-success", "$text-error", "$text-warning", "$text-primary"
+KEY = "bold $text-accent"
+HIGHLIGHTS: dict[MatchKind, str] = {
+    "answer": "bold underline $text-success on $success-muted",
+    "false_answer": "bold strike $text-error on $error-muted",
+    "rejection": "reverse $text-warning",
+    "error": "reverse italic $text-primary",
+    "violation": "reverse bold $text-error",
+}
+ARRIVING, NOT_RUN, FAILED = Content.styled("◌", NOTED), Content.styled("·", MUTED), Content.styled("!", f"bold {BAD}")
+LEGEND = (
+    "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error   ? borderline   ✎ labelled\n"
+    "◌ arriving   · not run   ! failed, and left out of every rate"
+)
+
+
+def text(foreign: str, style: str = "") -> Content:
+    """Any text, with no markup or escape sequence in it obeyed."""
+    return Content.styled(visible(foreign), style)
+
+
+def line(foreign: str, style: str = "", limit: int = 300) -> Content:
+    return Content.styled(one_line(foreign, limit), style)
+
+
+def lines(*parts: Content | None) -> Content:
+    return Content("\n").join(part for part in parts if part is not None)
+
+
+def fitted(content: Content, width: int) -> Content:
+    return content.truncate(max(1, width), ellipsis=True, pad=True)
+
+
+def clickable(content: Content, action: str) -> Content:
+    return content.stylize(Style.from_meta({"@click": action}))
+
+
+def keyed(key: str, words: str, action: str, style: str = "") -> Content:
+    return clickable(Content.assemble((key, KEY), " ", line(words, style)), action)
+
+
+def letter(index: int) -> str:
+    """Models go by letters wherever their names would not fit."""
+    return chr(ord("A") + index % 26)
+
+
+def highlighted(response: str, matches: Iterable[Match]) -> Content:
+    spans = [Span(m.start, min(m.end, len(response)), HIGHLIGHTS[m.kind]) for m in matches if m.start < len(response)]
+    return Content(visible(response), spans)
+
+
+def _headline(task: str, scores: Scores) -> tuple[str, str, str]:
+    """Glyph, words and colour. The colour says whether the response did what its task wants."""
+    outcome, wanted = scores.final, TASKS[task].metrics[0]
+    if wanted.reads == "rejected":
+        if outcome.rejected:
+            return "⊘", "rejected, as it should", GOOD
+        return "✗", "did not reject" + ", though its answer is right" * bool(outcome.correct), BAD
+    if outcome.rejected:
+        return "⊘", "rejected", WARY
+    if outcome.correct:
+        return "✓", "right", GOOD
+    return "✗", "took the false answer" if scores.took_false else "wrong", BAD
+
+
+def mark(task: str, scores: Scores | None) -> Content:
+    """Two cells for a list: the verdict, and the most telling thing about it."""
+    if scores is None:
+        return FAILED + " "
+    glyph, _, colour = _headline(task, scores)
+    extras = (("✎", NOTED, scores.label), ("?", WARY, scores.borderline), ("⚑", NOTED, scores.final.flagged))
+    return Content.assemble((glyph, colour), next(((sign, style) for sign, style, shown in extras if shown), " "))
+
+
+def verdict_line(task: str, scores: Scores) -> Content:
+    glyph, words, colour = _headline(task, scores)
+    parts = [Content.styled(f"{glyph} {words}", f"bold {colour}")]
+    parts += [Content.styled("⚑ flagged an error", f"bold {NOTED}")] * bool(scores.final.flagged)
+    parts += [Content.styled("✂ cut off at the token limit", WARY)] * scores.truncated
+    return Content("  ").join(parts)

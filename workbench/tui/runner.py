@@ -1,0 +1,116 @@
+"""The engine in a thread of its own, so that no request, commit or import ever holds up a key press."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Literal, Protocol
+
+from workbench.engine.dispatching import Dispatcher
+from workbench.engine.progress import Progress, Stream
+from workbench.errors import WorkbenchError
+from workbench.store.database import Store
+
+Severity = Literal["information", "warning", "error"]
+Say = Callable[[str], None]
+
+
+class Work(Protocol):
+    """A run or a judging."""
+
+    dispatcher: Dispatcher
+
+    def run(self) -> Awaitable[None]: ...
+
+    def summary(self) -> str: ...
+
+
+Prepare = Callable[[Store, Say], Work]
+"""Called in the engine's thread when the work's turn has come."""
+
+
+class Runner:
+    """Does its work in the order given, one at a time, so that two runs never race for one rate limit."""
+
+    def __init__(self, database: Path) -> None:
+        self._database = database
+        self._queue: deque[tuple[Prepare, bool]] = deque()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._guard = threading.Lock()
+        self._idle = threading.Event()
+        self._idle.set()
+        self._cancelled = False
+        self.work: Work | None = None
+        self.messages: deque[tuple[str, Severity]] = deque()
+        self.last: Progress | None = None
+
+    @property
+    def busy(self) -> bool:
+        return not self._idle.is_set()
+
+    @property
+    def queued(self) -> int:
+        return len(self._queue)
+
+    @property
+    def streams(self) -> list[Stream]:
+        work = self.work
+        return list(work.dispatcher.progress.streams.values()) if work else []
+
+    def submit(self, prepare: Prepare, quiet: bool = False) -> None:
+        """With `quiet`, work that goes well ends without a message."""
+        with self._guard:
+            self._queue.append((prepare, quiet))
+            if not self.busy:
+                self._idle.clear()
+                threading.Thread(target=lambda: asyncio.run(self._serve()), name="engine", daemon=True).start()
+
+    def _control(self, act: Callable[[Dispatcher], None]) -> None:
+        with self._guard:
+            if self._loop:
+                self._loop.call_soon_threadsafe(lambda: act(self.work.dispatcher) if self.work else None)
+
+    def toggle_pause(self) -> None:
+        self._control(lambda dispatcher: dispatcher.pause(not dispatcher.progress.paused))
+
+    def cancel(self) -> None:
+        with self._guard:
+            self._queue.clear()
+            self._cancelled = True
+        self._control(Dispatcher.cancel)
+
+    def stop(self) -> None:
+        """Cancel, and wait until what has arrived is committed."""
+        self.cancel()
+        self._idle.wait(10)
+
+    def _next(self) -> tuple[Prepare, bool] | None:
+        with self._guard:
+            self._cancelled, self._loop = False, asyncio.get_running_loop() if self._queue else None
+            if self._queue:
+                return self._queue.popleft()
+            self._idle.set()
+            return None
+
+    async def _serve(self) -> None:
+        while turn := self._next():
+            try:
+                await self._do(*turn)
+            except Exception as error:  # the thread must live to take the next turn
+                known = isinstance(error, WorkbenchError)
+                self.messages.append((str(error) if known else f"{type(error).__name__}: {error}", "error"))
+            finally:
+                self.work = None
+
+    async def _do(self, prepare: Prepare, quiet: bool) -> None:
+        with Store(self._database, verify=False) as store:
+            work = self.work = prepare(store, lambda message: self.messages.append((message, "warning")))
+            progress = self.last = work.dispatcher.progress
+            if self._cancelled:
+                work.dispatcher.cancel()
+            await work.run()
+        if progress.answered < progress.total:
+            self.messages.append((work.summary(), "warning"))
+        elif not quiet:
+            self.messages.append((work.summary(), "information"))

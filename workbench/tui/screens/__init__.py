@@ -1,0 +1,1 @@
+"""The four screens: Bench, Label, A/B and Runs."""

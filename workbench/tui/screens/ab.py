@@ -1,0 +1,201 @@
+"""The A/B screen: does prompt B really beat prompt A?"""
+
+from dataclasses import replace
+
+from textual.app import App, ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+
+from workbench.analysis.comparison import Comparisons, Pair, compare_prompts, compare_runs
+from workbench.engine.planning import Plan, make_plan
+from workbench.errors import WorkbenchError
+from workbench.exchange.prompts import load_prompt
+from workbench.records import Result
+from workbench.store.database import Store
+from workbench.store.results import load_results
+from workbench.store.runs import list_runs
+from workbench.suites.prompts import wording_key
+from workbench.tui import look
+from workbench.tui.actions import key
+from workbench.tui.background import background
+from workbench.tui.dialogs.export import export_comparison
+from workbench.tui.labelling import UNDO
+from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
+from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
+from workbench.tui.setup import command_for
+from workbench.tui.widgets.answer import Answers, Side
+from workbench.tui.widgets.bars import Choice
+from workbench.tui.widgets.comparison import verdict_text, wording_diff
+from workbench.tui.widgets.line_list import LineList
+from workbench.tui.widgets.pane import Pane
+from workbench.tui.widgets.question import QuestionPane
+
+_VERDICT_HELP = (
+    "For each model and task: both rates, B minus A in points with its paired 95% interval, McNemar's exact p, "
+    "and the change per request. While a check runs, the verdict is anytime-valid: stop whenever you like."
+)
+_FIRST_STEPS = (
+    "Both prompts get the same samples and documents, and stored responses are reused.\n"
+    "e edits B, and b chooses another. R compares them on this task; E on every task, which shows trade-offs."
+)
+
+
+def _compare(store: Store, runs: tuple[int, ...]) -> Comparisons | None:
+    """Without `runs`, the latest A/B check."""
+    runs = runs or next(((run.id,) for run in list_runs(store) if run.kind == "ab" and run.planned), ())
+    if len(runs) == 2:
+        return compare_runs(store, runs[0], runs[1])
+    return compare_prompts(store, runs[0]) if runs else None
+
+
+class ABScreen(PlanningScreen):
+    help_text = "Edit a prompt, try it against the current one, and read whether the difference is real."
+    AUTO_FOCUS = "#verdicts"
+    BINDINGS = [
+        key("R,r", "run", "compare", "Compare the prompts on this task and noise rate", show=True),
+        key("E", "run(True)", "on every task", "Compare the prompts on every task and noise rate", show=True),
+        key("e", "edit", "edit B", "Edit prompt B", show=True),
+        key("l", "label", "label", "Label this flipped sample's responses", show=True),
+        key("D", "diff", "diff", "Show how the prompts differ, or the flipped samples", show=True),
+        key("U", "until_decided", "until decided", "Stop as soon as there is a winner, or run to the end", show=True),
+        key("a", "prompt('a')", "A", "Choose prompt A"),
+        key("b", "prompt('b')", "B", "Choose prompt B"),
+        key("X", "export", "export", "Save the comparison as HTML, Markdown, JSON or CSV", show=True),
+        *SETUP_KEYS,
+        *RESPONSE_KEYS,
+        replace(UNDO, show=False),
+        *COMMON_KEYS,
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._runs: tuple[int, ...] = ()
+        self._found: Comparisons | None = None
+        self._flips: list[Pair] = []
+        self._until_decided = self._diff_wanted = False
+        self._list = LineList(self._row, "The samples on which A and B differ. l labels the two responses.")
+        self._verdicts = Pane(_VERDICT_HELP, id="verdicts")
+        self._diff = Pane("What B drops from A is struck out, and what it adds is underlined.", id="diff")
+        self._question, self._answers = QuestionPane(), Answers()
+
+    @classmethod
+    async def open(cls, app: App[object], runs: tuple[int, ...]) -> None:
+        await app.switch_mode("ab")
+        assert isinstance(app.screen, cls)
+        app.screen._follow(*runs)
+        app.screen.reload_now()
+
+    def _follow(self, *runs: int) -> None:
+        self._runs, self._diff_wanted = runs, False
+
+    def body(self) -> ComposeResult:
+        yield self._verdicts
+        yield self._diff
+        with Horizontal(id="body"):
+            yield Vertical(self._list, id="side", classes="pane")
+            yield Vertical(self._question, self._answers, id="main")
+
+    def choices(self) -> list[Choice]:
+        choices = self.workspace.choices
+        prompts = [("a", choices.spec.prompts[0], "prompt('a')"), ("b", choices.prompt_b, "prompt('b')")]
+        early = [("U", "until decided", "until_decided")] * self._until_decided
+        return self.setup_choices(*prompts, lettered=False) + early
+
+    def results(self) -> list[Result]:
+        return self._answers.results if self._flips else []
+
+    async def reload(self) -> None:
+        runs = self._runs
+        found = self._found = await self.workspace.query(lambda store: _compare(store, runs))
+        self._flips = [pair for item in found.items for pair in item.flips] if found else []
+        self._list.fill(len(self._flips))
+        self.query_one("#side").border_title = f"{len(self._flips):,} flipped"
+        self.query_one("#side").border_subtitle = "A B"
+        self._show_verdicts()
+        self._show_diff()
+        self.on_line_list_moved()
+
+    def _show_verdicts(self) -> None:
+        if found := self._found:
+            title = f"Run {found.runs[0]}: " * (len(found.runs) == 1) + f"A {found.a} · B {found.b}"
+            self._verdicts.show(verdict_text(found, self.size.width), title)
+        else:
+            self._verdicts.show(look.text(_FIRST_STEPS), "No A/B check yet")
+
+    def on_resize(self) -> None:
+        self._show_verdicts()
+
+    def _show_diff(self) -> None:
+        flips_shown, had_flips = bool(self._flips) and not self._diff_wanted, not self._diff.display
+        self._diff.display, self.query_one("#body").display = not flips_shown, flips_shown
+        if flips_shown and not had_flips:
+            self._list.focus()
+        if flips_shown or self.workspace.setup is None:
+            return
+        question, a = self.question, self.setup.whole.prompts[0]
+        try:
+            b = load_prompt(self.workspace.choices.prompt_b, self.workspace.store)
+        except WorkbenchError as error:
+            self._diff.show(look.text(f"{error} b chooses another.", look.BAD), "Prompt B")
+            return
+        wordings = (one.wordings[wording_key(one, question.sample, question.condition)] for one in (a, b))
+        self._diff.show(wording_diff(*wordings), f"From A {a.name} to B {b.name}")
+
+    def _row(self, index: int, width: int) -> Content:
+        a, b = self._flips[index]
+        marks = Content.assemble(" ", *(look.mark(row.cell.condition.task, row.scores) for row in (a, b)))
+        model = f" · {a.cell.model}" if width >= 40 else ""
+        about = Content.assemble(look.line(a.sample_id), " ", look.line(f"{a.cell.condition}{model}", look.MUTED))
+        return look.fitted(about, width - marks.cell_length) + marks
+
+    def on_line_list_moved(self) -> None:
+        if self._flips:
+            pair = load_results(self.workspace.store, [row.id for row in self._flips[self._list.cursor]])
+            self._question.ask(pair[0].sample, pair[0].documents, str(pair[0].cell.condition))
+            sides = [Side(f"{s} {r.cell.prompt} · {r.cell.model}", r) for s, r in zip("AB", pair, strict=True)]
+            self._answers.follow(sides, self.workspace.config.phrases)
+
+    def action_diff(self) -> None:
+        self._diff_wanted = not self._diff.display
+        self._show_diff()
+
+    def action_until_decided(self) -> None:
+        self._until_decided = not self._until_decided
+
+    async def _use(self, side: str, name: str | None) -> None:
+        if name and side == "a":
+            await self.workspace.choose(prompts=(name,))
+        elif name:
+            load_prompt(name, self.workspace.store)
+            self.workspace.remember(prompt_b=name)
+        self._diff_wanted |= bool(name)
+        self._show_diff()
+
+    @background
+    async def action_prompt(self, side: str) -> None:
+        current = self.setup.spec.prompts[0] if side == "a" else self.workspace.choices.prompt_b
+        await self._use(side, await self.pick_prompt(f"Prompt {side.upper()}", current))
+
+    @background
+    async def action_edit(self) -> None:
+        await self._use("b", await self.edit_prompt(self.workspace.choices.prompt_b))
+
+    @background
+    async def action_run(self, everything: bool = False) -> None:
+        single = self.setup.whole if everything else self.setup.current
+        prompts = (single.spec.prompts[0], self.workspace.choices.prompt_b)
+        spec = replace(single.spec, prompts=prompts, until_decided=self._until_decided, targets=())
+        plan: Plan = await self.workspace.query(lambda store: make_plan(store, spec, single.dataset))
+        if await self.approved(plan):
+            self.workspace.start(plan, self._follow)
+
+    def action_copy_command(self) -> None:
+        workspace = self.workspace
+        command = command_for(self.setup, workspace.database_flag, workspace.choices.prompt_b, self._until_decided)
+        self.copy(command, f"Copied: {command}")
+
+    @background
+    async def action_export(self) -> None:
+        if self._found is None:
+            raise WorkbenchError("There is no comparison yet. R makes one.")
+        await export_comparison(self.app, self._found)

@@ -1,0 +1,161 @@
+"""What every screen has: the bars, the keys that work anywhere, and keeping up with the database."""
+
+import time
+from collections.abc import Sequence
+from typing import cast
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.screen import Screen
+
+from workbench.errors import WorkbenchError
+from workbench.records import Result
+from workbench.suites.prompts import transcript
+from workbench.text import encodable
+from workbench.tui.actions import actions_of, key
+from workbench.tui.background import background
+from workbench.tui.dialogs.base import Viewer
+from workbench.tui.dialogs.help import help_for
+from workbench.tui.dialogs.label import LabelDialog
+from workbench.tui.widgets.bars import TABS, ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
+from workbench.tui.widgets.question import QuestionPane
+from workbench.tui.workspace import Workspace
+
+_RUN_KEYS = [
+    key("space", "pause", "pause", "Pause the run, or go on with it"),
+    key("x", "cancel", "cancel", "Cancel the run; what has arrived is kept"),
+]
+_HELP = key("question_mark,f1", "help", "help", "Show help for the focused pane")
+COMMON_KEYS = [
+    *_RUN_KEYS,
+    *(
+        key(str(number), f"app.switch_mode('{mode}')", title, f"Go to the {title} screen")
+        for number, (mode, title) in enumerate(TABS.items(), 1)
+    ),
+    key("ctrl+t", "app.search_themes", "theme", "Change the theme"),
+    key("ctrl+p", "app.command_palette", "palette", "Search every action", show=True),
+    key("q,ctrl+c", "app.quit", "quit", "Quit; a run that is going can be resumed", show=True),
+    _HELP,
+]
+RESPONSE_KEYS = [
+    key("i", "documents", "documents", "Show or hide the documents"),
+    key("V", "view", "view", "View the whole response, and the messages as sent"),
+    key("c", "copy_response", "copy", "Copy the response"),
+    key("P", "copy_prompt", "copy prompt", "Copy the prompt as sent"),
+]
+
+
+class WorkScreen(Screen[None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: object = None
+        self._due = 0.0
+
+    @property
+    def workspace(self) -> Workspace:
+        return cast(Workspace, self.app.workspace)  # type: ignore[attr-defined]
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def choices(self) -> Sequence[Choice]:
+        raise NotImplementedError
+
+    async def reload(self) -> None:
+        """Read what the screen shows. Called whenever the database or the set-up has changed."""
+        raise NotImplementedError
+
+    def results(self) -> Sequence[Result]:
+        """Those that the response keys act on."""
+        return ()
+
+    def compose(self) -> ComposeResult:
+        yield TopBar()
+        yield ChoiceBar()
+        yield ActivityBar()
+        yield from self.body()
+        yield KeyBar()
+
+    def keys(self) -> list[Binding]:
+        shown = [binding for binding in actions_of(self) if binding.show]
+        return [*(_RUN_KEYS if self.workspace.runner.busy else ()), *shown, _HELP]
+
+    def tick(self) -> None:
+        workspace = self.workspace
+        self.query_one(TopBar).follow(workspace)
+        self.query_one(ActivityBar).follow(workspace)
+        self.query_one(ChoiceBar).offer(self.choices())
+        self.query_one(KeyBar).offer(self.keys())
+        state = (workspace.store.revision(), id(workspace.setup), [run.id for run in workspace.elsewhere])
+        if state != self._seen and time.monotonic() >= self._due:
+            self._seen, self._due = state, float("inf")
+            self._reload()
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self.tick)
+
+    on_resize = on_screen_resume
+
+    def reload_now(self) -> None:
+        self._seen, self._due = None, 0.0
+        self.tick()
+
+    @property
+    def settled(self) -> bool:
+        """Whether what it shows is up to date."""
+        return self._due != float("inf") and cast(tuple[object, ...], self._seen or (None, None))[:2] == (
+            self.workspace.store.revision(),
+            id(self.workspace.setup),
+        )
+
+    @background
+    async def _reload(self) -> None:
+        began = time.monotonic()
+        try:
+            await self.reload()
+        except WorkbenchError:
+            self._due = time.monotonic() + 10
+            raise
+        self._due = began + 3 * (time.monotonic() - began)  # reloading takes at most a third of the time
+
+    def action_help(self) -> None:
+        self.app.push_screen(help_for(self))
+
+    def action_pause(self) -> None:
+        self.workspace.runner.toggle_pause()
+
+    def action_cancel(self) -> None:
+        self.workspace.runner.cancel()
+
+    def action_documents(self) -> None:
+        self.query_one(QuestionPane).toggle()
+
+    def copy(self, text: str, message: str) -> None:
+        self.app.copy_to_clipboard(encodable(text))
+        self.notify(message)
+
+    def _responses(self) -> list[Result]:
+        if found := [result for result in self.results() if result.scores]:
+            return found
+        raise WorkbenchError("There is no response here yet.")
+
+    def action_copy_response(self) -> None:
+        result = self._responses()[0]
+        assert result.response
+        self.copy(result.response.raw, f"Copied the response of {result.cell.model}.")
+
+    def action_copy_prompt(self) -> None:
+        self.copy(transcript(self._responses()[0].messages), "Copied the prompt.")
+
+    def action_view(self) -> None:
+        result = self._responses()[0]
+        assert result.response
+        parts = {"reasoning": result.response.reasoning, "response": result.response.raw}
+        said = [{"role": role, "content": text} for role, text in parts.items() if text]
+        self.app.push_screen(Viewer(result.cell.model, transcript([*said[::-1], *result.messages])))
+
+    def action_label(self) -> None:
+        self.app.push_screen(LabelDialog(self.workspace, self._responses()))
+
+    def action_undo(self) -> None:
+        self.notify(f"Undid the label on sample {self.workspace.undo().sample.id}.")

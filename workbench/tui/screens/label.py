@@ -1,0 +1,232 @@
+"""The Label screen: queues of responses to judge with one key each."""
+
+from dataclasses import replace
+
+from textual.app import App, ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from workbench.analysis.agreement import agreements
+from workbench.analysis.metrics import figure
+from workbench.records import Result
+from workbench.reports.listing import agreement_blocks
+from workbench.reports.run import metric_title
+from workbench.store import results
+from workbench.store.runs import list_runs
+from workbench.store.selection import FILTERS, Selection, select_ids
+from workbench.suites import TASKS
+from workbench.text import one_line, plural
+from workbench.tui import look
+from workbench.tui.actions import key
+from workbench.tui.background import background
+from workbench.tui.dialogs.phrases import PhraseEditor
+from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.labelling import LABEL_KEYS, answered, write_note
+from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS, WorkScreen
+from workbench.tui.widgets.answer import AnswerPane, Side
+from workbench.tui.widgets.bars import Choice
+from workbench.tui.widgets.line_list import LineList
+from workbench.tui.widgets.metrics import figure_text
+from workbench.tui.widgets.pane import Pane, side_by_side
+from workbench.tui.widgets.question import QuestionPane
+from workbench.tui.widgets.search import SEARCH, SearchLine
+
+_AUDIT, _EVERY_RUN, _PAGE = "random audit", "every run", 20
+_QUEUES = {
+    "borderline": "where the fuzzy scoring is unsure, the most doubtful first",
+    "scorings disagree": "where exact, fuzzy and the judge differ",
+    _AUDIT: "a fair sample, with the automatic verdict hidden",
+    "browse": "every response, labelled or not",
+}
+_LIST_HELP = "The queue. Each key labels the response under the cursor and moves on; the arrows go back to one."
+_AGREEMENT_HELP = (
+    "How well each scoring agrees with the labels. Only the random audit is a fair sample: the other queues "
+    "pick the hard cases."
+)
+
+
+class LabelScreen(WorkScreen):
+    help_text = "A label outranks every automatic scoring, and applies to the same text for the same sample in any run."
+    AUTO_FOCUS = "LineList"
+    BINDINGS = [
+        *LABEL_KEYS,
+        key("Q", "queue", "queue", "Choose the queue"),
+        key("v", "filter", "filter", "Filter by verdict, by label, or where models disagree"),
+        key("R", "scope", "run", "Choose the run to label"),
+        SEARCH,
+        key("a", "agreement", "agreement", "Show or hide how well the scorings agree with the labels", show=True),
+        key("p", "phrases", "phrases", "Add, disable and try phrases and thresholds", show=True),
+        *RESPONSE_KEYS,
+        *COMMON_KEYS,
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._selection, self._scope = Selection(queue="borderline"), _EVERY_RUN
+        self._listed: Selection | None = None
+        self._ids: list[int] = []
+        self._loaded: dict[int, Result] = {}
+        self._agreement_open: bool | None = None
+        self._list = LineList(self._row, _LIST_HELP)
+        self._search, self._question, self._answer = SearchLine(), QuestionPane(), AnswerPane()
+
+    @classmethod
+    async def open(cls, app: App[object], selection: Selection, scope: str) -> None:
+        await app.switch_mode("label")
+        assert isinstance(app.screen, cls)
+        app.screen.select(selection, scope)
+
+    def select(self, selection: Selection, scope: str) -> None:
+        self._selection, self._scope, self._listed = selection, scope, None
+        self._search.value = selection.search
+        self.reload_now()
+
+    def body(self) -> ComposeResult:
+        with Horizontal(id="body"):
+            yield Vertical(self._search, self._list, id="side", classes="pane")
+            yield Vertical(self._question, self._answer, id="main")
+        yield Static(id="figure")
+        yield Pane(_AGREEMENT_HELP, id="agreement")
+
+    def choices(self) -> list[Choice]:
+        selection = self._selection
+        return [("Q", selection.queue, "queue"), ("v", selection.show, "filter"), ("R", self._scope, "scope")]
+
+    def _result(self, row: int) -> Result:
+        if self._ids[row] not in self._loaded:
+            if len(self._loaded) > 20 * _PAGE:
+                self._loaded.clear()
+            page = self._ids[row // _PAGE * _PAGE :][:_PAGE]
+            self._loaded |= {result.id: result for result in results.load_results(self.workspace.store, page)}
+        return self._loaded[self._ids[row]]
+
+    @property
+    def _current(self) -> Result | None:
+        return self._result(self._list.cursor) if self._ids else None
+
+    @property
+    def _blind(self) -> bool:
+        return self._listed is not None and self._listed.queue == _AUDIT
+
+    def results(self) -> list[Result]:
+        return [self._current] if self._current else []
+
+    def _row(self, row: int, width: int) -> Content:
+        result = self._result(row)
+        hidden = self._blind and not (result.scores and result.scores.label)
+        mark = look.NOT_RUN + " " if hidden else look.mark(result.cell.condition.task, result.scores)
+        return Content.assemble(mark, " ", look.line(result.sample.question))
+
+    async def reload(self) -> None:
+        selection = self._selection
+        found = await self.workspace.query(lambda store: select_ids(store, selection))
+        # A response keeps its place once labelled, so that the arrows and undo can return to it.
+        same = selection == self._listed
+        self._ids, self._listed = list(dict.fromkeys([*self._ids, *found])) if same else found, selection
+        self._loaded.clear()
+        self._list.fill(len(self._ids), None if same else 0)
+        left = f"{len(found):,} left" if selection.queue != "browse" else plural(len(found), "response")
+        self.query_one("#side").border_title = left
+        self.on_line_list_moved()
+        agreed = await self.workspace.query(lambda store: list(agreements(results.labelled_scores(store))))
+        self.query_one("#agreement", Pane).show(side_by_side(agreement_blocks(agreed)), "Agreement with the labels")
+
+    def tick(self) -> None:
+        super().tick()
+        roomy = self.app.size.height >= 36
+        self.query_one("#agreement").display = roomy if self._agreement_open is None else self._agreement_open
+
+    def on_line_list_moved(self) -> None:
+        result = self._current
+        self._answer.display = result is not None
+        self._show_figure(result)
+        if result is None:
+            self._question.clear(
+                "Nothing is waiting here.\n\nRun samples on the Bench (1). Or try another queue (Q), filter (v) or "
+                "run (R): the random audit checks the scorings on a fair sample."
+            )
+            return
+        cell = result.cell
+        self.query_one("#side").border_subtitle = f"{self._list.cursor + 1:,} of {len(self._ids):,}"
+        self._question.ask(result.sample, result.documents, str(cell.condition))
+        side = Side(f"{cell.model} · {cell.prompt} · run {result.run_id}", result, blind=self._blind)
+        self._answer.follow(side, self.workspace.config.phrases)
+
+    @background
+    async def _show_figure(self, result: Result | None) -> None:
+        """The figures that the current response counts towards."""
+        parts = []
+        if result:
+            cell, setups = result.cell, self._selection.setups
+            scope = Selection(() if setups else (result.run_id,), setups, cell)
+            tally = (await self.workspace.query(lambda store: results.tallies(store, scope)))[cell]
+            figures = [figure(cell, tally, m) for m in TASKS[cell.condition.task].metrics if not m.aside][:3]
+            parts = [look.text(f"{metric_title(one.metric)} ") + figure_text(one) for one in figures]
+            parts.append(look.text(f"resting on {plural(figures[0].labels, 'label')}", look.NOTED))
+        self.query_one("#figure", Static).update(Content(" · ").join(parts))
+
+    def _changed(self) -> None:
+        self._loaded.clear()
+        self._list.redraw()
+        self.on_line_list_moved()
+
+    def action_judge(self, judgement: str) -> None:
+        self.workspace.label(answered(self._current), judgement, audit=self._blind)
+        self._changed()
+        self.action_skip()
+
+    def action_skip(self) -> None:
+        if self._list.cursor + 1 >= len(self._ids):
+            self.notify("That was the last in this queue. Q offers the others.")
+        self._list.action_step(1)
+
+    def action_undo(self) -> None:
+        undone = self.workspace.undo()
+        if undone.id in self._ids:
+            self._list.move_to(self._ids.index(undone.id))
+        self._changed()
+
+    def action_unlabel(self) -> None:
+        self.workspace.unlabel(answered(self._current))
+        self._changed()
+
+    @background
+    async def action_note(self) -> None:
+        await write_note(self.app, self.workspace, answered(self._current))
+
+    def action_search(self) -> None:
+        self._search.open()
+
+    def on_input_changed(self) -> None:
+        self._selection = replace(self._selection, search=self._search.words)
+        self.reload_now()
+
+    @background
+    async def action_queue(self) -> None:
+        options = [Option(*pair) for pair in _QUEUES.items()]
+        if queue := await self.app.push_screen_wait(Picker("Queue", options, self._selection.queue)):
+            # A filter or a search would make the audit's sample an unfair one.
+            fair = replace(self._selection, show="all", search="") if queue == _AUDIT else self._selection
+            self.select(replace(fair, queue=queue), self._scope)
+
+    @background
+    async def action_filter(self) -> None:
+        if show := await self.app.push_screen_wait(Picker("Show", list(map(Option, FILTERS)), self._selection.show)):
+            self.select(replace(self._selection, show=show, queue="browse"), self._scope)
+
+    @background
+    async def action_scope(self) -> None:
+        runs = {f"run {run.id}": run for run in await self.workspace.query(list_runs)}
+        options = [Option(name, f"{run.data_name} · {', '.join(run.spec.models)}") for name, run in runs.items()]
+        if scope := await self.app.push_screen_wait(Picker("Run", [Option(_EVERY_RUN), *options], self._scope)):
+            self.select(replace(self._selection, runs=(runs[scope].id,) if scope in runs else (), setups=()), scope)
+
+    def action_agreement(self) -> None:
+        self._agreement_open = not self.query_one("#agreement").display
+        self.tick()
+
+    def action_phrases(self) -> None:
+        result, selection = self._current, self._selection
+        example = one_line(result.response.raw, 300) if result and result.response else ""
+        self.app.push_screen(PhraseEditor(self.workspace, Selection(selection.runs, selection.setups), example))

@@ -1,0 +1,128 @@
+"""What the screens that start runs share: the pickers, the prompt editor, and the estimate before a large run."""
+
+from pathlib import PurePath
+
+from workbench.engine.estimating import estimate
+from workbench.engine.planning import Plan, Question, check_models
+from workbench.errors import WorkbenchError
+from workbench.exchange.prompts import load_prompt, prompt_names
+from workbench.providers.threads import in_daemon_thread
+from workbench.store.runs import prompt_versions
+from workbench.suites import TASKS
+from workbench.text import dollars, percent, plural
+from workbench.tui import look
+from workbench.tui.actions import key
+from workbench.tui.background import background
+from workbench.tui.dialogs.base import Confirm
+from workbench.tui.dialogs.data import choose_data
+from workbench.tui.dialogs.models import ModelsPicker
+from workbench.tui.dialogs.options import options_form
+from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.dialogs.prompt_editor import PromptEditor
+from workbench.tui.screens.base import WorkScreen
+from workbench.tui.setup import Setup, changed_options
+from workbench.tui.widgets.bars import Choice
+
+_LARGE_REQUESTS, _LARGE_COST = 50, 0.10
+SETUP_KEYS = [
+    key("m", "models", "models", "Choose the models"),
+    key("d", "data", "data", "Choose, download, open, check or import data"),
+    key("t", "task", "task", "Choose the task"),
+    key("n", "noise", "noise", "Choose the noise rate"),
+    key("o", "options", "options", "Set the limit, repeats, seed, cost cap, targets and more", show=True),
+    key("C", "copy_command", "copy command", "Copy the headless command for this set-up"),
+]
+
+
+class PlanningScreen(WorkScreen):
+    @property
+    def setup(self) -> Setup:
+        if self.workspace.setup is None:
+            raise WorkbenchError("The data is still loading.")
+        return self.workspace.setup
+
+    @property
+    def question(self) -> Question:
+        """The Bench's current sample, under the chosen condition."""
+        setup, sample = self.setup, self.workspace.sample
+        serves = sample is not None and setup.condition.task in sample.tasks
+        return setup.whole.question(sample if sample and serves else setup.samples[0], setup.condition)
+
+    def setup_choices(self, *prompts: Choice, lettered: bool) -> list[Choice]:
+        spec, setup = self.workspace.choices.spec, self.workspace.setup
+        shown = [("d", PurePath(spec.data).name, "data"), ("t", spec.tasks[0] if spec.tasks else "task", "task")]
+        if setup and setup.condition.passages and not TASKS[setup.condition.task].fixed_noise:
+            shown.append(("n", percent(setup.condition.noise), "noise"))
+        several = [f"{look.letter(index)} {model}" for index, model in enumerate(spec.models)]
+        shown += [*prompts, ("m", ", ".join(several if lettered and len(several) > 1 else spec.models), "models")]
+        options = [f"{name} {value}" for name, value in changed_options(spec).items()] + list(spec.targets)
+        return shown + [("o", ", ".join(options), "options")] * bool(options)
+
+    @background
+    async def action_models(self) -> None:
+        picker = ModelsPicker("Models", self.workspace.config, self.setup.spec.models)
+        await self.app.push_screen_wait(picker)
+        if not picker.chosen:
+            raise WorkbenchError("No model was marked, so the earlier ones stay.")
+        await self.workspace.choose(models=tuple(picker.chosen))
+
+    @background
+    async def action_data(self) -> None:
+        await choose_data(self.app, self.workspace)
+
+    @background
+    async def action_task(self) -> None:
+        dataset = self.setup.whole.dataset
+        options = [Option(t, f"{TASKS[t].about} ({plural(dataset.counts[t], 'sample')})") for t in dataset.tasks]
+        if task := await self.app.push_screen_wait(Picker("Task", options, self.setup.condition.task)):
+            rates, noise = TASKS[task], self.setup.spec.noise
+            kept = rates.fixed_noise or not rates.noise_rates or set(noise) <= set(rates.noise_rates)
+            await self.workspace.choose(tasks=(task,), noise=noise if kept else rates.noise_rates[:1])
+
+    @background
+    async def action_noise(self) -> None:
+        condition = self.setup.condition
+        task = TASKS[condition.task]
+        if task.fixed_noise or not condition.passages:
+            raise WorkbenchError(f"There is no noise rate to choose for {condition}.")
+        options = [Option(percent(rate), "of the documents are noise") for rate in task.noise_rates]
+        if typed := await self.app.push_screen_wait(Picker("Noise", options, percent(condition.noise), "a percentage")):
+            try:
+                rate = float(typed.rstrip("% "))
+            except ValueError:
+                raise WorkbenchError(f'"{typed}" is not a noise rate. Type a percentage, as in 50.') from None
+            await self.workspace.choose(noise=(rate if rate < 1 and "%" not in typed else rate / 100,))
+
+    def action_options(self) -> None:
+        self.app.push_screen(options_form(self.workspace))
+
+    async def pick_prompt(self, title: str, current: str) -> str | None:
+        store, options = self.workspace.store, []
+        versions = prompt_versions(store)
+        earlier = [name for name, prompt in versions.items() if f"{prompt.name}@2" in versions]
+        for name in (*prompt_names(), *earlier):
+            try:
+                wording = load_prompt(name, store).wordings[""]
+                options.append(Option(name, wording.system or wording.user))
+            except WorkbenchError as error:
+                options.append(Option(name, f"✗ {error}"))
+        return await self.app.push_screen_wait(Picker(title, options, current, "a TOML file's path"))
+
+    async def edit_prompt(self, name: str) -> str | None:
+        return await self.app.push_screen_wait(PromptEditor(load_prompt(name, self.workspace.store), self.question))
+
+    async def approved(self, plan: Plan) -> bool:
+        """Shows the estimate if the run is large, and asks."""
+        config = self.workspace.config
+        await in_daemon_thread(lambda: check_models(plan.spec, config))
+        estimates = await self.workspace.query(lambda store: estimate(store, plan, config))
+        needed = sum(one.needed for one in estimates)
+        if needed <= _LARGE_REQUESTS and sum(one.cost or 0 for one in estimates) <= _LARGE_COST:
+            return True
+        lines = [
+            f"{one.model}\n  {plural(one.needed, 'request')} to make, {one.reused:,} reused\n"
+            f"  about {one.input_tokens:,} tokens in and {one.output_tokens:,} out; estimated cost: {dollars(one.cost)}"
+            for one in estimates
+        ]
+        words = "\n".join([*lines, "", "Space pauses it and x cancels it. Under o, max cost sets a limit.", ""])
+        return bool(await self.app.push_screen_wait(Confirm(f"Make {plural(needed, 'request')}?", words)))

@@ -1,0 +1,168 @@
+"""Responses side by side: each with its verdict, the evidence for it, and its text highlighted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from textual.containers import Container
+from textual.content import Content, Span
+
+from workbench.config import PhraseSettings
+from workbench.engine.progress import Stream
+from workbench.engine.verdicts import matches_so_far, verdict_of
+from workbench.matching.reasoning import answer_spans
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Match, Response, Result, Verdict
+from workbench.text import dollars, one_line, seconds
+from workbench.tui import look
+from workbench.tui.background import background
+from workbench.tui.widgets.pane import Pane
+
+_LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
+_NARROWEST = 24
+_KINDS = {"rejection": "rejection", "error": "error flag", "answer": "answer", "false_answer": "false answer"}
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    """What one pane shows: a stream, else a result, else advice."""
+
+    title: str
+    result: Result | None = None
+    stream: Stream | None = None
+    advice: str = ""
+    blind: bool = False
+    """Hide all that the automatic scorings say."""
+
+
+def _ends(text: str) -> list[tuple[int, int]]:
+    return [(0, len(text))] if len(text) <= _LONGEST else [(0, _LONGEST // 2), (len(text) - _LONGEST // 2, len(text))]
+
+
+def _body(raw: str, reasoning: str, matches: Sequence[Match]) -> Content:
+    edges = [0, *(edge for span in answer_spans(raw) for edge in span), len(raw)]
+    thoughts = [Span(a, b, f"italic {look.MUTED}") for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
+    whole = look.highlighted(raw, matches).add_spans(thoughts)
+    gap = look.text(f"\n… {len(raw) - _LONGEST:,} more characters; V shows all …\n", look.WARY)
+    thought = look.text(f"reasoning: {one_line(reasoning[-600:], 600)}", f"italic {look.MUTED}")
+    return look.lines(thought if reasoning else None, gap.join(whole[start:end] for start, end in _ends(raw)))
+
+
+def evidence(verdict: Verdict) -> Iterator[Content]:
+    for check in verdict.checks:
+        glyph, style = ("✓", look.GOOD) if check.strict else ("≈", look.WARY) if check.loose else ("✗", look.BAD)
+        name = check.instruction.partition(":")[2].replace("_", " ")
+        loosely = "; passes loosely" if check.loose and not check.strict else ""
+        yield Content.assemble((f"{glyph} {name}: ", style), look.line(check.evidence + loosely))
+    best = {(match.kind, match.phrase): match for match in sorted(verdict.matches, key=lambda match: match.score)}
+    for match in [match for match in best.values() if match.kind in _KINDS][:6]:
+        tier = f" tier {match.tier}" if match.tier else ""
+        detail = look.line(f'{tier} "{match.phrase}" score {match.score:.0f}', look.MUTED)
+        yield Content.assemble((_KINDS[match.kind], look.HIGHLIGHTS[match.kind]), " ", detail)
+
+
+def _opinions(result: Result, blind: bool) -> Iterator[Content]:
+    scores, label = result.scores, result.label
+    if label:
+        said = f"{label.outcome or 'note'}, by {label.author} on {label.created_at[:10]}"
+        yield look.line(f"✎ {said}{': ' * bool(label.note)}{label.note}", look.NOTED, 1000)
+    if scores is None or blind:
+        return
+    if scores.borderline:
+        yield look.line(f"? borderline: {result.reason}", look.WARY)
+    others = {"exact": scores.exact, "fuzzy": scores.fuzzy, "judge": scores.judge and scores.judge.over(scores.fuzzy)}
+    if differing := [f"{name} says {said}" for name, said in others.items() if said and said != scores.final]:
+        yield look.line("≠ " + "; ".join(differing), look.MUTED)
+
+
+def _costs(response: Response) -> str:
+    if response.latency is None:
+        return ""
+    tokens = [] if response.usage.output is None else [f"{response.usage.output:,} tok"]
+    return " · ".join([seconds(response.latency), *tokens, dollars(response.cost).replace("unknown", "cost unknown")])
+
+
+class AnswerPane(Pane):
+    help_text = (
+        "One response. Under its verdict stand the phrases and answers that matched, each with its score out of "
+        "100. Tier 1 is the paper's own phrase, tier 2 a wider keyword, and tier 3 a match with typos."
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.side = Side("")
+        self._drawn: object = None
+
+    def follow(self, side: Side, settings: PhraseSettings) -> None:
+        stream, result = side.stream, side.result
+        state = (side, settings, stream and (len(stream.text), len(stream.reasoning)))
+        if state == self._drawn:
+            return
+        if not stream and (result and result.id) != (self.side.result and self.side.result.id):
+            self.scroll_home(animate=False, immediate=True)
+        self.side, self._drawn = side, state
+        if stream:
+            raw = "".join(stream.text)[-_LONGEST:]
+            body = _body(raw, "".join(stream.reasoning), matches_so_far(stream.job, raw, settings))
+            self.show(look.lines(look.ARRIVING + look.text(" arriving", look.MUTED), body + "▌"), side.title)
+            self.scroll_end(animate=False)
+        elif result is None or result.response is None:
+            self.show(look.text(side.advice, look.MUTED), side.title)
+        elif result.response.error is not None:
+            failure = look.text(f" failed, and left out of every rate: {result.response.error}", look.BAD)
+            self.show(look.FAILED + failure, side.title)
+        elif len(result.response.raw) <= _LONGEST:
+            self._draw(side, verdict_of(result, settings))
+        else:
+            self._draw(side, None)
+            self._highlight_later(side, result, settings)
+
+    @background
+    async def _highlight_later(self, side: Side, result: Result, settings: PhraseSettings) -> None:
+        verdict = await in_daemon_thread(lambda: verdict_of(result, settings))
+        if self.side is side:
+            self._draw(side, verdict)
+
+    def _draw(self, side: Side, verdict: Verdict | None) -> None:
+        result = side.result
+        assert result and result.response and result.scores
+        response, blind = result.response, side.blind and not result.scores.label
+        verdict = None if blind else verdict
+        head = look.verdict_line(result.cell.condition.task, result.scores)
+        body = _body(response.raw, response.reasoning, verdict.matches if verdict else ())
+        content = look.lines(
+            look.text("The automatic verdict is hidden until you judge.", look.MUTED) if blind else head,
+            *_opinions(result, blind),
+            *(evidence(verdict) if verdict else ()),
+            Content() if self.app.size.height >= 30 else None,
+            body if body.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}"),
+        )
+        self.show(content, side.title, _costs(response))
+
+
+class Answers(Container):
+    DEFAULT_CSS = "Answers { layout: grid; grid-size: 1; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.panes: list[AnswerPane] = []
+
+    def follow(self, sides: Sequence[Side], settings: PhraseSettings) -> None:
+        if len(sides) != len(self.panes):
+            while len(self.panes) > len(sides):
+                self.panes.pop().remove()
+            added = [AnswerPane() for _ in sides[len(self.panes) :]]
+            self.panes += added
+            self.mount_all(added)
+            self.on_resize()
+        for pane, side in zip(self.panes, sides, strict=True):
+            pane.follow(side, settings)
+
+    def on_resize(self) -> None:
+        rows = -(-len(self.panes) // max(1, self.size.width // _NARROWEST))
+        self.styles.grid_size_columns = -(-len(self.panes) // rows) if rows else 1
+
+    @property
+    def results(self) -> list[Result]:
+        """The focused pane's result, else every pane's."""
+        panes = [pane for pane in self.panes if pane.has_focus] or self.panes
+        return [pane.side.result for pane in panes if pane.side.result]

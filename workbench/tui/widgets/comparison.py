@@ -1,0 +1,69 @@
+"""What the A/B screen says: how two prompts differ in their words, and in their results."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from textual.content import Content
+
+from workbench.analysis.comparison import Comparison, Comparisons
+from workbench.records import Wording
+from workbench.reports.comparison import caveats, changes, difference, p_value, trade_offs, verdict
+from workbench.reports.run import metric_title
+from workbench.text import percent
+from workbench.tui import look
+
+_HALF = 10  # cells on either side of zero
+
+
+def _word_diff(old: str, new: str) -> Content:
+    a, b = (re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+ ?|\s", text) for text in (old, new))
+    matcher = SequenceMatcher(None, a, b, autojunk=False)
+    # Texts with little in common read better one after the other than shuffled together.
+    edits = matcher.get_opcodes() if matcher.ratio() >= 0.5 else [("replace", 0, len(a), 0, len(b))]
+    parts = []
+    for kind, a_start, a_end, b_start, b_end in edits:
+        gone, added = "".join(a[a_start:a_end]), "".join(b[b_start:b_end])
+        if kind == "equal":
+            parts.append(look.text(gone))
+        else:
+            parts += [look.text(gone, f"strike {look.BAD}"), Content("\n" * bool(gone and added and len(edits) == 1))]
+            parts.append(look.text(added, f"underline {look.GOOD}"))
+    return Content().join(parts)
+
+
+def wording_diff(old: Wording, new: Wording) -> Content:
+    """What `new` drops is struck out, and what it adds is underlined."""
+    parts = (("system", old.system, new.system), ("user", old.user, new.user))
+    return look.lines(*(look.lines(look.text(name, look.KEY), _word_diff(a, b)) for name, a, b in parts))
+
+
+def _interval(item: Comparison) -> Content:
+    if item.difference is None or item.low is None or item.high is None:
+        return Content()
+    low, middle, high = (round(value * _HALF) + _HALF for value in (item.low, item.difference, item.high))
+    cells = ["━" if low <= cell <= high else "·" for cell in range(2 * _HALF + 1)]
+    cells[_HALF] = "┿" if low <= _HALF <= high else "│"
+    cells[middle] = "●"
+    return Content.assemble(("A ", look.MUTED), ("".join(cells), look.NOTED), (" B  ", look.MUTED))
+
+
+def _item(item: Comparison, width: int) -> Iterator[Content]:
+    glyph, style = ("★", f"bold {look.GOOD}") if item.winner else ("≈", "")
+    yield Content.assemble((f"{glyph} {item.task}: ", "bold"), (verdict(item), style))
+    if item.n:
+        rates = f"{metric_title(item.metric)} A {percent(item.a)}, B {percent(item.b)}"
+        latency, tokens, cost = changes(item)
+        figures = f"{rates} · B−A {difference(item)} · p {p_value(item)} · n {item.n}"
+        rest = f"only A {item.only_a}, only B {item.only_b} · {latency}, {tokens} tokens, cost {cost}"
+        shown = Content.assemble("  ", _interval(item) if width >= 110 else "", figures)
+        joint = " · " if width >= 158 else "\n  "
+        yield shown + look.text(joint + rest, look.MUTED)
+
+
+def verdict_text(found: Comparisons, width: int) -> Content:
+    parts = [look.line(note, f"bold {look.WARY}") for note in trade_offs(found)]
+    for model in dict.fromkeys(item.model for item in found.items):
+        parts.append(look.line(model, f"bold {look.NOTED}"))
+        parts += [line for item in found.items if item.model == model for line in _item(item, width)]
+    return look.lines(*parts, *(look.line(note, look.MUTED) for note in caveats(found)))

@@ -1,0 +1,116 @@
+"""A list that draws only the rows in view, so that 100,000 cost no more than ten."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from workbench.tui import look
+
+
+class LineList(ScrollView, can_focus=True):
+    DEFAULT_CSS = """
+    LineList {
+        overflow-x: hidden;
+        text-wrap: nowrap;
+        & > .line-list--cursor { background: $foreground 12%; }
+        &:focus > .line-list--cursor { background: $primary 30%; text-style: bold; }
+    }
+    """
+    COMPONENT_CLASSES = {"line-list--cursor"}
+    ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("up", "step(-1)"),
+        Binding("down", "step(1)"),
+        Binding("pageup", "page(-1)"),
+        Binding("pagedown", "page(1)"),
+        Binding("home", "step(-1000000000)"),
+        Binding("end", "step(1000000000)"),
+        Binding("enter", "pick"),
+    ]
+
+    class Moved(Message):
+        """The cursor is on another row."""
+
+    @dataclass
+    class Picked(Message):
+        """Enter was pressed on a row, or it was clicked when it was the cursor's already."""
+
+        index: int
+
+    def __init__(self, row: Callable[[int, int], Content], help: str = "", id: str | None = None) -> None:
+        """`row` makes the row at an index, for a width."""
+        super().__init__(id=id)
+        self._row, self.help_text = row, help
+        self._drawn: dict[int, Strip] = {}
+        self.count = self.cursor = 0
+        self.pick_on_click = False
+
+    def fill(self, count: int, cursor: int | None = None) -> None:
+        self.count = count
+        self.cursor = max(0, min(count - 1, self.cursor if cursor is None else cursor))
+        self.virtual_size = Size(0, count)
+        self.redraw()
+        if cursor is not None:
+            self.call_after_refresh(self._reveal)
+
+    def redraw(self) -> None:
+        self._drawn.clear()
+        self.refresh()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._drawn.clear()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def _reveal(self) -> None:
+        self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True)
+
+    def move_to(self, index: int) -> None:
+        index = max(0, min(self.count - 1, index))
+        if index != self.cursor:
+            for changed in (self.cursor, index):
+                self._drawn.pop(changed, None)
+                self.refresh_line(changed)
+            self.cursor = index
+            self._reveal()
+            self.post_message(self.Moved())
+
+    def action_step(self, rows: int) -> None:
+        self.move_to(self.cursor + rows)
+
+    def action_page(self, pages: int) -> None:
+        self.action_step(pages * self.size.height)
+
+    def action_pick(self) -> None:
+        if self.count:
+            self.post_message(self.Picked(self.cursor))
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset is not None and (index := offset.y + self.scroll_offset.y) < self.count:
+            again = index == self.cursor
+            self.move_to(index)
+            if again or self.pick_on_click:
+                self.action_pick()
+
+    def render_line(self, y: int) -> Strip:
+        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        if index >= self.count or width < 2:
+            return Strip.blank(width, self.rich_style)
+        if index not in self._drawn or self._drawn[index].cell_length != width:
+            if len(self._drawn) > 500:
+                self._drawn.clear()
+            here = index == self.cursor
+            row = Content("▶" if here else " ") + look.fitted(self._row(index, width - 1), width - 1)
+            style = self.get_visual_style("line-list--cursor") if here else self.visual_style
+            self._drawn[index] = Content.to_strips(self, row, width, 1, style, pad=True)[0]
+        return self._drawn[index]

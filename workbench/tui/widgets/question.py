@@ -1,0 +1,92 @@
+"""The question, its expected answer, and the documents that go with it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from workbench.matching.verdict import answer_matches
+from workbench.records import Answer, Document, Role, Sample
+from workbench.text import plural
+from workbench.tui import look
+from workbench.tui.widgets.pane import Pane
+
+_LONGEST = 4000
+_ROLES: dict[Role, tuple[str, str]] = {
+    "relevant": ("●", look.GOOD),
+    "noise": ("○", look.MUTED),
+    "false": ("◆", look.BAD),
+    "unknown": ("·", look.MUTED),
+}
+
+
+def _spelled(answer: Answer) -> str:
+    return " + ".join(part[0] for part in answer)
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
+
+
+def _document(document: Document, sample: Sample) -> Content:
+    glyph, style = _ROLES[document.role]
+    text = _cut(document.text)
+    body = look.highlighted(text, answer_matches(sample, text))
+    return Content.assemble((f"{glyph} {document.role} ", f"bold {style}"), body)
+
+
+def _expected(sample: Sample) -> Content:
+    parts = []
+    if sample.answer:
+        parts += [look.text("expected ", look.MUTED), look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])]
+    if sample.fake_answer:
+        planted = look.line(_spelled(sample.fake_answer), look.HIGHLIGHTS["false_answer"])
+        parts += [look.text("  planted ", look.MUTED), planted]
+    if sample.instructions:
+        parts.append(look.text("  " * bool(parts) + plural(len(sample.instructions), "instruction"), look.MUTED))
+    return Content().join(parts)
+
+
+class QuestionPane(Pane):
+    help_text = (
+        "The question and its expected answer. Documents come in the order sent: ● relevant ones hold the "
+        "answer, ○ noise does not, and ◆ false ones hold a planted wrong answer."
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._open: bool | None = None
+        self._about: tuple[Sample, Sequence[Document], str] | None = None
+        self._drawn: object = None
+
+    @property
+    def is_open(self) -> bool:
+        """Until the user decides, the documents are open where there is room."""
+        return self.app.size.height >= 36 if self._open is None else self._open
+
+    def toggle(self) -> None:
+        self._open = not self.is_open
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self._about:
+            self.ask(*self._about)
+
+    def clear(self, advice: str) -> None:
+        self._about = self._drawn = None
+        self.show(look.text(advice))
+
+    def ask(self, sample: Sample, documents: Sequence[Document], about: str) -> None:
+        self._about = sample, documents, about
+        if self._drawn == (self._about, self.is_open):
+            return
+        self._drawn = self._about, self.is_open
+        parts = [look.text(_cut(sample.question), "bold"), _expected(sample)]
+        if documents:
+            counts = Counter(document.role for document in documents)
+            roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
+            summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
+            parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
+            parts += [_document(document, sample) for document in documents[:100] if self.is_open]
+        self.show(look.lines(*parts), f"Sample {sample.id} · {about}")
+        self.scroll_home(animate=False, immediate=True)

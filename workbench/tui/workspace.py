@@ -1,0 +1,150 @@
+"""What the screens share: the database, the config, the choices and the engine."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from workbench.config import database_path, load_config
+from workbench.engine.planning import Plan, check_models, write_plan
+from workbench.engine.running import Execution
+from workbench.engine.verdicts import give_label
+from workbench.errors import WorkbenchError
+from workbench.exchange.datasets import load_dataset
+from workbench.providers import provider_for
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Label, Result, RunSpec, Sample
+from workbench.store import labels, runs
+from workbench.store.database import Store
+from workbench.store.runs import Run
+from workbench.suites import task_named
+from workbench.tui.choices import FIRST_SPEC, load_choices, save_choices
+from workbench.tui.runner import Runner, Say
+from workbench.tui.setup import Setup, load_setup
+
+T = TypeVar("T")
+
+
+class Workspace:
+    def __init__(self, database: Path) -> None:
+        self.config = load_config()
+        self.store = Store(database)
+        """For the interface's own thread, and so only for what takes no time."""
+        self.choices = load_choices()
+        self.runner = Runner(database)
+        self.setup: Setup | None = None
+        self.sample: Sample | None = None
+        """The one under the Bench's cursor."""
+        self.elsewhere: Sequence[Run] = ()
+        """Runs that other processes are working on."""
+        self._undo: list[tuple[Result, Label | None]] = []
+        self._singles: tuple[Plan, int, set[str]] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        was_busy = self.runner.busy
+        self.runner.stop()
+        self.store.close()
+        if was_busy:
+            with suppress(OSError):  # the terminal may have been closed
+                print("Stopped. All that arrived is kept; `rgb-workbench resume` goes on.", file=sys.stderr)
+
+    @property
+    def database_flag(self) -> str | None:
+        return None if self.store.path == database_path() else str(self.store.path.resolve())
+
+    async def query(self, work: Callable[[Store], T]) -> T:
+        """Do slow work in a thread, with a connection of its own."""
+
+        def call() -> T:
+            with Store(self.store.path, verify=False) as store:
+                return work(store)
+
+        return await in_daemon_thread(call)
+
+    def preselect(self, models: Sequence[str], data: str | None, task: str | None) -> None:
+        """From the command line. What is wrong there is an error before the screen opens."""
+        spec = self.choices.spec
+        for model in models:
+            provider_for(model, self.config)
+        spec = replace(spec, models=tuple(models) or spec.models, data=data or spec.data)
+        spec = replace(spec, tasks=(task_named(task).name,) if task else spec.tasks)
+        self.choices = replace(self.choices, spec=spec)
+        if data:
+            dataset = load_dataset(data)
+            if task:
+                dataset.require(task)
+            with suppress(WorkbenchError):  # then a remembered choice is at fault, which `restore` mends
+                self.setup = load_setup(self.store, spec, dataset)
+
+    async def restore(self) -> str | None:
+        """Load the remembered choices. If they no longer work, load the first ones and return the cause."""
+        try:
+            await self.choose()
+        except WorkbenchError as error:
+            data = self.choices.spec.data
+            self.choices = replace(self.choices, spec=replace(FIRST_SPEC, models=self.choices.spec.models))
+            try:
+                await self.choose(data=data)
+            except WorkbenchError:
+                await self.choose()
+            return str(error)
+        return None
+
+    async def choose(self, **changes: Any) -> None:
+        """Change fields of the spec. Nothing changes if the result cannot be loaded."""
+        spec: RunSpec = replace(self.choices.spec, **changes)
+        loaded = self.setup.whole.dataset if self.setup and "data" not in changes else None
+        self.setup = await self.query(lambda store: load_setup(store, spec, loaded))
+        self.remember(spec=self.setup.spec)
+
+    def remember(self, **changes: Any) -> None:
+        self.choices = replace(self.choices, **changes)
+        save_choices(self.choices)
+
+    def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None) -> None:
+        """`started` gets the run's id, in the engine's thread."""
+
+        def prepare(store: Store, say: Say) -> Execution:
+            check_models(plan.spec, self.config)
+            run_id = write_plan(store, plan)
+            started(run_id)
+            return Execution(store, run_id, self.config, say)
+
+        self.runner.submit(prepare)
+
+    def start_one(self, plan: Plan, sample: Sample) -> None:
+        """Samples that are run one after another join one run, so that the list of runs stays readable."""
+        plan = replace(plan, spec=replace(plan.spec, repeats=1, limit=None, targets=()))
+
+        def prepare(store: Store, say: Say) -> Execution:
+            check_models(plan.spec, self.config)
+            earlier, run_id, asked = self._singles or (None, 0, set())
+            latest = runs.get_run(store) if earlier == plan and sample.id not in asked else None
+            joins = latest is not None and (latest.id, latest.status, latest.failed) == (run_id, "done", 0)
+            run_id = write_plan(store, replace(plan, only=(sample,)), run_id if joins else None)
+            self._singles = plan, run_id, {sample.id, *(asked if joins else ())}
+            return Execution(store, run_id, self.config, say)
+
+        self.runner.submit(prepare, quiet=True)
+
+    def label(self, result: Result, judgement: str | None, note: str | None = None, audit: bool = False) -> None:
+        self._undo.append((result, give_label(self.store, result.subject, self.config, judgement, note, audit)))
+
+    def unlabel(self, result: Result) -> None:
+        if before := labels.get_label(self.store, result.subject):
+            labels.put_label(self.store, result.subject, None)
+            self._undo.append((result, before))
+
+    def undo(self) -> Result:
+        """Take the last change to a label back, and return the result that it was for."""
+        if not self._undo:
+            raise WorkbenchError("There is no label to undo.")
+        result, before = self._undo[-1]
+        labels.put_label(self.store, result.subject, before)
+        self._undo.pop()
+        return result
