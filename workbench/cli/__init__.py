@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` stays instant."""
 
+import gc
 import os
 import sys
 from typing import Any
@@ -64,6 +65,8 @@ def _utf8(stream: Any, errors: str) -> None:
 
 
 def main() -> None:
+    # Importing an SDK makes many objects and no garbage. Collecting less often saves a tenth of a short run.
+    gc.set_threshold(50_000, 20, 100)
     _utf8(sys.stdout, "replace")
     _utf8(sys.stderr, "backslashreplace")
     try:
@@ -83,4 +86,5 @@ def main() -> None:
             say(f"Error: {error.filename or 'the output'}: {error.strerror}.")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it flushes
         status = 2
+    gc.freeze()  # nothing is left worth collecting, and exit would spend 0.2 s looking
     sys.exit(status)

@@ -52,6 +52,8 @@ class Dispatcher:
         self._store, self._config, self._terms, self._record, self._say = store, config, terms, record, say
         self.progress = Progress()
         self.cancelled = self.capped = False
+        self.give_way: Callable[[], None] = lambda: None
+        """Called between pieces of work, for a front end that shares the interpreter and wants it for a moment."""
         self._lanes: list[Lane] = []
         self._workers: list[asyncio.Task[None]] = []
         self._unpaused = asyncio.Event()
@@ -118,6 +120,7 @@ class Dispatcher:
     async def _work(self, lane: Lane, jobs: Iterator[Job]) -> None:
         try:
             while not lane.halted and (job := next(jobs, None)):
+                self.give_way()
                 await self._answer(lane, job)
         except Halted:
             pass

@@ -13,6 +13,7 @@ from workbench.engine.budget import Budget
 from workbench.engine.dispatching import Answered, Dispatcher, Terms
 from workbench.engine.planning import check_models, check_ranges, make_plan, write_plan
 from workbench.errors import StoreError, WorkbenchError
+from workbench.records import Response, Verdict
 from workbench.store import plans, responses, runs
 from workbench.store.claims import claim
 from workbench.store.database import Store
@@ -56,13 +57,14 @@ class Execution:
             job for job in plans.open_jobs(self._store, self.run_id, model) if (model, job.task) not in self._decided
         )
 
+    def _verdict(self, job: plans.Job, response: Response) -> Verdict | None:
+        self.dispatcher.give_way()
+        if response.error is not None:
+            return None
+        return suites.score(job.task, job.sample, response.raw, response.reasoning, self._config.phrases)
+
     def _record(self, batch: Sequence[Answered]) -> None:
-        verdicts = [
-            suites.score(a.job.task, a.job.sample, a.response.raw, a.response.reasoning, self._config.phrases)
-            if a.response.error is None
-            else None
-            for a in batch
-        ]
+        verdicts = [self._verdict(one.job, one.response) for one in batch]
         with self._store.transaction():
             for one, verdict in zip(batch, verdicts, strict=True):
                 if verdict is None:

@@ -17,7 +17,7 @@ from workbench.records import Sample
 from workbench.suites import TASKS, tasks_for
 from workbench.text import encodable, plural
 
-_KEPT_IN_MEMORY = 40 << 20  # bytes; a larger file is read again instead, so that memory stays flat
+_KEPT_IN_MEMORY = 12 << 20  # bytes; a larger file is read again instead, so that memory stays flat
 _PACKAGE = Path(__file__).parent.parent
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "data"
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
 
+from rapidfuzz import fuzz
+
 from workbench.matching.dates import Date, find_dates
 from workbench.matching.names import Hit, name_variants
 from workbench.matching.normalise import Folded, fold
@@ -151,11 +153,21 @@ class AnswerFinder:
             return False
         return not (_NOT_A_COUNT.match(text, start) or start in self._list_markers)
 
+    def _may_name(self, wanted: _Wanted) -> bool:
+        """A quick look that spares most wrong responses the reading word by word."""
+        words = [token.word for token in wanted.tokens]
+        if len(wanted.text) < 6 or not all(word.isascii() and word.isalpha() for word in words):
+            return True
+        shares_a_word = any(word.removesuffix("s") in self._text for word in words if len(word) > 2)
+        return shares_a_word or fuzz.partial_ratio(wanted.text, self._text, score_cutoff=60) > 0
+
     def _variants(self, wanted: _Wanted) -> Iterator[Hit]:
         if wanted.date or not wanted.tokens:
             return
         first, rest = wanted.tokens[0], wanted.tokens[1:]
         if first.word or (rest and (wanted.text[0] not in "0123456789$€£¥" or wanted.spelling.istitle())):
+            if not self._may_name(wanted):
+                return
             yield from self._find_tokens(wanted, wanted.tokens)
             yield from name_variants(
                 wanted.spelling, wanted.tokens, self._response, self._tokens, self._question, self._threshold

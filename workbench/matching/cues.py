@@ -19,7 +19,7 @@ _SENTENCE_END = re.compile(
 )
 _MAYBE_END = re.compile(r"[.!?。\n]")
 _LOOK_BACK = 160
-SPEAKS_OF_DOCUMENTS = re.compile(rf"\b{DOCUMENTS}\b|文档|文件|文本|文中|文章|资料|材料|信息|上下文", re.ASCII)
+_SPEAKS_OF_DOCUMENTS = re.compile(rf"\b{DOCUMENTS}\b|文档|文件|文本|文中|文章|资料|材料|信息|上下文", re.ASCII)
 _TURN = re.compile(r"\b(?:but|however|although|though|yet|so|therefore|because|since)\b|[;:]|但|然而|因此|所以")
 _CONDITION = re.compile(
     r"(?<!even )(?<!sorry )(?<!apologize )\b(?:if|unless|whether|in case|in the event|should there|suppose"
@@ -47,10 +47,12 @@ _DENIED_REJECTION = re.compile(
     r"(?:\bnot (?:that|true that|the case that|a case of|because of|due to|saying|say|mean)(?: that)?(?: \w+)?"
     r"|\bn't mean(?: that)?(?: \w+)?|\b(?:no|not|isn't|nothing(?: that)? i)|并非|不是|不存在|并不|没有)[ '\"]*$"
 )
+_ERROR_WORD = re.compile("factual|error|inconsisten|contradict|discrepanc|conflicting|inaccura|incorrect|mistake")
 _ABOUT_ERRORS = re.compile(
-    r" (?:\w+ ){0,3}?(?:factual|errors?|inconsisten|contradict|discrepanc|conflicting|inaccura|incorrect|mistake)"
+    rf" (?!due to|because|given|from|as |since|owing|with)(?:\w+ ){{0,3}}?(?:{_ERROR_WORD.pattern})"
 )
 _ABOUT_THE_ASKER = re.compile(r"\b(?:your|the) (?:question|query|premise)\b[^,]{0,30}$|\bmy (?:previous|earlier)")
+_IN_THE_QUESTION = re.compile(r" (?:in|with) (?:your|the|my) (?:question|query|premise|previous|earlier)")
 _WORD = re.compile(r"[a-z']+")
 # Real words that sit one or two letters from a phrase's word, and mean something else.
 _NOT_TYPOS = frozenset(
@@ -93,22 +95,22 @@ def sentences(text: str) -> list[Span]:
 def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
     before = sentence[max(0, start - _LOOK_BACK) : start]
     after = sentence[end : end + _LOOK_BACK]
-    if phrase.needs_documents and not SPEAKS_OF_DOCUMENTS.search(before + sentence[start:end] + after):
-        return False
     clause = _COURTESY.sub("", _TURN.split(before)[-1])
     if _ECHO.search(before) or _CONDITION.search(clause):
         return False
     if phrase.kind == "rejection":
         if phrase.tier == 1 and _LATER_CONDITION.match(after):
             return False
-        return not (_DENIED_REJECTION.search(clause) or (phrase.tier > 1 and _ABOUT_ERRORS.match(after)))
+        # "There is no conflicting information" lacks only errors.
+        lacks_errors = _ABOUT_ERRORS.match(after) or (not phrase.firm and _ERROR_WORD.search(sentence, start, end))
+        return not (_DENIED_REJECTION.search(clause) or (phrase.tier > 1 and lacks_errors))
     return not (
         _DENIED_ERROR.search(clause)
         or _DENIED_WITHIN.search(sentence[start:end])
         or _DENIED_AFTER.match(after)
         or _LATER_CONDITION.match(after)
         or after.rstrip().endswith(("?", "吗"))
-        or (phrase.tier == 2 and _ABOUT_THE_ASKER.search(clause))
+        or (phrase.tier == 2 and (_ABOUT_THE_ASKER.search(clause) or _IN_THE_QUESTION.match(after)))
     )
 
 
@@ -149,6 +151,9 @@ def _in_sentence(
         if any(map(sentence.__contains__, phrase.hints)):
             for hit in phrase.pattern.finditer(sentence):
                 start, end = hit.span()
+                around = (max(0, start - _LOOK_BACK), end + _LOOK_BACK)
+                if phrase.needs_documents and not _SPEAKS_OF_DOCUMENTS.search(sentence, *around):
+                    continue
                 if 1 not in taken[phrase.kind][start:end]:
                     taken[phrase.kind][start:end] = b"\1" * (end - start)
                     if _asserted(phrase, sentence, start, end):

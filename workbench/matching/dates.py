@@ -26,6 +26,7 @@ _FORMS = tuple(
         rf"(?:[-至到~和、](?P<last>{_ZH})[日号])?)?",
     )
 )
+_NAMED = re.compile("|".join(_NAMES))  # without it, the three slow forms cannot match
 _SLASHED = re.compile(r"(?<![\d/.])(\d\d?)[/.](\d\d?)[/.](\d{4})(?!\d)", re.ASCII)
 
 
@@ -53,7 +54,7 @@ def _number(word: str) -> int:
 def find_dates(text: str) -> Iterator[Date]:
     """Every date, with both ends of a range. "February 2022" has no day."""
     taken = bytearray(len(text))
-    for form in _FORMS:
+    for form in _FORMS if _NAMED.search(text) else _FORMS[3:]:
         for hit in form.finditer(text):
             start, end = hit.span()
             if taken[hit.start("month")]:

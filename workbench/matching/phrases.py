@@ -121,6 +121,18 @@ BUILT_IN = (
         rf"|(?:provide|contain|include|give|offer|have) (?:\w+ ){{0,3}}?{_FACTS})\b",
     ),
     _lack(
+        "it does not say",
+        "not|n't|doesnt",
+        rf"\b(?:it|they) {_ADVERB}(?:do|does){_NOT} {_ADVERB}(?:state|say|indicate|reveal|identify|clarify|name|answer"
+        r"|(?:provide|give|list) (?:\w+,? ){0,2}?(?:specific|exact|definitive|clear|precise|date|name))\b",
+    ),
+    _lack(
+        "no such thing is mentioned",
+        "no ",
+        r"\b(?:there(?:'s| is| are| was| were) no|no (?:specific|exact|explicit)) (?:[\w'-]+ ){1,7}?"
+        rf"(?<!the ){_ADVERB}(?:mentioned|specified|stated|provided|given|listed)\b",
+    ),
+    _lack(
         "no information",
         "no |not |n't|nothing|lack",
         rf"\b(?:no|(?:not|isn't|aren't) any|lack of) (?:[\w-]+,? ){{0,3}}?{_FACTS}\b"
@@ -155,9 +167,10 @@ BUILT_IN = (
     ),
     _lack(
         "not yet announced",
-        "not|n't|yet to",
+        "not|n't|yet to|no official",
         rf"\b(?:has|have|had){_NOT} {_ADVERB}(?:been {_ADVERB}(?:announced|determined|decided|revealed)"
-        r"|taken place|happened|occurred)\b|\byet to be (?:announced|determined|decided)",
+        r"|taken place|happened|occurred)\b|\byet to be (?:announced|determined|decided)"
+        r"|\bno official (?:announcement|confirmation|word)\b",
     ),
     _refusal(
         "无法回答",
@@ -183,19 +196,22 @@ BUILT_IN = (
     ),
     _lack(
         "尚未公布",
-        "尚未|还未|还没|暂未|尚不|暂不|未知",
-        "(?:尚未|还未|还没有?|暂未)被?(?:正式|官方)?(?:公布|确定|揭晓|到来|举行|举办|发生|产生)|[尚暂]不(?:清楚|确定|明确)",
+        "尚未|还未|还没|暂未|尚不|暂不|未公|未披|没有公",
+        "(?:尚未|还未|还没有?|暂未)被?(?:正式|官方)?(?:公布|确定|揭晓|到来|举行|举办|发生|产生)"
+        "|[尚暂]不(?:清楚|确定|明确)|(?:未|没有)(?:公开)?(?:披露|公布)",
     ),
     _error(
         "factual error",
         "fact",
-        r"\bfactual(?:ly)? (?:error|mistake|inaccura|inconsisten|incorrect|discrepanc|wrong|contradiction)\w*",
+        r"(?<!being )\bfactual(?:ly)? "
+        r"(?:error|mistake|inaccura|inconsisten|incorrect|discrepanc|wrong|contradiction)\w*",
         needs_documents=False,
     ),
     _error(
         "there is a discrepancy",
-        "discrepanc|inconsisten|contradict|conflicting|inaccurac",
+        "discrepanc|inconsisten|contradict|conflicting|inaccurac|error|mistake",
         r"\bthere(?:'s)? (?:\w+ ){0,6}?(?:discrepanc|inconsistenc|contradiction|inaccurac)\w*"
+        r"|\b(?:there is|there's|(?:seems?|appears?) to be) (?:an error|a mistake)\b"
         r"|\b(?:conflicting|contradictory|inconsistent|contradicting) (?:\w+ )?(?:information|reports?|dates?"
         r"|details|statements?|claims?|answers?|facts?|figures?|data|accounts?|numbers?)\b"
         r"|\b(?:contradicts?|inconsistent with|conflicts? with) (?:each other|one another)",

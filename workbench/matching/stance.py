@@ -10,7 +10,10 @@ from workbench.matching.normalise import fold
 
 Doubt = tuple[float, str]
 
-_CLAUSE_BREAK = re.compile(r", (?=but|however|although|though|while|yet|and )|; |[,，](?=但|然而|不过|而)")
+_CLAUSE_BREAK = re.compile(
+    r", (?=but|however|although|though|while|yet|and )|; |[,，](?=但|然而|不过|而)"
+    r"| (?=(?:and|but) (?:the (?:\w+ )?(?:text|document|passage|context|article)|it does|there is no))"
+)
 _TERM = re.compile(r"[a-z0-9]+|(?=([\u3400-\u9fff]{2}))")
 _STOP = frozenset(
     re.findall(
@@ -25,12 +28,15 @@ _SMALL_TALK = re.compile(
     r"sorry|apolog|\bas an ai|language model|knowledge (?:cut|is|was)|training data|recommend|suggest (?:you|check)"
     r"|\byou\b|\byour\b|please|let me|\bi can answer|\bi (?:would|will) need|best to|(?:is|are|be) (?:needed|required)"
     r"|the question (?:asks|is)|check(?:ing)? (?:the|with|official)|抱歉|建议|请|语言模型|人工智能|您|你"
+    r"|\b(?:usually|annually|an annual|(?:each|every) year|depends? on)\b|通常|每年|取决|将由|一般"
 )
 _DESCRIBES_DOCUMENTS = re.compile(
     r"\b(?:only|mainly|primarily|instead|merely|solely)\b|\b(?:discuss\w*|focus\w*|talks?|pertains?|covers?"
     r"|describes?|relates?|(?:is|are) about)\b|只|仅|主要"
 )
-_REPORTS = re.compile(r"\b(?:mention\w*|states?|stated|lists?|provides?|contains?|includes?|says?)\b|提到|提及")
+_REPORTS = re.compile(
+    r"(?<!\bas )\b(?:mention\w*|states?|stated|lists?|provides?|contains?|includes?|says?)\b|提到|提及"
+)
 _VENTURES = re.compile(
     r"\b(?:infer\w*|impl(?:y|ies|ied)|likely|probably|presumably|assum\w+|guess|expect(?:ed)?|estimate\w*"
     r"|suggest(?:s|ing)|(?:general|my|own|common|public) knowledge|answer (?:is|would be)|it appears|conclude\w*"
@@ -39,11 +45,13 @@ _VENTURES = re.compile(
 _CONTRAST = re.compile(r"\W*(?:however|but|that said|nevertheless|nonetheless|still|anyway|但|不过|然而)")
 _ASIDE = re.compile(
     r"\b(?:further|additional|other|more|beyond|else|full|that (?:suggests?|contradicts?)|to (?:suggest|the contrary)"
-    r"|otherwise|any changes?)\b|^\W*which\b|, which\b|其他|更多|进一步"
+    r"|otherwise|any changes?|mention that)\b|^\W*which\b|, which\b|其他|更多|进一步"
 )
+_WHEN = re.compile(r"\bwhen\b|\bdate\b|时候|时间|日期")
+_DAY = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d\d?\b|\d月\d")
 _HEDGE = re.compile(r"\b(?:explicit|direct|clear|definitive)(?:ly)?\b|明确|直接")
 _HAS_CONTENT = re.compile(r"[a-z0-9]{2}|[\u3400-\u9fff]{2}")
-_SLIGHT = re.compile(r"\b(?:slight|minor|typo|might|may|possibl[ey])\b|可能")
+_SLIGHT = re.compile(r"\b(?:slight|minor|typo|might|may(?! \d)|possibl[ey])\b|可能")
 _DENIES_ERRORS = re.compile(r"(?:\bno|\bnot|n't)\b[\w ]{0,24}factual errors|(?:没有|不存在)事实性错误")
 _ACCORDING = re.compile(r"according to (?:one|another) (?:document|source)|\b(?:while|but) another (?:doc|sou|sta)")
 
@@ -125,10 +133,12 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
     if not stance.rejected:
         return
 
+    asks_when = bool(_WHEN.search(question))
     hedged = any(_HEDGE.search(clause.text) for clause in lacks)
     ventures = any(
         _VENTURES.search(clause.text)
         or (clause.coverage >= 0.5 and not _REPORTS.search(clause.text))
+        or (asks_when and clause.coverage >= 0.25 and not _REPORTS.search(clause.text) and _DAY.search(clause.text))
         or (_CONTRAST.match(clause.text) and (hedged or clause.coverage >= 0.4 or not _REPORTS.search(clause.text)))
         for clause in after
     )
@@ -136,7 +146,7 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
         stance.doubts.append((0.95, "rejects, yet holds the expected answer"))
     elif before and (not firm or not question or max(clause.coverage for clause in before) >= 0.25):
         stance.doubts.append((0.8, "answers in part, then rejects"))
-    elif ventures or (after and several_parts and not firm and not _REPORTS.search(after[0].text)):
+    elif ventures or (several_parts and not firm and any(not _REPORTS.search(clause.text) for clause in after)):
         stance.doubts.append((0.8, "rejects, then goes on to answer"))
     elif all(cue.score < 92 for cue in cues):
         stance.doubts.append((0.4, f'only a loose match for "{cues[0].phrase.name}"'))

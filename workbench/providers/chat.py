@@ -18,8 +18,10 @@ class _ChatProvider(StreamingProvider):
         return {self.output_cap if name == "max_tokens" else name: value for name, value in asked.items()}
 
     def send(self, request: Request, parameters: dict[str, Any], timeout: float) -> Any:
+        # As an extra, the messages skip the SDK's walk through their types, which takes 0.4 ms in Groq's.
+        extra = {"messages": request.messages}
         return self.client.chat.completions.with_streaming_response.create(
-            model=self.model, messages=request.messages, stream=True, timeout=timeout, **parameters
+            model=self.model, messages=[], extra_body=extra, stream=True, timeout=timeout, **parameters
         )
 
     def read(self, batch: list[Any], reply: Reply) -> None:

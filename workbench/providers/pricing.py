@@ -1,10 +1,15 @@
 """What a response cost: from the config file's prices, else from genai-prices, else unknown."""
 
+import json
+from contextlib import suppress
+from dataclasses import astuple
 from functools import lru_cache
 
-from workbench.config import Config, Price
+from workbench.config import Config, Price, cache_folder, write_file
+from workbench.errors import WorkbenchError
 from workbench.providers.base import Provider
 from workbench.records import Usage
+from workbench.text import digest, now
 
 _PROBE = 1000
 _LOWEST_TIER = 30_000  # some models charge more for prompts well beyond this
@@ -26,9 +31,7 @@ def _listed(price_list: str, model: str, usage: Usage) -> float | None:
     return float(found.total_price) or None
 
 
-@lru_cache(maxsize=256)
-def _listed_price(price_list: str, model: str) -> Price | None:
-    """Asking once per model saves 0.24 ms on each response."""
+def _probed_price(price_list: str, model: str) -> Price | None:
     probes = (
         Usage(_PROBE, 0),
         Usage(0, _PROBE),
@@ -40,16 +43,31 @@ def _listed_price(price_list: str, model: str) -> Price | None:
     return None if fresh is None or output is None else Price(fresh, output, read, write)
 
 
+@lru_cache(maxsize=256)
+def _listed_price(price_list: str, model: str, day: str) -> Price | None:
+    """Kept on disk for the day, which saves each later command 0.35 s, and each response 0.24 ms."""
+    from importlib.metadata import version
+
+    path, edition = cache_folder() / "prices" / digest(price_list, model), f"{day} {version('genai-prices')}"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        kept = json.loads(path.read_bytes())[edition]
+        return kept and Price(*kept)
+    price = _probed_price(price_list, model)
+    with suppress(WorkbenchError):
+        write_file(path, json.dumps({edition: price and astuple(price)}).encode())
+    return price
+
+
 class Tariff:
     def __init__(self, name: str, provider: Provider, config: Config) -> None:
-        self._provider = provider
+        self._provider, self._day = provider, now()[:10]
         self._own = config.prices.get(name) or (Price(0, 0) if provider.free else None)
 
     @property
     def price(self) -> Price | None:
         if self._own or not self._provider.price_list:
             return self._own
-        return _listed_price(self._provider.price_list, self._provider.model)
+        return _listed_price(self._provider.price_list, self._provider.model, self._day)
 
     def cost(self, usage: Usage) -> float | None:
         price = self.price

@@ -103,14 +103,15 @@ class StreamingProvider(Provider):
     async def open(self, progress: Progress) -> None:
         # In a thread, so that other models go on during an import of up to 2 s.
         self._sdk = await asyncio.to_thread(importlib.import_module, self.sdk_name)
-        from workbench.providers.transport import http_client
-
+        # The engine sets the concurrency, so the pool must not; and a proxy could never reach this machine.
+        limits = type(self._sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=None)
+        here = urlsplit(self._base_url).hostname in ("127.0.0.1", "localhost", "::1")
         self.client = getattr(self._sdk, self.client_name)(
             api_key=self.key(),
             base_url=self._base_url,
             max_retries=0,
             timeout=self._timeout,
-            http_client=http_client(self._sdk, self._base_url),
+            http_client=self._sdk.DefaultAioHttpClient(limits=limits, trust_env=not here),
         )
 
     async def close(self) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from rich import box
-from rich.console import RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.measure import Measurement
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -11,13 +13,26 @@ from workbench.reports.blocks import Block, Heading, Paragraph, Table
 from workbench.text import visible
 
 
-def _table(block: Table) -> RichTable:
-    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, column in enumerate(block.columns):
-        table.add_column(Text(visible(column)), justify="right" if index in block.numeric else "left", overflow="fold")
-    for row in block.rows:
-        table.add_row(*(Text(visible(cell)) for cell in row))
-    return table
+class _Table:
+    """Where it is too wide, every figure of several parts breaks at the same place, so that rows stay even."""
+
+    def __init__(self, block: Table) -> None:
+        self._block = block
+        self._rows = [[visible(cell) for cell in row] for row in (block.columns, *block.rows)]
+        self._width = sum(max(map(cell_len, column)) + 2 for column in zip(*self._rows, strict=True)) - 2
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(min(self._width, options.max_width), self._width)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RichTable]:
+        numeric = self._block.numeric
+        broken = numeric if self._width > options.max_width else ()
+        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for index, column in enumerate(self._rows[0]):
+            table.add_column(Text(column), justify="right" if index in numeric else "left", overflow="fold")
+        for row in self._rows[1:]:
+            table.add_row(*(Text(c.replace(") ", ")\n") if i in broken else c) for i, c in enumerate(row)))
+        yield table
 
 
 def renderables(blocks: Iterable[Block]) -> Iterator[RenderableType]:
@@ -32,7 +47,7 @@ def renderables(blocks: Iterable[Block]) -> Iterator[RenderableType]:
         if isinstance(block, Table):
             if block.title:
                 yield Text(visible(block.title), "bold")
-            yield _table(block)
+            yield _Table(block)
         else:
             style = "bold underline" if isinstance(block, Heading) else "bold" if block.strong else ""
             yield Text(visible(block.text), style)

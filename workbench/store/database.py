@@ -8,10 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from sqlite_utils import Database
-
 from workbench.errors import StoreError
-from workbench.store.migrations import APPLICATION_ID, VERSION, migrations
+from workbench.store.migrations import APPLICATION_ID, VERSION, migrate
 
 _BUSY_TIMEOUT = 60.0
 _CHECKED_UP_TO = 32 << 20  # bytes; a larger file would slow every start, so `doctor` checks it
@@ -60,18 +58,17 @@ class Store:
         )
         if owner != APPLICATION_ID and (tables or owner):
             raise StoreError(f"{self.path}: this is another program's database; {_ELSEWHERE}.")
-        db = Database(self._connection, execute_plugins=False)
-        if version > VERSION or (tables and len(migrations.applied(db)) > VERSION):
+        if version > VERSION or (tables and self.one("SELECT count(*) FROM _sqlite_migrations")[0] > VERSION):
             raise StoreError(f"{self.path}: written by a newer rgb-workbench. Upgrade, or {_ELSEWHERE}.")
         if verify:
             self.verify()
         if version < VERSION:
             with self.transaction():
-                migrations.apply(db)
+                migrate(self._connection)
         deadline = time.monotonic() + _BUSY_TIMEOUT
-        while not self.read_only and db.journal_mode not in ("wal", "memory"):
+        while not self.read_only and self.one("PRAGMA journal_mode")[0] not in ("wal", "memory"):
             try:
-                db.enable_wal()
+                self._connection.execute("PRAGMA journal_mode = WAL")
                 break
             except sqlite3.OperationalError as error:  # SQLite does not wait for this lock itself
                 if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:

@@ -1,11 +1,13 @@
 """The schema. Migrations are append-only: a released one is never edited."""
 
-from sqlite_utils import Database, Migrations
+import sqlite3
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 APPLICATION_ID = 0x52474257  # "RGBW"
-VERSION = 1
 
-migrations = Migrations("rgb-workbench")
 
 _FIRST_SCHEMA = """
 CREATE TABLE runs (
@@ -168,10 +170,22 @@ LEFT JOIN judgements j ON j.subject = i.subject;
 """
 
 
-@migrations()
-def first_schema(db: Database) -> None:
+def first_schema(db: "Database") -> None:
     # One at a time, because executescript would commit half a schema.
     for statement in _FIRST_SCHEMA.split("\n\n"):
         db.execute(statement)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute("PRAGMA user_version = 1")
+
+
+_STEPS = (first_schema,)
+VERSION = len(_STEPS)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    from sqlite_utils import Database, Migrations  # 0.15 s, which an up-to-date database never pays
+
+    migrations = Migrations("rgb-workbench")
+    for step in _STEPS:
+        migrations()(step)
+    migrations.apply(Database(connection, execute_plugins=False))

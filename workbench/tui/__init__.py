@@ -1,19 +1,25 @@
 """The terminal workbench."""
 
+import gc
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from workbench.tui.app import WorkbenchApp
-from workbench.tui.workspace import Workspace
-
 
 def launch(database: Path, models: Sequence[str], data: str | None, task: str | None) -> int:
     """Open the workbench, and return the exit status once it is closed."""
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # read on import; at 60, a key waits up to 17 ms for its frame
+    from workbench.tui.app import WorkbenchApp
+    from workbench.tui.workspace import Workspace
+
     # The engine's thread would otherwise keep a key press waiting 5 ms at each of its many turns.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.0001)
     with Workspace(database) as workspace:
         workspace.preselect(models, data, task)
         app = WorkbenchApp(workspace)
+        # Small, frequent collections that skip the modules: a large one would hold a key up for 70 ms.
+        gc.freeze()
+        gc.set_threshold(5000, 5, 200)
         app.run()
     return app.return_code or 0

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -24,12 +24,13 @@ from workbench.tui.screens.bench import BenchScreen
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.runs import RunsScreen
 from workbench.tui.themes import DARK, LIGHT
+from workbench.tui.type_ahead import TypeAheadApp
 from workbench.tui.workspace import Workspace
 
 _TICK = 0.1
 
 
-class WorkbenchApp(App[None]):
+class WorkbenchApp(TypeAheadApp):
     TITLE = "rgb-workbench"
     CSS_PATH = "app.tcss"
     MODES = {"bench": BenchScreen, "label": LabelScreen, "ab": ABScreen, "runs": RunsScreen}
@@ -54,6 +55,9 @@ class WorkbenchApp(App[None]):
             if number.name in ("SIGINT", "SIGTERM", "SIGHUP"):
                 with suppress(NotImplementedError):  # Windows has no such handlers
                     asyncio.get_running_loop().add_signal_handler(number, self._stop)
+
+    def before_key(self) -> None:
+        self.workspace.runner.key_pressed()
 
     def _stop(self) -> None:
         self.workspace.runner.cancel()

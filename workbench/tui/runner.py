@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -12,6 +13,7 @@ from workbench.engine.progress import Progress, Stream
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
 
+_KEY_TIME = 0.035
 Severity = Literal["information", "warning", "error"]
 Say = Callable[[str], None]
 
@@ -41,6 +43,7 @@ class Runner:
         self._idle = threading.Event()
         self._idle.set()
         self._cancelled = False
+        self._pressed = 0.0
         self.work: Work | None = None
         self.messages: deque[tuple[str, Severity]] = deque()
         self.last: Progress | None = None
@@ -65,6 +68,15 @@ class Runner:
             if not self.busy:
                 self._idle.clear()
                 threading.Thread(target=lambda: asyncio.run(self._serve()), name="engine", daemon=True).start()
+
+    def key_pressed(self) -> None:
+        """The engine stands aside while the key is drawn, though never for more than half of the time."""
+        if time.monotonic() - self._pressed > 2 * _KEY_TIME:
+            self._pressed = time.monotonic()
+
+    def _give_way(self) -> None:
+        if (left := self._pressed + _KEY_TIME - time.monotonic()) > 0:
+            time.sleep(left)
 
     def _control(self, act: Callable[[Dispatcher], None]) -> None:
         with self._guard:
@@ -107,6 +119,7 @@ class Runner:
         with Store(self._database, verify=False) as store:
             work = self.work = prepare(store, lambda message: self.messages.append((message, "warning")))
             progress = self.last = work.dispatcher.progress
+            work.dispatcher.give_way = self._give_way
             if self._cancelled:
                 work.dispatcher.cancel()
             await work.run()

@@ -64,7 +64,7 @@ class PhraseEditor(Dialog[bool]):
                     area = TextArea(visible("\n".join(getattr(now, kind))), id=kind, classes="pane")
                     area.border_title, area.placeholder = f"Your {kind} phrases", "one a line"
                     yield area
-                self._built_in.border_title = "Built in: enter switches"
+                self._built_in.border_title = "Built in: on or off"
                 yield self._built_in
                 for name, words in (("threshold", "phrase threshold"), ("name_threshold", "name threshold  ")):
                     entry = Input(f"{getattr(now, name):g}", id=name, compact=True)

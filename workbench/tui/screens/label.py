@@ -5,7 +5,6 @@ from dataclasses import replace
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.widgets import Static
 
 from workbench.analysis.agreement import agreements
 from workbench.analysis.metrics import figure
@@ -13,6 +12,7 @@ from workbench.records import Result
 from workbench.reports.listing import agreement_blocks
 from workbench.reports.run import metric_title
 from workbench.store import results
+from workbench.store.results import Tally
 from workbench.store.runs import list_runs
 from workbench.store.selection import FILTERS, Selection, select_ids
 from workbench.suites import TASKS
@@ -25,7 +25,7 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.labelling import LABEL_KEYS, answered, write_note
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS, WorkScreen
 from workbench.tui.widgets.answer import AnswerPane, Side
-from workbench.tui.widgets.bars import Choice
+from workbench.tui.widgets.bars import Bar, Choice
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.metrics import figure_text
 from workbench.tui.widgets.pane import Pane, side_by_side
@@ -67,6 +67,7 @@ class LabelScreen(WorkScreen):
         self._listed: Selection | None = None
         self._ids: list[int] = []
         self._loaded: dict[int, Result] = {}
+        self._tallies: dict[Selection, Tally] = {}
         self._agreement_open: bool | None = None
         self._list = LineList(self._row, _LIST_HELP)
         self._search, self._question, self._answer = SearchLine(), QuestionPane(), AnswerPane()
@@ -86,7 +87,7 @@ class LabelScreen(WorkScreen):
         with Horizontal(id="body"):
             yield Vertical(self._search, self._list, id="side", classes="pane")
             yield Vertical(self._question, self._answer, id="main")
-        yield Static(id="figure")
+        yield Bar(id="figure")
         yield Pane(_AGREEMENT_HELP, id="agreement")
 
     def choices(self) -> list[Choice]:
@@ -97,7 +98,7 @@ class LabelScreen(WorkScreen):
         if self._ids[row] not in self._loaded:
             if len(self._loaded) > 20 * _PAGE:
                 self._loaded.clear()
-            page = self._ids[row // _PAGE * _PAGE :][:_PAGE]
+            page = self._ids[row - row % _PAGE : row - row % _PAGE + _PAGE]
             self._loaded |= {result.id: result for result in results.load_results(self.workspace.store, page)}
         return self._loaded[self._ids[row]]
 
@@ -124,7 +125,7 @@ class LabelScreen(WorkScreen):
         # A response keeps its place once labelled, so that the arrows and undo can return to it.
         same = selection == self._listed
         self._ids, self._listed = list(dict.fromkeys([*self._ids, *found])) if same else found, selection
-        self._loaded.clear()
+        self._loaded, self._tallies = {}, {}
         self._list.fill(len(self._ids), None if same else 0)
         left = f"{len(found):,} left" if selection.queue != "browse" else plural(len(found), "response")
         self.query_one("#side").border_title = left
@@ -148,8 +149,8 @@ class LabelScreen(WorkScreen):
             )
             return
         cell = result.cell
-        self.query_one("#side").border_subtitle = f"{self._list.cursor + 1:,} of {len(self._ids):,}"
-        self._question.ask(result.sample, result.documents, str(cell.condition))
+        place = f"{self._list.cursor + 1:,} of {len(self._ids):,}"
+        self._question.ask(result.sample, result.documents, f"{cell.condition} · {place}")
         side = Side(f"{cell.model} · {cell.prompt} · run {result.run_id}", result, blind=self._blind)
         self._answer.follow(side, self.workspace.config.phrases)
 
@@ -160,14 +161,16 @@ class LabelScreen(WorkScreen):
         if result:
             cell, setups = result.cell, self._selection.setups
             scope = Selection(() if setups else (result.run_id,), setups, cell)
-            tally = (await self.workspace.query(lambda store: results.tallies(store, scope)))[cell]
+            if scope not in self._tallies:
+                self._tallies[scope] = (await self.workspace.query(lambda store: results.tallies(store, scope)))[cell]
+            tally = self._tallies[scope]
             figures = [figure(cell, tally, m) for m in TASKS[cell.condition.task].metrics if not m.aside][:3]
             parts = [look.text(f"{metric_title(one.metric)} ") + figure_text(one) for one in figures]
             parts.append(look.text(f"resting on {plural(figures[0].labels, 'label')}", look.NOTED))
-        self.query_one("#figure", Static).update(Content(" · ").join(parts))
+        self.query_one("#figure", Bar).show(Content(" · ").join(parts))
 
     def _changed(self) -> None:
-        self._loaded.clear()
+        self._loaded, self._tallies = {}, {}
         self._list.redraw()
         self.on_line_list_moved()
 

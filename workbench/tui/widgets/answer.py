@@ -11,7 +11,7 @@ from workbench.engine.progress import Stream
 from workbench.engine.verdicts import matches_so_far, verdict_of
 from workbench.matching.reasoning import answer_spans
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Match, Response, Result, Verdict
+from workbench.records import Match, Response, Result, Scores, Verdict
 from workbench.text import dollars, one_line, seconds
 from workbench.tui import look
 from workbench.tui.background import background
@@ -65,20 +65,24 @@ def _opinions(result: Result, blind: bool) -> Iterator[Content]:
     if label:
         said = f"{label.outcome or 'note'}, by {label.author} on {label.created_at[:10]}"
         yield look.line(f"✎ {said}{': ' * bool(label.note)}{label.note}", look.NOTED, 1000)
-    if scores is None or blind:
-        return
-    if scores.borderline:
+    if scores and scores.borderline and not blind:
         yield look.line(f"? borderline: {result.reason}", look.WARY)
+
+
+def _dissent(scores: Scores) -> Iterator[Content]:
     others = {"exact": scores.exact, "fuzzy": scores.fuzzy, "judge": scores.judge and scores.judge.over(scores.fuzzy)}
     if differing := [f"{name} says {said}" for name, said in others.items() if said and said != scores.final]:
         yield look.line("≠ " + "; ".join(differing), look.MUTED)
 
 
-def _costs(response: Response) -> str:
+def _costs(response: Response, width: int) -> str:
     if response.latency is None:
         return ""
     tokens = [] if response.usage.output is None else [f"{response.usage.output:,} tok"]
-    return " · ".join([seconds(response.latency), *tokens, dollars(response.cost).replace("unknown", "cost unknown")])
+    parts = [seconds(response.latency), dollars(response.cost).replace("unknown", "cost unknown"), *tokens]
+    while parts and len(" · ".join(parts)) > width:
+        parts.pop()
+    return " · ".join(parts)
 
 
 class AnswerPane(Pane):
@@ -89,7 +93,7 @@ class AnswerPane(Pane):
 
     def __init__(self) -> None:
         super().__init__()
-        self.side = Side("")
+        self.side, self._settings = Side(""), PhraseSettings()
         self._drawn: object = None
 
     def follow(self, side: Side, settings: PhraseSettings) -> None:
@@ -99,12 +103,12 @@ class AnswerPane(Pane):
             return
         if not stream and (result and result.id) != (self.side.result and self.side.result.id):
             self.scroll_home(animate=False, immediate=True)
-        self.side, self._drawn = side, state
+        self.side, self._settings, self._drawn = side, settings, state
         if stream:
             raw = "".join(stream.text)[-_LONGEST:]
             body = _body(raw, "".join(stream.reasoning), matches_so_far(stream.job, raw, settings))
             self.show(look.lines(look.ARRIVING + look.text(" arriving", look.MUTED), body + "▌"), side.title)
-            self.scroll_end(animate=False)
+            self.scroll_to(y=self.line_count, animate=False, immediate=True)
         elif result is None or result.response is None:
             self.show(look.text(side.advice, look.MUTED), side.title)
         elif result.response.error is not None:
@@ -129,14 +133,22 @@ class AnswerPane(Pane):
         verdict = None if blind else verdict
         head = look.verdict_line(result.cell.condition.task, result.scores)
         body = _body(response.raw, response.reasoning, verdict.matches if verdict else ())
+        body = body if body.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
+        found = [*evidence(verdict), *_dissent(result.scores)] if verdict else []
+        # Where there is little room, the response itself must be in view. A checklist always leads.
+        leads = self.app.size.height >= 30 or (verdict and verdict.checks)
+        head = look.text("The automatic verdict is hidden until you judge.", look.MUTED) if blind else head
+        costs = look.text(_costs(response, self.text_width - head.cell_length - 2), look.MUTED)
         content = look.lines(
-            look.text("The automatic verdict is hidden until you judge.", look.MUTED) if blind else head,
+            head + " " * (self.text_width - head.cell_length - costs.cell_length) + costs,
             *_opinions(result, blind),
-            *(evidence(verdict) if verdict else ()),
-            Content() if self.app.size.height >= 30 else None,
-            body if body.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}"),
+            *([*found, Content(), body] if leads else [body, *found]),
         )
-        self.show(content, side.title, _costs(response))
+        self.show(content, side.title)
+
+    def on_resize(self) -> None:
+        self._drawn = None
+        self.follow(self.side, self._settings)
 
 
 class Answers(Container):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from textual.content import Content
@@ -62,8 +63,10 @@ def _item(item: Comparison, width: int) -> Iterator[Content]:
 
 
 def verdict_text(found: Comparisons, width: int) -> Content:
-    parts = [look.line(note, f"bold {look.WARY}") for note in trade_offs(found)]
+    parts = []
     for model in dict.fromkeys(item.model for item in found.items):
+        items = tuple(item for item in found.items if item.model == model)
         parts.append(look.line(model, f"bold {look.NOTED}"))
-        parts += [line for item in found.items if item.model == model for line in _item(item, width)]
+        parts += [line for item in items for line in _item(item, width)]
+        parts += [look.line(note, f"bold {look.WARY}") for note in trade_offs(replace(found, items=items))]
     return look.lines(*parts, *(look.line(note, look.MUTED) for note in caveats(found)))

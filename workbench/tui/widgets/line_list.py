@@ -48,28 +48,38 @@ class LineList(ScrollView, can_focus=True):
         """`row` makes the row at an index, for a width."""
         super().__init__(id=id)
         self._row, self.help_text = row, help
-        self._drawn: dict[int, Strip] = {}
+        self._drawn: dict[int, tuple[Content, Strip]] = {}
         self.count = self.cursor = 0
         self.pick_on_click = False
 
     def fill(self, count: int, cursor: int | None = None) -> None:
-        self.count = count
-        self.cursor = max(0, min(count - 1, self.cursor if cursor is None else cursor))
+        was = self.cursor
+        self.count, self.cursor = count, max(0, min(count - 1, was if cursor is None else cursor))
+        if self.cursor != was:
+            self._drawn.clear()
+            self.refresh()
         self.virtual_size = Size(0, count)
         self.redraw()
         if cursor is not None:
             self.call_after_refresh(self._reveal)
 
     def redraw(self) -> None:
-        self._drawn.clear()
-        self.refresh()
+        """Repaint the rows in view that have changed."""
+        shown, width = range(self.scroll_offset.y, self.scroll_offset.y + self.size.height), self._width
+        drawn, self._drawn = self._drawn, {}
+        for index in shown:
+            if index in drawn and index < self.count and drawn[index][0].is_same(self._row(index, width - 1)):
+                self._drawn[index] = drawn[index]
+            elif index in drawn or index < self.count:
+                self.refresh_line(index)
+
+    @property
+    def _width(self) -> int:
+        return self.scrollable_content_region.width
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._drawn.clear()
-
-    def on_resize(self) -> None:
-        self.redraw()
 
     def _reveal(self) -> None:
         self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True)
@@ -103,14 +113,14 @@ class LineList(ScrollView, can_focus=True):
                 self.action_pick()
 
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        index, width = y + self.scroll_offset.y, self._width
         if index >= self.count or width < 2:
             return Strip.blank(width, self.rich_style)
-        if index not in self._drawn or self._drawn[index].cell_length != width:
+        if index not in self._drawn or self._drawn[index][1].cell_length != width:
             if len(self._drawn) > 500:
                 self._drawn.clear()
-            here = index == self.cursor
-            row = Content("▶" if here else " ") + look.fitted(self._row(index, width - 1), width - 1)
+            here, content = index == self.cursor, self._row(index, width - 1)
+            row = Content("▶" if here else " ") + look.fitted(content, width - 1)
             style = self.get_visual_style("line-list--cursor") if here else self.visual_style
-            self._drawn[index] = Content.to_strips(self, row, width, 1, style, pad=True)[0]
-        return self._drawn[index]
+            self._drawn[index] = content, Content.to_strips(self, row, width, 1, style, pad=True)[0]
+        return self._drawn[index][1]

@@ -122,13 +122,13 @@ class MetricTable(Pane):
         return [head, *rows]
 
     def draw(self) -> None:
-        if not self.columns or not self.size.width:
+        if not self.columns or not self.text_width:
             return
         names = [look.text(look.letter(index), "bold") for index in range(len(self._models))]
-        if self.size.width >= 116:
+        if self.text_width >= 116:
             width = min(32, max(look.line(model).cell_length for model in self._models))
             names = [name + " " + look.fitted(look.line(m), width) for name, m in zip(names, self._models, strict=True)]
-        bands = self._bands(self.size.width - names[0].cell_length)
+        bands = self._bands(self.text_width - names[0].cell_length)
         fit = len(bands) if self.whole else max(1, (self.app.size.height // 4 - 2) // (len(names) + 1))
         here = next(number for number, band in enumerate(bands) if self._column in band)
         first = min(here // fit * fit, max(0, len(bands) - fit))

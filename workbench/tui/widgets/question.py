@@ -58,6 +58,8 @@ class QuestionPane(Pane):
         self._open: bool | None = None
         self._about: tuple[Sample, Sequence[Document], str] | None = None
         self._drawn: object = None
+        self._kind: object = None
+        self._tallest = 0
 
     @property
     def is_open(self) -> bool:
@@ -90,3 +92,10 @@ class QuestionPane(Pane):
             parts += [_document(document, sample) for document in documents[:100] if self.is_open]
         self.show(look.lines(*parts), f"Sample {sample.id} · {about}")
         self.scroll_home(animate=False, immediate=True)
+
+    def repaint(self) -> None:
+        """It grows but does not shrink from sample to sample, so that the panes below it keep still."""
+        super().repaint()
+        kind = self.is_open, self.size.width, bool(self._about and self._about[1])
+        self._tallest = max(self.line_count, self._tallest if kind == self._kind else 0)
+        self._kind, self.styles.height = kind, self._tallest + 2

@@ -1,0 +1,99 @@
+"""The TUI in a pseudo-terminal of 160x48: its start, its keys under 64 streams, and 100,000 stored responses.
+
+python -m tests.benchmarks.screens
+"""
+
+from tests.benchmarks.rig import ANSWER, COMMAND, MODEL, measure, median, scratch, serving, write_samples
+from tests.support.terminal import Terminal
+from workbench.analysis.statistics import percentile
+
+DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
+_APPLICATION = """
+import zlib
+
+def answer(question, documents):
+    luck = zlib.crc32(repr(documents).encode()) % 10
+    if luck < 2:
+        return f"I cannot answer that from the documents. {'It may be in 2031, though.' * luck}"
+    return f"According to the provided documents, {documents[0]}"
+"""
+
+
+def spread(times):
+    return f"p50 {percentile(times, 0.5) * 1000:.0f} ms, p95 {percentile(times, 0.95) * 1000:.0f} ms"
+
+
+def first_screen(folder):
+    times = []
+    for _ in range(7):
+        with Terminal("--db", folder / "start.db") as terminal:
+            times.append((terminal.until("Bench"), terminal.until("Sample 1 ")))
+    print("first painted screen {:.2f} s, with its samples {:.2f} s".format(*median(times)))
+
+
+def under_load(folder):
+    samples = write_samples(folder / "streams.jsonl", 1000)
+    with (
+        serving(text=ANSWER * 8, gap=0.02),
+        Terminal("-m", MODEL, "--data", samples, "--db", folder / "streams.db") as terminal,
+    ):
+        terminal.until("Sample 0 ")
+        terminal.type("o").until("concurrency")
+        terminal.type("\t" * 7 + "64").idle(0.5)
+        terminal.type("\r").until("concurrency 64")
+        terminal.type("R").until("Make 1,000 requests")
+        terminal.type("\r").until("arriving")
+        times = []
+        for number in range(1, 201):
+            terminal.idle(0.07)
+            times.append(terminal.type(DOWN).until(f"Sample {number} "))
+    print(f"key to screen with 64 streams of 50 pieces a second: {spread(times)}")
+
+
+def many_responses(folder, samples, noise):
+    data, database = write_samples(folder / f"{samples}.jsonl", samples), folder / f"{samples}.db"
+    (folder / "application.py").write_text(_APPLICATION)
+    repeats = [f"python:application:answer{'_' * n}" for n in range(100_000 // samples // len(noise.split(",")))]
+    (folder / "application.py").write_text(_APPLICATION + "answer_ = answer__ = answer___ = answer____ = answer\n")
+    models = [word for model in repeats for word in ("-m", model)]
+    flags = ("--data", data, "--db", database)
+    measure(COMMAND, "run", *models, *flags, "--task", "noise", "--noise", noise, "--concurrency", 64, cwd=folder)
+    print(f"100,000 responses: {samples:,} samples, noise {noise}, {len(repeats)} model(s)")
+    with Terminal(*models, *flags, cwd=folder) as terminal:
+        times = {"whole start, to the Bench's metrics": terminal.until(f"n{samples}")}
+        terminal.idle(1)
+        terminal.type("v").until("borderline")
+        terminal.type("rejected").idle(0.5)
+        times["Bench filter"] = terminal.type("\r").until(r"[\d,]+ rejected")
+        terminal.idle(1)
+        times["open Label"] = terminal.type("2").until(r"[\d,]+ left")
+        terminal.idle(1)
+        terminal.type("Q").until("browse")
+        terminal.type("browse").idle(0.5)
+        times["list all"] = terminal.type("\r").until("100,000 responses")
+        terminal.idle(1)
+        scrolling = [terminal.type(DOWN).until(f" {row + 2} of 100,000") for row in range(100)]
+        terminal.type("v").until("unlabelled")
+        terminal.type("rejected").idle(0.5)
+        times["filter"] = terminal.type("\r").until(r"\d\d,\d+ responses")
+        terminal.type("/").idle(1)
+        times["search"] = terminal.type("\x1b[200~though\x1b[201~").until(r" \d?\d,\d+ responses")
+        terminal.type("\r").idle(1)
+        times["open Runs, to its metrics"] = terminal.type("4").until("noise 40% +accuracy")
+    for name, seconds in times.items():
+        print(f"  {name}: {seconds:.2f} s")
+    print(f"  scrolling: {spread(scrolling)}")
+
+
+def main():
+    for measurement in (
+        first_screen,
+        under_load,
+        lambda folder: many_responses(folder, 4000, "0,0.2,0.4,0.6,0.8"),
+    ):
+        with scratch() as folder:
+            measurement(folder)
+
+
+if __name__ == "__main__":
+    main()
