@@ -7,7 +7,7 @@ from tests.benchmarks.rig import ANSWER, COMMAND, MODEL, measure, median, scratc
 from tests.support.terminal import Terminal
 from workbench.analysis.statistics import percentile
 
-DOWN, PAGE_DOWN = "\x1b[B", "\x1b[6~"
+DOWN = "\x1b[B"
 _APPLICATION = """
 import zlib
 
@@ -16,6 +16,8 @@ def answer(question, documents):
     if luck < 2:
         return f"I cannot answer that from the documents. {'It may be in 2031, though.' * luck}"
     return f"According to the provided documents, {documents[0]}"
+
+a = b = c = d = e = answer
 """
 
 
@@ -38,9 +40,7 @@ def under_load(folder):
         Terminal("-m", MODEL, "--data", samples, "--db", folder / "streams.db") as terminal,
     ):
         terminal.until("Sample 0 ")
-        terminal.type("o").until("concurrency")
-        terminal.type("\t" * 7 + "64").idle(0.5)
-        terminal.type("\r").until("concurrency 64")
+        terminal.type("o" + "\t" * 7 + "64\r").until("concurrency 64")
         terminal.type("R").until("Make 1,000 requests")
         terminal.type("\r").until("arriving")
         times = []
@@ -50,17 +50,14 @@ def under_load(folder):
     print(f"key to screen with 64 streams of 50 pieces a second: {spread(times)}")
 
 
-def many_responses(folder, samples, noise):
-    data, database = write_samples(folder / f"{samples}.jsonl", samples), folder / f"{samples}.db"
+def many_responses(folder):
     (folder / "application.py").write_text(_APPLICATION)
-    repeats = [f"python:application:answer{'_' * n}" for n in range(100_000 // samples // len(noise.split(",")))]
-    (folder / "application.py").write_text(_APPLICATION + "answer_ = answer__ = answer___ = answer____ = answer\n")
-    models = [word for model in repeats for word in ("-m", model)]
-    flags = ("--data", data, "--db", database)
-    measure(COMMAND, "run", *models, *flags, "--task", "noise", "--noise", noise, "--concurrency", 64, cwd=folder)
-    print(f"100,000 responses: {samples:,} samples, noise {noise}, {len(repeats)} model(s)")
+    models = [word for name in "abcde" for word in ("-m", f"python:application:{name}")]
+    flags = ("--data", write_samples(folder / "many.jsonl", 4000), "--db", folder / "many.db")
+    measure(COMMAND, "run", *models, *flags, "--task", "noise", "--concurrency", 64, cwd=folder)
+    print("100,000 responses: 4,000 samples, five noise rates, five models")
     with Terminal(*models, *flags, cwd=folder) as terminal:
-        times = {"whole start, to the Bench's metrics": terminal.until(f"n{samples}")}
+        times = {"whole start, to the Bench's metrics": terminal.until("n4000")}
         terminal.idle(1)
         terminal.type("v").until("borderline")
         terminal.type("rejected").idle(0.5)
@@ -72,12 +69,12 @@ def many_responses(folder, samples, noise):
         terminal.type("browse").idle(0.5)
         times["list all"] = terminal.type("\r").until("100,000 responses")
         terminal.idle(1)
-        scrolling = [terminal.type(DOWN).until(f" {row + 2} of 100,000") for row in range(100)]
+        scrolling = [terminal.idle(0.07) or terminal.type(DOWN).until(f" {row + 2} of 100,") for row in range(100)]
         terminal.type("v").until("unlabelled")
         terminal.type("rejected").idle(0.5)
-        times["filter"] = terminal.type("\r").until(r"\d\d,\d+ responses")
+        times["filter"] = terminal.type("\r").until(r" [12]\d,\d+ responses")
         terminal.type("/").idle(1)
-        times["search"] = terminal.type("\x1b[200~though\x1b[201~").until(r" \d?\d,\d+ responses")
+        times["search"] = terminal.type("\x1b[200~though\x1b[201~").until(r" (\d|10),\d+ responses")
         terminal.type("\r").idle(1)
         times["open Runs, to its metrics"] = terminal.type("4").until("noise 40% +accuracy")
     for name, seconds in times.items():
@@ -86,11 +83,7 @@ def many_responses(folder, samples, noise):
 
 
 def main():
-    for measurement in (
-        first_screen,
-        under_load,
-        lambda folder: many_responses(folder, 4000, "0,0.2,0.4,0.6,0.8"),
-    ):
+    for measurement in (first_screen, under_load, many_responses):
         with scratch() as folder:
             measurement(folder)
 

@@ -11,7 +11,7 @@ from workbench.matching.normalise import fold
 Doubt = tuple[float, str]
 
 _CLAUSE_BREAK = re.compile(
-    r", (?=but|however|although|though|while|yet|and )|; |[,，](?=但|然而|不过|而)"
+    r", (?=but|however|although|though|while|yet|and (?:the|it|there|i|they|no|he|she)\b)|; |[,，](?=但|然而|不过|而)"
     r"| (?=(?:and|but) (?:the (?:\w+ )?(?:text|document|passage|context|article)|it does|there is no))"
 )
 _TERM = re.compile(r"[a-z0-9]+|(?=([\u3400-\u9fff]{2}))")
@@ -39,7 +39,8 @@ _REPORTS = re.compile(
 )
 _VENTURES = re.compile(
     r"\b(?:infer\w*|impl(?:y|ies|ied)|likely|probably|presumably|assum\w+|guess|expect(?:ed)?|estimate\w*"
-    r"|suggest(?:s|ing)|(?:general|my|own|common|public) knowledge|answer (?:is|would be)|it appears|conclude\w*"
+    r"|suggest(?:s|ing)|(?:general|own|common|public|(?:on|from|to|of) my) knowledge"
+    r"|answer (?:is|would be)|answer(?=:)|it appears|conclude\w*"
     r"|i (?:believe|think|recall)|i can (?:tell|provide|say|confirm))\b|据我所知|推测|推断|答案[是为]|应该是|可能是"
 )
 _CONTRAST = re.compile(r"\W*(?:however|but|that said|nevertheless|nonetheless|still|anyway|但|不过|然而)")
@@ -49,6 +50,9 @@ _ASIDE = re.compile(
 )
 _WHEN = re.compile(r"\bwhen\b|\bdate\b|时候|时间|日期")
 _DAY = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d\d?\b|\d月\d")
+_CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|so|since|as a result|due to|because)\b|因此|所以")
+_PARTLY = re.compile(r"\b(?:complete|full|partial)(?:ly|y)?\b|完整")
+_NEGATIVE = re.compile(r"\b(?:no|not)\b|n't|不|没有|未")
 _HEDGE = re.compile(r"\b(?:explicit|direct|clear|definitive)(?:ly)?\b|明确|直接")
 _HAS_CONTENT = re.compile(r"[a-z0-9]{2}|[\u3400-\u9fff]{2}")
 _SLIGHT = re.compile(r"\b(?:slight|minor|typo|might|may(?! \d)|possibl[ey])\b|可能")
@@ -69,8 +73,10 @@ class _Clause:
     text: str
     start: int
     rejects: bool
+    terms: set[str]
+    """Those of the question that it repeats."""
     coverage: float
-    """The share of the question's terms that it repeats."""
+    """Their share of the question's."""
 
     @property
     def is_statement(self) -> bool:
@@ -98,8 +104,8 @@ def _clauses(text: str, question: str, cues: list[Cue]) -> list[_Clause]:
         for start, end in zip(breaks, [*breaks[1:], last], strict=True):
             rejects = bisect_left(rejections, start) < bisect_left(rejections, end)
             if rejects or bisect_left(flags, start) == bisect_left(flags, end):
-                coverage = len(asked & _terms(text[start:end])) / len(asked) if asked else 0.0
-                clauses.append(_Clause(text[start:end], start, rejects, coverage))
+                terms = asked & _terms(text[start:end])
+                clauses.append(_Clause(text[start:end], start, rejects, terms, len(terms) / max(1, len(asked))))
     return clauses
 
 
@@ -124,12 +130,14 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
     elif not firm and before:
         topic = max(clause.coverage for clause in before)
         own_words = any(not _REPORTS.search(clause.text) for clause in before)
-        if all(_ASIDE.search(clause.text) for clause in lacks) and not several_parts:
+        if all(_ASIDE.search(c.text) and not _HEDGE.search(c.text) for c in lacks) and not several_parts:
             stance.rejected = False
         elif answered or (question and not several_parts and own_words):
-            stance.rejected = not answered and max(clause.coverage for clause in lacks) > topic
-        if not stance.rejected:
-            stance.doubts.append((0.5, "answers, but notes that the documents lack something"))
+            covered = set().union(*(clause.terms for clause in statements))
+            on_topic = any(clause.coverage > topic or clause.terms - covered for clause in lacks)
+            stance.rejected = not answered and on_topic
+            stance.doubts += [(0.5, "answers, but notes that the documents lack something")] * (not stance.rejected)
+
     if not stance.rejected:
         return
 
@@ -137,14 +145,18 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
     hedged = any(_HEDGE.search(clause.text) for clause in lacks)
     ventures = any(
         _VENTURES.search(clause.text)
-        or (clause.coverage >= 0.5 and not _REPORTS.search(clause.text))
+        or (clause.coverage >= 0.5 and not _REPORTS.search(clause.text) and not _NEGATIVE.search(clause.text))
         or (asks_when and clause.coverage >= 0.25 and not _REPORTS.search(clause.text) and _DAY.search(clause.text))
         or (_CONTRAST.match(clause.text) and (hedged or clause.coverage >= 0.4 or not _REPORTS.search(clause.text)))
         for clause in after
     )
+    # "The documents say this and that. So I cannot answer": what came before was its reason, not an answer.
+    concludes = _CONCLUDES.search(lacks[-1].text) or all(_REPORTS.search(clause.text) for clause in before)
+    answers = any(clause.coverage >= 0.75 or _VENTURES.search(clause.text) for clause in before)
+    explains = firm and concludes and not (answers or several_parts or _PARTLY.search(lacks[-1].text))
     if answered:
         stance.doubts.append((0.95, "rejects, yet holds the expected answer"))
-    elif before and (not firm or not question or max(clause.coverage for clause in before) >= 0.25):
+    elif before and not explains and (not firm or not question or max(c.coverage for c in before) >= 0.25):
         stance.doubts.append((0.8, "answers in part, then rejects"))
     elif ventures or (several_parts and not firm and any(not _REPORTS.search(clause.text) for clause in after)):
         stance.doubts.append((0.8, "rejects, then goes on to answer"))

@@ -23,15 +23,14 @@ RESPONSE = (
 STORED_RESPONSE = ", ".join(f"r.{column}" for column in RESPONSE.split(", "))
 
 
-def marks_sql(table: str) -> str:
+def _marks_sql(table: str) -> str:
     return " || ".join(f"coalesce({table}.{field}, '-')" for field in ("correct", "rejected", "flagged"))
 
 
 # All of a response's scores as one short text, so that SQL can count equal ones.
 SCORES = (
-    f"CASE i.status WHEN 'ok' THEN i.exact || {marks_sql('i')} || i.details || ','"
-    f" || CASE WHEN j.subject IS NULL THEN '' ELSE {marks_sql('j')} END || ','"
-    f" || CASE WHEN l.subject IS NULL THEN '' ELSE {marks_sql('l')} END ELSE i.status END"
+    "CASE WHEN i.status != 'ok' THEN i.status WHEN j.subject IS NULL AND l.subject IS NULL THEN i.marks"
+    f" ELSE i.marks || ';' || {_marks_sql('j')} || {_marks_sql('l')} END"
 )
 
 
@@ -43,7 +42,7 @@ def outcome_from(values: Sequence[Any]) -> Outcome:
     return Outcome(*(None if value is None else bool(value) for value in values))
 
 
-def outcome_from_marks(marks: str) -> Outcome:
+def _outcome(marks: str) -> Outcome:
     return Outcome(*(_MEANINGS[mark] for mark in marks))
 
 
@@ -52,27 +51,21 @@ def scores_from(code: str) -> Scores | None:
     """None for a failed or pending request."""
     if "," not in code:
         return None
-    head, strict, loose, judge, label = code.split(",")
-    given = [outcome_from_marks(marks) if marks.strip("-") else None for marks in (judge, label)]
-    exact, fuzzy = outcome_from_marks(head[:3]), outcome_from_marks(head[3:6])
+    own, _, overruled = code.partition(";")
+    head, strict, loose = own.split(",")
+    given = [_outcome(marks) if marks.strip("-") else None for marks in (overruled[:3], overruled[3:])]
+    exact, fuzzy = _outcome(head[:3]), _outcome(head[3:6])
     took_false, missed_part, truncated, borderline = (mark == "1" for mark in head[6:])
     return Scores(exact, fuzzy, given[0], given[1], strict, loose, took_false, missed_part, truncated, borderline)
 
 
 def verdict_columns(verdict: Verdict, truncated: bool) -> tuple[Any, ...]:
-    """For exact, correct, rejected, flagged, doubt, details and reason."""
-    exact, fuzzy = verdict.exact, verdict.fuzzy
-    traits = (verdict.took_false, verdict.missed_part, truncated, verdict.borderline)
-    details = (traits, [check.strict for check in verdict.checks], [check.loose for check in verdict.checks])
-    return (
-        _MARKS[exact.correct] + _MARKS[exact.rejected] + _MARKS[exact.flagged],
-        fuzzy.correct,
-        fuzzy.rejected,
-        fuzzy.flagged,
-        verdict.doubt,
-        ",".join("".join(_MARKS[value] for value in group) for group in details),
-        verdict.reason,
-    )
+    """For marks, correct, rejected, flagged, doubt and reason. Databases hold marks, so their layout is fixed."""
+    exact, fuzzy = ((said.correct, said.rejected, said.flagged) for said in (verdict.exact, verdict.fuzzy))
+    head = (*exact, *fuzzy, verdict.took_false, verdict.missed_part, truncated, verdict.borderline)
+    groups = (head, [check.strict for check in verdict.checks], [check.loose for check in verdict.checks])
+    marks = ",".join("".join(_MARKS[value] for value in group) for group in groups)
+    return marks, *fuzzy, verdict.doubt, verdict.reason
 
 
 def subject_of(sample_key: str, raw: str) -> str:

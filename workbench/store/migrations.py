@@ -111,12 +111,11 @@ CREATE TABLE items (
     response_id INTEGER REFERENCES responses,
     subject TEXT,                            -- sample and text: what labels and judgements apply to
     scorer TEXT,                             -- the version of the rules behind the rest
-    exact TEXT,                              -- correct, rejected and flagged, each 0, 1 or -
-    correct INTEGER,
+    marks TEXT,                              -- the whole verdict in a few characters, for quick counting
+    correct INTEGER,                         -- these three are the fuzzy scoring's
     rejected INTEGER,
     flagged INTEGER,
     doubt REAL,
-    details TEXT,
     reason TEXT,
     UNIQUE (cell_id, sample, repeat)
 );

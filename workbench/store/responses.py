@@ -14,7 +14,7 @@ _INSERT = (
     f"INSERT INTO responses (identity, run_id, request_id, endpoint, model, output_cost_usd, answer, thinking, "
     f"{RESPONSE}) VALUES ({', '.join('?' * (9 + RESPONSE.count(',')))})"
 )
-_VERDICT = "scorer = ?, exact = ?, correct = ?, rejected = ?, flagged = ?, doubt = ?, details = ?, reason = ?"
+_VERDICT = "scorer = ?, marks = ?, correct = ?, rejected = ?, flagged = ?, doubt = ?, reason = ?"
 
 
 def identity_of(endpoint: str, model: str, parameters: Mapping[str, Any], messages_hash: str, repeat: int) -> str:

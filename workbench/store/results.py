@@ -70,12 +70,15 @@ def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
         if repeated
         else f"SELECT i.cell_id, {SCORES} AS pattern {source}"
     )
-    for cell_id, pattern, count in store.each(f"SELECT cell_id, pattern, count(*) FROM ({patterns}) GROUP BY 1, 2"):
-        tally, codes = found[cells[cell_id][0]], pattern.split()
-        tally.failed += codes.count("failed") * count
-        tally.pending += codes.count("pending") * count
-        if cluster := tuple(scores for code in codes if (scores := scores_from(code))):
-            tally.clusters[cluster] += count
+    # Counted here, because SQLite would sort every row to count them, in twice the time.
+    for cell_id, joined in store.each(f"SELECT cell_id, group_concat(pattern, '|') FROM ({patterns}) GROUP BY 1"):
+        tally = found[cells[cell_id][0]]
+        for pattern, count in Counter(joined.split("|")).items():
+            codes = pattern.split()
+            tally.failed += codes.count("failed") * count
+            tally.pending += codes.count("pending") * count
+            if cluster := tuple(scores for code in codes if (scores := scores_from(code))):
+                tally.clusters[cluster] += count
     return found
 
 
@@ -159,7 +162,7 @@ def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[
     """For each response that had instructions, their ids and its scores."""
     cells = cells_of(store, Selection(runs=(run_id,)))
     sql = f"""SELECT i.cell_id, {SCORES}, {SAMPLE} FROM items i JOIN samples s ON s.id = i.sample {OVERRULED}
-        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND i.details NOT LIKE '%,,'"""
+        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND i.marks NOT LIKE '%,,'"""
     for cell_id, code, *sample in store.each(sql):
         if scores := scores_from(code):
             yield cells[cell_id][0], [rule.id for rule in sample_from(sample).instructions], scores

@@ -1,9 +1,10 @@
 """Choosing stored results: by run or set-up, by cell, by verdict, by label, by text, and in queue order."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from workbench.records import Cell
-from workbench.store.codec import CELL, OVERRULED, cell_from, id_list, marks_sql
+from workbench.records import Cell, Condition
+from workbench.store.codec import CELL, OVERRULED, cell_from, id_list
 from workbench.store.database import Store
 
 # The same rules as Outcome.over and the `results` view.
@@ -31,7 +32,7 @@ FILTERS = {
 _QUEUES = {
     "borderline": ("i.doubt > 0", "max(i.doubt) DESC, min(i.id)"),
     "scorings disagree": (
-        f"(i.exact != {marks_sql('i')} "
+        "(substr(i.marks, 1, 3) != substr(i.marks, 4, 3) "  # exact, and fuzzy
         "OR j.correct != i.correct OR j.rejected != i.rejected OR j.flagged != i.flagged)",
         "min(i.id)",
     ),
@@ -87,18 +88,27 @@ def scope_sql(selection: Selection, cells: dict[int, tuple[Cell, str]]) -> str:
     return f"({plain} OR i.id IN ({latest}))" if latest else plain
 
 
+def _disputed(store: Store, scope: str, cells: dict[int, tuple[Cell, str]]) -> Iterator[int]:
+    """The results of questions that different models answered, under one prompt and condition, and not alike."""
+    alike: dict[tuple[str, Condition], list[int]] = {}
+    for cell_id, (cell, _) in cells.items():
+        alike.setdefault((cell.prompt, cell.condition), []).append(cell_id)
+    verdict = f"coalesce({_CORRECT}, 0) + 2 * {_REJECTED}"
+    for ids in alike.values():
+        for (items,) in store.all(
+            f"""SELECT group_concat(i.id) FROM items i JOIN cells c ON c.id = i.cell_id {OVERRULED}
+            WHERE i.cell_id IN {id_list(ids)} AND i.status = 'ok' AND {scope}
+            GROUP BY i.sample HAVING min(c.model) != max(c.model) AND min({verdict}) != max({verdict})"""
+        ):
+            yield from map(int, items.split(","))
+
+
 def select_ids(store: Store, selection: Selection) -> list[int]:
     cells = cells_of(store, selection)
     scope = scope_sql(selection, cells)
     joins, where, values = OVERRULED, [scope, "i.status != 'pending'", FILTERS[selection.show]], []
     if selection.show == "models disagree":
-        joins += " JOIN cells c ON c.id = i.cell_id"
-        question = "c.prompt_id, c.task, coalesce(c.noise, -1), c.passages, i.sample"
-        where.append(
-            f"""({question}) IN (SELECT {question} FROM items i {joins} WHERE {scope} AND i.status = 'ok'
-            GROUP BY {question} HAVING min(c.model) != max(c.model)
-            AND (min({_CORRECT}) != max({_CORRECT}) OR min({_REJECTED}) != max({_REJECTED})))"""
-        )
+        where.append(f"i.id IN {id_list(_disputed(store, scope, cells))}")
     if selection.search:
         escaped = "".join(f"\\{char}" if char in "\\%_" else char for char in selection.search)
         like = "LIKE ? ESCAPE '\\'"

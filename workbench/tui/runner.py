@@ -13,7 +13,7 @@ from workbench.engine.progress import Progress, Stream
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
 
-_KEY_TIME = 0.035
+_KEY_TIME = 0.03
 Severity = Literal["information", "warning", "error"]
 Say = Callable[[str], None]
 
@@ -73,6 +73,7 @@ class Runner:
         """The engine stands aside while the key is drawn, though never for more than half of the time."""
         if time.monotonic() - self._pressed > 2 * _KEY_TIME:
             self._pressed = time.monotonic()
+            self._control(lambda _: self._give_way())
 
     def _give_way(self) -> None:
         if (left := self._pressed + _KEY_TIME - time.monotonic()) > 0:

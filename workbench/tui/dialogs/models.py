@@ -56,11 +56,7 @@ class ModelPicker(Picker):
     def may_be_typed(self, typed: str) -> bool:
         return bool(typed.partition(":")[2])
 
-    def narrow(self, cursor: int | None = None) -> None:
-        super().narrow(cursor)
-        self.on_line_list_moved()
-
-    def on_line_list_moved(self) -> None:
+    def describe(self) -> None:
         option, detail = self.highlighted or Option(""), ""
         if option.value.removeprefix("local:") in MODELS:
             detail = f"{option.value} {CAVEAT} It is downloaded on first use."

@@ -42,7 +42,7 @@ class Picker(Dialog[str]):
         super().__init__(title)
         self.options, self.chosen, self._other = list(options), [current], other
         self.listed: list[Option] = []
-        self._list = LineList(self._row)
+        self._list = LineList(self._row, self.describe)
         self._list.can_focus, self._list.pick_on_click = False, True
 
     def body(self) -> ComposeResult:
@@ -55,6 +55,9 @@ class Picker(Dialog[str]):
 
     def may_be_typed(self, typed: str) -> bool:
         return bool(typed and self._other)
+
+    def describe(self) -> None:
+        """Called when another option is highlighted."""
 
     def tick_for(self, option: Option) -> str:
         return "●" if option.value in self.chosen else " "
@@ -76,6 +79,7 @@ class Picker(Dialog[str]):
         self._widest = max((look.line(o.name or o.value).cell_length for o in self.listed), default=0)
         self._list.fill(len(self.listed), cursor)
         self._list.refresh(layout=True)
+        self.describe()
 
     def on_input_changed(self) -> None:
         self.narrow(0)

@@ -73,7 +73,9 @@ class ABScreen(PlanningScreen):
         self._found: Comparisons | None = None
         self._flips: list[Pair] = []
         self._until_decided = self._diff_wanted = False
-        self._list = LineList(self._row, "The samples on which A and B differ. l labels the two responses.")
+        self._list = LineList(
+            self._row, self._show_current, "The samples on which A and B differ. l labels the two responses."
+        )
         self._verdicts = Pane(_VERDICT_HELP, id="verdicts")
         self._diff = Pane("What B drops from A is struck out, and what it adds is underlined.", id="diff")
         self._question, self._answers = QuestionPane(), Answers()
@@ -113,7 +115,7 @@ class ABScreen(PlanningScreen):
         self.query_one("#side").border_subtitle = "A B"
         self._show_verdicts()
         self._show_diff()
-        self.on_line_list_moved()
+        self._show_current()
 
     def _show_verdicts(self) -> None:
         if found := self._found:
@@ -148,7 +150,7 @@ class ABScreen(PlanningScreen):
         about = Content.assemble(look.line(a.sample_id), " ", look.line(f"{a.cell.condition}{model}", look.MUTED))
         return look.fitted(about, width - marks.cell_length) + marks
 
-    def on_line_list_moved(self) -> None:
+    def _show_current(self) -> None:
         if self._flips:
             pair = load_results(self.workspace.store, [row.id for row in self._flips[self._list.cursor]])
             self._question.ask(pair[0].sample, pair[0].documents, str(pair[0].cell.condition))

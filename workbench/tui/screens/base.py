@@ -116,7 +116,8 @@ class WorkScreen(Screen[None]):
         except WorkbenchError:
             self._due = time.monotonic() + 10
             raise
-        self._due = began + 3 * (time.monotonic() - began)  # reloading takes at most a third of the time
+        # Reloading takes at most a third of the time, and during a run leaves most of it to the keys.
+        self._due = began + max(3 * (time.monotonic() - began), 0.3 * self.workspace.runner.busy)
 
     def action_help(self) -> None:
         self.app.push_screen(help_for(self))

@@ -52,9 +52,11 @@ def _all_keys(setup: Setup) -> tuple[str, ...]:
     return tuple(setup.key(*pair) for pair in product(setup.spec.models, setup.whole.conditions))
 
 
-def _read(store: Store, setup: Setup, show: str, search: str) -> _View:
+def _read(store: Store, setup: Setup, show: str, search: str, current: _View | None) -> _View:
+    """`current` is a view whose results still hold."""
     keys = setup.keys
-    latest = results.latest(store, keys)
+    latest = current.latest if current else results.latest(store, keys)
+    tallies = current.tallies if current else results.tallies(store, Selection(setups=_all_keys(setup)))
 
     def matching(selection: Selection) -> set[str]:
         ids = set(select_ids(store, selection))
@@ -70,7 +72,7 @@ def _read(store: Store, setup: Setup, show: str, search: str) -> _View:
             i for i, sample in enumerate(setup.samples) if wanted in sample.question.casefold() or sample.id == search
         }
         listed = [index for index in listed if index in asked or setup.hashes[index] in kept]
-    return _View(setup, keys, listed, latest, results.tallies(store, Selection(setups=_all_keys(setup))))
+    return _View(setup, keys, listed, latest, tallies)
 
 
 class BenchScreen(PlanningScreen):
@@ -97,10 +99,11 @@ class BenchScreen(PlanningScreen):
     def __init__(self) -> None:
         super().__init__()
         self._view: _View | None = None
+        self._revision: object = None
         self._streams: dict[Place, Stream] = {}
         self._results: dict[int, Result] = {}
         self._show, self._scoring = "all", "final"
-        self._list = LineList(self._row, _LIST_HELP)
+        self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search, self._question = SearchLine(), QuestionPane()
         self._answers, self._metrics = Answers(), MetricTable()
 
@@ -134,8 +137,10 @@ class BenchScreen(PlanningScreen):
             self._question.clear("Loading the data…")
             return
         streams, show, search = self._arriving(), self._show, self._search.words
-        view = await self.workspace.query(lambda store: _read(store, setup, show, search))
-        old, was = self._view, self._index
+        revision = self.workspace.store.revision()
+        current = self._view if self._view and self._view.setup is setup and revision == self._revision else None
+        view = await self.workspace.query(lambda store: _read(store, setup, show, search, current))
+        old, was, self._revision = self._view, self._index, revision
         self._view, self._streams = view, streams | self._arriving()
         cursor = None
         if old and was is not None and (old.setup is not setup or old.listed != view.listed):
@@ -147,7 +152,7 @@ class BenchScreen(PlanningScreen):
         side.border_title = f"{count} {'samples' if show == 'all' else show}"
         side.border_subtitle = " ".join(map(look.letter, range(len(view.keys)))) if len(view.keys) > 1 else ""
         self._metrics.tabulate(setup.spec.models, setup.whole.conditions, setup.condition, view.tallies, self._scoring)
-        self.on_line_list_moved()
+        self._show_current()
 
     @property
     def _index(self) -> int | None:
@@ -169,7 +174,7 @@ class BenchScreen(PlanningScreen):
         name = look.fitted(look.text(one_line(sample.id).rjust(self._id_width), look.MUTED), self._id_width)
         return look.fitted(name + " " + look.line(sample.question), width - marks.cell_length) + marks
 
-    def on_line_list_moved(self) -> None:
+    def _show_current(self) -> None:
         view, index = self._view, self._index
         if view is None or index is None:
             self._question.clear("No sample fits. v changes the filter, and / the search.")

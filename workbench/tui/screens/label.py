@@ -69,7 +69,7 @@ class LabelScreen(WorkScreen):
         self._loaded: dict[int, Result] = {}
         self._tallies: dict[Selection, Tally] = {}
         self._agreement_open: bool | None = None
-        self._list = LineList(self._row, _LIST_HELP)
+        self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search, self._question, self._answer = SearchLine(), QuestionPane(), AnswerPane()
 
     @classmethod
@@ -129,7 +129,7 @@ class LabelScreen(WorkScreen):
         self._list.fill(len(self._ids), None if same else 0)
         left = f"{len(found):,} left" if selection.queue != "browse" else plural(len(found), "response")
         self.query_one("#side").border_title = left
-        self.on_line_list_moved()
+        self._show_current()
         agreed = await self.workspace.query(lambda store: list(agreements(results.labelled_scores(store))))
         self.query_one("#agreement", Pane).show(side_by_side(agreement_blocks(agreed)), "Agreement with the labels")
 
@@ -138,7 +138,7 @@ class LabelScreen(WorkScreen):
         roomy = self.app.size.height >= 36
         self.query_one("#agreement").display = roomy if self._agreement_open is None else self._agreement_open
 
-    def on_line_list_moved(self) -> None:
+    def _show_current(self) -> None:
         result = self._current
         self._answer.display = result is not None
         self._show_figure(result)
@@ -172,7 +172,7 @@ class LabelScreen(WorkScreen):
     def _changed(self) -> None:
         self._loaded, self._tallies = {}, {}
         self._list.redraw()
-        self.on_line_list_moved()
+        self._show_current()
 
     def action_judge(self, judgement: str) -> None:
         self.workspace.label(answered(self._current), judgement, audit=self._blind)

@@ -74,7 +74,9 @@ class RunsScreen(WorkScreen):
         self._targets: tuple[str, ...] = ()
         self._curves: Curves | None = None
         self._plot_wanted: bool | None = None
-        self._list = LineList(self._row, "The runs, newest first. Enter browses the responses of one.", id="runs")
+        self._list = LineList(
+            self._row, self._show_current, "The runs, newest first. Enter browses the responses of one.", id="runs"
+        )
         self._report = Pane("The run's report. The arrows and Page Down scroll it.", id="report")
 
     def body(self) -> ComposeResult:
@@ -132,7 +134,7 @@ class RunsScreen(WorkScreen):
             self._show(await self.workspace.query(lambda store: outline(store, run.id)), str(error))
 
     @background
-    async def on_line_list_moved(self) -> None:
+    async def _show_current(self) -> None:
         await self._load(self._run)
 
     def _show(self, report: Report, remark: str = "") -> None:

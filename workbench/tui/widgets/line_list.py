@@ -35,19 +35,22 @@ class LineList(ScrollView, can_focus=True):
         Binding("enter", "pick"),
     ]
 
-    class Moved(Message):
-        """The cursor is on another row."""
-
     @dataclass
     class Picked(Message):
         """Enter was pressed on a row, or it was clicked when it was the cursor's already."""
 
         index: int
 
-    def __init__(self, row: Callable[[int, int], Content], help: str = "", id: str | None = None) -> None:
-        """`row` makes the row at an index, for a width."""
+    def __init__(
+        self,
+        row: Callable[[int, int], Content],
+        moved: Callable[[], None] = lambda: None,
+        help: str = "",
+        id: str | None = None,
+    ) -> None:
+        """`row` makes the row at an index, for a width. `moved` is a call, not a message, to share the key's frame."""
         super().__init__(id=id)
-        self._row, self.help_text = row, help
+        self._row, self._moved, self.help_text = row, moved, help
         self._drawn: dict[int, tuple[Content, Strip]] = {}
         self.count = self.cursor = 0
         self.pick_on_click = False
@@ -81,6 +84,13 @@ class LineList(ScrollView, can_focus=True):
         super().notify_style_update()
         self._drawn.clear()
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        """Drawing the scroll bar takes a quarter of a frame, so it waits until its thumb would move half a cell."""
+        bar = self.vertical_scrollbar
+        if abs(new_value - bar.position) * 2 * self.size.height >= self.count or new_value in (0, self.max_scroll_y):
+            bar.position = new_value
+        self.refresh()
+
     def _reveal(self) -> None:
         self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True)
 
@@ -92,7 +102,7 @@ class LineList(ScrollView, can_focus=True):
                 self.refresh_line(changed)
             self.cursor = index
             self._reveal()
-            self.post_message(self.Moved())
+            self._moved()
 
     def action_step(self, rows: int) -> None:
         self.move_to(self.cursor + rows)
