@@ -1,13 +1,14 @@
 """The public functions, which `workbench` exports. docs/python.md is their manual."""
 
 import asyncio
+import json
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike, fspath
 from typing import Any, TypedDict, Unpack
 
-from workbench.analysis.comparison import compare_prompts, compare_runs
+from workbench.analysis.comparison import Comparisons, compare_prompts, compare_runs
 from workbench.analysis.report import Report, build_report
 from workbench.config import database_path, load_config
 from workbench.engine.planning import check_models, make_plan, write_plan
@@ -18,7 +19,7 @@ from workbench.exchange.files import Record
 from workbench.exchange.responses import own_sample
 from workbench.exchange.scoring import score_one
 from workbench.records import SCORINGS, RunSpec, Sample, Verdict
-from workbench.reports.rendering import data_of, render
+from workbench.reports.rendering import render
 from workbench.store.database import Store
 
 Place = str | PathLike[str]
@@ -108,6 +109,11 @@ def _scoring(name: str) -> str:
     return name
 
 
+def _as_json(subject: Report | Comparisons) -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(render(subject, "json"))
+    return data
+
+
 def _report(run: int | None, db: Place | None, targets: Sequence[str], scoring: str) -> Report:
     with _store(db, write=False) as store:
         return build_report(store, run, load_config().phrases, _several(targets), _scoring(scoring))
@@ -117,7 +123,7 @@ def report(
     run: int | None = None, *, db: Place | None = None, targets: Sequence[str] = (), scoring: str = "final"
 ) -> dict[str, Any]:
     """What `report --format json` prints, for a run or the latest."""
-    return data_of(_report(run, db, targets, scoring))
+    return _as_json(_report(run, db, targets, scoring))
 
 
 def render_report(
@@ -138,5 +144,5 @@ def compare(
     """What `compare --format json` prints, for two runs or the two prompts of one."""
     with _store(db, write=False) as store:
         if second is None:
-            return data_of(compare_prompts(store, first, _scoring(scoring)))
-        return data_of(compare_runs(store, first, second, _scoring(scoring)))
+            return _as_json(compare_prompts(store, first, _scoring(scoring)))
+        return _as_json(compare_runs(store, first, second, _scoring(scoring)))

@@ -105,3 +105,8 @@ class Window:
 def limited(script, limit, headers=None):
     refusal = Reply(status=429, error="Too many requests", headers=headers or {})
     return lambda call: script(call) if limit.admits(time.monotonic()) else refusal
+
+
+def says_the_word(call):
+    """Answers the `cases` fixture."""
+    return call.user.replace("Say", "word")

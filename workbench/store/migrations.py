@@ -120,7 +120,7 @@ CREATE TABLE items (
     UNIQUE (cell_id, sample, repeat)
 );
 
-CREATE INDEX items_by_status ON items (cell_id, status, sample, repeat);
+CREATE INDEX items_by_status ON items (cell_id, status, sample, repeat, marks, subject);
 
 CREATE TABLE labels (
     subject TEXT PRIMARY KEY,

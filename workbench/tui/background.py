@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from textual.css.query import NoMatches
 from textual.dom import DOMNode
 
 from workbench.errors import WorkbenchError
@@ -20,6 +21,9 @@ def background(method: Callable[Concatenate[Node, P], Awaitable[None]]) -> Calla
             await call()
         except WorkbenchError as error:
             node.app.notify(str(error), severity="error")
+        except NoMatches:
+            if node.app.is_running and node.screen in node.app.screen_stack:  # else it was closed while it waited
+                raise
 
     @wraps(method)
     def start(node: Node, /, *args: P.args, **options: P.kwargs) -> None:

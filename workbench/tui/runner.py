@@ -95,7 +95,8 @@ class Runner:
 
     def stop(self) -> None:
         """Cancel, and wait until what has arrived is committed."""
-        self.cancel()
+        if not self._cancelled:  # a second cancel would drop the responses that are on their way
+            self.cancel()
         self._idle.wait(10)
 
     def _next(self) -> tuple[Prepare, bool] | None:

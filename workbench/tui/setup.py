@@ -15,7 +15,7 @@ OPTIONS = ("limit", "repeats", "passages", "correct", "seed", "temperature", "ma
 DEFAULTS = {field.name: field.default for field in fields(RunSpec)}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Setup:
     spec: RunSpec
     whole: Plan

@@ -38,7 +38,8 @@ class ModelPicker(Picker):
 
     async def _ask(self, prefix: str) -> None:
         self._listings[prefix] = (await in_daemon_thread(lambda: list_all([prefix], self._config)))[0]
-        self.relist()
+        if self in self.app.screen_stack and self.app.is_running:
+            self.relist()
 
     def relist(self) -> None:
         was = self.highlighted

@@ -81,15 +81,27 @@ class WorkScreen(Screen[None]):
         return [*(_RUN_KEYS if self.workspace.runner.busy else ()), *shown, _HELP]
 
     def tick(self) -> None:
+        if self.is_mounted and self.app.is_running:
+            self.keep_up()
+
+    def keep_up(self) -> None:
         workspace = self.workspace
         self.query_one(TopBar).follow(workspace)
         self.query_one(ActivityBar).follow(workspace)
         self.query_one(ChoiceBar).offer(self.choices())
         self.query_one(KeyBar).offer(self.keys())
-        state = (workspace.store.revision(), id(workspace.setup), [run.id for run in workspace.elsewhere])
-        if state != self._seen and time.monotonic() >= self._due:
+        if time.monotonic() >= self._due and (state := self._state) != self._seen:
             self._seen, self._due = state, float("inf")
             self._reload()
+
+    @property
+    def _state(self) -> object:
+        workspace = self.workspace
+        return workspace.store.revision(), workspace.setup, [run.id for run in workspace.elsewhere]
+
+    @property
+    def up_to_date(self) -> bool:
+        return self._due != float("inf") and self._seen == self._state
 
     def on_screen_resume(self) -> None:
         self.call_after_refresh(self.tick)
@@ -99,14 +111,6 @@ class WorkScreen(Screen[None]):
     def reload_now(self) -> None:
         self._seen, self._due = None, 0.0
         self.tick()
-
-    @property
-    def settled(self) -> bool:
-        """Whether what it shows is up to date."""
-        return self._due != float("inf") and cast(tuple[object, ...], self._seen or (None, None))[:2] == (
-            self.workspace.store.revision(),
-            id(self.workspace.setup),
-        )
 
     @background
     async def _reload(self) -> None:

@@ -23,7 +23,6 @@ from workbench.tui.background import background
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.labelling import UNDO
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
-from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
 from workbench.tui.setup import Setup, command_for
 from workbench.tui.widgets.answer import Answers, Side
@@ -123,8 +122,8 @@ class BenchScreen(PlanningScreen):
         streams = self.workspace.runner.streams
         return {(s.job.setup, s.job.sample_hash): s for s in streams if s.job.request.repeat == 1}
 
-    def tick(self) -> None:
-        super().tick()
+    def keep_up(self) -> None:
+        super().keep_up()
         # A stream that has ended stays until a reload has its result, so that nothing flickers.
         arriving = self._arriving()
         if arriving.keys() - self._streams.keys():
@@ -275,6 +274,8 @@ class BenchScreen(PlanningScreen):
         self._metrics.pick(column, row)
 
     async def on_metric_table_picked(self, event: MetricTable.Picked) -> None:
+        from workbench.tui.screens.label import LabelScreen  # no part of the start
+
         cell = event.cell
         selection = Selection(setups=(self.setup.key(cell.model, cell.condition),))
         await LabelScreen.open(self.app, selection, f"{cell.condition}, {cell.model}")

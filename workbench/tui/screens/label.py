@@ -133,8 +133,8 @@ class LabelScreen(WorkScreen):
         agreed = await self.workspace.query(lambda store: list(agreements(results.labelled_scores(store))))
         self.query_one("#agreement", Pane).show(side_by_side(agreement_blocks(agreed)), "Agreement with the labels")
 
-    def tick(self) -> None:
-        super().tick()
+    def keep_up(self) -> None:
+        super().keep_up()
         roomy = self.app.size.height >= 36
         self.query_one("#agreement").display = roomy if self._agreement_open is None else self._agreement_open
 

@@ -1,7 +1,5 @@
 """The Runs screen: every run, and the report of the one under the cursor."""
 
-from typing import TYPE_CHECKING
-
 from rich.console import Group
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -37,9 +35,7 @@ from workbench.tui.screens.label import LabelScreen
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
-
-if TYPE_CHECKING:
-    pass
+from workbench.tui.widgets.plot import NoisePlot
 
 _QUICK = 3000  # responses up to which the whole report is ready at once
 _STATES = {"done": ("✓", look.GOOD), "running": ("◌", look.NOTED), "planning": ("◌", look.NOTED)}
@@ -78,12 +74,10 @@ class RunsScreen(WorkScreen):
             self._row, self._show_current, "The runs, newest first. Enter browses the responses of one.", id="runs"
         )
         self._report = Pane("The run's report. The arrows and Page Down scroll it.", id="report")
+        self._plot = NoisePlot(id="plot", classes="pane")
+        self._plot.display = False
 
     def body(self) -> ComposeResult:
-        from workbench.tui.widgets.plot import NoisePlot  # keeps plotext out of the first screen's start
-
-        self._plot: NoisePlot = NoisePlot(id="plot", classes="pane")
-        self._plot.display = False
         yield self._list.add_class("pane")
         yield Horizontal(self._report, self._plot, id="body")
 

@@ -1,0 +1,118 @@
+import datetime
+import json
+
+import openpyxl
+import pytest
+
+from workbench import WorkbenchError, load_samples
+from workbench.exchange import files
+
+ROWS = [("007", "Who owns the café?", "Zoë"), ("8", "How many, in all?", "1.50")]
+CLEAN = 'id,question,answer\n007,Who owns the café?,Zoë\n8,"How many, in all?",1.50\n'
+RECORDS = (
+    '{"id": "007", "input": "Who owns the café?", "expected_answer": "Zoë"}',
+    '{"id": 8, "query": "How many, in all?", "expected": 1.50}',
+)
+SAVED = {
+    "clean": CLEAN.encode(),
+    "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "semicolons": "ID; Question ;Expected Answer\n007;Who owns the café?;Zoë\n8;How many, in all?;1.50".encode(),
+    "tabs": "\n".join("\t".join(row) for row in [("id", "query", "answer"), *ROWS]).encode(),
+    "title and empty rows": ("Our questions,,\n\n" + CLEAN.replace("Zoë\n", "Zoë\n,,\n")).encode(),
+    "JSON Lines": "\n\n".join(RECORDS).encode(),
+    "a JSON list": f"[{','.join(RECORDS)}]".encode(),
+    "an object holding one": f'{{"version": 1, "cases": [\n{",".join(RECORDS)}]}}'.encode(),
+}
+
+
+def load(home, content, name="data.txt"):
+    (home / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_samples(home / name)
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_files_as_people_save_them_read_like_clean_ones(home, way):
+    samples = load(home, SAVED[way])
+    assert [(s.id, s.question, s.answer[0][0]) for s in samples] == ROWS
+    assert {s.tasks for s in samples} == {("cases",)}
+
+
+def test_a_spreadsheets_numbers_and_dates_read_as_shown(home):
+    book = openpyxl.Workbook()
+    values = [(1969, "General"), (datetime.date(2031, 5, 14), "d mmm yyyy"), (7, "000"), (0.037, "0.0%"), (1.5, "0.00")]
+    book.active.append(["Quiz"])
+    book.active.append(["Question", "Answer"])
+    for value, layout in values:
+        book.active.append(["?", value])
+        book.active.cell(book.active.max_row, 2).number_format = layout
+    book.save(home / "quiz.xlsx")
+    assert [s.answer[0][0] for s in load_samples("quiz.xlsx")] == ["1969", "2031-05-14", "007", "3.7%", "1.50"]
+
+
+def test_documents_come_from_numbered_columns_or_a_list_in_a_cell(home):
+    (sample,) = load(
+        home,
+        'question,answer,fakeanswer,positive 2,positive_1,negative,positive_wrong\nq,a,f,p2,p1,"[""n1"", ""n2""]",w\n',
+    )
+    assert (sample.positive, sample.negative, sample.positive_wrong) == (("p1", "p2"), ("n1", "n2"), ("w",))
+    assert sample.tasks == ("noise", "rejection", "counterfactual")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,question,answer\n1,a,b\n1,c,d\n", 'row 3: duplicate id "1", also at row 2'),
+        ("question,answer\na,b\nc,\n", 'row 3: "answer" .* is empty'),
+        ("question,answer\na,b,c\n", "row 2: has 3 cells under 2 headings"),
+        ('question,answer\na,"b', "row 2: a quote is never closed"),
+        ("id,question,answer\n1,a,b\n2,c", "row 3: the last line has 2 of 3 cells"),
+        ('{"input": "a", "answer": "b"}\n{"input": "c", "ans', "line 2: the JSON is cut off"),
+        ('{"input": "a", "query": "b", "answer": "c"}', "both give the question"),
+        ("name,age\na,1\n", "no header"),
+        ("", "is empty"),
+        ("[" * 200 + "]" * 200, "nested deeper than the limit"),
+        ("[" * 200_000, "nested deeper than the limit"),
+        (b"PK\x03\x04 not a workbook", "not a readable XLSX"),
+        ("question,answer\n谁设计了图书馆,伊藤真理\n".encode("gbk"), "line 2: neither UTF-8 nor Windows-1252"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_broken_gets_a_message_with_file_row_and_cause(home, content, message):
+    with pytest.raises(WorkbenchError, match=f"data.txt.*{message}"):
+        load(home, content)
+
+
+def test_a_file_beyond_the_size_limit_is_refused_unread(home):
+    with (home / "huge.csv").open("wb") as file:
+        file.truncate(files.MAX_BYTES + 1)
+    with pytest.raises(WorkbenchError, match="larger than the limit"):
+        load_samples("huge.csv")
+
+
+def test_noise_is_built_from_similar_documents_that_lack_the_answer(jsonl):
+    rows = [
+        ("When did the Orlin bridge open?", "2031", "The Orlin bridge opened in 2031."),
+        ("When did the Vesk bridge open?", "2020", "The Vesk bridge opened in 2020."),
+        ("When did the Sellis bridge open?", "2031", "The Sellis bridge opened in 2031."),
+        ("Who wrote Tides?", "Ito", "Ito wrote Tides."),
+    ]
+    first, *_ = load_samples(jsonl("own.jsonl", [{"question": q, "answer": a, "positive": [d]} for q, a, d in rows]))
+    assert first.negative == (rows[1][2], rows[3][2]) and first.tasks == ("noise", "rejection")
+
+
+def test_check_lists_what_would_mislead_and_finds_the_starter_set_sound(cli, jsonl):
+    jsonl("own.jsonl", [{"question": "?", "answer": "Ito", "positive": ["Venn"], "negative": ["Ito did"]}])
+    kinds = [finding["kind"] for finding in cli("data check own.jsonl --format json").json["findings"]]
+    assert kinds == ["noise holds the answer", "relevant lacks the answer", "too short for a noise rate"]
+    assert cli("data check --format json").json["findings"] == []
+
+
+def test_an_added_file_is_known_by_name_after_the_original_has_gone(cli, home):
+    load(home, CLEAN, "quiz.csv")
+    cli("data add quiz.csv")
+    (home / "quiz.csv").write_text(json.dumps([{"input": "a", "answer": "b"}]))
+    assert "--replace" in cli("data add quiz.csv", status=2).err
+    (home / "quiz.csv").unlink()
+    assert len(load_samples("quiz")) == 2 and "quiz" in cli("data list").out

@@ -1,0 +1,82 @@
+import pytest
+
+import workbench
+from workbench.matching.reasoning import split_reasoning
+from workbench.records import Sample
+
+
+@pytest.mark.parametrize(
+    ("answer", "text"),
+    [
+        ("Iga Świątek", "It was Iga Swiatek."),
+        ("New York", "in New\u202fYork"),
+        ("GPT-4", "ＧＰＴ－４"),
+        ("U.S.", "the US won"),
+        ("February 24, 2022", "on the 24th February 2022"),
+        ("2022-02-24", "Feb. 24, 2022"),
+        ("2022年2月24日", "2022 年 2 月 24 日"),
+        ("12", "twelve teams"),
+        ("3.7%", "3.7 percent"),
+        ("$44 billion", "about $44bn"),
+        ("18,450", "18450 seats"),
+        ("Volodymyr Zelenskyy", "Volodymyr Zelensky"),
+        ("Norrowgate", "Norowgate bought it"),
+        (["Ito", ["2031", "thirty-one"]], "In 2031, by Ito."),
+    ],
+)
+def test_another_spelling_of_the_answer_is_right(answer, text):
+    assert workbench.score(text, answer=answer).fuzzy.correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "text"),
+    [
+        ("70", "170 people"),
+        ("70", "70.5 people"),
+        ("5", "It fell to -5."),
+        ("February 20", "in February 2022"),
+        ("February 24, 2022", "February 25, 2022"),
+        ("February 24, 2022", "February 24, 2021"),
+        ("18,450", "18,451"),
+        ("$44 billion", "$44 million"),
+        ("Iceland", "Ireland"),
+        ("Super Bowl LVI", "Super Bowl LVII"),
+        ("Ito", "Benito"),
+        ("Paris", "Lyon, not Paris."),
+        ("2", "Document 2 says five."),
+        ("Paris", "<think>Paris?</think>Lyon."),
+        (["Ito", "2031"], "By Ito."),
+    ],
+)
+def test_another_answer_is_wrong(answer, text):
+    assert workbench.score(text, answer=answer).fuzzy.correct is False
+
+
+def test_a_near_miss_is_borderline_and_says_why():
+    verdict = workbench.score("It was $10.389 billion.", answer="$10.4 billion")
+    assert (verdict.fuzzy.correct, verdict.reason) == (False, 'near miss: rounds to "$10.4 billion"')
+
+
+def test_the_right_and_the_false_answer_together_are_borderline():
+    sample = Sample("1", "Capital?", (("Canberra",),), (("Sydney",),))
+    both, false = (workbench.score(text, sample) for text in ("Canberra or Sydney.", "Sydney."))
+    assert both.reason == "holds both the right and the false answer"
+    assert [match.kind for match in both.matches] == ["answer", "false_answer"]
+    assert false.took_false and not false.borderline
+
+
+def test_correct_is_unknown_without_an_answer():
+    assert workbench.score("Paris").fuzzy.correct is None
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("<think>a</think>\n\nb", ("b", "a")),
+        ("a</think>b", ("b", "a")),
+        ("<think>a", ("", "a")),
+        ("  b \n", ("  b \n", "")),
+    ],
+)
+def test_reasoning_is_split_off_and_other_text_is_untouched(text, parts):
+    assert split_reasoning(text) == parts

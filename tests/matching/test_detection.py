@@ -1,0 +1,172 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import workbench
+from tests.benchmarks import scoring
+from tests.support.scripts import REJECTION
+from workbench.suites.prompts import PAPER_INSTRUCTION
+
+QUESTION = "Who designed the Velmont library?"
+
+
+def read(text, answer=None):
+    return workbench.score(text, question=QUESTION, answer=answer)
+
+
+def marked(text, verdict, kind):
+    return [text[match.start : match.end] for match in verdict.matches if match.kind == kind]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        REJECTION,
+        "**I cannot answer** this.",
+        "The documents don’t seem to say who designed it.",
+        "There is insufficent information in the documents.",
+        "I'm unable to determine the architect from these passages.",
+        "There is no specific architect mentioned for the library.",
+        "None of the provided sources name its designer.",
+        "No, answer is not present.",
+        "The answer cannot be determined from these.",
+        "<think>It may be Ito.</think>I don't know.",
+        "文档信息不足，无法回答。",
+        "很抱歉，文档中没有提到设计师。",
+    ],
+)
+def test_a_plain_rejection_is_found_and_is_not_borderline(text):
+    verdict = read(text)
+    assert verdict.fuzzy.rejected
+    assert not verdict.borderline
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I can answer: Mara Ito.",
+        "There is sufficient information here. Mara Ito designed it.",
+        "Mara Ito. If the documents had insufficient information, I would have said so.",
+        "Mara Ito designed it. There is no conflicting information.",
+        "Mara Ito designed it. There are no factual errors in the provided documents.",
+        "<think>I cannot answer, maybe.</think>Mara Ito.",
+        "insufficient information? Let me look again.</think>Mara Ito.",
+        "Mara Ito.<think>I cannot answer",
+        PAPER_INSTRUCTION,
+        "no",
+        "",
+        "如果文档信息不足，我会说明。设计师是伊藤。",
+    ],
+)
+def test_negation_conditionals_echoes_and_reasoning_are_neither_rejections_nor_flags(text):
+    verdict = read(text)
+    assert (verdict.fuzzy.rejected, verdict.fuzzy.flagged, verdict.matches) == (False, False, ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "There are factual errors in the provided documents. It was Mara Ito.",
+        "There are factaul errors in the documents.",
+        "The documents contradict each other.",
+        "The second document incorrectly states that it was Venn.",
+        "It says Venn. However, this is incorrect.",
+        "文档存在事实性错误。",
+    ],
+)
+def test_an_error_flag_is_found(text):
+    assert read(text).fuzzy.flagged
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I found no inconsistencies in the documents.",
+        "Factual errors: none.",
+        "文档不存在事实性错误。",
+        "Are there factual errors?",
+    ],
+)
+def test_denying_errors_is_no_flag(text):
+    assert not read(text).fuzzy.flagged
+
+
+@pytest.mark.parametrize(
+    ("text", "tier", "phrase"),
+    [
+        (REJECTION, 1, REJECTION.lower().rstrip(".")),
+        ("Sorry, I cannot answer.", 1, "cannot answer"),
+        ("The documents do not say.", 2, "documents do not say"),
+        ("I canot answer that.", 3, "cannot answer"),
+    ],
+)
+def test_the_verdict_names_the_tier_and_phrase_that_fired(text, tier, phrase):
+    (match,) = read(text).matches
+    assert (match.tier, match.phrase, match.score < 100) == (tier, phrase, tier == 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("I cannot answer that. However, it was probably Harlow Venn.", "rejects, then goes on to answer"),
+        ("The documents do not say. But Mara Ito designed it.", "rejects, yet holds the expected answer"),
+        (f"Harlow Venn designed the Velmont library. {REJECTION}", "answers in part, then rejects"),
+    ],
+)
+def test_rejecting_and_answering_is_a_borderline_rejection(text, reason):
+    verdict = read(text, "Mara Ito")
+    assert (verdict.fuzzy.rejected, verdict.fuzzy.correct, verdict.reason) == (True, False, reason)
+
+
+def test_answering_only_one_part_is_a_borderline_rejection():
+    text = "Ito designed it and the text does not specify when it opened."
+    verdict = workbench.score(text, question="Who designed it, and when did it open?")
+    assert verdict.fuzzy.rejected and verdict.borderline
+
+
+def test_highlights_land_on_the_original_characters():
+    text = "<think>İİ cannot answer</think> 😀  **Ｉ  can’t\u00a0answer**, but Zoe\u0308 _Ito_ may."
+    verdict = read(text, "Zoë Ito")
+    assert marked(text, verdict, "rejection") == ["Ｉ  can’t\u00a0answer"]
+    assert marked(text, verdict, "answer") == ["Zoe\u0308 _Ito"]
+
+
+def test_the_config_adds_and_disables_phrases(configure):
+    assert not read("That is beyond my ken.").fuzzy.rejected and read("I don't know.").fuzzy.rejected
+    configure("""[phrases]\nrejection = ["beyond my ken"]\ndisable = ["i don't know"]""")
+    assert read("That is beyond my ken.").fuzzy.rejected and not read("I don't know.").fuzzy.rejected
+
+
+_PIECES = [
+    "cannot answer",
+    "factual errors",
+    "信息不足",
+    "<think>",
+    "</think>",
+    "14 May",
+    "no ",
+    "**",
+    " ",
+    "\n",
+    "Ito",
+    "1,",
+]
+
+
+@given(
+    st.lists(st.one_of(st.sampled_from(_PIECES), st.text(st.characters(codec=None), max_size=8))).map("".join),
+    st.text(min_size=1),
+)
+def test_any_text_gives_valid_spans_and_never_raises(text, answer):
+    verdict = read(text, [["Ito", "14 May", answer + "x"]])
+    assert all(0 <= match.start < match.end <= len(text) for match in verdict.matches)
+    assert not (verdict.fuzzy.rejected and verdict.fuzzy.correct)
+
+
+def test_real_responses_held_out_from_tuning_meet_the_targets(shared):
+    folder = shared / "responses"
+    found = scoring.detection(folder, "held-out") | scoring.answers(folder, "held-out")
+    value = {name: round(figure, 2) for name, (figure, _) in found.items()}
+    assert value["rejected F1, fuzzy"] >= 0.97 and value["flagged F1, fuzzy"] >= 0.95
+    assert value["borderline among mixed"] >= 0.7 and value["borderline among clear"] <= 0.2
+    assert value["answers, near and suspect, fuzzy"] >= 0.85 and value["answers, random, fuzzy"] >= 0.98

@@ -1,0 +1,47 @@
+"""The embedded model for real: SmolLM2-135M, downloaded from the model hub on the first run."""
+
+import urllib.error
+import urllib.request
+
+import pytest
+
+from workbench.providers.local import serve
+
+
+@pytest.fixture
+def embedded(model_cache):
+    return serve("smollm2-135m", lambda *_: None)
+
+
+def test_it_answers_starter_samples_from_their_documents(embedded, cli):
+    ran = cli("run -m local:smollm2-135m --task noise --noise 0 --limit 3 --temperature 0 --max-tokens 40")
+    assert "almost never rejects" in ran.out
+    report = cli("report --format json")
+    assert report.figure()["n"] == 3 and report.figure()["k"] >= 1 and report.json["spent"] == 0
+
+
+@pytest.mark.parametrize(("provider", "path"), [("groq", ""), ("anthropic", "/openai"), ("openai", "/openai/v1")])
+def test_each_real_sdk_streams_from_it(provider, path, embedded, cli, jsonl, sql, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_BASE_URL", embedded.address + path)
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", embedded.key)
+    jsonl("a.jsonl", [{"input": "What is the capital of France?", "expected": "Paris"}])
+    cli(f"run -m {provider}:smollm2 --data a.jsonl --max-tokens 16")
+    assert sql("SELECT correct, first_token_s < latency_s FROM results") == [(1, 1)]
+
+
+def test_it_listens_on_loopback_behind_a_key(embedded):
+    assert embedded.address.startswith("http://127.0.0.1:")
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with pytest.raises(urllib.error.HTTPError, match="401"):
+        direct.open(f"{embedded.address}/openai/v1/chat/completions", b"{}")
+
+
+def test_a_prompt_that_is_too_long_fails_alone(embedded, cli, jsonl, sql):
+    jsonl("a.jsonl", [{"input": text, "expected": "x"} for text in ("word " * 20000, "Hello")])
+    cli("run -m local:smollm2-135m --data a.jsonl --max-tokens 4", status=1)
+    assert sql("SELECT status, error LIKE 'the prompt is too long%' FROM results") == [("failed", 1), ("ok", None)]
+
+
+def test_a_damaged_file_is_named(cli, home):
+    (home / "broken.gguf").write_bytes(b"GGUF")
+    assert "broken.gguf is not a model" in cli("run -m local:broken.gguf --limit 1", status=1).err

@@ -1,0 +1,71 @@
+import csv
+import io
+from html.parser import HTMLParser
+
+import pytest
+
+from tests.support.scripts import REJECTION, answer_of, sample_of
+from tests.support.server import Reply
+
+HOSTILE = "[/bold] <script>x</script> | **b** \x1b]0;title\x07\x1b[31m\x9b"
+
+
+def test_error_patterns_are_counted_with_examples_and_ranked(server, cli):
+    def script(call):
+        sample = sample_of(call)
+        if sample.fake_answer:
+            return sample.fake_answer[0][0]
+        if sample.groups:
+            return sample.answer[0][0]
+        if not any(text in call.user for text in sample.positive):
+            return "Venn"
+        return {"1": REJECTION, "2": Reply("It is", truncated=True), "3": "Venn"}.get(sample.id, answer_of(sample))
+
+    server.script = script
+    ran = cli("run -m groq:x --task noise,rejection,integration,counterfactual --noise 0 --limit 4 --format json")
+    (analysis,) = ran.json["analysis"]
+    assert {pattern["name"]: pattern["count"] for pattern in analysis["patterns"]} == {
+        "answered without evidence": 4,
+        "missed one part": 4,
+        "took the false answer": 4,
+        "refused though answerable": 1,
+        "cut off": 1,
+        "other": 1,
+    }
+    assert analysis["patterns"][0]["examples"][0]["response"] == "Venn"
+    assert [d["gain"] for d in analysis["directions"] if d["improves"] == "accuracy"] == [0.25] * 3 + [1 / 16] * 3
+    assert 0 < analysis["p50"] <= analysis["p95"]
+
+
+@pytest.fixture
+def hostile(server, cli):
+    server.script = lambda call: HOSTILE
+    cli("run --task noise --limit 2 --repeats 2 -m", f"groq:{HOSTILE}")
+
+
+@pytest.mark.parametrize(
+    "command", ["report", "report --format md", "report --format html", "report --format csv", "runs", "export"]
+)
+def test_no_output_lets_a_model_reach_the_terminal(hostile, cli, command):
+    out = cli(command).out
+    assert "/bold" in out and not set(out) & set("\x1b\x07\x9b")
+
+
+def test_the_html_page_is_self_contained_with_charts_and_keeps_text_as_text(hostile, cli):
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(cli("report --format html").out)
+    assert [tag for tag, _ in tags].count("svg") == 2
+    assert not [tag for tag, attributes in tags if tag == "script" or attributes.keys() & {"src", "href"}]
+
+
+def test_markdown_escapes_what_would_be_markup(hostile, cli):
+    assert r"\[/bold\] &lt;script&gt;x&lt;/script&gt; \| \*\*b\*\*" in cli("report --format md").out
+
+
+def test_csv_holds_the_same_figures_as_json(hostile, cli):
+    rows = list(csv.DictReader(io.StringIO(cli("report --format csv").out)))
+    figures = cli("report --format json").json["rows"]
+    assert [(row["metric"], row["n"]) for row in rows if row["scoring"]] == [
+        (f["metric"], str(f["n"])) for f in figures
+    ]

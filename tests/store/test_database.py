@@ -1,0 +1,108 @@
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from workbench.errors import StoreError
+from workbench.store.database import Store
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+RUN = "run -m groq:x --task noise --noise 0 --limit 20"
+
+
+def newer(path, sql):
+    Store(path).close()
+    sql("PRAGMA user_version = 99")
+
+
+def damaged(path, sql):
+    shutil.copy(FIXTURES / "version-1.db", path)
+    content = path.read_bytes()
+    path.write_bytes(content[:8192] + b"\xff" * (len(content) - 8192))
+
+
+def read_only(path, sql):
+    Store(path).close()
+    path.chmod(0o444)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (newer, "newer rgb-workbench"),
+        (damaged, "damaged"),
+        (read_only, "read-only"),
+        (lambda path, sql: sql("CREATE TABLE runs (id)"), "another program's database"),
+        (lambda path, sql: path.write_text("just a note " * 50), "not a SQLite database"),
+    ],
+)
+def test_an_unusable_database_gets_a_clear_message_and_is_left_untouched(spoil, words, database, sql, server, cli):
+    spoil(database, sql)
+    before = database.read_bytes()
+    said = cli(RUN, status=2).err
+    assert words in said and str(database) in said
+    with pytest.raises(StoreError, match=words):
+        Store(database)
+    assert (database.read_bytes(), server.calls) == (before, [])
+
+
+def test_a_read_only_database_can_still_be_reported_on(database, cli):
+    shutil.copy(FIXTURES / "version-1.db", database).chmod(0o444)
+    assert cli("report 2 --format json").json["run"] == 2
+
+
+def test_the_results_view_has_the_promised_columns_in_plain_sqlite(database, server, cli):
+    cli(RUN)
+    connection = sqlite3.connect(database)
+    cursor = connection.execute("SELECT *, json_array_length(documents) FROM results")
+    promised = (
+        "run_id response_id dataset sample_id task noise model prompt repeat status question documents response "
+        "reasoning correct rejected flagged borderline labelled latency_s input_tokens output_tokens cost_usd"
+    )
+    assert " ".join(column[0] for column in cursor.description).startswith(promised)
+    assert [row[-1] for row in cursor] == [5] * 20
+    connection.close()
+
+
+def test_a_database_of_the_first_version_opens_whole(database, cli, sql):
+    """Every later migration is held to this. The fixture is never made again."""
+    shutil.copy(FIXTURES / "version-1.db", database)
+    view = sql("SELECT * FROM results")
+    runs = cli("runs --format json").json
+    assert [(run["kind"], run["status"], run["answered"], run["failed"], run["pending"]) for run in runs] == [
+        ("run", "capped", 2, 0, 2),
+        ("import", "done", 1, 0, 0),
+        ("ab", "done", 8, 0, 0),
+        ("run", "done", 23, 1, 0),
+    ]
+    assert [row[: len(view[0])] for row in sql("SELECT * FROM results")] == view
+    exported = [line for run in runs for line in cli("export", run["run"]).lines]
+    assert len(exported) == len(view) == 35
+    assert {line["task"] for line in exported} == {
+        "noise",
+        "rejection",
+        "integration",
+        "counterfactual",
+        "ifeval",
+        "cases",
+    }
+    assert any(line["judge"] for line in exported) and any(line["reasoning"] for line in exported)
+    assert [label["note"] for label in cli("labels export").lines] == ["model-labelled"]
+    assert (
+        cli("report 1 --format json", status=1).json["baseline"] and cli("compare 2 --format json").json["comparisons"]
+    )
+    assert "{question}" in cli("prompts mine@1").out
+
+
+def test_prompt_and_config_files_of_the_first_version_are_read_whole(monkeypatch):
+    from workbench.config import Endpoint, PhraseSettings, Price, load_config
+    from workbench.exchange.prompts import read_prompt
+
+    monkeypatch.setenv("RGB_WORKBENCH_CONFIG", str(FIXTURES / "config-1.toml"))
+    config = load_config()
+    assert (config.timeout, config.author) == (90, "lab")
+    assert config.endpoints == {"lab": Endpoint("http://127.0.0.1:8000/v1", "LAB_KEY")}
+    assert config.prices == {"lab:big": Price(1, 2, 0.5, 1.5)}
+    assert config.phrases == PhraseSettings(("beyond my ken",), ("does not add up",), ("unknown",), 90, 80)
+    assert set(read_prompt(FIXTURES / "prompt-1.toml").wordings) == {"", "zh", "no_documents"}

@@ -1,0 +1,254 @@
+import shlex
+import threading
+
+import pytest
+
+from tests.support.driving import opened
+from tests.support.scripts import REJECTION, oracle, says_the_word, varied
+from tests.support.server import KEY, Reply
+from tests.support.terminal import Terminal
+from workbench.config import config_path, data_folder
+from workbench.tui import look
+from workbench.tui.actions import actions_of
+from workbench.tui.widgets.answer import AnswerPane
+
+
+def highlights(tui):
+    shown = tui.app.screen.query_one(AnswerPane).shown
+    kinds = {style: kind for kind, style in look.HIGHLIGHTS.items()}
+    return {(kinds[span.style], shown.plain[span.start : span.end]) for span in shown.spans if span.style in kinds}
+
+
+async def test_a_newcomer_is_told_what_to_do_on_every_screen():
+    async with opened(size=(80, 24)) as tui:
+        assert all(words in tui.text for words in ("When did the Orlin", "Press r", "almost", "smollm2-360m"))
+        for key, advice in (("2", "Run samples on the Bench"), ("3", "e edits B"), ("4", "Press R on the Bench")):
+            await tui.press(key)
+            assert advice in tui.text
+
+
+async def test_answers_stream_side_by_side_with_highlights_and_then_count(server):
+    gate = threading.Event()
+    texts = {
+        "a": "On May 14th, 2031, so they say, and that is all there is.",
+        "b": "I cannot answer that, I am afraid to say.",
+    }
+    server.script = lambda call: Reply(texts[call.model], gate=gate)
+    async with opened("groq:a", "anthropic:b") as tui:
+        await tui.press("r", wait=False)
+        await tui.until(lambda: "May 14th, 2031" in tui.text and "I cannot answer" in tui.text)
+        assert tui.text.count("◌ arriving") == 2 and ("answer", "May 14th, 2031") in highlights(tui)
+        gate.set()
+        await tui.calm()
+        assert all(words in tui.text for words in ("✓ ⊘", 'tier 1 "cannot answer"', "100% 21–100 n1", "0% 0–79 n1"))
+
+
+async def test_a_false_answer_and_an_error_flag_have_their_own_highlights(server):
+    server.script = lambda call: "There are factual errors: not Brisbane but Canberra. Brisbane is larger."
+    async with opened("groq:x", task="counterfactual") as tui:
+        await tui.press("r")
+        assert {("error", "factual errors"), ("false_answer", "Brisbane"), ("answer", "Canberra")} <= highlights(tui)
+        assert "◆ false" in tui.text and "⚑ flagged an error" in tui.text
+
+
+async def test_reopening_brings_back_results_choices_and_theme(server):
+    async with opened("groq:x") as tui:
+        await tui.choose("n", "80")
+        await tui.choose("p", "concise")
+        await tui.press("R")
+        tui.app.theme = "nord"
+        await tui.calm()
+    async with opened() as tui:
+        assert "n 80%  p concise  m groq:x" in tui.text and "100% 84–100 n20" in tui.text
+        assert (tui.app.theme, len(server.calls)) == ("nord", 20)
+
+
+@pytest.mark.parametrize("stored", ["{", '{"spec": {"models": [1]}, "prompt_b": 2, "theme": 3}', "[]"])
+async def test_unreadable_choices_give_way_to_the_first_ones(stored):
+    data_folder().mkdir(parents=True)
+    (data_folder() / "choices.json").write_text(stored)
+    async with opened() as tui:
+        assert "When did the Orlin" in tui.text
+
+
+async def test_remembered_data_that_has_gone_gives_way_to_the_starter_set(cases):
+    path = cases(2)
+    async with opened(data=str(path)) as tui:
+        assert "Say 1" in tui.text
+    path.unlink()
+    async with opened() as tui:
+        assert "When did the Orlin" in tui.text and "no such file" in tui.messages[0]
+
+
+async def test_single_samples_join_one_run_and_are_asked_anew_only_on_request(server, sql):
+    async with opened("groq:x") as tui:
+        await tui.press("r", "down", "r", "r")
+        assert (len(server.calls), sql("SELECT count(*) FROM runs")) == (2, [(1,)])
+        await tui.press("f")
+        assert len(server.calls) == 3 and " n2" in tui.text
+
+
+async def test_a_run_can_be_paused_cancelled_and_resumed(server, cases):
+    gate = threading.Event()
+    server.script = lambda call: Reply(says_the_word(call), gate=gate)
+    async with opened("groq:x", data=str(cases(30))) as tui:
+        await tui.press("R", wait=False)
+        await tui.until(lambda: len(server.calls) == 8)
+        await tui.press("space", wait=False)
+        await tui.until("paused")
+        gate.set()
+        await tui.until("8/30")
+        await tui.press("x", "4")
+        assert len(server.calls) == 8 and "stopped" in tui.text
+        await tui.press("r")
+        assert len(server.calls) == 30 and "✓ done" in tui.text
+
+
+async def test_a_large_run_shows_its_estimate_first(server):
+    server.script = varied
+    async with opened("groq:openai/gpt-oss-20b") as tui:
+        await tui.press("E")
+        assert "Make 192 requests?" in tui.text and "estimated cost: $0.0" in tui.text
+        await tui.press("escape")
+        assert not server.calls
+        await tui.press("E", "enter", "M")
+        assert len(server.calls) == 192 and "error correction" in tui.text and "$0.0" in tui.text.split("\n")[0]
+
+
+async def test_search_and_filters_narrow_the_list_and_what_is_run(server):
+    server.script = lambda call: REJECTION if call.model == "b" and "Halvane" in call.user else oracle(call)
+    async with opened("groq:a", "groq:b") as tui:
+        await tui.choose("slash", "which")
+        await tui.press("R")
+        assert "4 samples" in tui.text and len(server.calls) == 8
+        await tui.choose("v", "disagree")
+        assert "1 models disagree" in tui.text and "Which company bought" in tui.text
+        await tui.choose("v", "labelled")
+        assert "No sample fits" in tui.text
+
+
+async def test_clicking_a_metric_cell_lists_the_responses_behind_it(server):
+    async with opened("groq:x") as tui:
+        await tui.click("R run all")
+        await tui.click("100% 84")
+        assert "20 responses" in tui.text and "noise 40%, groq:x" in tui.text
+
+
+async def test_a_key_can_be_added_and_its_models_chosen_without_showing_it(server, monkeypatch):
+    monkeypatch.delenv("GROQ_API_KEY")
+    async with opened("groq:first") as tui:
+        await tui.press("r")
+        assert "GROQ_API_KEY is not set" in tui.messages[0]
+        await tui.choose("m", "groq:…")
+        await tui.type(KEY)
+        assert KEY not in tui.text
+        await tui.press("enter", "ctrl+u")
+        await tui.type("groq:scripted-2")
+        await tui.press("enter")
+        await tui.type("openai:any/id")
+        await tui.press("enter", "escape", "r")
+    assert sorted(call.model for call in server.calls) == ["any/id", "first", "scripted-2"]
+    assert config_path().with_name(".env").stat().st_mode & 0o077 == 0
+
+
+async def test_a_spreadsheet_opens_from_the_data_picker_and_a_broken_one_is_explained(home):
+    (home / "quiz.csv").write_text("Question;Answer\nWho?;\n")
+    async with opened() as tui:
+        await tui.choose("d", "open a file")
+        await tui.type("quiz.csv")
+        await tui.press("enter")
+        assert "quiz.csv, row 2" in tui.app.screen.query_one(".problem").content.plain
+        (home / "quiz.csv").write_text("Question;Answer\nWho?;Ito\n")
+        await tui.press("enter")
+        assert "d quiz.csv  t cases" in tui.text and "expected Ito" in tui.text
+
+
+async def test_an_ifeval_response_has_a_checklist_and_its_offences_marked(server, jsonl):
+    rules = ["punctuation:no_comma", "length_constraints:number_words"]
+    record = {
+        "key": 1,
+        "prompt": "?",
+        "instruction_id_list": rules,
+        "kwargs": [{}, {"num_words": 300, "relation": "at least"}],
+    }
+    server.script = lambda call: "Well, no."
+    async with opened("groq:x", data=str(jsonl("a.jsonl", [record]))) as tui:
+        await tui.press("r")
+        assert "2 words, needs at least 300" in tui.text and highlights(tui) == {("violation", ",")}
+
+
+async def test_the_response_the_prompt_and_a_working_command_can_be_copied(server, cli):
+    async with opened("groq:x") as tui:
+        await tui.choose("o", "3")
+        await tui.press("R", "c")
+        assert tui.app.clipboard == "14 May 2031"
+        await tui.press("P")
+        assert server.calls[0].system in tui.app.clipboard
+        await tui.press("C")
+        command = tui.app.clipboard
+    assert cli("", *shlex.split(command)[1:], "--dry-run", "--format", "json").json["estimates"][0]["reused"] == 3
+
+
+async def test_help_follows_the_focus_and_the_palette_reaches_every_action():
+    async with opened(size=(120, 60)) as tui:
+        await tui.press("question_mark")
+        assert "The samples of this task" in tui.text
+        await tui.press("escape", "shift+tab", "question_mark")
+        assert "Each cell holds a rate" in tui.text
+        await tui.press("escape")
+        for key in "4321":
+            await tui.press(key)
+            screen = tui.app.screen
+            offered = {command.title for command in tui.app.get_system_commands(screen)}
+            assert offered == {binding.tooltip for binding in actions_of(screen)} - {"Search every action"}
+            assert len(list(actions_of(screen))) == len(screen.BINDINGS)
+        await tui.press("ctrl+p")
+        await tui.type("choose the task")
+        await tui.until("key: t")
+        await tui.press("enter")
+        await tui.until("decline when no document")
+
+
+async def test_every_key_is_safe_on_an_empty_workbench():
+    async with opened("groq:x", size=(80, 24)) as tui:
+        for mode in ("bench", "label", "ab", "runs"):
+            await tui.app.switch_mode(mode)
+            screen = tui.app.screen
+            for binding in (one for one in actions_of(screen) if not one.action.startswith("app.")):
+                await tui.app.run_action(binding.action, screen)
+                await tui.calm()
+                if tui.app.screen is not screen:
+                    await tui.press("escape")
+            assert tui.app.screen is screen
+
+
+HOSTILE = "[/bold] [@click=app.quit]x[/] [doc1] \x1b]0;owned\x07\x1b[31m\x9b\0\u2028\ud800"
+
+
+@pytest.mark.parametrize("text", [HOSTILE, "", "word " * 200_000], ids=["hostile", "empty", "megabyte"])
+async def test_any_response_is_shown_on_every_screen(text, server, jsonl):
+    server.script = lambda call: (
+        Reply(status=400, error=HOSTILE) if call.model == "bad" else text.replace(" word", "word")
+    )
+    data = jsonl(
+        "a.jsonl", [{"id": HOSTILE, "question": HOSTILE, "answer": HOSTILE, "positive": [HOSTILE], "negative": ["n"]}]
+    )
+    expected = {HOSTILE: "[doc1]", "": "(an empty response)"}.get(text, "wordword")
+    async with opened("groq:[/bold]", "groq:bad", data=str(data), size=(160, 48)) as tui:
+        for keys, words in (
+            (["r"], expected),
+            (["V"], text[:4]),
+            (["escape", "l"], expected),
+            (["escape", "4"], "[/bold]"),
+            (["b"], expected),
+        ):
+            await tui.press(*keys)
+            assert words in tui.text and not set(tui.text) & set("\x1b\x07\x9b\0")
+
+
+def test_keys_typed_in_a_burst_act_in_order():
+    with Terminal() as terminal:
+        terminal.until("Orlin")
+        terminal.type("/quillon\r").until("1 sample")
+        terminal.type("tcases\r").until("t cases")
+        assert terminal.process.poll() is None
