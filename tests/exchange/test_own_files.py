@@ -84,6 +84,17 @@ def test_what_is_broken_gets_a_message_with_file_row_and_cause(home, content, me
         load(home, content)
 
 
+def test_a_data_frames_ids_are_whole_and_an_ambiguous_date_is_pointed_out(cli, jsonl):
+    path = jsonl("a.jsonl", [{"id": 12.0, "input": "When?", "answer": "01/02/2024"}])
+    assert load_samples(path)[0].id == "12"
+    assert 'line 1: "01/02/2024" reads two ways' in cli("data check", path).err
+
+
+def test_a_json_file_in_a_code_fence_is_told_so_as_json(home):
+    with pytest.raises(WorkbenchError, match="line 1: not valid JSON"):
+        load(home, "```json\n[]\n```", "a.json")
+
+
 def test_a_file_beyond_the_size_limit_is_refused_unread(home):
     with (home / "huge.csv").open("wb") as file:
         file.truncate(files.MAX_BYTES + 1)

@@ -41,7 +41,7 @@ def test_a_prompt_can_be_edited_in_the_users_editor(monkeypatch, home):
     assert "Edited outside" in (prompts_folder() / "my-default.toml").read_text()
 
 
-async def test_the_runs_screen_reports_plots_exports_compares_and_judges(server, cli, home, sql):
+async def test_the_runs_screen_reports_plots_exports_compares_and_judges(server, home, sql):
     server.script = varied
     for model in ("groq:a", "groq:b"):
         await workbench.run_async(model, tasks="noise", limit=4)
@@ -50,7 +50,7 @@ async def test_the_runs_screen_reports_plots_exports_compares_and_judges(server,
         assert all(words in tui.text for words in ("2 runs", "Run 2 · starter", "Accuracy against noise", "● groq:b"))
         await tui.choose("e", "html")
         await tui.press("enter")
-        assert (home / "run-2.html").read_text() == cli("report 2 --format html").out
+        assert (home / "run-2.html").read_text() == workbench.render_report(2, "html")
         await tui.choose("e", "html")
         await tui.press("enter")
         assert "exists" in tui.text

@@ -13,6 +13,7 @@ from workbench.exchange.columns import fields_of
 from workbench.exchange.files import Note, format_of
 from workbench.exchange.noise import NoiseBuilder, relevant_texts
 from workbench.exchange.samples import read_sample, sample_records
+from workbench.matching.dates import reads_two_ways
 from workbench.records import Sample
 from workbench.suites import TASKS, tasks_for
 from workbench.text import encodable, plural
@@ -115,6 +116,8 @@ def _samples(path: Path, name: str, note: Note) -> Iterator[tuple[Sample, bool]]
                 f'{record.place}: duplicate id "{sample.id}", also at {seen[sample.id]}. Give each row its own.'
             )
         seen[sample.id] = record.place.rpartition(", ")[2]
+        if two_ways := [one for part in sample.answer for one in part if reads_two_ways(one)]:
+            note(f'{record.place}: "{two_ways[0]}" reads two ways, so only that spelling matches. Write YYYY-MM-DD.')
         yield sample, "negative" in fields_of(record.fields)
     if not seen:
         raise WorkbenchError(f"{path}: holds no samples.")

@@ -200,4 +200,5 @@ def format_of(path: Path) -> str:
         return "xlsx"
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     plainly_json = re.match(rb'\{\s*"|\[\s*[{\[\]]', start) is not None
-    return "json" if plainly_json or (path.suffix.lower() in (".json", ".jsonl") and start[:1] in b"{[") else "table"
+    named_json = path.suffix.lower() in (".json", ".jsonl") and start[:1] in b"{[`/#"  # a fence or comment is its error
+    return "json" if plainly_json or named_json else "table"

@@ -88,6 +88,7 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
 
     def get(name: str, kind: Any, optional: bool = False, each: Any = object) -> Any:
         value = fields.get(name)
+        value = int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
         inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         in_range = not isinstance(value, _NUMBER) or 0 <= value < 2**53
         if (value is None and optional) or (

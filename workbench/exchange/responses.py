@@ -8,7 +8,7 @@ from rapidfuzz import fuzz, process
 
 from workbench.errors import WorkbenchError
 from workbench.exchange.files import Note, Record, json_records
-from workbench.exchange.samples import as_text, language_of, read_answer
+from workbench.exchange.samples import as_id, as_text, language_of, read_answer
 from workbench.records import Sample
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import one_line
@@ -34,6 +34,8 @@ def key_of(sample: Sample) -> int | str:
 
 def _first(record: Record, names: tuple[str, ...]) -> str | None:
     name = next((name for name in names if record.fields.get(name) is not None), None)
+    if name in ("sample_id", "id", "key"):
+        return as_id(record.fields[name], record.place)
     return name and as_text(record.fields[name], name, record.place)
 
 

@@ -70,3 +70,8 @@ def find_dates(text: str) -> Iterator[Date]:
         readings = {(month, day) for month, day in ((a, b), (b, a)) if month <= 12}
         for month, day in sorted(readings):
             yield Date(year, month, day, *hit.span(), ambiguous=len(readings) > 1)
+
+
+def reads_two_ways(text: str) -> bool:
+    """Whether `text` is a date like 01/02/2024."""
+    return bool(_SLASHED.fullmatch(text)) and any(date.ambiguous for date in find_dates(text))

@@ -11,7 +11,7 @@ from workbench.engine.progress import Stream
 from workbench.engine.verdicts import matches_so_far, verdict_of
 from workbench.matching.reasoning import answer_spans
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Match, Response, Result, Scores, Verdict
+from workbench.records import Match, Outcome, Response, Result, Scores, Verdict
 from workbench.text import dollars, one_line, seconds
 from workbench.tui import look
 from workbench.tui.background import background
@@ -69,9 +69,16 @@ def _opinions(result: Result, blind: bool) -> Iterator[Content]:
         yield look.line(f"? borderline: {result.reason}", look.WARY)
 
 
+def _unlike(said: Outcome, final: Outcome) -> str:
+    words = {"correct": "right", "rejected": "rejected", "flagged": "flagged"}
+    differing = (aspect for aspect in words if getattr(said, aspect) != getattr(final, aspect))
+    return ", ".join("not " * (not getattr(said, aspect)) + words[aspect] for aspect in differing)
+
+
 def _dissent(scores: Scores) -> Iterator[Content]:
-    others = {"exact": scores.exact, "fuzzy": scores.fuzzy, "judge": scores.judge and scores.judge.over(scores.fuzzy)}
-    if differing := [f"{name} says {said}" for name, said in others.items() if said and said != scores.final]:
+    others = {"exact": scores.exact, "fuzzy": scores.fuzzy, "judge": (scores.judge or scores.final).over(scores.final)}
+    differing = [f"{name} says {_unlike(said, scores.final)}" for name, said in others.items() if said != scores.final]
+    if differing:
         yield look.line("≠ " + "; ".join(differing), look.MUTED)
 
 

@@ -25,7 +25,9 @@ class Pane(ScrollView, can_focus=True):
 
     help_text = ""
     DEFAULT_CLASSES = "pane"
-    DEFAULT_CSS = "Pane { padding: 0 0 0 1; overflow: hidden auto; scrollbar-gutter: stable; }"
+    DEFAULT_CSS = (
+        "Pane { padding: 0 0 0 1; overflow: hidden auto; scrollbar-gutter: stable; scrollbar-size-horizontal: 0; }"
+    )
     ALLOW_SELECT = False
 
     def __init__(self, help: str = "", id: str | None = None) -> None:
