@@ -1,0 +1,72 @@
+"""The manual's examples and key tables stay true."""
+
+import re
+import shlex
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import click
+import pytest
+
+from workbench.cli import cli as root
+from workbench.config import load_config
+from workbench.exchange.prompts import read_prompt
+from workbench.tui.actions import actions_of, key_name
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    found = [
+        block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    ]
+    assert found
+    return found
+
+
+@pytest.mark.parametrize(
+    "line", [line for block in blocks("sh") for line in re.findall(r"(?m)^rgb-workbench ([^>#\n]+)", block)]
+)
+def test_every_command_line_is_one_that_exists(line):
+    command, words = root, shlex.split(line)
+    while isinstance(command, click.Group):
+        command = command.commands[words.pop(0)]
+    assert not command.make_context("example", words).args
+
+
+@pytest.mark.parametrize("query", blocks("sql"), ids=lambda query: query[:30])
+def test_every_query_finds_rows(query, sql, database):
+    shutil.copy(ROOT / "tests/fixtures/version-1.db", database)
+    assert sql(query)
+
+
+def test_every_toml_example_is_read(configure, home):
+    for text in blocks("toml"):
+        configure(text)
+        if text.startswith("system"):
+            assert len(read_prompt(home / "config/config.toml").wordings) == 3
+        else:
+            assert load_config() != type(load_config())()
+
+
+def test_the_python_examples_run(server, cli, home, capsys):
+    application, library = blocks("python")
+    (home / "documented_app.py").write_text(application)
+    assert cli("run -m python:documented_app:answer --task cases --format json").figure()["k"] == 1
+    exec(library)
+    assert "final accuracy 1.0" in capsys.readouterr().out
+
+
+def test_every_link_leads_somewhere():
+    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))]
+    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(("name", "heading"), [("Bench", "Bench"), ("Label", "Label"), ("AB", "A/B"), ("Runs", "Runs")])
+def test_every_key_is_in_the_manual(name, heading):
+    sections = dict(part.split("\n", 1) for part in (ROOT / "docs/keys.md").read_text("utf-8").split("## ")[1:])
+    text = sections["Everywhere"] + sections["On a response"] + sections[heading]
+    screen = getattr(import_module(f"workbench.tui.screens.{name.lower()}"), f"{name}Screen")
+    assert [key for key in map(key_name, actions_of(screen.__new__(screen))) if f"`{key}`" not in text] == []
