@@ -66,7 +66,7 @@ SOURCES = {
         ),
     ),
 }
-FETCHABLE = ("rgb", "en", "zh", "ifeval")
+
 
 Progress = Callable[[str, int, int], None]
 

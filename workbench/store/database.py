@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -113,10 +113,6 @@ class Store:
         except sqlite3.Error:
             with self._explained():
                 raise
-
-    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        with self._explained():
-            self._connection.executemany(sql, rows)
 
     def insert(self, sql: str, values: Sequence[Any]) -> int:
         return self.execute(sql, values).lastrowid or 0

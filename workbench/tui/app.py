@@ -9,6 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from rich.text import Text
 from textual.app import SystemCommand
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
@@ -114,6 +115,13 @@ class WorkbenchApp(TypeAheadApp):
         except WorkbenchError as error:
             self.notify(str(error), severity="error")
             return True
+
+    def _handle_exception(self, error: Exception) -> None:
+        """A database that turns out to be damaged while a row is drawn gets its message, not a traceback."""
+        if isinstance(error, WorkbenchError):
+            self.exit(return_code=2, message=Text(f"Error: {visible(str(error))}"))
+        else:
+            super()._handle_exception(error)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding in actions_of(screen):

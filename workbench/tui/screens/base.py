@@ -90,8 +90,8 @@ class WorkScreen(Screen[None]):
         self.query_one(ActivityBar).follow(workspace)
         self.query_one(ChoiceBar).offer(self.choices())
         self.query_one(KeyBar).offer(self.keys())
-        if time.monotonic() >= self._due and (state := self._state) != self._seen:
-            self._seen, self._due = state, float("inf")
+        if time.monotonic() >= self._due and not self.up_to_date:
+            self._seen, self._due = self._state, float("inf")
             self._reload()
 
     @property
