@@ -57,7 +57,7 @@ async def photograph():
     async with opened(*MODELS, data="starter", task="noise", size=(150, 40)) as tui:
         await tui.app.workspace.choose(max_tokens=200, noise=(0.4,))
         await tui.calm()
-        await tui.press(*["down"] * 6)
+        await tui.press(*["down"] * 5)
         save(tui, "bench")
         await tui.press("2")
         save(tui, "label")

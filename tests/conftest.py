@@ -132,7 +132,7 @@ def cli(capsys, monkeypatch):
 @pytest.fixture
 def sql(database):
     def query(statement, path=database):
-        with closing(sqlite3.connect(path, 30)) as connection, connection:
+        with closing(sqlite3.connect(path, timeout=30)) as connection, connection:
             return connection.execute(statement).fetchall()
 
     return query

@@ -56,11 +56,13 @@ async def test_reopening_brings_back_results_choices_and_theme(server):
         await tui.choose("n", "80")
         await tui.choose("p", "concise")
         await tui.press("R")
-        tui.app.theme = "nord"
-        await tui.calm()
+        await tui.press("ctrl+t")
+        await tui.type("workbench-light")
+        await tui.until(lambda: "workbench-dark" not in tui.text and tui.text.count("workbench-light") == 2)
+        await tui.press("enter")
     async with opened() as tui:
         assert "n 80%  p concise  m groq:x" in tui.text and "100% 84–100 n20" in tui.text
-        assert (tui.app.theme, len(server.calls)) == ("nord", 20)
+        assert (tui.app.theme, len(server.calls)) == ("workbench-light", 20)
 
 
 @pytest.mark.parametrize("stored", ["{", '{"spec": {"models": [1]}, "prompt_b": 2, "theme": 3}', "[]"])
@@ -214,12 +216,44 @@ async def test_every_key_is_safe_on_an_empty_workbench():
         for mode in ("bench", "label", "ab", "runs"):
             await tui.app.switch_mode(mode)
             screen = tui.app.screen
-            for binding in (one for one in actions_of(screen) if not one.action.startswith("app.")):
-                await tui.app.run_action(binding.action, screen)
+            for binding in actions_of(screen):
+                name = binding.action.partition("(")[0]
+                if name.startswith("app."):
+                    assert hasattr(tui.app, name.replace("app.", "action_"))
+                    continue
+                assert await tui.app.run_action(binding.action, screen)
                 await tui.calm()
                 if tui.app.screen is not screen:
                     await tui.press("escape")
             assert tui.app.screen is screen
+
+
+async def test_five_models_on_a_small_screen_keep_readable_answers(server):
+    async with opened(*(f"groq:{name}" for name in "abcde"), size=(80, 24)) as tui:
+        await tui.press("r")
+        assert tui.text.count("✓ right") == 2 and "E groq:e" not in tui.text
+        await tui.press("shift+tab", "shift+tab")
+        await tui.until("E groq:e")
+
+
+async def test_a_target_binds_only_the_runs_that_have_its_metric(server, cli):
+    async with opened("groq:x", size=(80, 24)) as tui:
+        await tui.app.workspace.choose(targets=("accuracy=90",), limit=1)
+        await tui.choose("t", "ifeval")
+        for passages in (0, 5):
+            await tui.app.workspace.choose(passages=passages)
+            await tui.calm()
+            assert "prompt strict" in tui.text
+        await tui.press("R")
+        await tui.choose("t", "cases")
+        await tui.press("R")
+    assert ["baseline" in cli(f"report {run} --format json").json for run in (1, 2)] == [False, True]
+
+
+async def test_the_real_noise_is_shown_where_it_differs(jsonl):
+    data = jsonl("a.jsonl", [{"question": "?", "answer": "a", "positive": ["a"], "negative": ["b", "c", "d"]}])
+    async with opened(data=str(data)) as tui:
+        assert "noise 40%" in tui.text and "really 75% noise" in tui.text
 
 
 HOSTILE = "[/bold] [@click=app.quit]x[/] [doc1] \x1b]0;owned\x07\x1b[31m\x9b\0\u2028\ud800"

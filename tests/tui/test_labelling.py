@@ -24,7 +24,8 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
         assert "2 left" in tui.text and "rejects, yet holds the expected answer" in tui.text
         await tui.press("y")
         assert (
-            "rejects, then goes on to answer" in tui.text and "accuracy 50% 15–85 n4 · resting on 1 label" in tui.text
+            "rejects, then goes on to answer" in tui.text
+            and "accuracy 50% 15–85 n4 · labels decide 1 response" in tui.text
         )
         assert "precision" in tui.text
         await tui.choose("n", "unsure")
@@ -43,11 +44,28 @@ async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
         assert sql("SELECT rejected, audit FROM labels") == [(1, 1)] and "Random audit: a fair sample" in tui.text
 
 
+async def test_a_label_found_by_searching_is_no_part_of_the_audit(data, sql):
+    async with opened() as tui:
+        await tui.press("2")
+        await tui.choose("Q", "audit")
+        await tui.choose("slash", "ken")
+        await tui.choose("n", "odd")
+        assert "✎ note, by tester" in tui.text
+        await tui.press("j")
+        assert sql("SELECT rejected, audit FROM labels") == [(1, 0)]
+
+
+async def test_right_on_the_rejection_task_says_that_it_is_no_rejection(server):
+    async with opened("groq:x", task="rejection") as tui:
+        await tui.press("r", "l", "y")
+        assert "For a rejection, press u and then j" in tui.messages[-1]
+
+
 async def test_labelling_on_the_bench_changes_its_metrics_at_once(data):
     async with opened("groq:x", data=data) as tui:
         assert "25% 5–70 n4" in tui.text
         await tui.press("l", "w")
-        assert "0% 0–49 n4" in tui.text and "resting on 1 label" in tui.text and "by tester" in tui.text
+        assert "0% 0–49 n4" in tui.text and "labels decide 1 response" in tui.text and "by tester" in tui.text
         await tui.press("u")
         assert "25% 5–70 n4" in tui.text
 

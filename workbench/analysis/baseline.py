@@ -37,10 +37,13 @@ class Baseline:
         return self.gap is not None and (self.gap <= 1e-12 if self.metric in _CEILINGS else self.gap >= -1e-12)
 
 
+def target_names(tasks: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([*(metric.name for task in tasks for metric in metrics_for(task)), "latency", "cost"]))
+
+
 def read_targets(given: Iterable[str], tasks: Iterable[str] = TASKS) -> dict[str, float]:
     """From "accuracy=90", "latency=2" or "cost=0.001". A rate above 1, or with a % sign, is a percentage."""
-    names = list(dict.fromkeys([*(metric.name for task in tasks for metric in metrics_for(task)), "latency", "cost"]))
-    targets = {}
+    names, targets = target_names(tasks), {}
     for text in given:
         name, _, stated = (part.strip() for part in text.partition("="))
         if name not in names:
@@ -53,7 +56,7 @@ def read_targets(given: Iterable[str], tasks: Iterable[str] = TASKS) -> dict[str
         if unit == "%" and (value > 1 or stated.endswith("%")):
             value /= 100
         if not 0 <= value <= (1 if unit == "%" else 1e9):
-            raise WorkbenchError(f"--target {text}: write a number, as in accuracy=90, latency=2 or cost=0.001.")
+            raise WorkbenchError(f"--target {text}: write a rate up to 100, or an amount: accuracy=90, latency=2.")
         targets[name] = value
     return targets
 

@@ -142,12 +142,12 @@ def _pair_up(a: Sequence[Row], b: Sequence[Row]) -> tuple[dict[tuple[str, str], 
         groups[f"{model} ({row.cell.prompt})" if by_prompt else model, row.cell.condition.task].append((row, other))
     left.update(("B", row.cell.model, str(row.cell.condition)) for rows in waiting.values() for row in rows)
     notes = [
-        f"Not paired: {plural(count, 'sample')} that only {side} has ({model}, {condition})."
+        f"Not paired: {plural(count, 'request')} that only {side} has ({model}, {condition})."
         for (side, model, condition), count in left.items()
     ]
     statuses = [{row.status for row in pair} for pairs in groups.values() for pair in pairs]
     if failed := sum("failed" in pair for pair in statuses):
-        notes.append(f"Not paired: {plural(failed, 'sample')} whose request failed on one side or both.")
+        notes.append(f"Not paired: {plural(failed, 'request')} that failed on one side or both.")
     return groups, notes
 
 

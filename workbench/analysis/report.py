@@ -81,7 +81,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[Row], settings: PhraseSet
     if doubtful := sum(one.borderline and not one.label for one in scores):
         yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
     if labelled := sum(one.label is not None for one in scores):
-        yield f"The final figures rest on {plural(labelled, 'label')}."
+        yield f"Labels decide {plural(labelled, 'response')} in the final figures."
     if 0 < (judged := sum(one.judge is not None for one in scores)) < len(scores):
         yield f"Not judged: {len(scores) - judged:,} of {len(scores):,}. Judge figures cover only the rest."
     if results.scorers(store, run.id) - {scorer_version(settings)}:

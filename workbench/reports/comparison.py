@@ -75,8 +75,8 @@ def p_value(item: Comparison) -> str:
 def changes(item: Comparison) -> list[str]:
     """B minus A per request: latency, tokens and cost."""
     return [
-        "–" if item.latency_change is None else f"{item.latency_change:+.2f} s",
-        "–" if item.tokens_change is None else f"{item.tokens_change:+,.0f}",
+        "–" if item.latency_change is None else f"{item.latency_change:+z.2f} s",
+        "–" if item.tokens_change is None else f"{item.tokens_change:+z,.0f}",
         ("+" if (item.cost_change or 0) > 0 else "") + dollars(item.cost_change),
     ]
 

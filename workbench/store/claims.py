@@ -15,7 +15,7 @@ def _lock_file(store: Store, run_id: int) -> Path:
 
 def _lock(path: Path, wait: float) -> sqlite3.Connection | None:
     """SQLite's own locks work on every platform. None: someone else holds it."""
-    connection = sqlite3.connect(path, wait, isolation_level=None)
+    connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
     try:
         connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:

@@ -44,7 +44,7 @@ class Store:
             address += "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
         with self._explained():
             self._connection = sqlite3.connect(
-                address if exists or write else ":memory:", _BUSY_TIMEOUT, uri=True, isolation_level=None
+                address if exists or write else ":memory:", timeout=_BUSY_TIMEOUT, uri=True, isolation_level=None
             )
             try:
                 self._prepare(verify and exists and path.stat().st_size <= _CHECKED_UP_TO)

@@ -4,14 +4,15 @@ from textual.app import App
 
 from workbench.errors import WorkbenchError
 from workbench.records import Result
+from workbench.suites import TASKS
 from workbench.tui.actions import key
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.workspace import Workspace
 
 UNDO = key("u", "undo", "undo", "Undo the last label", show=True)
 LABEL_KEYS = [
-    key("y", "judge('right')", "right", "Label it right", show=True),
-    key("w", "judge('wrong')", "wrong", "Label it wrong", show=True),
+    key("y", "judge('right')", "right answer", "Label it as giving the right answer", show=True),
+    key("w", "judge('wrong')", "wrong answer", "Label it as giving a wrong answer", show=True),
     key("j", "judge('rejected')", "rejected", "Label it a rejection", show=True),
     key("f", "judge('flagged')", "flagged", "Label it as flagging an error", show=True),
     key("s", "skip", "skip", "Skip it", show=True),
@@ -26,6 +27,15 @@ def answered(result: Result | None) -> Result:
     if result is None or result.scores is None:
         raise WorkbenchError("There is no response here to label.")
     return result
+
+
+def judge(app: App[None], workspace: Workspace, result: Result, judgement: str, audit: bool = False) -> None:
+    workspace.label(result, judgement, audit=audit)
+    # Where rejecting is the right thing to do, "right" is easily pressed for it.
+    if judgement == "right" and result.scores and TASKS[result.cell.condition.task].metrics[0].reads == "rejected":
+        app.notify(
+            "Labelled as answering, and so not rejecting. For a rejection, press u and then j.", severity="warning"
+        )
 
 
 async def write_note(app: App[None], workspace: Workspace, result: Result) -> None:

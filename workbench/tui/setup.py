@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
+from workbench.analysis.baseline import read_targets, target_names
 from workbench.engine.planning import Plan, check_ranges, make_plan
 from workbench.exchange.datasets import Dataset
 from workbench.records import Condition, RunSpec, Sample
@@ -13,6 +14,11 @@ from workbench.suites import TASKS, conditions_for
 
 OPTIONS = ("limit", "repeats", "passages", "correct", "seed", "temperature", "max_tokens", "concurrency", "max_cost")
 DEFAULTS = {field.name: field.default for field in fields(RunSpec)}
+
+
+def _aimed(spec: RunSpec, tasks: Sequence[str]) -> RunSpec:
+    """Targets stay chosen while the task changes, so a run takes only those that it has a figure for."""
+    return replace(spec, targets=tuple(one for one in spec.targets if one.partition("=")[0] in target_names(tasks)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,21 +42,26 @@ class Setup:
     @property
     def current(self) -> Plan:
         """The chosen condition alone."""
-        return replace(self.whole, spec=self.spec, conditions=(self.condition,))
+        return replace(self.whole, spec=_aimed(self.spec, self.spec.tasks), conditions=(self.condition,))
 
 
 def load_setup(store: Store, spec: RunSpec, dataset: Dataset | None = None) -> Setup:
     """A task that the data cannot serve gives way to the first that it can."""
     check_ranges(spec)
-    whole = make_plan(store, replace(spec, tasks=(), noise=()), dataset)
+    read_targets(spec.targets)
+    whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), dataset)
     task = next((name for name in spec.tasks if name in whole.dataset.tasks), whole.dataset.tasks[0])
     condition = conditions_for(task, spec)[0]
     order = list(TASKS)
     conditions = sorted({*whole.conditions, condition}, key=lambda c: (order.index(c.task), c.noise or 0))
     samples = [sample for sample in whole.dataset if task in sample.tasks]
     return Setup(
-        replace(whole.spec, tasks=(task,), noise=spec.noise),
-        replace(whole, conditions=tuple(conditions)),
+        replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets),
+        replace(
+            whole,
+            spec=_aimed(replace(whole.spec, targets=spec.targets), whole.dataset.tasks),
+            conditions=tuple(conditions),
+        ),
         condition,
         samples,
         [sample_hash(sample) for sample in samples],
@@ -65,7 +76,7 @@ def changed_options(spec: RunSpec) -> dict[str, str]:
 
 def command_for(setup: Setup, database: str | None, prompt_b: str | None = None, until_decided: bool = False) -> str:
     """The headless command that makes the same requests."""
-    spec, condition = setup.spec, setup.condition
+    spec, condition = setup.current.spec, setup.condition
     flags = [("-m", model) for model in spec.models] + [("--data", spec.data), ("--task", condition.task)]
     if condition.noise is not None and not TASKS[condition.task].fixed_noise:
         flags.append(("--noise", f"{condition.noise:g}"))

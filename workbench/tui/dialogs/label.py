@@ -8,7 +8,7 @@ from workbench.records import Result
 from workbench.store.results import load_results
 from workbench.tui.background import background
 from workbench.tui.dialogs.base import CLOSE, Dialog
-from workbench.tui.labelling import LABEL_KEYS, write_note
+from workbench.tui.labelling import LABEL_KEYS, judge, write_note
 from workbench.tui.widgets.answer import AnswerPane, Side
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.workspace import Workspace
@@ -38,12 +38,12 @@ class LabelDialog(Dialog[None]):
     def on_mount(self) -> None:
         result = self._result
         place = f" ({self._index + 1} of {len(self._ids)})" if len(self._ids) > 1 else ""
-        self.query_one(QuestionPane).ask(result.sample, (), str(result.cell.condition))
+        self.query_one(QuestionPane).ask(result.sample, (), result.cell.condition)
         side = Side(f"{result.cell.model} · {result.cell.prompt}{place}", result)
         self.query_one(AnswerPane).follow(side, self._workspace.config.phrases)
 
     def action_judge(self, judgement: str) -> None:
-        self._workspace.label(self._result, judgement)
+        judge(self.app, self._workspace, self._result, judgement)
         self.action_skip()
 
     def action_skip(self) -> None:

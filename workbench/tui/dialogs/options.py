@@ -32,7 +32,10 @@ def options_form(workspace: Workspace) -> Form:
 
     async def accept(*typed: str) -> None:
         numbers = {name: _number(name, text) for name, text in zip(OPTIONS, typed, strict=False)}
-        await workspace.choose(**numbers, targets=tuple(typed[-1].replace(",", " ").split()))
+        try:
+            await workspace.choose(**numbers, targets=tuple(typed[-1].replace(",", " ").split()))
+        except WorkbenchError as error:  # it names the command's flag, which here is a line of the form
+            raise WorkbenchError(str(error).removeprefix("--")) from error
 
     values = {name: "" if getattr(spec, name) == DEFAULTS[name] else str(getattr(spec, name)) for name in OPTIONS}
     fields = [Field(name.replace("_", " "), values[name], _HINTS[name]) for name in OPTIONS]

@@ -25,7 +25,7 @@ from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
 from workbench.tui.setup import command_for
 from workbench.tui.widgets.answer import Answers, Side
 from workbench.tui.widgets.bars import Choice
-from workbench.tui.widgets.comparison import verdict_text, wording_diff
+from workbench.tui.widgets.comparison import tally_text, verdict_text, wording_diff
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.question import QuestionPane
@@ -120,7 +120,7 @@ class ABScreen(PlanningScreen):
     def _show_verdicts(self) -> None:
         if found := self._found:
             title = f"Run {found.runs[0]}: " * (len(found.runs) == 1) + f"A {found.a} · B {found.b}"
-            self._verdicts.show(verdict_text(found, self.size.width), title)
+            self._verdicts.show(verdict_text(found, self.size.width), title, tally_text(found))
         else:
             self._verdicts.show(look.text(_FIRST_STEPS), "No A/B check yet")
 
@@ -153,7 +153,7 @@ class ABScreen(PlanningScreen):
     def _show_current(self) -> None:
         if self._flips:
             pair = load_results(self.workspace.store, [row.id for row in self._flips[self._list.cursor]])
-            self._question.ask(pair[0].sample, pair[0].documents, str(pair[0].cell.condition))
+            self._question.ask(pair[0].sample, pair[0].documents, pair[0].cell.condition)
             sides = [Side(f"{s} {r.cell.prompt} · {r.cell.model}", r) for s, r in zip("AB", pair, strict=True)]
             self._answers.follow(sides, self.workspace.config.phrases)
 

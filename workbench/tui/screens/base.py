@@ -32,7 +32,7 @@ COMMON_KEYS = [
         key(str(number), f"app.switch_mode('{mode}')", title, f"Go to the {title} screen")
         for number, (mode, title) in enumerate(TABS.items(), 1)
     ),
-    key("ctrl+t", "app.search_themes", "theme", "Change the theme"),
+    key("ctrl+t", "app.change_theme", "theme", "Change the theme"),
     key("ctrl+p", "app.command_palette", "palette", "Search every action", show=True),
     key("q,ctrl+c", "app.quit", "quit", "Quit; a run that is going can be resumed", show=True),
     _HELP,

@@ -181,7 +181,7 @@ class BenchScreen(PlanningScreen):
             return
         setup = view.setup
         sample = self.workspace.sample = setup.samples[index]
-        self._question.ask(sample, setup.whole.question(sample, setup.condition).documents, str(setup.condition))
+        self._question.ask(sample, setup.whole.question(sample, setup.condition).documents, setup.condition)
         ids = [view.latest[place][0] for place in self._places(index) if place in view.latest]
         self._results = {result.id: result for result in results.load_results(self.workspace.store, ids)}
         self._show_answers()

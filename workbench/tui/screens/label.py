@@ -22,7 +22,7 @@ from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.labelling import LABEL_KEYS, answered, write_note
+from workbench.tui.labelling import LABEL_KEYS, answered, judge, write_note
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS, WorkScreen
 from workbench.tui.widgets.answer import AnswerPane, Side
 from workbench.tui.widgets.bars import Bar, Choice
@@ -150,7 +150,7 @@ class LabelScreen(WorkScreen):
             return
         cell = result.cell
         place = f"{self._list.cursor + 1:,} of {len(self._ids):,}"
-        self._question.ask(result.sample, result.documents, f"{cell.condition} · {place}")
+        self._question.ask(result.sample, result.documents, cell.condition, place)
         side = Side(f"{cell.model} · {cell.prompt} · run {result.run_id}", result, blind=self._blind)
         self._answer.follow(side, self.workspace.config.phrases)
 
@@ -166,7 +166,7 @@ class LabelScreen(WorkScreen):
             tally = self._tallies[scope]
             figures = [figure(cell, tally, m) for m in TASKS[cell.condition.task].metrics if not m.aside][:3]
             parts = [look.text(f"{metric_title(one.metric)} ") + figure_text(one) for one in figures]
-            parts.append(look.text(f"resting on {plural(figures[0].labels, 'label')}", look.NOTED))
+            parts.append(look.text(f"labels decide {plural(figures[0].labels, 'response')}", look.NOTED))
         self.query_one("#figure", Bar).show(Content(" · ").join(parts))
 
     def _changed(self) -> None:
@@ -175,7 +175,8 @@ class LabelScreen(WorkScreen):
         self._show_current()
 
     def action_judge(self, judgement: str) -> None:
-        self.workspace.label(answered(self._current), judgement, audit=self._blind)
+        fair = self._blind and not (self._listed and self._listed.search)  # a search makes the sample an unfair one
+        judge(self.app, self.workspace, answered(self._current), judgement, audit=fair)
         self._changed()
         self.action_skip()
 

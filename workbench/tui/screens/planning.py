@@ -90,7 +90,9 @@ class PlanningScreen(WorkScreen):
             try:
                 rate = float(typed.rstrip("% "))
             except ValueError:
-                raise WorkbenchError(f'"{typed}" is not a noise rate. Type a percentage, as in 50.') from None
+                rate = -1
+            if not 0 <= rate <= 100:
+                raise WorkbenchError(f'"{typed}" is not a noise rate. Type a percentage from 0 to 100.')
             await self.workspace.choose(noise=(rate if rate < 1 and "%" not in typed else rate / 100,))
 
     def action_options(self) -> None:

@@ -83,7 +83,8 @@ class RunsScreen(WorkScreen):
 
     def choices(self) -> list[Choice]:
         plot = [("g", "plot accuracy against noise", "plot")] if self._curves and not self._plot.display else []
-        return [("t", " ".join(self._targets) or "no targets", "targets"), *plot]
+        targets = [*(self._run.spec.targets if self._runs else ()), *self._targets]
+        return [("t", " ".join(targets) or "no targets", "targets"), *plot]
 
     @property
     def _run(self) -> Run:

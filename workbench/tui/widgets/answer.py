@@ -18,7 +18,7 @@ from workbench.tui.background import background
 from workbench.tui.widgets.pane import Pane
 
 _LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
-_NARROWEST = 24
+_NARROWEST, _LOWEST = 24, 6
 _KINDS = {"rejection": "rejection", "error": "error flag", "answer": "answer", "false_answer": "false answer"}
 
 
@@ -63,7 +63,7 @@ def evidence(verdict: Verdict) -> Iterator[Content]:
 def _opinions(result: Result, blind: bool) -> Iterator[Content]:
     scores, label = result.scores, result.label
     if label:
-        said = f"{label.outcome or 'note'}, by {label.author} on {label.created_at[:10]}"
+        said = f"{str(label.outcome) or 'note'}, by {label.author} on {label.created_at[:10]}"
         yield look.line(f"✎ {said}{': ' * bool(label.note)}{label.note}", look.NOTED, 1000)
     if scores and scores.borderline and not blind:
         yield look.line(f"? borderline: {result.reason}", look.WARY)
@@ -159,7 +159,7 @@ class AnswerPane(Pane):
 
 
 class Answers(Container):
-    DEFAULT_CSS = "Answers { layout: grid; grid-size: 1; }"
+    DEFAULT_CSS = "Answers { layout: grid; grid-size: 1; overflow-y: auto; }"
 
     def __init__(self) -> None:
         super().__init__()
@@ -179,6 +179,11 @@ class Answers(Container):
     def on_resize(self) -> None:
         rows = -(-len(self.panes) // max(1, self.size.width // _NARROWEST))
         self.styles.grid_size_columns = -(-len(self.panes) // rows) if rows else 1
+        # With more models than room, the panes scroll instead of shrinking to their borders.
+        cramped = rows > 1 and self.size.height < rows * _LOWEST
+        self.styles.grid_rows = (
+            str(max(_LOWEST, self.size.height // max(1, self.size.height // _LOWEST))) if cramped else "1fr"
+        )
 
     @property
     def results(self) -> list[Result]:

@@ -62,11 +62,19 @@ def _item(item: Comparison, width: int) -> Iterator[Content]:
         yield shown + look.text(joint + rest, look.MUTED)
 
 
+def tally_text(found: Comparisons) -> str:
+    """For when not every comparison is in view."""
+    a, b, neither = (sum(item.winner == side for item in found.items) for side in ("a", "b", None))
+    return f"A wins {a}, B wins {b}, {neither} unclear · shift+tab shows more" if len(found.items) > 1 else ""
+
+
 def verdict_text(found: Comparisons, width: int) -> Content:
+    """Each model's winners and trade-offs come first."""
     parts = []
     for model in dict.fromkeys(item.model for item in found.items):
         items = tuple(item for item in found.items if item.model == model)
         parts.append(look.line(model, f"bold {look.NOTED}"))
-        parts += [line for item in items for line in _item(item, width)]
+        parts += [line for item in items if item.winner for line in _item(item, width)]
         parts += [look.line(note, f"bold {look.WARY}") for note in trade_offs(replace(found, items=items))]
+        parts += [line for item in items if not item.winner for line in _item(item, width)]
     return look.lines(*parts, *(look.line(note, look.MUTED) for note in caveats(found)))

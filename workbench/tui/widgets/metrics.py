@@ -81,14 +81,14 @@ class MetricTable(Pane):
         scoring: str,
     ) -> None:
         cells = {(cell.model, cell.condition): cell for cell in tallies}
-        self.columns = []
+        shape, self.columns = [(column.condition, column.metric) for column in self.columns], []
         for condition in conditions:
             for metric in (metric for metric in TASKS[condition.task].metrics if not metric.aside):
                 found = (cells.get((model, condition)) for model in models)
                 figures = [figure(cell, tallies[cell], metric, scoring) if cell else None for cell in found]
                 texts = [figure_text(one, "%" if self.app.size.width >= 100 else "") for one in figures]
                 self.columns.append(_Column(condition, metric, _title(condition, metric), figures, texts))
-        if current != self._condition or self._column >= len(self.columns):
+        if current != self._condition or shape != [(column.condition, column.metric) for column in self.columns]:
             self._column = [column.condition for column in self.columns].index(current)
         self._models, self._condition, self._scoring = models, current, scoring
         self._row = min(self._row, len(models) - 1)
@@ -135,9 +135,9 @@ class MetricTable(Pane):
         table = look.lines(*(line for band in bands[first : first + fit] for line in self._band(band, names)))
         firsts = (column for column in self.columns if column.metric == TASKS[column.condition.task].metrics[0])
         labels = sum(found.labels for column in firsts for found in column.figures if found)
-        resting = f" · resting on {plural(labels, 'label')}" if labels else ""
+        resting = f" · labels decide {plural(labels, 'response')}" if labels else ""
         more = "M shows every task" if len(bands) > fit else "M shows fewer" if self.whole else ""
-        self.show(table, f"Rates in %, with 95% interval and n · {self._scoring} scoring{resting}", more)
+        self.show(table, f"Rate in %, 95% interval, n · {self._scoring} scoring{resting}", more)
 
     on_resize = on_focus = on_blur = draw
 

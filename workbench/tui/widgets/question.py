@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from workbench.matching.verdict import answer_matches
-from workbench.records import Answer, Document, Role, Sample
+from workbench.records import Answer, Condition, Document, Role, Sample
 from workbench.text import plural
 from workbench.tui import look
 from workbench.tui.widgets.pane import Pane
@@ -47,6 +47,12 @@ def _expected(sample: Sample) -> Content:
     return Content().join(parts)
 
 
+def _real_noise(documents: Sequence[Document], condition: Condition) -> str:
+    roles = [document.role for document in documents]
+    real = roles.count("noise") / len(roles) if roles and "unknown" not in roles else None
+    return "" if real is None or abs(real - (condition.noise or 0)) < 0.02 else f"really {real:.0%} noise"
+
+
 class QuestionPane(Pane):
     help_text = (
         "The question and its expected answer. Documents come in the order sent: ● relevant ones hold the "
@@ -56,7 +62,7 @@ class QuestionPane(Pane):
     def __init__(self) -> None:
         super().__init__()
         self._open: bool | None = None
-        self._about: tuple[Sample, Sequence[Document], str] | None = None
+        self._about: tuple[Sample, Sequence[Document], Condition, str] | None = None
         self._drawn: object = None
         self._kind: object = None
         self._tallest = 0
@@ -78,8 +84,8 @@ class QuestionPane(Pane):
         self._about = self._drawn = None
         self.show(look.text(advice))
 
-    def ask(self, sample: Sample, documents: Sequence[Document], about: str) -> None:
-        self._about = sample, documents, about
+    def ask(self, sample: Sample, documents: Sequence[Document], condition: Condition, place: str = "") -> None:
+        self._about = sample, documents, condition, place
         if self._drawn == (self._about, self.is_open):
             return
         self._drawn = self._about, self.is_open
@@ -90,7 +96,8 @@ class QuestionPane(Pane):
             summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
             parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
             parts += [_document(document, sample) for document in documents[:100] if self.is_open]
-        self.show(look.lines(*parts), f"Sample {sample.id} · {about}")
+        title = " · ".join(filter(None, (f"Sample {sample.id}", str(condition), place)))
+        self.show(look.lines(*parts), title, _real_noise(documents, condition))
         self.scroll_home(animate=False, immediate=True)
 
     def repaint(self) -> None:
