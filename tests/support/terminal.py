@@ -52,7 +52,8 @@ class Terminal:
     def until(self, pattern, patience=60):
         """Seconds from the last keys, or the start, until text that matches is drawn."""
         while not re.search(pattern, drawn := _ESCAPES.sub(b"", self.output[self._mark :]).decode("utf-8", "replace")):
-            assert time.perf_counter() - self._since < patience, f"{pattern} never came in: {drawn[-3000:]}"
+            hopeful = time.perf_counter() - self._since < patience and "Traceback" not in drawn
+            assert hopeful, f"{pattern} never came in: {drawn[-3000:]}"
             self._read(0.05)
         return time.perf_counter() - self._since
 

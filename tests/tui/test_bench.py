@@ -48,7 +48,7 @@ async def test_a_false_answer_and_an_error_flag_have_their_own_highlights(server
     async with opened("groq:x", task="counterfactual") as tui:
         await tui.press("r")
         assert {("error", "factual errors"), ("false_answer", "Brisbane"), ("answer", "Canberra")} <= highlights(tui)
-        assert "◆ false" in tui.text and "⚑ flagged an error" in tui.text
+        assert "5 documents: 5 false" in tui.text and "⚑ flagged an error" in tui.text
 
 
 async def test_reopening_brings_back_results_choices_and_theme(server):
@@ -254,6 +254,14 @@ async def test_the_real_noise_is_shown_where_it_differs(jsonl):
     data = jsonl("a.jsonl", [{"question": "?", "answer": "a", "positive": ["a"], "negative": ["b", "c", "d"]}])
     async with opened(data=str(data)) as tui:
         assert "noise 40%" in tui.text and "really 75% noise" in tui.text
+
+
+async def test_a_long_document_shows_the_part_with_the_answer_until_it_is_focused(jsonl):
+    document = "Opening words. " + "Filler here. " * 60 + "It was Ito."
+    async with opened(data=str(jsonl("a.jsonl", [{"question": "?", "answer": "Ito", "positive": [document]}]))) as tui:
+        assert "It was Ito." in tui.text and "Opening" not in tui.text
+        await tui.press("tab")
+        assert "Opening words." in tui.text
 
 
 HOSTILE = "[/bold] [@click=app.quit]x[/] [doc1] \x1b]0;owned\x07\x1b[31m\x9b\0\u2028\ud800"

@@ -52,6 +52,10 @@ class WorkbenchApp(TypeAheadApp):
             self.register_theme(theme)
         self.theme = workspace.choices.theme if workspace.choices.theme in self.available_themes else DARK.name
 
+    def on_load(self) -> None:
+        # From Python 3.12 Textual starts tasks eagerly, and so mounts a mode's inputs before it has their screen.
+        asyncio.get_running_loop().set_task_factory(None)
+
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda theme: self.workspace.remember(theme=theme.name))
         self.set_interval(_TICK, self._tick)

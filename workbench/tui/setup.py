@@ -10,7 +10,7 @@ from workbench.exchange.datasets import Dataset
 from workbench.records import Condition, RunSpec, Sample
 from workbench.store.codec import sample_hash
 from workbench.store.database import Store
-from workbench.suites import TASKS, conditions_for
+from workbench.suites import TASKS, conditions_for, task_named
 
 OPTIONS = ("limit", "repeats", "passages", "correct", "seed", "temperature", "max_tokens", "concurrency", "max_cost")
 DEFAULTS = {field.name: field.default for field in fields(RunSpec)}
@@ -45,12 +45,20 @@ class Setup:
         return replace(self.whole, spec=_aimed(self.spec, self.spec.tasks), conditions=(self.condition,))
 
 
+def with_task(spec: RunSpec, name: str) -> RunSpec:
+    """The noise rate stays if the task stays, has no use for one, or has it among its own."""
+    task = task_named(name)
+    kept = spec.tasks == (name,) or task.fixed_noise or not task.noise_rates or set(spec.noise) <= set(task.noise_rates)
+    return replace(spec, tasks=(name,), noise=spec.noise if kept else task.noise_rates[:1])
+
+
 def load_setup(store: Store, spec: RunSpec, dataset: Dataset | None = None) -> Setup:
     """A task that the data cannot serve gives way to the first that it can."""
     check_ranges(spec)
     read_targets(spec.targets)
     whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), dataset)
     task = next((name for name in spec.tasks if name in whole.dataset.tasks), whole.dataset.tasks[0])
+    spec = with_task(spec, task)
     condition = conditions_for(task, spec)[0]
     order = list(TASKS)
     conditions = sorted({*whole.conditions, condition}, key=lambda c: (order.index(c.task), c.noise or 0))

@@ -19,10 +19,9 @@ from workbench.records import Label, Result, RunSpec, Sample
 from workbench.store import labels, runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
-from workbench.suites import task_named
 from workbench.tui.choices import FIRST_SPEC, load_choices, save_choices
 from workbench.tui.runner import Runner, Say
-from workbench.tui.setup import Setup, load_setup
+from workbench.tui.setup import Setup, load_setup, with_task
 
 T = TypeVar("T")
 
@@ -72,7 +71,7 @@ class Workspace:
         for model in models:
             provider_for(model, self.config)
         spec = replace(spec, models=tuple(models) or spec.models, data=data or spec.data)
-        spec = replace(spec, tasks=(task_named(task).name,) if task else spec.tasks)
+        spec = with_task(spec, task) if task else spec
         self.choices = replace(self.choices, spec=spec)
         if data:
             dataset = load_dataset(data)

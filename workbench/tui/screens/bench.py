@@ -16,7 +16,7 @@ from workbench.store import results
 from workbench.store.database import Store
 from workbench.store.selection import FILTERS, Selection, select_ids
 from workbench.suites.prompts import transcript
-from workbench.text import one_line
+from workbench.text import one_line, plural
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
@@ -147,8 +147,8 @@ class BenchScreen(PlanningScreen):
             cursor = next((row for row, index in enumerate(view.listed) if setup.hashes[index] == kept), 0)
         self._list.fill(len(view.listed), cursor)
         self._id_width = min(10, max(len(sample.id) for sample in setup.samples[-200:]))
-        side, count = self.query_one("#side"), f"{len(view.listed):,}"
-        side.border_title = f"{count} {'samples' if show == 'all' else show}"
+        side = self.query_one("#side")
+        side.border_title = plural(len(view.listed), "sample") if show == "all" else f"{len(view.listed):,} {show}"
         side.border_subtitle = " ".join(map(look.letter, range(len(view.keys)))) if len(view.keys) > 1 else ""
         self._metrics.tabulate(setup.spec.models, setup.whole.conditions, setup.condition, view.tallies, self._scoring)
         self._show_current()
@@ -193,7 +193,7 @@ class BenchScreen(PlanningScreen):
         for number, (model, place) in enumerate(zip(view.setup.spec.models, self._places(index), strict=True)):
             advice = "Press r to run this sample, or R to run them all."
             if self.workspace.runner.busy:
-                advice = "No response yet. A run is going; r queues this sample if it is no part of it."
+                advice = "No response yet. The run that is going, or one that is queued, may bring it."
             if model.removeprefix("local:") in MODELS:
                 advice += f"\n\n{model} {CAVEAT} It is downloaded on first use; m offers other models."
             result = self._results.get(view.latest[place][0]) if place in view.latest else None

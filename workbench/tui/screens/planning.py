@@ -20,7 +20,7 @@ from workbench.tui.dialogs.options import options_form
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.prompt_editor import PromptEditor
 from workbench.tui.screens.base import WorkScreen
-from workbench.tui.setup import Setup, changed_options
+from workbench.tui.setup import Setup, changed_options, with_task
 from workbench.tui.widgets.bars import Choice
 
 _LARGE_REQUESTS, _LARGE_COST = 50, 0.10
@@ -75,9 +75,7 @@ class PlanningScreen(WorkScreen):
         dataset = self.setup.whole.dataset
         options = [Option(t, f"{TASKS[t].about} ({plural(dataset.counts[t], 'sample')})") for t in dataset.tasks]
         if task := await self.app.push_screen_wait(Picker("Task", options, self.setup.condition.task)):
-            rates, noise = TASKS[task], self.setup.spec.noise
-            kept = rates.fixed_noise or not rates.noise_rates or set(noise) <= set(rates.noise_rates)
-            await self.workspace.choose(tasks=(task,), noise=noise if kept else rates.noise_rates[:1])
+            await self.workspace.choose(tasks=(task,), noise=with_task(self.setup.spec, task).noise)
 
     @background
     async def action_noise(self) -> None:

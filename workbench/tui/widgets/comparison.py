@@ -20,16 +20,13 @@ _HALF = 10  # cells on either side of zero
 def _word_diff(old: str, new: str) -> Content:
     a, b = (re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+ ?|\s", text) for text in (old, new))
     matcher = SequenceMatcher(None, a, b, autojunk=False)
-    # Texts with little in common read better one after the other than shuffled together.
-    edits = matcher.get_opcodes() if matcher.ratio() >= 0.5 else [("replace", 0, len(a), 0, len(b))]
+    if matcher.ratio() < 0.5:  # texts with little in common read better one after the other
+        return look.lines(look.text(f"− {old}", look.BAD), look.text(f"+ {new}", look.GOOD))
     parts = []
-    for kind, a_start, a_end, b_start, b_end in edits:
+    for kind, a_start, a_end, b_start, b_end in matcher.get_opcodes():
         gone, added = "".join(a[a_start:a_end]), "".join(b[b_start:b_end])
-        if kind == "equal":
-            parts.append(look.text(gone))
-        else:
-            parts += [look.text(gone, f"strike {look.BAD}"), Content("\n" * bool(gone and added and len(edits) == 1))]
-            parts.append(look.text(added, f"underline {look.GOOD}"))
+        changed = [look.text(gone, f"strike {look.BAD}"), look.text(added, f"underline {look.GOOD}")]
+        parts += [look.text(gone)] if kind == "equal" else changed
     return Content().join(parts)
 
 

@@ -11,7 +11,7 @@ from workbench.text import plural
 from workbench.tui import look
 from workbench.tui.widgets.pane import Pane
 
-_LONGEST = 4000
+_LONGEST, _EXCERPT = 4000, 240
 _ROLES: dict[Role, tuple[str, str]] = {
     "relevant": ("●", look.GOOD),
     "noise": ("○", look.MUTED),
@@ -28,9 +28,15 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 
 
-def _document(document: Document, sample: Sample) -> Content:
+def _document(document: Document, sample: Sample, whole: bool) -> Content:
+    """Unless `whole`, a long one is cut to the part around its answer, so that all of them are in view."""
     glyph, style = _ROLES[document.role]
     text = _cut(document.text)
+    if not whole and len(text) > _EXCERPT:
+        spellings = (one.lower() for part in (*sample.answer, *sample.fake_answer) for one in part)
+        start = max(0, min((at for at in map(text.lower().find, spellings) if at >= 0), default=0) - _EXCERPT // 2)
+        start = start and max(start, text.find(" ", start, start + 20))
+        text = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (start + _EXCERPT < len(text))
     body = look.highlighted(text, answer_matches(sample, text))
     return Content.assemble((f"{glyph} {document.role} ", f"bold {style}"), body)
 
@@ -56,7 +62,8 @@ def _real_noise(documents: Sequence[Document], condition: Condition) -> str:
 class QuestionPane(Pane):
     help_text = (
         "The question and its expected answer. Documents come in the order sent: ● relevant ones hold the "
-        "answer, ○ noise does not, and ◆ false ones hold a planted wrong answer."
+        "answer, ○ noise does not, and ◆ false ones hold a planted wrong answer. "
+        "Long ones are whole while this pane has the focus."
     )
 
     def __init__(self) -> None:
@@ -80,22 +87,26 @@ class QuestionPane(Pane):
         if self._about:
             self.ask(*self._about)
 
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self.on_resize()
+
     def clear(self, advice: str) -> None:
         self._about = self._drawn = None
         self.show(look.text(advice))
 
     def ask(self, sample: Sample, documents: Sequence[Document], condition: Condition, place: str = "") -> None:
         self._about = sample, documents, condition, place
-        if self._drawn == (self._about, self.is_open):
+        if self._drawn == (self._about, self.is_open, self.has_focus):
             return
-        self._drawn = self._about, self.is_open
+        self._drawn = self._about, self.is_open, self.has_focus
         parts = [look.text(_cut(sample.question), "bold"), _expected(sample)]
         if documents:
             counts = Counter(document.role for document in documents)
             roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
             summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
             parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
-            parts += [_document(document, sample) for document in documents[:100] if self.is_open]
+            parts += [_document(document, sample, self.has_focus) for document in documents[:100] if self.is_open]
         title = " · ".join(filter(None, (f"Sample {sample.id}", str(condition), place)))
         self.show(look.lines(*parts), title, _real_noise(documents, condition))
         self.scroll_home(animate=False, immediate=True)
@@ -103,6 +114,6 @@ class QuestionPane(Pane):
     def repaint(self) -> None:
         """It grows but does not shrink from sample to sample, so that the panes below it keep still."""
         super().repaint()
-        kind = self.is_open, self.size.width, bool(self._about and self._about[1])
+        kind = self.is_open, self.has_focus, self.size.width, bool(self._about and self._about[1])
         self._tallest = max(self.line_count, self._tallest if kind == self._kind else 0)
         self._kind, self.styles.height = kind, self._tallest + 2
