@@ -5,7 +5,6 @@ import json
 import re
 from datetime import UTC, datetime
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # One character for one, so that highlight offsets survive.
 _VISIBLE = {
     **{code: 0x2400 + code for code in range(0x20) if code != 0x0A},
@@ -29,9 +28,12 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def encodable(text: str) -> str:
     """Join split surrogate pairs and replace lone ones, which UTF-8 cannot hold."""
-    if text.isascii() or not _SURROGATE.search(text):
-        return text
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if not text.isascii():
+        try:
+            text.encode()  # several times faster than searching for them
+        except UnicodeEncodeError:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
 
 
 def to_json(value: object) -> str:

@@ -30,9 +30,9 @@ def scratch():
         yield Path(folder)
 
 
-def write_samples(path, count):
-    """The starter set's noise samples over and over, each made distinct."""
-    originals = [sample for sample in load_dataset("starter") if "noise" in sample.tasks]
+def write_samples(path, count, data="starter"):
+    """A dataset's noise samples over and over, each made distinct."""
+    originals = [sample for sample in load_dataset(data) if "noise" in sample.tasks]
     with path.open("w") as file:
         for number in range(count):
             one = originals[number % len(originals)]

@@ -96,7 +96,7 @@ def main():
     for name, (value, n) in (
         detection(given.folder, given.part, misses) | answers(given.folder, given.part, misses)
     ).items():
-        print(f"{name:36} {value:.3f}  n={n}")
+        print(f"{name:36} {value:.4f}  n={n}")
     for kind, row, verdict in misses or ():
         said = split_reasoning(row["response"])[0]
         print(f"\n{kind}: {row.get(kind)} [{verdict.fuzzy}; {verdict.reason}]", row["question"], row.get("answer", ""))

@@ -1,6 +1,6 @@
 """Whole commands against an instant server, beside a bare SDK loop and any peers that are named.
 
-python -m tests.benchmarks.throughput [--lm-eval PATH] [--inspect PATH]
+python -m tests.benchmarks.throughput [--lm-eval PATH] [--inspect PATH] [--data FILE]
 """
 
 import argparse
@@ -66,10 +66,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lm-eval", help="its executable, in an environment of its own")
     parser.add_argument("--inspect", help="likewise")
+    parser.add_argument("--data", default="starter", help="the samples to repeat")
     parser.add_argument("--rounds", type=int, default=5)
     given = parser.parse_args()
     with scratch() as folder:
-        small, large = (write_samples(folder / f"{count}.jsonl", count) for count in (1000, 10000))
+        small, large = (write_samples(folder / f"{count}.jsonl", count, given.data) for count in (1000, 10000))
         few, many = rendered(small, folder / "rendered.jsonl"), rendered(large, folder / "many.jsonl")
         bare = [sys.executable, Path(__file__).with_name("bare_loop.py")]
         contenders = {
