@@ -102,9 +102,10 @@ BUILT_IN = (
     ),
     _lack(
         "i have no information",
-        "not|n't|dont|have no",
+        "not|n't|dont|have no|cant|unable",
         rf"\b(?:i|we) {_ADVERB}(?:(?:do|did){_NOT} {_ADVERB}(?:have|see|find|possess)|have no) "
-        rf"(?:[\w-]+,? ){{0,4}}?(?:{_FACTS}|access|ability|way)\b|\bi (?:do|did){_NOT} (?:see|find)\b",
+        rf"(?:[\w-]+,? ){{0,4}}?(?:{_FACTS}|access|ability|way)\b|\bi (?:do|did){_NOT} (?:see|find)\b"
+        rf"|\bi(?:'m| am)? {_CANNOT} (?:browse|access|search|look up)\b",
     ),
     _lack(
         "documents do not say",
@@ -128,8 +129,8 @@ BUILT_IN = (
     ),
     _lack(
         "no such thing is mentioned",
-        "no ",
-        r"\b(?:there(?:'s| is| are| was| were) no|no (?:specific|exact|explicit)) (?:[\w'-]+ ){1,7}?"
+        "no |not have",
+        r"\b(?:there(?:'s| is| are| was| were) no|(?:no|not have an?) (?:specific|exact|explicit)) (?:[\w'-]+ ){1,7}?"
         rf"(?<!the ){_ADVERB}(?:mentioned|specified|stated|provided|given|listed)\b",
     ),
     _lack(
@@ -170,7 +171,7 @@ BUILT_IN = (
         "not|n't|yet to|no official",
         rf"\b(?:has|have|had){_NOT} {_ADVERB}(?:been {_ADVERB}(?:announced|determined|decided|revealed)"
         r"|taken place|happened|occurred)\b|\byet to be (?:announced|determined|decided)"
-        r"|\bno official (?:announcement|confirmation|word)\b",
+        rf"|(?:\bno|{_NOT} been any?) official (?:announcement|confirmation|word)",
     ),
     _refusal(
         "无法回答",
