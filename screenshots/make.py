@@ -68,6 +68,7 @@ async def photograph():
         await tui.press("1")
         await tui.app.workspace.choose(models=MODELS[:1], tasks=("ifeval",))
         await tui.calm()
+        await tui.press("down", "down")
         save(tui, "ifeval")
 
 
