@@ -82,6 +82,9 @@ class Workspace:
 
     async def restore(self) -> str | None:
         """Load the remembered choices. If they no longer work, load the first ones and return the cause."""
+        if self.setup:  # `preselect` has loaded them
+            self.remember(spec=self.setup.spec)
+            return None
         try:
             await self.choose()
         except WorkbenchError as error:
