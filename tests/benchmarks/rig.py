@@ -84,11 +84,6 @@ def measure(*command, **options):
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def median(values):
-    ordered = sorted(values)
-    return ordered[len(ordered) // 2]
-
-
 def run_noise(folder, samples, *more):
     """The whole command, on a new database."""
     database = folder / f"{time.monotonic_ns()}.db"

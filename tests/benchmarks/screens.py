@@ -3,7 +3,9 @@
 python -m tests.benchmarks.screens
 """
 
-from tests.benchmarks.rig import ANSWER, COMMAND, MODEL, measure, median, scratch, serving, write_samples
+from statistics import median_high
+
+from tests.benchmarks.rig import ANSWER, COMMAND, MODEL, measure, scratch, serving, write_samples
 from tests.support.terminal import Terminal
 from workbench.analysis.statistics import percentile
 
@@ -30,7 +32,7 @@ def first_screen(folder):
     for _ in range(7):
         with Terminal("--db", folder / "start.db") as terminal:
             times.append((terminal.until("Bench"), terminal.until("Sample 1 ")))
-    print("first painted screen {:.2f} s, with its samples {:.2f} s".format(*median(times)))
+    print("first painted screen {:.2f} s, with its samples {:.2f} s".format(*median_high(times)))
 
 
 def under_load(folder):

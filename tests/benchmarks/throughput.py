@@ -9,8 +9,9 @@ import os
 import sys
 import time
 from pathlib import Path
+from statistics import median_high
 
-from tests.benchmarks.rig import COMMAND, measure, median, run_noise, scratch, serving, write_samples
+from tests.benchmarks.rig import COMMAND, measure, run_noise, scratch, serving, write_samples
 from workbench.engine.planning import make_plan
 from workbench.records import RunSpec
 from workbench.store.database import Store
@@ -89,7 +90,7 @@ def main():
                 for name, (count, contender) in contenders.items():
                     costs[name].append(contender())
                     assert len(calls()) == count, f"{name} did not make {count} requests"
-        typical = {name: median(found) for name, found in costs.items()}
+        typical = {name: median_high(found) for name, found in costs.items()}
         for name, cost in typical.items():
             ratio = cost.wall / typical["workbench"].wall
             print(f"{name:18} {cost.wall:6.2f} s ({ratio:4.1f}x) {cost.cpu:6.2f} s CPU {cost.megabytes:4.0f} MB")
@@ -99,7 +100,7 @@ def main():
             run_noise(folder, small)
             times = calls()
             print(f"at 0.5 s latency the requests span {times[-1] + 0.5 - times[0]:.2f} s; the ideal is 8 s")
-        print(f"--help: {median(measure(COMMAND, '--help') for _ in range(11)).wall:.3f} s")
+        print(f"--help: {median_high(measure(COMMAND, '--help') for _ in range(11)).wall:.3f} s")
 
 
 if __name__ == "__main__":

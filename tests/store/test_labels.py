@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.scripts import REJECTION
+from tests.support.scripts import REJECTION, says_the_word
 from workbench.config import Config
 from workbench.engine.verdicts import give_label
 from workbench.store.database import Store
@@ -14,7 +14,7 @@ RUN = "run -m groq:x --data cases.jsonl --concurrency 1 --format json"
 @pytest.fixture
 def store(server, cases, cli, database):
     cases(5)
-    server.script = lambda call: TEXTS[int(call.user[4:])] if call.model == "x" else call.user.replace("Say", "word")
+    server.script = lambda call: TEXTS[int(call.user[4:])] if call.model == "x" else says_the_word(call)
     cli(RUN)
     with Store(database) as opened:
         yield opened

@@ -102,8 +102,8 @@ class Window:
         return admitted
 
 
-def limited(script, limit, headers=None):
-    refusal = Reply(status=429, error="Too many requests", headers=headers or {})
+def limited(script, limit):
+    refusal = Reply(status=429, error="Too many requests")
     return lambda call: script(call) if limit.admits(time.monotonic()) else refusal
 
 

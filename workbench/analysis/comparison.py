@@ -108,7 +108,7 @@ def _compare(model: str, task: str, planned: Sequence[Pair], scoring: str, anyti
         latency_change=_change((a.latency, b.latency) for a, b in pairs),
         tokens_change=_change((_tokens(a), _tokens(b)) for a, b in pairs),
         cost_change=_change((a.cost, b.cost) for a, b in pairs),
-        refusals=(0, 0) if metric.reads == "rejected" else (refused[0], refused[1]),
+        refusals=(0, 0) if TASKS[task].wants_rejection else (refused[0], refused[1]),
         flips=tuple(flips),
     )
 

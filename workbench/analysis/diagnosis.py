@@ -73,7 +73,7 @@ class Diagnosis:
 def _pattern(task: str, scores: Scores, outcome: Outcome) -> str:
     signs = {
         "cut off": scores.truncated,
-        "answered without evidence": TASKS[task].metrics[0].reads == "rejected",
+        "answered without evidence": TASKS[task].wants_rejection,
         "refused though answerable": outcome.rejected,
         "took the false answer": scores.took_false,
         "missed one part": scores.missed_part or ("1" in scores.strict and "0" in scores.strict),

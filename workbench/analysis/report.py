@@ -9,7 +9,7 @@ from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.metrics import Figure, figures, in_order
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.providers.local import CAVEAT, MODELS
+from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Cell, Result
 from workbench.store import results, runs
 from workbench.store.database import Store
@@ -87,7 +87,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[Row], settings: PhraseSet
     if results.scorers(store, run.id) - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
     yield from _real_noise(store, run.id)
-    yield from (f"{model} {CAVEAT}" for model in run.spec.models if model.removeprefix("local:") in MODELS)
+    yield from (f"{model} {CAVEAT}" for model in run.spec.models if is_embedded(model))
 
 
 def outline(store: Store, run_id: int | None = None) -> Report:

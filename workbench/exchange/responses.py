@@ -1,8 +1,9 @@
 """Responses made elsewhere: reading them, and joining them to their samples."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from rapidfuzz import fuzz, process
 
@@ -32,11 +33,9 @@ def key_of(sample: Sample) -> int | str:
     return int(sample.id) if re.fullmatch(r"0|[1-9][0-9]{0,17}", sample.id) else sample.id
 
 
-def _first(record: Record, names: tuple[str, ...]) -> str | None:
+def _first(record: Record, names: tuple[str, ...], read: Callable[[Any, str, str], str] = as_text) -> str | None:
     name = next((name for name in names if record.fields.get(name) is not None), None)
-    if name in ("sample_id", "id", "key"):
-        return as_id(record.fields[name], record.place)
-    return name and as_text(record.fields[name], name, record.place)
+    return name and read(record.fields[name], name, record.place)
 
 
 def own_sample(record: Record, position: int, dataset: str = "") -> Sample:
@@ -51,7 +50,7 @@ def own_sample(record: Record, position: int, dataset: str = "") -> Sample:
     documents = fields.get("docs")
     context = str(documents[0]) if isinstance(documents, list) and documents else str(fields.get("response") or "")
     return Sample(
-        id=_first(record, ("sample_id", "id", "key")) or str(position),
+        id=_first(record, ("sample_id", "id", "key"), as_id) or str(position),
         question=question,
         answer=() if answer is None else read_answer(answer, "answer", place),
         fake_answer=read_answer(fake, "fakeanswer", place) if fake else (),
@@ -79,7 +78,7 @@ class SampleIndex:
         return len(self._unused)
 
     def sample_for(self, record: Record) -> Sample:
-        key, question = _first(record, ("key", "id")), (_first(record, _QUESTION) or "").strip()
+        key, question = _first(record, ("key", "id"), as_id), (_first(record, _QUESTION) or "").strip()
         keyed, asked = self._by_id.get(key or ""), self._by_question.get(question)
         sample = keyed if keyed and (not asked or keyed.question.strip() == question) else asked
         if sample is None and question:

@@ -37,9 +37,9 @@ def as_text(value: Any, name: str, place: str) -> str:
     raise WorkbenchError(f'{place}: "{name}" must be text or a number, not {json.dumps(value)[:40]}.')
 
 
-def as_id(value: Any, place: str) -> str:
+def as_id(value: Any, name: str, place: str) -> str:
     """Data frames write the id 12 as 12.0."""
-    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value, "id", place)
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value, name, place)
 
 
 def _from_json(text: str) -> Any:
@@ -119,7 +119,7 @@ def read_sample(record: Record, position: int, dataset: str, in_cells: bool = Fa
     relevant = () if grouped else _texts(positive, "positive", place)
     stated = values.get("language")
     return Sample(
-        id=as_id(values.get("id", position), place),
+        id=as_id(values.get("id", position), "id", place),
         question=question,
         answer=read_answer(values["answer"], "answer", place) if "answer" in values else (),
         fake_answer=read_answer(values["fakeanswer"], "fakeanswer", place)

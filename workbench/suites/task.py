@@ -47,3 +47,7 @@ class Task:
     """The default rates. None at all: the task gives no documents."""
     fixed_noise: bool = False
     max_tokens: int = 1024
+
+    @property
+    def wants_rejection(self) -> bool:
+        return self.metrics[0].reads == "rejected"

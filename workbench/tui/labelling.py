@@ -32,7 +32,7 @@ def answered(result: Result | None) -> Result:
 def judge(app: App[None], workspace: Workspace, result: Result, judgement: str, audit: bool = False) -> None:
     workspace.label(result, judgement, audit=audit)
     # Where rejecting is the right thing to do, "right" is easily pressed for it.
-    if judgement == "right" and result.scores and TASKS[result.cell.condition.task].metrics[0].reads == "rejected":
+    if judgement == "right" and result.scores and TASKS[result.cell.condition.task].wants_rejection:
         app.notify(
             "Labelled as answering, and so not rejecting. For a rejection, press u and then j.", severity="warning"
         )

@@ -62,8 +62,8 @@ def highlighted(response: str, matches: Iterable[Match]) -> Content:
 
 def _headline(task: str, scores: Scores) -> tuple[str, str, str]:
     """Glyph, words and colour. The colour says whether the response did what its task wants."""
-    outcome, wanted = scores.final, TASKS[task].metrics[0]
-    if wanted.reads == "rejected":
+    outcome = scores.final
+    if TASKS[task].wants_rejection:
         if outcome.rejected:
             return "⊘", "rejected, as it should", GOOD
         return "✗", "did not reject" + ", though its answer is right" * bool(outcome.correct), BAD

@@ -39,6 +39,11 @@ def _stop_all() -> None:
         process.wait()
 
 
+def is_embedded(name: str) -> bool:
+    """Whether `provider:id` is one of the small models that the workbench downloads."""
+    return name.removeprefix("local:") in MODELS
+
+
 def model_file(model: str) -> Path:
     return cache_folder() / "models" / f"{model}-q8_0.gguf" if model in MODELS else Path(model).expanduser()
 

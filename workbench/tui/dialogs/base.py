@@ -57,6 +57,10 @@ class Dialog(ModalScreen[T | None]):
             yield from self.body()
             yield KeyBar([binding for binding in actions_of(self) if binding.show])
 
+    def say(self, words: object, style: str = "") -> None:
+        """In the body's line of class `problem`."""
+        self.query_one(".problem", Static).update(look.text(str(words), style))
+
     def action_close(self) -> None:
         self.dismiss(None)
 

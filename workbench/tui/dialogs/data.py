@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 
 from textual.app import App
-from textual.widgets import Static
 
 from workbench.errors import WorkbenchError
 from workbench.exchange import official
@@ -47,12 +46,12 @@ async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
     group = name.partition("_")[0]
 
     async def download(origin: str) -> None:
-        status, latest = form.query_one(".problem", Static), ["connecting…"]
+        latest = ["connecting…"]
 
         def progress(file: str, done: int, total: int) -> None:
             latest[0] = f"{file} {bar(done / total, 20) if total else ''} {done / 1e6:.1f} MB"
 
-        timer = form.set_interval(0.1, lambda: status.update(look.text(latest[0], look.MUTED)))
+        timer = form.set_interval(0.1, lambda: form.say(latest[0], look.MUTED))
         try:
             await in_daemon_thread(lambda: official.fetch((group,), origin or None, progress, lambda _: None))
         finally:

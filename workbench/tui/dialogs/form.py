@@ -67,11 +67,10 @@ class Form(Dialog[bool]):
 
     @background
     async def action_submit(self) -> None:
-        problem = self.query_one(".problem", Static)
-        problem.update(look.text("working…", look.MUTED))
+        self.say("working…", look.MUTED)
         try:
             await self._accept(*(encodable(entry.value.strip()) for entry in self.query(Input)))
         except WorkbenchError as error:
-            problem.update(look.text(str(error)))
+            self.say(error)
         else:
             self.dismiss(True)

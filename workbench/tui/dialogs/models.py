@@ -7,7 +7,7 @@ from workbench.config import Config, save_secret
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.catalogue import Listing, list_all, listable
-from workbench.providers.local import CAVEAT, MODELS
+from workbench.providers.local import CAVEAT, is_embedded
 from workbench.providers.threads import in_daemon_thread
 from workbench.tui import look
 from workbench.tui.actions import key
@@ -45,7 +45,7 @@ class ModelPicker(Picker):
         was = self.highlighted
         self._known += [model for model in self.chosen if model not in self._known]
         models = dict.fromkeys([*self._known, *(m for listing in self._listings.values() for m in listing.models)])
-        self.options = [Option(m, "embedded, no key" if m.removeprefix("local:") in MODELS else "") for m in models]
+        self.options = [Option(m, "embedded, no key" if is_embedded(m) else "") for m in models]
         self.options += [
             Option(_PROVIDER + prefix, listing.problem, f"{prefix}:…")
             for prefix, listing in self._listings.items()
@@ -59,7 +59,7 @@ class ModelPicker(Picker):
 
     def describe(self) -> None:
         option, detail = self.highlighted or Option(""), ""
-        if option.value.removeprefix("local:") in MODELS:
+        if is_embedded(option.value):
             detail = f"{option.value} {CAVEAT} It is downloaded on first use."
         elif listing := self._listings.get(option.value[1:]):
             detail = f"{listing.problem} " + ("Enter takes a key." if listing.key_env else "Enter asks again.")

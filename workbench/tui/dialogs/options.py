@@ -1,5 +1,7 @@
 """The run options that have no key of their own."""
 
+from collections.abc import Sequence
+
 from workbench.errors import WorkbenchError
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.setup import DEFAULTS, OPTIONS
@@ -27,17 +29,25 @@ def _number(name: str, typed: str) -> object:
         raise WorkbenchError(f'{name.replace("_", " ")} must be {kind}, not "{typed}".') from None
 
 
+def targets_field(targets: Sequence[str]) -> Field:
+    return Field("targets", " ".join(targets), "as in accuracy=90 latency=2 cost=0.001")
+
+
+def typed_targets(typed: str) -> tuple[str, ...]:
+    return tuple(typed.replace(",", " ").split())
+
+
 def options_form(workspace: Workspace) -> Form:
     spec = workspace.choices.spec
 
     async def accept(*typed: str) -> None:
         numbers = {name: _number(name, text) for name, text in zip(OPTIONS, typed, strict=False)}
         try:
-            await workspace.choose(**numbers, targets=tuple(typed[-1].replace(",", " ").split()))
+            await workspace.choose(**numbers, targets=typed_targets(typed[-1]))
         except WorkbenchError as error:  # it names the command's flag, which here is a line of the form
             raise WorkbenchError(str(error).removeprefix("--")) from error
 
     values = {name: "" if getattr(spec, name) == DEFAULTS[name] else str(getattr(spec, name)) for name in OPTIONS}
     fields = [Field(name.replace("_", " "), values[name], _HINTS[name]) for name in OPTIONS]
-    fields.append(Field("targets", " ".join(spec.targets), "as in accuracy=90 latency=2 cost=0.001"))
+    fields.append(targets_field(spec.targets))
     return Form("Options", fields, accept, "An empty line takes its default.")

@@ -103,13 +103,12 @@ class PhraseEditor(Dialog[bool]):
         return phrase_settings(table, "Phrases")
 
     def _try(self) -> None:
-        problem = self.query_one(".problem", Static)
         try:
             settings = self._settings()
         except WorkbenchError as error:
-            problem.update(look.text(str(error)))
+            self.say(error)
             return
-        problem.update("")
+        self.say("")
         example = self.query_one("#example", Input).value
         verdict = score_one(Sample("", ""), example, settings)
         trial = look.lines(look.highlighted(example, verdict.matches), *evidence(verdict))
@@ -146,7 +145,7 @@ class PhraseEditor(Dialog[bool]):
         settings, workspace = self._settings(), self._workspace
         save_phrases(settings)
         workspace.config, self._trying = replace(workspace.config, phrases=settings), None
-        self.query_one(".problem", Static).update(look.text("Saved. Scoring every run again…", look.MUTED))
+        self.say("Saved. Scoring every run again…", look.MUTED)
         _, changed = await workspace.query(lambda store: rescore(store, Selection(), settings))
         self.notify(f"{plural(changed, 'verdict')} changed. Labels are kept.")
         self.dismiss(True)

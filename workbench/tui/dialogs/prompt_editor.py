@@ -21,7 +21,7 @@ from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.dialogs.base import CANCEL, Confirm, Dialog
-from workbench.tui.widgets.comparison import wording_diff
+from workbench.tui.widgets.comparison import prompt_diff
 from workbench.tui.widgets.pane import Pane
 
 
@@ -54,11 +54,12 @@ class PromptEditor(Dialog[str]):
             yield Vertical(Pane(id="diff"), Pane(id="preview"))
         yield Static(classes="problem")
 
-    def _key(self, prompt: Prompt) -> str:
-        return wording_key(prompt, self._question.sample, self._question.condition)
+    @property
+    def _serves(self) -> str:
+        return wording_key(self._base, self._question.sample, self._question.condition)
 
     def on_mount(self) -> None:
-        serves = self._key(self._base)
+        serves = self._serves
         for part in ("system", "user"):
             area = self.query_one(f"#{part}", TextArea)
             area.text = visible(getattr(self._base.wordings[serves], part))
@@ -66,26 +67,23 @@ class PromptEditor(Dialog[str]):
         self.query_one("#user").border_subtitle = look.line("{documents} {question}")
 
     def _edited(self) -> Prompt:
-        serves = self._key(self._base)
+        serves = self._serves
         was = self._base.wordings[serves]
         typed = [encodable(self.query_one(f"#{part}", TextArea).text) for part in ("system", "user")]
         # An untouched part keeps the tabs and control characters that the screen cannot show.
         parts = (old if new == visible(old) else new for old, new in zip((was.system, was.user), typed, strict=True))
         return Prompt(self.query_one(Input).value.strip(), {**self._base.wordings, serves: Wording(*parts)})
 
-    def _complain(self, problem: object) -> None:
-        self.query_one(".problem", Static).update(look.text(str(problem)))
-
     def on_text_area_changed(self) -> None:
         prompt, question = self._edited(), self._question
-        wordings = (one.wordings[self._key(one)] for one in (self._original, prompt))
-        self.query_one("#diff", Pane).show(wording_diff(*wordings), f"Changes from {self._original.name}")
+        changes = prompt_diff(self._original, prompt, question)
+        self.query_one("#diff", Pane).show(changes, f"Changes from {self._original.name}")
         try:
             check_prompt(prompt, "This prompt")
         except WorkbenchError as error:
-            self._complain(error)
+            self.say(error)
             return
-        self._complain("")
+        self.say("")
         sent = transcript(render(prompt, question.sample, question.condition, question.documents))
         self.query_one("#preview", Pane).show(look.text(sent[:8000]), f"As sent for sample {question.sample.id}")
 
@@ -93,7 +91,7 @@ class PromptEditor(Dialog[str]):
         try:
             path = write_prompt(self._edited())
         except WorkbenchError as error:
-            self._complain(error)
+            self.say(error)
         else:
             self.notify(f"Saved {path}. Past results keep the wording that they had.")
             self.dismiss(path.stem)
@@ -114,11 +112,11 @@ class PromptEditor(Dialog[str]):
         except SuspendNotSupported:
             failure = "This terminal cannot hand over to an editor."
         except WorkbenchError as error:
-            self._complain(f"{error} Your text is kept in that file.")
+            self.say(f"{error} Your text is kept in that file.")
             return
         Path(name).unlink()
         if failure:
-            self._complain(failure)
+            self.say(failure)
         else:
             self.on_mount()
 

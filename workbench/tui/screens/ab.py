@@ -14,7 +14,6 @@ from workbench.records import Result
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import list_runs
-from workbench.suites.prompts import wording_key
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
@@ -25,7 +24,7 @@ from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
 from workbench.tui.setup import command_for
 from workbench.tui.widgets.answer import Answers, Side
 from workbench.tui.widgets.bars import Choice
-from workbench.tui.widgets.comparison import tally_text, verdict_text, wording_diff
+from workbench.tui.widgets.comparison import prompt_diff, tally_text, verdict_text
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.question import QuestionPane
@@ -140,8 +139,7 @@ class ABScreen(PlanningScreen):
         except WorkbenchError as error:
             self._diff.show(look.text(f"{error} b chooses another.", look.BAD), "Prompt B")
             return
-        wordings = (one.wordings[wording_key(one, question.sample, question.condition)] for one in (a, b))
-        self._diff.show(wording_diff(*wordings), f"From A {a.name} to B {b.name}")
+        self._diff.show(prompt_diff(a, b, question), f"From A {a.name} to B {b.name}")
 
     def _row(self, index: int, width: int) -> Content:
         a, b = self._flips[index]

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from workbench.engine.progress import Stream
 from workbench.errors import WorkbenchError
-from workbench.providers.local import CAVEAT, MODELS
+from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import SCORINGS, Cell, Result, Sample, Scores
 from workbench.store import results
 from workbench.store.database import Store
@@ -194,7 +194,7 @@ class BenchScreen(PlanningScreen):
             advice = "Press r to run this sample, or R to run them all."
             if self.workspace.runner.busy:
                 advice = "No response yet. The run that is going, or one that is queued, may bring it."
-            if model.removeprefix("local:") in MODELS:
+            if is_embedded(model):
                 advice += f"\n\n{model} {CAVEAT} It is downloaded on first use; m offers other models."
             result = self._results.get(view.latest[place][0]) if place in view.latest else None
             sides.append(Side(f"{look.letter(number)} {model}", result, self._streams.get(place), advice))

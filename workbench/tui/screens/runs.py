@@ -26,8 +26,9 @@ from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.dialogs.data import import_results
 from workbench.tui.dialogs.export import export_run
-from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.dialogs.form import Form
 from workbench.tui.dialogs.models import ModelPicker
+from workbench.tui.dialogs.options import targets_field, typed_targets
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.screens.ab import ABScreen
 from workbench.tui.screens.base import COMMON_KEYS, WorkScreen
@@ -210,10 +211,9 @@ class RunsScreen(WorkScreen):
 
     def action_targets(self) -> None:
         async def accept(typed: str) -> None:
-            targets = tuple(typed.replace(",", " ").split())
+            targets = typed_targets(typed)
             read_targets(targets)
             self._targets = targets
             self.reload_now()
 
-        field = Field("targets", " ".join(self._targets), "as in accuracy=90 latency=2 cost=0.001")
-        self.app.push_screen(Form("Targets", [field], accept))
+        self.app.push_screen(Form("Targets", [targets_field(self._targets)], accept))

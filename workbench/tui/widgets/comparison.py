@@ -8,9 +8,11 @@ from difflib import SequenceMatcher
 from textual.content import Content
 
 from workbench.analysis.comparison import Comparison, Comparisons
-from workbench.records import Wording
+from workbench.engine.planning import Question
+from workbench.records import Prompt
 from workbench.reports.comparison import caveats, changes, difference, p_value, trade_offs, verdict
 from workbench.reports.run import metric_title
+from workbench.suites.prompts import wording_key
 from workbench.text import percent
 from workbench.tui import look
 
@@ -30,8 +32,9 @@ def _word_diff(old: str, new: str) -> Content:
     return Content().join(parts)
 
 
-def wording_diff(old: Wording, new: Wording) -> Content:
-    """What `new` drops is struck out, and what it adds is underlined."""
+def prompt_diff(before: Prompt, after: Prompt, question: Question) -> Content:
+    """In the wordings that serve the question, what is dropped is struck out, and what is added is underlined."""
+    old, new = (one.wordings[wording_key(one, question.sample, question.condition)] for one in (before, after))
     parts = (("system", old.system, new.system), ("user", old.user, new.user))
     return look.lines(*(look.lines(look.text(name, look.KEY), _word_diff(a, b)) for name, a, b in parts))
 
