@@ -10,7 +10,8 @@ from workbench.store.database import Store
 
 
 def _lock_file(store: Store, run_id: int) -> Path:
-    return Path(f"{store.path.resolve()}-run{run_id}.lock")
+    """Never removed: whoever waited on a removed file would hold it while a newcomer held its successor."""
+    return Path(f"{store.path.resolve()}-locks") / str(run_id)
 
 
 def _lock(path: Path, wait: float) -> sqlite3.Connection | None:
@@ -29,17 +30,14 @@ def _lock(path: Path, wait: float) -> sqlite3.Connection | None:
 def claim(store: Store, run_id: int) -> Iterator[None]:
     path = _lock_file(store, run_id)
     try:
+        path.parent.mkdir(exist_ok=True)
         lock = _lock(path, 0.5)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         raise WorkbenchError(f"{path}: cannot be created. Check the folder's permissions and the disk.") from error
     if lock is None:
         raise WorkbenchError(f"Run {run_id} is still going elsewhere. Let it finish, or stop it first.")
-    try:
-        with closing(lock):
-            yield
-    finally:
-        with suppress(OSError):
-            path.unlink()
+    with closing(lock):
+        yield
 
 
 def is_claimed(store: Store, run_id: int) -> bool:
