@@ -1,7 +1,6 @@
-"""The config file, keys, and where the workbench keeps its files."""
+"""The config file, and where the workbench keeps its files."""
 
 import os
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,7 +12,6 @@ import platformdirs
 from workbench.errors import WorkbenchError
 
 APP = "rgb-workbench"
-_SECRETS: set[str] = set()
 
 
 def data_folder() -> Path:
@@ -64,54 +62,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise WorkbenchError(f"{path}: not valid TOML: {error}.") from error
 
 
-def variable(name: str) -> str | None:
-    """A value from the environment, else from `.env` in the working folder, else from beside the config."""
-    value = os.environ.get(name)
-    for path in (Path(".env"), config_path().with_name(".env")):
-        if not value and path.is_file():
-            from dotenv import dotenv_values  # saves 20 ms where there is no .env
-
-            try:
-                value = dotenv_values(path, encoding="utf-8-sig").get(name)
-            except (OSError, UnicodeDecodeError) as error:
-                raise WorkbenchError(f"{path}: cannot be read as UTF-8 text. Save it again.") from error
-    return value.strip() if value else None
-
-
-def secret(name: str) -> str | None:
-    """Like `variable`, and from then on `redact` hides the value."""
-    value = variable(name)
-    if value:
-        _SECRETS.add(value)
-    return value
-
-
-def save_secret(name: str, value: str) -> Path:
-    """Keep a key in the `.env` beside the config file, for this user's eyes only."""
-    from dotenv import set_key
-
-    path = config_path().with_name(".env")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(0o600)
-        set_key(path, name, value)
-    except (OSError, UnicodeError) as error:
-        raise WorkbenchError(f"{path}: cannot be written ({getattr(error, 'strerror', 'not UTF-8')}).") from error
-    return path
-
-
-def redact(text: str) -> str:
-    """Servers quote keys back in error messages, and URLs can hold passwords."""
-    for value in tuple(_SECRETS):
-        if len(value) >= 6:
-            text = text.replace(value, "[key]")
-    return re.sub(r"(?<=://)[^/@\s]+@", "", text)
-
-
 @dataclass(frozen=True, slots=True)
 class Endpoint:
     base_url: str
     key_env: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,13 +98,15 @@ class Config:
     phrases: PhraseSettings = PhraseSettings()
     timeout: float | None = None
     author: str | None = None
+    deadline: float | None = None
 
 
 _NUMBER = (int, float)
 _TYPE_NAMES = {str: "text in quotes", list: "a list of texts", dict: "a table", _NUMBER: "a number"}
 _FIELDS: dict[type, dict[str, Any]] = {
-    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "timeout": _NUMBER, "author": str},
-    Endpoint: {"base_url": str, "key_env": str},
+    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "author": str}
+    | dict.fromkeys(("timeout", "deadline"), _NUMBER),
+    Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
     Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
     PhraseSettings: dict.fromkeys(("rejection", "error", "disable"), list)
     | dict.fromkeys(("threshold", "name_threshold"), _NUMBER),
@@ -165,6 +123,8 @@ def _table(shape: type, table: Any, place: str, required: tuple[str, ...] = ()) 
         texts = not isinstance(value, list) or all(isinstance(item, str) and item.strip() for item in value)
         if not isinstance(value, fields[key]) or isinstance(value, bool) or not texts:
             raise WorkbenchError(f'{place}: "{key}" must be {_TYPE_NAMES[fields[key]]}.')
+        if key in ("headers", "query") and not all(isinstance(item, str) for item in value.values()):
+            raise WorkbenchError(f'{place}: every value in "{key}" must be text in quotes.')
         low, high = (50, 100) if key.endswith("threshold") else (0, 1e9)
         if isinstance(value, _NUMBER) and not low <= value <= high:
             raise WorkbenchError(f'{place}: "{key}" must be between {low} and {high:,.0f}.')

@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.scripts import Bucket, Window
 from workbench.engine.pacing import Pacer
+from workbench.providers.allowances import allowances, seconds_until
 from workbench.providers.base import Allowance
-from workbench.providers.faults import allowances, seconds_until
 
 
 def simulate(admits, count=300, retry_after=None):

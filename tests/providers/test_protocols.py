@@ -16,7 +16,7 @@ def test_a_response_is_stored_with_its_usage_timing_and_reasoning(provider, serv
     cli(f"run -m {provider}:x --data cases.jsonl")
     columns = "response, reasoning, correct, input_tokens, output_tokens, first_token_s <= latency_s, truncated"
     assert sql(f"SELECT {columns} FROM results") == [("word\u2028 0", "Let me see.", 1, 100, 10, 1, 0)]
-    assert server.calls[0].key == ("none" if provider == "ollama" else KEY)
+    assert server.calls[0].key == ("" if provider == "ollama" else KEY)
     assert server.calls[0].body["messages"] == [{"role": "user", "content": "Say 0"}]
 
 

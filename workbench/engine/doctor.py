@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.config import Config, config_path, load_config, secret
+from workbench.config import Config, config_path, load_config
 from workbench.errors import WorkbenchError
 from workbench.exchange.datasets import list_datasets, load_dataset
 from workbench.exchange.prompts import load_prompt, prompt_names
+from workbench.keys import secret
 from workbench.providers import make_provider, provider_for
 from workbench.providers.catalogue import list_all, listable
 from workbench.providers.local import MODELS, model_file
@@ -62,7 +63,7 @@ def _models(config: Config, wanted: Sequence[str]) -> Iterator[Checkup]:
         try:
             provider_for(model, config).check()
             offered = listings.get(model.partition(":")[0])
-            fine = offered is None or model in offered.models
+            fine = offered is None or bool({model, f"{model}:latest"} & set(offered.models))
             yield Checkup("models", model, fine, "ready" if fine else "not in its provider's list")
         except WorkbenchError as error:
             yield Checkup("models", model, False, str(error))

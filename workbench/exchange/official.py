@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.config import data_folder, redact, write_file
+from workbench.config import data_folder, write_file
 from workbench.errors import WorkbenchError
+from workbench.keys import redact
 
 _LARGEST = 200 << 20
 

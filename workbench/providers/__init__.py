@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from workbench.config import Config
 from workbench.errors import WorkbenchError
+from workbench.providers.anthropic import Anthropic
 from workbench.providers.application import Application
 from workbench.providers.base import Provider
-from workbench.providers.chat import Compatible, Groq, Ollama, OpenAI
+from workbench.providers.chat import Compatible, Groq, OpenAI
 from workbench.providers.local import Local
-from workbench.providers.messages import Anthropic
+from workbench.providers.ollama import Ollama
 
 PROVIDERS: dict[str, Callable[[str, Config], Provider]] = {
     "local": Local,
@@ -26,7 +27,7 @@ def provider_names(config: Config) -> list[str]:
 
 def make_provider(prefix: str, model: str, config: Config) -> Provider:
     if prefix in config.endpoints:
-        return Compatible(model, config.endpoints[prefix], config.timeout)
+        return Compatible(model, config, config.endpoints[prefix])
     if prefix not in PROVIDERS:
         raise WorkbenchError(f'"{prefix}" is not a provider. Use {", ".join(provider_names(config))}.')
     return PROVIDERS[prefix](model, config)

@@ -12,8 +12,7 @@ from typing import Any
 
 from workbench.config import Config
 from workbench.errors import WorkbenchError
-from workbench.providers.base import Fault, Listener, Progress, Provider, Remedy
-from workbench.providers.streaming import count
+from workbench.providers.base import Fault, Listener, Progress, Provider, Remedy, count
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
 
@@ -60,7 +59,7 @@ class Application(Provider):
     concurrency = 1  # the function may not be safe to call twice at once
 
     def __init__(self, model: str, config: Config) -> None:
-        super().__init__(model)
+        super().__init__(model, config)
         self.endpoint = "python"
         self._function: Callable[..., Any] | None = None
         self._arguments: list[tuple[inspect.Parameter, str]] = []

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
-from workbench.config import redact
-from workbench.records import Request, Response
-from workbench.text import one_line
+from workbench.config import Config
+from workbench.keys import redact
+from workbench.records import Request, Response, Usage
+from workbench.text import encodable, one_line
 
 
 class Remedy(Enum):
@@ -20,25 +21,53 @@ class Remedy(Enum):
     COME_BACK_LATER = auto()
 
 
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    """One rate limit as a reply states it. `reset` is in seconds from now, until it is full again."""
+
+    remaining: int
+    reset: float
+    limit: int | None = None
+
+    @property
+    def rate(self) -> float | None:
+        """What comes back each second, where that can be told."""
+        return (
+            (self.limit - self.remaining) / self.reset
+            if self.reset and self.limit and self.limit > self.remaining
+            else None
+        )
+
+
 class Fault(Exception):
     """A request that gave no whole answer. Its message is safe to store and show."""
 
     def __init__(self, remedy: Remedy, message: str, retry_after: float | None = None) -> None:
-        super().__init__(one_line(redact(message), 600))
+        super().__init__(one_line(redact(encodable(message)), 700))
         self.remedy, self.retry_after = remedy, retry_after
+        self.allowances: Mapping[str, Allowance] = {}
+        self.quota: tuple[Allowance, int] | None = None
+        """A spent daily quota, and how much of it the request wanted."""
+        self.usage = Usage()
+        """What the provider billed all the same."""
+        self.cost: float | None = None
+
+    @property
+    def kind(self) -> str:
+        """The same for faults that differ only in their details."""
+        return str(self).partition(":")[0]
 
 
 class Unreachable(Fault):
     """No connection could be made."""
 
 
-@dataclass(frozen=True, slots=True)
-class Allowance:
-    """One rate limit as a reply's headers state it. `reset` is in seconds from now."""
+class Blocked(Fault):
+    """The provider would not let this prompt, or its answer, through."""
 
-    remaining: int
-    reset: float
-    limit: int | None = None
+
+class TooLarge(Fault):
+    """The prompt, the output limit, or the two together are more than the model takes."""
 
 
 class Listener(Protocol):
@@ -72,8 +101,14 @@ class Provider:
     states_cost = False
     """Whether a response may bring its own cost."""
 
-    def __init__(self, model: str) -> None:
+    elsewhere: str | None = None
+    """Where requests go, if that is not the provider's own address."""
+    usual_deadline = 1800.0
+
+    def __init__(self, model: str, config: Config) -> None:
         self.model = model
+        self.deadline = config.deadline or (20 * config.timeout if config.timeout else self.usual_deadline)
+        """The seconds that all of a request's attempts may take together."""
 
     def check(self) -> None:
         """Raise WorkbenchError if the set-up rules out any request, as a missing key does."""
@@ -91,3 +126,8 @@ class Provider:
 
     async def close(self) -> None:
         """Let go of connections."""
+
+
+def count(value: object) -> int | None:
+    """A token count, if the server sent a sensible one."""
+    return value if isinstance(value, int) and 0 <= value < 2**40 else None

@@ -84,10 +84,11 @@ def serve(model: str, progress: Progress) -> Server:
 class Local(Compatible):
     concurrency = 1  # more at once only slows a CPU down
     free = True
+    usual_timeout, usual_deadline = 600.0, 3600.0
 
     def __init__(self, model: str, config: Config) -> None:
-        super().__init__(model, Endpoint("http://127.0.0.1"), config.timeout or 600)
-        self._key = ""
+        super().__init__(model, config, Endpoint("http://127.0.0.1"))
+        self._key, self.elsewhere = "", None
         path = model_file(model)
         # The port changes with every start, and a user's file may change under the same name.
         own = model not in MODELS and path.is_file()
@@ -102,7 +103,7 @@ class Local(Compatible):
 
     async def open(self, progress: Progress) -> None:
         server = await in_daemon_thread(lambda: serve(self.model, progress))
-        self._base_url, self._key = f"{server.address}/openai/v1", server.key
+        self.base_url, self._key = f"{server.address}/openai/v1", server.key
         await super().open(progress)
 
     async def list_models(self) -> list[str]:

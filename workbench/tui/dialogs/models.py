@@ -3,8 +3,9 @@
 from textual.app import ComposeResult
 from textual.widgets import Input, Static
 
-from workbench.config import Config, save_secret
+from workbench.config import Config
 from workbench.errors import WorkbenchError
+from workbench.keys import save_secret
 from workbench.providers import provider_for
 from workbench.providers.catalogue import Listing, list_all, listable
 from workbench.providers.local import CAVEAT, is_embedded

@@ -1,0 +1,89 @@
+"""Providers that are reached through their makers' SDKs."""
+
+import importlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from workbench.providers.base import Progress
+from workbench.providers.connecting import own_certificates, proxy_for
+from workbench.providers.faults import Refusal
+from workbench.providers.remote import Incoming, RemoteProvider, chat_models
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Request
+
+
+class SdkProvider(RemoteProvider):
+    sdk_name: str
+    client_name: str
+    client: Any = None
+    _sdk: Any = None
+    _create: Any = None
+
+    def resource(self) -> Any:
+        """The part of the client whose `create` asks for a response."""
+        raise NotImplementedError
+
+    def body(self, request: Request) -> dict[str, Any]:
+        return {"messages": request.messages}
+
+    def withheld_headers(self) -> list[str]:
+        """Those that the SDK would add from the environment, and that are not meant for this server."""
+        return []
+
+    def _connect(self) -> None:
+        sdk = self._sdk = importlib.import_module(self.sdk_name)
+        headers, query = self.headers_and_query()
+        given = {name.lower() for name in headers}
+        self.client = getattr(sdk, self.client_name)(
+            api_key=self.key(),
+            base_url=self.base_url,
+            max_retries=0,
+            timeout=self.timeout,
+            default_headers={name: sdk.Omit() for name in self.withheld_headers() if name.lower() not in given}
+            | headers,
+            default_query=query,
+            http_client=sdk.DefaultAioHttpClient(
+                # The engine sets the concurrency, so the pool must not.
+                limits=type(sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=None),
+                trust_env=False,
+                proxy=proxy_for(self.base_url),
+                verify=own_certificates() or True,
+            ),
+        )
+        self._create = self.resource().with_streaming_response.create  # loads more of the SDK
+
+    async def open(self, progress: Progress) -> None:
+        # In a thread, so that other models go on during an import of up to 2 s, and no latency includes it.
+        await in_daemon_thread(self._connect)
+
+    async def close(self) -> None:
+        if self.client is not None:
+            await self.client.close()
+
+    @asynccontextmanager
+    async def send(
+        self, request: Request, parameters: dict[str, Any], stream: bool, timeout: float
+    ) -> AsyncIterator[Incoming]:
+        # As extras, any parameter is sent, and the messages skip the SDK's walk through their types (0.4 ms).
+        extra = parameters | self.body(request)
+        cap = {"max_tokens": extra.pop("max_tokens")} if "max_tokens" in extra else {}
+        try:
+            async with self._create(
+                model=self.model, messages=[], extra_body=extra, stream=stream, timeout=timeout, **cap
+            ) as raw:
+                yield raw.headers, raw.iter_bytes()
+        except self._sdk.APIStatusError as error:
+            raise _refusal(error) from error
+
+    async def list_models(self) -> list[str]:
+        try:
+            page = await self.client.models.list()
+            models = [model async for model in page] if hasattr(page, "__aiter__") else page.data
+            return chat_models(str(model.id) for model in models if getattr(model, "active", True))
+        except Exception as error:
+            raise self.fault(_refusal(error) if isinstance(error, self._sdk.APIStatusError) else error) from error
+
+
+def _refusal(error: Any) -> Refusal:
+    return Refusal(error.status_code, error.body, error.response.headers)
