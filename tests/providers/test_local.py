@@ -1,11 +1,14 @@
 """The embedded model for real: SmolLM2-135M, downloaded from the model hub on the first run."""
 
+import filecmp
+import shutil
 import urllib.error
 import urllib.request
 
 import pytest
 
-from workbench.providers.local import serve
+from workbench.providers import local
+from workbench.providers.local import model_file, serve
 
 
 @pytest.fixture
@@ -45,3 +48,18 @@ def test_a_prompt_that_is_too_long_fails_alone(embedded, cli, jsonl, sql):
 def test_a_damaged_file_is_named(cli, home):
     (home / "broken.gguf").write_bytes(b"GGUF")
     assert "broken.gguf is not a model" in cli("run -m local:broken.gguf --limit 1", status=1).err
+
+
+def test_a_cached_model_with_damaged_weights_is_made_again(embedded, cli, home, monkeypatch):
+    sound = model_file("smollm2-135m")
+    monkeypatch.setattr(local, "cache_folder", lambda: home)
+    copy = (
+        shutil.copytree(sound.parent, home / "models", ignore=shutil.ignore_patterns("*360m*", "*1.7b*")) / sound.name
+    )
+    with copy.open("r+b") as file:
+        file.seek(50_000_000)
+        file.write(bytes(4096))
+    assert (
+        "is damaged, so it is made again" in cli("run -m local:smollm2-135m --task cases --limit 1 --max-tokens 2").err
+    )
+    assert filecmp.cmp(copy, sound, shallow=False)

@@ -1,6 +1,6 @@
 """The contract between the engine and a model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
@@ -104,6 +104,8 @@ class Provider:
     elsewhere: str | None = None
     """Where requests go, if that is not the provider's own address."""
     usual_deadline = 1800.0
+    notices: Sequence[str] = ()
+    """What `open` found that the user should be told."""
 
     def __init__(self, model: str, config: Config) -> None:
         self.model = model

@@ -59,7 +59,7 @@ def connection_fault(error: Exception, address: str, proxy: str | None) -> Fault
     while (cause := causes[-1].__cause__ or causes[-1].__context__) and len(causes) < 8:
         causes.append(cause)
     names = " ".join(type(cause).__name__ for cause in causes)
-    if failed := next((cause for cause in causes if isinstance(cause, ssl.SSLCertVerificationError)), None):
+    if failed := next((cause for cause in reversed(causes) if isinstance(cause, ssl.SSLCertVerificationError)), None):
         return Unreachable(
             Remedy.STOP_MODEL,
             f"the certificate of {address} is not trusted ({getattr(failed, 'verify_message', failed)}). "

@@ -25,6 +25,7 @@ class Server:
     process: "subprocess.Popen[str]"
     address: str
     key: str
+    notices: list[str]
 
 
 _servers: dict[Path, Server] = {}
@@ -69,13 +70,16 @@ def serve(model: str, progress: Progress) -> Server:
         print(
             json.dumps({"path": str(path), "repository": MODELS.get(model), "key": key}), file=process.stdin, flush=True
         )
+        notices: list[str] = []
         for line in process.stdout:
             report = json.loads(line) if line.startswith("{") else {}
             if "address" in report:
-                _servers[path] = Server(process, report["address"], key)
+                _servers[path] = Server(process, report["address"], key, notices)
                 return _servers[path]
             if "error" in report:
                 raise WorkbenchError(report["error"])
+            if "notice" in report:
+                notices.append(report["notice"])
             if "step" in report:
                 progress(f"{report['step']} {model}", report["done"], report["total"])
         raise WorkbenchError(f"{path}: llama.cpp stopped while loading it (exit {process.wait()}).")
@@ -104,6 +108,7 @@ class Local(Compatible):
     async def open(self, progress: Progress) -> None:
         server = await in_daemon_thread(lambda: serve(self.model, progress))
         self.base_url, self._key = f"{server.address}/openai/v1", server.key
+        self.notices = [server.notices.pop() for _ in range(len(server.notices))]
         await super().open(progress)
 
     async def list_models(self) -> list[str]:

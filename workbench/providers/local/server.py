@@ -1,10 +1,12 @@
 """The child process: fetches and converts the model if need be, then serves it until its parent ends."""
 
+import hashlib
 import io
 import json
 import os
 import sys
 import threading
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +36,27 @@ def _download(repository: str) -> dict[str, Path]:
             _report(step="Downloading", done=int(self.n), total=int(self.total or 0))
 
     _report(step="Downloading", done=0, total=0)
-    return {name: Path(hf_hub_download(repository, name, tqdm_class=Reporter)) for name in _FILES}
+    files = {name: Path(hf_hub_download(repository, name, tqdm_class=Reporter)) for name in _FILES}
+    weights = files[_FILES[-1]].resolve()
+    with weights.open("rb") as file:  # the hub's cache names a large file by its SHA-256
+        damaged = len(weights.name) == 64 and hashlib.file_digest(file, "sha256").hexdigest() != weights.name
+    if damaged:
+        hf_hub_download(repository, _FILES[-1], tqdm_class=Reporter, force_download=True)
+    return files
+
+
+def _checksum(path: Path) -> str:
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 22):
+            value = zlib.crc32(block, value)
+    return f"{path.stat().st_size} {value:08x}"
+
+
+def _is_sound(path: Path) -> bool:
+    """llama.cpp loads a file with damaged weights, and then answers nonsense."""
+    kept = path.with_suffix(".checksum")
+    return path.exists() and kept.exists() and kept.read_bytes() == _checksum(path).encode()
 
 
 def _start(path: Path, key: str) -> Any:
@@ -60,12 +82,16 @@ def main() -> None:
     watcher.start()
     trouble = f"{repository} could not be downloaded from huggingface.co. Check the connection and the disk"
     try:
-        if repository and not path.exists():
+        if repository and not _is_sound(path):
+            if path.exists() and path.with_suffix(".checksum").exists():
+                _report(notice=f"{path} is damaged, so it is made again.")
+                trouble = f"{path} is damaged, and {trouble}"
             from workbench.providers.local.convert import convert
 
             files = _download(repository)
             trouble = f"{path} could not be written"
             convert(files, path, lambda done, total: _report(step="Converting", done=done, total=total))
+            path.with_suffix(".checksum").write_text(_checksum(path))
         trouble = f"{path} is not a model that llama.cpp can load. If it is damaged, delete it"
         _report(step="Loading", done=0, total=0)
         server = _start(path, order["key"])
