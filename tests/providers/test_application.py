@@ -1,3 +1,5 @@
+import json
+import subprocess
 import sys
 
 import pytest
@@ -56,3 +58,41 @@ def test_its_stages_show_where_time_and_money_go(application, cli):
 def test_one_that_cannot_be_called_is_an_error_before_the_run(application, cli, source, cause):
     application(source)
     assert cause in cli(RUN, status=2).err
+
+
+def test_one_that_always_raises_stops_the_model_and_shows_no_key(application, cli, cases, monkeypatch):
+    cases(30)
+    monkeypatch.setenv("SEARCH_API_KEY", "hunter2hunter2")
+    application("import os\ndef answer(q): raise KeyError(q + os.environ['SEARCH_API_KEY'])")
+    ran = cli(RUN, "--data", "cases.jsonl", status=1)
+    assert (ran.json["failed"], ran.json["pending"], "hunter2" in ran.out + ran.err) == (5, 25, False)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "return float('nan')",
+        "return {'answer': 'x', 'cost': 10**400}",
+        "return {'answer': b'x'}",
+        "raise asyncio.CancelledError",
+        "asyncio.current_task().cancel(); await asyncio.sleep(1)",
+        "raise KeyboardInterrupt",
+        "await asyncio.sleep(1000)",
+    ],
+)
+def test_an_odd_ending_fails_that_request_alone(odd, application, cli, configure):
+    configure("timeout = 2" if "1000" in odd else "")
+    application(f"import asyncio\nasync def answer(q):\n if q == 'Say 1': {odd}\n return q")
+    ran = cli(RUN, "--data", "cases.jsonl", status=1)
+    assert (ran.json["failed"], ran.figure()["n"]) == (1, 2)
+
+
+def test_neither_its_subprocesses_nor_its_hanging_spoil_the_json(application, configure):
+    configure("timeout = 2")
+    application(
+        "import atexit, os, time\nos.system('echo loading')\natexit.register(print, 'bye')\n"
+        "def answer(q):\n os.system('echo noise')\n time.sleep(1000 if q == 'Say 1' else 0)\n return q"
+    )
+    command = [sys.executable, "-m", "workbench", *RUN.split(), "--data", "cases.jsonl"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
+    assert (report["failed"], report["pending"]) == (1, 0)

@@ -1,12 +1,13 @@
 """Results to stdout; progress and messages to stderr."""
 
 import json
+import os
 import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from workbench.text import escaped_json, visible
 
@@ -21,9 +22,22 @@ def say(message: str) -> None:
         print(visible(message), file=sys.stderr, flush=True)
 
 
+_results: TextIO | None = None
+
+
+def reserve_stdout() -> None:
+    """From now on only results reach stdout: not a `python:` function's subprocesses, threads or exit handlers."""
+    global _results
+    if _results is None and sys.stdout and sys.stdout is sys.__stdout__:
+        sys.stdout.flush()
+        _results = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
+        os.dup2(2, 1)
+
+
 def write(parts: Iterable[str], path: Path | None = None) -> None:
     if path is None:
-        sys.stdout.writelines(parts)
+        (_results or sys.stdout).writelines(parts)
+        (_results or sys.stdout).flush()
         return
     from workbench.exchange.exporting import save_text
 
@@ -32,7 +46,7 @@ def write(parts: Iterable[str], path: Path | None = None) -> None:
 
 
 def _page(path: Path | None = None) -> tuple[int, bool]:
-    on_screen = path is None and sys.stdout.isatty()
+    on_screen = path is None and (_results or sys.stdout).isatty()
     return shutil.get_terminal_size().columns if on_screen else 160, on_screen
 
 

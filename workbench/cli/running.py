@@ -8,7 +8,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import ListCommand, examples, open_store
-from workbench.cli.output import say, show, show_json
+from workbench.cli.output import reserve_stdout, say, show, show_json
 from workbench.cli.reporting import print_run
 
 if TYPE_CHECKING:
@@ -31,7 +31,11 @@ _run_options = options.stack(
     click.option("--limit", type=int, help="Samples per condition."),
     click.option("--repeats", type=int, default=1, help="Independent requests per sample."),
     click.option("--temperature", type=float, help="Default: the model's own."),
-    click.option("--max-tokens", type=int, help="The output limit. Default: 1024; 4096 for ifeval."),
+    click.option(
+        "--max-tokens",
+        type=int,
+        help="The output limit. Default: 1024, 4096 for ifeval, and more if reasoning needs it.",
+    ),
     options.concurrency,
     options.max_cost,
     click.option("--fresh", is_flag=True, help="Ask anew instead of reusing stored responses."),
@@ -87,6 +91,7 @@ def _start(dry_run: bool, format: str, output: Path | None, scoring: str, **sett
     from workbench.engine.planning import check_models, make_plan, write_plan
     from workbench.records import RunSpec
 
+    reserve_stdout()
     config, spec = load_config(), RunSpec(**settings)
     reader = open_store(write=False)
     plan = make_plan(reader, spec)
@@ -144,6 +149,7 @@ def resume(run_id: int | None, format: str, output: Path | None, scoring: str, *
     from workbench.config import load_config
     from workbench.engine.running import reopen
 
+    reserve_stdout()
     config, store = load_config(), open_store()
     return _execute(store, reopen(store, run_id, config, **changes), config, format, output, scoring)
 

@@ -10,7 +10,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
-from workbench.cli.output import say, show, write
+from workbench.cli.output import reserve_stdout, say, show, write
 from workbench.cli.reporting import print_run
 from workbench.text import json_line, one_line, plural
 
@@ -83,6 +83,7 @@ def judge(run_id: int | None, model: str, borderline: bool, format: str, output:
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection
 
+    reserve_stdout()
     store = open_store()
     run_id = get_run(store, run_id).id
     selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")

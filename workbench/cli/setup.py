@@ -6,7 +6,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import database_path, examples, open_store
-from workbench.cli.output import say, show, show_json, write
+from workbench.cli.output import reserve_stdout, say, show, show_json, write
 from workbench.text import visible
 
 
@@ -53,6 +53,7 @@ def doctor(models: tuple[str, ...], data: str | None, format: str) -> int:
     from workbench.engine.doctor import checkups
     from workbench.reports.blocks import Table
 
+    reserve_stdout()
     found = list(checkups(database_path(), models, data))
     if format == "json":
         show_json([asdict(checkup) for checkup in found])

@@ -1,20 +1,23 @@
 """`python:module:function`: the user's own application as the model."""
 
+import asyncio
 import contextlib
 import importlib
 import inspect
 import math
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from workbench.config import Config
 from workbench.errors import WorkbenchError
+from workbench.keys import notice_all_secrets, secret
 from workbench.providers.base import Fault, Listener, Progress, Provider, Remedy, count
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
+from workbench.text import encodable
 
 _OFFERED = ("question", "documents", "messages")
 
@@ -28,14 +31,22 @@ def _amount(value: Any, name: str) -> float:
 def _as_response(returned: Any, latency: float) -> Response:
     fields = returned if isinstance(returned, Mapping) else {"answer": returned}
     answer, tokens, stages = fields.get("answer"), fields.get("token_usage") or {}, fields.get("stages") or {}
-    if not isinstance(answer, str | int | float):
-        got = f"a dict with {list(fields)}" if "answer" not in fields else type(answer).__name__
+    if not isinstance(answer, str | int | float) or answer != answer:
+        got = (
+            f"a dict with {list(fields)}"
+            if "answer" not in fields
+            else "NaN"
+            if isinstance(answer, float)
+            else type(answer).__name__
+        )
         raise Fault(Remedy.FAIL_REQUEST, f'the function must return a string or a dict with "answer", not {got}')
     nested = isinstance(stages, Mapping) and all(isinstance(stage, Mapping) for stage in stages.values())
     if not nested or not isinstance(tokens, Mapping):
         raise Fault(Remedy.FAIL_REQUEST, '"token_usage" must be a dict, and "stages" a dict of dicts')
     stages = {
-        str(name): {key: _amount(stage[key], key) for key in ("seconds", "cost") if stage.get(key) is not None}
+        encodable(str(name)): {
+            key: _amount(stage[key], key) for key in ("seconds", "cost") if stage.get(key) is not None
+        }
         for name, stage in stages.items()
     }
     costs = [stage["cost"] for stage in stages.values() if "cost" in stage]
@@ -50,7 +61,12 @@ def _as_response(returned: Any, latency: float) -> Response:
 
 
 def _failure(error: BaseException) -> Fault:
-    return Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {error}")
+    notice_all_secrets()
+    try:
+        words = str(error)
+    except Exception:
+        words = ""
+    return Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {words}".removesuffix(": "))
 
 
 class Application(Provider):
@@ -61,6 +77,10 @@ class Application(Provider):
     def __init__(self, model: str, config: Config) -> None:
         super().__init__(model, config)
         self.endpoint = "python"
+        self.deadline = config.deadline or config.timeout or self.deadline
+        for endpoint in config.endpoints.values():
+            if endpoint.key_env:
+                secret(endpoint.key_env)
         self._function: Callable[..., Any] | None = None
         self._arguments: list[tuple[inspect.Parameter, str]] = []
 
@@ -103,17 +123,33 @@ class Application(Provider):
         positional = [offered[name] for p, name in self._arguments if p.kind is p.POSITIONAL_ONLY]
         keywords = {p.name: offered[name] for p, name in self._arguments if p.kind is not p.POSITIONAL_ONLY}
 
-        def call() -> Any:
+        def call() -> tuple[Any, float]:
+            started = time.perf_counter()
             try:
-                return function(*positional, **keywords)
+                return function(*positional, **keywords), time.perf_counter() - started
             except BaseException as error:  # sys.exit() in the application fails one request, not the run
                 raise _failure(error) from error
 
-        started = time.perf_counter()
-        returned = await in_daemon_thread(call)
-        if inspect.isawaitable(returned):
-            try:
-                returned = await returned
-            except (Exception, SystemExit) as error:
-                raise _failure(error) from error
-        return _as_response(returned, time.perf_counter() - started)
+        returned, latency = await in_daemon_thread(call)
+        try:
+            if inspect.isawaitable(returned):
+                # As a task of its own, so that a cancellation inside it is told from the run's.
+                returned, more = await asyncio.shield(task := asyncio.create_task(_awaited(returned)))
+                latency += more
+            return _as_response(returned, latency)
+        except asyncio.CancelledError:
+            task.cancel()
+            task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            raise
+        except Fault:
+            raise
+        except Exception as error:  # from a returned object's own methods
+            raise _failure(error) from error
+
+
+async def _awaited(returned: Awaitable[Any]) -> tuple[Any, float]:
+    started = time.perf_counter()
+    try:
+        return await returned, time.perf_counter() - started
+    except BaseException as error:
+        raise _failure(error) from error
