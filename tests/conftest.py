@@ -123,7 +123,7 @@ def cli(capsys, monkeypatch):
         with pytest.raises(SystemExit) as stop:
             command_line.main()
         ran = Ran(stop.value.code or 0, *capsys.readouterr())
-        assert ran.status == status, ran.err
+        assert status in (None, ran.status), ran.err
         return ran
 
     return run

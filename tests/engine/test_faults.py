@@ -86,7 +86,7 @@ def test_waiting_is_shown_with_its_reason_and_a_countdown(server, cli, cases):
     empty = {
         "x-ratelimit-remaining-tokens": "0",
         "x-ratelimit-reset-tokens": "1.2s",
-        "x-ratelimit-limit-tokens": "8000",
+        "x-ratelimit-limit-tokens": "100",
     }
     server.script = lambda call: Reply(says_the_word(call), headers=empty)
     assert "groq:x: the allowance of tokens is used up, 0:0" in cli(RUN, "groq:x", "--concurrency", 1).err
@@ -103,3 +103,17 @@ def test_odd_responses_are_stored_and_exported(provider, sent, stored, server, c
     server.script = lambda call: sent.replace(" ", "_") if len(sent) > 100 else sent
     cli(RUN, f"{provider}:x")
     assert sql("SELECT response FROM results")[0][0] == cli("export").lines[0]["response"] == stored.replace(" ", "_")
+
+
+def test_a_steadily_refilling_daily_quota_says_when_the_rest_will_fit(server, cli, cases):
+    cases(20)
+    words = "Rate limit reached on requests per day (RPD): Limit 1000, Used 1000, Requested 1. Try again in 1m26.4s."
+    server.script = lambda call: Reply(status=429, error=words)
+    assert "The rest of the run, 20 requests, will fit in 28:48" in cli(RUN, "groq:x", status=1).err
+
+
+def test_a_daily_quota_that_the_headers_show_to_be_spent_ends_the_run(server, cli, cases):
+    cases(21)
+    spent = {f"x-ratelimit-{k}-requests": v for k, v in {"remaining": "0", "limit": "1000", "reset": "24h"}.items()}
+    server.script = lambda call: Reply("word", headers=spent)
+    assert "20 requests, will fit in 28:48" in cli(RUN, "groq:x", "--concurrency", 1, status=1).err

@@ -113,3 +113,19 @@ def test_a_response_is_never_changed(server, cases, cli, sql, database):
         sql("UPDATE responses SET raw = ''")
     with Store(database) as store:
         assert store.one("PRAGMA journal_mode") == ("wal",)
+
+
+@pytest.mark.parametrize("moved", [True, False])
+def test_a_database_that_is_moved_or_deleted_stops_the_spending(moved, server, cases, cli, database, home):
+    cases(200)
+
+    def script(call):
+        if call.number == 20:
+            database.rename(home / "moved.db") if moved else database.unlink()
+        return says_the_word(call)
+
+    server.script = script
+    assert "moved or deleted" in cli(RUN, status=2).err
+    assert len(server.calls) < 40
+    if moved:
+        assert cli("resume --db moved.db --format json").figure()["k"] == len(server.calls) == 200

@@ -1,5 +1,6 @@
 """The pacer against simulated limits, on a simulated clock."""
 
+import math
 import random
 
 import pytest
@@ -8,6 +9,7 @@ from tests.support.scripts import Bucket, Window
 from workbench.engine.pacing import Pacer
 from workbench.providers.allowances import allowances, seconds_until
 from workbench.providers.base import Allowance
+from workbench.records import Usage
 
 
 def simulate(admits, count=300, retry_after=None):
@@ -46,8 +48,38 @@ def test_a_stated_allowance_is_kept_to_without_any_refusal():
     for _ in range(2):
         assert pacer.wait(1, 1000)[0] == 0
         pacer.send(1, 1000)
-    assert pacer.wait(1, 1000) == (29, "the allowance of tokens is used up")
-    assert pacer.wait(30, 1000)[0] == 0
+    assert pacer.wait(1, 1000) == (pytest.approx(5), "the allowance of tokens is used up")
+    assert pacer.wait(6.01, 1000)[0] == 0
+
+
+@pytest.mark.parametrize("headers", [True, False])
+@pytest.mark.parametrize("real", [500, 1100, 2500])
+def test_a_nearly_spent_bucket_takes_little_more_than_its_refill(real, headers):
+    """Groq's 8,000 tokens a minute, with requests that are guessed at 1,000 and are really smaller or larger."""
+    pacer, now, level, rate, left, refusals = Pacer(), 0.0, 400.0, 8000 / 60, 20, 0
+    while left:
+        wait = pacer.wait(now, 1000)[0] + 0.01
+        now, level = now + wait, min(8000, level + wait * rate)
+        ticket, fits = pacer.send(now, 1000), level >= real
+        level, left, refusals = level - fits * real, left - fits, refusals + (not fits)
+        stated = {"tokens": Allowance(int(level), (8000 - level) / rate, 8000)} if headers else {}
+        if fits:
+            pacer.accepted(ticket, now, stated)
+            pacer.billed(1000, Usage(real - 20, 20))
+        else:
+            pacer.refused(ticket, now, math.ceil((real - level) / rate), stated)
+    assert now <= 1.05 * (20 * real - 400) / rate
+    assert refusals <= (3 if headers else 21)
+
+
+def test_after_an_early_refusal_the_stated_time_is_waited_and_no_more():
+    pacer = Pacer()
+    for ticket in [pacer.send(0, 100) for _ in range(8)]:
+        pacer.refused(ticket, 0, 5)
+    assert pacer.wait(0, 100)[0] == 5
+    for _ in range(50):
+        assert pacer.wait(5, 100)[0] == 0
+        pacer.send(5, 100)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
+import threading
+
 import pytest
 
 from tests.support.scripts import REJECTION, has_evidence, oracle, says_the_word
 from tests.support.server import Reply
+from workbench import suites
 
 RUN = "run -m groq:x --data cases.jsonl --format json"
 
@@ -132,3 +135,20 @@ def test_rescore_shows_and_then_applies_new_phrases_offline(server, cli, configu
     assert "rules have changed" in cli("report").out
     cli("rescore")
     assert cli("report --format json").figure("rejection_rate")["k"] == len(server.calls) == 2
+
+
+@pytest.mark.parametrize("concurrency", [1, 64])
+def test_max_cost_holds_when_the_server_bills_far_more_than_was_sent(concurrency, server, cli, cases, configure):
+    cases(100)
+    configure('[prices."groq:x"]\ninput = 1\noutput = 1\n[prices."groq:y"]\ninput = 1\noutput = 1')
+    server.script = lambda call: Reply("word", usage={"prompt_tokens": 300_000}, delay=0.02)
+    ran = cli(RUN, "-m", "groq:y", "--max-cost", 1, "--concurrency", concurrency, status=1)
+    assert ran.json["spent"] == pytest.approx(0.30001 * len(server.calls))
+    assert abs(ran.json["spent"] - 1) < 0.3
+
+
+def test_scoring_does_not_run_on_the_loop_that_times_requests(ten, cli, monkeypatch):
+    threads, score = set(), suites.score
+    monkeypatch.setattr(suites, "score", lambda *given: threads.add(threading.current_thread()) or score(*given))
+    cli(RUN)
+    assert threads and threading.main_thread() not in threads

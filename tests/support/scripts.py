@@ -1,5 +1,6 @@
 """Scripts for the server: models with known habits, and limits and faults to put in front of them."""
 
+import math
 import random
 import time
 import zlib
@@ -110,3 +111,21 @@ def limited(script, limit):
 def says_the_word(call):
     """Answers the `cases` fixture."""
     return call.user.replace("Say", "word")
+
+
+def groq_bucket(script, limit, rate, level, each):
+    """Tokens that come back steadily, stated in Groq's headers. Every request takes `each`."""
+    state = {"level": level, "at": None}
+
+    def answer(call):
+        state["level"] = min(limit, state["level"] + (call.at - (state["at"] or call.at)) * rate)
+        state["at"], fits = call.at, state["level"] >= each
+        state["level"] -= each * fits
+        stated = {"limit": limit, "remaining": int(state["level"]), "reset": f"{(limit - state['level']) / rate:.2f}s"}
+        headers = {f"x-ratelimit-{name}-tokens": str(value) for name, value in stated.items()}
+        if fits:
+            return Reply(script(call), headers=headers, usage={"prompt_tokens": each - 10})
+        wait = math.ceil((each - state["level"]) / rate)
+        return Reply(status=429, error="Rate limit reached (TPM)", headers=headers | {"retry-after": str(wait)})
+
+    return answer

@@ -1,45 +1,69 @@
 """Keeping a run under --max-cost, with the requests on their way counted in."""
 
 import asyncio
+import math
+from collections import defaultdict
+from dataclasses import dataclass
 
 from workbench.engine.estimating import input_tokens
 from workbench.engine.lane import Lane
 from workbench.records import Request, Response, Usage
 
+_MARGIN = 2.0  # on what a request is expected to cost at most
+
+
+@dataclass(slots=True)
+class _Bills:
+    """What a model's responses have cost so far."""
+
+    count: int = 0
+    dearest: float = 0.0
+    surprise: float = 1.0
+    """The most by which a bill was above its estimate."""
+    waiting: int = 0
+
 
 class Budget:
-    def __init__(self, limit: float, spent: float) -> None:
-        self.limit, self._spent = limit, spent
+    def __init__(self, limit: float) -> None:
+        self.limit, self.spent = limit, 0.0
         self._held: list[float] = []
-        self._dearest: dict[str, float] = {}
+        self._bills: dict[str, _Bills] = defaultdict(_Bills)
         self._settled = asyncio.Event()
+
+    def _estimate(self, lane: Lane, request: Request) -> float:
+        return lane.tariff.cost(Usage(input_tokens(request.messages), request.parameters["max_tokens"])) or 0.0
 
     async def reserve(self, lane: Lane, request: Request) -> float | None:
         """Set aside what the request may cost. None: the limit does not allow it."""
-        tokens = input_tokens(request.messages)
+        bills, estimate = self._bills[lane.model], self._estimate(lane, request)
         while True:
-            seen = self._dearest.get(lane.model)
-            least = seen if seen is not None else 0.0
-            most = lane.tariff.cost(Usage(tokens, request.parameters["max_tokens"]))
-            if most is None:  # an application, whose cost only its responses tell
-                most = self.limit if seen is None else 0.0
-            # Near the limit, requests go one at a time, so that it is passed by less than one of them.
-            if self._spent + sum(self._held) + max(most, least) <= self.limit or not self._held:
+            # A server may bill far more than was sent. So a model's first request goes alone, no more go at once
+            # than have been billed, and near the limit they go one at a time again.
+            most = _MARGIN * max(estimate * bills.surprise, bills.dearest) if bills.count else math.inf
+            fits = bills.waiting < bills.count and self.spent + sum(self._held) + most <= self.limit
+            if fits or not self._held:
                 break
             self._settled.clear()
             await self._settled.wait()
-        if not lane.provider.free and (self._spent >= self.limit or self._spent + least > self.limit + 1e-12):
+        if self.spent >= self.limit or self.spent + bills.dearest > self.limit + 1e-12:
             return None
-        self._held.append(max(most, least))
-        return self._held[-1]
+        self._held.append(most)
+        bills.waiting += 1
+        return most
 
-    def settle(self, lane: Lane, reserved: float, response: Response | None) -> None:
+    def settle(self, lane: Lane, request: Request, reserved: float, response: Response | None) -> None:
+        bills = self._bills[lane.model]
         self._held.remove(reserved)
+        bills.waiting -= 1
         self._settled.set()
-        if response is None or response.error is not None:
-            return
-        if response.cost is None:
+        if response is not None and response.cost is not None:
+            self.spent += response.cost
+            bills.count, bills.dearest = bills.count + 1, max(bills.dearest, response.cost)
+            if estimate := self._estimate(lane, request):
+                bills.surprise = max(bills.surprise, response.cost / estimate)
+        elif response is not None and response.error is None:
             lane.halt("its cost is unknown, so --max-cost cannot limit it")
-            return
-        self._spent += response.cost
-        self._dearest[lane.model] = max(response.cost, self._dearest.get(lane.model, 0))
+
+    def waste(self, lane: Lane, guessed: Usage) -> None:
+        """An attempt that broke off reports no usage, but is billed all the same."""
+        self.spent += (lane.tariff.cost(guessed) or 0) * self._bills[lane.model].surprise

@@ -2,16 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 from workbench.config import Config
 from workbench.engine import rescue
 from workbench.engine.budget import Budget
+from workbench.engine.committing import Answered, Committer, Record
 from workbench.engine.lane import Halted, Lane
 from workbench.engine.progress import Progress
 from workbench.errors import StoreError
+from workbench.matching.reasoning import NO_ANSWER, never_answered
+from workbench.providers.base import Fault, Remedy, TooLarge
 from workbench.records import Response
 from workbench.store import responses
 from workbench.store.database import Store
@@ -19,15 +22,6 @@ from workbench.store.plans import Job
 from workbench.text import digest, plural
 
 _GRACE = 2.0  # seconds that requests on their way get to finish after a cancel
-
-
-@dataclass(slots=True)
-class Answered:
-    job: Job
-    response: Response
-    response_id: int = 0
-    origin: dict[str, Any] | None = None
-    """Where a new response came from. None for one that is reused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,30 +33,26 @@ class Terms:
 
 
 class Dispatcher:
-    """`record` is called with each batch once its responses are committed, and stores what follows from them."""
-
     def __init__(
         self,
         store: Store,
         config: Config,
         terms: Terms,
-        record: Callable[[Sequence[Answered]], None],
+        record: Record,
         say: Callable[[str], None],
     ) -> None:
-        self._store, self._config, self._terms, self._record, self._say = store, config, terms, record, say
+        self._store, self._config, self._terms, self._say = store, config, terms, say
+        self._committer = Committer(store.path, record, self._fail)
         self.progress = Progress()
         self.cancelled = self.capped = False
-        self.give_way: Callable[[], None] = lambda: None
-        """Called between pieces of work, for a front end that shares the interpreter and wants it for a moment."""
+        self.aside_until = 0.0
+        """No new work starts before this time, for a front end that wants the interpreter for a moment."""
         self._lanes: list[Lane] = []
         self._workers: list[asyncio.Task[None]] = []
         self._unpaused = asyncio.Event()
         self._unpaused.set()
         self._paused_at = 0.0
         self._on_their_way: dict[str, asyncio.Event] = {}
-        self._batch: list[Answered] = []
-        self._committed = asyncio.Event()
-        self._unsaved: list[rescue.Unsaved] = []
         self._trouble: Exception | None = None
 
     def pause(self, paused: bool) -> None:
@@ -91,25 +81,39 @@ class Dispatcher:
         for lane in self._lanes:
             lane.halt()
 
-    async def run(self, jobs: Mapping[str, Iterator[Job]]) -> None:
+    def _lane(self, model: str, count: int) -> Lane:
+        lane = Lane(model, self._config, self.progress, self._unpaused, self._say)
+        lane.left, lane.limit.floor = count, responses.kept_output_limit(self._store, lane.provider.endpoint, model)
+        if budget := self._terms.budget:
+            lane.on_waste = partial(budget.waste, lane)
+        if lane.provider.elsewhere:
+            lane.tell(f"requests go to {lane.provider.elsewhere}.")
+        return lane
+
+    async def run(self, jobs: Mapping[str, Iterator[Job]], counts: Mapping[str, int]) -> None:
+        """Both are by model."""
         rescue.take_back(self._store)
-        self._lanes = [Lane(model, self._config, self.progress, self._unpaused, self._say) for model in jobs]
+        self.progress.total = sum(counts.values())
+        self._lanes = [self._lane(model, counts[model]) for model in jobs]
+        await self._committer.open()
         self._workers = [
             asyncio.create_task(self._work(lane, jobs[lane.model]))
             for lane in self._lanes
             for _ in range(0 if self.cancelled else self._terms.concurrency or lane.provider.concurrency)
         ]
+        unsaved = self._committer.unsaved
         try:
             await asyncio.gather(*self._workers, return_exceptions=True)
         finally:
-            self._commit()
+            await self._committer.close()
             self.progress.streams.clear()
-            kept = not self._unsaved or rescue.put_aside(self._store, self._unsaved)
+            kept = not unsaved or rescue.put_aside(self._store, unsaved)
             for lane in self._lanes:
                 await lane.provider.close()
-        if self._unsaved:
+        if unsaved:
             fate = "kept aside, and resume will store them" if kept else "lost"
-            raise StoreError(f"{self._trouble} Not stored: {plural(len(self._unsaved), 'paid response')}, {fate}.")
+            raise StoreError(f"{self._trouble} Not stored: {plural(len(unsaved), 'paid response')}, {fate}.")
+        self._store.check_in_place()
         if self._trouble:
             raise self._trouble
 
@@ -120,86 +124,108 @@ class Dispatcher:
     async def _work(self, lane: Lane, jobs: Iterator[Job]) -> None:
         try:
             while not lane.halted and (job := next(jobs, None)):
-                self.give_way()
+                if (aside := self.aside_until - time.monotonic()) > 0:
+                    await asyncio.sleep(aside)
                 await self._answer(lane, job)
+                lane.left -= 1
         except Halted:
             pass
         except Exception as error:
             self._fail(error)
 
-    async def _answer(self, lane: Lane, job: Job) -> None:
-        request, terms, provider = job.request, self._terms, lane.provider
+    def _identity(self, lane: Lane, job: Job) -> str:
+        request, provider = job.request, lane.provider
         identity = responses.identity_of(
             provider.endpoint, lane.model, request.parameters, job.messages_hash, request.repeat
         )
-        if not provider.reusable:
-            identity = digest(identity, f"{terms.run_id or id(self)}:{job.id}")
-        while twin := self._on_their_way.get(identity):
+        return identity if provider.reusable else digest(identity, f"{self._terms.run_id or id(self)}:{job.id}")
+
+    async def _answer(self, lane: Lane, job: Job) -> None:
+        planned = self._identity(lane, job)
+        while twin := self._on_their_way.get(planned):
             await twin.wait()
-        if stored := responses.find_response(self._store, identity, terms.run_id if terms.fresh else None):
-            await self._submit(Answered(job, stored[1], stored[0]))
-            return
-        self._on_their_way[identity] = asyncio.Event()
+        self._on_their_way[planned] = asyncio.Event()
         try:
-            response = await self._buy(lane, job)
-            origin: dict[str, Any] = {"identity": identity, "run_id": terms.run_id, "request_id": job.request_id}
-            origin |= {
-                "endpoint": provider.endpoint,
+            for version in _versions(lane, job):
+                identity = planned if version is job else self._identity(lane, version)
+                if stored := responses.find_response(
+                    self._store, identity, self._terms.run_id if self._terms.fresh else None
+                ):
+                    await self._submit(Answered(version, stored[1], stored[0]))
+                    return
+            await self._ask(lane, job)
+        finally:
+            self._on_their_way.pop(planned).set()
+
+    async def _ask(self, lane: Lane, planned: Job) -> None:
+        """Again with another output limit, for as long as that may help."""
+        tried: list[Job] = []
+        job: Job | None = _versions(lane, planned)[-1]
+        while job:
+            tried.append(job)
+            limit = job.request.parameters["max_tokens"]
+            response, fault = await self._buy(lane, job)
+            if fault is None and never_answered(response):
+                fault = Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. Give a higher --max-tokens")
+                response = replace(response, error=str(fault))
+                if planned.limit_is_ours:
+                    lane.limit.exhausted(limit)
+            elif isinstance(fault, TooLarge) and job is not planned:
+                lane.limit.refused(limit)
+                fault = TooLarge(Remedy.FAIL_REQUEST, f"{NO_ANSWER}, and {limit:,} tokens were refused: {fault}")
+                response = replace(response, error=str(fault))
+            again = _versions(lane, planned)[-1]
+            last = again in tried or not (fault and str(fault).startswith(NO_ANSWER))
+            if last:
+                lane.conclude(fault)
+            elif again is not planned:
+                lane.tell(
+                    "its reasoning used up the output limit, so it is asked again with a higher one, which is kept."
+                )
+            origin = {
+                "identity": self._identity(lane, job),
+                "run_id": self._terms.run_id,
+                "request_id": job.request_id,
+                "endpoint": lane.provider.endpoint,
                 "model": lane.model,
                 "output_cost": lane.tariff.output_cost(response.usage),
             }
-            await self._submit(Answered(job, response, origin=origin))
-        finally:
-            self._on_their_way.pop(identity).set()
+            await self._submit(Answered(job, response, origin=origin, last=last, raised=job is not planned))
+            job = None if last else again
 
-    async def _buy(self, lane: Lane, job: Job) -> Response:
-        budget = self._terms.budget
-        if budget is None:
-            return await lane.ask(job)
-        reserved = await budget.reserve(lane, job.request)
+    async def _buy(self, lane: Lane, job: Job) -> tuple[Response, Fault | None]:
+        budget = None if lane.provider.free else self._terms.budget
+        reserved, response = await budget.reserve(lane, job.request) if budget else 0.0, None
         if reserved is None:
             self.capped = True
             lane.halt()
             raise Halted
-        response = None
         try:
-            response = await lane.ask(job)
-            return response
+            self._store.check_in_place()
+            response, fault = await lane.ask(job)
+            return response, fault
         finally:
-            budget.settle(lane, reserved, response)
+            if budget:
+                budget.settle(lane, job.request, reserved, response)
 
     async def _submit(self, answered: Answered) -> None:
-        """Responses that arrive together share a commit. Nothing more is asked in their place until then."""
-        if not self._batch:
-            asyncio.get_running_loop().call_soon(self._commit)
-        self._batch.append(answered)
-        await self._committed.wait()
+        """Nothing more is asked in a response's place until it is committed."""
+        progress, response = self.progress, answered.response
+        if answered.origin is not None:
+            progress.spent += response.cost or 0
+            progress.unpriced += response.cost is None and (response.error is None or response.usage.input is not None)
+        if await self._committer.commit(answered) and answered.last:
+            progress.answered += response.error is None
+            progress.failed += response.error is not None
+            progress.reused += answered.origin is None
+        progress.streams.pop(answered.job.id, None)
 
-    def _commit(self) -> None:
-        batch, committed = self._batch, self._committed
-        self._batch, self._committed = [], asyncio.Event()
-        bought = [(one, one.origin) for one in batch if one.origin is not None]
-        for one, _ in bought:
-            if one.response.error is None:
-                self.progress.spent += one.response.cost or 0
-                self.progress.unpriced += one.response.cost is None
-        try:
-            # On their own first, so that nothing that goes wrong in scoring can lose them.
-            if bought:
-                with self._store.transaction():
-                    for one, origin in bought:
-                        one.response_id = responses.add_response(self._store, one.response, **origin)
-            bought = []
-            if batch:
-                self._record(batch)
-        except Exception as error:
-            self._unsaved += [(one.response, origin) for one, origin in bought if one.response.error is None]
-            self._fail(error)
-        else:
-            for one in batch:
-                self.progress.answered += one.response.error is None
-                self.progress.failed += one.response.error is not None
-                self.progress.reused += one.origin is None
-        for one in batch:
-            self.progress.streams.pop(one.job.id, None)
-        committed.set()
+
+def _versions(lane: Lane, job: Job) -> list[Job]:
+    """The job as planned, and then under each higher output limit up to the one that its model needs."""
+    parameters = job.request.parameters
+    higher = list(lane.limit.ladder(parameters["max_tokens"]))[1:] if job.limit_is_ours else []
+    return [
+        job,
+        *(replace(job, request=replace(job.request, parameters={**parameters, "max_tokens": n})) for n in higher),
+    ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from workbench.config import Config
+from workbench.engine.output_limits import OutputLimit
 from workbench.engine.planning import Plan
 from workbench.providers import provider_for
 from workbench.providers.pricing import Tariff
@@ -45,15 +46,22 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
         )
         for model, c in product(spec.models, plan.conditions)
     }
+    limits = {m: OutputLimit(responses.kept_output_limit(store, p.endpoint, m)) for m, p in providers.items()}
     seen: set[str] = set()
     for question in plan.questions():
         parameters = plan.parameters(question.condition)
         for messages in question.messages:
             sent, size = hash_messages(messages), input_tokens(messages)
             for (model, provider), repeat in product(providers.items(), range(1, spec.repeats + 1)):
-                identity = responses.identity_of(provider.endpoint, model, parameters, sent, repeat)
-                known = identity in seen or (not spec.fresh and responses.find_response(store, identity))
-                seen.add(identity)
+                ladder = [spec.max_tokens] if spec.max_tokens else limits[model].ladder(parameters["max_tokens"])
+                identities = [
+                    responses.identity_of(provider.endpoint, model, parameters | {"max_tokens": n}, sent, repeat)
+                    for n in ladder
+                ]
+                known = identities[0] in seen or (
+                    not spec.fresh and any(responses.find_response(store, one) for one in identities)
+                )
+                seen.add(identities[0])
                 if known and provider.reusable:
                     found[model].reused += 1
                 else:

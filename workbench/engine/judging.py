@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.dispatching import Answered, Dispatcher, Terms
+from workbench.engine.committing import Answered
+from workbench.engine.dispatching import Dispatcher, Terms
 from workbench.engine.planning import check_models, check_ranges
 from workbench.records import Outcome, Request, RunSpec
 from workbench.store import labels, plans
@@ -30,7 +31,7 @@ class Judging:
             k: v for k in ("temperature", "max_tokens") if (v := getattr(spec, k)) is not None
         }
         self._topics: list[tuple[str, str]] = []
-        self.judged = 0
+        self.judged, self._limit_is_ours = 0, spec.max_tokens is None
         self.dispatcher = Dispatcher(store, config, Terms(concurrency=spec.concurrency), self._record, say)
 
     def summary(self) -> str:
@@ -50,14 +51,20 @@ class Judging:
                     request = Request(self._model, messages, self._parameters, messages[-1]["content"])
                     jobs.append(plans.Job(len(self._topics), request, 0, plans.hash_messages(messages), result.sample))
                     self._topics.append((result.subject, aspect))
-        self.dispatcher.progress.total = len(jobs)
-        stored = (replace(job, request_id=plans.add_request(self._store, job.request.messages, ())) for job in jobs)
-        await self.dispatcher.run({self._model: stored})
+        stored = (
+            replace(
+                job,
+                request_id=plans.add_request(self._store, job.request.messages, ()),
+                limit_is_ours=self._limit_is_ours,
+            )
+            for job in jobs
+        )
+        await self.dispatcher.run({self._model: stored}, {self._model: len(jobs)})
 
-    def _record(self, batch: Sequence[Answered]) -> None:
-        with self._store.transaction():
+    def _record(self, store: Store, batch: Sequence[Answered]) -> None:
+        with store.transaction():
             for one in batch:
                 subject, aspect = self._topics[one.job.id]
                 if one.response.error is None and (said := read_judgement(one.response.raw)) is not None:
-                    labels.put_judgement(self._store, subject, Outcome(**{aspect: said}), self._model)
+                    labels.put_judgement(store, subject, Outcome(**{aspect: said}), self._model)
                     self.judged += 1

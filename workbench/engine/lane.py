@@ -1,14 +1,16 @@
 """One model's side of a run: pacing, retrying, and knowing when to give up."""
 
 import asyncio
+import math
 import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import datetime, timedelta
 
 from workbench.config import Config
 from workbench.engine.estimating import input_tokens
+from workbench.engine.giving_up import Failures, come_back
+from workbench.engine.output_limits import OutputLimit
 from workbench.engine.pacing import Pacer, Ticket
 from workbench.engine.progress import Progress, Stream
 from workbench.errors import WorkbenchError
@@ -16,15 +18,16 @@ from workbench.providers import provider_for
 from workbench.providers.base import Allowance, Fault, Remedy, Unreachable
 from workbench.providers.faults import LONG_WAIT
 from workbench.providers.pricing import Tariff
-from workbench.records import Response
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Response, Usage
 from workbench.store.plans import Job
-from workbench.text import clock, encodable, now
+from workbench.text import encodable, now
 
 ATTEMPTS = 9  # with a fifth of replies faulty, one request in two million fails them all
 FIRST_BACKOFF = 0.2
 _LONGEST_BACKOFF = 4.0
-_FAILURES_IN_A_ROW = 10
 _REFUSALS_IN_A_ROW = 10
+_NAP = 0.1  # a reply that arrives during a wait may shorten it
 
 
 class Halted(Exception):
@@ -34,19 +37,15 @@ class Halted(Exception):
 class _Listener:
     def __init__(self, lane: "Lane", ticket: Ticket, stream: Stream) -> None:
         self._lane, self._ticket = lane, ticket
+        self.was_admitted = False
         self.text, self.reasoning = stream.text.append, stream.reasoning.append
 
     def admitted(self, allowances: Mapping[str, Allowance]) -> None:
+        self.was_admitted = True
         self._lane.pacer.accepted(self._ticket, time.monotonic(), allowances)
 
     def notice(self, message: str) -> None:
         self._lane.tell(message)
-
-
-def _come_back(wait: float | None) -> str:
-    if wait is None:
-        return "Come back when it resets, within a day, and resume"
-    return f"Come back in {clock(wait)}, at {datetime.now() + timedelta(seconds=wait + 59):%a %H:%M}, and resume"
 
 
 class Lane:
@@ -62,7 +61,12 @@ class Lane:
         self._opened = False
         self._idle: set[asyncio.Task[object] | None] = set()
         self._told: set[str] = set()
-        self._answers = self._failures_in_a_row = 0
+        self._failures = Failures()
+        self.limit = OutputLimit(0)
+        self.left = 0
+        """Requests that it has yet to answer."""
+        self.on_waste: Callable[[Usage], None] = lambda _: None
+        """Gets a guess at what an attempt that broke off was billed for."""
 
     def tell(self, message: str) -> None:
         if message not in self._told:
@@ -80,10 +84,10 @@ class Lane:
             if task:
                 task.cancel()
 
-    async def _sleep(self, seconds: float, why: str) -> None:
+    async def _sleep(self, seconds: float, why: str, longest: float = math.inf) -> None:
         if seconds >= 0.5:
             self._progress.waits[self.model] = why, time.monotonic() + seconds
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(min(seconds, longest))
 
     async def _open(self) -> None:
         def show(step: str, done: int, total: int) -> None:
@@ -91,7 +95,10 @@ class Lane:
 
         try:
             await self.provider.open(show)
+            await in_daemon_thread(lambda: self.tariff.price)  # may import the price list, which no latency should see
             self._opened = True
+            for notice in self.provider.notices:
+                self.tell(notice)
         except WorkbenchError as error:
             self.halt(str(error).rstrip("."))
         finally:
@@ -111,11 +118,12 @@ class Lane:
                         await self._unpaused.wait()
                     elif not self._opened:
                         await self._open()
-                    elif wait > LONG_WAIT:
-                        self.halt(f"the daily quota is spent. {_come_back(wait)}")
+                    elif wait > 0 and (advice := self._out_of_quota(wait, tokens)):
+                        self.halt(f"the daily quota is spent. {advice}")
                     elif wait > 0:
-                        await self._sleep(wait, reason)
+                        await self._sleep(wait, reason, _NAP)
                     else:
+                        self._progress.waits.pop(self.model, None)
                         return self.pacer.send(time.monotonic(), tokens)
         except asyncio.CancelledError:
             if not self.halted:
@@ -124,62 +132,86 @@ class Lane:
             self._idle.discard(task)
         raise Halted
 
-    async def ask(self, job: Job) -> Response:
-        """A whole response, or a failure with its cause. Raises Halted if the model stops first."""
-        tokens, began = input_tokens(job.request.messages), None
+    def _out_of_quota(self, wait: float, tokens: int) -> str | None:
+        """When to come back, if the rest of the run would crawl along on a daily quota."""
+        quota = self.pacer.spent_quota(time.monotonic(), tokens)
+        crawls = quota and quota[0].rate and self.left * quota[1] / quota[0].rate > LONG_WAIT
+        return come_back(wait, quota, self.left) if crawls or wait > LONG_WAIT else None
+
+    async def _attempt(self, job: Job, ticket: Ticket, time_left: float) -> Response:
+        stream = self._progress.streams[job.id] = Stream(job)
+        listener = _Listener(self, ticket, stream)
+        try:
+            try:
+                async with asyncio.timeout(time_left):
+                    return await self.provider.complete(job.request, listener)
+            except TimeoutError:
+                late = f"no whole response came within the deadline of {self.provider.deadline:g} s"
+                raise Fault(Remedy.FAIL_REQUEST, late) from None
+        except Fault as fault:
+            del self._progress.streams[job.id]
+            if listener.was_admitted and fault.usage.input is None:
+                written = min(len(stream.text) + len(stream.reasoning), job.request.parameters["max_tokens"])
+                self.on_waste(Usage(input_tokens(job.request.messages), written))
+            raise
+        finally:
+            self.pacer.closed(ticket)
+
+    async def ask(self, job: Job) -> tuple[Response, Fault | None]:
+        """A whole response, or a failure with its fault. Raises Halted if the model stops first."""
+        tokens, began, time_left = input_tokens(job.request.messages), None, self.provider.deadline
         attempts = faults = refusals = 0
-        answers_seen, backoff, why = self._answers, 0.0, ""
+        answers_seen, backoff, why = self._failures.answers, 0.0, ""
         queued = time.monotonic() if self._opened else None
         while True:
             ticket = await self._ticket(tokens, backoff, why)
             began = began or queued or ticket.at
             self._progress.started = self._progress.started or ticket.at
             attempts += 1
-            stream = self._progress.streams[job.id] = Stream(job)
+            fault: Fault | None = None
             try:
-                response = await self.provider.complete(job.request, _Listener(self, ticket, stream))
-            except Fault as fault:
-                del self._progress.streams[job.id]
+                response = await self._attempt(job, ticket, time_left)
+            except Fault as error:
+                fault, answers = error, self._failures.answers
+                time_left -= time.monotonic() - ticket.at
                 if fault.remedy is Remedy.SLOW_DOWN:
-                    self.pacer.refused(ticket, time.monotonic(), fault.retry_after)
-                    refusals, answers_seen = (refusals + 1 if answers_seen == self._answers else 1, self._answers)
-                    backoff, why = (max(fault.retry_after or 0, min(30, FIRST_BACKOFF * 2**refusals)), "rate limited")
+                    self.pacer.refused(ticket, time.monotonic(), fault.retry_after, fault.allowances)
+                    refusals, answers_seen = (refusals + 1 if answers_seen == answers else 1, answers)
+                    own = FIRST_BACKOFF * 2 ** (0 if fault.retry_after else refusals)
+                    backoff, why = max(fault.retry_after or 0, min(30, own)), "rate limited"
                     if refusals < _REFUSALS_IN_A_ROW:
                         continue
-                elif fault.remedy is Remedy.RETRY:
+                    self.halt(f"nothing gets through: {fault}. Resume later")
+                    raise Halted from None
+                if fault.remedy is Remedy.COME_BACK_LATER:
+                    self.halt(f"{fault}. {come_back(fault.retry_after, fault.quota, self.left)}")
+                    raise Halted from None
+                if fault.remedy is Remedy.RETRY:
                     faults += 1
                     backoff = min(_LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (faults - 1)) * random.uniform(0.5, 1)
                     backoff, why = (
                         max(backoff, fault.retry_after or 0),
                         f"retrying after {str(fault).partition(' (')[0]}",
                     )
-                    if faults < (3 if isinstance(fault, Unreachable) and not self._answers else ATTEMPTS):
+                    if faults < (3 if isinstance(fault, Unreachable) and not answers else ATTEMPTS):
                         continue
-                response = self._give_up(fault)
-            else:
-                self._answers, self._failures_in_a_row = self._answers + 1, 0
+                response = Response(error=str(fault), usage=fault.usage, cost=fault.cost)
+            self.pacer.billed(tokens, response.usage)
+            priced = response.cost is None and (fault is None or fault.usage.input is not None)
             return replace(
                 response,
                 raw=encodable(response.raw),
                 reasoning=encodable(response.reasoning),
-                cost=self.tariff.cost(response.usage)
-                if response.cost is None and not response.error
-                else response.cost,
+                stop_reason=response.stop_reason and encodable(response.stop_reason),
+                cost=self.tariff.cost(response.usage) if priced else response.cost,
                 waited=ticket.at - began,
                 attempts=attempts,
                 created_at=now(),
-            )
+            ), fault
 
-    def _give_up(self, fault: Fault) -> Response:
-        if fault.remedy is Remedy.COME_BACK_LATER:
-            self.halt(f"{fault}. {_come_back(fault.retry_after)}")
-            raise Halted
-        if fault.remedy is Remedy.SLOW_DOWN:
-            self.halt(f"nothing gets through: {fault}. Resume later")
-            raise Halted
-        self._failures_in_a_row += fault.remedy is Remedy.RETRY
-        if fault.remedy is Remedy.STOP_MODEL or isinstance(fault, Unreachable):
-            self.halt(str(fault))
-        elif self._failures_in_a_row >= _FAILURES_IN_A_ROW:
-            self.halt(f"{_FAILURES_IN_A_ROW} requests in a row failed every attempt: {fault}")
-        return Response(error=str(fault))
+    def conclude(self, fault: Fault | None) -> None:
+        """Take note of how a request ended for good, and stop if asking more is pointless."""
+        if fault is None:
+            self._failures.answered()
+        elif cause := self._failures.failed(fault):
+            self.halt(cause)

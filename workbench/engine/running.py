@@ -10,7 +10,8 @@ from workbench import suites
 from workbench.analysis.comparison import compare_prompts
 from workbench.config import Config
 from workbench.engine.budget import Budget
-from workbench.engine.dispatching import Answered, Dispatcher, Terms
+from workbench.engine.committing import Answered
+from workbench.engine.dispatching import Dispatcher, Terms
 from workbench.engine.planning import check_models, check_ranges, make_plan, write_plan
 from workbench.errors import StoreError, WorkbenchError
 from workbench.records import Response, Verdict
@@ -25,7 +26,8 @@ class Execution:
         self._store, self.run_id, self._config, self._say = store, run_id, config, say
         run = runs.get_run(store, run_id)
         self._spec = spec = run.spec
-        budget = None if spec.max_cost is None else Budget(spec.max_cost, run.spent)
+        budget = None if spec.max_cost is None else Budget(spec.max_cost)
+        self._budget = budget
         self.dispatcher = Dispatcher(
             store, config, Terms(run_id, spec.concurrency, spec.fresh, budget), self._record, say
         )
@@ -39,41 +41,43 @@ class Execution:
         return progress.summary() + rest
 
     async def run(self) -> None:
-        store, progress = self._store, self.dispatcher.progress
+        store = self._store
         with claim(store, self.run_id):
             counts = plans.open_counts(store, self.run_id)
-            progress.total = sum(counts.values())
+            if self._budget:
+                self._budget.spent = runs.get_run(store, self.run_id).spent
             runs.set_status(store, self.run_id, "running")
             try:
-                await self.dispatcher.run({model: self._jobs(model) for model in counts})
+                await self.dispatcher.run({model: self._jobs(model) for model in counts}, counts)
             except BaseException:
                 with suppress(StoreError):
                     runs.set_status(store, self.run_id, "stopped")
+                    store.check_in_place()
                 raise
             self._finish()
 
     def _jobs(self, model: str) -> Iterator[plans.Job]:
-        return (
-            job for job in plans.open_jobs(self._store, self.run_id, model) if (model, job.task) not in self._decided
-        )
+        jobs = plans.open_jobs(self._store, self.run_id, model, self._spec.max_tokens is None)
+        return (job for job in jobs if (model, job.task) not in self._decided)
 
     def _verdict(self, job: plans.Job, response: Response) -> Verdict | None:
-        self.dispatcher.give_way()
+        if (aside := self.dispatcher.aside_until - time.monotonic()) > 0:
+            time.sleep(aside)
         if response.error is not None:
             return None
         return suites.score(job.task, job.sample, response.raw, response.reasoning, self._config.phrases)
 
-    def _record(self, batch: Sequence[Answered]) -> None:
+    def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         verdicts = [self._verdict(one.job, one.response) for one in batch]
-        with self._store.transaction():
+        with store.transaction():
             for one, verdict in zip(batch, verdicts, strict=True):
                 if verdict is None:
-                    responses.attach_failure(self._store, one.job.id, one.response_id)
+                    responses.attach_failure(store, one.job.id, one.response_id)
                 else:
                     key = one.job.sample_key
-                    responses.attach(self._store, one.job.id, one.response_id, one.response, key, verdict, self._scorer)
+                    responses.attach(store, one.job.id, one.response_id, one.response, key, verdict, self._scorer)
         if self._spec.until_decided and (began := time.monotonic()) >= self._next_look:
-            self._decided |= {(c.model, c.task) for c in compare_prompts(self._store, self.run_id).items if c.winner}
+            self._decided |= {(c.model, c.task) for c in compare_prompts(store, self.run_id).items if c.winner}
             self._next_look = began + 3 * (time.monotonic() - began)  # looking takes at most a third of the time
 
     def _finish(self) -> None:

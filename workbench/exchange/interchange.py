@@ -8,7 +8,7 @@ from workbench.errors import WorkbenchError
 from workbench.exchange.files import Record
 from workbench.exchange.labels import label_fields, read_label
 from workbench.exchange.responses import own_sample
-from workbench.matching.reasoning import split_reasoning
+from workbench.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.records import Cell, Condition, Document, Outcome, Prompt, Response, Result, Role, Scores, Usage
 from workbench.suites import TASKS
 from workbench.text import to_json
@@ -142,7 +142,7 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         sample=own_sample(record, 0, get("dataset", str)),
         documents=tuple(map(Document, texts, roles)),
         messages=messages,
-        response=response,
+        response=failed_if_unanswered(response),
         scores=Scores(Outcome(), Outcome(), judged or None),
         label=read_label(Record(place, label)) if label else None,
         identity=get("identity", str),

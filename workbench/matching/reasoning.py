@@ -1,9 +1,11 @@
 """Telling a response's answer from the reasoning around it."""
 
 import re
+from dataclasses import replace
 
-from workbench.records import Span
+from workbench.records import Response, Span
 
+NO_ANSWER = "no answer: reasoning used up the output limit"
 _TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
 
 
@@ -54,3 +56,15 @@ def split_reasoning(text: str) -> tuple[str, str]:
             reasoning.append(thought)
         position = end
     return "".join(answer), "\n".join(reasoning)
+
+
+def never_answered(response: Response) -> bool:
+    """Whether the output limit was reached before the answer began."""
+    return response.truncated and not split_reasoning(response.raw)[0].strip()
+
+
+def failed_if_unanswered(response: Response) -> Response:
+    """Release 1 stored and exported such a response as a whole one."""
+    if response.error is None and never_answered(response):
+        return replace(response, error=f"{NO_ANSWER}. `resume` asks again")
+    return response

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from workbench.matching.reasoning import split_reasoning
+from workbench.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.records import Cell, Condition, Instruction, Outcome, Response, Sample, Scores, Usage, Verdict
 from workbench.text import digest, to_json
 
@@ -112,7 +112,7 @@ def response_columns(response: Response) -> tuple[Any, ...]:
 
 
 def response_from(row: Sequence[Any]) -> Response:
-    return Response(
+    response = Response(
         raw=row[0],
         reasoning=row[1],
         error=row[2],
@@ -128,3 +128,4 @@ def response_from(row: Sequence[Any]) -> Response:
         stages=json.loads(row[16] or "{}"),
         created_at=row[17],
     )
+    return failed_if_unanswered(response)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -23,6 +23,14 @@ _CAUSES = {
     "SQLITE_NOTADB": f"not a SQLite database, or a damaged one. Restore a copy, or {_ELSEWHERE}",
     "SQLITE_BUSY": "another program keeps the database locked. Close it, then try again",
 }
+
+
+def _file_at(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 class Store:
@@ -51,6 +59,7 @@ class Store:
             except BaseException:
                 self._connection.close()
                 raise
+        self._file = _file_at(path)
 
     def _prepare(self, verify: bool) -> None:
         owner, version, tables = self.one(
@@ -63,6 +72,10 @@ class Store:
         if verify:
             self.verify()
         if version < VERSION:
+            if self.read_only:  # an earlier release's file is brought up to date in a temporary copy
+                with closing(self._connection) as original:
+                    self._connection = sqlite3.connect("", isolation_level=None)
+                    original.backup(self._connection)
             with self.transaction():
                 migrate(self._connection)
         deadline = time.monotonic() + _BUSY_TIMEOUT
@@ -80,6 +93,16 @@ class Store:
     def verify(self) -> None:
         if self.one("PRAGMA quick_check(1)") != ("ok",):
             raise self._error("SQLITE_CORRUPT")
+
+    def check_in_place(self) -> None:
+        """SQLite goes on writing to a file that was moved or deleted, where nobody would look for it."""
+        if _file_at(self.path) != self._file:
+            with suppress(sqlite3.Error):  # what is in the log stays behind, unless it is written through now
+                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            raise StoreError(
+                f"{self.path}: the database was moved or deleted, so nothing more was sent. "
+                "If it was moved, it holds what had arrived: resume with --db and its new place."
+            )
 
     def _error(self, code: str, otherwise: str = "") -> StoreError:
         cause = _CAUSES.get("_".join(code.split("_")[:2]), f"the database cannot be used ({otherwise})")

@@ -27,6 +27,8 @@ class Job:
     setup: str = ""
     sample_hash: str = ""
     sample_key: str = ""
+    limit_is_ours: bool = False
+    """Whether the user left the output limit alone, so that it may be raised."""
 
 
 def add_cell(
@@ -103,17 +105,17 @@ def open_counts(store: Store, run_id: int) -> dict[str, int]:
     return dict(store.all(sql, (run_id,)))
 
 
-def open_jobs(store: Store, run_id: int, model: str) -> Iterator[Job]:
-    """A model's pending and failed requests in plan order, a page at a time so that memory stays flat."""
+def open_jobs(store: Store, run_id: int, model: str, limit_is_ours: bool) -> Iterator[Job]:
+    """A model's pending requests in plan order, then the failed ones, a page at a time so that memory stays flat."""
     rows = store.all("SELECT id, task, setup, parameters FROM cells WHERE run_id = ? AND model = ?", (run_id, model))
     cells = {cell_id: (task, setup, json.loads(parameters)) for cell_id, task, setup, parameters in rows}
-    sql = f"SELECT id FROM items WHERE cell_id IN {id_list(cells)} AND status IN ('pending', 'failed') ORDER BY id"
-    ids = [row[0] for row in store.each(sql)]
+    sql = f"SELECT id FROM items WHERE cell_id IN {id_list(cells)} AND status IN ('pending', 'failed')"
+    ids = [row[0] for row in store.each(f"{sql} ORDER BY status = 'failed', id")]
     for first in range(0, len(ids), _PAGE):
         page = store.all(
             f"""SELECT i.id, i.cell_id, i.repeat, q.id, q.messages_hash, q.messages, q.documents, s.hash, s.key,
             {SAMPLE} FROM items i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
-            WHERE i.id IN {id_list(ids[first : first + _PAGE])} ORDER BY i.id"""
+            WHERE i.id IN {id_list(ids[first : first + _PAGE])} ORDER BY i.status = 'failed', i.id"""
         )
         for item, cell_id, repeat, request_id, sent, messages, documents, hashed, key, *columns in page:
             task, setup, parameters = cells[cell_id]
@@ -121,4 +123,4 @@ def open_jobs(store: Store, run_id: int, model: str) -> Iterator[Job]:
             request = Request(
                 model, json.loads(messages), parameters, sample.question, tuple(json.loads(documents)), repeat
             )
-            yield Job(item, request, request_id, sent, sample, cell_id, task, setup, hashed, key)
+            yield Job(item, request, request_id, sent, sample, cell_id, task, setup, hashed, key, limit_is_ours)

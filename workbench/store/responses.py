@@ -23,18 +23,18 @@ def identity_of(endpoint: str, model: str, parameters: Mapping[str, Any], messag
 
 def find_response(store: Store, identity: str, only_run: int | None = None) -> tuple[int, Response] | None:
     """The latest whole response with this identity."""
-    row = store.execute(
+    rows = store.all(
         f"SELECT id, {RESPONSE} FROM responses INDEXED BY responses_by_identity "
-        "WHERE identity = ? AND error IS NULL AND (? IS NULL OR run_id = ?) ORDER BY id DESC LIMIT 1",
+        "WHERE identity = ? AND error IS NULL AND (? IS NULL OR run_id = ?) ORDER BY id DESC",
         (identity, only_run, only_run),
-    ).fetchone()
-    return (row[0], response_from(row[1:])) if row else None
+    )
+    return next(((row[0], found) for row in rows if (found := response_from(row[1:])).error is None), None)
 
 
 def same_response(store: Store, identity: str, response: Response) -> int | None:
     """The id of this very response, if it is already stored."""
     row = store.one(
-        "SELECT id FROM responses WHERE identity = ? AND created_at = ? AND raw = ? AND error IS ?",
+        "SELECT id FROM responses WHERE identity = ? AND created_at = ? AND raw = ? AND (error IS ? OR truncated)",
         (identity, response.created_at, response.raw, response.error),
     )
     return row[0] if row else None
@@ -89,3 +89,17 @@ def typical_output(store: Store, model: str, task: str) -> float | None:
         (model, task),
     )
     return None if row[0] is None else float(row[0])
+
+
+def kept_output_limit(store: Store, endpoint: str, model: str) -> int:
+    """The limit that the model's reasoning has been seen to need, or 0."""
+    row = store.one("SELECT max_tokens FROM output_limits WHERE endpoint = ? AND model = ?", (endpoint, model))
+    return row[0] if row else 0
+
+
+def keep_output_limit(store: Store, endpoint: str, model: str, limit: int) -> None:
+    store.execute(
+        "INSERT INTO output_limits (endpoint, model, max_tokens) VALUES (?, ?, ?) "
+        "ON CONFLICT DO UPDATE SET max_tokens = max(max_tokens, excluded.max_tokens)",
+        (endpoint, model, limit),
+    )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from workbench.matching.reasoning import NO_ANSWER
 from workbench.records import Cell, Document, Result, Scores
 from workbench.store.codec import (
     CELL,
@@ -87,7 +88,7 @@ def rows(store: Store, selection: Selection) -> Iterator[Row]:
     cells = cells_of(store, selection)
     sql = f"""SELECT i.id, i.cell_id, i.status, {SCORES}, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
         r.first_token_s, r.waited_s, r.input_tokens, r.output_tokens, r.reasoning_tokens, r.cost_usd,
-        r.output_cost_usd, r.stages, r.error
+        r.output_cost_usd, r.stages, CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
         FROM items i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id {OVERRULED}
         WHERE {scope_sql(selection, cells)} ORDER BY i.id"""
     for row in store.each(sql):

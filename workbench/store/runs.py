@@ -71,17 +71,20 @@ def spec_from(stored: dict[str, object]) -> RunSpec:
 def _runs(store: Store, where: str, values: tuple[int, ...] = ()) -> list[Run]:
     count = "(SELECT count(*) FROM cells c JOIN items i ON i.cell_id = c.id AND i.status = '{}' WHERE c.run_id = u.id)"
     paid = "(SELECT {} FROM responses WHERE run_id = u.id AND error IS NULL)"
+    wasted = "(SELECT {} FROM responses WHERE run_id = u.id AND error IS NOT NULL AND input_tokens IS NOT NULL)"
+    sums = "json_array(total(cost_usd), count(*), count(cost_usd))"
     rows = store.all(
         f"""SELECT id, created_at, kind, spec, status, note,
             (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id),
             {count.format("ok")}, {count.format("failed")}, {count.format("pending")},
-            {paid.format("json_array(total(cost_usd), count(*), count(cost_usd))")}
+            {paid.format(sums)}, {wasted.format(sums)}
         FROM runs u {where}""",
         values,
     )
     runs = []
-    for run_id, created_at, kind, spec, stored, note, tasks, answered, failed, pending, money in rows:
+    for run_id, created_at, kind, spec, stored, note, tasks, answered, failed, pending, money, waste in rows:
         spent, bought, priced = json.loads(money)
+        lost, billed, known = json.loads(waste)
         abandoned = stored in ("planning", "running") and not is_claimed(store, run_id)
         runs.append(
             Run(
@@ -92,8 +95,8 @@ def _runs(store: Store, where: str, values: tuple[int, ...] = ()) -> list[Run]:
                 answered=answered,
                 failed=failed,
                 pending=pending,
-                spent=spent,
-                unpriced=bought - priced,
+                spent=spent + lost,
+                unpriced=bought - priced + billed - known,
                 planned=stored != "planning",
                 reused=0 if kind == "import" else max(0, answered - bought),
             )

@@ -44,6 +44,7 @@ class Runner:
         self._idle.set()
         self._cancelled = False
         self._pressed = 0.0
+        self._said: set[str] = set()
         self.work: Work | None = None
         self.messages: deque[tuple[str, Severity]] = deque()
         self.last: Progress | None = None
@@ -63,6 +64,8 @@ class Runner:
 
     def submit(self, prepare: Prepare, quiet: bool = False) -> None:
         """With `quiet`, work that goes well ends without a message."""
+        if not quiet:
+            self._said.clear()
         with self._guard:
             self._queue.append((prepare, quiet))
             if not self.busy:
@@ -73,11 +76,8 @@ class Runner:
         """The engine stands aside while the key is drawn, though never for more than half of the time."""
         if time.monotonic() - self._pressed > 2 * _KEY_TIME:
             self._pressed = time.monotonic()
-            self._control(lambda _: self._give_way())
-
-    def _give_way(self) -> None:
-        if (left := self._pressed + _KEY_TIME - time.monotonic()) > 0:
-            time.sleep(left)
+            if work := self.work:
+                work.dispatcher.aside_until = self._pressed + _KEY_TIME
 
     def _control(self, act: Callable[[Dispatcher], None]) -> None:
         with self._guard:
@@ -117,11 +117,16 @@ class Runner:
             finally:
                 self.work = None
 
+    def _say(self, message: str) -> None:
+        """Samples that are run one by one would each repeat where their requests go."""
+        if message not in self._said or " stopped: " in message:
+            self._said.add(message)
+            self.messages.append((message, "warning"))
+
     async def _do(self, prepare: Prepare, quiet: bool) -> None:
         with Store(self._database, verify=False) as store:
-            work = self.work = prepare(store, lambda message: self.messages.append((message, "warning")))
+            work = self.work = prepare(store, self._say)
             progress = self.last = work.dispatcher.progress
-            work.dispatcher.give_way = self._give_way
             if self._cancelled:
                 work.dispatcher.cancel()
             await work.run()

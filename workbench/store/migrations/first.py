@@ -1,6 +1,5 @@
-"""The schema. Migrations are append-only: a released one is never edited."""
+"""The schema of release 1."""
 
-import sqlite3
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -175,16 +174,3 @@ def first_schema(db: "Database") -> None:
         db.execute(statement)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute("PRAGMA user_version = 1")
-
-
-_STEPS = (first_schema,)
-VERSION = len(_STEPS)
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    from sqlite_utils import Database, Migrations  # 0.15 s, which an up-to-date database never pays
-
-    migrations = Migrations("rgb-workbench")
-    for step in _STEPS:
-        migrations()(step)
-    migrations.apply(Database(connection, execute_plugins=False))
