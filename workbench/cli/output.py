@@ -28,8 +28,8 @@ _results: TextIO | None = None
 def reserve_stdout() -> None:
     """From now on only results reach stdout: not a `python:` function's subprocesses, threads or exit handlers."""
     global _results
-    if _results is None and sys.stdout and sys.stdout is sys.__stdout__:
-        sys.stdout.flush()
+    sys.stdout.flush()
+    if _results is None and sys.stdout is sys.__stdout__:
         _results = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
         os.dup2(2, 1)
 
