@@ -11,7 +11,7 @@ import pytest
 
 from workbench.cli import cli as root
 from workbench.config import load_config
-from workbench.exchange.prompts import read_prompt
+from workbench.transfer.prompts import read_prompt
 from workbench.tui.actions import actions_of, key_name
 
 ROOT = Path(__file__).parent.parent

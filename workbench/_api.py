@@ -11,16 +11,16 @@ from typing import Any, TypedDict, Unpack
 from workbench.analysis.comparison import Comparisons, compare_prompts, compare_runs
 from workbench.analysis.report import Report, build_report
 from workbench.config import database_path, load_config
+from workbench.datasets.files import Record
+from workbench.datasets.loading import load_dataset
 from workbench.engine.planning import check_models, make_plan, write_plan
 from workbench.engine.running import Execution
 from workbench.errors import WorkbenchError
-from workbench.exchange.datasets import load_dataset
-from workbench.exchange.files import Record
-from workbench.exchange.responses import own_sample
-from workbench.exchange.scoring import score_one
 from workbench.records import SCORINGS, RunSpec, Sample, Verdict
 from workbench.reports.rendering import render
 from workbench.store.database import Store
+from workbench.transfer.responses import own_sample
+from workbench.transfer.scoring import score_one
 
 Place = str | PathLike[str]
 _log = logging.getLogger("workbench")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.support.server import Reply, ScriptedServer
-from workbench.exchange.datasets import load_dataset
+from workbench.datasets.loading import load_dataset
 
 COMMAND = str(Path(sys.executable).with_name("rgb-workbench"))
 MODEL = "groq:openai/gpt-oss-20b"  # one with a listed price, so that pricing is part of the work

@@ -14,11 +14,11 @@ from pathlib import Path
 from statistics import fmean, median
 
 from workbench.config import PhraseSettings
-from workbench.exchange.files import Record
-from workbench.exchange.responses import own_sample
-from workbench.exchange.scoring import score_one
-from workbench.matching.reasoning import split_reasoning
+from workbench.datasets.files import Record
 from workbench.records import Sample
+from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.transfer.responses import own_sample
+from workbench.transfer.scoring import score_one
 
 
 def rows_of(folder, name, part=None):

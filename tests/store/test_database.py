@@ -97,7 +97,7 @@ def test_a_database_of_the_first_version_opens_whole(database, cli, sql):
 
 def test_prompt_and_config_files_of_the_first_version_are_read_whole(monkeypatch):
     from workbench.config import Endpoint, PhraseSettings, Price, load_config
-    from workbench.exchange.prompts import read_prompt
+    from workbench.transfer.prompts import read_prompt
 
     monkeypatch.setenv("RGB_WORKBENCH_CONFIG", str(FIXTURES / "config-1.toml"))
     config = load_config()

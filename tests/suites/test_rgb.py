@@ -7,13 +7,13 @@ from functools import cache
 import pytest
 
 import workbench
-from workbench.exchange.datasets import load_dataset
-from workbench.exchange.files import Record
-from workbench.exchange.responses import own_sample
+from workbench.datasets.files import Record
+from workbench.datasets.loading import load_dataset
 from workbench.records import Condition, Prompt, Wording
 from workbench.suites import TASKS
 from workbench.suites.prompts import BUILT_IN, PAPER_INSTRUCTION, check_prompt, render
 from workbench.suites.rgb.exact import exact_outcome, part_labels
+from workbench.transfer.responses import own_sample
 
 
 def starter(task):

@@ -7,7 +7,7 @@ import zlib
 from functools import cache
 
 from tests.support.server import Reply
-from workbench.exchange.datasets import load_dataset
+from workbench.datasets.loading import load_dataset
 
 REJECTION = "I can not answer the question because of the insufficient information in documents."
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from workbench.analysis.statistics import mean_if_known
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
-from workbench.store.results import Row
+from workbench.store.results import BriefResult
 from workbench.suites import TASKS, metrics_for
 
 _CEILINGS = ("latency", "cost", "refusal_rate")
@@ -69,8 +69,10 @@ def _spread(cell: Cell, metric: str, values: Sequence[float | None], target: flo
     return Baseline(cell, metric, statistics.fmean(known), std, min(known), max(known), target)
 
 
-def baselines(cell: Cell, rows: Sequence[Row], targets: Mapping[str, float], scoring: str) -> Iterator[Baseline]:
-    by_repeat: dict[int, list[Row]] = defaultdict(list)
+def baselines(
+    cell: Cell, rows: Sequence[BriefResult], targets: Mapping[str, float], scoring: str
+) -> Iterator[Baseline]:
+    by_repeat: dict[int, list[BriefResult]] = defaultdict(list)
     for row in rows:
         if row.scores:
             by_repeat[row.repeat].append(row)
@@ -85,7 +87,7 @@ def baselines(cell: Cell, rows: Sequence[Row], targets: Mapping[str, float], sco
         yield _spread(cell, name, means, targets.get(name))
 
 
-def varying(rows: Sequence[Row], scoring: str) -> dict[str, list[str]]:
+def varying(rows: Sequence[BriefResult], scoring: str) -> dict[str, list[str]]:
     """By sample id, the verdicts of one cell's samples whose repeats do not agree."""
     verdicts: dict[str, list[str]] = defaultdict(list)
     for row in rows:

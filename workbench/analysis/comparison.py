@@ -16,12 +16,12 @@ from workbench.analysis.statistics import (
 from workbench.errors import WorkbenchError
 from workbench.store import results, runs
 from workbench.store.database import Store
-from workbench.store.results import Row
+from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
 from workbench.suites import TASKS
 from workbench.text import plural
 
-Pair = tuple[Row, Row]
+Pair = tuple[BriefResult, BriefResult]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Comparisons:
     """Requests that failed or are still to be made."""
 
 
-def _tokens(row: Row) -> int | None:
+def _tokens(row: BriefResult) -> int | None:
     return None if row.input_tokens is None or row.output_tokens is None else row.input_tokens + row.output_tokens
 
 
@@ -113,13 +113,13 @@ def _compare(model: str, task: str, planned: Sequence[Pair], scoring: str, anyti
     )
 
 
-def _pair_up(a: Sequence[Row], b: Sequence[Row]) -> tuple[dict[tuple[str, str], list[Pair]], list[str]]:
+def _pair_up(a: Sequence[BriefResult], b: Sequence[BriefResult]) -> tuple[dict[tuple[str, str], list[Pair]], list[str]]:
     """Models and prompts must match, unless each side has just one: then they are what is compared."""
     by_model, by_prompt = (
         any(len({getattr(row.cell, name) for row in side}) > 1 for side in (a, b)) for name in ("model", "prompt")
     )
 
-    def key(row: Row) -> tuple[Any, ...]:
+    def key(row: BriefResult) -> tuple[Any, ...]:
         return (
             by_model and row.cell.model,
             by_prompt and row.cell.prompt,
@@ -128,7 +128,7 @@ def _pair_up(a: Sequence[Row], b: Sequence[Row]) -> tuple[dict[tuple[str, str], 
             row.repeat,
         )
 
-    waiting: dict[tuple[Any, ...], list[Row]] = defaultdict(list)
+    waiting: dict[tuple[Any, ...], list[BriefResult]] = defaultdict(list)
     for row in reversed(b):
         waiting[key(row)].append(row)
     groups: dict[tuple[str, str], list[Pair]] = defaultdict(list)
@@ -152,7 +152,12 @@ def _pair_up(a: Sequence[Row], b: Sequence[Row]) -> tuple[dict[tuple[str, str], 
 
 
 def _comparisons(
-    names: Sequence[str], a: list[Row], b: list[Row], compared: Sequence[runs.Run], scoring: str, notes: list[str]
+    names: Sequence[str],
+    a: list[BriefResult],
+    b: list[BriefResult],
+    compared: Sequence[runs.Run],
+    scoring: str,
+    notes: list[str],
 ) -> Comparisons:
     groups, unpaired = _pair_up(a, b)
     anytime = any(run.pending or run.spec.until_decided for run in compared)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from workbench.analysis.statistics import mean_if_known, percentile
 from workbench.records import Outcome, Scores
-from workbench.store.results import Row
+from workbench.store.results import BriefResult
 from workbench.suites import TASKS
 
 _EXAMPLES = 2
@@ -81,8 +81,8 @@ def _pattern(task: str, scores: Scores, outcome: Outcome) -> str:
     return next((name for name, shown in signs.items() if shown), "other")
 
 
-def _patterns(rows: Sequence[Row], scoring: str) -> list[Pattern]:
-    found: dict[str, list[Row]] = defaultdict(list)
+def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
+    found: dict[str, list[BriefResult]] = defaultdict(list)
     for row in rows:
         task, scores = row.cell.condition.task, row.scores
         if scores and (outcome := scores.by(scoring)) and TASKS[task].metrics[0].of(scores, scoring) == (0, 1):
@@ -105,7 +105,7 @@ def _mean(values: Iterable[float | None]) -> float:
     return mean_if_known(value or 0 for value in values) or 0.0
 
 
-def _portions(rows: Sequence[Row]) -> list[Portion]:
+def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
     streamed = _mean(row.latency for row in rows if row.first_token is not None) > 0
     first, latency = _mean(row.first_token for row in rows), _mean(row.latency for row in rows)
     time = {"waiting": _mean(row.waited for row in rows), "first token": first}
@@ -127,7 +127,7 @@ def _portions(rows: Sequence[Row]) -> list[Portion]:
     return portions
 
 
-def diagnose(model: str, prompt: str, all_rows: Sequence[Row], scoring: str) -> Diagnosis:
+def diagnose(model: str, prompt: str, all_rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
     rows = [row for row in all_rows if row.scores]
     patterns, portions = _patterns(rows, scoring), _portions(rows)
     directions = [Direction("accuracy", p.name, p.count / len(rows), _ADVICE[p.name]) for p in patterns]

@@ -13,7 +13,7 @@ from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Cell, Result
 from workbench.store import results, runs
 from workbench.store.database import Store
-from workbench.store.results import Row
+from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, scorer_version
 from workbench.suites.rgb.documents import noise_count
@@ -72,7 +72,7 @@ def _real_noise(store: Store, run_id: int) -> Iterator[str]:
         yield f"The real noise differs because {cause}: {'; '.join(differing)}."
 
 
-def _notes(store: Store, run: runs.Run, rows: Sequence[Row], settings: PhraseSettings) -> Iterator[str]:
+def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: PhraseSettings) -> Iterator[str]:
     scores = [row.scores for row in rows if row.scores]
     if run.pending:
         yield f"{plural(run.pending, 'request')} still to make. `rgb-workbench resume {run.id}` finishes the run."
@@ -104,8 +104,8 @@ def build_report(
     run = report.run
     goals = read_targets([*run.spec.targets, *targets], run.tasks or TASKS)
     rows = list(results.rows(store, Selection(runs=(run.id,))))
-    by_cell: dict[Cell, list[Row]] = defaultdict(list)
-    by_side: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    by_cell: dict[Cell, list[BriefResult]] = defaultdict(list)
+    by_side: dict[tuple[str, str], list[BriefResult]] = defaultdict(list)
     for row in rows:
         by_cell[row.cell].append(row)
         by_side[row.cell.model, row.cell.prompt].append(row)

@@ -21,7 +21,7 @@ def data() -> None:
 @options.stack(options.listing_format, options.database)
 def list_(format: str) -> None:
     """List the datasets that --data knows by name."""
-    from workbench.exchange.datasets import list_datasets
+    from workbench.datasets.loading import list_datasets
     from workbench.reports.blocks import Table
 
     entries = list_datasets().values()
@@ -43,7 +43,7 @@ def list_(format: str) -> None:
 def fetch(names: tuple[str, ...], origin: str | None) -> None:
     """Download the official RGB and IFEval files, and check them."""
     from workbench.cli.progress import say_above, status_line
-    from workbench.exchange import official
+    from workbench.datasets import official
 
     def progress(name: str, done: int, total: int) -> None:
         status_line(f"{name} {bar(done / total, 20) if total else ''} {done / 1e6:.1f} MB")
@@ -61,7 +61,7 @@ def fetch(names: tuple[str, ...], origin: str | None) -> None:
 @options.database
 def add(file: Path, name: str | None, replace: bool) -> None:
     """Check a CSV, TSV, XLSX or JSON file, and keep a copy by name."""
-    from workbench.exchange.datasets import add_dataset
+    from workbench.datasets.loading import add_dataset
 
     dataset = add_dataset(file, name, replace)
     for note in dataset.notes:
@@ -76,8 +76,8 @@ def add(file: Path, name: str | None, replace: bool) -> None:
 @options.stack(options.listing_format, options.database)
 def check(name: str | None, given: str | None, passages: int, format: str) -> None:
     """List documents that mislead, and samples with too few."""
-    from workbench.exchange.checking import check_samples
-    from workbench.exchange.datasets import load_dataset
+    from workbench.datasets.checking import check_samples
+    from workbench.datasets.loading import load_dataset
     from workbench.reports.blocks import Paragraph, Table
 
     dataset = load_dataset(name or given or "starter")

@@ -21,7 +21,7 @@ def labels() -> None:
 @options.stack(options.output, options.database)
 def export(file: Path | None, output: Path | None) -> None:
     """Write every label as JSON Lines."""
-    from workbench.exchange.labels import label_lines
+    from workbench.transfer.labels import label_lines
 
     write(label_lines(open_store(write=False)), file or output)
 
@@ -32,7 +32,7 @@ def export(file: Path | None, output: Path | None) -> None:
 @options.database
 def import_(files: tuple[Path, ...], theirs: bool) -> None:
     """Merge exported labels, and report conflicts."""
-    from workbench.exchange.labels import import_labels
+    from workbench.transfer.labels import import_labels
 
     store = open_store()
     for path in files:

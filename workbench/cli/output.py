@@ -39,7 +39,7 @@ def write(parts: Iterable[str], path: Path | None = None) -> None:
         (_results or sys.stdout).writelines(parts)
         (_results or sys.stdout).flush()
         return
-    from workbench.exchange.exporting import save_text
+    from workbench.transfer.exporting import save_text
 
     save_text(path, "".join(parts))
     say(f"Wrote {path}.")

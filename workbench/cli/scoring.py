@@ -25,7 +25,7 @@ def score(file: Path, data: str | None, output: Path | None) -> None:
     FILE is JSON Lines with "response", and optionally "question" and "answer"; - reads stdin.
     """
     from workbench.config import load_config
-    from workbench.exchange.scoring import score_file
+    from workbench.transfer.scoring import score_file
 
     with tempfile.TemporaryDirectory() as folder:
         if str(file) == "-" or (file.exists() and not file.is_file()):

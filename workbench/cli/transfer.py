@@ -27,7 +27,7 @@ def import_(files: tuple[Path, ...], **given: Any) -> int:
     Takes the RGB authors' prediction files, IFEval response files, and `export`'s JSON Lines.
     """
     from workbench.config import load_config
-    from workbench.exchange.importing import Overrides, import_file
+    from workbench.transfer.importing import Overrides, import_file
 
     store, phrases, status = open_store(), load_config().phrases, 0
     for path in files:
@@ -54,8 +54,8 @@ def export(run_id: int | None, format: str, summary: bool, output: Path | None) 
 
     The rgb and ifeval formats hold one model and condition a file; for several, give -o a folder.
     """
-    from workbench.exchange.exporting import benchmark_files, result_lines
     from workbench.store.runs import get_run
+    from workbench.transfer.exporting import benchmark_files, result_lines
 
     store = open_store(write=False)
     run_id = get_run(store, run_id).id

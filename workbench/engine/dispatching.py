@@ -13,9 +13,9 @@ from workbench.engine.committing import Answered, Committer, Record
 from workbench.engine.lane import Halted, Lane
 from workbench.engine.progress import Progress
 from workbench.errors import StoreError
-from workbench.matching.reasoning import NO_ANSWER, never_answered
 from workbench.providers.base import Fault, Remedy, TooLarge
 from workbench.records import Response
+from workbench.scoring.matching.reasoning import NO_ANSWER, never_answered
 from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import Job

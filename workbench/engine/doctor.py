@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.config import Config, config_path, load_config
+from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.errors import WorkbenchError
-from workbench.exchange.datasets import list_datasets, load_dataset
-from workbench.exchange.prompts import load_prompt, prompt_names
 from workbench.keys import secret
 from workbench.providers import make_provider, provider_for
 from workbench.providers.catalogue import list_all, listable
@@ -15,6 +14,7 @@ from workbench.providers.local import MODELS, model_file
 from workbench.store.database import Store
 from workbench.store.runs import list_runs
 from workbench.text import plural
+from workbench.transfer.prompts import load_prompt, prompt_names
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,8 @@ from typing import Any
 
 from workbench.analysis.baseline import read_targets
 from workbench.config import Config
+from workbench.datasets.loading import Dataset, load_dataset
 from workbench.errors import WorkbenchError
-from workbench.exchange.datasets import Dataset, load_dataset
-from workbench.exchange.prompts import load_prompt
 from workbench.providers import provider_for
 from workbench.providers.pricing import Tariff
 from workbench.records import Condition, Document, Messages, Prompt, RunSpec, Sample
@@ -21,6 +20,7 @@ from workbench.store.database import Store
 from workbench.suites import TASKS, conditions_for, task_named
 from workbench.suites.prompts import render
 from workbench.text import digest, encodable
+from workbench.transfer.prompts import load_prompt
 
 _BATCH = 200  # questions a transaction, so that other writers never wait long
 _RANGES = {

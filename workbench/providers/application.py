@@ -14,7 +14,7 @@ from typing import Any
 from workbench.config import Config
 from workbench.errors import WorkbenchError
 from workbench.keys import notice_all_secrets, secret
-from workbench.providers.base import Fault, Listener, Progress, Provider, Remedy, count
+from workbench.providers.base import Fault, Listener, OnStep, Provider, Remedy, count
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.text import encodable
@@ -108,7 +108,7 @@ class Application(Provider):
             raise WorkbenchError(f'{where}: cannot fill the parameter "{others[0].name}". Use {", ".join(_OFFERED)}.')
         self._function, self._arguments = target, arguments
 
-    async def open(self, progress: Progress) -> None:
+    async def open(self, progress: OnStep) -> None:
         if self._function is None:
             self.check()
 

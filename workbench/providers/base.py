@@ -82,7 +82,7 @@ class Listener(Protocol):
         """Something that the user should be told once."""
 
 
-Progress = Callable[[str, int, int], None]
+OnStep = Callable[[str, int, int], None]
 """Called with what is being prepared, and how much of it is done out of how much (0: unknown)."""
 
 
@@ -115,7 +115,7 @@ class Provider:
     def check(self) -> None:
         """Raise WorkbenchError if the set-up rules out any request, as a missing key does."""
 
-    async def open(self, progress: Progress) -> None:
+    async def open(self, progress: OnStep) -> None:
         """Do the slow preparation. Raises WorkbenchError."""
 
     async def complete(self, request: Request, listener: Listener) -> Response:

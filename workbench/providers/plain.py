@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from workbench.providers.base import Progress
+from workbench.providers.base import OnStep
 from workbench.providers.connecting import own_certificates, proxy_for
 from workbench.providers.faults import Refusal
 from workbench.providers.remote import Incoming, RemoteProvider
@@ -18,7 +18,7 @@ _LONGEST_ERROR = 1 << 16
 class PlainProvider(RemoteProvider):
     _session: Any = None
 
-    async def open(self, progress: Progress) -> None:
+    async def open(self, progress: OnStep) -> None:
         aiohttp = self._aiohttp = await in_daemon_thread(lambda: importlib.import_module("aiohttp"))
         headers, self._fixed_query = self.headers_and_query()
         if self.key_env:

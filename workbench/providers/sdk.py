@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from workbench.providers.base import Progress
+from workbench.providers.base import OnStep
 from workbench.providers.connecting import own_certificates, proxy_for
 from workbench.providers.faults import Refusal
 from workbench.providers.remote import Incoming, RemoteProvider, chat_models
@@ -53,7 +53,7 @@ class SdkProvider(RemoteProvider):
         )
         self._create = self.resource().with_streaming_response.create  # loads more of the SDK
 
-    async def open(self, progress: Progress) -> None:
+    async def open(self, progress: OnStep) -> None:
         # In a thread, so that other models go on during an import of up to 2 s, and no latency includes it.
         await in_daemon_thread(self._connect)
 

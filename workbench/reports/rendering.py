@@ -8,7 +8,6 @@ from typing import Any
 from workbench.analysis.comparison import Comparisons
 from workbench.analysis.report import Report
 from workbench.errors import WorkbenchError
-from workbench.exchange.exporting import csv_lines
 from workbench.reports import FORMATS
 from workbench.reports.blocks import Block
 from workbench.reports.comparison import comparison_blocks, comparison_json
@@ -16,6 +15,7 @@ from workbench.reports.html import to_html
 from workbench.reports.markdown import to_markdown
 from workbench.reports.run import run_blocks, run_json
 from workbench.text import escaped_json
+from workbench.transfer.exporting import csv_lines
 
 
 def blocks_of(subject: Report | Comparisons) -> Iterable[Block]:

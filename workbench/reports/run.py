@@ -9,9 +9,9 @@ from workbench.analysis.baseline import Baseline
 from workbench.analysis.diagnosis import Diagnosis
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
-from workbench.matching.reasoning import split_reasoning
 from workbench.records import SCORINGS, Cell, Result
 from workbench.reports.blocks import Block, Curves, Heading, Intervals, Paragraph, Point, Table
+from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.suites import TASKS
 from workbench.text import dollars, one_line, percent, plural, seconds
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from workbench.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.records import Cell, Condition, Instruction, Outcome, Response, Sample, Scores, Usage, Verdict
+from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.text import digest, to_json
 
 _MARKS = {True: "1", False: "0", None: "-"}

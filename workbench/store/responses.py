@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.matching.reasoning import split_reasoning
 from workbench.records import Response, Verdict
+from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.codec import RESPONSE, response_columns, response_from, subject_of, verdict_columns
 from workbench.store.database import Store
 from workbench.text import digest

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from workbench.matching.reasoning import NO_ANSWER
 from workbench.records import Cell, Document, Result, Scores
+from workbench.scoring.matching.reasoning import NO_ANSWER
 from workbench.store.codec import (
     CELL,
     OVERRULED,
@@ -36,7 +36,7 @@ class Tally:
     pending: int = 0
 
 
-class Row(NamedTuple):
+class BriefResult(NamedTuple):
     """A result without its texts."""
 
     id: int
@@ -83,7 +83,7 @@ def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
     return found
 
 
-def rows(store: Store, selection: Selection) -> Iterator[Row]:
+def rows(store: Store, selection: Selection) -> Iterator[BriefResult]:
     """In plan order, pending ones included."""
     cells = cells_of(store, selection)
     sql = f"""SELECT i.id, i.cell_id, i.status, {SCORES}, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
@@ -92,7 +92,7 @@ def rows(store: Store, selection: Selection) -> Iterator[Row]:
         FROM items i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id {OVERRULED}
         WHERE {scope_sql(selection, cells)} ORDER BY i.id"""
     for row in store.each(sql):
-        yield Row(row[0], cells[row[1]][0], row[2], scores_from(row[3]), *row[4:])
+        yield BriefResult(row[0], cells[row[1]][0], row[2], scores_from(row[3]), *row[4:])
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:

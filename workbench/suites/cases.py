@@ -3,10 +3,10 @@
 import re
 
 from workbench.config import PhraseSettings
-from workbench.matching.normalise import fold
-from workbench.matching.reasoning import split_reasoning
-from workbench.matching.verdict import read
 from workbench.records import Outcome, Sample, Verdict
+from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.scoring.matching.verdict import read
 from workbench.suites.task import ACCURACY, Task
 
 # Signs, separators inside numbers and symbols such as % or + carry meaning, and stay.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from workbench.analysis.baseline import read_targets, target_names
+from workbench.datasets.loading import Dataset
 from workbench.engine.planning import Plan, check_ranges, make_plan
-from workbench.exchange.datasets import Dataset
 from workbench.records import Condition, RunSpec, Sample
 from workbench.store.codec import sample_hash
 from workbench.store.database import Store

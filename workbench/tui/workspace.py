@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from workbench.config import database_path, load_config
+from workbench.datasets.loading import load_dataset
 from workbench.engine.planning import Plan, check_models, write_plan
 from workbench.engine.running import Execution
 from workbench.engine.verdicts import give_label
 from workbench.errors import WorkbenchError
-from workbench.exchange.datasets import load_dataset
 from workbench.providers import provider_for
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Label, Result, RunSpec, Sample

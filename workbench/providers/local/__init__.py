@@ -11,7 +11,7 @@ from pathlib import Path
 
 from workbench.config import Config, Endpoint, cache_folder
 from workbench.errors import WorkbenchError
-from workbench.providers.base import Progress
+from workbench.providers.base import OnStep
 from workbench.providers.chat import Compatible
 from workbench.providers.threads import in_daemon_thread
 
@@ -49,7 +49,7 @@ def model_file(model: str) -> Path:
     return cache_folder() / "models" / f"{model}-q8_0.gguf" if model in MODELS else Path(model).expanduser()
 
 
-def serve(model: str, progress: Progress) -> Server:
+def serve(model: str, progress: OnStep) -> Server:
     """The model's server, downloading and starting it if need be. It lives as long as this process."""
     path = model_file(model)
     with _starting:
@@ -105,7 +105,7 @@ class Local(Compatible):
         if self.model not in MODELS and not (self.model.endswith(".gguf") and model_file(self.model).is_file()):
             raise WorkbenchError(f"local:{self.model} is not a model. Use {', '.join(MODELS)} or a .gguf file.")
 
-    async def open(self, progress: Progress) -> None:
+    async def open(self, progress: OnStep) -> None:
         server = await in_daemon_thread(lambda: serve(self.model, progress))
         self.base_url, self._key = f"{server.address}/openai/v1", server.key
         self.notices = [server.notices.pop() for _ in range(len(server.notices))]

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from workbench.config import PhraseSettings
-from workbench.matching.reasoning import trimmed_answer_spans
 from workbench.records import Check, Match, Outcome, Sample, Scores, Span, Verdict
+from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.suites.ifeval.checks import CHECKERS
 from workbench.suites.task import Metric, Task
 

@@ -1,8 +1,8 @@
 """The four abilities of the RGB benchmark (Chen, Lin, Han and Sun, arXiv 2309.01431)."""
 
 from workbench.config import PhraseSettings
-from workbench.matching.verdict import read
 from workbench.records import Sample, Verdict
+from workbench.scoring.matching.verdict import read
 from workbench.suites.rgb import documents
 from workbench.suites.rgb.exact import exact_outcome
 from workbench.suites.task import ACCURACY, Metric, Task

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from textual.app import App
 
+from workbench.datasets import official
+from workbench.datasets.checking import check_samples
+from workbench.datasets.loading import add_dataset, list_datasets
 from workbench.errors import WorkbenchError
-from workbench.exchange import official
-from workbench.exchange.checking import check_samples
-from workbench.exchange.datasets import add_dataset, list_datasets
-from workbench.exchange.importing import Overrides, import_file
 from workbench.providers.threads import in_daemon_thread
 from workbench.text import bar, plural
+from workbench.transfer.importing import Overrides, import_file
 from workbench.tui import look
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.form import Field, Form

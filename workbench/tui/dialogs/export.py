@@ -8,11 +8,11 @@ from textual.app import App
 from workbench.analysis.comparison import Comparisons
 from workbench.analysis.report import Report
 from workbench.errors import WorkbenchError
-from workbench.exchange.exporting import benchmark_files, result_lines, save_text
-from workbench.exchange.labels import label_lines
 from workbench.providers.threads import in_daemon_thread
 from workbench.reports.rendering import render
 from workbench.store.database import Store
+from workbench.transfer.exporting import benchmark_files, result_lines, save_text
+from workbench.transfer.labels import label_lines
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.workspace import Workspace

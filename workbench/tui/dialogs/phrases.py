@@ -11,12 +11,12 @@ from textual.widgets import Input, Static, TextArea
 from workbench.config import PhraseSettings, phrase_settings, save_phrases
 from workbench.engine.verdicts import differs, reconsider, rescore
 from workbench.errors import WorkbenchError
-from workbench.exchange.scoring import score_one
-from workbench.matching.phrases import NAMES
 from workbench.records import Sample
+from workbench.scoring.matching.phrases import NAMES
 from workbench.store.database import Store
 from workbench.store.selection import Selection
 from workbench.text import encodable, plural, visible
+from workbench.transfer.scoring import score_one
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background

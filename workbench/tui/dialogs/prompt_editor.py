@@ -13,10 +13,10 @@ from textual.widgets import Input, Static, TextArea
 
 from workbench.engine.planning import Question
 from workbench.errors import WorkbenchError
-from workbench.exchange.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
 from workbench.records import Prompt, Wording
 from workbench.suites.prompts import check_prompt, render, transcript, wording_key
 from workbench.text import encodable, visible
+from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background

@@ -9,11 +9,11 @@ from textual.content import Content
 from workbench.analysis.comparison import Comparisons, Pair, compare_prompts, compare_runs
 from workbench.engine.planning import Plan, make_plan
 from workbench.errors import WorkbenchError
-from workbench.exchange.prompts import load_prompt
 from workbench.records import Result
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import list_runs
+from workbench.transfer.prompts import load_prompt
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background

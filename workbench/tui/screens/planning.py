@@ -5,11 +5,11 @@ from pathlib import PurePath
 from workbench.engine.estimating import estimate
 from workbench.engine.planning import Plan, Question, check_models
 from workbench.errors import WorkbenchError
-from workbench.exchange.prompts import load_prompt, prompt_names
 from workbench.providers.threads import in_daemon_thread
 from workbench.store.runs import prompt_versions
 from workbench.suites import TASKS
 from workbench.text import dollars, percent, plural
+from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background

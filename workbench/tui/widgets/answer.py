@@ -9,9 +9,9 @@ from textual.content import Content, Span
 from workbench.config import PhraseSettings
 from workbench.engine.progress import Stream
 from workbench.engine.verdicts import matches_so_far, verdict_of
-from workbench.matching.reasoning import answer_spans
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Outcome, Response, Result, Scores, Verdict
+from workbench.scoring.matching.reasoning import answer_spans
 from workbench.text import dollars, one_line, seconds
 from workbench.tui import look
 from workbench.tui.background import background

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from workbench.matching.verdict import answer_matches
 from workbench.records import Answer, Condition, Document, Role, Sample
+from workbench.scoring.matching.verdict import answer_matches
 from workbench.text import plural
 from workbench.tui import look
 from workbench.tui.widgets.pane import Pane

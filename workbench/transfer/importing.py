@@ -10,18 +10,18 @@ from typing import Any
 
 from workbench import suites
 from workbench.config import PhraseSettings
+from workbench.datasets.files import Note, Record
+from workbench.datasets.loading import list_datasets, load_dataset
+from workbench.datasets.samples import as_text
 from workbench.errors import WorkbenchError
-from workbench.exchange.datasets import list_datasets, load_dataset
-from workbench.exchange.files import Note, Record
-from workbench.exchange.interchange import read_result
-from workbench.exchange.labels import Merge, merge_label
-from workbench.exchange.responses import SampleIndex, own_sample, response_records, response_text
-from workbench.exchange.samples import as_text
 from workbench.records import Cell, Condition, Document, Prompt, Response, Result, Role, RunSpec, Sample
 from workbench.store import labels, plans, responses, runs
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
 from workbench.text import digest, encodable, now, plural
+from workbench.transfer.interchange import read_result
+from workbench.transfer.labels import Merge, merge_label
+from workbench.transfer.responses import SampleIndex, own_sample, response_records, response_text
 
 _NAME = re.compile(
     r"(?:prediction_)?(?:(?P<data>(?:en|zh)(?:_(?:refine|int|fact|mid))?)_)?(?P<model>.+?)"

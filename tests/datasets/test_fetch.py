@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from workbench.config import data_folder
-from workbench.exchange import official
-from workbench.exchange.datasets import STARTER
+from workbench.datasets import official
+from workbench.datasets.loading import STARTER
 
 STAND_INS = {
     "en_refine.json": "noise.jsonl",

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from workbench.config import PhraseSettings
-from workbench.matching.cues import Cue, find_cues, sentences
-from workbench.matching.normalise import fold
+from workbench.scoring.matching.cues import Cue, find_cues, sentences
+from workbench.scoring.matching.normalise import fold
 
 Doubt = tuple[float, str]
 

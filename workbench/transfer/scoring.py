@@ -8,12 +8,12 @@ from typing import Any
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.exchange.datasets import load_dataset
-from workbench.exchange.files import Note
-from workbench.exchange.responses import SampleIndex, key_of, own_sample, response_records, response_text
+from workbench.datasets.files import Note
+from workbench.datasets.loading import load_dataset
 from workbench.records import Sample, Scores, Verdict
 from workbench.suites import ifeval
 from workbench.text import plural
+from workbench.transfer.responses import SampleIndex, key_of, own_sample, response_records, response_text
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:

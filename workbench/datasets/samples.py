@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from workbench.datasets.columns import DOCUMENT_FIELDS, FALLBACKS, field_of, fields_of, plain_name
+from workbench.datasets.files import Note, Numeral, Record, format_of, json_records
+from workbench.datasets.tables import csv_records, xlsx_records
 from workbench.errors import WorkbenchError
-from workbench.exchange.columns import DOCUMENT_FIELDS, FALLBACKS, field_of, fields_of, plain_name
-from workbench.exchange.files import Note, Numeral, Record, format_of, json_records
-from workbench.exchange.tables import csv_records, xlsx_records
 from workbench.records import Answer, Instruction, Sample
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable

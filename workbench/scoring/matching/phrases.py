@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from workbench.matching.normalise import fold
+from workbench.scoring.matching.normalise import fold
 
 
 @dataclass(frozen=True)

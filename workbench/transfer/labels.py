@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from workbench.datasets.files import Note, Record, json_records
 from workbench.errors import WorkbenchError
-from workbench.exchange.files import Note, Record, json_records
 from workbench.records import Label, Outcome
 from workbench.store.database import Store
 from workbench.store.labels import get_label, labels_with_context, put_label

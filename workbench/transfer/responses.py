@@ -7,9 +7,9 @@ from typing import Any
 
 from rapidfuzz import fuzz, process
 
+from workbench.datasets.files import Note, Record, json_records
+from workbench.datasets.samples import as_id, as_text, language_of, read_answer
 from workbench.errors import WorkbenchError
-from workbench.exchange.files import Note, Record, json_records
-from workbench.exchange.samples import as_id, as_text, language_of, read_answer
 from workbench.records import Sample
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import one_line

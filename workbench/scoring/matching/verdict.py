@@ -1,12 +1,12 @@
 """The `fuzzy` scoring of a response: its stance and its answer, read together."""
 
 from workbench.config import PhraseSettings
-from workbench.matching.answers import AnswerFinder
-from workbench.matching.names import Hit
-from workbench.matching.normalise import Folded
-from workbench.matching.reasoning import blank_reasoning
-from workbench.matching.stance import Doubt, read_stance
 from workbench.records import Answer, Match, MatchKind, Outcome, Sample, Verdict
+from workbench.scoring.matching.answers import AnswerFinder
+from workbench.scoring.matching.names import Hit
+from workbench.scoring.matching.normalise import Folded
+from workbench.scoring.matching.reasoning import blank_reasoning
+from workbench.scoring.matching.stance import Doubt, read_stance
 
 
 def _accepted(parts: list[list[Hit]]) -> list[Hit]:

@@ -1,8 +1,8 @@
 import pytest
 
 import workbench
-from workbench.matching.reasoning import split_reasoning
 from workbench.records import Sample
+from workbench.scoring.matching.reasoning import split_reasoning
 
 
 @pytest.mark.parametrize(

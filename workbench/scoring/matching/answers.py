@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 
 from rapidfuzz import fuzz
 
-from workbench.matching.dates import Date, find_dates
-from workbench.matching.names import Hit, name_variants
-from workbench.matching.normalise import Folded, fold
-from workbench.matching.numbers import Token, tokenise
+from workbench.scoring.matching.dates import Date, find_dates
+from workbench.scoring.matching.names import Hit, name_variants
+from workbench.scoring.matching.normalise import Folded, fold
+from workbench.scoring.matching.numbers import Token, tokenise
 
 _MOST_HITS = 50
 _DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of|不是|而非|并非) ?(?:in |on |at |by |the )?[\"']?$")

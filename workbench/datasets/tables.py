@@ -11,9 +11,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from workbench.datasets.columns import DOCUMENT_FIELDS, field_of, fields_of
+from workbench.datasets.files import MAX_BYTES, Note, Record, text_lines
 from workbench.errors import WorkbenchError
-from workbench.exchange.columns import DOCUMENT_FIELDS, field_of, fields_of
-from workbench.exchange.files import MAX_BYTES, Note, Record, text_lines
 
 _TITLE_ROWS = 50
 _NEEDS = "a question column (question, query or input) and an answer column (answer, expected_answer or expected)"

@@ -36,8 +36,8 @@ def models(providers: tuple[str, ...], format: str) -> int:
 @options.database
 def prompts(name: str | None) -> None:
     """List the prompts and their stored versions, or print one."""
-    from workbench.exchange.prompts import load_prompt, prompt_names, prompt_toml
     from workbench.store.runs import prompt_versions
+    from workbench.transfer.prompts import load_prompt, prompt_names, prompt_toml
 
     store = open_store(write=False)
     names = [*prompt_names(), *prompt_versions(store)]

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from workbench import WorkbenchError, load_samples
-from workbench.exchange import files
+from workbench.datasets import files
 
 ROWS = [("007", "Who owns the café?", "Zoë"), ("8", "How many, in all?", "1.50")]
 CLEAN = 'id,question,answer\n007,Who owns the café?,Zoë\n8,"How many, in all?",1.50\n'

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from workbench.config import write_file
+from workbench.datasets.files import Note
 from workbench.errors import WorkbenchError
-from workbench.exchange.files import Note
-from workbench.exchange.interchange import flat_fields, result_fields
-from workbench.exchange.responses import key_of
-from workbench.matching.reasoning import split_reasoning
 from workbench.records import Result
+from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.runs import run_prompts
 from workbench.store.selection import Selection
 from workbench.suites.rgb.exact import exact_outcome, part_labels
 from workbench.text import json_line, plural, to_json, visible
+from workbench.transfer.interchange import flat_fields, result_fields
+from workbench.transfer.responses import key_of
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # A spreadsheet would drop the zeros of 007, round a long id, and make a date of 1-2 or "May 14".

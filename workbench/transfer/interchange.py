@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict
 from typing import Any, get_args
 
+from workbench.datasets.files import Record
 from workbench.errors import WorkbenchError
-from workbench.exchange.files import Record
-from workbench.exchange.labels import label_fields, read_label
-from workbench.exchange.responses import own_sample
-from workbench.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.records import Cell, Condition, Document, Outcome, Prompt, Response, Result, Role, Scores, Usage
+from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.suites import TASKS
 from workbench.text import to_json
+from workbench.transfer.labels import label_fields, read_label
+from workbench.transfer.responses import own_sample
 
 _NUMBER = (int, float)
 

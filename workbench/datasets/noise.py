@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice
 
-from workbench.matching.normalise import fold
-from workbench.matching.verdict import holds
 from workbench.records import Sample
+from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.verdict import holds
 
 WANTED = 10
 # Both bounds keep the work for one sample constant, however large the corpus.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
-from workbench.matching.normalise import Folded, fold, has_chinese
-from workbench.matching.numbers import Token
+from workbench.scoring.matching.normalise import Folded, fold, has_chinese
+from workbench.scoring.matching.numbers import Token
 
 _NEAR_MISS = 75.0
 _LONGEST_NAME = 120

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from workbench.matching.numbers import ORDINALS, chinese_value
+from workbench.scoring.matching.numbers import ORDINALS, chinese_value
 
 _NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (

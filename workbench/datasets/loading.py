@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from workbench.config import data_folder, write_file
+from workbench.datasets.columns import fields_of
+from workbench.datasets.files import Note, format_of
+from workbench.datasets.noise import NoiseBuilder, relevant_texts
+from workbench.datasets.samples import read_sample, sample_records
 from workbench.errors import WorkbenchError
-from workbench.exchange.columns import fields_of
-from workbench.exchange.files import Note, format_of
-from workbench.exchange.noise import NoiseBuilder, relevant_texts
-from workbench.exchange.samples import read_sample, sample_records
-from workbench.matching.dates import reads_two_ways
 from workbench.records import Sample
+from workbench.scoring.matching.dates import reads_two_ways
 from workbench.suites import TASKS, tasks_for
 from workbench.text import encodable, plural
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from workbench.exchange.noise import relevant_texts
-from workbench.matching.verdict import holds
+from workbench.datasets.noise import relevant_texts
 from workbench.records import RunSpec, Sample
+from workbench.scoring.matching.verdict import holds
 from workbench.suites import TASKS, conditions_for
 from workbench.suites.rgb.documents import noise_count
 from workbench.text import one_line

@@ -9,9 +9,9 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from workbench.config import PhraseSettings
-from workbench.matching.normalise import fold
-from workbench.matching.phrases import BUILT_IN, DOCUMENTS, FUZZY, Phrase, literal
 from workbench.records import Span
+from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.phrases import BUILT_IN, DOCUMENTS, FUZZY, Phrase, literal
 
 _SENTENCE_END = re.compile(
     r"(?<!\bu\.s)(?<!\b[a-z])(?<!\b(?:mr|dr|st|vs|jr|ms))(?<!\b(?:inc|jan|feb|aug|sep|oct|nov|dec))"

@@ -69,7 +69,7 @@ SOURCES = {
 }
 
 
-Progress = Callable[[str, int, int], None]
+OnStep = Callable[[str, int, int], None]
 
 
 class _Missing(Exception):
@@ -85,7 +85,7 @@ def wanted(names: tuple[str, ...]) -> Iterator[tuple[Source, list[Pin]]]:
             yield (source, [pin for pin in source.pins if pin.name[:2] in languages or pin.name.endswith(".yaml")])
 
 
-def _download(address: str, name: str, progress: Progress) -> bytes:
+def _download(address: str, name: str, progress: OnStep) -> bytes:
     from http.client import HTTPException
     from urllib.error import HTTPError
     from urllib.request import urlopen
@@ -103,7 +103,7 @@ def _download(address: str, name: str, progress: Progress) -> bytes:
         raise _Missing(f"the download broke off ({type(error).__name__})") from error
 
 
-def _read(origin: str, pin: Pin, progress: Progress) -> bytes:
+def _read(origin: str, pin: Pin, progress: OnStep) -> bytes:
     """From a mirror or clone that has the repository's layout, or that has the files side by side."""
     parts = pin.path.split("/")
     cause = "not there"
@@ -121,7 +121,7 @@ def _read(origin: str, pin: Pin, progress: Progress) -> bytes:
     raise _Missing(cause)
 
 
-def fetch(names: tuple[str, ...], origin: str | None, progress: Progress, say: Callable[[str], None]) -> None:
+def fetch(names: tuple[str, ...], origin: str | None, progress: OnStep, say: Callable[[str], None]) -> None:
     """Keeps every file that passes its check, then raises for any that did not."""
     if origin and "://" not in origin and not Path(origin).expanduser().is_dir():
         raise WorkbenchError(f"{origin}: not a folder or a URL.")

@@ -1,0 +1,1 @@
+"""Samples: the named sets, and users' own files."""

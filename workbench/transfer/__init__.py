@@ -1,0 +1,1 @@
+"""Results, labels and prompts, in and out."""
