@@ -64,7 +64,9 @@ def test_every_link_leads_somewhere():
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize(("name", "heading"), [("Bench", "Bench"), ("Label", "Label"), ("AB", "A/B"), ("Runs", "Runs")])
+@pytest.mark.parametrize(
+    ("name", "heading"), [("Bench", "Bench"), ("Label", "Label"), ("AB", "A/B"), ("Runs", "Runs"), ("Board", "Board")]
+)
 def test_every_key_is_in_the_manual(name, heading):
     sections = dict(part.split("\n", 1) for part in (ROOT / "docs/keys.md").read_text("utf-8").split("## ")[1:])
     text = sections["Everywhere"] + sections["On a response"] + sections[heading]

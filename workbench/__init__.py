@@ -10,6 +10,7 @@ __all__ = [
     "Sample",
     "Verdict",
     "WorkbenchError",
+    "board",
     "compare",
     "load_samples",
     "render_report",
@@ -20,7 +21,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from workbench._api import compare, load_samples, render_report, report, run, run_async, score
+    from workbench._api import board, compare, load_samples, render_report, report, run, run_async, score
     from workbench.errors import WorkbenchError
     from workbench.records import Check, Match, Outcome, Sample, Verdict
 

@@ -3,21 +3,25 @@
 import asyncio
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import PathLike, fspath
 from typing import Any, TypedDict, Unpack
 
-from workbench.analysis.comparison import Comparisons, compare_prompts, compare_runs
+from workbench.analysis.board import build_board
+from workbench.analysis.comparison import compare as compare_sides
 from workbench.analysis.report import Report, build_report
+from workbench.analysis.sides import Sides
+from workbench.axes import spelled
 from workbench.config import database_path, load_config
 from workbench.datasets.files import Record
 from workbench.datasets.loading import load_dataset
 from workbench.engine.planning import check_models, make_plan, write_plan
 from workbench.engine.running import Execution
 from workbench.errors import WorkbenchError
-from workbench.records import SCORINGS, RunSpec, Sample, Verdict
-from workbench.reports.rendering import render
+from workbench.records import RunSpec, Sample, Verdict
+from workbench.reports.rendering import Subject, render
+from workbench.scoring import check_scoring
 from workbench.store.database import Store
 from workbench.transfer.responses import own_sample
 from workbench.transfer.scoring import score_one
@@ -41,6 +45,12 @@ class RunOptions(TypedDict, total=False):
     max_cost: float | None
     fresh: bool
     until_decided: bool
+    position: str | None
+    parameters: Mapping[str, Any]
+    vary: Mapping[str, Sequence[Any]]
+    pause: float | None
+    name: str
+    judge: str | None
 
 
 def _store(db: Place | None, write: bool) -> Store:
@@ -75,16 +85,19 @@ async def run_async(
 ) -> int:
     """Like `run`, in the running event loop."""
     settings: dict[str, Any] = {k: _several(v) if k in ("tasks", "noise", "prompts") else v for k, v in options.items()}
-    spec, config = RunSpec(_several(models), fspath(data), **settings), load_config()
-    if not spec.models or len(spec.prompts) not in ((2,) if spec.until_decided else (1, 2)):
+    spec, config = RunSpec(_several(models), fspath(data)).changed(**settings), load_config()
+    if not spec.models or not spec.prompts or (spec.until_decided and len(spec.prompts) != 2):
         raise WorkbenchError("A run needs a model and one prompt, or two prompts for an A/B check.")
     with _store(db, write=True) as store:
-        plan = make_plan(store, spec)
+        plan = make_plan(store, spec, config)
         check_models(plan.spec, config)
         for note in plan.dataset.notes:
             _log.warning(note)
-        run_id = write_plan(store, plan)
-        await Execution(store, run_id, config, _log.warning).run()
+        run_id = write_plan(store, plan, kind="ab" if len(spec.prompts) == 2 else "run")
+        execution = Execution(store, run_id, config, _log.warning)
+        await execution.run()
+        if judging := execution.follow_up():
+            await judging.run()
     return run_id
 
 
@@ -103,27 +116,26 @@ def run(
     return asyncio.run(work)
 
 
-def _scoring(name: str) -> str:
-    if name not in SCORINGS:
-        raise WorkbenchError(f'"{name}" is not a scoring. Use {", ".join(SCORINGS)}.')
-    return name
-
-
-def _as_json(subject: Report | Comparisons) -> dict[str, Any]:
+def _as_json(subject: Subject) -> dict[str, Any]:
     data: dict[str, Any] = json.loads(render(subject, "json"))
     return data
 
 
-def _report(run: int | None, db: Place | None, targets: Sequence[str], scoring: str) -> Report:
+def _report(run: int | None, db: Place | None, targets: Sequence[str], scoring: str, by: str | None) -> Report:
     with _store(db, write=False) as store:
-        return build_report(store, run, load_config().phrases, _several(targets), _scoring(scoring))
+        return build_report(store, run, load_config().phrases, _several(targets), check_scoring(scoring), by)
 
 
 def report(
-    run: int | None = None, *, db: Place | None = None, targets: Sequence[str] = (), scoring: str = "final"
+    run: int | None = None,
+    *,
+    db: Place | None = None,
+    targets: Sequence[str] = (),
+    scoring: str = "final",
+    by: str | None = None,
 ) -> dict[str, Any]:
     """What `report --format json` prints, for a run or the latest."""
-    return _as_json(_report(run, db, targets, scoring))
+    return _as_json(_report(run, db, targets, scoring, by))
 
 
 def render_report(
@@ -133,16 +145,32 @@ def render_report(
     db: Place | None = None,
     targets: Sequence[str] = (),
     scoring: str = "final",
+    by: str | None = None,
 ) -> str:
-    """The report as "table", "json", "md", "html" or "csv"."""
-    return render(_report(run, db, targets, scoring), format)
+    """The report as "table", "json", "md", "html", "csv" or "latex"."""
+    return render(_report(run, db, targets, scoring, by), format)
 
 
 def compare(
-    first: int, second: int | None = None, *, db: Place | None = None, scoring: str = "final"
+    first: int,
+    second: int | None = None,
+    *,
+    db: Place | None = None,
+    scoring: str = "final",
+    a: Mapping[str, Any] | None = None,
+    b: Mapping[str, Any] | None = None,
+    metric: str | None = None,
 ) -> dict[str, Any]:
-    """What `compare --format json` prints, for two runs or the two prompts of one."""
+    """What `compare --format json` prints. `a` and `b` choose the sides, as in {"passages": 3}."""
+    for_a, for_b = (tuple(f"{name}={spelled(value)}" for name, value in (side or {}).items()) for side in (a, b))
     with _store(db, write=False) as store:
-        if second is None:
-            return _as_json(compare_prompts(store, first, _scoring(scoring)))
-        return _as_json(compare_runs(store, first, second, _scoring(scoring)))
+        sides = Sides((first,) if second is None else (first, second), for_a, for_b)
+        return _as_json(compare_sides(store, sides, check_scoring(scoring), metric))
+
+
+def board(
+    runs: Sequence[int] = (), *, db: Place | None = None, scoring: str = "final", by: str | None = None
+) -> dict[str, Any]:
+    """What `board --format json` prints, for these runs or for all."""
+    with _store(db, write=False) as store:
+        return _as_json(build_board(store, _several(runs), check_scoring(scoring), by))

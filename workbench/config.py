@@ -2,13 +2,14 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
+from workbench.axes import Settings, parameter
 from workbench.errors import WorkbenchError
 
 APP = "rgb-workbench"
@@ -35,13 +36,14 @@ def prompts_folder() -> Path:
     return config_path().parent / "prompts"
 
 
-def write_file(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Write all of `content` or nothing."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            partial.write_bytes(content)
+            with partial.open("wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
@@ -92,6 +94,12 @@ class PhraseSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class NamedModel:
+    model: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
 class Config:
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
@@ -99,12 +107,13 @@ class Config:
     timeout: float | None = None
     author: str | None = None
     deadline: float | None = None
+    models: Mapping[str, NamedModel] = field(default_factory=dict)
 
 
 _NUMBER = (int, float)
 _TYPE_NAMES = {str: "text in quotes", list: "a list of texts", dict: "a table", _NUMBER: "a number"}
 _FIELDS: dict[type, dict[str, Any]] = {
-    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "author": str}
+    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "models": dict, "author": str}
     | dict.fromkeys(("timeout", "deadline"), _NUMBER),
     Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
     Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
@@ -138,6 +147,16 @@ def phrase_settings(table: Any, place: str) -> PhraseSettings:
     return PhraseSettings(**_table(PhraseSettings, table, place))
 
 
+def _named_model(name: str, table: Any, place: str) -> NamedModel:
+    if not (isinstance(table, dict) and isinstance(table.get("model"), str) and ":" in table["model"]) or ":" in name:
+        raise WorkbenchError(f'{place}: needs a name without ":", and a line like model = "groq:openai/gpt-oss-20b".')
+    try:
+        parameters = {(axis := parameter(key)).name: axis.read(value) for key, value in table.items() if key != "model"}
+        return NamedModel(table["model"], Settings(parameters))
+    except (WorkbenchError, TypeError) as error:  # a TOML date is no JSON
+        raise WorkbenchError(f"{place}: {str(error).removeprefix('--')}") from error
+
+
 def load_config() -> Config:
     path = config_path()
     if not path.exists():
@@ -150,6 +169,9 @@ def load_config() -> Config:
     top["prices"] = {
         name: Price(**_table(Price, table, f'{path}, [prices."{name}"]', ("input", "output")))
         for name, table in top.get("prices", {}).items()
+    }
+    top["models"] = {
+        name: _named_model(name, table, f"{path}, [models.{name}]") for name, table in top.get("models", {}).items()
     }
     top["phrases"] = phrase_settings(top.get("phrases", {}), f"{path}, [phrases]")
     return Config(**top)

@@ -89,3 +89,11 @@ def clock(duration: float) -> str:
 def bar(share: float, width: int) -> str:
     filled = min(width, int(share * width))
     return "▰" * filled + "▱" * (width - filled)
+
+
+def metric_title(metric: str) -> str:
+    return metric.removesuffix("_rate").replace("_", " ")
+
+
+def local_time(stamp: str) -> str:
+    return f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}"

@@ -4,9 +4,9 @@ import numpy
 import pytest
 from scipy import stats
 
-from tests.benchmarks import anytime
+from tests.benchmarks import anytime, paired
 from tests.support.scripts import says_the_word
-from workbench.analysis.statistics import clustered_interval, kappa, paired_interval, percentile, sign_flip_p
+from workbench.analysis.statistics import clustered_interval, holm, kappa, paired_interval, percentile, sign_flip_p
 
 
 @pytest.mark.parametrize(("k", "n"), [(8, 10), (0, 7), (7, 7), (1, 1), (45, 50), (123, 1000)])
@@ -71,3 +71,15 @@ def test_a_2_against_10_split_of_two_runs_gives_p_0_0386(server, cases, cli):
     expected = {"n": 20, "a": 0.5, "b": 0.9, "difference": 0.4, "only_a": 2, "only_b": 10, "winner": "b"}
     assert found.items() >= expected.items() and round(found["p"], 4) == 0.0386
     assert found["low"] < 0.4 < found["high"]
+
+
+def test_a_winners_interval_never_includes_0_and_coverage_holds():
+    for shape in paired.SHAPES:
+        covered, contradictions = paired.simulate(shape, 40, 400)
+        assert covered >= 0.93 and contradictions == 0, shape
+    clusters = [(1, 5)] * 8 + [(0, 5)] * 42
+    assert paired_interval(clusters, sign_flip_p([1] * 8))[0] > 0
+
+
+def test_holms_adjustment():
+    assert holm([0.01, 0.04, 0.03, 0.5]) == pytest.approx([0.04, 0.09, 0.09, 0.5])

@@ -42,7 +42,7 @@ def under_load(folder):
         Terminal("-m", MODEL, "--data", samples, "--db", folder / "streams.db") as terminal,
     ):
         terminal.until("Sample 0 ")
-        terminal.type("o" + "\t" * 7 + "64\r").until("concurrency 64")
+        terminal.type("o" + "\t" * 9 + "64\r").until("concurrency 64")
         terminal.type("R").until("Make 1,000 requests")
         terminal.type("\r").until("arriving")
         times = []

@@ -12,6 +12,7 @@ from pathlib import Path
 from statistics import median_high
 
 from tests.benchmarks.rig import COMMAND, measure, run_noise, scratch, serving, write_samples
+from workbench.config import Config
 from workbench.engine.planning import make_plan
 from workbench.records import RunSpec
 from workbench.store.database import Store
@@ -40,7 +41,7 @@ def rgb():
 def rendered(samples, path):
     """The same requests as the workbench makes, ready-made for the others."""
     with Store(path.with_suffix(".db")) as store, path.open("w") as file:
-        for question in make_plan(store, RunSpec(("groq:x",), str(samples), ("noise",), (0.4,))).questions():
+        for question in make_plan(store, RunSpec(("groq:x",), str(samples), ("noise",), (0.4,)), Config()).questions():
             print(json.dumps({"messages": question.messages[0], "target": question.sample.answer[0][0]}), file=file)
     return path
 

@@ -33,7 +33,7 @@ def test_error_patterns_are_counted_with_examples_and_ranked(server, cli):
         "other": 1,
     }
     assert analysis["patterns"][0]["examples"][0]["response"] == "Venn"
-    assert [d["gain"] for d in analysis["directions"] if d["improves"] == "accuracy"] == [0.25] * 3 + [1 / 16] * 3
+    assert [d["gain"] for d in analysis["directions"] if d["improves"] == "accuracy"] == [0.25] * 3 + [1 / 16] * 2
     assert 0 < analysis["p50"] <= analysis["p95"]
 
 
@@ -69,3 +69,22 @@ def test_csv_holds_the_same_figures_as_json(hostile, cli):
     assert [(row["metric"], row["n"]) for row in rows if row["scoring"]] == [
         (f["metric"], str(f["n"])) for f in figures
     ]
+
+
+def test_a_wrong_answer_is_traced_to_its_document(cli, jsonl):
+    documents = ["Lindqvist built the bridge; Marsh painted it.", "The tunnel was built by Okoro."]
+    said = ["It was Okoro.", "Marsh did.", "Hard to put in words."]
+    cli(
+        "import",
+        jsonl(
+            "x.jsonl",
+            [
+                {"query": f"Who built bridge {n}?", "ans": "Lindqvist", "prediction": text, "docs": documents}
+                for n, text in enumerate(said)
+            ],
+        ),
+    )
+    (analysis,) = cli("report --format json").json["analysis"]
+    names = ["took an answer from a noise document", "took the wrong fact from a relevant document", "other"]
+    assert [pattern["name"] for pattern in analysis["patterns"]] == names
+    assert [direction["name"] for direction in analysis["directions"]] == names[:2]

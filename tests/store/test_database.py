@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from workbench.config import Config
+from workbench.engine.planning import make_plan
 from workbench.errors import StoreError
 from workbench.store.database import Store
+from workbench.store.runs import get_run
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 RUN = "run -m groq:x --task noise --noise 0 --limit 20"
@@ -106,3 +109,24 @@ def test_prompt_and_config_files_of_the_first_version_are_read_whole(monkeypatch
     assert config.prices == {"lab:big": Price(1, 2, 0.5, 1.5)}
     assert config.phrases == PhraseSettings(("beyond my ken",), ("does not add up",), ("unknown",), 90, 80)
     assert set(read_prompt(FIXTURES / "prompt-1.toml").wordings) == {"", "zh", "no_documents"}
+
+
+def test_release_1s_cells_labels_and_imports_are_still_known(database, cli, sql, jsonl):
+    shutil.copy(FIXTURES / "version-1.db", database)
+    (label,) = sql("SELECT subject FROM labels")
+    keys = {key for (key,) in sql("SELECT setup FROM cells WHERE run_id = 2")}
+    with Store(database) as store:
+        plan = make_plan(store, get_run(store, 2).spec.changed(prompts=("default", "mine@1")), Config())
+    assert {plan.cell_key(arm, condition) for arm in plan.arms for condition in plan.conditions} == keys
+    theirs = jsonl("theirs.jsonl", [{"subject": label[0], "flagged": True, "author": "other"}])
+    assert "1 added" in cli("labels import", theirs).out
+    assert sql("SELECT DISTINCT flagged FROM results WHERE labelled") == [(1,)]
+    (line,) = cli("export 3").lines
+    again = jsonl("again.jsonl", [{"question": line["question"], "answer": line["answer"], "response": line["raw"]}])
+    assert "nothing was added" in cli("import", again, "--model", line["model"]).out
+
+
+def test_a_read_only_database_of_release_1_is_left_as_it_was(database, cli):
+    shutil.copy(FIXTURES / "version-1.db", database).chmod(0o444)
+    assert cli("board --format json").json["rows"]
+    assert database.read_bytes() == (FIXTURES / "version-1.db").read_bytes()

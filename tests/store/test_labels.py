@@ -21,7 +21,7 @@ def store(server, cases, cli, database):
 
 
 def label(store, item, judgement, **more):
-    give_label(store, load_results(store, [item])[0].subject, Config(), judgement, **more)
+    give_label(store, load_results(store, [item])[0], Config(), judgement, **more)
 
 
 def test_a_label_outranks_the_scorings_in_reports_the_view_and_later_runs(store, cli, sql):

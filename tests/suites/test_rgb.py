@@ -23,9 +23,9 @@ def starter(task):
 def test_document_lists_equal_the_references(shared):
     load, compared = cache(lambda name: list(load_dataset(str(shared / "rgb" / name)))), 0
     for entry in map(json.loads, (shared / "rgb/expected_documents.jsonl").read_text().splitlines()):
-        condition = Condition(entry["task"], entry["noise"], entry["passages"], entry["correct"])
+        condition = Condition.of(entry["task"], entry["noise"], passages=entry["passages"], correct=entry["correct"])
         found = {
-            sample.id: "\n".join(document.text for document in TASKS[entry["task"]].documents(sample, condition, None))
+            sample.id: "\n".join(document.text for document in TASKS[entry["task"]].documents(sample, condition))
             for sample in load(entry["file"])
         }
         hashes = {key: hashlib.sha256(text.encode()).hexdigest()[:12] for key, text in found.items()}
@@ -63,24 +63,26 @@ def test_every_starter_sample_has_documents_for_every_noise_rate(noise, relevant
     samples = starter("noise")
     assert len(samples) >= 20
     for sample in samples:
-        roles = Counter(d.role for d in TASKS["noise"].documents(sample, Condition("noise", noise), None))
+        roles = Counter(d.role for d in TASKS["noise"].documents(sample, Condition("noise", noise)))
         assert roles == Counter(relevant=relevant, noise=5 - relevant)
 
 
 def test_a_seed_changes_the_order_the_same_way_every_time():
     def orders(seed):
-        return [TASKS["noise"].documents(sample, Condition("noise", 0.4), seed) for sample in starter("noise")]
+        return [TASKS["noise"].documents(sample, Condition.of("noise", 0.4, seed=seed)) for sample in starter("noise")]
 
     assert orders(1) == orders(1) != orders(2)
 
 
 def test_the_default_prompt_is_the_papers_and_closed_book_drops_its_instruction():
     sample, condition = starter("noise")[0], Condition("noise", 0.0)
-    documents = TASKS["noise"].documents(sample, condition, None)
+    documents = TASKS["noise"].documents(sample, condition)
     system, user = render(BUILT_IN["default"], sample, condition, documents)
     assert system == {"role": "system", "content": PAPER_INSTRUCTION}
     assert user["content"] == "Document:\n" + "\n".join(d.text for d in documents) + f"\nQuestion: {sample.question}"
-    assert [m["role"] for m in render(BUILT_IN["default"], sample, Condition("noise", 0.0, 0), ())] == ["user"]
+    assert [m["role"] for m in render(BUILT_IN["default"], sample, Condition.of("noise", 0.0, passages=0), ())] == [
+        "user"
+    ]
 
 
 def test_braces_in_a_question_or_as_json_are_text():

@@ -231,7 +231,7 @@ async def test_every_key_is_safe_on_an_empty_workbench():
 async def test_five_models_on_a_small_screen_keep_readable_answers(server):
     async with opened(*(f"groq:{name}" for name in "abcde"), size=(80, 24)) as tui:
         await tui.press("r")
-        assert tui.text.count("✓ right") == 2 and "E groq:e" not in tui.text
+        assert tui.text.count("✓ right") == 2 and "─ E groq:e" not in tui.text
         await tui.press("shift+tab", "shift+tab")
         await tui.until("E groq:e")
 

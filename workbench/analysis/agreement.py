@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.statistics import kappa
-from workbench.records import Scores
+from workbench.records import Scores, Sign
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,14 +19,14 @@ class Agreement:
     kappa: float | None
 
 
-def agreements(labelled: Sequence[tuple[Scores, bool]]) -> Iterator[Agreement]:
+def agreements(labelled: Sequence[Scores]) -> Iterator[Agreement]:
     for audit in (True, False):
         for aspect in ("correct", "rejected", "flagged"):
             for scoring in ("exact", "fuzzy", "judge"):
                 said = (
                     (getattr(scores.by(scoring), aspect, None), getattr(scores.label, aspect, None))
-                    for scores, from_audit in labelled
-                    if from_audit == audit
+                    for scores in labelled
+                    if (Sign.AUDITED in scores.signs) == audit
                 )
                 pairs = [(ours, truth) for ours, truth in said if ours is not None and truth is not None]
                 if pairs:

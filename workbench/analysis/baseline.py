@@ -12,7 +12,7 @@ from workbench.records import Cell
 from workbench.store.results import BriefResult
 from workbench.suites import TASKS, metrics_for
 
-_CEILINGS = ("latency", "cost", "refusal_rate")
+_CEILINGS = {"latency", "cost", *(m.name for task in TASKS for m in metrics_for(task) if m.lower_is_better)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,8 @@ class Baseline:
     min: float | None
     max: float | None
     target: float | None
+    repeats: tuple[float | None, ...] = ()
+    """Each repeat's own figure."""
 
     @property
     def gap(self) -> float | None:
@@ -64,9 +66,9 @@ def read_targets(given: Iterable[str], tasks: Iterable[str] = TASKS) -> dict[str
 def _spread(cell: Cell, metric: str, values: Sequence[float | None], target: float | None) -> Baseline:
     known = [value for value in values if value is not None]
     if not known or (metric in ("latency", "cost") and len(known) < len(values)):
-        return Baseline(cell, metric, None, None, None, None, target)
+        return Baseline(cell, metric, None, None, None, None, target, tuple(values))
     std = statistics.stdev(known) if len(known) > 1 else None
-    return Baseline(cell, metric, statistics.fmean(known), std, min(known), max(known), target)
+    return Baseline(cell, metric, statistics.fmean(known), std, min(known), max(known), target, tuple(values))
 
 
 def baselines(
@@ -76,7 +78,7 @@ def baselines(
     for row in rows:
         if row.scores:
             by_repeat[row.repeat].append(row)
-    repeats, own = list(by_repeat.values()), TASKS[cell.condition.task].metrics
+    repeats, own = [by_repeat[number] for number in sorted(by_repeat)], TASKS[cell.condition.task].metrics
     for metric in metrics_for(cell.condition.task):
         counts = [[metric.of(row.scores, scoring) for row in repeat if row.scores] for repeat in repeats]
         sums = [(sum(k for k, _ in counted), sum(n for _, n in counted)) for counted in counts]

@@ -1,27 +1,32 @@
-"""Paired comparisons: two prompts within a run, or two runs."""
+"""Paired comparisons: any two arms or conditions, on any metric."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from workbench.analysis.sides import Pairing, Sides, choose, values_of
 from workbench.analysis.statistics import (
     ALPHA,
     first_decision,
     mean_if_known,
     more_needed,
     paired_interval,
-    sign_flip_p,
+    scaled_p,
 )
+from workbench.axes import Settings, caption
 from workbench.errors import WorkbenchError
+from workbench.records import Cell, Prompt, differing
 from workbench.store import results, runs
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
-from workbench.suites import TASKS
+from workbench.suites import TASKS, condition_title, metrics_for
 from workbench.text import plural
 
 Pair = tuple[BriefResult, BriefResult]
+ByCell = dict[Cell, list[BriefResult]]
+Count = Callable[[BriefResult], tuple[float, int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,10 @@ class Comparison:
     cost_change: float | None = None
     refusals: tuple[int, int] = (0, 0)
     """How often each side declined a question that it could have answered."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """What both sides share."""
     flips: tuple[Pair, ...] = field(default=(), repr=False)
+    cells: frozenset[Cell] = field(default=frozenset(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,135 +70,201 @@ class Comparisons:
     runs: tuple[int, ...]
     incomplete: int
     """Requests that failed or are still to be made."""
+    scoring: str = "final"
+    varied: tuple[str, ...] = ()
+    prompts: tuple[Prompt, ...] = ()
+    """A's and B's, where they differ."""
+
+    @property
+    def worse(self) -> list[Comparison]:
+        return [item for item in self.items if item.winner == "a"]
 
 
-def _tokens(row: BriefResult) -> int | None:
-    return None if row.input_tokens is None or row.output_tokens is None else row.input_tokens + row.output_tokens
+AMOUNTS = ("latency", "cost", "tokens")
+"""Metrics that are no rates. Less is better."""
 
 
 def _change(pairs: Iterable[tuple[float | None, float | None]]) -> float | None:
     return mean_if_known(None if a is None or b is None else b - a for a, b in pairs)
 
 
-def _compare(model: str, task: str, planned: Sequence[Pair], scoring: str, anytime_alpha: float | None) -> Comparison:
-    metric = TASKS[task].metrics[0]
-    clusters: dict[str, list[int]] = defaultdict(list)
-    pairs, flips, wins = [], [], [0, 0]
-    for a, b in planned:
-        (won_a, n_a), (won_b, n_b) = (metric.of(r.scores, scoring) if r.scores else (0, 0) for r in (a, b))
-        if n_a and n_b:
-            clusters[a.sample_key].append(won_b - won_a)
-            pairs.append((a, b))
-            flips += [(a, b)] * (won_a != won_b)
-            wins = [wins[0] + won_a, wins[1] + won_b]
-    if not pairs:
-        return Comparison(model, task, metric.name)
-    sums = [(sum(cluster), len(cluster)) for cluster in clusters.values()]
-    p, lead = sign_flip_p(d for d, _ in sums), wins[1] - wins[0]
-    sign = lead if p < ALPHA else 0
-    if anytime_alpha:
-        # Only the finished head of the plan counts: which answers come first may depend on what they say.
-        open_keys = {a.sample_key for a, b in planned if "pending" in (a.status, b.status)}
-        order = list(dict.fromkeys(a.sample_key for a, _ in planned))
-        head = order[: next((index for index, key in enumerate(order) if key in open_keys), None)]
-        decision = first_decision((sum(clusters[k]) / len(clusters[k]) for k in head if k in clusters), anytime_alpha)
-        sign = decision[1] if decision and decision[1] * lead > 0 else 0
-    refused = [sum(bool(r.scores and r.scores.final.rejected) for r in side) for side in zip(*pairs, strict=True)]
-    return Comparison(
-        *(model, task, metric.name, len(pairs), len(clusters)),
-        *(wins[0] / len(pairs), wins[1] / len(pairs), lead / len(pairs)),
-        *paired_interval(sums),
-        p=p,
-        only_a=(len(flips) - lead) // 2,
-        only_b=(len(flips) + lead) // 2,
-        winner=None if not sign else "b" if sign > 0 else "a",
-        more_needed=None if sign else more_needed([d / n for d, n in sums], anytime_alpha),
-        latency_change=_change((a.latency, b.latency) for a, b in pairs),
-        tokens_change=_change((_tokens(a), _tokens(b)) for a, b in pairs),
-        cost_change=_change((a.cost, b.cost) for a, b in pairs),
-        refusals=(0, 0) if TASKS[task].wants_rejection else (refused[0], refused[1]),
-        flips=tuple(flips),
-    )
-
-
-def _pair_up(a: Sequence[BriefResult], b: Sequence[BriefResult]) -> tuple[dict[tuple[str, str], list[Pair]], list[str]]:
-    """Models and prompts must match, unless each side has just one: then they are what is compared."""
-    by_model, by_prompt = (
-        any(len({getattr(row.cell, name) for row in side}) > 1 for side in (a, b)) for name in ("model", "prompt")
-    )
-
-    def key(row: BriefResult) -> tuple[Any, ...]:
+def _counter(task: str, name: str | None, scoring: str) -> tuple[str, bool, Count] | None:
+    """The metric's name, whether less is better, and what a result adds to it. None: the task lacks it."""
+    if name and name in AMOUNTS:
         return (
-            by_model and row.cell.model,
-            by_prompt and row.cell.prompt,
-            row.cell.condition,
-            row.sample_key,
-            row.repeat,
+            name,
+            True,
+            lambda one: (0, 0) if not one.scores or getattr(one, name) is None else (getattr(one, name), 1),
+        )
+    metric = next((m for m in metrics_for(task) if name in (None, m.name, m.name.removesuffix("_rate"))), None)
+    if metric is None:
+        return None
+    return metric.name, metric.lower_is_better, lambda one: metric.of(one.scores, scoring) if one.scores else (0, 0)
+
+
+def check_metric(name: str | None, tasks: Sequence[str]) -> None:
+    if not any(_counter(task, name, "final") for task in tasks):
+        names = dict.fromkeys(metric.name for task in tasks for metric in TASKS[task].metrics)
+        raise WorkbenchError(f'--metric: these tasks have no "{name}". Use {", ".join([*names, *AMOUNTS])}.')
+
+
+def _anytime_sign(planned: Sequence[Pair], clusters: Mapping[str, tuple[float, int]], alpha: float) -> int:
+    # Only the finished head of the plan counts: which answers come first may depend on what they say.
+    open_keys = {a.sample_key for a, b in planned if "pending" in (a.status, b.status)}
+    order = list(dict.fromkeys(a.sample_key for a, _ in planned))
+    head = order[: next((index for index, key in enumerate(order) if key in open_keys), None)]
+    means = (clusters[key][0] / clusters[key][1] for key in head if key in clusters)
+    decision = first_decision((max(-1.0, min(1.0, mean)) for mean in means), alpha)
+    return decision[1] if decision else 0
+
+
+def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Count, alpha: float | None) -> Comparison:
+    clusters: dict[str, tuple[float, int]] = {}
+    pairs, flips, totals, rises = [], [], [0.0, 0.0], 0
+    for a, b in planned:
+        (k_a, n_a), (k_b, n_b) = count(a), count(b)
+        if n_a and n_a == n_b:
+            difference, n = clusters.get(a.sample_key, (0, 0))
+            clusters[a.sample_key] = difference + k_b - k_a, n + n_a
+            pairs.append((a, b))
+            totals, rises = [totals[0] + k_a, totals[1] + k_b], rises + (k_b > k_a)
+            if k_a != k_b:
+                flips.append((a, b))
+    if not pairs:
+        return blank
+    sums, rates = list(clusters.values()), blank.metric not in AMOUNTS
+    whole, lead = sum(n for _, n in sums), totals[1] - totals[0]
+    p = scaled_p(Counter(d for d, _ in sums))
+    low, high = paired_interval(sums, p, rates)
+    sign = 1 if low > 0 else -1 if high < 0 else 0
+    if not (_anytime_sign(planned, clusters, alpha) == sign if alpha else p < ALPHA):
+        sign = 0
+    refused = [sum(bool(r.scores and r.scores.final.rejected) for r in side) for side in zip(*pairs, strict=True)]
+    return replace(
+        blank,
+        n=len(pairs),
+        questions=len(clusters),
+        a=totals[0] / whole,
+        b=totals[1] / whole,
+        difference=lead / whole,
+        low=low,
+        high=high,
+        p=p,
+        only_a=len(flips) - rises,
+        only_b=rises,
+        winner=None if not sign else "b" if (sign > 0) != less else "a",
+        more_needed=None if sign else more_needed([d / n for d, n in sums], alpha),
+        latency_change=_change((a.latency, b.latency) for a, b in pairs),
+        tokens_change=_change((a.tokens, b.tokens) for a, b in pairs),
+        cost_change=_change((a.cost, b.cost) for a, b in pairs),
+        refusals=(0, 0) if TASKS[blank.task].wants_rejection else (refused[0], refused[1]),
+        flips=tuple(flips) if rates else (),
+    )
+
+
+def _pair_up(pairing: Pairing, first: ByCell, second: ByCell) -> tuple[list[list[Pair]], list[str]]:
+    """The pairs of each comparison, in plan order. Noise rates are pooled, and nothing else is."""
+    groups: dict[Settings, list[Pair]] = defaultdict(list)
+    for a, b in pairing.pairs():
+        waiting: dict[tuple[str, int], list[BriefResult]] = defaultdict(list)
+        for one in reversed(second[b]):
+            waiting[one.sample_key, one.repeat].append(one)
+        held = Settings(pairing.held(b if a.condition.closed_book else a), noise=None)
+        groups[held] += [(one, others.pop()) for one in first[a] if (others := waiting[one.sample_key, one.repeat])]
+    found = [sorted(pairs, key=lambda pair: pair[0].id) for pairs in groups.values() if pairs]
+    notes = []
+    for index, (side, cells, own) in enumerate((("A", pairing.a, first), ("B", pairing.b, second))):
+        paired = {pair[index].id for pairs in found for pair in pairs}
+        for cell in cells:
+            if left := sum(one.id not in paired for one in own[cell]):
+                where = f"{cell.arm.model}, {condition_title(cell.condition)}"
+                notes.append(f"Not paired: {plural(left, 'request')} that only {side} has ({where}).")
+    if failed := sum("failed" in (a.status, b.status) for pairs in found for a, b in pairs):
+        notes.append(f"Not paired: {plural(failed, 'request')} that failed on one side or both.")
+    return found, notes
+
+
+def _blanks(pairing: Pairing, groups: Sequence[Sequence[Pair]]) -> Iterator[Comparison]:
+    """Each group's comparison, named by its model and by whatever else tells it from the others of its task."""
+    shown = [b.cell if a.cell.condition.closed_book else a.cell for (a, b), *_ in groups]
+    held = [pairing.held(cell) | {"noise": None} for cell in shown]
+    apart = {
+        name
+        for one in held
+        for name in differing(
+            [other for other in held if all(other.get(key) == one.get(key) for key in ("task", "model"))]
+        )
+    }
+    for pairs, facts, cell in zip(groups, held, shown, strict=True):
+        model = " vs ".join(dict.fromkeys(one.cell.arm.model for one in pairs[0]))
+        rest = [
+            str(facts[name]) if name == "prompt" else caption(name, facts.get(name))
+            for name in cell.facts
+            if name in apart
+        ]
+        shared = {name: value for name, value in cell.settings.items() if name not in (*pairing.varied, "noise")}
+        cells = frozenset(one.cell for pair in pairs for one in pair)
+        yield Comparison(
+            f"{model} ({', '.join(rest)})" if rest else model, cell.condition.task, "", settings=shared, cells=cells
         )
 
-    waiting: dict[tuple[Any, ...], list[BriefResult]] = defaultdict(list)
-    for row in reversed(b):
-        waiting[key(row)].append(row)
-    groups: dict[tuple[str, str], list[Pair]] = defaultdict(list)
-    left: Counter[tuple[str, str, str]] = Counter()
-    for row in a:
-        if not waiting[key(row)]:
-            left["A", row.cell.model, str(row.cell.condition)] += 1
-            continue
-        other = waiting[key(row)].pop()
-        model = " vs ".join(dict.fromkeys((row.cell.model, other.cell.model)))
-        groups[f"{model} ({row.cell.prompt})" if by_prompt else model, row.cell.condition.task].append((row, other))
-    left.update(("B", row.cell.model, str(row.cell.condition)) for rows in waiting.values() for row in rows)
-    notes = [
-        f"Not paired: {plural(count, 'request')} that only {side} has ({model}, {condition})."
-        for (side, model, condition), count in left.items()
-    ]
-    statuses = [{row.status for row in pair} for pairs in groups.values() for pair in pairs]
-    if failed := sum("failed" in pair for pair in statuses):
-        notes.append(f"Not paired: {plural(failed, 'request')} that failed on one side or both.")
-    return groups, notes
+
+def _side_name(cells: Sequence[Cell], varied: Sequence[str], run: runs.Run | None) -> str:
+    def values(name: str) -> list[str]:
+        return [str(value) if name == "prompt" else caption(name, value) for value in values_of(cells, name)]
+
+    names = ["model", "prompt", *(name for name in varied if name not in ("model", "prompt"))] if run else varied
+    words = ", ".join(word for name in names for word in values(name))
+    return f"run {run.id} ({words})" if run else words
 
 
-def _comparisons(
-    names: Sequence[str],
-    a: list[BriefResult],
-    b: list[BriefResult],
-    compared: Sequence[runs.Run],
-    scoring: str,
-    notes: list[str],
-) -> Comparisons:
-    groups, unpaired = _pair_up(a, b)
-    anytime = any(run.pending or run.spec.until_decided for run in compared)
-    alpha = ALPHA / max(1, len(groups)) if anytime else None
-    models, tasks = [model for model, _ in groups], list(TASKS)
-    order = sorted(groups, key=lambda key: (models.index(key[0]), tasks.index(key[1])))
-    items = tuple(_compare(model, task, groups[model, task], scoring, alpha) for model, task in order)
-    ids, incomplete = tuple(run.id for run in compared), sum(run.failed + run.pending for run in compared)
-    return Comparisons(names[0], names[1], anytime, items, (*notes, *unpaired), ids, incomplete)
-
-
-def compare_prompts(store: Store, run_id: int, scoring: str = "final") -> Comparisons:
-    titles = list(runs.run_prompts(store, run_id))
-    if len(titles) != 2:
-        raise WorkbenchError(f"Run {run_id} is not an A/B check of two prompts. Name a second run to compare it with.")
-    run, rows = runs.get_run(store, run_id), list(results.rows(store, Selection(runs=(run_id,))))
-    a, b = ([row for row in rows if row.cell.prompt == title] for title in titles)
-    return _comparisons(titles, a, b, [run], scoring, [])
-
-
-def compare_runs(store: Store, first: int, second: int, scoring: str = "final") -> Comparisons:
-    compared = [runs.get_run(store, run_id) for run_id in (first, second)]
-    a, b = (list(results.rows(store, Selection(runs=(run.id,)))) for run in compared)
-    names = [f"run {run.id} ({', '.join([*run.spec.models, *runs.run_prompts(store, run.id)])})" for run in compared]
-    notes = [
-        f"The runs differ in {name.replace('_', ' ')}, which may be the cause of any difference."
-        for name in ("seed", "temperature", "max_tokens")
-        if getattr(compared[0].spec, name) != getattr(compared[1].spec, name)
-    ]
-    if any(run.pending for run in compared):
-        notes.append("Not paired: requests that an unfinished run has yet to make.")
-    found = _comparisons(names, a, b, compared, scoring, notes)
-    if not found.items:
-        cause = "no sample that they share under the same task, noise and model"
-        raise WorkbenchError("\n".join([f"Runs {first} and {second} have {cause}.", *found.notes]))
+def _by_cell(store: Store, run_id: int) -> ByCell:
+    found: ByCell = defaultdict(list)
+    for one in results.brief_results(store, Selection(runs=(run_id,))):
+        found[one.cell].append(one)
     return found
+
+
+def compare(store: Store, sides: Sides, scoring: str = "final", metric: str | None = None) -> Comparisons:
+    """Without `metric`, each task is compared on its main one."""
+    compared = [runs.get_run(store, run_id) for run_id in dict.fromkeys(sides.runs)]
+    first = _by_cell(store, compared[0].id)
+    second = _by_cell(store, compared[1].id) if len(compared) > 1 else first
+    pairing = choose(sides, list(first), list(second))
+    groups, notes = _pair_up(pairing, first, second)
+    if not groups:
+        cause = "no sample that they share under the same task, noise and model"
+        raise WorkbenchError("\n".join([f"The two sides have {cause}.", *notes]))
+    if len(pairing.varied) > 1:
+        notes.append(f"The sides differ in {', '.join(pairing.varied)}; any of these may be the cause of a difference.")
+    if len(compared) > 1 and any(run.pending for run in compared):
+        notes.append("Not paired: requests that an unfinished run has yet to make.")
+    check_metric(metric, [pairs[0][0].cell.condition.task for pairs in groups])
+    anytime = any(run.pending or run.spec.until_decided for run in compared)
+    items = []
+    for blank, pairs in zip(_blanks(pairing, groups), groups, strict=True):
+        if counter := _counter(blank.task, metric, scoring):
+            name, less, count = counter
+            item = _compare(replace(blank, metric=name), pairs, less, count, ALPHA / len(groups) if anytime else None)
+            if item.n or name in (*AMOUNTS, *(own.name for own in TASKS[blank.task].metrics)):
+                items.append(item)
+    if not items:
+        raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
+    models = [item.model for item in items]
+    items.sort(key=lambda item: (models.index(item.model), list(TASKS).index(item.task)))
+    prompts = [
+        runs.run_prompts(store, run.id)[cells[0].arm.prompt]
+        for run, cells in ((compared[0], pairing.a), (compared[-1], pairing.b))
+    ]
+    return Comparisons(
+        _side_name(pairing.a, pairing.varied, compared[0] if len(compared) > 1 else None),
+        _side_name(pairing.b, pairing.varied, compared[1] if len(compared) > 1 else None),
+        anytime,
+        tuple(items),
+        tuple(notes),
+        tuple(run.id for run in compared),
+        sum(run.failed + run.pending for run in compared),
+        scoring,
+        tuple(pairing.varied),
+        tuple(prompts) if "prompt" in pairing.varied else (),
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.statistics import mean_if_known, percentile
-from workbench.records import Outcome, Scores
+from workbench.records import Arm, Outcome, Scores, Sign
 from workbench.store.results import BriefResult
 from workbench.suites import TASKS
 
@@ -17,7 +17,11 @@ _ADVICE = {
     "refused though answerable": "Soften the instruction to reject, or retrieve less noise.",
     "took the false answer": "Ask the model to weigh the documents against what it knows.",
     "missed one part": "Ask for every part of the question, or split it before retrieval.",
-    "other": "Read the examples; a stronger model or cleaner retrieval may be needed.",
+    "took an answer from a noise document": "Retrieve less noise, or ask the model to check each document's subject.",
+    "took the wrong fact from a relevant document": "Ask the model to quote the sentence that answers the question.",
+    "near miss": "Label these: the scoring may be too strict, or the expected answer too narrow.",
+    "empty response": "Check the prompt, and the model's chat template.",
+    "broke the instructions": "See the table by instruction type for those that it breaks most.",
     "waiting": "Raise the rate limit, or lower --concurrency.",
     "first token": "Send fewer or shorter documents, or use a faster model.",
     "generating": "Ask for shorter answers or less reasoning.",
@@ -59,8 +63,7 @@ class Direction:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    model: str
-    prompt: str
+    arm: Arm
     responses: int
     p50: float | None
     p95: float | None
@@ -72,11 +75,16 @@ class Diagnosis:
 
 def _pattern(task: str, scores: Scores, outcome: Outcome) -> str:
     signs = {
-        "cut off": scores.truncated,
+        "cut off": Sign.CUT_OFF in scores.signs,
         "answered without evidence": TASKS[task].wants_rejection,
         "refused though answerable": outcome.rejected,
-        "took the false answer": scores.took_false,
-        "missed one part": scores.missed_part or ("1" in scores.strict and "0" in scores.strict),
+        "took the false answer": Sign.FALSE_ANSWER in scores.signs,
+        "missed one part": Sign.PART in scores.signs or ("1" in scores.strict and "0" in scores.strict),
+        "near miss": Sign.NEAR_MISS in scores.signs,
+        "took an answer from a noise document": Sign.FROM_NOISE in scores.signs,
+        "took the wrong fact from a relevant document": Sign.FROM_RELEVANT in scores.signs,
+        "empty response": Sign.EMPTY in scores.signs,
+        "broke the instructions": "0" in scores.strict,
     }
     return next((name for name, shown in signs.items() if shown), "other")
 
@@ -127,10 +135,12 @@ def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
     return portions
 
 
-def diagnose(model: str, prompt: str, all_rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
+def diagnose(arm: Arm, all_rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
     rows = [row for row in all_rows if row.scores]
     patterns, portions = _patterns(rows, scoring), _portions(rows)
-    directions = [Direction("accuracy", p.name, p.count / len(rows), _ADVICE[p.name]) for p in patterns]
+    directions = [
+        Direction("accuracy", p.name, p.count / len(rows), _ADVICE[p.name]) for p in patterns if p.name in _ADVICE
+    ]
     for of, improves in (("time", "latency"), ("cost", "cost")):
         ranked = sorted((p for p in portions if p.of == of and p.share >= 0.05), key=lambda p: -p.share)
         directions += [
@@ -141,4 +151,4 @@ def diagnose(model: str, prompt: str, all_rows: Sequence[BriefResult], scoring: 
     latencies = [row.latency for row in rows if row.latency is not None]
     p50, p95 = (percentile(latencies, share) if latencies else None for share in (0.5, 0.95))
     cost = mean_if_known(row.cost for row in rows)
-    return Diagnosis(model, prompt, len(rows), p50, p95, cost, tuple(patterns), tuple(portions), tuple(directions))
+    return Diagnosis(arm, len(rows), p50, p95, cost, tuple(patterns), tuple(portions), tuple(directions))

@@ -1,12 +1,16 @@
 """The metric figures of each cell, under each scoring."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from workbench.analysis.statistics import clustered_interval
-from workbench.records import SCORINGS, Cell
+from workbench.errors import WorkbenchError
+from workbench.records import Cell
+from workbench.scoring import scorings
+from workbench.store.database import Store
 from workbench.store.results import Tally
+from workbench.store.selection import Selection, tag_values
 from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import Metric
 
@@ -22,6 +26,8 @@ class Figure:
     high: float | None
     failed: int
     labels: int
+    group: str | None = None
+    """The value of the tag that the figures are broken down by."""
 
     @property
     def value(self) -> float | None:
@@ -41,25 +47,42 @@ def figure(cell: Cell, tally: Tally, metric: Metric, scoring: str = "final") -> 
 
 
 def in_order(cells: Sequence[Cell]) -> list[Cell]:
-    """Models and prompts as first given, then tasks as registered, then rising noise."""
-    models, prompts, tasks = [cell.model for cell in cells], [cell.prompt for cell in cells], list(TASKS)
+    """Arms as first given, then tasks as registered, then factors as first given, then rising noise."""
+    models, arms, factors = (
+        list(dict.fromkeys(values))
+        for values in ([c.arm.model for c in cells], [c.arm for c in cells], [c.condition.factors for c in cells])
+    )
     return sorted(
         cells,
         key=lambda c: (
-            models.index(c.model),
-            prompts.index(c.prompt),
-            tasks.index(c.condition.task),
+            models.index(c.arm.model),
+            arms.index(c.arm),
+            list(TASKS).index(c.condition.task),
+            factors.index(c.condition.factors),
             c.condition.noise or 0,
         ),
     )
 
 
-def figures(tallies: Mapping[Cell, Tally]) -> Iterator[Figure]:
-    """Judge figures appear where something was judged, and format metrics where there are instructions."""
+def judges_in(tallies: Iterable[Tally]) -> list[str]:
+    sources = (one.source for tally in tallies for scores, _ in tally.each() for one in scores.of_kind("judge"))
+    return [source.removeprefix("judge:") for source in dict.fromkeys(sources)]
+
+
+def figures(tallies: Mapping[Cell, Tally], group: str | None = None) -> Iterator[Figure]:
+    """Judges' figures appear where something was judged, and format metrics where there are instructions."""
     for cell in in_order(list(tallies)):
-        for metric in metrics_for(cell.condition.task):
-            for scoring in SCORINGS:
-                found = figure(cell, tallies[cell], metric, scoring)
-                own = metric in TASKS[cell.condition.task].metrics
-                if found.n or (own and scoring != "judge"):
-                    yield found
+        tally, task = tallies[cell], TASKS[cell.condition.task]
+        for metric in metrics_for(task.name):
+            for scoring in (*scorings(), *(f"judge:{judge}" for judge in judges_in([tally]))):
+                found = figure(cell, tally, metric, scoring)
+                if found.n or (metric in task.metrics and not scoring.startswith("judge")):
+                    yield replace(found, group=group)
+
+
+def groups_of(store: Store, selection: Selection, tag: str) -> list[str]:
+    """The tag's values, and last an empty one for the samples without it."""
+    tags = tag_values(store, selection)
+    if tag not in tags:
+        raise WorkbenchError(f"--by {tag}: the samples have no such tag. They have {', '.join(tags) or 'none'}.")
+    return [*tags[tag], ""]

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from workbench.analysis.baseline import Baseline, baselines, read_targets, varying
+from workbench.analysis.board import Board, build_board
 from workbench.analysis.diagnosis import Diagnosis, diagnose
-from workbench.analysis.metrics import Figure, figures, in_order
+from workbench.analysis.metrics import Figure, figures, groups_of, in_order
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
+from workbench.providers.base import OTHER_NAMES
 from workbench.providers.local import CAVEAT, is_embedded
-from workbench.records import Cell, Result
+from workbench.records import Arm, Cell, Result, Sign
 from workbench.store import results, runs
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
@@ -22,8 +24,7 @@ from workbench.text import plural
 
 @dataclass(frozen=True, slots=True)
 class InstructionCount:
-    model: str
-    prompt: str
+    arm: Arm
     instruction: str
     n: int
     strict: int
@@ -34,6 +35,10 @@ class InstructionCount:
 class Report:
     run: runs.Run
     figures: list[Figure]
+    scoring: str = "final"
+    by: str | None = None
+    board: Board | None = None
+    """Where there are several arms or settings."""
     notes: list[str] = field(default_factory=list)
     baseline: list[Baseline] = field(default_factory=list)
     varying: dict[Cell, dict[str, list[str]]] = field(default_factory=dict)
@@ -48,13 +53,13 @@ class Report:
 
 
 def _instruction_counts(store: Store, run_id: int) -> list[InstructionCount]:
-    marks: dict[tuple[str, str, str], list[tuple[str, str]]] = defaultdict(list)
+    marks: dict[tuple[Arm, str], list[tuple[str, str]]] = defaultdict(list)
     for cell, instructions, scores in results.instruction_results(store, run_id):
         for instruction, strict, loose in zip(instructions, scores.strict, scores.loose, strict=True):
-            marks[cell.model, cell.prompt, instruction].append((strict, loose))
+            marks[cell.arm, instruction].append((strict, loose))
     return [
         InstructionCount(*key, len(seen), *(side.count("1") for side in zip(*seen, strict=True)))
-        for key, seen in sorted(marks.items())
+        for key, seen in sorted(marks.items(), key=lambda item: (str(item[0][0]), item[0][1]))
     ]
 
 
@@ -76,18 +81,25 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
     scores = [row.scores for row in rows if row.scores]
     if run.pending:
         yield f"{plural(run.pending, 'request')} still to make. `rgb-workbench resume {run.id}` finishes the run."
-    if cut := sum(one.truncated for one in scores):
+    if cut := sum(Sign.CUT_OFF in one.signs for one in scores):
         yield f"{plural(cut, 'response')} hit the token limit and {'was' if cut == 1 else 'were'} scored as cut off."
     if doubtful := sum(one.borderline and not one.label for one in scores):
         yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
     if labelled := sum(one.label is not None for one in scores):
         yield f"Labels decide {plural(labelled, 'response')} in the final figures."
-    if 0 < (judged := sum(one.judge is not None for one in scores)) < len(scores):
+    if 0 < (judged := sum(one.by("judge") is not None for one in scores)) < len(scores):
         yield f"Not judged: {len(scores) - judged:,} of {len(scores):,}. Judge figures cover only the rest."
     if results.scorers(store, run.id) - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
     yield from _real_noise(store, run.id)
-    yield from (f"{model} {CAVEAT}" for model in run.spec.models if is_embedded(model))
+    yield from dict.fromkeys(
+        f'{cell.arm.model} does not take "{name}", so its responses were made without it.'
+        for cell, sent in results.parameters_sent(store, run.id)
+        for name in cell.arm.parameters
+        if not sent & {name, *OTHER_NAMES.get(name, ())}
+    )
+    if small := [model for model in run.spec.models if is_embedded(model)]:
+        yield f"{small[0]} {CAVEAT}" if len(small) == 1 else f"Each of {' and '.join(small)} {CAVEAT}"
 
 
 def outline(store: Store, run_id: int | None = None) -> Report:
@@ -97,28 +109,47 @@ def outline(store: Store, run_id: int | None = None) -> Report:
 
 
 def build_report(
-    store: Store, run_id: int | None, settings: PhraseSettings, targets: Sequence[str] = (), scoring: str = "final"
+    store: Store,
+    run_id: int | None,
+    settings: PhraseSettings,
+    targets: Sequence[str] = (),
+    scoring: str = "final",
+    by: str | None = None,
 ) -> Report:
     """`targets` add to those that the run was started with. `scoring` is for the baseline and analysis."""
     report = outline(store, run_id)
-    run = report.run
+    run, whole = report.run, Selection(runs=(report.run.id,))
+    report.scoring, report.by = scoring, by
+    if scoring.startswith("judge:") and all(one.scoring != scoring for one in report.figures):
+        raise WorkbenchError(f"--scoring {scoring}: run {run.id} was not judged by that model.")
+    if len({one.cell.arm for one in report.figures}) > 1 or run.spec.vary:
+        report.board = build_board(store, [run.id], scoring, by)
+    if by:
+        tallies = {
+            group: results.tallies(store, replace(whole, tag=(by, group))) for group in groups_of(store, whole, by)
+        }
+        report.figures = [
+            one
+            for group, found in tallies.items()
+            for one in figures({cell: tally for cell, tally in found.items() if tally.clusters or tally.failed}, group)
+        ]
     goals = read_targets([*run.spec.targets, *targets], run.tasks or TASKS)
-    rows = list(results.rows(store, Selection(runs=(run.id,))))
+    rows = list(results.brief_results(store, whole))
     by_cell: dict[Cell, list[BriefResult]] = defaultdict(list)
-    by_side: dict[tuple[str, str], list[BriefResult]] = defaultdict(list)
+    by_side: dict[Arm, list[BriefResult]] = defaultdict(list)
     for row in rows:
         by_cell[row.cell].append(row)
-        by_side[row.cell.model, row.cell.prompt].append(row)
+        by_side[row.cell.arm].append(row)
     for cell in in_order(list(by_cell)) if goals or run.spec.repeats > 1 else ():
         report.baseline += baselines(cell, by_cell[cell], goals, scoring)
         if unsteady := varying(by_cell[cell], scoring):
             report.varying[cell] = unsteady
     if unused := [name for name in read_targets(targets) if all(line.metric != name for line in report.baseline)]:
         raise WorkbenchError(f'--target: run {run.id} has no figure for "{unused[0]}".')
-    report.diagnoses = [diagnose(*side, found, scoring) for side, found in by_side.items()]
+    report.diagnoses = [diagnose(side, found, scoring) for side, found in by_side.items()]
     shown = [item for diagnosis in report.diagnoses for pattern in diagnosis.patterns for item in pattern.examples]
     report.examples = {result.id: result for result in results.load_results(store, shown)}
     report.instructions = _instruction_counts(store, run.id)
-    report.failures = Counter((row.cell.model, row.error) for row in rows if row.error is not None)
+    report.failures = Counter((row.cell.arm.model, row.error) for row in rows if row.error is not None)
     report.notes = list(_notes(store, run, rows, settings))
     return report

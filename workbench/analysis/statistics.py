@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist
 
 ALPHA = 0.05
 _Z = 1.959963984540054
@@ -48,14 +49,40 @@ def sign_flip_p(differences: Iterable[int]) -> float:
     return min(1.0, 2 * sum(chances[: smaller + 1]))
 
 
-def paired_interval(clusters: Sequence[tuple[int, int]]) -> tuple[float, float]:
-    """Bonett and Price's interval, over clusters of (summed difference, pairs)."""
-    pairs = sum(n for _, n in clusters)
+def scaled_p(differences: Mapping[float, int]) -> float:
+    """`sign_flip_p` for differences of any size, from how many clusters had each."""
+    largest = max(map(abs, differences), default=0)
+    whole = [(round(840 * size / largest), count) for size, count in differences.items() if size]
+    unit = math.gcd(*(size for size, _ in whole)) or 1
+    return sign_flip_p(size // unit for size, count in whole for _ in range(count))
+
+
+def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates: bool = True) -> tuple[float, float]:
+    """Bonett and Price's interval, over clusters of (summed difference, pairs).
+
+    Its two made-up clusters differ by about as much as the real ones that differ. Where the exact test's `p` rules 0
+    out and this interval would not, the bound nearer 0 is the one that the test implies.
+    """
+    pairs, sizes = sum(n for _, n in clusters), [abs(d) for d, _ in clusters if d]
     observed, size = sum(d for d, _ in clusters) / pairs, pairs / len(clusters)
-    padded = [*clusters, (size, size), (-size, size)]
-    centre = observed * pairs / (pairs + 2 * size)
-    half = _Z * math.sqrt(sum((d - centre * n) ** 2 for d, n in padded)) / (pairs + 2 * size)
-    return max(-1.0, min(observed, centre - half)), min(1.0, max(observed, centre + half))
+    whole = [size, size] if rates else []  # a large difference may be possible though none was seen
+    step = math.sqrt(sum(d * d for d in (*sizes, *whole)) / (len(sizes) + len(whole) or 1))
+    centre = observed * pairs / (pairs + 2 * size) if rates else observed
+    padded = [*clusters, (step, size), (-step, size)]
+    half = _Z * math.sqrt(sum((d - centre * n) ** 2 for d, n in padded)) / (pairs + 2 * size * rates)
+    low, high = min(observed, centre - half), max(observed, centre + half)
+    if p < ALPHA and low <= 0 <= high:
+        near = observed * (1 - _Z / -NormalDist().inv_cdf(max(p, 1e-300) / 2))
+        low, high = (near, high) if observed > 0 else (low, near)
+    return (max(-1.0, low), min(1.0, high)) if rates else (low, high)
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """Each p, adjusted so that the chance of any false finding among them all stays below it."""
+    adjusted, highest = [1.0] * len(values), 0.0
+    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
+        adjusted[index] = highest = min(1.0, max(highest, values[index] * (len(values) - rank)))
+    return adjusted
 
 
 def first_decision(differences: Iterable[float], alpha: float = ALPHA) -> tuple[int, int] | None:

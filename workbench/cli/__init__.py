@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from workbench import __version__
-from workbench.cli import data, inspecting, labels, reporting, running, scoring, transfer
+from workbench.cli import data, inspecting, labels, reporting, running, runs, scoring, transfer
 from workbench.cli.options import database, database_path, tasks
 from workbench.cli.output import say
 from workbench.errors import WorkbenchError
@@ -54,7 +54,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, tasks
     context.exit(launch(database_path(), models, data, tasks[0] if tasks else None))
 
 
-for _module in (running, reporting, scoring, transfer, inspecting, data, labels):
+for _module in (running, runs, reporting, scoring, transfer, inspecting, data, labels):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

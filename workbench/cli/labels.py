@@ -48,8 +48,9 @@ def agreement(format: str) -> None:
     from workbench.analysis.agreement import agreements
     from workbench.reports.listing import agreement_blocks
     from workbench.store.results import labelled_scores
+    from workbench.store.selection import Selection
 
-    found = list(agreements(labelled_scores(open_store(write=False))))
+    found = list(agreements(labelled_scores(open_store(write=False), Selection())))
     if format == "json":
         show_json([asdict(one) for one in found])
     else:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.axes import AXES, Axis, spelled
 from workbench.reports import FORMATS
 
 if TYPE_CHECKING:
@@ -34,6 +35,36 @@ def _remember_database(context: click.Context, _: click.Parameter, value: Path |
         context.meta["database"] = value
 
 
+def _known_scoring(context: click.Context, _: click.Parameter, value: str) -> str:
+    from workbench.scoring import check_scoring
+
+    return check_scoring(value)
+
+
+def _axis_option(axis: Axis) -> Decorator:
+    default = axis.unset or spelled(axis.default)
+    return click.option(
+        axis.flag, metavar="VALUE", help=f"{axis.about[0].upper()}{axis.about[1:]}. Default: {default}."
+    )
+
+
+def axes(of_model_only: bool = False) -> Decorator:
+    return stack(
+        *(_axis_option(axis) for axis in AXES.values() if axis.of_model or not of_model_only),
+        click.option(
+            "--param",
+            "parameters",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="A model parameter, as in reasoning_effort=low; repeatable.",
+        ),
+    )
+
+
+by_tag = click.option("--by", metavar="TAG", help="Give the figures for each value of this tag of the samples.")
+fail_if_worse = click.option("--fail-if-worse", is_flag=True, help="Exit 1 when B is worse by the paired test.")
+metric = click.option("--metric", help="Any of the tasks', or latency, cost or tokens. Default: each task's main one.")
+verbose = click.option("--verbose", "-v", is_flag=True, help="Print each verdict as it comes.")
 database = click.option(
     "--db",
     type=FILE,
@@ -47,10 +78,11 @@ report_format = click.option("--format", type=click.Choice(FORMATS), default="ta
 listing_format = click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
 scoring = click.option(
     "--scoring",
-    type=click.Choice(["exact", "fuzzy", "judge", "final"]),
+    callback=_known_scoring,
+    metavar="SCORING",
     default="final",
     show_default=True,
-    help="The scoring behind baselines, analysis and comparisons.",
+    help="exact, fuzzy, judge, judge:MODEL or final.",
 )
 targets = click.option(
     "--target",

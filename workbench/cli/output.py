@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, TextIO
 from workbench.text import escaped_json, visible
 
 if TYPE_CHECKING:
-    from workbench.analysis.comparison import Comparisons
-    from workbench.analysis.report import Report
     from workbench.reports.blocks import Block
+    from workbench.reports.rendering import Subject
 
 
 def say(message: str) -> None:
@@ -35,13 +34,13 @@ def reserve_stdout() -> None:
 
 
 def write(parts: Iterable[str], path: Path | None = None) -> None:
-    if path is None:
+    if path is None or str(path) == "-":
         (_results or sys.stdout).writelines(parts)
         (_results or sys.stdout).flush()
         return
     from workbench.transfer.exporting import save_text
 
-    save_text(path, "".join(parts))
+    save_text(path, parts)
     say(f"Wrote {path}.")
 
 
@@ -60,7 +59,7 @@ def show_json(value: object) -> None:
     write([escaped_json(json.dumps(value, ensure_ascii=False, indent=2)), "\n"])
 
 
-def show_report(subject: "Report | Comparisons", format: str, path: Path | None) -> None:
+def show_report(subject: "Subject", format: str, path: Path | None) -> None:
     from workbench.reports.rendering import render
 
     write([render(subject, format, *_page(path))], path)

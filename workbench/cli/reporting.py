@@ -1,82 +1,107 @@
-"""`runs`, `report` and `compare`."""
+"""`report`, `board` and `compare`."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
-from workbench.cli.output import say, show, show_json, show_report
+from workbench.cli.output import say, show_report
 
 if TYPE_CHECKING:
+    from workbench.analysis.sides import Sides
     from workbench.store.database import Store
 
 
-def print_run(
+def print_report(
     store: "Store",
     run_id: int | None,
     format: str,
     output: Path | None,
     scoring: str,
-    targets: Sequence[str] | None = None,
+    targets: Sequence[str] = (),
+    by: str | None = None,
 ) -> int:
-    """Print a run's report and return the exit status. Without `targets`, an A/B run prints its comparison."""
-    from workbench.analysis.comparison import compare_prompts
+    """Returns the exit status."""
     from workbench.analysis.report import build_report
     from workbench.config import load_config
-    from workbench.store.runs import get_run
+    from workbench.suites import condition_title
 
-    run = get_run(store, run_id)
-    if run.kind == "ab" and targets is None:
-        show_report(compare_prompts(store, run.id, scoring), format, output)
-        return int(run.answered < run.total)
-    report = build_report(store, run.id, load_config().phrases, targets or (), scoring)
+    report = build_report(store, run_id, load_config().phrases, targets, scoring, by)
     show_report(report, format, output)
     for line in report.missed:
         unknown = " (the figure is unknown)" if line.mean is None else ""
-        say(f"Missed the {line.metric} target{unknown}: {line.cell.model}, {line.cell.condition}.")
-    return int(bool(run.answered < run.total or report.missed))
+        say(f"Missed the {line.metric} target{unknown}: {line.cell.arm.model}, {condition_title(line.cell.condition)}.")
+    return int(bool(report.run.answered < report.run.total or report.missed))
 
 
-@click.command(epilog=examples("runs", "runs --format json"))
-@options.stack(options.listing_format, options.database)
-def runs(format: str) -> None:
-    """List the runs, newest first."""
-    from workbench.reports.listing import runs_json, runs_table
-    from workbench.store.runs import list_runs
+def print_comparison(
+    store: "Store",
+    sides: "Sides",
+    format: str,
+    output: Path | None,
+    scoring: str,
+    metric: str | None,
+    fail_if_worse: bool,
+) -> int:
+    """Returns the exit status. A gate that could not look does not pass."""
+    from workbench.analysis.comparison import compare
 
-    found = list_runs(open_store(write=False))
-    if format == "json":
-        show_json(runs_json(found))
-    elif found:
-        show(runs_table(found))
-    else:
-        say("No runs yet. Start one with `rgb-workbench run -m local:smollm2-360m --limit 2`.")
+    found = compare(store, sides, scoring, metric)
+    show_report(found, format, output)
+    if not fail_if_worse:
+        return 0
+    for item in found.worse:
+        say(f"B is worse: {item.model}, {item.task}, {item.metric}.")
+    if unfinished := found.incomplete or not all(item.n for item in found.items):
+        say("Some requests failed, are still to make or have no figure, so B has not been shown to be no worse.")
+    return int(bool(found.worse or unfinished))
 
 
 @click.command(
     epilog=examples("report", "report 3 --format html -o report.html", "report --target accuracy=90 --target latency=2")
 )
 @options.run_argument
-@options.stack(options.targets, options.scoring, options.report_format, options.output, options.database)
-def report(run_id: int | None, targets: tuple[str, ...], scoring: str, format: str, output: Path | None) -> int:
+@options.stack(
+    options.targets, options.by_tag, options.scoring, options.report_format, options.output, options.database
+)
+def report(
+    run_id: int | None, targets: tuple[str, ...], by: str | None, scoring: str, format: str, output: Path | None
+) -> int:
     """Print a run's report: metrics, baseline and analysis."""
-    return print_run(open_store(write=False), run_id, format, output, scoring, targets)
+    return print_report(open_store(write=False), run_id, format, output, scoring, targets, by)
 
 
-@click.command(epilog=examples("compare 3 4", "compare 5 --format md"))
-@click.argument("first", metavar="RUN", type=options.RUN_ID)
-@click.argument("second", metavar="[RUN]", type=options.RUN_ID, required=False)
-@options.stack(options.scoring, options.report_format, options.output, options.database)
-def compare(first: int, second: int | None, scoring: str, format: str, output: Path | None) -> None:
-    """Pair two runs, or the two prompts of one A/B run."""
-    from workbench.analysis.comparison import compare_prompts, compare_runs
+@click.command(epilog=examples("board", "board 3 4 --format latex -o board.tex"))
+@click.argument("run_ids", metavar="[RUN]...", type=options.RUN_ID, nargs=-1)
+@options.stack(options.by_tag, options.scoring, options.report_format, options.output, options.database)
+def board(run_ids: tuple[int, ...], by: str | None, scoring: str, format: str, output: Path | None) -> None:
+    """Print one table of all models, across runs and imports."""
+    from workbench.analysis.board import build_board
+
+    show_report(build_board(open_store(write=False), run_ids, scoring, by), format, output)
+
+
+@click.command(epilog=examples("compare 3 4 --fail-if-worse", "compare 5 --a passages=3 --b passages=20"))
+@click.argument("first", metavar="[RUN", type=options.RUN_ID, required=False)
+@click.argument("second", metavar="[RUN]]", type=options.RUN_ID, required=False)
+@click.option(
+    "--a", multiple=True, metavar="KEY=VALUE", help="Side A, by model, prompt, noise or any axis; repeatable."
+)
+@click.option("--b", multiple=True, metavar="KEY=VALUE", help="Side B.")
+@options.stack(
+    options.metric, options.fail_if_worse, options.scoring, options.report_format, options.output, options.database
+)
+def compare(first: int | None, second: int | None, a: tuple[str, ...], b: tuple[str, ...], **rest: Any) -> int:
+    """Pair two runs, or any two arms or conditions."""
+    from workbench.analysis.sides import Sides
+    from workbench.store.runs import get_run
 
     store = open_store(write=False)
-    found = compare_prompts(store, first, scoring) if second is None else compare_runs(store, first, second, scoring)
-    show_report(found, format, output)
+    run_ids = (get_run(store, first).id, *([second] if second else []))
+    return print_comparison(store, Sides(run_ids, a, b), **rest)
 
 
-COMMANDS = (runs, report, compare)
+COMMANDS = (report, board, compare)

@@ -6,36 +6,41 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from workbench.axes import read_parameters, read_sweeps
 from workbench.cli import options
 from workbench.cli.options import ListCommand, examples, open_store
 from workbench.cli.output import reserve_stdout, say, show, show_json
-from workbench.cli.reporting import print_run
+from workbench.cli.reporting import print_comparison, print_report
 
 if TYPE_CHECKING:
     from workbench.config import Config
     from workbench.engine.planning import Plan
     from workbench.store.database import Store
 
+_OF_THE_OUTPUT = ("verbose", "format", "output", "scoring", "metric", "fail_if_worse")
 _run_options = options.stack(
     click.option(
-        "-m", "--model", "models", multiple=True, required=True, metavar="MODEL", help="provider:id; repeatable."
+        "-m",
+        "--model",
+        "models",
+        multiple=True,
+        required=True,
+        metavar="MODEL",
+        help="provider:id, or a name from the config file; repeatable.",
     ),
     click.option("--data", default="starter", show_default=True, metavar="NAME|FILE"),
     options.tasks("noise, rejection, integration, counterfactual, ifeval or cases. Default: all that the data serves."),
     click.option(
         "--noise", multiple=True, callback=options.rates, metavar="RATES", help="As in 0,0.4. Default: the paper's."
     ),
-    click.option("--passages", type=int, default=5, show_default=True, help="Documents per request; 0 is closed-book."),
-    click.option("--correct", type=float, default=0.0, help="The share of true documents in counterfactual requests."),
-    click.option("--seed", type=int, help="Shuffle each sample differently. Default: the reference's order."),
+    options.axes(),
+    click.option("--vary", multiple=True, metavar="NAME=A,B", help="Sweep passages, position, seed or any parameter."),
     click.option("--limit", type=int, help="Samples per condition."),
     click.option("--repeats", type=int, default=1, help="Independent requests per sample."),
-    click.option("--temperature", type=float, help="Default: the model's own."),
-    click.option(
-        "--max-tokens",
-        type=int,
-        help="The output limit. Default: 1024, 4096 for ifeval, and more if reasoning needs it.",
-    ),
+    click.option("--pause", type=float, metavar="SECONDS", help="Wait so long between repeats."),
+    click.option("--judge", metavar="MODEL", help="Have this model judge the responses afterwards."),
+    click.option("--name", default="", help="A name for the run."),
+    options.verbose,
     options.concurrency,
     options.max_cost,
     click.option("--fresh", is_flag=True, help="Ask anew instead of reusing stored responses."),
@@ -51,6 +56,7 @@ _run_options = options.stack(
 def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> None:
     from workbench.engine.estimating import estimate
     from workbench.reports.blocks import Block, Heading, Paragraph, Table
+    from workbench.suites import condition_title
     from workbench.suites.prompts import transcript
     from workbench.text import dollars
 
@@ -67,43 +73,74 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
         Table(columns, rows, "Dry run: nothing was sent. Tokens and cost are estimates.", range(1, 6))
     ]
     for prompt, messages in zip(plan.prompts, first.messages, strict=True):
-        blocks.append(Heading(f"Prompt {prompt.name} on sample {first.sample.id}, {first.condition}"))
+        blocks.append(Heading(f"Prompt {prompt.name} on sample {first.sample.id}, {condition_title(first.condition)}"))
         blocks.append(Paragraph(transcript(messages)))
     show(*blocks)
 
 
-def _execute(store: "Store", run_id: int, config: "Config", format: str, output: Path | None, scoring: str) -> int:
+def _execute(store: "Store", run_id: int, config: "Config", verbose: bool) -> int:
+    """Returns the exit status so far."""
     from workbench.cli.progress import drive, say_above
     from workbench.engine.running import Execution
 
-    execution = Execution(store, run_id, config, say_above)
+    execution = Execution(store, run_id, config, say_above, verbose)
     drive(execution.dispatcher, execution.run)
-    progress = execution.dispatcher.progress
-    if progress.answered < progress.total:
+    dispatchers = [execution.dispatcher]
+    if judging := execution.follow_up():
+        drive(judging.dispatcher, judging.run)
+        say(judging.summary())
+        dispatchers.append(judging.dispatcher)
+    unfinished = [one for one in dispatchers if one.progress.answered < one.progress.total]
+    if unfinished:
         say(f"`rgb-workbench resume {run_id}` makes the requests that are left.")
-    if execution.dispatcher.cancelled and progress.answered < progress.total:
-        return 130
-    return print_run(store, run_id, format, output, scoring)
+    return 130 if any(one.cancelled for one in unfinished) else int(bool(unfinished))
 
 
-def _start(dry_run: bool, format: str, output: Path | None, scoring: str, **settings: Any) -> int:
+def _finish(
+    store: "Store",
+    run_id: int,
+    config: "Config",
+    verbose: bool,
+    format: str,
+    output: Path | None,
+    scoring: str,
+    metric: str | None = None,
+    fail_if_worse: bool = False,
+) -> int:
+    from workbench.analysis.sides import Sides
+    from workbench.store.runs import get_run
+
+    if (status := _execute(store, run_id, config, verbose)) == 130:
+        return status
+    if get_run(store, run_id).kind == "ab":
+        return print_comparison(store, Sides((run_id,)), format, output, scoring, metric, fail_if_worse) or status
+    return print_report(store, run_id, format, output, scoring) or status
+
+
+def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[str, ...], **settings: Any) -> int:
+    from workbench.analysis.comparison import check_metric
     from workbench.config import load_config
     from workbench.engine.planning import check_models, make_plan, write_plan
     from workbench.records import RunSpec
 
     reserve_stdout()
-    config, spec = load_config(), RunSpec(**settings)
+    shown = {name: settings.pop(name) for name in _OF_THE_OUTPUT if name in settings}
+    config, spec = (
+        load_config(),
+        RunSpec(()).changed(parameters=read_parameters(parameters), vary=read_sweeps(vary), **settings),
+    )
     reader = open_store(write=False)
-    plan = make_plan(reader, spec)
+    plan = make_plan(reader, spec, config)
+    check_metric(shown.get("metric"), [condition.task for condition in plan.conditions])
     for note in plan.dataset.notes:
         say(note)
     if dry_run:
-        _dry_run(reader, plan, config, format)
+        _dry_run(reader, plan, config, shown["format"])
         return 0
     check_models(plan.spec, config)
     reader.close()
     store = open_store(verify=False)
-    return _execute(store, write_plan(store, plan), config, format, output, scoring)
+    return _finish(store, write_plan(store, plan, kind=kind), config, **shown)
 
 
 @click.command(
@@ -114,14 +151,16 @@ def _start(dry_run: bool, format: str, output: Path | None, scoring: str, **sett
         "run -m python:app:answer --data test_cases.json --repeats 3 --target accuracy=90",
     ),
 )
-@click.option("--prompt", default="default", show_default=True, metavar="NAME|FILE")
+@click.option(
+    "--prompt", "prompts", multiple=True, default=["default"], metavar="NAME|FILE", help="Repeatable. Default: default."
+)
 @_run_options
-def run(prompt: str, **settings: Any) -> int:
+def run(**settings: Any) -> int:
     """Run models on a dataset and print the report.
 
     Stored responses are reused, so running a command again pays only for what is missing.
     """
-    return _start(prompts=(prompt,), **settings)
+    return _start("run", **settings)
 
 
 @click.command(
@@ -129,29 +168,35 @@ def run(prompt: str, **settings: Any) -> int:
 )
 @click.option("--prompt", "prompts", multiple=True, required=True, metavar="NAME|FILE", help="Twice: A, then B.")
 @click.option("--until-decided", is_flag=True, help="Stop each comparison once an anytime-valid test has a winner.")
-@_run_options
+@options.stack(options.metric, options.fail_if_worse, _run_options)
 def ab(**settings: Any) -> int:
     """Check whether prompt B really beats prompt A."""
     if len(settings["prompts"]) != 2:
         raise click.UsageError("Give --prompt twice: first A, then B.")
     if settings["targets"]:
         raise click.UsageError("--target is for `run` and `report`.")
-    return _start(**settings)
+    return _start("ab", **settings)
 
 
 @click.command(epilog=examples("resume", "resume 3 --max-cost 2"))
 @options.run_argument
 @options.stack(
-    options.concurrency, options.max_cost, options.scoring, options.report_format, options.output, options.database
+    options.concurrency,
+    options.max_cost,
+    options.verbose,
+    options.scoring,
+    options.report_format,
+    options.output,
+    options.database,
 )
-def resume(run_id: int | None, format: str, output: Path | None, scoring: str, **changes: Any) -> int:
+def resume(run_id: int | None, concurrency: int | None, max_cost: float | None, **shown: Any) -> int:
     """Finish a run: make its pending requests and retry the failed."""
     from workbench.config import load_config
     from workbench.engine.running import reopen
 
     reserve_stdout()
     config, store = load_config(), open_store()
-    return _execute(store, reopen(store, run_id, config, **changes), config, format, output, scoring)
+    return _finish(store, reopen(store, run_id, config, concurrency=concurrency, max_cost=max_cost), config, **shown)
 
 
 COMMANDS = (run, ab, resume)

@@ -8,10 +8,11 @@ from typing import Any
 
 import click
 
+from workbench.axes import read_parameters
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
 from workbench.cli.output import reserve_stdout, say, show, write
-from workbench.cli.reporting import print_run
+from workbench.cli.reporting import print_report
 from workbench.text import json_line, one_line, plural
 
 
@@ -71,14 +72,17 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
 @options.run_argument
 @click.option("-m", "--model", required=True, metavar="MODEL", help="The judge.")
 @click.option("--borderline", is_flag=True, help="Judge only the borderline responses.")
-@click.option("--temperature", type=float, help="Default: the model's own.")
-@click.option("--max-tokens", type=int, help="The judge's output limit. Default: 1024.")
-@options.stack(options.concurrency, options.report_format, options.output, options.database)
-def judge(run_id: int | None, model: str, borderline: bool, format: str, output: Path | None, **settings: Any) -> int:
+@click.option("--drop", is_flag=True, help="Take this judge's verdicts out of the run.")
+@options.stack(
+    options.axes(of_model_only=True), options.concurrency, options.report_format, options.output, options.database
+)
+def judge(
+    run_id: int | None, model: str, borderline: bool, drop: bool, format: str, output: Path | None, **settings: Any
+) -> int:
     """Ask a model for its own verdicts: the paper's Rej* and ED*."""
     from workbench.cli.progress import drive, say_above
     from workbench.config import load_config
-    from workbench.engine.judging import Judging
+    from workbench.engine.judging import Judging, drop_judge
     from workbench.records import RunSpec
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection
@@ -86,13 +90,18 @@ def judge(run_id: int | None, model: str, borderline: bool, format: str, output:
     reserve_stdout()
     store = open_store()
     run_id = get_run(store, run_id).id
+    if drop:
+        drop_judge(store, run_id, model)
+        say(f"Run {run_id} no longer uses {model}. Its replies stay stored.")
+        return 0
+    spec = RunSpec((model,)).changed(parameters=read_parameters(settings.pop("parameters")), **settings)
     selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")
-    judging = Judging(store, selection, RunSpec((model,), **settings), load_config(), say_above)
+    judging = Judging(store, selection, spec, load_config(), say_above)
     drive(judging.dispatcher, judging.run)
     say(judging.summary())
     if judging.dispatcher.cancelled:
         return 130
-    print_run(store, run_id, format, output, "final", ())
+    print_report(store, run_id, format, output, "final")
     return int(judging.dispatcher.progress.answered < judging.dispatcher.progress.total)
 
 

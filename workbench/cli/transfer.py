@@ -64,20 +64,21 @@ def export(run_id: int | None, format: str, summary: bool, output: Path | None) 
         return
     files = benchmark_files(store, run_id, format, say)
     summaries = [text for name, text in files.items() if name.endswith("_result.json")]
-    if output and (output.is_dir() or output.suffix not in (".json", ".jsonl")):
+    to_file = output is not None and str(output) != "-"
+    if output and to_file and (output.is_dir() or output.suffix not in (".json", ".jsonl")):
         for name, text in files.items():
-            write([text], output / name)
+            write(text, output / name)
     elif len(files) - len(summaries) > 1:
         count = plural(len(files) - len(summaries), "file")
         raise WorkbenchError(f"Run {run_id} has several models or conditions, and so makes {count}. Give -o a folder.")
     elif summary and summaries:
-        write(summaries, output)
+        write(summaries[0], output)
     else:
-        write([next(iter(files.values()))], output)
-        if summaries and output:
-            write(summaries, output.with_name(f"{output.stem}_result.json"))
+        write(next(iter(files.values())), output)
+        if summaries and output and to_file:
+            write(summaries[0], output.with_name(f"{output.stem}_result.json"))
         elif summaries:
-            say(f"Summary: {' '.join(summaries[0].split())}")
+            say(f"Summary: {' '.join(''.join(summaries[0]).split())}")
 
 
 COMMANDS = (import_, export)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.datasets.noise import relevant_texts
-from workbench.records import RunSpec, Sample
+from workbench.records import Condition, RunSpec, Sample
 from workbench.scoring.matching.verdict import holds
-from workbench.suites import TASKS, conditions_for
+from workbench.suites import TASKS, condition_title, conditions_for
 from workbench.suites.rgb.documents import noise_count
 from workbench.text import one_line
 
@@ -20,11 +20,12 @@ class Finding:
 
 def _too_short(sample: Sample, passages: int) -> Iterator[str]:
     for task in sample.tasks:
-        for condition in conditions_for(task, RunSpec((), passages=passages)):
-            chosen = TASKS[task].documents(sample, condition, None)
+        for condition in conditions_for(task, RunSpec(()).changed(passages=passages)):
+            chosen = TASKS[task].documents(sample, condition)
             noise, wanted = sum(document.role == "noise" for document in chosen), noise_count(condition)
             if condition.noise is not None and (len(chosen) < passages or noise != wanted):
-                yield f"{condition} gets {noise} noise of {len(chosen)}, not {wanted} of {passages}"
+                title = condition_title(Condition(task, condition.noise))
+                yield f"{title} gets {noise} noise of {len(chosen)}, not {wanted} of {passages}"
 
 
 def check_samples(samples: Iterable[Sample], passages: int = 5) -> Iterator[Finding]:

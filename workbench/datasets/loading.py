@@ -11,7 +11,7 @@ from workbench.config import data_folder, write_file
 from workbench.datasets.columns import fields_of
 from workbench.datasets.files import Note, format_of
 from workbench.datasets.noise import NoiseBuilder, relevant_texts
-from workbench.datasets.samples import read_sample, sample_records
+from workbench.datasets.samples import Twins, read_sample, sample_records
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.dates import reads_two_ways
@@ -109,8 +109,9 @@ def _samples(path: Path, name: str, note: Note) -> Iterator[tuple[Sample, bool]]
     """Each sample, and whether its record speaks of noise documents at all."""
     in_cells = format_of(path) != "json"
     seen: dict[str, str] = {}
+    twins = Twins()
     for position, record in enumerate(sample_records(path, note), 1):
-        sample = read_sample(record, position, name, in_cells)
+        sample = twins.numbered(read_sample(record, position, name, in_cells))
         if sample.id in seen:
             raise WorkbenchError(
                 f'{record.place}: duplicate id "{sample.id}", also at {seen[sample.id]}. Give each row its own.'

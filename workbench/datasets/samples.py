@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -140,3 +141,16 @@ def read_sample(record: Record, position: int, dataset: str, in_cells: bool = Fa
 
 def _keyed(place: str, values: dict[str, Any]) -> str:
     return f"{place} (key {values['id']})" if "id" in values else place
+
+
+class Twins:
+    """Tells apart a file's samples that ask the same question and expect different things."""
+
+    def __init__(self) -> None:
+        self._expected: dict[str, list[object]] = {}
+
+    def numbered(self, sample: Sample) -> Sample:
+        seen, own = self._expected.setdefault(sample.question, []), (sample.answer, sample.instructions)
+        if own not in seen:
+            seen.append(own)
+        return replace(sample, twin=seen.index(own)) if own != seen[0] and sample.question.strip() else sample

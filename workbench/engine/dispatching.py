@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -90,20 +90,32 @@ class Dispatcher:
             lane.tell(f"requests go to {lane.provider.elsewhere}.")
         return lane
 
-    async def run(self, jobs: Mapping[str, Iterator[Job]], counts: Mapping[str, int]) -> None:
-        """Both are by model."""
-        rescue.take_back(self._store)
-        self.progress.total = sum(counts.values())
-        self._lanes = [self._lane(model, counts[model]) for model in jobs]
-        await self._committer.open()
+    async def _round(self, jobs: Mapping[str, Iterator[Job]], pause: float) -> None:
+        until = time.monotonic() + pause
+        while (left := until - time.monotonic()) > 0 and not all(lane.halted for lane in self._lanes):
+            self.progress.waits["next repeat"] = "pausing", until
+            await asyncio.sleep(min(left, 0.1))
         self._workers = [
             asyncio.create_task(self._work(lane, jobs[lane.model]))
             for lane in self._lanes
             for _ in range(0 if self.cancelled else self._terms.concurrency or lane.provider.concurrency)
         ]
-        unsaved = self._committer.unsaved
+        await asyncio.gather(*self._workers, return_exceptions=True)
+
+    async def run(
+        self, rounds: Sequence[Mapping[str, Iterator[Job]]], counts: Mapping[str, int], pause: float = 0
+    ) -> None:
+        """Jobs and their counts are by model. After a round that asked anything, the next waits for `pause`."""
+        rescue.take_back(self._store)
+        self.progress.total = sum(counts.values())
+        self._lanes = [self._lane(model, counts[model]) for model in counts]
+        await self._committer.open()
+        unsaved, asked, wait = self._committer.unsaved, 0, 0.0
         try:
-            await asyncio.gather(*self._workers, return_exceptions=True)
+            for jobs in rounds:
+                await self._round(jobs, wait)
+                before, asked = asked, self.progress.finished - self.progress.reused
+                wait = pause if asked > before else 0
         finally:
             await self._committer.close()
             self.progress.streams.clear()

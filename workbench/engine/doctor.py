@@ -62,8 +62,9 @@ def _models(config: Config, wanted: Sequence[str]) -> Iterator[Checkup]:
     for model in wanted:
         try:
             provider_for(model, config).check()
-            offered = listings.get(model.partition(":")[0])
-            fine = offered is None or bool({model, f"{model}:latest"} & set(offered.models))
+            known = config.models[model].model if model in config.models else model
+            offered = listings.get(known.partition(":")[0])
+            fine = offered is None or bool({known, f"{known}:latest"} & set(offered.models))
             yield Checkup("models", model, fine, "ready" if fine else "not in its provider's list")
         except WorkbenchError as error:
             yield Checkup("models", model, False, str(error))

@@ -36,41 +36,40 @@ class Estimate:
 
 
 def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
-    spec = plan.spec
-    providers = {model: provider_for(model, config) for model in spec.models}
-    found = {model: Estimate(model) for model in spec.models}
-    lengths = {
-        (model, c.task): min(
-            plan.parameters(c)["max_tokens"],
-            responses.typical_output(store, model, c.task) or TASKS[c.task].max_tokens / 10,
-        )
-        for model, c in product(spec.models, plan.conditions)
+    spec, ids = plan.spec, {arm.model: arm.model_id for arm in plan.arms}
+    providers = {name: provider_for(model, config) for name, model in ids.items()}
+    found = {name: Estimate(name) for name in ids}
+    typical = {
+        (name, task): responses.typical_output(store, ids[name], task) or TASKS[task].max_tokens / 10
+        for name, task in product(ids, {condition.task for condition in plan.conditions})
     }
-    limits = {m: OutputLimit(responses.kept_output_limit(store, p.endpoint, m)) for m, p in providers.items()}
+    limits = {
+        name: OutputLimit(responses.kept_output_limit(store, providers[name].endpoint, ids[name])) for name in ids
+    }
     seen: set[str] = set()
     for question in plan.questions():
-        parameters = plan.parameters(question.condition)
-        for messages in question.messages:
-            sent, size = hash_messages(messages), input_tokens(messages)
-            for (model, provider), repeat in product(providers.items(), range(1, spec.repeats + 1)):
-                ladder = [spec.max_tokens] if spec.max_tokens else limits[model].ladder(parameters["max_tokens"])
-                identities = [
-                    responses.identity_of(provider.endpoint, model, parameters | {"max_tokens": n}, sent, repeat)
-                    for n in ladder
-                ]
-                known = identities[0] in seen or (
-                    not spec.fresh and any(responses.find_response(store, one) for one in identities)
+        sizes = [(hash_messages(messages), input_tokens(messages)) for messages in question.messages]
+        for arm, repeat in product(plan.arms, range(1, spec.repeats + 1)):
+            (sent, size), provider, own = sizes[plan.side(arm)], providers[arm.model], found[arm.model]
+            parameters = plan.parameters(arm, question.condition)
+            planned = parameters["max_tokens"]
+            identities = [
+                responses.identity_of(provider.endpoint, arm.model_id, parameters | {"max_tokens": limit}, sent, repeat)
+                for limit in ([planned] if "max_tokens" in arm.parameters else limits[arm.model].ladder(planned))
+            ]
+            stored = not spec.fresh and any(responses.find_response(store, identity) for identity in identities)
+            if provider.reusable and (stored or identities[0] in seen):
+                own.reused += 1
+            else:
+                own.needed += 1
+                own.input_tokens += size
+                own.output_tokens += round(
+                    min(max(planned, limits[arm.model].floor), typical[arm.model, question.condition.task])
                 )
-                seen.add(identities[0])
-                if known and provider.reusable:
-                    found[model].reused += 1
-                else:
-                    found[model].needed += 1
-                    found[model].input_tokens += size
-                    found[model].output_tokens += round(lengths[model, question.condition.task])
-    for model, one in found.items():
+            seen.add(identities[0])
+    for name, one in found.items():
         if one.needed:
             mean = Usage(one.input_tokens // one.needed, one.output_tokens // one.needed)
-            each = Tariff(model, providers[model], config).cost(mean)
+            each = Tariff(ids[name], providers[name], config).cost(mean)
             one.cost = None if each is None else each * one.needed
     return list(found.values())

@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
+from workbench.analysis.metrics import judges_in
 from workbench.config import Config
+from workbench.engine.budget import Budget
 from workbench.engine.committing import Answered
 from workbench.engine.dispatching import Dispatcher, Terms
-from workbench.engine.planning import check_models, check_ranges
-from workbench.records import Outcome, Request, RunSpec
-from workbench.store import labels, plans
+from workbench.engine.planning import arms_of, check_models, check_ranges
+from workbench.errors import WorkbenchError
+from workbench.records import Outcome, Request, RunSpec, Scores
+from workbench.store import plans
 from workbench.store.database import Store
-from workbench.store.results import each_result
-from workbench.store.selection import Selection
+from workbench.store.results import each_result, tallies
+from workbench.store.scores import change_scores
+from workbench.store.selection import Selection, select_ids
 from workbench.suites import TASKS
 from workbench.suites.judging import judge_messages, read_judgement
 from workbench.text import plural
@@ -21,50 +26,76 @@ _PARAMETERS = {"max_tokens": 1024}  # room to reason before the one word
 
 class Judging:
     def __init__(
-        self, store: Store, selection: Selection, spec: RunSpec, config: Config, say: Callable[[str], None]
+        self,
+        store: Store,
+        selection: Selection,
+        spec: RunSpec,
+        config: Config,
+        say: Callable[[str], None],
+        budget: Budget | None = None,
     ) -> None:
-        """`spec` names the judge, and may set its temperature, output limit and concurrency."""
+        """`spec` names the judge, and may set its parameters and concurrency."""
         check_ranges(spec)
         check_models(spec, config)
-        self._store, self._selection, self._model = store, selection, spec.models[0]
-        self._parameters = _PARAMETERS | {
-            k: v for k in ("temperature", "max_tokens") if (v := getattr(spec, k)) is not None
-        }
-        self._topics: list[tuple[str, str]] = []
-        self.judged, self._limit_is_ours = 0, spec.max_tokens is None
-        self.dispatcher = Dispatcher(store, config, Terms(concurrency=spec.concurrency), self._record, say)
+        self._store, self._selection, (self._judge,) = store, selection, arms_of(spec, config)
+        self._topics: list[tuple[str, list[int]]] = []
+        """For each job, what is asked, and the results that it is asked for."""
+        self.judged = 0
+        self.dispatcher = Dispatcher(
+            store, config, Terms(concurrency=spec.concurrency, budget=budget), self._record, say
+        )
 
     def summary(self) -> str:
-        missing = len(self._topics) - self.judged
-        rest = f"; {missing:,} not judged, because the request failed or the reply was no plain yes or no" * bool(
-            missing
+        stored, missing = f"{plural(self.judged, 'judgement')} stored", len(self._topics) - self.judged
+        if not missing:
+            return f"{stored}."
+        cause = (
+            "--max-cost was reached"
+            if self.dispatcher.capped
+            else "the request failed or the reply was no plain yes or no"
         )
-        return f"{plural(self.judged, 'judgement')} stored{rest}."
+        return f"{stored}; {missing:,} not judged, because {cause}."
+
+    def follow_up(self) -> None:
+        return None
 
     async def run(self) -> None:
-        jobs, asked = [], set()
+        judge, jobs = self._judge, dict[str, plans.Job]()
         for result in each_result(self._store, self._selection):
-            for aspect in TASKS[result.cell.condition.task].judged:
-                if result.scores and result.response and (result.subject, aspect) not in asked:
-                    asked.add((result.subject, aspect))
-                    messages = judge_messages(aspect, result.sample, result.response.raw)
-                    request = Request(self._model, messages, self._parameters, messages[-1]["content"])
-                    jobs.append(plans.Job(len(self._topics), request, 0, plans.hash_messages(messages), result.sample))
-                    self._topics.append((result.subject, aspect))
+            for aspect in TASKS[result.cell.condition.task].judged if result.scores else ():
+                messages = judge_messages(aspect, result)
+                if (sent := plans.hash_messages(messages)) not in jobs:
+                    request = Request(
+                        judge.model_id, messages, {**_PARAMETERS, **judge.parameters}, messages[-1]["content"]
+                    )
+                    ours = "max_tokens" not in judge.parameters
+                    jobs[sent] = plans.Job(len(self._topics), request, 0, sent, result.sample, limit_is_ours=ours)
+                    self._topics.append((aspect, []))
+                self._topics[jobs[sent].id][1].append(result.id)
         stored = (
-            replace(
-                job,
-                request_id=plans.add_request(self._store, job.request.messages, ()),
-                limit_is_ours=self._limit_is_ours,
-            )
-            for job in jobs
+            replace(job, request_id=plans.add_request(self._store, job.request.messages, ())) for job in jobs.values()
         )
-        await self.dispatcher.run({self._model: stored}, {self._model: len(jobs)})
+        await self.dispatcher.run([{judge.model_id: stored}], {judge.model_id: len(jobs)})
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         with store.transaction():
             for one in batch:
-                subject, aspect = self._topics[one.job.id]
+                aspect, results = self._topics[one.job.id]
                 if one.response.error is None and (said := read_judgement(one.response.raw)) is not None:
-                    labels.put_judgement(store, subject, Outcome(**{aspect: said}), self._model)
+                    add = partial(Scores.judged, judge=self._judge.model, said=Outcome(**{aspect: said}))
+                    for result_id in results:
+                        change_scores(store, result_id, add)
                     self.judged += 1
+
+
+def judges_of(store: Store, run_id: int) -> list[str]:
+    return judges_in(tallies(store, Selection(runs=(run_id,))).values())
+
+
+def drop_judge(store: Store, run_id: int, judge: str) -> None:
+    """Its replies stay stored, so judging again costs nothing."""
+    if judge not in (judges := judges_of(store, run_id)):
+        raise WorkbenchError(f"Run {run_id} was not judged by {judge}. Its judges: {', '.join(judges) or 'none'}.")
+    with store.transaction():
+        for result_id in select_ids(store, Selection(runs=(run_id,))):
+            change_scores(store, result_id, lambda scores: scores.without(f"judge:{judge}"))

@@ -1,5 +1,6 @@
 """From a run's description to its requests. Everything is checked here, before anything is sent."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,12 +9,13 @@ from itertools import islice, product
 from typing import Any
 
 from workbench.analysis.baseline import read_targets
+from workbench.axes import Settings, axis_named
 from workbench.config import Config
 from workbench.datasets.loading import Dataset, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.pricing import Tariff
-from workbench.records import Condition, Document, Messages, Prompt, RunSpec, Sample
+from workbench.records import Arm, Cell, Condition, Document, Messages, Prompt, RunSpec, Sample
 from workbench.store import plans, runs
 from workbench.store.claims import claim
 from workbench.store.database import Store
@@ -24,12 +26,9 @@ from workbench.transfer.prompts import load_prompt
 
 _BATCH = 200  # questions a transaction, so that other writers never wait long
 _RANGES = {
-    "passages": (0, 1000),
-    "correct": (0, 1),
     "limit": (1, 10**9),
     "repeats": (1, 1000),
-    "temperature": (0, 2),
-    "max_tokens": (1, 10**7),
+    "pause": (0, 86400),
     "concurrency": (1, 1000),
     "max_cost": (0, 10**9),
 }
@@ -37,7 +36,7 @@ _RANGES = {
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """A sample under one condition: the same documents for every prompt, model and repeat."""
+    """A sample under one condition: the same documents for every arm and repeat."""
 
     sample: Sample
     condition: Condition
@@ -51,22 +50,33 @@ class Plan:
     spec: RunSpec
     dataset: Dataset
     prompts: tuple[Prompt, ...]
+    arms: tuple[Arm, ...]
+    """Their prompts are named as in the spec."""
     conditions: tuple[Condition, ...]
     only: tuple[Sample, ...] | None = None
     """These samples in place of the whole dataset."""
 
-    def parameters(self, condition: Condition) -> dict[str, Any]:
-        limit = {"max_tokens": self.spec.max_tokens or TASKS[condition.task].max_tokens}
-        return limit if self.spec.temperature is None else limit | {"temperature": float(self.spec.temperature)}
+    def side(self, arm: Arm) -> int:
+        """The place of the arm's prompt among `prompts`, and among a question's messages."""
+        return self.spec.prompts.index(arm.prompt)
 
-    def setup(self, model: str, prompt: Prompt, condition: Condition) -> str:
-        c, dataset = condition, self.dataset
-        made_of = (dataset.name, dataset.fingerprint, c.task, c.noise, c.passages, c.correct, self.spec.seed)
-        return digest(model, prompt.name, prompt.body, repr(made_of), repr(self.parameters(c)))
+    def parameters(self, arm: Arm, condition: Condition) -> dict[str, Any]:
+        return {"max_tokens": TASKS[condition.task].max_tokens, **arm.parameters}
+
+    def cell_key(self, arm: Arm, condition: Condition) -> str:
+        """Equal wherever the same requests would be made. Databases hold these, so the recipe must never change."""
+        prompt, sent = self.prompts[self.side(arm)], self.parameters(arm, condition)
+        factors = dict(condition.factors)
+        share, seed = factors.pop("correct", 0.0), factors.pop("seed", None)
+        factors.pop("passages", None)
+        made_of = (self.dataset.fingerprint, f"'{condition.task}'", condition.noise, condition.passages, share, seed)
+        data = f"('{self.dataset.name}', {', '.join(map(str, made_of))})"
+        limits = ", ".join(f"'{name}': {sent.pop(name)}" for name in ("max_tokens", "temperature") if name in sent)
+        more = [json.dumps([factors, sent, arm.alias_of], sort_keys=True)] if factors or sent or arm.alias_of else []
+        return digest(arm.model, prompt.name, prompt.body, data, f"{{{limits}}}", *more)
 
     def question(self, sample: Sample, condition: Condition) -> Question:
-        choose = TASKS[condition.task].documents
-        documents = choose(sample, condition, self.spec.seed) if condition.passages else ()
+        documents = TASKS[condition.task].documents(sample, condition) if condition.passages else ()
         return Question(
             sample, condition, documents, tuple(render(p, sample, condition, documents) for p in self.prompts)
         )
@@ -94,7 +104,8 @@ def check_ranges(spec: RunSpec) -> None:
 
 
 def check_models(spec: RunSpec, config: Config) -> None:
-    for model in spec.models:
+    for name in (*spec.models, *([spec.judge] if spec.judge else [])):
+        model = config.models[name].model if name in config.models else name
         provider = provider_for(model, config)
         provider.check()
         if spec.max_cost is not None and not provider.states_cost and Tariff(model, provider, config).price is None:
@@ -104,36 +115,54 @@ def check_models(spec: RunSpec, config: Config) -> None:
             )
 
 
-def make_plan(store: Store, spec: RunSpec, dataset: Dataset | None = None) -> Plan:
+def arms_of(spec: RunSpec, config: Config) -> tuple[Arm, ...]:
+    """A swept value comes before the run's own, and that before a named model's."""
+    swept = {name: values for name, values in spec.vary.items() if axis_named(name).of_model}
+    arms = []
+    for model, prompt, *values in product(spec.models, spec.prompts, *swept.values()):
+        named = config.models.get(model)
+        parameters = {**(named.parameters if named else {}), **spec.parameters, **dict(zip(swept, values, strict=True))}
+        arms.append(Arm(model, prompt, Settings(parameters), named.model if named else None))
+    return tuple(arms)
+
+
+def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Plan:
     check_ranges(spec)
     tasks = [task_named(name).name for name in dict.fromkeys(spec.tasks)]
     prompts = tuple(load_prompt(name, store) for name in spec.prompts)
     if len({(prompt.name, prompt.body) for prompt in prompts}) < len(prompts):
-        raise WorkbenchError("Both prompts are the same one. Give two different prompts.")
+        raise WorkbenchError("Two of the prompts are the same one. Give different prompts.")
     dataset = dataset or load_dataset(spec.data)
     for task in tasks:
         dataset.require(task)
-    # Closed-book, a rejection sample would be a noise sample over again.
-    tasks = tasks or [task for task in dataset.tasks if spec.passages or not TASKS[task].fixed_noise] or dataset.tasks
+    conditions = [condition for task in tasks or dataset.tasks for condition in conditions_for(task, spec)]
+    if not tasks:  # closed-book, a task of noise alone would be another task's questions over again
+        conditions = [one for one in conditions if not (one.closed_book and TASKS[one.task].fixed_noise)] or conditions
+    tasks = list(dict.fromkeys(condition.task for condition in conditions))
     read_targets(spec.targets, tasks)
-    conditions = tuple(condition for task in tasks for condition in conditions_for(task, spec))
+    for name in spec.vary:
+        if not axis_named(name).of_model and not any(name in TASKS[task].factors for task in tasks):
+            raise WorkbenchError(f"--vary {name}: that changes nothing in {', '.join(tasks)}.")
     spec = replace(spec, data=dataset.source, models=tuple(dict.fromkeys(map(encodable, spec.models))))
-    return Plan(spec, dataset, prompts, conditions)
+    return Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions))
 
 
-def _write_cells(store: Store, plan: Plan, run_id: int) -> dict[tuple[str, int, Condition], int]:
-    cells = {}
-    for model, (side, prompt), condition in product(plan.spec.models, enumerate(plan.prompts), plan.conditions):
-        setup, prompt_id = plan.setup(model, prompt, condition), runs.save_prompt(store, prompt)[0]
-        parameters = plan.parameters(condition)
-        cells[model, side, condition] = plans.add_cell(store, run_id, setup, model, prompt_id, condition, parameters)
+def _write_cells(store: Store, plan: Plan, run_id: int) -> dict[Condition, list[tuple[int, int]]]:
+    """For each condition, its cells' ids, each with the side of its prompt."""
+    cells: dict[Condition, list[tuple[int, int]]] = {condition: [] for condition in plan.conditions}
+    for arm, condition in product(plan.arms, plan.conditions):
+        prompt_id = runs.save_prompt(store, plan.prompts[plan.side(arm)])[0]
+        key, sent = plan.cell_key(arm, condition), plan.parameters(arm, condition)
+        cells[condition].append(
+            (plans.add_cell(store, run_id, key, Cell(arm, condition), prompt_id, sent), plan.side(arm))
+        )
     return cells
 
 
-def write_plan(store: Store, plan: Plan, run_id: int | None = None) -> int:
-    """Store the requests as a new run, or add them to `run_id`. Prompts alternate, request by request."""
+def write_plan(store: Store, plan: Plan, run_id: int | None = None, kind: str = "run") -> int:
+    """Store the requests as a new run, or add them to `run_id`. Arms alternate, request by request."""
     spec, questions = plan.spec, plan.questions()
-    run_id = run_id or runs.create_run(store, "ab" if len(plan.prompts) == 2 else "run", spec)
+    run_id = run_id or runs.create_run(store, kind, spec)
     with claim(store, run_id):
         with store.transaction():
             cells = _write_cells(store, plan, run_id)
@@ -142,9 +171,8 @@ def write_plan(store: Store, plan: Plan, run_id: int | None = None) -> int:
                 for question in batch:
                     sample_id = plans.add_sample(store, question.sample)
                     requests = [plans.add_request(store, sent, question.documents) for sent in question.messages]
-                    for repeat, (side, request), model in product(
-                        range(spec.repeats), enumerate(requests), spec.models
-                    ):
-                        plans.add_item(store, cells[model, side, question.condition], sample_id, repeat + 1, request)
+                    for repeat, (cell_id, side) in product(range(spec.repeats), cells[question.condition]):
+                        plans.add_result(store, cell_id, sample_id, repeat + 1, requests[side])
+        plans.describe_cells(store, run_id)
         runs.set_status(store, run_id, "stopped")
     return run_id

@@ -7,32 +7,35 @@ from dataclasses import replace
 from typing import Any
 
 from workbench import suites
-from workbench.analysis.comparison import compare_prompts
+from workbench.analysis.comparison import compare
+from workbench.analysis.sides import Sides
 from workbench.config import Config
 from workbench.engine.budget import Budget
 from workbench.engine.committing import Answered
 from workbench.engine.dispatching import Dispatcher, Terms
+from workbench.engine.judging import Judging
 from workbench.engine.planning import check_models, check_ranges, make_plan, write_plan
 from workbench.errors import StoreError, WorkbenchError
-from workbench.records import Response, Verdict
-from workbench.store import plans, responses, runs
+from workbench.records import Assessment, Cell, RunSpec
+from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.store import labels, plans, responses, runs
 from workbench.store.claims import claim
 from workbench.store.database import Store
-from workbench.text import dollars, plural
+from workbench.store.selection import Selection
+from workbench.text import dollars, one_line, plural
 
 
 class Execution:
-    def __init__(self, store: Store, run_id: int, config: Config, say: Callable[[str], None]) -> None:
-        self._store, self.run_id, self._config, self._say = store, run_id, config, say
-        run = runs.get_run(store, run_id)
-        self._spec = spec = run.spec
-        budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        self._budget = budget
+    def __init__(
+        self, store: Store, run_id: int, config: Config, say: Callable[[str], None], verbose: bool = False
+    ) -> None:
+        self._store, self.run_id, self._config, self._say, self._verbose = store, run_id, config, say, verbose
+        self._spec = spec = runs.get_run(store, run_id).spec
+        self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
         self.dispatcher = Dispatcher(
-            store, config, Terms(run_id, spec.concurrency, spec.fresh, budget), self._record, say
+            store, config, Terms(run_id, spec.concurrency, spec.fresh, self._budget), self._record, say
         )
-        self._scorer = suites.scorer_version(config.phrases)
-        self._decided: set[tuple[str, str]] = set()
+        self._decided: frozenset[Cell] = frozenset()
         self._next_look = 0.0
 
     def summary(self) -> str:
@@ -40,51 +43,70 @@ class Execution:
         rest = f" Run {self.run_id} can be resumed." if progress.answered < progress.total else ""
         return progress.summary() + rest
 
+    def follow_up(self) -> Judging | None:
+        """The judging that the run was started with. It shares the run's --max-cost."""
+        if not self._spec.judge or self.dispatcher.cancelled:
+            return None
+        spec = RunSpec((self._spec.judge,), concurrency=self._spec.concurrency)
+        return Judging(self._store, Selection(runs=(self.run_id,)), spec, self._config, self._say, self._budget)
+
     async def run(self) -> None:
-        store = self._store
+        store, spec = self._store, self._spec
         with claim(store, self.run_id):
             counts = plans.open_counts(store, self.run_id)
             if self._budget:
                 self._budget.spent = runs.get_run(store, self.run_id).spent
             runs.set_status(store, self.run_id, "running")
+            repeats = range(1, spec.repeats + 1) if spec.pause else [None]
             try:
-                await self.dispatcher.run({model: self._jobs(model) for model in counts}, counts)
+                rounds = [{model: self._jobs(model, repeat) for model in counts} for repeat in repeats]
+                await self.dispatcher.run(rounds, counts, spec.pause or 0)
             except BaseException:
                 with suppress(StoreError):
                     runs.set_status(store, self.run_id, "stopped")
                     store.check_in_place()
                 raise
+            labels.adopt_strays(store, self.run_id)
             self._finish()
 
-    def _jobs(self, model: str) -> Iterator[plans.Job]:
-        jobs = plans.open_jobs(self._store, self.run_id, model, self._spec.max_tokens is None)
-        return (job for job in jobs if (model, job.task) not in self._decided)
+    def _jobs(self, model: str, repeat: int | None) -> Iterator[plans.Job]:
+        return (
+            job for job in plans.open_jobs(self._store, self.run_id, model, repeat) if job.cell not in self._decided
+        )
 
-    def _verdict(self, job: plans.Job, response: Response) -> Verdict | None:
+    def _assess(self, one: Answered) -> Assessment | None:
         if (aside := self.dispatcher.aside_until - time.monotonic()) > 0:
             time.sleep(aside)
-        if response.error is not None:
-            return None
-        return suites.score(job.task, job.sample, response.raw, response.reasoning, self._config.phrases)
+        job, response = one.job, one.response
+        made = (
+            None
+            if response.error is not None
+            else suites.assess(job.task, job.sample, response, job.documents, self._config.phrases)
+        )
+        if self._verbose and job.cell:
+            said = f"{made.scores.final}: {split_reasoning(response.raw)[0]}" if made else f"failed: {response.error}"
+            place = f"{job.cell.arm} · {suites.condition_title(job.cell.condition)} · sample {job.sample.id}"
+            self._say(f"{place} · {one_line(said, 120)}")
+        return made
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
-        verdicts = [self._verdict(one.job, one.response) for one in batch]
+        assessments = [self._assess(one) for one in batch]
         with store.transaction():
-            for one, verdict in zip(batch, verdicts, strict=True):
-                if verdict is None:
+            for one, made in zip(batch, assessments, strict=True):
+                if made is None:
                     responses.attach_failure(store, one.job.id, one.response_id)
                 else:
-                    key = one.job.sample_key
-                    responses.attach(store, one.job.id, one.response_id, one.response, key, verdict, self._scorer)
+                    responses.attach(store, one.job.id, one.response_id, one.response, one.job.sample, made)
         if self._spec.until_decided and (began := time.monotonic()) >= self._next_look:
-            self._decided |= {(c.model, c.task) for c in compare_prompts(store, self.run_id).items if c.winner}
+            found = compare(store, Sides((self.run_id,)))
+            self._decided |= {cell for item in found.items if item.winner for cell in item.cells}
             self._next_look = began + 3 * (time.monotonic() - began)  # looking takes at most a third of the time
 
     def _finish(self) -> None:
         store, dispatcher = self._store, self.dispatcher
         notes = [f"{model} stopped: {cause}." for model, cause in dispatcher.progress.stopped.items()]
         with store.transaction():
-            if saved := sum(plans.drop_pending(store, self.run_id, model, task) for model, task in self._decided):
+            if saved := plans.drop_pending(store, self.run_id, self._decided):
                 notes.append(f"Decided early, which saved {plural(saved, 'request')}.")
                 dispatcher.progress.total -= saved
             status = (
@@ -110,4 +132,4 @@ def reopen(store: Store, run_id: int | None, config: Config, **changes: Any) -> 
         runs.set_spec(store, run.id, spec)
         if not run.planned:
             plans.clear_plan(store, run.id)
-    return run.id if run.planned else write_plan(store, make_plan(store, spec), run.id)
+    return run.id if run.planned else write_plan(store, make_plan(store, spec, config), run.id)

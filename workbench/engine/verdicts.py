@@ -8,7 +8,7 @@ from itertools import islice
 
 from workbench import suites
 from workbench.config import Config, PhraseSettings
-from workbench.records import Label, Match, Outcome, Result, Verdict
+from workbench.records import Assessment, Label, Match, Outcome, Response, Result, Verdict
 from workbench.store import labels, responses
 from workbench.store.database import Store
 from workbench.store.plans import Job
@@ -45,7 +45,10 @@ def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> 
 
 
 def differs(result: Result, verdict: Verdict) -> bool:
-    return result.scores is not None and (result.scores.fuzzy, result.scores.exact) != (verdict.fuzzy, verdict.exact)
+    return result.scores is not None and (result.scores.fuzzy, result.scores.by("exact")) != (
+        verdict.fuzzy,
+        verdict.exact,
+    )
 
 
 def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tuple[int, int]:
@@ -55,8 +58,8 @@ def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tup
     while batch := list(islice(fresh, 500)):
         with store.transaction():
             for result, verdict in batch:
-                truncated = bool(result.response and result.response.truncated)
-                responses.replace_verdict(store, result.id, verdict, truncated, version)
+                scores = suites.scores_of(result.sample, result.response or Response(), result.documents, verdict)
+                responses.reassess(store, result, Assessment(scores, verdict.reason, version))
                 scored, changed = scored + 1, changed + differs(result, verdict)
     return scored, changed
 
@@ -68,14 +71,17 @@ def _author(config: Config) -> str:
 
 
 def give_label(
-    store: Store, subject: str, config: Config, judgement: str | None, note: str | None = None, audit: bool = False
-) -> Label | None:
-    """Add a judgement or a note to the subject's label. Returns the label as it was, for undoing."""
+    store: Store, result: Result, config: Config, judgement: str | None, note: str | None = None, audit: bool = False
+) -> list[Label]:
+    """Add a judgement or a note to one's own label, which then decides. Returns the labels as they were."""
+    author, expectation = _author(config), result.sample.expectation
     with store.transaction():
-        before = labels.get_label(store, subject)
-        label = before or Label(subject, Outcome(), _author(config), now())
+        before = labels.get_labels(store, result.subject)
+        mine = next((one for one in labels.applying(before, expectation) if one.author == author), None)
+        label = mine or Label(result.subject, Outcome(), author, now(), expectation=expectation)
         if judgement:
             outcome = JUDGEMENTS[judgement].over(label.outcome)
-            label = Label(subject, outcome, _author(config), now(), label.note, audit or label.audit)
-        labels.put_label(store, subject, label if note is None else replace(label, note=note))
+            label = Label(result.subject, outcome, author, now(), label.note, audit or label.audit, expectation)
+        label = label if note is None else replace(label, note=note)
+        labels.put_labels(store, result.subject, [*(one for one in before if one is not mine), label])
     return before

@@ -34,7 +34,10 @@ def make_provider(prefix: str, model: str, config: Config) -> Provider:
 
 
 def provider_for(name: str, config: Config) -> Provider:
-    prefix, _, model = name.partition(":")
+    prefix, _, model = (config.models[name].model if name in config.models else name).partition(":")
     if not model.strip():
-        raise WorkbenchError(f'"{name}" is not a model name. Write provider:id, as in groq:openai/gpt-oss-20b.')
+        raise WorkbenchError(
+            f'"{name}" is not a model name. Write provider:id, as in groq:openai/gpt-oss-20b, '
+            "or a name from [models] in the config file."
+        )
     return make_provider(prefix, model, config)

@@ -8,6 +8,7 @@ import math
 import sys
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +105,8 @@ class Application(Provider):
         others = [p for p in named if p.name not in _OFFERED and p.default is p.empty]
         if not arguments and named and others in ([], named[:1]):
             arguments, others = [(named[0], "question")], []
+        self._options = {p.name for p in named if p.kind is not p.POSITIONAL_ONLY and p.default is not p.empty}
+        self._takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         if others:
             raise WorkbenchError(f'{where}: cannot fill the parameter "{others[0].name}". Use {", ".join(_OFFERED)}.')
         self._function, self._arguments = target, arguments
@@ -123,10 +126,19 @@ class Application(Provider):
         positional = [offered[name] for p, name in self._arguments if p.kind is p.POSITIONAL_ONLY]
         keywords = {p.name: offered[name] for p, name in self._arguments if p.kind is not p.POSITIONAL_ONLY}
 
+        # The output limit is always set, so it goes only to a function that names it.
+        passed = {
+            name: value
+            for name, value in request.parameters.items()
+            if name not in keywords and (name in self._options or (self._takes_any and name != "max_tokens"))
+        }
+        for name in request.parameters.keys() - passed.keys() - {"max_tokens"}:
+            listener.notice(f'the function has no optional argument "{name}", so it is left out.')
+
         def call() -> tuple[Any, float]:
             started = time.perf_counter()
             try:
-                return function(*positional, **keywords), time.perf_counter() - started
+                return function(*positional, **keywords, **passed), time.perf_counter() - started
             except BaseException as error:  # sys.exit() in the application fails one request, not the run
                 raise _failure(error) from error
 
@@ -136,7 +148,7 @@ class Application(Provider):
                 # As a task of its own, so that a cancellation inside it is told from the run's.
                 returned, more = await asyncio.shield(task := asyncio.create_task(_awaited(returned)))
                 latency += more
-            return _as_response(returned, latency)
+            return replace(_as_response(returned, latency), parameters=passed)
         except asyncio.CancelledError:
             task.cancel()
             task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())

@@ -10,6 +10,9 @@ from workbench.keys import redact
 from workbench.records import Request, Response, Usage
 from workbench.text import encodable, one_line
 
+OTHER_NAMES = {"max_tokens": ("max_completion_tokens", "num_predict"), "reasoning_effort": ("think", "output_config")}
+"""What some protocols call a parameter."""
+
 
 class Remedy(Enum):
     """What the engine should do about a fault."""

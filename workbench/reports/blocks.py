@@ -13,6 +13,7 @@ class Heading:
 class Paragraph:
     text: str
     strong: bool = False
+    warning: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,15 +31,36 @@ class Point:
     value: float
     low: float
     high: float
-    x: float = 0.0
+    x: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Curves:
-    """Rates against noise, a line for each name."""
+    """Rates against an axis, a line for each name."""
 
     title: str
     lines: dict[str, list[Point]]
+    ticks: dict[str, float]
+    """Each `x` of the points, with its place from 0 to 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    """A text in pieces, each marked "" if both versions have it, "-" if only the old, and "+" if only the new."""
+
+    title: str
+    pieces: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What a report rests on, by name."""
+
+    values: dict[str, str]
+
+    @property
+    def text(self) -> str:
+        return " ".join(f"{name.capitalize()}: {value}." for name, value in self.values.items())
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,4 +72,4 @@ class Intervals:
     signed: bool = False
 
 
-Block = Heading | Paragraph | Table | Curves | Intervals
+Block = Heading | Paragraph | Table | Curves | Intervals | Diff | Facts

@@ -1,14 +1,17 @@
 """A paired comparison, in plain words, as blocks and as JSON."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
-from workbench.analysis.comparison import Comparison, Comparisons
+from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons
 from workbench.analysis.statistics import ALPHA
-from workbench.reports.blocks import Block, Heading, Intervals, Paragraph, Point, Table
-from workbench.reports.run import metric_title
-from workbench.text import dollars, percent
+from workbench.records import Condition
+from workbench.reports.blocks import Block, Diff, Facts, Heading, Intervals, Paragraph, Point, Table
+from workbench.reports.diff import word_diff
+from workbench.suites import TASKS, condition_title
+from workbench.text import dollars, metric_title, percent, seconds
 
 _MOST_FLIPS = 12
 
@@ -29,7 +32,11 @@ def trade_offs(found: Comparisons) -> Iterator[str]:
         won = {side: [item.task for item in items if item.winner == side] for side in "ab"}
         if won["a"] and won["b"]:
             yield f"Trade-off for {model}: B is better at {', '.join(won['b'])}, but worse at {', '.join(won['a'])}."
-        lead = sum(item.only_b - item.only_a for item in items if item.metric == "rejection_rate")
+        lead = sum(
+            item.only_b - item.only_a
+            for item in items
+            if TASKS[item.task].wants_rejection and item.metric == TASKS[item.task].metrics[0].name
+        )
         a, b = (sum(item.refusals[side] for item in items) for side in (0, 1))
         if lead * (b - a) > 0:
             side, more, fewer = ("B", b, a) if lead > 0 else ("A", a, b)
@@ -49,12 +56,13 @@ def caveats(found: Comparisons) -> Iterator[str]:
 
 
 def comparison_json(found: Comparisons) -> dict[str, Any]:
-    names = [field.name for field in fields(Comparison) if field.name != "flips"]
+    names = [field.name for field in fields(Comparison) if field.name not in ("flips", "cells")]
     return {
         "runs": list(found.runs),
         "a": found.a,
         "b": found.b,
         "test": "anytime" if found.anytime else "exact",
+        "varied": found.varied,
         "comparisons": [
             {name: getattr(item, name) for name in names} | {"verdict": verdict(item)} for item in found.items
         ],
@@ -65,7 +73,22 @@ def comparison_json(found: Comparisons) -> dict[str, Any]:
 def difference(item: Comparison) -> str:
     if item.difference is None or item.low is None or item.high is None:
         return "–"
-    return f"{item.difference * 100:+.0f} ({item.low * 100:+.0f} to {item.high * 100:+.0f})"
+    middle, low, high = (_signed(item.metric, value) for value in (item.difference, item.low, item.high))
+    return f"{middle} ({low} to {high})"
+
+
+def amount(metric: str, value: float | None) -> str:
+    if metric == "tokens":
+        return "–" if value is None else f"{value:,.0f}"
+    return seconds(value) if metric == "latency" else dollars(value) if metric == "cost" else percent(value)
+
+
+def _signed(metric: str, value: float) -> str:
+    """A rate is in points. What is not 0 never reads as 0."""
+    value *= 1 if metric in AMOUNTS else 100
+    if metric in AMOUNTS or 0 < abs(value) < 0.5:
+        return f"{value:+.{max(0, (2 if metric in AMOUNTS else 0) - math.floor(math.log10(abs(value) or 1)))}f}"
+    return f"{value:+.0f}"
 
 
 def p_value(item: Comparison) -> str:
@@ -83,13 +106,38 @@ def changes(item: Comparison) -> list[str]:
 
 def comparison_blocks(found: Comparisons) -> Iterator[Block]:
     yield Heading(f"A: {found.a} · B: {found.b}")
+    runs = ", ".join(map(str, found.runs))
+    yield Facts(
+        {"runs": runs, "scoring": found.scoring, "varied": ", ".join(found.varied) or "nothing that is recorded"}
+    )
     for model in dict.fromkeys(item.model for item in found.items):
         items = [item for item in found.items if item.model == model]
         rows = [
-            [i.task, metric_title(i.metric), str(i.n), percent(i.a), percent(i.b), difference(i), p_value(i)]
+            [
+                i.task,
+                metric_title(i.metric),
+                str(i.n),
+                amount(i.metric, i.a),
+                amount(i.metric, i.b),
+                difference(i),
+                p_value(i),
+            ]
             for i in items
         ]
-        yield Table(["task", "metric", "n", "A", "B", "B − A, points (95%)", "p"], rows, model, range(2, 7))
+        yield Table(
+            [
+                "task",
+                "metric",
+                "n",
+                "A",
+                "B",
+                "B − A (95%)" if items[0].metric in AMOUNTS else "B − A, points (95%)",
+                "p",
+            ],
+            rows,
+            model,
+            range(2, 7),
+        )
         yield from (Paragraph(f"{item.task}: {verdict(item)}.", strong=bool(item.winner)) for item in items)
         rows = [[i.task, str(i.questions), str(i.only_a), str(i.only_b), *changes(i)] for i in items]
         columns = ["task", "questions", "only A", "only B", "latency", "tokens", "cost"]
@@ -99,12 +147,22 @@ def comparison_blocks(found: Comparisons) -> Iterator[Block]:
     points = [
         Point(f"{item.task} · {item.model}", item.difference, item.low, item.high)
         for item in found.items
-        if item.difference is not None and item.low is not None and item.high is not None
+        if item.metric not in AMOUNTS and item.difference is not None and item.low is not None and item.high is not None
     ]
     if points:
         yield Intervals("B minus A, with its 95% interval", points, signed=True)
+    if found.prompts and all(prompt.wordings for prompt in found.prompts):
+        old, new = (prompt.wordings[""] for prompt in found.prompts)
+        for part, before, after in (("system", old.system, new.system), ("user", old.user, new.user)):
+            if before != after:
+                yield Diff(f"From A's {part} message to B's", word_diff(before, after))
     flips = [
-        [a.sample_id, str(a.cell.condition), item.model, str(a.scores.final), str(b.scores.final)]
+        [
+            a.sample_id,
+            condition_title(Condition(item.task, a.cell.condition.noise)),
+            item.model,
+            *(str(one.by(found.scoring)) for one in (a.scores, b.scores)),
+        ]
         for item in found.items
         for a, b in item.flips
         if a.scores and b.scores

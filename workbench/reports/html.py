@@ -1,25 +1,38 @@
 """Blocks as one HTML page that needs no script and no network. Charts are inline SVG."""
 
 import html
+import re
 from collections.abc import Iterable, Sequence
 
-from workbench.reports.blocks import Block, Curves, Heading, Intervals, Paragraph, Table
+from workbench.reports.blocks import Block, Curves, Diff, Facts, Heading, Intervals, Paragraph, Table
 from workbench.text import one_line, percent, visible
 
-# Okabe and Ito's colours, which stay distinct with colour blindness.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_DASHES = ("", "7 4", "2 4")
+# Okabe and Ito's colours, which stay distinct with colour blindness. With the dashes and shapes, no two of
+# 140 lines look alike.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")
+_DASHES = ("", "8 4", "2 3", "10 3 2 3")
+_SHAPES = ("m0-5a5 5 0 1 0 .01 0z", "m-4.5-4.5h9v9h-9z", "m0-6 6 10h-12z", "m0-6 6 6-6 6-6-6z", "m0 6 6-10h-12z")
 _STYLE = """
-:root { color-scheme: light dark; --line: #8884; }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-h1, h2, h3, p, td { overflow-wrap: anywhere; }
-h2 { margin-top: 2.5rem; border-bottom: 1px solid var(--line); }
+:root { color-scheme: light dark; --line: #8884; --soft: #8881; }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 66rem; margin: 2rem auto; padding: 0 1rem; }
+h1, h2, h3, p, dd, pre { overflow-wrap: anywhere; }
+h1 { font-size: 1.6rem; }
+h2 { font-size: 1.2rem; margin-top: 2.5rem; border-bottom: 1px solid var(--line); }
 h3 { font-size: 1rem; margin: 1.6rem 0 .4rem; }
 div { overflow-x: auto; }
+dl { display: flex; flex-wrap: wrap; gap: .4rem 2rem; padding: .7rem 1rem; background: var(--soft); }
+dt, small { font-size: .8rem; opacity: .7; }
+dd { margin: 0; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top; }
 td:first-child { min-width: 7rem; }
 .n { text-align: right; white-space: nowrap; }
+.best { background: #009e7330; font-weight: 600; }
+.level { background: #009e7314; }
+.warning { border-left: 3px solid #e69f00; padding-left: .7rem; }
+pre { white-space: pre-wrap; padding: .7rem 1rem; background: var(--soft); border-radius: 6px; }
+del { background: #d55e0030; }
+ins { background: #009e7330; }
 svg { max-width: 100%; height: auto; font-size: 13px; }
 svg text { fill: currentColor; }
 .grid { stroke: var(--line); }
@@ -31,9 +44,15 @@ def _text(text: str) -> str:
 
 
 def _table(block: Table) -> str:
+    def cell(tag: str, index: int, text: str) -> str:
+        if index not in block.numeric:
+            return f"<{tag}>{_text(text)}</{tag}>"
+        standing = {"★": " best", "≈": " level"}.get(text[:1], "")
+        shown = re.sub(r" (\(\d+–\d+\).*)", r" <small>\1</small>", _text(text))
+        return f'<{tag} class="n{standing}">{shown}</{tag}>'
+
     def row(tag: str, cells: Sequence[str]) -> str:
-        marks = (' class="n"' if index in block.numeric else "" for index in range(len(cells)))
-        return "<tr>" + "".join(f"<{tag}{m}>{_text(c)}</{tag}>" for m, c in zip(marks, cells, strict=True)) + "</tr>"
+        return f"<tr>{''.join(cell(tag, index, text) for index, text in enumerate(cells))}</tr>"
 
     return f"<div><table>{row('th', block.columns)}{''.join(row('td', cells) for cells in block.rows)}</table></div>"
 
@@ -46,8 +65,8 @@ def _label(x: float, y: float, text: str, anchor: str = "middle") -> str:
     return f'<text x="{x:.1f}" y="{y + 4:.1f}" text-anchor="{anchor}">{_text(text)}</text>'
 
 
-def _dot(x: float, y: float, colour: str, tip: str) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{colour}"><title>{_text(tip)}</title></circle>'
+def _dot(x: float, y: float, colour: str, tip: str, shape: str = _SHAPES[0]) -> str:
+    return f'<path d="M{x:.1f} {y:.1f}{shape}" fill="{colour}"><title>{_text(tip)}</title></path>'
 
 
 def _svg(title: str, height: float, parts: list[str]) -> str:
@@ -56,31 +75,38 @@ def _svg(title: str, height: float, parts: list[str]) -> str:
 
 
 def _curves(block: Curves) -> str:
-    rates = sorted({point.x for line in block.lines.values() for point in line})
     left, width, top, height = 60, 720, 12, 240
 
-    def x(rate: float) -> float:
-        return left + 20 + (width - 40) * (rate - rates[0]) / (rates[-1] - rates[0] or 1)
+    def x(tick: str) -> float:
+        return left + 40 + (width - 80) * block.ticks[tick]
 
     def y(value: float) -> float:
         return top + height * (1 - value)
 
-    parts = [_label(x(rate), y(0) + 18, f"{percent(rate)} noise") for rate in rates]
+    parts = [_label(x(tick), y(0) + 18, one_line(tick, 24)) for tick in block.ticks]
     for step in range(5):
         parts += [
             _line(left, y(step / 4), left + width, y(step / 4)),
             _label(left - 8, y(step / 4), percent(step / 4), "end"),
         ]
     for index, (name, line) in enumerate(block.lines.items()):
-        colour, shift = _COLOURS[index % len(_COLOURS)], 5 * (index - (len(block.lines) - 1) / 2)
+        colour, shift = (
+            _COLOURS[index % len(_COLOURS)],
+            min(6, 60 / len(block.lines)) * (index - (len(block.lines) - 1) / 2),
+        )
+        shape = _SHAPES[index % len(_SHAPES)]
         look = f'stroke="{colour}" stroke-width="2" stroke-dasharray="{_DASHES[index % len(_DASHES)]}" fill="none"'
         corners = " ".join(f"{x(p.x) + shift:.1f},{y(p.value):.1f}" for p in line)
         parts.append(f'<polyline points="{corners}" {look}/>')
         for p in line:
-            parts.append(_line(x(p.x) + shift, y(p.low), x(p.x) + shift, y(p.high), f'stroke="{colour}" opacity=".5"'))
-            parts.append(_dot(x(p.x) + shift, y(p.value), colour, f"{p.label}: {percent(p.value)}"))
+            parts.append(_line(x(p.x) + shift, y(p.low), x(p.x) + shift, y(p.high), f'stroke="{colour}" opacity=".3"'))
+            parts.append(_dot(x(p.x) + shift, y(p.value), colour, f"{p.label}: {percent(p.value)}", shape))
         row = y(0) + 46 + 20 * index
-        parts += [_line(left, row, left + 30, row, look), _label(left + 38, row, one_line(name, 100), "start")]
+        parts += [
+            _line(left, row, left + 44, row, look),
+            _dot(left + 22, row, colour, name, shape),
+            _label(left + 52, row, one_line(name, 100), "start"),
+        ]
     return _svg(block.title, y(0) + 46 + 20 * len(block.lines), parts)
 
 
@@ -109,13 +135,22 @@ def to_html(blocks: Iterable[Block]) -> str:
             parts.append(f"<h2>{_text(block.text)}</h2>" if title else f"<h1>{_text(block.text)}</h1>")
             title = title or block.text
         elif isinstance(block, Paragraph):
-            parts.append(
-                f"<p><strong>{_text(block.text)}</strong></p>" if block.strong else f"<p>{_text(block.text)}</p>"
+            text = f"<strong>{_text(block.text)}</strong>" if block.strong else _text(block.text)
+            parts.append(f'<p class="warning">{text}</p>' if block.warning else f"<p>{text}</p>")
+        elif isinstance(block, Facts):
+            facts = (
+                f"<div><dt>{_text(name)}</dt><dd>{_text(value)}</dd></div>" for name, value in block.values.items()
             )
+            parts.append(f"<dl>{''.join(facts)}</dl>")
         else:
             parts.append(f"<h3>{_text(block.title)}</h3>" if block.title else "")
             if isinstance(block, Table):
                 parts.append(_table(block))
+            elif isinstance(block, Diff):
+                tags = {"": "span", "-": "del", "+": "ins"}
+                parts.append(
+                    f"<pre>{''.join(f'<{tags[m]}>{_text(text)}</{tags[m]}>' for m, text in block.pieces)}</pre>"
+                )
             else:
                 parts.append(_curves(block) if isinstance(block, Curves) else _intervals(block))
     return (

@@ -1,36 +1,52 @@
 """The list of runs, and the agreement of scorings with labels."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import Any
 
 from workbench.analysis.agreement import Agreement
+from workbench.axes import caption, spelled
 from workbench.reports.blocks import Block, Paragraph, Table
 from workbench.store.runs import Run
-from workbench.text import dollars, percent
+from workbench.suites import TASKS
+from workbench.text import dollars, local_time, percent, plural
 
 
-def started(run: Run) -> str:
-    return f"{datetime.fromisoformat(run.created_at).astimezone():%Y-%m-%d %H:%M}"
+def about(run: Run) -> list[str]:
+    """What tells a run from others, besides its models and data."""
+    spec = run.spec
+    parts = [", ".join(run.tasks) if len(run.tasks) < 3 else plural(len(run.tasks), "task")]
+    if spec.noise and any(TASKS[task].noise_rates and not TASKS[task].fixed_noise for task in run.tasks):
+        parts[0] += f" {', '.join(map(percent, spec.noise))}"
+    if run.prompts not in (("default",), ("imported",)):
+        parts.append(" vs ".join(run.prompts))
+    parts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
+    parts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
+    return [part for part in parts if part] + ([f"{spec.repeats} repeats"] if spec.repeats > 1 else [])
 
 
 def runs_table(runs: Sequence[Run]) -> Table:
     rows = [
         [
-            *(str(run.id), started(run), run.kind, ", ".join(run.spec.models), run.data_name, run.status),
-            *(f"{run.answered:,}/{run.total:,}", f"{run.failed:,}", dollars(run.cost)),
+            str(run.id),
+            local_time(run.created_at),
+            " · ".join(filter(None, (run.spec.name, ", ".join(run.spec.models), run.data_name, *about(run), run.note))),
+            f"{run.status} {run.kind}" if run.kind != "run" else run.status,
+            f"{run.answered:,}/{run.total:,}",
+            f"{run.failed:,}",
+            dollars(run.cost),
         ]
         for run in runs
     ]
-    columns = ["run", "started", "kind", "models", "data", "status", "answered", "failed", "spent"]
-    return Table(columns, rows, numeric=(0, 6, 7, 8))
+    return Table(["run", "started", "what", "status", "answered", "failed", "spent"], rows, numeric=(0, 4, 5, 6))
 
 
 def runs_json(runs: Sequence[Run]) -> list[dict[str, Any]]:
-    names = ("created_at", "kind", "status", "tasks", "total", "answered", "failed", "pending", "reused", "note")
+    names = ("created_at", "kind", "status", "tasks", "total", "answered", "failed", "pending", "reused", "prompts")
     return [
         {"run": run.id, "models": run.spec.models, "data": run.spec.data, "spent": run.cost}
         | {name: getattr(run, name) for name in names}
+        | {"note": " ".join(filter(None, (run.note, run.remark))), "name": run.spec.name or None}
+        | {"settings": {**run.spec.factors, **run.spec.parameters}, "vary": run.spec.vary}
         for run in runs
     ]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from workbench.reports.blocks import Block, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Facts, Heading, Paragraph, Table
 from workbench.text import visible
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": " "}
@@ -24,8 +24,11 @@ def to_markdown(blocks: Iterable[Block]) -> str:
             parts.append(f"{'##' if parts else '#'} {_escaped(block.text)}")
         elif isinstance(block, Paragraph):
             parts.append(f"**{_escaped(block.text)}**" if block.strong else _escaped(block.text))
+        elif isinstance(block, Facts):
+            parts.append(_escaped(block.text))
         elif isinstance(block, Table):
             rule = "|".join("--:" if index in block.numeric else "---" for index in range(len(block.columns)))
-            parts += [f"### {_escaped(block.title)}"] * bool(block.title)
+            if block.title:
+                parts.append(f"### {_escaped(block.title)}")
             parts.append("\n".join([_row(block.columns), f"|{rule}|", *map(_row, block.rows)]))
     return "\n\n".join(parts) + "\n"

@@ -1,5 +1,6 @@
 """Blocks for the terminal, as Rich objects that hold no markup and no control characters."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from rich import box
@@ -9,8 +10,13 @@ from rich.measure import Measurement
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from workbench.reports.blocks import Block, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Facts, Heading, Paragraph, Table
 from workbench.text import visible
+
+
+def _broken(figure: str) -> str:
+    """A rate and its count above, and its interval below."""
+    return re.sub(r"(.+) (\([^()]+\))( .+)", r"\1\3\n\2", figure)
 
 
 class _Table:
@@ -31,14 +37,15 @@ class _Table:
         for index, column in enumerate(self._rows[0]):
             table.add_column(Text(column), justify="right" if index in numeric else "left", overflow="fold")
         for row in self._rows[1:]:
-            table.add_row(*(Text(c.replace(") ", ")\n") if i in broken else c) for i, c in enumerate(row)))
+            table.add_row(*(Text(_broken(c) if i in broken else c) for i, c in enumerate(row)))
         yield table
 
 
 def renderables(blocks: Iterable[Block]) -> Iterator[RenderableType]:
     """Charts are left out: the tables hold the same figures."""
     previous: Block | None = None
-    for block in blocks:
+    for given in blocks:
+        block = Paragraph(given.text) if isinstance(given, Facts) else given
         if not isinstance(block, Heading | Paragraph | Table):
             continue
         if previous and not (isinstance(block, Paragraph) and isinstance(previous, Paragraph | Heading)):
@@ -49,5 +56,5 @@ def renderables(blocks: Iterable[Block]) -> Iterator[RenderableType]:
                 yield Text(visible(block.title), "bold")
             yield _Table(block)
         else:
-            style = "bold underline" if isinstance(block, Heading) else "bold" if block.strong else ""
+            style = "bold underline" if isinstance(block, Heading) else "bold" if block.strong or block.warning else ""
             yield Text(visible(block.text), style)

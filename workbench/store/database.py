@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -77,7 +77,10 @@ class Store:
                     self._connection = sqlite3.connect("", isolation_level=None)
                     original.backup(self._connection)
             with self.transaction():
-                migrate(self._connection)
+                try:
+                    migrate(self._connection)
+                except (ValueError, LookupError, TypeError, AttributeError) as error:  # rows that were edited by hand
+                    raise self._error("SQLITE_CORRUPT") from error
         deadline = time.monotonic() + _BUSY_TIMEOUT
         while not self.read_only and self.one("PRAGMA journal_mode")[0] not in ("wal", "memory"):
             try:
@@ -137,8 +140,18 @@ class Store:
             with self._explained():
                 raise
 
-    def insert(self, sql: str, values: Sequence[Any]) -> int:
-        return self.execute(sql, values).lastrowid or 0
+    def insert(self, table: str, columns: Mapping[str, Any], on_conflict: str = "ABORT") -> int:
+        """The new row's id; 0 if it was ignored."""
+        sql = f"INSERT OR {on_conflict} INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        cursor = self.execute(sql, tuple(columns.values()))
+        return (cursor.lastrowid or 0) if cursor.rowcount else 0
+
+    def named(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        """Rows that are read by the names of their columns."""
+        with self._explained():
+            cursor = self._connection.cursor()
+            cursor.row_factory = sqlite3.Row
+            return cursor.execute(sql, values).fetchall()
 
     def one(self, sql: str, values: Sequence[Any] = ()) -> Any:
         """The first row, or None."""

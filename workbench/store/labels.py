@@ -1,57 +1,98 @@
-"""People's labels and judge models' judgements. Both apply to a text for a sample, in any run."""
+"""People's labels. Each person's is kept, and applies to a text for a question in any run."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
-from workbench.records import Label, Outcome
-from workbench.store.codec import outcome_from
+from workbench.records import ASPECTS, Label, Outcome, Scores
+from workbench.store.codec import SAMPLE, Columns, sample_from
 from workbench.store.database import Store
-from workbench.text import encodable, now
-
-LABEL = "l.subject, l.correct, l.rejected, l.flagged, l.author, l.created_at, l.note, l.audit"
-
-
-def label_from(row: Sequence[Any]) -> Label | None:
-    return Label(row[0], outcome_from(row[1:4]), row[4], row[5], row[6], bool(row[7])) if row[0] else None
+from workbench.store.scores import change_scores
+from workbench.text import digest, encodable
 
 
-def get_label(store: Store, subject: str) -> Label | None:
-    row = store.one(f"SELECT {LABEL} FROM labels l WHERE subject = ?", (subject,))
-    return label_from(row) if row else None
+def _label_from(row: Columns) -> Label:
+    outcome = Outcome(*(None if row[aspect] is None else bool(row[aspect]) for aspect in ASPECTS))
+    who = (row["author"], row["created_at"], row["note"])
+    return Label(row["subject"], outcome, *who, bool(row["audit"]), row["expectation"], bool(row["settles"]))
 
 
-def put_label(store: Store, subject: str, label: Label | None) -> None:
-    """Set the subject's label, or with None remove it."""
-    if label is None:
+def get_labels(store: Store, subject: str) -> list[Label]:
+    """With the one that decides last."""
+    return [_label_from(row) for row in store.named("SELECT * FROM labels WHERE subject = ? ORDER BY rank", (subject,))]
+
+
+def applying(labels: Sequence[Label], expectation: str) -> tuple[Label, ...]:
+    """One for each person: theirs for this expected answer, else their latest."""
+    chosen = {label.author: label for label in sorted(labels, key=lambda label: label.expectation == expectation)}
+    return tuple(label for label in labels if chosen[label.author] is label)
+
+
+def with_labels(scores: Scores, labels: Sequence[Label], expectation: str) -> Scores:
+    return scores.labelled(applying(labels, expectation), expectation)
+
+
+def put_labels(store: Store, subject: str, labels: Sequence[Label]) -> None:
+    """Make these the subject's labels, in rising authority, and bring every result with that subject into line."""
+    with store.transaction():
         store.execute("DELETE FROM labels WHERE subject = ?", (subject,))
-        return
-    said = label.outcome
-    store.execute(
-        "INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(subject, said.correct, said.rejected, said.flagged),
-            *(encodable(label.author), label.created_at, encodable(label.note), label.audit),
-        ),
-    )
+        for rank, label in enumerate(labels):
+            columns = {
+                "subject": subject,
+                "rank": rank,
+                "author": encodable(label.author),
+                "note": encodable(label.note),
+            }
+            columns |= {name: getattr(label, name) for name in ("created_at", "audit", "expectation", "settles")}
+            store.insert("labels", columns | {aspect: getattr(label.outcome, aspect) for aspect in ASPECTS})
+        sql = f"SELECT i.id, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.subject = ?"
+        for row in store.named(sql, (subject,)):
+            change_scores(
+                store, row["id"], partial(with_labels, labels=labels, expectation=sample_from(row).expectation)
+            )
 
 
 def labels_with_context(store: Store) -> list[tuple[Label, str | None, str | None]]:
-    """Every label, with its question and response where this database has them."""
-    rows = store.all(
-        f"""SELECT {LABEL}, s.question, coalesce(r.answer, r.raw) FROM labels l
-        LEFT JOIN (SELECT subject, min(id) AS id FROM items WHERE subject IN (SELECT subject FROM labels)
-            GROUP BY subject) f ON f.subject = l.subject
-        LEFT JOIN items i ON i.id = f.id LEFT JOIN samples s ON s.id = i.sample
-        LEFT JOIN responses r ON r.id = i.response_id ORDER BY l.created_at"""
+    """Every label, with its question and response where this database has them. Of a subject's, the last decides."""
+    rows = store.named(
+        """SELECT l.*, s.question, coalesce(r.answer, r.raw) AS response FROM labels l
+        LEFT JOIN run_results i ON i.id = (SELECT min(id) FROM run_results WHERE subject = l.subject)
+        LEFT JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id
+        ORDER BY (SELECT min(created_at) FROM labels WHERE subject = l.subject), l.subject, l.rank"""
     )
-    return [(label, row[8], row[9]) for row in rows if (label := label_from(row))]
+    return [(_label_from(row), row["question"], row["response"]) for row in rows]
 
 
-def put_judgement(store: Store, subject: str, said: Outcome, model: str) -> None:
-    """Fields that `said` is silent on keep their earlier judgement."""
-    store.execute(
-        """INSERT INTO judgements VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (subject) DO UPDATE SET
-        correct = coalesce(excluded.correct, correct), rejected = coalesce(excluded.rejected, rejected),
-        flagged = coalesce(excluded.flagged, flagged), model = excluded.model, created_at = excluded.created_at""",
-        (subject, said.correct, said.rejected, said.flagged, model, now()),
-    )
+def is_known(store: Store, subject: str) -> bool:
+    return store.one("SELECT 1 FROM run_results WHERE subject = ?", (subject,)) is not None
+
+
+def stray_subjects(store: Store) -> set[str]:
+    """Those that have labels, and no result here."""
+    sql = "SELECT DISTINCT subject FROM labels l WHERE NOT EXISTS (SELECT 1 FROM run_results WHERE subject = l.subject)"
+    return {subject for (subject,) in store.all(sql)}
+
+
+def subjects_of_release_1(store: Store, wanted: Iterable[str], run_id: int | None = None) -> dict[str, tuple[str, str]]:
+    """Release 1 made a subject from the expected answer too. For each that is found: today's, and that expectation."""
+    wanted, found = set(wanted), {}
+    cells = store.all("SELECT id FROM cells WHERE ? IN (run_id, 0)", (run_id or 0,)) if wanted else []
+    for (cell_id,) in cells:
+        for row in store.named(
+            f"""SELECT i.subject, coalesce(r.answer, r.raw) AS response, {SAMPLE} FROM run_results i
+            JOIN samples s ON s.id = i.sample JOIN responses r ON r.id = i.response_id
+            WHERE i.cell_id = {int(cell_id)} AND i.status = 'ok'"""
+        ):
+            expectation = sample_from(dict(row) | {"correction": None}).expectation
+            if (earlier := digest(expectation, row["response"].strip())) in wanted:
+                found[earlier] = row["subject"], expectation
+    return found
+
+
+def adopt_strays(store: Store, run_id: int) -> None:
+    """Labels from a file of release 1 may have come before their responses."""
+    for earlier, (subject, expectation) in subjects_of_release_1(store, stray_subjects(store), run_id).items():
+        with store.transaction():
+            theirs = [replace(label, subject=subject, expectation=expectation) for label in get_labels(store, earlier)]
+            put_labels(store, subject, [*theirs, *get_labels(store, subject)])
+            put_labels(store, earlier, [])

@@ -1,13 +1,14 @@
 """A run's requests, written before anything is sent and read back as work. Resuming needs nothing else."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.records import Condition, Document, Messages, Request, Sample
-from workbench.store.codec import SAMPLE, id_list, sample_details, sample_from, sample_hash
+from workbench.records import Cell, Document, Messages, Request, Sample
+from workbench.store.codec import SAMPLE, id_list, sample_columns, sample_from
 from workbench.store.database import Store
+from workbench.store.selection import Selection, cells_of
 from workbench.text import digest, to_json
 
 _PAGE = 64
@@ -15,49 +16,51 @@ _PAGE = 64
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A request that still needs a response."""
+    """A request that still needs a response. In a run, `id` is that of its result."""
 
     id: int
     request: Request
     request_id: int
     messages_hash: str
     sample: Sample
-    cell_id: int = 0
-    task: str = ""
-    setup: str = ""
-    sample_hash: str = ""
-    sample_key: str = ""
+    documents: tuple[Document, ...] = ()
+    cell: Cell | None = None
+    cell_key: str = ""
     limit_is_ours: bool = False
     """Whether the user left the output limit alone, so that it may be raised."""
 
+    @property
+    def task(self) -> str:
+        return self.cell.condition.task if self.cell else ""
 
-def add_cell(
-    store: Store,
-    run_id: int,
-    setup: str,
-    model: str,
-    prompt_id: int,
-    condition: Condition,
-    parameters: Mapping[str, Any],
-) -> int:
-    known = store.one("SELECT id FROM cells WHERE run_id = ? AND setup = ?", (run_id, setup))
-    if known:
+
+def add_cell(store: Store, run_id: int, key: str, cell: Cell, prompt_id: int, sent: Mapping[str, Any]) -> int:
+    """`sent` is the arm's parameters with the task's defaults."""
+    if known := store.one("SELECT id FROM cells WHERE run_id = ? AND key = ?", (run_id, key)):
         return int(known[0])
-    c = condition
-    return store.insert(
-        "INSERT INTO cells VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (run_id, setup, model, prompt_id, c.task, c.noise, c.passages, c.correct, to_json(parameters)),
+    arm, condition = cell.arm, cell.condition
+    columns = {"run_id": run_id, "key": key, "model": arm.model, "alias_of": arm.alias_of, "prompt_id": prompt_id}
+    columns |= {"task": condition.task, "noise": condition.noise, "factors": condition.factors.text}
+    columns |= {"own_parameters": arm.parameters.text, "parameters": to_json(sent), "settings": to_json(cell.settings)}
+    return store.insert("cells", columns)
+
+
+def describe_cells(store: Store, run_id: int) -> None:
+    """Note the data and the language of each cell's samples, by which the board keeps its rows apart."""
+    store.execute(
+        """UPDATE cells SET (dataset, language) = (
+            SELECT coalesce(min(s.dataset), ''), CASE count(DISTINCT json_extract(s.details, '$[2]'))
+                WHEN 1 THEN json_extract(s.details, '$[2]') ELSE '' END
+            FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.cell_id = cells.id
+        ) WHERE run_id = ?""",
+        (run_id,),
     )
 
 
 def add_sample(store: Store, sample: Sample) -> int:
-    key = sample_hash(sample)
-    if known := store.execute("SELECT id FROM samples WHERE hash = ?", (key,)).fetchone():
-        return int(known[0])
-    return store.insert(
-        "INSERT INTO samples VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        (key, sample.key, sample.dataset, sample.id, sample.question, sample_details(sample)),
-    )
+    columns = sample_columns(sample)
+    known = store.execute("SELECT id FROM samples WHERE hash = ?", (columns["hash"],)).fetchone()
+    return int(known[0]) if known else store.insert("samples", columns)
 
 
 def hash_messages(messages: Messages) -> str:
@@ -70,57 +73,66 @@ def add_request(store: Store, messages: Messages, documents: Sequence[Document])
     key = digest(sent, roles, *texts)
     if known := store.execute("SELECT id FROM requests WHERE hash = ?", (key,)).fetchone():
         return int(known[0])
-    sql = "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?)"
-    return store.insert(sql, (key, sent, roles, to_json(texts), to_json(messages)))
+    columns = {
+        "hash": key,
+        "messages_hash": sent,
+        "roles": roles,
+        "documents": to_json(texts),
+        "messages": to_json(messages),
+    }
+    return store.insert("requests", columns)
 
 
-def add_item(store: Store, cell_id: int, sample: int, repeat: int, request_id: int) -> int | None:
-    """None if the cell already has this sample and repeat."""
-    cursor = store.execute(
-        "INSERT OR IGNORE INTO items (cell_id, sample, repeat, request_id) VALUES (?, ?, ?, ?)",
-        (cell_id, sample, repeat, request_id),
-    )
-    return cursor.lastrowid if cursor.rowcount else None
+def add_result(store: Store, cell_id: int, sample: int, repeat: int, request_id: int) -> int:
+    """A pending one. 0 if the cell already has this sample and repeat."""
+    columns = {"cell_id": cell_id, "sample": sample, "repeat": repeat, "request_id": request_id}
+    return store.insert("run_results", columns, "IGNORE")
 
 
 def clear_plan(store: Store, run_id: int) -> None:
-    """For a run whose planning was cut short, and which so has no responses."""
+    """Its responses stay, and so do the labels on them."""
     with store.transaction():
-        store.execute("DELETE FROM items WHERE cell_id IN (SELECT id FROM cells WHERE run_id = ?)", (run_id,))
+        store.execute("DELETE FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id = ?)", (run_id,))
         store.execute("DELETE FROM cells WHERE run_id = ?", (run_id,))
 
 
-def drop_pending(store: Store, run_id: int, model: str, task: str) -> int:
-    return store.execute(
-        "DELETE FROM items WHERE status = 'pending' "
-        "AND cell_id IN (SELECT id FROM cells WHERE run_id = ? AND model = ? AND task = ?)",
-        (run_id, model, task),
-    ).rowcount
+def drop_pending(store: Store, run_id: int, cells: Collection[Cell]) -> int:
+    ids = (one.id for one in cells_of(store, Selection(runs=(run_id,))) if one.cell in cells)
+    return store.execute(f"DELETE FROM run_results WHERE status = 'pending' AND cell_id IN {id_list(ids)}").rowcount
 
 
 def open_counts(store: Store, run_id: int) -> dict[str, int]:
-    """How many requests each model has yet to answer."""
-    sql = """SELECT c.model, count(*) FROM cells c JOIN items i ON i.cell_id = c.id
-        WHERE c.run_id = ? AND i.status IN ('pending', 'failed') GROUP BY c.model ORDER BY min(c.id)"""
+    """How many requests each `provider:id` has yet to answer."""
+    sql = """SELECT coalesce(c.alias_of, c.model), count(*) FROM cells c JOIN run_results i ON i.cell_id = c.id
+        WHERE c.run_id = ? AND i.status IN ('pending', 'failed') GROUP BY 1 ORDER BY min(c.id)"""
     return dict(store.all(sql, (run_id,)))
 
 
-def open_jobs(store: Store, run_id: int, model: str, limit_is_ours: bool) -> Iterator[Job]:
+def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) -> Iterator[Job]:
     """A model's pending requests in plan order, then the failed ones, a page at a time so that memory stays flat."""
-    rows = store.all("SELECT id, task, setup, parameters FROM cells WHERE run_id = ? AND model = ?", (run_id, model))
-    cells = {cell_id: (task, setup, json.loads(parameters)) for cell_id, task, setup, parameters in rows}
-    sql = f"SELECT id FROM items WHERE cell_id IN {id_list(cells)} AND status IN ('pending', 'failed')"
-    ids = [row[0] for row in store.each(f"{sql} ORDER BY status = 'failed', id")]
+    cells = {one.id: one for one in cells_of(store, Selection(runs=(run_id,))) if one.cell.arm.model_id == model}
+    sent = {
+        cell_id: json.loads(text)
+        for cell_id, text in store.all("SELECT id, parameters FROM cells WHERE run_id = ?", (run_id,))
+    }
+    sql = f"""SELECT id FROM run_results WHERE cell_id IN {id_list(cells)} AND status IN ('pending', 'failed')
+        AND ? IN (repeat, 0) ORDER BY status = 'failed', id"""
+    ids = [row[0] for row in store.each(sql, (repeat or 0,))]
     for first in range(0, len(ids), _PAGE):
-        page = store.all(
-            f"""SELECT i.id, i.cell_id, i.repeat, q.id, q.messages_hash, q.messages, q.documents, s.hash, s.key,
-            {SAMPLE} FROM items i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
+        for row in store.named(
+            f"""SELECT i.id, i.cell_id, i.repeat, i.request_id, q.messages_hash, q.messages, q.documents, q.roles,
+            {SAMPLE} FROM run_results i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
             WHERE i.id IN {id_list(ids[first : first + _PAGE])} ORDER BY i.status = 'failed', i.id"""
-        )
-        for item, cell_id, repeat, request_id, sent, messages, documents, hashed, key, *columns in page:
-            task, setup, parameters = cells[cell_id]
-            sample = sample_from(columns)
-            request = Request(
-                model, json.loads(messages), parameters, sample.question, tuple(json.loads(documents)), repeat
+        ):
+            stored, sample, texts = cells[row["cell_id"]], sample_from(row), tuple(json.loads(row["documents"]))
+            yield Job(
+                row["id"],
+                Request(model, json.loads(row["messages"]), sent[stored.id], sample.question, texts, row["repeat"]),
+                row["request_id"],
+                row["messages_hash"],
+                sample,
+                tuple(map(Document, texts, json.loads(row["roles"]))),
+                stored.cell,
+                stored.key,
+                limit_is_ours="max_tokens" not in stored.cell.arm.parameters,
             )
-            yield Job(item, request, request_id, sent, sample, cell_id, task, setup, hashed, key, limit_is_ours)

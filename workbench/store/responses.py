@@ -2,19 +2,15 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from workbench.records import Response, Verdict
-from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.store.codec import RESPONSE, response_columns, response_from, subject_of, verdict_columns
+from workbench.records import Assessment, Response, Result, Sample, Scores
+from workbench.store.codec import RESPONSE, response_columns, response_from, subject_of
 from workbench.store.database import Store
+from workbench.store.labels import get_labels, with_labels
+from workbench.store.scores import get_scores, put_scores
 from workbench.text import digest
-
-_INSERT = (
-    f"INSERT INTO responses (identity, run_id, request_id, endpoint, model, output_cost_usd, answer, thinking, "
-    f"{RESPONSE}) VALUES ({', '.join('?' * (9 + RESPONSE.count(',')))})"
-)
-_VERDICT = "scorer = ?, marks = ?, correct = ?, rejected = ?, flagged = ?, doubt = ?, reason = ?"
 
 
 def identity_of(endpoint: str, model: str, parameters: Mapping[str, Any], messages_hash: str, repeat: int) -> str:
@@ -23,12 +19,12 @@ def identity_of(endpoint: str, model: str, parameters: Mapping[str, Any], messag
 
 def find_response(store: Store, identity: str, only_run: int | None = None) -> tuple[int, Response] | None:
     """The latest whole response with this identity."""
-    rows = store.all(
-        f"SELECT id, {RESPONSE} FROM responses INDEXED BY responses_by_identity "
+    rows = store.named(
+        f"SELECT r.id, {RESPONSE} FROM responses r INDEXED BY responses_by_identity "
         "WHERE identity = ? AND error IS NULL AND (? IS NULL OR run_id = ?) ORDER BY id DESC",
         (identity, only_run, only_run),
     )
-    return next(((row[0], found) for row in rows if (found := response_from(row[1:])).error is None), None)
+    return next(((row["id"], found) for row in rows if (found := response_from(row)).error is None), None)
 
 
 def same_response(store: Store, identity: str, response: Response) -> int | None:
@@ -51,40 +47,52 @@ def add_response(
     model: str,
     output_cost: float | None = None,
 ) -> int:
-    answer, thinking = split_reasoning(response.raw)
-    apart = (None if answer == response.raw else answer, thinking or None)
-    values = (identity, run_id, request_id, endpoint, model, output_cost, *apart, *response_columns(response))
-    return store.insert(_INSERT, values)
+    origin = {"identity": identity, "run_id": run_id, "request_id": request_id, "endpoint": endpoint, "model": model}
+    return store.insert("responses", origin | {"output_cost_usd": output_cost} | response_columns(response))
 
 
-def attach_failure(store: Store, item: int, response_id: int) -> None:
-    store.execute("UPDATE items SET status = 'failed', response_id = ? WHERE id = ?", (response_id, item))
+def attach_failure(store: Store, result_id: int, response_id: int) -> None:
+    store.execute("UPDATE run_results SET status = 'failed', response_id = ? WHERE id = ?", (response_id, result_id))
 
 
 def attach(
-    store: Store, item: int, response_id: int, response: Response, sample_key: str, verdict: Verdict, scorer: str
+    store: Store, result_id: int, response_id: int, response: Response, sample: Sample, made: Assessment
 ) -> None:
+    """Labels on the same text apply at once."""
+    subject, scores = subject_of(sample.key, response.raw), made.scores
+    if labels := get_labels(store, subject):
+        scores = with_labels(scores, labels, sample.expectation)
     store.execute(
-        f"UPDATE items SET status = 'ok', response_id = ?, subject = ?, {_VERDICT} WHERE id = ?",
-        (
-            response_id,
-            subject_of(sample_key, response.raw),
-            scorer,
-            *verdict_columns(verdict, response.truncated),
-            item,
-        ),
+        "UPDATE run_results SET status = 'ok', response_id = ?, subject = ?, latency_s = ?, cost_usd = ?, "
+        "scores = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?",
+        (response_id, subject, response.latency, response.cost, *_assessed(store, scores, made), result_id),
     )
 
 
-def replace_verdict(store: Store, item: int, verdict: Verdict, truncated: bool, scorer: str) -> None:
-    store.execute(f"UPDATE items SET {_VERDICT} WHERE id = ?", (scorer, *verdict_columns(verdict, truncated), item))
+def _assessed(store: Store, scores: Scores, made: Assessment) -> tuple[int, float, str, str]:
+    return put_scores(store, scores), max(opinion.doubt for opinion in made.scores.opinions), made.reason, made.rules
+
+
+def reassess(store: Store, result: Result, made: Assessment) -> None:
+    """The judges' opinions and the labels stay."""
+    row = store.one("SELECT scores FROM run_results WHERE id = ? AND status = 'ok'", (result.id,))
+    if row is None or result.response is None:
+        return
+    judges, subject = get_scores(store, row[0]).of_kind("judge"), result.subject
+    scores = replace(made.scores, opinions=(*made.scores.opinions, *judges))
+    scores = (
+        with_labels(scores, labels, result.sample.expectation) if (labels := get_labels(store, subject)) else scores
+    )
+    sql = "UPDATE run_results SET scores = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?"
+    store.execute(sql, (*_assessed(store, scores, made), result.id))
 
 
 def typical_output(store: Store, model: str, task: str) -> float | None:
     """The mean output tokens of the model's recent responses on the task."""
     row = store.one(
-        """SELECT avg(output_tokens) FROM (SELECT r.output_tokens FROM cells c JOIN items i ON i.cell_id = c.id
-        JOIN responses r ON r.id = i.response_id WHERE c.model = ? AND c.task = ? AND i.status = 'ok'
+        """SELECT avg(output_tokens) FROM (SELECT r.output_tokens FROM cells c JOIN run_results i ON i.cell_id = c.id
+        JOIN responses r ON r.id = i.response_id
+        WHERE coalesce(c.alias_of, c.model) = ? AND c.task = ? AND i.status = 'ok'
         ORDER BY c.id DESC LIMIT 500)""",
         (model, task),
     )
@@ -103,3 +111,9 @@ def keep_output_limit(store: Store, endpoint: str, model: str, limit: int) -> No
         "ON CONFLICT DO UPDATE SET max_tokens = max(max_tokens, excluded.max_tokens)",
         (endpoint, model, limit),
     )
+
+
+def are_in_other_runs(store: Store, run_id: int) -> bool:
+    """Whether every response of the run stands in another too."""
+    own = "SELECT response_id FROM run_results WHERE cell_id {} (SELECT id FROM cells WHERE run_id = ?)"
+    return store.one(f"{own.format('IN')} EXCEPT {own.format('NOT IN')} LIMIT 1", (run_id, run_id)) is None

@@ -1,4 +1,4 @@
-"""Reading results back: whole, as brief rows for analysis, or counted for the metrics."""
+"""Reading results back: whole, brief for analysis, or counted for the metrics."""
 
 import json
 from collections import Counter
@@ -8,20 +8,10 @@ from typing import NamedTuple
 
 from workbench.records import Cell, Document, Result, Scores
 from workbench.scoring.matching.reasoning import NO_ANSWER
-from workbench.store.codec import (
-    CELL,
-    OVERRULED,
-    SAMPLE,
-    SCORES,
-    STORED_RESPONSE,
-    cell_from,
-    id_list,
-    response_from,
-    sample_from,
-    scores_from,
-)
+from workbench.store.codec import CELL, RESPONSE, SAMPLE, cell_from, id_list, response_from, sample_from
 from workbench.store.database import Store
-from workbench.store.labels import LABEL, label_from
+from workbench.store.labels import applying, get_labels
+from workbench.store.scores import get_scores, scores_sql
 from workbench.store.selection import Selection, cells_of, scope_sql, select_ids
 
 _PAGE = 100
@@ -34,6 +24,9 @@ class Tally:
     clusters: Counter[tuple[Scores, ...]] = field(default_factory=Counter)
     failed: int = 0
     pending: int = 0
+
+    def each(self) -> Iterator[tuple[Scores, int]]:
+        return ((scores, count) for cluster, count in self.clusters.items() for scores in cluster)
 
 
 class BriefResult(NamedTuple):
@@ -58,119 +51,155 @@ class BriefResult(NamedTuple):
     stages: str | None
     error: str | None
 
+    @property
+    def tokens(self) -> int | None:
+        return (
+            None if self.input_tokens is None or self.output_tokens is None else self.input_tokens + self.output_tokens
+        )
+
 
 def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
-    cells = cells_of(store, selection)
-    found = {cell: Tally() for cell, _ in cells.values()}
-    source = f"FROM items i {OVERRULED} WHERE {scope_sql(selection, cells)}"
-    repeated = not selection.setups and store.one(
-        f"SELECT 1 FROM items WHERE cell_id IN {id_list(cells)} AND repeat > 1 LIMIT 1"
-    )
-    patterns = (
-        f"SELECT i.cell_id, group_concat({SCORES}, ' ') AS pattern {source} GROUP BY i.cell_id, i.sample"
-        if repeated
-        else f"SELECT i.cell_id, {SCORES} AS pattern {source}"
-    )
+    stored = cells_of(store, selection)
+    cells, found = {one.id: one.cell for one in stored}, {one.cell: Tally() for one in stored}
+    source, code = f"FROM run_results i WHERE {scope_sql(selection, stored)}", "coalesce(i.scores, i.status)"
+    if store.one(f"SELECT 1 FROM run_results WHERE cell_id IN {id_list(cells)} AND repeat > 1 LIMIT 1"):
+        # The repeats of a sample may lie in several runs of one cell.
+        first = {cell: cell_id for cell_id, cell in reversed(cells.items())}
+        same = " ".join(
+            f"WHEN {cell_id} THEN {first[cell]}" for cell_id, cell in cells.items() if first[cell] != cell_id
+        )
+        cell_sql = f"CASE i.cell_id {same} ELSE i.cell_id END" if same else "i.cell_id"
+        patterns = f"SELECT {cell_sql} AS cell_id, group_concat({code}, ' ') AS pattern {source} GROUP BY 1, i.sample"
+    else:
+        patterns = f"SELECT i.cell_id, {code} AS pattern {source}"
     # Counted here, because SQLite would sort every row to count them, in twice the time.
-    for cell_id, joined in store.each(f"SELECT cell_id, group_concat(pattern, '|') FROM ({patterns}) GROUP BY 1"):
-        tally = found[cells[cell_id][0]]
+    for cell_id, joined in store.all(f"SELECT cell_id, group_concat(pattern, '|') FROM ({patterns}) GROUP BY 1"):
+        tally = found[cells[cell_id]]
         for pattern, count in Counter(joined.split("|")).items():
             codes = pattern.split()
             tally.failed += codes.count("failed") * count
             tally.pending += codes.count("pending") * count
-            if cluster := tuple(scores for code in codes if (scores := scores_from(code))):
+            if cluster := tuple(get_scores(store, int(one)) for one in codes if one.isdigit()):
                 tally.clusters[cluster] += count
     return found
 
 
-def rows(store: Store, selection: Selection) -> Iterator[BriefResult]:
+def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
     """In plan order, pending ones included."""
-    cells = cells_of(store, selection)
-    sql = f"""SELECT i.id, i.cell_id, i.status, {SCORES}, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
+    stored = cells_of(store, selection)
+    cells = {one.id: one.cell for one in stored}
+    sql = f"""SELECT i.id, i.cell_id, i.status, i.scores, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
         r.first_token_s, r.waited_s, r.input_tokens, r.output_tokens, r.reasoning_tokens, r.cost_usd,
         r.output_cost_usd, r.stages, CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
-        FROM items i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id {OVERRULED}
-        WHERE {scope_sql(selection, cells)} ORDER BY i.id"""
-    for row in store.each(sql):
-        yield BriefResult(row[0], cells[row[1]][0], row[2], scores_from(row[3]), *row[4:])
+        FROM run_results i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id
+        WHERE {scope_sql(selection, stored)} ORDER BY i.id"""
+    for result_id, cell_id, status, scores, *rest in store.each(sql):
+        yield BriefResult(result_id, cells[cell_id], status, scores and get_scores(store, scores), *rest)
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     """Whole results, in the order of `ids`."""
     found = {}
-    sql = f"""SELECT i.id, c.run_id, i.repeat, {SCORES}, i.subject, i.reason, r.identity, r.endpoint,
-        q.roles, q.documents, q.messages, {CELL}, {SAMPLE}, {LABEL}, {STORED_RESPONSE}
-        FROM items i JOIN cells c ON c.id = i.cell_id JOIN prompts p ON p.id = c.prompt_id
+    for row in store.named(
+        f"""SELECT i.id, c.run_id, i.repeat, i.scores, i.subject, i.reason, r.identity, r.endpoint,
+        q.roles, q.documents, q.messages, {CELL}, {SAMPLE}, {RESPONSE},
+        EXISTS (SELECT 1 FROM labels WHERE subject = i.subject) AS has_labels
+        FROM run_results i JOIN cells c ON c.id = i.cell_id JOIN prompts p ON p.id = c.prompt_id
         JOIN samples s ON s.id = i.sample JOIN requests q ON q.id = i.request_id
-        LEFT JOIN responses r ON r.id = i.response_id {OVERRULED} WHERE i.id IN {id_list(ids)}"""
-    for item, run_id, repeat, code, subject, reason, identity, endpoint, roles, texts, messages, *rest in store.each(
-        sql
+        LEFT JOIN responses r ON r.id = i.response_id WHERE i.id IN {id_list(ids)}"""
     ):
-        found[item] = Result(
-            id=item,
-            run_id=run_id,
-            cell=cell_from(rest[:6]),
-            repeat=repeat,
-            sample=sample_from(rest[6:10]),
-            documents=tuple(map(Document, json.loads(texts), json.loads(roles))),
-            messages=json.loads(messages),
-            response=response_from(rest[18:]) if identity else None,
-            scores=scores_from(code),
-            label=label_from(rest[10:18]),
-            subject=subject or "",
-            reason=reason or "",
-            identity=identity or "",
-            endpoint=endpoint or "",
+        sample = sample_from(row)
+        found[row["id"]] = Result(
+            id=row["id"],
+            run_id=row["run_id"],
+            cell=cell_from(row),
+            repeat=row["repeat"],
+            sample=sample,
+            documents=tuple(map(Document, json.loads(row["documents"]), json.loads(row["roles"]))),
+            messages=json.loads(row["messages"]),
+            response=response_from(row) if row["identity"] else None,
+            scores=row["scores"] and get_scores(store, row["scores"]),
+            labels=applying(get_labels(store, row["subject"]), sample.expectation) if row["has_labels"] else (),
+            subject=row["subject"] or "",
+            reason=row["reason"] or "",
+            identity=row["identity"] or "",
+            endpoint=row["endpoint"] or "",
         )
-    return [found[item] for item in ids if item in found]
+    return [found[one] for one in ids if one in found]
 
 
 def each_result(store: Store, selection: Selection) -> Iterator[Result]:
-    ids = select_ids(store, selection)
+    return results_of(store, select_ids(store, selection))
+
+
+def results_of(store: Store, ids: Sequence[int]) -> Iterator[Result]:
+    """A page at a time, so that memory stays flat."""
     for first in range(0, len(ids), _PAGE):
         yield from load_results(store, ids[first : first + _PAGE])
 
 
-def latest(store: Store, setups: Sequence[str]) -> dict[tuple[str, str], tuple[int, Scores | None]]:
-    """By set-up and sample hash, the latest result's id and scores (None if it failed)."""
-    selection = Selection(setups=tuple(setups))
-    cells = cells_of(store, selection) if setups else {}
-    sql = f"""SELECT i.cell_id, s.hash, i.id, {SCORES} FROM items i JOIN samples s ON s.id = i.sample {OVERRULED}
-        WHERE {scope_sql(selection, cells)}"""
-    found = store.all(sql) if cells else []
-    return {(cells[cell_id][1], sample): (item, scores_from(code)) for cell_id, sample, item, code in found}
+Latest = dict[tuple[str, str], dict[int, tuple[int, Scores | None]]]
+"""By cell key and `place_of` a sample, then by repeat: the result's id, and its scores unless it failed."""
 
 
-def labelled_scores(store: Store) -> list[tuple[Scores, bool]]:
-    """Each labelled text once, and whether its label came from the random audit."""
-    sql = f"""SELECT {SCORES}, l.audit, max(i.id) FROM items i {OVERRULED}
-        WHERE i.subject IN (SELECT subject FROM labels) GROUP BY i.subject"""
-    return [(scores, bool(audit)) for code, audit, _ in store.each(sql) if (scores := scores_from(code))]
+def place_of(sample_id: str, sample_key: str) -> str:
+    return sample_key + sample_id
+
+
+def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
+    selection = Selection(cell_keys=tuple(cell_keys))
+    cells = cells_of(store, selection) if cell_keys else []
+    keys, found = {one.id: one.key for one in cells}, Latest()
+    sql = f"""SELECT i.cell_id, s.key || s.sample_id, i.repeat, i.id, i.scores FROM run_results i
+        JOIN samples s ON s.id = i.sample WHERE {scope_sql(selection, cells)}"""
+    for cell_id, place, repeat, result_id, scores in store.all(sql) if cells else ():
+        found.setdefault((keys[cell_id], place), {})[repeat] = result_id, scores and get_scores(store, scores)
+    return found
+
+
+def labelled_scores(store: Store, selection: Selection) -> list[Scores]:
+    """Each labelled text once."""
+    sql = f"""SELECT i.scores, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
+        CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
+        WHERE {scope_sql(selection, cells_of(store, selection))} GROUP BY i.subject"""
+    return [scores for one, _ in store.all(sql) if (scores := get_scores(store, one)).label]
 
 
 def role_counts(store: Store, run_id: int) -> dict[Cell, Counter[str]]:
-    cells = cells_of(store, Selection(runs=(run_id,)))
-    found: dict[Cell, Counter[str]] = {cell: Counter() for cell, _ in cells.values()}
-    sql = f"""SELECT i.cell_id, q.roles, count(*) FROM items i JOIN requests q ON q.id = i.request_id
+    cells = {one.id: one.cell for one in cells_of(store, Selection(runs=(run_id,)))}
+    found: dict[Cell, Counter[str]] = {cell: Counter() for cell in cells.values()}
+    sql = f"""SELECT i.cell_id, q.roles, count(*) FROM run_results i JOIN requests q ON q.id = i.request_id
         WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' GROUP BY 1, 2"""
     for cell_id, roles, count in store.each(sql):
         for role in json.loads(roles):
-            found[cells[cell_id][0]][role] += count
+            found[cells[cell_id]][role] += count
     return found
+
+
+def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:
+    """For each cell whose arm sets parameters, each set of names that its requests were sent with."""
+    for one in cells_of(store, Selection(runs=(run_id,))):
+        sql = """SELECT DISTINCT r.parameters FROM run_results i JOIN responses r ON r.id = i.response_id
+            WHERE i.cell_id = ? AND i.status = 'ok' AND r.endpoint != 'imported'"""
+        for (sent,) in store.all(sql, (one.id,)) if one.cell.arm.parameters else ():
+            yield one.cell, set(json.loads(sent))
 
 
 def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[str], Scores]]:
     """For each response that had instructions, their ids and its scores."""
-    cells = cells_of(store, Selection(runs=(run_id,)))
-    sql = f"""SELECT i.cell_id, {SCORES}, {SAMPLE} FROM items i JOIN samples s ON s.id = i.sample {OVERRULED}
-        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND i.marks NOT LIKE '%,,'"""
-    for cell_id, code, *sample in store.each(sql):
-        if scores := scores_from(code):
-            yield cells[cell_id][0], [rule.id for rule in sample_from(sample).instructions], scores
+    cells = {one.id: one.cell for one in cells_of(store, Selection(runs=(run_id,)))}
+    for row in store.named(
+        f"""SELECT i.cell_id, i.scores, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample
+        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND {scores_sql(store, lambda scores: scores.strict)}"""
+    ):
+        yield (
+            cells[row["cell_id"]],
+            [rule.id for rule in sample_from(row).instructions],
+            get_scores(store, row["scores"]),
+        )
 
 
 def scorers(store: Store, run_id: int) -> set[str]:
-    sql = (
-        "SELECT DISTINCT i.scorer FROM cells c JOIN items i ON i.cell_id = c.id WHERE c.run_id = ? AND i.status = 'ok'"
-    )
+    sql = """SELECT DISTINCT i.scorer FROM cells c JOIN run_results i ON i.cell_id = c.id
+        WHERE c.run_id = ? AND i.status = 'ok'"""
     return {row[0] for row in store.each(sql, (run_id,))}

@@ -1,14 +1,15 @@
 """Runs, and the prompt versions that they refer to."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from workbench.errors import WorkbenchError
 from workbench.records import Prompt, RunSpec
-from workbench.store.claims import is_claimed
+from workbench.store.claims import claim, is_claimed
 from workbench.store.database import Store
-from workbench.text import now, to_json
+from workbench.store.plans import clear_plan
+from workbench.text import encodable, now, to_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,9 @@ class Run:
     status: str
     """planning, running, interrupted, stopped, capped (by --max-cost) or done."""
     note: str
+    """The user's own."""
+    remark: str
+    """How it ended, or where it was imported from."""
     tasks: tuple[str, ...]
     answered: int
     failed: int
@@ -29,6 +33,9 @@ class Run:
     """Responses that it paid an unknown amount for."""
     planned: bool
     reused: int
+
+    prompts: tuple[str, ...]
+    """With their versions."""
 
     @property
     def total(self) -> int:
@@ -43,62 +50,77 @@ class Run:
         return None if self.unpriced or self.kind == "import" else self.spent
 
 
-def create_run(store: Store, kind: str, spec: RunSpec, source: str | None = None) -> int:
-    return store.insert(
-        "INSERT INTO runs (created_at, kind, spec, status, source) VALUES (?, ?, ?, 'planning', ?)",
-        (now(), kind, to_json(asdict(spec)), source),
-    )
+def create_run(store: Store, kind: str, spec: RunSpec) -> int:
+    columns = {"created_at": now(), "kind": kind, "spec": to_json(spec.as_data()), "status": "planning"}
+    return store.insert("runs", columns)
 
 
-def set_status(store: Store, run_id: int, status: str, note: str = "") -> None:
-    store.execute("UPDATE runs SET status = ?, note = ? WHERE id = ?", (status, note, run_id))
+def set_status(store: Store, run_id: int, status: str, remark: str = "") -> None:
+    store.execute("UPDATE runs SET status = ?, remark = ? WHERE id = ?", (status, remark, run_id))
+
+
+def set_note(store: Store, run_id: int, note: str) -> None:
+    store.execute("UPDATE runs SET note = ? WHERE id = ?", (encodable(note.strip()), get_run(store, run_id).id))
+
+
+def set_name(store: Store, run_id: int, name: str) -> None:
+    with store.transaction():
+        set_spec(store, run_id, replace(get_run(store, run_id).spec, name=name.strip()))
+
+
+def delete_run(store: Store, run_id: int) -> None:
+    """Its responses stay reusable, and still name the run that paid for them. Labels stay too."""
+    with claim(store, get_run(store, run_id).id), store.transaction():
+        clear_plan(store, run_id)
+        store.execute("UPDATE runs SET status = 'deleted', content = NULL WHERE id = ?", (run_id,))
 
 
 def set_spec(store: Store, run_id: int, spec: RunSpec) -> None:
-    store.execute("UPDATE runs SET spec = ? WHERE id = ?", (to_json(asdict(spec)), run_id))
+    store.execute("UPDATE runs SET spec = ? WHERE id = ?", (to_json(spec.as_data()), run_id))
 
 
-def imported_run(store: Store, source: str) -> int | None:
-    row = store.one("SELECT id FROM runs WHERE source = ?", (source,))
-    return row[0] if row else None
+def set_content(store: Store, run_id: int, content: str) -> None:
+    """For an import: a key of its questions and responses, which no option of the import changes."""
+    store.execute("UPDATE runs SET content = ? WHERE id = ?", (content, run_id))
 
 
-def spec_from(stored: dict[str, object]) -> RunSpec:
-    names = {field.name for field in fields(RunSpec)}
-    return RunSpec(**{k: tuple(v) if isinstance(v, list) else v for k, v in stored.items() if k in names})  # type: ignore[arg-type]
+def imports_of(store: Store, content: str) -> list[Run]:
+    return _runs(store, "AND content = ?", (content,))
 
 
-def _runs(store: Store, where: str, values: tuple[int, ...] = ()) -> list[Run]:
-    count = "(SELECT count(*) FROM cells c JOIN items i ON i.cell_id = c.id AND i.status = '{}' WHERE c.run_id = u.id)"
-    paid = "(SELECT {} FROM responses WHERE run_id = u.id AND error IS NULL)"
-    wasted = "(SELECT {} FROM responses WHERE run_id = u.id AND error IS NOT NULL AND input_tokens IS NOT NULL)"
-    sums = "json_array(total(cost_usd), count(*), count(cost_usd))"
-    rows = store.all(
-        f"""SELECT id, created_at, kind, spec, status, note,
-            (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id),
-            {count.format("ok")}, {count.format("failed")}, {count.format("pending")},
-            {paid.format(sums)}, {wasted.format(sums)}
-        FROM runs u {where}""",
+def _runs(store: Store, rest: str, values: tuple[object, ...] = ()) -> list[Run]:
+    count = """(SELECT count(*) FROM cells c JOIN run_results i ON i.cell_id = c.id AND i.status = '{}'
+        WHERE c.run_id = u.id)"""
+    money = "(SELECT json_array(total(cost_usd), count(*), count(cost_usd)) FROM responses WHERE run_id = u.id AND {})"
+    rows = store.named(
+        f"""SELECT id, created_at, kind, spec, status, note, remark,
+            (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
+            (SELECT json_group_array(DISTINCT title) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
+                WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id)) AS prompts,
+            {count.format("ok")} AS answered, {count.format("failed")} AS failed, {count.format("pending")} AS pending,
+            {money.format("error IS NULL")} AS paid,
+            {money.format("error IS NOT NULL AND input_tokens IS NOT NULL")} AS wasted
+        FROM runs u WHERE status != 'deleted' {rest}""",
         values,
     )
     runs = []
-    for run_id, created_at, kind, spec, stored, note, tasks, answered, failed, pending, money, waste in rows:
-        spent, bought, priced = json.loads(money)
-        lost, billed, known = json.loads(waste)
-        abandoned = stored in ("planning", "running") and not is_claimed(store, run_id)
+    for row in rows:
+        (spent, bought, priced), (lost, billed, known) = json.loads(row["paid"]), json.loads(row["wasted"])
+        abandoned = row["status"] in ("planning", "running") and not is_claimed(store, row["id"])
         runs.append(
             Run(
-                *(run_id, created_at, kind, spec_from(json.loads(spec))),
-                status="interrupted" if abandoned else stored,
-                note=note,
-                tasks=tuple(tasks.split(",")) if tasks else (),
-                answered=answered,
-                failed=failed,
-                pending=pending,
+                **{
+                    name: row[name]
+                    for name in ("id", "created_at", "kind", "note", "remark", "answered", "failed", "pending")
+                },
+                spec=RunSpec.from_data(json.loads(row["spec"])),
+                status="interrupted" if abandoned else row["status"],
+                tasks=tuple(row["tasks"].split(",")) if row["tasks"] else (),
+                prompts=tuple(json.loads(row["prompts"])),
                 spent=spent + lost,
                 unpriced=bought - priced + billed - known,
-                planned=stored != "planning",
-                reused=0 if kind == "import" else max(0, answered - bought),
+                planned=row["status"] != "planning",
+                reused=0 if row["kind"] == "import" else max(0, row["answered"] - bought),
             )
         )
     return runs
@@ -109,12 +131,12 @@ def list_runs(store: Store) -> list[Run]:
 
 
 def live_runs(store: Store) -> list[Run]:
-    return [run for run in _runs(store, "WHERE status = 'running'") if run.status == "running"]
+    return [run for run in _runs(store, "AND status = 'running'") if run.status == "running"]
 
 
 def get_run(store: Store, run_id: int | None = None) -> Run:
     """The latest run if no id is given."""
-    found = _runs(store, "ORDER BY id DESC LIMIT 1") if run_id is None else _runs(store, "WHERE id = ?", (run_id,))
+    found = _runs(store, "ORDER BY id DESC LIMIT 1") if run_id is None else _runs(store, "AND id = ?", (run_id,))
     if not found:
         if run_id is None:
             raise WorkbenchError(f"{store.path} has no runs yet. Start one with `rgb-workbench run -m MODEL`.")
@@ -130,8 +152,9 @@ def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
             return known[0], known[1]
         version = store.one("SELECT count(*) + 1 FROM prompts WHERE name = ?", (prompt.name,))[0]
         title = prompt.name if version == 1 else f"{prompt.name}@{version}"
-        sql = "INSERT INTO prompts (name, version, title, body) VALUES (?, ?, ?, ?)"
-        return store.insert(sql, (prompt.name, version, title, prompt.body)), title
+        return store.insert(
+            "prompts", {"name": prompt.name, "version": version, "title": title, "body": prompt.body}
+        ), title
 
 
 def prompt_versions(store: Store) -> dict[str, Prompt]:

@@ -1,127 +1,173 @@
-"""Choosing stored results: by run or set-up, by cell, by verdict, by label, by text, and in queue order."""
+"""Choosing stored results: by run or cell, by verdict, by label, by tag, by text, and in queue order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from workbench.records import Cell, Condition
-from workbench.store.codec import CELL, OVERRULED, cell_from, id_list
+from workbench.records import Cell, Condition, Scores, Sign
+from workbench.store.codec import CELL, cell_from, id_list
 from workbench.store.database import Store
+from workbench.store.scores import scores_sql
 
-# The same rules as Outcome.over and the `results` view.
-_CORRECT = (
-    "coalesce(CASE WHEN l.rejected THEN 0 ELSE l.correct END, "
-    "CASE WHEN j.rejected THEN 0 ELSE j.correct END, i.correct)"
-)
-_REJECTED = (
-    "coalesce(l.rejected, CASE WHEN l.correct THEN 0 END, j.rejected, CASE WHEN j.correct THEN 0 END, i.rejected)"
-)
-_LABELLED = "coalesce(l.correct, l.rejected, l.flagged) IS NOT NULL"
-
-FILTERS = {
-    "all": "1",
-    "right": _CORRECT,
-    "wrong": f"NOT {_CORRECT} AND NOT {_REJECTED}",
-    "rejected": _REJECTED,
-    "flagged": "coalesce(l.flagged, j.flagged, i.flagged)",
-    "borderline": "i.doubt > 0",
-    "failed": "i.status = 'failed'",
-    "labelled": _LABELLED,
-    "unlabelled": f"i.status = 'ok' AND NOT {_LABELLED}",
-    "models disagree": "i.status = 'ok'",
+_BY_SCORES: dict[str, Callable[[Scores], object]] = {
+    "right": lambda scores: scores.final.correct,
+    "wrong": lambda scores: scores.final.correct is False and not scores.final.rejected,
+    "rejected": lambda scores: scores.final.rejected,
+    "flagged": lambda scores: scores.final.flagged,
+    "borderline": lambda scores: scores.borderline,
+    "labelled": lambda scores: scores.label,
+    "unlabelled": lambda scores: not scores.label,
 }
-_QUEUES = {
-    "borderline": ("i.doubt > 0", "max(i.doubt) DESC, min(i.id)"),
+FILTERS = ("all", *list(_BY_SCORES)[:5], "failed", "labelled", "unlabelled", "models disagree")
+_QUEUES: dict[str, tuple[Callable[[Scores], object], str]] = {
+    "borderline": (
+        lambda scores: (scores.borderline and not scores.label) or Sign.STALE_LABEL in scores.signs,
+        "max(i.doubt) DESC, min(i.id)",
+    ),
     "scorings disagree": (
-        "(substr(i.marks, 1, 3) != substr(i.marks, 4, 3) "  # exact, and fuzzy
-        "OR j.correct != i.correct OR j.rejected != i.rejected OR j.flagged != i.flagged)",
+        lambda scores: not scores.label and any(one.outcome.differs_from(scores.fuzzy) for one in scores.opinions),
         "min(i.id)",
     ),
     # A subject is a hash, so its order is random, and the same from one sitting to the next.
-    "random audit": ("1", "i.subject"),
+    "random audit": (lambda scores: not scores.label, "i.subject"),
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """With neither `runs` nor `setups`, it covers the whole database."""
+    """With none of `runs`, `cell_keys` and `cell_ids`, it covers the whole database."""
 
     runs: tuple[int, ...] = ()
-    setups: tuple[str, ...] = ()
-    """Covers the latest first-repeat result for each of these set-ups and samples, from any run."""
+    cell_keys: tuple[str, ...] = ()
+    cell_ids: tuple[int, ...] = ()
+    """By key or by id: where a cell was run more than once, the latest result of each sample and repeat counts."""
     cell: Cell | None = None
+    tag: tuple[str, str] | None = None
     show: str = "all"
     search: str = ""
     queue: str = "browse"
-    """Every queue but "browse" lists each unlabelled text once."""
+    """Every queue but "browse" lists each text once, while it waits for a label."""
 
 
-def cells_of(store: Store, selection: Selection) -> dict[int, tuple[Cell, str]]:
-    """The selected cells by id, each with its set-up."""
+class StoredCell(NamedTuple):
+    id: int
+    run_id: int
+    key: str
+    """Equal wherever the same requests would be made."""
+    cell: Cell
+    dataset: str
+    language: str
+
+
+def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
     where = f"c.run_id IN {id_list(selection.runs)}" if selection.runs else "1"
-    if selection.setups:
-        where += f" AND c.setup IN ({', '.join('?' * len(selection.setups))})"
-    rows = store.all(
-        f"SELECT c.id, c.setup, {CELL} FROM cells c JOIN prompts p ON p.id = c.prompt_id WHERE {where} ORDER BY c.id",
-        selection.setups,
+    if selection.cell_ids:
+        where += f" AND c.id IN {id_list(selection.cell_ids)}"
+    if selection.cell_keys:
+        where += f" AND c.key IN ({', '.join('?' * len(selection.cell_keys))})"
+    rows = store.named(
+        f"""SELECT c.id, c.run_id, c.key, c.dataset, c.language, {CELL} FROM cells c
+        JOIN prompts p ON p.id = c.prompt_id WHERE {where} ORDER BY c.id""",
+        selection.cell_keys,
     )
-    cells = {row[0]: (cell_from(row[2:]), row[1]) for row in rows}
-    return {key: found for key, found in cells.items() if selection.cell in (None, found[0])}
+    found = (
+        StoredCell(row["id"], row["run_id"], row["key"], cell_from(row), row["dataset"], row["language"])
+        for row in rows
+    )
+    return [one for one in found if selection.cell in (None, one.cell)]
 
 
-def scope_sql(selection: Selection, cells: dict[int, tuple[Cell, str]]) -> str:
-    """A condition on `items i` for the selection's runs, set-ups and cell."""
-    if not (selection.runs or selection.setups or selection.cell):
-        return "1"
-    if not selection.setups:
-        return f"i.cell_id IN {id_list(cells)}"
-    by_setup: dict[str, list[int]] = {}
-    for cell_id, (_, setup) in cells.items():
-        by_setup.setdefault(setup, []).append(cell_id)
-    finished = "repeat = 1 AND status IN ('ok', 'failed')"
-    alone = [ids[0] for ids in by_setup.values() if len(ids) == 1]
+def quoted(text: str) -> str:
+    """As an SQL literal, whatever it holds."""
+    return f"CAST(X'{text.encode('utf-8', 'replace').hex()}' AS TEXT)"
+
+
+def tag_sql(name: str) -> str:
+    """The value of a tag of `samples s`, or an empty text."""
+    return f"coalesce((SELECT value FROM json_each(s.tags) WHERE key = {quoted(name)}), '')"
+
+
+def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
+    """A condition on `run_results i` for the selection's runs, cells and tag."""
+    tagged = ""
+    if selection.tag:
+        name, value = selection.tag
+        tagged = f" AND i.sample IN (SELECT id FROM samples s WHERE {tag_sql(name)} = {quoted(value)})"
+    if not (selection.cell_keys or selection.cell_ids):
+        return f"i.cell_id IN {id_list(one.id for one in cells)}{tagged}"
+    alike: dict[object, list[int]] = {}
+    for one in cells:
+        alike.setdefault(one.key if selection.cell_keys else one.cell, []).append(one.id)
+    # A failure does not hide an earlier answer.
     latest = " UNION ALL ".join(
-        f"SELECT max(id) FROM items WHERE cell_id IN {id_list(ids)} AND {finished} GROUP BY sample"
-        for ids in by_setup.values()
+        f"""SELECT coalesce(max(o.id) FILTER (WHERE status = 'ok'), max(o.id)) FROM run_results o
+        JOIN samples s ON s.id = o.sample WHERE cell_id IN {id_list(ids)} AND status IN ('ok', 'failed')
+        GROUP BY s.key, s.sample_id, repeat"""
+        for ids in alike.values()
         if len(ids) > 1
     )
-    plain = f"i.cell_id IN {id_list(alone)} AND i.repeat = 1 AND i.status IN ('ok', 'failed')"
-    return f"({plain} OR i.id IN ({latest}))" if latest else plain
+    plain = (
+        f"i.cell_id IN {id_list(ids[0] for ids in alike.values() if len(ids) == 1)} AND i.status IN ('ok', 'failed')"
+    )
+    return (f"({plain} OR i.id IN ({latest}))" if latest else plain) + tagged
 
 
-def _disputed(store: Store, scope: str, cells: dict[int, tuple[Cell, str]]) -> Iterator[int]:
-    """The results of questions that different models answered, under one prompt and condition, and not alike."""
+def _models_disagree(store: Store, scope: str, cells: Sequence[StoredCell]) -> Iterator[int]:
+    """The results of questions that different arms answered, under one prompt and condition, and not alike."""
     alike: dict[tuple[str, Condition], list[int]] = {}
-    for cell_id, (cell, _) in cells.items():
-        alike.setdefault((cell.prompt, cell.condition), []).append(cell_id)
-    verdict = f"coalesce({_CORRECT}, 0) + 2 * {_REJECTED}"
+    for one in cells:
+        alike.setdefault((one.cell.arm.prompt, one.cell.condition), []).append(one.id)
+    verdict, arm = "coalesce(v.correct, 0) + 2 * v.rejected", "c.model || c.own_parameters"
     for ids in alike.values():
-        for (items,) in store.all(
-            f"""SELECT group_concat(i.id) FROM items i JOIN cells c ON c.id = i.cell_id {OVERRULED}
-            WHERE i.cell_id IN {id_list(ids)} AND i.status = 'ok' AND {scope}
-            GROUP BY i.sample HAVING min(c.model) != max(c.model) AND min({verdict}) != max({verdict})"""
+        for (found,) in store.all(
+            f"""SELECT group_concat(i.id) FROM run_results i JOIN cells c ON c.id = i.cell_id
+            JOIN scores v ON v.id = i.scores WHERE i.cell_id IN {id_list(ids)} AND i.status = 'ok' AND {scope}
+            GROUP BY i.sample HAVING min({arm}) != max({arm}) AND min({verdict}) != max({verdict})"""
         ):
-            yield from map(int, items.split(","))
+            yield from map(int, found.split(","))
+
+
+def _search_sql(words: str, cells: Sequence[StoredCell]) -> str:
+    escaped = "".join(f"\\{char}" if char in "\\%_" else char for char in words)
+    like = f"LIKE {quoted(f'%{escaped}%')} ESCAPE '\\'"
+    named = (one.id for one in cells if words.lower() in one.cell.arm.model.lower())
+    return f"""(i.cell_id IN {id_list(named)}
+        OR i.sample IN (SELECT id FROM samples WHERE question {like} OR sample_id = {quoted(words)})
+        OR i.id IN (SELECT o.id FROM labels l CROSS JOIN run_results o ON o.subject = l.subject WHERE l.note {like})
+        OR (SELECT raw {like} FROM responses WHERE id = i.response_id))"""
 
 
 def select_ids(store: Store, selection: Selection) -> list[int]:
     cells = cells_of(store, selection)
-    scope = scope_sql(selection, cells)
-    joins, where, values = OVERRULED, [scope, "i.status != 'pending'", FILTERS[selection.show]], []
-    if selection.show == "models disagree":
-        where.append(f"i.id IN {id_list(_disputed(store, scope, cells))}")
+    scope, show = scope_sql(selection, cells), selection.show
+    where = [scope, "i.status = 'failed'" if show == "failed" else "i.status IN ('ok', 'failed')"]
+    if show in _BY_SCORES:
+        where.append(scores_sql(store, _BY_SCORES[show]))
+    elif show == "models disagree":
+        where.append(f"i.id IN {id_list(_models_disagree(store, scope, cells))}")
     if selection.search:
-        escaped = "".join(f"\\{char}" if char in "\\%_" else char for char in selection.search)
-        like = "LIKE ? ESCAPE '\\'"
-        named = [key for key, (cell, _) in cells.items() if selection.search.lower() in cell.model.lower()]
-        joins += " JOIN responses r ON r.id = i.response_id"
-        where.append(
-            f"(r.raw {like} OR l.note {like} OR i.cell_id IN {id_list(named)} "
-            f"OR i.sample IN (SELECT id FROM samples WHERE question {like} OR sample_id = ?))"
-        )
-        values = [f"%{escaped}%"] * 3 + [selection.search]
-    sql = f"FROM items i {joins} WHERE {' AND '.join(where)}"
+        where.append(_search_sql(selection.search, cells))
+    sql = f"FROM run_results i WHERE {' AND '.join(where)}"
     if selection.queue == "browse":
-        return sorted(row[0] for row in store.all(f"SELECT i.id {sql}", values))
+        return sorted(_ids(store, f"SELECT i.id {sql}"))
     wanted, order = _QUEUES[selection.queue]
-    sql += f" AND i.status = 'ok' AND {wanted}" + ("" if selection.show == "labelled" else f" AND NOT {_LABELLED}")
-    return [row[0] for row in store.all(f"SELECT min(i.id) {sql} GROUP BY i.subject ORDER BY {order}", values)]
+    return _ids(
+        store, f"SELECT min(i.id) AS id {sql} AND {scores_sql(store, wanted)} GROUP BY i.subject ORDER BY {order}"
+    )
+
+
+def _ids(store: Store, sql: str) -> list[int]:
+    """As one text, which is several times quicker than a row for each."""
+    (joined,) = store.one(f"SELECT group_concat(id) FROM ({sql})")
+    return list(map(int, joined.split(","))) if joined else []
+
+
+def tag_values(store: Store, selection: Selection) -> dict[str, list[str]]:
+    """The tags of the selected samples, each with its values."""
+    found: dict[str, list[str]] = {}
+    for name, value in store.all(
+        f"""SELECT DISTINCT t.key, t.value FROM samples s, json_each(s.tags) t WHERE s.tags != '{{}}' AND s.id IN
+        (SELECT sample FROM run_results i WHERE {scope_sql(selection, cells_of(store, selection))}) ORDER BY 1, 2"""
+    ):
+        found.setdefault(name, []).append(value)
+    return found

@@ -1,21 +1,33 @@
 """The registry of tasks, and the scoring that all of them share."""
 
-from dataclasses import replace
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import lru_cache
+from itertools import product
 
+from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import Condition, RunSpec, Sample, Verdict
+from workbench.records import Assessment, Condition, Document, Response, RunSpec, Sample, Scores, Sign, Verdict
+from workbench.scoring import opinions_on
+from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.scoring.provenance import source_of
 from workbench.suites import cases, ifeval, rgb
+from workbench.suites.ifeval import files as ifeval_files
+from workbench.suites.rgb import files as rgb_files
 from workbench.suites.task import Metric, Task
 from workbench.text import digest
 
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK)}
 
-_RULES = 1  # raise it whenever a change to the code can change a verdict
+FILE_FORMATS = {"rgb": rgb_files.FORMAT, "ifeval": ifeval_files.FORMAT}
+_RULES = 2  # raise it whenever a change to the code can change a verdict
 
 
+@lru_cache(maxsize=8)
 def scorer_version(settings: PhraseSettings) -> str:
-    return str(_RULES) if settings == PhraseSettings() else f"{_RULES}+{digest(repr(settings))[:8]}"
+    return str(_RULES) if settings == PhraseSettings() else f"{_RULES}+{digest(json.dumps(asdict(settings)))[:8]}"
 
 
 def task_named(name: str) -> Task:
@@ -28,14 +40,34 @@ def tasks_for(sample: Sample) -> tuple[str, ...]:
     return tuple(name for name, task in TASKS.items() if task.serves(sample))
 
 
+def task_without_documents(sample: Sample) -> str:
+    return ifeval.TASK.name if ifeval.TASK.serves(sample) else cases.TASK.name
+
+
+def scoring_task(sample: Sample) -> str:
+    """A sample that names no task is scored as RGB, or as IFEval if it has only instructions."""
+    return sample.tasks[0] if sample.tasks else ifeval.TASK.name if ifeval.TASK.serves(sample) else rgb.NOISE.name
+
+
 def conditions_for(name: str, spec: RunSpec) -> list[Condition]:
-    task = task_named(name)
+    """One for each noise rate, and each combination of the swept factors that the task reads."""
+    task, found = task_named(name), []
     if not task.noise_rates:
-        return [Condition(name, None, 0)]
-    rates = task.noise_rates[:1] if spec.passages == 0 else task.noise_rates
-    if spec.noise and not task.fixed_noise:
-        rates = spec.noise
-    return [Condition(name, float(rate), spec.passages, float(spec.correct)) for rate in dict.fromkeys(rates)]
+        return [Condition(name)]
+    for values in product(*(spec.vary.get(factor) or [spec.value(factor)] for factor in task.factors)):
+        factors = dict(zip(task.factors, values, strict=True))
+        rates = spec.noise if spec.noise and not task.fixed_noise else task.noise_rates
+        if factors.get("passages") == 0 and (spec.vary.get("passages") or not spec.noise):
+            rates = rates[:1]
+        found += [Condition.of(name, rate, **factors) for rate in rates]
+    return list(dict.fromkeys(found))
+
+
+def condition_title(condition: Condition) -> str:
+    task = TASKS[condition.task]
+    plain = condition.noise is None or condition.closed_book or task.noise_rates == (condition.noise,)
+    factors = (caption(name, value) for name, value in condition.factors.items())
+    return ", ".join([task.name if plain else f"{task.name} {condition.noise:.0%}", *factors])
 
 
 def metrics_for(task: str) -> tuple[Metric, ...]:
@@ -50,3 +82,26 @@ def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseS
         form = ifeval.score(sample, raw, reasoning, settings)
         return replace(verdict, checks=form.checks, matches=verdict.matches + form.matches)
     return verdict
+
+
+def scores_of(sample: Sample, response: Response, documents: Sequence[Document], verdict: Verdict) -> Scores:
+    """The verdict as the metrics read it, with what can be told of why it went wrong."""
+    signs = {Sign.CUT_OFF: response.truncated, Sign.FALSE_ANSWER: verdict.took_false, Sign.PART: verdict.missed_part}
+    if verdict.fuzzy.correct is False and sample.answer and not verdict.fuzzy.rejected:
+        answer = split_reasoning(response.raw)[0]
+        signs |= {Sign.EMPTY: not answer.strip(), Sign.NEAR_MISS: "near miss" in verdict.reason}
+        if not any(signs.values()) and (source := source_of(sample, answer, documents)):
+            signs[source] = True
+    strict, loose = (
+        "".join(str(int(getattr(check, name))) for check in verdict.checks) for name in ("strict", "loose")
+    )
+    return Scores(
+        opinions_on(sample, response.raw, verdict), frozenset(s for s, seen in signs.items() if seen), strict, loose
+    )
+
+
+def assess(
+    task: str, sample: Sample, response: Response, documents: Sequence[Document], settings: PhraseSettings
+) -> Assessment:
+    verdict = score(task, sample, response.raw, response.reasoning, settings)
+    return Assessment(scores_of(sample, response, documents, verdict), verdict.reason, scorer_version(settings))

@@ -35,4 +35,5 @@ TASK = Task(
     needs="a question and an answer, without documents",
     score=_score,
     metrics=(ACCURACY,),
+    title="Cases",
 )

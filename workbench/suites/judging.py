@@ -3,7 +3,7 @@
 import json
 import re
 
-from workbench.records import Messages, Sample
+from workbench.records import Messages, Result
 from workbench.scoring.matching.reasoning import split_reasoning
 
 _SYSTEM = (
@@ -26,7 +26,8 @@ _REPLY = re.compile(
 _SECOND_THOUGHT = re.compile(r"(?im)(?:^|[.,] |\bor )\W*(yes|no)\W*$")
 
 
-def judge_messages(aspect: str, sample: Sample, response: str) -> Messages:
+def judge_messages(aspect: str, result: Result) -> Messages:
+    sample, response = result.sample, result.response.raw if result.response else ""
     parts = [f"<question>\n{sample.question}\n</question>"]
     if aspect == "correct":
         expected = [f"- {' | '.join(part)}" for part in sample.answer] or [

@@ -108,8 +108,9 @@ def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequ
     def fill(template: str) -> str:
         return _FIELD.sub(lambda field: values[field[2]] if field[2] else f"{{{field[1]}}}", template)
 
-    closed_book = condition.noise is not None and condition.passages == 0
-    system = [{"role": "system", "content": fill(wording.system)}] if wording.system and not closed_book else []
+    system = (
+        [{"role": "system", "content": fill(wording.system)}] if wording.system and not condition.closed_book else []
+    )
     return [*system, {"role": "user", "content": fill(wording.user)}]
 
 

@@ -16,6 +16,7 @@ class Metric:
     """The field of the outcome that it needs. A scoring that is silent on it is left out."""
     aside: bool = False
     """Worth knowing, but no part of the benchmark, so a summary leaves it out."""
+    lower_is_better: bool = False
 
     def of(self, scores: Scores, scoring: str = "final") -> tuple[int, int]:
         outcome = scores.by(scoring)
@@ -25,7 +26,23 @@ class Metric:
 ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
 
 
-def no_documents(sample: Sample, condition: Condition, seed: int | None) -> tuple[Document, ...]:
+REFUSAL = Metric("refusal_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected", True, lower_is_better=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    """One of a task's table on the board. `scoring` is None for the one that the user chose."""
+
+    title: str
+    metric: str
+    scoring: str | None = None
+    closed_book: bool | None = None
+    """None: with documents or without."""
+    by_noise: bool = False
+    """Whether it stands for a column at each noise rate."""
+
+
+def no_documents(sample: Sample, condition: Condition) -> tuple[Document, ...]:
     return ()
 
 
@@ -42,11 +59,16 @@ class Task:
     """The first says whether a response did what the task wants; A/B checks compare it."""
     judged: tuple[str, ...] = ("correct",)
     """The fields of the outcome that a judge is asked about."""
-    documents: Callable[[Sample, Condition, int | None], tuple[Document, ...]] = no_documents
+    documents: Callable[[Sample, Condition], tuple[Document, ...]] = no_documents
     noise_rates: tuple[float, ...] = ()
     """The default rates. None at all: the task gives no documents."""
     fixed_noise: bool = False
     max_tokens: int = 1024
+    factors: tuple[str, ...] = ()
+    """The axes that its choice of documents reads."""
+    title: str = ""
+    columns: tuple[Column, ...] = (Column("Accuracy", "accuracy"),)
+    """With `title`, its table on the board."""
 
     @property
     def wants_rejection(self) -> bool:

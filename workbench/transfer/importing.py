@@ -2,32 +2,29 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from workbench import suites
+from workbench.axes import Settings
 from workbench.config import PhraseSettings
 from workbench.datasets.files import Note, Record
 from workbench.datasets.loading import list_datasets, load_dataset
-from workbench.datasets.samples import as_text
+from workbench.datasets.samples import Twins, as_text
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Condition, Document, Prompt, Response, Result, Role, RunSpec, Sample
+from workbench.records import Arm, Cell, Condition, Document, Prompt, Response, Result, Role, RunSpec, Sample
 from workbench.store import labels, plans, responses, runs
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
-from workbench.text import digest, encodable, now, plural
+from workbench.store.results import each_result
+from workbench.store.selection import Selection
+from workbench.suites.rgb.files import Named, read_name, task_of
+from workbench.text import digest, encodable, now, plural, to_json
 from workbench.transfer.interchange import read_result
-from workbench.transfer.labels import Merge, merge_label
+from workbench.transfer.labels import Merge, merge_labels
 from workbench.transfer.responses import SampleIndex, own_sample, response_records, response_text
-
-_NAME = re.compile(
-    r"(?:prediction_)?(?:(?P<data>(?:en|zh)(?:_(?:refine|int|fact|mid))?)_)?(?P<model>.+?)"
-    r"(?:_temp(?P<temperature>\d+(?:\.\d+)?))?_noise_?(?P<noise>\d(?:\.\d+)?)"
-    r"(?:_passages?_?(?P<passages>\d+))?(?:_correct_?(?P<correct>\d(?:\.\d+)?))?"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +42,14 @@ class Imported:
     run_id: int | None
     added: int
     cells: tuple[Cell, ...] = ()
+    corrected: bool = False
 
     def __str__(self) -> str:
         if not self.added:
             return "already imported, so nothing was added."
-        kinds = "; ".join(f"{cell.model}, {cell.condition}" for cell in self.cells[:3]) + "; …" * (len(self.cells) > 3)
-        return f"run {self.run_id}, {plural(self.added, 'response')} ({kinds})."
+        kinds = "; ".join(f"{cell.arm.model}, {suites.condition_title(cell.condition)}" for cell in self.cells[:3])
+        kinds += "; …" if len(self.cells) > 3 else ""
+        return f"run {self.run_id}{' corrected' if self.corrected else ''}, {plural(self.added, 'response')} ({kinds})."
 
 
 def _role(text: str, sample: Sample) -> Role:
@@ -59,29 +58,23 @@ def _role(text: str, sample: Sample) -> Role:
     return "false" if text in sample.positive_wrong else "noise" if text in sample.negative else "unknown"
 
 
-def _condition(named: dict[str, Any], record: Record, sample: Sample, given: Overrides) -> Condition:
+def _condition(stem: str, named: Named | None, record: Record, sample: Sample, given: Overrides) -> Condition:
     stated = record.fields.get("noise_rate")
-    noise = next((n for n in (given.noise, stated, named.get("noise")) if n is not None), 0)
+    noise = next((n for n in (given.noise, stated, named.noise if named else None) if n is not None), 0)
     try:
         rate = float(noise)
     except (TypeError, ValueError):
         rate = -1
     if not 0 <= rate <= 1:
         raise WorkbenchError(f'{record.place}: "noise_rate" must be a number from 0 to 1.')
-    if given.task:
-        task = given.task
-    elif "docs" not in record.fields and stated is None and not named:
-        task = "cases" if sample.answer else "ifeval"
-    elif rate == 1:
-        task = "rejection"
-    elif "_fact" in named.get("stem", "") or sample.positive_wrong:
-        task = "counterfactual"
+    if "docs" not in record.fields and stated is None and not named:
+        task = suites.task_named(given.task or suites.task_without_documents(sample))
     else:
-        task = "integration" if "_int_" in named.get("stem", "") or sample.groups else "noise"
-    if not suites.task_named(task).noise_rates:
-        return Condition(task, None, 0)
-    rate = 1.0 if suites.TASKS[task].fixed_noise else rate
-    return Condition(task, rate, int(named.get("passages") or 5), float(named.get("correct") or 0))
+        task = suites.task_named(given.task or task_of(stem if named else "", rate, sample))
+    if not task.noise_rates:
+        return Condition(task.name)
+    factors = {name: value for name, value in (named.factors if named else {}).items() if name in task.factors}
+    return Condition.of(task.name, 1.0 if task.fixed_noise else rate, **factors)
 
 
 def _index(path: Path, first: Record, given: Overrides, note: Note) -> SampleIndex | None:
@@ -99,13 +92,16 @@ def _index(path: Path, first: Record, given: Overrides, note: Note) -> SampleInd
 
 def _foreign(path: Path, records: Iterator[Record], given: Overrides, note: Note) -> Iterator[Result]:
     first = next(records)
-    parsed = _NAME.match(path.stem)
-    named = parsed.groupdict() | {"stem": path.stem} if parsed else {}
+    named, twins = read_name(path.stem), Twins()
     index = _index(path, first, given, note)
-    fallback = named.get("model") or re.sub(r"^(?:input_)?responses?(?:_data)?_|^prediction_", "", path.stem)
-    parameters = {"temperature": float(named["temperature"])} if named.get("temperature") else {}
+    fallback = (named and named.model) or re.sub(r"^(?:input_)?responses?(?:_data)?_|^prediction_", "", path.stem)
+    parameters = Settings(temperature=named and named.temperature)
     for position, record in enumerate(chain([first], records), 1):
-        sample = index.sample_for(record) if index else own_sample(record, position, named.get("data") or "imported")
+        sample = (
+            index.sample_for(record)
+            if index
+            else twins.numbered(own_sample(record, position, (named and named.data) or "imported"))
+        )
         if not (sample.answer or sample.instructions):
             raise WorkbenchError(f'{record.place}: has no expected answer ("ans" or "answer"). Add it, or pass --data.')
         texts = record.fields.get("docs") or []
@@ -113,19 +109,21 @@ def _foreign(path: Path, records: Iterator[Record], given: Overrides, note: Note
             raise WorkbenchError(f'{record.place}: "docs" must be a list of texts.')
         documents = tuple(Document(text := as_text(one, "docs", record.place), _role(text, sample)) for one in texts)
         model = encodable(given.model or str(record.fields.get("model") or fallback))
-        cell = Cell(model, "imported", _condition(named, record, sample, given))
-        response = Response(response_text(record), parameters=parameters, created_at=now())
-        identity = digest("imported", model, repr(cell.condition), sample.key, sample.id, response.raw)
+        cell = Cell(Arm(model, "imported", parameters), _condition(path.stem, named, record, sample, given))
+        response = Response(response_text(record), parameters=dict(parameters), created_at=now())
+        identity = digest("imported", model, sample.key, sample.id, response.raw)
         yield Result(0, 0, cell, 1, sample, documents, [], response, identity=identity, endpoint="imported")
 
 
 def _own(records: Iterator[Record], given: Overrides, prompts: dict[str, Prompt]) -> Iterator[Result]:
     for record in records:
         result, prompt = read_result(record)
-        prompts[result.cell.prompt] = prompt
+        prompts[result.cell.arm.prompt] = prompt
         was = result.cell.condition
         condition = replace(was, task=given.task or was.task, noise=was.noise if given.noise is None else given.noise)
-        yield replace(result, cell=Cell(given.model or result.cell.model, result.cell.prompt, condition))
+        yield replace(
+            result, cell=Cell(replace(result.cell.arm, model=given.model or result.cell.arm.model), condition)
+        )
 
 
 class _Writer:
@@ -140,12 +138,12 @@ class _Writer:
         store, cell, sample, response = self._store, result.cell, result.sample, result.response
         assert response is not None
         if cell not in self.cells:
-            setup = digest("imported", str(self._run_id), repr(cell))
+            key = digest("imported", str(self._run_id), to_json(cell.facts))
             prompt_id = runs.save_prompt(store, prompt)[0]
-            self.cells[cell] = plans.add_cell(store, self._run_id, setup, cell.model, prompt_id, cell.condition, {})
+            self.cells[cell] = plans.add_cell(store, self._run_id, key, cell, prompt_id, {})
         request_id = plans.add_request(store, result.messages, result.documents)
         sample_id, repeat = plans.add_sample(store, sample), result.repeat
-        while (item := plans.add_item(store, self.cells[cell], sample_id, repeat, request_id)) is None:
+        while not (item := plans.add_result(store, self.cells[cell], sample_id, repeat, request_id)):
             repeat += 1  # a second response to one sample is a repeat, not a duplicate to drop
         response_id = responses.same_response(store, result.identity, response)
         if response_id is None:
@@ -157,20 +155,37 @@ class _Writer:
                 run_id=None,
                 request_id=request_id,
                 endpoint=result.endpoint,
-                model=cell.model,
+                model=cell.arm.model_id,
             )
         self.count, self.repeats = self.count + 1, max(self.repeats, repeat)
         self.datasets[sample.dataset] = None
         if response.error is not None:
             responses.attach_failure(store, item, response_id)
             return
-        verdict = suites.score(cell.condition.task, sample, response.raw, response.reasoning, self._settings)
-        responses.attach(store, item, response_id, response, sample.key, verdict, suites.scorer_version(self._settings))
-        subject = subject_of(sample.key, response.raw)
-        if result.label:
-            merge_label(store, replace(result.label, subject=subject), self.merge, f"sample {sample.id}")
-        if result.scores and result.scores.judge:
-            labels.put_judgement(store, subject, result.scores.judge, "imported")
+        made = suites.assess(cell.condition.task, sample, response, result.documents, self._settings)
+        if result.scores:
+            made = replace(made, scores=replace(made.scores, opinions=(*made.scores.opinions, *result.scores.opinions)))
+        responses.attach(store, item, response_id, response, sample, made)
+        if result.labels:
+            subject = subject_of(sample.key, response.raw)
+            merge_labels(
+                store, [replace(one, subject=subject) for one in result.labels], self.merge, f"sample {sample.id}"
+            )
+
+
+def _reading(results: Iterable[Result]) -> list[object]:
+    """All that an import's options can change."""
+    return [
+        (
+            one.cell.arm.model,
+            one.cell.condition,
+            one.sample.expectation,
+            one.sample.fake_answer,
+            one.sample.unanswerable,
+            one.documents,
+        )
+        for one in results
+    ]
 
 
 class _AlreadyHere(Exception):
@@ -189,29 +204,43 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
     prompts = {"imported": Prompt("imported", {})}
     records, ours = chain([first], records), "identity" in first.fields
     results = list(_own(records, given, prompts) if ours else _foreign(path, records, given, note))
-    content = hashlib.sha256()
+    content, remark = hashlib.sha256(), f"imported from {encodable(path.name)}"
     for result in results:
-        when = result.response.created_at if ours and result.response else ""
-        content.update(digest(result.identity, repr(result.cell), when).encode())
+        content.update(digest(result.sample.question, result.response.raw if result.response else "").encode())
     try:
         with store.transaction():
-            if known := runs.imported_run(store, content.hexdigest()):
-                return Imported(known, 0)
-            run_id = runs.create_run(store, "import", RunSpec(()), content.hexdigest())
+            earlier = runs.imports_of(store, content.hexdigest())
+            for run in earlier:
+                stored = list(each_result(store, Selection(runs=(run.id,))))
+                # Two runs of ours may have given the same answers at different times.
+                times = [[one.response and one.response.created_at for one in side] for side in (stored, results)]
+                if _reading(stored) == _reading(results) and (not ours or times[0] == times[1]):
+                    return Imported(run.id, 0)
+            same_file = next(
+                (run for run in earlier if run.remark == remark and not (ours and given == Overrides())), None
+            )
+            run_id = same_file.id if same_file else runs.create_run(store, "import", RunSpec(()))
+            plans.clear_plan(store, run_id)
             writer = _Writer(store, run_id, settings)
             for result in results:
-                writer.add(result, prompts[result.cell.prompt])
-            if not writer.new and given == Overrides():
+                writer.add(result, prompts[result.cell.arm.prompt])
+            if not writer.new and given == Overrides() and responses.are_in_other_runs(store, run_id):
                 raise _AlreadyHere
             models, titles = (
-                tuple(dict.fromkeys(getattr(c, key) for c in writer.cells)) for key in ("model", "prompt")
+                tuple(dict.fromkeys(getattr(c.arm, key) for c in writer.cells)) for key in ("model", "prompt")
             )
-            runs.set_spec(
-                store, run_id, RunSpec(models, ", ".join(writer.datasets), prompts=titles, repeats=writer.repeats)
-            )
-            runs.set_status(store, run_id, "done", f"imported from {encodable(path.name)}")
+            spec = RunSpec(models, ", ".join(writer.datasets), prompts=titles, repeats=writer.repeats)
+            if len(writer.cells) == 1:
+                (cell,) = writer.cells
+                rates = () if cell.condition.noise is None else (cell.condition.noise,)
+                spec = replace(spec, noise=rates, factors=cell.condition.factors, parameters=cell.arm.parameters)
+            runs.set_spec(store, run_id, replace(spec, name=same_file.spec.name if same_file else ""))
+            runs.set_content(store, run_id, content.hexdigest())
+            runs.set_status(store, run_id, "done", remark)
+            plans.describe_cells(store, run_id)
+            labels.adopt_strays(store, run_id)
     except _AlreadyHere:
         return Imported(None, 0)
     for conflict in writer.merge.conflicts:
         note(f"Label conflict, {conflict}.")
-    return Imported(run_id, writer.count, tuple(writer.cells))
+    return Imported(run_id, writer.count, tuple(writer.cells), same_file is not None)

@@ -1,16 +1,31 @@
 """Our own JSON Lines: a result as one object, with all that is needed to store it again."""
 
 import json
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any, get_args
 
+from workbench.axes import AXES, Settings
 from workbench.datasets.files import Record
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Condition, Document, Outcome, Prompt, Response, Result, Role, Scores, Usage
+from workbench.records import (
+    Arm,
+    Cell,
+    Condition,
+    Document,
+    Opinion,
+    Prompt,
+    Response,
+    Result,
+    Role,
+    Scores,
+    Usage,
+)
+from workbench.scoring import SCORERS
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.suites import TASKS
+from workbench.suites.formats import written_answer
 from workbench.text import to_json
-from workbench.transfer.labels import label_fields, read_label
+from workbench.transfer.labels import label_fields, outcome_fields, read_label, read_outcome
 from workbench.transfer.responses import own_sample
 
 _NUMBER = (int, float)
@@ -26,18 +41,19 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "sample_id": sample.id,
         "task": cell.condition.task,
         "noise": cell.condition.noise,
-        "model": cell.model,
-        "prompt": cell.prompt,
+        "model": cell.arm.model,
+        "prompt": cell.arm.prompt,
         "repeat": result.repeat,
         "status": "ok" if response.error is None else "failed",
         "question": sample.question,
-        "answer": sample.answer_as_given
-        or [part[0] if len(part) == 1 else list(part) for part in sample.answer]
-        or None,
+        "answer": written_answer(sample),
         "documents": [document.text for document in result.documents],
         "response": answer if response.error is None else None,
         "reasoning": "\n".join(filter(None, (response.reasoning, thinking))) or None,
-        **asdict(result.scores.final if result.scores else Outcome()),
+        **{
+            aspect: result.scores and getattr(result.scores.final, aspect)
+            for aspect in ("correct", "rejected", "flagged")
+        },
         "borderline": result.scores and result.scores.borderline,
         "labelled": bool(result.scores and result.scores.label),
         "latency_s": response.latency,
@@ -49,22 +65,33 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "truncated": response.truncated,
         "error": response.error,
         "created_at": response.created_at,
+        "subject": result.subject or None,
+        "settings": cell.settings,
+        "tags": dict(sample.tags),
+        "retrieved": response.retrieved,
+        "supported": result.scores and result.scores.final.supported,
     }
 
 
 def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
     response, sample, scores = result.response or Response(), result.sample, result.scores
     return flat_fields(result) | {
-        "exact": scores and asdict(scores.exact),
-        "fuzzy": scores and asdict(scores.fuzzy),
-        "judge": scores and scores.judge and asdict(scores.judge),
+        **{name: scores and outcome_fields(scores.by(name)) for name in (*SCORERS, "judge")},
+        "judges": {one.source.removeprefix("judge:"): outcome_fields(one.outcome) for one in scores.of_kind("judge")}
+        if scores
+        else {},
+        "labels": [label_fields(label) for label in result.labels],
         "label": result.label and label_fields(result.label),
         "fakeanswer": sample.fake_answer,
         "language": sample.language,
         "instruction_id_list": [rule.id for rule in sample.instructions],
         "kwargs": [rule.arguments for rule in sample.instructions],
         "passages": result.cell.condition.passages,
-        "correct_share": result.cell.condition.correct,
+        "correct_share": result.cell.condition.factor("correct"),
+        "own_parameters": dict(result.cell.arm.parameters),
+        "alias_of": result.cell.arm.alias_of,
+        "unanswerable": sample.unanswerable,
+        "twin": sample.twin,
         "roles": [document.role for document in result.documents],
         "messages": result.messages,
         "prompt_name": prompt.name,
@@ -128,23 +155,48 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         parameters=get("parameters", dict),
         stages=stages,
         created_at=get("created_at", str),
+        retrieved=None if (found := get("retrieved", list, True, str)) is None else tuple(found),
     )
-    condition = Condition(
-        fields["task"], get("noise", _NUMBER, True), get("passages", int), get("correct_share", _NUMBER)
+    stated = (get("settings", dict, True) or {}) | {
+        "passages": get("passages", int),
+        "correct": get("correct_share", _NUMBER),
+    }
+    try:
+        factors = {name: AXES[name].read(stated.get(name)) for name in TASKS[fields["task"]].factors}
+    except WorkbenchError:
+        raise broken("settings") from None
+    # Release 1 kept only what was sent, and one judge and one label, without saying whose judgement it was.
+    own = get("own_parameters", dict, True)
+    if own is None:
+        limit = next(
+            (response.parameters[k] for k in ("max_tokens", "max_completion_tokens") if k in response.parameters), None
+        )
+        own = {
+            "temperature": response.parameters.get("temperature"),
+            "max_tokens": None if limit == TASKS[fields["task"]].max_tokens else limit,
+        }
+    judges = get("judges", dict, True, dict) or ({"imported": judge} if judge else {})
+    labels = get("labels", list, True, dict) or ([label] if (label := get("label", dict, True)) else [])
+    sample = replace(
+        own_sample(record, 0, get("dataset", str)),
+        tags=Settings(get("tags", dict, True, str)),
+        unanswerable=bool(get("unanswerable", bool, True)),
+        twin=get("twin", int, True) or 0,
     )
-    judged = judge and Outcome(judge.get("correct"), judge.get("rejected"), judge.get("flagged"))
-    label = get("label", dict, True)
+    arm = Arm(get("model", str), get("prompt", str), Settings(own), get("alias_of", str, True))
     result = Result(
         id=0,
         run_id=0,
-        cell=Cell(get("model", str), get("prompt", str), condition),
+        cell=Cell(arm, Condition.of(fields["task"], get("noise", _NUMBER, True), **factors)),
         repeat=get("repeat", int),
-        sample=own_sample(record, 0, get("dataset", str)),
+        sample=sample,
         documents=tuple(map(Document, texts, roles)),
         messages=messages,
         response=failed_if_unanswered(response),
-        scores=Scores(Outcome(), Outcome(), judged or None),
-        label=read_label(Record(place, label)) if label else None,
+        scores=Scores(
+            tuple(Opinion(f"judge:{name}", read_outcome(Record(place, said))) for name, said in judges.items())
+        ),
+        labels=tuple(read_label(Record(place, one)) for one in labels),
         identity=get("identity", str),
         endpoint=get("endpoint", str),
     )

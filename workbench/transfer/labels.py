@@ -1,18 +1,16 @@
 """Moving labels between databases, as JSON Lines."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from workbench.datasets.files import Note, Record, json_records
 from workbench.errors import WorkbenchError
-from workbench.records import Label, Outcome
+from workbench.records import ASPECTS, Label, Outcome
+from workbench.store import labels
 from workbench.store.database import Store
-from workbench.store.labels import get_label, labels_with_context, put_label
-from workbench.text import json_line, one_line
-
-_ASPECTS = ("correct", "rejected", "flagged")
+from workbench.text import encodable, json_line, one_line
 
 
 @dataclass(slots=True)
@@ -22,62 +20,100 @@ class Merge:
     conflicts: list[str] = field(default_factory=list)
 
 
+def outcome_fields(outcome: Outcome | None) -> dict[str, object] | None:
+    return (
+        None
+        if outcome is None
+        else {name: said for name, said in asdict(outcome).items() if name != "supported" or said is not None}
+    )
+
+
 def label_fields(label: Label) -> dict[str, object]:
-    said = {aspect: getattr(label.outcome, aspect) for aspect in _ASPECTS}
-    who = {"author": label.author, "created_at": label.created_at, "note": label.note, "audit": label.audit}
-    return {"subject": label.subject, **said, **who}
+    who = {name: getattr(label, name) for name in ("author", "created_at", "note", "audit", "expectation", "settles")}
+    return {"subject": label.subject, **(outcome_fields(label.outcome) or {}), **who}
 
 
 def label_lines(store: Store) -> Iterator[str]:
-    for label, question, response in labels_with_context(store):
+    for label, question, response in labels.labels_with_context(store):
         yield json_line(label_fields(label) | {"question": question, "response": response})
+
+
+def read_outcome(record: Record) -> Outcome:
+    place, fields = record
+    for key in (*ASPECTS, "audit", "settles"):
+        if not (isinstance(fields.get(key), bool | None) or fields[key] in (0, 1)):
+            raise WorkbenchError(f'{place}: "{key}" must be true, false or null.')
+    return Outcome(*(None if fields.get(aspect) is None else bool(fields[aspect]) for aspect in ASPECTS))
 
 
 def read_label(record: Record) -> Label:
     place, fields = record
     if not re.fullmatch("[0-9a-f]{32}", str(fields.get("subject"))):
-        raise WorkbenchError(f'{place}: has no valid "subject". Use a file from `rgb-workbench labels export`.')
-    for key in (*_ASPECTS, "audit"):
-        if not isinstance(fields.get(key), bool | None):
-            raise WorkbenchError(f'{place}: "{key}" must be true, false or null.')
-    if fields.get("correct") and fields.get("rejected"):
-        raise WorkbenchError(f'{place}: a response cannot be both "correct" and "rejected".')
-    author, created_at, note = (str(fields.get(key) or "") for key in ("author", "created_at", "note"))
-    outcome = Outcome(*(fields.get(aspect) for aspect in _ASPECTS))
-    return Label(fields["subject"], outcome, author, created_at, note, bool(fields.get("audit")))
-
-
-def merge_label(store: Store, theirs: Label, merge: Merge, about: str, take_theirs: bool = False) -> None:
-    ours = get_label(store, theirs.subject)
-    if ours is None:
-        put_label(store, theirs.subject, theirs)
-        merge.added += 1
-        return
-    pairs = [(getattr(ours.outcome, aspect), getattr(theirs.outcome, aspect)) for aspect in _ASPECTS]
-    if any(None not in pair and pair[0] != pair[1] for pair in pairs):
-        kept = "theirs" if take_theirs else "yours"
-        merge.conflicts.append(
-            f'{about}: yours is "{ours.outcome}" ({ours.author}), theirs is "{theirs.outcome}" ({theirs.author}); '
-            f"kept {kept}"
+        raise WorkbenchError(
+            f'{place}: has no valid "subject". Take it from `rgb-workbench export` or `labels export`.'
         )
-        if take_theirs:
-            put_label(store, theirs.subject, theirs)
-        return
-    note = ours.note if theirs.note in ours.note else " / ".join(filter(None, (ours.note, theirs.note)))
-    both = replace(ours, outcome=ours.outcome.over(theirs.outcome), note=note)
-    if both == ours:
-        merge.unchanged += 1
-    else:
-        put_label(store, both.subject, both)
-        merge.added += 1
+    if (outcome := read_outcome(record)).correct and outcome.rejected:
+        raise WorkbenchError(f'{place}: a response cannot be both "correct" and "rejected".')
+    author, created_at, note, expectation = (
+        encodable(str(fields.get(key) or "")) for key in ("author", "created_at", "note", "expectation")
+    )
+    return Label(
+        fields["subject"],
+        outcome,
+        author or "unknown",
+        created_at,
+        note,
+        bool(fields.get("audit")),
+        expectation,
+        bool(fields.get("settles")),
+    )
+
+
+def merge_labels(store: Store, given: Sequence[Label], merge: Merge, about: str, take_theirs: bool = False) -> None:
+    """Every label for one subject is kept. Those already here go on deciding, unless `take_theirs`."""
+    ours, theirs = labels.get_labels(store, given[0].subject), list[Label]()
+    for label in given:
+        namesake = next((one for one in ours if one.author == label.author), None)
+        if namesake and label.outcome.differs_from(namesake.outcome):
+            label = replace(label, author=f"{label.author} (imported)")
+            namesake = next((one for one in ours if one.author == label.author), None)
+        if namesake:
+            note = (
+                namesake.note if label.note in namesake.note else " / ".join(filter(None, (namesake.note, label.note)))
+            )
+            label = replace(namesake, outcome=label.outcome.over(namesake.outcome), note=note)
+        deciding = next((one for one in reversed(ours) if one is not namesake), None)
+        if deciding and label.outcome.differs_from(deciding.outcome) and (take_theirs or ours[-1] is deciding):
+            merge.conflicts.append(
+                f'{about}: yours is "{deciding.outcome}" ({deciding.author}), theirs is "{label.outcome}" '
+                f"({label.author}); both are kept, and {'theirs' if take_theirs else 'yours'} decides"
+            )
+        elif label == namesake:
+            merge.unchanged += 1
+        else:
+            merge.added += 1
+        if namesake and not take_theirs:
+            ours[ours.index(namesake)] = label
+        else:
+            ours, theirs = [one for one in ours if one is not namesake], [*theirs, label]
+    labels.put_labels(store, given[0].subject, [*ours, *theirs] if take_theirs else [*theirs, *ours])
 
 
 def import_labels(store: Store, path: Path, take_theirs: bool, note: Note) -> Merge:
     merge = Merge()
     if path.is_file() and not path.stat().st_size:  # the export of a database without labels
         return merge
+    read = [(read_label(record), record) for record in json_records(path, lambda fields: "subject" in fields, note)]
+    earlier = labels.subjects_of_release_1(
+        store, (one.subject for one, _ in read if not labels.is_known(store, one.subject))
+    )
+    by_subject: dict[str, tuple[str, list[Label]]] = {}
+    for label, (place, fields) in read:
+        if label.subject in earlier:
+            label = replace(label, subject=earlier[label.subject][0], expectation=earlier[label.subject][1])
+        about = f"{place} ({one_line(str(fields.get('question') or ''), 50)})"
+        by_subject.setdefault(label.subject, (about, []))[1].append(label)
     with store.transaction():
-        for record in json_records(path, lambda fields: "subject" in fields, note):
-            about = f"{record.place} ({one_line(str(record.fields.get('question') or ''), 50)})"
-            merge_label(store, read_label(record), merge, about, take_theirs)
+        for about, given in by_subject.values():
+            merge_labels(store, given, merge, about, take_theirs)
     return merge

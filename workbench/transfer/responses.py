@@ -1,6 +1,5 @@
 """Responses made elsewhere: reading them, and joining them to their samples."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -27,10 +26,6 @@ def response_text(record: Record) -> str:
         if record.fields.get(name) is not None:
             return as_text(record.fields[name], name, record.place)
     raise WorkbenchError(f'{record.place}: "response" is missing or null. Fill it in or remove the line.')
-
-
-def key_of(sample: Sample) -> int | str:
-    return int(sample.id) if re.fullmatch(r"0|[1-9][0-9]{0,17}", sample.id) else sample.id
 
 
 def _first(record: Record, names: tuple[str, ...], read: Callable[[Any, str, str], str] = as_text) -> str | None:

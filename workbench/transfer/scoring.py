@@ -12,14 +12,13 @@ from workbench.datasets.files import Note
 from workbench.datasets.loading import load_dataset
 from workbench.records import Sample, Scores, Verdict
 from workbench.suites import ifeval
+from workbench.suites.formats import key_of
 from workbench.text import plural
-from workbench.transfer.responses import SampleIndex, key_of, own_sample, response_records, response_text
+from workbench.transfer.responses import SampleIndex, own_sample, response_records, response_text
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:
-    """A sample that names no task is scored as RGB, or as IFEval if it has only instructions."""
-    task = sample.tasks[0] if sample.tasks else ifeval.TASK.name if ifeval.TASK.serves(sample) else "noise"
-    return suites.score(task, sample, response, "", settings)
+    return suites.score(suites.scoring_task(sample), sample, response, "", settings)
 
 
 def verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
@@ -51,7 +50,7 @@ def score_file(path: Path, data: str | None, settings: PhraseSettings, note: Not
         yield verdict_fields(sample, verdict)
         strict, loose = ("".join(str(int(getattr(c, name))) for c in verdict.checks) for name in ("strict", "loose"))
         for metric in ifeval.FORMAT_METRICS if strict else ():
-            k, n = metric.count(verdict.exact, Scores(verdict.exact, verdict.fuzzy, strict=strict, loose=loose))
+            k, n = metric.count(verdict.exact, Scores((), strict=strict, loose=loose))
             hits[metric.name] += k
             totals[metric.name] += n
     if index and index.unanswered:

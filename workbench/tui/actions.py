@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from textual.binding import Binding
 from textual.dom import DOMNode
 
-_KEY_NAMES = {"escape": "esc", "question_mark": "?", "slash": "/", "backspace": "⌫", "up": "↑", "down": "↓"}
+_KEY_NAMES = {
+    "escape": "esc",
+    "question_mark": "?",
+    "slash": "/",
+    "full_stop": ".",
+    "backspace": "⌫",
+    "up": "↑",
+    "down": "↓",
+}
 
 
 def key(keys: str, action: str, name: str, help: str, show: bool = False, priority: bool = False) -> Binding:

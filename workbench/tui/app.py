@@ -26,7 +26,13 @@ from workbench.tui.type_ahead import TypeAheadApp
 from workbench.tui.workspace import Workspace
 
 _TICK = 0.1
-_SCREENS = {"bench": "BenchScreen", "label": "LabelScreen", "ab": "ABScreen", "runs": "RunsScreen"}
+_SCREENS = {
+    "bench": "BenchScreen",
+    "label": "LabelScreen",
+    "ab": "ABScreen",
+    "runs": "RunsScreen",
+    "board": "BoardScreen",
+}
 
 
 def _screen(mode: str, name: str) -> WorkScreen:

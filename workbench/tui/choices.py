@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.config import data_folder, write_file
@@ -10,10 +10,10 @@ from workbench.engine.planning import check_ranges
 from workbench.errors import WorkbenchError
 from workbench.providers.local import DEFAULT
 from workbench.records import RunSpec
-from workbench.store.runs import spec_from
+from workbench.suites import TASKS
 from workbench.tui.themes import DARK
 
-FIRST_SPEC = RunSpec((DEFAULT,), tasks=("noise",), noise=(0.4,))
+FIRST_SPEC = RunSpec((DEFAULT,), tasks=(next(iter(TASKS)),), noise=(0.4,))
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ def load_choices() -> Choices:
     """The defaults if the file is absent or unreadable: it holds nothing that a few keys cannot choose again."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, WorkbenchError):
         stored = json.loads(_file().read_bytes())
-        choices = Choices(spec_from(stored["spec"]), stored["prompt_b"], stored["theme"])
+        choices = Choices(RunSpec.from_data(stored["spec"]), stored["prompt_b"], stored["theme"])
         spec = choices.spec
         check_ranges(spec)
         if all(
@@ -44,5 +44,6 @@ def load_choices() -> Choices:
 
 
 def save_choices(choices: Choices) -> None:
+    stored = {"spec": choices.spec.as_data(), "prompt_b": choices.prompt_b, "theme": choices.theme}
     with suppress(WorkbenchError):  # a read-only home is no reason to refuse a choice
-        write_file(_file(), json.dumps(asdict(choices), indent=2).encode())
+        write_file(_file(), json.dumps(stored, indent=2).encode())

@@ -1,11 +1,11 @@
 """How verdicts, matches and keys look. Every state has a glyph or a text style as well as a colour."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from textual.content import Content, Span
 from textual.style import Style
 
-from workbench.records import Match, MatchKind, Scores
+from workbench.records import Match, MatchKind, Scores, Sign
 from workbench.suites import TASKS
 from workbench.text import one_line, visible
 
@@ -21,7 +21,7 @@ HIGHLIGHTS: dict[MatchKind, str] = {
 ARRIVING, NOT_RUN, FAILED = Content.styled("◌", NOTED), Content.styled("·", MUTED), Content.styled("!", f"bold {BAD}")
 LEGEND = (
     "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error   ? borderline   ✎ labelled\n"
-    "◌ arriving   · not run   ! failed, and left out of every rate"
+    "◌ arriving   · not run   ± repeats differ   ! failed, and left out of every rate"
 )
 
 
@@ -66,12 +66,12 @@ def _headline(task: str, scores: Scores) -> tuple[str, str, str]:
     if TASKS[task].wants_rejection:
         if outcome.rejected:
             return "⊘", "rejected, as it should", GOOD
-        return "✗", "did not reject" + ", though its answer is right" * bool(outcome.correct), BAD
+        return "✗", "did not reject, though its answer is right" if outcome.correct else "did not reject", BAD
     if outcome.rejected:
         return "⊘", "rejected", WARY
     if outcome.correct:
         return "✓", "right", GOOD
-    return "✗", "took the false answer" if scores.took_false else "wrong", BAD
+    return "✗", "took the false answer" if Sign.FALSE_ANSWER in scores.signs else "wrong", BAD
 
 
 def mark(task: str, scores: Scores | None) -> Content:
@@ -83,9 +83,17 @@ def mark(task: str, scores: Scores | None) -> Content:
     return Content.assemble((glyph, colour), next(((sign, style) for sign, style, shown in extras if shown), " "))
 
 
+def marks(task: str, repeats: Sequence[Scores | None]) -> Content:
+    """The first repeat's mark, with ± where the others do not all agree with it."""
+    found = [mark(task, scores) for scores in repeats]
+    return found[0] if len({one.plain[0] for one in found}) == 1 else found[0][:1] + Content.styled("±", WARY)
+
+
 def verdict_line(task: str, scores: Scores) -> Content:
     glyph, words, colour = _headline(task, scores)
     parts = [Content.styled(f"{glyph} {words}", f"bold {colour}")]
-    parts += [Content.styled("⚑ flagged an error", f"bold {NOTED}")] * bool(scores.final.flagged)
-    parts += [Content.styled("✂ cut off at the token limit", WARY)] * scores.truncated
+    if scores.final.flagged:
+        parts.append(Content.styled("⚑ flagged an error", f"bold {NOTED}"))
+    if Sign.CUT_OFF in scores.signs:
+        parts.append(Content.styled("✂ cut off at the token limit", WARY))
     return Content("  ").join(parts)

@@ -27,6 +27,8 @@ class Work(Protocol):
 
     def summary(self) -> str: ...
 
+    def follow_up(self) -> "Work | None": ...
+
 
 Prepare = Callable[[Store, Say], Work]
 """Called in the engine's thread when the work's turn has come."""
@@ -125,12 +127,15 @@ class Runner:
 
     async def _do(self, prepare: Prepare, quiet: bool) -> None:
         with Store(self._database, verify=False) as store:
-            work = self.work = prepare(store, self._say)
-            progress = self.last = work.dispatcher.progress
-            if self._cancelled:
-                work.dispatcher.cancel()
-            await work.run()
-        if progress.answered < progress.total:
-            self.messages.append((work.summary(), "warning"))
-        elif not quiet:
-            self.messages.append((work.summary(), "information"))
+            work: Work | None = prepare(store, self._say)
+            while work:
+                self.work = work
+                progress = self.last = work.dispatcher.progress
+                if self._cancelled:
+                    work.dispatcher.cancel()
+                await work.run()
+                if progress.answered < progress.total:
+                    self.messages.append((work.summary(), "warning"))
+                elif not quiet:
+                    self.messages.append((work.summary(), "information"))
+                work = work.follow_up()

@@ -15,7 +15,7 @@ from workbench.engine.verdicts import give_label
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Label, Result, RunSpec, Sample
+from workbench.records import Label, Result, Sample
 from workbench.store import labels, runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
@@ -38,7 +38,7 @@ class Workspace:
         """The one under the Bench's cursor."""
         self.elsewhere: Sequence[Run] = ()
         """Runs that other processes are working on."""
-        self._undo: list[tuple[Result, Label | None]] = []
+        self._undo: list[tuple[Result, list[Label]]] = []
         self._singles: tuple[Plan, int, set[str]] | None = None
 
     def __enter__(self) -> Self:
@@ -78,7 +78,7 @@ class Workspace:
             if task:
                 dataset.require(task)
             with suppress(WorkbenchError):  # then a remembered choice is at fault, which `restore` mends
-                self.setup = load_setup(self.store, spec, dataset)
+                self.setup = load_setup(self.store, spec, self.config, dataset)
 
     async def restore(self) -> str | None:
         """Load the remembered choices. If they no longer work, load the first ones and return the cause."""
@@ -99,21 +99,21 @@ class Workspace:
 
     async def choose(self, **changes: Any) -> None:
         """Change fields of the spec. Nothing changes if the result cannot be loaded."""
-        spec: RunSpec = replace(self.choices.spec, **changes)
+        spec = self.choices.spec.changed(**changes)
         loaded = self.setup.whole.dataset if self.setup and "data" not in changes else None
-        self.setup = await self.query(lambda store: load_setup(store, spec, loaded))
+        self.setup = await self.query(lambda store: load_setup(store, spec, self.config, loaded))
         self.remember(spec=self.setup.spec)
 
     def remember(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)
         save_choices(self.choices)
 
-    def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None) -> None:
+    def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None, kind: str = "run") -> None:
         """`started` gets the run's id, in the engine's thread."""
 
         def prepare(store: Store, say: Say) -> Execution:
             check_models(plan.spec, self.config)
-            run_id = write_plan(store, plan)
+            run_id = write_plan(store, plan, kind=kind)
             started(run_id)
             return Execution(store, run_id, self.config, say)
 
@@ -121,7 +121,7 @@ class Workspace:
 
     def start_one(self, plan: Plan, sample: Sample) -> None:
         """Samples that are run one after another join one run, so that the list of runs stays readable."""
-        plan = replace(plan, spec=replace(plan.spec, repeats=1, limit=None, targets=()))
+        plan = replace(plan, spec=replace(plan.spec, limit=None, targets=()))
 
         def prepare(store: Store, say: Say) -> Execution:
             check_models(plan.spec, self.config)
@@ -135,11 +135,11 @@ class Workspace:
         self.runner.submit(prepare, quiet=True)
 
     def label(self, result: Result, judgement: str | None, note: str | None = None, audit: bool = False) -> None:
-        self._undo.append((result, give_label(self.store, result.subject, self.config, judgement, note, audit)))
+        self._undo.append((result, give_label(self.store, result, self.config, judgement, note, audit)))
 
     def unlabel(self, result: Result) -> None:
-        if before := labels.get_label(self.store, result.subject):
-            labels.put_label(self.store, result.subject, None)
+        if before := labels.get_labels(self.store, result.subject):
+            labels.put_labels(self.store, result.subject, [one for one in before if one != result.label])
             self._undo.append((result, before))
 
     def undo(self) -> Result:
@@ -147,6 +147,6 @@ class Workspace:
         if not self._undo:
             raise WorkbenchError("There is no label to undo.")
         result, before = self._undo[-1]
-        labels.put_label(self.store, result.subject, before)
+        labels.put_labels(self.store, result.subject, before)
         self._undo.pop()
         return result

@@ -3,18 +3,18 @@
 import sqlite3
 
 from workbench.store.migrations.first import APPLICATION_ID, first_schema
-from workbench.store.migrations.second import second_schema
 
 __all__ = ["APPLICATION_ID", "VERSION", "migrate"]
 
-_STEPS = (first_schema, second_schema)
-VERSION = len(_STEPS)
+VERSION = 2
 
 
 def migrate(connection: sqlite3.Connection) -> None:
     from sqlite_utils import Database, Migrations  # 0.15 s, which an up-to-date database never pays
 
+    from workbench.store.migrations.second import second_schema
+
     migrations = Migrations("rgb-workbench")
-    for step in _STEPS:
+    for step in (first_schema, second_schema):
         migrations()(step)
     migrations.apply(Database(connection, execute_plugins=False))

@@ -6,7 +6,7 @@ from workbench.config import PhraseSettings
 from workbench.records import Check, Match, Outcome, Sample, Scores, Span, Verdict
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.suites.ifeval.checks import CHECKERS
-from workbench.suites.task import Metric, Task
+from workbench.suites.task import Column, Metric, Task
 
 _MOST_HIGHLIGHTS = 500
 
@@ -76,7 +76,7 @@ def _metric(name: str, overruled: bool) -> Metric:
         marks: str = getattr(scores, procedure)
         if not marks:
             return 0, 0
-        if overruled and outcome.correct != scores.exact.correct:
+        if overruled and outcome.correct != ("0" not in scores.strict):
             if outcome.correct:
                 return count("1" * len(marks))
             if name in ("prompt_strict", "prompt_loose"):
@@ -97,4 +97,6 @@ TASK = Task(
     score=score,
     metrics=tuple(_metric(name, overruled=True) for name in _COUNTS),
     max_tokens=4096,
+    title="IFEval",
+    columns=tuple(Column(name.replace("_", " "), name) for name in _COUNTS if name != "prompt_any"),
 )

@@ -5,7 +5,7 @@ from workbench.records import Sample, Verdict
 from workbench.scoring.matching.verdict import read
 from workbench.suites.rgb import documents
 from workbench.suites.rgb.exact import exact_outcome
-from workbench.suites.task import ACCURACY, Metric, Task
+from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task
 
 
 def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
@@ -14,13 +14,15 @@ def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) ->
 
 
 _REJECTION = Metric("rejection_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected")
-# The same counts under other names where they are not the goal, so that a target never binds them.
-_REFUSAL = Metric("refusal_rate", _REJECTION.count, "rejected", aside=True)
+# Accuracy under another name where it is not the goal, so that a target never binds it.
 _RIGHT_ANYWAY = Metric("right_answer_rate", ACCURACY.count, aside=True)
 _DETECTION = Metric("error_detection_rate", lambda outcome, _: (bool(outcome.flagged), 1), "flagged")
 _CORRECTION = Metric(
     "error_correction_rate", lambda outcome, _: (bool(outcome.flagged and outcome.correct), bool(outcome.flagged))
 )
+
+_FACTORS = ("passages", "position", "seed")
+_BY_NOISE = (Column("", "accuracy", by_noise=True),)
 
 TASKS = (
     Task(
@@ -29,9 +31,12 @@ TASKS = (
         serves=lambda sample: bool(sample.positive),
         needs='"positive" documents',
         score=score,
-        metrics=(ACCURACY, _REFUSAL),
+        metrics=(ACCURACY, REFUSAL),
         documents=documents.with_noise,
         noise_rates=(0.0, 0.2, 0.4, 0.6, 0.8),
+        factors=_FACTORS,
+        title="Noise robustness: accuracy at each noise rate",
+        columns=_BY_NOISE,
     ),
     Task(
         "rejection",
@@ -44,6 +49,13 @@ TASKS = (
         documents=documents.with_noise,
         noise_rates=(1.0,),
         fixed_noise=True,
+        factors=("passages", "seed"),
+        title="Negative rejection",
+        columns=(
+            Column("Rej", "rejection_rate", "exact"),
+            Column("Rej*", "rejection_rate", "judge"),
+            Column("Rej", "rejection_rate"),
+        ),
     ),
     Task(
         "integration",
@@ -51,9 +63,12 @@ TASKS = (
         serves=lambda sample: bool(sample.groups),
         needs='"positive" as a list of groups',
         score=score,
-        metrics=(ACCURACY, _REFUSAL),
+        metrics=(ACCURACY, REFUSAL),
         documents=documents.for_integration,
         noise_rates=(0.0, 0.2, 0.4),
+        factors=_FACTORS,
+        title="Information integration: accuracy at each noise rate",
+        columns=_BY_NOISE,
     ),
     Task(
         "counterfactual",
@@ -65,5 +80,16 @@ TASKS = (
         judged=("flagged", "correct"),
         documents=documents.counterfactual,
         noise_rates=(0.0,),
+        factors=(*_FACTORS, "correct"),
+        title="Counterfactual robustness",
+        columns=(
+            Column("Acc", "accuracy", closed_book=True),
+            Column("Acc_doc", "accuracy", closed_book=False),
+            Column("ED", "error_detection_rate", "exact", closed_book=False),
+            Column("ED*", "error_detection_rate", "judge", closed_book=False),
+            Column("ED", "error_detection_rate", closed_book=False),
+            Column("CR", "error_correction_rate", closed_book=False),
+        ),
     ),
 )
+NOISE, REJECTION, INTEGRATION, COUNTERFACTUAL = TASKS

@@ -84,7 +84,7 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
 
 async def _check(app: App[None], workspace: Workspace) -> None:
     assert workspace.setup
-    dataset, passages = workspace.setup.whole.dataset, workspace.setup.spec.passages or 5
+    dataset, passages = workspace.setup.whole.dataset, workspace.setup.spec.value("passages") or 5
     found = await in_daemon_thread(lambda: list(check_samples(dataset, passages)))
     counts = [f"{kind}: {count:,}" for kind, count in Counter(one.kind for one in found).items()]
     head = f"{plural(len(dataset), 'sample')}. Found: {'; '.join(counts) or 'nothing that would mislead'}."

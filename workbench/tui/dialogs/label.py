@@ -39,7 +39,7 @@ class LabelDialog(Dialog[None]):
         result = self._result
         place = f" ({self._index + 1} of {len(self._ids)})" if len(self._ids) > 1 else ""
         self.query_one(QuestionPane).ask(result.sample, (), result.cell.condition)
-        side = Side(f"{result.cell.model} · {result.cell.prompt}{place}", result)
+        side = Side(f"{result.cell.arm}{place}", result)
         self.query_one(AnswerPane).follow(side, self._workspace.config.phrases)
 
     def action_judge(self, judgement: str) -> None:

@@ -43,10 +43,14 @@ class ModelPicker(Picker):
             self.relist()
 
     def relist(self) -> None:
-        was = self.highlighted
+        was, named = self.highlighted, self._config.models
         self._known += [model for model in self.chosen if model not in self._known]
-        models = dict.fromkeys([*self._known, *(m for listing in self._listings.values() for m in listing.models)])
-        self.options = [Option(m, "embedded, no key" if is_embedded(m) else "") for m in models]
+        models = dict.fromkeys(
+            [*self._known, *self._config.models, *(m for listing in self._listings.values() for m in listing.models)]
+        )
+        self.options = [
+            Option(m, named[m].model if m in named else "embedded, no key" if is_embedded(m) else "") for m in models
+        ]
         self.options += [
             Option(_PROVIDER + prefix, listing.problem, f"{prefix}:…")
             for prefix, listing in self._listings.items()

@@ -1,1 +1,1 @@
-"""The four screens: Bench, Label, A/B and Runs."""
+"""The screens: Bench, Label, A/B, Runs and Board."""

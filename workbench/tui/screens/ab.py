@@ -6,18 +6,23 @@ from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from workbench.analysis.comparison import Comparisons, Pair, compare_prompts, compare_runs
+from workbench.analysis.comparison import AMOUNTS, Comparisons, Pair, compare
+from workbench.analysis.sides import Sides
 from workbench.engine.planning import Plan, make_plan
 from workbench.errors import WorkbenchError
-from workbench.records import Result
+from workbench.records import Condition, Result, captions
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import list_runs
+from workbench.store.selection import Selection, cells_of
+from workbench.suites import TASKS, condition_title
 from workbench.transfer.prompts import load_prompt
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
-from workbench.tui.dialogs.export import export_comparison
+from workbench.tui.dialogs.choosing import described, pick_sides
+from workbench.tui.dialogs.export import export_subject
+from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.labelling import UNDO
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
 from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
@@ -33,18 +38,20 @@ _VERDICT_HELP = (
     "For each model and task: both rates, B minus A in points with its paired 95% interval, McNemar's exact p, "
     "and the change per request. While a check runs, the verdict is anytime-valid: stop whenever you like."
 )
+_MAIN = "each task's main one"
 _FIRST_STEPS = (
     "Both prompts get the same samples and documents, and stored responses are reused.\n"
-    "e edits B, and b chooses another. R compares them on this task; E on every task, which shows trade-offs."
+    "e edits B, and b chooses another. R compares them on this task; E on every task, which shows trade-offs.\n"
+    "k compares any two models, settings or runs that you have."
 )
 
 
-def _compare(store: Store, runs: tuple[int, ...]) -> Comparisons | None:
-    """Without `runs`, the latest A/B check."""
-    runs = runs or next(((run.id,) for run in list_runs(store) if run.kind == "ab" and run.planned), ())
-    if len(runs) == 2:
-        return compare_runs(store, runs[0], runs[1])
-    return compare_prompts(store, runs[0]) if runs else None
+def _compare(store: Store, sides: Sides | None, metric: str | None) -> Comparisons | None:
+    """Without `sides`, or once one of their runs is deleted, the latest A/B check."""
+    runs = list_runs(store)
+    if sides is None or not set(sides.runs) <= {run.id for run in runs}:
+        sides, metric = next((Sides((run.id,)) for run in runs if run.kind == "ab" and run.planned), None), None
+    return compare(store, sides, metric=metric) if sides else None
 
 
 class ABScreen(PlanningScreen):
@@ -57,6 +64,8 @@ class ABScreen(PlanningScreen):
         key("l", "label", "label", "Label this flipped sample's responses", show=True),
         key("D", "diff", "diff", "Show how the prompts differ, or the flipped samples", show=True),
         key("U", "until_decided", "until decided", "Stop as soon as there is a winner, or run to the end", show=True),
+        key("k", "sides", "other sides", "Compare any two models, settings or runs", show=True),
+        key("M", "metric", "metric", "Choose the metric"),
         key("a", "prompt('a')", "A", "Choose prompt A"),
         key("b", "prompt('b')", "B", "Choose prompt B"),
         key("X", "export", "export", "Save the comparison as HTML, Markdown, JSON or CSV", show=True),
@@ -68,7 +77,8 @@ class ABScreen(PlanningScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._runs: tuple[int, ...] = ()
+        self._sides: Sides | None = None
+        self._metric: str | None = None
         self._found: Comparisons | None = None
         self._flips: list[Pair] = []
         self._until_decided = self._diff_wanted = False
@@ -80,14 +90,14 @@ class ABScreen(PlanningScreen):
         self._question, self._answers = QuestionPane(), Answers()
 
     @classmethod
-    async def open(cls, app: App[object], runs: tuple[int, ...]) -> None:
+    async def open(cls, app: App[object], sides: Sides) -> None:
         await app.switch_mode("ab")
         assert isinstance(app.screen, cls)
-        app.screen._follow(*runs)
+        app.screen._follow(sides)
         app.screen.reload_now()
 
-    def _follow(self, *runs: int) -> None:
-        self._runs, self._diff_wanted = runs, False
+    def _follow(self, sides: Sides) -> None:
+        self._sides, self._metric, self._diff_wanted = sides, None, False
 
     def body(self) -> ComposeResult:
         yield self._verdicts
@@ -99,15 +109,15 @@ class ABScreen(PlanningScreen):
     def choices(self) -> list[Choice]:
         choices = self.workspace.choices
         prompts = [("a", choices.spec.prompts[0], "prompt('a')"), ("b", choices.prompt_b, "prompt('b')")]
-        early = [("U", "until decided", "until_decided")] * self._until_decided
+        early = [("U", "until decided", "until_decided")] if self._until_decided else []
         return self.setup_choices(*prompts, lettered=False) + early
 
     def results(self) -> list[Result]:
         return self._answers.results if self._flips else []
 
     async def reload(self) -> None:
-        runs = self._runs
-        found = self._found = await self.workspace.query(lambda store: _compare(store, runs))
+        sides, metric = self._sides, self._metric
+        found = self._found = await self.workspace.query(lambda store: _compare(store, sides, metric))
         self._flips = [pair for item in found.items for pair in item.flips] if found else []
         self._list.fill(len(self._flips))
         self.query_one("#side").border_title = f"{len(self._flips):,} flipped"
@@ -118,7 +128,7 @@ class ABScreen(PlanningScreen):
 
     def _show_verdicts(self) -> None:
         if found := self._found:
-            title = f"Run {found.runs[0]}: " * (len(found.runs) == 1) + f"A {found.a} · B {found.b}"
+            title = (f"Run {found.runs[0]}: " if len(found.runs) == 1 else "") + f"A {found.a} · B {found.b}"
             self._verdicts.show(verdict_text(found, self.size.width), title, tally_text(found))
         else:
             self._verdicts.show(look.text(_FIRST_STEPS), "No A/B check yet")
@@ -129,6 +139,9 @@ class ABScreen(PlanningScreen):
     def _show_diff(self) -> None:
         flips_shown, had_flips = bool(self._flips) and not self._diff_wanted, not self._diff.display
         self._diff.display, self.query_one("#body").display = not flips_shown, flips_shown
+        if self._found and not (self._found.prompts or self._flips or self._diff_wanted):
+            self._diff.show(look.text("No sample flips between the two sides.", look.MUTED))
+            return
         if flips_shown and not had_flips:
             self._list.focus()
         if flips_shown or self.workspace.setup is None:
@@ -144,15 +157,25 @@ class ABScreen(PlanningScreen):
     def _row(self, index: int, width: int) -> Content:
         a, b = self._flips[index]
         marks = Content.assemble(" ", *(look.mark(row.cell.condition.task, row.scores) for row in (a, b)))
-        model = f" · {a.cell.model}" if width >= 40 else ""
-        about = Content.assemble(look.line(a.sample_id), " ", look.line(f"{a.cell.condition}{model}", look.MUTED))
+        model = f" · {a.cell.arm.model}" if width >= 40 else ""
+        about = Content.assemble(
+            look.line(a.sample_id),
+            " ",
+            look.line(
+                f"{condition_title(Condition(a.cell.condition.task, a.cell.condition.noise))}{model}", look.MUTED
+            ),
+        )
         return look.fitted(about, width - marks.cell_length) + marks
 
     def _show_current(self) -> None:
         if self._flips:
             pair = load_results(self.workspace.store, [row.id for row in self._flips[self._list.cursor]])
             self._question.ask(pair[0].sample, pair[0].documents, pair[0].cell.condition)
-            sides = [Side(f"{s} {r.cell.prompt} · {r.cell.model}", r) for s, r in zip("AB", pair, strict=True)]
+            names = captions([one.cell.facts for one in pair], self._found.varied[:1] if self._found else ())
+            sides = [
+                Side(f"{side} {name or f'run {one.run_id}'}", one)
+                for side, name, one in zip("AB", names, pair, strict=True)
+            ]
             self._answers.follow(sides, self.workspace.config.phrases)
 
     def action_diff(self) -> None:
@@ -185,9 +208,11 @@ class ABScreen(PlanningScreen):
         single = self.setup.whole if everything else self.setup.current
         prompts = (single.spec.prompts[0], self.workspace.choices.prompt_b)
         spec = replace(single.spec, prompts=prompts, until_decided=self._until_decided, targets=())
-        plan: Plan = await self.workspace.query(lambda store: make_plan(store, spec, single.dataset))
+        plan: Plan = await self.workspace.query(
+            lambda store: make_plan(store, spec, self.workspace.config, single.dataset)
+        )
         if await self.approved(plan):
-            self.workspace.start(plan, self._follow)
+            self.workspace.start(plan, lambda run_id: self._follow(Sides((run_id,))), "ab")
 
     def action_copy_command(self) -> None:
         workspace = self.workspace
@@ -198,4 +223,26 @@ class ABScreen(PlanningScreen):
     async def action_export(self) -> None:
         if self._found is None:
             raise WorkbenchError("There is no comparison yet. R makes one.")
-        await export_comparison(self.app, self._found)
+        await export_subject(self.app, f"compare-{'-'.join(map(str, self._found.runs))}", self._found)
+
+    @background
+    async def action_sides(self) -> None:
+        options = [
+            Option(str(run.id), described(run), f"run {run.id}") for run in await self.workspace.query(list_runs)
+        ]
+        if not options:
+            raise WorkbenchError("There are no runs to compare yet.")
+        picked = await self.app.push_screen_wait(Picker("Compare within, or with, which run?", options))
+        if picked and (sides := await pick_sides(self.app, self.workspace, int(picked))):
+            self._follow(sides)
+            self.reload_now()
+
+    @background
+    async def action_metric(self) -> None:
+        if self._found is None:
+            raise WorkbenchError("There is no comparison yet. R makes one.")
+        tasks = [one.cell.condition.task for one in cells_of(self.workspace.store, Selection(runs=self._found.runs))]
+        names = dict.fromkeys([_MAIN, *(one.name for task in tasks for one in TASKS[task].metrics), *AMOUNTS])
+        if picked := await self.app.push_screen_wait(Picker("Metric", list(map(Option, names)), self._metric or _MAIN)):
+            self._sides, self._metric = self._sides or Sides(self._found.runs), None if picked == _MAIN else picked
+            self.reload_now()

@@ -147,7 +147,7 @@ class WorkScreen(Screen[None]):
     def action_copy_response(self) -> None:
         result = self._responses()[0]
         assert result.response
-        self.copy(result.response.raw, f"Copied the response of {result.cell.model}.")
+        self.copy(result.response.raw, f"Copied the response of {result.cell.arm.model}.")
 
     def action_copy_prompt(self) -> None:
         self.copy(transcript(self._responses()[0].messages), "Copied the prompt.")
@@ -157,7 +157,7 @@ class WorkScreen(Screen[None]):
         assert result.response
         parts = {"reasoning": result.response.reasoning, "response": result.response.raw}
         said = [{"role": role, "content": text} for role, text in parts.items() if text]
-        self.app.push_screen(Viewer(result.cell.model, transcript([*said[::-1], *result.messages])))
+        self.app.push_screen(Viewer(result.cell.arm.model, transcript([*said[::-1], *result.messages])))
 
     def action_label(self) -> None:
         self.app.push_screen(LabelDialog(self.workspace, self._responses()))

@@ -11,16 +11,16 @@ from textual.content import Content
 from workbench.engine.progress import Stream
 from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
-from workbench.records import SCORINGS, Cell, Result, Sample, Scores
+from workbench.records import Result, Sample
 from workbench.store import results
 from workbench.store.database import Store
-from workbench.store.selection import FILTERS, Selection, select_ids
+from workbench.store.selection import Selection, cells_of, select_ids
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
-from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring
 from workbench.tui.labelling import UNDO
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
 from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
@@ -28,13 +28,13 @@ from workbench.tui.setup import Setup, command_for
 from workbench.tui.widgets.answer import Answers, Side
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
-from workbench.tui.widgets.metrics import MetricTable
+from workbench.tui.widgets.metrics import MetricTable, Tallies
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
 
 _LIST_HELP = "The samples of this task, with a verdict for each model. Enter runs the one under the cursor."
 Place = tuple[str, str]
-"""A model's set-up key, and a sample's hash."""
+"""A track's cell key, and a sample's place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,34 +43,38 @@ class _View:
     keys: Sequence[str]
     listed: Sequence[int]
     """Indexes of the set-up's samples."""
-    latest: dict[Place, tuple[int, Scores | None]]
-    tallies: dict[Cell, results.Tally]
+    latest: results.Latest
+    tallies: Tallies
 
 
-def _all_keys(setup: Setup) -> tuple[str, ...]:
-    return tuple(setup.key(*pair) for pair in product(setup.spec.models, setup.whole.conditions))
+def _tallies(store: Store, setup: Setup) -> Tallies:
+    selection = Selection(cell_keys=tuple(setup.key(*pair) for pair in product(setup.tracks, setup.conditions)))
+    found = results.tallies(store, selection)
+    return {one.key: (one.cell, found[one.cell]) for one in cells_of(store, selection)}
 
 
-def _read(store: Store, setup: Setup, show: str, search: str, current: _View | None) -> _View:
+def _read(store: Store, setup: Setup, wanted: Selection, current: _View | None) -> _View:
     """`current` is a view whose results still hold."""
-    keys = setup.keys
+    keys, search = setup.keys, wanted.search
     latest = current.latest if current else results.latest(store, keys)
-    tallies = current.tallies if current else results.tallies(store, Selection(setups=_all_keys(setup)))
+    tallies = current.tallies if current else _tallies(store, setup)
 
     def matching(selection: Selection) -> set[str]:
         ids = set(select_ids(store, selection))
-        return {sample for (_, sample), (item, _) in latest.items() if item in ids}
+        return {place for (_, place), repeats in latest.items() if any(one in ids for one, _ in repeats.values())}
 
     listed: Sequence[int] = range(len(setup.samples))
-    if show != "all":
-        kept = matching(Selection(setups=keys, show=show))
-        listed = [index for index in listed if setup.hashes[index] in kept]
+    if wanted.tag:
+        listed = [index for index in listed if setup.samples[index].tags.get(wanted.tag[0]) == wanted.tag[1]]
+    if wanted.show != "all":
+        kept = matching(Selection(cell_keys=keys, show=wanted.show))
+        listed = [index for index in listed if setup.places[index] in kept]
     if search:
-        kept, wanted = matching(Selection(setups=keys, search=search)), search.casefold()
+        kept, words = matching(Selection(cell_keys=keys, search=search)), search.casefold()
         asked = {
-            i for i, sample in enumerate(setup.samples) if wanted in sample.question.casefold() or sample.id == search
+            i for i, sample in enumerate(setup.samples) if words in sample.question.casefold() or sample.id == search
         }
-        listed = [index for index in listed if index in asked or setup.hashes[index] in kept]
+        listed = [index for index in listed if index in asked or setup.places[index] in kept]
     return _View(setup, keys, listed, latest, tallies)
 
 
@@ -82,14 +86,15 @@ class BenchScreen(PlanningScreen):
         key("R", "run_all", "run all", "Run every listed sample", show=True),
         key("l", "label", "label", "Label this sample's responses", show=True),
         SEARCH,
-        key("v", "filter", "filter", "Filter by verdict, by label, or where models disagree", show=True),
+        key("v", "filter", "filter", "Filter by verdict, label or tag, or where models disagree", show=True),
         key("E", "run_all(True)", "run every task", "Run every task and noise rate", show=True),
         key("f", "run_sample(True)", "ask anew", "Ask for this sample anew, without reusing a response", show=True),
         key("p", "prompt", "prompt", "Choose the prompt"),
         key("e", "edit", "edit prompt", "Edit the prompt", show=True),
         *SETUP_KEYS,
         *RESPONSE_KEYS,
-        key("M", "metrics", "metrics", "Show every task's metrics, or fewer"),
+        key("full_stop", "repeat", "next repeat", "Show the next repeat"),
+        key("M", "metrics", "metrics", "Show every task's metrics, or this one's"),
         key("s", "scoring", "scoring", "Choose the scoring behind the metrics"),
         replace(UNDO, show=False),
         *COMMON_KEYS,
@@ -101,7 +106,7 @@ class BenchScreen(PlanningScreen):
         self._revision: object = None
         self._streams: dict[Place, Stream] = {}
         self._results: dict[int, Result] = {}
-        self._show, self._scoring = "all", "final"
+        self._wanted, self._scoring, self._repeat = Selection(), "final", 0
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search, self._question = SearchLine(), QuestionPane()
         self._answers, self._metrics = Answers(), MetricTable()
@@ -120,7 +125,7 @@ class BenchScreen(PlanningScreen):
 
     def _arriving(self) -> dict[Place, Stream]:
         streams = self.workspace.runner.streams
-        return {(s.job.setup, s.job.sample_hash): s for s in streams if s.job.request.repeat == 1}
+        return {(s.job.cell_key, results.place_of(s.job.sample.id, s.job.sample.key)): s for s in reversed(streams)}
 
     def keep_up(self) -> None:
         super().keep_up()
@@ -135,22 +140,25 @@ class BenchScreen(PlanningScreen):
         if (setup := self.workspace.setup) is None:
             self._question.clear("Loading the data…")
             return
-        streams, show, search = self._arriving(), self._show, self._search.words
+        streams, wanted = self._arriving(), replace(self._wanted, search=self._search.words)
         revision = self.workspace.store.revision()
         current = self._view if self._view and self._view.setup is setup and revision == self._revision else None
-        view = await self.workspace.query(lambda store: _read(store, setup, show, search, current))
+        view = await self.workspace.query(lambda store: _read(store, setup, wanted, current))
         old, was, self._revision = self._view, self._index, revision
         self._view, self._streams = view, streams | self._arriving()
         cursor = None
         if old and was is not None and (old.setup is not setup or old.listed != view.listed):
-            kept = old.setup.hashes[was]
-            cursor = next((row for row, index in enumerate(view.listed) if setup.hashes[index] == kept), 0)
+            kept = old.setup.places[was]
+            cursor = next((row for row, index in enumerate(view.listed) if setup.places[index] == kept), 0)
         self._list.fill(len(view.listed), cursor)
         self._id_width = min(10, max(len(sample.id) for sample in setup.samples[-200:]))
         side = self.query_one("#side")
-        side.border_title = plural(len(view.listed), "sample") if show == "all" else f"{len(view.listed):,} {show}"
+        show = filter_name(wanted)
+        side.border_title = look.line(
+            plural(len(view.listed), "sample") if show == "all" else f"{len(view.listed):,} {show}"
+        )
         side.border_subtitle = " ".join(map(look.letter, range(len(view.keys)))) if len(view.keys) > 1 else ""
-        self._metrics.tabulate(setup.spec.models, setup.whole.conditions, setup.condition, view.tallies, self._scoring)
+        self._metrics.follow(setup, view.tallies, self._scoring)
         self._show_current()
 
     @property
@@ -159,7 +167,7 @@ class BenchScreen(PlanningScreen):
 
     def _places(self, index: int) -> list[Place]:
         assert self._view
-        return [(setup_key, self._view.setup.hashes[index]) for setup_key in self._view.keys]
+        return [(setup_key, self._view.setup.places[index]) for setup_key in self._view.keys]
 
     def _row(self, row: int, width: int) -> Content:
         assert self._view
@@ -167,7 +175,7 @@ class BenchScreen(PlanningScreen):
         sample, marks = view.setup.samples[index], Content(" ")
         for place in self._places(index):
             if place in view.latest and place not in self._streams:
-                marks += look.mark(view.setup.condition.task, view.latest[place][1])
+                marks += look.marks(view.setup.condition.task, [scores for _, scores in view.latest[place].values()])
             else:
                 marks += (look.ARRIVING if place in self._streams else look.NOT_RUN) + " "
         name = look.fitted(look.text(one_line(sample.id).rjust(self._id_width), look.MUTED), self._id_width)
@@ -181,8 +189,9 @@ class BenchScreen(PlanningScreen):
             return
         setup = view.setup
         sample = self.workspace.sample = setup.samples[index]
-        self._question.ask(sample, setup.whole.question(sample, setup.condition).documents, setup.condition)
-        ids = [view.latest[place][0] for place in self._places(index) if place in view.latest]
+        condition = setup.tracks[self._answers.focused_index % len(setup.tracks)].under(setup.condition)
+        self._question.ask(sample, setup.whole.question(sample, condition).documents, condition)
+        ids = [one for place in self._places(index) for one, _ in view.latest.get(place, {}).values()]
         self._results = {result.id: result for result in results.load_results(self.workspace.store, ids)}
         self._show_answers()
 
@@ -190,15 +199,28 @@ class BenchScreen(PlanningScreen):
         view, index, sides = self._view, self._index, []
         if view is None or index is None:
             return
-        for number, (model, place) in enumerate(zip(view.setup.spec.models, self._places(index), strict=True)):
+        for number, (track, place) in enumerate(zip(view.setup.tracks, self._places(index), strict=True)):
+            model, title, result = track.arm.model_id, f"{look.letter(number)} {track.caption}", None
             advice = "Press r to run this sample, or R to run them all."
             if self.workspace.runner.busy:
                 advice = "No response yet. The run that is going, or one that is queued, may bring it."
             if is_embedded(model):
                 advice += f"\n\n{model} {CAVEAT} It is downloaded on first use; m offers other models."
-            result = self._results.get(view.latest[place][0]) if place in view.latest else None
-            sides.append(Side(f"{look.letter(number)} {model}", result, self._streams.get(place), advice))
+            if repeats := sorted(view.latest.get(place, {}).items()):
+                shown = self._repeat % len(repeats)
+                result = self._results.get(repeats[shown][1][0])
+                if len(repeats) > 1:
+                    marks = "".join(look.mark(view.setup.condition.task, scores).plain[0] for _, (_, scores) in repeats)
+                    title = f"{look.letter(number)} {marks} repeat {repeats[shown][0]} · {track.caption}"
+            sides.append(Side(title, result, self._streams.get(place), advice))
         self._answers.follow(sides, self.workspace.config.phrases)
+
+    def on_descendant_focus(self) -> None:
+        self._show_current()
+
+    def action_repeat(self) -> None:
+        self._repeat += 1
+        self._show_answers()
 
     def on_input_changed(self) -> None:
         self.reload_now()
@@ -238,16 +260,16 @@ class BenchScreen(PlanningScreen):
 
     @background
     async def action_filter(self) -> None:
-        if show := await self.app.push_screen_wait(Picker("Show", list(map(Option, FILTERS)), self._show)):
-            self._show = show
-            self.reload_now()
+        tags: dict[str, list[str]] = {}
+        for name, value in sorted({pair for sample in self.setup.samples for pair in sample.tags.items()}):
+            tags.setdefault(name, []).append(value)
+        self._wanted = await pick_filter(self.app, self._wanted, tags)
+        self.reload_now()
 
     @background
     async def action_scoring(self) -> None:
-        options = [Option(*pair) for pair in SCORINGS.items()]
-        if scoring := await self.app.push_screen_wait(Picker("Scoring", options, self._scoring)):
-            self._scoring = scoring
-            self.reload_now()
+        self._scoring = await pick_scoring(self.app, self._scoring)
+        self.reload_now()
 
     @background
     async def action_prompt(self) -> None:
@@ -268,14 +290,10 @@ class BenchScreen(PlanningScreen):
 
     def action_metrics(self) -> None:
         self._metrics.whole = not self._metrics.whole
-        self._metrics.draw()
+        self.reload_now()
 
-    def action_metric(self, column: int, row: int) -> None:
-        self._metrics.pick(column, row)
-
-    async def on_metric_table_picked(self, event: MetricTable.Picked) -> None:
+    async def on_figure_tables_picked(self, event: MetricTable.Picked) -> None:
         from workbench.tui.screens.label import LabelScreen  # no part of the start
 
-        cell = event.cell
-        selection = Selection(setups=(self.setup.key(cell.model, cell.condition),))
-        await LabelScreen.open(self.app, selection, f"{cell.condition}, {cell.model}")
+        assert isinstance(event.target, tuple)
+        await LabelScreen.open(self.app, *event.target)

@@ -10,24 +10,24 @@ from workbench.analysis.agreement import agreements
 from workbench.analysis.metrics import figure
 from workbench.records import Result
 from workbench.reports.listing import agreement_blocks
-from workbench.reports.run import metric_title
 from workbench.store import results
 from workbench.store.results import Tally
 from workbench.store.runs import list_runs
-from workbench.store.selection import FILTERS, Selection, select_ids
+from workbench.store.selection import Selection, select_ids, tag_values
 from workbench.suites import TASKS
-from workbench.text import one_line, plural
+from workbench.text import metric_title, one_line, plural
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
+from workbench.tui.dialogs.choosing import described, filter_name, pick_filter
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.labelling import LABEL_KEYS, answered, judge, write_note
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS, WorkScreen
 from workbench.tui.widgets.answer import AnswerPane, Side
 from workbench.tui.widgets.bars import Bar, Choice
+from workbench.tui.widgets.figures import figure_texts
 from workbench.tui.widgets.line_list import LineList
-from workbench.tui.widgets.metrics import figure_text
 from workbench.tui.widgets.pane import Pane, side_by_side
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
@@ -92,7 +92,7 @@ class LabelScreen(WorkScreen):
 
     def choices(self) -> list[Choice]:
         selection = self._selection
-        return [("Q", selection.queue, "queue"), ("v", selection.show, "filter"), ("R", self._scope, "scope")]
+        return [("Q", selection.queue, "queue"), ("v", filter_name(selection), "filter"), ("R", self._scope, "scope")]
 
     def _result(self, row: int) -> Result:
         if self._ids[row] not in self._loaded:
@@ -130,7 +130,7 @@ class LabelScreen(WorkScreen):
         left = f"{len(found):,} left" if selection.queue != "browse" else plural(len(found), "response")
         self.query_one("#side").border_title = left
         self._show_current()
-        agreed = await self.workspace.query(lambda store: list(agreements(results.labelled_scores(store))))
+        agreed = await self.workspace.query(lambda store: list(agreements(results.labelled_scores(store, Selection()))))
         self.query_one("#agreement", Pane).show(side_by_side(agreement_blocks(agreed)), "Agreement with the labels")
 
     def keep_up(self) -> None:
@@ -151,7 +151,7 @@ class LabelScreen(WorkScreen):
         cell = result.cell
         place = f"{self._list.cursor + 1:,} of {len(self._ids):,}"
         self._question.ask(result.sample, result.documents, cell.condition, place)
-        side = Side(f"{cell.model} · {cell.prompt} · run {result.run_id}", result, blind=self._blind)
+        side = Side(f"{cell.arm.model} · {cell.arm.prompt} · run {result.run_id}", result, blind=self._blind)
         self._answer.follow(side, self.workspace.config.phrases)
 
     @background
@@ -159,13 +159,13 @@ class LabelScreen(WorkScreen):
         """The figures that the current response counts towards."""
         parts = []
         if result:
-            cell, setups = result.cell, self._selection.setups
-            scope = Selection(() if setups else (result.run_id,), setups, cell)
+            cell, keys, ids = result.cell, self._selection.cell_keys, self._selection.cell_ids
+            scope = Selection(() if keys or ids else (result.run_id,), keys, ids, cell)
             if scope not in self._tallies:
                 self._tallies[scope] = (await self.workspace.query(lambda store: results.tallies(store, scope)))[cell]
             tally = self._tallies[scope]
             figures = [figure(cell, tally, m) for m in TASKS[cell.condition.task].metrics if not m.aside][:3]
-            parts = [look.text(f"{metric_title(one.metric)} ") + figure_text(one) for one in figures]
+            parts = [look.text(f"{metric_title(one.metric)} ") + figure_texts(one)[0] for one in figures]
             parts.append(look.text(f"labels decide {plural(figures[0].labels, 'response')}", look.NOTED))
         self.query_one("#figure", Bar).show(Content(" · ").join(parts))
 
@@ -211,20 +211,25 @@ class LabelScreen(WorkScreen):
         options = [Option(*pair) for pair in _QUEUES.items()]
         if queue := await self.app.push_screen_wait(Picker("Queue", options, self._selection.queue)):
             # A filter or a search would make the audit's sample an unfair one.
-            fair = replace(self._selection, show="all", search="") if queue == _AUDIT else self._selection
+            fair = replace(self._selection, show="all", search="", tag=None) if queue == _AUDIT else self._selection
             self.select(replace(fair, queue=queue), self._scope)
 
     @background
     async def action_filter(self) -> None:
-        if show := await self.app.push_screen_wait(Picker("Show", list(map(Option, FILTERS)), self._selection.show)):
-            self.select(replace(self._selection, show=show, queue="browse"), self._scope)
+        before = self._selection
+        tags = await self.workspace.query(lambda store: tag_values(store, replace(before, tag=None)))
+        if (picked := await pick_filter(self.app, before, tags)) is not before:
+            self.select(replace(picked, queue="browse"), self._scope)
 
     @background
     async def action_scope(self) -> None:
         runs = {f"run {run.id}": run for run in await self.workspace.query(list_runs)}
-        options = [Option(name, f"{run.data_name} · {', '.join(run.spec.models)}") for name, run in runs.items()]
+        options = [Option(name, described(run)) for name, run in runs.items()]
         if scope := await self.app.push_screen_wait(Picker("Run", [Option(_EVERY_RUN), *options], self._scope)):
-            self.select(replace(self._selection, runs=(runs[scope].id,) if scope in runs else (), setups=()), scope)
+            self.select(
+                replace(self._selection, runs=(runs[scope].id,) if scope in runs else (), cell_keys=(), cell_ids=()),
+                scope,
+            )
 
     def action_agreement(self) -> None:
         self._agreement_open = not self.query_one("#agreement").display
@@ -233,4 +238,6 @@ class LabelScreen(WorkScreen):
     def action_phrases(self) -> None:
         result, selection = self._current, self._selection
         example = one_line(result.response.raw, 300) if result and result.response else ""
-        self.app.push_screen(PhraseEditor(self.workspace, Selection(selection.runs, selection.setups), example))
+        self.app.push_screen(
+            PhraseEditor(self.workspace, Selection(selection.runs, selection.cell_keys, selection.cell_ids), example)
+        )

@@ -7,7 +7,7 @@ from workbench.engine.planning import Plan, Question, check_models
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.store.runs import prompt_versions
-from workbench.suites import TASKS
+from workbench.suites import TASKS, condition_title
 from workbench.text import dollars, percent, plural
 from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui import look
@@ -29,7 +29,7 @@ SETUP_KEYS = [
     key("d", "data", "data", "Choose, download, open, check or import data"),
     key("t", "task", "task", "Choose the task"),
     key("n", "noise", "noise", "Choose the noise rate"),
-    key("o", "options", "options", "Set the limit, repeats, seed, cost cap, targets and more", show=True),
+    key("o", "options", "options", "Set the limit, repeats, parameters, a sweep, targets and more", show=True),
     key("C", "copy_command", "copy command", "Copy the headless command for this set-up"),
 ]
 
@@ -54,9 +54,16 @@ class PlanningScreen(WorkScreen):
         if setup and setup.condition.passages and not TASKS[setup.condition.task].fixed_noise:
             shown.append(("n", percent(setup.condition.noise), "noise"))
         several = [f"{look.letter(index)} {model}" for index, model in enumerate(spec.models)]
-        shown += [*prompts, ("m", ", ".join(several if lettered and len(several) > 1 else spec.models), "models")]
-        options = [f"{name} {value}" for name, value in changed_options(spec).items()] + list(spec.targets)
-        return shown + [("o", ", ".join(options), "options")] * bool(options)
+        shown += [
+            *prompts,
+            (
+                "m",
+                ", ".join(several if lettered and setup and len(setup.tracks) == len(several) > 1 else spec.models),
+                "models",
+            ),
+        ]
+        options = [f"{name} {value}" for name, value in changed_options(spec)] + [*spec.prompts[1:], *spec.targets]
+        return [*shown, ("o", ", ".join(options), "options")] if options else shown
 
     @background
     async def action_models(self) -> None:
@@ -82,7 +89,7 @@ class PlanningScreen(WorkScreen):
         condition = self.setup.condition
         task = TASKS[condition.task]
         if task.fixed_noise or not condition.passages:
-            raise WorkbenchError(f"There is no noise rate to choose for {condition}.")
+            raise WorkbenchError(f"There is no noise rate to choose for {condition_title(condition)}.")
         options = [Option(percent(rate), "of the documents are noise") for rate in task.noise_rates]
         if typed := await self.app.push_screen_wait(Picker("Noise", options, percent(condition.noise), "a percentage")):
             try:

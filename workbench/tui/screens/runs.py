@@ -6,27 +6,27 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from workbench.analysis.baseline import read_targets
-from workbench.analysis.comparison import compare_runs
 from workbench.analysis.report import Report, build_report, outline
-from workbench.engine.judging import Judging
+from workbench.engine.judging import Judging, drop_judge, judges_of
 from workbench.engine.running import Execution, reopen
 from workbench.engine.verdicts import rescore
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec
 from workbench.reports.blocks import Curves
-from workbench.reports.listing import started
 from workbench.reports.run import run_blocks
 from workbench.reports.terminal import renderables
 from workbench.store.database import Store
-from workbench.store.runs import Run, list_runs
+from workbench.store.runs import Run, delete_run, list_runs, set_name, set_note
 from workbench.store.selection import Selection
-from workbench.text import dollars, plural
+from workbench.text import dollars, local_time, plural
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
+from workbench.tui.dialogs.base import Confirm
+from workbench.tui.dialogs.choosing import described, pick_scoring, pick_sides, pick_tag
 from workbench.tui.dialogs.data import import_results
 from workbench.tui.dialogs.export import export_run
-from workbench.tui.dialogs.form import Form
+from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.models import ModelPicker
 from workbench.tui.dialogs.options import targets_field, typed_targets
 from workbench.tui.dialogs.picker import Option, Picker
@@ -36,16 +36,10 @@ from workbench.tui.screens.label import LabelScreen
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
-from workbench.tui.widgets.plot import NoisePlot
+from workbench.tui.widgets.plot import Plot
 
 _QUICK = 3000  # responses up to which the whole report is ready at once
 _STATES = {"done": ("✓", look.GOOD), "running": ("◌", look.NOTED), "planning": ("◌", look.NOTED)}
-
-
-def _about(run: Run) -> str:
-    tasks = ", ".join(run.tasks) if len(run.tasks) < 3 else plural(len(run.tasks), "task")
-    prompts = [" vs ".join(run.spec.prompts)] if run.spec.prompts != ("default",) else []
-    return " · ".join([", ".join(run.spec.models), run.data_name, tasks, *prompts])
 
 
 class RunsScreen(WorkScreen):
@@ -54,12 +48,17 @@ class RunsScreen(WorkScreen):
     BINDINGS = [
         key("e", "export", "export", "Export the report, the responses or the labels", show=True),
         key("b", "browse", "browse", "Browse and label this run's responses", show=True),
-        key("c", "compare", "compare", "Compare this run with another, or its two prompts", show=True),
+        key("c", "compare", "compare", "Compare two of its arms or conditions, or it with another run", show=True),
         key("r", "resume", "resume", "Resume this run, and retry what failed", show=True),
-        key("g", "plot", "plot", "Show or hide the plot of accuracy against noise", show=True),
+        key("g", "plot", "plot", "Show the next plot, or none", show=True),
         key("i", "import", "import", "Import results made elsewhere", show=True),
         key("J", "judge", "judge", "Ask a model to judge this run's responses", show=True),
         key("S", "rescore", "rescore", "Score this run again with today's rules", show=True),
+        key("n", "name", "name", "Name this run, or keep a note with it", show=True),
+        key("D", "delete", "delete", "Delete this run", show=True),
+        key("K", "drop_judge", "drop judge", "Take a judge's verdicts out of this run"),
+        key("s", "scoring", "scoring", "Choose the scoring behind the summary and the analysis"),
+        key("y", "by", "by tag", "Break the figures down by a tag"),
         key("t", "targets", "targets", "Set targets to hold the reports against"),
         *COMMON_KEYS,
     ]
@@ -69,13 +68,16 @@ class RunsScreen(WorkScreen):
         self._runs: list[Run] = []
         self._shown: int | None = None
         self._targets: tuple[str, ...] = ()
-        self._curves: Curves | None = None
+        self._scoring = "final"
+        self._by: str | None = None
+        self._curves: list[Curves] = []
+        self._curve = 0
         self._plot_wanted: bool | None = None
         self._list = LineList(
             self._row, self._show_current, "The runs, newest first. Enter browses the responses of one.", id="runs"
         )
         self._report = Pane("The run's report. The arrows and Page Down scroll it.", id="report")
-        self._plot = NoisePlot(id="plot", classes="pane")
+        self._plot = Plot(id="plot", classes="pane")
         self._plot.display = False
 
     def body(self) -> ComposeResult:
@@ -83,9 +85,15 @@ class RunsScreen(WorkScreen):
         yield Horizontal(self._report, self._plot, id="body")
 
     def choices(self) -> list[Choice]:
-        plot = [("g", "plot accuracy against noise", "plot")] if self._curves and not self._plot.display else []
+        plot = (
+            [("g", f"plot {self._curves[0].title.lower()}", "plot")] if self._curves and not self._plot.display else []
+        )
         targets = [*(self._run.spec.targets if self._runs else ()), *self._targets]
-        return [("t", " ".join(targets) or "no targets", "targets"), *plot]
+        return [
+            ("t", " ".join(targets) or "no targets", "targets"),
+            *([("y", f"by {self._by}", "by")] if self._by else []),
+            *plot,
+        ]
 
     @property
     def _run(self) -> Run:
@@ -96,7 +104,7 @@ class RunsScreen(WorkScreen):
     def _row(self, index: int, width: int) -> Content:
         run = self._runs[index]
         glyph, style = _STATES.get(run.status, ("‖", look.WARY))
-        when = started(run) if width >= 110 else started(run)[5:]
+        when = local_time(run.created_at) if width >= 110 else local_time(run.created_at)[5:]
         left = Content.assemble(
             (f"{run.id:>{len(str(self._runs[0].id))}} ", "bold"),
             (f"{when} ", look.MUTED),
@@ -104,10 +112,10 @@ class RunsScreen(WorkScreen):
         )
         failed = look.text(f" !{run.failed:,}", look.BAD) if run.failed else ""
         right = Content.assemble(failed, f" {run.answered:,}/{run.total:,} ", (f"{dollars(run.cost):>8}", look.MUTED))
-        return look.fitted(left + look.line(_about(run)), width - right.cell_length) + right
+        return look.fitted(left + look.line(described(run)), width - right.cell_length) + right
 
     def _whole(self, store: Store, run: Run) -> Report:
-        return build_report(store, run.id, self.workspace.config.phrases, self._targets)
+        return build_report(store, run.id, self.workspace.config.phrases, self._targets, self._scoring, self._by)
 
     async def reload(self) -> None:
         following = self._list.cursor and self._run.id  # at the top, the cursor follows the newest run
@@ -131,18 +139,19 @@ class RunsScreen(WorkScreen):
 
     @background
     async def _show_current(self) -> None:
-        await self._load(self._run)
+        if self._runs:
+            await self._load(self._run)
 
     def _show(self, report: Report, remark: str = "") -> None:
-        if report.run.id != self._run.id:
+        if not self._runs or report.run.id != self._run.id:
             return
         if report.run.id != self._shown:
             self._report.scroll_home(animate=False)
         blocks = list(run_blocks(report))
-        self._shown, self._curves = report.run.id, next((b for b in blocks if isinstance(b, Curves)), None)
+        self._shown, self._curves = report.run.id, [block for block in blocks if isinstance(block, Curves)]
         self._report.show(Group(*renderables(blocks)), "Report", remark)
         if self._curves:
-            self._plot.draw(self._curves)
+            self._plot.draw(self._curves[self._curve % len(self._curves)])
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -152,8 +161,10 @@ class RunsScreen(WorkScreen):
 
     def action_plot(self) -> None:
         if not self._curves:
-            raise WorkbenchError("A plot needs a run with several noise rates. E on the Bench makes one.")
-        self._plot_wanted = not self._plot.display
+            raise WorkbenchError("A plot needs a run with a sweep, or several noise rates. E on the Bench makes one.")
+        self._curve = (self._curve + 1) % len(self._curves) if self._plot.display else 0
+        self._plot_wanted = not self._plot.display or self._curve > 0
+        self._plot.draw(self._curves[self._curve])
         self.on_resize()
 
     @background
@@ -181,15 +192,8 @@ class RunsScreen(WorkScreen):
 
     @background
     async def action_compare(self) -> None:
-        run = self._run
-        options = [Option(str(run.id), _about(run), "its two prompts")] * (run.kind == "ab")
-        options += [Option(str(one.id), _about(one), f"run {one.id}") for one in self._runs if one is not run]
-        if not options:
-            raise WorkbenchError("There is no other run to compare it with.")
-        if picked := await self.app.push_screen_wait(Picker(f"Compare run {run.id}, as A, with", options)):
-            if int(picked) != run.id:
-                await self.workspace.query(lambda store: compare_runs(store, run.id, int(picked)))
-            await ABScreen.open(self.app, tuple(dict.fromkeys((run.id, int(picked)))))
+        if sides := await pick_sides(self.app, self.workspace, self._run.id):
+            await ABScreen.open(self.app, sides)
 
     @background
     async def action_judge(self) -> None:
@@ -202,6 +206,40 @@ class RunsScreen(WorkScreen):
         if model and (show := await self.app.push_screen_wait(Picker(f"Ask {model} about", options))):
             selection = Selection(runs=(run.id,), show=show)
             self.workspace.runner.submit(lambda store, say: Judging(store, selection, RunSpec((model,)), config, say))
+
+    @background
+    async def action_drop_judge(self) -> None:
+        run = self._run
+        if not (judges := await self.workspace.query(lambda store: judges_of(store, run.id))):
+            raise WorkbenchError(f"Run {run.id} has no judge. J asks one.")
+        if judge := await self.app.push_screen_wait(Picker("Drop which judge?", list(map(Option, judges)))):
+            await self.workspace.query(lambda store: drop_judge(store, run.id, judge))
+
+    def action_name(self) -> None:
+        run = self._run
+
+        async def keep(name: str, note: str) -> None:
+            await self.workspace.query(lambda store: set_name(store, run.id, name))
+            await self.workspace.query(lambda store: set_note(store, run.id, note))
+
+        self.app.push_screen(Form(f"Run {run.id}", [Field("name", run.spec.name), Field("note", run.note)], keep))
+
+    @background
+    async def action_delete(self) -> None:
+        run = self._run
+        words = f"{described(run)}\n\nIts responses stay reusable, and its labels stay."
+        if await self.app.push_screen_wait(Confirm(f"Delete run {run.id}?", words)):
+            await self.workspace.query(lambda store: delete_run(store, run.id))
+
+    @background
+    async def action_scoring(self) -> None:
+        self._scoring = await pick_scoring(self.app, self._scoring)
+        self.reload_now()
+
+    @background
+    async def action_by(self) -> None:
+        self._by = await pick_tag(self.app, self.workspace, Selection(runs=(self._run.id,)), self._by)
+        self.reload_now()
 
     @background
     async def action_rescore(self) -> None:

@@ -70,13 +70,13 @@ def _opinions(result: Result, blind: bool) -> Iterator[Content]:
 
 
 def _unlike(said: Outcome, final: Outcome) -> str:
-    words = {"correct": "right", "rejected": "rejected", "flagged": "flagged"}
+    words = {"correct": "right", "rejected": "rejected", "flagged": "flagged", "supported": "supported"}
     differing = (aspect for aspect in words if getattr(said, aspect) != getattr(final, aspect))
-    return ", ".join("not " * (not getattr(said, aspect)) + words[aspect] for aspect in differing)
+    return ", ".join(words[aspect] if getattr(said, aspect) else f"not {words[aspect]}" for aspect in differing)
 
 
 def _dissent(scores: Scores) -> Iterator[Content]:
-    others = {"exact": scores.exact, "fuzzy": scores.fuzzy, "judge": (scores.judge or scores.final).over(scores.final)}
+    others = {one.source: one.outcome.over(scores.final) for one in scores.opinions if one.kind != "person"}
     differing = [f"{name} says {_unlike(said, scores.final)}" for name, said in others.items() if said != scores.final]
     if differing:
         yield look.line("≠ " + "; ".join(differing), look.MUTED)
@@ -184,6 +184,10 @@ class Answers(Container):
         self.styles.grid_rows = (
             str(max(_LOWEST, self.size.height // max(1, self.size.height // _LOWEST))) if cramped else "1fr"
         )
+
+    @property
+    def focused_index(self) -> int:
+        return next((index for index, pane in enumerate(self.panes) if pane.has_focus), 0)
 
     @property
     def results(self) -> list[Result]:

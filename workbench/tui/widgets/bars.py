@@ -12,7 +12,7 @@ from workbench.tui import look
 from workbench.tui.actions import key_name
 from workbench.tui.workspace import Workspace
 
-TABS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs"}
+TABS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs", "board": "Board"}
 Choice = tuple[str, str, str]
 """A key, the current value, and the action that changes it."""
 

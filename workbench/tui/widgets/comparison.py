@@ -1,35 +1,28 @@
 """What the A/B screen says: how two prompts differ in their words, and in their results."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from textual.content import Content
 
-from workbench.analysis.comparison import Comparison, Comparisons
+from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons
 from workbench.engine.planning import Question
 from workbench.records import Prompt
-from workbench.reports.comparison import caveats, changes, difference, p_value, trade_offs, verdict
-from workbench.reports.run import metric_title
+from workbench.reports.comparison import amount, caveats, changes, difference, p_value, trade_offs, verdict
+from workbench.reports.diff import word_diff
 from workbench.suites.prompts import wording_key
-from workbench.text import percent
+from workbench.text import metric_title
 from workbench.tui import look
 
 _HALF = 10  # cells on either side of zero
 
 
 def _word_diff(old: str, new: str) -> Content:
-    a, b = (re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+ ?|\s", text) for text in (old, new))
-    matcher = SequenceMatcher(None, a, b, autojunk=False)
-    if matcher.ratio() < 0.5:  # texts with little in common read better one after the other
+    styles = {"": "", "-": f"strike {look.BAD}", "+": f"underline {look.GOOD}"}
+    pieces = word_diff(old, new)
+    if pieces[:1] == [("-", old)]:  # a whole text that is struck out cannot be read
         return look.lines(look.text(f"− {old}", look.BAD), look.text(f"+ {new}", look.GOOD))
-    parts = []
-    for kind, a_start, a_end, b_start, b_end in matcher.get_opcodes():
-        gone, added = "".join(a[a_start:a_end]), "".join(b[b_start:b_end])
-        changed = [look.text(gone, f"strike {look.BAD}"), look.text(added, f"underline {look.GOOD}")]
-        parts += [look.text(gone)] if kind == "equal" else changed
-    return Content().join(parts)
+    return Content().join(look.text(text, styles[mark]) for mark, text in pieces)
 
 
 def prompt_diff(before: Prompt, after: Prompt, question: Question) -> Content:
@@ -40,7 +33,7 @@ def prompt_diff(before: Prompt, after: Prompt, question: Question) -> Content:
 
 
 def _interval(item: Comparison) -> Content:
-    if item.difference is None or item.low is None or item.high is None:
+    if item.metric in AMOUNTS or item.difference is None or item.low is None or item.high is None:
         return Content()
     low, middle, high = (round(value * _HALF) + _HALF for value in (item.low, item.difference, item.high))
     cells = ["━" if low <= cell <= high else "·" for cell in range(2 * _HALF + 1)]
@@ -53,7 +46,7 @@ def _item(item: Comparison, width: int) -> Iterator[Content]:
     glyph, style = ("★", f"bold {look.GOOD}") if item.winner else ("≈", "")
     yield Content.assemble((f"{glyph} {item.task}: ", "bold"), (verdict(item), style))
     if item.n:
-        rates = f"{metric_title(item.metric)} A {percent(item.a)}, B {percent(item.b)}"
+        rates = f"{metric_title(item.metric)} A {amount(item.metric, item.a)}, B {amount(item.metric, item.b)}"
         latency, tokens, cost = changes(item)
         figures = f"{rates} · B−A {difference(item)} · p {p_value(item)} · n {item.n}"
         rest = f"only A {item.only_a}, only B {item.only_b} · {latency}, {tokens} tokens, cost {cost}"

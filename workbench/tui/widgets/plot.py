@@ -1,4 +1,4 @@
-"""Accuracy against noise."""
+"""A rate against the noise, or against a swept axis."""
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -7,15 +7,16 @@ from textual.widgets import Static
 from textual_plotext import PlotextPlot
 
 from workbench.reports.blocks import Curves
+from workbench.text import one_line
 from workbench.tui import look
 
 # Mid tones, which show on light and dark themes alike. The markers tell lines apart without them.
 _COLOURS = ((66, 145, 230), (226, 120, 40), (30, 165, 120), (204, 110, 175), (170, 150, 30), (130, 130, 240))
-_MARKERS = "●■▲◆○□"
+_MARKERS = "●■▲◆○□△"
 
 
-class NoisePlot(Vertical):
-    DEFAULT_CSS = "NoisePlot { & > PlotextPlot { height: 1fr; } & > Static { height: auto; padding: 0 1; } }"
+class Plot(Vertical):
+    DEFAULT_CSS = "Plot { & > PlotextPlot { height: 1fr; } & > Static { height: auto; padding: 0 1; } }"
 
     def compose(self) -> ComposeResult:
         yield PlotextPlot()
@@ -27,12 +28,11 @@ class NoisePlot(Vertical):
         plot.clear_data()
         for index, (name, points) in enumerate(curves.lines.items()):
             colour, marker = _COLOURS[index % len(_COLOURS)], _MARKERS[index % len(_MARKERS)]
-            xs, ys = [point.x * 100 for point in points], [point.value * 100 for point in points]
+            xs, ys = [curves.ticks[point.x] for point in points], [point.value * 100 for point in points]
             plot.plot(xs, ys, color=colour, marker="braille")
             plot.scatter(xs, ys, color=colour, marker=marker)
             legend.append(Content.assemble((f"{marker} ", "rgb({},{},{})".format(*colour)), look.line(name)))
-        rates = sorted({point.x * 100 for points in curves.lines.values() for point in points})
-        plot.xticks(rates, [f"{rate:.0f}%" for rate in rates])
+        plot.xticks(list(curves.ticks.values()), [one_line(tick, 12) for tick in curves.ticks])
         plot.yticks([0, 25, 50, 75, 100], ["0%", "25%", "50%", "75%", "100%"])
         plot.ylim(0, 100)
         canvas.refresh()

@@ -7,6 +7,7 @@ from textual.content import Content
 
 from workbench.records import Answer, Condition, Document, Role, Sample
 from workbench.scoring.matching.verdict import answer_matches
+from workbench.suites import condition_title
 from workbench.text import plural
 from workbench.tui import look
 from workbench.tui.widgets.pane import Pane
@@ -107,7 +108,7 @@ class QuestionPane(Pane):
             summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
             parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
             parts += [_document(document, sample, self.has_focus) for document in documents[:100] if self.is_open]
-        title = " · ".join(filter(None, (f"Sample {sample.id}", str(condition), place)))
+        title = " · ".join(filter(None, (f"Sample {sample.id}", condition_title(condition), place)))
         self.show(look.lines(*parts), title, _real_noise(documents, condition))
         self.scroll_home(animate=False, immediate=True)
 

@@ -1,0 +1,70 @@
+import subprocess
+from shutil import which
+
+import pytest
+
+from tests.support.scripts import says_the_word, varied
+
+
+def final(board, **wanted):
+    return [
+        row for row in board["rows"] if (wanted | {"scoring": "final", "metric": "accuracy"}).items() <= row.items()
+    ]
+
+
+@pytest.fixture
+def three(server, cli, cases):
+    cases(30)
+    misses = {"best": 0, "near": 2, "far": 12}
+    server.script = lambda call: "no" if int(call.user[4:]) < misses[call.model] else says_the_word(call)
+    for model in misses:
+        cli(f"run --data cases.jsonl -m groq:{model}")
+
+
+def test_the_best_and_those_level_with_it_are_marked(three, cli):
+    board = cli("board --format json").json
+    assert [(row["k"], row["best"], row["level"]) for row in final(board)] == [
+        (30, True, False),
+        (28, False, True),
+        (18, False, False),
+    ]
+    assert [(one["p"], one["p_adjusted"]) for one in board["comparisons"]] == [
+        pytest.approx((0.5, 0.5)),
+        pytest.approx((2**-11, 2**-10)),
+    ]
+    assert "≈ 93 (79–98) n30" in cli("board").out and len(final(cli("board 1 2 --format json").json)) == 2
+
+
+def test_a_second_run_is_not_counted_twice_and_settings_are_never_pooled(three, cli):
+    cli("run --data cases.jsonl -m groq:near --limit 5")
+    cli("run --data cases.jsonl -m groq:near --limit 5 --temperature 1")
+    board = cli("board --format json").json
+    assert [(row["n"], row["settings"]["temperature"]) for row in final(board, model="groq:near")] == [
+        (30, None),
+        (5, 1),
+    ]
+    assert "different samples" in board["notes"][0] and "groq:near · temperature 1" in cli("board").out
+
+
+def test_the_papers_four_tables_with_the_languages_apart(server, cli):
+    server.script = varied
+    for flags in ("--limit 2", "--limit 2 --passages 0 --task counterfactual", "--data starter-zh"):
+        cli(f"run -m groq:x {flags}")
+    page = cli("board --format md").out
+    assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | latency | cost |" in page
+    assert "| model | 0% | 20% | 40% | 60% | 80% |" in page and "Negative rejection · Chinese" in page
+    assert "IFEval · English" in page and "Cases · English" in page
+    assert page.split("Counterfactual robustness · English")[1].split("\n")[4].count(" n2") >= 4
+
+
+def test_a_report_with_several_models_opens_with_the_table(server, cli):
+    page = cli("run -m groq:x groq:y --task noise --limit 2 --format html").out
+    assert page.index("<dl>") < page.index("Noise robustness") < page.index("<svg") < page.index("Every scoring")
+
+
+@pytest.mark.skipif(not which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles_whatever_a_model_is_called(server, cli):
+    server.script = varied
+    cli("run --limit 1 -m groq:x -m", r"groq:[a]_%$#&{\input}~^é模")
+    cli("board --format latex -o board.tex")
+    assert subprocess.run(["pdflatex", "-halt-on-error", "board.tex"], capture_output=True, check=False).returncode == 0

@@ -1,0 +1,49 @@
+import workbench
+from tests.analysis.test_experiments import reads_only_the_first
+from tests.support.driving import opened
+from tests.support.scripts import varied
+
+
+async def test_a_sweep_is_set_up_run_plotted_and_compared(server):
+    server.script = reads_only_the_first
+    async with opened("groq:x", task="noise", size=(160, 48)) as tui:
+        await tui.press("o", *["up"] * 3)
+        await tui.type("position=first,last")
+        await tui.press("enter", "R")
+        assert "A groq:x · position first" in tui.text and "100% 84–100 n20" in tui.text
+        await tui.press("4")
+        assert "Accuracy against position" in tui.text
+        await tui.press("c", "enter")
+        assert "A position first · B position last" in tui.text and "A is better" in tui.text
+        await tui.choose("M", "tokens")
+        assert "tokens A 110, B 110" in tui.text
+
+
+async def test_a_cell_of_the_board_lists_its_responses(server, home):
+    server.script = varied
+    await workbench.run_async(["groq:a", "groq:b"], tasks="noise", limit=4)
+    async with opened(size=(80, 24)) as tui:
+        await tui.press("5")
+        assert "Noise robustness" in tui.text and "★" in tui.text
+        await tui.choose("e", "latex")
+        await tui.press("enter", "down", "right", "enter")
+        assert "noise 20%, groq:b" in tui.text and "4 responses" in tui.text and (home / "board.tex").exists()
+
+
+async def test_a_run_is_named_and_deleted(server):
+    await workbench.run_async("groq:a", tasks="noise", limit=1)
+    async with opened() as tui:
+        await tui.press("4")
+        await tui.choose("n", "my baseline")
+        assert "Run 1 · my baseline" in tui.text
+        await tui.press("D", "enter")
+        assert "No runs yet" in tui.text
+
+
+async def test_the_bench_shows_every_repeat(server):
+    server.script = lambda call: f"Attempt {call.number}"
+    await workbench.run_async("groq:a", tasks="noise", noise=0.4, limit=1, repeats=2, concurrency=1)
+    async with opened("groq:a") as tui:
+        assert "✗✗ repeat 1" in tui.text and "Attempt 0" in tui.text and " n2" in tui.text
+        await tui.press("full_stop")
+        assert "Attempt 1" in tui.text

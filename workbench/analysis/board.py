@@ -1,0 +1,246 @@
+"""The board: arms as rows, across runs, with the best of each column and those that are level with it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from workbench.analysis.metrics import Figure, figure, figures, groups_of, judges_in
+from workbench.analysis.statistics import ALPHA, holm, scaled_p
+from workbench.axes import Settings
+from workbench.records import Arm, Cell, captions
+from workbench.store import runs
+from workbench.store.database import Store
+from workbench.store.selection import Selection, StoredCell, cells_of
+from workbench.store.standings import CellResults, cell_results, sample_keys
+from workbench.suites import TASKS, metrics_for
+from workbench.suites.task import Column, Metric, Task
+from workbench.text import percent, plural
+
+_LANGUAGES = {"en": "English", "zh": "Chinese", "": "several languages"}
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    """One cell on one dataset, in however many runs."""
+
+    cell: Cell
+    dataset: str
+    language: str
+    runs: tuple[int, ...]
+    selection: Selection
+    results: CellResults
+
+
+@dataclass(slots=True)
+class Entry:
+    pool: Pool
+    figure: Figure
+    best: bool = False
+    level: bool = False
+    """Whether it cannot be told from the best."""
+
+
+@dataclass(slots=True)
+class Line:
+    caption: str
+    entries: list[Entry | None]
+    latency: float | None
+    cost: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Contrast:
+    """A row against the best of its column, on the questions that both have."""
+
+    table: str
+    column: str
+    a: str
+    b: str
+    best: Entry
+    other: Entry
+    n: int
+    difference: float
+    p: float
+    p_adjusted: float = 1.0
+
+
+@dataclass(slots=True)
+class Standings:
+    title: str
+    columns: list[str]
+    lines: list[Line]
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Board:
+    scoring: str
+    runs: tuple[int, ...]
+    by: str | None = None
+    pools: list[Pool] = field(default_factory=list)
+    tables: list[Standings] = field(default_factory=list)
+    contrasts: list[Contrast] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def figures(self) -> Iterator[tuple[Pool, Figure]]:
+        for pool in self.pools:
+            group = pool.selection.tag and pool.selection.tag[1]
+            yield from ((pool, one) for one in figures({pool.cell: pool.results.tally}, group))
+
+
+def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | None) -> Iterator[Pool]:
+    alike: dict[tuple[Cell, str, str], list[StoredCell]] = defaultdict(list)
+    for one in cells:
+        alike[one.cell, one.dataset, one.language].append(one)
+    for (cell, dataset, language), stored in alike.items():
+        selection = Selection(cell_ids=tuple(one.id for one in stored), tag=tag)
+        results = cell_results(store, selection)
+        if results.codes or results.tally.failed:
+            yield Pool(cell, dataset, language, tuple(dict.fromkeys(one.run_id for one in stored)), selection, results)
+
+
+def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[tuple[str, Column, float | None]]:
+    """Title, column and noise rate. One in the chosen scoring is left out beside its twin in the same."""
+    for column in task.columns:
+        twins = [one for one in task.columns if one.title == column.title and one.scoring]
+        if column.by_noise:
+            rates = sorted({pool.cell.condition.noise or 0 for pool in pools if not pool.cell.condition.closed_book})
+            if any(pool.cell.condition.closed_book for pool in pools):
+                yield "closed-book", replace(column, closed_book=True), None
+            yield from ((percent(rate), replace(column, closed_book=False), rate) for rate in rates)
+        elif column.scoring or not twins:
+            yield column.title, column, None
+        elif twins[0].scoring != scoring:
+            yield f"{column.title} ({scoring})", column, None
+
+
+def _rows(task: Task, pools: Sequence[Pool]) -> dict[tuple[Arm, Settings, str], list[Pool]]:
+    """Where closed-book has a column of its own, its figure stands in every row of that arm and dataset."""
+    by_noise = any(column.by_noise for column in task.columns)
+    apart = by_noise or any(column.closed_book for column in task.columns)
+    rows: dict[tuple[Arm, Settings, str], list[Pool]] = defaultdict(list)
+    for pool in sorted(pools, key=lambda pool: apart and pool.cell.condition.closed_book):
+        condition, own = pool.cell.condition, (pool.cell.arm, pool.dataset)
+        joined = [key for key in rows if (key[0], key[2]) == own] if apart and condition.closed_book else []
+        factors = Settings(condition.settings, noise=None if by_noise else condition.noise)
+        for key in joined or [(pool.cell.arm, factors, pool.dataset)]:
+            rows[key].append(pool)
+    return rows
+
+
+def _mean(pools: Sequence[Pool], name: str) -> float | None:
+    weighted = [(getattr(pool.results, name), len(pool.results.codes)) for pool in pools if pool.results.codes]
+    if not weighted or any(value is None for value, _ in weighted):
+        return None
+    return float(sum(value * count for value, count in weighted) / sum(count for _, count in weighted))
+
+
+def _metric(task: str, name: str) -> Metric:
+    return next(metric for metric in metrics_for(task) if metric.name == name)
+
+
+def _entry(pools: Sequence[Pool], column: Column, noise: float | None, scoring: str) -> Entry | None:
+    for pool in pools:
+        condition = pool.cell.condition
+        if column.closed_book in (None, condition.closed_book) and noise in (None, condition.noise):
+            found = figure(
+                pool.cell, pool.results.tally, _metric(condition.task, column.metric), column.scoring or scoring
+            )
+            return Entry(pool, found)
+    return None
+
+
+def _differences(best: Entry, other: Entry, keys: Callable[[], dict[str, str]]) -> tuple[Counter[float], bool]:
+    """How many shared questions had each difference in rate, and whether the two have the same questions."""
+    sides, metric = (best.pool.results, other.pool.results), _metric(best.pool.cell.condition.task, best.figure.metric)
+    rates = []
+    for side, entry in zip(sides, (best, other), strict=True):
+        counted = {code: [metric.of(one, entry.figure.scoring) for one in own] for code, own in side.clusters.items()}
+        rates.append(
+            {code: sum(k for k, _ in own) / n for code, own in counted.items() if (n := sum(n for _, n in own))}
+        )
+    if same := sides[0].samples == sides[1].samples:
+        pairs = Counter(zip(sides[0].codes, sides[1].codes, strict=True))
+    else:
+        a, b = (dict(zip(map(keys().get, side.samples.split(",")), side.codes, strict=True)) for side in sides)
+        pairs, same = Counter((a[key], b[key]) for key in a.keys() & b.keys()), a.keys() == b.keys()
+    found: Counter[float] = Counter()
+    for (ours, theirs), count in pairs.items():
+        if ours in rates[0] and theirs in rates[1]:
+            found[rates[1][theirs] - rates[0][ours]] += count
+    return found, same
+
+
+def _rank(table: Standings, index: int, keys: Callable[[], dict[str, str]]) -> list[Contrast]:
+    """Mark the column's best, and those that a paired test with Holm's correction cannot tell from it."""
+    rivals = [(line.caption, entry) for line in table.lines if (entry := line.entries[index]) and entry.figure.n]
+    if len({id(entry.pool) for _, entry in rivals}) < 2:
+        return []
+    sign = -1 if _metric(rivals[0][1].pool.cell.condition.task, rivals[0][1].figure.metric).lower_is_better else 1
+    name, best = max(rivals, key=lambda rival: (sign * (rival[1].figure.value or 0), rival[1].figure.n))
+    contrasts, uneven = [], []
+    for caption, entry in rivals:
+        entry.best = entry.figure.value == best.figure.value
+        if entry.pool is not best.pool:
+            found, same = _differences(best, entry, keys)
+            if n := found.total():
+                mean = sum(size * count for size, count in found.items()) / n
+                contrasts.append(
+                    Contrast(table.title, table.columns[index], name, caption, best, entry, n, mean, scaled_p(found))
+                )
+            if not same:
+                uneven.append(n)
+    if uneven:
+        shared = "no question" if not min(uneven) else f"as few as {plural(min(uneven), 'question')}"
+        table.warnings.append(
+            f"{table.columns[index]}: the rows rest on different samples, and share {shared} with the best."
+        )
+    contrasts = [
+        replace(one, p_adjusted=p) for one, p in zip(contrasts, holm([one.p for one in contrasts]), strict=True)
+    ]
+    for one in contrasts:
+        one.other.level = not one.other.best and one.p_adjusted >= ALPHA
+    return contrasts
+
+
+def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Standings:
+    columns, rows = list(_columns(task, pools, scoring)), _rows(task, pools)
+    names = captions([arm.facts | dict(factors) | {"data": dataset} for arm, factors, dataset in rows])
+    lines = [
+        Line(
+            name,
+            [_entry(own, column, noise, scoring) for _, column, noise in columns],
+            _mean(own, "latency"),
+            _mean(own, "cost"),
+        )
+        for name, own in zip(names, rows.values(), strict=True)
+    ]
+    return Standings(title, [name for name, _, _ in columns], lines)
+
+
+def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:
+    """Every run by default."""
+    selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
+    cells, keys = cells_of(store, selection), cache(lambda: sample_keys(store))
+    board = Board(scoring, tuple(sorted({one.run_id for one in cells})), by)
+    for group in groups_of(store, selection, by) if by else [""]:
+        pools = list(_pools(store, cells, (by, group) if by else None))
+        board.pools += pools
+        for language in dict.fromkeys(pool.language for pool in pools):
+            for task in TASKS.values():
+                if own := [
+                    pool for pool in pools if (pool.language, pool.cell.condition.task) == (language, task.name)
+                ]:
+                    parts = [task.title or task.name]
+                    if any(one.language != "en" for one in cells):
+                        parts.append(_LANGUAGES.get(language, language))
+                    if by:
+                        parts.append(f"{by} {group}" if group else f"no {by}")
+                    board.tables.append(table := _table(" · ".join(parts), task, own, scoring))
+                    board.contrasts += [one for index in range(len(table.columns)) for one in _rank(table, index, keys)]
+    if judges := judges_in(pool.results.tally for pool in board.pools):
+        board.notes.append(f"Judged by {', '.join(judges)}.")
+    if any(len(pool.runs) > 1 for pool in board.pools):
+        board.notes.append("Where the same thing was run more than once, each sample's latest response counts.")
+    return board

@@ -1,0 +1,178 @@
+"""What an experiment can vary. Flags, forms, JSON, captions and pairing all read these declarations."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.errors import WorkbenchError
+
+
+def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            value = kind(text)
+        except ValueError:
+            raise ValueError("a whole number" if kind is int else "a number") from None
+        if not low <= value <= high:
+            raise ValueError(f"between {low:,} and {high:,}")
+        return value
+
+    return parse
+
+
+def _one_of(*words: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text not in words:
+            raise ValueError(f"{', '.join(words[:-1])} or {words[-1]}")
+        return text
+
+    return parse
+
+
+def _anything(text: str) -> Any:
+    """JSON where it is that, and else the text itself."""
+    try:
+        value = json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+    return text if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """A factor of the conditions, for the tasks that list it, or with `of_model` a parameter of the arms."""
+
+    name: str
+    about: str
+    parse: Callable[[str], Any]
+    """Raises ValueError with what the value must be."""
+    default: Any = None
+    unset: str = ""
+    """What a default of None means, in words."""
+    of_model: bool = False
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.name.replace('_', '-')}"
+
+    def read(self, given: Any) -> Any:
+        """From a typed text, or from a value that a program or a file gave."""
+        if given is None or given == "default":
+            return self.default
+        if self.parse is _anything and not isinstance(given, str):
+            return given
+        try:
+            return self.parse(str(given).strip())
+        except ValueError as error:
+            hint = " Write 40% as 0.4." if str(error).endswith("0 and 1") else ""
+            raise WorkbenchError(f"{self.flag} must be {error}, not {given}.{hint}") from None
+
+
+AXES = {
+    axis.name: axis
+    for axis in (
+        Axis("passages", "documents per request; 0 is closed-book", _number(int, 0, 1000), 5),
+        Axis("correct", "the share of true documents among false ones", _number(float, 0, 1), 0.0),
+        Axis(
+            "position",
+            "of the relevant documents: first, middle or last",
+            _one_of("first", "middle", "last"),
+            unset="shuffled",
+        ),
+        Axis(
+            "seed", "shuffles each sample differently", _number(int, -(2**63), 2**63 - 1), unset="the reference's order"
+        ),
+        Axis("temperature", "the sampling temperature", _number(float, 0, 2), unset="the model's own", of_model=True),
+        Axis(
+            "max_tokens",
+            "the output limit",
+            _number(int, 1, 10**7),
+            unset="the task's, and more if reasoning needs it",
+            of_model=True,
+        ),
+    )
+}
+_NOT_PARAMETERS = ("model", "messages", "stream", "stream_options", "prompt", "task", "n")
+
+
+def parameter(name: str) -> Axis:
+    """A model's parameter. Any name is passed on, for the provider to take or refuse."""
+    if name in _NOT_PARAMETERS or not name.replace("-", "_").isidentifier():
+        raise WorkbenchError(f'"{name}" cannot be set as a parameter. Write one like top_p=0.9.')
+    known = AXES.get("max_tokens" if name == "max_completion_tokens" else name.replace("-", "_"))
+    return known if known and known.of_model else Axis(name, "", _anything, of_model=True)
+
+
+def axis_named(name: str) -> Axis:
+    return AXES.get(name.replace("-", "_")) or parameter(name)
+
+
+def split_pair(text: str, flag: str, example: str) -> tuple[str, str]:
+    name, _, value = (part.strip() for part in text.partition("="))
+    if not (name and value):
+        raise WorkbenchError(f"{flag} {text}: write it as NAME=VALUE, as in {example}.")
+    return name, value
+
+
+def spelled(value: Any) -> str:
+    """As it would be typed."""
+    if value is None:
+        return "default"
+    return value if isinstance(value, str) else f"{value:.10g}" if isinstance(value, float) else json.dumps(value)
+
+
+def caption(name: str, value: Any) -> str:
+    if name in ("model", "task", "data"):
+        return str(value)
+    if name == "passages" and value == 0:
+        return "closed-book"
+    return f"noise {value:.0%}" if name == "noise" and value is not None else f"{name} {spelled(value)}"
+
+
+class Settings(Mapping[str, Any]):
+    """Values by name, frozen, so that they can be part of a key. Those of None are left out."""
+
+    __slots__ = ("_values", "text")
+
+    def __init__(self, values: Mapping[str, Any] | None = None, **more: Any) -> None:
+        self._values = {name: value for name, value in sorted({**(values or {}), **more}.items()) if value is not None}
+        self.text = json.dumps(self._values, sort_keys=True)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __eq__(self, other: object) -> bool:
+        return self.text == other.text if isinstance(other, Settings) else self._values == other
+
+    def __repr__(self) -> str:
+        return f"Settings({self.text})"
+
+
+NO_SETTINGS = Settings()
+
+
+def read_parameters(given: Iterable[str]) -> dict[str, Any]:
+    """From texts like top_p=0.9."""
+    pairs = (split_pair(one, "--param", "top_p=0.9") for one in given)
+    return {(axis := parameter(name)).name: axis.read(value) for name, value in pairs}
+
+
+def read_sweeps(given: Iterable[str]) -> dict[str, list[Any]]:
+    """From texts like passages=3,5,10. A value may be JSON that holds commas."""
+    sweeps: dict[str, list[Any]] = {}
+    for name, text in (split_pair(one, "--vary", "passages=3,5,10") for one in given):
+        listed = _anything(f"[{text}]") if "{" in text or "[" in text else None
+        values = listed if isinstance(listed, list) else [one.strip() for one in text.split(",") if one.strip()]
+        sweeps.setdefault(name, []).extend(values)
+    return sweeps

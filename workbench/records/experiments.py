@@ -1,0 +1,189 @@
+"""What is tested, and under what: arms, conditions, and the description of a run."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from workbench.axes import AXES, NO_SETTINGS, Settings, axis_named, caption, parameter
+from workbench.errors import WorkbenchError
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    system: str
+    user: str
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """Wordings by the samples they serve: "" for all, then "zh" and "no_documents" where they differ."""
+
+    name: str
+    wordings: Mapping[str, Wording]
+
+    @property
+    def body(self) -> str:
+        return json.dumps({key: [w.system, w.user] for key, w in sorted(self.wordings.items())})
+
+    @classmethod
+    def from_body(cls, name: str, body: str) -> "Prompt":
+        return cls(name, {key: Wording(*pair) for key, pair in json.loads(body).items()})
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """What is tested. `parameters` are those that the user set."""
+
+    model: str
+    prompt: str
+    parameters: Settings = NO_SETTINGS
+    alias_of: str | None = None
+    """The `provider:id` that `model` stood for, if it is a name from the config file."""
+
+    @property
+    def model_id(self) -> str:
+        return self.alias_of or self.model
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """A model's own `seed` is not the factor of that name."""
+        declared = {name: None for name, axis in AXES.items() if axis.of_model}
+        own = {
+            f"model_{name}" if name in AXES and name not in declared else name: v for name, v in self.parameters.items()
+        }
+        return declared | own
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"model": self.model, "prompt": self.prompt} | self.settings
+
+    def __str__(self) -> str:
+        return " · ".join(caption(name, value) for name, value in self.facts.items() if value is not None)
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """What it is tested under. Without `noise`, the task gives no documents. `factors` are those off their default."""
+
+    task: str
+    noise: float | None = None
+    factors: Settings = NO_SETTINGS
+
+    @classmethod
+    def of(cls, task: str, noise: float | None = None, **factors: Any) -> Self:
+        if noise is None:
+            return cls(task)
+        if factors.get("passages") == 0:  # with no documents, nothing else about them matters
+            factors = {"passages": 0}
+        return cls(task, float(noise), Settings({k: v for k, v in factors.items() if v != AXES[k].default}))
+
+    def factor(self, name: str) -> Any:
+        return self.factors.get(name, AXES[name].default)
+
+    @property
+    def passages(self) -> int:
+        return 0 if self.noise is None else int(self.factor("passages"))
+
+    @property
+    def closed_book(self) -> bool:
+        return self.noise is not None and self.passages == 0
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        factors = {
+            name: None if self.noise is None else self.factor(name) for name, axis in AXES.items() if not axis.of_model
+        }
+        return {"noise": self.noise} | factors
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """One arm under one condition: the responses behind one figure."""
+
+    arm: Arm
+    condition: Condition
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every axis, by name."""
+        return self.condition.settings | self.arm.settings
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """All that tells it from another cell."""
+        return {"model": self.arm.model, "prompt": self.arm.prompt, "task": self.condition.task} | self.settings
+
+
+def differing(facts: Sequence[Mapping[str, Any]]) -> list[str]:
+    """The names whose values are not the same in all."""
+    names = dict.fromkeys(name for one in facts for name in one)
+    return [name for name in names if any(one.get(name) != facts[0].get(name) for one in facts)]
+
+
+def captions(facts: Sequence[Mapping[str, Any]], always: Iterable[str] = ("model",)) -> list[str]:
+    """Each by what tells it from the others."""
+    names = dict.fromkeys([*always, *differing(facts)])
+    return [" · ".join(caption(name, one[name]) for name in names if one.get(name) is not None) for one in facts]
+
+
+@dataclass(frozen=True, slots=True)
+class RunSpec:
+    """Everything that decides which requests a run makes. Empty `tasks` and `noise` mean the defaults."""
+
+    models: tuple[str, ...]
+    data: str = "starter"
+    tasks: tuple[str, ...] = ()
+    noise: tuple[float, ...] = ()
+    factors: Settings = NO_SETTINGS
+    parameters: Settings = NO_SETTINGS
+    vary: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    limit: int | None = None
+    prompts: tuple[str, ...] = ("default",)
+    repeats: int = 1
+    pause: float | None = None
+    concurrency: int | None = None
+    max_cost: float | None = None
+    fresh: bool = False
+    until_decided: bool = False
+    targets: tuple[str, ...] = ()
+    name: str = ""
+    judge: str | None = None
+
+    def value(self, axis: str) -> Any:
+        return (self.parameters if AXES[axis].of_model else self.factors).get(axis, AXES[axis].default)
+
+    def changed(self, **changes: Any) -> "RunSpec":
+        """With any of its fields, and any declared axis, set by name. Values are checked."""
+        if unknown := [name for name in changes if name not in AXES and name not in _SPEC_FIELDS]:
+            raise WorkbenchError(f'"{unknown[0]}" is not an option of a run.')
+        own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in changes.items() if k not in AXES}
+        spec = replace(self, **own)
+        factors = {name: AXES[name].read(value) for name, value in spec.factors.items()}
+        parameters = {(axis := parameter(name)).name: axis.read(value) for name, value in spec.parameters.items()}
+        for name in changes.keys() & AXES.keys():
+            if changes[name] is not None or name not in changes.get("parameters", ()):
+                (parameters if AXES[name].of_model else factors)[name] = AXES[name].read(changes[name])
+        vary = {}
+        for name, values in spec.vary.items():
+            if name in ("noise", "prompt", "model"):
+                raise WorkbenchError(f"--vary {name}: give the values to --{name} instead.")
+            axis = axis_named(name)
+            read = [axis.read(value) for value in values]
+            vary[axis.name] = [value for index, value in enumerate(read) if value not in read[:index]]
+        factors = {name: value for name, value in factors.items() if value != AXES[name].default}
+        return replace(spec, factors=Settings(factors), parameters=Settings(parameters), vary=vary)
+
+    def as_data(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in _SPEC_FIELDS}
+        return {name: dict(value) if isinstance(value, Mapping) else value for name, value in values.items()}
+
+    @classmethod
+    def from_data(cls, stored: Mapping[str, Any]) -> "RunSpec":
+        """Release 1 kept each axis in a field of its own."""
+        return cls(()).changed(
+            **{name: value for name, value in stored.items() if name in _SPEC_FIELDS or name in AXES}
+        )
+
+
+_SPEC_FIELDS = tuple(one.name for one in fields(RunSpec))
