@@ -20,7 +20,7 @@ _ADVICE = {
     "took an answer from a noise document": "Retrieve less noise, or ask the model to check each document's subject.",
     "took the wrong fact from a relevant document": "Ask the model to quote the sentence that answers the question.",
     "near miss": "Label these: the scoring may be too strict, or the expected answer too narrow.",
-    "empty response": "Check the prompt, and the model's chat template.",
+    "empty response": "Check the output limit, and the model's chat template.",
     "broke the instructions": "See the table by instruction type for those that it breaks most.",
     "waiting": "Raise the rate limit, or lower --concurrency.",
     "first token": "Send fewer or shorter documents, or use a faster model.",

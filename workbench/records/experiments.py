@@ -124,7 +124,7 @@ def differing(facts: Sequence[Mapping[str, Any]]) -> list[str]:
 def captions(facts: Sequence[Mapping[str, Any]], always: Iterable[str] = ("model",)) -> list[str]:
     """Each by what tells it from the others."""
     names = dict.fromkeys([*always, *differing(facts)])
-    return [" · ".join(caption(name, one[name]) for name in names if one.get(name) is not None) for one in facts]
+    return [" · ".join(caption(name, one[name]) for name in names if one.get(name) not in (None, "imported")) or str(one.get("model", "")) for one in facts]
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,6 +105,9 @@ class FigureTables(Pane):
             titles = (look.fitted(title, width) for title, width in zip(grid.columns, widths, strict=True))
             lines.append(Content(" " * _GAP).join([Content(" " * name_width), *titles]))
             for name, row in zip(grid.names, grid.rows, strict=True):
+                if name.cell_length > name_width >= _NARROWEST_NAME and grid.title:  # cut short, it could be another's
+                    lines += name.wrap(self.text_width)
+                    name = Content()
                 cells = [_shortened(name, name_width)]
                 for index, (spot, width) in enumerate(zip(row, widths, strict=True)):
                     cell = look.clickable(look.fitted(_text(spot, brevity), width), f"choose({index}, {number})")
