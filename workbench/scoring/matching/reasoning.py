@@ -6,15 +6,22 @@ from dataclasses import replace
 from workbench.records import Response, Span
 
 NO_ANSWER = "no answer: reasoning used up the output limit"
-_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE)
+# gpt-oss writes channels. Where a server strips its special tokens, only "analysis" and "assistantfinal" are left.
+_TAG = re.compile(
+    r"(?P<close>(?i:</(?:think|thinking|reasoning)>|\[/think\])|assistantfinal"
+    r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final[^<]{0,20}(?:<\|constrain\|>\w+)?<\|message\|>)"
+    r"|(?i:<(?:think|thinking|reasoning)>|\[think\])|\Aanalysis(?=[A-Z])|<\|return\|>|<\|end\|>\s*\Z"
+    r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary)[^<]{0,60}<\|message\|>"
+)
+_HINTS = ("<", "[", "analysis", "assistantfinal")
 
 
 def answer_spans(text: str) -> list[Span]:
     """The stretches outside reasoning. A block may be unclosed, or have only its closing tag."""
     spans: list[Span] = []
     start, inside = 0, False
-    for tag in _TAG.finditer(text):
-        if tag[1]:
+    for tag in _TAG.finditer(text) if any(hint in text for hint in _HINTS) else ():
+        if tag["close"]:
             if not inside:
                 spans.clear()
             start, inside = tag.end(), False
