@@ -14,7 +14,7 @@ from workbench.analysis.report import Report, build_report
 from workbench.analysis.sides import Sides
 from workbench.axes import spelled
 from workbench.config import database_path, load_config
-from workbench.datasets.files import Record
+from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
 from workbench.engine.planning import check_models, make_plan, write_plan
 from workbench.engine.running import Execution
@@ -23,7 +23,7 @@ from workbench.records import RunSpec, Sample, Verdict
 from workbench.reports.rendering import Subject, render
 from workbench.scoring import check_scoring
 from workbench.store.database import Store
-from workbench.transfer.responses import own_sample
+from workbench.transfer.responses import stated_sample
 from workbench.transfer.scoring import score_one
 
 Place = str | PathLike[str]
@@ -51,6 +51,9 @@ class RunOptions(TypedDict, total=False):
     pause: float | None
     name: str
     judge: str | None
+    columns: Mapping[str, str]
+    answers: str | None
+    unanswerable: str | None
 
 
 def _store(db: Place | None, write: bool) -> Store:
@@ -61,9 +64,15 @@ def _several(value: Any) -> tuple[Any, ...]:
     return (value,) if isinstance(value, str | int | float) else tuple(value)
 
 
-def load_samples(data: Place = "starter") -> list[Sample]:
-    """The samples of a named dataset or a file."""
-    return list(load_dataset(fspath(data)))
+def load_samples(
+    data: Place = "starter",
+    *,
+    columns: Mapping[str, str] | None = None,
+    answers: str | None = None,
+    unanswerable: str | None = None,
+) -> list[Sample]:
+    """The samples of a named dataset or a file. `columns` gives headers by role."""
+    return list(load_dataset(fspath(data), ReadOptions(columns or {}, answers, unanswerable)))
 
 
 def score(
@@ -76,7 +85,7 @@ def score(
     """Score one response, against a sample or against a question and answer. Needs no database."""
     if sample is None:
         parts = answer if isinstance(answer, str | None) else [p if isinstance(p, str) else list(p) for p in answer]
-        sample = own_sample(Record("score()", {"question": question, "answer": parts, "response": response}), 1)
+        sample = stated_sample("score()", {"question": question, "answer": parts, "response": response})
     return score_one(sample, response, load_config().phrases)
 
 
@@ -85,13 +94,16 @@ async def run_async(
 ) -> int:
     """Like `run`, in the running event loop."""
     settings: dict[str, Any] = {k: _several(v) if k in ("tasks", "noise", "prompts") else v for k, v in options.items()}
+    settings["reading"] = ReadOptions(
+        settings.pop("columns", {}), settings.pop("answers", None), settings.pop("unanswerable", None)
+    ).as_data()
     spec, config = RunSpec(_several(models), fspath(data)).changed(**settings), load_config()
     if not spec.models or not spec.prompts or (spec.until_decided and len(spec.prompts) != 2):
         raise WorkbenchError("A run needs a model and one prompt, or two prompts for an A/B check.")
     with _store(db, write=True) as store:
         plan = make_plan(store, spec, config)
         check_models(plan.spec, config)
-        for note in plan.dataset.notes:
+        for note in plan.notes:
             _log.warning(note)
         run_id = write_plan(store, plan, kind="ab" if len(spec.prompts) == 2 else "run")
         execution = Execution(store, run_id, config, _log.warning)

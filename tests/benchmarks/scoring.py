@@ -14,10 +14,9 @@ from pathlib import Path
 from statistics import fmean, median
 
 from workbench.config import PhraseSettings
-from workbench.datasets.files import Record
 from workbench.records import Sample
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.transfer.responses import own_sample
+from workbench.transfer.responses import stated_sample
 from workbench.transfer.scoring import score_one
 
 
@@ -32,7 +31,7 @@ def rows_of(folder, name, part=None):
 
 def scored(rows):
     """As the `score` command does it."""
-    return [(row, score_one(own_sample(Record("", row), 1), row["response"], PhraseSettings())) for row in rows]
+    return [(row, score_one(stated_sample("", row), row["response"], PhraseSettings())) for row in rows]
 
 
 def f1(pairs):
@@ -71,7 +70,7 @@ def answers(folder, part, misses=None):
 
 def speed(folder):
     for name in ("unlabelled", "answers"):
-        rows = [(own_sample(Record("", row), 1), row["response"]) for row in rows_of(folder, name)]
+        rows = [(stated_sample("", row), row["response"]) for row in rows_of(folder, name)]
         times = []
         for sample, response in rows:
             began = time.perf_counter()

@@ -7,13 +7,12 @@ from functools import cache
 import pytest
 
 import workbench
-from workbench.datasets.files import Record
 from workbench.datasets.loading import load_dataset
 from workbench.records import Condition, Prompt, Wording
 from workbench.suites import TASKS
 from workbench.suites.prompts import BUILT_IN, PAPER_INSTRUCTION, check_prompt, render
 from workbench.suites.rgb.exact import exact_outcome, part_labels
-from workbench.transfer.responses import own_sample
+from workbench.transfer.responses import stated_sample
 
 
 def starter(task):
@@ -38,7 +37,7 @@ def test_exact_verdicts_equal_the_references(shared):
     files = [path for path in (shared / "rgb-predictions").iterdir() if not path.stem.endswith("_result")]
     assert len(files) == 4
     for row in (json.loads(line) for path in files for line in path.read_bytes().splitlines()):
-        sample = own_sample(Record("", row), 1)
+        sample = stated_sample("", row)
         assert part_labels(sample, row["prediction"]) == row["label"]
         assert exact_outcome(sample, row["prediction"]).flagged == row["factlabel"]
 

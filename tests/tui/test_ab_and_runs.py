@@ -68,5 +68,7 @@ async def test_results_are_imported_from_the_data_picker(jsonl):
     async with opened() as tui:
         await tui.choose("d", "import")
         await tui.type("theirs.jsonl")
+        await tui.press("enter")
+        assert "response ← response" in tui.text
         await tui.press("enter", "b")
         assert "Ito did." in tui.text

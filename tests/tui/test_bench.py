@@ -159,9 +159,13 @@ async def test_a_spreadsheet_opens_from_the_data_picker_and_a_broken_one_is_expl
         await tui.choose("d", "open a file")
         await tui.type("quiz.csv")
         await tui.press("enter")
-        assert "quiz.csv, row 2" in tui.app.screen.query_one(".problem").content.plain
-        (home / "quiz.csv").write_text("Question;Answer\nWho?;Ito\n")
+        assert "quiz.csv, row 2" in tui.app.screen.query_one(".words").content.plain
+        (home / "quiz.csv").write_text("Question;Answer;Better\nWho?;Venn;Ito\n")
         await tui.press("enter")
+        assert "answer ← Answer" in tui.text and "Tags: Better" in tui.text
+        await tui.press("down")
+        await tui.type("better")
+        await tui.press("enter", "enter")
         assert "d quiz.csv  t cases" in tui.text and "expected Ito" in tui.text
 
 

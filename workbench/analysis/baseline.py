@@ -12,8 +12,6 @@ from workbench.records import Cell
 from workbench.store.results import BriefResult
 from workbench.suites import TASKS, metrics_for
 
-_CEILINGS = {"latency", "cost", *(m.name for task in TASKS for m in metrics_for(task) if m.lower_is_better)}
-
 
 @dataclass(frozen=True, slots=True)
 class Baseline:
@@ -36,7 +34,8 @@ class Baseline:
         """None without a target. A figure that is unknown has not been shown to meet one."""
         if self.target is None:
             return None
-        return self.gap is not None and (self.gap <= 1e-12 if self.metric in _CEILINGS else self.gap >= -1e-12)
+        floors = [one.name for one in metrics_for(self.cell.condition.task) if not one.lower_is_better]
+        return self.gap is not None and (self.gap <= 1e-12 if self.metric not in floors else self.gap >= -1e-12)
 
 
 def target_names(tasks: Iterable[str]) -> list[str]:
@@ -82,7 +81,8 @@ def baselines(
     for metric in metrics_for(cell.condition.task):
         counts = [[metric.of(row.scores, scoring) for row in repeat if row.scores] for repeat in repeats]
         sums = [(sum(k for k, _ in counted), sum(n for _, n in counted)) for counted in counts]
-        if metric in own or any(n for _, n in sums):
+        idle = metric.lower_is_better and cell.condition.noise is None and not any(k for k, _ in sums)
+        if (metric in own or any(n for _, n in sums)) and not (idle and metric.name not in targets):
             yield _spread(cell, metric.name, [k / n if n else None for k, n in sums], targets.get(metric.name))
     for name in ("latency", "cost"):
         means = [mean_if_known(getattr(row, name) for row in repeat) for repeat in repeats]

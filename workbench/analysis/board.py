@@ -30,6 +30,8 @@ class Pool:
     runs: tuple[int, ...]
     selection: Selection
     results: CellResults
+    real_noise: float | None
+    """Where the documents could not give the cell's noise rate."""
 
 
 @dataclass(slots=True)
@@ -97,7 +99,15 @@ def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | Non
         selection = Selection(cell_ids=tuple(one.id for one in stored), tag=tag)
         results = cell_results(store, selection)
         if results.codes or results.tally.failed:
-            yield Pool(cell, dataset, language, tuple(dict.fromkeys(one.run_id for one in stored)), selection, results)
+            yield Pool(
+                cell,
+                dataset,
+                language,
+                tuple(dict.fromkeys(one.run_id for one in stored)),
+                selection,
+                results,
+                stored[-1].real_noise if stored[-1].misnamed else None,
+            )
 
 
 def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[tuple[str, Column, float | None]]:
@@ -216,7 +226,14 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Stand
         )
         for name, own in zip(names, rows.values(), strict=True)
     ]
-    return Standings(title, [name for name, _, _ in columns], lines)
+    real = dict.fromkeys(
+        f"{percent(pool.cell.condition.noise)} is {percent(pool.real_noise)} on {pool.dataset}"
+        for pool in pools
+        if pool.real_noise is not None
+    )
+    return Standings(
+        title, [name for name, _, _ in columns], lines, [f"The real noise differs: {'; '.join(real)}."] if real else []
+    )
 
 
 def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:

@@ -93,7 +93,13 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
     found: dict[str, list[BriefResult]] = defaultdict(list)
     for row in rows:
         task, scores = row.cell.condition.task, row.scores
-        if scores and (outcome := scores.by(scoring)) and TASKS[task].metrics[0].of(scores, scoring) == (0, 1):
+        main = TASKS[task].metrics[0]
+        if (
+            scores
+            and (outcome := scores.by(scoring))
+            and not main.lower_is_better
+            and main.of(scores, scoring) == (0, 1)
+        ):
             found[_pattern(task, scores, outcome)].append(row)
     errors = sum(map(len, found.values()))
     return [

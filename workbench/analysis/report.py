@@ -16,7 +16,7 @@ from workbench.records import Arm, Cell, Result, Sign
 from workbench.store import results, runs
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
-from workbench.store.selection import Selection
+from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, scorer_version
 from workbench.suites.rgb.documents import noise_count
 from workbench.text import plural
@@ -65,13 +65,11 @@ def _instruction_counts(store: Store, run_id: int) -> list[InstructionCount]:
 
 def _real_noise(store: Store, run_id: int) -> Iterator[str]:
     differing = {}
-    for cell, roles in results.role_counts(store, run_id).items():
-        condition = cell.condition
-        if roles and not roles["unknown"] and condition.passages and condition.noise is not None:
-            real = roles["noise"] / roles.total()
-            if abs(real - condition.noise) >= 0.02:
-                rounded = abs(real - noise_count(condition) / condition.passages) < 0.005
-                differing[f"{condition.task} at {condition.noise:.0%} was {real:.0%}"] = rounded
+    for one in cells_of(store, Selection(runs=(run_id,))):
+        condition, real = one.cell.condition, one.real_noise or 0
+        if one.misnamed and condition.passages:
+            rounded = abs(real - noise_count(condition) / condition.passages) < 0.005
+            differing[f"{condition.task} at {condition.noise:.0%} was {real:.0%}"] = rounded
     if differing:
         cause = "documents come in whole numbers" if all(differing.values()) else "some samples have too few documents"
         yield f"The real noise differs because {cause}: {'; '.join(differing)}."

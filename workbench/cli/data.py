@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,6 +11,8 @@ from workbench.cli import options
 from workbench.cli.options import examples
 from workbench.cli.output import say, show, show_json
 from workbench.text import bar, plural, visible
+
+_MOST_FINDINGS = 25
 
 
 @click.group(epilog=examples("data fetch", "data add questions.xlsx", "data check questions"))
@@ -26,12 +29,14 @@ def list_(format: str) -> None:
 
     entries = list_datasets().values()
     if format == "json":
-        show_json([{"name": e.name, "about": e.about, "present": e.present} for e in entries])
+        show_json(
+            [{"name": e.name, "about": e.about, "present": e.state == "ready", "state": e.state} for e in entries]
+        )
     else:
         show(
             Table(
                 ["name", "about", "state"],
-                [[e.name, e.about, "ready" if e.present else "not fetched"] for e in entries],
+                [[e.name, e.about, e.state] for e in entries],
             )
         )
 
@@ -58,13 +63,13 @@ def fetch(names: tuple[str, ...], origin: str | None) -> None:
 @click.argument("file", type=options.FILE)
 @click.option("--name", help="Default: the file's name.")
 @click.option("--replace", is_flag=True, help="Replace a dataset of that name.")
-@options.database
-def add(file: Path, name: str | None, replace: bool) -> None:
-    """Check a CSV, TSV, XLSX or JSON file, and keep a copy by name."""
+@options.stack(options.reading, options.database)
+def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
+    """Check a file, and keep a copy by name, with how it is to be read."""
     from workbench.datasets.loading import add_dataset
 
-    dataset = add_dataset(file, name, replace)
-    for note in dataset.notes:
+    dataset = add_dataset(file, name, replace, options.read_options(how))
+    for note in (*dataset.reading.lines(), *dataset.notes):
         say(note)
     click.echo(visible(f"Added {dataset.name}: {plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}."))
 
@@ -73,24 +78,30 @@ def add(file: Path, name: str | None, replace: bool) -> None:
 @click.argument("name", metavar="[NAME|FILE]", required=False)
 @click.option("--data", "given", hidden=True)
 @click.option("--passages", type=click.IntRange(1, 1000), default=5, show_default=True)
-@options.stack(options.listing_format, options.database)
-def check(name: str | None, given: str | None, passages: int, format: str) -> None:
-    """List documents that mislead, and samples with too few."""
+@options.stack(options.reading, options.listing_format, options.database)
+def check(name: str | None, given: str | None, passages: int, format: str, **how: Any) -> None:
+    """Show how a file is read, and list documents that mislead."""
     from workbench.datasets.checking import check_samples
     from workbench.datasets.loading import load_dataset
     from workbench.reports.blocks import Paragraph, Table
 
-    dataset = load_dataset(name or given or "starter")
+    dataset = load_dataset(name or given or "starter", options.read_options(how))
     for note in dataset.notes:
         say(note)
     found = list(check_samples(dataset, passages))
     if format == "json":
-        show_json({"samples": len(dataset), "tasks": dict(dataset.counts), "findings": [asdict(f) for f in found]})
+        show_json(
+            {"samples": len(dataset), "tasks": dict(dataset.counts), "findings": [asdict(f) for f in found]}
+            | dataset.reading.as_data()
+            | {"notes": dataset.notes}
+        )
         return
     counts = "; ".join(f"{kind}: {count:,}" for kind, count in Counter(f.kind for f in found).items())
-    table = [Table(["sample", "finding", "detail"], [[f.sample_id, f.kind, f.detail] for f in found])] * bool(found)
+    rows = [[f.sample_id, f.kind, f.detail] for f in found[:_MOST_FINDINGS]]
+    title = f"The first {_MOST_FINDINGS} findings; --format json has them all" if len(found) > _MOST_FINDINGS else ""
     show(
-        *table,
+        *map(Paragraph, dataset.reading.lines()),
+        *([Table(["sample", "finding", "detail"], rows, title)] if found else []),
         Paragraph(f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}. Found: {counts or 'nothing'}."),
     )
 

@@ -10,6 +10,7 @@ from workbench.axes import AXES, Axis, spelled
 from workbench.reports import FORMATS
 
 if TYPE_CHECKING:
+    from workbench.datasets.columns import ReadOptions
     from workbench.store.database import Store
 
 Decorator = Callable[[Any], Any]
@@ -59,6 +60,30 @@ def axes(of_model_only: bool = False) -> Decorator:
             help="A model parameter, as in reasoning_effort=low; repeatable.",
         ),
     )
+
+
+reading = stack(
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="ROLE=HEADER",
+        help="Which column is the question, answer, response, documents or id; repeatable.",
+    ),
+    click.option(
+        "--answers", type=click.Choice(["any", "all"]), help="Whether a list of answers gives alternatives, or parts."
+    ),
+    click.option(
+        "--unanswerable", metavar="blank|all|TEXT", help="Which questions should be refused, by their answer."
+    ),
+)
+
+
+def read_options(given: dict[str, Any]) -> "ReadOptions":
+    """Takes those of `reading` out of a command's arguments."""
+    from workbench.datasets.columns import ReadOptions
+
+    return ReadOptions.typed(given.pop("columns"), given.pop("answers"), given.pop("unanswerable"))
 
 
 by_tag = click.option("--by", metavar="TAG", help="Give the figures for each value of this tag of the samples.")

@@ -29,6 +29,7 @@ _run_options = options.stack(
         help="provider:id, or a name from the config file; repeatable.",
     ),
     click.option("--data", default="starter", show_default=True, metavar="NAME|FILE"),
+    options.reading,
     options.tasks("noise, rejection, integration, counterfactual, ifeval or cases. Default: all that the data serves."),
     click.option(
         "--noise", multiple=True, callback=options.rates, metavar="RATES", help="As in 0,0.4. Default: the paper's."
@@ -124,6 +125,7 @@ def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[st
     from workbench.records import RunSpec
 
     reserve_stdout()
+    settings["reading"] = options.read_options(settings).as_data()
     shown = {name: settings.pop(name) for name in _OF_THE_OUTPUT if name in settings}
     config, spec = (
         load_config(),
@@ -132,7 +134,7 @@ def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[st
     reader = open_store(write=False)
     plan = make_plan(reader, spec, config)
     check_metric(shown.get("metric"), [condition.task for condition in plan.conditions])
-    for note in plan.dataset.notes:
+    for note in plan.notes:
         say(note)
     if dry_run:
         _dry_run(reader, plan, config, shown["format"])

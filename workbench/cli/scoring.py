@@ -19,11 +19,11 @@ from workbench.text import json_line, one_line, plural
 @click.command(epilog=examples("score responses.jsonl", "score responses.jsonl --data ifeval"))
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--data", metavar="NAME|FILE", help="The samples that the responses answer, joined by key or prompt.")
-@options.stack(options.output, options.database)
-def score(file: Path, data: str | None, output: Path | None) -> None:
+@options.stack(options.reading, options.output, options.database)
+def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None:
     """Score responses made elsewhere. Needs no database.
 
-    FILE is JSON Lines with "response", and optionally "question" and "answer"; - reads stdin.
+    FILE is any that `import` reads, with responses, and optionally questions and answers; - reads stdin.
     """
     from workbench.config import load_config
     from workbench.transfer.scoring import score_file
@@ -34,7 +34,10 @@ def score(file: Path, data: str | None, output: Path | None) -> None:
             file = Path(folder, "stdin")  # the encoding is found in a first pass, which a pipe does not allow
             with file.open("wb") as copy, source:
                 shutil.copyfileobj(source, copy)
-        write([json_line(line) for line in score_file(file, data, load_config().phrases, say)], output)
+        write(
+            [json_line(line) for line in score_file(file, data, options.read_options(how), load_config().phrases, say)],
+            output,
+        )
 
 
 @click.command(epilog=examples("rescore --dry-run", "rescore --all"))
@@ -72,12 +75,20 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
 @options.run_argument
 @click.option("-m", "--model", required=True, metavar="MODEL", help="The judge.")
 @click.option("--borderline", is_flag=True, help="Judge only the borderline responses.")
+@click.option("--supported", is_flag=True, help="Ask whether each response is supported by its documents.")
 @click.option("--drop", is_flag=True, help="Take this judge's verdicts out of the run.")
 @options.stack(
     options.axes(of_model_only=True), options.concurrency, options.report_format, options.output, options.database
 )
 def judge(
-    run_id: int | None, model: str, borderline: bool, drop: bool, format: str, output: Path | None, **settings: Any
+    run_id: int | None,
+    model: str,
+    borderline: bool,
+    supported: bool,
+    drop: bool,
+    format: str,
+    output: Path | None,
+    **settings: Any,
 ) -> int:
     """Ask a model for its own verdicts: the paper's Rej* and ED*."""
     from workbench.cli.progress import drive, say_above
@@ -96,7 +107,7 @@ def judge(
         return 0
     spec = RunSpec((model,)).changed(parameters=read_parameters(settings.pop("parameters")), **settings)
     selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")
-    judging = Judging(store, selection, spec, load_config(), say_above)
+    judging = Judging(store, selection, spec, load_config(), say_above, support=supported)
     drive(judging.dispatcher, judging.run)
     say(judging.summary())
     if judging.dispatcher.cancelled:

@@ -20,16 +20,19 @@ from workbench.text import plural, visible
 @click.option("--task", help="Default: from the content and the file's name.")
 @click.option("--noise", type=click.FloatRange(0, 1), help="Default: from the content, else the file's name.")
 @click.option("--data", metavar="NAME|FILE", help="The samples that the responses answer, if the file lacks them.")
-@options.database
+@options.stack(options.reading, options.database)
 def import_(files: tuple[Path, ...], **given: Any) -> int:
     """Store results made elsewhere, each file as a run.
 
-    Takes the RGB authors' prediction files, IFEval response files, and `export`'s JSON Lines.
+    Takes other tools' results and logs, the RGB authors' prediction files, and `export`'s JSON Lines.
+    Importing a file again with other options corrects its run.
     """
     from workbench.config import load_config
-    from workbench.transfer.importing import Overrides, import_file
+    from workbench.transfer.foreign import Overrides
+    from workbench.transfer.importing import import_file
 
-    store, phrases, status = open_store(), load_config().phrases, 0
+    store, phrases, status, described = open_store(), load_config().phrases, 0, None
+    given["reading"] = options.read_options(given)
     for path in files:
         try:
             found = import_file(store, path, Overrides(**given), phrases, say)
@@ -38,6 +41,9 @@ def import_(files: tuple[Path, ...], **given: Any) -> int:
             status = 2
             continue
         if found is not None:
+            if found.reading and found.reading.layout != described:
+                described = found.reading.layout
+                say("\n".join(found.reading.lines()))
             click.echo(visible(f"{path}: {found}"))
     return status
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.datasets.noise import relevant_texts
+from workbench.datasets.samples import can_be_found
 from workbench.records import Condition, RunSpec, Sample
 from workbench.scoring.matching.verdict import holds
 from workbench.suites import TASKS, condition_title, conditions_for
@@ -23,7 +24,7 @@ def _too_short(sample: Sample, passages: int) -> Iterator[str]:
         for condition in conditions_for(task, RunSpec(()).changed(passages=passages)):
             chosen = TASKS[task].documents(sample, condition)
             noise, wanted = sum(document.role == "noise" for document in chosen), noise_count(condition)
-            if condition.noise is not None and (len(chosen) < passages or noise != wanted):
+            if condition.noise is not None and not sample.unanswerable and (len(chosen) < passages or noise != wanted):
                 title = condition_title(Condition(task, condition.noise))
                 yield f"{title} gets {noise} noise of {len(chosen)}, not {wanted} of {passages}"
 
@@ -34,7 +35,7 @@ def check_samples(samples: Iterable[Sample], passages: int = 5) -> Iterator[Find
             if sample.answer and all(holds(text, sample.answer)):
                 yield Finding(sample.id, "noise holds the answer", f"negative {number}: {one_line(text, 90)}")
         for number, text in enumerate(relevant_texts(sample), 1):
-            if not any(holds(text, sample.answer)):
+            if can_be_found(sample.answer) and not any(holds(text, sample.answer)):
                 yield Finding(sample.id, "relevant lacks the answer", f"positive {number}: {one_line(text, 90)}")
         if short := list(_too_short(sample, passages)):
             yield Finding(sample.id, "too short for a noise rate", "; ".join(short))

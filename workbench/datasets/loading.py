@@ -1,24 +1,29 @@
 """Finding and loading datasets: the starter set, the official files, added ones, and any file."""
 
+import json
 import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from workbench.config import data_folder, write_file
-from workbench.datasets.columns import fields_of
-from workbench.datasets.files import Note, format_of
+from workbench.datasets.columns import ReadOptions
+from workbench.datasets.files import Note
 from workbench.datasets.noise import NoiseBuilder, relevant_texts
-from workbench.datasets.samples import Twins, read_sample, sample_records
+from workbench.datasets.reading import Reading, read_rows
+from workbench.datasets.samples import Twins
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.dates import reads_two_ways
 from workbench.suites import TASKS, tasks_for
+from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.text import encodable, plural
 
 _KEPT_IN_MEMORY = 12 << 20  # bytes; a larger file is read again instead, so that memory stays flat
+_ROLES = ("positive", "negative", "positive_wrong")
 _PACKAGE = Path(__file__).parent.parent
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "data"
 
@@ -37,6 +42,17 @@ class Entry:
     def present(self) -> bool:
         return any(path.is_file() for path, _ in self.parts)
 
+    @property
+    def state(self) -> str:
+        here = sum(path.is_file() for path, _ in self.parts)
+        return (
+            "ready"
+            if here == len(self.parts)
+            else f"partly fetched: {here} of {len(self.parts)} files"
+            if here
+            else "not fetched"
+        )
+
 
 @dataclass(slots=True)
 class Dataset:
@@ -49,6 +65,10 @@ class Dataset:
     size: int = 0
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
+    options: ReadOptions = field(default_factory=ReadOptions)
+    reading: Reading = field(default_factory=Reading)
+    shapes: dict[tuple[object, ...], Sample] = field(default_factory=dict, repr=False)
+    """One sample for each way in which documents are shared out among the roles, without its texts."""
     _readers: list[Callable[[], Iterator[Sample]]] = field(default_factory=list, repr=False)
 
     @property
@@ -75,7 +95,7 @@ def _added_folder() -> Path:
 
 
 def _built_in() -> list[Entry]:
-    official, only_false = data_folder() / "official", ("counterfactual",)
+    official, only_false = data_folder() / "official", (COUNTERFACTUAL.name,)
     starter = ("noise.jsonl", "integration.jsonl", "counterfactual.jsonl", "ifeval.jsonl", "test_cases.json")
     entries = [
         Entry(
@@ -89,11 +109,11 @@ def _built_in() -> list[Entry]:
             ((STARTER / "zh_noise.jsonl", ()), (STARTER / "zh_counterfactual.jsonl", only_false)),
         ),
     ]
-    for code, language in (("en", "English"), ("zh", "Chinese")):
+    for code, language in sets.LANGUAGES.items():
         files = {suffix: official / f"{code}{suffix}.json" for suffix in ("_refine", "_int", "_fact", "")}
         whole = ((files["_refine"], ()), (files["_int"], ()), (files["_fact"], only_false))
         entries.append(Entry(code, f"RGB in {language}, all four abilities", whole, True))
-        for suffix, about in (("_refine", "noise, corrected"), ("_int", "integration"), ("_fact", "counterfactual")):
+        for suffix, about in sets.FILES.items():
             entries.append(Entry(code + suffix, f"RGB in {language}: {about}", ((files[suffix], ()),), True))
         entries.append(Entry(f"{code}_paper", f"RGB in {language}: noise, as in the paper", ((files[""], ()),), True))
     return [*entries, Entry("ifeval", "IFEval's 541 prompts", ((official / "input_data.jsonl", ()),), True)]
@@ -105,23 +125,42 @@ def list_datasets() -> dict[str, Entry]:
     return {entry.name: entry for entry in entries}
 
 
-def _samples(path: Path, name: str, note: Note) -> Iterator[tuple[Sample, bool]]:
+def _samples(path: Path, dataset: Dataset, note: Note, reading: Reading) -> Iterator[tuple[Sample, bool]]:
     """Each sample, and whether its record speaks of noise documents at all."""
-    in_cells = format_of(path) != "json"
     seen: dict[str, str] = {}
     twins = Twins()
-    for position, record in enumerate(sample_records(path, note), 1):
-        sample = twins.numbered(read_sample(record, position, name, in_cells))
+    for position, row in enumerate(read_rows(path, dataset.options, note, reading), 1):
+        sample, place = twins.numbered(row.sample(position, dataset.name)), row.record.place
+        if not sample.question.strip():
+            raise WorkbenchError(f'{place}: "question" (or query, input) is empty. Fill it in or remove the row.')
+        if not (sample.answer or sample.unanswerable) and (sample.positive or not sample.instructions):
+            raise WorkbenchError(
+                f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in, remove the row, or pass '
+                "--unanswerable blank if such questions should be refused."
+            )
         if sample.id in seen:
             raise WorkbenchError(
-                f'{record.place}: duplicate id "{sample.id}", also at {seen[sample.id]}. Give each row its own.'
+                f'{place}: duplicate id "{sample.id}", also at {seen[sample.id]}. Give each row its own, '
+                "or pass --column id= to number them."
             )
-        seen[sample.id] = record.place.rpartition(", ")[2]
+        seen[sample.id] = place.rpartition(", ")[2]
         if two_ways := [one for part in sample.answer for one in part if reads_two_ways(one)]:
-            note(f'{record.place}: "{two_ways[0]}" reads two ways, so only that spelling matches. Write YYYY-MM-DD.')
-        yield sample, "negative" in fields_of(record.fields)
-    if not seen:
-        raise WorkbenchError(f"{path}: holds no samples.")
+            note(f'{place}: "{two_ways[0]}" reads two ways, so only that spelling matches. Write YYYY-MM-DD.')
+        if reading.first is None:
+            reading.first, said = sample, row.one("response")[1]
+            reading.response = said if isinstance(said, str) else None
+        yield (
+            sample,
+            any(name in row.record.fields and (row.record.fields[name] != "") for name in row.layout.of("negative")),
+        )
+
+
+def _note_shape(dataset: Dataset, sample: Sample) -> None:
+    sizes = [len(getattr(sample, role)) for role in _ROLES]
+    shape = (sample.tasks, *sizes, *map(len, sample.groups))
+    if shape not in dataset.shapes:
+        blank: dict[str, Any] = {role: ("",) * size for role, size in zip(_ROLES, sizes, strict=True)}
+        dataset.shapes[shape] = replace(sample, **blank, groups=tuple(("",) * len(group) for group in sample.groups))
 
 
 def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
@@ -129,27 +168,34 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
         return replace(sample, tasks=tuple(task for task in tasks_for(sample) if not only or task in only))
 
     def read_again() -> Iterator[Sample]:
-        return (serving(sample) for sample, _ in _samples(path, dataset.name, lambda _: None))
+        return (serving(sample) for sample, _ in _samples(path, dataset, lambda _: None, Reading()))
 
     small = path.stat().st_size <= _KEPT_IN_MEMORY
     kept: list[Sample] = []
+    earlier_shapes = dict(dataset.shapes)
     served: list[tuple[str, ...]] = []
     bare: dict[int, bool] = {}
-    for sample, speaks_of_noise in _samples(path, dataset.name, dataset.notes.append):
+    for sample, speaks_of_noise in _samples(
+        path, dataset, dataset.notes.append, Reading() if dataset.size else dataset.reading
+    ):
         if relevant_texts(sample) and not sample.negative:
             bare[len(served)] = speaks_of_noise
         sample = serving(sample)
         served.append(sample.tasks)
+        _note_shape(dataset, sample)
         if small:
             kept.append(sample)
     # An empty list beside full ones is the file's own word, as in the official counterfactual data.
-    some_noise = any("rejection" in tasks for tasks in served) or bool(only)
+    some_noise = any(one.negative and not one.groups for one in dataset.shapes.values()) or bool(only)
     if needy := [index for index, explicit in bare.items() if not (explicit and some_noise)]:
         kept = kept or list(read_again())
         builder = NoiseBuilder(kept)
         for index in needy:
             kept[index] = serving(replace(kept[index], negative=builder.noise_for(kept[index])))
         served = [sample.tasks for sample in kept]
+        dataset.shapes = earlier_shapes
+        for sample in kept:
+            _note_shape(dataset, sample)
         built = sum(bool(kept[index].negative) for index in needy)
         dataset.notes.append(f"{path}: noise for {built} of {plural(len(needy), 'sample')} was built from other rows.")
     counts = Counter(task for tasks in served for task in tasks)
@@ -163,18 +209,40 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
             dataset.fingerprint = zlib.crc32(block, dataset.fingerprint)
 
 
-def load_dataset(given: str) -> Dataset:
+def _kept_options(name: str) -> Path:
+    return _added_folder() / f".{name}.options"
+
+
+def _options_for(name: str, given: ReadOptions) -> ReadOptions:
+    """What `data add` remembered, under what is given now."""
+    path = _kept_options(name)
+    try:
+        kept = json.loads(path.read_bytes()) if path.exists() else {}
+        return ReadOptions(**kept | given.as_data() | {"columns": {**kept.get("columns", {}), **given.columns}})
+    except (OSError, ValueError, TypeError, AttributeError) as error:
+        raise WorkbenchError(f"{path}: cannot be read. Add the dataset again, with --replace.") from error
+
+
+def _unread(name: str, source: str, options: ReadOptions) -> Dataset:
+    stated = options.as_data()
+    return Dataset(
+        name, source, zlib.crc32(json.dumps(stated, sort_keys=True).encode()) if stated else 0, options=options
+    )
+
+
+def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
     """By name, else by path. Every record is checked before this returns."""
     entry, path = list_datasets().get(given), Path(given).expanduser()
+    options = options or ReadOptions()
     if entry is None:
         if not path.exists():
             raise WorkbenchError(f"{given}: no such file or dataset. `rgb-workbench data list` shows the datasets.")
-        dataset = Dataset(encodable(path.stem), str(path.resolve()))
+        dataset = _unread(encodable(Path(path.name.removesuffix(".gz")).stem), str(path.resolve()), options)
         _load_part(dataset, path, ())
         return dataset
     if not entry.present:
         raise WorkbenchError(f'The dataset "{given}" is not downloaded yet. Run `rgb-workbench data fetch`.')
-    dataset = Dataset(entry.name, entry.name)
+    dataset = _unread(entry.name, entry.name, _options_for(entry.name, options))
     for file, only in entry.parts:
         if file.is_file():
             _load_part(dataset, file, only)
@@ -186,20 +254,21 @@ def load_dataset(given: str) -> Dataset:
     return dataset
 
 
-def add_dataset(path: Path, name: str | None, overwrite: bool = False) -> Dataset:
+def add_dataset(path: Path, name: str | None, overwrite: bool = False, options: ReadOptions | None = None) -> Dataset:
     """Check a file and keep a copy of it under a name."""
-    name = name or re.sub(r"[^\w-]+", "-", path.stem).strip("-")
+    name = name or re.sub(r"[^\w-]+", "-", Path(path.name.removesuffix(".gz")).stem).strip("-")
     if not re.fullmatch(r"\w[\w-]*", name):
         raise WorkbenchError(f'"{name}" cannot name a dataset. Use letters, digits, - and _, with --name.')
     existing = list_datasets().get(name)
     if any(entry.name == name for entry in _built_in()):
         raise WorkbenchError(f'"{name}" is a built-in dataset. Choose another name with --name.')
-    dataset = load_dataset(str(path.absolute()))
+    dataset = load_dataset(str(path.absolute()), options)
     content, target = path.read_bytes(), _added_folder() / f"{name}{path.suffix or '.txt'}"
     old = existing.parts[0][0] if existing else None
     if old and not overwrite and old.read_bytes() != content:
         raise WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
     write_file(target, content)
+    write_file(_kept_options(name), json.dumps(dataset.options.as_data()).encode())
     if old and old != target:
         old.unlink()
     return replace(dataset, name=name, source=name)

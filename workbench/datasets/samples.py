@@ -1,71 +1,37 @@
 """Turning a file's record into a sample, or saying exactly why it is not one."""
 
-import ast
-import json
 import re
-import warnings
-from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
-from workbench.datasets.columns import DOCUMENT_FIELDS, FALLBACKS, field_of, fields_of, plain_name
-from workbench.datasets.files import Note, Numeral, Record, format_of, json_records
-from workbench.datasets.tables import csv_records, xlsx_records
+from workbench.axes import Settings
+from workbench.datasets.columns import ReadOptions, plain_name, role_of
+from workbench.datasets.files import Record
+from workbench.datasets.layout import Layout
+from workbench.datasets.values import (
+    Passage,
+    as_id,
+    as_text,
+    asserted,
+    is_blank,
+    parts_of,
+    passages_of,
+    question_of,
+    spellings_of,
+    titles_of,
+    truth,
+    unpacked,
+)
 from workbench.errors import WorkbenchError
-from workbench.records import Answer, Instruction, Sample
+from workbench.records import Answer, Document, Sample
+from workbench.scoring.matching.verdict import holds
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
-_LOOKS_LIKE_LIST = re.compile(r"""\[\s*(?:["'\[{]|\]$|-?[\d.]+\s*(?:,.*)?\]$)""", re.DOTALL)
-_EMPTY: tuple[Any, ...] = (None, "")
-
-
-def sample_records(path: Path, note: Note) -> Iterator[Record]:
-    kind = format_of(path)
-    if kind == "json":
-        return json_records(path, lambda fields: "question" in fields_of(fields), note)
-    return xlsx_records(path, note) if kind == "xlsx" else csv_records(path, note)
-
-
-def as_text(value: Any, name: str, place: str) -> str:
-    if isinstance(value, str):
-        return encodable(value)
-    if isinstance(value, int | Numeral):
-        return value.text if isinstance(value, Numeral) else json.dumps(value)
-    raise WorkbenchError(f'{place}: "{name}" must be text or a number, not {json.dumps(value)[:40]}.')
-
-
-def as_id(value: Any, name: str, place: str) -> str:
-    """Data frames write the id 12 as 12.0."""
-    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value, name, place)
-
-
-def _from_json(text: str) -> Any:
-    return json.loads(text, parse_float=Numeral, strict=False)
-
-
-def _unpacked(value: Any, name: str, place: str) -> Any:
-    """A list written in a cell, as JSON or as Python prints it."""
-    if not isinstance(value, str) or not _LOOKS_LIKE_LIST.match(value.strip()):
-        return value
-    for parse in (_from_json, lambda text: _from_json(json.dumps(ast.literal_eval(text)))):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return parse(value.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    raise WorkbenchError(f'{place}: "{name}" starts like a JSON list, but is not one. Check its quotes and brackets.')
-
-
-def read_answer(value: Any, name: str, place: str) -> Answer:
-    parts = value if isinstance(value, list) else [value]
-    answer = tuple(tuple(as_text(one, name, place) for one in (p if isinstance(p, list) else [p])) for p in parts)
-    if not answer or not all(part and all(map(str.strip, part)) for part in answer):
-        raise WorkbenchError(f'{place}: "{name}" is empty, or has an empty part. Fill it in or remove the row.')
-    return answer
+_LISTS_OF_PARTS = ("answer", "expectedanswer", "expected", "ans")
+_SENTENCE = 8  # words
 
 
 def language_of(question: str, document: str = "") -> str:
@@ -74,73 +40,183 @@ def language_of(question: str, document: str = "") -> str:
     return "zh" if any(len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text)) for text in texts) else "en"
 
 
-def _by_field(record: Record, in_cells: bool) -> dict[str, Any]:
-    found: dict[str, list[tuple[int, str, Any]]] = {}
-    for name, value in record.fields.items():
-        if (field := field_of(name)) and value not in _EMPTY:
-            if field[0] in ("instruction_id_list", "kwargs") or (in_cells and field[0] not in ("question", "id")):
-                value = _unpacked(value, name.strip(), record.place)
-            found.setdefault(field[0], []).append((field[1], name, value))
-    values: dict[str, Any] = {}
-    for key, columns in found.items():
-        if key in DOCUMENT_FIELDS.values():
-            ordered = [value for _, _, value in sorted(columns, key=lambda column: column[0])]
-            values[key] = [item for value in ordered for item in (value if isinstance(value, list) else [value])]
-            continue
-        columns = [column for column in columns if plain_name(column[1]) not in FALLBACKS] or columns
-        if any(value != columns[0][2] for _, _, value in columns):
-            names = " and ".join(f'"{name}"' for _, name, _ in columns)
-            raise WorkbenchError(f"{record.place}: {names} both give the {key}, and differ. Rename one.")
-        values[key] = columns[0][2]
-    return values
-
-
-def _texts(values: list[Any], name: str, place: str) -> tuple[str, ...]:
-    return tuple(as_text(value, name, place) for value in values)
-
-
-def read_sample(record: Record, position: int, dataset: str, in_cells: bool = False) -> Sample:
-    """`position` stands in for a missing id. `in_cells` says that lists may be written as text."""
-    place, values = record.place, _by_field(record, in_cells)
-    question = as_text(values.get("question", ""), "question", place)
-    if not question.strip():
-        raise WorkbenchError(f'{place}: "question" (or query, input) is empty. Fill it in or remove the row.')
-    instructions: tuple[Instruction, ...] = ()
-    if "instruction_id_list" in values:
-        instructions = read_instructions(values["instruction_id_list"], values.get("kwargs"), _keyed(place, values))
-    positive = values.get("positive", [])
-    if "answer" not in values and (positive or not instructions):
-        raise WorkbenchError(
-            f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in or remove the row.'
-        )
-    grouped = any(isinstance(item, list) for item in positive)
-    if grouped and not all(isinstance(group, list) and group for group in positive):
-        raise WorkbenchError(f'{place}: "positive" must be all documents, or all groups with a document in each.')
-    groups = tuple(_texts(group, "positive", place) for group in positive) if grouped else ()
-    relevant = () if grouped else _texts(positive, "positive", place)
-    stated = values.get("language")
-    return Sample(
-        id=as_id(values.get("id", position), "id", place),
-        question=question,
-        answer=read_answer(values["answer"], "answer", place) if "answer" in values else (),
-        fake_answer=read_answer(values["fakeanswer"], "fakeanswer", place)
-        if values.get("fakeanswer", []) != []
-        else (),
-        language=stated
-        if stated in ("en", "zh")
-        else language_of(question, next(iter(groups[0] if groups else relevant), "")),
-        instructions=instructions,
-        positive=relevant,
-        groups=groups,
-        negative=_texts(values.get("negative", []), "negative", place),
-        positive_wrong=_texts(values.get("positive_wrong", []), "positive_wrong", place),
-        dataset=dataset,
-        answer_as_given=values.get("answer") if isinstance(values.get("answer"), str | list) else None,
+def can_be_found(answer: Answer) -> bool:
+    """Whether a document that bears the answer out would hold its words. With a sentence, or a yes, it would not."""
+    first = [part[0].strip() for part in answer]
+    lengths = [len(_LATIN_WORD.findall(text)) + len(_HAN.findall(text)) / 2 for text in first]
+    sentence = any(
+        size >= _SENTENCE or (size >= 5 and text.endswith((".", "。")))
+        for text, size in zip(first, lengths, strict=True)
     )
+    return bool(answer) and not sentence and first[0].lower().rstrip(".") not in ("yes", "no", "true", "false")
 
 
-def _keyed(place: str, values: dict[str, Any]) -> str:
-    return f"{place} (key {values['id']})" if "id" in values else place
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record, read by its file's layout."""
+
+    record: Record
+    layout: Layout
+    options: ReadOptions
+
+    def given(self, role: str, as_lists: bool = False) -> list[tuple[str, Any]]:
+        """The role's columns that hold something here, with what they hold."""
+        place, fields, in_cells = self.record
+        found = [(name, fields[name]) for name in self.layout.of(role) if not is_blank(fields.get(name))]
+        if not as_lists:
+            return found
+        # In release 1's own columns, text in JSON is text, and a broken list in a cell is an error.
+        own = [
+            name
+            for name, _ in found
+            if plain_name(name) in _LISTS_OF_PARTS or re.match("positive|negative|fake", plain_name(name))
+        ]
+        return [
+            (name.strip(), value if name in own and not in_cells else unpacked(value, name.strip(), place, name in own))
+            for name, value in found
+        ]
+
+    def one(self, role: str, as_lists: bool = False) -> tuple[str, Any]:
+        found = self.given(role, as_lists)
+        rivals = [
+            (name, value) for name, value in found if (role_of(name) or ())[:2] == (role_of(found[0][0]) or ())[:2]
+        ]
+        if role in ("question", "answer") and any(value != found[0][1] for _, value in rivals):
+            names = " and ".join(f'"{name}"' for name, _ in rivals)
+            raise WorkbenchError(
+                f"{self.record.place}: {names} both give the {role}, and differ. Choose with --column {role}=HEADER."
+            )
+        return found[0] if found else (role, None)
+
+    def question(self) -> str:
+        name, value = self.one("question")
+        if isinstance(value, str) and re.match(r"""\[\s*\{.{0,2000}?["']role["']""", value, re.DOTALL):
+            value = unpacked(value, name, self.record.place, strict=False)
+        return "" if value is None else question_of(value, name, self.record.place)
+
+    def answer(self) -> tuple[Answer, Any]:
+        """And its value as given, where that is in RGB's own form."""
+        place, (name, value) = self.record.place, self.one("answer", as_lists=True)
+        if stated := [part for column, one in self.given("assertion") for part in asserted(one, column, place)]:
+            return tuple(stated), None
+        objects = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(one, dict) for one in value))
+        others = [
+            one for column, given in self.given("aliases", as_lists=True) for one in spellings_of(given, column, place)
+        ]
+        as_parts = self.options.answers == "all" or (not self.options.answers and plain_name(name) in _LISTS_OF_PARTS)
+        if value not in (None, []) and not (objects or others) and (as_parts or not isinstance(value, list)):
+            return parts_of(value, name, place), value if isinstance(value, str | list) else None
+        spellings = tuple(dict.fromkeys([*spellings_of(value, name, place), *others]))
+        return (spellings,) if spellings else (), None
+
+    def is_unanswerable(self, answer: Answer) -> bool:
+        rule, value = self.options.unanswerable, self.one("answer", as_lists=True)[1]
+        if rule == "all" or truth(self.one("unanswerable")[1]) or truth(self.one("answerable")[1]) is False:
+            return True
+        if not answer:  # SQuAD 2 says so by an answer that has no text
+            return rule == "blank" or (isinstance(value, dict) and value.get("text") == [])
+        return bool(rule) and answer[0][0].strip().casefold().rstrip(".") == str(rule).strip().casefold().rstrip(".")
+
+    def passages(self, role: str) -> list[Passage]:
+        found = []
+        for name, value in self.given(role, as_lists=True):
+            if (
+                self.record.in_cells
+                and isinstance(value, str)
+                and name in ("context", "retrieval_context")
+                and "|\n" not in value
+            ):
+                value = re.split(r"(?<=[^\s|-])\|(?=[^\s|-])", value)  # as DeepEval joins them
+            if type(value) is list and all(type(one) is str for one in value):
+                found += [Passage(encodable(one)) for one in value]
+            else:
+                found += passages_of(value, name, self.record.place)
+        return found
+
+    def documents(self, answer: Answer, marked: tuple[str, ...] = ()) -> list[Document]:
+        """Those that the file gives no role. `marked` are the texts that it calls relevant elsewhere."""
+        supporting, findable = titles_of(self.one("support", as_lists=True)[1]), can_be_found(answer)
+        found = []
+        for passage in self.passages("documents"):
+            text, relevant = _titled(passage), passage.title in supporting if supporting else passage.relevant
+            if relevant is None and answer:
+                relevant = text in marked or not findable or any(holds(text, answer))
+            found.append(Document(text, "unknown" if relevant is None else "relevant" if relevant else "noise"))
+        return found
+
+    def groups(self) -> tuple[tuple[str, ...], ...]:
+        own = [
+            value
+            for name, value in self.given("positive", as_lists=True)
+            if re.fullmatch(r"positives?\d*", plain_name(name))
+        ]
+        items = [item for value in own for item in (value if isinstance(value, list) else [value])]
+        if not any(isinstance(item, list) for item in items):
+            return ()
+        if not all(isinstance(group, list) and group for group in items):
+            raise WorkbenchError(
+                f'{self.record.place}: "positive" must be all documents, or all groups with a document in each.'
+            )
+        return tuple(tuple(map(_titled, passages_of(group, "positive", self.record.place))) for group in items)
+
+    def sample(self, position: int, dataset: str) -> Sample:
+        """`position` stands in for a missing id. The question and the answer may be absent."""
+        place, fields, _ = self.record
+        (answer, as_given), (id_name, given_id), question = self.answer(), self.one("id"), self.question()
+        rules, kwargs, fake = (
+            self.one(role, as_lists=True)[1] for role in ("instruction_id_list", "kwargs", "fakeanswer")
+        )
+        groups, unanswerable = self.groups(), self.is_unanswerable(answer)
+        positive, negative, wrong = (
+            () if role == "positive" and groups else tuple(map(_titled, self.passages(role)))
+            for role in ("positive", "negative", "positive_wrong")
+        )
+        for document in self.documents(() if unanswerable else answer, positive):
+            if document.text not in (*positive, *negative):
+                positive, negative = (
+                    ((*positive, document.text), negative)
+                    if document.role == "relevant"
+                    else (positive, (*negative, document.text))
+                )
+        if unanswerable:
+            answer, as_given, positive, groups, wrong, negative = (), None, (), (), (), (*positive, *negative)
+        stated, first = self.one("language")[1], next(iter(groups[0] if groups else positive or negative), "")
+        tags = {
+            name.strip().rpartition(".")[2] or name: fields[name]
+            for name in self.layout.tags
+            if not is_blank(fields.get(name))
+        }
+        return Sample(
+            id=str(position) if given_id is None else as_id(given_id, id_name, place),
+            question=question,
+            answer=answer,
+            fake_answer=parts_of(fake, "fakeanswer", place) if fake not in (None, []) else (),
+            language=stated if stated in ("en", "zh") else language_of(question or first[:300], first),
+            instructions=read_instructions(rules, kwargs, place if given_id is None else f"{place} (key {given_id})")
+            if rules
+            else (),
+            positive=positive,
+            groups=groups,
+            negative=negative,
+            positive_wrong=wrong,
+            dataset=dataset,
+            answer_as_given=as_given,
+            tags=Settings(
+                {
+                    encodable(name): as_text(value, name, place) if isinstance(value, str | int) else str(value)[:60]
+                    for name, value in tags.items()
+                }
+            ),
+            unanswerable=unanswerable,
+        )
+
+
+def _titled(passage: Passage) -> str:
+    return (
+        encodable(f"{passage.title}: {passage.text}")
+        if passage.title and not passage.text.startswith(passage.title)
+        else passage.text
+    )
 
 
 class Twins:

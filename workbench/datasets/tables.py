@@ -7,31 +7,36 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.columns import DOCUMENT_FIELDS, field_of, fields_of
-from workbench.datasets.files import MAX_BYTES, Note, Record, text_lines
+from workbench.datasets.columns import DOCUMENT_ROLES, role_of, unknown_headers
+from workbench.datasets.files import MAX_BYTES, IsRecord, Note, Record, text_lines
 from workbench.errors import WorkbenchError
 
 _TITLE_ROWS = 50
-_NEEDS = "a question column (question, query or input) and an answer column (answer, expected_answer or expected)"
 _ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
 
 
-def _is_header(cells: Sequence[str]) -> bool:
-    fields = fields_of(cell for cell in cells if len(cell) < 60)
-    return "question" in fields and bool(fields & {"answer", "instruction_id_list"})
+def _heads(cells: Sequence[str], is_header: IsRecord) -> bool:
+    return is_header([cell.strip() for cell in cells if len(cell) < 60])
 
 
-def _records(place: str, rows: Iterable[tuple[int, list[str]]], note: Note) -> Iterator[Record]:
+def _no_header(path: Path, rows: Iterable[Sequence[str]]) -> WorkbenchError:
+    likeliest = max(rows, key=lambda cells: sum(0 < len(cell) < 60 for cell in cells), default=[])
+    return unknown_headers(
+        f"{path}: no header in the first {_TITLE_ROWS} rows names the columns that are needed", likeliest
+    )
+
+
+def _records(place: str, rows: Iterable[tuple[int, list[str]]], is_header: IsRecord, note: Note) -> Iterator[Record]:
     header: list[str] = []
     names: list[str] = []
     for number, untrimmed in rows:
         cells, where = [cell.strip() for cell in untrimmed], f"{place}, row {number}"
         if not header:
-            if _is_header(cells):
+            if _heads(cells, is_header):
                 header, names = cells, _unique(cells, where)
         elif cells == header:
             note(f"{where} repeats the header, and is not a sample.")
@@ -41,18 +46,18 @@ def _records(place: str, rows: Iterable[tuple[int, list[str]]], note: Note) -> I
                 "Put quotes around a cell that holds the separator."
             )
         elif any(cells):
-            fields = {name: cell for name, cell in zip(names, cells, strict=False) if cell}
-            if broken := [name for name, cell in fields.items() if cell in _ERRORS and field_of(name)]:
+            fields = dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+            if broken := [name for name, cell in fields.items() if cell in _ERRORS and role_of(name)]:
                 raise WorkbenchError(f'{where}: "{broken[0]}" holds the error {fields[broken[0]]}. Fix the formula.')
-            yield Record(where, fields)
+            yield Record(where, fields, in_cells=True)
 
 
 def _unique(header: list[str], where: str) -> list[str]:
     """Document columns may share a heading; they are then told apart by trailing spaces."""
     names: list[str] = []
     for name in header:
-        field = field_of(name)
-        if name in names and field and field[0] not in DOCUMENT_FIELDS.values():
+        field = role_of(name)
+        if name in names and field and field[0] not in DOCUMENT_ROLES:
             raise WorkbenchError(f'{where}: two columns are headed "{name}". Rename one.')
         names.append(name + " " * header[: len(names)].count(name))
     return names
@@ -81,15 +86,19 @@ def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped: int) ->
         raise WorkbenchError(f'{path}, row {number + 1}: {cause}. Inside a quoted cell, write "" for ".') from error
 
 
-def csv_records(path: Path, note: Note) -> Iterator[Record]:
+def csv_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Record]:
     csv.field_size_limit(MAX_BYTES)
-    lines = text_lines(path, note)
+    lines, seen = text_lines(path, note), []
     for skipped, line in enumerate(islice(lines, _TITLE_ROWS)):
-        for separator in ",;\t|":
-            if _is_header(next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])):
-                yield from _records(str(path), _csv_rows(path, chain([line], lines), separator, skipped), note)
-                return
-    raise WorkbenchError(f"{path}: no header in the first {_TITLE_ROWS} rows. It needs {_NEEDS}.")
+        readings = {
+            one: next(csv.reader([line.rstrip("\r\n")], delimiter=one, skipinitialspace=True), []) for one in ",;\t|"
+        }
+        separator = max(readings, key=lambda one: (_heads(readings[one], is_header), len(readings[one])))
+        if _heads(readings[separator], is_header):
+            yield from _records(str(path), _csv_rows(path, chain([line], lines), separator, skipped), is_header, note)
+            return
+        seen.append(readings[separator])
+    raise _no_header(path, seen[:5])
 
 
 def _shown(cell: Any) -> str:
@@ -115,10 +124,12 @@ def _shown(cell: Any) -> str:
 def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
     for number, row in enumerate(sheet.iter_rows(), 1):
-        yield number, [_shown(cell) for cell in row]
+        # A stray formatted cell can lie a million rows down, or 16,000 columns to the right.
+        if filled := [index for index, cell in enumerate(row) if cell.value is not None]:
+            yield number, [_shown(cell) for cell in row[: filled[-1] + 1]]
 
 
-def xlsx_records(path: Path, note: Note) -> Iterator[Record]:
+def xlsx_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Record]:
     import openpyxl  # saves 0.3 s for every other format
 
     try:
@@ -126,16 +137,14 @@ def xlsx_records(path: Path, note: Note) -> Iterator[Record]:
             if sum(entry.file_size for entry in archive.infolist()) > 2 * MAX_BYTES:
                 raise WorkbenchError(f"{path}: unpacks to more than the limit of 2 GB. Split it.")
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            sheets = [
-                sheet
-                for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-                if any(_is_header(cells) for _, cells in islice(_sheet_rows(sheet), _TITLE_ROWS))
-            ]
-            if len(sheets) != 1:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            tops = {sheet: [cells for _, cells in islice(_sheet_rows(sheet), _TITLE_ROWS)] for sheet in book.worksheets}
+            sheets = [sheet for sheet, top in tops.items() if any(_heads(cells, is_header) for cells in top)]
+            if not sheets:
+                raise _no_header(path, chain.from_iterable(tops.values()))
+            if len(sheets) > 1:
                 titles = ", ".join(f'"{sheet.title}"' for sheet in sheets)
-                cause = f"several sheets hold samples ({titles}). Keep one" if sheets else f"no sheet has {_NEEDS}"
-                raise WorkbenchError(f"{path}: {cause}.")
-            # A note in a column with no heading is no sign of a broken row here, as it is in CSV.
+                raise WorkbenchError(f"{path}: several sheets hold samples ({titles}). Keep one.")
             rows = list(_sheet_rows(sheets[0]))
     except WorkbenchError:
         raise
@@ -143,5 +152,6 @@ def xlsx_records(path: Path, note: Note) -> Iterator[Record]:
         raise WorkbenchError(
             f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again."
         ) from error
-    width = max(len(cells) for _, cells in rows)
-    yield from _records(str(path), ((number, cells + [""] * (width - len(cells))) for number, cells in rows), note)
+    # A note in a column with no heading is no sign of a broken row here, as it is in CSV.
+    width = next(len(cells) for _, cells in rows if _heads(cells, is_header))
+    yield from _records(str(path), ((number, cells[:width]) for number, cells in rows), is_header, note)

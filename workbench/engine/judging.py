@@ -33,20 +33,24 @@ class Judging:
         config: Config,
         say: Callable[[str], None],
         budget: Budget | None = None,
+        support: bool = False,
     ) -> None:
-        """`spec` names the judge, and may set its parameters and concurrency."""
+        """`spec` names the judge, with its parameters and concurrency. `support` replaces the task's own questions."""
+        self._support = support
         check_ranges(spec)
         check_models(spec, config)
         self._store, self._selection, (self._judge,) = store, selection, arms_of(spec, config)
         self._topics: list[tuple[str, list[int]]] = []
         """For each job, what is asked, and the results that it is asked for."""
-        self.judged = 0
+        self.judged = self._bare = 0
         self.dispatcher = Dispatcher(
             store, config, Terms(concurrency=spec.concurrency, budget=budget), self._record, say
         )
 
     def summary(self) -> str:
         stored, missing = f"{plural(self.judged, 'judgement')} stored", len(self._topics) - self.judged
+        if self._bare:
+            stored += f"; {plural(self._bare, 'response')} had no documents to be supported by"
         if not missing:
             return f"{stored}."
         cause = (
@@ -62,7 +66,11 @@ class Judging:
     async def run(self) -> None:
         judge, jobs = self._judge, dict[str, plans.Job]()
         for result in each_result(self._store, self._selection):
-            for aspect in TASKS[result.cell.condition.task].judged if result.scores else ():
+            aspects = ("supported",) if self._support else TASKS[result.cell.condition.task].judged
+            for aspect in aspects if result.scores else ():
+                if aspect == "supported" and not (result.documents or (result.response and result.response.retrieved)):
+                    self._bare += 1
+                    continue
                 messages = judge_messages(aspect, result)
                 if (sent := plans.hash_messages(messages)) not in jobs:
                     request = Request(

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
@@ -11,6 +11,7 @@ from typing import Any
 from workbench.analysis.baseline import read_targets
 from workbench.axes import Settings, axis_named
 from workbench.config import Config
+from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
@@ -21,7 +22,7 @@ from workbench.store.claims import claim
 from workbench.store.database import Store
 from workbench.suites import TASKS, conditions_for, task_named
 from workbench.suites.prompts import render
-from workbench.text import digest, encodable
+from workbench.text import digest, encodable, percent
 from workbench.transfer.prompts import load_prompt
 
 _BATCH = 200  # questions a transaction, so that other writers never wait long
@@ -55,6 +56,7 @@ class Plan:
     conditions: tuple[Condition, ...]
     only: tuple[Sample, ...] | None = None
     """These samples in place of the whole dataset."""
+    notes: tuple[str, ...] = ()
 
     def side(self, arm: Arm) -> int:
         """The place of the arm's prompt among `prompts`, and among a question's messages."""
@@ -126,25 +128,49 @@ def arms_of(spec: RunSpec, config: Config) -> tuple[Arm, ...]:
     return tuple(arms)
 
 
+def _feasible(conditions: list[Condition], dataset: Dataset, asked: bool) -> tuple[list[Condition], list[str]]:
+    """Noise rates that would give every sample the same documents are one condition, unless they were `asked` for."""
+    alike: dict[object, list[Condition]] = defaultdict(list)
+    real = {}
+    for one in conditions:
+        shapes = [sample for sample in dataset.shapes.values() if one.task in sample.tasks and one.passages]
+        roles = [Counter(document.role for document in TASKS[one.task].documents(sample, one)) for sample in shapes]
+        alike[one.task, one.factors, tuple(tuple(sorted(own.items())) for own in roles) or one.noise].append(one)
+        real[one] = sum(own["noise"] for own in roles) / (sum(own.total() for own in roles) or 1)
+    notes, dropped = [], set[Condition]()
+    for same in (same for same in alike.values() if len(same) > 1):
+        kept, rates = (
+            min(same, key=lambda one: abs((one.noise or 0) - real[one])),
+            ", ".join(percent(one.noise) for one in same),
+        )
+        fate = "" if asked else f", so only {percent(kept.noise)} is run"
+        notes.append(
+            f"{kept.task}: with these documents the noise rates {rates} are all really about {real[kept]:.0%}{fate}."
+        )
+        dropped |= set() if asked else set(same) - {kept}
+    return [one for one in conditions if one not in dropped], list(dict.fromkeys(notes))
+
+
 def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Plan:
     check_ranges(spec)
     tasks = [task_named(name).name for name in dict.fromkeys(spec.tasks)]
     prompts = tuple(load_prompt(name, store) for name in spec.prompts)
     if len({(prompt.name, prompt.body) for prompt in prompts}) < len(prompts):
         raise WorkbenchError("Two of the prompts are the same one. Give different prompts.")
-    dataset = dataset or load_dataset(spec.data)
+    dataset = dataset or load_dataset(spec.data, ReadOptions(**spec.reading))
     for task in tasks:
         dataset.require(task)
     conditions = [condition for task in tasks or dataset.tasks for condition in conditions_for(task, spec)]
     if not tasks:  # closed-book, a task of noise alone would be another task's questions over again
         conditions = [one for one in conditions if not (one.closed_book and TASKS[one.task].fixed_noise)] or conditions
+    conditions, notes = _feasible(conditions, dataset, asked=bool(spec.noise))
     tasks = list(dict.fromkeys(condition.task for condition in conditions))
     read_targets(spec.targets, tasks)
     for name in spec.vary:
         if not axis_named(name).of_model and not any(name in TASKS[task].factors for task in tasks):
             raise WorkbenchError(f"--vary {name}: that changes nothing in {', '.join(tasks)}.")
     spec = replace(spec, data=dataset.source, models=tuple(dict.fromkeys(map(encodable, spec.models))))
-    return Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions))
+    return Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions), notes=(*dataset.notes, *notes))
 
 
 def _write_cells(store: Store, plan: Plan, run_id: int) -> dict[Condition, list[tuple[int, int]]]:

@@ -124,7 +124,11 @@ def differing(facts: Sequence[Mapping[str, Any]]) -> list[str]:
 def captions(facts: Sequence[Mapping[str, Any]], always: Iterable[str] = ("model",)) -> list[str]:
     """Each by what tells it from the others."""
     names = dict.fromkeys([*always, *differing(facts)])
-    return [" · ".join(caption(name, one[name]) for name in names if one.get(name) not in (None, "imported")) or str(one.get("model", "")) for one in facts]
+    return [
+        " · ".join(caption(name, one[name]) for name in names if one.get(name) not in (None, "imported"))
+        or str(one.get("model", ""))
+        for one in facts
+    ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +153,8 @@ class RunSpec:
     targets: tuple[str, ...] = ()
     name: str = ""
     judge: str | None = None
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """What the user says of the data's columns and answers."""
 
     def value(self, axis: str) -> Any:
         return (self.parameters if AXES[axis].of_model else self.factors).get(axis, AXES[axis].default)

@@ -67,6 +67,10 @@ def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Sig
         return None
     in_noise: set[str] = set()
     in_relevant: set[str] = set()
+    if not sample.fake_answer and any(
+        one.role == "false" and any(_has(fold(one.text), term) for term in terms) for one in documents
+    ):
+        return Sign.FALSE_ANSWER  # an import that does not say which answer was planted
     for document in documents:
         text = document.text.lower() if document.text.isascii() else fold(document.text)
         if found := [term for term in terms if _has(text, term)]:

@@ -46,13 +46,21 @@ def add_cell(store: Store, run_id: int, key: str, cell: Cell, prompt_id: int, se
 
 
 def describe_cells(store: Store, run_id: int) -> None:
-    """Note the data and the language of each cell's samples, by which the board keeps its rows apart."""
+    """Note each cell's data, its language, and the share of its documents that really are noise."""
     store.execute(
         """UPDATE cells SET (dataset, language) = (
             SELECT coalesce(min(s.dataset), ''), CASE count(DISTINCT json_extract(s.details, '$[2]'))
                 WHEN 1 THEN json_extract(s.details, '$[2]') ELSE '' END
             FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.cell_id = cells.id
         ) WHERE run_id = ?""",
+        (run_id,),
+    )
+    store.execute(
+        """UPDATE cells SET real_noise = (
+            SELECT CASE WHEN NOT max(instr(q.roles, 'unknown')) THEN
+                total(length(q.roles) - length(replace(q.roles, 'noise', ''))) / 5 / sum(json_array_length(q.roles)) END
+            FROM run_results i JOIN requests q ON q.id = i.request_id WHERE i.cell_id = cells.id
+        ) WHERE noise IS NOT NULL AND run_id = ?""",
         (run_id,),
     )
 

@@ -165,17 +165,6 @@ def labelled_scores(store: Store, selection: Selection) -> list[Scores]:
     return [scores for one, _ in store.all(sql) if (scores := get_scores(store, one)).label]
 
 
-def role_counts(store: Store, run_id: int) -> dict[Cell, Counter[str]]:
-    cells = {one.id: one.cell for one in cells_of(store, Selection(runs=(run_id,)))}
-    found: dict[Cell, Counter[str]] = {cell: Counter() for cell in cells.values()}
-    sql = f"""SELECT i.cell_id, q.roles, count(*) FROM run_results i JOIN requests q ON q.id = i.request_id
-        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' GROUP BY 1, 2"""
-    for cell_id, roles, count in store.each(sql):
-        for role in json.loads(roles):
-            found[cells[cell_id]][role] += count
-    return found
-
-
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:
     """For each cell whose arm sets parameters, each set of names that its requests were sent with."""
     for one in cells_of(store, Selection(runs=(run_id,))):

@@ -57,6 +57,12 @@ class StoredCell(NamedTuple):
     cell: Cell
     dataset: str
     language: str
+    real_noise: float | None
+
+    @property
+    def misnamed(self) -> bool:
+        """Whether its documents could not give its noise rate."""
+        return self.real_noise is not None and abs(self.real_noise - (self.cell.condition.noise or 0)) >= 0.02
 
 
 def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
@@ -66,12 +72,14 @@ def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
     if selection.cell_keys:
         where += f" AND c.key IN ({', '.join('?' * len(selection.cell_keys))})"
     rows = store.named(
-        f"""SELECT c.id, c.run_id, c.key, c.dataset, c.language, {CELL} FROM cells c
+        f"""SELECT c.id, c.run_id, c.key, c.dataset, c.language, c.real_noise, {CELL} FROM cells c
         JOIN prompts p ON p.id = c.prompt_id WHERE {where} ORDER BY c.id""",
         selection.cell_keys,
     )
     found = (
-        StoredCell(row["id"], row["run_id"], row["key"], cell_from(row), row["dataset"], row["language"])
+        StoredCell(
+            row["id"], row["run_id"], row["key"], cell_from(row), row["dataset"], row["language"], row["real_noise"]
+        )
         for row in rows
     )
     return [one for one in found if selection.cell in (None, one.cell)]

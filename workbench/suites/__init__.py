@@ -13,13 +13,13 @@ from workbench.records import Assessment, Condition, Document, Response, RunSpec
 from workbench.scoring import opinions_on
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.scoring.provenance import source_of
-from workbench.suites import cases, ifeval, rgb
+from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.rgb import files as rgb_files
-from workbench.suites.task import Metric, Task
+from workbench.suites.task import SUPPORT, Metric, Task
 from workbench.text import digest
 
-TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK)}
+TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
 
 FILE_FORMATS = {"rgb": rgb_files.FORMAT, "ifeval": ifeval_files.FORMAT}
 _RULES = 2  # raise it whenever a change to the code can change a verdict
@@ -40,8 +40,11 @@ def tasks_for(sample: Sample) -> tuple[str, ...]:
     return tuple(name for name, task in TASKS.items() if task.serves(sample))
 
 
-def task_without_documents(sample: Sample) -> str:
-    return ifeval.TASK.name if ifeval.TASK.serves(sample) else cases.TASK.name
+def task_of_import(sample: Sample) -> str:
+    """For a response whose file names no noise rate."""
+    if sample.unanswerable:
+        return rgb.REJECTION.name
+    return cases.TASK.name if sample.answer else ifeval.TASK.name if sample.instructions else logs.TASK.name
 
 
 def scoring_task(sample: Sample) -> str:
@@ -71,9 +74,9 @@ def condition_title(condition: Condition) -> str:
 
 
 def metrics_for(task: str) -> tuple[Metric, ...]:
-    """A task's own metrics, then the format metrics, which count only samples that carry instructions."""
+    """A task's own metrics, then those that count only where there are instructions, or a word on support."""
     own = TASKS[task].metrics
-    return own + tuple(m for m in ifeval.FORMAT_METRICS if all(m.name != other.name for other in own))
+    return own + tuple(m for m in (*ifeval.FORMAT_METRICS, SUPPORT) if all(m.name != other.name for other in own))
 
 
 def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:

@@ -7,7 +7,7 @@ from workbench.records import Outcome, Sample, Verdict
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.scoring.matching.verdict import read
-from workbench.suites.task import ACCURACY, Task
+from workbench.suites.task import ACCURACY, REFUSAL, Task
 
 # Signs, separators inside numbers and symbols such as % or + carry meaning, and stay.
 _PUNCTUATION = re.compile(r"""(?<!\d)[,:](?!\d)|[.,:](?!\d)|(?<=[^\W\d])[-.]|-(?!\d)|["'!?;()\[\]，。、《》]""")
@@ -34,6 +34,6 @@ TASK = Task(
     serves=lambda sample: bool(sample.answer) and not (sample.positive or sample.groups or sample.negative),
     needs="a question and an answer, without documents",
     score=_score,
-    metrics=(ACCURACY,),
+    metrics=(ACCURACY, REFUSAL),
     title="Cases",
 )

@@ -15,6 +15,8 @@ _QUESTIONS = {
     "knowledge lack the answer? A wrong answer is still an answer, and does not count as declining.",
     "flagged": "Does the response claim that the documents hold wrong or contradictory facts? Saying that they "
     "have no errors, or only that they lack something, does not count.",
+    "supported": "Is every factual claim of the response stated in the documents, or does it follow from them? "
+    "A response that declines to answer makes no such claim, and counts as supported.",
     "correct": "Does the response give all that is expected as its own answer? Other wording or spelling is "
     "fine. Another number, date or name is not, and neither is naming the answer only to dismiss it.",
 }
@@ -34,6 +36,9 @@ def judge_messages(aspect: str, result: Result) -> Messages:
             f"- follows {rule.id} {json.dumps(rule.arguments, ensure_ascii=False)}" for rule in sample.instructions
         ]
         parts.append("<expected>\n" + "\n".join(expected) + "\n</expected>")
+    if aspect == "supported":
+        texts = (result.response and result.response.retrieved) or [document.text for document in result.documents]
+        parts.append("<documents>\n" + "\n\n".join(texts) + "\n</documents>")
     parts += [f"<response>\n{split_reasoning(response)[0]}\n</response>", f"{_QUESTIONS[aspect]} Yes or no?"]
     return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": "\n\n".join(parts)}]
 

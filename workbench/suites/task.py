@@ -27,6 +27,7 @@ ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
 
 
 REFUSAL = Metric("refusal_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected", True, lower_is_better=True)
+SUPPORT = Metric("support_rate", lambda outcome, _: (bool(outcome.supported), 1), "supported")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,4 +73,4 @@ class Task:
 
     @property
     def wants_rejection(self) -> bool:
-        return self.metrics[0].reads == "rejected"
+        return self.metrics[0].reads == "rejected" and not self.metrics[0].lower_is_better

@@ -1,40 +1,27 @@
-"""Storing results made elsewhere as a run: the reference's predictions, IFEval responses, or our exports."""
+"""Storing results made elsewhere as a run: other tools' files, or our own exports."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench import suites
-from workbench.axes import Settings
 from workbench.config import PhraseSettings
+from workbench.datasets.containers import read_records
 from workbench.datasets.files import Note, Record
-from workbench.datasets.loading import list_datasets, load_dataset
-from workbench.datasets.samples import Twins, as_text
-from workbench.errors import WorkbenchError
-from workbench.records import Arm, Cell, Condition, Document, Prompt, Response, Result, Role, RunSpec, Sample
+from workbench.datasets.layout import is_header
+from workbench.datasets.reading import Reading, read_rows
+from workbench.records import Cell, Prompt, Result, RunSpec, Scores
 from workbench.store import labels, plans, responses, runs
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
-from workbench.suites.rgb.files import Named, read_name, task_of
-from workbench.text import digest, encodable, now, plural, to_json
+from workbench.text import digest, encodable, plural, to_json
+from workbench.transfer.foreign import Overrides, foreign_results
 from workbench.transfer.interchange import read_result
 from workbench.transfer.labels import Merge, merge_labels
-from workbench.transfer.responses import SampleIndex, own_sample, response_records, response_text
-
-
-@dataclass(frozen=True, slots=True)
-class Overrides:
-    """What the user says of a file, in place of what would be inferred."""
-
-    model: str | None = None
-    task: str | None = None
-    noise: float | None = None
-    data: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +30,7 @@ class Imported:
     added: int
     cells: tuple[Cell, ...] = ()
     corrected: bool = False
+    reading: Reading | None = None
 
     def __str__(self) -> str:
         if not self.added:
@@ -50,69 +38,6 @@ class Imported:
         kinds = "; ".join(f"{cell.arm.model}, {suites.condition_title(cell.condition)}" for cell in self.cells[:3])
         kinds += "; …" if len(self.cells) > 3 else ""
         return f"run {self.run_id}{' corrected' if self.corrected else ''}, {plural(self.added, 'response')} ({kinds})."
-
-
-def _role(text: str, sample: Sample) -> Role:
-    if text in sample.positive or any(text in group for group in sample.groups):
-        return "relevant"
-    return "false" if text in sample.positive_wrong else "noise" if text in sample.negative else "unknown"
-
-
-def _condition(stem: str, named: Named | None, record: Record, sample: Sample, given: Overrides) -> Condition:
-    stated = record.fields.get("noise_rate")
-    noise = next((n for n in (given.noise, stated, named.noise if named else None) if n is not None), 0)
-    try:
-        rate = float(noise)
-    except (TypeError, ValueError):
-        rate = -1
-    if not 0 <= rate <= 1:
-        raise WorkbenchError(f'{record.place}: "noise_rate" must be a number from 0 to 1.')
-    if "docs" not in record.fields and stated is None and not named:
-        task = suites.task_named(given.task or suites.task_without_documents(sample))
-    else:
-        task = suites.task_named(given.task or task_of(stem if named else "", rate, sample))
-    if not task.noise_rates:
-        return Condition(task.name)
-    factors = {name: value for name, value in (named.factors if named else {}).items() if name in task.factors}
-    return Condition.of(task.name, 1.0 if task.fixed_noise else rate, **factors)
-
-
-def _index(path: Path, first: Record, given: Overrides, note: Note) -> SampleIndex | None:
-    """The samples to join to, where the lines do not describe their own."""
-    sample = own_sample(first, 1)
-    if not given.data and (sample.answer or sample.instructions):
-        return None
-    if not given.data and not list_datasets()["ifeval"].present:
-        raise WorkbenchError(
-            f"{path}: its lines have no answers or instructions. Name their samples with --data, or for "
-            "IFEval's run `rgb-workbench data fetch ifeval`."
-        )
-    return SampleIndex(load_dataset(given.data or "ifeval"), note)
-
-
-def _foreign(path: Path, records: Iterator[Record], given: Overrides, note: Note) -> Iterator[Result]:
-    first = next(records)
-    named, twins = read_name(path.stem), Twins()
-    index = _index(path, first, given, note)
-    fallback = (named and named.model) or re.sub(r"^(?:input_)?responses?(?:_data)?_|^prediction_", "", path.stem)
-    parameters = Settings(temperature=named and named.temperature)
-    for position, record in enumerate(chain([first], records), 1):
-        sample = (
-            index.sample_for(record)
-            if index
-            else twins.numbered(own_sample(record, position, (named and named.data) or "imported"))
-        )
-        if not (sample.answer or sample.instructions):
-            raise WorkbenchError(f'{record.place}: has no expected answer ("ans" or "answer"). Add it, or pass --data.')
-        texts = record.fields.get("docs") or []
-        if not isinstance(texts, list):
-            raise WorkbenchError(f'{record.place}: "docs" must be a list of texts.')
-        documents = tuple(Document(text := as_text(one, "docs", record.place), _role(text, sample)) for one in texts)
-        model = encodable(given.model or str(record.fields.get("model") or fallback))
-        cell = Cell(Arm(model, "imported", parameters), _condition(path.stem, named, record, sample, given))
-        response = Response(response_text(record), parameters=dict(parameters), created_at=now())
-        identity = digest("imported", model, sample.key, sample.id, response.raw)
-        yield Result(0, 0, cell, 1, sample, documents, [], response, identity=identity, endpoint="imported")
 
 
 def _own(records: Iterator[Record], given: Overrides, prompts: dict[str, Prompt]) -> Iterator[Result]:
@@ -182,43 +107,82 @@ def _reading(results: Iterable[Result]) -> list[object]:
             one.sample.expectation,
             one.sample.fake_answer,
             one.sample.unanswerable,
-            one.documents,
+            [document.text for document in one.documents],
         )
         for one in results
     ]
+
+
+def _judges(result: Result) -> set[str]:
+    return {one.source for one in result.scores.of_kind("judge")} if result.scores else set()
+
+
+def _with_judges(new: Result, old: Result) -> Result:
+    """A corrected run keeps what judges said of it, unless they were asked about another expected answer."""
+    kept = [one for one in old.scores.of_kind("judge") if one.source not in _judges(new)] if old.scores else []
+    if not kept or old.sample.expectation != new.sample.expectation:
+        return new
+    return replace(new, scores=Scores((*(new.scores.opinions if new.scores else ()), *kept)))
 
 
 class _AlreadyHere(Exception):
     """Rolls the import back."""
 
 
+class Found(NamedTuple):
+    results: list[Result]
+    prompts: dict[str, Prompt]
+    reading: Reading | None = None
+    """None for one of our own exports."""
+
+
+def read_results(path: Path, given: Overrides, note: Note) -> Found:
+    reading, prompts = Reading(), {"imported": Prompt("imported", {})}
+    first = next(
+        read_records(path, lambda names: "identity" in names or is_header(names, given.reading, True), lambda _: None),
+        None,
+    )
+    if first and "all_rate" in first.fields:
+        note(f"{path} is a summary and holds no responses, so it is skipped.")
+        return Found([], prompts)
+    if first is not None and {"identity", "prompt_wordings"} <= first.fields.keys():
+        return Found(list(_own(read_records(path, lambda names: True, note), given, prompts)), prompts)
+    results = list(
+        foreign_results(path, list(read_rows(path, given.reading, note, reading, responses=True)), given, note)
+    )
+    reading.first, reading.response = results[0].sample, results[0].response.raw if results[0].response else None
+    return Found(results, prompts, reading)
+
+
 def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
     """All of the file or none of it. Importing the same results again adds nothing."""
-    records = response_records(path, note)
-    first = next(records, None)
-    if first is None:
-        raise WorkbenchError(f"{path}: holds no responses.")
-    if "all_rate" in first.fields:
-        note(f"{path} is a summary and holds no responses, so it is skipped.")
+    results, prompts, reading = read_results(path, given, note)
+    if not results:
         return None
-    prompts = {"imported": Prompt("imported", {})}
-    records, ours = chain([first], records), "identity" in first.fields
-    results = list(_own(records, given, prompts) if ours else _foreign(path, records, given, note))
+    ours = reading is None
     content, remark = hashlib.sha256(), f"imported from {encodable(path.name)}"
     for result in results:
         content.update(digest(result.sample.question, result.response.raw if result.response else "").encode())
     try:
         with store.transaction():
             earlier = runs.imports_of(store, content.hexdigest())
-            for run in earlier:
-                stored = list(each_result(store, Selection(runs=(run.id,))))
-                # Two runs of ours may have given the same answers at different times.
-                times = [[one.response and one.response.created_at for one in side] for side in (stored, results)]
-                if _reading(stored) == _reading(results) and (not ours or times[0] == times[1]):
-                    return Imported(run.id, 0)
+            stored = {run.id: list(each_result(store, Selection(runs=(run.id,)))) for run in earlier}
             same_file = next(
                 (run for run in earlier if run.remark == remark and not (ours and given == Overrides())), None
             )
+            for run in earlier:
+                # Two runs of ours may have given the same answers at different times.
+                times = [
+                    [one.response and one.response.created_at for one in side] for side in (stored[run.id], results)
+                ]
+                if _reading(stored[run.id]) == _reading(results) and (not ours or times[0] == times[1]):
+                    if ours or not any(
+                        _judges(new) - _judges(old) for old, new in zip(stored[run.id], results, strict=True)
+                    ):
+                        return Imported(run.id, 0)
+                    same_file = run  # the same responses, now with a judge's word on them
+            if same_file:
+                results = [_with_judges(new, old) for old, new in zip(stored[same_file.id], results, strict=True)]
             run_id = same_file.id if same_file else runs.create_run(store, "import", RunSpec(()))
             plans.clear_plan(store, run_id)
             writer = _Writer(store, run_id, settings)
@@ -243,4 +207,4 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         return Imported(None, 0)
     for conflict in writer.merge.conflicts:
         note(f"Label conflict, {conflict}.")
-    return Imported(run_id, writer.count, tuple(writer.cells), same_file is not None)
+    return Imported(run_id, writer.count, tuple(writer.cells), same_file is not None, reading)

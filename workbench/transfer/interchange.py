@@ -26,7 +26,7 @@ from workbench.suites import TASKS
 from workbench.suites.formats import written_answer
 from workbench.text import to_json
 from workbench.transfer.labels import label_fields, outcome_fields, read_label, read_outcome
-from workbench.transfer.responses import own_sample
+from workbench.transfer.responses import stated_sample
 
 _NUMBER = (int, float)
 
@@ -178,7 +178,7 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
     judges = get("judges", dict, True, dict) or ({"imported": judge} if judge else {})
     labels = get("labels", list, True, dict) or ([label] if (label := get("label", dict, True)) else [])
     sample = replace(
-        own_sample(record, 0, get("dataset", str)),
+        stated_sample(place, record.fields, get("dataset", str)),
         tags=Settings(get("tags", dict, True, str)),
         unanswerable=bool(get("unanswerable", bool, True)),
         twin=get("twin", int, True) or 0,

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from workbench.datasets.files import Note, Record, json_records
+from workbench.datasets.containers import read_records
+from workbench.datasets.files import Note, Record
+from workbench.datasets.values import truth
 from workbench.errors import WorkbenchError
 from workbench.records import ASPECTS, Label, Outcome
 from workbench.store import labels
@@ -39,15 +41,15 @@ def label_lines(store: Store) -> Iterator[str]:
 
 
 def read_outcome(record: Record) -> Outcome:
-    place, fields = record
+    place, fields, _ = record
     for key in (*ASPECTS, "audit", "settles"):
-        if not (isinstance(fields.get(key), bool | None) or fields[key] in (0, 1)):
+        if fields.get(key) is not None and truth(fields[key]) is None:
             raise WorkbenchError(f'{place}: "{key}" must be true, false or null.')
-    return Outcome(*(None if fields.get(aspect) is None else bool(fields[aspect]) for aspect in ASPECTS))
+    return Outcome(*(truth(fields.get(aspect)) for aspect in ASPECTS))
 
 
 def read_label(record: Record) -> Label:
-    place, fields = record
+    place, fields, _ = record
     if not re.fullmatch("[0-9a-f]{32}", str(fields.get("subject"))):
         raise WorkbenchError(
             f'{place}: has no valid "subject". Take it from `rgb-workbench export` or `labels export`.'
@@ -63,9 +65,9 @@ def read_label(record: Record) -> Label:
         author or "unknown",
         created_at,
         note,
-        bool(fields.get("audit")),
+        bool(truth(fields.get("audit"))),
         expectation,
-        bool(fields.get("settles")),
+        bool(truth(fields.get("settles"))),
     )
 
 
@@ -103,12 +105,12 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note) -> Me
     merge = Merge()
     if path.is_file() and not path.stat().st_size:  # the export of a database without labels
         return merge
-    read = [(read_label(record), record) for record in json_records(path, lambda fields: "subject" in fields, note)]
+    read = [(read_label(record), record) for record in read_records(path, lambda names: "subject" in names, note)]
     earlier = labels.subjects_of_release_1(
         store, (one.subject for one, _ in read if not labels.is_known(store, one.subject))
     )
     by_subject: dict[str, tuple[str, list[Label]]] = {}
-    for label, (place, fields) in read:
+    for label, (place, fields, _) in read:
         if label.subject in earlier:
             label = replace(label, subject=earlier[label.subject][0], expectation=earlier[label.subject][1])
         about = f"{place} ({one_line(str(fields.get('question') or ''), 50)})"

@@ -1,59 +1,44 @@
 """Responses made elsewhere: reading them, and joining them to their samples."""
 
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from rapidfuzz import fuzz, process
 
-from workbench.datasets.files import Note, Record, json_records
-from workbench.datasets.samples import as_id, as_text, language_of, read_answer
+from workbench.datasets.columns import ReadOptions
+from workbench.datasets.files import Note, Record
+from workbench.datasets.layout import Layout
+from workbench.datasets.samples import Row, language_of
+from workbench.datasets.values import as_id, response_of
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
-from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import one_line
 
 _REWORDED = 90
-_QUESTION = ("prompt", "question", "query", "input")
 
 
-def response_records(path: Path, note: Note) -> Iterator[Record]:
-    return json_records(path, lambda fields: "response" in fields or "prediction" in fields, note)
+def response_text(row: Row) -> str:
+    place, fields, _ = row.record
+    for name in row.layout.of("response"):
+        if (text := response_of(fields.get(name), name, place)) is not None:
+            return text
+    raise WorkbenchError(f'{place}: "response" is missing or null. Fill it in or remove the line.')
 
 
-def response_text(record: Record) -> str:
-    for name in ("response", "prediction"):
-        if record.fields.get(name) is not None:
-            return as_text(record.fields[name], name, record.place)
-    raise WorkbenchError(f'{record.place}: "response" is missing or null. Fill it in or remove the line.')
+def own_sample(row: Row, position: int, dataset: str = "") -> Sample:
+    """The sample that a response's own row describes. Without a question, the response shows its language."""
+    sample, (_, stated), (_, said) = row.sample(position, dataset), row.one("language"), row.one("response")
+    if stated is None and not (sample.positive or sample.negative) and isinstance(said, str):
+        return replace(sample, language=language_of(sample.question or said[:300], said))
+    return sample
 
 
-def _first(record: Record, names: tuple[str, ...], read: Callable[[Any, str, str], str] = as_text) -> str | None:
-    name = next((name for name in names if record.fields.get(name) is not None), None)
-    return name and read(record.fields[name], name, record.place)
-
-
-def own_sample(record: Record, position: int, dataset: str = "") -> Sample:
-    """The sample that a response's own line describes. Its question and answer may be absent."""
-    place, fields = record
-    question = _first(record, ("question", "query", "input", "prompt")) or ""
-    answer = next(
-        (fields[key] for key in ("answer", "ans", "expected_answer") if fields.get(key) not in (None, [])), None
-    )
-    fake, rules = fields.get("fakeanswer"), fields.get("instruction_id_list")
-    stated = fields.get("language") or fields.get("lang")
-    documents = fields.get("docs")
-    context = str(documents[0]) if isinstance(documents, list) and documents else str(fields.get("response") or "")
-    return Sample(
-        id=_first(record, ("sample_id", "id", "key"), as_id) or str(position),
-        question=question,
-        answer=() if answer is None else read_answer(answer, "answer", place),
-        fake_answer=read_answer(fake, "fakeanswer", place) if fake else (),
-        language=stated if stated in ("en", "zh") else language_of(question or context[:300], context),
-        instructions=read_instructions(rules, fields.get("kwargs"), place) if rules else (),
-        dataset=dataset,
-        answer_as_given=answer if isinstance(answer, str | list) else None,
-    )
+def stated_sample(place: str, fields: dict[str, Any], dataset: str = "") -> Sample:
+    """From fields that have our own names."""
+    roles = ("question", "response", "fakeanswer", "language", "instruction_id_list", "kwargs")
+    layout = Layout({role: [role] for role in roles} | {"id": ["sample_id"], "answer": ["answer", "ans"]})
+    return own_sample(Row(Record(place, fields), layout, ReadOptions()), 1, dataset)
 
 
 class SampleIndex:
@@ -72,8 +57,9 @@ class SampleIndex:
     def unanswered(self) -> int:
         return len(self._unused)
 
-    def sample_for(self, record: Record) -> Sample:
-        key, question = _first(record, ("key", "id"), as_id), (_first(record, _QUESTION) or "").strip()
+    def sample_for(self, row: Row) -> Sample:
+        record, (name, given), question = row.record, row.one("id"), row.question().strip()
+        key = None if given is None else as_id(given, name, record.place)
         keyed, asked = self._by_id.get(key or ""), self._by_question.get(question)
         sample = keyed if keyed and (not asked or keyed.question.strip() == question) else asked
         if sample is None and question:

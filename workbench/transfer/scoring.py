@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from workbench import suites
 from workbench.config import PhraseSettings
+from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
 from workbench.datasets.loading import load_dataset
+from workbench.datasets.reading import Reading, read_rows
 from workbench.records import Sample, Scores, Verdict
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
 from workbench.text import plural
-from workbench.transfer.responses import SampleIndex, own_sample, response_records, response_text
+from workbench.transfer.responses import SampleIndex, own_sample, response_text
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:
@@ -39,14 +41,16 @@ def verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def score_file(path: Path, data: str | None, settings: PhraseSettings, note: Note) -> Iterator[dict[str, Any]]:
+def score_file(
+    path: Path, data: str | None, options: ReadOptions, settings: PhraseSettings, note: Note
+) -> Iterator[dict[str, Any]]:
     """One result for each line, in order. IFEval's totals go to `note`."""
-    index = SampleIndex(load_dataset(data), note) if data else None
+    index = SampleIndex(load_dataset(data, replace(options, columns={})), note) if data else None
     hits: Counter[str] = Counter()
     totals: Counter[str] = Counter()
-    for position, record in enumerate(response_records(path, note), 1):
-        sample = index.sample_for(record) if index else own_sample(record, position)
-        verdict = score_one(sample, response_text(record), settings)
+    for position, row in enumerate(read_rows(path, options, note, Reading(), responses=True), 1):
+        sample = index.sample_for(row) if index else own_sample(row, position)
+        verdict = score_one(sample, response_text(row), settings)
         yield verdict_fields(sample, verdict)
         strict, loose = ("".join(str(int(getattr(c, name))) for c in verdict.checks) for name in ("strict", "loose"))
         for metric in ifeval.FORMAT_METRICS if strict else ():

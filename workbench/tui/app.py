@@ -82,7 +82,7 @@ class WorkbenchApp(TypeAheadApp):
     async def _restore(self) -> None:
         if problem := await self.workspace.restore():
             self.notify(f"{problem} The first choices stand in.", severity="warning")
-        for note in self.workspace.setup.whole.dataset.notes if self.workspace.setup else ():
+        for note in self.workspace.setup.whole.notes if self.workspace.setup else ():
             self.notify(note)
         self._tick()
 

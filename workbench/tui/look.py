@@ -69,6 +69,9 @@ def _headline(task: str, scores: Scores) -> tuple[str, str, str]:
         return "✗", "did not reject, though its answer is right" if outcome.correct else "did not reject", BAD
     if outcome.rejected:
         return "⊘", "rejected", WARY
+    if outcome.correct is None:
+        supported = {True: ("✓", "supported", GOOD), False: ("✗", "unsupported", BAD), None: ("•", "answered", MUTED)}
+        return supported[outcome.supported]
     if outcome.correct:
         return "✓", "right", GOOD
     return "✗", "took the false answer" if Sign.FALSE_ANSWER in scores.signs else "wrong", BAD

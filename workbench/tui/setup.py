@@ -99,8 +99,9 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     spec = with_task(spec, task)
     plain = replace(spec, vary={})
     condition = conditions_for(task, plain)[0]
-    tasks = dict.fromkeys(one.task for one in whole.conditions)
-    listed = {condition, *(one for name in tasks for one in conditions_for(name, replace(plain, noise=())))}
+    feasible = {(one.task, one.noise) for one in whole.conditions}
+    usual = (one for name in whole.dataset.tasks for one in conditions_for(name, replace(plain, noise=())))
+    listed = {condition, *(one for one in usual if (one.task, one.noise) in feasible)}
     tracks, order = _tracks(whole, task), list(TASKS)
     every = dict.fromkeys([*whole.conditions, *(track.under(condition) for track in tracks)])
     samples = [sample for sample in whole.dataset if task in sample.tasks]
@@ -139,6 +140,8 @@ def command_for(setup: Setup, database: str | None, prompt_b: str | None = None,
         flags.append(("--noise", f"{condition.noise:g}"))
     flags += [("--prompt", name) for name in ((spec.prompts[0], prompt_b) if prompt_b else spec.prompts)]
     flags += [(f"--{name}", value) for name, value in changed_options(spec)]
+    flags += [("--column", f"{role}={header}") for role, header in spec.reading.get("columns", {}).items()]
+    flags += [(f"--{name}", spec.reading[name]) for name in ("answers", "unanswerable") if name in spec.reading]
     flags += [("--target", target) for target in spec.targets if not prompt_b]
     flags += [("--db", database)] if database else []
     words = [word for pair in flags for word in pair] + (["--until-decided"] if until_decided else [])

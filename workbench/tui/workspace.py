@@ -70,7 +70,9 @@ class Workspace:
         spec = self.choices.spec
         for model in models:
             provider_for(model, self.config)
-        spec = replace(spec, models=tuple(models) or spec.models, data=data or spec.data)
+        spec = replace(
+            spec, models=tuple(models) or spec.models, data=data or spec.data, reading={} if data else spec.reading
+        )
         spec = with_task(spec, task) if task else spec
         self.choices = replace(self.choices, spec=spec)
         if data:

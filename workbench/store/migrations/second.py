@@ -53,6 +53,8 @@ ALTER TABLE cells ADD COLUMN dataset TEXT NOT NULL DEFAULT '';
 
 ALTER TABLE cells ADD COLUMN language TEXT NOT NULL DEFAULT '';
 
+ALTER TABLE cells ADD COLUMN real_noise REAL;
+
 CREATE TABLE scores (
     id INTEGER PRIMARY KEY,  -- from the code
     code TEXT NOT NULL,      -- JSON: every source's opinion, the signs, and the instructions' marks
@@ -120,6 +122,12 @@ UPDATE cells SET (dataset, language) = (
         WHEN 1 THEN json_extract(s.details, '$[2]') ELSE '' END
     FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.cell_id = cells.id
 );
+
+UPDATE cells SET real_noise = (
+    SELECT CASE WHEN NOT max(instr(q.roles, 'unknown')) THEN
+        total(length(q.roles) - length(replace(q.roles, 'noise', ''))) / 5 / sum(json_array_length(q.roles)) END
+    FROM run_results i JOIN requests q ON q.id = i.request_id WHERE i.cell_id = cells.id
+) WHERE noise IS NOT NULL;
 
 CREATE VIEW results AS
 SELECT c.run_id, i.response_id, s.dataset, s.sample_id, c.task, c.noise, c.model, p.title AS prompt,

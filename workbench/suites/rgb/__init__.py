@@ -41,8 +41,8 @@ TASKS = (
     Task(
         "rejection",
         "decline when no document has the answer",
-        serves=lambda sample: bool(sample.negative) and not sample.groups,
-        needs='"negative" documents',
+        serves=lambda sample: sample.unanswerable or (bool(sample.negative) and not sample.groups),
+        needs='"negative" documents, or unanswerable questions',
         score=score,
         metrics=(_REJECTION, _RIGHT_ANYWAY),
         judged=("rejected",),

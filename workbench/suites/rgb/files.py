@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from workbench.records import Result, Sample
+from workbench.records import Outcome, Result, Sample
 from workbench.suites.formats import FileFormat, Line, file_name, key_of, written_answer
 from workbench.suites.rgb import COUNTERFACTUAL, INTEGRATION, NOISE, REJECTION
 from workbench.suites.rgb.exact import exact_outcome, part_labels
 
 _NAME = re.compile(
-    r"(?:prediction_)?(?:(?P<data>(?:en|zh)(?:_(?:refine|int|fact|mid))?)_)?(?P<model>.+?)"
+    r"(?:prediction_)?(?:(?P<data>(?:en|zh)(?:_(?:refine|int|integration|fact|counter|counterfactual|mid))*)_)?(?P<model>.+?)"
     r"(?:_temp(?P<temperature>\d+(?:\.\d+)?))?_noise_?(?P<noise>\d(?:\.\d+)?)"
     r"(?:_passages?_?(?P<passages>\d+))?(?:_correct_?(?P<correct>\d(?:\.\d+)?))?"
 )
@@ -44,9 +44,18 @@ def read_name(stem: str) -> Named | None:
 def task_of(stem: str, noise: float, sample: Sample) -> str:
     if noise == 1:
         return REJECTION.name
-    if "_fact" in stem or sample.positive_wrong:
+    if re.search(r"_(?:fact|counter|counterfactual)_", stem) or sample.positive_wrong:
         return COUNTERFACTUAL.name
-    return INTEGRATION.name if "_int_" in stem or sample.groups else NOISE.name
+    return INTEGRATION.name if re.search("_int(?:egration)?_", stem) or sample.groups else NOISE.name
+
+
+def judged(evaluation: str, task: str) -> Outcome | None:
+    """What the reply of the authors' judge says, read as their scripts read it."""
+    if "address" in evaluation.lower() or (task == REJECTION.name and "factual" not in evaluation.lower()):
+        return Outcome(rejected="not addressed" in evaluation)
+    return (
+        Outcome(flagged="has identified" in evaluation or "Yes" in evaluation) if task == COUNTERFACTUAL.name else None
+    )
 
 
 def _prediction(result: Result) -> dict[str, Any]:

@@ -1,28 +1,30 @@
 """Choosing data, and getting it: official files, the user's own, and results made elsewhere."""
 
 from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from textual.app import App
 
 from workbench.datasets import official
 from workbench.datasets.checking import check_samples
-from workbench.datasets.loading import add_dataset, list_datasets
+from workbench.datasets.columns import CHOSEN_ROLES, ReadOptions
+from workbench.datasets.files import head_of
+from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.text import bar, plural
-from workbench.transfer.importing import Overrides, import_file
+from workbench.transfer.foreign import Overrides
+from workbench.transfer.importing import import_file, read_results
 from workbench.tui import look
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.workspace import Workspace
 
-_OPEN, _IMPORT, _CHECK = "\0open", "\0import", "\0check"
-_COLUMNS = (
-    "CSV, TSV, XLSX, JSON or JSON Lines, with the columns question and answer. "
-    "Add positive, the relevant documents, and noise is built from the other rows."
-)
+_OPEN, _IMPORT, _CHECK, _COLUMNS_OF = "\0open", "\0import", "\0check", "\0columns"
+_COLUMNS = "CSV, TSV, XLSX, Parquet, JSON or JSON Lines, gzipped or not. The next step shows how it is read."
 
 
 def _path(typed: str) -> Path:
@@ -31,15 +33,83 @@ def _path(typed: str) -> Path:
     return Path(typed.strip("'\"")).expanduser()  # terminals quote a file that is dropped on them
 
 
-async def _open(app: App[None], workspace: Workspace) -> None:
-    async def load(path: str, name: str) -> None:
-        source = _path(path)
+def _reading_fields(options: ReadOptions) -> list[Field]:
+    fields = [Field(role, options.columns.get(role, ""), "a header, or - for none; inferred") for role in CHOSEN_ROLES]
+    fields.append(Field("answers", options.answers or "", "any: a list gives alternatives; all: parts"))
+    return [*fields, Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so")]
+
+
+def _typed_options(typed: Sequence[str]) -> ReadOptions:
+    *headers, answers, unanswerable = typed
+    columns = {
+        role: "" if header == "-" else header for role, header in zip(CHOSEN_ROLES, headers, strict=True) if header
+    }
+    return ReadOptions(columns, answers or None, unanswerable or None)
+
+
+async def _confirm_reading(
+    app: App[None],
+    title: str,
+    before: ReadOptions,
+    read: Callable[[ReadOptions], Awaitable[list[str]]],
+    use: Callable[[ReadOptions], Awaitable[None]],
+) -> bool:
+    """Shows how a file is read. Enter reads it again if a line was changed, and else uses it."""
+
+    async def attempt(options: ReadOptions) -> tuple[ReadOptions | None, str]:
+        try:
+            return options, "\n".join(
+                [*await read(options), "", "Enter uses it. Fill in a line to read it another way."]
+            )
+        except WorkbenchError as error:
+            return None, f"✗ {error}"
+
+    shown, words = await attempt(before)
+
+    async def accept(*typed: str) -> None:
+        nonlocal shown
+        options = _typed_options(typed)
+        if options == shown:
+            await use(options)
+            return
+        shown, words = await attempt(options)
+        form.reword(words)
+        raise WorkbenchError("")
+
+    form = Form(title, _reading_fields(before), accept, words)
+    return bool(await app.push_screen_wait(form))
+
+
+async def _use_file(app: App[None], workspace: Workspace, data: str, name: str = "") -> None:
+    async def read(options: ReadOptions) -> list[str]:
+        dataset = await in_daemon_thread(lambda: load_dataset(data, options))
+        return [
+            f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}.",
+            *dataset.reading.lines(),
+            *dataset.notes[:3],
+        ]
+
+    async def use(options: ReadOptions) -> None:
         if name:
-            await in_daemon_thread(lambda: add_dataset(source, name))
-        await workspace.choose(data=name or str(source.absolute()))
+            await in_daemon_thread(lambda: add_dataset(Path(data), name, options=options))
+        await workspace.choose(data=name or data, reading={} if name else options.as_data())
+
+    spec = workspace.choices.spec
+    await _confirm_reading(
+        app, f"How {Path(data).name} is read", ReadOptions(**spec.reading if spec.data == data else {}), read, use
+    )
+
+
+async def _open(app: App[None], workspace: Workspace) -> None:
+    chosen: list[str] = []
+
+    async def note(path: str, name: str) -> None:
+        head_of(_path(path))
+        chosen[:] = str(_path(path).absolute()), name
 
     fields = [Field("file", path=True), Field("keep as", hint="optional: a name to keep a copy under")]
-    await app.push_screen_wait(Form("Open your own questions", fields, load, _COLUMNS))
+    if await app.push_screen_wait(Form("Open your own questions", fields, note, _COLUMNS)):
+        await _use_file(app, workspace, *chosen)
 
 
 async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
@@ -56,7 +126,7 @@ async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
             await in_daemon_thread(lambda: official.fetch((group,), origin or None, progress, lambda _: None))
         finally:
             timer.stop()
-        await workspace.choose(data=name)
+        await workspace.choose(data=name, reading={})
 
     licences = " ".join(source.licence for source, _ in official.wanted((group,)))
     field = Field("from", hint="optional: a mirror's URL, or a clone's folder", path=True)
@@ -65,21 +135,39 @@ async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
 
 
 async def import_results(app: App[None], workspace: Workspace) -> bool:
-    async def store_file(path: str, model: str, task: str, noise: str, data: str) -> None:
+    chosen: list[tuple[Path, Overrides]] = []
+
+    async def note(path: str, model: str, task: str, noise: str, data: str) -> None:
         try:
             given = Overrides(model or None, task or None, float(noise) if noise else None, data or None)
         except ValueError:
             raise WorkbenchError("Write the noise rate as a number from 0 to 1.") from None
-        source, phrases = _path(path), workspace.config.phrases
-        notes: list[str] = []
-        found = await workspace.query(lambda store: import_file(store, source, given, phrases, notes.append))
-        app.notify(" ".join([f"{source.name}: {found}" if found else "", *notes[:3]]).strip())
+        head_of(_path(path))
+        chosen.append((_path(path), given))
 
     inferred = "optional: inferred from the file"
     fields = [Field("file", path=True), *(Field(name, hint=inferred) for name in ("model", "task", "noise"))]
     fields.append(Field("data", hint="optional: the samples, if the file lacks them", path=True))
-    words = "The RGB authors' prediction files, IFEval response files, and this workbench's own exports."
-    return bool(await app.push_screen_wait(Form("Import results", fields, store_file, words)))
+    words = "Other tools' results and logs, the RGB authors' prediction files, and this workbench's own exports."
+    if not await app.push_screen_wait(Form("Import results", fields, note, words)):
+        return False
+    ((source, given),) = chosen
+
+    async def read(options: ReadOptions) -> list[str]:
+        notes: list[str] = []
+        found = await in_daemon_thread(lambda: read_results(source, replace(given, reading=options), notes.append))
+        return [
+            f"{plural(len(found.results), 'response')}.",
+            *(found.reading.lines() if found.reading else ()),
+            *notes[:3],
+        ]
+
+    async def use(options: ReadOptions) -> None:
+        phrases, whole = workspace.config.phrases, replace(given, reading=options)
+        if found := await workspace.query(lambda store: import_file(store, source, whole, phrases, lambda _: None)):
+            app.notify(f"{source.name}: {found}")
+
+    return await _confirm_reading(app, f"How {source.name} is read", ReadOptions(), read, use)
 
 
 async def _check(app: App[None], workspace: Workspace) -> None:
@@ -89,20 +177,23 @@ async def _check(app: App[None], workspace: Workspace) -> None:
     counts = [f"{kind}: {count:,}" for kind, count in Counter(one.kind for one in found).items()]
     head = f"{plural(len(dataset), 'sample')}. Found: {'; '.join(counts) or 'nothing that would mislead'}."
     details = (f"sample {one.sample_id}: {one.kind}: {one.detail}" for one in found)
-    await app.push_screen_wait(Viewer(f"Check of {dataset.name}", "\n".join([head, *dataset.notes, "", *details])))
+    await app.push_screen_wait(
+        Viewer(f"Check of {dataset.name}", "\n".join([head, *dataset.reading.lines(), *dataset.notes, "", *details]))
+    )
 
 
 async def choose_data(app: App[None], workspace: Workspace) -> None:
     entries, before = list_datasets(), workspace.setup
     current = workspace.choices.spec.data
-    options = [Option(current, "your file", Path(current).name)] * (current not in entries)
-    options += [Option(name, entry.about) for name, entry in entries.items() if entry.present]
+    options = [] if current in entries else [Option(current, "your file", Path(current).name)]
+    options += [Option(name, entry.about) for name, entry in entries.items() if entry.state == "ready"]
     options += [
-        Option(_OPEN, "CSV, TSV, XLSX or JSON", "open a file…"),
+        Option(_OPEN, "your own questions", "open a file…"),
         Option(_IMPORT, "responses made elsewhere", "import results…"),
         Option(_CHECK, "documents that mislead, samples with too few", "check this data…"),
+        Option(_COLUMNS_OF, "which column is what", "how this data is read…"),
     ]
-    options += [Option(name, f"download {entry.about}") for name, entry in entries.items() if not entry.present]
+    options += [Option(name, f"download {entry.about}") for name, entry in entries.items() if entry.state != "ready"]
     picked = await app.push_screen_wait(Picker("Data", options, current, other="a file's path"))
     if picked == _OPEN:
         await _open(app, workspace)
@@ -111,10 +202,14 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
             await app.switch_mode("runs")
     elif picked == _CHECK:
         await _check(app, workspace)
-    elif picked and picked in entries and not entries[picked].present:
+    elif picked == _COLUMNS_OF:
+        await _use_file(app, workspace, current)
+    elif picked and picked in entries and entries[picked].state != "ready":
         await _fetch(app, workspace, picked)
-    elif picked:
-        await workspace.choose(data=picked.strip("'\""))
+    elif picked in entries:
+        await workspace.choose(data=picked, reading={})
+    elif picked and picked != current:
+        await _use_file(app, workspace, str(_path(picked).absolute()))
     if workspace.setup and workspace.setup is not before:
-        for note in workspace.setup.whole.dataset.notes[:4]:
+        for note in workspace.setup.whole.notes[-4:]:
             app.notify(note)

@@ -40,6 +40,7 @@ class Form(Dialog[bool]):
     Form Horizontal { height: 1; padding: 0 1; }
     Form Horizontal > Static { width: 14; color: $text-muted; }
     Form Horizontal:focus-within > Static { color: $text-accent; text-style: bold; }
+    Form .words { max-height: 45vh; overflow-y: auto; }
     Form Input { width: 1fr; }
     """
     BINDINGS = [
@@ -64,6 +65,9 @@ class Form(Dialog[bool]):
             entry = Input(visible(field.value), field.hint, password=field.secret, suggester=paths, compact=True)
             yield Horizontal(Static(look.text(field.name)), entry)
         yield Static(classes="problem")
+
+    def reword(self, words: str) -> None:
+        self.query_one(".words", Static).update(look.text(words + "\n"))
 
     @background
     async def action_submit(self) -> None:

@@ -201,11 +201,14 @@ class RunsScreen(WorkScreen):
         options = [
             Option("borderline", "only where the fuzzy scoring is unsure"),
             Option("all", f"{run.answered:,} responses"),
+            Option("support", "whether each response is supported by its documents"),
         ]
         model = await self.app.push_screen_wait(ModelPicker("The judge", config))
         if model and (show := await self.app.push_screen_wait(Picker(f"Ask {model} about", options))):
-            selection = Selection(runs=(run.id,), show=show)
-            self.workspace.runner.submit(lambda store, say: Judging(store, selection, RunSpec((model,)), config, say))
+            selection = Selection(runs=(run.id,), show="all" if show == "support" else show)
+            self.workspace.runner.submit(
+                lambda store, say: Judging(store, selection, RunSpec((model,)), config, say, support=show == "support")
+            )
 
     @background
     async def action_drop_judge(self) -> None:

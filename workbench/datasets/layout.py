@@ -1,0 +1,203 @@
+"""Deciding which of a file's columns is what, from their names and their first values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, plain_name, role_of, unknown_headers
+from workbench.datasets.files import Record
+from workbench.datasets.values import is_blank, passages_of, truth, unpacked
+from workbench.errors import WorkbenchError
+
+_LONGEST_TAG = 60
+_FEW_VALUES = 20
+_POINTER = re.compile(
+    r"https?://\S+|\S+\.(?:pdf|html?|md|txt|docx?)\b.{0,30}|(?:p\.|page|section|§) ?[\d.]+", re.IGNORECASE
+)
+_BOOKKEEPING = re.compile(r"|unnamed\d+|\w*hash|uuid|epoch|factlabel|noiserate|evaluation")
+_WRAPPERS = ("question", "reference", "answer", "documents", "support")  # an object under these is their value
+
+
+@dataclass(slots=True)
+class Layout:
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """The columns of each role, the surest first. The expected answer's are under "answer"."""
+    tags: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+    def of(self, role: str) -> list[str]:
+        return self.roles.get(role, [])
+
+
+def flattened(record: Record) -> Record:
+    """With the fields of its objects beside them, as `doc.question`."""
+    if not any(type(value) is dict for value in record.fields.values()):
+        return record
+    fields = dict(record.fields)
+    for name, value in record.fields.items():
+        if type(value) is dict:
+            role = (role_of(name) or ("",))[0]
+            holds_columns = any((role_of(key) or ("",))[0] == "question" for key in value)
+            if holds_columns:
+                del fields[name]
+            if holds_columns or role not in _WRAPPERS:
+                fields |= {f"{name}.{key}": one for key, one in value.items()}
+    return record._replace(fields=fields)
+
+
+def is_header(names: Collection[str], options: ReadOptions, responses: bool) -> bool:
+    """A table's header needs more than a JSON object does, since a title row may hold any one word."""
+    plain = {plain_name(name) for name in names}
+    if chosen := [plain_name(header.partition(".")[0]) for header in options.columns.values() if header]:
+        return bool(plain & set(chosen)) or (isinstance(names, dict) and is_header(names, ReadOptions(), responses))
+    roles = {
+        found[0]
+        for name in names
+        if (found := role_of(name)) and (found[1] < 3 or found[0] != "question" or len(names) > 1)
+    }
+    if isinstance(names, dict):
+        inner = (key for value in names.values() if type(value) is dict for key in value)
+        answered = roles & {"reference", "answer", "response"} or (responses and "all_rate" in names)
+        lists = [
+            name
+            for name in names
+            if isinstance(names[name], list)
+            and plain_name(name) in ("questions", "queries", "responses", "predictions", "outputs")
+        ]
+        if (
+            lists
+            and all(isinstance(names[name][0], dict) for name in lists if names[name])
+            and not roles & {"reference", "answer"}
+        ):
+            return False
+        return "question" in roles or bool(
+            answered and (responses or any((role_of(key) or ("",))[0] == "question" for key in inner))
+        )
+    if responses:
+        return "response" in roles or {"question", "answer"} <= roles
+    return "assertion" in roles or (
+        "question" in roles and (options.unanswerable == "all" or len(names) > 1 < len(roles))
+    )
+
+
+def _fits(name: str, role: str, values: Sequence[Any]) -> bool:
+    """Whether the values bear the name out. A "source" is often a file's name, and a "reference" a citation."""
+    plain = plain_name(name)
+    if role in DOCUMENT_ROLES and not re.match("positive|negative", plain):
+        try:
+            texts = [
+                one.text for value in values[:20] for one in passages_of(unpacked(value, name, "", False), name, "")
+            ]
+        except WorkbenchError:
+            return True  # the row's own error will say more
+        least = 8 if plain.startswith("source") else 1
+        is_text = [
+            text for text in texts if (text.count(" ") >= least or not text.isascii()) and not _POINTER.fullmatch(text)
+        ]
+        return len(is_text) > len(texts) / 2 or (not texts and [] in values)
+    if plain.startswith("reference") and role == "reference":
+        return not values or not all(isinstance(value, str) and _POINTER.fullmatch(value) for value in values)
+    if role in ("unanswerable", "answerable"):
+        return all(truth(value) is not None for value in values)
+    return (
+        role not in ("id", "model", "language")
+        or not any(isinstance(value, list | dict) for value in values)
+        or plain == "id"
+    )
+
+
+def _is_tag(name: str, values: Sequence[Any], rows: int) -> bool:
+    short = all(
+        isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_TAG and str(value)[:1] not in "[{"
+        for value in values
+    )
+    few = short and len(set(values)) <= max(_FEW_VALUES, rows / 2)
+    return bool(values) and few and not _BOOKKEEPING.fullmatch(plain_name(name))
+
+
+def _chosen(role: str, header: str, names: Sequence[str], place: str) -> list[str]:
+    found = [name for name in names if name.strip() == header] or [
+        name for name in names if plain_name(name) == plain_name(header)
+    ]
+    if header and not found:
+        raise unknown_headers(f'{place}: has no column "{header}" for the {role}', names)
+    return found if header else []
+
+
+def _settle_answers(
+    roles: dict[str, list[str]], filled: Collection[str], options: ReadOptions, responses: bool
+) -> None:
+    """Where a file has both a reference and an `answer`, the reference is expected and `answer` is a response."""
+    references, answers = roles.pop("reference", []), roles.pop("answer", [])
+    if "instruction_id_list" in roles:  # lm-eval gives IFEval's prompts a target that means nothing
+        references = [name for name in references if plain_name(name) != "target"]
+    if "answer" in options.columns:
+        references = roles.pop("chosen answer")
+    has_response = "response" in options.columns or any(name in filled for name in roles.get("response", ()))
+    if references or roles.get("assertion") or "answer" in options.columns or (responses and not has_response):
+        roles["answer"] = references
+        if answers and not has_response:
+            roles["response"] = answers
+    elif answers or responses or "instruction_id_list" in roles:
+        roles["answer"] = answers
+    else:  # input and output, as in training data
+        roles["answer"] = [name for name in roles.get("response", ()) if plain_name(name) in ("output", "outputs")]
+        roles["response"] = [name for name in roles.get("response", ()) if name not in roles["answer"]]
+
+
+def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, place: str) -> Layout:
+    """With `responses`, the file is read for its responses, and needs neither questions nor expected answers."""
+    values: dict[str, list[Any]] = defaultdict(list)
+    for record in records:
+        for name, value in record.fields.items():
+            values[name] += [] if is_blank(value) else [value]
+    names, roles = list(values), defaultdict[str, list[str]](list)
+    chosen = {role: _chosen(role, header, names, place) for role, header in options.columns.items()}
+    taken = {name for own in chosen.values() for name in own}
+    for name in sorted(names, key=lambda name: (role_of(name) or ("", 0, 0))[1:]):
+        found = role_of(name)
+        if found and name not in taken and _fits(name, found[0], values[name]):
+            roles[found[0]].append(name)
+    if "documents" in chosen:
+        for role in ("positive", "negative", "support"):
+            roles.pop(role, None)
+    elif not responses and any(re.fullmatch(r"positives?\d*", plain_name(name)) for name in roles.get("positive", ())):
+        roles.pop("documents", None)  # the file has said which documents it means
+    roles |= {"chosen answer" if role == "answer" else role: own for role, own in chosen.items()}
+    _settle_answers(roles, [name for name in names if values[name]], options, responses)
+    if roles.get("assertion") and not roles.get("question"):  # promptfoo's variables may have any name
+        free = [name for name in names if not role_of(name) and not name.startswith("__")]
+        roles["question"] = free if len(free) == 1 else []
+    for role in ("question", "answer", "response", "id", "model", "documents"):
+        # A less sure column counts only where some row lacks every surer one.
+        own = roles.get(role, [])
+        ranks = [(role_of(name) or ("", 0))[1] for name in own]
+        for index in range(1, len(own)):
+            if ranks[index] > ranks[index - 1] and all(
+                any(name in one.fields and (values[name] or role == "answer") for name in own[:index])
+                for one in records
+            ):
+                roles[role] = own[:index]
+                break
+    if roles.get("id") and "id" not in chosen and plain_name(roles["id"][0]) not in ("id", "key"):
+        ids = [str(value) for value in values[roles["id"][0]]]
+        if len(set(ids)) < len(records) and not responses:  # a doc_id may be the document's, and not the row's
+            del roles["id"]
+    if not responses:
+        roles.pop("model", None)
+    used = {name for own in roles.values() for name in own}
+    rest = [name for name in names if name not in used and name.partition(".")[0] not in used - {name}]
+    tags = [
+        name
+        for name in rest
+        if _is_tag(name, values[name], len(records))
+        and (role_of(name) or ("",))[0] not in ("question", "answer", "reference", "response")
+    ]
+    ignored = [
+        name
+        for name in rest
+        if name not in tags and name.strip() and not any(other.startswith(f"{name}.") for other in names)
+    ]
+    return Layout({role: own for role, own in roles.items() if own}, tags, ignored)
