@@ -20,12 +20,18 @@ _QUESTIONS = {
     "correct": "Does the response give all that is expected as its own answer? Other wording or spelling is "
     "fine. Another number, date or name is not, and neither is naming the answer only to dismiss it.",
 }
-_REPLY = re.compile(
-    r"""[\s*_`"'#>\[(]*(?:(?:final )?(?:answer|verdict)\W*)?(yes|no|是的?|否|不是)"""
-    r"""(?=[\s*_`"')\]]*(?:[.,:;!。，\n—–-]|$))""",
-    re.IGNORECASE,
+_WORD = r"(yes|no|true|false|是的?|否|不是)"
+_YES = ("yes", "true", "是", "是的")
+_ALONE = r"""(?=[\s*_`"')\]}]*(?:[.,:;!。，\n—–(-]|$)| (?:it|the|this|they|because)\b)"""
+_OPENING = re.compile(rf"""(?i)[\s*_`"'#>\[(]*{_WORD}{_ALONE}""")
+_STATED = re.compile(
+    rf"""(?i)(?:verdict|answer|judge?ment|decision|conclusion|result|grade|correct|rejected|flagged|supported|答案|结论)"""
+    rf"""[*_`"']*(?: is| would be|\s*[:：=是])[\s:*_`"'\[]*{_WORD}{_ALONE}"""
 )
-_SECOND_THOUGHT = re.compile(r"(?im)(?:^|[.,] |\bor )\W*(yes|no)\W*$")
+_CLOSING = re.compile(
+    rf"""(?im)(?:^|[.,:!?—…] ?|\b(?:or|so|actually|wait|say) )[ *_`"']*{_WORD}(?=[*_`"']*(?:[.,!]|$))"""
+)
+_SECOND_THOUGHT = re.compile(r"(?i)\b(?:wait|actually|on (?:second thought|reflection)|correction|i was wrong)\b")
 
 
 def judge_messages(aspect: str, result: Result) -> Messages:
@@ -44,11 +50,13 @@ def judge_messages(aspect: str, result: Result) -> Messages:
 
 
 def read_judgement(reply: str) -> bool | None:
-    """None unless the reply opens with a plain yes or no, and sticks to it."""
-    text = split_reasoning(reply)[0]
-    first = _REPLY.match(text)
-    if not first:
+    """A verdict that is stated as one counts, the last if there are several. A reply that wavers gives None."""
+    text = split_reasoning(reply)[0][-4000:]
+    closing = (one for one in _CLOSING.finditer(text) if not text[one.end() :].strip(" .!*_`\n"))
+    first = next(reversed(list(_STATED.finditer(text))), None) or _OPENING.match(text) or next(closing, None)
+    if first is None:
         return None
-    verdict = first[1].lower() in ("yes", "是", "是的")
-    later = _SECOND_THOUGHT.findall(text[first.end() : first.end() + 2000])
-    return verdict if all((word.lower() == "yes") == verdict for word in later) else None
+    verdict, rest = first[1].lower() in _YES, text[first.end() :]
+    later = [word.lower() in _YES for word in _CLOSING.findall(rest)]
+    wavers = any(one != verdict for one in later) or (_SECOND_THOUGHT.search(rest) and not later)
+    return None if wavers or re.search(r"(?i)\byes (?:or|and) no\b\W*(?:hard|$)", text) else verdict
