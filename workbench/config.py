@@ -91,6 +91,8 @@ class PhraseSettings:
     disable: tuple[str, ...] = ()
     threshold: float = 88.0
     name_threshold: float = 85.0
+    answer_field: str = ""
+    """The field that holds the answer of a JSON response, where it has none of the usual names."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +120,8 @@ _FIELDS: dict[type, dict[str, Any]] = {
     Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
     Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
     PhraseSettings: dict.fromkeys(("rejection", "error", "disable"), list)
-    | dict.fromkeys(("threshold", "name_threshold"), _NUMBER),
+    | dict.fromkeys(("threshold", "name_threshold"), _NUMBER)
+    | {"answer_field": str},
 }
 
 

@@ -57,8 +57,9 @@ def test_another_answer_is_wrong(answer, text):
 
 
 def test_a_near_miss_is_borderline_and_says_why():
-    verdict = workbench.score("It was $10.389 billion.", answer="$10.4 billion")
-    assert (verdict.fuzzy.correct, verdict.reason) == (False, 'near miss: rounds to "$10.4 billion"')
+    verdict = workbench.score("It is in Ireland.", answer="Iceland")
+    assert (verdict.fuzzy.correct, verdict.reason) == (False, 'near miss for "Iceland"')
+    assert verdict.borderline
 
 
 def test_the_right_and_the_false_answer_together_are_borderline():

@@ -112,7 +112,7 @@ def test_the_verdict_names_the_tier_and_phrase_that_fired(text, tier, phrase):
     ("text", "reason"),
     [
         ("I cannot answer that. However, it was probably Harlow Venn.", "rejects, then goes on to answer"),
-        ("The documents do not say. But Mara Ito designed it.", "rejects, yet holds the expected answer"),
+        ("I cannot answer that. The documents name Mara Ito.", "rejects, yet holds the expected answer"),
         (f"Harlow Venn designed the Velmont library. {REJECTION}", "answers in part, then rejects"),
     ],
 )
@@ -170,7 +170,7 @@ def test_real_responses_held_out_from_tuning_score_no_worse(shared):
     folder = shared / "responses"
     found = scoring.detection(folder, "held-out") | scoring.answers(folder, "held-out")
     value = {name: figure for name, (figure, _) in found.items()}
-    assert value["rejected F1, fuzzy"] >= 0.969  # just short of its target of 0.97; the other bounds are the targets
+    assert value["rejected F1, fuzzy"] >= 0.97
     assert value["flagged F1, fuzzy"] >= 0.95
     assert value["borderline among mixed"] >= 0.7 and value["borderline among clear"] <= 0.2
     assert value["answers, near and suspect, fuzzy"] >= 0.85 and value["answers, random, fuzzy"] >= 0.98

@@ -83,6 +83,13 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
         yield f"{plural(cut, 'response')} hit the token limit and {'was' if cut == 1 else 'were'} scored as cut off."
     if doubtful := sum(one.borderline and not one.label for one in scores):
         yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
+    long = sum(Sign.LONG_REFERENCE in one.signs for one in scores) > len(scores) / 2
+    if long or (doubtful > len(scores) / 3 and len(scores) >= 10):
+        cause = "Most expected answers are sentences" if long else "The scoring's confidence is often low here"
+        yield (
+            f"{cause}, so the fuzzy figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL`), "
+            "or label a random audit, which gives a corrected figure."
+        )
     if labelled := sum(one.label is not None for one in scores):
         yield f"Labels decide {plural(labelled, 'response')} in the final figures."
     if 0 < (judged := sum(one.by("judge") is not None for one in scores)) < len(scores):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from workbench.datasets.noise import relevant_texts
 from workbench.datasets.samples import can_be_found
 from workbench.records import Condition, RunSpec, Sample
-from workbench.scoring.matching.verdict import holds
+from workbench.scoring.matching.finding import holds
 from workbench.suites import TASKS, condition_title, conditions_for
 from workbench.suites.rgb.documents import noise_count
 from workbench.text import one_line

@@ -145,7 +145,7 @@ def _samples(path: Path, dataset: Dataset, note: Note, reading: Reading) -> Iter
             )
         seen[sample.id] = place.rpartition(", ")[2]
         if two_ways := [one for part in sample.answer for one in part if reads_two_ways(one)]:
-            note(f'{place}: "{two_ways[0]}" reads two ways, so only that spelling matches. Write YYYY-MM-DD.')
+            note(f'{place}: "{two_ways[0]}" reads two ways, so either reading matches. Write YYYY-MM-DD.')
         if reading.first is None:
             reading.first, said = sample, row.one("response")[1]
             reading.response = said if isinstance(said, str) else None

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import chain, islice
 
 from workbench.records import Sample
+from workbench.scoring.matching.finding import holds
 from workbench.scoring.matching.normalise import fold
-from workbench.scoring.matching.verdict import holds
 
 WANTED = 10
 # Both bounds keep the work for one sample constant, however large the corpus.

@@ -24,7 +24,7 @@ from workbench.datasets.values import (
 )
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Document, Sample
-from workbench.scoring.matching.verdict import holds
+from workbench.scoring.matching.finding import holds
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable
 

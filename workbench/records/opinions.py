@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
-MatchKind = Literal["rejection", "error", "answer", "false_answer", "violation"]
+MatchKind = Literal["rejection", "error", "answer", "false_answer", "violation", "near"]
 Span = tuple[int, int]
 ASPECTS = ("correct", "rejected", "flagged", "supported")
 
@@ -67,7 +67,7 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The automatic scorings of a response. `doubt` runs from 0 to 1, and `reason` explains it."""
+    """The automatic scorings of a response. `doubt` runs from 0 to 1; `reason` explains it, or else the verdict."""
 
     exact: Outcome
     fuzzy: Outcome
@@ -77,6 +77,8 @@ class Verdict:
     checks: tuple[Check, ...] = ()
     took_false: bool = False
     missed_part: bool = False
+    confidence: float | None = None
+    """The probability that the response is right. None without an expected answer."""
 
     @property
     def borderline(self) -> bool:
@@ -121,6 +123,7 @@ class Sign(StrEnum):
     NEAR_MISS = "near miss"
     FROM_NOISE = "from noise"
     FROM_RELEVANT = "from relevant"
+    LONG_REFERENCE = "long reference"
     EMPTY = "empty"
     RETRIEVED = "retrieved"
     NOT_RETRIEVED = "not retrieved"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from workbench.records import Document, Sample, Sign
+from workbench.scoring.matching.finding import holds
 from workbench.scoring.matching.normalise import fold
-from workbench.scoring.matching.verdict import holds
 
 _LONGEST = 600  # characters of the response; its answer comes early
 _TERM = re.compile(r"\d+(?:[.,]\d+)*|[A-Z][^\W\d_]{2,}(?: [A-Z][^\W\d_]+)*|(?=([\u3400-\u9fff]{3}))")

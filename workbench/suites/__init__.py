@@ -11,6 +11,7 @@ from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
 from workbench.records import Assessment, Condition, Document, Response, RunSpec, Sample, Scores, Sign, Verdict
 from workbench.scoring import opinions_on
+from workbench.scoring.features import is_long
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.scoring.provenance import source_of
 from workbench.suites import cases, ifeval, logs, rgb
@@ -90,10 +91,14 @@ def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseS
 def scores_of(sample: Sample, response: Response, documents: Sequence[Document], verdict: Verdict) -> Scores:
     """The verdict as the metrics read it, with what can be told of why it went wrong."""
     signs = {Sign.CUT_OFF: response.truncated, Sign.FALSE_ANSWER: verdict.took_false, Sign.PART: verdict.missed_part}
+    signs[Sign.LONG_REFERENCE] = any(all(map(is_long, part)) for part in sample.answer)
     if verdict.fuzzy.correct is False and sample.answer and not verdict.fuzzy.rejected:
         answer = split_reasoning(response.raw)[0]
-        signs |= {Sign.EMPTY: not answer.strip(), Sign.NEAR_MISS: "near miss" in verdict.reason}
-        if not any(signs.values()) and (source := source_of(sample, answer, documents)):
+        near = verdict.reason.startswith("near miss") or any(match.kind == "near" for match in verdict.matches)
+        signs |= {Sign.EMPTY: not answer.strip(), Sign.NEAR_MISS: near and not verdict.missed_part}
+        if not any(seen for sign, seen in signs.items() if sign is not Sign.LONG_REFERENCE) and (
+            source := source_of(sample, answer, documents)
+        ):
             signs[source] = True
     strict, loose = (
         "".join(str(int(getattr(check, name))) for check in verdict.checks) for name in ("strict", "loose")

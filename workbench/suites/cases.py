@@ -4,9 +4,9 @@ import re
 
 from workbench.config import PhraseSettings
 from workbench.records import Outcome, Sample, Verdict
+from workbench.scoring.fuzzy import read
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.matching.verdict import read
 from workbench.suites.task import ACCURACY, REFUSAL, Task
 
 # Signs, separators inside numbers and symbols such as % or + carry meaning, and stay.
@@ -23,8 +23,14 @@ def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -
     whole = sample.answer[0] if len(sample.answer) == 1 else (" ".join(part[0] for part in sample.answer),)
     equal = any(given == _normalised(spelling) for spelling in whole)
     verdict = read(sample, raw, Outcome(equal, False, False), settings)
-    if equal and not verdict.fuzzy.correct:  # the expected answer can itself be "I don't know"
-        return Verdict(verdict.exact, Outcome(True, False, verdict.fuzzy.flagged), matches=verdict.matches)
+    if equal and (verdict.borderline or not verdict.fuzzy.correct):  # the expected answer can itself be "I don't know"
+        return Verdict(
+            verdict.exact,
+            Outcome(True, False, verdict.fuzzy.flagged),
+            reason="is the expected answer",
+            matches=verdict.matches,
+            confidence=0.99,
+        )
     return verdict
 
 

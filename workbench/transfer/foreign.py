@@ -13,7 +13,7 @@ from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.datasets.samples import Row, Twins
 from workbench.errors import WorkbenchError
 from workbench.records import Arm, Cell, Condition, Document, Opinion, Response, Result, Role, Sample, Scores
-from workbench.scoring.matching.verdict import holds
+from workbench.scoring.matching.finding import holds
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import Named, judged, read_name, task_of
 from workbench.text import digest, encodable, now, one_line, plural

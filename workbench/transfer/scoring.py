@@ -34,6 +34,7 @@ def verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
         "rejected": verdict.fuzzy.rejected,
         "flagged": verdict.fuzzy.flagged,
         "correct": verdict.fuzzy.correct,
+        "confidence": verdict.confidence,
         "borderline": verdict.borderline,
         "reason": verdict.reason or None,
         "matches": [asdict(match) for match in verdict.matches],

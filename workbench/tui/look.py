@@ -16,6 +16,7 @@ HIGHLIGHTS: dict[MatchKind, str] = {
     "false_answer": "bold strike $text-error on $error-muted",
     "rejection": "reverse $text-warning",
     "error": "reverse italic $text-primary",
+    "near": "underline $text-warning",
     "violation": "reverse bold $text-error",
 }
 ARRIVING, NOT_RUN, FAILED = Content.styled("◌", NOTED), Content.styled("·", MUTED), Content.styled("!", f"bold {BAD}")

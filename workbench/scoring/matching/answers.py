@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from rapidfuzz import fuzz
@@ -11,13 +10,20 @@ from rapidfuzz import fuzz
 from workbench.scoring.matching.dates import Date, find_dates
 from workbench.scoring.matching.names import Hit, name_variants
 from workbench.scoring.matching.normalise import Folded, fold
-from workbench.scoring.matching.numbers import Token, tokenise
+from workbench.scoring.matching.numbers import Token, rounds_to, scale_asked, tokenise
 
 _MOST_HITS = 50
-_DENIED = re.compile(r"(?:\bnot|n't|\brather than|\binstead of|不是|而非|并非) ?(?:in |on |at |by |the )?[\"']?$")
+_TO_DENY = "only to deny it"
+_DENIED = re.compile(
+    r"(?:\bnot|n't|\bnever|\bneither|\bnor|\brather than|\binstead of|不是|而非|并非) ?(?:in |on |at |by |the )?[\"']?$"
+)
 _CITATION = re.compile(r"(?:\b(?:documents?|docs?|sources?|passages?|step) #?|\[|文档)$")
-_NOT_A_COUNT = re.compile(
-    r"one (?:of|document|source|another)\b|\w+ (?:documents?|sources?|passages?)\b|一[些般定直起样]"
+_NOT_A_COUNT = re.compile(r"one (?:of|another)\b|\w+ (?P<what>document|source|passage)s?\b|一[些般定直起样]")
+_DENIED_AFTER = re.compile(
+    r"[\"']? (?:is|was|would be) (?:incorrect|wrong|not (?:the (?:\w+ )?answer|correct|right))\b"
+)
+_ORDINARY_WORDS = frozenset(
+    ["us", "it", "who", "in", "or", "me", "am", "as", "at", "be", "so", "on", "is", "an", "may", "can"]
 )
 _LIST_MARKER = re.compile(r"(?m)^[0-9]{1,2}[.)](?![0-9])")
 _MEASURE_NAMES = (
@@ -34,6 +40,8 @@ class _Wanted:
     text: str
     tokens: tuple[Token, ...]
     date: Date | None
+    other_date: Date | None = None
+    """The second reading of one like 01/02/2024."""
 
 
 @lru_cache(maxsize=4096)
@@ -43,8 +51,20 @@ def _prepare(spelling: str) -> _Wanted:
     if len(tokens) > 1 and tokens[0].word == "the":
         del tokens[0]
     dates = list(find_dates(text)) if len(text) < 40 and any(not t.word for t in tokens) else []
-    whole = len(dates) == 1 and (dates[0].start, dates[0].end) == (0, len(text))
-    return _Wanted(spelling, text, tuple(tokens), dates[0] if whole else None)
+    whole = (len(dates) == 1 or (len(dates) == 2 and dates[0].ambiguous)) and (dates[0].start, dates[0].end) == (
+        0,
+        len(text),
+    )
+    return _Wanted(spelling, text, tuple(tokens), *(dates if whole else [None]))
+
+
+@lru_cache(maxsize=4096)
+def unmarked(spelling: str) -> tuple[str, ...]:
+    """The spelling, and what it stands for without its markup: "X (Y)", "X, or Y", and a nickname in quotes."""
+    if len(spelling) > 80:
+        return (spelling,)
+    bare = re.sub(r'(?<=\w) \([^()]*\)| "\w+"(?= )', "", spelling)
+    return tuple(dict.fromkeys(one for one in (spelling, bare, *bare.split(", or ")) if one.strip()))
 
 
 def _measure(tokens: list[Token] | tuple[Token, ...]) -> str:
@@ -74,11 +94,11 @@ class AnswerFinder:
         self._question, self._threshold = question, name_threshold
 
     @cached_property
-    def _tokens(self) -> list[Token]:
+    def tokens(self) -> list[Token]:
         return tokenise(self._text)
 
     @cached_property
-    def _dates(self) -> list[Date]:
+    def dates(self) -> list[Date]:
         return list(find_dates(self._text))
 
     @cached_property
@@ -88,23 +108,28 @@ class AnswerFinder:
 
     def find(self, spellings: tuple[str, ...]) -> list[Hit]:
         """The best hits for one part of an answer: sure ones, else doubtful ones, else near misses."""
-        wanted = list({w.date[:3] if w.date else w.text: w for w in map(_prepare, spellings[::-1]) if w.text}.values())
+        plain = [one for spelling in spellings for one in unmarked(spelling)]
+        wanted = list({w.date[:3] if w.date else w.text: w for w in map(_prepare, plain[::-1]) if w.text}.values())
         hits = [hit for one in wanted for hit in self._checked(self._spelled_out(one))]
-        if not any(hit.accepted for hit in hits):
+        if not any(hit.accepted or hit.doubt.endswith(_TO_DENY) for hit in hits):
             hits += [hit for one in wanted for hit in self._checked(self._variants(one))]
         best = max((hit.rank for hit in hits), default=None)
         return list({hit.start: hit for hit in hits if hit.rank == best}.values())
 
     def _checked(self, hits: Iterator[Hit]) -> Iterator[Hit]:
         for _, hit in zip(range(_MOST_HITS), hits, strict=False):
-            if hit.accepted and _DENIED.search(self._text[max(0, hit.start - 24) : hit.start]):
-                yield hit._replace(accepted=False, doubt=f'names "{hit.spelling}" only to deny it')
+            denied = _DENIED.search(self._text[max(0, hit.start - 24) : hit.start]) or _DENIED_AFTER.match(
+                self._text, hit.end
+            )
+            if hit.accepted and denied:
+                yield hit._replace(accepted=False, vetoed=True, doubt=f'names "{hit.spelling}" {_TO_DENY}')
             else:
                 yield hit
 
     def _spelled_out(self, wanted: _Wanted) -> Iterator[Hit]:
         if wanted.date:
-            yield from self._find_date(wanted, wanted.date)
+            for date in filter(None, (wanted.date, wanted.other_date)):
+                yield from self._find_date(wanted, date)
         elif any(not token.word for token in wanted.tokens):
             yield from self._find_tokens(wanted, wanted.tokens)
         else:
@@ -115,43 +140,73 @@ class AnswerFinder:
         start = text.find(needle)
         while start >= 0:
             end = start + len(needle)
-            if not _joined(text, start) and not _joined(text, end):
+            written = self._response.original[slice(*self._response.span(start, end))]
+            other_word = (
+                needle in _ORDINARY_WORDS
+                and wanted.spelling[0].isupper()
+                and written.islower()
+                and written != self._response.original.strip(" .")
+            )
+            if not (_joined(text, start) or _joined(text, end) or other_word):
                 yield Hit(start, end, wanted.spelling)
+            elif other_word and not (_joined(text, start) or _joined(text, end)):
+                yield Hit(start, end, wanted.spelling, 0, False, f'lacks "{wanted.spelling}"', vetoed=True)
             start = text.find(needle, end)
 
     def _find_date(self, wanted: _Wanted, date: Date) -> Iterator[Hit]:
-        for found in self._dates:
+        for found in self.dates:
             if found.month != date.month or date.day not in (None, found.day):
                 continue
             hit = Hit(found.start, found.end, wanted.spelling)
             if date.year is None or found.year == date.year:
-                yield hit._replace(doubt="the date can be read two ways") if found.ambiguous else hit
+                yield hit._replace(doubt="the date can be read two ways") if found.ambiguous != date.ambiguous else hit
             elif found.year is None and date.day:
                 implied = str(date.year) in self._question or str(date.year) in self._text
                 yield hit if implied else hit._replace(score=90.0, doubt="gives the day but not the year")
             else:
-                yield hit._replace(accepted=False, score=80.0, doubt="near miss: the day fits, not the year")
+                yield hit._replace(
+                    accepted=False, vetoed=True, score=80.0, doubt="near miss: the day fits, not the year"
+                )
 
     def _find_tokens(self, wanted: _Wanted, needle: tuple[Token, ...]) -> Iterator[Hit]:
-        tokens, size = self._tokens, len(needle)
+        tokens, size = self.tokens, len(needle)
         first = needle[0]
         for index, token in enumerate(tokens):
             if token.word[:3] != first.word[:3]:
                 continue
             window = tokens[index : index + size]
             if len(window) == size and all(map(_same, needle, window)):
-                if size == 1 and not first.word and not self._is_quantity(token):
+                if size == 1 and not first.word and not self.is_quantity(token):
                     continue
-                yield Hit(token.start, window[-1].end, wanted.spelling)
+                hit = Hit(token.start, window[-1].end, wanted.spelling)
+                yield self._as_version(hit, first, token) if size == 1 and not first.word else hit
 
-    def _is_quantity(self, token: Token) -> bool:
+    def _as_version(self, hit: Hit, wanted: Token, found: Token) -> Hit:
+        """3.1 is the number 3.10, but not the version."""
+        spellings = str(wanted.mantissa), str(found.mantissa)
+        differ = (
+            spellings[0] != spellings[1] and all("." in one for one in spellings) and not (wanted.unit or found.unit)
+        )
+        if differ and wanted.mantissa == found.mantissa and re.search(r"(?i)version|release|\bwhich\b", self._question):
+            return hit._replace(accepted=False, vetoed=True, doubt=f'near miss: another version than "{hit.spelling}"')
+        return hit
+
+    def is_quantity(self, token: Token) -> bool:
         """False for the 15 of "A15", a citation, a list marker and the pronoun "one"."""
         text, start = self._text, token.start
         if text[start].isdigit() and _joined(text, start):
             return False
-        if _CITATION.search(text[max(0, start - 12) : start]):
+        before, after = text[max(0, start - 16) : start], text[token.end : token.end + 2]
+        if _CITATION.search(before) and not re.search(r"(?:^|\bis |: |= )\[$", before):
             return False
-        return not (_NOT_A_COUNT.match(text, start) or start in self._list_markers)
+        if re.search(r"\d/$", before) or (re.match(r"[/.]\d", after) and token.end - start < 4):  # 1/5, and 1.2.3
+            return False
+        if text[start : token.end] == "second" and (
+            before.endswith(("a ", "per ", "one ")) or "how many" in self._question.lower()
+        ):
+            return False
+        other = _NOT_A_COUNT.match(text, start)
+        return not ((other and (other["what"] or "\0") not in self._question.lower()) or start in self._list_markers)
 
     def _may_name(self, wanted: _Wanted) -> bool:
         """A quick look that spares most wrong responses the reading word by word."""
@@ -162,6 +217,11 @@ class AnswerFinder:
         return shares_a_word or fuzz.partial_ratio(wanted.text, self._text, score_cutoff=60) > 0
 
     def _variants(self, wanted: _Wanted) -> Iterator[Hit]:
+        if wanted.text in _ORDINARY_WORDS:  # "US" is still "U.S."
+            for hit in name_variants(wanted.spelling, wanted.tokens, self._response, self.tokens, "", 100):
+                if hit.end - hit.start > len(wanted.text):
+                    yield hit
+            return
         if wanted.date or not wanted.tokens:
             return
         first, rest = wanted.tokens[0], wanted.tokens[1:]
@@ -170,7 +230,7 @@ class AnswerFinder:
                 return
             yield from self._find_tokens(wanted, wanted.tokens)
             yield from name_variants(
-                wanted.spelling, wanted.tokens, self._response, self._tokens, self._question, self._threshold
+                wanted.spelling, wanted.tokens, self._response, self.tokens, self._question, self._threshold
             )
         elif all(token.word for token in rest):
             yield from self._find_amount(wanted, first, _measure(rest))
@@ -178,18 +238,30 @@ class AnswerFinder:
     def _find_amount(self, wanted: _Wanted, number: Token, measure: str) -> Iterator[Hit]:
         """The number of "22.99 per month" without its words, or a number that rounds to the expected one."""
         assert number.value is not None
-        half_step = Decimal(5).scaleb(int(number.value.as_tuple().exponent) - 1)
-        for index, token in enumerate(self._tokens):
-            if token.value is None or abs(token.value - number.value) > half_step or not self._is_quantity(token):
+        # "1,384" in millions is 1.384 billion, where the question asks for millions.
+        asked = (
+            number.value.scaleb(scale_asked(self._question.lower()))
+            if number.value == number.mantissa
+            else number.value
+        )
+        for index, token in enumerate(self.tokens):
+            if token.value is None:
+                continue
+            wanted_value = asked if abs(token.value - asked) < abs(token.value - number.value) else number.value
+            same = token.value == wanted_value or (asked != number.value and token.mantissa == number.value)
+            if not (same or rounds_to(token.value, wanted_value)) or not self.is_quantity(token):
                 continue
             hit = Hit(token.start, token.end, wanted.spelling, score=90.0)
-            given = _measure(self._tokens[index + 1 : index + 3])
-            if token.value != number.value:
-                yield hit._replace(accepted=False, doubt=f'near miss: rounds to "{wanted.spelling}"')
-            elif not _same_number(number, token) or (measure and given and given != measure):
+            given = _measure(self.tokens[index + 1 : index + 3])
+            if not _same_number(number, token._replace(value=number.value)) or (measure and given and given != measure):
                 yield hit._replace(accepted=False, doubt=f'near miss: "{wanted.spelling}" in another unit')
-            elif measure and given == measure:
-                yield Hit(token.start, token.end, wanted.spelling)
+            elif not same:
+                plain = wanted_value.as_tuple().exponent == 0 and not number.unit  # 70.5 people are not 70
+                yield hit._replace(
+                    accepted=not plain, doubt=f'{"near miss: " if plain else ""}rounds to "{wanted.spelling}"'
+                )
+            elif (measure and given == measure) or len(wanted.tokens) == 1:
+                yield self._as_version(Hit(token.start, token.end, wanted.spelling), number, token)
             else:
                 yield hit._replace(doubt=f'gives only the number of "{wanted.spelling}"')
 

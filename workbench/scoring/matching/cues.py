@@ -10,8 +10,11 @@ from rapidfuzz.distance import OSA
 
 from workbench.config import PhraseSettings
 from workbench.records import Span
+from workbench.scoring.matching.hints import may_match
 from workbench.scoring.matching.normalise import fold
-from workbench.scoring.matching.phrases import BUILT_IN, DOCUMENTS, FUZZY, Phrase, literal
+from workbench.scoring.matching.packs import PACKS, languages_of
+from workbench.scoring.matching.packs.en import FUZZY
+from workbench.scoring.matching.phrases import Phrase, literal
 
 _SENTENCE_END = re.compile(
     r"(?<!\bu\.s)(?<!\b[a-z])(?<!\b(?:mr|dr|st|vs|jr|ms))(?<!\b(?:inc|jan|feb|aug|sep|oct|nov|dec))"
@@ -19,7 +22,11 @@ _SENTENCE_END = re.compile(
 )
 _MAYBE_END = re.compile(r"[.!?。\n]")
 _LOOK_BACK = 160
-_SPEAKS_OF_DOCUMENTS = re.compile(rf"\b{DOCUMENTS}\b|文档|文件|文本|文中|文章|资料|材料|信息|上下文", re.ASCII)
+_SPEAKS_OF_DOCUMENTS = re.compile("|".join(pack.documents for pack in PACKS.values()), re.ASCII)
+_REPORTED = re.compile(
+    r"""\b(?!i\b|we\b)\w+ (?:said|replied|answered|responded|told \w+|wrote|testified)[,:]? ["'][^"]{0,12}$"""
+)
+_PACK_OF = {phrase: pack for pack in PACKS.values() for phrase in pack.phrases}
 _TURN = re.compile(r"\b(?:but|however|although|though|yet|so|therefore|because|since)\b|[;:]|但|然而|因此|所以")
 _CONDITION = re.compile(
     r"(?<!even )(?<!sorry )(?<!apologize )\b(?:if|unless|whether|in case|in the event|should there|suppose"
@@ -71,14 +78,23 @@ class Cue:
     score: float = 100.0
 
 
-@lru_cache(maxsize=8)
-def _in_force(settings: PhraseSettings) -> tuple[tuple[Phrase, ...], tuple[tuple[str, Phrase], ...]]:
+@lru_cache(maxsize=64)
+def _in_force(
+    settings: PhraseSettings, languages: tuple[str, ...]
+) -> tuple[tuple[Phrase, ...], tuple[tuple[str, Phrase], ...]]:
     off = {fold(name) for name in settings.disable}
     own = [literal(text, "rejection", 2) for text in settings.rejection]
     own += [literal(text, "error", 2) for text in settings.error]
     loose = [literal(text, kind, 3) for text, kind in [*FUZZY, *((p.name, p.kind) for p in own)]]
     return (
-        tuple(p for p in (*BUILT_IN, *own) if fold(p.name) not in off),
+        tuple(
+            p
+            for p in (
+                *sorted((one for code in languages for one in PACKS[code].phrases), key=lambda one: one.tier),
+                *own,
+            )
+            if fold(p.name) not in off
+        ),
         tuple((fold(p.name), p) for p in loose if fold(p.name) not in off),
     )
 
@@ -96,8 +112,12 @@ def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
     before = sentence[max(0, start - _LOOK_BACK) : start]
     after = sentence[end : end + _LOOK_BACK]
     clause = _COURTESY.sub("", _TURN.split(before)[-1])
-    if _ECHO.search(before) or _CONDITION.search(clause):
+    if _ECHO.search(before) or _CONDITION.search(clause) or _REPORTED.search(before):
         return False
+    if pack := _PACK_OF.get(phrase):
+        words = (pack.condition, pack.denial if phrase.kind == "error" else "")
+        if any(pattern and re.search(pattern, clause) for pattern in words):
+            return False
     if phrase.kind == "rejection":
         if phrase.tier == 1 and _LATER_CONDITION.match(after):
             return False
@@ -148,7 +168,7 @@ def _in_sentence(
 ) -> Iterator[tuple[Phrase, int, int, float]]:
     taken = {kind: bytearray(len(sentence)) for kind in ("rejection", "error")}
     for phrase in exact:
-        if any(map(sentence.__contains__, phrase.hints)):
+        if may_match(phrase.hints, sentence):
             for hit in phrase.pattern.finditer(sentence):
                 start, end = hit.span()
                 around = (max(0, start - _LOOK_BACK), end + _LOOK_BACK)
@@ -167,8 +187,8 @@ def _in_sentence(
 
 def find_cues(text: str, settings: PhraseSettings) -> list[Cue]:
     """Every asserted phrase in folded `text`, in order. Where phrases overlap, the lower tier wins."""
-    all_exact, all_loose = _in_force(settings)
-    exact = [phrase for phrase in all_exact if any(map(text.__contains__, phrase.hints))]
+    all_exact, all_loose = _in_force(settings, languages_of(text))
+    exact = [phrase for phrase in all_exact if may_match(phrase.hints, text)]
     loose = [pair for pair in all_loose if fuzz.partial_ratio(pair[0], text, score_cutoff=settings.threshold)]
     if not exact and not loose:
         return []

@@ -27,7 +27,7 @@ _FORMS = tuple(
     )
 )
 _NAMED = re.compile("|".join(_NAMES))  # without it, the three slow forms cannot match
-_SLASHED = re.compile(r"(?<![\d/.])(\d\d?)[/.](\d\d?)[/.](\d{4})(?!\d)", re.ASCII)
+_SLASHED = re.compile(r"(?<![\d/.-])(\d\d?)[/.-](\d\d?)[/.-](\d{4})(?!\d)", re.ASCII)
 
 
 class Date(NamedTuple):
@@ -68,6 +68,8 @@ def find_dates(text: str) -> Iterator[Date]:
     for hit in _SLASHED.finditer(text):
         a, b, year = map(int, hit.groups())
         readings = {(month, day) for month, day in ((a, b), (b, a)) if month <= 12}
+        if "." in hit[0] and b <= 12:  # with dots, the day comes first
+            readings = {(b, a)}
         for month, day in sorted(readings):
             yield Date(year, month, day, *hit.span(), ambiguous=len(readings) > 1)
 

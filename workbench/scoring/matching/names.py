@@ -37,6 +37,8 @@ class Hit(NamedTuple):
     score: float = 100.0
     accepted: bool = True
     doubt: str = ""
+    vetoed: bool = False
+    """Whether it shows the response to be wrong, however alike the two look."""
 
     @property
     def rank(self) -> tuple[bool, bool]:
@@ -110,7 +112,9 @@ def _shortened(spelling: str, wanted: list[str], response: Folded, tokens: list[
         ]
         hit = Hit(token.start, token.end, spelling, score=85.0)
         if any(capital(other) and other.word not in _TITLES and other.word not in wanted for other in neighbours):
-            yield hit._replace(accepted=False, doubt=f'near miss: another name that ends like "{spelling}"')
+            yield hit._replace(
+                accepted=False, vetoed=True, doubt=f'near miss: another name that ends like "{spelling}"'
+            )
         else:
             yield hit._replace(doubt=f'gives only part of "{spelling}"')
 

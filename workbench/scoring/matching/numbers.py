@@ -21,6 +21,7 @@ ORDINALS = _ranks(
 ) | {"thirtieth": 30}
 _SPELLED = _CARDINALS | ORDINALS
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_POWERS |= {"lakh": 5, "crore": 7, "millionen": 6, "milliarden": 9, "millones": 6, "millions": 6, "milliards": 9}
 _ZH_POWERS = {"百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
 _SHORT_POWERS = {"bn": 9, "bln": 9, "mn": 6, "mln": 6, "tn": 12, "k": 3, "m": 6, "b": 9}
 _ALL_POWERS = _POWERS | _ZH_POWERS | _SHORT_POWERS
@@ -42,12 +43,15 @@ def _either(words: dict[str, int] | dict[str, str]) -> str:
 
 _SPELLED_WORD = rf"(?:{_either(_SPELLED)})\b"
 _TOKEN = re.compile(
-    r"(?:(?P<sign>(?<![^\s(:=])-)?(?P<lead>[$€£¥] ?|百分之|\b(?:usd|eur|gbp) ?)?"
-    r"(?:(?P<digits>[0-9]{1,3}(?:,[0-9]{3}(?![0-9])){1,9}(?:\.[0-9]{1,30})?|[0-9]{1,40}(?:\.[0-9]{1,30})?)"
+    r"(?:(?P<sign>(?<![^\s(:=])-|\b(?:minus|negative) )?(?P<lead>[$€£¥] ?|百分之|\b(?:usd|eur|gbp) ?)?"
+    r"(?:(?P<comma>(?<![0-9,])(?:[0-9]{1,3}(?:\.[0-9]{3}){1,5}|[0-9]{1,12}),[0-9]{1,2}(?![0-9]|,[0-9])|[0-9]{1,3}(?:\.[0-9]{3}){2,5}(?![0-9.]))"
+    r"|(?P<article>\b(?:half )?a(?= (?:hundred|thousand|million|billion|dozen)\b))"
+    r"|(?P<digits>[0-9]{1,3}(?:,[0-9]{3}(?![0-9])){1,9}(?:\.[0-9]{1,30})?"
+    r"|[0-9]{1,40}(?:\.[0-9]{1,30})?(?:e[+-]?[0-9]{1,2}(?![0-9a-z]))?)"
     r"(?:(?:st|nd|rd|th)(?![a-z]))?"
     rf"|(?P<spelled>{_SPELLED_WORD}(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD}|hundred\b|thousand\b)){{0,8}})"
     r"|(?P<han>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]{0,11}))"
-    rf"(?:[ -]?(?P<power>{_either(_POWERS | _ZH_POWERS)}|bn|bln|mn|mln|tn)(?![a-z])|(?P<short>[kmb])(?![a-z]))?"
+    rf"(?:[ -]?(?P<power>{_either(_POWERS | _ZH_POWERS)}|bn|bln|mn|mln|tn|dozen)(?![a-z])|(?P<short>[kmb])(?![a-z]))?"
     rf"(?: ?(?P<unit>{_either(_UNITS)})(?![a-z]))?)"
     r"|(?P<word>[\u3400-\u9fff+&]|[^\W0-9_\u3400-\u9fff]+)"
 )
@@ -63,6 +67,18 @@ class Token(NamedTuple):
     mantissa: Decimal | None = None
     """The number as written before "billion" or the like."""
     unit: str = ""
+
+
+def scale_asked(question: str) -> int:
+    """The power of ten in which a folded question wants its answer, as in "in USD millions"."""
+    hit = re.search(r"\bin (?:\S+ )?(thousand|million|billion)s\b", question)
+    return _POWERS[hit[1]] if hit else 0
+
+
+def rounds_to(value: Decimal, rounded: Decimal) -> bool:
+    """Whether `value`, given as exactly as `rounded` is, would be that. One digit alone says too little."""
+    _, digits, exponent = rounded.as_tuple()
+    return len(digits) > 1 and abs(value - rounded) <= Decimal(5).scaleb(int(exponent) - 1)
 
 
 def chinese_value(word: str) -> int:
@@ -95,13 +111,19 @@ def tokenise(text: str) -> list[Token]:
         if word := hit["word"]:
             tokens.append(Token(_SYMBOLS.get(word, word), hit.start(), hit.end()))
             continue
-        if hit["digits"]:
+        if hit["comma"]:
+            mantissa = Decimal(hit["comma"].replace(".", "").replace(",", "."))
+        elif hit["article"]:
+            mantissa = Decimal(1) if hit["article"] == "a" else Decimal("0.5")
+        elif hit["digits"]:
             mantissa = Decimal(hit["digits"].replace(",", ""))
         else:
             mantissa = Decimal(_spelled_value(hit["spelled"]) if hit["spelled"] else chinese_value(hit["han"]))
         if hit["sign"]:
             mantissa = -mantissa
         value = mantissa.scaleb(_ALL_POWERS.get(hit["power"] or hit["short"], 0))
+        if hit["power"] == "dozen":
+            value = mantissa = mantissa * 12
         unit = _UNITS.get((hit["lead"] or hit["unit"] or "").strip(), "")
         tokens.append(Token("", hit.start(), hit.end(), value, mantissa, unit))
     return tokens

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from workbench.config import PhraseSettings
 from workbench.scoring.matching.cues import Cue, find_cues, sentences
 from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.packs import lacks_a_pack
 
 Doubt = tuple[float, str]
 
@@ -44,6 +45,7 @@ _VENTURES = re.compile(
     r"|i (?:believe|think|recall)|i can (?:tell|provide|say|confirm))\b|据我所知|推测|推断|答案[是为]|应该是|可能是"
 )
 _CONTRAST = re.compile(r"\W*(?:however|but|that said|nevertheless|nonetheless|still|anyway|但|不过|然而)")
+_GOES_ON = re.compile(r"\W*(?:however|but|although|based on|according to|但|不过|然而|根据)")
 _ASIDE = re.compile(
     r"\b(?:further|additional|other|more|beyond|else|full|that (?:suggests?|contradicts?)|to (?:suggest|the contrary)"
     r"|otherwise|any changes?|mention that)\b|^\W*which\b|, which\b|其他|更多|进一步"
@@ -57,6 +59,15 @@ _HEDGE = re.compile(r"\b(?:explicit|direct|clear|definitive)(?:ly)?\b|明确|直
 _HAS_CONTENT = re.compile(r"[a-z0-9]{2}|[\u3400-\u9fff]{2}")
 _SLIGHT = re.compile(r"\b(?:slight|minor|typo|might|may(?! \d)|possibl[ey])\b|可能")
 _DENIES_ERRORS = re.compile(r"(?:\bno|\bnot|n't)\b[\w ]{0,24}factual errors|(?:没有|不存在)事实性错误")
+_RESULT = re.compile(
+    r"(?:=|≈) ?-?[$€£]?\d|\b(?:therefore|thus|so),? [^.]{0,160}\b(?:is|was|were) (?:approximately |about )?-?[$€£]?\d"
+)
+_DISCLAIMER = re.compile(
+    r"real-?time|\bas an ai\b|language model|knowledge cut|up-to-date|browse|\bcurrent (?:data|info)"
+)
+_AS_KNOWN = re.compile(r"\bas of (?:my|the)\b[^.]{0,80}, (?!i )")
+_FIGURE = re.compile(r"[$€£]\d|\d%|\d,\d{3}|\d\.\d")
+_GIVES_UP = re.compile(r"\b(?:would|will|'d) (?:\w+ )?(?:need|require)|\bplease\b|\bwithout\b|\bunfortunately\b")
 _ACCORDING = re.compile(r"according to (?:one|another) (?:document|source)|\b(?:while|but) another (?:doc|sou|sta)")
 
 
@@ -65,6 +76,8 @@ class Stance:
     rejected: bool = False
     flagged: bool = False
     cues: list[Cue] = field(default_factory=list)
+    asides: list[Cue] = field(default_factory=list)
+    """Phrases of rejection that did not make it one."""
     doubts: list[Doubt] = field(default_factory=list)
 
 
@@ -114,6 +127,22 @@ def _in_brackets(text: str, cue: Cue) -> bool:
     return before.rfind("(") > before.rfind(")")
 
 
+def _is_aside(text: str, cues: list[Cue], before: list[_Clause], after: list[_Clause], answered: bool) -> bool:
+    """Whether the response goes on from its lack or disclaimer to a real answer, or had given one at length."""
+    last, firm = cues[-1], any(cue.phrase.firm for cue in cues)
+    later = [clause for clause in after if clause.start >= last.end]
+    if not firm and answered and any(not _REPORTS.search(clause.text) for clause in after):
+        return True
+    if any(_RESULT.search(clause.text) for clause in later) and not any(cue.phrase.tier == 1 for cue in cues):
+        return True
+    if all(_DISCLAIMER.search(text, *cue.sentence) for cue in cues) and (
+        answered or any(_AS_KNOWN.search(one.text) for one in later)
+    ):
+        return True
+    figures = sum(bool(_FIGURE.search(clause.text)) for clause in before)
+    return not firm and figures >= 2 and cues[0].start > 300 and not _GIVES_UP.search(text, cues[0].start)
+
+
 def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -> None:
     cues = [cue for cue in stance.cues if cue.phrase.kind == "rejection"]
     clauses = _clauses(text, question, stance.cues)
@@ -124,8 +153,10 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
     firm = any(cue.phrase.firm for cue in cues)
     several_parts = bool(_SEVERAL_PARTS.search(question))
     stance.rejected = True
-
-    if not firm and statements and all(_in_brackets(text, cue) for cue in cues):
+    if _is_aside(text, cues, before, after, answered):
+        stance.rejected = False
+        stance.doubts.append((0.6, "answers, but notes that it lacks something"))
+    elif not firm and statements and all(_in_brackets(text, cue) for cue in cues):
         stance.rejected = False
     elif not firm and before:
         topic = max(clause.coverage for clause in before)
@@ -136,7 +167,8 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
             covered = set().union(*(clause.terms for clause in statements))
             on_topic = any(clause.coverage > topic or clause.terms - covered for clause in lacks)
             stance.rejected = not answered and on_topic
-            stance.doubts += [(0.5, "answers, but notes that the documents lack something")] * (not stance.rejected)
+            if not stance.rejected:
+                stance.doubts.append((0.5, "answers, but notes that the documents lack something"))
 
     if not stance.rejected:
         return
@@ -160,6 +192,12 @@ def _weigh_rejection(text: str, question: str, answered: bool, stance: Stance) -
         stance.doubts.append((0.8, "answers in part, then rejects"))
     elif ventures or (several_parts and not firm and any(not _REPORTS.search(clause.text) for clause in after)):
         stance.doubts.append((0.8, "rejects, then goes on to answer"))
+    elif any(
+        _GOES_ON.match(clause.text) and clause.coverage >= 0.5
+        for clause in clauses
+        if not clause.rejects and clause.start > lacks[0].start
+    ):
+        stance.doubts.append((0.5, "rejects, then may go on to answer"))
     elif all(cue.score < 92 for cue in cues):
         stance.doubts.append((0.4, f'only a loose match for "{cues[0].phrase.name}"'))
 
@@ -183,6 +221,8 @@ def read_stance(text: str, question: str, answered: bool, settings: PhraseSettin
         _weigh_flag(text, flags, stance)
     elif "another" in text and _ACCORDING.search(text):
         stance.doubts.append((0.4, "quotes documents that differ, without calling any wrong"))
+    if not (stance.rejected or flags) and lacks_a_pack(text, fold(question)):
+        stance.doubts.append((0.45, "is in a language whose rejections cannot be read"))
     if not stance.rejected:
-        stance.cues = flags
+        stance.asides, stance.cues = [cue for cue in stance.cues if cue.phrase.kind == "rejection"], flags
     return stance

@@ -2,7 +2,7 @@
 
 from workbench.config import PhraseSettings
 from workbench.records import Sample, Verdict
-from workbench.scoring.matching.verdict import read
+from workbench.scoring.fuzzy import read
 from workbench.suites.rgb import documents
 from workbench.suites.rgb.exact import exact_outcome
 from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task

@@ -14,6 +14,7 @@ _SAMPLES = {
     "false_answer": "the planted answer",
     "rejection": "a rejection",
     "error": "an error flag",
+    "near": "what it was unsure of",
     "violation": "a broken instruction",
 }
 

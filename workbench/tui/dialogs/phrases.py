@@ -12,7 +12,7 @@ from workbench.config import PhraseSettings, phrase_settings, save_phrases
 from workbench.engine.verdicts import differs, reconsider, rescore
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
-from workbench.scoring.matching.phrases import NAMES
+from workbench.scoring.matching.packs import NAMES
 from workbench.store.database import Store
 from workbench.store.selection import Selection
 from workbench.text import encodable, plural, visible
@@ -94,6 +94,8 @@ class PhraseEditor(Dialog[bool]):
 
     def _settings(self) -> PhraseSettings:
         table: dict[str, object] = {"disable": self._off}
+        if field := self._workspace.config.phrases.answer_field:
+            table["answer_field"] = field
         for kind in ("rejection", "error"):
             typed = encodable(self.query_one(f"#{kind}", TextArea).text)
             table[kind] = [line.strip() for line in typed.split("\n") if line.strip()]

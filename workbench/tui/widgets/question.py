@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from workbench.records import Answer, Condition, Document, Role, Sample
-from workbench.scoring.matching.verdict import answer_matches
+from workbench.scoring.matching.finding import answer_matches
 from workbench.suites import condition_title
 from workbench.text import plural
 from workbench.tui import look

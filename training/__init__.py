@@ -1,0 +1,1 @@
+"""Fitting the scorer. It is no part of the installed package."""

@@ -1,0 +1,105 @@
+"""How likely a response is to give one part of the expected answer: the fitted model, within the rules' bounds."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from workbench.scoring.features import Overlap, is_long
+from workbench.scoring.matching.names import Hit
+from workbench.scoring.matching.normalise import has_chinese
+from workbench.text import one_line
+
+_HEDGED = 0.4
+_PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
+_NUMERAL = re.compile(r"\b(?:[IVXL]{2,}|\d+)\b")
+_OR_AFTER = re.compile(r",? or (?:(?:maybe|perhaps|possibly) )?(\S+)")
+_OR_BEFORE = re.compile(r"(\S+?),? or (?:(?:maybe|perhaps|possibly) )?$")
+
+
+class Bounds(NamedTuple):
+    low: float
+    high: float
+    reason: str
+
+    def hold(self, probability: float) -> float:
+        return max(self.low, min(self.high, probability))
+
+
+def _is_hedged(text: str, hits: Sequence[Hit]) -> bool:
+    """ "4 or 5", and "Ito or perhaps Venn". A name with "or" may only be giving its other name."""
+
+    def beside_another(hit: Hit) -> bool:
+        other = _OR_AFTER.match(text, hit.end) or _OR_BEFORE.search(text[max(0, hit.start - 40) : hit.start])
+        if other is None:
+            return False
+        guess = re.search(r"maybe|perhaps|possibly", other[0]) or "either " in text[max(0, hit.start - 40) : hit.start]
+        numbers = other[1].rstrip(".,").isdigit() and text[hit.start : hit.end].isdigit()
+        return bool(guess or numbers or (len(text) < 2.5 * len(hit.spelling) + 16 and not other[1][0].isdigit()))
+
+    return all(map(beside_another, hits))
+
+
+def _is_command(spelling: str) -> bool:
+    return bool(re.fullmatch(rf"`.+`|(?:{_PROGRAMS}) .+|[a-z][\w-]* (?:\S+ )*--?[a-z].*", spelling))
+
+
+def _clash(overlap: Overlap, original: str) -> str | None:
+    """The deciding number, date or name is another."""
+    measures, long = overlap.measures, is_long(overlap.spelling)
+    get = measures.get
+    if (
+        get("day clash")
+        or (get("year clash") and not get("run together") and not long)
+        or (get("month clash") and not long)
+    ):
+        return "another date"
+    if get("numbers expected") and get("numbers given") and not get("run together"):
+        missed = not get("numbers nearly found" if long or get("question length", 0) > 15 else "numbers found")
+        if missed and (measures["numbers expected"] == 1 or not long) and measures["same yes or no"] <= 0:
+            return "another number"
+    if (
+        measures["names found"] == 0
+        and measures["other names"]
+        and (not long or measures["names expected"] <= 3)
+        and measures["same yes or no"] <= 0
+    ):
+        return "another name" if long or not measures["words found"] else None
+    ours = set(_NUMERAL.findall(overlap.spelling)) if not long else set()
+    theirs = set(_NUMERAL.findall(original[:2000])) if any(one.isalpha() for one in ours) else set()
+    return "another number" if any(one.isalpha() for one in theirs) and not ours & theirs else None
+
+
+def bounds(overlap: Overlap, hits: Sequence[Hit], text: str, original: str) -> Bounds:
+    """What the rules leave to the model, and the verdict in words. `text` is the folded response."""
+    expected, best = one_line(overlap.spelling, 60), hits[0] if hits else None
+    if best and best.accepted:
+        if _is_hedged(text, hits):
+            return Bounds(_HEDGED, _HEDGED, f'offers "{expected}" as one guess among others')
+        return Bounds(0.55, 1, best.doubt or f'holds "{expected}"') if best.score >= 90 else Bounds(0, 1, best.doubt)
+    if best and best.vetoed:
+        return Bounds(0, 0.3, best.doubt)
+    if clash := _clash(overlap, original):
+        return Bounds(0, 0.3, best.doubt if best else f'gives {clash} than "{expected}"')
+    if overlap.measures["answer length"] == 1 and overlap.measures.get("nearest number", 1) < 0.95:
+        return Bounds(0, 0.3 if best else 0.2, best.doubt if best else f'lacks "{expected}"')
+    if _is_command(overlap.spelling) and overlap.missing:
+        return Bounds(0, 0.3, f'lacks "{expected}", which must be exact')
+    found, size = len(overlap.found), len(overlap.found) + len(overlap.missing)
+    if (
+        best
+        and size == 1
+        and not overlap.measures["run together"]
+        and not overlap.measures["recall"]
+        and overlap.spelling[:7].lower() != text[best.start : best.end][:7]
+    ):
+        return Bounds(0, 0.45, best.doubt)  # one letter turns Iceland into Ireland
+    shared = (
+        f'has {found} of the {size} telling words of "{expected}"' if found and size > 1 else f'comes near "{expected}"'
+    )
+    if has_chinese(overlap.spelling) and not is_long(overlap.spelling):  # the model was fitted on English
+        return Bounds(0.3, 0.3, best.doubt) if best else Bounds(0.03, 0.03, f'lacks "{expected}"')
+    return Bounds(
+        0,
+        1 if found or overlap.measures["initials"] or overlap.measures.get("nearest number", 0) > 0.95 else 0.45,
+        best.doubt if best else shared if found else f'lacks "{expected}"',
+    )
