@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from workbench.analysis.correction import FEWEST_AUDITED, audit_of
 from workbench.analysis.statistics import clustered_interval
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
@@ -28,10 +29,23 @@ class Figure:
     labels: int
     group: str | None = None
     """The value of the tag that the figures are broken down by."""
+    estimate: float | None = None
+    """Of a corrected figure, whose k is only the nearest count."""
+    corrected: "Figure | None" = None
+    """Beside a final figure, where an audit supports one."""
 
     @property
     def value(self) -> float | None:
-        return self.k / self.n if self.n else None
+        return self.estimate if self.estimate is not None else self.k / self.n if self.n else None
+
+
+def _corrected(final: Figure, tally: Tally, metric: Metric) -> Figure | None:
+    if final.labels < FEWEST_AUDITED or not (audit := audit_of(tally, metric)) or audit.labels < FEWEST_AUDITED:
+        return None
+    rate, low, high = audit.estimate()
+    return replace(
+        final, scoring="corrected", estimate=rate, k=round(rate * final.n), low=low, high=high, labels=audit.labels
+    )
 
 
 def figure(cell: Cell, tally: Tally, metric: Metric, scoring: str = "final") -> Figure:
@@ -43,7 +57,8 @@ def figure(cell: Cell, tally: Tally, metric: Metric, scoring: str = "final") -> 
         labels += count * sum(scores.label is not None for scores in cluster) if scoring == "final" else 0
     k, n = (sum(pair[side] * count for pair, count in clusters.items()) for side in (0, 1))
     low, high = clustered_interval(clusters) if n else (None, None)
-    return Figure(cell, scoring, metric.name, k, n, low, high, tally.failed, labels)
+    found = Figure(cell, scoring, metric.name, k, n, low, high, tally.failed, labels)
+    return replace(found, corrected=_corrected(found, tally, metric)) if labels else found
 
 
 def in_order(cells: Sequence[Cell]) -> list[Cell]:
@@ -78,6 +93,8 @@ def figures(tallies: Mapping[Cell, Tally], group: str | None = None) -> Iterator
                 found = figure(cell, tally, metric, scoring)
                 if found.n or (metric in task.metrics and not scoring.startswith("judge")):
                     yield replace(found, group=group)
+                if found.corrected:
+                    yield replace(found.corrected, group=group)
 
 
 def groups_of(store: Store, selection: Selection, tag: str) -> list[str]:

@@ -61,13 +61,18 @@ def mark(entry: Entry) -> str:
     return "★" if entry.best else "≈" if entry.level else ""
 
 
+def _rate(one: Figure) -> str:
+    return "{:.0f} ({:.0f}–{:.0f})".format(*((value or 0) * 100 for value in (one.value, one.low, one.high)))
+
+
 def _entry_text(entry: Entry | None) -> str:
     if entry is None:
         return "–"
     one, failed = entry.figure, f" !{entry.figure.failed}" if entry.figure.failed else ""
     if one.value is None or one.low is None or one.high is None:
         return f"–{failed}"
-    return f"{mark(entry)} {one.value * 100:.0f} ({one.low * 100:.0f}–{one.high * 100:.0f}) n{one.n}{failed}".lstrip()
+    corrected = f", corrected {_rate(one.corrected)}" if one.corrected else ""
+    return f"{mark(entry)} {_rate(one)} n{one.n}{failed}{corrected}".lstrip()
 
 
 def _table(table: Standings) -> Table:

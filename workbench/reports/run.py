@@ -74,7 +74,8 @@ def run_json(report: Report) -> dict[str, Any]:
 def _rate(figure: Figure | None) -> str:
     if figure is None or figure.low is None or figure.high is None:
         return "–"
-    return f"{percent(figure.value)} ({figure.low * 100:.0f}–{figure.high * 100:.0f}) {figure.k}/{figure.n}"
+    count = f"{figure.k}/{figure.n}" if figure.estimate is None else f"{figure.labels} audited"
+    return f"{percent(figure.value)} ({figure.low * 100:.0f}–{figure.high * 100:.0f}) {count}"
 
 
 def _metric_tables(report: Report) -> Iterator[Table]:
@@ -84,8 +85,13 @@ def _metric_tables(report: Report) -> Iterator[Table]:
         sides[f"{f.cell.arm}{group}"][f.cell, f.metric][f.scoring] = f
     for title, lines in sides.items():
         every = [figure for line in lines.values() for figure in line.values()]
-        others = [name for name in dict.fromkeys(f.scoring for f in every) if name not in (*SCORERS, "judge", "final")]
+        others = [
+            name
+            for name in dict.fromkeys(f.scoring for f in every)
+            if name not in (*SCORERS, "judge", "final", "corrected")
+        ]
         scorings = [*SCORERS, *others, *(["final"] if others or any(f.labels for f in every) else [])]
+        scorings += ["corrected"] if any(f.corrected for f in every) else []
         failed, rows, previous = any(f.failed for f in every), [], None
         for (cell, metric), line in lines.items():
             if metric != REFUSAL.name or any(figure.k for figure in line.values()):

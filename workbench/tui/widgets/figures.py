@@ -1,7 +1,7 @@
 """Tables of figures whose cells can be chosen, with the arrows or a click."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textual.binding import Binding
 from textual.content import Content
@@ -39,7 +39,12 @@ def figure_texts(found: Figure | None, mark: str = "") -> list[Content]:
         return [look.text("–", look.MUTED) + failed]
     rate = Content.assemble((f"{found.value * 100:.0f}%", "bold"), (mark, look.GOOD))
     spread, n = f" {found.low * 100:.0f}–{found.high * 100:.0f}", f" n{found.n}"
-    return [Content.assemble(rate, (rest, look.MUTED), failed) for rest in (spread + n, spread, "")]
+    texts = [Content.assemble(rate, (rest, look.MUTED), failed) for rest in (spread + n, spread, "")]
+    if found.corrected:
+        _, spread_out, bare = figure_texts(replace(found.corrected, failed=0))
+        after = zip((" corrected ", " → ", " → "), (spread_out, spread_out, bare), strict=True)
+        return [text + look.text(word, look.NOTED) + more for text, (word, more) in zip(texts, after, strict=True)]
+    return texts
 
 
 class FigureTables(Pane):
