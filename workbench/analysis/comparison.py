@@ -24,6 +24,8 @@ from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title, metrics_for
 from workbench.text import plural
 
+_SCORER_BIAS = 0.025  # the most by which it misses people's accuracy for one system; see docs/benchmarks.md
+
 Pair = tuple[BriefResult, BriefResult]
 ByCell = dict[Cell, list[BriefResult]]
 Count = Callable[[BriefResult], tuple[float, int]]
@@ -53,6 +55,8 @@ class Comparison:
     cost_change: float | None = None
     refusals: tuple[int, int] = (0, 0)
     """How often each side declined a question that it could have answered."""
+    scorer_could_decide: bool = False
+    """Whether the winner rests on verdicts that no person has checked, and that could well be wrong."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """What both sides share."""
     flips: tuple[Pair, ...] = field(default=(), repr=False)
@@ -118,6 +122,18 @@ def _anytime_sign(planned: Sequence[Pair], clusters: Mapping[str, tuple[float, i
     return decision[1] if decision else 0
 
 
+def _rests_on_the_scorer(flips: Sequence[Pair], count: Count, lead: float) -> bool:
+    """The lead is within the scorer's bias, or is gone if the borderline flips in its favour are ties."""
+    sure: dict[str, float] = defaultdict(float)
+    unchecked = False
+    for a, b in flips:
+        gain, open_ = count(b)[0] - count(a)[0], [one.scores for one in (a, b) if one.scores and not one.scores.label]
+        unchecked = unchecked or any(not scores.strict for scores in open_)  # instructions are checked, not estimated
+        sure[a.sample_key] += 0 if gain * lead > 0 and any(scores.borderline for scores in open_) else gain
+    gone = sum(sure.values()) * lead <= 0 or scaled_p(Counter(sure.values())) >= ALPHA
+    return unchecked and (gone or abs(lead) < _SCORER_BIAS)
+
+
 def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Count, alpha: float | None) -> Comparison:
     clusters: dict[str, tuple[float, int]] = {}
     pairs, flips, totals, rises = [], [], [0.0, 0.0], 0
@@ -159,6 +175,7 @@ def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Coun
         cost_change=_change((a.cost, b.cost) for a, b in pairs),
         refusals=(0, 0) if TASKS[blank.task].wants_rejection else (refused[0], refused[1]),
         flips=tuple(flips) if rates else (),
+        scorer_could_decide=bool(sign and rates) and _rests_on_the_scorer(flips, count, lead / whole),
     )
 
 

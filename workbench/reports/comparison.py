@@ -52,6 +52,8 @@ def caveats(found: Comparisons) -> Iterator[str]:
     elif any(item.winner and item.p and item.p * len(found.items) >= ALPHA for item in found.items):
         bar = ALPHA / len(found.items)
         yield f"Among {len(found.items)} comparisons, a win with p above {bar:.3f} can be chance. Try new samples."
+    if tasks := ", ".join(dict.fromkeys(item.task for item in found.items if item.scorer_could_decide)):
+        yield f"The winner on {tasks} could be the scorer's doing. L on the A/B screen labels the flipped pairs, blind."
     yield from found.notes
 
 

@@ -43,8 +43,9 @@ def _interval(item: Comparison) -> Content:
 
 
 def _item(item: Comparison, width: int) -> Iterator[Content]:
+    doubt = ", unless the scorer erred: L labels the flips" if item.scorer_could_decide else ""
     glyph, style = ("★", f"bold {look.GOOD}") if item.winner else ("≈", "")
-    yield Content.assemble((f"{glyph} {item.task}: ", "bold"), (verdict(item), style))
+    yield Content.assemble((f"{glyph} {item.task}: ", "bold"), (verdict(item), style), (doubt, look.WARY))
     if item.n:
         rates = f"{metric_title(item.metric)} A {amount(item.metric, item.a)}, B {amount(item.metric, item.b)}"
         latency, tokens, cost = changes(item)
