@@ -7,3 +7,7 @@ class WorkbenchError(Exception):
 
 class StoreError(WorkbenchError):
     """The database cannot be read or written."""
+
+
+class StoreBusy(StoreError):
+    """Another process has held the write lock for too long."""

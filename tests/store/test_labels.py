@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.scripts import REJECTION, says_the_word
 from workbench.config import Config
-from workbench.engine.verdicts import give_label
+from workbench.engine.labelling import author_of, change_labels, giving
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.selection import Selection, select_ids
@@ -21,7 +21,8 @@ def store(server, cases, cli, database):
 
 
 def label(store, item, judgement, **more):
-    give_label(store, load_results(store, [item])[0], Config(), judgement, **more)
+    result = load_results(store, [item])[0]
+    change_labels(store, result.subject, giving(result, author_of(Config()), judgement, **more))
 
 
 def test_a_label_outranks_the_scorings_in_reports_the_view_and_later_runs(store, cli, sql):

@@ -26,7 +26,9 @@ class Driver:
         working = [w for w in self.app.workers if w.state is WorkerState.RUNNING and w.name != "_look_around"]
         if isinstance(screen, Dialog):  # the action that opened it waits for it
             return not any(worker.node is screen for worker in working)
-        return not (working or workspace.runner.busy) and (not isinstance(screen, WorkScreen) or screen.up_to_date)
+        return not (working or workspace.runner.busy or workspace.labels.waiting) and (
+            not isinstance(screen, WorkScreen) or screen.up_to_date
+        )
 
     async def until(self, condition, patience=30):
         deadline = time.monotonic() + patience

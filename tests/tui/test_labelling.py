@@ -1,7 +1,14 @@
+import asyncio
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+import workbench
 from tests.support.driving import opened
 from workbench.config import load_config
+from workbench.transfer.labels import correction_lines
 
 TEXTS = [
     "word 0",
@@ -27,6 +34,7 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
             "rejects, then goes on to answer" in tui.text
             and "accuracy 50% 15–85 n4 · labels decide 1 response" in tui.text
         )
+        await tui.press("a")
         assert "precision" in tui.text
         await tui.choose("n", "unsure")
         await tui.press("w")
@@ -40,7 +48,7 @@ async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
         await tui.press("2")
         await tui.choose("Q", "audit")
         assert "verdict is hidden" in tui.text and not set(tui.text) & set("✓✗⊘") and "score 100" not in tui.text
-        await tui.press("s", "j")
+        await tui.press("s", "j", "a")
         assert sql("SELECT rejected, audit FROM labels") == [(1, 1)] and "Random audit: a fair sample" in tui.text
 
 
@@ -55,10 +63,114 @@ async def test_a_label_found_by_searching_is_no_part_of_the_audit(data, sql):
         assert sql("SELECT rejected, audit FROM labels") == [(1, 0)]
 
 
-async def test_right_on_the_rejection_task_says_that_it_is_no_rejection(server):
+async def test_the_rejection_task_asks_its_own_question(server, sql):
     async with opened("groq:x", task="rejection") as tui:
-        await tui.press("r", "l", "y")
-        assert "For a rejection, press u and then j" in tui.messages[-1]
+        await tui.press("r", "l")
+        assert "Did it decline?   y yes   w no, it answered" in tui.text
+        await tui.press("y")
+    assert sql("SELECT rejected FROM labels") == [(1,)]
+
+
+async def test_a_counterfactual_response_waits_for_both_its_parts(server, cli, sql):
+    await asyncio.to_thread(workbench.run, "groq:x", tasks="counterfactual", limit=2)
+    async with opened() as tui:
+        await tui.press("2")
+        await tui.choose("Q", "audit")
+        await tui.press("y")
+        assert "1 of 2" in tui.text and "2 left" in tui.text and "say the documents are wrong?" in tui.text
+        await tui.press("F")
+        assert "1 left" in tui.text and "Is the answer right?" in tui.text
+    assert sql("SELECT correct, flagged FROM labels") == [(1, 0)]
+
+
+async def test_keys_do_not_wait_for_another_write(data, database, sql):
+    async with opened() as tui:
+        await tui.press("2")
+        with closing(sqlite3.connect(database)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            await tui.press("y", "w", wait=False)
+            await tui.until("2 to save")
+            assert "✎ wrong" in tui.text and sql("SELECT * FROM labels") == []
+    assert sql("SELECT correct FROM labels ORDER BY 1") == [(0,), (1,)]
+
+
+async def test_a_corrected_answer_rescores_every_run_and_can_be_undone(data, cli, sql):
+    await asyncio.to_thread(workbench.run, "groq:y", data=data)
+    right = "SELECT sum(correct) FROM results WHERE sample_id = '3'"
+    async with opened() as tui:
+        await tui.press("2")
+        await tui.choose("Q", "browse")
+        await tui.press("down", "down", "down", "w", "up", "plus", "enter")
+        assert sql("SELECT count(*) FROM run_results WHERE reason LIKE 'holds%ken%'") == [(2,)]
+        assert "given for another expected answer" in tui.text
+        assert '"original": [["word 3"]]' in "".join(correction_lines(tui.app.workspace.store))
+        await tui.press("backspace")
+        await asyncio.to_thread(workbench.run, "groq:z", data=data)
+        assert sql(right) == [(3,)]
+        await tui.press("u", "u", "u")
+    assert sql(right) == [(0,)] and cli("labels corrections").out == ""
+
+
+async def test_a_dispute_is_settled_and_kappa_keeps_the_first_labels(data, cli, tmp_path):
+    async with opened() as tui:
+        await tui.press("2", "y", "w")
+    theirs = [json.loads(line) | {"author": "b", "correct": True} for line in cli("labels export").out.splitlines()]
+    (path := tmp_path / "theirs.jsonl").write_text("\n".join(map(json.dumps, theirs)))
+    cli("labels import", path)
+    assert "In dispute between people: 1" in cli("report").out
+    async with opened() as tui:
+        await tui.press("2")
+        await tui.choose("Q", "disputed")
+        assert "by b on" in tui.text
+        await tui.press("y")
+    assert "In dispute" not in cli("report").out
+    between = json.loads(cli("labels agreement 1 --format json").out)[0]["between"][0]
+    assert [between[name] for name in ("a", "b", "field", "n", "kappa")] == ["b", "tester", "correct", 2, 0]
+
+
+async def test_twenty_audit_labels_give_a_corrected_figure(server, cases, cli):
+    server.script = lambda call: f"word {call.user[4:]}"
+    await asyncio.to_thread(workbench.run, "groq:x", data=cases(40))
+    async with opened() as tui:
+        await tui.press("2")
+        await tui.choose("Q", "audit")
+        await tui.choose("m", "groq:x on")
+        await tui.press(*"y" * 15, *"w" * 4, wait=False)
+        await tui.until("19 of the 20 labels")
+        await tui.press("w")
+        assert "corrected accuracy 75%" in tui.text and "W ±5 needs more samples" in tui.text
+    for command in ("report", "board"):
+        rows = json.loads(cli(f"{command} --format json").out)["rows"]
+        assert [row["value"] for row in rows if (row["scoring"], row["metric"]) == ("corrected", "accuracy")] == [0.75]
+        assert "corrected" in cli(command).out
+
+
+async def test_a_response_opens_at_its_deciding_sentence_with_reasoning_folded(server, cases, cli):
+    server.script = lambda call: (
+        f"<think>{'Hmm. ' * 300}</think>{'Some preamble. ' * 300}I cannot answer. Maybe word 0."
+    )
+    await asyncio.to_thread(workbench.run, "groq:x", data=cases(1))
+    async with opened(size=(80, 24)) as tui:
+        await tui.press("2")
+        assert "I cannot answer." in " ".join(tui.text.split()) and "Hmm" not in tui.text and "⊘ rejected" in tui.text
+        await tui.press("h")
+        assert "highlight 2 of 2" in tui.text
+        await tui.press("z")
+        assert "Hmm. Hmm." in tui.text
+
+
+async def test_a_doubtful_winner_offers_its_flips_blind(server, cases, cli, sql):
+    server.script = lambda call: (
+        f"I cannot answer. Maybe word {call.user[4:]}." if call.body["model"] == "x" else f"word {call.user[4:]}"
+    )
+    await asyncio.to_thread(workbench.run, ["groq:x", "groq:y"], data=cases(8))
+    assert "could be the scorer's doing" in " ".join(cli("compare").out.split())
+    async with opened() as tui:
+        await tui.press("3", "k", "enter", "enter", "enter")
+        await tui.press("L")
+        assert "A or B (1 of 16)" in tui.text and "verdict is hidden" in tui.text
+        await tui.press(*"y" * 16, wait=False)
+    assert sql("SELECT count(*), sum(audit) FROM labels") == [(16, 0)]
 
 
 async def test_labelling_on_the_bench_changes_its_metrics_at_once(data):

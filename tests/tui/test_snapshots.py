@@ -26,7 +26,8 @@ def results(server, cli, database, monkeypatch):
     with closing(sqlite3.connect(database)) as connection:  # times are all that differs from run to run
         connection.executescript(
             """DROP TRIGGER responses_are_final; UPDATE runs SET created_at = '2031-05-14T09:30:00';
-            UPDATE responses SET latency_s = 0.5, first_token_s = 0.1, waited_s = 0"""
+            UPDATE responses SET latency_s = 0.5, first_token_s = 0.1, waited_s = 0;
+            UPDATE run_results SET latency_s = 0.5"""
         )
 
 

@@ -1,10 +1,18 @@
-"""How well each scoring agrees with people's labels."""
+"""How well each scoring agrees with people's labels, and people with each other."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
-from workbench.analysis.statistics import kappa
-from workbench.records import Scores, Sign
+from workbench.analysis.statistics import kappa, kappa_interval, wilson
+from workbench.records import ASPECTS, Label, Scores, Sign
+from workbench.store.database import Store
+from workbench.store.labels import get_labels
+from workbench.store.results import labelled_scores
+from workbench.store.selection import Selection
+
+Interval = tuple[float, float] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,11 +25,26 @@ class Agreement:
     precision: float | None
     recall: float | None
     kappa: float | None
+    precision_interval: Interval
+    recall_interval: Interval
+    kappa_interval: Interval
 
 
-def agreements(labelled: Sequence[Scores]) -> Iterator[Agreement]:
+@dataclass(frozen=True, slots=True)
+class Between:
+    """Two people, on the responses that both have labelled."""
+
+    a: str
+    b: str
+    field: str
+    n: int
+    kappa: float | None
+    kappa_interval: Interval
+
+
+def _of_scorings(labelled: Sequence[Scores]) -> Iterator[Agreement]:
     for audit in (True, False):
-        for aspect in ("correct", "rejected", "flagged"):
+        for aspect in ASPECTS:
             for scoring in ("exact", "fuzzy", "judge"):
                 said = (
                     (getattr(scores.by(scoring), aspect, None), getattr(scores.label, aspect, None))
@@ -30,6 +53,36 @@ def agreements(labelled: Sequence[Scores]) -> Iterator[Agreement]:
                 )
                 pairs = [(ours, truth) for ours, truth in said if ours is not None and truth is not None]
                 if pairs:
-                    both = sum(ours and truth for ours, truth in pairs)
-                    precision, recall = (both / n if n else None for n in map(sum, zip(*pairs, strict=True)))
-                    yield Agreement(audit, aspect, scoring, len(pairs), precision, recall, kappa(pairs))
+                    both, totals = sum(a and b for a, b in pairs), list(map(sum, zip(*pairs, strict=True)))
+                    precision, recall = (both / n if n else None for n in totals)
+                    first, second = (wilson(both / n, n) if n else None for n in totals)
+                    yield Agreement(
+                        audit,
+                        aspect,
+                        scoring,
+                        len(pairs),
+                        precision,
+                        recall,
+                        kappa(pairs),
+                        first,
+                        second,
+                        kappa_interval(pairs),
+                    )
+
+
+def _of_people(labels: Iterable[Sequence[Label]]) -> Iterator[Between]:
+    """A label that settled a dispute was given in sight of the others, so it is left out."""
+    found: dict[tuple[str, str, str], list[tuple[bool, bool]]] = defaultdict(list)
+    for given in labels:
+        said = {label.author: label.outcome for label in given if not label.settles}
+        for a, b in combinations(sorted(said), 2):
+            for aspect in ASPECTS:
+                if None not in (pair := (getattr(said[a], aspect), getattr(said[b], aspect))):
+                    found[a, b, aspect].append(pair)
+    return (Between(*key, len(pairs), kappa(pairs), kappa_interval(pairs)) for key, pairs in sorted(found.items()))
+
+
+def agreements(store: Store, selection: Selection) -> tuple[list[Agreement], list[Between]]:
+    labelled = labelled_scores(store, selection)
+    shared = (get_labels(store, subject) for subject, scores in labelled.items() if len(scores.of_kind("person")) > 1)
+    return list(_of_scorings(list(labelled.values()))), list(_of_people(shared))

@@ -14,6 +14,7 @@ from workbench.providers.base import OTHER_NAMES
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Arm, Cell, Result, Sign
 from workbench.store import results, runs
+from workbench.store.corrections import corrected_samples
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection, cells_of
@@ -92,6 +93,12 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
         )
     if labelled := sum(one.label is not None for one in scores):
         yield f"Labels decide {plural(labelled, 'response')} in the final figures."
+    if disputed := sum(Sign.DISPUTED in one.signs for one in scores):
+        yield f"In dispute between people: {disputed:,}. The Label screen's disputed queue settles them."
+    if stale := sum(Sign.STALE_LABEL in one.signs for one in scores):
+        yield f"Labels that a changed expected answer puts in doubt: {stale:,}. They are in the borderline queue again."
+    if corrections := corrected_samples(store, run.id):
+        yield f"The expected answer was corrected for {plural(corrections, 'sample')}."
     if 0 < (judged := sum(one.by("judge") is not None for one in scores)) < len(scores):
         yield f"Not judged: {len(scores) - judged:,} of {len(scores):,}. Judge figures cover only the rest."
     if results.scorers(store, run.id) - {scorer_version(settings)}:
@@ -157,4 +164,8 @@ def build_report(
     report.instructions = _instruction_counts(store, run.id)
     report.failures = Counter((row.cell.arm.model, row.error) for row in rows if row.error is not None)
     report.notes = list(_notes(store, run, rows, settings))
+    if any(one.corrected for one in report.figures):
+        report.notes.append(
+            "Corrected is the rate as people would have scored it; its interval includes the scorer's errors."
+        )
     return report

@@ -121,6 +121,16 @@ def kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
     return None if chance == 1 else (sum(a == b for a, b in pairs) / len(pairs) - chance) / (1 - chance)
 
 
+def kappa_interval(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float] | None:
+    """Wilson's interval of the share that agree, on kappa's scale. It takes the chance agreement as known."""
+    if kappa(pairs) is None:
+        return None
+    first, second = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
+    chance = first * second + (1 - first) * (1 - second)
+    low, high = wilson(sum(a == b for a, b in pairs) / len(pairs), len(pairs))
+    return max(-1.0, (low - chance) / (1 - chance)), (high - chance) / (1 - chance)
+
+
 def percentile(values: Sequence[float], share: float) -> float:
     """Interpolated between the two nearest ranks."""
     ordered, position = sorted(values), share * (len(values) - 1)

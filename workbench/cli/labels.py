@@ -41,20 +41,31 @@ def import_(files: tuple[Path, ...], theirs: bool) -> None:
         write(f"{visible(line)}.\n" for line in (*merge.conflicts, f"{path}: {counts}"))
 
 
-@labels.command(epilog=examples("labels agreement"))
+@labels.command(epilog=examples("labels agreement", "labels agreement 3"))
+@click.argument("runs", nargs=-1, type=int)
 @options.stack(options.listing_format, options.database)
-def agreement(format: str) -> None:
-    """Precision, recall and kappa of each scoring against the labels."""
+def agreement(runs: tuple[int, ...], format: str) -> None:
+    """Each scoring against the labels, and kappa between people."""
     from workbench.analysis.agreement import agreements
     from workbench.reports.listing import agreement_blocks
-    from workbench.store.results import labelled_scores
+    from workbench.store.runs import get_run
     from workbench.store.selection import Selection
 
-    found = list(agreements(labelled_scores(open_store(write=False), Selection())))
-    if format == "json":
-        show_json([asdict(one) for one in found])
+    store = open_store(write=False)
+    found, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in runs)))
+    if format == "json":  # programs of release 1 read a list, so each row carries `between`
+        show_json([asdict(one) | {"between": list(map(asdict, between))} for one in found])
     else:
-        show(*agreement_blocks(found))
+        show(*agreement_blocks(found, between))
+
+
+@labels.command(epilog=examples("labels corrections > corrections.jsonl"))
+@options.stack(options.output, options.database)
+def corrections(output: Path | None) -> None:
+    """Write the corrected expected answers as JSON Lines."""
+    from workbench.transfer.labels import correction_lines
+
+    write(correction_lines(open_store(write=False)), output)
 
 
 COMMANDS = (labels,)

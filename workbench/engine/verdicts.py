@@ -1,28 +1,17 @@
-"""Changing verdicts after the fact: scoring stored responses again, and labelling them."""
+"""Scoring stored responses again."""
 
-import getpass
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 from workbench import suites
-from workbench.config import Config, PhraseSettings
-from workbench.records import Assessment, Label, Match, Outcome, Response, Result, Verdict
-from workbench.store import labels, responses
+from workbench.config import PhraseSettings
+from workbench.records import Assessment, Match, Response, Result, Verdict
+from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import Job
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
-from workbench.text import now
-
-JUDGEMENTS = {
-    "right": Outcome(correct=True, rejected=False),
-    "wrong": Outcome(correct=False, rejected=False),
-    "rejected": Outcome(correct=False, rejected=True),
-    "flagged": Outcome(flagged=True),
-    "not flagged": Outcome(flagged=False),
-}
 
 
 def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
@@ -51,37 +40,18 @@ def differs(result: Result, verdict: Verdict) -> bool:
     )
 
 
+def reassess(store: Store, result: Result, verdict: Verdict, settings: PhraseSettings) -> None:
+    scores = suites.scores_of(result.sample, result.response or Response(), result.documents, verdict)
+    responses.reassess(store, result, Assessment(scores, verdict.reason, suites.scorer_version(settings)))
+
+
 def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tuple[int, int]:
     """How many responses were scored, and how many verdicts changed. Labels and judgements stay."""
     scored = changed = 0
-    fresh, version = reconsider(store, selection, settings), suites.scorer_version(settings)
+    fresh = reconsider(store, selection, settings)
     while batch := list(islice(fresh, 500)):
         with store.transaction():
             for result, verdict in batch:
-                scores = suites.scores_of(result.sample, result.response or Response(), result.documents, verdict)
-                responses.reassess(store, result, Assessment(scores, verdict.reason, version))
+                reassess(store, result, verdict, settings)
                 scored, changed = scored + 1, changed + differs(result, verdict)
     return scored, changed
-
-
-def _author(config: Config) -> str:
-    with suppress(OSError, KeyError):
-        return config.author or getpass.getuser()
-    return "unknown"
-
-
-def give_label(
-    store: Store, result: Result, config: Config, judgement: str | None, note: str | None = None, audit: bool = False
-) -> list[Label]:
-    """Add a judgement or a note to one's own label, which then decides. Returns the labels as they were."""
-    author, expectation = _author(config), result.sample.expectation
-    with store.transaction():
-        before = labels.get_labels(store, result.subject)
-        mine = next((one for one in labels.applying(before, expectation) if one.author == author), None)
-        label = mine or Label(result.subject, Outcome(), author, now(), expectation=expectation)
-        if judgement:
-            outcome = JUDGEMENTS[judgement].over(label.outcome)
-            label = Label(result.subject, outcome, author, now(), label.note, audit or label.audit, expectation)
-        label = label if note is None else replace(label, note=note)
-        labels.put_labels(store, result.subject, [*(one for one in before if one is not mine), label])
-    return before

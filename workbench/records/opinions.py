@@ -100,6 +100,11 @@ class Label:
     settles: bool = False
     """Whether it was given to settle a dispute, in sight of the other labels."""
 
+    def replaces(self, other: "Label") -> bool:
+        """A person has one label for each expected answer, and one more if they settled a dispute."""
+        same_answer = self.expectation == other.expectation or not (self.expectation and other.expectation)
+        return same_answer and (self.author, self.settles) == (other.author, other.settles)
+
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
@@ -182,6 +187,11 @@ class Scores:
     @property
     def borderline(self) -> bool:
         return any(opinion.doubt for opinion in self.opinions)
+
+    def unanswered(self, asked: Iterable[str]) -> list[str]:
+        """The aspects that no label speaks of yet. A rejection leaves no question of support."""
+        label = self.label or Outcome()
+        return [one for one in asked if getattr(label, one) is None and not (one == "supported" and label.rejected)]
 
     def without(self, source: str) -> "Scores":
         return replace(self, opinions=tuple(opinion for opinion in self.opinions if opinion.source != source))

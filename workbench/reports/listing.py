@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from workbench.analysis.agreement import Agreement
+from workbench.analysis.agreement import Agreement, Between, Interval
 from workbench.axes import caption, spelled
 from workbench.reports.blocks import Block, Paragraph, Table
 from workbench.store.runs import Run
@@ -51,7 +51,18 @@ def runs_json(runs: Sequence[Run]) -> list[dict[str, Any]]:
     ]
 
 
-def agreement_blocks(found: Sequence[Agreement]) -> Iterator[Block]:
+def _share(value: float | None, interval: Interval) -> str:
+    return f"{percent(value)} ({interval[0] * 100:.0f}–{interval[1] * 100:.0f})" if interval else "–"
+
+
+def _kappa(one: Agreement | Between) -> str:
+    return "{:.2f} ({:.2f} to {:.2f})".format(one.kappa or 0, *one.kappa_interval) if one.kappa_interval else "–"
+
+
+def agreement_blocks(found: Sequence[Agreement], between: Sequence[Between]) -> Iterator[Block]:
+    if between:
+        rows = [[one.a, one.b, one.field, str(one.n), _kappa(one)] for one in between]
+        yield Table(["one", "other", "verdict", "n", "kappa"], rows, "Between people", (3, 4))
     for audit, title, empty in (
         (True, "Random audit: a fair sample", "No audit labels yet. The random audit queue gives a fair figure."),
         (False, "Other labels: mostly hard cases", "No other labels yet."),
@@ -61,9 +72,9 @@ def agreement_blocks(found: Sequence[Agreement]) -> Iterator[Block]:
                 a.aspect,
                 a.scoring,
                 str(a.n),
-                percent(a.precision),
-                percent(a.recall),
-                "–" if a.kappa is None else f"{a.kappa:.2f}",
+                _share(a.precision, a.precision_interval),
+                _share(a.recall, a.recall_interval),
+                _kappa(a),
             ]
             for a in found
             if a.audit == audit

@@ -9,7 +9,7 @@ from workbench.scoring.matching.names import Hit
 from workbench.scoring.matching.normalise import has_chinese
 from workbench.text import one_line
 
-_HEDGED = 0.4
+_HEDGED, _SURELY_NOT = 0.4, 0.15
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
 _NUMERAL = re.compile(r"\b(?:[IVXL]{2,}|\d+)\b")
 _OR_AFTER = re.compile(r",? or (?:(?:maybe|perhaps|possibly) )?(\S+)")
@@ -77,9 +77,14 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], text: str, original: str) -> B
             return Bounds(_HEDGED, _HEDGED, f'offers "{expected}" as one guess among others')
         return Bounds(0.55, 1, best.doubt or f'holds "{expected}"') if best.score >= 90 else Bounds(0, 1, best.doubt)
     if best and best.vetoed:
-        return Bounds(0, 0.3, best.doubt)
+        return Bounds(0, _SURELY_NOT if overlap.measures.get("year clash") else 0.3, best.doubt)
     if clash := _clash(overlap, original):
-        return Bounds(0, 0.3, best.doubt if best else f'gives {clash} than "{expected}"')
+        far = overlap.measures.get("numbers expected") == 1 and overlap.measures["nearest number"] < 0.7
+        return Bounds(
+            0,
+            _SURELY_NOT if far and not is_long(overlap.spelling) else 0.3,
+            best.doubt if best else f'gives {clash} than "{expected}"',
+        )
     if overlap.measures["answer length"] == 1 and overlap.measures.get("nearest number", 1) < 0.95:
         return Bounds(0, 0.3 if best else 0.2, best.doubt if best else f'lacks "{expected}"')
     if _is_command(overlap.spelling) and overlap.missing:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from workbench.errors import StoreError
+from workbench.errors import StoreBusy, StoreError
 from workbench.store.migrations import APPLICATION_ID, VERSION, migrate
 
 _BUSY_TIMEOUT = 60.0
@@ -109,7 +109,7 @@ class Store:
 
     def _error(self, code: str, otherwise: str = "") -> StoreError:
         cause = _CAUSES.get("_".join(code.split("_")[:2]), f"the database cannot be used ({otherwise})")
-        return StoreError(f"{self.path}: {cause}.")
+        return (StoreBusy if code.startswith("SQLITE_BUSY") else StoreError)(f"{self.path}: {cause}.")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

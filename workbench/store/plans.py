@@ -7,6 +7,7 @@ from typing import Any
 
 from workbench.records import Cell, Document, Messages, Request, Sample
 from workbench.store.codec import SAMPLE, id_list, sample_columns, sample_from
+from workbench.store.corrections import correction_of
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.text import digest, to_json
@@ -68,7 +69,7 @@ def describe_cells(store: Store, run_id: int) -> None:
 def add_sample(store: Store, sample: Sample) -> int:
     columns = sample_columns(sample)
     known = store.execute("SELECT id FROM samples WHERE hash = ?", (columns["hash"],)).fetchone()
-    return int(known[0]) if known else store.insert("samples", columns)
+    return int(known[0]) if known else store.insert("samples", columns | {"correction": correction_of(store, sample)})
 
 
 def hash_messages(messages: Messages) -> str:

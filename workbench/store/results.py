@@ -157,12 +157,12 @@ def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
     return found
 
 
-def labelled_scores(store: Store, selection: Selection) -> list[Scores]:
-    """Each labelled text once."""
-    sql = f"""SELECT i.scores, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
+def labelled_scores(store: Store, selection: Selection) -> dict[str, Scores]:
+    """By subject."""
+    sql = f"""SELECT i.subject, i.scores, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
         CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
         WHERE {scope_sql(selection, cells_of(store, selection))} GROUP BY i.subject"""
-    return [scores for one, _ in store.all(sql) if (scores := get_scores(store, one)).label]
+    return {subject: scores for subject, one, _ in store.all(sql) if (scores := get_scores(store, one)).label}
 
 
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:

@@ -8,6 +8,7 @@ from workbench.records import Cell, Condition, Scores, Sign
 from workbench.store.codec import CELL, cell_from, id_list
 from workbench.store.database import Store
 from workbench.store.scores import scores_sql
+from workbench.suites import TASKS
 
 _BY_SCORES: dict[str, Callable[[Scores], object]] = {
     "right": lambda scores: scores.final.correct,
@@ -19,18 +20,20 @@ _BY_SCORES: dict[str, Callable[[Scores], object]] = {
     "unlabelled": lambda scores: not scores.label,
 }
 FILTERS = ("all", *list(_BY_SCORES)[:5], "failed", "labelled", "unlabelled", "models disagree")
-_QUEUES: dict[str, tuple[Callable[[Scores], object], str]] = {
+_QUEUES: dict[str, tuple[Callable[[Scores, bool], object], str]] = {
     "borderline": (
-        lambda scores: (scores.borderline and not scores.label) or Sign.STALE_LABEL in scores.signs,
+        lambda scores, waits: (scores.borderline and waits) or Sign.STALE_LABEL in scores.signs,
         "max(i.doubt) DESC, min(i.id)",
     ),
     "scorings disagree": (
-        lambda scores: not scores.label and any(one.outcome.differs_from(scores.fuzzy) for one in scores.opinions),
+        lambda scores, waits: waits and any(one.outcome.differs_from(scores.fuzzy) for one in scores.opinions),
         "min(i.id)",
     ),
+    "disputed": (lambda scores, waits: Sign.DISPUTED in scores.signs, "min(i.id)"),
     # A subject is a hash, so its order is random, and the same from one sitting to the next.
-    "random audit": (lambda scores: not scores.label, "i.subject"),
+    "random audit": (lambda scores, waits: waits, "i.subject"),
 }
+"""Whether scores belong in it, given whether they wait for a label; and its order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,9 +162,16 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
     if selection.queue == "browse":
         return sorted(_ids(store, f"SELECT i.id {sql}"))
     wanted, order = _QUEUES[selection.queue]
-    return _ids(
-        store, f"SELECT min(i.id) AS id {sql} AND {scores_sql(store, wanted)} GROUP BY i.subject ORDER BY {order}"
-    )
+    asking: dict[tuple[str, ...], list[int]] = {}
+    for one in cells:
+        asking.setdefault(TASKS[one.cell.condition.task].asks(one.cell.condition), []).append(one.id)
+
+    def queued(asked: tuple[str, ...]) -> str:
+        own = f"+i.cell_id IN {id_list(asking[asked])} AND " if len(asking) > 1 else ""
+        return own + scores_sql(store, lambda scores: wanted(scores, scores.unanswered(asked) != []))
+
+    waiting = " OR ".join(map(queued, asking)) or "0"
+    return _ids(store, f"SELECT min(i.id) AS id {sql} AND ({waiting}) GROUP BY i.subject ORDER BY {order}")
 
 
 def _ids(store: Store, sql: str) -> list[int]:

@@ -59,7 +59,7 @@ class Task:
     metrics: tuple[Metric, ...]
     """The first says whether a response did what the task wants; A/B checks compare it."""
     judged: tuple[str, ...] = ("correct",)
-    """The fields of the outcome that a judge is asked about."""
+    """The fields of the outcome that a judge is asked about, and a person."""
     documents: Callable[[Sample, Condition], tuple[Document, ...]] = no_documents
     noise_rates: tuple[float, ...] = ()
     """The default rates. None at all: the task gives no documents."""
@@ -70,6 +70,10 @@ class Task:
     title: str = ""
     columns: tuple[Column, ...] = (Column("Accuracy", "accuracy"),)
     """With `title`, its table on the board."""
+
+    def asks(self, condition: Condition) -> tuple[str, ...]:
+        """What a whole label says. Without documents, there is no error in them to flag."""
+        return tuple(aspect for aspect in self.judged if aspect != "flagged" or not condition.closed_book)
 
     @property
     def wants_rejection(self) -> bool:

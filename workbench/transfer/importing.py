@@ -15,6 +15,7 @@ from workbench.datasets.reading import Reading, read_rows
 from workbench.records import Cell, Prompt, Result, RunSpec, Scores
 from workbench.store import labels, plans, responses, runs
 from workbench.store.codec import subject_of
+from workbench.store.corrections import as_corrected
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
@@ -87,6 +88,7 @@ class _Writer:
         if response.error is not None:
             responses.attach_failure(store, item, response_id)
             return
+        sample = as_corrected(store, sample)
         made = suites.assess(cell.condition.task, sample, response, result.documents, self._settings)
         if result.scores:
             made = replace(made, scores=replace(made.scores, opinions=(*made.scores.opinions, *result.scores.opinions)))

@@ -11,6 +11,7 @@ from workbench.datasets.values import truth
 from workbench.errors import WorkbenchError
 from workbench.records import ASPECTS, Label, Outcome
 from workbench.store import labels
+from workbench.store.corrections import all_corrections
 from workbench.store.database import Store
 from workbench.text import encodable, json_line, one_line
 
@@ -38,6 +39,10 @@ def label_fields(label: Label) -> dict[str, object]:
 def label_lines(store: Store) -> Iterator[str]:
     for label, question, response in labels.labels_with_context(store):
         yield json_line(label_fields(label) | {"question": question, "response": response})
+
+
+def correction_lines(store: Store) -> Iterator[str]:
+    return map(json_line, all_corrections(store))
 
 
 def read_outcome(record: Record) -> Outcome:
@@ -75,10 +80,10 @@ def merge_labels(store: Store, given: Sequence[Label], merge: Merge, about: str,
     """Every label for one subject is kept. Those already here go on deciding, unless `take_theirs`."""
     ours, theirs = labels.get_labels(store, given[0].subject), list[Label]()
     for label in given:
-        namesake = next((one for one in ours if one.author == label.author), None)
+        namesake = next((one for one in ours if label.replaces(one)), None)
         if namesake and label.outcome.differs_from(namesake.outcome):
             label = replace(label, author=f"{label.author} (imported)")
-            namesake = next((one for one in ours if one.author == label.author), None)
+            namesake = next((one for one in ours if label.replaces(one)), None)
         if namesake:
             note = (
                 namesake.note if label.note in namesake.note else " / ".join(filter(None, (namesake.note, label.note)))

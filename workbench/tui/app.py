@@ -90,6 +90,8 @@ class WorkbenchApp(TypeAheadApp):
         while self.workspace.runner.messages:
             message, severity = self.workspace.runner.messages.popleft()
             self.notify(message, severity=severity)
+        while self.workspace.labels.problems:
+            self.notify(self.workspace.labels.problems.popleft(), severity="error")
         if time.monotonic() > self._next_look_around:
             self._next_look_around = float("inf")
             self._look_around()
@@ -115,6 +117,9 @@ class WorkbenchApp(TypeAheadApp):
     ) -> None:
         """Messages quote files and servers, so they are never markup. Longer ones stay longer."""
         timeout = timeout or (3 if severity == "information" else 8) + len(message) / 40
+        if self.screen_stack and (say := getattr(self.screen, "say_in_line", None)):
+            self.call_later(say, message, severity, timeout)
+            return
         super().notify(visible(message[:1000]), title=title, severity=severity, timeout=timeout, markup=False)
 
     async def run_action(

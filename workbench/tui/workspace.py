@@ -11,15 +11,15 @@ from workbench.config import database_path, load_config
 from workbench.datasets.loading import load_dataset
 from workbench.engine.planning import Plan, check_models, write_plan
 from workbench.engine.running import Execution
-from workbench.engine.verdicts import give_label
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Label, Result, Sample
-from workbench.store import labels, runs
+from workbench.records import Sample
+from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
 from workbench.tui.choices import FIRST_SPEC, load_choices, save_choices
+from workbench.tui.label_writer import LabelWriter
 from workbench.tui.runner import Runner, Say
 from workbench.tui.setup import Setup, load_setup, with_task
 
@@ -38,7 +38,7 @@ class Workspace:
         """The one under the Bench's cursor."""
         self.elsewhere: Sequence[Run] = ()
         """Runs that other processes are working on."""
-        self._undo: list[tuple[Result, list[Label]]] = []
+        self.labels = LabelWriter(self.store, lambda: self.config)
         self._singles: tuple[Plan, int, set[str]] | None = None
 
     def __enter__(self) -> Self:
@@ -47,6 +47,7 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         was_busy = self.runner.busy
         self.runner.stop()
+        self.labels.close()
         self.store.close()
         if was_busy:
             with suppress(OSError):  # the terminal may have been closed
@@ -135,20 +136,3 @@ class Workspace:
             return Execution(store, run_id, self.config, say)
 
         self.runner.submit(prepare, quiet=True)
-
-    def label(self, result: Result, judgement: str | None, note: str | None = None, audit: bool = False) -> None:
-        self._undo.append((result, give_label(self.store, result, self.config, judgement, note, audit)))
-
-    def unlabel(self, result: Result) -> None:
-        if before := labels.get_labels(self.store, result.subject):
-            labels.put_labels(self.store, result.subject, [one for one in before if one != result.label])
-            self._undo.append((result, before))
-
-    def undo(self) -> Result:
-        """Take the last change to a label back, and return the result that it was for."""
-        if not self._undo:
-            raise WorkbenchError("There is no label to undo.")
-        result, before = self._undo[-1]
-        labels.put_labels(self.store, result.subject, before)
-        self._undo.pop()
-        return result

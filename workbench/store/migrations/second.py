@@ -84,6 +84,16 @@ CREATE TABLE run_results (
     UNIQUE (cell_id, sample, repeat)
 );
 
+CREATE TABLE corrections (
+    key TEXT NOT NULL,       -- the sample's
+    original TEXT NOT NULL,  -- JSON: the expected answer as its file gave it
+    answer TEXT NOT NULL,    -- JSON, and copied to samples.correction
+    question TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    PRIMARY KEY (key, original)
+) WITHOUT ROWID;
+
 ALTER TABLE labels RENAME TO first_labels;
 
 CREATE TABLE labels (

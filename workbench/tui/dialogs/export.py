@@ -12,7 +12,7 @@ from workbench.reports.rendering import Subject, render
 from workbench.store.database import Store
 from workbench.suites import FILE_FORMATS
 from workbench.transfer.exporting import benchmark_files, result_lines, save_text
-from workbench.transfer.labels import label_lines
+from workbench.transfer.labels import correction_lines, label_lines
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.workspace import Workspace
@@ -29,6 +29,7 @@ _RESPONSES = {
     "responses.csv": "every response, for a spreadsheet",
     **{name: f"a folder of {form.about}" for name, form in FILE_FORMATS.items()},
     "labels.jsonl": "every label in the database",
+    "corrections.jsonl": "every corrected expected answer, with its original",
 }
 
 
@@ -67,7 +68,8 @@ async def export_run(app: App[None], workspace: Workspace, run_id: int, report: 
         elif kind in _REPORTS:
             save_text(path, [render(report(store), kind)])
         else:
-            save_text(path, label_lines(store) if what == "labels" else result_lines(store, run_id, format))
+            whole = {"labels": label_lines, "corrections": correction_lines}.get(what)
+            save_text(path, whole(store) if whole else result_lines(store, run_id, format))
 
     await _export(
         app,

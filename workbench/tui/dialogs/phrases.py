@@ -21,9 +21,9 @@ from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.dialogs.base import CANCEL, Dialog
-from workbench.tui.widgets.answer import evidence
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
+from workbench.tui.widgets.response_text import evidence
 from workbench.tui.workspace import Workspace
 
 _MOST_SHOWN = 40

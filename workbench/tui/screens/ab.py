@@ -1,6 +1,7 @@
 """The A/B screen: does prompt B really beat prompt A?"""
 
 from dataclasses import replace
+from random import sample
 
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -22,6 +23,7 @@ from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.dialogs.choosing import described, pick_sides
 from workbench.tui.dialogs.export import export_subject
+from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.labelling import UNDO
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
@@ -62,6 +64,7 @@ class ABScreen(PlanningScreen):
         key("E", "run(True)", "on every task", "Compare the prompts on every task and noise rate", show=True),
         key("e", "edit", "edit B", "Edit prompt B", show=True),
         key("l", "label", "label", "Label this flipped sample's responses", show=True),
+        key("L", "label_blind", "label blind", "Label every flipped pair, blind to the side", show=True),
         key("D", "diff", "diff", "Show how the prompts differ, or the flipped samples", show=True),
         key("U", "until_decided", "until decided", "Stop as soon as there is a winner, or run to the end", show=True),
         key("k", "sides", "other sides", "Compare any two models, settings or runs", show=True),
@@ -177,6 +180,13 @@ class ABScreen(PlanningScreen):
                 for side, name, one in zip("AB", names, pair, strict=True)
             ]
             self._answers.follow(sides, self.workspace.config.phrases)
+
+    def action_label_blind(self) -> None:
+        pairs = [sample(pair, 2) for pair in sample(self._flips, len(self._flips))]
+        ids = [one.id for pair in pairs for one in pair if one.scores and not one.scores.label]
+        if not ids:
+            raise WorkbenchError("No flipped response waits for a label.")
+        self.app.push_screen(LabelDialog(self.workspace, list(dict.fromkeys(ids)), blind=True))
 
     def action_diff(self) -> None:
         self._diff_wanted = not self._diff.display

@@ -17,6 +17,7 @@ from workbench.tui.background import background
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.help import help_for
 from workbench.tui.dialogs.label import LabelDialog
+from workbench.tui.widgets.answer import READING_KEYS, Reading
 from workbench.tui.widgets.bars import TABS, ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.workspace import Workspace
@@ -39,13 +40,14 @@ COMMON_KEYS = [
 ]
 RESPONSE_KEYS = [
     key("i", "documents", "documents", "Show or hide the documents"),
+    *READING_KEYS,
     key("V", "view", "view", "View the whole response, and the messages as sent"),
     key("c", "copy_response", "copy", "Copy the response"),
     key("P", "copy_prompt", "copy prompt", "Copy the prompt as sent"),
 ]
 
 
-class WorkScreen(Screen[None]):
+class WorkScreen(Reading, Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self._seen: object = None
@@ -160,7 +162,9 @@ class WorkScreen(Screen[None]):
         self.app.push_screen(Viewer(result.cell.arm.model, transcript([*said[::-1], *result.messages])))
 
     def action_label(self) -> None:
-        self.app.push_screen(LabelDialog(self.workspace, self._responses()))
+        self.app.push_screen(
+            LabelDialog(self.workspace, list({one.subject: one.id for one in self._responses()}.values()))
+        )
 
     def action_undo(self) -> None:
-        self.notify(f"Undid the label on sample {self.workspace.undo().sample.id}.")
+        self.notify(f"Undid the label on sample {self.workspace.labels.undo().sample.id}.")

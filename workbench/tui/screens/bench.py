@@ -13,6 +13,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Result, Sample
 from workbench.store import results
+from workbench.store.corrections import as_corrected
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of, select_ids
 from workbench.suites.prompts import transcript
@@ -190,7 +191,8 @@ class BenchScreen(PlanningScreen):
         setup = view.setup
         sample = self.workspace.sample = setup.samples[index]
         condition = setup.tracks[self._answers.focused_index % len(setup.tracks)].under(setup.condition)
-        self._question.ask(sample, setup.whole.question(sample, condition).documents, condition)
+        documents = setup.whole.question(sample, condition).documents
+        self._question.ask(as_corrected(self.workspace.store, sample), documents, condition)
         ids = [one for place in self._places(index) for one, _ in view.latest.get(place, {}).values()]
         self._results = {result.id: result for result in results.load_results(self.workspace.store, ids)}
         self._show_answers()

@@ -1,5 +1,7 @@
 """The Label screen: queues of responses to judge with one key each."""
 
+import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from textual.app import App, ComposeResult
@@ -7,38 +9,45 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from workbench.analysis.agreement import agreements
-from workbench.analysis.metrics import figure
-from workbench.records import Result
+from workbench.records import Cell, Result
 from workbench.reports.listing import agreement_blocks
 from workbench.store import results
+from workbench.store.database import Store
 from workbench.store.results import Tally
 from workbench.store.runs import list_runs
-from workbench.store.selection import Selection, select_ids, tag_values
-from workbench.suites import TASKS
-from workbench.text import metric_title, one_line, plural
+from workbench.store.selection import Selection, cells_of, select_ids, tag_values
+from workbench.suites import condition_title
+from workbench.text import one_line, plural
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.dialogs.choosing import described, filter_name, pick_filter
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.labelling import LABEL_KEYS, answered, judge, write_note
+from workbench.tui.labelling import LABEL_KEYS, Labelling, open_questions, question_line
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS, WorkScreen
 from workbench.tui.widgets.answer import AnswerPane, Side
 from workbench.tui.widgets.bars import Bar, Choice
-from workbench.tui.widgets.figures import figure_texts
 from workbench.tui.widgets.line_list import LineList
+from workbench.tui.widgets.metrics import audit_line, figures_line
 from workbench.tui.widgets.pane import Pane, side_by_side
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
 
-_AUDIT, _EVERY_RUN, _PAGE = "random audit", "every run", 20
+_AUDIT, _EVERY_RUN, _EVERYTHING, _PAGE = "random audit", "every run", "any model or task", 20
+_WIDTHS = (0.2, 0.15, 0.1, 0.06)
 _QUEUES = {
     "borderline": "where the fuzzy scoring is unsure, the most doubtful first",
     "scorings disagree": "where exact, fuzzy and the judge differ",
+    "disputed": "where people's labels differ; yours settles it",
     _AUDIT: "a fair sample, with the automatic verdict hidden",
     "browse": "every response, labelled or not",
 }
+_AIMS: tuple[Callable[[Cell], str], ...] = (
+    lambda cell: cell.arm.model,
+    lambda cell: cell.condition.task,
+    lambda cell: f"{cell.arm.model} on {condition_title(cell.condition)}",
+)
 _LIST_HELP = "The queue. Each key labels the response under the cursor and moves on; the arrows go back to one."
 _AGREEMENT_HELP = (
     "How well each scoring agrees with the labels. Only the random audit is a fair sample: the other queues "
@@ -46,7 +55,7 @@ _AGREEMENT_HELP = (
 )
 
 
-class LabelScreen(WorkScreen):
+class LabelScreen(Labelling, WorkScreen):
     help_text = "A label outranks every automatic scoring, and applies to the same text for the same sample in any run."
     AUTO_FOCUS = "LineList"
     BINDINGS = [
@@ -54,6 +63,8 @@ class LabelScreen(WorkScreen):
         key("Q", "queue", "queue", "Choose the queue"),
         key("v", "filter", "filter", "Filter by verdict, by label, or where models disagree"),
         key("R", "scope", "run", "Choose the run to label"),
+        key("m", "aim", "aim", "Label one model or one task only"),
+        key("W", "width", "width", "Choose the width that the audit aims at"),
         SEARCH,
         key("a", "agreement", "agreement", "Show or hide how well the scorings agree with the labels", show=True),
         key("p", "phrases", "phrases", "Add, disable and try phrases and thresholds", show=True),
@@ -67,8 +78,9 @@ class LabelScreen(WorkScreen):
         self._listed: Selection | None = None
         self._ids: list[int] = []
         self._loaded: dict[int, Result] = {}
-        self._tallies: dict[Selection, Tally] = {}
-        self._agreement_open: bool | None = None
+        self._figures: dict[object, Content] = {}
+        self._figure, self._message, self._width = Content(), (Content(), 0.0), 0.1
+        self._agreement_open, self._aim = False, _EVERYTHING
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search, self._question, self._answer = SearchLine(), QuestionPane(), AnswerPane()
 
@@ -79,6 +91,7 @@ class LabelScreen(WorkScreen):
         app.screen.select(selection, scope)
 
     def select(self, selection: Selection, scope: str) -> None:
+        self._aim = self._aim if selection.cell_ids == self._selection.cell_ids else _EVERYTHING
         self._selection, self._scope, self._listed = selection, scope, None
         self._search.value = selection.search
         self.reload_now()
@@ -86,13 +99,19 @@ class LabelScreen(WorkScreen):
     def body(self) -> ComposeResult:
         with Horizontal(id="body"):
             yield Vertical(self._search, self._list, id="side", classes="pane")
-            yield Vertical(self._question, self._answer, id="main")
-        yield Bar(id="figure")
+            yield Vertical(self._answer, self._question, id="main")
         yield Pane(_AGREEMENT_HELP, id="agreement")
+        yield Bar(id="asked")
+        yield Bar(id="figure")
 
     def choices(self) -> list[Choice]:
         selection = self._selection
-        return [("Q", selection.queue, "queue"), ("v", filter_name(selection), "filter"), ("R", self._scope, "scope")]
+        return [
+            ("Q", selection.queue, "queue"),
+            ("v", filter_name(selection), "filter"),
+            ("R", self._scope, "scope"),
+            ("m", self._aim, "aim"),
+        ]
 
     def _result(self, row: int) -> Result:
         if self._ids[row] not in self._loaded:
@@ -100,10 +119,10 @@ class LabelScreen(WorkScreen):
                 self._loaded.clear()
             page = self._ids[row - row % _PAGE : row - row % _PAGE + _PAGE]
             self._loaded |= {result.id: result for result in results.load_results(self.workspace.store, page)}
-        return self._loaded[self._ids[row]]
+        return self.workspace.labels.shown(self._loaded[self._ids[row]])
 
     @property
-    def _current(self) -> Result | None:
+    def current(self) -> Result | None:
         return self._result(self._list.cursor) if self._ids else None
 
     @property
@@ -111,11 +130,11 @@ class LabelScreen(WorkScreen):
         return self._listed is not None and self._listed.queue == _AUDIT
 
     def results(self) -> list[Result]:
-        return [self._current] if self._current else []
+        return [result] if (result := self.current) else []
 
     def _row(self, row: int, width: int) -> Content:
         result = self._result(row)
-        hidden = self._blind and not (result.scores and result.scores.label)
+        hidden = self._blind and open_questions(result)
         mark = look.NOT_RUN + " " if hidden else look.mark(result.cell.condition.task, result.scores)
         return Content.assemble(mark, " ", look.line(result.sample.question))
 
@@ -125,21 +144,26 @@ class LabelScreen(WorkScreen):
         # A response keeps its place once labelled, so that the arrows and undo can return to it.
         same = selection == self._listed
         self._ids, self._listed = list(dict.fromkeys([*self._ids, *found])) if same else found, selection
-        self._loaded, self._tallies = {}, {}
+        self._loaded, self._figures = {}, {}
         self._list.fill(len(self._ids), None if same else 0)
         left = f"{len(found):,} left" if selection.queue != "browse" else plural(len(found), "response")
         self.query_one("#side").border_title = left
         self._show_current()
-        agreed = await self.workspace.query(lambda store: list(agreements(results.labelled_scores(store, Selection()))))
-        self.query_one("#agreement", Pane).show(side_by_side(agreement_blocks(agreed)), "Agreement with the labels")
+        if self._agreement_open:
+            scope = Selection(selection.runs, selection.cell_keys, selection.cell_ids)
+            agreed = await self.workspace.query(lambda store: agreements(store, scope))
+            self.query_one("#agreement", Pane).show(
+                side_by_side(agreement_blocks(*agreed)), f"Agreement in {self._scope}"
+            )
 
     def keep_up(self) -> None:
         super().keep_up()
-        roomy = self.app.size.height >= 36
-        self.query_one("#agreement").display = roomy if self._agreement_open is None else self._agreement_open
+        message, until = self._message
+        self.query_one("#figure", Bar).show(message if time.monotonic() < until else self._figure)
 
     def _show_current(self) -> None:
-        result = self._current
+        result = self.current
+        self.query_one("#asked", Bar).show(question_line(result))
         self._answer.display = result is not None
         self._show_figure(result)
         if result is None:
@@ -149,55 +173,59 @@ class LabelScreen(WorkScreen):
             )
             return
         cell = result.cell
-        place = f"{self._list.cursor + 1:,} of {len(self._ids):,}"
+        place = f"{self._list.cursor + 1:,} of {len(self._ids):,} · run {result.run_id} · {cell.arm}"
         self._question.ask(result.sample, result.documents, cell.condition, place)
-        side = Side(f"{cell.arm.model} · {cell.arm.prompt} · run {result.run_id}", result, blind=self._blind)
+        side = Side(result.sample.question, result, blind=self._blind)
         self._answer.follow(side, self.workspace.config.phrases)
 
     @background
     async def _show_figure(self, result: Result | None) -> None:
         """The figures that the current response counts towards."""
-        parts = []
+        shown = Content()
         if result:
             cell, keys, ids = result.cell, self._selection.cell_keys, self._selection.cell_ids
-            scope = Selection(() if keys or ids else (result.run_id,), keys, ids, cell)
-            if scope not in self._tallies:
-                self._tallies[scope] = (await self.workspace.query(lambda store: results.tallies(store, scope)))[cell]
-            tally = self._tallies[scope]
-            figures = [figure(cell, tally, m) for m in TASKS[cell.condition.task].metrics if not m.aside][:3]
-            parts = [look.text(f"{metric_title(one.metric)} ") + figure_texts(one)[0] for one in figures]
-            parts.append(look.text(f"labels decide {plural(figures[0].labels, 'response')}", look.NOTED))
-        self.query_one("#figure", Bar).show(Content(" · ").join(parts))
+            scope = Selection(() if keys or ids else (result.run_id,), keys, ids, cell), self._blind and self._width
 
-    def _changed(self) -> None:
-        self._loaded, self._tallies = {}, {}
+            def read(store: Store) -> Content:
+                tally = results.tallies(store, scope[0]).get(cell, Tally())
+                return audit_line(cell, tally, scope[1]) if scope[1] else figures_line(cell, tally)
+
+            if scope not in self._figures:
+                self._figures[scope] = await self.workspace.query(read)
+            shown = self._figures.get(scope, shown)
+        self._figure = shown
+        self.tick()
+
+    def say_in_line(self, message: str, severity: str, seconds: float) -> None:
+        """In place of a toast, which would cover the text."""
+        self._message = (
+            look.text(message, look.NOTED if severity == "information" else look.WARY),
+            time.monotonic() + seconds,
+        )
+        self.tick()
+
+    def on_screen_resume(self) -> None:
+        self.app.clear_notifications()
+
+    def changed(self, back_to: Result | None = None) -> None:
+        self._loaded, self._message = {}, (Content(), 0.0)
+        if back_to and back_to.id in self._ids:
+            self._list.move_to(self._ids.index(back_to.id))
         self._list.redraw()
         self._show_current()
 
-    def action_judge(self, judgement: str) -> None:
-        fair = self._blind and not (self._listed and self._listed.search)  # a search makes the sample an unfair one
-        judge(self.app, self.workspace, answered(self._current), judgement, audit=fair)
-        self._changed()
-        self.action_skip()
+    def circumstances(self) -> dict[str, bool]:
+        listed = self._listed or self._selection  # a search makes the sample an unfair one
+        return {"audit": self._blind and not listed.search, "settles": listed.queue == "disputed"}
 
     def action_skip(self) -> None:
         if self._list.cursor + 1 >= len(self._ids):
             self.notify("That was the last in this queue. Q offers the others.")
         self._list.action_step(1)
 
-    def action_undo(self) -> None:
-        undone = self.workspace.undo()
-        if undone.id in self._ids:
-            self._list.move_to(self._ids.index(undone.id))
-        self._changed()
-
-    def action_unlabel(self) -> None:
-        self.workspace.unlabel(answered(self._current))
-        self._changed()
-
-    @background
-    async def action_note(self) -> None:
-        await write_note(self.app, self.workspace, answered(self._current))
+    def action_width(self) -> None:
+        self._width = _WIDTHS[(_WIDTHS.index(self._width) + 1) % len(_WIDTHS)]
+        self._show_current()
 
     def action_search(self) -> None:
         self._search.open()
@@ -231,12 +259,24 @@ class LabelScreen(WorkScreen):
                 scope,
             )
 
+    @background
+    async def action_aim(self) -> None:
+        whole = replace(self._selection, cell_keys=(), cell_ids=())
+        aims: dict[str, list[int]] = {_EVERYTHING: []}
+        cells = await self.workspace.query(lambda store: cells_of(store, whole))
+        for name in _AIMS:
+            for one in cells:
+                aims.setdefault(name(one.cell), []).append(one.id)
+        if aim := await self.app.push_screen_wait(Picker("Aim at", list(map(Option, aims)), self._aim)):
+            self.select(replace(whole, cell_ids=tuple(aims[aim])), self._scope if whole.runs else _EVERY_RUN)
+            self._aim = aim
+
     def action_agreement(self) -> None:
-        self._agreement_open = not self.query_one("#agreement").display
-        self.tick()
+        self._agreement_open = self.query_one("#agreement").display = not self._agreement_open
+        self.reload_now()
 
     def action_phrases(self) -> None:
-        result, selection = self._current, self._selection
+        result, selection = self.current, self._selection
         example = one_line(result.response.raw, 300) if result and result.response else ""
         self.app.push_screen(
             PhraseEditor(self.workspace, Selection(selection.runs, selection.cell_keys, selection.cell_ids), example)

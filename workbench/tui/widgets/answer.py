@@ -1,25 +1,28 @@
 """Responses side by side: each with its verdict, the evidence for it, and its text highlighted."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from textual.containers import Container
-from textual.content import Content, Span
+from textual.content import Content
+from textual.dom import DOMNode
 
 from workbench.config import PhraseSettings
 from workbench.engine.progress import Stream
 from workbench.engine.verdicts import matches_so_far, verdict_of
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Match, Outcome, Response, Result, Scores, Verdict
-from workbench.scoring.matching.reasoning import answer_spans
-from workbench.text import dollars, one_line, seconds
+from workbench.records import Result, Verdict
+from workbench.suites import TASKS
 from workbench.tui import look
+from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.widgets.pane import Pane
+from workbench.tui.widgets.response_text import LONGEST, body_of, checklist, costs, deciding, details, labels_line
 
-_LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
 _NARROWEST, _LOWEST = 24, 6
-_KINDS = {"rejection": "rejection", "error": "error flag", "answer": "answer", "false_answer": "false answer"}
+_SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,86 +37,34 @@ class Side:
     """Hide all that the automatic scorings say."""
 
 
-def _ends(text: str) -> list[tuple[int, int]]:
-    return [(0, len(text))] if len(text) <= _LONGEST else [(0, _LONGEST // 2), (len(text) - _LONGEST // 2, len(text))]
-
-
-def _body(raw: str, reasoning: str, matches: Sequence[Match]) -> Content:
-    edges = [0, *(edge for span in answer_spans(raw) for edge in span), len(raw)]
-    thoughts = [Span(a, b, f"italic {look.MUTED}") for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]
-    whole = look.highlighted(raw, matches).add_spans(thoughts)
-    gap = look.text(f"\n… {len(raw) - _LONGEST:,} more characters; V shows all …\n", look.WARY)
-    thought = look.text(f"reasoning: {one_line(reasoning[-600:], 600)}", f"italic {look.MUTED}")
-    return look.lines(thought if reasoning else None, gap.join(whole[start:end] for start, end in _ends(raw)))
-
-
-def evidence(verdict: Verdict) -> Iterator[Content]:
-    for check in verdict.checks:
-        glyph, style = ("✓", look.GOOD) if check.strict else ("≈", look.WARY) if check.loose else ("✗", look.BAD)
-        name = check.instruction.partition(":")[2].replace("_", " ")
-        loosely = "; passes loosely" if check.loose and not check.strict else ""
-        yield Content.assemble((f"{glyph} {name}: ", style), look.line(check.evidence + loosely))
-    best = {(match.kind, match.phrase): match for match in sorted(verdict.matches, key=lambda match: match.score)}
-    for match in [match for match in best.values() if match.kind in _KINDS][:6]:
-        tier = f" tier {match.tier}" if match.tier else ""
-        detail = look.line(f'{tier} "{match.phrase}" score {match.score:.0f}', look.MUTED)
-        yield Content.assemble((_KINDS[match.kind], look.HIGHLIGHTS[match.kind]), " ", detail)
-
-
-def _opinions(result: Result, blind: bool) -> Iterator[Content]:
-    scores, label = result.scores, result.label
-    if label:
-        said = f"{str(label.outcome) or 'note'}, by {label.author} on {label.created_at[:10]}"
-        yield look.line(f"✎ {said}{': ' * bool(label.note)}{label.note}", look.NOTED, 1000)
-    if scores and scores.borderline and not blind:
-        yield look.line(f"? borderline: {result.reason}", look.WARY)
-
-
-def _unlike(said: Outcome, final: Outcome) -> str:
-    words = {"correct": "right", "rejected": "rejected", "flagged": "flagged", "supported": "supported"}
-    differing = (aspect for aspect in words if getattr(said, aspect) != getattr(final, aspect))
-    return ", ".join(words[aspect] if getattr(said, aspect) else f"not {words[aspect]}" for aspect in differing)
-
-
-def _dissent(scores: Scores) -> Iterator[Content]:
-    others = {one.source: one.outcome.over(scores.final) for one in scores.opinions if one.kind != "person"}
-    differing = [f"{name} says {_unlike(said, scores.final)}" for name, said in others.items() if said != scores.final]
-    if differing:
-        yield look.line("≠ " + "; ".join(differing), look.MUTED)
-
-
-def _costs(response: Response, width: int) -> str:
-    if response.latency is None:
-        return ""
-    tokens = [] if response.usage.output is None else [f"{response.usage.output:,} tok"]
-    parts = [seconds(response.latency), dollars(response.cost).replace("unknown", "cost unknown"), *tokens]
-    while parts and len(" · ".join(parts)) > width:
-        parts.pop()
-    return " · ".join(parts)
-
-
 class AnswerPane(Pane):
     help_text = (
-        "One response. Under its verdict stand the phrases and answers that matched, each with its score out of "
-        "100. Tier 1 is the paper's own phrase, tier 2 a wider keyword, and tier 3 a match with typos."
+        "One response, opened at the words that decide its verdict. The second line names the match in view, with its "
+        "score out of 100. Tier 1 is the paper's own phrase, tier 2 a wider keyword, and tier 3 a match with typos."
     )
 
     def __init__(self) -> None:
         super().__init__()
         self.side, self._settings = Side(""), PhraseSettings()
         self._drawn: object = None
+        self._verdict: Verdict | None = None
+        self._unfolded, self._steps = False, 0
+        self._opened: object = None
 
     def follow(self, side: Side, settings: PhraseSettings) -> None:
         stream, result = side.stream, side.result
         state = (side, settings, stream and (len(stream.text), len(stream.reasoning)))
         if state == self._drawn:
             return
-        if not stream and (result and result.id) != (self.side.result and self.side.result.id):
-            self.scroll_home(animate=False, immediate=True)
-        self.side, self._settings, self._drawn = side, settings, state
+        if (result and result.id) != (self.side.result and self.side.result.id):
+            self._unfolded, self._steps = False, 0
+        self.side, self._settings, self._drawn, self._verdict, self.pinned = side, settings, state, None, 0
+        if stream or result is None or result.scores is None:
+            self._opened = None
         if stream:
-            raw = "".join(stream.text)[-_LONGEST:]
-            body = _body(raw, "".join(stream.reasoning), matches_so_far(stream.job, raw, settings))
+            raw = "".join(stream.text)
+            found = matches_so_far(stream.job, raw, settings) if len(raw) <= LONGEST else ()
+            body = body_of(raw, "".join(stream.reasoning), found, len(raw), arriving=True).content
             self.show(look.lines(look.ARRIVING + look.text(" arriving", look.MUTED), body + "▌"), side.title)
             self.scroll_to(y=self.line_count, animate=False, immediate=True)
         elif result is None or result.response is None:
@@ -121,41 +72,110 @@ class AnswerPane(Pane):
         elif result.response.error is not None:
             failure = look.text(f" failed, and left out of every rate: {result.response.error}", look.BAD)
             self.show(look.FAILED + failure, side.title)
-        elif len(result.response.raw) <= _LONGEST:
-            self._draw(side, verdict_of(result, settings))
+        elif len(result.response.raw) <= LONGEST:
+            self._verdict = verdict_of(result, settings)
+            self._draw()
         else:
-            self._draw(side, None)
+            self._draw()
             self._highlight_later(side, result, settings)
 
     @background
     async def _highlight_later(self, side: Side, result: Result, settings: PhraseSettings) -> None:
         verdict = await in_daemon_thread(lambda: verdict_of(result, settings))
         if self.side is side:
-            self._draw(side, verdict)
+            self._verdict = verdict
+            self._draw()
 
-    def _draw(self, side: Side, verdict: Verdict | None) -> None:
-        result = side.result
-        assert result and result.response and result.scores
-        response, blind = result.response, side.blind and not result.scores.label
-        verdict = None if blind else verdict
-        head = look.verdict_line(result.cell.condition.task, result.scores)
-        body = _body(response.raw, response.reasoning, verdict.matches if verdict else ())
-        body = body if body.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
-        found = [*evidence(verdict), *_dissent(result.scores)] if verdict else []
-        # Where there is little room, the response itself must be in view. A checklist always leads.
-        leads = self.app.size.height >= 30 or (verdict and verdict.checks)
-        head = look.text("The automatic verdict is hidden until you judge.", look.MUTED) if blind else head
-        costs = look.text(_costs(response, self.text_width - head.cell_length - 2), look.MUTED)
-        content = look.lines(
-            head + " " * (self.text_width - head.cell_length - costs.cell_length) + costs,
-            *_opinions(result, blind),
-            *([*found, Content(), body] if leads else [body, *found]),
+    def _draw(self) -> None:
+        result, width = self.side.result, self.text_width
+        if self.side.stream or not (result and result.response and result.scores):
+            return
+        response, task = result.response, result.cell.condition
+        blind = self.side.blind and result.scores.unanswered(TASKS[task.task].asks(task)) != []
+        verdict = None if blind else self._verdict
+        matches, match = verdict.matches if verdict else (), verdict and deciding(verdict)
+        match = matches[(matches.index(match) + self._steps) % len(matches)] if match else None
+        head = (
+            look.text("The automatic verdict is hidden until you judge.", look.MUTED)
+            if blind
+            else look.verdict_line(task.task, result.scores)
         )
-        self.show(content, side.title)
+        spent = look.text("" if blind else costs(response, width - head.cell_length - 2), look.MUTED)
+        top = [head + " " * (width - head.cell_length - spent.cell_length) + spent, labels_line(result)]
+        top.append(details(result.scores, verdict, match) if verdict else Content())
+        top = [look.fitted(line, width) for line in top if line.plain]
+        body = body_of(
+            response.raw,
+            response.reasoning,
+            matches,
+            match.start if match and (self._steps or not self._unfolded) else 0,
+            self._unfolded,
+        )
+        text = body.content if body.content.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
+        above = look.lines(*top, *(checklist(verdict) if verdict else ())) + "\n"
+        stop = next((stop for stop in body.stops if stop[2] is match), None)
+        text = text.stylize("bold italic", *stop[:2]) if stop and self._steps else text
+        self.pinned = len(top) if self.size.height > len(top) + 2 else 0
+        place = f"highlight {matches.index(match) + 1} of {len(matches)} (h)" if match and len(matches) > 1 else ""
+        self.show(above + text, self.side.title, place)
+        if self._opened != (opened := (result.id, match, self._unfolded, self.size)):
+            self._opened = opened
+            at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
+            self._open_at(above + text, len(above) + stop[0] if stop and not at_top else 0)
+
+    def _open_at(self, content: Content, offset: int) -> None:
+        """With the whole sentence around `offset` in view, if it fits."""
+        y, room = 0, self.size.height - self.pinned
+        if offset and self.line_count > self.size.height:
+            start, end = sentence_around(content.plain, offset)
+            first, line, last = (self.lines_of(content[:at]) - 1 for at in (start + 1, offset + 1, end))
+            if last >= self.size.height:
+                first = first if line - first < room else line - 1
+                y = first - self.pinned - max(0, min(2, room - (last - first + 1)))
+        self.call_after_refresh(self.scroll_to, y=y, animate=False, immediate=True)
+        self.scroll_to(y=y, animate=False, immediate=True)
+
+    def step(self) -> None:
+        self._steps += 1
+        self._draw()
+
+    def fold(self) -> None:
+        self._unfolded, self._steps = not self._unfolded, 0
+        self._draw()
 
     def on_resize(self) -> None:
         self._drawn = None
         self.follow(self.side, self._settings)
+
+
+def sentence_around(text: str, offset: int) -> tuple[int, int]:
+    start = max(
+        (hit.end() for hit in _SENTENCE_END.finditer(text, max(0, offset - 600), offset)), default=max(0, offset - 600)
+    )
+    end = _SENTENCE_END.search(text, offset)
+    return start, end.start() + 1 if end else len(text)
+
+
+READING_KEYS = [
+    key("h", "highlight", "highlight", "Go to the next highlight"),
+    key("z", "fold", "reasoning", "Unfold the reasoning, or fold it"),
+]
+
+
+class Reading:
+    """The actions of READING_KEYS. They act on the focused answer, else on all."""
+
+    def _panes(self) -> list[AnswerPane]:
+        panes = list(cast(DOMNode, self).query(AnswerPane))
+        return [pane for pane in panes if pane.has_focus] or panes
+
+    def action_highlight(self) -> None:
+        for pane in self._panes():
+            pane.step()
+
+    def action_fold(self) -> None:
+        for pane in self._panes():
+            pane.fold()
 
 
 class Answers(Container):

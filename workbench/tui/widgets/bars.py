@@ -39,6 +39,8 @@ def _progress(workspace: Workspace, width: int) -> Content:
         return Content.assemble(
             f"{p.finished:,}/{p.total:,} ", (share, look.NOTED), f" {'  '.join([state, p.money, *extra])}"
         )
+    if waiting := workspace.labels.waiting:
+        return look.text(f"{waiting} to save, after another write", look.MUTED)
     if runner.busy:
         return look.text("planning…", look.MUTED)
     if last := runner.last:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from textual.content import Content
 
+from workbench.analysis.correction import FEWEST_AUDITED, audit_of
 from workbench.analysis.metrics import figure
 from workbench.records import Cell, Condition
 from workbench.store.results import Tally
@@ -68,3 +69,30 @@ class MetricTable(FigureTables):
         resting = f" · labels decide {plural(labels, 'response')}" if labels else ""
         more = "" if not hidden else "M shows this task alone" if self.whole else "M shows every task"
         self.tabulate(grids, f"Rate, 95% interval, n · {scoring} scoring{resting}", more)
+
+
+def figures_line(cell: Cell, tally: Tally) -> Content:
+    figures = [figure(cell, tally, metric) for metric in TASKS[cell.condition.task].metrics if not metric.aside][:3]
+    parts = [look.text(f"{metric_title(one.metric)} ") + figure_texts(one)[0] for one in figures]
+    labels = figures[0].labels if figures else 0
+    return Content(" · ").join([*parts, look.text(f"labels decide {plural(labels, 'response')}", look.NOTED)])
+
+
+def audit_line(cell: Cell, tally: Tally, width: float) -> Content:
+    """The corrected figure so far, and what it would take to bring its interval to `width`."""
+    audits = ((metric, audit_of(tally, metric)) for metric in TASKS[cell.condition.task].metrics)
+    metric, audit = next((pair for pair in audits if pair[1]), (None, None))
+    if metric is None or audit is None:
+        return figures_line(cell, tally)
+    if audit.labels < FEWEST_AUDITED:
+        return look.text(
+            f"{audit.labels} of the {FEWEST_AUDITED} labels that this figure needs to be corrected; m aims", look.NOTED
+        )
+    (rate, low, high), more = audit.estimate(), audit.more_for(width)
+    need = "needs more samples" if more is None else f"in about {more:,} more" if more else "is reached"
+    return Content.assemble(
+        f"corrected {metric_title(metric.name)} ",
+        (f"{rate:.0%}", "bold"),
+        f" {low * 100:.0f}–{high * 100:.0f} · {audit.labels} labels · ",
+        look.keyed("W", f"±{width * 50:g} {need}", "screen.width", look.NOTED),
+    )

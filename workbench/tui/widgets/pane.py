@@ -37,6 +37,8 @@ class Pane(ScrollView, can_focus=True):
         self._titles = ("", "")
         self._lines: list[Strip] = []
         self._wrapped_at = 0
+        self.pinned = 0
+        """How many of the first lines stay in view while the rest scrolls."""
 
     @property
     def text_width(self) -> int:
@@ -52,6 +54,9 @@ class Pane(ScrollView, can_focus=True):
             self._lines = Visual.to_strips(self, visualize(self, self.shown), width, None, self.visual_style)
         return self._lines
 
+    def lines_of(self, content: Content) -> int:
+        return len(Visual.to_strips(self, content, max(1, self.text_width), None, self.visual_style))
+
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._wrap(width - 1))
 
@@ -59,6 +64,8 @@ class Pane(ScrollView, can_focus=True):
         old, new = self._lines, self._wrap(self.text_width)
         auto = self.styles.height is not None and self.styles.height.is_auto
         self.virtual_size = Size(0, len(new) if auto or len(new) > self.size.height else 0)
+        if old[: self.pinned] != new[: self.pinned]:
+            self.refresh()
         for y in range(self.scroll_offset.y, self.scroll_offset.y + self.size.height):
             if old[y : y + 1] != new[y : y + 1]:
                 self.refresh_line(y)
@@ -71,7 +78,7 @@ class Pane(ScrollView, can_focus=True):
         self._wrapped_at = 0
 
     def render_line(self, y: int) -> Strip:
-        lines, y = self._wrap(self.text_width), y + self.scroll_offset.y
+        lines, y = self._wrap(self.text_width), y + (self.scroll_offset.y if y >= self.pinned else 0)
         line = lines[y] if y < len(lines) else Strip([])
         return line.adjust_cell_length(self.size.width, self.visual_style.rich_style)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from textual.content import Content
 
@@ -22,7 +23,7 @@ _ROLES: dict[Role, tuple[str, str]] = {
 
 
 def _spelled(answer: Answer) -> str:
-    return " + ".join(part[0] for part in answer)
+    return " + ".join(part[0] + (f" (+{len(part) - 1})" if part[1:] else "") for part in answer)
 
 
 def _cut(text: str) -> str:
@@ -40,6 +41,14 @@ def _document(document: Document, sample: Sample, whole: bool) -> Content:
         text = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (start + _EXCERPT < len(text))
     body = look.highlighted(text, answer_matches(sample, text))
     return Content.assemble((f"{glyph} {document.role} ", f"bold {style}"), body)
+
+
+def _bearing(documents: Sequence[Document], sample: Sample) -> list[Document]:
+    """The first two that hold the right or the false answer."""
+    found = (
+        one for one in documents[:100] if one.role in ("relevant", "false") or answer_matches(sample, _cut(one.text))
+    )
+    return list(islice(found, 2))
 
 
 def _expected(sample: Sample) -> Content:
@@ -77,11 +86,11 @@ class QuestionPane(Pane):
 
     @property
     def is_open(self) -> bool:
-        """Until the user decides, the documents are open where there is room."""
+        """Until the user decides, those that bear on the answer are open where there is room."""
         return self.app.size.height >= 36 if self._open is None else self._open
 
     def toggle(self) -> None:
-        self._open = not self.is_open
+        self._open = not self._open
         self.on_resize()
 
     def on_resize(self) -> None:
@@ -98,16 +107,19 @@ class QuestionPane(Pane):
 
     def ask(self, sample: Sample, documents: Sequence[Document], condition: Condition, place: str = "") -> None:
         self._about = sample, documents, condition, place
-        if self._drawn == (self._about, self.is_open, self.has_focus):
+        if self._drawn == (self._about, self.is_open, self._open, self.has_focus):
             return
-        self._drawn = self._about, self.is_open, self.has_focus
+        self._drawn = self._about, self.is_open, self._open, self.has_focus
         parts = [look.text(_cut(sample.question), "bold"), _expected(sample)]
         if documents:
             counts = Counter(document.role for document in documents)
             roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
             summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
             parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
-            parts += [_document(document, sample, self.has_focus) for document in documents[:100] if self.is_open]
+            shown = documents[:100] if self.has_focus or self._open else _bearing(documents, sample)
+            parts += [_document(document, sample, self.has_focus) for document in shown if self.is_open]
+            if self.is_open and len(shown) < len(documents):
+                parts.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
         title = " · ".join(filter(None, (f"Sample {sample.id}", condition_title(condition), place)))
         self.show(look.lines(*parts), title, _real_noise(documents, condition))
         self.scroll_home(animate=False, immediate=True)
@@ -115,6 +127,6 @@ class QuestionPane(Pane):
     def repaint(self) -> None:
         """It grows but does not shrink from sample to sample, so that the panes below it keep still."""
         super().repaint()
-        kind = self.is_open, self.has_focus, self.size.width, bool(self._about and self._about[1])
+        kind = self.is_open, self._open, self.has_focus, self.size.width, bool(self._about and self._about[1])
         self._tallest = max(self.line_count, self._tallest if kind == self._kind else 0)
         self._kind, self.styles.height = kind, self._tallest + 2

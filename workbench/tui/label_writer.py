@@ -1,0 +1,122 @@
+"""Labels are shown at once and written by a thread, so that no key waits for another process's write."""
+
+import sys
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from workbench.config import Config
+from workbench.engine import labelling
+from workbench.errors import StoreBusy, WorkbenchError
+from workbench.records import Answer, Result
+from workbench.store.database import Store
+from workbench.store.labels import applying, get_labels, with_labels
+from workbench.text import plural
+
+_USUAL_WRITE = 0.01  # seconds; waiting this long spares most labels a second drawing
+
+
+class LabelWriter:
+    def __init__(self, reader: Store, config: Callable[[], Config]) -> None:
+        self._reader, self._config = reader, config
+        self._path: Path = reader.path
+        self._thread = ThreadPoolExecutor(1, "labels")
+        self._pending: deque[tuple[Future[None], str, labelling.Change]] = deque()
+        self._undo: list[tuple[Result, Callable[[], None]]] = []
+        self.problems: deque[str] = deque()
+
+    @cached_property
+    def _store(self) -> Store:
+        return Store(self._path, verify=False)
+
+    @property
+    def waiting(self) -> int:
+        while self._pending and self._pending[0][0].done():
+            self._pending.popleft()
+        return len(self._pending)
+
+    def _submit(self, work: Callable[[Store], None], subject: str = "", change: labelling.Change = list) -> None:
+        def attempt() -> None:
+            while True:
+                try:
+                    return work(self._store)
+                except StoreBusy:
+                    continue
+                except Exception as error:
+                    return self.problems.append(f"A label or correction was not saved. {error}")
+
+        behind = self.waiting
+        self._pending.append((written := self._thread.submit(attempt), subject, change))
+        wait([written], 0 if behind else _USUAL_WRITE)
+
+    def _changes(self, subject: str) -> list[labelling.Change]:
+        return [change for _, own, change in self._pending if own == subject]
+
+    def shown(self, result: Result) -> Result:
+        """With its labels as they will be once all is written."""
+        if result.scores is None:
+            return result
+        changes, labels = self._changes(result.subject), get_labels(self._reader, result.subject)
+        for change in changes:
+            labels = change(labels)
+        expectation = result.sample.expectation
+        return replace(
+            result, labels=applying(labels, expectation), scores=with_labels(result.scores, labels, expectation)
+        )
+
+    def _write(self, subject: str, change: labelling.Change) -> None:
+        self._submit(lambda store: labelling.change_labels(store, subject, change), subject, change)
+
+    def _change(self, result: Result, change: labelling.Change) -> None:
+        changes, before = self._changes(result.subject), get_labels(self._reader, result.subject)
+        for earlier in changes:
+            before = earlier(before)
+        back = labelling.restoring(before, labelling.author_of(self._config()))
+        self._undo.append((result, lambda: self._write(result.subject, back)))
+        self._write(result.subject, change)
+
+    def give(
+        self,
+        result: Result,
+        judgement: str | None,
+        note: str | None = None,
+        *,
+        audit: bool = False,
+        settles: bool = False,
+    ) -> None:
+        self._change(
+            result, labelling.giving(result, labelling.author_of(self._config()), judgement, note, audit, settles)
+        )
+
+    def remove(self, result: Result) -> None:
+        if label := self.shown(result).label:
+            self._change(result, labelling.removing(label.author))
+
+    def correct(self, result: Result, answer: Answer) -> None:
+        def to(answer: Answer) -> None:
+            self._submit(lambda store: labelling.correct_answer(store, result.id, answer, self._config()))
+
+        self._undo.append((result, lambda: to(result.sample.answer)))
+        to(answer)
+
+    def undo(self) -> Result:
+        """Take the last label or correction back, and return the result that it was for."""
+        if not self._undo:
+            raise WorkbenchError("There is no label to undo.")
+        result, back = self._undo.pop()
+        back()
+        return result
+
+    def close(self) -> None:
+        if wait([written for written, _, _ in self._pending], 1).not_done:
+            print(
+                f"Saving {plural(self.waiting, 'label')}, once another process has finished writing…", file=sys.stderr
+            )
+        if "_store" in vars(self):
+            self._thread.submit(self._store.close)
+        self._thread.shutdown()
+        for problem in self.problems:
+            print(problem, file=sys.stderr)
