@@ -73,6 +73,19 @@ class Endpoint:
 
 
 @dataclass(frozen=True, slots=True)
+class WebApplication:
+    url: str
+    body: Mapping[str, Any]
+    answer: str = "@"
+    documents: str = ""
+    """Both are JMESPath expressions into the reply."""
+    method: str = "POST"
+    key_env: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Price:
     """Dollars per million tokens. Cached tokens cost as much as input unless stated."""
 
@@ -110,14 +123,17 @@ class Config:
     author: str | None = None
     deadline: float | None = None
     models: Mapping[str, NamedModel] = field(default_factory=dict)
+    applications: Mapping[str, WebApplication] = field(default_factory=dict)
 
 
 _NUMBER = (int, float)
 _TYPE_NAMES = {str: "text in quotes", list: "a list of texts", dict: "a table", _NUMBER: "a number"}
 _FIELDS: dict[type, dict[str, Any]] = {
-    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "models": dict, "author": str}
+    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "models": dict, "applications": dict, "author": str}
     | dict.fromkeys(("timeout", "deadline"), _NUMBER),
     Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
+    WebApplication: dict.fromkeys(("url", "answer", "documents", "method", "key_env"), str)
+    | dict.fromkeys(("body", "headers", "query"), dict),
     Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
     PhraseSettings: dict.fromkeys(("rejection", "error", "disable"), list)
     | dict.fromkeys(("threshold", "name_threshold"), _NUMBER)
@@ -168,6 +184,10 @@ def load_config() -> Config:
     top["endpoints"] = {
         name: Endpoint(**_table(Endpoint, table, f"{path}, [endpoints.{name}]", ("base_url",)))
         for name, table in top.get("endpoints", {}).items()
+    }
+    top["applications"] = {
+        name: WebApplication(**_table(WebApplication, table, f"{path}, [applications.{name}]", ("url", "body")))
+        for name, table in top.get("applications", {}).items()
     }
     top["prices"] = {
         name: Price(**_table(Price, table, f'{path}, [prices."{name}"]', ("input", "output")))

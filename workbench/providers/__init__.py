@@ -10,6 +10,7 @@ from workbench.providers.base import Provider
 from workbench.providers.chat import Compatible, Groq, OpenAI
 from workbench.providers.local import Local
 from workbench.providers.ollama import Ollama
+from workbench.providers.web_application import WebApplicationProvider
 
 PROVIDERS: dict[str, Callable[[str, Config], Provider]] = {
     "local": Local,
@@ -18,6 +19,7 @@ PROVIDERS: dict[str, Callable[[str, Config], Provider]] = {
     "openai": OpenAI,
     "ollama": Ollama,
     "python": Application,
+    "app": WebApplicationProvider,
 }
 
 
@@ -26,7 +28,7 @@ def provider_names(config: Config) -> list[str]:
 
 
 def make_provider(prefix: str, model: str, config: Config) -> Provider:
-    if prefix in config.endpoints:
+    if prefix in config.endpoints and not (prefix == "app" and model in config.applications):
         return Compatible(model, config, config.endpoints[prefix])
     if prefix not in PROVIDERS:
         raise WorkbenchError(f'"{prefix}" is not a provider. Use {", ".join(provider_names(config))}.')

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib
 import inspect
 import math
 import sys
@@ -15,7 +14,8 @@ from typing import Any
 from workbench.config import Config
 from workbench.errors import WorkbenchError
 from workbench.keys import notice_all_secrets, secret
-from workbench.providers.base import Fault, Listener, OnStep, Provider, Remedy, count
+from workbench.providers.base import Fault, Listener, OnStep, Provider, Remedy, count, retrieved_texts
+from workbench.providers.reloading import import_fresh
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.text import encodable
@@ -58,6 +58,7 @@ def _as_response(returned: Any, latency: float) -> Response:
         latency=latency,
         cost=_amount(fields["cost"], "cost") if fields.get("cost") is not None else sum(costs) if costs else None,
         stages=stages,
+        retrieved=retrieved_texts(fields.get("documents")),
     )
 
 
@@ -94,7 +95,7 @@ class Application(Provider):
             sys.path.insert(0, str(Path.cwd()))
         try:
             with contextlib.redirect_stdout(sys.stderr):
-                target: Any = importlib.import_module(module.removesuffix(".py").replace("/", "."))
+                target: Any = import_fresh(module.removesuffix(".py").replace("/", "."))
             for attribute in name.split("."):
                 target = getattr(target, attribute)
             parameters = inspect.signature(target).parameters.values()
@@ -110,6 +111,7 @@ class Application(Provider):
         if others:
             raise WorkbenchError(f'{where}: cannot fill the parameter "{others[0].name}". Use {", ".join(_OFFERED)}.')
         self._function, self._arguments = target, arguments
+        self.takes_documents = any(name != "question" for _, name in arguments)
 
     async def open(self, progress: OnStep) -> None:
         if self._function is None:

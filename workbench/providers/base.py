@@ -10,6 +10,7 @@ from workbench.keys import redact
 from workbench.records import Request, Response, Usage
 from workbench.text import encodable, one_line
 
+_TEXT_FIELDS = ("text", "page_content", "content")
 OTHER_NAMES = {"max_tokens": ("max_completion_tokens", "num_predict"), "reasoning_effort": ("think", "output_config")}
 """What some protocols call a parameter."""
 
@@ -104,6 +105,9 @@ class Provider:
     states_cost = False
     """Whether a response may bring its own cost."""
 
+    takes_documents = True
+    """False for an application that gets only the question. Known once `check` has passed."""
+
     elsewhere: str | None = None
     """Where requests go, if that is not the provider's own address."""
     usual_deadline = 1800.0
@@ -136,3 +140,17 @@ class Provider:
 def count(value: object) -> int | None:
     """A token count, if the server sent a sensible one."""
     return value if isinstance(value, int) and 0 <= value < 2**40 else None
+
+
+def retrieved_texts(documents: object) -> tuple[str, ...] | None:
+    """From texts, or from the dicts and objects in which retrieval libraries keep them."""
+
+    def text_of(one: object) -> str:
+        fields = (one.get(name) if isinstance(one, Mapping) else getattr(one, name, None) for name in _TEXT_FIELDS)
+        if (text := next((text for text in (one, *fields) if isinstance(text, str)), None)) is None:
+            raise Fault(Remedy.FAIL_REQUEST, f'"documents" must be texts, or have one of {", ".join(_TEXT_FIELDS)}')
+        return encodable(text)
+
+    if documents is None:
+        return None
+    return tuple(map(text_of, documents if isinstance(documents, list | tuple) else [documents]))

@@ -20,7 +20,7 @@ class Listing:
 
 
 def listable(config: Config) -> list[str]:
-    return [name for name in provider_names(config) if name != "python"]
+    return [name for name in provider_names(config) if name not in ("python", "app") or name in config.endpoints]
 
 
 async def list_models(prefix: str, config: Config) -> Listing:

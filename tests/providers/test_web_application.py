@@ -1,0 +1,89 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import workbench
+
+REPLIES = {
+    "0": ("word 0", ["It is word 0."]),
+    "1": ("I cannot answer.", ["Nothing here."]),
+    "2": ("nine", ["It is word 2."]),
+    "3": ("I cannot answer.", ["It is word 3."]),
+    "4": ("nine", []),
+}
+
+
+@pytest.fixture
+def application(configure, monkeypatch):
+    calls = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            calls.append((body, self.headers["X-Key"]))
+            answer, texts = REPLIES.get(body["query"][-1], ("word 0", []))
+            self.send_response(503 if len(calls) == 1 else 200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"out": {"text": answer}, "sources": [{"text": t} for t in texts]}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    def describe(body='{ query = "{question}" }', answer="out.text"):
+        configure(
+            f'[applications.shop]\nurl = "http://127.0.0.1:{http.server_port}/ask"\nbody = {body}\n'
+            f'answer = "{answer}"\ndocuments = "sources[].text"\nheaders = {{ X-Key = "${{SHOP_KEY}}" }}\n'
+        )
+        return calls
+
+    monkeypatch.setenv("SHOP_KEY", "a-long-secret")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield describe
+        http.shutdown()
+
+
+def test_retrieval_is_stored_and_splits_the_failures(application, cli, cases, sql):
+    calls = application()
+    ran = cli("run -m app:shop --format json --data", cases(5))
+    assert (ran.figure()["k"], ran.figure("retrieval_rate")["k"], ran.figure("retrieval_rate")["n"]) == (1, 3, 5)
+    assert {one["name"]: one["count"] for one in ran.json["analysis"][0]["patterns"]} == dict.fromkeys(
+        ("not retrieved", "retrieved but wrong", "retrieved but refused", "answered without support"), 1
+    )
+    assert len(calls) == 6 and calls[0][1] == "a-long-secret"  # the first was retried
+    assert sql("SELECT retrieved FROM results WHERE sample_id = '0'") == [('["It is word 0."]',)]
+
+
+def test_the_question_stays_text_and_documents_are_a_list(application, tmp_path):
+    calls, question = application('{ query = "{question}", with = ["{documents}"] }'), 'a", "b": {documents}\\'
+    (path := tmp_path / "a.jsonl").write_text(json.dumps({"query": question, "answer": "x", "positive": ["x"]}))
+    workbench.run("app:shop", path, tasks="noise", noise=0)
+    assert calls[-1][0] == {"query": question, "with": [["x"]]}
+
+
+def test_an_application_without_documents_is_never_given_a_rejection_rate(application, cli):
+    calls = application()
+    refused = cli("run -m app:shop --task rejection", status=2)
+    assert (refused.status, calls) == (2, []) and "takes no documents" in refused.err
+    ran = cli("run -m app:shop --limit 1 --format json")
+    assert "closed-book" in ran.err and not {"rejection", "counterfactual"} & {row["task"] for row in ran.json["rows"]}
+
+
+def test_a_path_that_finds_no_answer_is_a_failure_that_shows_the_reply(application, cli, cases):
+    application(answer="reply")
+    ran = cli("run -m app:shop --format json --data", cases(1), status=1)
+    assert (
+        ran.figure()["n"] == 0
+        and 'answer = "reply" finds no text in the reply: {"out"' in ran.json["failures"][0]["error"]
+    )
+
+
+def test_a_function_is_loaded_anew_after_an_edit_and_says_what_it_retrieved(tmp_path, monkeypatch, cases, sql):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "edited_app.py").write_text("import edited_part\ndef answer(q): return edited_part.REPLY")
+    for word in "ab":
+        (tmp_path / "edited_part.py").write_text(f"REPLY = {{'answer': '{word}', 'documents': [{{'text': 'd'}}]}}")
+        workbench.run("python:edited_app:answer", cases(1))
+    assert sql("SELECT response, retrieved FROM results ORDER BY run_id") == [("a", '["d"]'), ("b", '["d"]')]
