@@ -22,6 +22,8 @@ SENTENCE = "The Velmont library was designed by Mara Ito and opened to the publi
         (FISH, "C", "A heron, so the answer is C.", "A trout is one."),
         ("Is it open?", "no", "No, it closed in May.", "Yes, there is no doubt."),
         ("Who?", "Mara Ito", "Not Venn but Mara Ito.", "It was not Mara Ito."),
+        ("Red or white?", "red wine", "Red wine, always.", "White wine."),
+        ("Is route 3 shorter than route 5? Name it.", "route 3", "Route 3.", "Route 5."),
         ("How many?", "4", "There are four.", "4 or 5"),
         ("Which version?", "3.10", "Version 3.10.", "Version 3.1."),
         ("Which flag?", "--force", "Pass `--force`.", "Pass --force-rebuild."),

@@ -87,6 +87,8 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], text: str, original: str) -> B
         )
     if overlap.measures["answer length"] == 1 and overlap.measures.get("nearest number", 1) < 0.95:
         return Bounds(0, 0.3 if best else 0.2, best.doubt if best else f'lacks "{expected}"')
+    if overlap.other_choice:
+        return Bounds(0, 0.3, f'gives another choice than "{expected}"')
     if _is_command(overlap.spelling) and overlap.missing:
         return Bounds(0, 0.3, f'lacks "{expected}", which must be exact')
     found, size = len(overlap.found), len(overlap.found) + len(overlap.missing)

@@ -46,7 +46,7 @@ def _stem(word: str) -> str:
     return word.replace(",", "") if word[0].isdigit() else _SUFFIX.sub("", word)
 
 
-def _content(text: str) -> list[str]:
+def content_words(text: str) -> list[str]:
     return [_stem(word) for word in _WORD.findall(text) if word not in _STOP]
 
 
@@ -79,7 +79,7 @@ class _Text:
 
     @cached_property
     def words(self) -> list[str]:
-        return _content(self.folded)
+        return content_words(self.folded)
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -109,6 +109,8 @@ class Overlap:
     found: list[str]
     missing: list[str]
     """Both are stems of the answer that the question does not give away."""
+    other_choice: bool = False
+    """Whether it lacks what the answer picks from the question: one of its choices, or its number."""
 
 
 class Comparer:
@@ -116,7 +118,7 @@ class Comparer:
 
     def __init__(self, response: Folded, question: str, finder: AnswerFinder) -> None:
         self._response, self._text, self._question, self._finder = response, response.text, _prepared(question), finder
-        self._words = _content(self._text)
+        self._words = content_words(self._text)
         self._stems = set(self._words)
 
     @cached_property
@@ -157,6 +159,15 @@ class Comparer:
         if expected[year.end : year.end + 1] == "s":
             forms.append(rf"\b{text[:3]}\d\b")
         return bool(self._question.kinds["asks when"] and re.search("|".join(forms), self._text))
+
+    def _picks_another(self, expected: _Text) -> bool:
+        lacking = (expected.stems & self._question.stems) - self._stems
+        if not lacking or is_long(expected.written):
+            return False
+        numbers = any(stem[0].isdigit() for stem in lacking) and any(
+            stem[0].isdigit() for stem in self._stems - expected.stems
+        )
+        return numbers or (" or " in self._question.folded and not any(map(self._likeness, lacking)))
 
     def _number_measures(self, expected: _Text) -> dict[str, float]:
         asked = {one.value for one in self._question.numbers}
@@ -246,7 +257,13 @@ class Comparer:
             **self._number_measures(expected),
         }
         found = [stem for stem, like in zip(telling, likeness, strict=True) if like]
-        return Overlap(expected.written, measures, found, [stem for stem in telling if stem not in found])
+        return Overlap(
+            expected.written,
+            measures,
+            found,
+            [stem for stem in telling if stem not in found],
+            self._picks_another(expected),
+        )
 
     def spans(self, stems: Sequence[str]) -> list[Span]:
         """Where the folded response holds these, with neighbours joined. The first few only."""

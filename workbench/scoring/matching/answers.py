@@ -67,6 +67,19 @@ def unmarked(spelling: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one for one in (spelling, bare, *bare.split(", or ")) if one.strip()))
 
 
+@lru_cache(maxsize=4096)
+def _clues(spellings: tuple[str, ...]) -> tuple[str, ...]:
+    """Empty if some spelling has a number or only short words, which can be written in too many ways."""
+    clues: list[str] = []
+    for wanted in (_prepare(one) for spelling in spellings for one in unmarked(spelling)):
+        words = [token.word for token in wanted.tokens]
+        own = [piece for word in words if len(word) > 3 and word.isascii() for piece in (word[:4], word[-4:])]
+        if not (own and all(words)):
+            return ()
+        clues += own
+    return tuple(clues)
+
+
 def _measure(tokens: list[Token] | tuple[Token, ...]) -> str:
     words = (token.word.removesuffix("s") for token in tokens)
     return next((_MEASURES[word] for word in words if word in _MEASURES), "")
@@ -115,6 +128,11 @@ class AnswerFinder:
             hits += [hit for one in wanted for hit in self._checked(self._variants(one))]
         best = max((hit.rank for hit in hits), default=None)
         return list({hit.start: hit for hit in hits if hit.rank == best}.values())
+
+    def may_hold(self, spellings: tuple[str, ...]) -> bool:
+        """A quick look, which rules out most documents for an answer of words: none of them starts alike there."""
+        clues = _clues(spellings)
+        return not clues or any(clue in self._text for clue in clues)
 
     def _checked(self, hits: Iterator[Hit]) -> Iterator[Hit]:
         for _, hit in zip(range(_MOST_HITS), hits, strict=False):

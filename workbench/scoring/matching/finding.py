@@ -1,5 +1,7 @@
 """Where a text holds the right answer or the planted false one, by the rules alone."""
 
+from functools import lru_cache
+
 from workbench.records import Answer, Match, MatchKind, Sample
 from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.names import Hit
@@ -24,10 +26,27 @@ def _outside(parts: list[list[Hit]], others: list[Hit]) -> list[list[Hit]]:
     return [[hit for hit in hits if not any(yields_to(hit, other) for other in others)] for hits in parts]
 
 
+@lru_cache(maxsize=4096)
+def _finder_for(text: str) -> AnswerFinder:
+    return AnswerFinder(Folded(text))
+
+
+def _hits(text: str, part: tuple[str, ...]) -> list[Hit]:
+    """Documents recur from question to question, so the short ones are read only once."""
+    finder = _finder_for(text) if len(text) < 2000 else AnswerFinder(Folded(text))
+    return finder.find(part) if finder.may_hold(part) else []
+
+
 def holds(text: str, answer: Answer) -> list[bool]:
     """For each part of `answer`, whether `text` holds it beyond doubt."""
-    finder = AnswerFinder(Folded(text))
-    return [any(hit.rank == (True, True) for hit in finder.find(part)) for part in answer]
+    return [any(hit.rank == (True, True) for hit in _hits(text, part)) for part in answer]
+
+
+def gives_away(text: str, answer: Answer) -> bool:
+    """Whether `text` holds any part, even in doubt or inside a longer word, where the substring rule would find it."""
+    lowered = text.lower()
+    spelled = any(len(one) > 2 and one.lower() in lowered for part in answer for one in part)
+    return spelled or any(hit.accepted for part in answer for hit in _hits(text, part))
 
 
 def as_matches(folded: Folded, right: list[list[Hit]], false: list[list[Hit]]) -> list[Match]:
