@@ -45,8 +45,8 @@ def test_every_query_finds_rows(query, sql, database):
 def test_every_toml_example_is_read(configure, home):
     for text in blocks("toml"):
         configure(text)
-        if text.startswith("system"):
-            assert len(read_prompt(home / "config/config.toml").wordings) == 3
+        if "\nuser = " in f"\n{text}":
+            assert "{question}" in read_prompt(home / "config/config.toml").wordings[""].user
         else:
             assert load_config() != type(load_config())()
 

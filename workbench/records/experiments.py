@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from typing import Any, Self
 
 from workbench.axes import AXES, NO_SETTINGS, Settings, axis_named, caption, parameter
@@ -13,6 +13,15 @@ from workbench.errors import WorkbenchError
 class Wording:
     system: str
     user: str
+    document: str = ""
+    """How each document is written, from {n} and {text}. Empty: as it is."""
+    examples: tuple[tuple[str, str], ...] = ()
+    """Exchanges that come before the question."""
+
+    @property
+    def parts(self) -> dict[str, str]:
+        examples = "\n".join(f"{user} → {assistant}" for user, assistant in self.examples)
+        return {"system": self.system, "user": self.user, "document": self.document, "examples": examples}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +33,15 @@ class Prompt:
 
     @property
     def body(self) -> str:
-        return json.dumps({key: [w.system, w.user] for key, w in sorted(self.wordings.items())})
+        """Without the newer parts it is release 1's, so that stored responses are found again."""
+        return json.dumps(
+            {key: astuple(w)[: 4 if w.document or w.examples else 2] for key, w in sorted(self.wordings.items())}
+        )
 
     @classmethod
     def from_body(cls, name: str, body: str) -> "Prompt":
-        return cls(name, {key: Wording(*pair) for key, pair in json.loads(body).items()})
+        read = {key: Wording(*parts) for key, parts in json.loads(body).items()}
+        return cls(name, {key: replace(w, examples=tuple((a, b) for a, b in w.examples)) for key, w in read.items()})
 
 
 @dataclass(frozen=True, slots=True)

@@ -155,9 +155,9 @@ def comparison_blocks(found: Comparisons) -> Iterator[Block]:
         yield Intervals("B minus A, with its 95% interval", points, signed=True)
     if found.prompts and all(prompt.wordings for prompt in found.prompts):
         old, new = (prompt.wordings[""] for prompt in found.prompts)
-        for part, before, after in (("system", old.system, new.system), ("user", old.user, new.user)):
-            if before != after:
-                yield Diff(f"From A's {part} message to B's", word_diff(before, after))
+        for part, before in old.parts.items():
+            if before != (after := new.parts[part]):
+                yield Diff(f"From A's {part} part to B's", word_diff(before, after))
     flips = [
         [
             a.sample_id,

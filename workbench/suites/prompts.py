@@ -90,6 +90,8 @@ def check_prompt(prompt: Prompt, place: str) -> Prompt:
                         f"{{question}}, or write {{{field[0]}}} to keep the braces as text."
                     )
                 used.add(field[2])
+        if wording.document and "{text}" not in wording.document:
+            raise WorkbenchError(f'{where}: "document" never uses {{text}}. Write it like "[{{n}}] {{text}}".')
         if "question" not in used:
             raise WorkbenchError(f'{where}: "user" never uses {{question}}, so the model would not see it.')
     return prompt
@@ -103,7 +105,9 @@ def wording_key(prompt: Prompt, sample: Sample, condition: Condition) -> str:
 
 def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequence[Document]) -> Messages:
     wording = prompt.wordings[wording_key(prompt, sample, condition)]
-    values = {"documents": "\n".join(document.text for document in documents), "question": sample.question}
+    pieces = (wording.document or prompt.wordings[""].document or "{text}").split("{text}")
+    written = (one.text.join(piece.replace("{n}", str(n)) for piece in pieces) for n, one in enumerate(documents, 1))
+    values = {"documents": "\n".join(written), "question": sample.question}
 
     def fill(template: str) -> str:
         return _FIELD.sub(lambda field: values[field[2]] if field[2] else f"{{{field[1]}}}", template)
@@ -111,7 +115,13 @@ def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequ
     system = (
         [{"role": "system", "content": fill(wording.system)}] if wording.system and not condition.closed_book else []
     )
-    return [*system, {"role": "user", "content": fill(wording.user)}]
+    examples = () if condition.closed_book else wording.examples
+    shown = [
+        {"role": role, "content": text}
+        for pair in examples
+        for role, text in zip(("user", "assistant"), pair, strict=True)
+    ]
+    return [*system, *shown, {"role": "user", "content": fill(wording.user)}]
 
 
 def transcript(messages: Messages) -> str:

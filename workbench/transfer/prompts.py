@@ -20,12 +20,23 @@ _RESERVED = (*BUILT_IN, "reference", "imported")
 def _wording(table: Any, place: str, also: tuple[str, ...] = ()) -> Wording:
     if not isinstance(table, dict):
         raise WorkbenchError(f'{place}: must be a table with "system" and "user".')
-    if unknown := [key for key in table if key not in ("system", "user", *also)]:
-        raise WorkbenchError(f'{place}: "{unknown[0]}" is not part of a prompt. Use "system" and "user".')
-    for key, default in (("system", ""), ("user", None)):
+    if unknown := [key for key in table if key not in ("system", "user", "document", "examples", *also)]:
+        raise WorkbenchError(
+            f'{place}: "{unknown[0]}" is not part of a prompt. Use system, user, document or examples.'
+        )
+    for key, default in (("system", ""), ("user", None), ("document", "")):
         if not isinstance(table.get(key, default), str):
             raise WorkbenchError(f'{place}: "{key}" must be given, as text in quotes.')
-    return Wording(table.get("system", ""), table["user"])
+    examples = table.get("examples", [])
+    if not isinstance(examples, list) or not all(
+        isinstance(one, dict)
+        and one.keys() == {"user", "assistant"}
+        and all(isinstance(text, str) and text for text in one.values())
+        for one in examples
+    ):
+        raise WorkbenchError(f'{place}: each of [[examples]] needs "user" and "assistant", as text in quotes.')
+    pairs = tuple((one["user"], one["assistant"]) for one in examples)
+    return Wording(table.get("system", ""), table["user"], table.get("document", ""), pairs)
 
 
 def read_prompt(path: Path, checked: bool = True) -> Prompt:
@@ -41,9 +52,13 @@ def prompt_toml(prompt: Prompt) -> str:
     import tomlkit  # saves 40 ms on every command that only reads
 
     def table(wording: Wording) -> dict[str, Any]:
-        parts = {"system": wording.system, "user": wording.user}
+        parts = {"system": wording.system, "user": wording.user} | (
+            {"document": wording.document} if wording.document else {}
+        )
+        examples = [{"user": user, "assistant": assistant} for user, assistant in wording.examples]
         # TOML drops a line break that opens a multi-line string, and may rewrite CR.
-        return {k: tomlkit.string(v, multiline="\n" in v and v[0] != "\n" and "\r" not in v) for k, v in parts.items()}
+        texts = {k: tomlkit.string(v, multiline="\n" in v and v[0] != "\n" and "\r" not in v) for k, v in parts.items()}
+        return {**texts, "examples": examples} if examples else texts
 
     return tomlkit.dumps(table(prompt.wordings[""]) | {k: table(w) for k, w in prompt.wordings.items() if k})
 

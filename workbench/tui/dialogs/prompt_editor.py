@@ -13,7 +13,7 @@ from textual.widgets import Input, Static, TextArea
 
 from workbench.engine.planning import Question
 from workbench.errors import WorkbenchError
-from workbench.records import Prompt, Wording
+from workbench.records import Prompt
 from workbench.suites.prompts import check_prompt, render, transcript, wording_key
 from workbench.text import encodable, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
@@ -29,7 +29,7 @@ class PromptEditor(Dialog[str]):
     """Edits the wording that serves the current sample. Returns the saved prompt's name."""
 
     DEFAULT_CSS = """
-    PromptEditor #name-row { height: 1; padding: 0 1; & > Static { width: 9; color: $text-muted; } }
+    PromptEditor .row { height: 1; padding: 0 1; & > Static { width: 9; color: $text-muted; } }
     PromptEditor #columns { height: 1fr; & > Vertical { width: 1fr; } }
     PromptEditor #system, PromptEditor #diff, PromptEditor #preview { height: 3fr; }
     PromptEditor #user { height: 2fr; }
@@ -48,7 +48,9 @@ class PromptEditor(Dialog[str]):
         self._original, self._base, self._question = prompt, prompt, question
 
     def body(self) -> ComposeResult:
-        yield Horizontal(Static("save as"), Input(name_for_edit(self._base), compact=True), id="name-row")
+        yield Horizontal(Static("save as"), Input(name_for_edit(self._base), compact=True), classes="row")
+        each = Input(placeholder="as it is; [{n}] {text} numbers them. ^o adds examples", compact=True, id="document")
+        yield Horizontal(Static("document"), each, classes="row")
         with Horizontal(id="columns"):
             yield Vertical(TextArea(id="system", classes="pane"), TextArea(id="user", classes="pane"))
             yield Vertical(Pane(id="diff"), Pane(id="preview"))
@@ -64,6 +66,7 @@ class PromptEditor(Dialog[str]):
             area = self.query_one(f"#{part}", TextArea)
             area.text = visible(getattr(self._base.wordings[serves], part))
             area.border_title = look.line(f"{part} [{serves}]" if serves else part)
+        self.query_one("#document", Input).value = self._base.wordings[serves].document
         self.query_one("#user").border_subtitle = look.line("{documents} {question}")
 
     def _edited(self) -> Prompt:
@@ -71,8 +74,11 @@ class PromptEditor(Dialog[str]):
         was = self._base.wordings[serves]
         typed = [encodable(self.query_one(f"#{part}", TextArea).text) for part in ("system", "user")]
         # An untouched part keeps the tabs and control characters that the screen cannot show.
-        parts = (old if new == visible(old) else new for old, new in zip((was.system, was.user), typed, strict=True))
-        return Prompt(self.query_one(Input).value.strip(), {**self._base.wordings, serves: Wording(*parts)})
+        system, user = (
+            old if new == visible(old) else new for old, new in zip((was.system, was.user), typed, strict=True)
+        )
+        edited = replace(was, system=system, user=user, document=encodable(self.query_one("#document", Input).value))
+        return Prompt(self.query(Input).first().value.strip(), {**self._base.wordings, serves: edited})
 
     def on_text_area_changed(self) -> None:
         prompt, question = self._edited(), self._question
@@ -86,6 +92,8 @@ class PromptEditor(Dialog[str]):
         self.say("")
         sent = transcript(render(prompt, question.sample, question.condition, question.documents))
         self.query_one("#preview", Pane).show(look.text(sent[:8000]), f"As sent for sample {question.sample.id}")
+
+    on_input_changed = on_text_area_changed
 
     def action_save(self) -> None:
         try:

@@ -28,7 +28,11 @@ def _word_diff(old: str, new: str) -> Content:
 def prompt_diff(before: Prompt, after: Prompt, question: Question) -> Content:
     """In the wordings that serve the question, what is dropped is struck out, and what is added is underlined."""
     old, new = (one.wordings[wording_key(one, question.sample, question.condition)] for one in (before, after))
-    parts = (("system", old.system, new.system), ("user", old.user, new.user))
+    parts = [
+        (name, a, new.parts[name])
+        for name, a in old.parts.items()
+        if name in ("system", "user") or a or new.parts[name]
+    ]
     return look.lines(*(look.lines(look.text(name, look.KEY), _word_diff(a, b)) for name, a, b in parts))
 
 
