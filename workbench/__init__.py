@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Check",
     "Match",
@@ -10,7 +10,9 @@ __all__ = [
     "Sample",
     "Verdict",
     "WorkbenchError",
+    "agreement",
     "board",
+    "build_dataset",
     "compare",
     "load_samples",
     "render_report",
@@ -21,7 +23,18 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from workbench._api import board, compare, load_samples, render_report, report, run, run_async, score
+    from workbench._api import (
+        agreement,
+        board,
+        build_dataset,
+        compare,
+        load_samples,
+        render_report,
+        report,
+        run,
+        run_async,
+        score,
+    )
     from workbench.errors import WorkbenchError
     from workbench.records import Check, Match, Outcome, Sample, Verdict
 

@@ -3,11 +3,14 @@
 import asyncio
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from os import PathLike, fspath
-from typing import Any, TypedDict, Unpack
+from pathlib import Path
+from typing import Any, TypedDict, TypeVar, Unpack
 
+from workbench.analysis.agreement import agreements
 from workbench.analysis.board import build_board
 from workbench.analysis.comparison import compare as compare_sides
 from workbench.analysis.report import Report, build_report
@@ -16,6 +19,8 @@ from workbench.axes import spelled
 from workbench.config import database_path, load_config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
+from workbench.engine.applications import fitted_to_applications
+from workbench.engine.building import Building
 from workbench.engine.planning import check_models, make_plan, write_plan
 from workbench.engine.running import Execution
 from workbench.errors import WorkbenchError
@@ -23,6 +28,8 @@ from workbench.records import RunSpec, Sample, Verdict
 from workbench.reports.rendering import Subject, render
 from workbench.scoring import check_scoring
 from workbench.store.database import Store
+from workbench.store.runs import get_run
+from workbench.store.selection import Selection
 from workbench.transfer.responses import stated_sample
 from workbench.transfer.scoring import score_one
 
@@ -54,6 +61,9 @@ class RunOptions(TypedDict, total=False):
     columns: Mapping[str, str]
     answers: str | None
     unanswerable: str | None
+
+
+_T = TypeVar("_T")
 
 
 def _store(db: Place | None, write: bool) -> Store:
@@ -103,7 +113,8 @@ async def run_async(
     with _store(db, write=True) as store:
         plan = make_plan(store, spec, config)
         check_models(plan.spec, config)
-        for note in plan.notes:
+        plan, warning = fitted_to_applications(plan, config)
+        for note in filter(None, (*plan.notes, warning)):
             _log.warning(note)
         run_id = write_plan(store, plan, kind="ab" if len(spec.prompts) == 2 else "run")
         execution = Execution(store, run_id, config, _log.warning)
@@ -117,7 +128,10 @@ def run(
     models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
 ) -> int:
     """Run models on a dataset, store the responses, and return the run's id."""
-    work = run_async(models, data, db=db, **options)
+    return _wait_for(run_async(models, data, db=db, **options))
+
+
+def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -186,3 +200,34 @@ def board(
     """What `board --format json` prints, for these runs or for all."""
     with _store(db, write=False) as store:
         return _as_json(build_board(store, _several(runs), check_scoring(scoring), by))
+
+
+def build_dataset(
+    docs: Place,
+    name: str,
+    *,
+    questions: Place | None = None,
+    model: str | None = None,
+    limit: int | None = None,
+    max_cost: float | None = None,
+    replace: bool = False,
+    db: Place | None = None,
+) -> dict[str, Any]:
+    """Make a dataset from a folder of documents. Returns what `data build --format json` prints."""
+    spec = RunSpec((model,) if model else (), limit=limit, max_cost=max_cost)
+    building = Building(Path(docs), name, Path(questions) if questions else None, spec, replace, lambda *_: None)
+
+    async def write() -> None:
+        with _store(db, write=True) as store:
+            await building.errand(store, load_config(), _log.warning).run()
+
+    if model:
+        _wait_for(write())
+    return asdict(building.finish())
+
+
+def agreement(runs: int | Sequence[int] = (), *, db: Place | None = None) -> dict[str, Any]:
+    """Each scoring against the labels, as "rows", and kappa between people, as "between"."""
+    with _store(db, write=False) as store:
+        rows, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in _several(runs))))
+    return {"rows": list(map(asdict, rows)), "between": list(map(asdict, between))}

@@ -14,6 +14,10 @@ _EXAMPLES = 2
 _ADVICE = {
     "cut off": "Raise --max-tokens, or ask for shorter answers.",
     "answered without evidence": "Tell the model to check that a document answers this very question.",
+    "not retrieved": "Retrieve more passages or better ones: it declined, rightly, for lack of the answer.",
+    "answered without support": "Improve retrieval, and have it decline when no passage holds the answer.",
+    "retrieved but refused": "Soften the instruction to decline: the answer was there.",
+    "retrieved but wrong": "Send fewer passages, or use a stronger model: the answer was there.",
     "refused though answerable": "Soften the instruction to reject, or retrieve less noise.",
     "took the false answer": "Ask the model to weigh the documents against what it knows.",
     "missed one part": "Ask for every part of the question, or split it before retrieval.",
@@ -77,6 +81,10 @@ def _pattern(task: str, scores: Scores, outcome: Outcome) -> str:
     signs = {
         "cut off": Sign.CUT_OFF in scores.signs,
         "answered without evidence": TASKS[task].wants_rejection,
+        "not retrieved": Sign.NOT_RETRIEVED in scores.signs and outcome.rejected,
+        "answered without support": Sign.NOT_RETRIEVED in scores.signs,
+        "retrieved but refused": Sign.RETRIEVED in scores.signs and outcome.rejected,
+        "retrieved but wrong": Sign.RETRIEVED in scores.signs,
         "refused though answerable": outcome.rejected,
         "took the false answer": Sign.FALSE_ANSWER in scores.signs,
         "missed one part": Sign.PART in scores.signs or ("1" in scores.strict and "0" in scores.strict),

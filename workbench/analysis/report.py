@@ -9,6 +9,7 @@ from workbench.analysis.board import Board, build_board
 from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.metrics import Figure, figures, groups_of, in_order
 from workbench.config import PhraseSettings
+from workbench.datasets.loading import is_built_in
 from workbench.errors import WorkbenchError
 from workbench.providers.base import OTHER_NAMES
 from workbench.providers.local import CAVEAT, is_embedded
@@ -99,6 +100,15 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
         yield f"Labels that a changed expected answer puts in doubt: {stale:,}. They are in the borderline queue again."
     if corrections := corrected_samples(store, run.id):
         yield f"The expected answer was corrected for {plural(corrections, 'sample')}."
+    if lucky := sum(Sign.NOT_RETRIEVED in one.signs and bool(one.final.correct) for one in scores):
+        yield f"Right, though what was retrieved lacks the answer: {lucky:,}. The model may have known it, or guessed."
+    if "counterfactual" in run.tasks and run.kind != "import" and not is_built_in(run.spec.data):
+        yield (
+            "Counterfactual figures assume that the model knows the true answer. If your facts are private, it cannot "
+            "tell a false document from a true one: they then show how faithfully it repeats its documents, and not "
+            "whether it can catch errors. --passages 0 shows what it knows; --correct 0.4 sets true documents beside "
+            "the false, a clash that it can notice."
+        )
     if 0 < (judged := sum(one.by("judge") is not None for one in scores)) < len(scores):
         yield f"Not judged: {len(scores) - judged:,} of {len(scores):,}. Judge figures cover only the rest."
     if results.scorers(store, run.id) - {scorer_version(settings)}:

@@ -1,4 +1,4 @@
-"""`data list|fetch|add|check`."""
+"""`data list|fetch|add|build|check`."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -17,7 +17,7 @@ _MOST_FINDINGS = 25
 
 @click.group(epilog=examples("data fetch", "data add questions.xlsx", "data check questions"))
 def data() -> None:
-    """List, download, add and check datasets."""
+    """List, download, add, build and check datasets."""
 
 
 @data.command("list", epilog=examples("data list"))
@@ -72,6 +72,61 @@ def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
     for note in (*dataset.reading.lines(), *dataset.notes):
         say(note)
     click.echo(visible(f"Added {dataset.name}: {plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}."))
+
+
+@data.command(
+    epilog=examples(
+        "data build --docs manuals --questions questions.csv --name manuals",
+        "data build --docs manuals -m groq:openai/gpt-oss-20b --limit 100 --name manuals",
+    )
+)
+@click.option(
+    "--docs", required=True, type=click.Path(path_type=Path), metavar="FOLDER", help="Markdown, text, HTML and PDF."
+)
+@click.option("--questions", type=options.FILE, help="Questions with their answers. Then no model is needed.")
+@click.option("-m", "--model", metavar="MODEL", help="Without --questions: the model that writes them.")
+@click.option("--name", required=True, help="What --data will know it by.")
+@click.option("--limit", type=int, help="Questions to take, or to ask the model for. Default: all; 50 of a model.")
+@click.option("--replace", is_flag=True, help="Replace a dataset of that name.")
+@click.option("-o", "--output", type=options.FILE, help="Write a copy of the dataset here too.")
+@options.stack(options.reading, options.concurrency, options.max_cost, options.listing_format, options.database)
+def build(
+    docs: Path,
+    questions: Path | None,
+    model: str | None,
+    name: str,
+    replace: bool,
+    output: Path | None,
+    format: str,
+    **settings: Any,
+) -> int:
+    """Make a robustness test from a folder of your own documents."""
+    from workbench.cli.progress import drive, say_above, show_step, status_line
+    from workbench.config import load_config, write_file
+    from workbench.engine.building import Building
+    from workbench.records import RunSpec
+
+    reading = options.read_options(settings).as_data()
+    spec = RunSpec((model,) if model and not questions else ()).changed(reading=reading, **settings)
+    if model and questions:
+        say("The questions are given, so the model is not used.")
+    try:
+        building = Building(docs, name, questions, spec, replace, show_step)
+        if spec.models:
+            errand = building.errand(options.open_store(), load_config(), say_above)
+            drive(errand.dispatcher, errand.run)
+            if errand.dispatcher.cancelled:
+                return 130
+        built = building.finish()
+    finally:
+        status_line("")
+    if output:
+        write_file(output, Path(built.path).read_bytes())
+    if format == "json":
+        show_json(asdict(built))
+    else:
+        click.echo(visible("\n".join(built.lines())))
+    return 0
 
 
 @data.command(epilog=examples("data check questions.csv", "data check en --format json"))

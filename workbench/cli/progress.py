@@ -25,6 +25,11 @@ def status_line(text: str) -> None:
             print(f"\r\x1b[K{one_line(text, width)}", end="", file=sys.stderr, flush=True)
 
 
+def show_step(what: str, done: int, total: int) -> None:
+    if done % max(1, total // 100) == 0:
+        status_line(f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}")
+
+
 def say_above(message: str) -> None:
     status_line("")
     say(message)

@@ -1,5 +1,6 @@
 """`run`, `ab` and `resume`: the commands that send requests."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from workbench.cli import options
 from workbench.cli.options import ListCommand, examples, open_store
 from workbench.cli.output import reserve_stdout, say, show, show_json
 from workbench.cli.reporting import print_comparison, print_report
+from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.config import Config
@@ -121,6 +123,7 @@ def _finish(
 def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[str, ...], **settings: Any) -> int:
     from workbench.analysis.comparison import check_metric
     from workbench.config import load_config
+    from workbench.engine.applications import fitted_to_applications
     from workbench.engine.planning import check_models, make_plan, write_plan
     from workbench.records import RunSpec
 
@@ -136,10 +139,15 @@ def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[st
     check_metric(shown.get("metric"), [condition.task for condition in plan.conditions])
     for note in plan.notes:
         say(note)
+    if not dry_run:
+        check_models(plan.spec, config)
+    with suppress(*([WorkbenchError] if dry_run else [])):  # a dry run needs no key
+        plan, warning = fitted_to_applications(plan, config)
+        if warning:
+            say(warning)
     if dry_run:
         _dry_run(reader, plan, config, shown["format"])
         return 0
-    check_models(plan.spec, config)
     reader.close()
     store = open_store(verify=False)
     return _finish(store, write_plan(store, plan, kind=kind), config, **shown)

@@ -90,7 +90,7 @@ class Dataset:
         return self.size
 
 
-def _added_folder() -> Path:
+def added_folder() -> Path:
     return data_folder() / "datasets"
 
 
@@ -119,8 +119,19 @@ def _built_in() -> list[Entry]:
     return [*entries, Entry("ifeval", "IFEval's 541 prompts", ((official / "input_data.jsonl", ()),), True)]
 
 
+def is_built_in(name: str) -> bool:
+    return any(entry.name == name for entry in _built_in())
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w-]*", name):
+        raise WorkbenchError(f'"{name}" cannot name a dataset. Use letters, digits, - and _, with --name.')
+    if is_built_in(name):
+        raise WorkbenchError(f'"{name}" is a built-in dataset. Choose another name with --name.')
+
+
 def list_datasets() -> dict[str, Entry]:
-    added = sorted(_added_folder().glob("[!.]*"))
+    added = sorted(added_folder().glob("[!.]*"))
     entries = [*_built_in(), *(Entry(path.stem, "added by you", ((path, ()),)) for path in added)]
     return {entry.name: entry for entry in entries}
 
@@ -209,13 +220,13 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
             dataset.fingerprint = zlib.crc32(block, dataset.fingerprint)
 
 
-def _kept_options(name: str) -> Path:
-    return _added_folder() / f".{name}.options"
+def kept_options(name: str) -> Path:
+    return added_folder() / f".{name}.options"
 
 
 def _options_for(name: str, given: ReadOptions) -> ReadOptions:
     """What `data add` remembered, under what is given now."""
-    path = _kept_options(name)
+    path = kept_options(name)
     try:
         kept = json.loads(path.read_bytes()) if path.exists() else {}
         return ReadOptions(**kept | given.as_data() | {"columns": {**kept.get("columns", {}), **given.columns}})
@@ -246,7 +257,7 @@ def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
     for file, only in entry.parts:
         if file.is_file():
             _load_part(dataset, file, only)
-    if entry.parts[0][0].parent != _added_folder():
+    if entry.parts[0][0].parent != added_folder():
         dataset.notes.clear()  # nothing that the user could act on
     dataset.notes += [
         f"{file} is missing. Run `rgb-workbench data fetch`." for file, _ in entry.parts if not file.is_file()
@@ -254,21 +265,24 @@ def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
     return dataset
 
 
+def read_questions(path: Path, options: ReadOptions) -> list[Sample]:
+    """A file's samples as they stand, with no noise borrowed."""
+    return [sample for sample, _ in _samples(path, _unread("", str(path), options), lambda _: None, Reading())]
+
+
 def add_dataset(path: Path, name: str | None, overwrite: bool = False, options: ReadOptions | None = None) -> Dataset:
     """Check a file and keep a copy of it under a name."""
     name = name or re.sub(r"[^\w-]+", "-", Path(path.name.removesuffix(".gz")).stem).strip("-")
-    if not re.fullmatch(r"\w[\w-]*", name):
-        raise WorkbenchError(f'"{name}" cannot name a dataset. Use letters, digits, - and _, with --name.')
+    check_name(name)
     existing = list_datasets().get(name)
-    if any(entry.name == name for entry in _built_in()):
-        raise WorkbenchError(f'"{name}" is a built-in dataset. Choose another name with --name.')
     dataset = load_dataset(str(path.absolute()), options)
-    content, target = path.read_bytes(), _added_folder() / f"{name}{path.suffix or '.txt'}"
+    content, target = path.read_bytes(), added_folder() / f"{name}{path.suffix or '.txt'}"
     old = existing.parts[0][0] if existing else None
     if old and not overwrite and old.read_bytes() != content:
         raise WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
     write_file(target, content)
-    write_file(_kept_options(name), json.dumps(dataset.options.as_data()).encode())
+    write_file(kept_options(name), json.dumps(dataset.options.as_data()).encode())
+    target.with_name(f".{name}.passages").unlink(missing_ok=True)  # it may replace a built one
     if old and old != target:
         old.unlink()
     return replace(dataset, name=name, source=name)

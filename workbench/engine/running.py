@@ -10,6 +10,7 @@ from workbench import suites
 from workbench.analysis.comparison import compare
 from workbench.analysis.sides import Sides
 from workbench.config import Config
+from workbench.engine.applications import fitted_to_applications
 from workbench.engine.budget import Budget
 from workbench.engine.committing import Answered
 from workbench.engine.dispatching import Dispatcher, Terms
@@ -132,4 +133,8 @@ def reopen(store: Store, run_id: int | None, config: Config, **changes: Any) -> 
         runs.set_spec(store, run.id, spec)
         if not run.planned:
             plans.clear_plan(store, run.id)
-    return run.id if run.planned else write_plan(store, make_plan(store, spec, config), run.id)
+    return (
+        run.id
+        if run.planned
+        else write_plan(store, fitted_to_applications(make_plan(store, spec, config), config)[0], run.id)
+    )

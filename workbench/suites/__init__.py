@@ -13,11 +13,11 @@ from workbench.records import Assessment, Condition, Document, Response, RunSpec
 from workbench.scoring import opinions_on
 from workbench.scoring.features import is_long
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.provenance import source_of
+from workbench.scoring.provenance import bears_out, source_of
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.rgb import files as rgb_files
-from workbench.suites.task import SUPPORT, Metric, Task
+from workbench.suites.task import RETRIEVAL, SUPPORT, Metric, Task
 from workbench.text import digest
 
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
@@ -75,9 +75,11 @@ def condition_title(condition: Condition) -> str:
 
 
 def metrics_for(task: str) -> tuple[Metric, ...]:
-    """A task's own metrics, then those that count only where there are instructions, or a word on support."""
+    """A task's own metrics, then those that count only where there are instructions, support or retrieval."""
     own = TASKS[task].metrics
-    return own + tuple(m for m in (*ifeval.FORMAT_METRICS, SUPPORT) if all(m.name != other.name for other in own))
+    return own + tuple(
+        m for m in (*ifeval.FORMAT_METRICS, SUPPORT, RETRIEVAL) if all(m.name != other.name for other in own)
+    )
 
 
 def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
@@ -100,6 +102,8 @@ def scores_of(sample: Sample, response: Response, documents: Sequence[Document],
             source := source_of(sample, answer, documents)
         ):
             signs[source] = True
+    if response.retrieved is not None and (found := bears_out(response.retrieved, sample)) is not None:
+        signs[Sign.RETRIEVED if found else Sign.NOT_RETRIEVED] = True
     strict, loose = (
         "".join(str(int(getattr(check, name))) for check in verdict.checks) for name in ("strict", "loose")
     )

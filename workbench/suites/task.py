@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from workbench.config import PhraseSettings
-from workbench.records import Condition, Document, Outcome, Sample, Scores, Verdict
+from workbench.records import Condition, Document, Outcome, Sample, Scores, Sign, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,10 @@ ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
 
 
 REFUSAL = Metric("refusal_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected", True, lower_is_better=True)
+RETRIEVAL = Metric(
+    "retrieval_rate",
+    lambda _, scores: (Sign.RETRIEVED in scores.signs, bool(scores.signs & {Sign.RETRIEVED, Sign.NOT_RETRIEVED})),
+)
 SUPPORT = Metric("support_rate", lambda outcome, _: (bool(outcome.supported), 1), "supported")
 
 
@@ -64,6 +68,8 @@ class Task:
     noise_rates: tuple[float, ...] = ()
     """The default rates. None at all: the task gives no documents."""
     fixed_noise: bool = False
+    plants: bool = False
+    """Whether its figures mean anything only if the model sees the documents that it chose."""
     max_tokens: int = 1024
     factors: tuple[str, ...] = ()
     """The axes that its choice of documents reads."""

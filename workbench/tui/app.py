@@ -105,6 +105,8 @@ class WorkbenchApp(TypeAheadApp):
         own = getattr(self.workspace.runner.work, "run_id", None)
         self.workspace.elsewhere = [run for run in found if run.id != own]
         self._next_look_around = time.monotonic() + 1
+        if await self.workspace.follow_config():
+            self.notify("The config file's changes now apply.")
 
     def notify(
         self,

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from workbench.config import database_path, load_config
+from workbench.config import config_path, database_path, load_config
 from workbench.datasets.loading import load_dataset
+from workbench.engine.applications import fitted_to_applications
 from workbench.engine.planning import Plan, check_models, write_plan
 from workbench.engine.running import Execution
 from workbench.errors import WorkbenchError
@@ -26,9 +27,16 @@ from workbench.tui.setup import Setup, load_setup, with_task
 T = TypeVar("T")
 
 
+def _config_text() -> bytes:
+    try:
+        return config_path().read_bytes()
+    except OSError:
+        return b""
+
+
 class Workspace:
     def __init__(self, database: Path) -> None:
-        self.config = load_config()
+        self._config_text, self.config = _config_text(), load_config()
         self.store = Store(database)
         """For the interface's own thread, and so only for what takes no time."""
         self.choices = load_choices()
@@ -52,6 +60,16 @@ class Workspace:
         if was_busy:
             with suppress(OSError):  # the terminal may have been closed
                 print("Stopped. All that arrived is kept; `rgb-workbench resume` goes on.", file=sys.stderr)
+
+    async def follow_config(self) -> bool:
+        """Whether the config file was edited, and now applies. A broken one is reported once, and the last stays."""
+        if (text := _config_text()) == self._config_text:
+            return False
+        self._config_text, before = text, self.config
+        self.config = load_config()
+        if self.config.models != before.models:
+            await self.choose()
+        return self.config != before
 
     @property
     def database_flag(self) -> str | None:
@@ -116,7 +134,7 @@ class Workspace:
 
         def prepare(store: Store, say: Say) -> Execution:
             check_models(plan.spec, self.config)
-            run_id = write_plan(store, plan, kind=kind)
+            run_id = write_plan(store, fitted_to_applications(plan, self.config)[0], kind=kind)
             started(run_id)
             return Execution(store, run_id, self.config, say)
 
@@ -128,6 +146,8 @@ class Workspace:
 
         def prepare(store: Store, say: Say) -> Execution:
             check_models(plan.spec, self.config)
+            if warning := fitted_to_applications(replace(plan, only=(sample,)), self.config)[1]:
+                say(warning)
             earlier, run_id, asked = self._singles or (None, 0, set())
             latest = runs.get_run(store) if earlier == plan and sample.id not in asked else None
             joins = latest is not None and (latest.id, latest.status, latest.failed) == (run_id, "done", 0)

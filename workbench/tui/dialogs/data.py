@@ -19,18 +19,13 @@ from workbench.transfer.foreign import Overrides
 from workbench.transfer.importing import import_file, read_results
 from workbench.tui import look
 from workbench.tui.dialogs.base import Viewer
-from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.dialogs.form import Field, Form, typed_path
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.workspace import Workspace
 
 _OPEN, _IMPORT, _CHECK, _COLUMNS_OF = "\0open", "\0import", "\0check", "\0columns"
+_BUILD = "\0build"
 _COLUMNS = "CSV, TSV, XLSX, Parquet, JSON or JSON Lines, gzipped or not. The next step shows how it is read."
-
-
-def _path(typed: str) -> Path:
-    if not typed:
-        raise WorkbenchError("Type the file's path. → takes the suggestion.")
-    return Path(typed.strip("'\"")).expanduser()  # terminals quote a file that is dropped on them
 
 
 def _reading_fields(options: ReadOptions) -> list[Field]:
@@ -104,8 +99,8 @@ async def _open(app: App[None], workspace: Workspace) -> None:
     chosen: list[str] = []
 
     async def note(path: str, name: str) -> None:
-        head_of(_path(path))
-        chosen[:] = str(_path(path).absolute()), name
+        head_of(typed_path(path))
+        chosen[:] = str(typed_path(path).absolute()), name
 
     fields = [Field("file", path=True), Field("keep as", hint="optional: a name to keep a copy under")]
     if await app.push_screen_wait(Form("Open your own questions", fields, note, _COLUMNS)):
@@ -142,8 +137,8 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
             given = Overrides(model or None, task or None, float(noise) if noise else None, data or None)
         except ValueError:
             raise WorkbenchError("Write the noise rate as a number from 0 to 1.") from None
-        head_of(_path(path))
-        chosen.append((_path(path), given))
+        head_of(typed_path(path))
+        chosen.append((typed_path(path), given))
 
     inferred = "optional: inferred from the file"
     fields = [Field("file", path=True), *(Field(name, hint=inferred) for name in ("model", "task", "noise"))]
@@ -189,6 +184,7 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     options += [Option(name, entry.about) for name, entry in entries.items() if entry.state == "ready"]
     options += [
         Option(_OPEN, "your own questions", "open a file…"),
+        Option(_BUILD, "a folder of Markdown, text, HTML or PDF", "build from documents…"),
         Option(_IMPORT, "responses made elsewhere", "import results…"),
         Option(_CHECK, "documents that mislead, samples with too few", "check this data…"),
         Option(_COLUMNS_OF, "which column is what", "how this data is read…"),
@@ -197,6 +193,10 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     picked = await app.push_screen_wait(Picker("Data", options, current, other="a file's path"))
     if picked == _OPEN:
         await _open(app, workspace)
+    elif picked == _BUILD:
+        from workbench.tui.dialogs.building import build_dataset  # no part of the start
+
+        await build_dataset(app, workspace)
     elif picked == _IMPORT:
         if await import_results(app, workspace):
             await app.switch_mode("runs")
@@ -209,7 +209,7 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     elif picked in entries:
         await workspace.choose(data=picked, reading={})
     elif picked and picked != current:
-        await _use_file(app, workspace, str(_path(picked).absolute()))
+        await _use_file(app, workspace, str(typed_path(picked).absolute()))
     if workspace.setup and workspace.setup is not before:
         for note in workspace.setup.whole.notes[-4:]:
             app.notify(note)

@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -26,6 +27,12 @@ class Field:
     hint: str = ""
     path: bool = False
     secret: bool = False
+
+
+def typed_path(typed: str) -> Path:
+    if not typed:
+        raise WorkbenchError("Type the path. → takes the suggestion.")
+    return Path(typed.strip("'\"")).expanduser()  # terminals quote a file that is dropped on them
 
 
 class _Paths(Suggester):

@@ -46,7 +46,12 @@ class ModelPicker(Picker):
         was, named = self.highlighted, self._config.models
         self._known += [model for model in self.chosen if model not in self._known]
         models = dict.fromkeys(
-            [*self._known, *self._config.models, *(m for listing in self._listings.values() for m in listing.models)]
+            [
+                *self._known,
+                *self._config.models,
+                *(f"app:{name}" for name in self._config.applications),
+                *(m for listing in self._listings.values() for m in listing.models),
+            ]
         )
         self.options = [
             Option(m, named[m].model if m in named else "embedded, no key" if is_embedded(m) else "") for m in models

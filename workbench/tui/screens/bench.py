@@ -1,8 +1,6 @@
 """The Bench: samples, the models' answers side by side, and the running metrics."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -14,69 +12,28 @@ from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Result, Sample
 from workbench.store import results
 from workbench.store.corrections import as_corrected
-from workbench.store.database import Store
-from workbench.store.selection import Selection, cells_of, select_ids
+from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
 from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
+from workbench.tui.bench_view import View, read_view
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring
 from workbench.tui.labelling import UNDO
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
 from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
-from workbench.tui.setup import Setup, command_for
+from workbench.tui.setup import command_for
 from workbench.tui.widgets.answer import Answers, Side
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
-from workbench.tui.widgets.metrics import MetricTable, Tallies
+from workbench.tui.widgets.metrics import MetricTable
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
 
 _LIST_HELP = "The samples of this task, with a verdict for each model. Enter runs the one under the cursor."
 Place = tuple[str, str]
 """A track's cell key, and a sample's place."""
-
-
-@dataclass(frozen=True, slots=True)
-class _View:
-    setup: Setup
-    keys: Sequence[str]
-    listed: Sequence[int]
-    """Indexes of the set-up's samples."""
-    latest: results.Latest
-    tallies: Tallies
-
-
-def _tallies(store: Store, setup: Setup) -> Tallies:
-    selection = Selection(cell_keys=tuple(setup.key(*pair) for pair in product(setup.tracks, setup.conditions)))
-    found = results.tallies(store, selection)
-    return {one.key: (one.cell, found[one.cell]) for one in cells_of(store, selection)}
-
-
-def _read(store: Store, setup: Setup, wanted: Selection, current: _View | None) -> _View:
-    """`current` is a view whose results still hold."""
-    keys, search = setup.keys, wanted.search
-    latest = current.latest if current else results.latest(store, keys)
-    tallies = current.tallies if current else _tallies(store, setup)
-
-    def matching(selection: Selection) -> set[str]:
-        ids = set(select_ids(store, selection))
-        return {place for (_, place), repeats in latest.items() if any(one in ids for one, _ in repeats.values())}
-
-    listed: Sequence[int] = range(len(setup.samples))
-    if wanted.tag:
-        listed = [index for index in listed if setup.samples[index].tags.get(wanted.tag[0]) == wanted.tag[1]]
-    if wanted.show != "all":
-        kept = matching(Selection(cell_keys=keys, show=wanted.show))
-        listed = [index for index in listed if setup.places[index] in kept]
-    if search:
-        kept, words = matching(Selection(cell_keys=keys, search=search)), search.casefold()
-        asked = {
-            i for i, sample in enumerate(setup.samples) if words in sample.question.casefold() or sample.id == search
-        }
-        listed = [index for index in listed if index in asked or setup.places[index] in kept]
-    return _View(setup, keys, listed, latest, tallies)
 
 
 class BenchScreen(PlanningScreen):
@@ -90,6 +47,10 @@ class BenchScreen(PlanningScreen):
         key("v", "filter", "filter", "Filter by verdict, label or tag, or where models disagree", show=True),
         key("E", "run_all(True)", "run every task", "Run every task and noise rate", show=True),
         key("f", "run_sample(True)", "ask anew", "Ask for this sample anew, without reusing a response", show=True),
+        key("a", "ask", "ask", "Ask any question, over retrieved passages or none"),
+        key("T", "trial", "trial", "Try this sample with documents switched off or reordered"),
+        key("w", "rewrite", "rewrite", "Rewrite this sample of a built dataset"),
+        key("D", "drop", "drop", "Drop this sample from a built dataset"),
         key("p", "prompt", "prompt", "Choose the prompt"),
         key("e", "edit", "edit prompt", "Edit the prompt", show=True),
         *SETUP_KEYS,
@@ -103,7 +64,7 @@ class BenchScreen(PlanningScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._view: _View | None = None
+        self._view: View | None = None
         self._revision: object = None
         self._streams: dict[Place, Stream] = {}
         self._results: dict[int, Result] = {}
@@ -144,13 +105,16 @@ class BenchScreen(PlanningScreen):
         streams, wanted = self._arriving(), replace(self._wanted, search=self._search.words)
         revision = self.workspace.store.revision()
         current = self._view if self._view and self._view.setup is setup and revision == self._revision else None
-        view = await self.workspace.query(lambda store: _read(store, setup, wanted, current))
+        view = await self.workspace.query(lambda store: read_view(store, setup, wanted, current))
         old, was, self._revision = self._view, self._index, revision
         self._view, self._streams = view, streams | self._arriving()
         cursor = None
         if old and was is not None and (old.setup is not setup or old.listed != view.listed):
             kept = old.setup.places[was]
-            cursor = next((row for row, index in enumerate(view.listed) if setup.places[index] == kept), 0)
+            cursor = next(
+                (row for row, index in enumerate(view.listed) if setup.places[index] == kept),
+                self._list.cursor if old.setup.spec == setup.spec and old.setup is not setup else 0,
+            )
         self._list.fill(len(view.listed), cursor)
         self._id_width = min(10, max(len(sample.id) for sample in setup.samples[-200:]))
         side = self.query_one("#side")
@@ -259,6 +223,33 @@ class BenchScreen(PlanningScreen):
             raise WorkbenchError("No sample is listed.")
         if await self.approved(plan):
             self.workspace.start(plan)
+
+    @background
+    async def action_ask(self) -> None:
+        from workbench.tui.dialogs.trial import ask_anything  # these dialogs are no part of the start
+
+        await ask_anything(self.app, self.workspace, self.setup)
+
+    def action_trial(self) -> None:
+        from workbench.tui.dialogs.trial import TrialDialog
+
+        asked = self.setup.whole.question(
+            self._sample, self.setup.tracks[self._answers.focused_index].under(self.setup.condition)
+        )
+        sample = as_corrected(self.workspace.store, asked.sample)
+        self.app.push_screen(TrialDialog(self.workspace, self.setup, sample, asked.condition, asked.documents))
+
+    @background
+    async def action_rewrite(self) -> None:
+        from workbench.tui.dialogs.building import rewrite_sample
+
+        await rewrite_sample(self.app, self.workspace, self.setup.whole.dataset, self._sample)
+
+    @background
+    async def action_drop(self) -> None:
+        from workbench.tui.dialogs.building import drop_sample
+
+        await drop_sample(self.app, self.workspace, self.setup.whole.dataset, self._sample)
 
     @background
     async def action_filter(self) -> None:

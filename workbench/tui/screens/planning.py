@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from workbench.engine.applications import fitted_to_applications
 from workbench.engine.estimating import estimate
 from workbench.engine.planning import Plan, Question, check_models
 from workbench.errors import WorkbenchError
@@ -122,14 +123,23 @@ class PlanningScreen(WorkScreen):
         """Shows the estimate if the run is large, and asks."""
         config = self.workspace.config
         await in_daemon_thread(lambda: check_models(plan.spec, config))
-        estimates = await self.workspace.query(lambda store: estimate(store, plan, config))
+        fitted, warning = await in_daemon_thread(lambda: fitted_to_applications(plan, config))
+        estimates = await self.workspace.query(lambda store: estimate(store, fitted, config))
         needed = sum(one.needed for one in estimates)
-        if needed <= _LARGE_REQUESTS and sum(one.cost or 0 for one in estimates) <= _LARGE_COST:
+        if not warning and needed <= _LARGE_REQUESTS and sum(one.cost or 0 for one in estimates) <= _LARGE_COST:
             return True
         lines = [
             f"{one.model}\n  {plural(one.needed, 'request')} to make, {one.reused:,} reused\n"
             f"  about {one.input_tokens:,} tokens in and {one.output_tokens:,} out; estimated cost: {dollars(one.cost)}"
             for one in estimates
         ]
-        words = "\n".join([*lines, "", "Space pauses it and x cancels it. Under o, max cost sets a limit.", ""])
+        words = "\n".join(
+            [
+                *filter(None, [warning]),
+                *lines,
+                "",
+                "Space pauses it and x cancels it. Under o, max cost sets a limit.",
+                "",
+            ]
+        )
         return bool(await self.app.push_screen_wait(Confirm(f"Make {plural(needed, 'request')}?", words)))

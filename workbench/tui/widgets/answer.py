@@ -19,6 +19,7 @@ from workbench.tui import look
 from workbench.tui.actions import key
 from workbench.tui.background import background
 from workbench.tui.widgets.pane import Pane
+from workbench.tui.widgets.question import retrieved_lines
 from workbench.tui.widgets.response_text import LONGEST, body_of, checklist, costs, deciding, details, labels_line
 
 _NARROWEST, _LOWEST = 24, 6
@@ -117,6 +118,8 @@ class AnswerPane(Pane):
         text = text.stylize("bold italic", *stop[:2]) if stop and self._steps else text
         self.pinned = len(top) if self.size.height > len(top) + 2 else 0
         place = f"highlight {matches.index(match) + 1} of {len(matches)} (h)" if match and len(matches) > 1 else ""
+        if response.retrieved is not None:
+            text = look.lines(text, Content(), *retrieved_lines(response.retrieved, result.sample))
         self.show(above + text, self.side.title, place)
         if self._opened != (opened := (result.id, match, self._unfolded, self.size)):
             self._opened = opened

@@ -8,6 +8,7 @@ from textual.content import Content
 
 from workbench.records import Answer, Condition, Document, Role, Sample
 from workbench.scoring.matching.finding import answer_matches
+from workbench.scoring.provenance import bears_out, parts_in
 from workbench.suites import condition_title
 from workbench.text import plural
 from workbench.tui import look
@@ -30,7 +31,7 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 
 
-def _document(document: Document, sample: Sample, whole: bool) -> Content:
+def document_line(document: Document, sample: Sample, whole: bool) -> Content:
     """Unless `whole`, a long one is cut to the part around its answer, so that all of them are in view."""
     glyph, style = _ROLES[document.role]
     text = _cut(document.text)
@@ -40,7 +41,21 @@ def _document(document: Document, sample: Sample, whole: bool) -> Content:
         start = start and max(start, text.find(" ", start, start + 20))
         text = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (start + _EXCERPT < len(text))
     body = look.highlighted(text, answer_matches(sample, text))
-    return Content.assemble((f"{glyph} {document.role} ", f"bold {style}"), body)
+    return Content.assemble(
+        (f"{glyph} " if document.role == "unknown" else f"{glyph} {document.role} ", f"bold {style}"), body
+    )
+
+
+def retrieved_lines(texts: Sequence[str], sample: Sample) -> list[Content]:
+    """What an application retrieved, each marked by whether it holds the answer."""
+    found = bears_out(texts, sample)
+    verdict = {True: ", with the answer", False: ", without the answer", None: ""}[found]
+    roles: list[Role] = [
+        "unknown" if found is None else "relevant" if any(parts_in(_cut(text), sample)) else "noise"
+        for text in texts[:20]
+    ]
+    head = look.text(f"retrieved {plural(len(texts), 'document')}{verdict}", f"bold {look.NOTED}")
+    return [head, *(document_line(Document(*pair), sample, False) for pair in zip(texts, roles, strict=False))]
 
 
 def _bearing(documents: Sequence[Document], sample: Sample) -> list[Document]:
@@ -117,7 +132,7 @@ class QuestionPane(Pane):
             summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
             parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
             shown = documents[:100] if self.has_focus or self._open else _bearing(documents, sample)
-            parts += [_document(document, sample, self.has_focus) for document in shown if self.is_open]
+            parts += [document_line(document, sample, self.has_focus) for document in shown if self.is_open]
             if self.is_open and len(shown) < len(documents):
                 parts.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
         title = " · ".join(filter(None, (f"Sample {sample.id}", condition_title(condition), place)))

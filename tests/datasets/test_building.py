@@ -1,0 +1,73 @@
+import pytest
+
+import workbench
+from tests.support.documents import PDF, write_folder
+from workbench.datasets.building.passages import Passage, read_folder
+from workbench.datasets.building.questions import read_question
+from workbench.datasets.building.samples import with_false_documents
+from workbench.records import Sample
+
+
+def test_a_folder_and_questions_become_a_test_with_no_model(cli, tmp_path):
+    docs, questions = write_folder(tmp_path)
+    built = cli("data build --name shop --format json --docs", docs, "--questions", questions).json
+    assert (built["samples"], built["with_false_documents"]) == (4, 4)
+    assert built["unsupported"] == ["What is the boiling point of tar?"]
+    assert list(built["unread"]) == ["broken.pdf", "logo.png"]
+    samples = workbench.load_samples("shop")
+    assert [one.tags["file"] for one in samples] == ["refunds.md", "ferry.txt", "sub/hours.html", "中文.md"]
+    for sample in samples:
+        answer, false = sample.answer[0][0], sample.fake_answer[0][0]
+        assert set(sample.tasks) == {"noise", "rejection", "counterfactual"}
+        assert all(answer in text for text in sample.positive) and all(false in text for text in sample.positive_wrong)
+        assert not any(answer in text for text in (*sample.negative, *sample.positive_wrong))
+    assert cli("data build --name shop --docs", docs, "--questions", questions).status == 0  # the same again
+    assert "--replace" in cli("data build --name shop --limit 2 --docs", docs, "--questions", questions, status=2).err
+
+
+def test_a_pdf_is_read(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(PDF)
+    assert read_folder(tmp_path, lambda *_: None) == ([Passage("The kiln reaches 900 degrees.", "a.pdf")], {})
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "gone"),
+    [
+        ("Mara Ito", "Mara Ito leads it. Ask Ito first.", "Ito"),
+        ("14 May 2031", "It opens on May 14, 2031, that is 2031-05-14.", "May"),
+        ("$1,250", "It costs $1,250. Yes, $1,250.", "1,250"),
+        ("twelve", "There are twelve rooms, 12 in all.", "twelve"),
+        ("2031年5月14日", "它于2031年5月14日开放。", "5月"),
+    ],
+)
+def test_a_false_document_swaps_the_answer_in_every_place(answer, text, gone):
+    sample = Sample("1", "Who, or what?", ((answer,),), positive=(text,), negative=("Then came Harlow Venn.",))
+    swapped = with_false_documents(sample, {})
+    (false,) = swapped.positive_wrong
+    assert gone not in false and not workbench.score(false, sample).fuzzy.correct
+    assert workbench.score(false, answer=swapped.fake_answer).fuzzy.correct
+
+
+@pytest.mark.parametrize(
+    ("reply", "fate"),
+    [
+        ("Question: Who runs the Orlin ferry?\nAnswer: Ito.", "Who runs the Orlin ferry?"),
+        ('{"question": "Who runs the Orlin ferry?", "answer": "Ito"}', "Who runs the Orlin ferry?"),
+        ("Q: Who runs it, according to the passage?\nA: Ito", "does not stand alone"),
+        ("Question: Who runs the Orlin ferry?\nAnswer: Venn", "the answer is not in the passage"),
+        ("Sure!", "no question and answer"),
+    ],
+)
+def test_only_good_written_questions_are_kept(reply, fate):
+    found = read_question(reply, Passage("Ito runs the Orlin ferry.", "a"))
+    assert getattr(found, "question", found) == fate
+
+
+def test_a_models_questions_are_marked_and_paid_for_once(server, cli, tmp_path, sql):
+    server.script = lambda call: "Question: How many cars does the Orlin ferry carry?\nAnswer: 340"
+    docs, _ = write_folder(tmp_path)
+    for _ in range(2):
+        built = cli("data build --name shop -m groq:x --format json --docs", docs).json
+    assert (built["samples"], built["dropped"]) == (1, {"the answer is not in the passage": 4})
+    assert sql("SELECT count(*) FROM responses") == [(5,)] and sql("SELECT * FROM results") == []
+    assert workbench.load_samples("shop")[0].tags["written_by"] == "model-written (groq:x)"

@@ -1,0 +1,108 @@
+"""`data build`: from a folder of documents, and questions or a model to write them, to a dataset."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from workbench.config import Config
+from workbench.datasets.building import shelf
+from workbench.datasets.building.passages import OnStep, read_folder
+from workbench.datasets.building.questions import read_question, writing_messages
+from workbench.datasets.building.samples import Corpus, build_samples
+from workbench.datasets.columns import ReadOptions
+from workbench.datasets.loading import read_questions
+from workbench.engine.errands import Errand
+from workbench.engine.planning import arms_of, check_models, check_ranges
+from workbench.errors import WorkbenchError
+from workbench.records import Request, RunSpec, Sample
+from workbench.store.database import Store
+from workbench.store.plans import Job
+from workbench.text import one_line, plural
+
+USUAL_QUESTIONS = 50
+
+
+@dataclass(slots=True)
+class Built:
+    name: str
+    path: str = ""
+    passages: int = 0
+    samples: int = 0
+    with_false_documents: int = 0
+    unread: dict[str, str] = field(default_factory=dict)
+    unsupported: list[str] = field(default_factory=list)
+    dropped: dict[str, int] = field(default_factory=dict)
+    """How many of a model's questions, for each cause."""
+
+    def lines(self) -> Iterator[str]:
+        yield from (f"Not read: {name}: {cause}." for name, cause in self.unread.items())
+        yield from (f"No support in the documents, so left out: {one_line(one, 150)}" for one in self.unsupported)
+        if self.dropped:
+            causes = "; ".join(f"{cause}: {n}" for cause, n in self.dropped.items())
+            yield f"The model's questions that were dropped: {causes}."
+        if self.path:
+            yield (
+                f"Built {self.name}: {plural(self.samples, 'sample')} over {plural(self.passages, 'passage')}, "
+                f"{self.with_false_documents:,} with false documents. It is {self.path}."
+            )
+
+
+class Building:
+    """Reads its input when made. With a model, run the `errand` before `finish`."""
+
+    def __init__(
+        self, folder: Path, name: str, questions: Path | None, spec: RunSpec, overwrite: bool, step: OnStep
+    ) -> None:
+        """`spec` says how the questions are read, or names the model that writes them and how many."""
+        if bool(questions) == bool(spec.models):
+            raise WorkbenchError("Give either a file of questions and answers, or a model to write them.")
+        check_ranges(spec)
+        shelf.check_free(name, overwrite or shelf.is_built(name))
+        self._spec, self._overwrite, self._step = spec, overwrite, step
+        self._given = read_questions(questions, ReadOptions(**spec.reading))[: spec.limit] if questions else []
+        self._passages, unread = read_folder(folder, step)
+        self._built = Built(name, passages=len(self._passages), unread=unread)
+        self._errand: Errand | None = None
+
+    def errand(self, store: Store, config: Config, say: Callable[[str], None]) -> Errand:
+        """One request for each of some passages, spread evenly over the folder."""
+        check_models(self._spec, config)
+        (arm,), total = arms_of(self._spec, config), len(self._passages)
+        wanted, jobs = min(total, self._spec.limit or USUAL_QUESTIONS), []
+        for place in (n * total // wanted for n in range(wanted)):
+            messages = writing_messages(self._passages[place])
+            request = Request(arm.model_id, messages, {"max_tokens": 256, **arm.parameters}, messages[-1]["content"])
+            jobs.append(Job(place, request, 0, "", Sample("", ""), limit_is_ours="max_tokens" not in arm.parameters))
+        self._errand = Errand(store, jobs, self._spec, config, say)
+        return self._errand
+
+    def _written(self, errand: Errand) -> list[Sample]:
+        progress, kept, dropped = errand.dispatcher.progress, dict[str, Sample](), Counter[str]()
+        if progress.finished < progress.total or not progress.answered:
+            causes = "".join(list({f" {one.error}." for one in errand.responses.values() if one.error})[:1])
+            raise WorkbenchError(
+                f"Only {progress.answered:,} of {plural(progress.total, 'request')} were answered, so nothing is built."
+                f"{causes} Building again goes on from there, and pays only for the rest."
+            )
+        for place, response in sorted(errand.responses.items()):
+            found = "the request failed" if response.error else read_question(response.raw, self._passages[place])
+            if isinstance(found, str) or found.question in kept:
+                dropped[found if isinstance(found, str) else "asked twice"] += 1
+            else:
+                mark = {"written_by": f"model-written ({self._spec.models[0]})"}
+                kept[found.question] = replace(found, id=str(len(kept) + 1), tags=mark)
+        self._built.dropped = dict(dropped)
+        return list(kept.values())
+
+    def finish(self) -> Built:
+        built, questions = self._built, self._written(self._errand) if self._errand else self._given
+        samples, unsupported = build_samples(Corpus(self._passages), questions, self._step)
+        built.unsupported = [one.question for one in unsupported]
+        if not samples:
+            raise WorkbenchError(
+                "\n".join(["No question has support in the documents, so nothing is built.", *list(built.lines())[:20]])
+            )
+        built.path = str(shelf.shelve(built.name, samples, self._passages, self._overwrite))
+        built.samples, built.with_false_documents = len(samples), sum(bool(one.positive_wrong) for one in samples)
+        return built

@@ -1,0 +1,52 @@
+"""What the Bench shows of the database: the listed samples, their latest results, and the tallies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from workbench.store import results
+from workbench.store.database import Store
+from workbench.store.selection import Selection, cells_of, select_ids
+from workbench.tui.setup import Setup
+from workbench.tui.widgets.metrics import Tallies
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    setup: Setup
+    keys: Sequence[str]
+    listed: Sequence[int]
+    """Indexes of the set-up's samples."""
+    latest: results.Latest
+    tallies: Tallies
+
+
+def _tallies(store: Store, setup: Setup) -> Tallies:
+    selection = Selection(cell_keys=tuple(setup.key(*pair) for pair in product(setup.tracks, setup.conditions)))
+    found = results.tallies(store, selection)
+    return {one.key: (one.cell, found[one.cell]) for one in cells_of(store, selection)}
+
+
+def read_view(store: Store, setup: Setup, wanted: Selection, current: View | None) -> View:
+    """`current` is a view whose results still hold."""
+    keys, search = setup.keys, wanted.search
+    latest = current.latest if current else results.latest(store, keys)
+    tallies = current.tallies if current else _tallies(store, setup)
+
+    def matching(selection: Selection) -> set[str]:
+        ids = set(select_ids(store, selection))
+        return {place for (_, place), repeats in latest.items() if any(one in ids for one, _ in repeats.values())}
+
+    listed: Sequence[int] = range(len(setup.samples))
+    if wanted.tag:
+        listed = [index for index in listed if setup.samples[index].tags.get(wanted.tag[0]) == wanted.tag[1]]
+    if wanted.show != "all":
+        kept = matching(Selection(cell_keys=keys, show=wanted.show))
+        listed = [index for index in listed if setup.places[index] in kept]
+    if search:
+        kept, words = matching(Selection(cell_keys=keys, search=search)), search.casefold()
+        asked = {
+            i for i, sample in enumerate(setup.samples) if words in sample.question.casefold() or sample.id == search
+        }
+        listed = [index for index in listed if index in asked or setup.places[index] in kept]
+    return View(setup, keys, listed, latest, tallies)

@@ -1,0 +1,118 @@
+"""Building a dataset from a folder of documents, and changing its samples."""
+
+import asyncio
+from dataclasses import replace
+
+from textual.app import App
+
+from workbench.datasets.building import shelf
+from workbench.datasets.loading import Dataset, list_datasets
+from workbench.engine.building import USUAL_QUESTIONS, Building, Built
+from workbench.engine.planning import check_models
+from workbench.errors import WorkbenchError
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Answer, RunSpec, Sample
+from workbench.text import bar, one_line
+from workbench.tui import look
+from workbench.tui.dialogs.base import Confirm, Viewer
+from workbench.tui.dialogs.form import Field, Form, typed_path
+from workbench.tui.workspace import Workspace
+
+_WORDS = (
+    "A folder of Markdown, text, HTML or PDF becomes RGB's tests. With a file of questions and answers it needs no "
+    "model. Without one, a model writes them."
+)
+_FIELDS = [
+    Field("documents", hint="a folder", path=True),
+    Field("questions", hint="a file, with answers", path=True),
+    Field("or model", hint="provider:id, to write the questions"),
+    Field("name", hint="default: the folder's"),
+    Field("limit", hint=f"default: every question, or {USUAL_QUESTIONS} of a model's"),
+    Field("max cost", hint="optional: dollars"),
+]
+
+
+def _spec(model: str, limit: str, max_cost: str) -> RunSpec:
+    try:
+        return RunSpec(
+            (model,) if model else (),
+            limit=int(limit) if limit else None,
+            max_cost=float(max_cost) if max_cost else None,
+        )
+    except ValueError:
+        raise WorkbenchError("The limit and the max cost must be numbers.") from None
+
+
+async def build_dataset(app: App[None], workspace: Workspace) -> None:
+    latest, built, warned = [""], list[Built](), set[str]()
+
+    def step(what: str, done: int, total: int) -> None:
+        latest[0] = f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}"
+
+    async def write_questions(building: Building, spec: RunSpec) -> None:
+        await in_daemon_thread(lambda: check_models(spec, workspace.config))
+        workspace.runner.submit(lambda store, say: building.errand(store, workspace.config, say))
+        while workspace.runner.busy:
+            if work := workspace.runner.work:
+                step("writing questions", work.dispatcher.progress.finished, work.dispatcher.progress.total)
+            await asyncio.sleep(0.1)
+
+    async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str) -> None:
+        folder, spec = typed_path(docs), _spec(model, limit, max_cost)
+        name, file = name or folder.resolve().name, typed_path(questions) if questions else None
+        shelf.check_free(name, overwrite=True)
+        if name in list_datasets() and name not in warned:
+            warned.add(name)
+            raise WorkbenchError(f'A dataset is already named "{name}". Enter again replaces it.')
+        timer = form.set_interval(0.1, lambda: form.say(latest[0], look.MUTED))
+        try:
+            building = await in_daemon_thread(lambda: Building(folder, name, file, spec, True, step))
+            if model:
+                await write_questions(building, spec)
+            built.append(await in_daemon_thread(building.finish))
+        finally:
+            timer.stop()
+        await workspace.choose(data=name, reading={})
+
+    form = Form("Build a test from your documents", _FIELDS, build, _WORDS)
+    if await app.push_screen_wait(form):
+        *problems, done = built[-1].lines()
+        advice = "Review the samples on the Bench: w rewrites one, and D drops it."
+        await app.push_screen_wait(Viewer("Built", "\n".join([done, advice, "", *problems])))
+
+
+def answer_text(answer: Answer) -> str:
+    return " && ".join(" | ".join(part) for part in answer)
+
+
+def typed_answer(text: str) -> Answer:
+    parts = (tuple(filter(None, map(str.strip, part.split("|")))) for part in text.split("&&"))
+    return tuple(filter(None, parts))
+
+
+ANSWER_HINT = "| between spellings, && between parts"
+
+
+async def rewrite_sample(app: App[None], workspace: Workspace, dataset: Dataset, sample: Sample) -> None:
+    shelf.check_built(dataset)
+
+    async def keep(question: str, answer: str) -> None:
+        if not question:
+            raise WorkbenchError("Type the question.")
+        expected = sample.answer if answer == answer_text(sample.answer) else typed_answer(answer)
+        changed = replace(sample, question=question, answer=expected, unanswerable=not expected)
+        await in_daemon_thread(lambda: shelf.rewrite_sample(dataset, changed))
+        await workspace.choose(data=dataset.source)
+
+    fields = [Field("question", sample.question), Field("answer", answer_text(sample.answer), ANSWER_HINT)]
+    words = "Its documents are chosen anew. Without an answer, it is a question that should be declined."
+    await app.push_screen_wait(Form(f"Sample {sample.id}", fields, keep, words))
+
+
+async def drop_sample(app: App[None], workspace: Workspace, dataset: Dataset, sample: Sample) -> None:
+    shelf.check_built(dataset)
+    if await app.push_screen_wait(
+        Confirm(f"Drop sample {sample.id} from {dataset.name}?", one_line(sample.question, 300))
+    ):
+        await in_daemon_thread(lambda: shelf.drop_sample(dataset, sample))
+        await workspace.choose(data=dataset.source)

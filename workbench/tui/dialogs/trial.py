@@ -1,0 +1,189 @@
+"""Trying a question with its documents switched off, on or about, to find the one that misleads a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from textual.app import App, ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from workbench.datasets.building import shelf
+from workbench.datasets.samples import language_of
+from workbench.engine.errands import Errand
+from workbench.engine.planning import check_models
+from workbench.engine.trials import trial_jobs, trial_result
+from workbench.errors import WorkbenchError
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Condition, Document, Result, Sample, captions
+from workbench.scoring.provenance import parts_in
+from workbench.store.database import Store
+from workbench.store.plans import Job
+from workbench.tui import look
+from workbench.tui.actions import key
+from workbench.tui.background import background
+from workbench.tui.dialogs.base import CLOSE, Dialog
+from workbench.tui.dialogs.building import ANSWER_HINT, answer_text, typed_answer
+from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.runner import Say
+from workbench.tui.setup import Setup
+from workbench.tui.widgets.answer import READING_KEYS, Answers, Reading, Side
+from workbench.tui.widgets.line_list import LineList
+from workbench.tui.widgets.question import document_line
+from workbench.tui.workspace import Workspace
+
+
+class TrialDialog(Reading, Dialog[None]):
+    DEFAULT_CSS = """
+    TrialDialog #documents { height: auto; max-height: 45%; }
+    TrialDialog LineList { height: auto; max-height: 8; }
+    TrialDialog #document { max-height: 3; padding: 0 1; }
+    """
+    AUTO_FOCUS = "LineList"
+    BINDINGS = [
+        key("enter,r", "ask", "ask", "Ask, with the documents that are on", show=True, priority=True),
+        key("space", "switch", "on or off", "Switch this document off or on", show=True),
+        key("K,shift+up", "move(-1)", "up", "Move this document up", show=True),
+        key("J,shift+down", "move(1)", "down", "Move this document down", show=True),
+        key("0", "none", "none", "Switch every document off, or on", show=True),
+        key("k", "keep", "keep as a sample", "Keep it as a sample", show=True),
+        *READING_KEYS,
+        CLOSE,
+    ]
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        setup: Setup,
+        sample: Sample,
+        condition: Condition,
+        documents: Sequence[Document],
+        at_once: bool = False,
+    ) -> None:
+        super().__init__(f"Trial, outside the metrics: {sample.question}", large=True)
+        self._workspace, self._setup, self._sample, self._condition = workspace, setup, sample, condition
+        self._documents, self._off, self._at_once = list(enumerate(documents, 1)), set[int](), at_once
+        self._list, self._answers = LineList(self._row, self._show_document), Answers()
+        self._jobs: list[Job] = []
+        self._errands: list[Errand] = []
+        self._results: dict[int, Result] = {}
+        self._asked_with = ""
+
+    def body(self) -> ComposeResult:
+        yield Vertical(self._list, Static(id="document"), id="documents")
+        yield self._answers
+
+    def on_mount(self) -> None:
+        self._changed()
+        self.set_interval(0.1, self._follow)
+        if self._at_once:
+            self.action_ask()
+
+    def _row(self, index: int, width: int) -> Content:
+        number, document = self._documents[index]
+        if number in self._off:
+            return look.line(f"off {number} {document.text}", f"strike {look.MUTED}")
+        return look.text(f"on  {number} ", look.KEY) + document_line(
+            replace(document, text=" ".join(document.text.split())), self._sample, True
+        )
+
+    def _show_document(self) -> None:
+        shown = (
+            document_line(self._documents[self._list.cursor][1], self._sample, False)
+            if self._documents
+            else look.text("No documents.", look.MUTED)
+        )
+        self.query_one("#document", Static).update(shown)
+
+    def _changed(self, cursor: int | None = None) -> None:
+        self._list.fill(len(self._documents), cursor)
+        self._show_document()
+        self._follow()
+
+    @property
+    def _on(self) -> list[tuple[int, Document]]:
+        return [pair for pair in self._documents if pair[0] not in self._off]
+
+    def _follow(self) -> None:
+        arms, settings, sides = self._setup.whole.arms, self._workspace.config.phrases, []
+        for errand in self._errands:
+            for job in self._jobs:
+                if job.id in errand.responses and job.id not in self._results:
+                    self._results[job.id] = trial_result(job, errand.responses[job.id], settings)
+        streams = self._errands[0].dispatcher.progress.streams if self._errands else {}
+        advice = "Waiting for its turn…" if self._jobs and self._workspace.runner.busy else "Enter asks."
+        for index, name in enumerate(captions([arm.facts for arm in arms])):
+            job_id = self._jobs[index].id if self._jobs else 0
+            result = self._results.get(job_id)
+            sides.append(Side(f"{self._asked_with}{name}", result, None if result else streams.get(job_id), advice))
+        if self._answers.is_mounted:
+            self._answers.follow(sides, settings)
+
+    def action_ask(self) -> None:
+        plan, config, errands = self._setup.whole, self._workspace.config, list[Errand]()
+        jobs = trial_jobs(plan, plan.arms, self._sample, self._condition, [document for _, document in self._on])
+        self._jobs, self._errands, self._results = jobs, errands, {}
+        self._asked_with = f"with {' '.join(str(number) for number, _ in self._on) or 'none'} · "
+
+        def prepare(store: Store, say: Say) -> Errand:
+            check_models(plan.spec, config)
+            errands.append(Errand(store, jobs, plan.spec, config, say))
+            return errands[0]
+
+        self._workspace.runner.submit(prepare, quiet=True)
+
+    def action_switch(self) -> None:
+        self._off ^= {number for number, _ in self._documents[self._list.cursor :][:1]}
+        self._changed()
+
+    def action_none(self) -> None:
+        self._off = {number for number, _ in self._documents} if self._on else set()
+        self._changed()
+
+    def action_move(self, step: int) -> None:
+        if 0 <= (place := self._list.cursor + step) < len(self._documents):
+            self._documents.insert(place, self._documents.pop(self._list.cursor))
+            self._changed(place)
+
+    @background
+    async def action_keep(self) -> None:
+        async def keep(typed: str) -> None:
+            answer, texts = typed_answer(typed), [document.text for _, document in self._on if document.role != "false"]
+            sample = Sample("", self._sample.question, answer, unanswerable=not answer)
+            relevant = tuple(text for text in texts if any(parts_in(text, sample)))
+            if answer and texts and not relevant:
+                raise WorkbenchError("No document that is on holds this answer. With all off, it is kept without any.")
+            sample = replace(sample, positive=relevant, negative=tuple(text for text in texts if text not in relevant))
+            dataset = self._setup.whole.dataset
+            name = await in_daemon_thread(lambda: shelf.keep_sample(dataset, sample))
+            if name == dataset.source:
+                await self._workspace.choose(data=name)
+            self.notify(f"Kept in the dataset {name}.")
+
+        field = Field("answer", answer_text(self._sample.answer), ANSWER_HINT)
+        await self.app.push_screen_wait(
+            Form("Keep as a sample", [field], keep, "Without an answer, it should be declined.")
+        )
+
+
+async def ask_anything(app: App[None], workspace: Workspace, setup: Setup) -> None:
+    trials: list[TrialDialog] = []
+
+    async def retrieve(question: str, answer: str, passages: str) -> None:
+        if not question or not passages.isdecimal():
+            raise WorkbenchError("Type a question, and a whole number of passages.")
+        sample, count = Sample("typed", question, typed_answer(answer), language=language_of(question)), int(passages)
+        texts = await in_daemon_thread(
+            lambda: shelf.corpus_of(setup.whole.dataset).retrieve(question, count) if count else []
+        )
+        documents = [
+            Document(text, "unknown" if not sample.answer else "relevant" if any(parts_in(text, sample)) else "noise")
+            for text in texts
+        ]
+        trials.append(TrialDialog(workspace, setup, sample, Condition.of("noise", 0.0), documents, at_once=True))
+
+    fields = [Field("question"), Field("answer", hint="optional: what to expect"), Field("passages", "5", "0 for none")]
+    if await app.push_screen_wait(
+        Form("Ask", fields, retrieve, f"Passages are retrieved from {setup.whole.dataset.name}.")
+    ):
+        await app.push_screen_wait(trials[-1])
