@@ -1,5 +1,6 @@
 """`local:`, the embedded model: llama.cpp in a child process, on loopback, behind a random key."""
 
+import asyncio
 import atexit
 import json
 import secrets
@@ -11,21 +12,36 @@ from pathlib import Path
 
 from workbench.config import Config, Endpoint, cache_folder
 from workbench.errors import WorkbenchError
-from workbench.providers.base import OnStep
+from workbench.providers.base import Listener
 from workbench.providers.chat import Compatible
+from workbench.providers.local import cores
 from workbench.providers.threads import in_daemon_thread
+from workbench.records import Request, Response
+from workbench.steps import OnStep
 
 MODELS = {f"smollm2-{size.lower()}": f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")}
 DEFAULT = "local:smollm2-360m"
 CAVEAT = "is a small model that almost never rejects. It shows how the workbench works, not what is possible."
 
 
-@dataclass(frozen=True, slots=True)
+_CALM_LOOKS = 3
+
+
+@dataclass(slots=True)
 class Server:
     process: "subprocess.Popen[str]"
     address: str
     key: str
     notices: list[str]
+    alone: bool
+    """Whether it was started to decode on every core."""
+    calm_looks: int = 0
+    in_use: int = 0
+
+    def suits(self, idle: bool) -> bool:
+        """It gives cores up at once, and takes them only after a while, since a restart takes a second."""
+        self.calm_looks = self.calm_looks + 1 if idle else 0
+        return idle if self.alone else self.calm_looks < _CALM_LOOKS
 
 
 _servers: dict[Path, Server] = {}
@@ -50,11 +66,18 @@ def model_file(model: str) -> Path:
 
 
 def serve(model: str, progress: OnStep) -> Server:
-    """The model's server, downloading and starting it if need be. It lives as long as this process."""
+    """The model's server, downloaded and started if need be, and restarted when the cores turn busy or idle."""
     path = model_file(model)
     with _starting:
-        if path in _servers and _servers[path].process.poll() is None:
-            return _servers[path]
+        running = _servers.get(path) if path in _servers and _servers[path].process.poll() is None else None
+        if running and running.in_use:
+            return running
+        idle = _servers.keys() <= {path} and cores.are_idle()  # two models take turns unforeseeably
+        if running and running.suits(idle):
+            return running
+        if running:
+            running.process.kill()
+            running.process.communicate()
         key = secrets.token_urlsafe(32)
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "workbench.providers.local.server"],
@@ -68,13 +91,15 @@ def serve(model: str, progress: OnStep) -> Server:
         assert process.stdin is not None and process.stdout is not None
         # Through a pipe, because any user of the machine can read a command line.
         print(
-            json.dumps({"path": str(path), "repository": MODELS.get(model), "key": key}), file=process.stdin, flush=True
+            json.dumps({"path": str(path), "repository": MODELS.get(model), "key": key, "alone": idle}),
+            file=process.stdin,
+            flush=True,
         )
         notices: list[str] = []
         for line in process.stdout:
             report = json.loads(line) if line.startswith("{") else {}
             if "address" in report:
-                _servers[path] = Server(process, report["address"], key, notices)
+                _servers[path] = Server(process, report["address"], key, notices, idle)
                 return _servers[path]
             if "error" in report:
                 raise WorkbenchError(report["error"])
@@ -92,7 +117,7 @@ class Local(Compatible):
 
     def __init__(self, model: str, config: Config) -> None:
         super().__init__(model, config, Endpoint("http://127.0.0.1"))
-        self._key, self.elsewhere = "", None
+        self._key, self.elsewhere, self._checking = "", None, asyncio.Lock()
         path = model_file(model)
         # The port changes with every start, and a user's file may change under the same name.
         own = model not in MODELS and path.is_file()
@@ -110,6 +135,19 @@ class Local(Compatible):
         self.base_url, self._key = f"{server.address}/openai/v1", server.key
         self.notices = [server.notices.pop() for _ in range(len(server.notices))]
         await super().open(progress)
+
+    async def complete(self, request: Request, listener: Listener) -> Response:
+        async with self._checking:
+            server = await in_daemon_thread(lambda: serve(self.model, lambda *_: None))
+            if server.key != self._key:
+                await self.close()
+                self.base_url, self._key = f"{server.address}/openai/v1", server.key
+                await super().open(lambda *_: None)
+            server.in_use += 1
+        try:
+            return await super().complete(request, listener)
+        finally:
+            server.in_use -= 1
 
     async def list_models(self) -> list[str]:
         return list(MODELS)

@@ -10,6 +10,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from workbench.providers.local import cores
+
 _FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 
@@ -59,10 +61,11 @@ def _is_sound(path: Path) -> bool:
     return path.exists() and kept.exists() and kept.read_bytes() == _checksum(path).encode()
 
 
-def _start(path: Path, key: str) -> Any:
+def _start(path: Path, key: str, alone: bool) -> Any:
+    # How long a thread spins for the others: long is quickest on idle cores, and ruinous on busy ones.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000" if alone else "300")
     import xllamacpp
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 2
     settings = xllamacpp.CommonParams()
     settings.model.path = str(path)
     settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
@@ -70,8 +73,9 @@ def _start(path: Path, key: str) -> Any:
     settings.n_ctx, settings.n_parallel, settings.cache_ram_mib, settings.verbosity = 8192, 1, 0, -1
     settings.n_batch = settings.n_ubatch = 128  # small enough to cancel during a long prompt
     settings.sampling.temp = 0.2  # at llama.cpp's 0.8 these small models ramble
-    # More threads than idle cores slow decoding many times over, so leave some for the rest.
-    settings.cpuparams.n_threads = settings.cpuparams_batch.n_threads = max(1, min(8, cores // 2))
+    settings.cpuparams.n_threads = cores.all_cores() if alone else cores.some_cores()
+    # A prompt's steps are long enough to share a core, where threads wait by OpenMP's rules.
+    settings.cpuparams_batch.n_threads = cores.all_cores() if sys.platform == "linux" else cores.some_cores()
     return xllamacpp.Server(settings)
 
 
@@ -94,7 +98,7 @@ def main() -> None:
             path.with_suffix(".checksum").write_text(_checksum(path))
         trouble = f"{path} is not a model that llama.cpp can load. If it is damaged, delete it"
         _report(step="Loading", done=0, total=0)
-        server = _start(path, order["key"])
+        server = _start(path, order["key"], order["alone"])
     except Exception as error:
         _report(error=f"{trouble} ({type(error).__name__}: {str(error)[:200]}).")
         os._exit(1)
