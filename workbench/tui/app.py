@@ -20,6 +20,7 @@ from workbench.store.runs import live_runs
 from workbench.text import visible
 from workbench.tui.actions import actions_of, key_name
 from workbench.tui.background import background
+from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.screens.base import WorkScreen
 from workbench.tui.themes import DARK, LIGHT
 from workbench.tui.type_ahead import TypeAheadApp
@@ -127,6 +128,9 @@ class WorkbenchApp(TypeAheadApp):
     async def run_action(
         self, action: Any, default_namespace: DOMNode | None = None, namespaces: Mapping[str, DOMNode] | None = None
     ) -> bool:
+        asker = default_namespace.ancestors_with_self if default_namespace else []
+        if any(isinstance(node, Screen) and node is not self.screen for node in asker):
+            return True  # a click or key that was on its way when its screen was closed or covered
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except WorkbenchError as error:
@@ -139,6 +143,18 @@ class WorkbenchApp(TypeAheadApp):
             self.exit(return_code=2, message=Text(f"Error: {visible(str(error))}"))
         else:
             super()._handle_exception(error)
+
+    def action_change_theme(self) -> None:
+        def use(name: str | None) -> None:
+            self.theme = name or self.theme
+
+        self.push_screen(Picker("Theme", list(map(Option, self.available_themes)), self.theme), use)
+
+    def action_command_palette(self) -> None:
+        from workbench.tui.palette import Palette
+
+        if not isinstance(self.screen, Palette):
+            self.push_screen(Palette(id="--command-palette"))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for binding in actions_of(screen):

@@ -11,6 +11,7 @@ from textual.widgets import Static, TextArea
 from workbench.text import encodable, visible
 from workbench.tui import look
 from workbench.tui.actions import actions_of, key
+from workbench.tui.closing import ClosesOnce
 from workbench.tui.widgets.bars import KeyBar
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ CANCEL = key("escape", "close", "cancel", "Close without a change", show=True)
 CLOSE = key("escape", "close", "close", "Close", show=True)
 
 
-class Dialog(ModalScreen[T | None]):
+class Dialog(ClosesOnce, ModalScreen[T | None]):
     """Returns None when it is closed without a result."""
 
     DEFAULT_CSS = """
