@@ -71,3 +71,12 @@ def test_a_models_questions_are_marked_and_paid_for_once(server, cli, tmp_path, 
     assert (built["samples"], built["dropped"]) == (1, {"the answer is not in the passage": 4})
     assert sql("SELECT count(*) FROM responses") == [(5,)] and sql("SELECT * FROM results") == []
     assert workbench.load_samples("shop")[0].tags["written_by"] == "model-written (groq:x)"
+
+
+def test_borrowed_noise_is_kept_by_data_add(cli, jsonl, monkeypatch):
+    path = jsonl(
+        "own.jsonl", ({"query": f"Which {n}?", "answer": f"w{n}x", "positive": [f"It is w{n}x."]} for n in range(3))
+    )
+    cli("data add", path)
+    monkeypatch.delattr("workbench.datasets.loading.borrow")
+    assert workbench.load_samples("own")[0].negative == ("It is w1x.", "It is w2x.")

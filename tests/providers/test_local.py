@@ -10,6 +10,8 @@ import pytest
 from workbench.providers import local
 from workbench.providers.local import model_file, serve
 
+pytestmark = pytest.mark.network
+
 
 @pytest.fixture
 def embedded(model_cache):

@@ -10,7 +10,7 @@ import pytest
 
 from workbench.providers.local import model_file, serve
 
-pytestmark = pytest.mark.skipif(not which("ollama"), reason="needs the ollama program")
+pytestmark = [pytest.mark.network, pytest.mark.skipif(not which("ollama"), reason="needs the ollama program")]
 
 
 @pytest.fixture

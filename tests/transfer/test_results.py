@@ -18,7 +18,8 @@ def test_the_references_files_import_once_and_export_their_own_summaries(shared,
         theirs = json.loads(path.with_name(f"{path.stem}_result.json").read_text())
         ours = cli("export --format rgb --summary").json
         counts = [name for name in ("tt", "nums", "fact_tt", "correct_tt") if name in theirs]
-        assert ours["all_rate"] == pytest.approx(theirs.get("all_rate", ours["all_rate"]))
+        rate = theirs["all_rate"] if "all_rate" in theirs else theirs["tt"] / theirs["nums"]
+        assert ours["all_rate"] == pytest.approx(rate)
         assert [ours[name] for name in counts] == [theirs[name] for name in counts]
     assert sql("SELECT DISTINCT task, noise, model FROM results") == [
         ("noise", 0.6, "deepseek-r1-distill-llama-70b"),

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from workbench import __version__
+from workbench import __version__, steps
 from workbench.cli import data, inspecting, labels, reporting, running, runs, scoring, transfer
 from workbench.cli.options import database, database_path, tasks
-from workbench.cli.output import say
+from workbench.cli.output import say, show_step
 from workbench.errors import WorkbenchError
 
 _EXAMPLES = """\b
@@ -44,6 +44,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, tasks
     if context.invoked_subcommand:
         if models or data or tasks:
             raise click.UsageError(f"Put -m, --data and --task after `{context.invoked_subcommand}`.")
+        steps.watchers[:] = [show_step]
         return
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         say("The workbench needs a terminal, and has none here. These commands work without one.\n")

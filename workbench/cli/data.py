@@ -9,7 +9,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import examples
-from workbench.cli.output import say, show, show_json
+from workbench.cli.output import say, show, show_json, show_step, status_line
 from workbench.text import bar, plural, visible
 
 _MOST_FINDINGS = 25
@@ -47,7 +47,7 @@ def list_(format: str) -> None:
 @options.database
 def fetch(names: tuple[str, ...], origin: str | None) -> None:
     """Download the official RGB and IFEval files, and check them."""
-    from workbench.cli.progress import say_above, status_line
+    from workbench.cli.progress import say_above
     from workbench.datasets import official
 
     def progress(name: str, done: int, total: int) -> None:
@@ -101,7 +101,7 @@ def build(
     **settings: Any,
 ) -> int:
     """Make a robustness test from a folder of your own documents."""
-    from workbench.cli.progress import drive, say_above, show_step, status_line
+    from workbench.cli.progress import drive, say_above
     from workbench.config import load_config, write_file
     from workbench.engine.building import Building
     from workbench.records import RunSpec

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from workbench.text import escaped_json, visible
+from workbench.text import bar, escaped_json, one_line, visible
 
 if TYPE_CHECKING:
     from workbench.reports.blocks import Block
@@ -63,3 +63,18 @@ def show_report(subject: "Subject", format: str, path: Path | None) -> None:
     from workbench.reports.rendering import render
 
     write([render(subject, format, *_page(path))], path)
+
+
+def status_line(text: str) -> None:
+    """Rewrite the terminal's last line. Empty text clears it."""
+    if sys.stderr.isatty():
+        with suppress(OSError):
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r\x1b[K{one_line(text, width)}", end="", file=sys.stderr, flush=True)
+
+
+def show_step(what: str, done: int, total: int) -> None:
+    if done == total:
+        status_line("")
+    elif done % max(1, total // 100) == 0:
+        status_line(f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}")

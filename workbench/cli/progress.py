@@ -1,33 +1,19 @@
 """Driving the engine from a command: a progress line on stderr, and clean stops on signals."""
 
 import asyncio
-import shutil
 import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 
-from workbench.cli.output import say
+from workbench.cli.output import say, status_line
 from workbench.engine.dispatching import Dispatcher
 from workbench.engine.progress import Progress
-from workbench.text import bar, one_line
+from workbench.text import bar
 
 _LOG_EVERY = 10.0
 _STOPS = ("SIGINT", "SIGTERM", "SIGHUP")
-
-
-def status_line(text: str) -> None:
-    """Rewrite the terminal's last line. Empty text clears it."""
-    if sys.stderr.isatty():
-        with suppress(OSError):
-            width = shutil.get_terminal_size().columns - 1
-            print(f"\r\x1b[K{one_line(text, width)}", end="", file=sys.stderr, flush=True)
-
-
-def show_step(what: str, done: int, total: int) -> None:
-    if done % max(1, total // 100) == 0:
-        status_line(f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}")
 
 
 def say_above(message: str) -> None:

@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 from workbench.config import data_folder, write_file
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
-from workbench.datasets.noise import NoiseBuilder, relevant_texts
+from workbench.datasets.noise import borrow, pool_of, relevant_texts
 from workbench.datasets.reading import Reading, read_rows
 from workbench.datasets.samples import Twins
 from workbench.errors import WorkbenchError
@@ -69,6 +70,8 @@ class Dataset:
     reading: Reading = field(default_factory=Reading)
     shapes: dict[tuple[object, ...], Sample] = field(default_factory=dict, repr=False)
     """One sample for each way in which documents are shared out among the roles, without its texts."""
+    borrowed: list[list[int]] = field(default_factory=list, repr=False)
+    """The noise that was borrowed, as `borrow` gives it."""
     _readers: list[Callable[[], Iterator[Sample]]] = field(default_factory=list, repr=False)
 
     @property
@@ -174,6 +177,18 @@ def _note_shape(dataset: Dataset, sample: Sample) -> None:
         dataset.shapes[shape] = replace(sample, **blank, groups=tuple(("",) * len(group) for group in sample.groups))
 
 
+def _noise_file(added: Path) -> Path:
+    return added.with_name(f".{added.stem}.noise")
+
+
+def _kept_noise(path: Path, fingerprint: int) -> list[list[int]]:
+    """What `data add` kept, if it was for this very file, read this very way."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if path.parent == added_folder():
+            return list(json.loads(_noise_file(path).read_bytes())[str(fingerprint)])
+    return []
+
+
 def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
     def serving(sample: Sample) -> Sample:
         return replace(sample, tasks=tuple(task for task in tasks_for(sample) if not only or task in only))
@@ -196,13 +211,17 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
         _note_shape(dataset, sample)
         if small:
             kept.append(sample)
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            dataset.fingerprint = zlib.crc32(block, dataset.fingerprint)
     # An empty list beside full ones is the file's own word, as in the official counterfactual data.
     some_noise = any(one.negative and not one.groups for one in dataset.shapes.values()) or bool(only)
     if needy := [index for index, explicit in bare.items() if not (explicit and some_noise)]:
         kept = kept or list(read_again())
-        builder = NoiseBuilder(kept)
-        for index in needy:
-            kept[index] = serving(replace(kept[index], negative=builder.noise_for(kept[index])))
+        pool = pool_of(kept)
+        dataset.borrowed = _kept_noise(path, dataset.fingerprint) or borrow(pool, [kept[index] for index in needy])
+        for index, places in zip(needy, dataset.borrowed, strict=True):
+            kept[index] = serving(replace(kept[index], negative=tuple(pool[place] for place in places)))
         served = [sample.tasks for sample in kept]
         dataset.shapes = earlier_shapes
         for sample in kept:
@@ -215,9 +234,6 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
     dataset.counts += counts
     dataset.size += len(served)
     dataset._readers.append(kept.__iter__ if kept else read_again)
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            dataset.fingerprint = zlib.crc32(block, dataset.fingerprint)
 
 
 def kept_options(name: str) -> Path:
@@ -282,6 +298,7 @@ def add_dataset(path: Path, name: str | None, overwrite: bool = False, options: 
         raise WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
     write_file(target, content)
     write_file(kept_options(name), json.dumps(dataset.options.as_data()).encode())
+    write_file(_noise_file(target), json.dumps({dataset.fingerprint: dataset.borrowed}).encode())
     target.with_name(f".{name}.passages").unlink(missing_ok=True)  # it may replace a built one
     if old and old != target:
         old.unlink()

@@ -9,6 +9,7 @@ from pathlib import Path
 from workbench.config import data_folder, write_file
 from workbench.errors import WorkbenchError
 from workbench.keys import redact
+from workbench.steps import OnStep
 
 _LARGEST = 200 << 20
 

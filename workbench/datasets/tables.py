@@ -118,7 +118,7 @@ def _shown(cell: Any) -> str:
     text = f"{number.normalize():f}"
     if (decimals := re.search(r"\.(0+)", layout)) and len(decimals[1]) > len(text.partition(".")[2]):
         text = f"{number:.{len(decimals[1])}f}"
-    return text.zfill(len(layout)) if re.fullmatch("0+", layout) else text + "%" * ("%" in layout)
+    return text.zfill(len(layout)) if re.fullmatch("0+", layout) else f"{text}%" if "%" in layout else text
 
 
 def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:

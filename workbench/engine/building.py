@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.config import Config
 from workbench.datasets.building import shelf
-from workbench.datasets.building.passages import OnStep, read_folder
+from workbench.datasets.building.passages import read_folder
 from workbench.datasets.building.questions import read_question, writing_messages
 from workbench.datasets.building.samples import Corpus, build_samples
 from workbench.datasets.columns import ReadOptions
@@ -16,6 +16,7 @@ from workbench.engine.errands import Errand
 from workbench.engine.planning import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
 from workbench.records import Request, RunSpec, Sample
+from workbench.steps import OnStep
 from workbench.store.database import Store
 from workbench.store.plans import Job
 from workbench.text import one_line, plural

@@ -14,10 +14,11 @@ from typing import Any
 from workbench.config import Config
 from workbench.errors import WorkbenchError
 from workbench.keys import notice_all_secrets, secret
-from workbench.providers.base import Fault, Listener, OnStep, Provider, Remedy, count, retrieved_texts
+from workbench.providers.base import Fault, Listener, Provider, Remedy, count, retrieved_texts
 from workbench.providers.reloading import import_fresh
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
+from workbench.steps import OnStep
 from workbench.text import encodable
 
 _OFFERED = ("question", "documents", "messages")

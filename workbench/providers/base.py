@@ -1,6 +1,6 @@
 """The contract between the engine and a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
@@ -8,6 +8,7 @@ from typing import Protocol
 from workbench.config import Config
 from workbench.keys import redact
 from workbench.records import Request, Response, Usage
+from workbench.steps import OnStep
 from workbench.text import encodable, one_line
 
 _TEXT_FIELDS = ("text", "page_content", "content")
@@ -84,10 +85,6 @@ class Listener(Protocol):
 
     def notice(self, message: str) -> None:
         """Something that the user should be told once."""
-
-
-OnStep = Callable[[str, int, int], None]
-"""Called with what is being prepared, and how much of it is done out of how much (0: unknown)."""
 
 
 class Provider:

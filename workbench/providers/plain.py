@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from workbench.providers.base import OnStep
 from workbench.providers.connecting import own_certificates, proxy_for
 from workbench.providers.faults import Refusal
 from workbench.providers.remote import Incoming, RemoteProvider
 from workbench.providers.threads import in_daemon_thread
+from workbench.steps import OnStep
 
 _LONGEST_ERROR = 1 << 16
 

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
 
-from workbench.providers.base import OnStep
 from workbench.providers.connecting import own_certificates, proxy_for
 from workbench.providers.faults import Refusal
 from workbench.providers.remote import Incoming, RemoteProvider, chat_models
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request
+from workbench.steps import OnStep
 
 
 class SdkProvider(RemoteProvider):

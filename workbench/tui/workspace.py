@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from workbench import steps
 from workbench.config import config_path, database_path, load_config
 from workbench.datasets.loading import load_dataset
 from workbench.engine.applications import fitted_to_applications
@@ -44,13 +45,18 @@ class Workspace:
         self.setup: Setup | None = None
         self.sample: Sample | None = None
         """The one under the Bench's cursor."""
+        self.loading: tuple[str, float | None] = "", None
         self.elsewhere: Sequence[Run] = ()
         """Runs that other processes are working on."""
         self.labels = LabelWriter(self.store, lambda: self.config)
         self._singles: tuple[Plan, int, set[str]] | None = None
 
     def __enter__(self) -> Self:
+        steps.watchers[:] = [self._note_step]
         return self
+
+    def _note_step(self, what: str, done: int, total: int) -> None:
+        self.loading = (what, done / total) if done < total else ("", None)
 
     def __exit__(self, *_: object) -> None:
         was_busy = self.runner.busy

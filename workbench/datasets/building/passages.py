@@ -3,15 +3,12 @@
 import codecs
 import logging
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
+from workbench.steps import OnStep
 from workbench.text import encodable, one_line
-
-OnStep = Callable[[str, int, int], None]
-"""Called with what is being done, and how much of it is done out of how much."""
 
 _SIZE, _CHINESE_SIZE = (400, 1000), (150, 400)  # characters
 _BLOCKS = [
@@ -89,7 +86,7 @@ def _split(path: Path) -> list[str]:
     size = _CHINESE_SIZE if len(re.findall("[\u3400-\u9fff]", text[:3000])) > len(text[:3000]) / 3 else _SIZE
     chunks = (MarkdownSplitter if read is _markdown else TextSplitter)(size).chunks(text)
     if not any(map(str.isalnum, text)):
-        raise ValueError("it holds no text" + "; a scan needs OCR first" * (read is _pdf))
+        raise ValueError("it holds no text; a scan needs OCR first" if read is _pdf else "it holds no text")
     # Prompts set documents apart by line breaks, so a passage has none.
     return [" ".join(chunk.split()) for chunk in chunks if any(map(str.isalnum, chunk))]
 

@@ -7,12 +7,13 @@ from itertools import islice
 from typing import Any
 
 from workbench.datasets.building.falsifying import falsified, kind_of
-from workbench.datasets.building.passages import OnStep, Passage
+from workbench.datasets.building.passages import Passage
 from workbench.datasets.ranking import Index
 from workbench.datasets.samples import can_be_found
 from workbench.records import Sample
 from workbench.scoring.matching.finding import gives_away
 from workbench.scoring.provenance import can_stand_in_a_text, parts_in
+from workbench.steps import OnStep
 
 _LOOKED_AT, _NOISE_AMONG = 30, 200
 _MOST_RELEVANT, _MOST_NOISE = 5, 10

@@ -119,6 +119,6 @@ class ModelsPicker(ModelPicker):
         return look.letter(self.chosen.index(option.value)) if option.value in self.chosen else " "
 
     def take(self, model: str) -> None:
-        self.chosen = [one for one in self.chosen if one != model] + [model] * (model not in self.chosen)
+        self.chosen = [one for one in self.chosen if one != model] if model in self.chosen else [*self.chosen, model]
         self.query_one(Input).clear()
         self.relist()

@@ -88,7 +88,7 @@ class PhraseEditor(Dialog[bool]):
 
     def on_line_list_picked(self, event: LineList.Picked) -> None:
         name = NAMES[event.index]
-        self._off = [one for one in self._off if one != name] + [name] * (name not in self._off)
+        self._off = [one for one in self._off if one != name] if name in self._off else [*self._off, name]
         self._built_in.redraw()
         self._try()
 

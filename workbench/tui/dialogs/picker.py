@@ -46,7 +46,9 @@ class Picker(Dialog[str]):
         self._list.can_focus, self._list.pick_on_click = False, True
 
     def body(self) -> ComposeResult:
-        yield Input(placeholder="type to narrow" + f", or type {self._other}" * bool(self._other), compact=True)
+        yield Input(
+            placeholder=f"type to narrow, or type {self._other}" if self._other else "type to narrow", compact=True
+        )
         yield self._list
 
     def on_mount(self) -> None:

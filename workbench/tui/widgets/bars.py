@@ -34,7 +34,11 @@ def _progress(workspace: Workspace, width: int) -> Content:
     if work := runner.work:
         p = work.dispatcher.progress
         state = "stopping" if work.dispatcher.cancelled else "‖ paused" if p.paused else p.time_left
-        extra = [f"{p.failed} failed"] * bool(p.failed) + [f"+{runner.queued} queued"] * bool(runner.queued)
+        extra = [
+            words
+            for count, words in ((p.failed, f"{p.failed} failed"), (runner.queued, f"+{runner.queued} queued"))
+            if count
+        ]
         share = bar(p.finished / max(1, p.total), cells)
         return Content.assemble(
             f"{p.finished:,}/{p.total:,} ", (share, look.NOTED), f" {'  '.join([state, p.money, *extra])}"
@@ -73,7 +77,7 @@ class ActivityBar(Static):
 
     def follow(self, workspace: Workspace) -> None:
         work = workspace.runner.work
-        activity, share = work.dispatcher.progress.activity() if work else ("", None)
+        activity, share = work.dispatcher.progress.activity() if work else workspace.loading
         shown = [f"◌ {activity} {'' if share is None else bar(share, 20)}"] if activity else []
         shown += [
             f"◌ Run {run.id}, elsewhere: {run.total - run.pending:,}/{run.total:,} "

@@ -39,7 +39,7 @@ def document_line(document: Document, sample: Sample, whole: bool) -> Content:
         spellings = (one.lower() for part in (*sample.answer, *sample.fake_answer) for one in part)
         start = max(0, min((at for at in map(text.lower().find, spellings) if at >= 0), default=0) - _EXCERPT // 2)
         start = start and max(start, text.find(" ", start, start + 20))
-        text = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (start + _EXCERPT < len(text))
+        text = ("…" if start else "") + text[start : start + _EXCERPT] + ("…" if start + _EXCERPT < len(text) else "")
     body = look.highlighted(text, answer_matches(sample, text))
     return Content.assemble(
         (f"{glyph} " if document.role == "unknown" else f"{glyph} {document.role} ", f"bold {style}"), body
@@ -74,7 +74,7 @@ def _expected(sample: Sample) -> Content:
         planted = look.line(_spelled(sample.fake_answer), look.HIGHLIGHTS["false_answer"])
         parts += [look.text("  planted ", look.MUTED), planted]
     if sample.instructions:
-        parts.append(look.text("  " * bool(parts) + plural(len(sample.instructions), "instruction"), look.MUTED))
+        parts.append(look.text(("  " if parts else "") + plural(len(sample.instructions), "instruction"), look.MUTED))
     return Content().join(parts)
 
 
@@ -129,7 +129,9 @@ class QuestionPane(Pane):
         if documents:
             counts = Counter(document.role for document in documents)
             roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
-            summary = f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' * bool(roles)}{roles}"
+            summary = (
+                f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' if roles else ''}{roles}"
+            )
             parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
             shown = documents[:100] if self.has_focus or self._open else _bearing(documents, sample)
             parts += [document_line(document, sample, self.has_focus) for document in shown if self.is_open]

@@ -107,7 +107,7 @@ def details(scores: Scores, verdict: Verdict, match: Match | None) -> Content:
 
 def labels_line(result: Result) -> Content:
     said = (
-        f"{str(one.outcome) or 'note'}, by {one.author} on {one.created_at[:10]}{': ' * bool(one.note)}{one.note}"
+        f"{str(one.outcome) or 'note'}, by {one.author} on {one.created_at[:10]}{': ' if one.note else ''}{one.note}"
         for one in reversed(result.labels)
     )
     stale = "given for another expected answer: " if result.scores and Sign.STALE_LABEL in result.scores.signs else ""

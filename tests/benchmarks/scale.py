@@ -1,0 +1,87 @@
+"""Borrowing noise, exporting 100,000 responses, and the screens on 1,000,000.
+
+python -m tests.benchmarks.scale [noise FILE | export | million]
+
+FILE is in RGB's format, and lends its positive documents.
+"""
+
+import json
+import sqlite3
+import sys
+from contextlib import closing
+
+from tests.benchmarks.rig import COMMAND, measure, scratch, write_samples
+from tests.support.terminal import Terminal
+from workbench.datasets.loading import load_dataset
+
+
+def noise(folder, source):
+    originals = [one for one in load_dataset(source) if one.positive]
+    for count in (1000, 10000):
+        with (path := folder / f"{count}.jsonl").open("w") as file:
+            for number, one in ((n, originals[n % len(originals)]) for n in range(count)):
+                texts = [f"{text} Report {number}." for text in one.positive[:3]]
+                print(
+                    json.dumps({"query": f"{one.question} {number}", "answer": one.answer, "positive": texts}),
+                    file=file,
+                )
+        first = measure(COMMAND, "data", "add", path)
+        later = measure(sys.executable, "-c", f"import workbench; workbench.load_samples('{count}')")
+        print(f"noise for {count:,} rows: {first.wall:.1f} s to add, {later.wall:.1f} s to load again")
+
+
+def database(folder, copies):
+    """One real run of 10,000 results, whose cells are copied under other models' names."""
+    (folder / "application.py").write_text(
+        "def answer(documents): return documents[0] if len(documents[0]) % 5 else 'I cannot answer, though maybe 2031.'"
+    )
+    flags = ("--data", write_samples(folder / "many.jsonl", 2000), "--task", "noise", "--concurrency", 64)
+    measure(COMMAND, "run", "-m", "python:application:answer", *flags, "--db", path := folder / "many.db", cwd=folder)
+    with closing(sqlite3.connect(path)) as db, db:
+        for table, changed in (
+            ("cells", {"id": "id + 5 * :n", "model": "model || :n", "key": "key || :n"}),
+            ("responses", {"id": "id + 10000 * :n"}),
+            (
+                "run_results",
+                {
+                    "id": "id + 10000 * :n",
+                    "cell_id": "cell_id + 5 * :n",
+                    "response_id": "response_id + 10000 * :n",
+                    "subject": "subject || :n",
+                },
+            ),
+        ):
+            names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+            (last,) = db.execute(f"SELECT max(id) FROM {table}").fetchone()
+            values = ", ".join(changed.get(name, name) for name in names)
+            sql = f"INSERT INTO {table} SELECT {values} FROM {table} WHERE id <= {last}"
+            db.executemany(sql, ({"n": n} for n in range(1, copies)))
+    return path
+
+
+def export(folder):
+    path = database(folder, 10)
+    for format in ("jsonl", "csv", "rgb"):
+        cost = measure(COMMAND, "export", "--format", format, "-o", folder / format, "--db", path)
+        print(f"exporting 100,000 as {format}: {cost.wall:.0f} s, {cost.megabytes:.0f} MB")
+
+
+def million(folder):
+    with Terminal("--db", database(folder, 100), cwd=folder) as terminal:
+        terminal.until("Sample 1 ")
+        terminal.idle(1)
+        times = {"open Label": terminal.type("2").until(r"[\d,]+ left")}
+        terminal.idle(3)
+        terminal.type("v").until("unlabelled")
+        terminal.type("rejected").idle(0.5)
+        times["filter"] = terminal.type("\r").until(r"\d,\d+ responses")
+        terminal.type("/").idle(3)
+        times["search"] = terminal.type("\x1b[200~Orlin\x1b[201~").until(r" \d?\d,\d+ responses")
+        terminal.type("\r").idle(3)
+        times["open the Board"] = terminal.type("5").until("Noise robustness")
+    print(", ".join(f"{name} {seconds:.2f} s" for name, seconds in times.items()))
+
+
+if __name__ == "__main__":
+    with scratch() as place:
+        {"noise": noise, "export": export, "million": million}[sys.argv[1]](place, *sys.argv[2:])
