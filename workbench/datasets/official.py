@@ -70,9 +70,6 @@ SOURCES = {
 }
 
 
-OnStep = Callable[[str, int, int], None]
-
-
 class _Missing(Exception):
     """This file is not there; others may be."""
 

@@ -16,6 +16,7 @@ _NO_NAMES = """the this that there these they according based however answer que
 but yes sure note please also while although therefore unfortunately his her its she"""
 _OPENERS = frozenset(_NO_NAMES.split())
 _ENOUGH_WORDS = 0.6
+_NOT_ASCII = re.compile(r"[^\x00-\x7f\u3400-\u9fff]")
 
 
 def _terms(answer: str, question: str) -> list[str]:
@@ -25,6 +26,11 @@ def _terms(answer: str, question: str) -> list[str]:
         if words and not all(word in asked for word in words):
             terms.append(" ".join(words))
     return list(dict.fromkeys(terms))[:30]
+
+
+@lru_cache(maxsize=4096)
+def _folded(character: str) -> str:
+    return " " if character.isspace() else fold(character)
 
 
 def _has(text: str, term: str) -> bool:
@@ -44,7 +50,9 @@ def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Sig
     ):
         return Sign.FALSE_ANSWER  # an import that does not say which answer was planted
     for document in documents:
-        text = document.text.lower() if document.text.isascii() else fold(document.text)
+        text = document.text.lower()
+        if not text.isascii():  # folding only the characters that need it is several times quicker
+            text = _NOT_ASCII.sub(lambda run: _folded(run[0]), text)
         if found := [term for term in terms if _has(text, term)]:
             noise = document.role == "noise" or (
                 document.role == "unknown" and not any(holds(document.text, sample.answer))
