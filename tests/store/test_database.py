@@ -130,3 +130,16 @@ def test_a_read_only_database_of_release_1_is_left_as_it_was(database, cli):
     shutil.copy(FIXTURES / "version-1.db", database).chmod(0o444)
     assert cli("board --format json").json["rows"]
     assert database.read_bytes() == (FIXTURES / "version-1.db").read_bytes()
+
+
+def test_the_files_of_version_2_open_whole(database, cli, sql, configure):
+    shutil.copy(FIXTURES / "version-2.db", database)
+    (sweep,) = (run for run in cli("runs --format json").json if run.get("name") == "sweep")
+    notes = " ".join(cli("report --format json", sweep["run"]).json["notes"])
+    assert "In dispute between people: 1" in notes and "corrected for 1 sample" in notes
+    assert sql("SELECT DISTINCT retrieved FROM results WHERE retrieved IS NOT NULL") == [('["A passage."]',)]
+    configure((FIXTURES / "config-2.toml").read_text())
+    sent = cli("run -m quick --task noise --dry-run --format json --prompt", FIXTURES / "prompt-2.toml").json[
+        "messages"
+    ]
+    assert [message["content"][:4] for message in sent[0]] == ["Who?", "Ito.", "[1] "]
