@@ -46,6 +46,10 @@ class Pack:
     condition: str = ""
     """A pattern for the words that make a clause a supposition."""
 
+    @cached_property
+    def common(self) -> frozenset[str]:
+        return frozenset(self.common_words.split())
+
 
 def literal(text: str, kind: Kind, tier: int = 1, examples: Examples = ("", "")) -> Phrase:
     folded = fold(text)

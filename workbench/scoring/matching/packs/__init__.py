@@ -10,7 +10,6 @@ NAMES = tuple(
     dict.fromkeys([*(one.name for pack in PACKS.values() for one in pack.phrases), *(text for text, _ in en.FUZZY)])
 )
 
-_COMMON = {code: frozenset(pack.common_words.split()) for code, pack in PACKS.items() if pack.common_words}
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1cff\u3040-\u30ff\uac00-\ud7af]")
 # Whoever declines says "not". These are the words for it in some languages that have no pack.
@@ -22,15 +21,17 @@ _OTHER_NEGATIONS = frozenset(_NOT.split())
 def languages_of(text: str) -> tuple[str, ...]:
     """The packs to read folded `text` with. English always counts, since models fall back on it."""
     words = set(_WORD.findall(text[:2000]))
-    english = len(words & _COMMON["en"])
+    english = len(words & en.PACK.common)
     others = [
-        code for code, common in _COMMON.items() if code != "en" and (len(words & common) > english / 2 or not english)
+        code
+        for code, pack in PACKS.items()
+        if code not in ("en", "zh") and (len(words & pack.common) > english / 2 or not english)
     ]
     return ("en", *(["zh"] if has_chinese(text) else []), *others)
 
 
 def _known_words(words: list[str]) -> int:
-    return max(sum(word in common for word in words) for common in _COMMON.values())
+    return max(sum(word in pack.common for word in words) for pack in PACKS.values())
 
 
 def lacks_a_pack(text: str, question: str) -> bool:
