@@ -31,6 +31,7 @@ class Built:
     passages: int = 0
     samples: int = 0
     with_false_documents: int = 0
+    with_one_relevant: int = 0
     unread: dict[str, str] = field(default_factory=dict)
     unsupported: list[str] = field(default_factory=list)
     dropped: dict[str, int] = field(default_factory=dict)
@@ -42,6 +43,11 @@ class Built:
         if self.dropped:
             causes = "; ".join(f"{cause}: {n}" for cause, n in self.dropped.items())
             yield f"The model's questions that were dropped: {causes}."
+        if self.with_one_relevant > self.samples / 2:
+            yield (
+                "Most questions have one relevant passage, so their noise rises with the number of passages: "
+                "run with --task noise --noise 0 --vary passages=1,3,5."
+            )
         if self.path:
             yield (
                 f"Built {self.name}: {plural(self.samples, 'sample')} over {plural(self.passages, 'passage')}, "
@@ -106,4 +112,5 @@ class Building:
             )
         built.path = str(shelf.shelve(built.name, samples, self._passages, self._overwrite))
         built.samples, built.with_false_documents = len(samples), sum(bool(one.positive_wrong) for one in samples)
+        built.with_one_relevant = sum(len(one.positive) == 1 for one in samples)
         return built
