@@ -87,3 +87,9 @@ def test_a_function_is_loaded_anew_after_an_edit_and_says_what_it_retrieved(tmp_
         (tmp_path / "edited_part.py").write_text(f"REPLY = {{'answer': '{word}', 'documents': [{{'text': 'd'}}]}}")
         workbench.run("python:edited_app:answer", cases(1))
     assert sql("SELECT response, retrieved FROM results ORDER BY run_id") == [("a", '["d"]'), ("b", '["d"]')]
+
+
+def test_documents_that_are_no_texts_leave_the_answer_whole(cli, home, cases, sql):
+    (home / "ids_app.py").write_text("def answer(q): return {'answer': 'word 0', 'documents': [7, 8]}")
+    assert "are not texts" in cli("run -m python:ids_app:answer --data", cases(1)).err
+    assert sql("SELECT correct, retrieved FROM results") == [(1, None)]

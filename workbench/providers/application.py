@@ -30,7 +30,7 @@ def _amount(value: Any, name: str) -> float:
     return float(value)
 
 
-def _as_response(returned: Any, latency: float) -> Response:
+def _as_response(returned: Any, latency: float, listener: Listener) -> Response:
     fields = returned if isinstance(returned, Mapping) else {"answer": returned}
     answer, tokens, stages = fields.get("answer"), fields.get("token_usage") or {}, fields.get("stages") or {}
     if not isinstance(answer, str | int | float) or answer != answer:
@@ -59,7 +59,7 @@ def _as_response(returned: Any, latency: float) -> Response:
         latency=latency,
         cost=_amount(fields["cost"], "cost") if fields.get("cost") is not None else sum(costs) if costs else None,
         stages=stages,
-        retrieved=retrieved_texts(fields.get("documents")),
+        retrieved=retrieved_texts(fields.get("documents"), listener),
     )
 
 
@@ -151,7 +151,7 @@ class Application(Provider):
                 # As a task of its own, so that a cancellation inside it is told from the run's.
                 returned, more = await asyncio.shield(task := asyncio.create_task(_awaited(returned)))
                 latency += more
-            return replace(_as_response(returned, latency), parameters=passed)
+            return replace(_as_response(returned, latency, listener), parameters=passed)
         except asyncio.CancelledError:
             task.cancel()
             task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())

@@ -139,15 +139,17 @@ def count(value: object) -> int | None:
     return value if isinstance(value, int) and 0 <= value < 2**40 else None
 
 
-def retrieved_texts(documents: object) -> tuple[str, ...] | None:
+def retrieved_texts(documents: object, listener: Listener) -> tuple[str, ...] | None:
     """From texts, or from the dicts and objects in which retrieval libraries keep them."""
 
-    def text_of(one: object) -> str:
+    def text_of(one: object) -> str | None:
         fields = (one.get(name) if isinstance(one, Mapping) else getattr(one, name, None) for name in _TEXT_FIELDS)
-        if (text := next((text for text in (one, *fields) if isinstance(text, str)), None)) is None:
-            raise Fault(Remedy.FAIL_REQUEST, f'"documents" must be texts, or have one of {", ".join(_TEXT_FIELDS)}')
-        return encodable(text)
+        return next((text for text in (one, *fields) if isinstance(text, str)), None)
 
     if documents is None:
         return None
-    return tuple(map(text_of, documents if isinstance(documents, list | tuple) else [documents]))
+    texts = list(map(text_of, documents if isinstance(documents, list | tuple) else [documents]))
+    if None in texts:
+        listener.notice(f'"documents" are not texts, and have none of {", ".join(_TEXT_FIELDS)}, so they are not kept.')
+        return None
+    return tuple(encodable(text) for text in texts if text is not None)

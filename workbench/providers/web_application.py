@@ -113,5 +113,5 @@ class WebApplicationProvider(PlainProvider):
                 f'documents = "{stated.documents}" finds nothing in some replies, so retrieval_rate leaves them out.'
             )
         return Response(
-            raw=encodable(str(answer)), stop_reason="stop", latency=latency, retrieved=retrieved_texts(found)
+            raw=encodable(str(answer)), stop_reason="stop", latency=latency, retrieved=retrieved_texts(found, listener)
         )
