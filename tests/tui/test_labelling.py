@@ -192,3 +192,9 @@ async def test_a_phrase_can_be_tried_before_it_is_saved(data, sql, configure):
         await tui.press("ctrl+s")
     assert sql("SELECT sum(rejected) FROM results") == [(3,)]
     assert (load_config().phrases.rejection, load_config().timeout) == (("beyond my ken",), 9)
+
+
+async def test_the_queue_outlives_its_deleted_run(data):
+    async with opened() as tui:
+        await tui.press("2", "y", "4", "D", "enter", "2", "s")
+        assert "Nothing is waiting" in tui.text

@@ -113,13 +113,14 @@ class LabelScreen(Labelling, WorkScreen):
             ("m", self._aim, "aim"),
         ]
 
-    def _result(self, row: int) -> Result:
+    def _result(self, row: int) -> Result | None:
+        """None once its run has been deleted."""
         if self._ids[row] not in self._loaded:
             if len(self._loaded) > 20 * _PAGE:
                 self._loaded.clear()
             page = self._ids[row - row % _PAGE : row - row % _PAGE + _PAGE]
             self._loaded |= {result.id: result for result in results.load_results(self.workspace.store, page)}
-        return self.workspace.labels.shown(self._loaded[self._ids[row]])
+        return self.workspace.labels.shown(found) if (found := self._loaded.get(self._ids[row])) else None
 
     @property
     def current(self) -> Result | None:
@@ -133,7 +134,8 @@ class LabelScreen(Labelling, WorkScreen):
         return [result] if (result := self.current) else []
 
     def _row(self, row: int, width: int) -> Content:
-        result = self._result(row)
+        if (result := self._result(row)) is None:
+            return look.text("deleted", look.MUTED)
         hidden = self._blind and open_questions(result)
         mark = look.NOT_RUN + " " if hidden else look.mark(result.cell.condition.task, result.scores)
         return Content.assemble(mark, " ", look.line(result.sample.question))
@@ -142,7 +144,7 @@ class LabelScreen(Labelling, WorkScreen):
         selection = self._selection
         found = await self.workspace.query(lambda store: select_ids(store, selection))
         # A response keeps its place once labelled, so that the arrows and undo can return to it.
-        same = selection == self._listed
+        same = selection == self._listed and self.current is not None
         self._ids, self._listed = list(dict.fromkeys([*self._ids, *found])) if same else found, selection
         self._loaded, self._figures = {}, {}
         self._list.fill(len(self._ids), None if same else 0)
