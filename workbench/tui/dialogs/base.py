@@ -58,6 +58,9 @@ class Dialog(ClosesOnce, ModalScreen[T | None]):
             yield from self.body()
             yield KeyBar([binding for binding in actions_of(self) if binding.show])
 
+    def on_mount(self) -> None:
+        self.app.clear_notifications()  # they would cover its keys
+
     def say(self, words: object, style: str = "") -> None:
         """In the body's line of class `problem`."""
         self.query_one(".problem", Static).update(look.text(str(words), style))

@@ -24,7 +24,7 @@ _ROLES: dict[Role, tuple[str, str]] = {
 
 
 def _spelled(answer: Answer) -> str:
-    return " + ".join(part[0] + (f" (+{len(part) - 1})" if part[1:] else "") for part in answer)
+    return " + ".join(part[0] for part in answer)
 
 
 def _cut(text: str) -> str:
@@ -70,6 +70,8 @@ def _expected(sample: Sample) -> Content:
     parts = []
     if sample.answer:
         parts += [look.text("expected ", look.MUTED), look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])]
+    if others := sum(len(part) - 1 for part in sample.answer):
+        parts.append(look.text(f" or {plural(others, 'other spelling')}", look.MUTED))
     if sample.fake_answer:
         planted = look.line(_spelled(sample.fake_answer), look.HIGHLIGHTS["false_answer"])
         parts += [look.text("  planted ", look.MUTED), planted]
