@@ -111,3 +111,7 @@ def test_no_planted_false_answer_is_accepted(shared, name):
         and workbench.score(f"The answer is {false}.", question=row["query"], answer=row["answer"]).fuzzy.correct
     ]
     assert accepted == []
+
+
+def test_english_without_its_common_words_is_still_english():
+    assert not workbench.score("Understudy, released 2030, made Juno a festival headliner overnight. " * 3).borderline

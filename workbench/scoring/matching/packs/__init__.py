@@ -10,6 +10,7 @@ NAMES = tuple(
     dict.fromkeys([*(one.name for pack in PACKS.values() for one in pack.phrases), *(text for text, _ in en.FUZZY)])
 )
 
+_ENGLISH_ENDING = re.compile(r"[a-z]{4}(?:ed|ly|ght)\b")
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1cff\u3040-\u30ff\uac00-\ud7af]")
 # Whoever declines says "not". These are the words for it in some languages that have no pack.
@@ -46,6 +47,8 @@ def lacks_a_pack(text: str, question: str) -> bool:
     known, negations = _known_words(words), sum(word in _OTHER_NEGATIONS for word in words)
     if len(words) > 1 and negations and known <= max(negations, len(words) / 8):
         return True
+    if _ENGLISH_ENDING.search(text) and text.isascii():
+        return False
     asked = _WORD.findall(question)
     return (
         len(words) > 3
