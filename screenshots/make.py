@@ -2,8 +2,8 @@
 
 python -m screenshots.make [FOLDER]
 
-The embedded model answers for real, which takes about ten minutes on two cores; FOLDER keeps its answers for the
-next time. It almost never rejects, so the tests' scripted server stands beside it, as `scripted`.
+Two embedded models answer for real, which takes about five minutes on two cores; FOLDER keeps their answers for the
+next time.
 """
 
 import asyncio
@@ -17,24 +17,17 @@ from pathlib import Path
 
 import workbench
 from tests.support.driving import opened
-from tests.support.scripts import varied
-from tests.support.server import ScriptedServer
 
-MODELS = ("local:smollm2-360m", "scripted:demo")
+MODELS = ("local:smollm2-360m", "local:smollm2-135m")
 _QUIET = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
 
 
 def answer_everything(folder):
-    server = ScriptedServer(varied)
-    (folder / "config.toml").write_text(
-        f'author = "model"\n[endpoints.scripted]\nbase_url = "{server.url}/v1"\n'
-        '[prices."scripted:demo"]\ninput = 0\noutput = 0\n'
-    )
+    (folder / "config.toml").write_text('author = "model"\n')
     if not (folder / "workbench.db").exists():
-        workbench.run(
-            MODELS, tasks=["noise", "rejection"], noise=[0.4], prompts=["default", "cautious"], max_tokens=200
-        )
-        workbench.run(MODELS, max_tokens=200)
+        workbench.run(MODELS, tasks="noise", noise=0.4, prompts=["default", "cautious"], max_tokens=80)
+        workbench.run(MODELS, tasks="ifeval", limit=3, max_tokens=80)
+        workbench.run(MODELS, tasks="noise", noise=[0, 0.4, 0.8], max_tokens=80)
 
 
 def save(tui, name):
@@ -55,9 +48,9 @@ def save(tui, name):
 
 async def photograph():
     async with opened(*MODELS, data="starter", task="noise", size=(150, 40)) as tui:
-        await tui.app.workspace.choose(max_tokens=200, noise=(0.4,))
+        await tui.app.workspace.choose(max_tokens=80, noise=(0.4,))
         await tui.calm()
-        await tui.press(*["down"] * 5)
+        await tui.press(*["down"] * 17)
         save(tui, "bench")
         await tui.press("2")
         save(tui, "label")
@@ -65,8 +58,10 @@ async def photograph():
         save(tui, "ab")
         await tui.press("4")
         save(tui, "runs")
+        await tui.press("5")
+        save(tui, "board")
         await tui.press("1")
-        await tui.app.workspace.choose(models=MODELS[:1], tasks=("ifeval",))
+        await tui.app.workspace.choose(tasks=("ifeval",))
         await tui.calm()
         await tui.press("down", "down")
         save(tui, "ifeval")
