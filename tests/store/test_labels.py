@@ -88,3 +88,11 @@ def test_agreement_keeps_the_random_audit_apart(store, cli):
         (True, 4, 0.5, 1, 0.5),
         (False, 1, None, 0, 0),
     ]
+
+
+def test_a_label_from_another_tool_is_put_in_doubt_by_a_changed_answer(server, cli, jsonl):
+    server.script = lambda call: "Venn"
+    cli("run -m groq:x --data", jsonl("a.jsonl", [{"question": "Who?", "answer": "Ito"}]))
+    cli("labels import", jsonl("theirs.jsonl", [{"subject": cli("export").lines[0]["subject"], "correct": False}]))
+    ran = cli("run -m groq:x --format json --data", jsonl("a.jsonl", [{"question": "Who?", "answer": "Venn"}]))
+    assert any("puts in doubt: 1" in note for note in ran.json["notes"])

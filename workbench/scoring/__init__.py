@@ -29,6 +29,10 @@ def scorings() -> dict[str, str]:
 
 
 def check_scoring(name: str) -> str:
+    if name == "corrected":
+        raise WorkbenchError(
+            '"corrected" is a rate, not a verdict on each response. It stands beside final, from 20 audit labels on.'
+        )
     if name not in scorings() and not name.startswith("judge:"):
         raise WorkbenchError(f'"{name}" is not a scoring. Use {", ".join(scorings())} or judge:MODEL.')
     return name

@@ -67,6 +67,13 @@ def is_known(store: Store, subject: str) -> bool:
     return store.one("SELECT 1 FROM run_results WHERE subject = ?", (subject,)) is not None
 
 
+def latest_expectation(store: Store, subject: str) -> str:
+    """Empty if no result has this subject."""
+    sql = f"""SELECT {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.subject = ?
+        ORDER BY i.id DESC LIMIT 1"""
+    return next((sample_from(row).expectation for row in store.named(sql, (subject,))), "")
+
+
 def stray_subjects(store: Store) -> set[str]:
     """Those that have labels, and no result here."""
     sql = "SELECT DISTINCT subject FROM labels l WHERE NOT EXISTS (SELECT 1 FROM run_results WHERE subject = l.subject)"

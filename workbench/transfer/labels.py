@@ -118,6 +118,8 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note) -> Me
     for label, (place, fields, _) in read:
         if label.subject in earlier:
             label = replace(label, subject=earlier[label.subject][0], expectation=earlier[label.subject][1])
+        if not label.expectation:  # another tool's: it is taken to be on the answer that is expected now
+            label = replace(label, expectation=labels.latest_expectation(store, label.subject))
         about = f"{place} ({one_line(str(fields.get('question') or ''), 50)})"
         by_subject.setdefault(label.subject, (about, []))[1].append(label)
     with store.transaction():
