@@ -93,3 +93,10 @@ def test_documents_that_are_no_texts_leave_the_answer_whole(cli, home, cases, sq
     (home / "ids_app.py").write_text("def answer(q): return {'answer': 'word 0', 'documents': [7, 8]}")
     assert "are not texts" in cli("run -m python:ids_app:answer --data", cases(1)).err
     assert sql("SELECT correct, retrieved FROM results") == [(1, None)]
+
+
+def test_a_retrieval_target_is_missed_when_nothing_says_what_was_retrieved(server, cli, cases):
+    ran = cli("run -m groq:x --target retrieval_rate=90 --format json --data", cases(1), status=1)
+    assert [(one["mean"], one["met"]) for one in ran.json["baseline"] if one["metric"] == "retrieval_rate"] == [
+        (None, False)
+    ]

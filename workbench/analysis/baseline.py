@@ -89,6 +89,13 @@ def baselines(
         yield _spread(cell, name, means, targets.get(name))
 
 
+def unmeasured(found: Sequence[Baseline], targets: Mapping[str, float]) -> Iterator[Baseline]:
+    """A target that an arm has no figure for is missed, or a gate would pass when, say, retrieval is not reported."""
+    for arm, cell in {line.cell.arm: line.cell for line in found}.items():
+        measured = {line.metric for line in found if line.cell.arm == arm}
+        yield from (_spread(cell, name, [None], target) for name, target in targets.items() if name not in measured)
+
+
 def varying(rows: Sequence[BriefResult], scoring: str) -> dict[str, list[str]]:
     """By sample id, the verdicts of one cell's samples whose repeats do not agree."""
     verdicts: dict[str, list[str]] = defaultdict(list)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from workbench.analysis.baseline import Baseline, baselines, read_targets, varying
+from workbench.analysis.baseline import Baseline, baselines, read_targets, unmeasured, varying
 from workbench.analysis.board import Board, build_board
 from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.metrics import Figure, figures, groups_of, in_order
@@ -168,6 +168,7 @@ def build_report(
             report.varying[cell] = unsteady
     if unused := [name for name in read_targets(targets) if all(line.metric != name for line in report.baseline)]:
         raise WorkbenchError(f'--target: run {run.id} has no figure for "{unused[0]}".')
+    report.baseline += list(unmeasured(report.baseline, goals))
     report.diagnoses = [diagnose(side, found, scoring) for side, found in by_side.items()]
     shown = [item for diagnosis in report.diagnoses for pattern in diagnosis.patterns for item in pattern.examples]
     report.examples = {result.id: result for result in results.load_results(store, shown)}
