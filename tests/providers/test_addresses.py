@@ -49,6 +49,7 @@ def test_an_endpoint_sends_its_headers_and_query_and_nothing_meant_for_openai(se
     for name, value in {
         "ORG_ID": "org-1",
         "PROJECT_ID": "p-1",
+        "ADMIN_KEY": "sk-admin-0123456789",
         "CUSTOM_HEADERS": "X-Own: 1\nAuthorization: own",
     }.items():
         monkeypatch.setenv(f"OPENAI_{name}", value)
@@ -63,6 +64,7 @@ def test_an_endpoint_sends_its_headers_and_query_and_nothing_meant_for_openai(se
     assert (lab.headers["api-key"], lab.query, lab.key) == ("open-sesame", {"api-version": "2026-01-01"}, "none")
     assert not {"OpenAI-Organization", "OpenAI-Project", "X-Own"} & set(lab.headers)
     assert openai.headers["OpenAI-Organization"] == "org-1"
+    assert "sk-admin" not in f"{lab.headers} {openai.headers}"
 
 
 @pytest.mark.parametrize("saved", [True, False])

@@ -20,9 +20,7 @@ def _read_block(block: dict[str, Any], reply: Reply) -> None:
 class Anthropic(SdkProvider):
     sdk_name, client_name, price_list = "anthropic", "AsyncAnthropic", "anthropic"
     own_address, address_env, key_env = "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"
-
-    def resource(self) -> Any:
-        return self.client.messages
+    path = "v1/messages"
 
     def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
         named = dict(asked)

@@ -39,9 +39,6 @@ class _ChatProvider(SdkProvider):
     alternatives = {"max_completion_tokens": "max_tokens", "max_tokens": "max_completion_tokens"}
     output_cap = "max_completion_tokens"
 
-    def resource(self) -> Any:
-        return self.client.chat.completions
-
     def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
         return {self.output_cap if name == "max_tokens" else name: value for name, value in asked.items()}
 
@@ -91,10 +88,12 @@ class _ChatProvider(SdkProvider):
 class Groq(_ChatProvider):
     sdk_name, client_name, price_list = "groq", "AsyncGroq", "groq"
     own_address, address_env, key_env = "https://api.groq.com", "GROQ_BASE_URL", "GROQ_API_KEY"
+    http_name, path = "httpx", "openai/v1/chat/completions"
 
 
 class _OpenAIProtocol(_ChatProvider):
     sdk_name, client_name = "openai", "AsyncOpenAI"
+    path, request_options = "chat/completions", {"security": {"bearer_auth": True}}  # never the admin key
 
     def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
         return super().parameters(asked, stream) | ({"stream_options": {"include_usage": True}} if stream else {})

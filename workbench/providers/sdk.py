@@ -1,7 +1,7 @@
 """Providers that are reached through their makers' SDKs."""
 
 import importlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -16,13 +16,13 @@ from workbench.steps import OnStep
 class SdkProvider(RemoteProvider):
     sdk_name: str
     client_name: str
+    http_name = "httpx2"
+    """The HTTP library under the SDK."""
+    path: str
+    """Where a response is asked for, under the base URL."""
+    request_options: Mapping[str, Any] = {}
     client: Any = None
     _sdk: Any = None
-    _create: Any = None
-
-    def resource(self) -> Any:
-        """The part of the client whose `create` asks for a response."""
-        raise NotImplementedError
 
     def body(self, request: Request) -> dict[str, Any]:
         return {"messages": request.messages}
@@ -51,7 +51,8 @@ class SdkProvider(RemoteProvider):
                 verify=own_certificates() or True,
             ),
         )
-        self._create = self.resource().with_streaming_response.create  # loads more of the SDK
+        self._url = f"{str(self.client.base_url).rstrip('/')}/{self.path}"
+        self._unparsed = importlib.import_module(self.http_name).Response
 
     async def open(self, progress: OnStep) -> None:
         # In a thread, so that other models go on during an import of up to 2 s, and no latency includes it.
@@ -65,16 +66,17 @@ class SdkProvider(RemoteProvider):
     async def send(
         self, request: Request, parameters: dict[str, Any], stream: bool, timeout: float
     ) -> AsyncIterator[Incoming]:
-        # As extras, any parameter is sent, and the messages skip the SDK's walk through their types (0.4 ms).
-        extra = parameters | self.body(request)
-        cap = {"max_tokens": extra.pop("max_tokens")} if "max_tokens" in extra else {}
+        # `post` sends any parameter, and skips the walk of `create` through the SDK's types, a fifth of its time.
+        body = {"model": self.model, "stream": stream} | parameters | self.body(request)
+        options = {**self.request_options, "timeout": timeout}
         try:
-            async with self._create(
-                model=self.model, messages=[], extra_body=extra, stream=stream, timeout=timeout, **cap
-            ) as raw:
-                yield raw.headers, raw.iter_bytes()
+            raw = await self.client.post(self._url, body=body, options=options, cast_to=self._unparsed, stream=True)
         except self._sdk.APIStatusError as error:
             raise _refusal(error) from error
+        try:
+            yield dict(raw.headers), raw.aiter_bytes()
+        finally:
+            await raw.aclose()
 
     async def list_models(self) -> list[str]:
         try:
