@@ -6,6 +6,7 @@ import pytest
 
 from workbench import WorkbenchError, load_samples
 from workbench.datasets import files
+from workbench.datasets.loading import load_dataset
 
 ROWS = [("007", "Who owns the café?", "Zoë"), ("8", "How many, in all?", "1.50")]
 CLEAN = 'id,question,answer\n007,Who owns the café?,Zoë\n8,"How many, in all?",1.50\n'
@@ -127,3 +128,15 @@ def test_an_added_file_is_known_by_name_after_the_original_has_gone(cli, home):
     assert "--replace" in cli("data add quiz.csv", status=2).err
     (home / "quiz.csv").unlink()
     assert len(load_samples("quiz")) == 2 and "quiz" in cli("data list").out
+
+
+def test_a_large_file_gives_the_samples_that_were_checked_even_if_it_changes(jsonl, monkeypatch):
+    rows = [
+        {"query": f"Who is {n}?", "answer": f"名{n}", "positive": ["a"], "negative": ["b"], "kind": "x"}
+        for n in range(3)
+    ]
+    small = list(load_dataset(str(path := jsonl("large.jsonl", rows))))
+    monkeypatch.setattr("workbench.datasets.loading._KEPT_IN_MEMORY", 0)
+    large = load_dataset(str(path))
+    path.write_text("broken")
+    assert list(zip(large, large, strict=True)) == [(one, one) for one in small]

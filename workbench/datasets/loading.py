@@ -4,9 +4,10 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from workbench.datasets.files import Note
 from workbench.datasets.noise import borrow, pool_of, relevant_texts
 from workbench.datasets.reading import Reading, read_rows
 from workbench.datasets.samples import Twins
+from workbench.datasets.spool import Spool
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.dates import reads_two_ways
@@ -23,7 +25,7 @@ from workbench.suites import TASKS, tasks_for
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.text import encodable, plural
 
-_KEPT_IN_MEMORY = 12 << 20  # bytes; a larger file is read again instead, so that memory stays flat
+_KEPT_IN_MEMORY = 12 << 20  # bytes; a larger file's samples are spooled
 _ROLES = ("positive", "negative", "positive_wrong")
 _PACKAGE = Path(__file__).parent.parent
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "data"
@@ -72,7 +74,7 @@ class Dataset:
     """One sample for each way in which documents are shared out among the roles, without its texts."""
     borrowed: list[list[int]] = field(default_factory=list, repr=False)
     """The noise that was borrowed, as `borrow` gives it."""
-    _readers: list[Callable[[], Iterator[Sample]]] = field(default_factory=list, repr=False)
+    _parts: list[Iterable[Sample]] = field(default_factory=list, repr=False)
 
     @property
     def tasks(self) -> list[str]:
@@ -86,8 +88,7 @@ class Dataset:
             )
 
     def __iter__(self) -> Iterator[Sample]:
-        for reader in self._readers:
-            yield from reader()
+        return chain.from_iterable(self._parts)
 
     def __len__(self) -> int:
         return self.size
@@ -193,11 +194,7 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
     def serving(sample: Sample) -> Sample:
         return replace(sample, tasks=tuple(task for task in tasks_for(sample) if not only or task in only))
 
-    def read_again() -> Iterator[Sample]:
-        return (serving(sample) for sample, _ in _samples(path, dataset, lambda _: None, Reading()))
-
-    small = path.stat().st_size <= _KEPT_IN_MEMORY
-    kept: list[Sample] = []
+    kept: list[Sample] | Spool = [] if path.stat().st_size <= _KEPT_IN_MEMORY else Spool()
     earlier_shapes = dict(dataset.shapes)
     served: list[tuple[str, ...]] = []
     bare: dict[int, bool] = {}
@@ -209,15 +206,14 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
         sample = serving(sample)
         served.append(sample.tasks)
         _note_shape(dataset, sample)
-        if small:
-            kept.append(sample)
+        kept.append(sample)
     with path.open("rb") as file:
         while block := file.read(1 << 20):
             dataset.fingerprint = zlib.crc32(block, dataset.fingerprint)
     # An empty list beside full ones is the file's own word, as in the official counterfactual data.
     some_noise = any(one.negative and not one.groups for one in dataset.shapes.values()) or bool(only)
     if needy := [index for index, explicit in bare.items() if not (explicit and some_noise)]:
-        kept = kept or list(read_again())
+        kept = list(kept)
         pool = pool_of(kept)
         dataset.borrowed = _kept_noise(path, dataset.fingerprint) or borrow(pool, [kept[index] for index in needy])
         for index, places in zip(needy, dataset.borrowed, strict=True):
@@ -233,7 +229,7 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
         dataset.notes.append(f"{path}: of {plural(len(served), 'sample')}, only {', '.join(uneven)}.")
     dataset.counts += counts
     dataset.size += len(served)
-    dataset._readers.append(kept.__iter__ if kept else read_again)
+    dataset._parts.append(kept)
 
 
 def kept_options(name: str) -> Path:

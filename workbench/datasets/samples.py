@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 from workbench.axes import Settings
@@ -61,8 +62,10 @@ class Row:
 
     def given(self, role: str, as_lists: bool = False) -> list[tuple[str, Any]]:
         """The role's columns that hold something here, with what they hold."""
+        if not (names := self.layout.of(role)):
+            return []
         place, fields, in_cells = self.record
-        found = [(name, fields[name]) for name in self.layout.of(role) if not is_blank(fields.get(name))]
+        found = [(name, fields[name]) for name in names if not is_blank(fields.get(name))]
         if not as_lists:
             return found
         # In release 1's own columns, text in JSON is text, and a broken list in a cell is an error.
@@ -78,6 +81,8 @@ class Row:
 
     def one(self, role: str, as_lists: bool = False) -> tuple[str, Any]:
         found = self.given(role, as_lists)
+        if len(found) < 2:
+            return found[0] if found else (role, None)
         rivals = [
             (name, value) for name, value in found if (role_of(name) or ())[:2] == (role_of(found[0][0]) or ())[:2]
         ]
@@ -86,7 +91,7 @@ class Row:
             raise WorkbenchError(
                 f"{self.record.place}: {names} both give the {role}, and differ. Choose with --column {role}=HEADER."
             )
-        return found[0] if found else (role, None)
+        return found[0]
 
     def question(self) -> str:
         name, value = self.one("question")
@@ -127,11 +132,17 @@ class Row:
                 and "|\n" not in value
             ):
                 value = re.split(r"(?<=[^\s|-])\|(?=[^\s|-])", value)  # as DeepEval joins them
-            if type(value) is list and all(type(one) is str for one in value):
+            if _all_texts(value):
                 found += [Passage(encodable(one)) for one in value]
             else:
                 found += passages_of(value, name, self.record.place)
         return found
+
+    def texts(self, role: str) -> tuple[str, ...]:
+        values = [value for _, value in self.given(role, as_lists=True)]
+        if all(map(_all_texts, values)):  # most files; far quicker
+            return tuple(map(encodable, chain.from_iterable(values)))
+        return tuple(map(_titled, self.passages(role)))
 
     def documents(self, answer: Answer, marked: tuple[str, ...] = ()) -> list[Document]:
         """Those that the file gives no role. `marked` are the texts that it calls relevant elsewhere."""
@@ -168,7 +179,7 @@ class Row:
         )
         groups, unanswerable = self.groups(), self.is_unanswerable(answer)
         positive, negative, wrong = (
-            () if role == "positive" and groups else tuple(map(_titled, self.passages(role)))
+            () if role == "positive" and groups else self.texts(role)
             for role in ("positive", "negative", "positive_wrong")
         )
         for document in self.documents(() if unanswerable else answer, positive):
@@ -209,6 +220,10 @@ class Row:
             ),
             unanswerable=unanswerable,
         )
+
+
+def _all_texts(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) <= {str}
 
 
 def _titled(passage: Passage) -> str:
