@@ -96,6 +96,7 @@ def test_documents_that_are_no_texts_leave_the_answer_whole(cli, home, cases, sq
 
 
 def test_a_retrieval_target_is_missed_when_nothing_says_what_was_retrieved(server, cli, cases):
+    server.script = lambda call: "word 0"
     ran = cli("run -m groq:x --target retrieval_rate=90 --format json --data", cases(1), status=1)
     assert [(one["mean"], one["met"]) for one in ran.json["baseline"] if one["metric"] == "retrieval_rate"] == [
         (None, False)

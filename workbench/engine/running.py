@@ -11,6 +11,7 @@ from workbench.analysis.comparison import compare
 from workbench.analysis.sides import Sides
 from workbench.config import Config
 from workbench.engine.applications import fitted_to_applications
+from workbench.engine.assessing import Assessor, Case
 from workbench.engine.budget import Budget
 from workbench.engine.committing import Answered
 from workbench.engine.dispatching import Dispatcher, Terms
@@ -36,6 +37,7 @@ class Execution:
         self.dispatcher = Dispatcher(
             store, config, Terms(run_id, spec.concurrency, spec.fresh, self._budget), self._record, say
         )
+        self._assessor = Assessor(config.phrases, self._give_way)
         self._decided: frozenset[Cell] = frozenset()
         self._next_look = 0.0
 
@@ -60,6 +62,7 @@ class Execution:
             runs.set_status(store, self.run_id, "running")
             repeats = range(1, spec.repeats + 1) if spec.pause else [None]
             try:
+                self._assessor.expect(sum(counts.values()))
                 rounds = [{model: self._jobs(model, repeat) for model in counts} for repeat in repeats]
                 await self.dispatcher.run(rounds, counts, spec.pause or 0)
             except BaseException:
@@ -67,6 +70,8 @@ class Execution:
                     runs.set_status(store, self.run_id, "stopped")
                     store.check_in_place()
                 raise
+            finally:
+                self._assessor.close()
             labels.adopt_strays(store, self.run_id)
             self._finish()
 
@@ -75,23 +80,25 @@ class Execution:
             job for job in plans.open_jobs(self._store, self.run_id, model, repeat) if job.cell not in self._decided
         )
 
-    def _assess(self, one: Answered) -> Assessment | None:
+    def _give_way(self) -> None:
         if (aside := self.dispatcher.aside_until - time.monotonic()) > 0:
             time.sleep(aside)
+
+    def _tell(self, one: Answered, made: Assessment | None) -> None:
         job, response = one.job, one.response
-        made = (
-            None
-            if response.error is not None
-            else suites.assess(job.task, job.sample, response, job.documents, self._config.phrases)
-        )
         if self._verbose and job.cell:
             said = f"{made.scores.final}: {split_reasoning(response.raw)[0]}" if made else f"failed: {response.error}"
             place = f"{job.cell.arm} · {suites.condition_title(job.cell.condition)} · sample {job.sample.id}"
             self._say(f"{place} · {one_line(said, 120)}")
-        return made
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
-        assessments = [self._assess(one) for one in batch]
+        whole = [one for one in batch if one.response.error is None]
+        scored = iter(
+            self._assessor.assess([Case(o.job.task, o.job.sample, o.response, o.job.documents) for o in whole])
+        )
+        assessments = [next(scored) if one.response.error is None else None for one in batch]
+        for one, made in zip(batch, assessments, strict=True):
+            self._tell(one, made)
         with store.transaction():
             for one, made in zip(batch, assessments, strict=True):
                 if made is None:
