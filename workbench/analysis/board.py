@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import product
 
 from workbench.analysis.metrics import Figure, figure, figures, groups_of, judges_in
 from workbench.analysis.statistics import ALPHA, holm, scaled_p
@@ -97,7 +98,7 @@ def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | Non
         alike[one.cell, one.dataset, one.language].append(one)
     for (cell, dataset, language), stored in alike.items():
         selection = Selection(cell_ids=tuple(one.id for one in stored), tag=tag)
-        results = cell_results(store, selection)
+        results = cell_results(store, selection, stored)
         if results.codes or results.tally.failed:
             yield Pool(
                 cell,
@@ -161,24 +162,30 @@ def _entry(pools: Sequence[Pool], column: Column, noise: float | None, scoring: 
     return None
 
 
+def _by_rate(entry: Entry, codes: str) -> dict[float, int]:
+    """For each rate, the samples that have it, as the bits of a number. Pairing those is far quicker than a loop."""
+    metric = _metric(entry.pool.cell.condition.task, entry.figure.metric)
+    counted = ([metric.of(one, entry.figure.scoring) for one in own] for own in entry.pool.results.clusters)
+    rates = [sum(k for k, _ in own) / n if (n := sum(n for _, n in own)) else None for own in counted]
+    return {
+        rate: int(codes.translate("".join("1" if one == rate else "0" for one in rates)) or "0", 2)
+        for rate in dict.fromkeys(rates)
+        if rate is not None
+    }
+
+
 def _differences(best: Entry, other: Entry, keys: Callable[[], dict[str, str]]) -> tuple[Counter[float], bool]:
     """How many shared questions had each difference in rate, and whether the two have the same questions."""
-    sides, metric = (best.pool.results, other.pool.results), _metric(best.pool.cell.condition.task, best.figure.metric)
-    rates = []
-    for side, entry in zip(sides, (best, other), strict=True):
-        counted = {code: [metric.of(one, entry.figure.scoring) for one in own] for code, own in side.clusters.items()}
-        rates.append(
-            {code: sum(k for k, _ in own) / n for code, own in counted.items() if (n := sum(n for _, n in own))}
-        )
-    if same := sides[0].samples == sides[1].samples:
-        pairs = Counter(zip(sides[0].codes, sides[1].codes, strict=True))
-    else:
+    sides = best.pool.results, other.pool.results
+    codes = [side.codes for side in sides]
+    if not (same := sides[0].samples == sides[1].samples):
         a, b = (dict(zip(map(keys().get, side.samples.split(",")), side.codes, strict=True)) for side in sides)
-        pairs, same = Counter((a[key], b[key]) for key in a.keys() & b.keys()), a.keys() == b.keys()
+        shared, same = a.keys() & b.keys(), a.keys() == b.keys()
+        codes = ["".join(map(side.__getitem__, shared)) for side in (a, b)]
     found: Counter[float] = Counter()
-    for (ours, theirs), count in pairs.items():
-        if ours in rates[0] and theirs in rates[1]:
-            found[rates[1][theirs] - rates[0][ours]] += count
+    for (ours, these), (theirs, those) in product(_by_rate(best, codes[0]).items(), _by_rate(other, codes[1]).items()):
+        if count := (these & those).bit_count():
+            found[theirs - ours] += count
     return found, same
 
 
