@@ -72,9 +72,10 @@ def million(folder):
         terminal.idle(1)
         times = {"open Label": terminal.type("2").until(r"[\d,]+ left")}
         terminal.idle(3)
-        terminal.type("v").until("unlabelled")
-        terminal.type("rejected").idle(0.5)
-        times["filter"] = terminal.type("\r").until(r"\d,\d+ responses")
+        for show, count in (("rejected", r" \d{3},\d+"), ("all", "1,000,000")):
+            terminal.type("v").until("unlabelled")
+            terminal.type(show).idle(0.5)
+            times[f"filter {show}"] = terminal.type("\r").until(f"{count} responses")
         terminal.type("/").idle(3)
         times["search"] = terminal.type("\x1b[200~Orlin\x1b[201~").until(r" \d?\d,\d+ responses")
         terminal.type("\r").idle(3)

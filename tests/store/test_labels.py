@@ -50,6 +50,15 @@ def test_the_view_the_filters_and_the_figures_agree_on_every_label(store, sql, j
         assert select_ids(store, Selection(show=show)) == [item for item, f in finals.items() if getattr(f, aspect)]
 
 
+def test_a_search_finds_the_same_in_a_small_run_as_in_the_whole_database(store, cli):
+    for _ in range(4):
+        cli(RUN)
+    for words in ("0%", "_", "say 2", "groq"):
+        everywhere = select_ids(store, Selection(search=words))
+        assert select_ids(store, Selection(runs=(1,), search=words)) == [one for one in everywhere if one <= 5]
+        assert len(everywhere) == {"0%": 5, "_": 0, "say 2": 5, "groq": 25}[words]
+
+
 def test_filters_search_and_queues(store, cli):
     def ids(**selection):
         return select_ids(store, Selection(**selection))

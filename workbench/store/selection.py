@@ -138,14 +138,26 @@ def _models_disagree(store: Store, scope: str, cells: Sequence[StoredCell]) -> I
             yield from map(int, found.split(","))
 
 
-def _search_sql(words: str, cells: Sequence[StoredCell]) -> str:
+def _hold_much(store: Store, cells: Sequence[StoredCell]) -> bool:
+    """Whether a quarter of all results are theirs. Reading the tables through is then quicker than any index."""
+    sql = f"""SELECT 1 FROM run_results WHERE cell_id IN {id_list(one.id for one in cells)}
+        LIMIT 1 OFFSET (SELECT coalesce(max(id), 0) / 4 FROM run_results)"""
+    return store.one(sql) is not None
+
+
+def _search_sql(words: str, cells: Sequence[StoredCell], through: bool) -> str:
     escaped = "".join(f"\\{char}" if char in "\\%_" else char for char in words)
     like = f"LIKE {quoted(f'%{escaped}%')} ESCAPE '\\'"
     named = (one.id for one in cells if words.lower() in one.cell.arm.model.lower())
+    said = (
+        f"i.response_id IN (SELECT id FROM responses WHERE raw {like})"
+        if through
+        else f"(SELECT raw {like} FROM responses WHERE id = i.response_id)"
+    )
     return f"""(i.cell_id IN {id_list(named)}
         OR i.sample IN (SELECT id FROM samples WHERE question {like} OR sample_id = {quoted(words)})
         OR i.id IN (SELECT o.id FROM labels l CROSS JOIN run_results o ON o.subject = l.subject WHERE l.note {like})
-        OR (SELECT raw {like} FROM responses WHERE id = i.response_id))"""
+        OR {said})"""
 
 
 def select_ids(store: Store, selection: Selection) -> list[int]:
@@ -156,9 +168,10 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
         where.append(scores_sql(store, _BY_SCORES[show]))
     elif show == "models disagree":
         where.append(f"i.id IN {id_list(_models_disagree(store, scope, cells))}")
+    through = bool(selection.search) and _hold_much(store, cells)
     if selection.search:
-        where.append(_search_sql(selection.search, cells))
-    sql = f"FROM run_results i WHERE {' AND '.join(where)}"
+        where.insert(0 if through else len(where), _search_sql(selection.search, cells, through))
+    sql = f"FROM run_results i {'NOT INDEXED' if through else ''} WHERE {' AND '.join(where)}"
     if selection.queue == "browse":
         return sorted(_ids(store, f"SELECT i.id {sql}"))
     wanted, order = _QUEUES[selection.queue]
