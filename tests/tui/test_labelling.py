@@ -1,6 +1,7 @@
 import asyncio
 import json
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -198,3 +199,19 @@ async def test_the_queue_outlives_its_deleted_run(data):
     async with opened() as tui:
         await tui.press("2", "y", "4", "D", "enter", "2", "s")
         assert "Nothing is waiting" in tui.text
+
+
+async def test_a_search_that_nobody_waits_for_stops(data):
+    running, ended = threading.Event(), threading.Event()
+
+    def endless(store):
+        store._connection.create_function("begun", 0, running.set)
+        with pytest.raises(workbench.WorkbenchError, match="interrupted"):
+            store.one("WITH RECURSIVE n AS (SELECT begun() UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n")
+        ended.set()
+
+    async with opened() as tui:
+        search = asyncio.create_task(tui.app.workspace.read(endless))
+        assert await asyncio.to_thread(running.wait, 30)
+        search.cancel()
+        assert await asyncio.to_thread(ended.wait, 30)

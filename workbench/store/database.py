@@ -169,6 +169,11 @@ class Store:
         """Changes whenever this or any other connection has written."""
         return self.one("PRAGMA data_version")[0], self._connection.total_changes
 
+    def interrupt(self) -> None:
+        """End the statement that is running. Any thread may call it."""
+        with suppress(sqlite3.ProgrammingError):  # closed meanwhile
+            self._connection.interrupt()
+
     def close(self) -> None:
         self._connection.close()
 

@@ -1,5 +1,6 @@
 """What the screens share: the database, the config, the choices and the engine."""
 
+import asyncio
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -89,6 +90,21 @@ class Workspace:
                 return work(store)
 
         return await in_daemon_thread(call)
+
+    async def read(self, work: Callable[[Store], T]) -> T:
+        """A query that writes nothing, and stops once nobody waits for it, as each letter of a search does."""
+        opened: list[Store] = []
+
+        def call(store: Store) -> T:
+            opened.append(store)
+            return work(store)
+
+        try:
+            return await self.query(call)
+        except asyncio.CancelledError:
+            for store in opened:
+                store.interrupt()
+            raise
 
     def preselect(self, models: Sequence[str], data: str | None, task: str | None) -> None:
         """From the command line. What is wrong there is an error before the screen opens."""

@@ -105,7 +105,7 @@ class BenchScreen(PlanningScreen):
         streams, wanted = self._arriving(), replace(self._wanted, search=self._search.words)
         revision = self.workspace.store.revision()
         current = self._view if self._view and self._view.setup is setup and revision == self._revision else None
-        view = await self.workspace.query(lambda store: read_view(store, setup, wanted, current))
+        view = await self.workspace.read(lambda store: read_view(store, setup, wanted, current))
         old, was, self._revision = self._view, self._index, revision
         self._view, self._streams = view, streams | self._arriving()
         cursor = None

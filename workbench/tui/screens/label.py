@@ -142,7 +142,7 @@ class LabelScreen(Labelling, WorkScreen):
 
     async def reload(self) -> None:
         selection = self._selection
-        found = await self.workspace.query(lambda store: select_ids(store, selection))
+        found = await self.workspace.read(lambda store: select_ids(store, selection))
         # A response keeps its place once labelled, so that the arrows and undo can return to it.
         same = selection == self._listed and self.current is not None
         self._ids, self._listed = list(dict.fromkeys([*self._ids, *found])) if same else found, selection
