@@ -47,3 +47,20 @@ async def test_the_bench_shows_every_repeat(server):
         assert "✗✗ repeat 1" in tui.text and "Attempt 0" in tui.text and " n2" in tui.text
         await tui.press("full_stop")
         assert "Attempt 1" in tui.text
+
+
+async def test_two_models_in_a_sweep_can_be_told_apart_at_any_size(server):
+    server.script = lambda call: reads_only_the_first(call) if "accurate and reliable" in call.system else "Nine."
+    async with opened("groq:a-long-model-name", "groq:b-long-model-name", task="noise", size=(160, 48)) as tui:
+        await tui.press("o")
+        await tui.type("2")
+        await tui.press(*["up"] * 3)
+        await tui.type("position=first,middle")
+        await tui.press("enter", "R")
+        assert "─ D groq:b-long-model-name · position middle ─" in tui.text and "noise 80%" in tui.text
+        await tui.pilot.resize_terminal(80, 24)
+        await tui.until("│ D groq:b-long-model-name · position middle")
+        assert "noise 80%" not in tui.text and "position first ─" in tui.text
+        await tui.pilot.resize_terminal(160, 48)
+        await tui.press("3", "R")
+        assert "1 groq:b-long-model-name" in tui.text

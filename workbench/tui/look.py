@@ -10,6 +10,7 @@ from workbench.suites import TASKS
 from workbench.text import one_line, visible
 
 MUTED, GOOD, BAD, WARY, NOTED = "$foreground 62%", "$text-success", "$text-error", "$text-warning", "$text-primary"
+NARROWEST_NAME = 14
 KEY = "bold $text-accent"
 HIGHLIGHTS: dict[MatchKind, str] = {
     "answer": "bold underline $text-success on $success-muted",
@@ -41,6 +42,13 @@ def lines(*parts: Content | None) -> Content:
 
 def fitted(content: Content, width: int) -> Content:
     return content.truncate(max(1, width), ellipsis=True, pad=True)
+
+
+def shortened(name: Content, width: int) -> Content:
+    """In the middle, since names differ at either end."""
+    if name.cell_length <= width or width < NARROWEST_NAME:
+        return fitted(name if width > 3 else name[:1], width)
+    return fitted(name[: width // 3] + "…" + name[len(name) - (width - width // 3 - 1) :], width)
 
 
 def clickable(content: Content, action: str) -> Content:

@@ -9,9 +9,10 @@ from textual.content import Content
 
 from workbench.analysis.comparison import AMOUNTS, Comparisons, Pair, compare
 from workbench.analysis.sides import Sides
+from workbench.axes import caption
 from workbench.engine.planning import Plan, make_plan
 from workbench.errors import WorkbenchError
-from workbench.records import Condition, Result, captions
+from workbench.records import Cell, Result, captions, differing
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import list_runs
@@ -56,6 +57,17 @@ def _compare(store: Store, sides: Sides | None, metric: str | None) -> Compariso
     return compare(store, sides, metric=metric) if sides else None
 
 
+def _captions(cells: list[Cell]) -> dict[Cell, str]:
+    """What tells the flips' cells apart, the model last, since its name is the longest."""
+    facts = [cell.facts for cell in cells]
+    names = sorted(differing(facts), key=lambda name: name == "model")
+    return {
+        cell: " · ".join(caption(name, own[name]) for name in names if own.get(name) is not None)
+        or condition_title(cell.condition)
+        for cell, own in zip(cells, facts, strict=True)
+    }
+
+
 class ABScreen(PlanningScreen):
     help_text = "Edit a prompt, try it against the current one, and read whether the difference is real."
     AUTO_FOCUS = "#verdicts"
@@ -84,6 +96,7 @@ class ABScreen(PlanningScreen):
         self._metric: str | None = None
         self._found: Comparisons | None = None
         self._flips: list[Pair] = []
+        self._captions: dict[Cell, str] = {}
         self._until_decided = self._diff_wanted = False
         self._list = LineList(
             self._row, self._show_current, "The samples on which A and B differ. l labels the two responses."
@@ -120,8 +133,9 @@ class ABScreen(PlanningScreen):
 
     async def reload(self) -> None:
         sides, metric = self._sides, self._metric
-        found = self._found = await self.workspace.query(lambda store: _compare(store, sides, metric))
+        found = self._found = await self.workspace.read(lambda store: _compare(store, sides, metric))
         self._flips = [pair for item in found.items for pair in item.flips] if found else []
+        self._captions = _captions(list(dict.fromkeys(a.cell for a, _ in self._flips)))
         self._list.fill(len(self._flips))
         self.query_one("#side").border_title = f"{len(self._flips):,} flipped"
         self.query_one("#side").border_subtitle = "A B"
@@ -160,14 +174,7 @@ class ABScreen(PlanningScreen):
     def _row(self, index: int, width: int) -> Content:
         a, b = self._flips[index]
         marks = Content.assemble(" ", *(look.mark(row.cell.condition.task, row.scores) for row in (a, b)))
-        model = f" · {a.cell.arm.model}" if width >= 40 else ""
-        about = Content.assemble(
-            look.line(a.sample_id),
-            " ",
-            look.line(
-                f"{condition_title(Condition(a.cell.condition.task, a.cell.condition.noise))}{model}", look.MUTED
-            ),
-        )
+        about = Content.assemble(look.line(a.sample_id), " ", look.line(self._captions[a.cell], look.MUTED))
         return look.fitted(about, width - marks.cell_length) + marks
 
     def _show_current(self) -> None:
@@ -237,9 +244,7 @@ class ABScreen(PlanningScreen):
 
     @background
     async def action_sides(self) -> None:
-        options = [
-            Option(str(run.id), described(run), f"run {run.id}") for run in await self.workspace.query(list_runs)
-        ]
+        options = [Option(str(run.id), described(run), f"run {run.id}") for run in await self.workspace.read(list_runs)]
         if not options:
             raise WorkbenchError("There are no runs to compare yet.")
         picked = await self.app.push_screen_wait(Picker("Compare within, or with, which run?", options))

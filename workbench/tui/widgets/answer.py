@@ -23,6 +23,7 @@ from workbench.tui.widgets.question import retrieved_lines
 from workbench.tui.widgets.response_text import LONGEST, body_of, checklist, costs, deciding, details, labels_line
 
 _NARROWEST, _LOWEST = 24, 6
+_ROOMY_WIDTH, _ROOMY_HEIGHT = 32, 12
 _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 
 
@@ -126,6 +127,12 @@ class AnswerPane(Pane):
             at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
             self._open_at(above + text, len(above) + stop[0] if stop and not at_top else 0)
 
+    def entitle(self, title: str, subtitle: str = "") -> None:
+        """A title that names several things is cut in the middle, since panes differ at either end."""
+        room = self.outer_size.width - 6
+        cut = " · " in title and look.NARROWEST_NAME <= room < len(title)
+        super().entitle(look.shortened(Content(title), room).plain if cut else title, subtitle)
+
     def _open_at(self, content: Content, offset: int) -> None:
         """With the whole sentence around `offset` in view, if it fits."""
         y, room = 0, self.size.height - self.pinned
@@ -200,7 +207,9 @@ class Answers(Container):
             pane.follow(side, settings)
 
     def on_resize(self) -> None:
-        rows = -(-len(self.panes) // max(1, self.size.width // _NARROWEST))
+        rows, roomy = (-(-len(self.panes) // max(1, self.size.width // width)) for width in (_NARROWEST, _ROOMY_WIDTH))
+        if len(self.panes) > 2 and self.size.height >= roomy * _ROOMY_HEIGHT:
+            rows = roomy
         self.styles.grid_size_columns = -(-len(self.panes) // rows) if rows else 1
         # With more models than room, the panes scroll instead of shrinking to their borders.
         cramped = rows > 1 and self.size.height < rows * _LOWEST

@@ -13,7 +13,6 @@ from workbench.tui import look
 from workbench.tui.widgets.pane import Pane
 
 _GAP = 2
-_NARROWEST_NAME = 14
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +97,9 @@ class FigureTables(Pane):
                 break
         return brevity, max(1, min(room, wanted)), widths
 
+    def cuts_names(self, grid: Grid) -> bool:
+        return self._layout(grid)[1] < max(name.cell_length for name in grid.names)
+
     def draw(self) -> None:
         lines: list[Content] = []
         number, cursor_line = 0, 0
@@ -110,10 +112,12 @@ class FigureTables(Pane):
             titles = (look.fitted(title, width) for title, width in zip(grid.columns, widths, strict=True))
             lines.append(Content(" " * _GAP).join([Content(" " * name_width), *titles]))
             for name, row in zip(grid.names, grid.rows, strict=True):
-                if name.cell_length > name_width >= _NARROWEST_NAME and grid.title:  # cut short, it could be another's
+                if (
+                    name.cell_length > name_width >= look.NARROWEST_NAME and grid.title
+                ):  # cut short, it could be another's
                     lines += name.wrap(self.text_width)
                     name = Content()
-                cells = [_shortened(name, name_width)]
+                cells = [look.shortened(name, name_width)]
                 for index, (spot, width) in enumerate(zip(row, widths, strict=True)):
                     cell = look.clickable(look.fitted(_text(spot, brevity), width), f"choose({index}, {number})")
                     here = self.has_focus and (index, number) == (self._column, self._row)
@@ -149,10 +153,3 @@ class FigureTables(Pane):
 
 def _text(spot: Spot, brevity: int) -> Content:
     return spot.texts[min(brevity, len(spot.texts) - 1)]
-
-
-def _shortened(name: Content, width: int) -> Content:
-    """In the middle, since names differ at either end."""
-    if name.cell_length <= width or width < _NARROWEST_NAME:
-        return look.fitted(name if width > 3 else name[:1], width)
-    return look.fitted(name[: width // 3] + "…" + name[len(name) - (width - width // 3 - 1) :], width)

@@ -1,6 +1,7 @@
 """The Bench's running metrics: a row for each track, and a table for each task."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from textual.content import Content
 
@@ -42,9 +43,15 @@ class MetricTable(FigureTables):
             "cells. Enter or a click lists the responses behind one."
         )
         self.whole = False
+        self._followed: tuple[Setup, Tallies, str] | None = None
+
+    def on_resize(self) -> None:
+        if self._followed:
+            self.follow(*self._followed)
 
     def follow(self, setup: Setup, tallies: Tallies, scoring: str) -> None:
         """The chosen task, and with `whole` every other that has responses."""
+        self._followed = setup, tallies, scoring
         names = [
             look.text(f"{look.letter(i)} ", "bold") + look.line(track.caption) for i, track in enumerate(setup.tracks)
         ]
@@ -65,7 +72,17 @@ class MetricTable(FigureTables):
                     about = f"{condition_title(condition)}, {track.caption}"
                     row.append(Spot(figure_texts(found), found and (Selection(cell_keys=(key,)), about)))
                     labels += found.labels if found and metric == TASKS[task].metrics[0] else 0
-            grids.append(Grid(task if self.whole else "", [title for _, _, title in columns], names, rows))
+            grid = Grid(task if self.whole else "", [title for _, _, title in columns], names, rows)
+            if self.cuts_names(grid):  # they say more than empty columns do
+                used = [
+                    index
+                    for index, (condition, _, _) in enumerate(columns)
+                    if condition == setup.condition or any(row[index].target for row in rows)
+                ]
+                grid = replace(
+                    grid, columns=[grid.columns[i] for i in used], rows=[[row[i] for i in used] for row in rows]
+                )
+            grids.append(grid)
         resting = f" · labels decide {plural(labels, 'response')}" if labels else ""
         more = "" if not hidden else "M shows this task alone" if self.whole else "M shows every task"
         self.tabulate(grids, f"Rate, 95% interval, n · {scoring} scoring{resting}", more)
