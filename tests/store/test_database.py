@@ -143,3 +143,13 @@ def test_the_files_of_version_2_open_whole(database, cli, sql, configure):
         "messages"
     ]
     assert [message["content"][:4] for message in sent[0]] == ["Who?", "Ito.", "[1] "]
+
+
+def test_a_reader_sees_one_state_while_a_run_goes_on(server, cli, database):
+    cli(RUN)
+    with Store(database, write=False) as reader:
+        before = reader.all("SELECT * FROM results")
+        cli(RUN.replace(":x", ":y"))
+        assert reader.all("SELECT * FROM results") == before
+        with pytest.raises(StoreError):
+            reader.execute("DELETE FROM labels")

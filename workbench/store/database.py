@@ -34,7 +34,7 @@ def _file_at(path: Path) -> tuple[int, int] | None:
 
 
 class Store:
-    """One connection, for one thread. With `write=False` it creates nothing and opens read-only files."""
+    """One connection, for one thread. With `write=False` it creates nothing, opens read-only files, and is frozen."""
 
     def __init__(self, path: Path, *, write: bool = True, verify: bool = True) -> None:
         self.path = path
@@ -60,6 +60,8 @@ class Store:
                 self._connection.close()
                 raise
         self._file = _file_at(path)
+        if not write:
+            self.freeze()
 
     def _prepare(self, verify: bool) -> None:
         owner, version, tables = self.one(
@@ -92,6 +94,11 @@ class Store:
                 time.sleep(0.02)
         # In WAL mode this survives a killed process; only a power cut can cost the last commits.
         self._connection.execute("PRAGMA synchronous = NORMAL")
+
+    def freeze(self) -> None:
+        """Write nothing more, and read one state throughout, so that figures agree while a run goes on."""
+        self.execute("PRAGMA query_only = ON")
+        self.execute("BEGIN")
 
     def verify(self) -> None:
         if self.one("PRAGMA quick_check(1)") != ("ok",):

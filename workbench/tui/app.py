@@ -102,7 +102,7 @@ class WorkbenchApp(TypeAheadApp):
 
     @background
     async def _look_around(self) -> None:
-        found = await self.workspace.query(live_runs)
+        found = await self.workspace.read(live_runs)
         own = getattr(self.workspace.runner.work, "run_id", None)
         self.workspace.elsewhere = [run for run in found if run.id != own]
         self._next_look_around = time.monotonic() + 1

@@ -97,6 +97,7 @@ class Workspace:
 
         def call(store: Store) -> T:
             opened.append(store)
+            store.freeze()
             return work(store)
 
         try:

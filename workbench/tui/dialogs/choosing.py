@@ -30,7 +30,7 @@ async def pick_scoring(app: App[None], current: str) -> str:
 
 
 async def pick_tag(app: App[None], workspace: Workspace, selection: Selection, current: str | None) -> str | None:
-    tags = await workspace.query(lambda store: tag_values(store, selection))
+    tags = await workspace.read(lambda store: tag_values(store, selection))
     if not (tags or current):
         raise WorkbenchError("These samples have no tags. A file's other short columns become its tags.")
     options = [Option(_NO_TAG, "all samples together", "none"), *(Option(k, ", ".join(v)) for k, v in tags.items())]
@@ -67,7 +67,7 @@ def _named(options: Sequence[Sides]) -> list[tuple[Sides, str, str]]:
 
 async def pick_sides(app: App[None], workspace: Workspace, run_id: int) -> Sides | None:
     """Two of the run's own arms or conditions, or the run and another."""
-    own, runs = await workspace.query(lambda store: (_cells(store, run_id), list_runs(store)))
+    own, runs = await workspace.read(lambda store: (_cells(store, run_id), list_runs(store)))
     choices = _named(options_in(run_id, own))
     choices += [(Sides((run_id, run.id)), f"run {run.id}", described(run)) for run in runs if run.id != run_id]
     choices.sort(key=lambda choice: choice[1].startswith("noise="))  # there are many, and they are seldom wanted

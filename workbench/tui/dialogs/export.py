@@ -61,6 +61,7 @@ async def export_subject(app: App[None], stem: str, subject: Subject) -> None:
 
 async def export_run(app: App[None], workspace: Workspace, run_id: int, report: Callable[[Store], Report]) -> None:
     def write(store: Store, kind: str, path: Path) -> None:
+        store.freeze()
         what, _, format = kind.partition(".")
         if kind in FILE_FORMATS:
             for name, text in benchmark_files(store, run_id, kind, app.notify).items():

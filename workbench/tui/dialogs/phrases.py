@@ -139,7 +139,7 @@ class PhraseEditor(Dialog[bool]):
         pane = self.query_one("#changes", Pane)
         pane.entitle("Checking the stored responses…")
         await asyncio.sleep(0.2)  # until the typing pauses
-        seen, changed, shown = await self._workspace.query(changes)
+        seen, changed, shown = await self._workspace.read(changes)
         pane.show(look.lines(*shown), f"{changed:,} of {plural(seen, 'verdict')} would change")
 
     @background

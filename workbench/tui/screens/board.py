@@ -73,7 +73,7 @@ class BoardScreen(WorkScreen):
     async def reload(self) -> None:
         runs, scoring, by = self._runs, self._scoring, self._by
         try:
-            board = self._board = await self.workspace.query(lambda store: build_board(store, runs, scoring, by))
+            board = self._board = await self.workspace.read(lambda store: build_board(store, runs, scoring, by))
         except WorkbenchError:
             self._runs, self._by = (), None  # a run has been deleted, or has no such tag
             raise

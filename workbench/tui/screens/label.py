@@ -153,7 +153,7 @@ class LabelScreen(Labelling, WorkScreen):
         self._show_current()
         if self._agreement_open:
             scope = Selection(selection.runs, selection.cell_keys, selection.cell_ids)
-            agreed = await self.workspace.query(lambda store: agreements(store, scope))
+            agreed = await self.workspace.read(lambda store: agreements(store, scope))
             self.query_one("#agreement", Pane).show(
                 side_by_side(agreement_blocks(*agreed)), f"Agreement in {self._scope}"
             )
@@ -193,7 +193,7 @@ class LabelScreen(Labelling, WorkScreen):
                 return audit_line(cell, tally, scope[1]) if scope[1] else figures_line(cell, tally)
 
             if scope not in self._figures:
-                self._figures[scope] = await self.workspace.query(read)
+                self._figures[scope] = await self.workspace.read(read)
             shown = self._figures.get(scope, shown)
         self._figure = shown
         self.tick()
@@ -247,13 +247,13 @@ class LabelScreen(Labelling, WorkScreen):
     @background
     async def action_filter(self) -> None:
         before = self._selection
-        tags = await self.workspace.query(lambda store: tag_values(store, replace(before, tag=None)))
+        tags = await self.workspace.read(lambda store: tag_values(store, replace(before, tag=None)))
         if (picked := await pick_filter(self.app, before, tags)) is not before:
             self.select(replace(picked, queue="browse"), self._scope)
 
     @background
     async def action_scope(self) -> None:
-        runs = {f"run {run.id}": run for run in await self.workspace.query(list_runs)}
+        runs = {f"run {run.id}": run for run in await self.workspace.read(list_runs)}
         options = [Option(name, described(run)) for name, run in runs.items()]
         if scope := await self.app.push_screen_wait(Picker("Run", [Option(_EVERY_RUN), *options], self._scope)):
             self.select(
@@ -265,7 +265,7 @@ class LabelScreen(Labelling, WorkScreen):
     async def action_aim(self) -> None:
         whole = replace(self._selection, cell_keys=(), cell_ids=())
         aims: dict[str, list[int]] = {_EVERYTHING: []}
-        cells = await self.workspace.query(lambda store: cells_of(store, whole))
+        cells = await self.workspace.read(lambda store: cells_of(store, whole))
         for name in _AIMS:
             for one in cells:
                 aims.setdefault(name(one.cell), []).append(one.id)

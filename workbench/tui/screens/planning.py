@@ -124,7 +124,7 @@ class PlanningScreen(WorkScreen):
         config = self.workspace.config
         await in_daemon_thread(lambda: check_models(plan.spec, config))
         fitted, warning = await in_daemon_thread(lambda: fitted_to_applications(plan, config))
-        estimates = await self.workspace.query(lambda store: estimate(store, fitted, config))
+        estimates = await self.workspace.read(lambda store: estimate(store, fitted, config))
         needed = sum(one.needed for one in estimates)
         if not warning and needed <= _LARGE_REQUESTS and sum(one.cost or 0 for one in estimates) <= _LARGE_COST:
             return True

@@ -119,7 +119,7 @@ class RunsScreen(WorkScreen):
 
     async def reload(self) -> None:
         following = self._list.cursor and self._run.id  # at the top, the cursor follows the newest run
-        self._runs = await self.workspace.query(list_runs)
+        self._runs = await self.workspace.read(list_runs)
         self._status_width = max((len(run.status) for run in self._runs), default=0)
         self._list.fill(len(self._runs), next((i for i, run in enumerate(self._runs) if run.id == following), 0))
         self._list.refresh(layout=True)
@@ -131,11 +131,11 @@ class RunsScreen(WorkScreen):
 
     async def _load(self, run: Run) -> None:
         if run.total > _QUICK and self._shown != run.id:
-            self._show(await self.workspace.query(lambda store: outline(store, run.id)), "the analysis follows…")
+            self._show(await self.workspace.read(lambda store: outline(store, run.id)), "the analysis follows…")
         try:
-            self._show(await self.workspace.query(lambda store: self._whole(store, run)))
+            self._show(await self.workspace.read(lambda store: self._whole(store, run)))
         except WorkbenchError as error:  # a target that this run has no figure for
-            self._show(await self.workspace.query(lambda store: outline(store, run.id)), str(error))
+            self._show(await self.workspace.read(lambda store: outline(store, run.id)), str(error))
 
     @background
     async def _show_current(self) -> None:
@@ -213,7 +213,7 @@ class RunsScreen(WorkScreen):
     @background
     async def action_drop_judge(self) -> None:
         run = self._run
-        if not (judges := await self.workspace.query(lambda store: judges_of(store, run.id))):
+        if not (judges := await self.workspace.read(lambda store: judges_of(store, run.id))):
             raise WorkbenchError(f"Run {run.id} has no judge. J asks one.")
         if judge := await self.app.push_screen_wait(Picker("Drop which judge?", list(map(Option, judges)))):
             await self.workspace.query(lambda store: drop_judge(store, run.id, judge))
