@@ -14,6 +14,13 @@ _DRAWS = 4000
 _YES, _NO = Outcome(True, True, True, True), Outcome(False, False, False, False)
 
 
+class _Part(NamedTuple):
+    verdict: int
+    known: bool
+    borderline: bool = False
+    shared: bool = False
+
+
 class Stratum(NamedTuple):
     """Responses that the automatic scoring treats alike. Without `audited`, labels have settled them."""
 
@@ -85,18 +92,23 @@ def audit_of(tally: Tally, metric: Metric) -> Audit | None:
     def is_known(scores: Scores) -> bool:
         return is_labelled(scores) and Sign.AUDITED not in scores.signs
 
+    tally = Tally(tally.drawn) if tally.drawn else tally
     every = {scores for scores, _ in tally.each() if metric.of(scores, "automatic")[1]}
     if not every or any((metric.count(_YES, one), metric.count(_NO, one)) != ((1, 1), (0, 1)) for one in every):
         return None
     # Once borderline responses are labelled apart, those in the audit no longer stand for the rest.
     apart = any(is_known(one) and one.borderline for one in every)
-    sizes: Counter[tuple[int, bool | None]] = Counter()
-    seen: dict[tuple[int, bool | None], list[tuple[int, int]]] = defaultdict(list)
+    sizes: Counter[_Part] = Counter()
+    seen: dict[_Part, list[tuple[int, int]]] = defaultdict(list)
     unlabelled = 0
     for cluster, count in tally.clusters.items():
         for scores, copies in Counter(one for one in cluster if one in every).items():
             truth, guess = metric.of(scores)[0], metric.of(scores, "automatic")[0]
-            key: tuple[int, bool | None] = (truth, None) if is_known(scores) else (guess, apart and scores.borderline)
+            key = (
+                _Part(truth, True)
+                if is_known(scores)
+                else _Part(guess, False, apart and scores.borderline, Sign.SHARED in scores.signs)
+            )
             sizes[key] += count * copies
             unlabelled += 0 if is_labelled(scores) else count * copies
             if is_labelled(scores) and not is_known(scores):  # repeats of one text share one label
@@ -106,5 +118,10 @@ def audit_of(tally: Tally, metric: Metric) -> Audit | None:
         weight = sum(copies for _, copies in seen[key])
         rate = sum(truth * copies for truth, copies in seen[key]) / (weight or 1)
         worth = weight**2 / (sum(copies**2 for _, copies in seen[key]) or 1)
-        strata.append(Stratum(size * share, float(key[0]), None if key[1] is None else worth, rate))
-    return Audit(tuple(strata), sum(map(len, seen.values())), unlabelled)
+        strata.append(Stratum(size * share, float(key.verdict), None if key.known else worth, rate))
+    labels = sum(map(len, seen.values()))
+    if any(key.shared for key in sizes):  # another cell's audit counts only as far as this one's own texts keep up
+        own, rest = [key for key in sizes if not (key.known or key.shared)], [key for key in sizes if not key.known]
+        density = sum(len(seen[key]) for key in own) / (sum(sizes[key] for key in own) or 1)
+        labels = min(labels, int(density * sum(sizes[key] for key in rest)))
+    return Audit(tuple(strata), labels, unlabelled)

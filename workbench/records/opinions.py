@@ -135,6 +135,8 @@ class Sign(StrEnum):
     AUDITED = "audited"
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"
+    SHARED = "shared"
+    """The same text stands in another cell, which an audit was aimed at. Never stored."""
 
 
 def _stacked(opinions: Iterable[Opinion], base: Outcome | None = None) -> Outcome | None:

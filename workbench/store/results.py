@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from workbench.records import Cell, Document, Result, Scores
+from workbench.records import Cell, Document, Result, Scores, Sign
 from workbench.scoring.matching.reasoning import NO_ANSWER
+from workbench.store.audits import as_drawn, before_corrections
 from workbench.store.codec import CELL, RESPONSE, SAMPLE, cell_from, id_list, response_from, sample_from
 from workbench.store.database import Store
 from workbench.store.labels import applying, get_labels
@@ -24,6 +25,12 @@ class Tally:
     clusters: Counter[tuple[Scores, ...]] = field(default_factory=Counter)
     failed: int = 0
     pending: int = 0
+    drawn: Counter[tuple[Scores, ...]] | None = None
+    """`clusters` as an audit drew from them, where there is one."""
+
+    @property
+    def audited(self) -> bool:
+        return any(Sign.AUDITED in scores.signs for scores, _ in self.each())
 
     def each(self) -> Iterator[tuple[Scores, int]]:
         return ((scores, count) for cluster, count in self.clusters.items() for scores in cluster)
@@ -81,6 +88,9 @@ def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
             tally.pending += codes.count("pending") * count
             if cluster := tuple(get_scores(store, int(one)) for one in codes if one.isdigit()):
                 tally.clusters[cluster] += count
+    for cell, tally in found.items():
+        if tally.audited:
+            tally.drawn = as_drawn(store, scope_sql(selection, [one for one in stored if one.cell == cell]))
     return found
 
 
@@ -158,11 +168,14 @@ def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
 
 
 def labelled_scores(store: Store, selection: Selection) -> dict[str, Scores]:
-    """By subject."""
+    """By subject. An audit's are those from before any correction of the expected answer."""
+    scope = scope_sql(selection, cells_of(store, selection))
     sql = f"""SELECT i.subject, i.scores, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
         CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
-        WHERE {scope_sql(selection, cells_of(store, selection))} GROUP BY i.subject"""
-    return {subject: scores for subject, one, _ in store.all(sql) if (scores := get_scores(store, one)).label}
+        WHERE {scope} GROUP BY i.subject"""
+    original = before_corrections(store, f"{scope} AND i.subject IN (SELECT subject FROM labels WHERE audit)")
+    found = ((subject, original.get(own) or get_scores(store, code)) for subject, code, own in store.all(sql))
+    return {subject: scores for subject, scores in found if scores.label}
 
 
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:

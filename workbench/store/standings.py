@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.records import Scores
+from workbench.store.audits import as_drawn
 from workbench.store.database import Store
 from workbench.store.results import Tally
 from workbench.store.scores import get_scores
@@ -25,7 +26,8 @@ class CellResults:
 
 
 def cell_results(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> CellResults:
-    source = f"FROM run_results i WHERE {scope_sql(selection, cells)} AND i.status ="
+    scope = scope_sql(selection, cells)
+    source = f"FROM run_results i WHERE {scope} AND i.status ="
     samples, joined, last_repeat, timed, latency, priced, cost, failed = store.one(
         f"""SELECT group_concat(sample), group_concat(scores), max(repeat), count(latency_s), avg(latency_s),
         count(cost_usd), avg(cost_usd), (SELECT count(*) {source} 'failed') {source} 'ok'"""
@@ -42,6 +44,7 @@ def cell_results(store: Store, selection: Selection, cells: Sequence[StoredCell]
     clusters = [tuple(get_scores(store, int(one)) for one in own.split()) for own in known]
     for place, cluster in enumerate(clusters):
         tally.clusters[cluster] += codes.count(chr(place))
+    tally.drawn = as_drawn(store, scope) if tally.audited else None
     return CellResults(samples or "", codes, clusters, tally, latency, cost)
 
 
