@@ -92,8 +92,11 @@ class LabelWriter:
         )
 
     def remove(self, result: Result) -> None:
-        if label := self.shown(result).label:
-            self._change(result, labelling.removing(label.author))
+        me, given = labelling.author_of(self._config()), self.shown(result).labels
+        if any(label.author == me for label in given):
+            self._change(result, labelling.removing(me))
+        elif given:
+            raise WorkbenchError(f"That label is {given[-1].author}'s, so it stays. One of your own would overrule it.")
 
     def correct(self, result: Result, answer: Answer) -> None:
         def to(answer: Answer) -> None:
