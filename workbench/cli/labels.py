@@ -8,7 +8,7 @@ import click
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
 from workbench.cli.output import say, show, show_json, write
-from workbench.text import plural, visible
+from workbench.text import visible
 
 
 @click.group(epilog=examples("labels export > labels.jsonl", "labels import labels.jsonl"))
@@ -32,13 +32,14 @@ def export(file: Path | None, output: Path | None) -> None:
 @options.database
 def import_(files: tuple[Path, ...], theirs: bool) -> None:
     """Merge exported labels, and report conflicts."""
+    from workbench.config import load_config
+    from workbench.engine.labelling import author_of
     from workbench.transfer.labels import import_labels
 
     store = open_store()
     for path in files:
-        merge = import_labels(store, path, theirs, say)
-        counts = f"{merge.added:,} added, {merge.unchanged:,} already here, {plural(len(merge.conflicts), 'conflict')}"
-        write(f"{visible(line)}.\n" for line in (*merge.conflicts, f"{path}: {counts}"))
+        merge = import_labels(store, path, theirs, say, author_of(load_config()))
+        write(f"{visible(line)}.\n" for line in (*merge.conflicts, f"{path}: {merge.counts()}"))
 
 
 @labels.command(epilog=examples("labels agreement", "labels agreement 3"))

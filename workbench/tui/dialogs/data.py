@@ -12,11 +12,13 @@ from workbench.datasets.checking import check_samples
 from workbench.datasets.columns import CHOSEN_ROLES, ReadOptions
 from workbench.datasets.files import head_of
 from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
+from workbench.engine.labelling import author_of
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.text import bar, plural
 from workbench.transfer.foreign import Overrides
 from workbench.transfer.importing import import_file, read_results
+from workbench.transfer.labels import import_labels, is_label_file
 from workbench.tui import look
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.form import Field, Form, typed_path
@@ -143,10 +145,14 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
     inferred = "optional: inferred from the file"
     fields = [Field("file", path=True), *(Field(name, hint=inferred) for name in ("model", "task", "noise"))]
     fields.append(Field("data", hint="optional: the samples, if the file lacks them", path=True))
-    words = "Other tools' results and logs, the RGB authors' prediction files, and this workbench's own exports."
-    if not await app.push_screen_wait(Form("Import results", fields, note, words)):
+    words = (
+        "Other tools' results and logs, the RGB authors' prediction files, this workbench's own exports, and labels."
+    )
+    if not await app.push_screen_wait(Form("Import results or labels", fields, note, words)):
         return False
     ((source, given),) = chosen
+    if await in_daemon_thread(lambda: is_label_file(source)):
+        return await _import_labels(app, workspace, source)
 
     async def read(options: ReadOptions) -> list[str]:
         notes: list[str] = []
@@ -163,6 +169,16 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
             app.notify(f"{source.name}: {found}")
 
     return await _confirm_reading(app, f"How {source.name} is read", ReadOptions(), read, use)
+
+
+async def _import_labels(app: App[None], workspace: Workspace, source: Path) -> bool:
+    options = [Option("yours", "the file's are kept beside them"), Option("theirs", "yours are kept beside them")]
+    if not (deciding := await app.push_screen_wait(Picker("Where labels differ, whose decide?", options))):
+        return False
+    notes, me = list[str](), author_of(workspace.config)
+    merge = await workspace.query(lambda store: import_labels(store, source, deciding == "theirs", notes.append, me))
+    app.push_screen(Viewer(f"Labels of {source.name}", "\n".join([f"{merge.counts()}.", *notes, *merge.conflicts])))
+    return True
 
 
 async def _check(app: App[None], workspace: Workspace) -> None:

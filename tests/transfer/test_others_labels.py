@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support.driving import opened
+
+
+@pytest.fixture
+def sheet(cli, jsonl, home):
+    """Writes a sheet of labels for ten stored responses, from a header and a cell for each."""
+    cli("import", jsonl("r.jsonl", ({"question": f"Q{n}?", "expected": "one", "response": "two"} for n in range(10))))
+    subjects = [row["subject"] for row in cli("export -o -").lines]
+
+    def write(name, header, cells):
+        rows = (f"{subject},{cell}" for subject, cell in zip(subjects, cells, strict=False))
+        (home / name).write_text("\n".join([f"Subject,{header}", *rows]))
+        return name
+
+    return write
+
+
+def between(cli):
+    found = cli("labels agreement --format json").json[0]["between"]
+    return [(one["a"], one["b"], one["n"]) for one in found if one["field"] == "correct"]
+
+
+def test_another_tools_columns_and_words_are_read(cli, sheet, sql):
+    ran = cli("labels import", sheet("x.csv", "Label,Annotator", ["right,ann", "Incorrect,ann", "refused,bob", ",bob"]))
+    assert "3 added" in ran.out and "left out 1 row" in ran.err
+    assert sql("SELECT author, correct, rejected FROM labels ORDER BY 1, 2") == [
+        ("ann", 0, None),
+        ("ann", 1, None),
+        ("bob", 0, 1),
+    ]
+    assert "Found: Subject, grade" in cli("labels import", sheet("y.csv", "grade", "AB"), status=2).err
+    assert "row 2" in cli("labels import", sheet("z.csv", "label", ["so-so"]), status=2).err
+
+
+def test_labels_for_no_response_are_kept_and_counted(cli, jsonl):
+    assert (
+        "has 1 of its subjects" in cli("labels import", jsonl("l.jsonl", [{"subject": "0" * 32, "correct": True}])).err
+    )
+
+
+def test_kappa_rests_on_agreements_too_when_authors_are_missing_or_alike(cli, sheet):
+    cli("labels import", sheet("ann.csv", "correct", "1111100000"), sheet("bob.csv", "correct", "1111100001"))
+    assert between(cli) == [("ann", "bob", 10)]
+    again = sheet("other.csv", "correct,author", [f"{said},ann" for said in "0111100000"])
+    assert "1 conflict" in cli("labels import", again).out
+    assert ("ann", "ann (imported)", 10) in between(cli)
+    assert "0 added" in cli("labels import", again).out
+
+
+def test_a_colleague_can_revise_a_label(cli, sheet, sql):
+    for name, cell in (("a", "1,bob,2031-01-01"), ("b", "0,bob,2031-01-02")):
+        cli("labels import", sheet(f"{name}.csv", "correct,author,created_at", [cell]))
+    assert sql("SELECT author, correct FROM labels") == [("bob", 0)]
+
+
+async def test_labels_are_imported_in_the_workbench_and_others_cannot_be_removed_there(sheet, sql):
+    async with opened() as tui:
+        await tui.press("4", "i")
+        await tui.type(sheet("ann.csv", "correct", "1"))
+        await tui.press("enter", wait=False)
+        await tui.until("whose decide")
+        await tui.press("enter", wait=False)
+        await tui.until("1 added")
+        await tui.press("escape", "b", "backspace")
+        assert "That label is ann's" in tui.text
+    assert sql("SELECT author, correct FROM labels") == [("ann", 1)]
