@@ -80,7 +80,7 @@ def read_every_way(path):
         with suppress(WorkbenchError):
             import_file(store, path, Overrides(), PhraseSettings(), lambda _: None)
         with suppress(WorkbenchError):
-            import_labels(store, path, False, lambda _: None)
+            import_labels(store, path, False, lambda _: None, "tester")
 
 
 @quick

@@ -48,6 +48,9 @@ def _gzip_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Recor
 def _parquet_records(path: Path) -> Iterator[Record]:
     from arro3.io import read_parquet
 
+    with path.open("rb") as file:  # the reader would panic, and print a trace of its own
+        if file.seek(max(4, path.stat().st_size - 4)) < 8 or file.read() != b"PAR1":
+            raise WorkbenchError(f"{path}: not a readable Parquet file; it may be cut off. Write it again.")
     number = size = 0
     try:
         for batch in read_parquet(path, batch_size=256):
