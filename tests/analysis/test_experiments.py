@@ -127,7 +127,7 @@ def test_a_parameter_that_was_refused_is_named_in_the_report(cli, cases, home):
     cases(1)
     (home / "tunable.py").write_text("def answer(question, top_k=1): return f'word {top_k}'")
     ran = cli(CASES, *["-m", "python:tunable:answer", "--param", "top_k=0", "--param", "depth=2"])
-    assert ran.figure()["k"] == 1 and 'does not take "depth"' in ran.json["notes"][0]
+    assert ran.figure()["k"] == 1 and "made without that parameter" in ran.json["notes"][0]
 
 
 def test_a_scorer_is_one_declaration(server, cli, monkeypatch):

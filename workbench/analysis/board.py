@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 
+from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.metrics import Figure, figure, figures, groups_of, judges_in
 from workbench.analysis.statistics import ALPHA, holm, scaled_p
 from workbench.axes import Settings
@@ -90,6 +91,17 @@ class Board:
         for pool in self.pools:
             group = pool.selection.tag and pool.selection.tag[1]
             yield from ((pool, one) for one in figures({pool.cell: pool.results.tally}, group))
+
+
+def _with_files_apart(store: Store, cells: Sequence[StoredCell]) -> list[StoredCell]:
+    """Where an arm met one condition on different files of one name, each file is a dataset, named by its path."""
+    sources, by_key = runs.sources(store), dict[str, str]()
+    source = {one.id: by_key.setdefault(one.key, sources[one.run_id]) for one in cells}
+    files: dict[tuple[Cell, str], set[str]] = defaultdict(set)
+    for one in cells:
+        files[one.cell, one.dataset].add(source[one.id])
+    mixed = {(cell.arm, dataset) for (cell, dataset), own in files.items() if len(own) > 1}
+    return [one._replace(dataset=source[one.id]) if (one.cell.arm, one.dataset) in mixed else one for one in cells]
 
 
 def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | None) -> Iterator[Pool]:
@@ -224,6 +236,10 @@ def _rank(table: Standings, index: int, keys: Callable[[], dict[str, str]]) -> l
 def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Standings:
     columns, rows = list(_columns(task, pools, scoring)), _rows(task, pools)
     names = captions([arm.facts | dict(factors) | {"data": dataset} for arm, factors, dataset in rows])
+    names = [  # a name from the config file may have stood for several models
+        f"{name} ({arm.alias_of})" if arm.alias_of and names.count(name) > 1 else name
+        for name, (arm, _, _) in zip(names, rows, strict=True)
+    ]
     lines = [
         Line(
             name,
@@ -238,15 +254,18 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Stand
         for pool in pools
         if pool.real_noise is not None
     )
-    return Standings(
-        title, [name for name, _, _ in columns], lines, [f"The real noise differs: {'; '.join(real)}."] if real else []
-    )
+    warnings = [f"The real noise differs: {'; '.join(real)}."] if real else []
+    judges = [judges_in(pool.results.tally for pool in own) for own in rows.values()]
+    if len(set(map(tuple, judges))) > 1:
+        judged = "; ".join(f"{name} by {', '.join(own)}" for name, own in zip(names, judges, strict=True) if own)
+        warnings.append(f"The rows were not judged alike: {judged}. --scoring fuzzy treats them the same.")
+    return Standings(title, [name for name, _, _ in columns], lines, warnings)
 
 
 def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:
     """Every run by default."""
     selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
-    cells, keys = cells_of(store, selection), cache(lambda: sample_keys(store))
+    cells, keys = _with_files_apart(store, cells_of(store, selection)), cache(lambda: sample_keys(store))
     board = Board(scoring, tuple(sorted({one.run_id for one in cells})), by)
     for group in groups_of(store, selection, by) if by else [""]:
         pools = list(_pools(store, cells, (by, group) if by else None))
@@ -265,6 +284,7 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
                     board.contrasts += [one for index in range(len(table.columns)) for one in _rank(table, index, keys)]
     if judges := judges_in(pool.results.tally for pool in board.pools):
         board.notes.append(f"Judged by {', '.join(judges)}.")
+    board.notes += unsent_parameters(store, board.runs)
     if any(len(pool.runs) > 1 for pool in board.pools):
         board.notes.append("Where the same thing was run more than once, each sample's latest response counts.")
     return board

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from workbench.analysis.baseline import Baseline, baselines, read_targets, unmeasured, varying
 from workbench.analysis.board import Board, build_board
+from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.metrics import Figure, figures, groups_of, in_order
 from workbench.config import PhraseSettings
 from workbench.datasets.loading import is_built_in
 from workbench.errors import WorkbenchError
-from workbench.providers.base import OTHER_NAMES
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Arm, Cell, Result, Sign
 from workbench.store import results, runs
@@ -114,12 +114,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
     if results.scorers(store, run.id) - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
     yield from _real_noise(store, run.id)
-    yield from dict.fromkeys(
-        f'{cell.arm.model} does not take "{name}", so its responses were made without it.'
-        for cell, sent in results.parameters_sent(store, run.id)
-        for name in cell.arm.parameters
-        if not sent & {name, *OTHER_NAMES.get(name, ())}
-    )
+    yield from unsent_parameters(store, [run.id])
     if small := [model for model in run.spec.models if is_embedded(model)]:
         yield f"{small[0]} {CAVEAT}" if len(small) == 1 else f"Each of {' and '.join(small)} {CAVEAT}"
 

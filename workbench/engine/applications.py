@@ -10,7 +10,7 @@ from workbench.records import Condition
 from workbench.suites import TASKS
 
 
-def _takes_documents(model: str, config: Config) -> bool:
+def takes_documents(model: str, config: Config) -> bool:
     provider = provider_for(model, config)
     provider.check()
     return provider.takes_documents
@@ -19,13 +19,18 @@ def _takes_documents(model: str, config: Config) -> bool:
 def fitted_to_applications(plan: Plan, config: Config) -> tuple[Plan, str]:
     """The plan, and what the user must be told before it starts, if anything."""
     given = [one for one in plan.conditions if one.passages]
-    blind = [model for model in plan.spec.models if given and not _takes_documents(model, config)]
+    refusing = {one.task for one in plan.conditions if TASKS[one.task].wants_rejection}
+    blind = [model for model in plan.spec.models if (given or refusing) and not takes_documents(model, config)]
     if not blind:
         return plan, ""
     samples = plan.dataset if plan.only is None else plan.only
     planted = {one.task for one in given if TASKS[one.task].plants}
-    if all(sample.unanswerable for sample in samples if "rejection" in sample.tasks):
-        planted.discard("rejection")  # these have no answer in the application's own documents either
+    unanswerable = [sample.unanswerable for sample in samples if refusing & set(sample.tasks)]
+    if all(unanswerable) or (any(unanswerable) and len(blind) == len(plan.spec.models)):
+        # These have no answer in the application's own documents either.
+        plan, planted = replace(plan, own_documents=True), planted - refusing
+    if not given:
+        return plan, ""
     cause = f"{blind[0]} takes no documents, only the question"
     if len(blind) == len(plan.spec.models) and not (plan.spec.tasks or plan.spec.noise):
         alone = (

@@ -57,6 +57,8 @@ class Plan:
     only: tuple[Sample, ...] | None = None
     """These samples in place of the whole dataset."""
     notes: tuple[str, ...] = ()
+    own_documents: bool = False
+    """Whether the models retrieve for themselves, so that only unanswerable questions should be refused."""
 
     def side(self, arm: Arm) -> int:
         """The place of the arm's prompt among `prompts`, and among a question's messages."""
@@ -83,6 +85,11 @@ class Plan:
             sample, condition, documents, tuple(render(p, sample, condition, documents) for p in self.prompts)
         )
 
+    def _asks(self, sample: Sample, task: str) -> bool:
+        return task in sample.tasks and (
+            sample.unanswerable or not (self.own_documents and TASKS[task].wants_rejection)
+        )
+
     def questions(self) -> Iterator[Question]:
         """Sample by sample, so that a run stopped early has covered every condition alike."""
         taken: Counter[Condition] = Counter()
@@ -90,7 +97,7 @@ class Plan:
         samples: Iterable[Sample] = self.dataset if self.only is None else self.only
         for sample in samples:
             for condition in self.conditions:
-                if condition.task in sample.tasks and taken[condition] < limit:
+                if self._asks(sample, condition.task) and taken[condition] < limit:
                     taken[condition] += 1
                     yield self.question(sample, condition)
             if all(taken[condition] >= limit for condition in self.conditions):
@@ -143,11 +150,12 @@ def _feasible(conditions: list[Condition], dataset: Dataset, asked: bool) -> tup
             min(same, key=lambda one: abs((one.noise or 0) - real[one])),
             ", ".join(percent(one.noise) for one in same),
         )
-        fate = "" if asked else f", so only {percent(kept.noise)} is run"
+        stay = asked or len({math.ceil(one.passages * (one.noise or 0)) for one in same}) == 1  # rounding, not the data
+        fate = "" if stay else f", so only {percent(kept.noise)} is run"
         notes.append(
             f"{kept.task}: with these documents the noise rates {rates} are all really about {real[kept]:.0%}{fate}."
         )
-        dropped |= set() if asked else set(same) - {kept}
+        dropped |= set() if stay else set(same) - {kept}
     return [one for one in conditions if one not in dropped], list(dict.fromkeys(notes))
 
 

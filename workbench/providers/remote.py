@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from workbench.axes import caption, spelled
 from workbench.config import Config, Endpoint
 from workbench.errors import WorkbenchError
 from workbench.keys import check_trusted, filled, is_secret_name, secret, variable, without_password
 from workbench.providers.allowances import allowances
-from workbench.providers.base import Blocked, Fault, Listener, Provider, Remedy
+from workbench.providers.base import Blocked, Fault, Listener, Provider, Remedy, TooLarge
 from workbench.providers.connecting import Stall, check_address, connection_fault, proxy_for
 from workbench.providers.faults import Refusal, status_fault
 from workbench.providers.wire import EventReader
@@ -81,6 +82,8 @@ class RemoteProvider(Provider):
         self.elsewhere = None if self.endpoint == self.own_address else self.endpoint
         self.timeout = config.timeout or self.usual_timeout
         self._refused: set[str] = set()
+        self._refused_values: set[str] = set()
+        """Another arm may send the same parameter with a value that is taken."""
         self._stalls: dict[int, int] = {}
 
     def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
@@ -131,7 +134,7 @@ class RemoteProvider(Provider):
             stream, parameters = "stream" not in self._refused, {}
             for name, value in self.parameters(request.parameters, stream).items():
                 usable = self.alternatives.get(name, name) if name in self._refused else name
-                if usable not in self._refused:
+                if usable not in self._refused and caption(usable, value) not in self._refused_values:
                     parameters[usable] = value
             try:
                 response = await self._attempt(request, parameters, stream, listener)
@@ -139,11 +142,7 @@ class RemoteProvider(Provider):
                 refused = refusal.parameter_among(parameters | {"stream": True} if stream else parameters)
                 if refused is None:
                     raise self.fault(refusal) from refusal
-                self._refused.add(refused)
-                if refused == "stream":
-                    listener.notice("streaming is refused, so each response comes whole.")
-                elif refused not in self.alternatives or self.alternatives[refused] in self._refused:
-                    listener.notice(f'the model refuses "{refused}", so it is left out.')
+                self._go_without(refused, parameters.get(refused), listener)
             except Fault:
                 raise
             except Exception as error:
@@ -154,6 +153,18 @@ class RemoteProvider(Provider):
             else:
                 self._stalls.pop(id(request), None)
                 return response
+
+    def _go_without(self, name: str, value: Any, listener: Listener) -> None:
+        if name == "stream":
+            self._refused.add(name)
+            listener.notice("streaming is refused, so each response comes whole.")
+        elif name in self.alternatives:
+            self._refused.add(name)
+            if self.alternatives[name] in self._refused:
+                listener.notice(f'the model refuses "{name}", so it is left out.')
+        else:
+            self._refused_values.add(caption(name, value))
+            listener.notice(f'the model refuses "{name}" as {spelled(value)}, so it is left out.')
 
     async def _attempt(
         self, request: Request, parameters: dict[str, Any], stream: bool, listener: Listener
@@ -228,6 +239,8 @@ def _stop_fault(reason: str, detail: str, text: str) -> Fault | None:
     cause = f"{reason}: {detail}" if detail else reason
     if _BLOCKS.search(reason):
         return Blocked(Remedy.FAIL_REQUEST, f"the provider blocked the response ({cause})")
+    if reason == "model_context_window_exceeded" and not text.strip():
+        return TooLarge(Remedy.FAIL_REQUEST, "the model's context was full before the answer began")
     if _BROKEN.search(reason) or (reason.startswith("tool_") and not text.strip()):
         return Fault(Remedy.RETRY, f"the response broke off ({cause})")
     return None

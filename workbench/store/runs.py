@@ -84,6 +84,12 @@ def set_content(store: Store, run_id: int, content: str) -> None:
     store.execute("UPDATE runs SET content = ? WHERE id = ?", (content, run_id))
 
 
+def sources(store: Store) -> dict[int, str]:
+    """By run, the dataset or file that its questions came from."""
+    rows = store.all("SELECT id, json_extract(spec, '$.data'), remark FROM runs")
+    return {run: remark.removeprefix("imported from ") if data == "imported" else data for run, data, remark in rows}
+
+
 def imports_of(store: Store, content: str) -> list[Run]:
     return _runs(store, "AND content = ?", (content,))
 

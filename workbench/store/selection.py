@@ -109,11 +109,13 @@ def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
     alike: dict[object, list[int]] = {}
     for one in cells:
         alike.setdefault(one.key if selection.cell_keys else one.cell, []).append(one.id)
-    # A failure does not hide an earlier answer.
+    # A failure does not hide an earlier answer. Nor, by id, does a reused response hide what a judge said of it.
+    judged = """(SELECT instr(code, '"judge:') > 0 FROM scores WHERE id = o.scores)"""
+    rank = "o.id" if selection.cell_keys else f"printf('%15d%15d%d%15d', o.response_id, o.sample, {judged}, o.id)"
     latest = " UNION ALL ".join(
-        f"""SELECT coalesce(max(o.id) FILTER (WHERE status = 'ok'), max(o.id)) FROM run_results o
+        f"""SELECT id FROM (SELECT o.id, max(printf('%d%50s', status = 'ok', {rank})) FROM run_results o
         JOIN samples s ON s.id = o.sample WHERE cell_id IN {id_list(ids)} AND status IN ('ok', 'failed')
-        GROUP BY s.key, s.sample_id, repeat"""
+        GROUP BY s.key, s.sample_id, repeat)"""
         for ids in alike.values()
         if len(ids) > 1
     )
