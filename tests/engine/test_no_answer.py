@@ -161,3 +161,17 @@ def test_hidden_thinking_and_a_stated_cost_are_counted(server, cli, cases, sql):
     server.script = lambda call: Reply("word 0", usage={"total_tokens": 500, "cost": 0.25})
     assert f"requests go to {server.url}/v1" in cli(RUN, "openai:x").err
     assert sql("SELECT output_tokens, reasoning_tokens, cost_usd FROM responses") == [(400, 390, 0.25)]
+
+
+def test_one_long_prompt_does_not_lower_the_limit_for_the_rest(server, cli, cases):
+    cases(12)
+    crowded = Reply(status=400, error="The prompt and max_tokens are too long for the context window")
+    server.script = lambda call: crowded if call.user == "Say 3" and call.limit > 1024 else needs(2000)(call)
+    ran = cli(RUN, "groq:x", "--concurrency", 1, status=1)
+    assert (ran.figure()["k"], ran.json["failed"]) == (11, 1) and "context window" in str(ran.json["failures"])
+
+
+def test_a_full_context_is_not_met_with_a_higher_limit(server, cli, cases):
+    cases(3)
+    server.script = lambda call: Reply("", stop="model_context_window_exceeded")
+    assert "context was full" in str(cli(RUN, "anthropic:x", status=1).json["failures"]) and len(server.calls) == 3

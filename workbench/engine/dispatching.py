@@ -1,6 +1,7 @@
 """Getting each job a response, from the store or from its model, and committing it before it counts."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -173,20 +174,24 @@ class Dispatcher:
         """Again with another output limit, for as long as that may help."""
         tried: list[Job] = []
         job: Job | None = _versions(lane, planned)[-1]
+        too_high, advice = math.inf, "Give a higher --max-tokens"
         while job:
             tried.append(job)
             limit = job.request.parameters["max_tokens"]
             response, fault = await self._buy(lane, job)
+            if fault is None:
+                lane.limit.taken(limit)
             if fault is None and never_answered(response):
-                fault = Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. Give a higher --max-tokens")
+                fault = Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. {advice}")
                 response = replace(response, error=str(fault))
-                if planned.limit_is_ours:
+                if planned.request.limit_is_ours:
                     lane.limit.exhausted(limit)
-            elif isinstance(fault, TooLarge) and job is not planned:
-                lane.limit.refused(limit)
+            elif isinstance(fault, TooLarge) and job is not planned and response.usage.input is None:
+                lane.limit.refused(limit, fault.remedy is Remedy.STOP_MODEL)
+                too_high, advice = limit, f"{limit:,} were refused: {fault}"
                 fault = TooLarge(Remedy.FAIL_REQUEST, f"{NO_ANSWER}, and {limit:,} tokens were refused: {fault}")
                 response = replace(response, error=str(fault))
-            again = _versions(lane, planned)[-1]
+            again = [one for one in _versions(lane, planned) if one.request.parameters["max_tokens"] < too_high][-1]
             last = again in tried or not (fault and str(fault).startswith(NO_ANSWER))
             if last:
                 lane.conclude(fault)
@@ -236,7 +241,7 @@ class Dispatcher:
 def _versions(lane: Lane, job: Job) -> list[Job]:
     """The job as planned, and then under each higher output limit up to the one that its model needs."""
     parameters = job.request.parameters
-    higher = list(lane.limit.ladder(parameters["max_tokens"]))[1:] if job.limit_is_ours else []
+    higher = list(lane.limit.ladder(parameters["max_tokens"]))[1:] if job.request.limit_is_ours else []
     return [
         job,
         *(replace(job, request=replace(job.request, parameters={**parameters, "max_tokens": n})) for n in higher),

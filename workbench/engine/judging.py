@@ -77,7 +77,9 @@ class Judging:
                         judge.model_id, messages, {**_PARAMETERS, **judge.parameters}, messages[-1]["content"]
                     )
                     ours = "max_tokens" not in judge.parameters
-                    jobs[sent] = plans.Job(len(self._topics), request, 0, sent, result.sample, limit_is_ours=ours)
+                    jobs[sent] = plans.Job(
+                        len(self._topics), replace(request, limit_is_ours=ours), 0, sent, result.sample
+                    )
                     self._topics.append((aspect, []))
                 self._topics[jobs[sent].id][1].append(result.id)
         stored = (

@@ -1,9 +1,11 @@
 """Raising a model's output limit when its reasoning uses it all up, where the user has set none."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 _STEP = 4
 _HIGHEST = 65536
+_PROMPTS_TRIED = 5
 
 
 class OutputLimit:
@@ -11,6 +13,8 @@ class OutputLimit:
         self.floor = kept
         """The limit that the model has been seen to need; 0 if the tasks' own limits do."""
         self._ceiling = _HIGHEST
+        self._taken = 0
+        self._crowded: Counter[int] = Counter()
 
     def ladder(self, planned: int) -> Iterator[int]:
         """Every limit under which an answer may be stored, lowest first. The last is the one to ask with."""
@@ -22,6 +26,11 @@ class OutputLimit:
         if limit * _STEP <= self._ceiling:
             self.floor = max(self.floor, limit * _STEP)
 
-    def refused(self, limit: int) -> None:
-        """The provider takes no limit this high."""
-        self._ceiling = min(self._ceiling, limit - 1)
+    def taken(self, limit: int) -> None:
+        self._taken = max(self._taken, limit)
+
+    def refused(self, limit: int, for_any_prompt: bool) -> None:
+        """One long prompt says nothing of the others, but a few that all leave no room for this limit do."""
+        self._crowded[limit] += 1
+        if for_any_prompt or (limit > self._taken and self._crowded[limit] >= _PROMPTS_TRIED):
+            self._ceiling = min(self._ceiling, limit - 1)

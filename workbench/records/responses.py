@@ -19,6 +19,8 @@ class Request:
     question: str = ""
     documents: tuple[str, ...] = ()
     repeat: int = 1
+    limit_is_ours: bool = False
+    """Whether the user left the output limit alone, so that it may be raised."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,8 +27,6 @@ class Job:
     documents: tuple[Document, ...] = ()
     cell: Cell | None = None
     cell_key: str = ""
-    limit_is_ours: bool = False
-    """Whether the user left the output limit alone, so that it may be raised."""
 
     @property
     def task(self) -> str:
@@ -136,12 +134,19 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
             stored, sample, texts = cells[row["cell_id"]], sample_from(row), tuple(json.loads(row["documents"]))
             yield Job(
                 row["id"],
-                Request(model, json.loads(row["messages"]), sent[stored.id], sample.question, texts, row["repeat"]),
+                Request(
+                    model,
+                    json.loads(row["messages"]),
+                    sent[stored.id],
+                    sample.question,
+                    texts,
+                    row["repeat"],
+                    "max_tokens" not in stored.cell.arm.parameters,
+                ),
                 row["request_id"],
                 row["messages_hash"],
                 sample,
                 tuple(map(Document, texts, json.loads(row["roles"]))),
                 stored.cell,
                 stored.key,
-                limit_is_ours="max_tokens" not in stored.cell.arm.parameters,
             )
