@@ -106,6 +106,13 @@ def without_password(address: str) -> str:
     return re.sub(r"(?<=://)[^/@\s]+@", "", address)
 
 
+def without_keys(text: str) -> str:
+    """For an answer, which may echo a request's headers. Short values stay, since they may be plain words."""
+    for value in sorted(_SECRETS, key=len, reverse=True):
+        text = text.replace(value, "[key]") if len(value) >= 12 else text
+    return text
+
+
 def redact(text: str) -> str:
     """Servers quote keys back in error messages, and URLs can hold passwords."""
     for value in sorted(_SECRETS, key=len, reverse=True):

@@ -101,3 +101,53 @@ def test_a_retrieval_target_is_missed_when_nothing_says_what_was_retrieved(serve
     assert [(one["mean"], one["met"]) for one in ran.json["baseline"] if one["metric"] == "retrieval_rate"] == [
         (None, False)
     ]
+
+
+def test_a_path_that_misses_the_documents_text_gives_no_retrieval_of_zero(application, cli, cases, home, sql):
+    application()
+    config = home / "config" / "config.toml"
+    config.write_text(config.read_text().replace("[].text", "[].content"))
+    assert "finds nothing" in cli("run -m app:shop --data", cases(3)).err
+    assert sql("SELECT DISTINCT retrieved FROM results") == [(None,)]
+
+
+def test_an_echoed_key_is_not_stored(application, cli, cases, sql, monkeypatch):
+    application()
+    monkeypatch.setenv("SHOP_KEY", "open-sesame-0123")
+    monkeypatch.setitem(REPLIES, "0", ("You sent open-sesame-0123", []))
+    cli("run -m app:shop --data", cases(1))
+    assert sql("SELECT raw FROM responses") == [("You sent [key]",)]
+
+
+@pytest.mark.parametrize("flags", ["", "--task rejection", "--task rejection --passages 0"])
+def test_an_application_should_refuse_only_what_is_unanswerable(application, cli, jsonl, flags):
+    application()
+    rows = [
+        {"query": f"Say {n}", "answer": "word 0", "positive": ["word 0"], "negative": ["x"], "unanswerable": n == 1}
+        for n in (0, 1)
+    ]
+    ran = cli(f"run -m app:shop --format json {flags} --data", jsonl("mixed.jsonl", rows))
+    assert (ran.figure("rejection_rate")["k"], ran.figure("rejection_rate")["n"]) == (1, 1)
+
+
+def test_a_function_keeps_its_own_limit_unless_the_user_gives_one(cli, home, cases, sql):
+    (home / "capped_app.py").write_text("def answer(question, max_tokens=50): return max_tokens")
+    for flags in ("", "--max-tokens 7"):
+        cli(f"run -m python:capped_app:answer {flags} --data", cases(1))
+    assert sql("SELECT raw FROM responses") == [("50",), ("7",)]
+
+
+def test_a_function_may_change_the_working_folder(cli, home, cases):
+    (home / "moving_app.py").write_text("import os\ndef answer(question): os.chdir('config'); return 'word 0'")
+    (home / "config").mkdir()
+    cli("run -m python:moving_app:answer --db near.db -o report.md --data", cases(1))
+    assert (home / "report.md").exists()
+
+
+def test_the_timeout_ends_an_async_function_that_blocks(cli, home, cases, configure):
+    (home / "blocking_app.py").write_text(
+        "import threading\nasync def answer(q): q == 'Say 0' and threading.Event().wait(); return 'word 1'"
+    )
+    configure("timeout = 2")
+    ran = cli("run -m python:blocking_app:answer --format json --data", cases(2), status=1)
+    assert (ran.json["failed"], ran.figure()["k"]) == (1, 1)

@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import redirect_stdout
+from contextlib import chdir, redirect_stdout
 
 from workbench.cli.output import say, status_line
 from workbench.engine.dispatching import Dispatcher
@@ -64,7 +64,8 @@ def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]]) -> None:
 
     handlers = {number: signal.getsignal(number) for number in signal.Signals if number.name in _STOPS}
     try:
-        with redirect_stdout(sys.stderr):  # what a python: application prints is no part of the report
+        # What a python: application prints is no part of the report, which goes to the folder that it was asked in.
+        with redirect_stdout(sys.stderr), chdir("."):
             asyncio.run(main())
     finally:
         for number, handler in handlers.items():

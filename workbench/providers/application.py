@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 from workbench.keys import notice_all_secrets, secret
 from workbench.providers.base import Fault, Listener, Provider, Remedy, count, retrieved_texts
 from workbench.providers.reloading import import_fresh
-from workbench.providers.threads import in_daemon_thread
+from workbench.providers.threads import in_daemon_thread, loop_in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable
@@ -84,6 +84,8 @@ class Application(Provider):
         for endpoint in config.endpoints.values():
             if endpoint.key_env:
                 secret(endpoint.key_env)
+        self._timed = bool(config.deadline or config.timeout)
+        self._loop: asyncio.AbstractEventLoop | None = None
         self._function: Callable[..., Any] | None = None
         self._arguments: list[tuple[inspect.Parameter, str]] = []
 
@@ -118,6 +120,17 @@ class Application(Provider):
         if self._function is None:
             self.check()
 
+    def _begin(self, call: Awaitable[Any]) -> "asyncio.Future[tuple[Any, float]]":
+        """Under a time limit it gets a loop of its own, since a blocking call would stop the clock on this one."""
+        if not self._timed:
+            return asyncio.create_task(_awaited(call))
+        self._loop = self._loop or loop_in_daemon_thread()
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(call), self._loop))
+
+    async def close(self) -> None:
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+
     async def complete(self, request: Request, listener: Listener) -> Response:
         function = self._function
         assert function is not None
@@ -129,13 +142,11 @@ class Application(Provider):
         positional = [offered[name] for p, name in self._arguments if p.kind is p.POSITIONAL_ONLY]
         keywords = {p.name: offered[name] for p, name in self._arguments if p.kind is not p.POSITIONAL_ONLY}
 
-        # The output limit is always set, so it goes only to a function that names it.
+        asked = {name: v for name, v in request.parameters.items() if name != "max_tokens" or not request.limit_is_ours}
         passed = {
-            name: value
-            for name, value in request.parameters.items()
-            if name not in keywords and (name in self._options or (self._takes_any and name != "max_tokens"))
+            name: v for name, v in asked.items() if name not in keywords and (name in self._options or self._takes_any)
         }
-        for name in request.parameters.keys() - passed.keys() - {"max_tokens"}:
+        for name in asked.keys() - passed.keys():
             listener.notice(f'the function has no optional argument "{name}", so it is left out.')
 
         def call() -> tuple[Any, float]:
@@ -149,10 +160,11 @@ class Application(Provider):
         try:
             if inspect.isawaitable(returned):
                 # As a task of its own, so that a cancellation inside it is told from the run's.
-                returned, more = await asyncio.shield(task := asyncio.create_task(_awaited(returned)))
+                returned, more = await asyncio.shield(task := self._begin(returned))
                 latency += more
             return replace(_as_response(returned, latency, listener), parameters=passed)
         except asyncio.CancelledError:
+            self._loop = None  # it may be blocked for good
             task.cancel()
             task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
             raise

@@ -22,3 +22,15 @@ def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":
 
     threading.Thread(target=work, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+def loop_in_daemon_thread() -> asyncio.AbstractEventLoop:
+    """It runs until it is stopped."""
+    loop = asyncio.new_event_loop()
+
+    def work() -> None:
+        loop.run_forever()
+        loop.close()
+
+    threading.Thread(target=work, daemon=True).start()
+    return loop

@@ -8,6 +8,7 @@ from typing import Any
 
 from workbench.config import Config, Endpoint, config_path
 from workbench.errors import WorkbenchError
+from workbench.keys import without_keys
 from workbench.providers.allowances import allowances
 from workbench.providers.base import Fault, Listener, Remedy, retrieved_texts
 from workbench.providers.faults import Refusal
@@ -16,6 +17,7 @@ from workbench.records import Request, Response
 from workbench.text import encodable, one_line
 
 _PLACEHOLDER = re.compile(r"\{(question|documents|messages)\}")
+_EACH = re.compile(r"([\w.]+)\[\*?\]\.[\w.]+")
 _LONGEST_REPLY = 32 << 20
 
 
@@ -83,7 +85,7 @@ class WebApplicationProvider(PlainProvider):
                 raise Fault(Remedy.STOP_MODEL, f'check "url" and "method" (HTTP {error.status})') from error
             raise self.fault(error) from error
         return self._read(
-            content.decode("utf-8-sig", "replace"),
+            without_keys(content.decode("utf-8-sig", "replace")),
             headers.get("content-type", ""),
             time.perf_counter() - started,
             listener,
@@ -102,6 +104,12 @@ class WebApplicationProvider(PlainProvider):
         try:
             answer = jmespath.search(stated.answer, reply)
             found = jmespath.search(stated.documents, reply) if stated.documents else None
+            if (
+                found == []
+                and (listed := _EACH.fullmatch(stated.documents or ""))
+                and jmespath.search(listed[1], reply)
+            ):
+                found = None  # the list is there, and its items lack the field
         except ValueError as error:
             raise Fault(Remedy.FAIL_REQUEST, f"the reply does not fit: {error}") from error
         if not isinstance(answer, str | int | float):

@@ -37,7 +37,7 @@ class Store:
     """One connection, for one thread. With `write=False` it creates nothing, opens read-only files, and is frozen."""
 
     def __init__(self, path: Path, *, write: bool = True, verify: bool = True) -> None:
-        self.path = path
+        self.path = path = path.absolute()  # a python: application may change the working folder
         try:
             exists = path.exists()
             if write:

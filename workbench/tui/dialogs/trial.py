@@ -10,6 +10,7 @@ from textual.widgets import Static
 
 from workbench.datasets.building import shelf
 from workbench.datasets.samples import language_of
+from workbench.engine.applications import takes_documents
 from workbench.engine.errands import Errand
 from workbench.engine.planning import check_models
 from workbench.engine.trials import trial_jobs, trial_result
@@ -127,6 +128,9 @@ class TrialDialog(Reading, Dialog[None]):
 
         def prepare(store: Store, say: Say) -> Errand:
             check_models(plan.spec, config)
+            for model in plan.spec.models if jobs[0].documents else ():
+                if not takes_documents(model, config):
+                    say(f"{model} takes no documents, so it gets the question alone.")
             errands.append(Errand(store, jobs, plan.spec, config, say))
             return errands[0]
 
