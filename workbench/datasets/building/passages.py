@@ -2,7 +2,10 @@
 
 import codecs
 import logging
+import os
 import re
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,20 +14,10 @@ from workbench.steps import OnStep
 from workbench.text import encodable, one_line
 
 _SIZE, _CHINESE_SIZE = (400, 1000), (150, 400)  # characters
-_BLOCKS = [
-    "p",
-    "div",
-    "li",
-    "tr",
-    "br",
-    "pre",
-    "section",
-    "blockquote",
-    "dt",
-    "dd",
-    "title",
-    *(f"h{n}" for n in range(1, 7)),
-]
+_BLOCKS = ("p", "div", "li", "tr", "br", "pre", "section", "blockquote", "dt", "dd")
+_HEADINGS = ("title", *(f"h{n}" for n in range(1, 7)))
+_HEADING = re.compile(r"^(?:(```|~~~)(?s:.*?)^\1|(#{1,6}) +(\S.*))", re.MULTILINE)  # a comment in code is none
+_LONGEST_HEADING = 80
 
 
 class Passage(NamedTuple):
@@ -45,18 +38,34 @@ def _plain(path: Path) -> str:
 
 
 def _markdown(path: Path) -> str:
-    return re.sub(r"\A---\r?\n.{0,2000}?\n---\r?\n", "", _plain(path), flags=re.DOTALL)
+    """Front matter stays as text, since it may hold facts, and its title becomes a heading."""
+
+    def as_text(matter: re.Match[str]) -> str:
+        title = re.search(r"(?m)^title: *[\"']?(.*?)[\"']?\s*$", matter[1])
+        return f"# {title[1]}\n\n{matter[1].replace(title[0], '')}\n\n" if title else f"{matter[1]}\n\n"
+
+    return re.sub(r"\A---\r?\n(.{0,2000}?)\n---\r?\n", as_text, _plain(path), flags=re.DOTALL)
 
 
 def _html(path: Path) -> str:
+    """As Markdown, as far as its headings go."""
     from bs4 import BeautifulSoup
+    from bs4.dammit import EncodingDetector
 
-    page = BeautifulSoup(path.read_bytes(), "html.parser")
+    declared = EncodingDetector.find_declared_encoding(content := path.read_bytes(), is_html=True)
+    known = declared and not declared.startswith("utf") and b"\0" not in content
+    page = (
+        BeautifulSoup(content, "html.parser", from_encoding=declared)
+        if known
+        else BeautifulSoup(_plain(path), "html.parser")
+    )
+    for tag in page(_HEADINGS):
+        tag.insert(0, f"{'#' * max(1, _HEADINGS.index(tag.name))} " if tag.get_text().strip() else "")
     for tag in page(["script", "style", "nav", "noscript", "template", "svg"]):
         tag.decompose()
     for tag in page(["td", "th"]):
         tag.append(" | ")
-    for tag in page(_BLOCKS):
+    for tag in page((*_BLOCKS, *_HEADINGS)):
         tag.insert_before("\0")
         tag.insert_after("\0")
     return "\n\n".join(filter(None, (" ".join(block.split()) for block in page.get_text().split("\0"))))
@@ -77,6 +86,19 @@ _READERS = {
 }
 
 
+def _headed(chunks: list[tuple[int, str]], text: str) -> Iterator[str]:
+    """Each under the headings above it, without which "it is capped at 50 GB" could be about anything."""
+    headings, above = deque(one for one in _HEADING.finditer(text) if one[2]), dict[int, str]()
+    for start, chunk in chunks:
+        while headings and headings[0].start() <= start:
+            heading = headings.popleft()
+            above = {level: words for level, words in above.items() if level < len(heading[2])}
+            above[len(heading[2])] = one_line(heading[3], _LONGEST_HEADING)
+        missing = [words for words in dict.fromkeys(above.values()) if words not in chunk]
+        if _HEADING.sub(r"\1", chunk).strip() or len(chunks) == 1:
+            yield f"{' › '.join(missing)}: {chunk}" if missing else chunk
+
+
 def _split(path: Path) -> list[str]:
     from semantic_text_splitter import MarkdownSplitter, TextSplitter
 
@@ -84,19 +106,32 @@ def _split(path: Path) -> list[str]:
         raise ValueError("it is not a file of Markdown, text, HTML or PDF")
     text = encodable(read(path))
     size = _CHINESE_SIZE if len(re.findall("[\u3400-\u9fff]", text[:3000])) > len(text[:3000]) / 3 else _SIZE
-    chunks = (MarkdownSplitter if read is _markdown else TextSplitter)(size).chunks(text)
+    has_headings = read in (_markdown, _html)
+    chunks = (MarkdownSplitter if has_headings else TextSplitter)(size).chunk_indices(text)
     if not any(map(str.isalnum, text)):
         raise ValueError("it holds no text; a scan needs OCR first" if read is _pdf else "it holds no text")
     # Prompts set documents apart by line breaks, so a passage has none.
-    return [" ".join(chunk.split()) for chunk in chunks if any(map(str.isalnum, chunk))]
+    return [
+        " ".join(chunk.split())
+        for chunk in _headed(chunks, text if has_headings else "")
+        if any(map(str.isalnum, chunk))
+    ]
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """Through linked folders too, each once."""
+    seen = set()
+    for place, folders, names in os.walk(folder, followlinks=True):
+        seen.add(Path(place).resolve())
+        folders[:] = sorted(name for name in folders if name[0] != "." and Path(place, name).resolve() not in seen)
+        yield from (Path(place, name) for name in names if name[0] != ".")
 
 
 def read_folder(folder: Path, step: OnStep) -> tuple[list[Passage], dict[str, str]]:
     """The distinct passages, and for each file that could not be read, why."""
     if not folder.is_dir():
         raise WorkbenchError(f"{folder}: no such folder.")
-    visible = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
-    paths = sorted(path for path in visible if not path.is_dir())
+    paths = sorted(_files(folder))
     passages: dict[str, Passage] = {}
     unread = {}
     for done, path in enumerate(paths):
