@@ -1,6 +1,5 @@
 """False documents: the answer swapped, in every place, for another of its kind."""
 
-import calendar
 import re
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -30,9 +29,11 @@ _MONTHS = [
 _MONTH = re.compile(
     rf"(?i)\b(?:{'|'.join(name[:3] for name in _MONTHS)})[a-z]*\b\.?|\d\d?(?=\s?月)|(?<=\d{{4}}[-/.])\d\d?"
 )
+_TIME = re.compile(r"\d+:\d\d")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+){0,2}")
 _ASKS = (r"\bwho|谁", r"\bwhere|city|country|哪里|哪个?[国城]|地点", r"team|球队", r"compan|公司")
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _LONG_MONTHS = (1, 3, 5, 7, 8, 10, 12)
 
 Swap = Callable[[str], str]
@@ -74,6 +75,8 @@ def kind_of(sample: Sample) -> tuple[object, ...]:
     answer = sample.answer[0][0]
     if any(find_dates(fold(answer))):
         return ("date",)
+    if names := next((names for names in (_DAYS, tuple(_MONTHS)) if answer.title().rstrip("s.") in names), None):
+        return "calendar", names
     tokens = tokenise(fold(answer))
     if _NUMBER.search(answer) or (
         tokens and tokens[0].value is not None and not (answer.istitle() and tokens[1:]) and len(tokens) < 3
@@ -85,22 +88,30 @@ def kind_of(sample: Sample) -> tuple[object, ...]:
 
 def _swaps(sample: Sample, others: Sequence[str], noise: Sequence[str]) -> Iterable[Swap]:
     answer, kind, seed = sample.answer[0][0], kind_of(sample)[0], zlib.crc32(sample.question.encode())
-    if kind != "name":
+    if kind == "calendar":
+        others, noise = _DAYS if answer.title().rstrip("s.") in _DAYS else _MONTHS, ()
+    elif kind != "name":
         month = next(find_dates(fold(answer))).month if kind == "date" else 0
         for shift in ((seed + step) % 6 for step in range(3)):
             yield _other_month(month, shift, answer) if month else _other_number(answer, shift)
         return
     names = [others[(seed + step) % len(others)] for step in range(min(len(others), 20))]
+    plain = set(re.findall(r"\b[a-z]+", " ".join((*noise, *sample.positive))))  # "Employees" is a name only in a title
     names += [
         name
         for text in noise
         for name in _NAME.findall(text)
-        if answer[0].isupper() and name not in (*_MONTHS, *calendar.day_name)
+        if answer[0].isupper() and name not in (*_MONTHS, *_DAYS) and not plain.issuperset(name.lower().split())
+        if (" " in name) == (" " in answer)
     ]
     names = [name for name in names if name in others or len(content_words(fold(name))) == len(name.split())]
     for name in sorted(dict.fromkeys(names), key=lambda name: len(name.split()) != len(answer.split()))[:6]:
         if not set(fold(name).split()) & set(fold(f"{answer} {sample.question}").split()):
             yield lambda _, name=name: name  # type: ignore[misc]
+
+
+def _in_a_time(text: str, start: int, end: int) -> bool:
+    return bool(re.fullmatch(r"\d:", text[max(0, start - 2) : start]) or re.match(r":\d", text[end:]))
 
 
 def _swapped(text: str, sample: Sample, swap: Swap) -> str:
@@ -110,7 +121,7 @@ def _swapped(text: str, sample: Sample, swap: Swap) -> str:
         hits = sorted(hit for hit in AnswerFinder(folded).find(sample.answer[0]) if hit.accepted)
         limit = len(text)
         for start, end in (folded.span(hit.start, hit.end) for hit in reversed(hits)):
-            if end <= limit:
+            if end <= limit and not _in_a_time(text, start, end):
                 text, limit = text[:start] + swap(text[start:end]) + text[end:], start
         if not hits:
             break
@@ -128,7 +139,10 @@ def falsified(sample: Sample, others: Sequence[str]) -> tuple[str, dict[str, str
             continue
         edited = {text: _swapped(text, sample, swap) for text in sample.positive}
         if whole := {
-            old: new for old, new in edited.items() if holds(new, ((false,),))[0] and not gives_away(new, sample.answer)
+            old: new
+            for old, new in edited.items()
+            if holds(new, ((false,),))[0]
+            and not gives_away(_TIME.sub("", new) if not _TIME.search(false) else new, sample.answer)
         }:
             return false, whole
     return "", {}
