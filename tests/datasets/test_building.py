@@ -80,3 +80,46 @@ def test_borrowed_noise_is_kept_by_data_add(cli, jsonl, monkeypatch):
     cli("data add", path)
     monkeypatch.delattr("workbench.datasets.loading.borrow")
     assert workbench.load_samples("own")[0].negative == ("It is w1x.", "It is w2x.")
+
+
+def test_passages_keep_their_headings_and_front_matter(tmp_path):
+    filler = "\n\n".join(f"Paragraph {n} says little. " * 20 for n in range(3))
+    matter = "---\ntitle: Basic plan\nowner: Ito\n---"
+    (tmp_path / "a.md").write_text(f"{matter}\n{filler}\n\n```\n# code\n```\n\n## Storage\n\n{filler}\n\nIt is 50 GB.")
+    (tmp_path / "b.html").write_text(f"<title>Pro plan</title><p>{'Words. ' * 200}</p><p>It is 500 GB.</p>")
+    texts = [one.text for one in read_folder(tmp_path, lambda *_: None)[0]]
+    assert "owner: Ito" in texts[0]
+    assert next(text for text in texts if "50 GB" in text).startswith("Basic plan › Storage: ")
+    assert next(text for text in texts if "500 GB" in text).startswith("Pro plan: ")
+
+
+def test_no_page_is_garbled_or_skipped_in_silence(tmp_path):
+    (docs := tmp_path / "docs").mkdir()
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "declared.html").write_bytes('<meta charset="windows-1252"><p>José</p>'.encode("cp1252"))
+    (docs / "undeclared.html").write_bytes("<p>Müller</p>".encode("cp1252"))
+    (docs / "binary.html").write_bytes(bytes(range(256)))
+    (docs / "linked").symlink_to(elsewhere)
+    (elsewhere / "back").symlink_to(docs)
+    passages, unread = read_folder(docs, lambda *_: None)
+    assert (passages, list(unread)) == ([Passage("José", "linked/declared.html")], ["binary.html", "undeclared.html"])
+
+
+def test_an_answer_that_belongs_to_another_fact_is_called_doubtful(cli, tmp_path, jsonl):
+    (tmp_path / "docs").mkdir()
+    for name, text in {"a": "The router has 4 LAN ports.", "b": "Tea is served at noon.", "c": "Rain is rare."}.items():
+        (tmp_path / "docs" / f"{name}.txt").write_text(text)
+    rows = [{"question": f"How many {kind} ports has the router?", "answer": "4"} for kind in ("LAN", "USB")]
+    built = cli("data build --name r --format json --docs docs --questions", jsonl("q.jsonl", rows)).json
+    assert built["doubtful"] == [rows[1]["question"]]
+    assert [one.tags.get("support") for one in workbench.load_samples("r")] == [None, "doubtful"]
+
+
+def test_a_false_answer_is_of_the_same_kind_and_changes_no_other_fact():
+    def false(answer, text):
+        noise = ("Ask the Employees, as all employees do.",)
+        return with_false_documents(Sample("1", "What?", ((answer,),), positive=(text,), negative=noise), {})
+
+    assert false("Monday", "It opens on Monday.").fake_answer[0][0].endswith("day")
+    assert not false("Tallinn", "It is made in Tallinn.").positive_wrong
+    assert "09:30" in false("30", "Return it within 30 days, from 09:30.").positive_wrong[0]

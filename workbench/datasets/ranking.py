@@ -45,16 +45,22 @@ class Index:
                 gains.append(count * (_K1 + 1) / (count + damping))
         self._postings = {term: (np.array(places), np.array(gains)) for term, (places, gains) in postings.items()}
 
+    def _weight(self, term: str) -> float:
+        having = len(self._postings[term][0]) if term in self._postings else 1
+        return math.log(1 + (self._size - having + 0.5) / (having + 0.5))
+
+    def coverage(self, question: str, text: str) -> float:
+        asked, held = set(_terms(question)), set(_terms(text))
+        return math.fsum(map(self._weight, asked & held)) / (math.fsum(map(self._weight, asked)) or 1)
+
     def rank(self, question: str, most: int) -> list[Ranked]:
         """The best first, and equal ones in their own order. Texts that share no word with it fill up the end."""
         import numpy as np
 
         scores, covered, whole = np.zeros(self._size), np.zeros(self._size), 0.0
         for term in dict.fromkeys(_terms(question)):
-            found = self._postings.get(term)
-            having = len(found[0]) if found else 1
-            whole += (weight := math.log(1 + (self._size - having + 0.5) / (having + 0.5)))
-            if found:
+            whole += (weight := self._weight(term))
+            if found := self._postings.get(term):
                 scores[found[0]] += weight * found[1]
                 covered[found[0]] += weight
         best = np.argsort(-scores, kind="stable")[:most]

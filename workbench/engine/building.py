@@ -9,7 +9,7 @@ from workbench.config import Config
 from workbench.datasets.building import shelf
 from workbench.datasets.building.passages import read_folder
 from workbench.datasets.building.questions import read_question, writing_messages
-from workbench.datasets.building.samples import Corpus, build_samples
+from workbench.datasets.building.samples import DOUBTFUL, Corpus, build_samples
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import read_questions
 from workbench.engine.errands import Errand
@@ -34,12 +34,20 @@ class Built:
     with_one_relevant: int = 0
     unread: dict[str, str] = field(default_factory=dict)
     unsupported: list[str] = field(default_factory=list)
+    doubtful: list[str] = field(default_factory=list)
+    """Questions whose passages hold the answer, and little of the question."""
     dropped: dict[str, int] = field(default_factory=dict)
     """How many of a model's questions, for each cause."""
 
     def lines(self) -> Iterator[str]:
         yield from (f"Not read: {name}: {cause}." for name, cause in self.unread.items())
         yield from (f"No support in the documents, so left out: {one_line(one, 150)}" for one in self.unsupported)
+        if self.doubtful:
+            yield (
+                f"For {plural(len(self.doubtful), 'question')}, the passages hold the answer but little of "
+                "the question, so it may be another fact's. Read them on the Bench, under the tag support=doubtful:"
+            )
+            yield from (f"  {one_line(one, 150)}" for one in self.doubtful[:20])
         if self.dropped:
             causes = "; ".join(f"{cause}: {n}" for cause, n in self.dropped.items())
             yield f"The model's questions that were dropped: {causes}."
@@ -108,6 +116,7 @@ class Building:
         built, questions = self._built, self._written(self._errand) if self._errand else self._given
         samples, unsupported = build_samples(Corpus(self._passages), questions, self._step)
         built.unsupported = [one.question for one in unsupported]
+        built.doubtful = [one.question for one in samples if DOUBTFUL in one.tags.items()]
         if not samples:
             raise WorkbenchError(
                 "\n".join(["No question has support in the documents, so nothing is built.", *list(built.lines())[:20]])

@@ -1,5 +1,6 @@
 """Giving each question its relevant passages, its noise and its false documents."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,13 +12,19 @@ from workbench.datasets.building.passages import Passage
 from workbench.datasets.ranking import Index
 from workbench.datasets.samples import can_be_found
 from workbench.records import Sample
+from workbench.scoring.features import content_words
 from workbench.scoring.matching.finding import gives_away
+from workbench.scoring.matching.normalise import fold
 from workbench.scoring.provenance import can_stand_in_a_text, parts_in
 from workbench.steps import OnStep
 
 _LOOKED_AT, _NOISE_AMONG = 30, 200
 _MOST_RELEVANT, _MOST_NOISE = 5, 10
 _BEARS = 0.2  # the share of a question's words, by weight, that a relevant passage must have
+_SURE = 0.4  # below that, the passage may hold the answer's words as part of another fact
+_QUALIFIED = re.compile(r"\b(?:the|an?|of|many|much|for) (\w+) (?=([a-z]+))")
+DOUBTFUL = ("support", "doubtful")
+"""The tag of such a sample."""
 
 
 class Corpus:
@@ -26,6 +33,13 @@ class Corpus:
 
     def retrieve(self, question: str, count: int) -> list[str]:
         return [self.passages[one.place].text for one in self._index.rank(question, count) if one.score]
+
+    def _may_be_another_fact(self, text: str, question: str) -> bool:
+        """The passage has little of the question, or has its "leave" and not its "sick leave"."""
+        held = set(content_words(fold(text)))
+        pairs = (content_words(fold(" ".join(pair))) for pair in _QUALIFIED.findall(question))
+        lacking = any(len(pair) == 2 and pair[0] not in held and pair[1] in held for pair in pairs)
+        return lacking or self._index.coverage(question, text) < _SURE
 
     def supplied(self, sample: Sample) -> Sample | None:
         """With its relevant passages and noise in place of any others. None if nothing supports its answer."""
@@ -38,6 +52,11 @@ class Corpus:
         ]
         if not sample.unanswerable and not (can_stand_in_a_text(sample.answer) and all(groups)):
             return None
+        tags = {name: value for name, value in sample.tags.items() if (name, value) != DOUBTFUL}
+        if groups:
+            tags["file"] = (whole or groups[0])[0].file
+            if whole and all(self._may_be_another_fact(one.text, sample.question) for one in whole):
+                tags.update([DOUBTFUL])
         texts = (passage.text for passage, _ in ranked)
         noise = (text for text in texts if not (gives_away(text, sample.answer) or any(parts_in(text, sample))))
         return replace(
@@ -47,7 +66,7 @@ class Corpus:
             negative=tuple(islice(noise, _MOST_NOISE)),
             positive_wrong=(),
             fake_answer=(),
-            tags={**sample.tags, "file": (whole or groups[0])[0].file} if groups else sample.tags,
+            tags=tags,
         )
 
 
