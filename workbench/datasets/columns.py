@@ -15,21 +15,26 @@ _NAMES = {
     "| prompt | messages inputs instruction",
     "reference": "expectedanswer expected ans | expectedoutput expectedresponse groundtruth groundtruths "
     "groundtruthanswer referenceanswer referenceanswers goldanswer goldanswers goldenanswer goldenanswers "
-    "correctanswer trueanswer idealanswer generationgt | answers reference truth gold target targets ideal references",
+    "correctanswer correctanswers expectedanswers trueanswer idealanswer generationgt gt gtanswer gtanswers refanswer "
+    "refanswers referenceoutput referenceresponse targetanswer goldresponse "
+    "| answers reference truth gold target targets ideal references",
     "answer": "answer | finalanswer shortanswer shortanswers a",
     "aliases": "aliases answeraliases possibleanswers acceptableanswers alternativeanswers",
     "response": "response | prediction | modelanswer actualoutput generatedanswer predictedanswer modelresponse "
     "modeloutput llmanswer llmresponse llmoutput raganswer actualanswer generatedtext generation completion pred "
+    "generatedresponse generatedoutput ragresponse ragoutput predicted predictedoutput systemanswer systemresponse "
+    "botanswer botresponse aianswer airesponse actualresponse "
     "| resps responses predictions | filteredresps output outputs result",
     "id": "sampleid id | key | qid questionid queryid docid exampleid",
     "positive": "positive positivectx positivepassage positivecontext positivedocument referencecontext evidence "
     "goldcontext goldpassage goldencontext golddocument groundtruthcontext relevantdoc relevantdocument "
-    "relevantpassage supportingdocument evidencelist",
+    "relevantpassage supportingdocument evidencelist evidencetext",
     "negative": "hardnegativectx hardnegative | negative negativectx negativepassage negativecontext distractor",
     "positive_wrong": "positivewrong",
     "documents": "retrievedcontext retrievalcontext retrieveddocument retrieveddoc retrievedpassage retrievedchunk "
     "retrievalresult retrieved sourcedocument sourcenode | context ctx doc document passage paragraph chunk "
     "knowledge searchresult entitypage source",
+    "choices": "choices options",
     "support": "supportingfacts",
     "fakeanswer": "fakeanswer",
     "instruction_id_list": "instructionidlist",

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, plain_name, role_of, unknown_headers
 from workbench.datasets.files import Record
-from workbench.datasets.values import is_blank, passages_of, truth, unpacked
+from workbench.datasets.values import ASSISTANT, choices_of, is_blank, passages_of, said_by, truth, unpacked
 from workbench.errors import WorkbenchError
 
 _LONGEST_TAG = 60
@@ -16,6 +16,8 @@ _FEW_VALUES = 20
 _POINTER = re.compile(
     r"https?://\S+|\S+\.(?:pdf|html?|md|txt|docx?)\b.{0,30}|(?:p\.|page|section|§) ?[\d.]+", re.IGNORECASE
 )
+_CITATION = re.compile(r"(?i)[a-z]{2,5}-\d{2,}|.{0,50}\b(?:chapter|ch\.|section|page|pp?\.|appendix) ?\d[\d.–-]*")
+_FEW_WORDS = re.compile(r"[\u3400-\u9fff]{1,10}|(?:[^\s\u3400-\u9fff]+ ){0,3}[^\s\u3400-\u9fff]*[^\s.!?\u3400-\u9fff]")
 _BOOKKEEPING = re.compile(r"|unnamed\d+|\w*hash|uuid|epoch|factlabel|noiserate|evaluation")
 _WRAPPERS = ("question", "reference", "answer", "documents", "support")  # an object under these is their value
 
@@ -72,8 +74,10 @@ def is_header(names: Collection[str], options: ReadOptions, responses: bool) -> 
             and not roles & {"reference", "answer"}
         ):
             return False
-        return "question" in roles or bool(
-            answered and (responses or any((role_of(key) or ("",))[0] == "question" for key in inner))
+        return (
+            "question" in roles
+            or (type(names.get("conversation")) is dict)
+            or bool(answered and (responses or any((role_of(key) or ("",))[0] == "question" for key in inner)))
         )
     if responses:
         return "response" in roles or {"question", "answer"} <= roles
@@ -96,7 +100,13 @@ def _fits(name: str, role: str, values: Sequence[Any]) -> bool:
         is_text = [
             text for text in texts if (text.count(" ") >= least or not text.isascii()) and not _POINTER.fullmatch(text)
         ]
+        # Titles, notes and the triples of a knowledge graph are too short to be documents.
+        loose = all(isinstance(value, str) and value[:1] != "[" for value in values) or plain.startswith("evidence")
+        if loose and texts and all(_FEW_WORDS.fullmatch(text) for text in texts):
+            return False
         return len(is_text) > len(texts) / 2 or (not texts and [] in values)
+    if role == "choices":
+        return bool(values) and all(len(choices_of(value, name)) > 1 for value in values)
     if plain.startswith("reference") and role == "reference":
         return not values or not all(isinstance(value, str) and _POINTER.fullmatch(value) for value in values)
     if role in ("unanswerable", "answerable"):
@@ -126,16 +136,36 @@ def _chosen(role: str, header: str, names: Sequence[str], place: str) -> list[st
     return found if header else []
 
 
+def _is_no_reference(name: str, values: Sequence[Any], answers: Sequence[Any]) -> bool:
+    """Beside an `answer`, a vaguely named column may be empty, cite a source, or mark the row."""
+    if plain_name(name) not in ("reference", "references", "gold", "truth", "target"):
+        return False
+    cited = sum(bool(_CITATION.fullmatch(str(one))) for one in values) >= len(values) / 2
+    marks = all(str(one).lower() in ("true", "false") for one in values)
+    said = " ".join(map(str, answers)).lower()
+    return (cited and not any(str(one).lower() in said for one in values)) or (
+        marks and not re.search(r"\b(?:true|false|yes|no)\b", said)
+    )
+
+
 def _settle_answers(
-    roles: dict[str, list[str]], filled: Collection[str], options: ReadOptions, responses: bool
+    roles: dict[str, list[str]], values: Mapping[str, list[Any]], options: ReadOptions, responses: bool
 ) -> None:
     """Where a file has both a reference and an `answer`, the reference is expected and `answer` is a response."""
     references, answers = roles.pop("reference", []), roles.pop("answer", [])
     if "instruction_id_list" in roles:  # lm-eval gives IFEval's prompts a target that means nothing
         references = [name for name in references if plain_name(name) != "target"]
+    if answers and not (responses and not roles.get("response")):
+        references = [name for name in references if not _is_no_reference(name, values[name], values[answers[0]])]
+    # An evaluator that called the system itself keeps what it was given under "inputs".
+    if "inputs.answer" in answers and "outputs.answer" in answers:
+        answers.remove("outputs.answer")
+        roles["response"] = ["outputs.answer"]
+    if "outputs.response" in roles.get("response", ()):
+        roles["response"] = [name for name in roles["response"] if not name.startswith("inputs.")]
     if "answer" in options.columns:
         references = roles.pop("chosen answer")
-    has_response = "response" in options.columns or any(name in filled for name in roles.get("response", ()))
+    has_response = "response" in options.columns or any(values[name] for name in roles.get("response", ()))
     if references or roles.get("assertion") or "answer" in options.columns or (responses and not has_response):
         roles["answer"] = references
         if answers and not has_response:
@@ -143,8 +173,14 @@ def _settle_answers(
     elif answers or responses or "instruction_id_list" in roles:
         roles["answer"] = answers
     else:  # input and output, as in training data
-        roles["answer"] = [name for name in roles.get("response", ()) if plain_name(name) in ("output", "outputs")]
+        roles["answer"] = [
+            name for name in roles.get("response", ()) if plain_name(name) in ("output", "outputs", "responses")
+        ]
         roles["response"] = [name for name in roles.get("response", ()) if name not in roles["answer"]]
+
+
+def _ends_in_a_reply(values: Sequence[Any]) -> bool:
+    return bool(values) and all(isinstance(one, list) and said_by(one[-1:], ASSISTANT) is not None for one in values)
 
 
 def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, place: str) -> Layout:
@@ -166,7 +202,7 @@ def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, 
     elif not responses and any(re.fullmatch(r"positives?\d*", plain_name(name)) for name in roles.get("positive", ())):
         roles.pop("documents", None)  # the file has said which documents it means
     roles |= {"chosen answer" if role == "answer" else role: own for role, own in chosen.items()}
-    _settle_answers(roles, [name for name in names if values[name]], options, responses)
+    _settle_answers(roles, values, options, responses)
     if roles.get("assertion") and not roles.get("question"):  # promptfoo's variables may have any name
         free = [name for name in names if not role_of(name) and not name.startswith("__")]
         roles["question"] = free if len(free) == 1 else []
@@ -187,6 +223,12 @@ def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, 
             del roles["id"]
     if not responses:
         roles.pop("model", None)
+    if (
+        responses
+        and not roles.get("response")
+        and (chats := [name for name in roles.get("question", ()) if _ends_in_a_reply(values[name])])
+    ):
+        roles["response"] = chats
     used = {name for own in roles.values() for name in own}
     rest = [name for name in names if name not in used and name.partition(".")[0] not in used - {name}]
     tags = [

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from workbench.datasets.columns import role_of
 from workbench.datasets.files import MAX_DEPTH, IsRecord, Note, Numeral, Record, text_lines
 from workbench.errors import WorkbenchError
 
@@ -75,13 +76,18 @@ def _leads_to_records(value: Any, is_record: IsRecord) -> bool:
     )
 
 
+def _asks(names: Collection[str]) -> bool:
+    return any((role_of(name) or ("",))[0] == "question" for name in names)
+
+
 def _as_rows(value: dict[str, Any]) -> list[dict[str, Any]] | None:
     """A table that is written column by column, as data frames do."""
     columns = list(value.values())
     if len(columns) < 2:
         return None
     if all(isinstance(one, dict) and one and one.keys() == columns[0].keys() for one in columns):
-        return [{name: one[row] for name, one in value.items()} for row in columns[0]] if "0" in columns[0] else None
+        by_id = "0" in columns[0] or "queries" in value
+        return [{name: one[row] for name, one in value.items()} for row in columns[0]] if by_id else None
     if all(isinstance(one, list) and len(one) == len(columns[0]) for one in columns) and not _lists_in(
         dict(list(value.items())[:1])
     ):
@@ -102,7 +108,10 @@ def _nested(place: str, value: Any, is_record: IsRecord, around: dict[str, Any])
     if len(inner) > 1 and all(isinstance(one, dict) and is_record(one) for one in inner.values()):
         for key, one in inner.items():  # keyed by their ids
             yield Record(f'{place}, key "{key}"', around | {"id": key} | one)
-    elif len(inner) > 1:
+        return
+    asking = {key: one for key, one in inner.items() if _leads_to_records(one, _asks)}
+    inner = asking if len(inner) > 1 and len(asking) == 1 else inner  # the others hold scores or summaries
+    if len(inner) > 1:
         raise WorkbenchError(f"{place}: holds several lists ({', '.join(inner)}). Keep one in the file.")
     elif inner:
         plain = {key: one for key, one in fields.items() if isinstance(one, str) and key not in ("id", "key")}

@@ -1,5 +1,6 @@
 """A file, row by row, with an account of how it was read."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +18,7 @@ from workbench.records import Sample
 from workbench.text import one_line, plural
 
 _LOOKED_AT = 100
+_METRIC = re.compile("faithfulness|answerrelevan|context(?:precision|recall|relevan)|groundedness")
 _SHOWN_AS = {
     "positive": "relevant documents",
     "negative": "noise documents",
@@ -78,6 +80,18 @@ class Reading:
         return lines
 
 
+def _doubts(layout: Layout, options: ReadOptions, responses: bool) -> Iterator[str]:
+    """A column named `answer` is expected in some files and a response in others, so a guess about it is told."""
+    expected, others = layout.of("answer"), [plain_name(name) for name in (*layout.tags, *layout.ignored)]
+    if "answer" in options.columns or "response" in options.columns:
+        return
+    if "answer" in map(plain_name, layout.of("response")):
+        instead = f'"{expected[0].strip()}" the expected answer' if expected else "nothing is expected"
+        yield f'"answer" is taken to be a response, and {instead}. --column answer=HEADER changes that.'
+    elif not responses and "answer" in map(plain_name, expected) and any(map(_METRIC.match, others)):
+        yield '"answer" is taken to be the expected one, but the file looks like results. `import` reads them as such.'
+
+
 def read_rows(path: Path, options: ReadOptions, note: Note, reading: Reading, responses: bool = False) -> Iterator[Row]:
     """The layout is that of the first rows, and is kept in `reading`."""
     records = map(flattened, read_records(path, partial(is_header, options=options, responses=responses), note))
@@ -96,6 +110,9 @@ def read_rows(path: Path, options: ReadOptions, note: Note, reading: Reading, re
             f"{path}: no column is known as the {role}",
             dict.fromkeys(chain.from_iterable(one.fields for one in opening)),
         )
+    for doubt in _doubts(layout, options, responses):
+        note(f"{path}: {doubt}")
+    checked = not layout.of("assertion")
     told = options.answers is not None or any(plain_name(name) in ("positive", "ans") for name in known)  # RGB's own
     for record in chain(opening, records):
         if not known.issuperset(record.fields):
@@ -123,4 +140,7 @@ def read_rows(path: Path, options: ReadOptions, note: Note, reading: Reading, re
                 f"{record.place}: a list of answers was read as parts that must all appear. "
                 "If any one of them is right, pass --answers any."
             )
+        if not checked and (checks := row.checks()):
+            checked = True
+            note(f"{record.place}: {checks[0]}. Such checks state no answer, and are left out.")
         yield row

@@ -14,6 +14,7 @@ from workbench.datasets.values import (
     as_id,
     as_text,
     asserted,
+    choices_of,
     is_blank,
     parts_of,
     passages_of,
@@ -25,13 +26,16 @@ from workbench.datasets.values import (
 )
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Document, Sample
+from workbench.scoring.matching.choices import options_of
 from workbench.scoring.matching.finding import holds
 from workbench.suites.ifeval.instructions import read_instructions
-from workbench.text import encodable
+from workbench.text import encodable, one_line
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 _LISTS_OF_PARTS = ("answer", "expectedanswer", "expected", "ans")
+_LETTERS = "ABCDEFGHIJ"
+_RESULT = re.compile(r"\n#### *(\S[^\n]*)\s*\Z")
 _SENTENCE = 8  # words
 
 
@@ -97,13 +101,40 @@ class Row:
         name, value = self.one("question")
         if isinstance(value, str) and re.match(r"""\[\s*\{.{0,2000}?["']role["']""", value, re.DOTALL):
             value = unpacked(value, name, self.record.place, strict=False)
-        return "" if value is None else question_of(value, name, self.record.place)
+        asked = "" if value is None else question_of(value, name, self.record.place)
+        listed = (f"\n{letter}) {words}" for letter, words in zip(_LETTERS, self._choices(), strict=False))
+        return asked if not self._choices() or options_of(asked) else asked + "".join(listed)
+
+    def _choices(self) -> list[str]:
+        name, value = self.one("choices")
+        return [] if value is None else choices_of(value, name)
+
+    def _chosen(self, value: Any) -> Any:
+        """An option's number, counted from 0, is its letter. A worked solution stands for its last line's result."""
+        only = value[0] if isinstance(value, list) and len(value) == 1 else value
+        if (choices := self._choices()) and str(only).isdecimal() and (type(only) is int or only not in choices):
+            return _LETTERS[int(only)] if len(str(only)) == 1 and int(only) < len(choices) else value
+        return found[1] if isinstance(only, str) and (found := _RESULT.search(only)) else value
+
+    def checks(self) -> list[str]:
+        """The assertions that state no answer."""
+        given = self.given("assertion")
+        return [
+            f'"{name}" is "{one_line(str(one), 60)}"'
+            for name, one in given
+            if not asserted(one, name, self.record.place)
+        ]
 
     def answer(self) -> tuple[Answer, Any]:
         """And its value as given, where that is in RGB's own form."""
         place, (name, value) = self.record.place, self.one("answer", as_lists=True)
         if stated := [part for column, one in self.given("assertion") for part in asserted(one, column, place)]:
             return tuple(stated), None
+        if value is None and (checks := self.checks()):
+            raise WorkbenchError(
+                f"{place}: {checks[0]}, a rubric or check and no expected answer. Give one, or remove the row."
+            )
+        value = self._chosen(value)
         objects = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(one, dict) for one in value))
         others = [
             one for column, given in self.given("aliases", as_lists=True) for one in spellings_of(given, column, place)
@@ -126,7 +157,7 @@ class Row:
         found = []
         for name, value in self.given(role, as_lists=True):
             if (
-                self.record.in_cells
+                (self.record.in_cells or "actual_output" in self.record.fields)
                 and isinstance(value, str)
                 and name in ("context", "retrieval_context")
                 and "|\n" not in value

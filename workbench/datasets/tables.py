@@ -17,6 +17,7 @@ from workbench.errors import WorkbenchError
 
 _TITLE_ROWS = 50
 _ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
+_QUESTION_AND_ANSWERS = re.compile(r"""[^\t]+\t"?\[["'][^\t]+\]"?\s*""")
 
 
 def _heads(cells: Sequence[str], is_header: IsRecord) -> bool:
@@ -98,6 +99,11 @@ def csv_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Record]
             yield from _records(str(path), _csv_rows(path, chain([line], lines), separator, skipped), is_header, note)
             return
         seen.append(readings[separator])
+    if all(_QUESTION_AND_ANSWERS.fullmatch(line) for line in islice(text_lines(path, lambda _: None), 3)):
+        note(f"{path} has no header, and was read as questions with their lists of answers.")
+        rows = _csv_rows(path, text_lines(path, lambda _: None), "\t", 0)
+        yield from _records(str(path), chain([(0, ["question", "answers"])], rows), is_header, note)
+        return
     raise _no_header(path, seen[:5])
 
 

@@ -10,10 +10,16 @@ from workbench.datasets.columns import plain_name
 from workbench.datasets.files import Numeral
 from workbench.errors import WorkbenchError
 from workbench.records import Answer
-from workbench.text import encodable, one_line
+from workbench.text import encodable
 
-_LOOKS_LIKE_LIST = re.compile(r"""\[\s*(?:["'\[{]|\]$|array\(|-?[\d.]+\s*(?:,.*)?\]$)""", re.DOTALL)
+_LOOKS_LIKE_LIST = re.compile(r"""\[\s*(?:["'\[{]|\]$|array\(|np\.\w+\(|-?[\d.]+\s*(?:,.*)?\]$)""", re.DOTALL)
 _QUOTED = r"'(?:[^'\\]|\\.)*+'" + r'|"(?:[^"\\]|\\.)*+"'
+_OTHER_LISTS = re.compile(
+    r"array\(\[(?P<items>.+)\](?:,\s*dtype=[^()]*)?\)|\[(?P<numbers>(?: *-?[\d.]+\b){2,}+)\]"
+    rf"|\((?P<tuple>(?:(?:{_QUOTED}),\s*)+(?:{_QUOTED})?)\)",
+    re.DOTALL,
+)
+ASSISTANT = ("assistant", "ai", "gpt")
 _TEXT_KEYS = (
     "text", "content", "pagecontent", "contents", "passagetext", "paragraphtext", "evidencetext", "passage",
     "paragraph", "chunk", "chunktext", "body", "document", "context", "sentences", "searchcontext", "wikicontext",
@@ -28,6 +34,7 @@ _RESPONSE_KEYS = (
     "completion",
     "answer",
     "pred",
+    "prediction",
     "response",
     "output",
     "text",
@@ -86,7 +93,9 @@ def _from_python(text: str) -> Any:
     """NumPy prints no commas between items, where Python would join two texts into one."""
     pieces = re.split(f"({_QUOTED})", text, flags=re.DOTALL)
     for index in range(0, len(pieces), 2):
-        between = re.sub(r"\barray\(|,\s*dtype=\w*", lambda hit: "(" if hit[0][0] == "a" else "", pieces[index])
+        between = re.sub(
+            r"\b(?:array|np\.\w+)\(|,\s*dtype=\w*", lambda hit: "" if hit[0][0] == "," else "(", pieces[index]
+        )
         between = re.sub(r"(?<=[\]})])\s+(?=[\[{(])", ",", between)
         pieces[index] = "," if 0 < index < len(pieces) - 1 and not between.strip() else between
     pieces[1::2] = (text.replace("\r", "\\r").replace("\n", "\\n") for text in pieces[1::2])
@@ -97,7 +106,10 @@ def unpacked(value: Any, name: str, place: str, strict: bool = True) -> Any:
     """A list or an object that is written as text, as JSON, Python or NumPy prints it."""
     if not isinstance(value, str):
         return value
-    is_list = _LOOKS_LIKE_LIST.match(text := value.strip())
+    text = value.strip()
+    if not strict and (other := _OTHER_LISTS.fullmatch(text)):
+        text = f"[{other['items'] or other['tuple'] or ', '.join(other['numbers'].split())}]"
+    is_list = _LOOKS_LIKE_LIST.match(text)
     if not (is_list or (not strict and re.match(r"""\{\s*["']""", text))):
         return value
     for parse in (_from_json, _from_python):
@@ -152,7 +164,7 @@ def response_of(value: Any, name: str, place: str) -> str | None:
                 ),
                 None,
             )
-        elif (said := said_by(value, ("assistant", "ai", "gpt"))) is not None:
+        elif (said := said_by(value, ASSISTANT)) is not None:
             value = said
         elif len(value) == 2 and str(value[1]) in ("True", "False"):
             raise WorkbenchError(f'{place}: "{name}" holds log-likelihoods, and no text. Use a task that generates.')
@@ -183,20 +195,27 @@ def parts_of(value: Any, name: str, place: str) -> Answer:
 
 
 def asserted(value: Any, name: str, place: str) -> Answer:
-    """From one of promptfoo's assertions, such as "icontains: Paris"."""
+    """From one of promptfoo's assertions, such as "icontains: Paris". Empty for a rubric or another check."""
     text = as_text(value, name, place)
     kind, rest = hit.groups() if (hit := _ASSERTION.fullmatch(text)) else ("", "")
-    listed = tuple(one.strip() for one in rest.split(",") if one.strip())
+    listed = tuple(filter(None, (a or b.strip() for a, b in re.findall(r'\s*"([^"]*)"\s*|([^,]+)', rest))))
     if kind.endswith(("contains-any", "contains-all")) and not kind.startswith("not-") and listed:
         return (listed,) if kind.endswith("any") else tuple((one,) for one in listed)
     if kind in _STATE_AN_ANSWER and rest:
         return ((rest,),)
-    if _STATE_NONE.match(kind) and (rest or "-" in kind):
-        raise WorkbenchError(
-            f'{place}: "{name}" is "{one_line(text, 60)}", a rubric or check and no expected answer. '
-            "Give one, or remove the row."
-        )
-    return ((text,),)
+    return () if _STATE_NONE.match(kind) and (rest or "-" in kind or "(" in text) else ((text,),)
+
+
+def choices_of(value: Any, name: str) -> list[str]:
+    """The options of a multiple-choice question. Empty if these are none."""
+    try:
+        value = unpacked(value, name, "", strict=False)
+    except WorkbenchError:
+        return []
+    if isinstance(value, dict):
+        value = value["text"] if "text" in value else list(value.values()) if "A" in value else None
+    plain = isinstance(value, list) and len(value) <= 10 and all(isinstance(one, str | int | Numeral) for one in value)
+    return [as_text(one, name, "") for one in value] if plain else []
 
 
 def passages_of(value: Any, name: str, place: str) -> list[Passage]:

@@ -16,8 +16,8 @@ from workbench.records import Arm, Cell, Condition, Document, Opinion, Response,
 from workbench.scoring.matching.finding import holds
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import Named, judged, read_name, task_of
-from workbench.text import digest, encodable, now, one_line, plural
-from workbench.transfer.responses import SampleIndex, own_sample, response_text
+from workbench.text import digest, encodable, now, plural
+from workbench.transfer.responses import SampleIndex, failure_of, own_sample, response_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,8 @@ def _condition(
         rate = -1
     if not 0 <= rate <= 1:
         raise WorkbenchError(f'{row.record.place}: "noise_rate" must be a number from 0 to 1.')
-    of_rgb = sample.answer and ("docs" in row.record.fields or stated is not None or named or given.noise is not None)
+    shaped = "docs" in row.record.fields and row.record.fields.keys() & {"ans", "prediction"}
+    of_rgb = sample.answer and (shaped or stated is not None or named or given.noise is not None)
     task = suites.task_named(
         given.task or (task_of(stem if named else "", rate, sample) if of_rgb else suites.task_of_import(sample))
     )
@@ -153,13 +154,9 @@ def foreign_results(path: Path, rows: Sequence[Row], given: Overrides, note: Not
         retrieved = (
             tuple(one.text for one in documents) if condition.noise is None and row.layout.of("documents") else None
         )
-        failure = fields.get("error") if isinstance(fields.get("error"), dict) else None
+        failure = failure_of(row)
         response = Response(parameters=dict(parameters), created_at=now(), retrieved=retrieved)
-        response = (
-            replace(response, error=one_line(str(failure.get("message"))))
-            if failure
-            else replace(response, raw=response_text(row))
-        )
+        response = replace(response, error=failure) if failure else replace(response, raw=response_text(row))
         said = (
             judged(fields["evaluation"], condition.task)
             if isinstance(fields.get("evaluation"), str) and condition.noise is not None

@@ -1,7 +1,7 @@
 """Storing results made elsewhere as a run: other tools' files, or our own exports."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -106,6 +106,7 @@ def _reading(results: Iterable[Result]) -> list[object]:
         (
             one.cell.arm.model,
             one.cell.condition,
+            _text(one),
             one.sample.expectation,
             one.sample.fake_answer,
             one.sample.unanswerable,
@@ -153,7 +154,25 @@ def read_results(path: Path, given: Overrides, note: Note) -> Found:
         foreign_results(path, list(read_rows(path, given.reading, note, reading, responses=True)), given, note)
     )
     reading.first, reading.response = results[0].sample, results[0].response.raw if results[0].response else None
+    used = {"noise_rate", "error", *(["evaluation"] if any(one.scores for one in results) else [])}
+    reading.layout.ignored = [name for name in reading.layout.ignored if name not in used]
     return Found(results, prompts, reading)
+
+
+def _text(result: Result) -> str:
+    return result.response.raw if result.response else ""
+
+
+def _with_other_responses(store: Store, remark: str, given: Overrides, results: Sequence[Result]) -> list[runs.Run]:
+    """Earlier imports of this file for the same models, if the user now names another column as the response."""
+    wanted = [(one.cell.arm.model, one.sample.question) for one in results]
+    return [
+        run
+        for run in (runs.list_runs(store) if "response" in given.reading.columns else ())
+        if run.remark == remark
+        and [(one.cell.arm.model, one.sample.question) for one in each_result(store, Selection(runs=(run.id,)))]
+        == wanted
+    ]
 
 
 def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
@@ -164,10 +183,12 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
     ours = reading is None
     content, remark = hashlib.sha256(), f"imported from {encodable(path.name)}"
     for result in results:
-        content.update(digest(result.sample.question, result.response.raw if result.response else "").encode())
+        content.update(digest(result.sample.question, _text(result)).encode())
     try:
         with store.transaction():
-            earlier = runs.imports_of(store, content.hexdigest())
+            earlier = runs.imports_of(store, content.hexdigest()) or _with_other_responses(
+                store, remark, given, results
+            )
             stored = {run.id: list(each_result(store, Selection(runs=(run.id,)))) for run in earlier}
             same_file = next(
                 (run for run in earlier if run.remark == remark and not (ours and given == Overrides())), None
@@ -184,7 +205,10 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
                         return Imported(run.id, 0)
                     same_file = run  # the same responses, now with a judge's word on them
             if same_file:
-                results = [_with_judges(new, old) for old, new in zip(stored[same_file.id], results, strict=True)]
+                results = [
+                    _with_judges(new, old) if _text(old) == _text(new) else new
+                    for old, new in zip(stored[same_file.id], results, strict=True)
+                ]
             run_id = same_file.id if same_file else runs.create_run(store, "import", RunSpec(()))
             plans.clear_plan(store, run_id)
             writer = _Writer(store, run_id, settings)

@@ -13,6 +13,7 @@ from workbench.datasets.samples import Row, language_of
 from workbench.datasets.values import as_id, response_of
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
+from workbench.scoring.matching.reasoning import NO_ANSWER, split_reasoning
 from workbench.text import one_line
 
 _REWORDED = 90
@@ -24,6 +25,25 @@ def response_text(row: Row) -> str:
         if (text := response_of(fields.get(name), name, place)) is not None:
             return text
     raise WorkbenchError(f'{place}: "response" is missing or null. Fill it in or remove the line.')
+
+
+def failure_of(row: Row) -> str | None:
+    """Why the tool got no answer, where it says so."""
+    place, fields, _ = row.record
+    if isinstance(error := fields.get("error"), dict):
+        return one_line(str(error.get("message")))
+    stated = [
+        value for name, value in fields.items() if name.rpartition(".")[2] == "choices" and isinstance(value, list)
+    ]
+    around = [fields, *(one for choices in stated for one in choices[:1] if isinstance(one, dict))]
+    cut_off = any(
+        one.get(name) in ("length", "max_tokens") for one in around for name in ("stop_reason", "finish_reason")
+    )
+    failed = isinstance(error, str) and error.strip().lower() not in ("", "none", "null", "false", "nan")
+    texts = (response_of(fields.get(name), name, place) or "" for name in row.layout.of("response"))
+    if (failed or cut_off) and not any(split_reasoning(text)[0].strip() for text in texts):
+        return one_line(str(error)) if failed else NO_ANSWER
+    return None
 
 
 def own_sample(row: Row, position: int, dataset: str = "") -> Sample:

@@ -16,7 +16,7 @@ from workbench.records import Sample, Scores, Verdict
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
 from workbench.text import plural
-from workbench.transfer.responses import SampleIndex, own_sample, response_text
+from workbench.transfer.responses import SampleIndex, failure_of, own_sample, response_text
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:
@@ -51,6 +51,16 @@ def score_file(
     totals: Counter[str] = Counter()
     for position, row in enumerate(read_rows(path, options, note, Reading(), responses=True), 1):
         sample = index.sample_for(row) if index else own_sample(row, position)
+        if failure := failure_of(row):
+            unknown = dict.fromkeys(("rejected", "flagged", "correct"))
+            yield unknown | {
+                "confidence": None,
+                "borderline": False,
+                "reason": f"failed: {failure}",
+                "matches": [],
+                "exact": unknown,
+            }
+            continue
         verdict = score_one(sample, response_text(row), settings)
         yield verdict_fields(sample, verdict)
         strict, loose = ("".join(str(int(getattr(c, name))) for c in verdict.checks) for name in ("strict", "loose"))
