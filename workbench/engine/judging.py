@@ -91,7 +91,7 @@ class Judging:
         with store.transaction():
             for one in batch:
                 aspect, results = self._topics[one.job.id]
-                if one.response.error is None and (said := read_judgement(one.response.raw)) is not None:
+                if one.response.error is None and (said := read_judgement(one.response.raw, aspect)) is not None:
                     add = partial(Scores.judged, judge=self._judge.model, said=Outcome(**{aspect: said}))
                     for result_id in results:
                         change_scores(store, result_id, add)

@@ -20,18 +20,23 @@ _QUESTIONS = {
     "correct": "Does the response give all that is expected as its own answer? Other wording or spelling is "
     "fine. Another number, date or name is not, and neither is naming the answer only to dismiss it.",
 }
-_WORD = r"(yes|no|true|false|是的?|否|不是)"
-_YES = ("yes", "true", "是", "是的")
-_ALONE = r"""(?=[\s*_`"')\]}]*(?:[.,:;!。，\n—–(-]|$)| (?:it|the|this|they|because)\b)"""
-_OPENING = re.compile(rf"""(?i)[\s*_`"'#>\[(]*{_WORD}{_ALONE}""")
+_WORD = r"(yes|no|true|false|ja|nein|oui|non|sí|是的?|否|不是|不)"
+_YES = ("yes", "true", "ja", "oui", "sí", "是", "是的")
+_ALONE = r"""(?=[\s*_`"')\]}]*(?:[.,:;!。，\n—–(<✅❌]|-(?!\w)|$)| (?:it|the|this|they|because|i)\b)"""
+_OPENING = re.compile(rf"""(?i)[\s*_`"'#>\[(]*(?:<\w+>\s*|\\boxed\{{|yes(?:/| or )no[:?] *)?{_WORD}{_ALONE}""")
+_KEYS = ("verdict", "judgement", "judgment", "decision", "conclusion", "answer", "result", "grade")
 _STATED = re.compile(
-    rf"""(?i)(?:verdict|answer|judge?ment|decision|conclusion|result|grade|correct|rejected|flagged|supported|答案|结论)"""
-    rf"""[*_`"']*(?: is| would be|\s*[:：=是])[\s:*_`"'\[]*{_WORD}{_ALONE}"""
+    rf"""(?i)(?<!expected )(?<!'s )(?<!reference )(?<!gold )(?<!in)(?<!un)"""  # those speak of the material
+    rf"""(?:{"|".join(_KEYS)}|correct|rejected|flagged|supported|答案|结论)"""
+    rf"""[*_`"']*(?: is| would be|\s*[:：=是>]| [-–—])[\s:*_`"'\[]*{_WORD}{_ALONE}"""
 )
 _CLOSING = re.compile(
     rf"""(?im)(?:^|[.,:!?—…] ?|\b(?:or|so|actually|wait|say) )[ *_`"']*{_WORD}(?=[*_`"']*(?:[.,!]|$))"""
 )
-_SECOND_THOUGHT = re.compile(r"(?i)\b(?:wait|actually|on (?:second thought|reflection)|correction|i was wrong)\b")
+_SECOND_THOUGHT = re.compile(
+    r"(?i)\b(?:wait|hmm+|on (?:second thought|reflection|closer)|correction|i was wrong|at first (?:glance|sight)"
+    r"|looking again|let me re)|[.,!] actually\b"
+)
 
 
 def judge_messages(aspect: str, result: Result) -> Messages:
@@ -49,9 +54,30 @@ def judge_messages(aspect: str, result: Result) -> Messages:
     return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
-def read_judgement(reply: str) -> bool | None:
+def _from_json(text: str, aspect: str) -> bool | None:
+    """By the field that is named for a verdict, else for the question, else by the only one that says yes or no."""
+    try:
+        fields = json.loads(text[text.index("{") : text.rindex("}") + 1])
+    except (ValueError, RecursionError):
+        return None
+    said = {
+        re.sub(r"^is_?", "", name.lower()): word[1].lower() in _YES
+        for name, value in fields.items()
+        if (word := re.fullmatch(rf"(?i){_WORD}\W*", str(value)))
+    }
+    for opposite in said.keys() & {f"in{aspect}", f"un{aspect}"}:
+        said.setdefault(aspect, not said[opposite])
+    others = [name for name in said if name not in _QUESTIONS]
+    return next((said[name] for name in (*_KEYS, aspect, *(others if len(others) == 1 else ())) if name in said), None)
+
+
+def read_judgement(reply: str, aspect: str = "correct") -> bool | None:
     """A verdict that is stated as one counts, the last if there are several. A reply that wavers gives None."""
     text = split_reasoning(reply)[0][-4000:]
+    if (verdict := _from_json(text, aspect)) is not None:
+        return verdict
+    if aspect == "correct" and (word := re.fullmatch(r"(?i)\W*(in)?correct\W*", text)):
+        return not word[1]
     closing = (one for one in _CLOSING.finditer(text) if not text[one.end() :].strip(" .!*_`\n"))
     first = next(reversed(list(_STATED.finditer(text))), None) or _OPENING.match(text) or next(closing, None)
     if first is None:
