@@ -114,4 +114,4 @@ def test_naming_the_response_column_corrects_the_import(cli, jsonl, sql):
     path = jsonl("a.jsonl", [{"question": Q, "answer": "Ito", "said": "Venn"}])
     cli("import", path)
     cli("import --column response=said", path)
-    assert sql("SELECT run, response, correct FROM results") == [(1, "Venn", 0)]
+    assert sql("SELECT run_id, response, correct FROM results") == [(1, "Venn", 0)]
