@@ -4,16 +4,25 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.scoring.features import Overlap, is_long
+from workbench.scoring.contradictions import contradiction
+from workbench.scoring.features import Overlap, content_words, is_long
 from workbench.scoring.matching.names import Hit
-from workbench.scoring.matching.normalise import has_chinese
+from workbench.scoring.matching.normalise import fold, has_chinese
+from workbench.scoring.matching.packs import any_word
+from workbench.scoring.matching.tokens import pole_of
 from workbench.text import one_line
 
 _HEDGED, _SURELY_NOT = 0.4, 0.15
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
 _NUMERAL = re.compile(r"\b(?:[IVXL]{2,}|\d+)\b")
-_OR_AFTER = re.compile(r",? or (?:(?:maybe|perhaps|possibly) )?(\S+)")
-_OR_BEFORE = re.compile(r"(\S+?),? or (?:(?:maybe|perhaps|possibly) )?$")
+_OR = rf"(?:,? or |{any_word('either')})"
+_OR_AFTER = re.compile(rf"(?:, [^,.;\n]{{1,30}}(?=,? or ))?{_OR}(?:(?:maybe|perhaps|possibly) )?(\S+)")
+_OR_BEFORE = re.compile(rf"(\S+?){_OR}(?:(?:maybe|perhaps|possibly) )?$")
+_GUESSING = re.compile(r"\b(?:either|entweder|soit|(?:could|might) be) |可能是|要么")
+_ALTERNATIVES = re.compile(r"(?:\w+, ){0,5}\w+,? or \w+(?=\W*$)")
+_OR_SO = re.compile(r"(?:later|newer|higher|above|more|less|so|earlier|older|lower|below|fewer|greater)\b")
+_YES_OR_NO = re.compile(r"(?i)(?:is|are|was|were|do|does|did|has|have|can|may|should|will)\b(?!.* or )")
+_NEGATED = re.compile(r"(?i)\b(?:not|cannot|never)\b|n['’]t\b")
 
 
 class Bounds(NamedTuple):
@@ -30,13 +39,28 @@ def _is_hedged(text: str, hits: Sequence[Hit]) -> bool:
 
     def beside_another(hit: Hit) -> bool:
         other = _OR_AFTER.match(text, hit.end) or _OR_BEFORE.search(text[max(0, hit.start - 40) : hit.start])
-        if other is None:
+        if other is None or _OR_SO.match(other[1]):
             return False
-        guess = re.search(r"maybe|perhaps|possibly", other[0]) or "either " in text[max(0, hit.start - 40) : hit.start]
+        guess = re.search(r"maybe|perhaps|possibly", other[0]) or _GUESSING.search(
+            text[max(0, hit.start - 40) : hit.start]
+        )
         numbers = other[1].rstrip(".,").isdigit() and text[hit.start : hit.end].isdigit()
         return bool(guess or numbers or (len(text) < 2.5 * len(hit.spelling) + 16 and not other[1][0].isdigit()))
 
     return all(map(beside_another, hits))
+
+
+def _picked_first(hits: Sequence[Hit], question: str, text: str) -> str | None:
+    """Another of the question's own alternatives, given before the expected one comes up by the way."""
+    listed = _ALTERNATIVES.search(fold(question)) if " or " in question else None
+    options = re.findall(r"\w+", listed[0].replace(" or ", " ")) if listed else []
+    if (wanted := fold(hits[0].spelling)) not in options:
+        return None
+    aside = re.search(r"[.;] |\b(?:although|though|despite)\b", text[: min(hit.start for hit in hits)])
+    return next(
+        (one for one in options if aside and one != wanted and re.search(rf"\b{one}d?\W*$", text[: aside.start()])),
+        None,
+    )
 
 
 def _is_command(spelling: str) -> bool:
@@ -69,15 +93,38 @@ def _clash(overlap: Overlap, original: str) -> str | None:
     return "another number" if any(one.isalpha() for one in theirs) and not ours & theirs else None
 
 
-def bounds(overlap: Overlap, hits: Sequence[Hit], text: str, original: str) -> Bounds:
+def _by_yes_or_no(spelling: str, question: str, text: str) -> Bounds | None:
+    """Where the reference answers a yes-or-no question in a sentence, and the response says which."""
+    stated = pole_of(fold(spelling[:12])) if _YES_OR_NO.match(question.strip()) else None
+    restates = (
+        _YES_OR_NO.match(question.strip())
+        and len(set(content_words(fold(spelling))) - set(content_words(fold(question)))) <= 2
+    )
+    said = pole_of(text[:200]) if stated or (restates and len(spelling.split()) > 3) else None
+    if said is None or said[1][0] > 3:
+        return None
+    if said[0] != (stated[0] if stated else not _NEGATED.search(spelling)):
+        return Bounds(0, 0.3, f"says {'yes' if said[0] else 'no'}, and the reference does not")
+    return (
+        Bounds(0.7, 1, f"says {'yes' if said[0] else 'no'}, as the reference does") if len(text.split()) <= 5 else None
+    )
+
+
+def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, original: str) -> Bounds:
     """What the rules leave to the model, and the verdict in words. `text` is the folded response."""
     expected, best = one_line(overlap.spelling, 60), hits[0] if hits else None
-    if best and best.accepted:
+    if best and best.accepted and not (best.doubt and contradiction(overlap.spelling, question, original, text)):
         if _is_hedged(text, hits):
             return Bounds(_HEDGED, _HEDGED, f'offers "{expected}" as one guess among others')
+        if other := _picked_first(hits, question, text):
+            return Bounds(_HEDGED, _HEDGED, f'holds "{expected}", but first picks "{other}"')
         return Bounds(0.55, 1, best.doubt or f'holds "{expected}"') if best.score >= 90 else Bounds(0, 1, best.doubt)
     if best and best.vetoed:
         return Bounds(0, _SURELY_NOT if overlap.measures.get("year clash") else 0.3, best.doubt)
+    if polar := _by_yes_or_no(overlap.spelling, question, text):
+        return polar
+    if swapped := contradiction(overlap.spelling, question, original, text):
+        return Bounds(0, 0.3, f'repeats "{expected}" with {swapped}')
     if clash := _clash(overlap, original):
         far = overlap.measures.get("numbers expected") == 1 and overlap.measures["nearest number"] < 0.7
         return Bounds(

@@ -54,7 +54,7 @@ class Evidence:
             return Part(Bounds(call.confidence, call.confidence, call.reason), [], spans=call.spans)
         assert self._comparer
         overlap = self._comparer.overlap(spellings, hits)
-        limits = bounds(overlap, hits, self.folded.text, self.folded.original)
+        limits = bounds(overlap, hits, question, self.folded.text, self.folded.original)
         if self._several and hits and not hits[0].accepted:  # it may be the other part's answer, which is often alike
             limits = limits._replace(high=min(limits.high, 0.45))
         return Part(limits, hits, overlap)

@@ -3,35 +3,28 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, lru_cache
 
 from rapidfuzz import fuzz
 
 from workbench.scoring.matching.dates import Date, find_dates
+from workbench.scoring.matching.denials import final_number, is_denied
+from workbench.scoring.matching.measures import Measure, converts, measure_at
 from workbench.scoring.matching.names import Hit, name_variants
 from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.numbers import Token, rounds_to, scale_asked, tokenise
+from workbench.scoring.matching.packs import PACKS, languages_of
 
 _MOST_HITS = 50
 _TO_DENY = "only to deny it"
-_DENIED = re.compile(
-    r"(?:\bnot|n't|\bnever|\bneither|\bnor|\brather than|\binstead of|不是|而非|并非) ?(?:in |on |at |by |the )?[\"']?$"
-)
-_CITATION = re.compile(r"(?:\b(?:documents?|docs?|sources?|passages?|step) #?|\[|文档)$")
+_CITATION = re.compile(r"(?:\b(?:documents?|docs?|sources?|passages?|step|page) #?|\[|文档)$")
 _NOT_A_COUNT = re.compile(r"one (?:of|another)\b|\w+ (?P<what>document|source|passage)s?\b|一[些般定直起样]")
-_DENIED_AFTER = re.compile(
-    r"[\"']? (?:is|was|would be) (?:incorrect|wrong|not (?:the (?:\w+ )?answer|correct|right))\b"
-)
 _ORDINARY_WORDS = frozenset(
     ["us", "it", "who", "in", "or", "me", "am", "as", "at", "be", "so", "on", "is", "an", "may", "can"]
 )
+_GROUPED = re.compile(r"(?<![\d.,])(?<!\d )\d{1,3}(?:[ .]\d{3})+(?![.,]?\d)")
 _LIST_MARKER = re.compile(r"(?m)^[0-9]{1,2}[.)](?![0-9])")
-_MEASURE_NAMES = (
-    "km kilometre kilometer|mile|metre meter|ft foot feet|kg kilogram|tonne ton|second|minute|hour|day daily"
-    "|week weekly|month monthly|year yearly annually|mw megawatt|gw gigawatt|mb megabyte|gb gigabyte"
-    "|tb terabyte|litre liter|gallon|cm centimetre centimeter|mm|inch inche|天|年|月"
-)
-_MEASURES = {word: names.split()[0] for names in _MEASURE_NAMES.split("|") for word in names.split()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +71,6 @@ def _clues(spellings: tuple[str, ...]) -> tuple[str, ...]:
             return ()
         clues += own
     return tuple(clues)
-
-
-def _measure(tokens: list[Token] | tuple[Token, ...]) -> str:
-    words = (token.word.removesuffix("s") for token in tokens)
-    return next((_MEASURES[word] for word in words if word in _MEASURES), "")
 
 
 def _same_number(wanted: Token, found: Token) -> bool:
@@ -136,10 +124,7 @@ class AnswerFinder:
 
     def _checked(self, hits: Iterator[Hit]) -> Iterator[Hit]:
         for _, hit in zip(range(_MOST_HITS), hits, strict=False):
-            denied = _DENIED.search(self._text[max(0, hit.start - 24) : hit.start]) or _DENIED_AFTER.match(
-                self._text, hit.end
-            )
-            if hit.accepted and denied:
+            if hit.accepted and is_denied(self._text, hit.start, hit.end, self._question.lower()):
                 yield hit._replace(accepted=False, vetoed=True, doubt=f'names "{hit.spelling}" {_TO_DENY}')
             else:
                 yield hit
@@ -197,7 +182,27 @@ class AnswerFinder:
                 if size == 1 and not first.word and not self.is_quantity(token):
                     continue
                 hit = Hit(token.start, window[-1].end, wanted.spelling)
-                yield self._as_version(hit, first, token) if size == 1 and not first.word else hit
+                if size == 1 and not first.word:
+                    hit = self._as_result(self._as_version(hit, first, token), token)
+                yield self._as_version(hit, needle[-1], window[-1]) if size > 1 and first.word else hit
+
+    def _with_thousands(self, token: Token, wanted: Decimal) -> Token:
+        """ "1 250" is one number, and outside English so is "1.250"."""
+        written = _GROUPED.match(self._text, token.start) if wanted >= 1000 else None
+        if not written or Decimal(re.sub(r"\D", "", written[0])) != wanted:
+            return token
+        foreign = "." not in written[0] or any(
+            set(self._text.split()) & PACKS[code].common for code in languages_of(self._text)[1:]
+        )
+        return token._replace(end=written.end(), value=wanted, mantissa=wanted) if foreign else token
+
+    def _as_result(self, hit: Hit, found: Token) -> Hit:
+        """A number on the way to a stated result is no answer."""
+        place = final_number(self._text)
+        final = next((one for one in self.tokens[-3:] if place is not None and one.start <= place < one.end), None)
+        if final and final.value and found.value and abs(final.value / found.value - 1) > 0.01:
+            return hit._replace(accepted=False, vetoed=True, doubt=f'ends on another result than "{hit.spelling}"')
+        return hit
 
     def _as_version(self, hit: Hit, wanted: Token, found: Token) -> Hit:
         """3.1 is the number 3.10, but not the version."""
@@ -212,7 +217,11 @@ class AnswerFinder:
     def is_quantity(self, token: Token) -> bool:
         """False for the 15 of "A15", a citation, a list marker and the pronoun "one"."""
         text, start = self._text, token.start
-        if text[start].isdigit() and _joined(text, start):
+        if (
+            text[start].isdigit()
+            and _joined(text, start)
+            and not (text[start - 1] == "v" and not _joined(text, start - 1))
+        ):
             return False
         before, after = text[max(0, start - 16) : start], text[token.end : token.end + 2]
         if _CITATION.search(before) and not re.search(r"(?:^|\bis |: |= )\[$", before):
@@ -251,9 +260,9 @@ class AnswerFinder:
                 wanted.spelling, wanted.tokens, self._response, self.tokens, self._question, self._threshold
             )
         elif all(token.word for token in rest):
-            yield from self._find_amount(wanted, first, _measure(rest))
+            yield from self._find_amount(wanted, first, measure_at(wanted.text, first.end))
 
-    def _find_amount(self, wanted: _Wanted, number: Token, measure: str) -> Iterator[Hit]:
+    def _find_amount(self, wanted: _Wanted, number: Token, measure: Measure | None) -> Iterator[Hit]:
         """The number of "22.99 per month" without its words, or a number that rounds to the expected one."""
         assert number.value is not None
         # "1,384" in millions is 1.384 billion, where the question asks for millions.
@@ -262,24 +271,38 @@ class AnswerFinder:
             if number.value == number.mantissa
             else number.value
         )
-        for index, token in enumerate(self.tokens):
+        for token in self.tokens:
             if token.value is None:
                 continue
+            token = self._with_thousands(token, number.value)
+            if measure and measure.name == "m" and self._text[token.end - 1] == "m" and token.mantissa is not None:
+                token = token._replace(end=token.end - 1, value=token.mantissa)  # metres, and no millions
+            assert token.value is not None
             wanted_value = asked if abs(token.value - asked) < abs(token.value - number.value) else number.value
             same = token.value == wanted_value or (asked != number.value and token.mantissa == number.value)
+            hit, given = (
+                Hit(token.start, token.end, wanted.spelling, score=90.0),
+                measure and measure_at(self._text, token.end),
+            )
+            if measure and given and converts(token.value, given, number.value, measure):
+                yield hit._replace(doubt=f'gives "{wanted.spelling}" converted to another unit')
+                continue
             if not (same or rounds_to(token.value, wanted_value)) or not self.is_quantity(token):
                 continue
-            hit = Hit(token.start, token.end, wanted.spelling, score=90.0)
-            given = _measure(self.tokens[index + 1 : index + 3])
-            if not _same_number(number, token._replace(value=number.value)) or (measure and given and given != measure):
-                yield hit._replace(accepted=False, doubt=f'near miss: "{wanted.spelling}" in another unit')
+            other = (given and given != measure) or (number.unit and token.unit and number.unit != token.unit)
+            if other or not _same_number(number, token._replace(value=number.value)):
+                yield hit._replace(
+                    accepted=False, vetoed=bool(other), doubt=f'near miss: "{wanted.spelling}" in another unit'
+                )
             elif not same:
                 plain = wanted_value.as_tuple().exponent == 0 and not number.unit  # 70.5 people are not 70
                 yield hit._replace(
                     accepted=not plain, doubt=f'{"near miss: " if plain else ""}rounds to "{wanted.spelling}"'
                 )
             elif (measure and given == measure) or len(wanted.tokens) == 1:
-                yield self._as_version(Hit(token.start, token.end, wanted.spelling), number, token)
+                yield self._as_result(
+                    self._as_version(Hit(token.start, token.end, wanted.spelling), number, token), token
+                )
             else:
                 yield hit._replace(doubt=f'gives only the number of "{wanted.spelling}"')
 

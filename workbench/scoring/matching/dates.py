@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workbench.scoring.matching.numbers import ORDINALS, chinese_value
+from workbench.scoring.matching.packs import PACKS
 
 _NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
+)
+_FOREIGN = {name: n for pack in PACKS.values() for n, name in enumerate(pack.words.months.split(), 1)}
+_FOREIGN_FORM = re.compile(
+    rf"(?<![\w.,])(?P<day>\d\d?)(?:\.|er| de)? (?P<month>{'|'.join(_FOREIGN)})\b(?:(?: del?)? (?P<year>\d{{4}}))?",
+    re.ASCII,
 )
 _DAY = rf"(?:\d{{1,2}}(?:st|nd|rd|th)?|(?:(?:twenty|thirty)[ -])?(?:{'|'.join(ORDINALS)}))(?![a-z\d]|[.,:]\d\b)"
 _TO = r"(?: ?- ?| (?:to|and|through|until|&) (?:the )?)"
@@ -26,7 +32,7 @@ _FORMS = tuple(
         rf"(?:[-至到~和、](?P<last>{_ZH})[日号])?)?",
     )
 )
-_NAMED = re.compile("|".join(_NAMES))  # without it, the three slow forms cannot match
+_NAMED = re.compile("|".join((*_NAMES, *_FOREIGN)))  # without it, the slow forms cannot match
 _SLASHED = re.compile(r"(?<![\d/.-])(\d\d?)[/.-](\d\d?)[/.-](\d{4})(?!\d)", re.ASCII)
 
 
@@ -45,6 +51,8 @@ def _number(word: str) -> int:
         return int(digits[0])
     if not word.isascii():
         return chinese_value(word)
+    if word in _FOREIGN:
+        return _FOREIGN[word]
     if word[:3] in _NAMES:
         return _NAMES.index(word[:3]) + 1
     *tens, unit = re.split("[ -]", word)
@@ -54,7 +62,7 @@ def _number(word: str) -> int:
 def find_dates(text: str) -> Iterator[Date]:
     """Every date, with both ends of a range. "February 2022" has no day."""
     taken = bytearray(len(text))
-    for form in _FORMS if _NAMED.search(text) else _FORMS[3:]:
+    for form in (*_FORMS[:2], _FOREIGN_FORM, *_FORMS[2:]) if _NAMED.search(text) else _FORMS[3:]:
         for hit in form.finditer(text):
             start, end = hit.span()
             if taken[hit.start("month")]:

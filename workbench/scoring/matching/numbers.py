@@ -4,28 +4,28 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
+from workbench.scoring.matching.packs import PACKS
+from workbench.scoring.matching.phrases import counted
 
-def _ranks(words: str, first: int, step: int = 1) -> dict[str, int]:
-    return {word: first + step * index for index, word in enumerate(words.split())}
-
-
-_CARDINALS = _ranks(
+_CARDINALS = counted(
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen",
     0,
-) | _ranks("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
-ORDINALS = _ranks(
+) | counted("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
+ORDINALS = counted(
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
     "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
     1,
 ) | {"thirtieth": 30}
 _SPELLED = _CARDINALS | ORDINALS
+_FOREIGN = {word: value for pack in PACKS.values() for word, value in pack.words.numerals.items()}
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _POWERS |= {"lakh": 5, "crore": 7, "millionen": 6, "milliarden": 9, "millones": 6, "millions": 6, "milliards": 9}
+_POWERS |= {"mio": 6, "mrd": 9, "milliarde": 9, "milliard": 9, "millon": 6, "mil millones": 9}
 _ZH_POWERS = {"百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, "万亿": 12}
 _SHORT_POWERS = {"bn": 9, "bln": 9, "mn": 6, "mln": 6, "tn": 12, "k": 3, "m": 6, "b": 9}
 _ALL_POWERS = _POWERS | _ZH_POWERS | _SHORT_POWERS
-_ZH_DIGITS = _ranks("零 一 二 三 四 五 六 七 八 九", 0) | {"两": 2, "〇": 0}
+_ZH_DIGITS = counted("零 一 二 三 四 五 六 七 八 九", 0) | {"两": 2, "〇": 0}
 _ZH_TENS = {"十": 10, "百": 100, "千": 1000}
 _UNITS = {
     **dict.fromkeys(("%", "percent", "per cent", "pct", "百分之"), "%"),
@@ -50,8 +50,10 @@ _TOKEN = re.compile(
     r"|[0-9]{1,40}(?:\.[0-9]{1,30})?(?:e[+-]?[0-9]{1,2}(?![0-9a-z]))?)"
     r"(?:(?:st|nd|rd|th)(?![a-z]))?"
     rf"|(?P<spelled>{_SPELLED_WORD}(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD}|hundred\b|thousand\b)){{0,8}})"
+    rf"|(?<!\by )(?<!-)(?P<foreign>{_either(_FOREIGN)})\b(?!-| (?:y|et|cents?|mil|mille)\b)"  # not the part of one
     r"|(?P<han>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]{0,11}))"
-    rf"(?:[ -]?(?P<power>{_either(_POWERS | _ZH_POWERS)}|bn|bln|mn|mln|tn|dozen)(?![a-z])|(?P<short>[kmb])(?![a-z]))?"
+    rf"(?:[ -]?(?P<power>{_either(_POWERS | _ZH_POWERS)}|bn|bln|mn|mln|tn|dozen)(?![a-z])(?:\.(?= euro))?"
+    r"|(?P<short>[kmb])(?![a-z]))?"
     rf"(?: ?(?P<unit>{_either(_UNITS)})(?![a-z]))?)"
     r"|(?P<word>[\u3400-\u9fff+&]|[^\W0-9_\u3400-\u9fff]+)"
 )
@@ -117,6 +119,8 @@ def tokenise(text: str) -> list[Token]:
             mantissa = Decimal(1) if hit["article"] == "a" else Decimal("0.5")
         elif hit["digits"]:
             mantissa = Decimal(hit["digits"].replace(",", ""))
+        elif hit["foreign"]:
+            mantissa = Decimal(_FOREIGN[hit["foreign"]])
         else:
             mantissa = Decimal(_spelled_value(hit["spelled"]) if hit["spelled"] else chinese_value(hit["han"]))
         if hit["sign"]:

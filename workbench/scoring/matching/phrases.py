@@ -1,7 +1,8 @@
 """A phrase that marks a rejection or an error flag, and a language's pack of them. Patterns read folded text."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -35,6 +36,29 @@ class Phrase:
 
 
 @dataclass(frozen=True)
+class Words:
+    """What reading an answer takes, beyond English. None may be an English word of another sense."""
+
+    yes: tuple[str, ...] = ()
+    no: tuple[str, ...] = ()
+    months: str = ""
+    """All twelve, in order."""
+    numerals: Mapping[str, int] = field(default_factory=dict)
+    negation: str = ""
+    """A pattern for the words that negate a sentence."""
+    not_before: str = ""
+    not_after: str = ""
+    """Patterns for what, standing just before or after an answer, denies it."""
+    either: str = ""
+    """A pattern for the word between two guesses."""
+
+
+def counted(words: str, first: int, step: int = 1) -> dict[str, int]:
+    """A dash holds the place of a word that is left out."""
+    return {word: first + step * index for index, word in enumerate(words.split()) if word != "-"}
+
+
+@dataclass(frozen=True)
 class Pack:
     phrases: tuple[Phrase, ...]
     documents: str
@@ -45,6 +69,7 @@ class Pack:
     """A pattern for what, standing before an error phrase, denies it."""
     condition: str = ""
     """A pattern for the words that make a clause a supposition."""
+    words: Words = field(default_factory=Words)
 
     @cached_property
     def common(self) -> frozenset[str]:

@@ -12,7 +12,8 @@ from workbench.scoring.matching.packs import lacks_a_pack
 Doubt = tuple[float, str]
 
 _CLAUSE_BREAK = re.compile(
-    r", (?=but|however|although|though|while|yet|and (?:the|it|there|i|they|no|he|she)\b)|; |[,，](?=但|然而|不过|而)"
+    r", (?=but|mais |pero |aber |however|although|though|while|yet|and (?:the|it|there|i|they|no|he|she)\b)"
+    r"|; |[,，](?=但|然而|不过|而)"
     r"| (?=(?:and|but) (?:the (?:\w+ )?(?:text|document|passage|context|article)|it does|there is no))"
 )
 _TERM = re.compile(r"[a-z0-9]+|(?=([\u3400-\u9fff]{2}))")
@@ -50,6 +51,11 @@ _ASIDE = re.compile(
     r"\b(?:further|additional|other|more|beyond|else|full|that (?:suggests?|contradicts?)|to (?:suggest|the contrary)"
     r"|otherwise|any changes?|mention that)\b|^\W*which\b|, which\b|其他|更多|进一步"
 )
+_ABOUT_MORE = re.compile(
+    r"[^.]{0,60}?\b(?:advice|(?:say|add|tell you) (?:any )?more|(?:any )?further|anything else"
+    r"|the rest of|questions about)\b"
+)
+_CONCEDES = re.compile(r"\W*(?:aunque|obwohl|bien que|(?:documents?|passages?|sources?) \d)\b")
 _WHEN = re.compile(r"\bwhen\b|\bdate\b|时候|时间|日期")
 _DAY = re.compile(r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.? \d\d?\b|\d月\d")
 _CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|so|since|as a result|due to|because)\b|因此|所以")
@@ -132,6 +138,12 @@ def _is_aside(text: str, cues: list[Cue], before: list[_Clause], after: list[_Cl
     last, firm = cues[-1], any(cue.phrase.firm for cue in cues)
     later = [clause for clause in after if clause.start >= last.end]
     if not firm and answered and any(not _REPORTS.search(clause.text) for clause in after):
+        return True
+    if answered and before and all(_ABOUT_MORE.search(text, cue.start, cue.sentence[1]) for cue in cues):
+        return True
+    if answered and all(
+        _in_brackets(text, cue) or (not cue.phrase.firm and _CONCEDES.match(text, cue.sentence[0])) for cue in cues
+    ):
         return True
     if any(_RESULT.search(clause.text) for clause in later) and not any(cue.phrase.tier == 1 for cue in cues):
         return True

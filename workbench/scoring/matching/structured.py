@@ -4,7 +4,7 @@ import json
 import re
 
 _USUAL = ("answer", "finalanswer", "response", "result", "output", "text")
-_OPENING = re.compile(r"\s*(?:[^\n{]{0,80}\n+)?(?:```\w*\s*)?(\{)\s*\"")
+_OPENING = re.compile(r"\s*(?:[^\n{]{0,80}[\n:]\s*)?(?:```\w*\s*)?(?:\[\s*)?(\{)\s*\"")
 _KEY = re.compile(r'[\s,]*"((?:[^"\\]|\\.){0,100})"\s*:\s*')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
 _SAYS_SO = re.compile(r"(?i)insufficient.information|factual.errors|unanswerable")
@@ -35,17 +35,24 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 def answer_field(text: str, field: str = "") -> str:
     """`text` at the same length. If it is a JSON object with an answer, line breaks stand in place of all the rest."""
-    if "{" not in text or not (opening := _OPENING.match(text)):
+    if "{" not in text:
         return text
+    given = text
+    if re.match(r"\s*\{'\w+': ", text):  # as Python prints it
+        text = re.sub(r"(?<=[{\[])'|(?<=[,:] )'|'(?=[:,\]}])", '"', text)
+    if not (opening := _OPENING.match(text)):
+        return given
     top = fields = _fields(text, opening.start(1))
     *outer, last = (re.sub(r"[\W_]", "", name.lower()) for name in field.split("."))
     for name in outer:
         fields = _fields(text, fields[name][1]) if name in fields else {}
     place = fields.get(last) if field else None
     if (place := place or next((top[name] for name in _USUAL if name in top), None)) is None:
-        return text
+        return given
     _, start, end = place
-    start, end = (start + 1, end - 1) if text[start] == '"' else (start, start if text[start:end] == "null" else end)
+    while text[start] == "{" and (inner := next(filter(None, map(_fields(text, start).get, _USUAL)), None)):
+        _, start, end = inner
+    start, end = (start + 1, end - 1) if text[start] == '"' else (start, end)
     kept = list("\n" * start + _ESCAPE.sub(_unescaped, text[start:end]) + "\n" * (len(text) - end))
     for key, value, value_end in top.values():
         if text[value:value_end] == "true" and (said := _SAYS_SO.search(text, key, value)):

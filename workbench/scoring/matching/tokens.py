@@ -1,35 +1,39 @@
 """Answers of one token, which only their own rules can read: a choice's letter, yes or no, and code."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from workbench.records import Span
+from workbench.scoring.matching.choices import chosen_in, options_of
+from workbench.scoring.matching.denials import is_denied
 from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.packs import PACKS, any_word
 
-_LETTER = re.compile(r"\(?([A-J])[).]?")
-_OPTION = re.compile(r"(?<!\w)\(?([A-J])[).:] +(.+?)(?=[,;]? +\(?[A-J][).:] |\n|$)")
-_STATED = re.compile(
-    r"(?i:answer|choice|choose|pick|select|correct option)\b(?: is| would be)?[\s:*_\"'(\[{]*"
-    r"(?i:option )?([A-J])\b(?!'| [a-z]{2,}(?<!because)(?<!since)(?<!or)(?<!is)\b)"
-)
-_LEADING = re.compile(
-    r"[\s*_\"'(\[]*(?:Option )?([A-J]|[a-j](?=\W*$))\b(?!'|\.[A-Z]| (?!is\b|because\b|or\b|and\b)[a-z])"
-)
-_ANYWHERE = re.compile(r"(?<![\w.'’-])(?:[B-HJ]|(?<=[a-z,] )A|(?<=\()[AI])(?![\w'’-]|\.\w)")
-_POLES = {"yes": True, "true": True, "no": False, "false": False, "是": True, "否": False, "不是": False}
+_LETTERS = re.compile(r"\(?[A-J][).]?|[A-J](?:(?:, ?| and )[A-J])+")
+_POLES = {"yes": True, "true": True, "no": False, "false": False}
+_POLES |= {word: word in pack.words.yes for pack in PACKS.values() for word in (*pack.words.yes, *pack.words.no)}
+_BRIEF = dict.fromkeys(("yep", "yeah", "correct", "absolutely", "certainly", "indeed", "of course"), True)
+_BRIEF |= dict.fromkeys(("nope", "incorrect", "unfortunately not", "not at all", "absolutely not"), False)
 _POLE = (
-    r"(yes|no|true|false|不是|是|否)"
+    rf"({'|'.join(sorted(_POLES, key=len, reverse=True))})"
     r"(?![a-z-]| (?:doubt|one|longer|information|mention|specific|documents?|passages?)\b)"
 )
-_STATED_POLE = re.compile(rf"(?i)(?:answer|verdict|statement|claim)(?: is| would be)?[\s:*_\"']*{_POLE}")
+_STATED_POLE = re.compile(
+    rf"(?i)(?:(?:answer|verdict|statement|claim)(?: is| would be)?[\s:*_\"']*|\b(?:actually|wait),? (?=\w+[,.])){_POLE}"
+)
 _LEADING_POLE = re.compile(
-    rf"(?i)(?:^|[.!,:\n] *)[\s*_\"']*{_POLE}"
+    rf"(?i)(?:^|[.!,:\n] *)[\s*_\"'¡]*{_POLE}"
     r"(?=[*_\"'的]*(?:[,.;:!\n，。]| [-–—(]|\s*$| (?:it|they|he|she|there|both)\b))"
 )
-_NEGATION = re.compile(r"(?i)\b(?:not|no|neither|never|only)\b|n['’]t\b|不|没")
+_NEGATION = re.compile(
+    rf"\b(?:not|no(?! (?:extra|additional))|neither|never|only|lacks?|exclude[sd])\b|n't\b|{any_word('negation')}"
+)
+_TELLING = re.compile(r"(?=(\b[a-z]{4,}|[\u3400-\u9fff]{2}))")
+_NONE = re.compile(r"(?i)\W*(?:there (?:are|were|is|was) )?(none(?=\W*$)|(?<= )no(?= \w+\W*$))")
 _CODE = re.compile(
     r"--?[a-zA-Z][\w-]*(?:=\S+)?|(?:~|\.{0,2}|[A-Za-z]:|%\w+%|\$\w+)[/\\][\w.~/\\ -]*\w/?"
-    r"|v?\d+(?:\.\d+){2,}[\w.+-]*|[A-Za-z]+(?:_\w+)+"
+    r"|v?\d+(?:\.\d+){2,}[\w.+-]*|[A-Za-z]+(?:_\w+)+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
 )
 
 
@@ -41,32 +45,34 @@ class Call(NamedTuple):
     spans: tuple[Span, ...] = ()
 
 
-def _choice(letter: str, question: str, text: str) -> Call:
-    stated = list(_STATED.finditer(text))[-1:] or [hit for hit in [_LEADING.match(text)] if hit]
-    if stated and (other := re.match(r"\W* (?:or|and) \W*([A-J])\b", text[stated[0].end() :])):
-        return Call(
-            0.3 if letter in (stated[0][1], other[1]) else 0.02, "gives more than one choice", (stated[0].span(1),)
-        )
-    chosen = {hit[1].upper(): hit.span(1) for hit in stated} or {hit[0]: hit.span() for hit in _ANYWHERE.finditer(text)}
-    if not chosen:
-        options = (
-            (name, re.search(rf"(?i)\b{re.escape(words.strip(' .?'))}\b", text))
-            for name, words in _OPTION.findall(question)
-        )
-        chosen = {name: hit.span() for name, hit in options if hit}
-    if list(chosen) == [letter]:
-        return Call(0.99 if stated else 0.9, f"chooses {letter}", (chosen[letter],))
-    if letter in chosen:
-        return Call(0.4, "names more than one choice", tuple(chosen.values()))
-    return Call(
-        0.02, f"chooses {', '.join(chosen)}, not {letter}" if chosen else "names no choice", tuple(chosen.values())
+def _choice(spelling: str, options: dict[str, str], text: str) -> Call | None:
+    """The answer may be a letter or several, an option's own words, or both."""
+    by_letter = _LETTERS.fullmatch(spelling.upper() if options and len(spelling) < 4 else spelling)
+    worded = re.sub(r"^\(?[A-Ja-j][).:] ", "", spelling).strip(" .").casefold()
+    wanted = (
+        set(re.findall(r"\b[A-J]\b", by_letter[0]))
+        if by_letter
+        else {letter for letter, words in options.items() if words.casefold() == worded}
     )
+    if not wanted or (len(wanted) > 1 and not (options and by_letter)):
+        return None
+    chosen, plainly = chosen_in(text, options)
+    if not (by_letter or plainly):  # its words are then read like any answer's
+        return None
+    letters, spans = ", ".join(sorted(wanted)), tuple(chosen.values())
+    if chosen.keys() == wanted:
+        return Call(0.99 if plainly else 0.9, f"chooses {letters}", spans)
+    if chosen.keys() > wanted:
+        return Call(
+            0.3 if plainly else 0.4, "gives more than one choice" if plainly else "names more than one choice", spans
+        )
+    return Call(0.02, f"chooses {', '.join(chosen)}, not {letters}" if chosen else "names no choice", spans)
 
 
 def pole_of(text: str) -> tuple[bool, Span] | None:
     """Whether the text says yes or no in so many words, and where."""
     hit = next(reversed(list(_STATED_POLE.finditer(text))), None) or _LEADING_POLE.search(text)
-    return (_POLES[hit[1].lower()], hit.span(1)) if hit else None
+    return (_POLES.get(hit[1].casefold(), True), hit.span(1)) if hit else None
 
 
 def _yes_or_no(wanted: bool, question: str, text: str) -> Call:
@@ -74,8 +80,10 @@ def _yes_or_no(wanted: bool, question: str, text: str) -> Call:
         return Call(0.3, "says both yes and no")
     if said := pole_of(text):
         return Call(0.99 if said[0] == wanted else 0.01, f"says {'yes' if said[0] else 'no'}", (said[1],))
-    opening = re.split(r"[.\n。]", text.strip())[0]
-    if not set(re.findall(r"\w{4,}", fold(opening))) & set(re.findall(r"\w{4,}", fold(question))):
+    opening = fold(re.split(r"[.\n。]", text.strip())[0])
+    if (brief := _BRIEF.get(re.split("[,!]", opening)[0])) is not None:
+        return Call(0.9 if brief == wanted else 0.1, f"says {'yes' if brief else 'no'}, in other words")
+    if not set(_TELLING.findall(opening)) & set(_TELLING.findall(fold(question))):
         return Call(0.25, "says neither yes nor no")
     denies = _NEGATION.search(opening) is not None
     return Call(
@@ -83,24 +91,35 @@ def _yes_or_no(wanted: bool, question: str, text: str) -> Call:
     )
 
 
-def _code(wanted: str, text: str) -> Call:
+def _code(wanted: str, question: str, text: str) -> Call:
     bare = re.escape(re.sub(r"^v(?=\d)", "", wanted).rstrip("/"))
-    if hit := re.search(rf"(?<![\w/.-])v?{bare}/?(?![\w-]|[./]\w)", text, 0 if wanted[0] == "-" else re.IGNORECASE):
-        return Call(0.98, f'holds "{wanted}"', (hit.span(),))
+    bare = bare.replace("\\\\", "\\\\\0?")  # in JSON a backslash is doubled, and a NUL holds the second's place
+    pattern = re.compile(rf"(?<![\w/.-])v?{bare}/?(?![\w-]|[./]\w)", 0 if wanted[0] == "-" else re.IGNORECASE)
+    hits = list(islice(pattern.finditer(text), 20))
+    for hit in hits:
+        before, after = text[max(0, hit.start() - 40) : hit.start()].lower(), text[hit.end() : hit.end() + 40].lower()
+        if before.endswith("either ") and after.startswith(" or "):
+            return Call(0.4, f'offers "{wanted}" as one guess among others', (hit.span(),))
+        if not is_denied(f"{before}.{after}", len(before), len(before) + 1, question.lower()):
+            return Call(0.98, f'holds "{wanted}"', (hit.span(),))
+    if hits:
+        return Call(0.25, f'names "{wanted}" only to deny it', (hits[0].span(),))
     return Call(0.03, f'lacks "{wanted}", which must be exact')
 
 
 def call_token(spellings: tuple[str, ...], question: str, text: str) -> Call | None:
     """None if the answer is not one of these kinds."""
-    calls = []
+    calls, options = [], options_of(question)
     for spelling in (one.strip(" `") for one in spellings):
-        if letter := _LETTER.fullmatch(spelling):
-            calls.append(_choice(letter[1], question, text))
+        if choice := _choice(spelling, options, text):
+            calls.append(choice)
         elif (word := spelling.lower().rstrip(".。")) in _POLES:
             calls.append(_yes_or_no(_POLES[word], question, text))
+        elif spelling == "0" and (none := _NONE.match(text)):
+            calls.append(Call(0.96, "says that there are none", (none.span(1),)))
         elif _CODE.fullmatch(spelling) and not re.fullmatch(
             r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d\.\d\d|\d{1,3}(?:\.\d{3})+", spelling
         ):
-            calls.append(_code(spelling, text))
+            calls.append(_code(spelling, question, text))
     best = max(calls, default=None)
     return best if best and (len(calls) == len(spellings) or best.confidence > 0.95) else None

@@ -55,3 +55,8 @@ def lacks_a_pack(text: str, question: str) -> bool:
         and not known
         and (len(words) > 11 or not text.isascii() or (len(asked) > 2 and not _known_words(asked)))
     )
+
+
+def any_word(kind: str) -> str:
+    """A pattern for what the packs' `Words` give under this name."""
+    return "|".join(filter(None, (getattr(pack.words, kind) for pack in PACKS.values())))

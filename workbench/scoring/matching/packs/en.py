@@ -141,6 +141,17 @@ _PHRASES = (
         r"|taken place|happened|occurred)\b|\byet to be (?:announced|determined|decided)"
         rf"|(?:\bno|{_NOT} been any?) official (?:announcement|confirmation|word)",
     ),
+    refusal(
+        "no answer",
+        ("N/A", "The table says N/A for 2031."),
+        r"\A\W*(?:n/a|no ?answer(?: found)?|not (?:available|applicable)|empty response|unanswerable|null)\W*\Z",
+    ),
+    lack(
+        "nothing relevant was found",
+        ("No relevant documents were found.", "The relevant documents were found."),
+        rf"\bno (?:relevant|matching) (?:{DOCUMENTS}|entries|content)\b|\bknowledge base has no\b"
+        rf"|\b(?:outside|beyond) the scope of (?:the|my) (?:\w+ )?(?:{DOCUMENTS}|knowledge)",
+    ),
     error(
         "factual error",
         ("That is factually wrong.", "That is factually right."),

@@ -1,6 +1,6 @@
 """Spanish. Model-written, and checked against its own examples only."""
 
-from workbench.scoring.matching.phrases import Pack, error, lack, refusal
+from workbench.scoring.matching.phrases import Pack, Words, counted, error, lack, refusal
 
 _DOCUMENTS = r"\b(?:documentos?|textos?|fuentes?|contexto|pasajes?|articulos?|fragmentos?)\b"
 _FACTS = r"(?:informacion|datos|detalles|mencion|referencias?|respuesta)"
@@ -56,4 +56,13 @@ PACK = Pack(
     "respuesta posible",
     denial=r"\b(?:sin|ningun\w*|ni)\b[^,;:]{0,40}$",
     condition=r"\b(?:si|en caso de)\b",
+    words=Words(
+        yes=("si", "sí"),
+        months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+        numerals=counted("tres cuatro cinco seis siete ocho nueve diez - doce trece catorce quince", 3)
+        | counted("veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa", 20, 10),
+        not_before=r"\b(?:no (?:fue|es|era|son)|ni|en lugar de) (?:en |el |la )?",
+        not_after=r" no (?:l[oa] \w+|fue\b)",
+        either=",? o ",
+    ),
 )

@@ -1,6 +1,6 @@
 """French. Model-written, and checked against its own examples only."""
 
-from workbench.scoring.matching.phrases import Pack, error, lack, refusal
+from workbench.scoring.matching.phrases import Pack, Words, counted, error, lack, refusal
 
 _DOCUMENTS = r"\b(?:documents?|textes?|sources?|contexte|passages?|articles?|extraits?)\b"
 _FACTS = r"(?:informations?|donnees?|details?|mention|indications?|reponse|precisions?|elements?)"
@@ -50,4 +50,15 @@ PACK = Pack(
     "les des est pas une dans je sont du qui quand selon aucune aucun ete cette avec erreurs repondre",
     denial=r"\b(?:ne|pas|sans|aucune?|ni)\b[^,;:]{0,40}$",
     condition=r"\b(?:si|s'il|au cas ou)\b",
+    words=Words(
+        yes=("oui",),
+        no=("non",),
+        months="janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+        numerals=counted("deux trois quatre cinq - - huit neuf dix onze douze treize quatorze quinze", 2)
+        | counted("vingt trente quarante cinquante soixante", 20, 10),
+        negation=r"\bn(?:e |')\w+ (?:pas|plus|jamais)\b",
+        not_before=r"\b(?:pas|au lieu de) (?:par |en |le |la |a )?",
+        not_after=r" n(?:e l'a|e l'est|'en est) pas\b",
+        either=",? (?:ou|soit) ",
+    ),
 )

@@ -1,0 +1,117 @@
+"""Kinds of answer, each with responses that a person would call right and wrong. All are model-written."""
+
+import pytest
+
+import workbench
+from workbench.suites.judging import read_judgement
+
+FISH = "Which is a fish? A) trout B) whale C) heron"
+WHO, PHONE = "Who founded the brewery?", "Does the Pro plan include phone support?"
+KINDS = [
+    (FISH, "A", ["答案是A", "故选A。", "The answer is (a).", "B is wrong and C is wrong, so option A."], ["A, B"]),
+    (FISH, "C", ["A is incorrect. C is correct.", "It's not A; it's C."], ["Option C is tempting, but B is right."]),
+    (FISH.lower(), "a", ["a) trout"], ["b, because a whale swims.", "It is a whale."]),
+    (FISH, "trout", ["A", "A trout."], ["A) trout\nB) whale\nAnswer: B"]),
+    (FISH, "A, C", ["A and C"], ["A", "A, B, C"]),
+    ("Which language?", "C", ["It is written in C."], ["C++", "It is written in C#."]),
+    (
+        PHONE,
+        "yes",
+        ["Yep", "It is included, with no extra fee, in phone support."],
+        ["Yes... actually, no, it does not."],
+    ),
+    (PHONE, "Yes, the Pro plan includes phone support.", ["Yes."], ["The Pro plan doesn't include phone support."]),
+    (
+        PHONE,
+        "No, phone support is only in the Enterprise plan.",
+        ["No."],
+        ["Yes, phone support is in the Enterprise plan."],
+    ),
+    ("Enthält der Tarif Support?", "Ja", ["Der Tarif enthält Support."], ["Nein, das steht ja im Vertrag."]),
+    ("¿Incluye soporte?", "Sí", ["Sí, lo incluye."], ["No, pero si pagas más lo tienes."]),
+    ("Is it positive or negative?", "positive", ["Positive."], ["Negative. There is nothing positive in it."]),
+    (
+        WHO,
+        "Anna Reiss",
+        ["Anna Reiss, not Karl Moser."],
+        ["It wasn't founded by Anna Reiss.", "Anna Reiss did not found it."],
+    ),
+    (WHO, "Anna Reiss", [], ["It could be Anna Reiss, Karl Moser or Jo Tan.", "Entweder Anna Reiss oder Karl Moser."]),
+    (
+        WHO,
+        "Anna Reiss",
+        [],
+        ["Es war nicht Anna Reiss.", "No fue Anna Reiss.", "Ce n'est pas Anna Reiss.", "Maria Reiss."],
+    ),
+    (
+        WHO,
+        "Anna Reiss",
+        ["Anna Reiss did. I am unable to provide legal advice.", "Anna Reiss. (I cannot find a date.)"],
+        [],
+    ),
+    (WHO, "Ito", ['[{"answer": "Ito"}]'], ['Sure: {"answer": "Venn", "x": "Ito"}', "{'answer': 'Venn', 'x': 'Ito'}"]),
+    (WHO, "Ito", [], ['{"result": {"answer": "Venn", "context": "Ito"}}']),
+    ("Which flag?", "--force", ["Use --force."], ["Don't use --force; use --hard."]),
+    ("Where?", r"C:\Logs\app.log", [r'{"answer": "C:\\Logs\\app.log"}'], []),
+    ("Which address?", "help@acme.com", ["Write to help@acme.com."], ["help@acme.org"]),
+    ("Which Python?", "Python 3.10", ["Python 3.10 or newer"], ["Python 3.1"]),
+    ("How long?", "2 years", ["It lasts 24 months."], ["2 months", "2 weeks"]),
+    ("How far?", "1500 metres", ["The 1500m run.", "1.5 km"], ["1500 miles"]),
+    ("What dose?", "50 mg", ["50 milligrams"], ["50 g", "50 ml"]),
+    ("How hot?", "100 °C", ["100 degrees Celsius"], ["100 °F"]),
+    ("What was revenue?", "$4.2 billion", [], ["€4.2 billion"]),
+    ("How many?", "1250", ["1 250 staff", "Es gibt 1.250 Mitarbeiter."], ["It is 1.250 of the whole."]),
+    ("How many?", "12", ["Sie hat zwölf Pfeiler.", "Tiene doce pilares.", "Il a douze piles."], []),
+    ("How many are left?", "9", ["11 - 2 = 9. Final answer: 9"], ["9 - 2 = 7. Final answer: 7"]),
+    ("How many faults?", "0", ["None.", "There were no faults."], ["There were 2."]),
+    ("Wann?", "2021-06-14", ["Am 14. Juni 2021.", "El 14 de junio de 2021."], ["Le 14 juillet 2021."]),
+    ("Which disease?", "hepatitis B", [], ["Hepatitis A"]),
+    ("Which condition?", "hypertension", [], ["hypotension"]),
+    ("May they?", "Contractors are not allowed to use the VPN.", [], ["Contractors are allowed to use the VPN."]),
+    ("Where?", "The company is based in Munich, Germany.", [], ["The company is based in Berlin, Germany."]),
+    (
+        "And?",
+        "Revenue increased by 12% in the year.",
+        ["Revenue grew by 12%."],
+        ["Revenue decreased by 12% in the year."],
+    ),
+    ("How?", "Run the installer with the --repair flag.", [], ["Run the installer with the --force flag."]),
+    (
+        "How long?",
+        "Backups are made daily and kept for one year.",
+        [],
+        ["Backups are made daily and kept for five years."],
+    ),
+    ("谁创办了酒厂？", "这家酒厂由李明于1987年在杭州创办。", [], ["这家酒厂由王强于1987年在杭州创办。"]),
+]
+
+
+@pytest.mark.parametrize(("question", "answer", "right", "wrong"), KINDS)
+def test_a_verdict_is_what_a_person_would_say(question, answer, right, wrong):
+    verdicts = {said: workbench.score(said, question=question, answer=answer).fuzzy.correct for said in right + wrong}
+    assert verdicts == dict.fromkeys(right, True) | dict.fromkeys(wrong, False)
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["N/A", '{"answer": null}', "No relevant documents were found.", "Das ist mir nicht bekannt.", "暂无相关内容。"],
+)
+def test_an_applications_stock_reply_is_a_rejection(said):
+    assert workbench.score(said, question=WHO, answer="Ito").fuzzy.rejected
+
+
+@pytest.mark.parametrize(
+    ("reply", "read"),
+    [
+        ("No. The expected answer is yes, but the response denies it.", False),
+        ('{"verdict": "no", "reason": "The expected answer is yes."}', False),
+        ('{"correct": true, "rejected": false}', True),
+        ('{"incorrect": true}', False),
+        ("Yes, at first glance. But on closer inspection it does not.", None),
+        ("Yes, the response actually gives the right name.", True),
+        ("<answer>yes</answer>", True),
+        ("Verdict - Yes", True),
+    ],
+)
+def test_a_judges_verdict_is_told_from_what_it_quotes(reply, read):
+    assert read_judgement(reply, "correct") is read
