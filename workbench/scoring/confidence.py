@@ -47,7 +47,8 @@ def _is_hedged(text: str, hits: Sequence[Hit]) -> bool:
         numbers = other[1].rstrip(".,").isdigit() and text[hit.start : hit.end].isdigit()
         return bool(guess or numbers or (len(text) < 2.5 * len(hit.spelling) + 16 and not other[1][0].isdigit()))
 
-    return all(map(beside_another, hits))
+    apart = {hit.spelling for hit in hits if not any(hit.spelling in other.spelling != hit.spelling for other in hits)}
+    return len(apart) < 2 and all(map(beside_another, hits))  # two expected spellings side by side are one answer
 
 
 def _picked_first(hits: Sequence[Hit], question: str, text: str) -> str | None:

@@ -9,11 +9,12 @@ from functools import cached_property, lru_cache
 from rapidfuzz import fuzz, process
 
 from workbench.records import Span
-from workbench.scoring.matching.answers import AnswerFinder, unmarked
+from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.dates import find_dates
 from workbench.scoring.matching.names import Hit
 from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.numbers import Token, rounds_to, scale_asked, tokenise
+from workbench.scoring.matching.spellings import unmarked
 from workbench.scoring.matching.tokens import pole_of
 
 LONG_REFERENCE = 8  # words

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from rapidfuzz import fuzz
 
@@ -12,9 +11,10 @@ from workbench.scoring.matching.dates import Date, find_dates
 from workbench.scoring.matching.denials import final_number, is_denied
 from workbench.scoring.matching.measures import Measure, converts, measure_at
 from workbench.scoring.matching.names import Hit, name_variants
-from workbench.scoring.matching.normalise import Folded, fold
+from workbench.scoring.matching.normalise import Folded
 from workbench.scoring.matching.numbers import Token, rounds_to, scale_asked, tokenise
 from workbench.scoring.matching.packs import PACKS, languages_of
+from workbench.scoring.matching.spellings import Wanted, clues_to, prepared, unmarked
 
 _MOST_HITS = 50
 _TO_DENY = "only to deny it"
@@ -23,54 +23,9 @@ _NOT_A_COUNT = re.compile(r"one (?:of|another)\b|\w+ (?P<what>document|source|pa
 _ORDINARY_WORDS = frozenset(
     ["us", "it", "who", "in", "or", "me", "am", "as", "at", "be", "so", "on", "is", "an", "may", "can"]
 )
+_GLUED = re.compile(r"\b(?:v|the|of|in|on|is|was)$")  # as in "v3", or where a space was lost
 _GROUPED = re.compile(r"(?<![\d.,])(?<!\d )\d{1,3}(?:[ .]\d{3})+(?![.,]?\d)")
 _LIST_MARKER = re.compile(r"(?m)^[0-9]{1,2}[.)](?![0-9])")
-
-
-@dataclass(frozen=True, slots=True)
-class _Wanted:
-    spelling: str
-    text: str
-    tokens: tuple[Token, ...]
-    date: Date | None
-    other_date: Date | None = None
-    """The second reading of one like 01/02/2024."""
-
-
-@lru_cache(maxsize=4096)
-def _prepare(spelling: str) -> _Wanted:
-    text = fold(spelling).strip(" .,;\"'。《》") or fold(spelling)
-    tokens = tokenise(text)
-    if len(tokens) > 1 and tokens[0].word == "the":
-        del tokens[0]
-    dates = list(find_dates(text)) if len(text) < 40 and any(not t.word for t in tokens) else []
-    whole = (len(dates) == 1 or (len(dates) == 2 and dates[0].ambiguous)) and (dates[0].start, dates[0].end) == (
-        0,
-        len(text),
-    )
-    return _Wanted(spelling, text, tuple(tokens), *(dates if whole else [None]))
-
-
-@lru_cache(maxsize=4096)
-def unmarked(spelling: str) -> tuple[str, ...]:
-    """The spelling, and what it stands for without its markup: "X (Y)", "X, or Y", and a nickname in quotes."""
-    if len(spelling) > 80:
-        return (spelling,)
-    bare = re.sub(r'(?<=\w) \([^()]*\)| "\w+"(?= )', "", spelling)
-    return tuple(dict.fromkeys(one for one in (spelling, bare, *bare.split(", or ")) if one.strip()))
-
-
-@lru_cache(maxsize=4096)
-def _clues(spellings: tuple[str, ...]) -> tuple[str, ...]:
-    """Empty if some spelling has a number or only short words, which can be written in too many ways."""
-    clues: list[str] = []
-    for wanted in (_prepare(one) for spelling in spellings for one in unmarked(spelling)):
-        words = [token.word for token in wanted.tokens]
-        own = [piece for word in words if len(word) > 3 and word.isascii() for piece in (word[:4], word[-4:])]
-        if not (own and all(words)):
-            return ()
-        clues += own
-    return tuple(clues)
 
 
 def _same_number(wanted: Token, found: Token) -> bool:
@@ -84,7 +39,7 @@ def _same(wanted: Token, found: Token) -> bool:
     if not wanted.word:
         return _same_number(wanted, found)
     shorter, longer = sorted((wanted.word, found.word), key=len)
-    return shorter == longer or (len(shorter) > 3 and longer in (shorter + "s", shorter + "es"))
+    return shorter == longer or (len(shorter) > 3 and longer in (shorter + "s", shorter + "es", shorter + "ism"))
 
 
 class AnswerFinder:
@@ -110,7 +65,7 @@ class AnswerFinder:
     def find(self, spellings: tuple[str, ...]) -> list[Hit]:
         """The best hits for one part of an answer: sure ones, else doubtful ones, else near misses."""
         plain = [one for spelling in spellings for one in unmarked(spelling)]
-        wanted = list({w.date[:3] if w.date else w.text: w for w in map(_prepare, plain[::-1]) if w.text}.values())
+        wanted = list({w.date[:3] if w.date else w.text: w for w in map(prepared, plain[::-1]) if w.text}.values())
         hits = [hit for one in wanted for hit in self._checked(self._spelled_out(one))]
         if not any(hit.accepted or hit.doubt.endswith(_TO_DENY) for hit in hits):
             hits += [hit for one in wanted for hit in self._checked(self._variants(one))]
@@ -119,7 +74,7 @@ class AnswerFinder:
 
     def may_hold(self, spellings: tuple[str, ...]) -> bool:
         """A quick look, which rules out most documents for an answer of words: none of them starts alike there."""
-        clues = _clues(spellings)
+        clues = clues_to(spellings)
         return not clues or any(clue in self._text for clue in clues)
 
     def _checked(self, hits: Iterator[Hit]) -> Iterator[Hit]:
@@ -129,7 +84,7 @@ class AnswerFinder:
             else:
                 yield hit
 
-    def _spelled_out(self, wanted: _Wanted) -> Iterator[Hit]:
+    def _spelled_out(self, wanted: Wanted) -> Iterator[Hit]:
         if wanted.date:
             for date in filter(None, (wanted.date, wanted.other_date)):
                 yield from self._find_date(wanted, date)
@@ -138,7 +93,7 @@ class AnswerFinder:
         else:
             yield from self._find_text(wanted)
 
-    def _find_text(self, wanted: _Wanted) -> Iterator[Hit]:
+    def _find_text(self, wanted: Wanted) -> Iterator[Hit]:
         text, needle = self._text, wanted.text
         start = text.find(needle)
         while start >= 0:
@@ -156,7 +111,7 @@ class AnswerFinder:
                 yield Hit(start, end, wanted.spelling, 0, False, f'lacks "{wanted.spelling}"', vetoed=True)
             start = text.find(needle, end)
 
-    def _find_date(self, wanted: _Wanted, date: Date) -> Iterator[Hit]:
+    def _find_date(self, wanted: Wanted, date: Date) -> Iterator[Hit]:
         for found in self.dates:
             if found.month != date.month or date.day not in (None, found.day):
                 continue
@@ -171,7 +126,7 @@ class AnswerFinder:
                     accepted=False, vetoed=True, score=80.0, doubt="near miss: the day fits, not the year"
                 )
 
-    def _find_tokens(self, wanted: _Wanted, needle: tuple[Token, ...]) -> Iterator[Hit]:
+    def _find_tokens(self, wanted: Wanted, needle: tuple[Token, ...]) -> Iterator[Hit]:
         tokens, size = self.tokens, len(needle)
         first = needle[0]
         for index, token in enumerate(tokens):
@@ -217,11 +172,7 @@ class AnswerFinder:
     def is_quantity(self, token: Token) -> bool:
         """False for the 15 of "A15", a citation, a list marker and the pronoun "one"."""
         text, start = self._text, token.start
-        if (
-            text[start].isdigit()
-            and _joined(text, start)
-            and not (text[start - 1] == "v" and not _joined(text, start - 1))
-        ):
+        if text[start].isdigit() and _joined(text, start) and not _GLUED.search(text[max(0, start - 5) : start]):
             return False
         before, after = text[max(0, start - 16) : start], text[token.end : token.end + 2]
         if _CITATION.search(before) and not re.search(r"(?:^|\bis |: |= )\[$", before):
@@ -235,15 +186,19 @@ class AnswerFinder:
         other = _NOT_A_COUNT.match(text, start)
         return not ((other and (other["what"] or "\0") not in self._question.lower()) or start in self._list_markers)
 
-    def _may_name(self, wanted: _Wanted) -> bool:
+    def _may_name(self, wanted: Wanted) -> bool:
         """A quick look that spares most wrong responses the reading word by word."""
         words = [token.word for token in wanted.tokens]
         if len(wanted.text) < 6 or not all(word.isascii() and word.isalpha() for word in words):
             return True
         shares_a_word = any(word.removesuffix("s") in self._text for word in words if len(word) > 2)
-        return shares_a_word or fuzz.partial_ratio(wanted.text, self._text, score_cutoff=60) > 0
+        initials = "".join(word[0] for word in words[:2])
+        abbreviated = len(words) > 1 and any(
+            form.upper() in self._response.original for form in (initials, ".".join(initials))
+        )
+        return shares_a_word or abbreviated or fuzz.partial_ratio(wanted.text, self._text, score_cutoff=60) > 0
 
-    def _variants(self, wanted: _Wanted) -> Iterator[Hit]:
+    def _variants(self, wanted: Wanted) -> Iterator[Hit]:
         if wanted.text in _ORDINARY_WORDS:  # "US" is still "U.S."
             for hit in name_variants(wanted.spelling, wanted.tokens, self._response, self.tokens, "", 100):
                 if hit.end - hit.start > len(wanted.text):
@@ -262,7 +217,7 @@ class AnswerFinder:
         elif all(token.word for token in rest):
             yield from self._find_amount(wanted, first, measure_at(wanted.text, first.end))
 
-    def _find_amount(self, wanted: _Wanted, number: Token, measure: Measure | None) -> Iterator[Hit]:
+    def _find_amount(self, wanted: Wanted, number: Token, measure: Measure | None) -> Iterator[Hit]:
         """The number of "22.99 per month" without its words, or a number that rounds to the expected one."""
         assert number.value is not None
         # "1,384" in millions is 1.384 billion, where the question asks for millions.
@@ -287,13 +242,20 @@ class AnswerFinder:
             if measure and given and converts(token.value, given, number.value, measure):
                 yield hit._replace(doubt=f'gives "{wanted.spelling}" converted to another unit')
                 continue
-            if not (same or rounds_to(token.value, wanted_value)) or not self.is_quantity(token):
+            coarser = (
+                wanted_value != wanted_value.to_integral()
+                and len(token.value.as_tuple().digits) > 2
+                and rounds_to(wanted_value, token.value)
+            )
+            if not (same or coarser or rounds_to(token.value, wanted_value)) or not self.is_quantity(token):
                 continue
             other = (given and given != measure) or (number.unit and token.unit and number.unit != token.unit)
             if other or not _same_number(number, token._replace(value=number.value)):
                 yield hit._replace(
                     accepted=False, vetoed=bool(other), doubt=f'near miss: "{wanted.spelling}" in another unit'
                 )
+            elif coarser and not same:
+                yield hit._replace(doubt=f'gives "{wanted.spelling}" rounded')
             elif not same:
                 plain = wanted_value.as_tuple().exponent == 0 and not number.unit  # 70.5 people are not 70
                 yield hit._replace(

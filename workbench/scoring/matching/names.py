@@ -61,6 +61,10 @@ def _is_misspelling(wanted: list[str], found: list[str]) -> bool:
     return True
 
 
+def _spells_initials(wanted: list[str], found: list[str]) -> bool:
+    return len(wanted[-1]) > 2 and all(a == b or (a == b[0] and len(b) > 2) for a, b in zip(wanted, found, strict=True))
+
+
 def _windows(spelling: str, wanted: list[str], tokens: list[Token], threshold: float) -> Iterator[Hit]:
     words = [token.word or str(token.value) for token in tokens]
     size, joined, name = len(wanted), "".join(wanted), " ".join(wanted)
@@ -74,6 +78,9 @@ def _windows(spelling: str, wanted: list[str], tokens: list[Token], threshold: f
             hit = Hit(tokens[index].start, tokens[index + length - 1].end, spelling)
             if "".join(found) == joined:
                 yield hit
+            elif plain and size == length > 2 and _spells_initials(wanted, found):
+                yield hit._replace(score=90.0, doubt=f'spells out the initials of "{spelling}"')
+                continue
             elif plain and size == length == 2 and found == wanted[::-1]:
                 yield hit._replace(score=95.0)
             elif plain and size > 1 and length > 1 and (word, found[-1]) == (wanted[0], wanted[-1]):
@@ -119,6 +126,17 @@ def _shortened(spelling: str, wanted: list[str], response: Folded, tokens: list[
             yield hit._replace(doubt=f'gives only part of "{spelling}"')
 
 
+def _abbreviated(spelling: str, response: Folded) -> Iterator[Hit]:
+    """With dots, or in three capitals or more, so that chance is unlikely."""
+    letters = [word[0] for word in spelling.split() if word not in ("of", "the", "and", "for")]
+    if 1 < len(letters) < 7 and all("A" <= letter <= "Z" for letter in letters):
+        for form in (".".join(letters) + ".", *(["".join(letters)] if len(letters) > 2 else [])):
+            if form in response.original and (
+                found := re.search(rf"(?<![\w.]){re.escape(form.lower())}(?!\w)", response.text)
+            ):
+                yield Hit(*found.span(), spelling, 85.0, doubt=f'gives the initials of "{spelling}"')
+
+
 def _chinese(spelling: str, text: str, question: str, threshold: float) -> Iterator[Hit]:
     name = fold(spelling)
     if "·" in name and len(surname := name.rsplit("·", 1)[1]) > 1 and surname not in question:
@@ -146,4 +164,5 @@ def name_variants(
         return
     wanted = [token.word or str(token.value) for token in name]
     yield from _windows(spelling, wanted, tokens, threshold)
+    yield from _abbreviated(spelling, response)
     yield from _shortened(spelling, wanted, response, tokens, question)

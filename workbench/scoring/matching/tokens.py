@@ -30,6 +30,7 @@ _NEGATION = re.compile(
     rf"\b(?:not|no(?! (?:extra|additional))|neither|never|only|lacks?|exclude[sd])\b|n't\b|{any_word('negation')}"
 )
 _TELLING = re.compile(r"(?=(\b[a-z]{4,}|[\u3400-\u9fff]{2}))")
+_TIMES = {"1": "once", "one": "once", "2": "twice", "two": "twice"}
 _NONE = re.compile(r"(?i)\W*(?:there (?:are|were|is|was) )?(none(?=\W*$)|(?<= )no(?= \w+\W*$))")
 _CODE = re.compile(
     r"--?[a-zA-Z][\w-]*(?:=\S+)?|(?:~|\.{0,2}|[A-Za-z]:|%\w+%|\$\w+)[/\\][\w.~/\\ -]*\w/?"
@@ -117,6 +118,8 @@ def call_token(spellings: tuple[str, ...], question: str, text: str) -> Call | N
             calls.append(_yes_or_no(_POLES[word], question, text))
         elif spelling == "0" and (none := _NONE.match(text)):
             calls.append(Call(0.96, "says that there are none", (none.span(1),)))
+        elif (times := _TIMES.get(spelling.lower())) and (said := re.search(rf"\b{times}\b(?=[,.]|$)", text)):
+            calls.append(Call(0.96, f'says "{times}"', (said.span(),)))
         elif _CODE.fullmatch(spelling) and not re.fullmatch(
             r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d\.\d\d|\d{1,3}(?:\.\d{3})+", spelling
         ):
