@@ -1,10 +1,11 @@
 """What a figure's caption promises, and its responses do not keep. Reports, the board and comparisons all say it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
+from workbench.analysis.sides import Pairing
 from workbench.axes import caption
 from workbench.providers.base import OTHER_NAMES
-from workbench.store import results
+from workbench.store import results, runs
 from workbench.store.database import Store
 
 
@@ -18,3 +19,11 @@ def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
         if not sent & {name, *OTHER_NAMES.get(name, ())}
     )
     return list(dict.fromkeys(notes))
+
+
+def unnamed_differences(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> Iterator[str]:
+    renamed = {(a.arm.model, a.arm.model_id, b.arm.model_id) for a, b in pairing.pairs() if a.arm.model == b.arm.model}
+    yield from (f"{name} stood for {a} in A, and for {b} in B." for name, a, b in sorted(renamed) if a != b)
+    first, last = (runs.sources(store)[run.id] for run in (compared[0], compared[-1]))
+    if first != last and all(run.kind != "import" for run in compared):
+        yield f"A ran on {first}, and B on {last}; their documents or expected answers may differ too."

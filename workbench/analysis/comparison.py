@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from workbench.analysis.caveats import unsent_parameters
+from workbench.analysis.caveats import unnamed_differences, unsent_parameters
 from workbench.analysis.sides import Pairing, Sides, choose, values_of
 from workbench.analysis.statistics import (
     ALPHA,
@@ -248,14 +248,6 @@ def _judges(groups: Sequence[Sequence[Pair]], side: int) -> set[str]:
     return {judge.source.removeprefix("judge:") for one in scores if one for judge in one.of_kind("judge")}
 
 
-def _unnamed_differences(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> Iterator[str]:
-    renamed = {(a.arm.model, a.arm.model_id, b.arm.model_id) for a, b in pairing.pairs() if a.arm.model == b.arm.model}
-    yield from (f"{name} stood for {a} in A, and for {b} in B." for name, a, b in sorted(renamed) if a != b)
-    first, last = (runs.sources(store)[run.id] for run in (compared[0], compared[-1]))
-    if first != last and all(run.kind != "import" for run in compared):
-        yield f"A ran on {first}, and B on {last}; their documents or expected answers may differ too."
-
-
 def compare(store: Store, sides: Sides, scoring: str = "final", metric: str | None = None) -> Comparisons:
     """Without `metric`, each task is compared on its main one."""
     compared = [runs.get_run(store, run_id) for run_id in dict.fromkeys(sides.runs)]
@@ -274,7 +266,7 @@ def compare(store: Store, sides: Sides, scoring: str = "final", metric: str | No
     if scoring == "final" and judges[0] != judges[1]:
         scoring, (a, b) = "fuzzy", (", ".join(sorted(own)) or "nobody" for own in judges)
         notes.append(f"A was judged by {a}, and B by {b}. So both are compared by the fuzzy scoring, without labels.")
-    notes += [*_unnamed_differences(store, pairing, compared), *unsent_parameters(store, (run.id for run in compared))]
+    notes += [*unnamed_differences(store, pairing, compared), *unsent_parameters(store, (run.id for run in compared))]
     check_metric(metric, [pairs[0][0].cell.condition.task for pairs in groups])
     anytime = any(run.pending or run.spec.until_decided for run in compared)
     items = []

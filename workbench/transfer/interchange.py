@@ -25,7 +25,8 @@ from workbench.scoring.matching.reasoning import failed_if_unanswered, split_rea
 from workbench.suites import TASKS
 from workbench.suites.formats import written_answer
 from workbench.text import to_json
-from workbench.transfer.labels import label_fields, outcome_fields, read_label, read_outcome
+from workbench.transfer.label_files import read_label, read_outcome
+from workbench.transfer.labels import label_fields, outcome_fields
 from workbench.transfer.responses import stated_sample
 
 _NUMBER = (int, float)

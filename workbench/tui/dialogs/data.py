@@ -18,7 +18,8 @@ from workbench.providers.threads import in_daemon_thread
 from workbench.text import bar, plural
 from workbench.transfer.foreign import Overrides
 from workbench.transfer.importing import import_file, read_results
-from workbench.transfer.labels import import_labels, is_label_file
+from workbench.transfer.label_files import is_label_file
+from workbench.transfer.labels import import_labels
 from workbench.tui import look
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.form import Field, Form, typed_path
