@@ -90,6 +90,7 @@ def typed_answer(text: str) -> Answer:
     return tuple(filter(None, parts))
 
 
+_CHANGED = "The data has changed, so its figures start anew. R reuses a model's stored responses; Runs has the old."
 ANSWER_HINT = "| between spellings, && between parts"
 
 
@@ -106,7 +107,8 @@ async def rewrite_sample(app: App[None], workspace: Workspace, dataset: Dataset,
 
     fields = [Field("question", sample.question), Field("answer", answer_text(sample.answer), ANSWER_HINT)]
     words = "Its documents are chosen anew. Without an answer, it is a question that should be declined."
-    await app.push_screen_wait(Form(f"Sample {sample.id}", fields, keep, words))
+    if await app.push_screen_wait(Form(f"Sample {sample.id}", fields, keep, words)):
+        app.notify(_CHANGED)
 
 
 async def drop_sample(app: App[None], workspace: Workspace, dataset: Dataset, sample: Sample) -> None:
@@ -116,3 +118,4 @@ async def drop_sample(app: App[None], workspace: Workspace, dataset: Dataset, sa
     ):
         await in_daemon_thread(lambda: shelf.drop_sample(dataset, sample))
         await workspace.choose(data=dataset.source)
+        app.notify(_CHANGED)
