@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from workbench.text import bar, percent
+
 
 @dataclass(frozen=True, slots=True)
 class Heading:
@@ -42,6 +44,17 @@ class Curves:
     lines: dict[str, list[Point]]
     ticks: dict[str, float]
     """Each `x` of the points, with its place from 0 to 1."""
+    swept: str = ""
+    """The axis, if the user asked for its sweep."""
+
+    def as_bars(self) -> Table:
+        """For where nothing can be drawn but text."""
+        rows = [
+            [name if point is line[0] else "", point.x, bar(point.value, 20), percent(point.value)]
+            for name, line in self.lines.items()
+            for point in line
+        ]
+        return Table(["model", self.swept, "0 to 100%", "rate"], rows, self.title, (3,))
 
 
 @dataclass(frozen=True, slots=True)

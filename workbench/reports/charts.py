@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from workbench.analysis.metrics import Figure
@@ -49,7 +50,7 @@ def charts(figures: Sequence[Figure], swept: Sequence[str], scoring: str) -> Ite
     for axis in (*swept, "noise"):
         for task in tasks:
             if curves := _curves([one for one in main if one.cell.condition.task == task], axis, task != tasks[0]):
-                yield curves
+                yield replace(curves, swept=axis if axis in swept else "")
     if 0 < len(main) <= _MOST_INTERVALS:
         names = captions([one.cell.arm.facts | {"group": one.group} for one in main])
         points = [

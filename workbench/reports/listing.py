@@ -21,6 +21,7 @@ def about(run: Run) -> list[str]:
         parts.append(" vs ".join(run.prompts))
     parts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
     parts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
+    parts += [run.remark.removeprefix("imported ")] if run.kind == "import" else []
     return [part for part in parts if part] + ([f"{spec.repeats} repeats"] if spec.repeats > 1 else [])
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from workbench.reports.blocks import Block, Facts, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Curves, Facts, Heading, Paragraph, Table
 from workbench.text import visible
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": " "}
@@ -19,7 +19,8 @@ def _row(cells: Sequence[str]) -> str:
 
 def to_markdown(blocks: Iterable[Block]) -> str:
     parts: list[str] = []
-    for block in blocks:
+    for given in blocks:
+        block = given.as_bars() if isinstance(given, Curves) and given.swept else given
         if isinstance(block, Heading):
             parts.append(f"{'##' if parts else '#'} {_escaped(block.text)}")
         elif isinstance(block, Paragraph):

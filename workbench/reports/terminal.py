@@ -10,7 +10,7 @@ from rich.measure import Measurement
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from workbench.reports.blocks import Block, Facts, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Curves, Facts, Heading, Paragraph, Table
 from workbench.text import visible
 
 
@@ -42,10 +42,11 @@ class _Table:
 
 
 def renderables(blocks: Iterable[Block]) -> Iterator[RenderableType]:
-    """Charts are left out: the tables hold the same figures."""
+    """A sweep is drawn as bars. Other charts are left out: the tables hold the same figures."""
     previous: Block | None = None
     for given in blocks:
         block = Paragraph(given.text) if isinstance(given, Facts) else given
+        block = block.as_bars() if isinstance(block, Curves) and block.swept else block
         if not isinstance(block, Heading | Paragraph | Table):
             continue
         if previous and not (isinstance(block, Paragraph) and isinstance(previous, Paragraph | Heading)):

@@ -149,7 +149,9 @@ class RunsScreen(WorkScreen):
             self._report.scroll_home(animate=False)
         blocks = list(run_blocks(report))
         self._shown, self._curves = report.run.id, [block for block in blocks if isinstance(block, Curves)]
-        self._report.show(Group(*renderables(blocks)), "Report", remark)
+        self._report.show(
+            Group(*renderables(block for block in blocks if not isinstance(block, Curves))), "Report", remark
+        )
         if self._curves:
             self._plot.draw(self._curves[self._curve % len(self._curves)])
         self.on_resize()
