@@ -123,3 +123,9 @@ def test_a_false_answer_is_of_the_same_kind_and_changes_no_other_fact():
     assert false("Monday", "It opens on Monday.").fake_answer[0][0].endswith("day")
     assert not false("Tallinn", "It is made in Tallinn.").positive_wrong
     assert "09:30" in false("30", "Return it within 30 days, from 09:30.").positive_wrong[0]
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_any_line_ending_gives_the_same_passages(tmp_path, ending):
+    (tmp_path / "a.md").write_bytes(f"# Tea{ending}{ending}It is served at noon.".encode())
+    assert read_folder(tmp_path, lambda *_: None)[0] == [Passage("# Tea It is served at noon.", "a.md")]

@@ -26,7 +26,10 @@ class Passage(NamedTuple):
 
 
 def _plain(path: Path) -> str:
-    content = path.read_bytes()
+    return re.sub(r"\r\n?", "\n", _decoded(path.read_bytes()))
+
+
+def _decoded(content: bytes) -> str:
     if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
         return content.decode("utf-16")
     if b"\0" in content:
@@ -44,7 +47,7 @@ def _markdown(path: Path) -> str:
         title = re.search(r"(?m)^title: *[\"']?(.*?)[\"']?\s*$", matter[1])
         return f"# {title[1]}\n\n{matter[1].replace(title[0], '')}\n\n" if title else f"{matter[1]}\n\n"
 
-    return re.sub(r"\A---\r?\n(.{0,2000}?)\n---\r?\n", as_text, _plain(path), flags=re.DOTALL)
+    return re.sub(r"\A---\n(.{0,2000}?)\n---\n", as_text, _plain(path), flags=re.DOTALL)
 
 
 def _html(path: Path) -> str:
