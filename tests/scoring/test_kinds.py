@@ -121,3 +121,8 @@ def test_an_applications_stock_reply_is_a_rejection(said):
 )
 def test_a_judges_verdict_is_told_from_what_it_quotes(reply, read):
     assert read_judgement(reply, "correct") is read
+
+
+def test_english_without_its_commonest_words_is_still_english():
+    said = "Queen Ilse’s state funeral took place on September 19, 2031, at Orla Abbey."
+    assert not workbench.score(said, question="When?", answer="September 19").borderline

@@ -124,8 +124,6 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, orig
         return Bounds(0, _SURELY_NOT if overlap.measures.get("year clash") else 0.3, best.doubt)
     if polar := _by_yes_or_no(overlap.spelling, question, text):
         return polar
-    if swapped := contradiction(overlap.spelling, question, original, text):
-        return Bounds(0, 0.3, f'repeats "{expected}" with {swapped}')
     if clash := _clash(overlap, original):
         far = overlap.measures.get("numbers expected") == 1 and overlap.measures["nearest number"] < 0.7
         return Bounds(
@@ -133,6 +131,8 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, orig
             _SURELY_NOT if far and not is_long(overlap.spelling) else 0.3,
             best.doubt if best else f'gives {clash} than "{expected}"',
         )
+    if swapped := contradiction(overlap.spelling, question, original, text):
+        return Bounds(0, 0.3, f'repeats "{expected}" with {swapped}')
     if overlap.measures["answer length"] == 1 and overlap.measures.get("nearest number", 1) < 0.95:
         return Bounds(0, 0.3 if best else 0.2, best.doubt if best else f'lacks "{expected}"')
     if overlap.other_choice:

@@ -11,6 +11,10 @@ NAMES = tuple(
 )
 
 _ENGLISH_ENDING = re.compile(r"[a-z]{4}(?:ed|ly|ght)\b")
+# Some of these stand in other languages too, but hardly two of them.
+_ALSO_ENGLISH = frozenset(
+    ["on", "at", "to", "for", "his", "her", "its", "their", "took", "won", "been", "will", "said"]
+)
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile("[\u0370-\u1cff\u3040-\u30ff\uac00-\ud7af]")
 # Whoever declines says "not". These are the words for it in some languages that have no pack.
@@ -47,7 +51,7 @@ def lacks_a_pack(text: str, question: str) -> bool:
     known, negations = _known_words(words), sum(word in _OTHER_NEGATIONS for word in words)
     if len(words) > 1 and negations and known <= max(negations, len(words) / 8):
         return True
-    if _ENGLISH_ENDING.search(text) and text.isascii():
+    if (_ENGLISH_ENDING.search(text) and text.isascii()) or len(_ALSO_ENGLISH.intersection(words)) > 1:
         return False
     asked = _WORD.findall(question)
     return (
