@@ -45,6 +45,11 @@ def _typed_options(typed: Sequence[str]) -> ReadOptions:
     return ReadOptions(columns, answers or None, unanswerable or None)
 
 
+def _account(head: str, reading: list[str], notes: list[str], source: str) -> list[str]:
+    """The notes come before the first sample, which a small screen may cut off."""
+    return [head, *reading[:1], *(note.removeprefix(f"{source}: ") for note in notes[:3]), *reading[1:]]
+
+
 async def _confirm_reading(
     app: App[None],
     title: str,
@@ -81,11 +86,8 @@ async def _confirm_reading(
 async def _use_file(app: App[None], workspace: Workspace, data: str, name: str = "") -> None:
     async def read(options: ReadOptions) -> list[str]:
         dataset = await in_daemon_thread(lambda: load_dataset(data, options))
-        return [
-            f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}.",
-            *dataset.reading.lines(),
-            *dataset.notes[:3],
-        ]
+        head = f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}."
+        return _account(head, dataset.reading.lines(), dataset.notes, dataset.source)
 
     async def use(options: ReadOptions) -> None:
         if name:
@@ -158,11 +160,8 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
     async def read(options: ReadOptions) -> list[str]:
         notes: list[str] = []
         found = await in_daemon_thread(lambda: read_results(source, replace(given, reading=options), notes.append))
-        return [
-            f"{plural(len(found.results), 'response')}.",
-            *(found.reading.lines() if found.reading else ()),
-            *notes[:3],
-        ]
+        lines = found.reading.lines() if found.reading else []
+        return _account(f"{plural(len(found.results), 'response')}.", lines, notes, str(source))
 
     async def use(options: ReadOptions) -> None:
         phrases, whole = workspace.config.phrases, replace(given, reading=options)

@@ -162,7 +162,7 @@ class BenchScreen(PlanningScreen):
         self._show_answers()
 
     def _show_answers(self) -> None:
-        view, index, sides = self._view, self._index, []
+        view, index, sides = self._view, self._index, list[Side]()
         if view is None or index is None:
             return
         for number, (track, place) in enumerate(zip(view.setup.tracks, self._places(index), strict=True)):
@@ -170,7 +170,7 @@ class BenchScreen(PlanningScreen):
             advice = "Press r to run this sample, or R to run them all."
             if self.workspace.runner.busy:
                 advice = "No response yet. The run that is going, or one that is queued, may bring it."
-            if is_embedded(model):
+            if is_embedded(model) and not any(CAVEAT in side.advice for side in sides):
                 advice += f"\n\n{model} {CAVEAT} It is downloaded on first use; m offers other models."
             if repeats := sorted(view.latest.get(place, {}).items()):
                 shown = self._repeat % len(repeats)

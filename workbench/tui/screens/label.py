@@ -155,7 +155,8 @@ class LabelScreen(Labelling, WorkScreen):
             scope = Selection(selection.runs, selection.cell_keys, selection.cell_ids)
             agreed = await self.workspace.read(lambda store: agreements(store, scope))
             self.query_one("#agreement", Pane).show(
-                side_by_side(agreement_blocks(*agreed)), f"Agreement in {self._scope}"
+                side_by_side(agreement_blocks(*agreed)),
+                f"Agreement in {self._scope if self._aim == _EVERYTHING else self._aim}",
             )
 
     def keep_up(self) -> None:
