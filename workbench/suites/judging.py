@@ -20,8 +20,8 @@ _QUESTIONS = {
     "correct": "Does the response give all that is expected as its own answer? Other wording or spelling is "
     "fine. Another number, date or name is not, and neither is naming the answer only to dismiss it.",
 }
-_WORD = r"(yes|no|true|false|ja|nein|oui|non|sí|是的?|否|不是|不)"
-_YES = ("yes", "true", "ja", "oui", "sí", "是", "是的")
+_WORD = r"(yes|no|true|false|correct|incorrect|ja|nein|oui|non|sí|是的?|否|不是|不)"
+_YES = ("yes", "correct", "true", "ja", "oui", "sí", "是", "是的")
 _ALONE = r"""(?=[\s*_`"')\]}]*(?:[.,:;!。，\n—–(<✅❌]|-(?!\w)|$)| (?:it|the|this|they|because|i)\b)"""
 _OPENING = re.compile(rf"""(?i)[\s*_`"'#>\[(]*(?:<\w+>\s*|\\boxed\{{|yes(?:/| or )no[:?] *)?{_WORD}{_ALONE}""")
 _KEYS = ("verdict", "judgement", "judgment", "decision", "conclusion", "answer", "result", "grade")
@@ -30,11 +30,12 @@ _STATED = re.compile(
     rf"""(?:{"|".join(_KEYS)}|correct|rejected|flagged|supported|答案|结论)"""
     rf"""[*_`"']*(?: is| would be|\s*[:：=是>]| [-–—])[\s:*_`"'\[]*{_WORD}{_ALONE}"""
 )
+_OF_THE_MATERIAL = re.compile(r"(?i)(?<!final )(?<!my )answer(?: is|\")")
 _CLOSING = re.compile(
     rf"""(?im)(?:^|[.,:!?—…] ?|\b(?:or|so|actually|wait|say) )[ *_`"']*{_WORD}(?=[*_`"']*(?:[.,!]|$))"""
 )
 _SECOND_THOUGHT = re.compile(
-    r"(?i)\b(?:wait|hmm+|on (?:second thought|reflection|closer)|correction|i was wrong|at first (?:glance|sight)"
+    r"(?i)\b(?:wait(?=[,.!]| no\b)|hmm+|on (?:second thought|reflection|closer)|correction|i was wrong"
     r"|looking again|let me re)|[.,!] actually\b"
 )
 
@@ -68,21 +69,29 @@ def _from_json(text: str, aspect: str) -> bool | None:
     for opposite in said.keys() & {f"in{aspect}", f"un{aspect}"}:
         said.setdefault(aspect, not said[opposite])
     others = [name for name in said if name not in _QUESTIONS]
-    return next((said[name] for name in (*_KEYS, aspect, *(others if len(others) == 1 else ())) if name in said), None)
+    return next(
+        (
+            said[name]
+            for name in (*_KEYS[:5], aspect, *_KEYS[5:], *(others if len(others) == 1 else ()))
+            if name in said
+        ),
+        None,
+    )
 
 
 def read_judgement(reply: str, aspect: str = "correct") -> bool | None:
     """A verdict that is stated as one counts, the last if there are several. A reply that wavers gives None."""
     text = split_reasoning(reply)[0][-4000:]
-    if (verdict := _from_json(text, aspect)) is not None:
+    opening = _OPENING.match(text)
+    if not opening and (verdict := _from_json(text, aspect)) is not None:
         return verdict
-    if aspect == "correct" and (word := re.fullmatch(r"(?i)\W*(in)?correct\W*", text)):
-        return not word[1]
+    # After an opening verdict, "the answer is yes" speaks of the material.
+    stated = [one for one in _STATED.finditer(text) if not (opening and _OF_THE_MATERIAL.match(text, one.start()))]
     closing = (one for one in _CLOSING.finditer(text) if not text[one.end() :].strip(" .!*_`\n"))
-    first = next(reversed(list(_STATED.finditer(text))), None) or _OPENING.match(text) or next(closing, None)
-    if first is None:
+    first = next(reversed(stated), None) or opening or next(closing, None)
+    if first is None or (first[1].lower().endswith("correct") and aspect != "correct"):
         return None
     verdict, rest = first[1].lower() in _YES, text[first.end() :]
-    later = [word.lower() in _YES for word in _CLOSING.findall(rest)]
+    later = [word.lower() in _YES for word in _CLOSING.findall(rest) if not word.lower().endswith("correct")]
     wavers = any(one != verdict for one in later) or (_SECOND_THOUGHT.search(rest) and not later)
     return None if wavers or re.search(r"(?i)\byes (?:or|and) no\b\W*(?:hard|$)", text) else verdict
