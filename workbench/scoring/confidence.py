@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.scoring.contradictions import contradiction
-from workbench.scoring.features import Overlap, content_words, is_long
+from workbench.scoring.contradictions import agrees_on_yes_or_no, contradiction
+from workbench.scoring.features import Overlap, is_long
 from workbench.scoring.matching.names import Hit
 from workbench.scoring.matching.normalise import fold, has_chinese
 from workbench.scoring.matching.packs import any_word
-from workbench.scoring.matching.tokens import pole_of
 from workbench.text import one_line
 
 _HEDGED, _SURELY_NOT = 0.4, 0.15
+_BRIEF = 8  # words
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
 _NUMERAL = re.compile(r"\b(?:[IVXL]{2,}|\d+)\b")
 _OR = rf"(?:,? or |{any_word('either')})"
@@ -21,8 +21,6 @@ _OR_BEFORE = re.compile(rf"(\S+?){_OR}(?:(?:maybe|perhaps|possibly) )?$")
 _GUESSING = re.compile(r"\b(?:either|entweder|soit|(?:could|might) be) |可能是|要么")
 _ALTERNATIVES = re.compile(r"(?:\w+, ){0,5}\w+,? or \w+(?=\W*$)")
 _OR_SO = re.compile(r"(?:later|newer|higher|above|more|less|so|earlier|older|lower|below|fewer|greater)\b")
-_YES_OR_NO = re.compile(r"(?i)(?:is|are|was|were|do|does|did|has|have|can|may|should|will)\b(?!.* or )")
-_NEGATED = re.compile(r"(?i)\b(?:not|cannot|never)\b|n['’]t\b")
 
 
 class Bounds(NamedTuple):
@@ -45,7 +43,8 @@ def _is_hedged(text: str, hits: Sequence[Hit]) -> bool:
             text[max(0, hit.start - 40) : hit.start]
         )
         numbers = other[1].rstrip(".,").isdigit() and text[hit.start : hit.end].isdigit()
-        return bool(guess or numbers or (len(text) < 2.5 * len(hit.spelling) + 16 and not other[1][0].isdigit()))
+        bare = len(text) < 2.5 * len(hit.spelling) + 16 and not re.search(r"\d|, or ", other[0])
+        return bool(guess or numbers or bare)
 
     apart = {hit.spelling for hit in hits if not any(hit.spelling in other.spelling != hit.spelling for other in hits)}
     return len(apart) < 2 and all(map(beside_another, hits))  # two expected spellings side by side are one answer
@@ -57,11 +56,9 @@ def _picked_first(hits: Sequence[Hit], question: str, text: str) -> str | None:
     options = re.findall(r"\w+", listed[0].replace(" or ", " ")) if listed else []
     if (wanted := fold(hits[0].spelling)) not in options:
         return None
-    aside = re.search(r"[.;] |\b(?:although|though|despite)\b", text[: min(hit.start for hit in hits)])
-    return next(
-        (one for one in options if aside and one != wanted and re.search(rf"\b{one}d?\W*$", text[: aside.start()])),
-        None,
-    )
+    before = text[: min(hit.start for hit in hits)]
+    forms = r"^\W*{0}\. |(?<!\bnot )(?<!\bno )\b{0}d?, (?:although|though|despite)\b"
+    return next((one for one in options if one != wanted and re.search(forms.format(one), before)), None)
 
 
 def _is_command(spelling: str) -> bool:
@@ -94,27 +91,11 @@ def _clash(overlap: Overlap, original: str) -> str | None:
     return "another number" if any(one.isalpha() for one in theirs) and not ours & theirs else None
 
 
-def _by_yes_or_no(spelling: str, question: str, text: str) -> Bounds | None:
-    """Where the reference answers a yes-or-no question in a sentence, and the response says which."""
-    stated = pole_of(fold(spelling[:12])) if _YES_OR_NO.match(question.strip()) else None
-    restates = (
-        _YES_OR_NO.match(question.strip())
-        and len(set(content_words(fold(spelling))) - set(content_words(fold(question)))) <= 2
-    )
-    said = pole_of(text[:200]) if stated or (restates and len(spelling.split()) > 3) else None
-    if said is None or said[1][0] > 3:
-        return None
-    if said[0] != (stated[0] if stated else not _NEGATED.search(spelling)):
-        return Bounds(0, 0.3, f"says {'yes' if said[0] else 'no'}, and the reference does not")
-    return (
-        Bounds(0.7, 1, f"says {'yes' if said[0] else 'no'}, as the reference does") if len(text.split()) <= 5 else None
-    )
-
-
 def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, original: str) -> Bounds:
     """What the rules leave to the model, and the verdict in words. `text` is the folded response."""
     expected, best = one_line(overlap.spelling, 60), hits[0] if hits else None
-    if best and best.accepted and not (best.doubt and contradiction(overlap.spelling, question, original, text)):
+    varied = best and (best.doubt or (is_long(best.spelling) and fold(best.spelling).rstrip(".") not in text))
+    if best and best.accepted and not (varied and contradiction(overlap.spelling, question, original, text)):
         if _is_hedged(text, hits):
             return Bounds(_HEDGED, _HEDGED, f'offers "{expected}" as one guess among others')
         if other := _picked_first(hits, question, text):
@@ -122,8 +103,11 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, orig
         return Bounds(0.55, 1, best.doubt or f'holds "{expected}"') if best.score >= 90 else Bounds(0, 1, best.doubt)
     if best and best.vetoed:
         return Bounds(0, _SURELY_NOT if overlap.measures.get("year clash") else 0.3, best.doubt)
-    if polar := _by_yes_or_no(overlap.spelling, question, text):
-        return polar
+    agrees = agrees_on_yes_or_no(overlap.spelling, question, text)
+    if agrees is False:
+        return Bounds(0, 0.3, f'answers yes or no the other way than "{expected}"')
+    if agrees and len(text.split()) <= _BRIEF:
+        return Bounds(0.7, 1, f'answers yes or no as "{expected}" does')
     if clash := _clash(overlap, original):
         far = overlap.measures.get("numbers expected") == 1 and overlap.measures["nearest number"] < 0.7
         return Bounds(
@@ -137,7 +121,7 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, orig
         return Bounds(0, 0.3 if best else 0.2, best.doubt if best else f'lacks "{expected}"')
     if overlap.other_choice:
         return Bounds(0, 0.3, f'gives another choice than "{expected}"')
-    if _is_command(overlap.spelling) and overlap.missing:
+    if _is_command(overlap.spelling) and overlap.measures["recall of all words"] < 1:
         return Bounds(0, 0.3, f'lacks "{expected}", which must be exact')
     found, size = len(overlap.found), len(overlap.found) + len(overlap.missing)
     if (

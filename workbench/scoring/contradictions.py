@@ -5,18 +5,28 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from workbench.scoring.features import content_words
 from workbench.scoring.matching.cues import sentences
 from workbench.scoring.matching.measures import measure_at
 from workbench.scoring.matching.normalise import fold, has_chinese
 from workbench.scoring.matching.numbers import rounds_to, tokenise
 from workbench.scoring.matching.packs import any_word
+from workbench.scoring.matching.tokens import pole_of
 
-_WORD = re.compile(r"[\u3400-\u9fff]|(?<!\w)--?[a-z][\w-]*|\d+(?:[.,]\d+)*|[^\W\d_\u3400-\u9fff]+(?:['’]t)?")
-_NOT = re.compile(rf"not|never|cannot|\w+n['’]t|{any_word('negation')}")
-_FILLER = frozenset(["do", "does", "did", "can", "will", "is", "are", "was", "were", "yes", "no", "the", "a", "an"])
+_WORD = re.compile(r"[\u3400-\u9fff$€£¥]|(?<!\w)--?[a-z][\w-]*|\d+(?:[.,]\d+)*|[^\W\d_\u3400-\u9fff]+(?:['’]t)?")
+_NEGATIVE = re.compile(
+    r"(?i)\b(?:not|never|cannot|no(?= \w)|non(?=-)|prohibit\w*|forbid\w*|exclude[sd]?|closed|unavailable)\b|n['’]t\b|"
+    + any_word("negation")
+)
+_YES_OR_NO = re.compile(
+    r"(?i)(?:is|are|was|were|do|does|did|has|have|can|may|should|will)\b(?! you (?:tell|say|expl))(?!.* or )"
+)
+_TITLES = frozenset(["mr", "ms", "mrs", "dr", "prof", "professor", "sir", "president"])
+_SCALES = frozenset(["thousand", "million", "billion", "trillion"])
+_CURRENCIES = frozenset("$€£¥")
 _PAIRS = """increas/decreas higher/lower rose/fell rise/fall more/less before/after enabl/disabl includ/exclud
 allow/forbid allow/prohibit north/south east/west hyper/hypo minim/maxim import/export profit/loss gain/loss
-full/partial"""
+full/partial least/most increas/fell rose/decreas"""
 _OPPOSITES = [pair.split("/") for pair in _PAIRS.split()]
 _ALIKE = 0.6  # the share of the reference's words that must stand in the same order
 _LONGEST = 60  # words
@@ -31,6 +41,12 @@ def _opposed(ours: str, theirs: str) -> bool:
     )
 
 
+def _about_the_same_unit(old: str, new: str) -> bool:
+    """ "30 days" may well be "one month"."""
+    ours, theirs = (measure_at(text, len(text.partition(" ")[0])) for text in (old, new))
+    return ours == theirs
+
+
 def _swap(ours: list[str], theirs: list[str], response: str, question: str, named: bool) -> str | None:
     """What kind of thing stands in place of `ours`, if that decides. The response and the question are folded."""
     old, new = fold(" ".join(ours)), fold(" ".join(theirs))
@@ -40,11 +56,19 @@ def _swap(ours: list[str], theirs: list[str], response: str, question: str, name
         return "the opposite"
     if old[0] == new[0] == "-" or all(re.fullmatch(r"\d+(?:\.\d+){2,}", one) for one in (old, new)):
         return "another flag or version"
+    if {old, new} <= _SCALES or {old, new} <= _CURRENCIES:
+        return None if old in question else "another unit"
+    if _CURRENCIES & {old[0], new[0]}:
+        return None
     a, b = tokenise(old)[0].value, tokenise(new)[0].value
     if a is not None and b is not None:
-        if len(ours) != len(theirs) or (len(old) > 1 and (new.startswith(old) or new.endswith(old))):
+        if (
+            len(ours) != len(theirs)
+            or not _about_the_same_unit(old, new)
+            or (len(old) > 1 and (new.startswith(old) or new.endswith(old)))
+        ):
             return None  # a footnote's number is stuck to it, or a year is written out
-        found = (one.value for one in tokenise(response[:3000]) if one.value is not None)
+        found = (n for one in tokenise(response[:3000]) for n in (one.value, one.mantissa) if n is not None)
         return None if any(one == a or rounds_to(one, a) or rounds_to(a, one) for one in found) else "another number"
     if (unit := measure_at(old, 0)) and (other := measure_at(new, 0)) and unit != other:
         return "another unit"
@@ -53,6 +77,7 @@ def _swap(ours: list[str], theirs: list[str], response: str, question: str, name
     else:
         named = (
             named
+            and old not in _TITLES
             and all(word[0].isupper() for word in theirs)
             and not set(new.split()) & set(_words(question)[1]) - {"a"}
         )
@@ -61,7 +86,9 @@ def _swap(ours: list[str], theirs: list[str], response: str, question: str, name
 
 def _is_name(written: list[str], start: int, end: int) -> bool:
     """In a sentence, any capital but the first. In a few words, only where all have one."""
-    within = written[start : end + (not start)] if len(written) > 4 else written
+    if len(written) > 4 and end == 1:
+        return False
+    within = written[start:end] if len(written) > 4 else written
     return all(word[0].isupper() or (len(written) == 2 and start and len(written[1]) == 1) for word in within)
 
 
@@ -71,14 +98,30 @@ def _words(text: str) -> tuple[list[str], list[str]]:
     return written, [word.lower() for word in written]
 
 
-def _echoes(wanted: list[str], response: str) -> Iterator[tuple[list[str], SequenceMatcher[str]]]:
+def _echoes(wanted: list[str], response: str) -> Iterator[tuple[str, list[str], SequenceMatcher[str]]]:
     """The response's sentences that follow the reference closely."""
     for start, end in sentences(response[:3000]):
         written, said = _words(response[start:end])
         if len(said) <= 3 * len(wanted) + 6 and len(set(said) & set(wanted)) >= _ALIKE * len(set(wanted)) - 0.5:
             matcher = SequenceMatcher(None, wanted, said, autojunk=False)
             if sum(block.size for block in matcher.get_matching_blocks()) >= max(1, _ALIKE * len(wanted) - 0.5):
-                yield written, matcher
+                yield response[start:end], written, matcher
+
+
+def _sense(text: str) -> tuple[int, set[str]]:
+    """How often it negates, and what it speaks of."""
+    return len(_NEGATIVE.findall(text)), set(content_words(fold(_NEGATIVE.sub(" ", text)))) - {"ca", "wo"}
+
+
+def agrees_on_yes_or_no(spelling: str, question: str, text: str) -> bool | None:
+    """Where the reference answers a yes-or-no question in a sentence, and the folded response opens with either."""
+    if not _YES_OR_NO.match(question.strip()) or not (said := pole_of(text[:200])) or said[1][0] > 3:
+        return None
+    if stated := pole_of(fold(spelling[:12])):
+        return said[0] == stated[0]
+    (negations, words), (asked_negations, asked) = _sense(spelling), _sense(question)
+    restates = len(words) + negations > 1 and words <= asked and not asked_negations
+    return said[0] != bool(negations) if restates else None
 
 
 def contradiction(spelling: str, question: str, response: str, folded: str) -> str | None:
@@ -88,21 +131,17 @@ def contradiction(spelling: str, question: str, response: str, folded: str) -> s
         near = (word for word in _words(response[:3000])[1] if word[-4:] == wanted[0][-4:])
         return "the opposite" if any(_opposed(wanted[0], word) for word in near) else None
     found = None
-    for said, matcher in _echoes(wanted, response) if 1 < len(wanted) <= _LONGEST else ():
+    for sentence, said, matcher in _echoes(wanted, response) if 1 < len(wanted) <= _LONGEST else ():
+        (ours_negated, ours_words), (negated, words) = _sense(spelling), _sense(sentence)
+        flipped = len(wanted) > 4 and ours_negated + negated == 1 and ours_words == words
         changes = [(written[a:b], said[c:d], a) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal"]
+        if len(wanted) == 2:  # the words around a name are no part of it
+            changes = [(ours, theirs[:1] if place else theirs[-1:], place) for ours, theirs, place in changes]
         swaps = (
             _swap(ours, theirs, folded, fold(question), _is_name(written, place, place + len(ours)))
             for ours, theirs, place in changes
             if 0 < len(ours) <= 3 and 0 < len(theirs) <= max(3 * (len(wanted) > 4), len(ours))
         )
-        negated = [sum(bool(_NOT.fullmatch(word.lower())) for word in side) for side in (written, said)]
-        rest = [
-            w
-            for ours, theirs, _ in changes
-            for w in map(str.lower, (*ours, *theirs))
-            if w not in _FILLER and not _NOT.fullmatch(w)
-        ]
-        flipped = len(wanted) > 4 and sum(negated) == 1 and len(rest) <= 2
         if not (found := "the opposite" if flipped else next(filter(None, swaps), None)):
             return None
     return found

@@ -12,6 +12,7 @@ from workbench.scoring.matching.finding import answer_hits, as_matches, whole
 from workbench.scoring.matching.names import Hit
 from workbench.scoring.matching.normalise import Folded
 from workbench.scoring.matching.reasoning import blank_reasoning
+from workbench.scoring.matching.rewording import in_its_terms
 from workbench.scoring.matching.stance import Stance, read_stance
 from workbench.scoring.matching.structured import answer_field
 from workbench.scoring.matching.tokens import call_token
@@ -39,7 +40,7 @@ class Evidence:
 
     def __init__(self, sample: Sample, response: str, settings: PhraseSettings) -> None:
         self.folded = folded = Folded(answer_field(blank_reasoning(response), settings.answer_field))
-        finder = AnswerFinder(folded, sample.question, settings.name_threshold)
+        self._finder = finder = AnswerFinder(folded, sample.question, settings.name_threshold)
         right, self.false = answer_hits(sample, finder)
         self._comparer = Comparer(folded, sample.question, finder) if right else None
         self._several = len(right) > 1
@@ -48,12 +49,19 @@ class Evidence:
         ]
         self.holds_answer = bool(right) and all(part.bounds.low >= 0.4 or whole([part.hits]) for part in self.parts)
         self.stance: Stance = read_stance(folded.text, sample.question, self.holds_answer, settings)
+        found = [hit for part in self.parts for hit in part.hits if hit.accepted] if self.stance.rejected else []
+        if found and all(
+            cue.phrase.tier > 1 and any(h.start - 1 <= cue.start and cue.end <= h.end + 1 for h in found)
+            for cue in self.stance.cues
+        ):
+            self.stance = Stance(asides=self.stance.cues)  # "null" or "No entries" is the very answer
 
     def _part(self, spellings: tuple[str, ...], hits: list[Hit], question: str) -> Part:
         if call := call_token(spellings, question, self.folded.original):
             return Part(Bounds(call.confidence, call.confidence, call.reason), [], spans=call.spans)
         assert self._comparer
-        overlap = self._comparer.overlap(spellings, hits)
+        reworded = tuple(in_its_terms(one, self.folded, self._finder) for one in spellings)
+        overlap = self._comparer.overlap(reworded, hits)
         limits = bounds(overlap, hits, question, self.folded.text, self.folded.original)
         if self._several and hits and not hits[0].accepted:  # it may be the other part's answer, which is often alike
             limits = limits._replace(high=min(limits.high, 0.45))

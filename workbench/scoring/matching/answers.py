@@ -18,7 +18,9 @@ from workbench.scoring.matching.spellings import Wanted, clues_to, prepared, unm
 
 _MOST_HITS = 50
 _TO_DENY = "only to deny it"
-_CITATION = re.compile(r"(?:\b(?:documents?|docs?|sources?|passages?|step|page) #?|\[|文档)$")
+_CITATION = re.compile(
+    r"(?:\b(?:documents?|docs?|sources?|passages?|step|page|pp?\.) #?|\[\^?|【|文档)(?:\d\d?(?:, ?| and ))*$"
+)
 _NOT_A_COUNT = re.compile(r"one (?:of|another)\b|\w+ (?P<what>document|source|passage)s?\b|一[些般定直起样]")
 _ORDINARY_WORDS = frozenset(
     ["us", "it", "who", "in", "or", "me", "am", "as", "at", "be", "so", "on", "is", "an", "may", "can"]
@@ -154,8 +156,13 @@ class AnswerFinder:
     def _as_result(self, hit: Hit, found: Token) -> Hit:
         """A number on the way to a stated result is no answer."""
         place = final_number(self._text)
-        final = next((one for one in self.tokens[-3:] if place is not None and one.start <= place < one.end), None)
-        if final and final.value and found.value and abs(final.value / found.value - 1) > 0.01:
+        final = next((one for one in self.tokens[-4:] if place is not None and one.start <= place < one.end), None)
+        if (
+            final
+            and final.value
+            and found.value
+            and min(abs(final.value * scale / found.value - 1) for scale in (1, 100)) > 0.01
+        ):
             return hit._replace(accepted=False, vetoed=True, doubt=f'ends on another result than "{hit.spelling}"')
         return hit
 
@@ -174,8 +181,10 @@ class AnswerFinder:
         text, start = self._text, token.start
         if text[start].isdigit() and _joined(text, start) and not _GLUED.search(text[max(0, start - 5) : start]):
             return False
-        before, after = text[max(0, start - 16) : start], text[token.end : token.end + 2]
-        if _CITATION.search(before) and not re.search(r"(?:^|\bis |: |= )\[$", before):
+        before, after = text[max(0, start - 24) : start], text[token.end : token.end + 2]
+        if _CITATION.search(before) and not re.search(
+            r"(?:^|\bis |: |= )\[$|\bthe (?:document|source|passage) $", before
+        ):
             return False
         if re.search(r"\d/$", before) or (re.match(r"[/.]\d", after) and token.end - start < 4):  # 1/5, and 1.2.3
             return False
@@ -226,6 +235,7 @@ class AnswerFinder:
             if number.value == number.mantissa
             else number.value
         )
+        is_rate = bool(number.unit or re.search(r" per |/", wanted.text))
         for token in self.tokens:
             if token.value is None:
                 continue
@@ -239,7 +249,7 @@ class AnswerFinder:
                 Hit(token.start, token.end, wanted.spelling, score=90.0),
                 measure and measure_at(self._text, token.end),
             )
-            if measure and given and converts(token.value, given, number.value, measure):
+            if measure and given and not is_rate and converts(token.value, given, number.value, measure):
                 yield hit._replace(doubt=f'gives "{wanted.spelling}" converted to another unit')
                 continue
             coarser = (

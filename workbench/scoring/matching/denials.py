@@ -5,7 +5,8 @@ import re
 from workbench.scoring.matching.packs import any_word
 
 _BEFORE = re.compile(
-    r"(?:(?:\bnot|n't|\bnever|\bneither|\bnor|\brather than|\binstead of) ?(?:in |on |at |by |the |use )?"
+    r"(?:(?:\bnot|n't|\bnever|\bneither|\bnor|\brather than|\binstead of|\b(?:up|down) from)"
+    r" ?(?:in |on |at |by |the |use )?"
     r"|(?:\bnot|n't) (?:think|believe) (?:that )?it(?:'s| is| was) "
     r"|\b(?:many|some|people) (?:think|believe) it (?:is|was) "
     rf"|{any_word('not_before')})[\"'`]?$"
@@ -20,7 +21,10 @@ _ASKED_AFTER = re.compile(
     r" (?:is|was|did|does)(?: not|n't) (?:the |an? )?(\w{3,})|(?:并?没有|并未)([\u3400-\u9fff]{2})"
 )
 _NEGATIVE_QUESTION = re.compile(r"\b(?:not|never|except)\b|n't|没有|不")
-_FINAL = re.compile(r"(?:\b(?:the|final) answer(?: is:?|:)|####|boxed\{) ?[$€£]?(-?\d[\d,.]*)[\s.}$]*$")
+_FINAL = re.compile(
+    r"(?:\b(?:the|final) answer is:?|\banswer:|####|boxed\{)\s?[$€£]?(-?\d[\d,.]*)(?: [a-z]+)?[\s.}$)\]]*$"
+)
+_BUT = re.compile(r"[^.]{0,80}\b(?:until|but (?:he|she|it|they))\b")
 
 
 def is_denied(text: str, start: int, end: int, question: str) -> bool:
@@ -29,7 +33,8 @@ def is_denied(text: str, start: int, end: int, question: str) -> bool:
     if _BEFORE.search(before) or _AFTER.match(text, end):
         return True
     found = _ASKED_BEFORE.search(before) or _ASKED_AFTER.match(text, end)
-    return bool(found and found[found.lastindex or 1][:5] in question and not _NEGATIVE_QUESTION.search(question))
+    asked = found and found[found.lastindex or 1][:5] in question
+    return bool(asked and not _NEGATIVE_QUESTION.search(question) and not _BUT.match(text, end))
 
 
 def final_number(text: str) -> int | None:

@@ -126,15 +126,19 @@ def _shortened(spelling: str, wanted: list[str], response: Folded, tokens: list[
             yield hit._replace(doubt=f'gives only part of "{spelling}"')
 
 
-def _abbreviated(spelling: str, response: Folded) -> Iterator[Hit]:
-    """With dots, or in three capitals or more, so that chance is unlikely."""
+def _abbreviated(spelling: str, response: Folded, question: str) -> Iterator[Hit]:
+    """In capitals, with or without dots."""
     letters = [word[0] for word in spelling.split() if word not in ("of", "the", "and", "for")]
-    if 1 < len(letters) < 7 and all("A" <= letter <= "Z" for letter in letters):
-        for form in (".".join(letters) + ".", *(["".join(letters)] if len(letters) > 2 else [])):
+    if (
+        1 < len(letters) < 7
+        and "".join(letters).lower() not in re.findall(r"\w+", question.lower().replace(".", ""))
+        and all("A" <= letter <= "Z" for letter in letters)
+    ):
+        for form in (".".join(letters) + ".", "".join(letters)):
             if form in response.original and (
                 found := re.search(rf"(?<![\w.]){re.escape(form.lower())}(?!\w)", response.text)
             ):
-                yield Hit(*found.span(), spelling, 85.0, doubt=f'gives the initials of "{spelling}"')
+                yield Hit(*found.span(), spelling, 90.0, doubt=f'gives the initials of "{spelling}"')
 
 
 def _chinese(spelling: str, text: str, question: str, threshold: float) -> Iterator[Hit]:
@@ -164,5 +168,5 @@ def name_variants(
         return
     wanted = [token.word or str(token.value) for token in name]
     yield from _windows(spelling, wanted, tokens, threshold)
-    yield from _abbreviated(spelling, response)
+    yield from _abbreviated(spelling, response, question)
     yield from _shortened(spelling, wanted, response, tokens, question)

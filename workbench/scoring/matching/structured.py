@@ -4,7 +4,7 @@ import json
 import re
 
 _USUAL = ("answer", "finalanswer", "response", "result", "output", "text")
-_OPENING = re.compile(r"\s*(?:[^\n{]{0,80}[\n:]\s*)?(?:```\w*\s*)?(?:\[\s*)?(\{)\s*\"")
+_OPENING = re.compile(r'([^\n{\[`]{0,80}[\n:])?\s{0,20}(?:```\w*\s{0,20})?(\[\s{0,20})?(\{)\s{0,40}"')
 _KEY = re.compile(r'[\s,]*"((?:[^"\\]|\\.){0,100})"\s*:\s*')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
 _SAYS_SO = re.compile(r"(?i)insufficient.information|factual.errors|unanswerable")
@@ -40,9 +40,11 @@ def answer_field(text: str, field: str = "") -> str:
     given = text
     if re.match(r"\s*\{'\w+': ", text):  # as Python prints it
         text = re.sub(r"(?<=[{\[])'|(?<=[,:] )'|'(?=[:,\]}])", '"', text)
-    if not (opening := _OPENING.match(text)):
+    if not (opening := _OPENING.match(text, len(text) - len(text.lstrip()))):
         return given
-    top = fields = _fields(text, opening.start(1))
+    top = fields = _fields(text, opening.start(3))
+    if (opening[1] or opening[2]) and not (field or top.keys() & set(_USUAL[:2])):
+        return given  # after words or in a list, a "text" is more likely a cited source's
     *outer, last = (re.sub(r"[\W_]", "", name.lower()) for name in field.split("."))
     for name in outer:
         fields = _fields(text, fields[name][1]) if name in fields else {}

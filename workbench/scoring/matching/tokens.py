@@ -14,7 +14,9 @@ _LETTERS = re.compile(r"\(?[A-J][).]?|[A-J](?:(?:, ?| and )[A-J])+")
 _POLES = {"yes": True, "true": True, "no": False, "false": False}
 _POLES |= {word: word in pack.words.yes for pack in PACKS.values() for word in (*pack.words.yes, *pack.words.no)}
 _BRIEF = dict.fromkeys(("yep", "yeah", "correct", "absolutely", "certainly", "indeed", "of course"), True)
-_BRIEF |= dict.fromkeys(("nope", "incorrect", "unfortunately not", "not at all", "absolutely not"), False)
+_BRIEF |= dict.fromkeys(
+    ("nope", "incorrect", "unfortunately not", "not at all", "absolutely not", "it doesn't", "it isn't"), False
+)
 _POLE = (
     rf"({'|'.join(sorted(_POLES, key=len, reverse=True))})"
     r"(?![a-z-]| (?:doubt|one|longer|information|mention|specific|documents?|passages?)\b)"
@@ -23,11 +25,12 @@ _STATED_POLE = re.compile(
     rf"(?i)(?:(?:answer|verdict|statement|claim)(?: is| would be)?[\s:*_\"']*|\b(?:actually|wait),? (?=\w+[,.])){_POLE}"
 )
 _LEADING_POLE = re.compile(
-    rf"(?i)(?:^|[.!,:\n] *)[\s*_\"'¡]*{_POLE}"
+    rf"(?i)(?:^|[.!,:\n]|\bso )[\s*_\"'¡]{{0,8}}{_POLE}"
     r"(?=[*_\"'的]*(?:[,.;:!\n，。]| [-–—(]|\s*$| (?:it|they|he|she|there|both)\b))"
 )
 _NEGATION = re.compile(
-    rf"\b(?:not|no(?! (?:extra|additional))|neither|never|only|lacks?|exclude[sd])\b|n't\b|{any_word('negation')}"
+    rf"\b(?:not|(?<!with )no(?! (?:extra|additional))|neither|never|only(?! on| if| when)|lacks?|exclude[sd])\b"
+    rf"|n't\b|{any_word('negation')}"
 )
 _TELLING = re.compile(r"(?=(\b[a-z]{4,}|[\u3400-\u9fff]{2}))")
 _TIMES = {"1": "once", "one": "once", "2": "twice", "two": "twice"}
@@ -72,8 +75,9 @@ def _choice(spelling: str, options: dict[str, str], text: str) -> Call | None:
 
 def pole_of(text: str) -> tuple[bool, Span] | None:
     """Whether the text says yes or no in so many words, and where."""
+    skipped = len(text) - len(text := text.lstrip())
     hit = next(reversed(list(_STATED_POLE.finditer(text))), None) or _LEADING_POLE.search(text)
-    return (_POLES.get(hit[1].casefold(), True), hit.span(1)) if hit else None
+    return (_POLES.get(hit[1].casefold(), True), (hit.start(1) + skipped, hit.end(1) + skipped)) if hit else None
 
 
 def _yes_or_no(wanted: bool, question: str, text: str) -> Call:
@@ -86,7 +90,7 @@ def _yes_or_no(wanted: bool, question: str, text: str) -> Call:
         return Call(0.9 if brief == wanted else 0.1, f"says {'yes' if brief else 'no'}, in other words")
     if not set(_TELLING.findall(opening)) & set(_TELLING.findall(fold(question))):
         return Call(0.25, "says neither yes nor no")
-    denies = _NEGATION.search(opening) is not None
+    denies = _NEGATION.search(re.split(r" and (?:do|does|is|are)", opening)[0]) is not None
     return Call(
         0.65 if denies != wanted else 0.35, f"says neither yes nor no, but seems to {'deny' if denies else 'affirm'} it"
     )
