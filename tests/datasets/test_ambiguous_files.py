@@ -115,3 +115,17 @@ def test_naming_the_response_column_corrects_the_import(cli, jsonl, sql):
     cli("import", path)
     cli("import --column response=said", path)
     assert sql("SELECT run_id, response, correct FROM results") == [(1, "Venn", 0)]
+
+
+@pytest.mark.parametrize(
+    ("choices", "answers", "expected"),
+    [(["Venn", "Ito"], [2, 1], "BA"), ({"B": "Ito", "A": "Venn"}, "BA", "BA"), (["A. Venn", "B. Ito"], [1, 0], "BA")],
+)
+def test_choices_keep_their_own_numbers_and_letters(jsonl, choices, answers, expected):
+    samples = load_samples(jsonl("a.jsonl", [{"question": Q, "options": choices, "answer": one} for one in answers]))
+    assert [(one.question, one.answer) for one in samples] == [(f"{Q}\nA) Venn\nB) Ito", ((one,),)) for one in expected]
+
+
+def test_a_short_context_that_holds_the_answer_is_a_document(jsonl):
+    (sample,) = load_samples(jsonl("a.jsonl", [{"question": Q, "answer": "Ito", "context": "Builder: Ito"}]))
+    assert sample.positive == ("Builder: Ito",)

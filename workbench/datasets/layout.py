@@ -16,7 +16,9 @@ _FEW_VALUES = 20
 _POINTER = re.compile(
     r"https?://\S+|\S+\.(?:pdf|html?|md|txt|docx?)\b.{0,30}|(?:p\.|page|section|§) ?[\d.]+", re.IGNORECASE
 )
-_CITATION = re.compile(r"(?i)[a-z]{2,5}-\d{2,}|.{0,50}\b(?:chapter|ch\.|section|page|pp?\.|appendix) ?\d[\d.–-]*")
+_CITATION = re.compile(
+    r"(?i)[a-z]{2,5}-\d{2,}|(?:[^,]{0,50}, )?(?:chapter|ch\.|section|page|pp?\.|appendix) ?\d[\d.–-]*"
+)
 _FEW_WORDS = re.compile(r"[\u3400-\u9fff]{1,10}|(?:[^\s\u3400-\u9fff]+ ){0,3}[^\s\u3400-\u9fff]*[^\s.!?\u3400-\u9fff]")
 _BOOKKEEPING = re.compile(r"|unnamed\d+|\w*hash|uuid|epoch|factlabel|noiserate|evaluation")
 _WRAPPERS = ("question", "reference", "answer", "documents", "support")  # an object under these is their value
@@ -28,6 +30,8 @@ class Layout:
     """The columns of each role, the surest first. The expected answer's are under "answer"."""
     tags: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    first_choice: int | None = None
+    """The number of the first option, where answers give the options' numbers."""
 
     def of(self, role: str) -> list[str]:
         return self.roles.get(role, [])
@@ -86,7 +90,7 @@ def is_header(names: Collection[str], options: ReadOptions, responses: bool) -> 
     )
 
 
-def _fits(name: str, role: str, values: Sequence[Any]) -> bool:
+def _fits(name: str, role: str, values: Sequence[Any], answers: Sequence[str]) -> bool:
     """Whether the values bear the name out. A "source" is often a file's name, and a "reference" a citation."""
     plain = plain_name(name)
     if role in DOCUMENT_ROLES and not re.match("positive|negative", plain):
@@ -102,8 +106,8 @@ def _fits(name: str, role: str, values: Sequence[Any]) -> bool:
         ]
         # Titles, notes and the triples of a knowledge graph are too short to be documents.
         loose = all(isinstance(value, str) and value[:1] != "[" for value in values) or plain.startswith("evidence")
-        if loose and texts and all(_FEW_WORDS.fullmatch(text) for text in texts):
-            return False
+        if loose and texts and all(len(text) < 40 and _FEW_WORDS.fullmatch(text) for text in texts):
+            return isinstance(values[0], str) and any(answer in text for answer in answers for text in texts)
         return len(is_text) > len(texts) / 2 or (not texts and [] in values)
     if role == "choices":
         return bool(values) and all(len(choices_of(value, name)) > 1 for value in values)
@@ -143,6 +147,8 @@ def _is_no_reference(name: str, values: Sequence[Any], answers: Sequence[Any]) -
     cited = sum(bool(_CITATION.fullmatch(str(one))) for one in values) >= len(values) / 2
     marks = all(str(one).lower() in ("true", "false") for one in values)
     said = " ".join(map(str, answers)).lower()
+    if values and all(str(one).endswith((".", "。")) for one in answers):
+        return False  # whole sentences are what a model writes
     return (cited and not any(str(one).lower() in said for one in values)) or (
         marks and not re.search(r"\b(?:true|false|yes|no)\b", said)
     )
@@ -183,6 +189,26 @@ def _ends_in_a_reply(values: Sequence[Any]) -> bool:
     return bool(values) and all(isinstance(one, list) and said_by(one[-1:], ASSISTANT) is not None for one in values)
 
 
+def _first_choice(layout: Layout, records: Sequence[Record]) -> int | None:
+    """None where the answers are no numbers, may be the options themselves, or are answered with numbers."""
+    if not (layout.of("choices") and layout.of("answer")):
+        return None
+    numbers, counts = [], []
+    for _, fields, _ in records:
+        given, options = fields.get(layout.of("choices")[0]), choices_of(fields.get(layout.of("choices")[0]), "")
+        answer = str(fields.get(layout.of("answer")[0])).strip("[]")
+        if not re.fullmatch(r"[0-9]{1,2}", answer) or any(
+            str(fields.get(name)).isdecimal() for name in layout.of("response")
+        ):
+            return None
+        numbers.append(int(answer))
+        labelled = isinstance(given, dict) and str(given.get("label")).startswith(("['1'", "[1"))
+        counts.append((answer in options, labelled or int(answer) == len(options)))
+    if all(among for among, _ in counts):
+        return None
+    return int(0 not in numbers and any(from_one for _, from_one in counts))
+
+
 def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, place: str) -> Layout:
     """With `responses`, the file is read for its responses, and needs neither questions nor expected answers."""
     values: dict[str, list[Any]] = defaultdict(list)
@@ -191,10 +217,12 @@ def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, 
             values[name] += [] if is_blank(value) else [value]
     names, roles = list(values), defaultdict[str, list[str]](list)
     chosen = {role: _chosen(role, header, names, place) for role, header in options.columns.items()}
+    expected = (name for name in names if (role_of(name) or ("",))[0] in ("answer", "reference"))
+    answers = [str(one[0] if isinstance(one, list) and one else one) for name in expected for one in values[name]]
     taken = {name for own in chosen.values() for name in own}
     for name in sorted(names, key=lambda name: (role_of(name) or ("", 0, 0))[1:]):
         found = role_of(name)
-        if found and name not in taken and _fits(name, found[0], values[name]):
+        if found and name not in taken and _fits(name, found[0], values[name], answers):
             roles[found[0]].append(name)
     if "documents" in chosen:
         for role in ("positive", "negative", "support"):
@@ -242,4 +270,6 @@ def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, 
         for name in rest
         if name not in tags and name.strip() and not any(other.startswith(f"{name}.") for other in names)
     ]
-    return Layout({role: own for role, own in roles.items() if own}, tags, ignored)
+    layout = Layout({role: own for role, own in roles.items() if own}, tags, ignored)
+    layout.first_choice = _first_choice(layout, records)
+    return layout

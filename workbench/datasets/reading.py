@@ -83,11 +83,15 @@ class Reading:
 def _doubts(layout: Layout, options: ReadOptions, responses: bool) -> Iterator[str]:
     """A column named `answer` is expected in some files and a response in others, so a guess about it is told."""
     expected, others = layout.of("answer"), [plain_name(name) for name in (*layout.tags, *layout.ignored)]
+    if layout.first_choice is not None:
+        yield f"the answers are taken to count the choices from {layout.first_choice}. If they do not, write letters."
     if "answer" in options.columns or "response" in options.columns:
         return
     if "answer" in map(plain_name, layout.of("response")):
         instead = f'"{expected[0].strip()}" the expected answer' if expected else "nothing is expected"
         yield f'"answer" is taken to be a response, and {instead}. --column answer=HEADER changes that.'
+    elif passed := next((name for name in others if name in ("reference", "references", "gold", "truth")), None):
+        yield f'"{passed}" does not look like expected answers, so it is not. --column answer=HEADER changes that.'
     elif not responses and "answer" in map(plain_name, expected) and any(map(_METRIC.match, others)):
         yield '"answer" is taken to be the expected one, but the file looks like results. `import` reads them as such.'
 

@@ -35,7 +35,7 @@ _HAN = re.compile("[\u3400-\u9fff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 _LISTS_OF_PARTS = ("answer", "expectedanswer", "expected", "ans")
 _LETTERS = "ABCDEFGHIJ"
-_RESULT = re.compile(r"\n#### *(\S[^\n]*)\s*\Z")
+_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")
 _SENTENCE = 8  # words
 
 
@@ -110,10 +110,14 @@ class Row:
         return [] if value is None else choices_of(value, name)
 
     def _chosen(self, value: Any) -> Any:
-        """An option's number, counted from 0, is its letter. A worked solution stands for its last line's result."""
-        only = value[0] if isinstance(value, list) and len(value) == 1 else value
-        if (choices := self._choices()) and str(only).isdecimal() and (type(only) is int or only not in choices):
-            return _LETTERS[int(only)] if len(str(only)) == 1 and int(only) < len(choices) else value
+        """An option's number is its letter. A worked solution stands for its last line's result."""
+        only, first = value[0] if isinstance(value, list) and len(value) == 1 else value, self.layout.first_choice
+        if first is not None and re.fullmatch("[0-9]{1,2}", str(only)):
+            if not 0 <= int(only) - first < len(self._choices()):
+                raise WorkbenchError(
+                    f"{self.record.place}: there is no option {only}, counting from {first}. Write its letter."
+                )
+            return _LETTERS[int(only) - first]
         return found[1] if isinstance(only, str) and (found := _RESULT.search(only)) else value
 
     def checks(self) -> list[str]:

@@ -107,7 +107,7 @@ def unpacked(value: Any, name: str, place: str, strict: bool = True) -> Any:
     if not isinstance(value, str):
         return value
     text = value.strip()
-    if not strict and (other := _OTHER_LISTS.fullmatch(text)):
+    if not strict and (name.endswith("s") or text.startswith("array(")) and (other := _OTHER_LISTS.fullmatch(text)):
         text = f"[{other['items'] or other['tuple'] or ', '.join(other['numbers'].split())}]"
     is_list = _LOOKS_LIKE_LIST.match(text)
     if not (is_list or (not strict and re.match(r"""\{\s*["']""", text))):
@@ -213,9 +213,11 @@ def choices_of(value: Any, name: str) -> list[str]:
     except WorkbenchError:
         return []
     if isinstance(value, dict):
-        value = value["text"] if "text" in value else list(value.values()) if "A" in value else None
+        value = value["text"] if "text" in value else [value[key] for key in sorted(value)] if "A" in value else None
     plain = isinstance(value, list) and len(value) <= 10 and all(isinstance(one, str | int | Numeral) for one in value)
-    return [as_text(one, name, "") for one in value] if plain else []
+    texts = [as_text(one, name, "") for one in value] if plain else []
+    lettered = all(re.match(rf"\(?{letter}[).:] ", text) for letter, text in zip("ABCDEFGHIJ", texts, strict=False))
+    return [text.partition(" ")[2] for text in texts] if lettered else texts
 
 
 def passages_of(value: Any, name: str, place: str) -> list[Passage]:

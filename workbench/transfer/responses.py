@@ -30,7 +30,7 @@ def response_text(row: Row) -> str:
 def failure_of(row: Row) -> str | None:
     """Why the tool got no answer, where it says so."""
     place, fields, _ = row.record
-    if isinstance(error := fields.get("error"), dict):
+    if isinstance(error := fields.get("error"), dict) and error.get("message"):
         return one_line(str(error.get("message")))
     stated = [
         value for name, value in fields.items() if name.rpartition(".")[2] == "choices" and isinstance(value, list)
@@ -39,7 +39,7 @@ def failure_of(row: Row) -> str | None:
     cut_off = any(
         one.get(name) in ("length", "max_tokens") for one in around for name in ("stop_reason", "finish_reason")
     )
-    failed = isinstance(error, str) and error.strip().lower() not in ("", "none", "null", "false", "nan")
+    failed = bool(error) and str(error).strip().lower() not in ("", "none", "null", "false", "nan", "0")
     texts = (response_of(fields.get(name), name, place) or "" for name in row.layout.of("response"))
     if (failed or cut_off) and not any(split_reasoning(text)[0].strip() for text in texts):
         return one_line(str(error)) if failed else NO_ANSWER
