@@ -129,3 +129,8 @@ def test_a_false_answer_is_of_the_same_kind_and_changes_no_other_fact():
 def test_any_line_ending_gives_the_same_passages(tmp_path, ending):
     (tmp_path / "a.md").write_bytes(f"# Tea{ending}{ending}It is served at noon.".encode())
     assert read_folder(tmp_path, lambda *_: None)[0] == [Passage("# Tea It is served at noon.", "a.md")]
+
+
+def test_a_closing_heading_is_kept(tmp_path):
+    (tmp_path / "a.md").write_text(f"# Site\n\n{'It says little. ' * 61}\n\n## The phone number is 555-0199")
+    assert "555-0199" in read_folder(tmp_path, lambda *_: None)[0][-1].text

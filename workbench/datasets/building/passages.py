@@ -98,7 +98,9 @@ def _headed(chunks: list[tuple[int, str]], text: str) -> Iterator[str]:
             above = {level: words for level, words in above.items() if level < len(heading[2])}
             above[len(heading[2])] = one_line(heading[3], _LONGEST_HEADING)
         missing = [words for words in dict.fromkeys(above.values()) if words not in chunk]
-        if _HEADING.sub(r"\1", chunk).strip() or len(chunks) == 1:
+        # Headings alone are carried by the passages under them, unless there are none.
+        following = text[start + len(chunk) :][:200].lstrip()
+        if _HEADING.sub(r"\1", chunk).strip() or not following or following[0] == "#":
             yield f"{' › '.join(missing)}: {chunk}" if missing else chunk
 
 
