@@ -29,9 +29,9 @@ def missed(cli, jsonl, database):
         yield store, run
 
 
-def label(store, count, audit=True, accept=False, **selection):
+def label(store, count, audit=True, accept=False, leaving=0, **selection):
     ids = select_ids(store, Selection(**{"queue": "random audit"} | selection))[:count]
-    for result in load_results(store, ids):
+    for result in load_results(store, [one for one in ids if one != leaving]):
         right = result.response.raw != "plumber"
         if accept and right:
             labelling.correct_answer(store, result.id, (("physician", result.response.raw),), Config())
@@ -76,3 +76,13 @@ def test_a_run_inherits_an_audit_only_as_far_as_it_was_drawn_from(missed):
     label(store, 20, runs=(2,))
     low, high = corrected(2)
     assert low < 0.7 < high
+
+
+def test_an_audit_may_skip_and_be_broken_off_for_other_labels(missed):
+    store = missed[0]
+    skipped = select_ids(store, Selection(queue="random audit"))[5]
+    label(store, 5)
+    label(store, 400, audit=False, search="doctor")
+    label(store, 60, leaving=skipped)
+    low, high = corrected()
+    assert low < 0.7 < high < low + 0.3

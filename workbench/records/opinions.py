@@ -136,7 +136,7 @@ class Sign(StrEnum):
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"
     SHARED = "shared"
-    """The same text stands in another cell, which an audit was aimed at. Never stored."""
+    """The same text stands in another cell, which an audit was aimed at. It is set only while reading."""
 
 
 def _stacked(opinions: Iterable[Opinion], base: Outcome | None = None) -> Outcome | None:

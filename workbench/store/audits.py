@@ -67,16 +67,29 @@ def _audited_elsewhere(store: Store, scope: str, subjects: set[str], audited: se
 
 
 def _labelled_late(store: Store, texts: dict[str, Scores], audited: set[str]) -> set[str]:
-    """Those that were picked out and labelled after the audit had begun. It was drawn with them among the rest."""
+    """Those that were picked out and labelled once the audit had been drawn with them among the rest.
+
+    Borderline ones form parts of their own, so they may count as known if the audit went on without them.
+    """
     first = dict(store.all("SELECT subject, min(created_at) FROM labels GROUP BY subject"))
-    began = min(first.get(subject, "") for subject in audited)
+    times = sorted(first.get(subject, "") for subject in audited)
     every_borderline = all(scores.label for scores in texts.values() if scores.borderline)  # so none was picked out
+    since = {True: times[len(times) * 4 // 5], False: times[0] if _reached(texts, audited) else times[len(times) // 2]}
     return {
         subject
         for subject, scores in texts.items()
-        if scores.label and subject not in audited and first.get(subject, "") > began > ""
+        if scores.label and subject not in audited and first.get(subject, "") > since[scores.borderline] > ""
         if not (every_borderline and scores.borderline)
     }
+
+
+def _reached(texts: dict[str, Scores], audited: set[str]) -> set[str]:
+    """Those that the audit's queue, which is in the order of subjects, has come to. Empty if it was drawn otherwise."""
+    order, last = sorted(texts), max(audited)
+    passed = order[: order.index(last) + 1]
+    if sum(not texts[subject].label for subject in passed) > len(audited) / 4:  # more than a person skips
+        return set()
+    return {*passed, *takewhile(lambda subject: texts[subject].label, order[len(passed) :])}
 
 
 def as_drawn(store: Store, scope: str) -> Counter[tuple[Scores, ...]] | None:
@@ -91,7 +104,7 @@ def as_drawn(store: Store, scope: str) -> Counter[tuple[Scores, ...]] | None:
     if not audited:
         return None
     late, shared = _labelled_late(store, texts, audited), _audited_elsewhere(store, scope, set(texts), audited)
-    reached = set(takewhile(lambda subject: texts[subject].label, sorted(texts)))  # the audit's queue has this order
+    reached = set(texts) if all(scores.label for scores in texts.values()) else _reached(texts, audited)
     clusters: dict[int, list[Scores]] = defaultdict(list)
     for sample, subject, scores in rows:
         if subject in late:

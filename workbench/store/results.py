@@ -169,7 +169,9 @@ def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
 
 def labelled_scores(store: Store, selection: Selection) -> dict[str, Scores]:
     """By subject. An audit's are those from before any correction of the expected answer."""
-    scope = scope_sql(selection, cells_of(store, selection))
+    if not (cells := cells_of(store, selection)):
+        return {}
+    scope = scope_sql(selection, cells)
     sql = f"""SELECT i.subject, i.scores, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
         CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
         WHERE {scope} GROUP BY i.subject"""
