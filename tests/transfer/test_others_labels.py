@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.driving import opened
+from workbench.transfer.label_files import is_label_file
 
 
 @pytest.fixture
@@ -66,3 +69,24 @@ async def test_labels_are_imported_in_the_workbench_and_others_cannot_be_removed
         await tui.press("escape", "b", "backspace")
         assert "That label is ann's" in tui.text
     assert sql("SELECT author, correct FROM labels") == [("ann", 1)]
+
+
+def test_a_label_added_to_an_export_counts_and_the_scorers_verdict_does_not(cli, sheet, sql):
+    path = sheet("x.csv", "model,correct,label,annotator", ["m,true,wrong,ann", "m,true,,ann"])
+    assert is_label_file(Path(path))
+    cli("labels import", path)
+    assert sql("SELECT correct FROM labels") == [(0,)]
+
+
+def test_one_persons_rows_for_a_response_are_joined(cli, jsonl, sheet, sql):
+    subject = cli("export -o -").lines[0]["subject"]
+    rows = [
+        {"subject": subject, "author": "ann"} | one
+        for one in ({"correct": True}, {"flagged": True}, {"audit": 1, "note": "x"})
+    ]
+    cli("labels import", jsonl("a.jsonl", rows[:2]), jsonl("b.jsonl", rows[2:]))
+    assert sql("SELECT correct, flagged, audit, note FROM labels") == [(1, 1, 1, "x")]
+
+
+def test_agreement_needs_no_runs(cli):
+    assert cli("labels agreement --format json").json == []

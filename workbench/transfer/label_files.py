@@ -58,12 +58,18 @@ def read_label(record: Record) -> Label:
     )
 
 
-def _under_our_names(record: Record) -> Record:
-    """Other tools name the columns their own way, and may give the verdict as one word."""
+def _word_of(record: Record) -> object:
+    named = (value for name, value in record.fields.items() if plain_name(name) in ("label", "verdict"))
+    return next((value for value in named if not (is_blank(value) or isinstance(value, dict))), None)
+
+
+def _under_our_names(record: Record, by_word: bool) -> Record:
+    """Other tools name the columns their own way. `by_word`: the verdict is one word, and the rest is the scorer's."""
     fields = {name: value for name, value in record.fields.items() if not is_blank(value)}
     named = {_NAMES[plain_name(name)]: value for name, value in reversed(fields.items()) if plain_name(name) in _NAMES}
-    word = next((value for name, value in fields.items() if plain_name(name) in ("label", "verdict")), None)
-    if word is not None and not isinstance(word, dict) and not named.keys() & set(ASPECTS):
+    if by_word:
+        named |= dict.fromkeys(ASPECTS if "model" in fields else ("correct", "rejected"))
+    if (word := _word_of(record)) is not None:
         if (said := _VERDICTS.get(str(word).strip().lower())) is None:
             raise WorkbenchError(
                 f'{record.place}: the label "{one_line(str(word), 40)}" is not right, wrong or rejected.'
@@ -80,14 +86,17 @@ def is_label_file(path: Path) -> bool:
     """Whether it names subjects, and is no export of responses."""
     with suppress(WorkbenchError):
         for record in islice(read_records(path, _has_subject, lambda _: None), 1):
-            fields = _under_our_names(record).fields
-            return bool(re.fullmatch("[0-9a-f]{32}", str(fields.get("subject")))) and "model" not in fields
+            fields = {plain_name(name): value for name, value in record.fields.items()}
+            return bool(re.fullmatch("[0-9a-f]{32}", str(fields.get("subject")))) and "identity" not in fields
     return False
 
 
 def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
     records = list(read_records(path, _has_subject, note))
-    read = [(read_label(record), record) for record in map(_under_our_names, records)]
+    by_word = any(_word_of(record) is not None for record in records)
+    read = [(read_label(record), record) for record in (_under_our_names(one, by_word) for one in records)]
+    if records and not by_word and {"model", "borderline"} <= records[0].fields.keys():
+        note(f'{path} is an export, so "correct" is the scorer\'s word wherever nobody changed it.')
     if any("author" not in record.fields for _, record in read):
         note(f'{path}: labels that name no "author" are taken to be by {path.stem}.')
         read = [

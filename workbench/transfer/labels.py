@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
 from itertools import combinations
 from pathlib import Path
 
@@ -57,6 +58,21 @@ def _namesakes(store: Store, given: Iterable[Label], me: str, take_theirs: bool)
     }
 
 
+def _joined(earlier: Label, later: Label) -> Label:
+    """One person's two labels as one."""
+    return replace(
+        earlier,
+        outcome=earlier.outcome if later.outcome == earlier.outcome else later.outcome.over(earlier.outcome),
+        note=earlier.note if later.note in earlier.note else " / ".join(filter(None, (earlier.note, later.note))),
+        created_at=max(earlier.created_at, later.created_at),
+        audit=earlier.audit or later.audit,
+    )
+
+
+def _apart(label: Label) -> Label:
+    return replace(label, author=f"{label.author} (imported)")
+
+
 def merge_labels(
     store: Store,
     given: Sequence[Label],
@@ -73,15 +89,10 @@ def merge_labels(
     for label in given:
         namesake = next((one for one in ours if label.replaces(one)), None)
         if namesake and label.outcome.differs_from(namesake.outcome) and label.author not in revising:
-            label = replace(label, author=f"{label.author} (imported)")
+            label = _apart(label)
             namesake = next((one for one in ours if label.replaces(one)), None)
         if namesake:
-            note = (
-                namesake.note if label.note in namesake.note else " / ".join(filter(None, (namesake.note, label.note)))
-            )
-            when = max(label.created_at, namesake.created_at)
-            said = namesake.outcome if label.outcome == namesake.outcome else label.outcome.over(namesake.outcome)
-            label = replace(namesake, outcome=said, note=note, created_at=when)
+            label = _joined(namesake, label)
         deciding = next((one for one in reversed(ours) if one is not namesake), None)
         if deciding and label.outcome.differs_from(deciding.outcome) and (take_theirs or ours[-1] is deciding):
             merge.conflicts.append(
@@ -121,14 +132,15 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: s
         for about, given in by_subject.values():
             if any(a.replaces(b) and a.outcome.differs_from(b.outcome) for a, b in combinations(given, 2)):
                 note(f'{about}: one author labels it twice, and the last counts. Name each person under "author".')
-            last = [one for place, one in enumerate(given, 1) if not any(map(one.replaces, given[place:]))]
+            last = [
+                reduce(_joined, filter(one.replaces, given))
+                for place, one in enumerate(given, 1)
+                if not any(map(one.replaces, given[place:]))
+            ]
             here = labels.get_labels(store, given[0].subject)
             # All of a namesake's labels, or kappa between the two would rest on their differences alone.
             named = [
-                replace(one, author=f"{one.author} (imported)")
-                if one.author in apart and not (one.created_at and one in here)
-                else one
-                for one in last
+                _apart(one) if one.author in apart and not (one.created_at and one in here) else one for one in last
             ]
             merge_labels(store, named, merge, about, take_theirs, revising={one.author for one in named} - {me})
     if strays := sum(not labels.is_known(store, subject) for subject in by_subject):
