@@ -24,6 +24,7 @@ from workbench.engine.building import Building
 from workbench.engine.planning import check_models, make_plan, write_plan
 from workbench.engine.running import Execution
 from workbench.errors import WorkbenchError
+from workbench.providers.application import CALLERS_LOOP
 from workbench.records import RunSpec, Sample, Verdict
 from workbench.reports.rendering import Subject, render
 from workbench.scoring import check_scoring
@@ -118,6 +119,7 @@ async def run_async(
             _log.warning(note)
         run_id = write_plan(store, plan, kind="ab" if len(spec.prompts) == 2 else "run")
         execution = Execution(store, run_id, config, _log.warning)
+        CALLERS_LOOP.set(True)
         await execution.run()
         if judging := execution.follow_up():
             await judging.run()

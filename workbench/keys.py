@@ -10,6 +10,7 @@ from workbench.config import config_path
 from workbench.errors import WorkbenchError
 
 _SECRETS: set[str] = set()
+_KEYS: set[str] = set()  # those of the secrets that go by the name of one
 _SECRET_NAME = re.compile(r"(?i)key$|token$|secret|passw|authorization|^sig$|^code$")
 _KEY_SHAPE = re.compile(r"\b(?:sk-|gsk_|hf_|AIza)[\w-]{20,}")
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -42,6 +43,7 @@ def secret(name: str) -> str | None:
     value = variable(name)
     if value:
         _SECRETS.add(value)
+        _KEYS.update([value] if is_secret_name(name) else [])
     return value
 
 
@@ -63,6 +65,7 @@ def filled(table: Mapping[str, str], place: str) -> dict[str, str]:
             raise WorkbenchError(f'{place}: "{name}" holds characters that HTTP cannot carry. Keep to ASCII.')
         if is_secret_name(name):
             _SECRETS.update((value, value.rpartition(" ")[2]))
+            _KEYS.add(value.rpartition(" ")[2])
     return values
 
 
@@ -108,14 +111,16 @@ def without_password(address: str) -> str:
 
 def without_keys(text: str) -> str:
     """For an answer, which may echo a request's headers. Short values stay, since they may be plain words."""
-    for value in sorted(_SECRETS, key=len, reverse=True):
-        text = text.replace(value, "[key]") if len(value) >= 12 else text
+    return _hidden(text, _KEYS, 12)
+
+
+def _hidden(text: str, values: set[str], shortest: int) -> str:
+    for value in sorted(values, key=len, reverse=True):
+        if len(value) >= shortest:
+            text = text.replace(value, "[key]")
     return text
 
 
 def redact(text: str) -> str:
     """Servers quote keys back in error messages, and URLs can hold passwords."""
-    for value in sorted(_SECRETS, key=len, reverse=True):
-        if len(value) >= 6:
-            text = text.replace(value, "[key]")
-    return without_password(_KEY_SHAPE.sub("[key]", text))
+    return without_password(_KEY_SHAPE.sub("[key]", _hidden(text, _SECRETS, 6)))

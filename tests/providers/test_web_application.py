@@ -151,3 +151,22 @@ def test_the_timeout_ends_an_async_function_that_blocks(cli, home, cases, config
     configure("timeout = 2")
     ran = cli("run -m python:blocking_app:answer --format json --data", cases(2), status=1)
     assert (ran.json["failed"], ran.figure()["k"]) == (1, 1)
+
+
+def test_a_header_that_is_no_key_may_be_the_answer(application, cli, cases, sql, home, monkeypatch):
+    application()
+    monkeypatch.setenv("TENANT", "Northwind Traders")
+    monkeypatch.setitem(REPLIES, "0", ("Northwind Traders", []))
+    config = home / "config" / "config.toml"
+    config.write_text(config.read_text().replace("X-Key", "X-Tenant").replace("SHOP_KEY", "TENANT"))
+    cli("run -m app:shop --data", cases(1))
+    assert sql("SELECT raw FROM responses") == [("Northwind Traders",)]
+
+
+def test_an_async_function_keeps_its_loop_after_a_timeout(cli, home, cases, configure):
+    (home / "looping_app.py").write_text(
+        "import asyncio\nloops = set()\nasync def answer(q):\n    loops.add(asyncio.get_running_loop())\n"
+        "    await asyncio.sleep(999 if q == 'Say 0' else 0)\n    return f'word {len(loops)}'"
+    )
+    configure("timeout = 2")
+    assert cli("run -m python:looping_app:answer --format json --data", cases(2), status=1).figure()["k"] == 1

@@ -7,6 +7,7 @@ import math
 import sys
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,9 @@ from workbench.steps import OnStep
 from workbench.text import encodable
 
 _OFFERED = ("question", "documents", "messages")
+_Ended = tuple[Any, float] | Fault
+CALLERS_LOOP = ContextVar("callers_loop", default=False)
+"""Whether the run is in the user's own event loop, to which their function's clients may be bound."""
 
 
 def _amount(value: Any, name: str) -> float:
@@ -84,7 +88,7 @@ class Application(Provider):
         for endpoint in config.endpoints.values():
             if endpoint.key_env:
                 secret(endpoint.key_env)
-        self._timed = bool(config.deadline or config.timeout)
+        self._timed, self._overran = bool(config.deadline or config.timeout), False
         self._loop: asyncio.AbstractEventLoop | None = None
         self._function: Callable[..., Any] | None = None
         self._arguments: list[tuple[inspect.Parameter, str]] = []
@@ -120,10 +124,14 @@ class Application(Provider):
         if self._function is None:
             self.check()
 
-    def _begin(self, call: Awaitable[Any]) -> "asyncio.Future[tuple[Any, float]]":
+    async def _begin(self, call: Awaitable[Any]) -> "asyncio.Future[_Ended]":
         """Under a time limit it gets a loop of its own, since a blocking call would stop the clock on this one."""
-        if not self._timed:
+        if not self._timed or CALLERS_LOOP.get():
             return asyncio.create_task(_awaited(call))
+        if self._loop and self._overran:  # its clients are bound to the loop, so only a blocked one is replaced
+            answered = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop))
+            self._overran, (awake, _) = False, await asyncio.wait([answered], timeout=min(1, self.deadline / 4))
+            self._loop = self._loop if awake else None
         self._loop = self._loop or loop_in_daemon_thread()
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(call), self._loop))
 
@@ -157,16 +165,16 @@ class Application(Provider):
                 raise _failure(error) from error
 
         returned, latency = await in_daemon_thread(call)
+        task = await self._begin(returned) if inspect.isawaitable(returned) else None
         try:
-            if inspect.isawaitable(returned):
+            if task:
                 # As a task of its own, so that a cancellation inside it is told from the run's.
-                returned, more = await asyncio.shield(task := self._begin(returned))
-                latency += more
+                if isinstance(ended := await asyncio.shield(task), Fault):
+                    raise ended
+                returned, latency = ended[0], latency + ended[1]
             return replace(_as_response(returned, latency, listener), parameters=passed)
         except asyncio.CancelledError:
-            self._loop = None  # it may be blocked for good
-            task.cancel()
-            task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            self._overran = bool(task and task.cancel())
             raise
         except Fault:
             raise
@@ -174,9 +182,9 @@ class Application(Provider):
             raise _failure(error) from error
 
 
-async def _awaited(returned: Awaitable[Any]) -> tuple[Any, float]:
+async def _awaited(returned: Awaitable[Any]) -> _Ended:
     started = time.perf_counter()
     try:
         return await returned, time.perf_counter() - started
     except BaseException as error:
-        raise _failure(error) from error
+        return _failure(error)
