@@ -101,7 +101,9 @@ def _with_files_apart(store: Store, cells: Sequence[StoredCell]) -> list[StoredC
     for one in cells:
         files[one.cell, one.dataset].add(source[one.id])
     mixed = {(cell.arm, dataset) for (cell, dataset), own in files.items() if len(own) > 1}
-    return [one._replace(dataset=source[one.id]) if (one.cell.arm, one.dataset) in mixed else one for one in cells]
+    names = {dataset for _, dataset in mixed} - {"imported"}  # other arms' files of that name are told apart too
+    apart = (one.dataset in names or (one.cell.arm, one.dataset) in mixed for one in cells)
+    return [one._replace(dataset=source[one.id]) if own else one for one, own in zip(cells, apart, strict=True)]
 
 
 def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | None) -> Iterator[Pool]:

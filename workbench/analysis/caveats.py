@@ -12,7 +12,7 @@ from workbench.store.database import Store
 def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
     notes = (
         f"{cell.arm.model}, {caption(name, value)}: responses were made without that parameter. "
-        "The model refused it, or release 1 did not send it; --fresh asks anew."
+        "If the model takes it, --fresh asks anew."
         for run_id in run_ids
         for cell, sent in results.parameters_sent(store, run_id)
         for name, value in cell.arm.parameters.items()
