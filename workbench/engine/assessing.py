@@ -17,7 +17,7 @@ WORTH_A_PROCESS = 500  # responses; scoring fewer takes about as long as startin
 _START = "import sys; sys.path[:] = sys.argv[1:]; from workbench.engine.assessing import serve; serve()"
 
 
-class Case(NamedTuple):
+class Unscored(NamedTuple):
     task: str
     sample: Sample
     response: Response
@@ -47,18 +47,18 @@ class Assessor:
                     start_new_session=True,  # Ctrl-C is the run's to handle
                 )
 
-    def assess(self, cases: Sequence[Case]) -> list[Assessment]:
-        if (helper := self._helper) and helper.stdin and helper.stdout and cases:
+    def assess(self, batch: Sequence[Unscored]) -> list[Assessment]:
+        if (helper := self._helper) and helper.stdin and helper.stdout and batch:
             try:
-                helper.stdin.write(pickle.dumps((cases, self._settings)))
+                helper.stdin.write(pickle.dumps((batch, self._settings)))
                 helper.stdin.flush()
                 return list(pickle.load(helper.stdout))
             except (OSError, EOFError, ValueError, pickle.PickleError):
                 self.close()
         made = []
-        for case in cases:
+        for one in batch:
             self._give_way()
-            made.append(case.assessed(self._settings))
+            made.append(one.assessed(self._settings))
         return made
 
     def close(self) -> None:
@@ -76,6 +76,6 @@ def serve() -> None:
     suites.assess(suites.scoring_task(sample), sample, Response("The text has no date."), (), PhraseSettings())
     with suppress(EOFError):
         while True:
-            cases, settings = pickle.load(sys.stdin.buffer)
-            sys.stdout.buffer.write(pickle.dumps([case.assessed(settings) for case in cases]))
+            batch, settings = pickle.load(sys.stdin.buffer)
+            sys.stdout.buffer.write(pickle.dumps([one.assessed(settings) for one in batch]))
             sys.stdout.buffer.flush()

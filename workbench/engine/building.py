@@ -88,9 +88,7 @@ class Building:
         for place in (n * total // wanted for n in range(wanted)):
             messages = writing_messages(self._passages[place])
             request = Request(arm.model_id, messages, {"max_tokens": 256, **arm.parameters}, messages[-1]["content"])
-            jobs.append(
-                Job(place, replace(request, limit_is_ours="max_tokens" not in arm.parameters), 0, "", Sample("", ""))
-            )
+            jobs.append(Job(place, replace(request, limit_is_ours=arm.limit_is_ours), 0, "", Sample("", "")))
         self._errand = Errand(store, jobs, self._spec, config, say)
         return self._errand
 

@@ -11,7 +11,7 @@ from workbench.analysis.comparison import compare
 from workbench.analysis.sides import Sides
 from workbench.config import Config
 from workbench.engine.applications import fitted_to_applications
-from workbench.engine.assessing import Assessor, Case
+from workbench.engine.assessing import Assessor, Unscored
 from workbench.engine.budget import Budget
 from workbench.engine.committing import Answered
 from workbench.engine.dispatching import Dispatcher, Terms
@@ -94,7 +94,7 @@ class Execution:
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         whole = [one for one in batch if one.response.error is None]
         scored = iter(
-            self._assessor.assess([Case(o.job.task, o.job.sample, o.response, o.job.documents) for o in whole])
+            self._assessor.assess([Unscored(o.job.task, o.job.sample, o.response, o.job.documents) for o in whole])
         )
         assessments = [next(scored) if one.response.error is None else None for one in batch]
         for one, made in zip(batch, assessments, strict=True):

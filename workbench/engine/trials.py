@@ -29,7 +29,7 @@ def trial_jobs(
             tuple(one.text for one in documents),
         )
         job = Job(-len(jobs) - 1, request, 0, "", sample, tuple(documents), Cell(arm, scored_as))
-        jobs.append(replace(job, request=replace(job.request, limit_is_ours="max_tokens" not in arm.parameters)))
+        jobs.append(replace(job, request=replace(job.request, limit_is_ours=arm.limit_is_ours)))
     return jobs
 
 

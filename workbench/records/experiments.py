@@ -59,6 +59,10 @@ class Arm:
         return self.alias_of or self.model
 
     @property
+    def limit_is_ours(self) -> bool:
+        return "max_tokens" not in self.parameters
+
+    @property
     def settings(self) -> dict[str, Any]:
         """A model's own `seed` is not the factor of that name."""
         declared = {name: None for name, axis in AXES.items() if axis.of_model}

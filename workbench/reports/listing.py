@@ -6,7 +6,7 @@ from typing import Any
 from workbench.analysis.agreement import Agreement, Between, Interval
 from workbench.axes import caption, spelled
 from workbench.reports.blocks import Block, Paragraph, Table
-from workbench.store.runs import Run
+from workbench.store.runs import IMPORTED_FROM, Run
 from workbench.suites import TASKS
 from workbench.text import dollars, local_time, percent, plural
 
@@ -21,7 +21,7 @@ def about(run: Run) -> list[str]:
         parts.append(" vs ".join(run.prompts))
     parts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
     parts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
-    parts += [run.remark.removeprefix("imported ")] if run.kind == "import" else []
+    parts += [run.remark.removeprefix(IMPORTED_FROM)] if run.kind == "import" else []
     return [part for part in parts if part] + ([f"{spec.repeats} repeats"] if spec.repeats > 1 else [])
 
 

@@ -141,7 +141,7 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
                     sample.question,
                     texts,
                     row["repeat"],
-                    "max_tokens" not in stored.cell.arm.parameters,
+                    stored.cell.arm.limit_is_ours,
                 ),
                 row["request_id"],
                 row["messages_hash"],

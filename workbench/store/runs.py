@@ -11,6 +11,9 @@ from workbench.store.database import Store
 from workbench.store.plans import clear_plan
 from workbench.text import encodable, now, to_json
 
+IMPORTED_FROM = "imported from "
+"""An import's remark is this, and the name of its file."""
+
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -87,7 +90,7 @@ def set_content(store: Store, run_id: int, content: str) -> None:
 def sources(store: Store) -> dict[int, str]:
     """By run, the dataset or file that its questions came from."""
     rows = store.all("SELECT id, json_extract(spec, '$.data'), remark FROM runs")
-    return {run: remark.removeprefix("imported from ") if data == "imported" else data for run, data, remark in rows}
+    return {run: remark.removeprefix(IMPORTED_FROM) if data == "imported" else data for run, data, remark in rows}
 
 
 def imports_of(store: Store, content: str) -> list[Run]:

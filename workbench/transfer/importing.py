@@ -181,7 +181,7 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
     if not results:
         return None
     ours = reading is None
-    content, remark = hashlib.sha256(), f"imported from {encodable(path.name)}"
+    content, remark = hashlib.sha256(), runs.IMPORTED_FROM + encodable(path.name)
     for result in results:
         content.update(digest(result.sample.question, _text(result)).encode())
     try:

@@ -112,9 +112,8 @@ class FigureTables(Pane):
             titles = (look.fitted(title, width) for title, width in zip(grid.columns, widths, strict=True))
             lines.append(Content(" " * _GAP).join([Content(" " * name_width), *titles]))
             for name, row in zip(grid.names, grid.rows, strict=True):
-                if (
-                    name.cell_length > name_width >= look.NARROWEST_NAME and grid.title
-                ):  # cut short, it could be another's
+                # Cut short, a name could be another's.
+                if name.cell_length > name_width >= look.NARROWEST_NAME and grid.title:
                     lines += name.wrap(self.text_width)
                     name = Content()
                 cells = [look.shortened(name, name_width)]
