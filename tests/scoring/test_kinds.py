@@ -90,6 +90,7 @@ KINDS = [
     ("How much?", "Revenue was $1.5 billion in the year.", [], ["Revenue was $1.5 million in the year."]),
     ("How?", "Click Export in the File menu.", ["Select Export in the File menu."], []),
     ("What does it return?", "null", ["null"], []),
+    ("Which processor?", "Corvid X3", [], ["It was announced on 3 March 2029."]),
     ("Which disease?", "hepatitis B", [], ["Hepatitis A"]),
     ("Which condition?", "hypertension", [], ["hypotension"]),
     ("May they?", "Contractors are not allowed to use the VPN.", [], ["Contractors are allowed to use the VPN."]),

@@ -132,6 +132,15 @@ def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, orig
         and overlap.spelling[:7].lower() != text[best.start : best.end][:7]
     ):
         return Bounds(0, 0.45, best.doubt)  # one letter turns Iceland into Ireland
+    if (
+        not best
+        and found
+        and not is_long(overlap.spelling)
+        and all(len(one) < 2 for one in overlap.found)
+        and re.search(r"[A-Za-z]\d", overlap.spelling)
+        and any(len(one) > 3 for one in overlap.missing)
+    ):
+        return Bounds(0, 0.45, f'lacks "{expected}"')  # the 3 of "Corvid X3" is everywhere
     shared = (
         f'has {found} of the {size} telling words of "{expected}"' if found and size > 1 else f'comes near "{expected}"'
     )
