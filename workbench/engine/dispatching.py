@@ -102,6 +102,7 @@ class Dispatcher:
             for _ in range(0 if self.cancelled else self._terms.concurrency or lane.provider.concurrency)
         ]
         await asyncio.gather(*self._workers, return_exceptions=True)
+        await self._committer.settle()
 
     async def run(
         self, rounds: Sequence[Mapping[str, Iterator[Job]]], counts: Mapping[str, int], pause: float = 0
@@ -231,11 +232,16 @@ class Dispatcher:
         if answered.origin is not None:
             progress.spent += response.cost or 0
             progress.unpriced += response.cost is None and (response.error is None or response.usage.input is not None)
-        if await self._committer.commit(answered) and answered.last:
-            progress.answered += response.error is None
-            progress.failed += response.error is not None
+        await self._committer.commit(answered, partial(self._count, answered))
+
+    def _count(self, answered: Answered, stored: bool) -> None:
+        progress, failed = self.progress, answered.response.error is not None
+        if stored and answered.last:
+            progress.answered += not failed
+            progress.failed += failed
             progress.reused += answered.origin is None
-        progress.streams.pop(answered.job.id, None)
+        if answered.last:
+            progress.streams.pop(answered.job.id, None)
 
 
 def _versions(lane: Lane, job: Job) -> list[Job]:
