@@ -25,7 +25,7 @@ from workbench.suites import TASKS, tasks_for
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.text import encodable, plural
 
-_KEPT_IN_MEMORY = 12 << 20  # bytes; a larger file's samples are spooled
+_KEPT_IN_MEMORY = 48 << 20  # bytes; a larger file's samples are spooled
 _ROLES = ("positive", "negative", "positive_wrong")
 _PACKAGE = Path(__file__).parent.parent
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "data"
