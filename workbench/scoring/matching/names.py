@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 
 from workbench.scoring.matching.normalise import Folded, fold, has_chinese
@@ -70,7 +70,13 @@ def _windows(spelling: str, wanted: list[str], tokens: list[Token], threshold: f
     size, joined, name = len(wanted), "".join(wanted), " ".join(wanted)
     plain = all(word.isalpha() for word in wanted)
     core = [word for word in wanted if len(word) > 1]
+    windows = [" ".join(words[index : index + size]) for index in range(len(words) - size + 1)]
+    alike = {
+        found[2] for found in process.extract(name, windows, scorer=fuzz.ratio, score_cutoff=_NEAR_MISS - 1, limit=None)
+    }
     for index, word in enumerate(words):
+        if not (index in alike or joined.startswith(word) or word.startswith(wanted[0]) or word == wanted[-1]):
+            continue
         for length in range(max(1, size - 2), min(size + 3, len(words) - index + 1)):
             if word[0] != joined[0] and length != size:
                 continue
