@@ -1,6 +1,7 @@
 """Responses side by side: each with its verdict, the evidence for it, and its text highlighted."""
 
 import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -13,7 +14,7 @@ from workbench.config import PhraseSettings
 from workbench.engine.progress import Stream
 from workbench.engine.verdicts import matches_so_far, verdict_of
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Result, Verdict
+from workbench.records import Match, Result, Verdict
 from workbench.suites import TASKS
 from workbench.tui import look
 from workbench.tui.actions import key
@@ -24,6 +25,7 @@ from workbench.tui.widgets.response_text import LONGEST, body_of, checklist, cos
 
 _NARROWEST, _LOWEST = 24, 6
 _ROOMY_WIDTH, _ROOMY_HEIGHT = 32, 12
+_HIGHLIGHT_EVERY = 0.3  # seconds
 _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 
 
@@ -52,6 +54,7 @@ class AnswerPane(Pane):
         self._verdict: Verdict | None = None
         self._unfolded, self._steps = False, 0
         self._opened: object = None
+        self._so_far: tuple[Stream | None, float, tuple[Match, ...]] = None, 0.0, ()
 
     def follow(self, side: Side, settings: PhraseSettings) -> None:
         stream, result = side.stream, side.result
@@ -65,7 +68,7 @@ class AnswerPane(Pane):
             self._opened = None
         if stream:
             raw = "".join(stream.text)
-            found = matches_so_far(stream.job, raw, settings) if len(raw) <= LONGEST else ()
+            found = self._matches_so_far(stream, raw)
             body = body_of(raw, "".join(stream.reasoning), found, len(raw), arriving=True).content
             self.show(look.lines(look.ARRIVING + look.text(" arriving", look.MUTED), body + "▌"), side.title)
             self.scroll_to(y=self.line_count, animate=False, immediate=True)
@@ -80,6 +83,18 @@ class AnswerPane(Pane):
         else:
             self._draw()
             self._highlight_later(side, result, settings)
+
+    def _matches_so_far(self, stream: Stream, raw: str) -> tuple[Match, ...]:
+        """A moment behind the text, so that no key waits for the scoring. Text only grows, so they stay in place."""
+        followed, due, found = self._so_far
+        if followed is not stream:
+            due, found = time.monotonic() + _HIGHLIGHT_EVERY / 2, ()
+        if time.monotonic() < due:
+            self._drawn = None  # the next tick looks again
+        elif len(raw) <= LONGEST:
+            due, found = time.monotonic() + _HIGHLIGHT_EVERY, matches_so_far(stream.job, raw, self._settings)
+        self._so_far = stream, due, found
+        return found
 
     @background
     async def _highlight_later(self, side: Side, result: Result, settings: PhraseSettings) -> None:
