@@ -37,7 +37,8 @@ async def test_answers_stream_side_by_side_with_highlights_and_then_count(server
     async with opened("groq:a", "anthropic:b") as tui:
         await tui.press("r", wait=False)
         await tui.until(lambda: "May 14th, 2031" in tui.text and "I cannot answer" in tui.text)
-        assert tui.text.count("◌ arriving") == 2 and ("answer", "May 14th, 2031") in highlights(tui)
+        await tui.until(lambda: ("answer", "May 14th, 2031") in highlights(tui))
+        assert tui.text.count("◌ arriving") == 2
         gate.set()
         await tui.calm()
         assert all(words in tui.text for words in ("✓ ⊘", 'tier 1 "cannot answer"', "100% 21–100 n1", "0% 0–79 n1"))
