@@ -24,6 +24,7 @@ def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
 def unnamed_differences(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> Iterator[str]:
     renamed = {(a.arm.model, a.arm.model_id, b.arm.model_id) for a, b in pairing.pairs() if a.arm.model == b.arm.model}
     yield from (f"{name} stood for {a} in A, and for {b} in B." for name, a, b in sorted(renamed) if a != b)
-    first, last = (runs.sources(store)[run.id] for run in (compared[0], compared[-1]))
+    sources = runs.sources(store)
+    first, last = sources[compared[0].id], sources[compared[-1].id]
     if first != last and all(run.kind != "import" for run in compared):
         yield f"A ran on {first}, and B on {last}; their documents or expected answers may differ too."
