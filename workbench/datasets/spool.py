@@ -11,7 +11,7 @@ from workbench.records import Sample
 
 
 class Spool:
-    """Several times quicker than reading their file again, and unmoved if that changes meanwhile."""
+    """Quicker than reading their file again, and unmoved if that changes meanwhile."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
