@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import platformdirs
 
 from workbench.axes import Settings, parameter
 from workbench.errors import WorkbenchError
+from workbench.fileio import read_text, write_file
 
 APP = "rgb-workbench"
 
@@ -36,30 +37,9 @@ def prompts_folder() -> Path:
     return config_path().parent / "prompts"
 
 
-def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """Write all of `content` or nothing."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                file.writelines([content] if isinstance(content, bytes) else content)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise WorkbenchError(f"{path}: cannot be written ({error.strerror}).") from error
-
-
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        content = path.read_bytes()
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        return tomllib.loads(text)
-    except OSError as error:
-        raise WorkbenchError(f"{path}: cannot be read ({error.strerror}).") from error
-    except UnicodeDecodeError as error:
-        raise WorkbenchError(f"{path}: byte {error.start} is not UTF-8. Save the file as UTF-8.") from error
+        return tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise WorkbenchError(f"{path}: not valid TOML: {error}.") from error
 
@@ -207,7 +187,7 @@ def save_phrases(phrases: PhraseSettings) -> None:
     path = config_path()
     if path.exists():
         read_toml(path)  # a broken file gets its usual message and stays as it is
-    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
+    document = tomlkit.parse(read_text(path) if path.exists() else "")
     table = document.setdefault("phrases", tomlkit.table())
     for key in _FIELDS[PhraseSettings]:
         value = getattr(phrases, key)

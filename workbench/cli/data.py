@@ -88,7 +88,9 @@ def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
 @click.option("--name", required=True, help="What --data will know it by.")
 @click.option("--limit", type=int, help="Questions to take, or to ask the model for. Default: all; 50 of a model.")
 @click.option("--replace", is_flag=True, help="Replace a dataset of that name.")
-@click.option("-o", "--output", type=options.FILE, help="Write a copy of the dataset here too.")
+@click.option(
+    "-o", "--output", type=options.FILE, callback=options.writable, help="Write a copy of the dataset here too."
+)
 @options.stack(options.reading, options.concurrency, options.max_cost, options.listing_format, options.database)
 def build(
     docs: Path,
@@ -102,8 +104,9 @@ def build(
 ) -> int:
     """Make a robustness test from a folder of your own documents."""
     from workbench.cli.progress import drive, say_above
-    from workbench.config import load_config, write_file
+    from workbench.config import load_config
     from workbench.engine.building import Building
+    from workbench.fileio import write_file
     from workbench.records import RunSpec
 
     reading = options.read_options(settings).as_data()

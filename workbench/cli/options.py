@@ -36,6 +36,15 @@ def _remember_database(context: click.Context, _: click.Parameter, value: Path |
         context.meta["database"] = value
 
 
+def writable(context: click.Context, _: click.Parameter, value: Path | None) -> Path | None:
+    """Refuses a database before any request is paid for."""
+    from workbench.fileio import check_output
+
+    if value:
+        check_output(value)
+    return value
+
+
 def _known_scoring(context: click.Context, _: click.Parameter, value: str) -> str:
     from workbench.scoring import check_scoring
 
@@ -98,7 +107,9 @@ database = click.option(
     help="The database. Default: RGB_WORKBENCH_DB, else one in your data folder.",
 )
 run_argument = click.argument("run_id", metavar="[RUN]", type=RUN_ID, required=False)
-output = click.option("-o", "--output", type=click.Path(path_type=Path), help="Write here instead of to stdout.")
+output = click.option(
+    "-o", "--output", type=click.Path(path_type=Path), callback=writable, help="Write here instead of to stdout."
+)
 report_format = click.option("--format", type=click.Choice(FORMATS), default="table", show_default=True)
 listing_format = click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
 scoring = click.option(

@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from workbench.config import data_folder, write_file
+from workbench.config import data_folder
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
 from workbench.datasets.noise import borrow, pool_of, relevant_texts
@@ -19,6 +19,7 @@ from workbench.datasets.reading import Reading, read_rows
 from workbench.datasets.samples import Twins
 from workbench.datasets.spool import Spool
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.records import Sample
 from workbench.scoring.matching.dates import reads_two_ways
 from workbench.suites import TASKS, tasks_for

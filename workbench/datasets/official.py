@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.config import data_folder, write_file
+from workbench.config import data_folder
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.keys import redact
 from workbench.steps import OnStep
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from workbench.config import cache_folder, write_file
+from workbench.config import cache_folder
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.records import Response, Usage
 from workbench.store import responses
 from workbench.store.database import Store

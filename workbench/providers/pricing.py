@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import astuple
 from functools import lru_cache
 
-from workbench.config import Config, Price, cache_folder, write_file
+from workbench.config import Config, Price, cache_folder
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.providers.base import Provider
 from workbench.records import Usage
 from workbench.text import digest, now

@@ -10,9 +10,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from workbench.config import write_file
 from workbench.datasets.files import Note
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.records import Cell, captions
 from workbench.store.database import Store
 from workbench.store.results import each_result, load_results, results_of

@@ -5,8 +5,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from workbench.config import data_folder, prompts_folder, read_toml, write_file
+from workbench.config import data_folder, prompts_folder, read_toml
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.records import Prompt, Wording
 from workbench.store.database import Store
 from workbench.store.runs import prompt_versions

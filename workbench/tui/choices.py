@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from workbench.config import data_folder, write_file
+from workbench.config import data_folder
 from workbench.engine.planning import check_ranges
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.providers.local import DEFAULT
 from workbench.records import RunSpec
 from workbench.suites import TASKS

@@ -8,11 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from workbench.config import write_file
 from workbench.datasets.building.passages import Passage
 from workbench.datasets.building.samples import Corpus, as_record, names_by_kind, with_false_documents
 from workbench.datasets.loading import Dataset, added_folder, check_name, kept_options, list_datasets
 from workbench.errors import WorkbenchError
+from workbench.fileio import write_file
 from workbench.records import Sample
 from workbench.text import json_line
 

@@ -7,6 +7,7 @@ from textual.app import App
 
 from workbench.analysis.report import Report
 from workbench.errors import WorkbenchError
+from workbench.fileio import check_output
 from workbench.providers.threads import in_daemon_thread
 from workbench.reports.rendering import Subject, render
 from workbench.store.database import Store
@@ -43,6 +44,7 @@ async def _export(
 
     async def save(typed: str) -> None:
         path = Path(typed).expanduser()
+        check_output(path)
         if not typed or (path.exists() and path not in warned):
             warned.add(path)
             raise WorkbenchError(f"{path} exists. Enter again replaces it." if typed else "Type a name.")
