@@ -1,5 +1,6 @@
 """Keys and addresses from the environment and `.env` files, and keeping keys out of every text."""
 
+import io
 import os
 import re
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from workbench.config import config_path
 from workbench.errors import WorkbenchError
+from workbench.fileio import read_text
 
 _SECRETS: set[str] = set()
 _KEYS: set[str] = set()  # those of the secrets that go by the name of one
@@ -26,10 +28,7 @@ def _values(path: Path, interpolate: bool = True) -> Mapping[str, str | None]:
         return {}
     from dotenv import dotenv_values  # saves 20 ms where there is no .env
 
-    try:
-        return dotenv_values(path, encoding="utf-8-sig", interpolate=interpolate)
-    except (OSError, UnicodeDecodeError) as error:
-        raise WorkbenchError(f"{path}: cannot be read as UTF-8 text. Save it again.") from error
+    return dotenv_values(stream=io.StringIO(read_text(path), newline=None), interpolate=interpolate)
 
 
 def variable(name: str) -> str | None:
@@ -90,7 +89,7 @@ def save_secret(name: str, value: str) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(0o600)
         path.chmod(0o600)  # it may have been there already
-        set_key(path, name, value)
+        set_key(path, name, value, follow_symlinks=True)
     except (OSError, UnicodeError) as error:
         raise WorkbenchError(f"{path}: cannot be written ({getattr(error, 'strerror', 'not UTF-8')}).") from error
     return path

@@ -102,7 +102,8 @@ def test_no_page_is_garbled_or_skipped_in_silence(tmp_path):
     (docs / "linked").symlink_to(elsewhere)
     (elsewhere / "back").symlink_to(docs)
     passages, unread = read_folder(docs, lambda *_: None)
-    assert (passages, list(unread)) == ([Passage("José", "linked/declared.html")], ["binary.html", "undeclared.html"])
+    assert passages == [Passage("José", "linked/declared.html"), Passage("Müller", "undeclared.html")]
+    assert list(unread) == ["binary.html"]
 
 
 def test_an_answer_that_belongs_to_another_fact_is_called_doubtful(cli, tmp_path, jsonl):

@@ -76,7 +76,7 @@ def test_documents_come_from_numbered_columns_or_a_list_in_a_cell(home):
         ("[" * 200 + "]" * 200, "nested deeper than the limit"),
         ("[" * 200_000, "nested deeper than the limit"),
         (b"PK\x03\x04 not a workbook", "not a readable XLSX"),
-        ("question,answer\n谁设计了图书馆,伊藤真理\n".encode("gbk"), "line 2: neither UTF-8 nor Windows-1252"),
+        ("question,answer\nWho?,Zoë Böll é\n".encode() + b"Who else?,Zo\xc3", "line 3: not valid utf-8"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -140,3 +140,27 @@ def test_a_large_file_gives_the_samples_that_were_checked_even_if_it_changes(jso
     large = load_dataset(str(path))
     path.write_text("broken")
     assert list(zip(large, large, strict=True)) == [(one, one) for one in small]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "question", "answer"),
+    [
+        ("gbk", "谁设计了图书馆", "伊藤真理"),
+        ("cp1250", "Who led Solidarity?", "Wałęsa"),
+        ("cp1251", "Кто построил мост?", "Мария Иванова"),
+        ("cp932", "図書館を設計したのは誰ですか", "伊藤さん"),
+        ("cp1252", "Qui possède le café ?", "Hélène"),
+        ("utf-8", "Which code is red?", "a\x1b[31m ~{<:Ky2;S~} +AGE-"),
+        ("utf-8", "What resets it?", "a\x1b(B\x1b[m \x1b$B"),
+    ],
+)
+def test_a_file_in_any_encoding_keeps_its_letters(encoding, question, answer, home):
+    (home / "a.csv").write_bytes(f"question,answer\n{question},{answer}\n".encode(encoding))
+    (sample,) = load_dataset("a.csv")
+    assert (sample.question, sample.answer) == (question, ((answer,),))
+
+
+def test_an_accent_late_in_a_large_file_is_read(home):
+    rows = "".join(f"Question {number}?,a plain answer of some length\n" for number in range(6000))
+    (home / "a.csv").write_bytes(f"question,answer\n{rows}Who owns the café?,Zoë\n".encode("cp1252"))
+    assert list(load_dataset("a.csv"))[-1].answer == (("Zoë",),)

@@ -1,6 +1,5 @@
 """Reading a folder of documents, and splitting it into passages that remember their file."""
 
-import codecs
 import logging
 import os
 import re
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
+from workbench.fileio import read_text
 from workbench.steps import OnStep
 from workbench.text import encodable, one_line
 
@@ -26,18 +26,7 @@ class Passage(NamedTuple):
 
 
 def _plain(path: Path) -> str:
-    return re.sub(r"\r\n?", "\n", _decoded(path.read_bytes()))
-
-
-def _decoded(content: bytes) -> str:
-    if content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return content.decode("utf-16")
-    if b"\0" in content:
-        raise ValueError("it is binary")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:  # a guess could garble every name in it
-        raise ValueError(f"byte {error.start} is not UTF-8. Save it as UTF-8") from error
+    return re.sub(r"\r\n?", "\n", read_text(path))
 
 
 def _markdown(path: Path) -> str:
@@ -53,15 +42,8 @@ def _markdown(path: Path) -> str:
 def _html(path: Path) -> str:
     """As Markdown, as far as its headings go."""
     from bs4 import BeautifulSoup
-    from bs4.dammit import EncodingDetector
 
-    declared = EncodingDetector.find_declared_encoding(content := path.read_bytes(), is_html=True)
-    known = declared and not declared.startswith("utf") and b"\0" not in content
-    page = (
-        BeautifulSoup(content, "html.parser", from_encoding=declared)
-        if known
-        else BeautifulSoup(_plain(path), "html.parser")
-    )
+    page = BeautifulSoup(_plain(path), "html.parser")
     for tag in page(_HEADINGS):
         tag.insert(0, f"{'#' * max(1, _HEADINGS.index(tag.name))} " if tag.get_text().strip() else "")
     for tag in page(["script", "style", "nav", "noscript", "template", "svg"]):
@@ -110,6 +92,8 @@ def _split(path: Path) -> list[str]:
     if (read := _READERS.get(path.suffix.lower())) is None or not path.is_file():
         raise ValueError("it is not a file of Markdown, text, HTML or PDF")
     text = encodable(read(path))
+    if "\0" in text and read is not _pdf:
+        raise ValueError("it is binary")
     size = _CHINESE_SIZE if len(re.findall("[\u3400-\u9fff]", text[:3000])) > len(text[:3000]) / 3 else _SIZE
     has_headings = read in (_markdown, _html)
     chunks = (MarkdownSplitter if has_headings else TextSplitter)(size).chunk_indices(text)
