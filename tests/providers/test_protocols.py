@@ -81,3 +81,18 @@ def test_a_key_that_a_server_quotes_reaches_no_output_or_file(server, cli, home)
     assert all(KEY not in ran.out + ran.err for ran in texts)
     assert "GROQ_API_KEY" in texts[0].err
     assert all(KEY.encode() not in path.read_bytes() for path in home.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("model", "parameter"),
+    [("openai:gpt-6.2-sol", "service_tier=priority"), ("anthropic:claude-opus-5-5", "speed=fast")],
+)
+def test_a_premium_tier_costs_twice_as_much_in_the_estimate_and_under_a_cap(model, parameter, server, cli, cases):
+    cases(20)
+    server.script = lambda call: "word"
+    run = f"run --data cases.jsonl --format json -m {model}"
+    standard, premium = (cli(f"{run} --dry-run {more}").json["estimates"][0] for more in ("", f"--param {parameter}"))
+    assert premium["cost"] == pytest.approx(2 * standard["cost"])
+    cap = cli(run).json["spent"]
+    capped = cli(f"{run} --param {parameter} --max-cost {cap * 1.01}", status=1).json
+    assert (capped["pending"], capped["spent"]) == (10, pytest.approx(cap))

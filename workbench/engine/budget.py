@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from workbench.engine.estimating import input_tokens
 from workbench.engine.lane import Lane
+from workbench.providers.pricing import tier_in
 from workbench.records import Request, Response, Usage
 
 _MARGIN = 2.0  # on what a request is expected to cost at most
@@ -31,7 +32,8 @@ class Budget:
         self._settled = asyncio.Event()
 
     def _estimate(self, lane: Lane, request: Request) -> float:
-        return lane.tariff.cost(Usage(input_tokens(request.messages), request.parameters["max_tokens"])) or 0.0
+        most = Usage(input_tokens(request.messages), request.parameters["max_tokens"])
+        return lane.pricing.cost(most, tier_in(request.parameters)) or 0.0
 
     async def reserve(self, lane: Lane, request: Request) -> float | None:
         """Set aside what the request may cost. None: the limit does not allow it."""
@@ -64,6 +66,6 @@ class Budget:
         elif response is not None and response.error is None:
             lane.halt("its cost is unknown, so --max-cost cannot limit it")
 
-    def waste(self, lane: Lane, guessed: Usage) -> None:
+    def waste(self, lane: Lane, request: Request, guessed: Usage) -> None:
         """An attempt that broke off reports no usage, but is billed all the same."""
-        self.spent += (lane.tariff.cost(guessed) or 0) * self._bills[lane.model].surprise
+        self.spent += (lane.pricing.cost(guessed, tier_in(request.parameters)) or 0) * self._bills[lane.model].surprise

@@ -206,7 +206,7 @@ class Dispatcher:
                 "request_id": job.request_id,
                 "endpoint": lane.provider.endpoint,
                 "model": lane.model,
-                "output_cost": lane.tariff.output_cost(response.usage),
+                "output_cost": lane.pricing.output_cost(response.usage, response.tier),
             }
             await self._submit(Answered(job, response, origin=origin, last=last, raised=job is not planned))
             job = None if last else again

@@ -7,7 +7,7 @@ from workbench.config import Config
 from workbench.engine.output_limits import OutputLimit
 from workbench.engine.planning import Plan
 from workbench.providers import provider_for
-from workbench.providers.pricing import Tariff
+from workbench.providers.pricing import Pricing, tier_in
 from workbench.records import Messages, Usage
 from workbench.store import responses
 from workbench.store.database import Store
@@ -38,6 +38,7 @@ class Estimate:
 def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
     spec, ids = plan.spec, {arm.model: arm.model_id for arm in plan.arms}
     providers = {name: provider_for(model, config) for name, model in ids.items()}
+    pricings = {name: Pricing(ids[name], providers[name], config) for name in ids}
     found = {name: Estimate(name) for name in ids}
     typical = {
         (name, task): responses.typical_output(store, ids[name], task) or TASKS[task].max_tokens / 10
@@ -61,15 +62,11 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
             if provider.reusable and (stored or identities[0] in seen):
                 own.reused += 1
             else:
+                output = round(min(max(planned, limits[arm.model].floor), typical[arm.model, question.condition.task]))
+                cost = pricings[arm.model].cost(Usage(size, output), tier_in(parameters))
                 own.needed += 1
                 own.input_tokens += size
-                own.output_tokens += round(
-                    min(max(planned, limits[arm.model].floor), typical[arm.model, question.condition.task])
-                )
+                own.output_tokens += output
+                own.cost = None if cost is None or own.cost is None else own.cost + cost
             seen.add(identities[0])
-    for name, one in found.items():
-        if one.needed:
-            mean = Usage(one.input_tokens // one.needed, one.output_tokens // one.needed)
-            each = Tariff(ids[name], providers[name], config).cost(mean)
-            one.cost = None if each is None else each * one.needed
     return list(found.values())

@@ -17,9 +17,9 @@ from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.base import Allowance, Fault, Remedy, Unreachable
 from workbench.providers.faults import LONG_WAIT
-from workbench.providers.pricing import Tariff
+from workbench.providers.pricing import Pricing
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Response, Usage
+from workbench.records import Request, Response, Usage
 from workbench.store.plans import Job
 from workbench.text import encodable, now
 
@@ -54,7 +54,7 @@ class Lane:
     ) -> None:
         self.model, self._progress, self._unpaused, self._say = model, progress, unpaused, say
         self.provider = provider_for(model, config)
-        self.tariff = Tariff(model, self.provider, config)
+        self.pricing = Pricing(model, self.provider, config)
         self.pacer = Pacer()
         self.halted = False
         self._turn = asyncio.Lock()
@@ -65,7 +65,7 @@ class Lane:
         self.limit = OutputLimit(0)
         self.left = 0
         """Requests that it has yet to answer."""
-        self.on_waste: Callable[[Usage], None] = lambda _: None
+        self.on_waste: Callable[[Request, Usage], None] = lambda *_: None
         """Gets a guess at what an attempt that broke off was billed for."""
 
     def tell(self, message: str) -> None:
@@ -95,7 +95,7 @@ class Lane:
 
         try:
             await self.provider.open(show)
-            await in_daemon_thread(lambda: self.tariff.price)  # may import the price list, which no latency should see
+            await in_daemon_thread(self.pricing.price)  # may import the price list, which no latency should see
             self._opened = True
             for notice in self.provider.notices:
                 self.tell(notice)
@@ -152,7 +152,7 @@ class Lane:
             del self._progress.streams[job.id]
             if listener.was_admitted and fault.usage.input is None:
                 written = min(len(stream.text) + len(stream.reasoning), job.request.parameters["max_tokens"])
-                self.on_waste(Usage(input_tokens(job.request.messages), written))
+                self.on_waste(job.request, Usage(input_tokens(job.request.messages), written))
             raise
         finally:
             self.pacer.closed(ticket)
@@ -195,7 +195,7 @@ class Lane:
                     )
                     if faults < (3 if isinstance(fault, Unreachable) and not answers else ATTEMPTS):
                         continue
-                response = Response(error=str(fault), usage=fault.usage, cost=fault.cost)
+                response = Response(error=str(fault), usage=fault.usage, cost=fault.cost, tier=fault.tier)
             self.pacer.billed(tokens, response.usage)
             priced = response.cost is None and (fault is None or fault.usage.input is not None)
             return replace(
@@ -203,7 +203,7 @@ class Lane:
                 raw=encodable(response.raw),
                 reasoning=encodable(response.reasoning),
                 stop_reason=response.stop_reason and encodable(response.stop_reason),
-                cost=self.tariff.cost(response.usage) if priced else response.cost,
+                cost=self.pricing.cost(response.usage, response.tier) if priced else response.cost,
                 waited=ticket.at - began,
                 attempts=attempts,
                 created_at=now(),

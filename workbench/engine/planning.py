@@ -15,7 +15,7 @@ from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
-from workbench.providers.pricing import Tariff
+from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Cell, Condition, Document, Messages, Prompt, RunSpec, Sample
 from workbench.store import plans, runs
 from workbench.store.claims import claim
@@ -117,7 +117,7 @@ def check_models(spec: RunSpec, config: Config) -> None:
         model = config.models[name].model if name in config.models else name
         provider = provider_for(model, config)
         provider.check()
-        if spec.max_cost is not None and not provider.states_cost and Tariff(model, provider, config).price is None:
+        if spec.max_cost is not None and not provider.states_cost and Pricing(model, provider, config).price() is None:
             raise WorkbenchError(
                 f"The price of {model} is unknown, so --max-cost cannot limit it. "
                 f'Add [prices."{model}"] to the config file, or drop --max-cost.'

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from workbench.axes import NO_SETTINGS
 from workbench.config import cache_folder
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
@@ -26,7 +27,9 @@ def _folder(store: Store) -> Path:
 
 def put_aside(store: Store, unsaved: Sequence[Unsaved]) -> bool:
     with suppress(WorkbenchError):
-        content = json.dumps([[asdict(response), origin] for response, origin in unsaved])
+        content = json.dumps(
+            [[asdict(replace(response, tier=NO_SETTINGS)) | {"tier": None}, origin] for response, origin in unsaved]
+        )
         write_file(_folder(store) / f"{uuid4().hex}.json", content.encode())
         return True
     return False
@@ -36,7 +39,7 @@ def take_back(store: Store) -> None:
     for path in _folder(store).glob("*.json"):
         with suppress(OSError, ValueError), store.transaction():
             for fields, origin in json.loads(path.read_bytes()):
-                response = Response(**fields | {"usage": Usage(**fields["usage"])})
+                response = Response(**fields | {"usage": Usage(**fields["usage"]), "tier": NO_SETTINGS})
                 if responses.same_response(store, origin["identity"], response) is None:
                     responses.add_response(store, response, **origin)
         path.unlink(missing_ok=True)

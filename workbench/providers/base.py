@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
+from workbench.axes import NO_SETTINGS
 from workbench.config import Config
 from workbench.keys import redact
 from workbench.records import Request, Response, Usage
@@ -56,6 +57,7 @@ class Fault(Exception):
         self.usage = Usage()
         """What the provider billed all the same."""
         self.cost: float | None = None
+        self.tier = NO_SETTINGS
 
     @property
     def kind(self) -> str:

@@ -46,6 +46,8 @@ class _ChatProvider(SdkProvider):
         groq, choices = event.get("x_groq"), event.get("choices")
         if usage := event.get("usage") or (groq and groq.get("usage")):
             reply.usage = usage
+        if tier := event.get("service_tier"):
+            reply.tier["service_tier"] = tier
         if error := event.get("error") or (groq and groq.get("error")):
             raise event_fault(error, self.key_env)
         for choice in choices[:1] if choices else ():

@@ -1,23 +1,34 @@
 """What a response cost: from the config file's prices, else from genai-prices, else unknown."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import astuple
 from functools import lru_cache
+from typing import Any
 
+from workbench.axes import NO_SETTINGS, Settings
 from workbench.config import Config, Price, cache_folder
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.providers.base import Provider
+from workbench.providers.threads import IMPORT_LOCK
 from workbench.records import Usage
 from workbench.text import digest, now
 
-_PROBE = 1000
-_LOWEST_TIER = 30_000  # some models charge more for prompts well beyond this
+_PROBE_TOKENS = 1000
+_LONG_PROMPT = 30_000  # some models charge more for prompts well beyond this many tokens
+_TIER_FIELDS = ("service_tier", "speed")
 
 
-def _listed(price_list: str, model: str, usage: Usage) -> float | None:
-    import genai_prices  # 0.25 s, spent only when a price is needed
+def tier_in(fields: Mapping[str, Any]) -> Settings:
+    """The service tier that a request's parameters ask for, or that a reply states."""
+    return Settings({name: fields[name] for name in _TIER_FIELDS if isinstance(fields.get(name), str)})
+
+
+def _listed_cost(price_list: str, model: str, tier: Settings, usage: Usage) -> float | None:
+    with IMPORT_LOCK:
+        import genai_prices  # 0.25 s, spent only when a price is needed
 
     counts = genai_prices.Usage(
         input_tokens=usage.input,
@@ -26,64 +37,76 @@ def _listed(price_list: str, model: str, usage: Usage) -> float | None:
         cache_write_tokens=usage.cache_write,
     )
     try:
-        found = genai_prices.calc_price(counts, model, provider_id=price_list)
+        found = genai_prices.calc_price(counts, model, provider_id=price_list, price_context=dict(tier))
     except (LookupError, ValueError):
         return None
     return float(found.total_price) or None
 
 
-def _probed_price(price_list: str, model: str) -> Price | None:
-    probes = (
-        Usage(_PROBE, 0),
-        Usage(0, _PROBE),
-        Usage(_PROBE, 0, cache_read=_PROBE),
-        Usage(_PROBE, 0, cache_write=_PROBE),
+def _probe_price(price_list: str, model: str, tier: Settings) -> Price | None:
+    def per_million(usage: Usage) -> float | None:
+        cost = _listed_cost(price_list, model, tier, usage)
+        return None if cost is None else cost * 1e6 / _PROBE_TOKENS
+
+    input_price = per_million(Usage(_PROBE_TOKENS, 0))
+    output_price = per_million(Usage(0, _PROBE_TOKENS))
+    if input_price is None or output_price is None:
+        return None
+    return Price(
+        input_price,
+        output_price,
+        cache_read=per_million(Usage(_PROBE_TOKENS, 0, cache_read=_PROBE_TOKENS)),
+        cache_write=per_million(Usage(_PROBE_TOKENS, 0, cache_write=_PROBE_TOKENS)),
     )
-    costs = (_listed(price_list, model, probe) for probe in probes)
-    fresh, output, read, write = (None if cost is None else cost * 1e6 / _PROBE for cost in costs)
-    return None if fresh is None or output is None else Price(fresh, output, read, write)
 
 
 @lru_cache(maxsize=256)
-def _listed_price(price_list: str, model: str, day: str) -> Price | None:
-    """Kept on disk for the day, which saves each later command 0.35 s, and each response 0.24 ms."""
+def _listed_price(price_list: str, model: str, tier: Settings, day: str) -> Price | None:
+    """Cached on disk for the day, which saves each later command 0.35 s, and each response 0.24 ms."""
     from importlib.metadata import version
 
-    path, edition = cache_folder() / "prices" / digest(price_list, model), f"{day} {version('genai-prices')}"
+    path = cache_folder() / "prices" / digest(price_list, model, tier.text)
+    edition = f"{day} {version('genai-prices')}"
     with suppress(OSError, ValueError, LookupError, TypeError):
-        kept = json.loads(path.read_bytes())[edition]
-        return kept and Price(*kept)
-    price = _probed_price(price_list, model)
+        cached = json.loads(path.read_bytes())[edition]
+        return cached and Price(*cached)
+    price = _probe_price(price_list, model, tier)
     with suppress(WorkbenchError):
         write_file(path, json.dumps({edition: price and astuple(price)}).encode())
     return price
 
 
-class Tariff:
+class Pricing:
+    """One model's prices. A price in the config file holds for every service tier."""
+
     def __init__(self, name: str, provider: Provider, config: Config) -> None:
-        self._provider, self._day = provider, now()[:10]
-        self._own = config.prices.get(name) or (Price(0, 0) if provider.free else None)
+        self._provider = provider
+        self._day = now()[:10]
+        self._configured = config.prices.get(name)
+        if provider.free and not self._configured:
+            self._configured = Price(0, 0)
 
-    @property
-    def price(self) -> Price | None:
-        if self._own or not self._provider.price_list:
-            return self._own
-        return _listed_price(self._provider.price_list, self._provider.model, self._day)
+    def price(self, tier: Settings = NO_SETTINGS) -> Price | None:
+        if self._configured or not self._provider.price_list:
+            return self._configured
+        return _listed_price(self._provider.price_list, self._provider.model, tier, self._day)
 
-    def cost(self, usage: Usage) -> float | None:
-        price = self.price
+    def cost(self, usage: Usage, tier: Settings) -> float | None:
+        price = self.price(tier)
         if price == Price(0, 0):
             return 0.0
         if price is None or usage.input is None or usage.output is None:
             return None
-        if usage.input > _LOWEST_TIER and not self._own and self._provider.price_list:
-            return _listed(self._provider.price_list, self._provider.model, usage)
-        return (
-            max(0, usage.input - usage.cache_read - usage.cache_write) * price.input
-            + usage.cache_read * (price.input if price.cache_read is None else price.cache_read)
-            + usage.cache_write * (price.input if price.cache_write is None else price.cache_write)
-            + usage.output * price.output
-        ) / 1e6
+        if usage.input > _LONG_PROMPT and not self._configured and self._provider.price_list:
+            return _listed_cost(self._provider.price_list, self._provider.model, tier, usage)
+        uncached = max(0, usage.input - usage.cache_read - usage.cache_write)
+        read_price = price.input if price.cache_read is None else price.cache_read
+        write_price = price.input if price.cache_write is None else price.cache_write
+        input_cost = uncached * price.input + usage.cache_read * read_price + usage.cache_write * write_price
+        return (input_cost + usage.output * price.output) / 1e6
 
-    def output_cost(self, usage: Usage) -> float | None:
-        return None if self.price is None or usage.output is None else usage.output * self.price.output / 1e6
+    def output_cost(self, usage: Usage, tier: Settings) -> float | None:
+        price = self.price(tier)
+        if price is None or usage.output is None:
+            return None
+        return usage.output * price.output / 1e6

@@ -17,6 +17,7 @@ from workbench.providers.allowances import allowances
 from workbench.providers.base import Blocked, Fault, Listener, Provider, Remedy, TooLarge
 from workbench.providers.connecting import Stall, check_address, connection_fault, proxy_for
 from workbench.providers.faults import Refusal, status_fault
+from workbench.providers.pricing import tier_in
 from workbench.providers.wire import EventReader
 from workbench.records import Request, Response, Usage
 
@@ -45,6 +46,8 @@ class Reply:
     stop_reason: str | None = None
     stop_detail: str = ""
     usage: dict[str, Any] = field(default_factory=dict)
+    tier: dict[str, Any] = field(default_factory=dict)
+    """The service tier, where the reply states it."""
     ended: bool = False
     """Whether the protocol has said that nothing follows."""
     first_at: float | None = None
@@ -185,7 +188,9 @@ class RemoteProvider(Provider):
                 Remedy.RETRY, "the server sent an HTML page" if html else "the stream ended with no stop reason"
             )
         raw, usage, reason = "".join(reply.text), self.usage(reply.usage), (reply.stop_reason or "").lower()
+        tier = tier_in(parameters | reply.tier | reply.usage)
         if fault := _stop_fault(reason, reply.stop_detail, raw):
+            fault.tier = tier
             fault.usage, fault.cost = usage, self.stated_cost(reply.usage)
             raise fault
         at_limit = (usage.output or 0) >= request.parameters.get("max_tokens", float("inf"))
@@ -199,6 +204,7 @@ class RemoteProvider(Provider):
             first_token=reply.first_at - started if stream and reply.first_at else None,
             cost=self.stated_cost(reply.usage),
             parameters=parameters,
+            tier=tier,
         )
 
     async def _receive(self, body: AsyncIterator[bytes], reply: Reply) -> None:

@@ -7,6 +7,8 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
+IMPORT_LOCK = threading.RLock()
+"""Held while a thread imports an SDK or another user of httpx. Two that import httpx at once can crash."""
 
 
 def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":

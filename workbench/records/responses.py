@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from workbench.axes import NO_SETTINGS, Settings
 from workbench.records.experiments import Cell
 from workbench.records.opinions import Label, Scores
 from workbench.records.samples import Document, Sample
@@ -56,6 +57,8 @@ class Response:
     created_at: str = ""
     retrieved: tuple[str, ...] | None = None
     """What an application found for itself. None: it did not say."""
+    tier: Settings = field(default=NO_SETTINGS, compare=False)
+    """The service tier that it was billed at. It sets the cost, and is not stored."""
 
 
 @dataclass(frozen=True, slots=True)
