@@ -8,8 +8,8 @@ import pytest
 from tests.support.scripts import says_the_word
 from tests.support.server import Reply
 
-_FILE = Path(__file__).resolve().parents[3] / "shared/data/providers/replies.jsonl"
-ROWS = [json.loads(line) for line in _FILE.read_text().splitlines()] if _FILE.exists() else [{"name": "absent"}]
+_FILES = (Path(__file__).resolve().parents[3] / "shared/data/providers").glob("replies*.jsonl")
+ROWS = [json.loads(line) for file in sorted(_FILES) for line in file.read_text().splitlines()] or [{"name": "absent"}]
 
 
 def script_for(row):

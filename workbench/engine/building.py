@@ -13,6 +13,7 @@ from workbench.datasets.building.samples import DOUBTFUL, Corpus, build_samples
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import read_questions
 from workbench.engine.errands import Errand
+from workbench.engine.output_limits import request_parameters
 from workbench.engine.planning import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
 from workbench.records import Request, RunSpec, Sample
@@ -87,7 +88,7 @@ class Building:
         wanted, jobs = min(total, self._spec.limit or USUAL_QUESTIONS), []
         for place in (n * total // wanted for n in range(wanted)):
             messages = writing_messages(self._passages[place])
-            request = Request(arm.model_id, messages, {"max_tokens": 256, **arm.parameters}, messages[-1]["content"])
+            request = Request(arm.model_id, messages, request_parameters(arm, 256), messages[-1]["content"])
             jobs.append(Job(place, replace(request, limit_is_ours=arm.limit_is_ours), 0, "", Sample("", "")))
         self._errand = Errand(store, jobs, self._spec, config, say)
         return self._errand

@@ -9,6 +9,7 @@ from workbench.config import Config
 from workbench.engine.budget import Budget
 from workbench.engine.committing import Answered
 from workbench.engine.dispatching import Dispatcher, Terms
+from workbench.engine.output_limits import request_parameters
 from workbench.engine.planning import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
 from workbench.records import Outcome, Request, RunSpec, Scores
@@ -21,7 +22,7 @@ from workbench.suites import TASKS
 from workbench.suites.judging import judge_messages, read_judgement
 from workbench.text import plural
 
-_PARAMETERS = {"max_tokens": 1024}  # room to reason before the one word
+_MAX_TOKENS = 1024  # room to reason before the one word
 
 
 class Judging:
@@ -74,7 +75,7 @@ class Judging:
                 messages = judge_messages(aspect, result)
                 if (sent := plans.hash_messages(messages)) not in jobs:
                     request = Request(
-                        judge.model_id, messages, {**_PARAMETERS, **judge.parameters}, messages[-1]["content"]
+                        judge.model_id, messages, request_parameters(judge, _MAX_TOKENS), messages[-1]["content"]
                     )
                     ours = "max_tokens" not in judge.parameters
                     jobs[sent] = plans.Job(

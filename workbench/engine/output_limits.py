@@ -2,6 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
+
+from workbench.records import Arm
 
 _STEP = 4
 _HIGHEST = 65536
@@ -34,3 +37,12 @@ class OutputLimit:
         self._crowded[limit] += 1
         if for_any_prompt or (limit > self._taken and self._crowded[limit] >= _PROMPTS_TRIED):
             self._ceiling = min(self._ceiling, limit - 1)
+
+
+def request_parameters(arm: Arm, default_limit: int) -> dict[str, Any]:
+    """The arm's parameters, with an output limit. Anthropic wants that above any thinking budget."""
+    thinking = arm.parameters.get("thinking")
+    budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+    if arm.model_id.startswith("anthropic:") and isinstance(budget, int) and budget >= default_limit:
+        default_limit += budget
+    return {"max_tokens": default_limit, **arm.parameters}

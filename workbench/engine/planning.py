@@ -13,6 +13,7 @@ from workbench.axes import Settings, axis_named
 from workbench.config import Config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, load_dataset
+from workbench.engine.output_limits import request_parameters
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.pricing import Pricing
@@ -65,7 +66,7 @@ class Plan:
         return self.spec.prompts.index(arm.prompt)
 
     def parameters(self, arm: Arm, condition: Condition) -> dict[str, Any]:
-        return {"max_tokens": TASKS[condition.task].max_tokens, **arm.parameters}
+        return request_parameters(arm, TASKS[condition.task].max_tokens)
 
     def cell_key(self, arm: Arm, condition: Condition) -> str:
         """Equal wherever the same requests would be made. Databases hold these, so the recipe must never change."""

@@ -33,6 +33,9 @@ _TOO_LONG = re.compile(
     r"|exceeds the maximum number of tokens"
 )
 _OUTPUT_LIMIT = re.compile(r"max_?(?:completion_|output_?|new_)?tokens|output tokens")
+_TOO_LOW = re.compile(r"max_?\w*tokens\W* must be (?:greater|larger|more|at least|above)")
+_NO_QUOTA = re.compile(r"\blimit:? 0\b(?!\.\d)")
+_DAY = 86400
 _ABOVE = re.compile(r"\d > \d|too large|at most|less than|<=|exceed|above|range|maximum|greater than|between")
 _DAILY = re.compile(r"per[ _-]?day|\((?:tpd|rpd)\)|daily")
 _ACCIDENT = re.compile(r"tool_use_failed|output_parse_failed|json_validate_failed")
@@ -62,8 +65,14 @@ class Refusal(Exception):
         clues = _clues(self.body)
         if self.status not in (400, 422) or _MODERATED.search(clues) or _is_over_limit(_words(self.body).lower()):
             return None
+        if not _UNSUPPORTED.search(clues):
+            return None
         named = [(hit.start(), name) for name in sent if (hit := re.search(rf"\b{re.escape(name)}(?:ing)?\b", clues))]
-        return min(named)[1] if named and _UNSUPPORTED.search(clues) else None
+        if named:
+            return min(named)[1]
+        # The server may name a field inside a parameter, as "effort" in output_config.
+        words = set(re.findall(r"\w+", _words(self.body).lower())) - {"type", "name"}
+        return next((name for name, value in sent.items() if isinstance(value, dict) and words & value.keys()), None)
 
 
 def _clues(body: Any) -> str:
@@ -94,6 +103,12 @@ def _is_over_limit(words: str) -> bool:
 
 def _rate_limit(detail: str, clues: str, headers: Mapping[str, str]) -> Fault:
     wait = retry_after(headers, clues)
+    if _NO_QUOTA.search(clues):
+        return Fault(Remedy.STOP_MODEL, f"this model has no quota on your plan. Change the plan or the model {detail}")
+    if wait == _DAY and "token rate limit" in clues:
+        # Azure says a whole day when one request is larger than the minute's tokens.
+        advice = "Lower --max-tokens, or raise the deployment's limit"
+        return TooLarge(Remedy.STOP_MODEL, f"one request is above the tokens allowed a minute. {advice} {detail}")
     if _DAILY.search(clues) or (wait or 0) > LONG_WAIT:
         # Gemini states a wait of seconds even for the day's quota.
         fault = Fault(
@@ -122,6 +137,10 @@ def status_fault(status: int, body: Any, headers: Mapping[str, str], key_env: st
         return Fault(Remedy.STOP_MODEL, f"the key was refused. Check {key_env or 'key_env in the config'} {detail}")
     if status == 407:
         return Fault(Remedy.STOP_MODEL, f"the proxy wants a name and password. Check HTTP_PROXY {detail}")
+    if status in (400, 404) and re.search(r"(?:only|use)[^.]{0,40}(?:v1/responses|responses api)", clues):
+        return Fault(Remedy.STOP_MODEL, f"the model needs the Responses API, which is not supported here {detail}")
+    if status == 400 and _TOO_LOW.search(clues):
+        return Fault(Remedy.STOP_MODEL, f"the output limit is too low for this model. Raise --max-tokens {detail}")
     if status in (404, 410) or (status == 400 and _NO_MODEL.search(clues)):
         return Fault(Remedy.STOP_MODEL, f"the model is unknown or retired. See `rgb-workbench models` {detail}")
     if status != 429 or "request too large" in clues:
