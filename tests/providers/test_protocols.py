@@ -96,3 +96,19 @@ def test_a_premium_tier_costs_twice_as_much_in_the_estimate_and_under_a_cap(mode
     cap = cli(run).json["spent"]
     capped = cli(f"{run} --param {parameter} --max-cost {cap * 1.01}", status=1).json
     assert (capped["pending"], capped["spent"]) == (10, pytest.approx(cap))
+
+
+def test_ollama_gets_other_providers_parameters_under_its_own_names(server, cli):
+    given = ("repetition_penalty=1.3", "stop=END", 'response_format={"type":"json_object"}', "reasoning_effort=none")
+    ran = cli("run -m ollama:x --task noise --noise 0 --limit 1 --format json", *(f"--param={one}" for one in given))
+    (call,) = server.calls
+    assert call.body["options"] == {"num_predict": 1024, "repeat_penalty": 1.3, "stop": ["END"]}
+    assert (call.body["format"], call.body["think"]) == ("json", False)
+    assert not any("without that parameter" in note for note in ran.json["notes"])
+
+
+def test_a_sweep_over_what_ollama_ignores_says_so(server, cli):
+    ran = cli("run -m ollama:x --task noise --noise 0 --limit 1 --vary top_a=0.1,0.9 --format json")
+    assert all(call.body["options"] == {"num_predict": 1024} for call in server.calls)
+    assert 'does not know "top_a" as 0.9, so it is left out' in ran.err
+    assert "top_a 0.9: responses were made without that parameter" in " ".join(ran.json["notes"])

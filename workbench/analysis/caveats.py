@@ -5,8 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from workbench.analysis.sides import Pairing
 from workbench.axes import caption
 from workbench.providers.base import OTHER_NAMES
+from workbench.providers.ollama import KNOWN_PARAMETERS
+from workbench.records import Arm
 from workbench.store import results, runs
 from workbench.store.database import Store
+
+
+def _took_effect(name: str, sent: set[str], arm: Arm) -> bool:
+    if arm.model_id.startswith("ollama:") and "num_predict" in sent:
+        sent = sent & KNOWN_PARAMETERS  # release 2 sent it names that it ignores
+    return bool(sent & {name, *OTHER_NAMES.get(name, ())})
 
 
 def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
@@ -16,7 +24,7 @@ def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
         for run_id in run_ids
         for cell, sent in results.parameters_sent(store, run_id)
         for name, value in cell.arm.parameters.items()
-        if not sent & {name, *OTHER_NAMES.get(name, ())}
+        if not _took_effect(name, sent, cell.arm)
     )
     return list(dict.fromkeys(notes))
 

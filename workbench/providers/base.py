@@ -13,7 +13,13 @@ from workbench.steps import OnStep
 from workbench.text import encodable, one_line
 
 _TEXT_FIELDS = ("text", "page_content", "content")
-OTHER_NAMES = {"max_tokens": ("max_completion_tokens", "num_predict"), "reasoning_effort": ("think", "output_config")}
+OTHER_NAMES = {
+    "max_tokens": ("max_completion_tokens", "num_predict"),
+    "reasoning_effort": ("think", "output_config"),
+    "repetition_penalty": ("repeat_penalty",),
+    "stop_sequences": ("stop",),
+    "response_format": ("format",),
+}
 """What some protocols call a parameter."""
 
 

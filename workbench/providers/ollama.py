@@ -6,15 +6,31 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
+from workbench.axes import spelled
 from workbench.config import Config, Endpoint
 from workbench.keys import variable
-from workbench.providers.base import Fault, Remedy, TooLarge, count
+from workbench.providers.base import Fault, Listener, Remedy, TooLarge, count
 from workbench.providers.faults import event_fault
 from workbench.providers.plain import PlainProvider
 from workbench.providers.remote import Incoming, Reply, chat_models
-from workbench.records import Request, Usage
+from workbench.records import Request, Response, Usage
 
-_BESIDE_OPTIONS = ("think", "format", "keep_alive")
+# What Ollama 0.24 takes, beside `options` and inside it. It ignores any other name.
+_BESIDE_OPTIONS = ("think", "format", "keep_alive", "logprobs", "top_logprobs", "tools")
+_OPTIONS = (
+    "num_keep", "seed", "num_predict", "top_k", "top_p", "min_p", "typical_p", "repeat_last_n", "temperature",
+    "repeat_penalty", "presence_penalty", "frequency_penalty", "stop", "num_ctx", "num_batch", "num_gpu", "main_gpu",
+    "use_mmap", "num_thread",
+)  # fmt: skip
+KNOWN_PARAMETERS = frozenset((*_BESIDE_OPTIONS, *_OPTIONS))
+_RENAMED = {
+    "max_tokens": "num_predict",
+    "reasoning_effort": "think",
+    "repetition_penalty": "repeat_penalty",
+    "stop_sequences": "stop",
+    "response_format": "format",
+}
+_THINK_LEVELS = (True, False, "low", "medium", "high", "max")
 _EVERY_INTERFACE = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
 
 
@@ -33,6 +49,30 @@ def ollama_address(given: str) -> str:
     return address.rstrip("/").removesuffix("/v1").removesuffix("/api")
 
 
+def _format(value: Any) -> Any:
+    """From OpenAI's `response_format`. None if it has no counterpart."""
+    if not isinstance(value, dict):
+        return None
+    if value.get("type") == "json_object":
+        return "json"
+    described = value.get("json_schema")
+    return described.get("schema") if isinstance(described, dict) else None
+
+
+def _translate(name: str, value: Any) -> tuple[str, Any] | None:
+    """The parameter as Ollama takes it. None if it has no such parameter, or no such value."""
+    if name == "response_format":
+        value = _format(value)
+    name = _RENAMED.get(name, name)
+    if name == "stop" and not isinstance(value, list):
+        value = [str(value)]
+    if name == "think" and value == "none":
+        value = False
+    if value is None or name not in KNOWN_PARAMETERS or (name == "think" and value not in _THINK_LEVELS):
+        return None
+    return name, value
+
+
 class Ollama(PlainProvider):
     own_address = "http://127.0.0.1:11434"
     concurrency = 2
@@ -44,9 +84,13 @@ class Ollama(PlainProvider):
         self.free = not model.endswith("cloud")
 
     def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
-        names = {"max_tokens": "num_predict", "reasoning_effort": "think"}
-        named = {names.get(name, name): value for name, value in asked.items()}
-        return named | {"think": False} if named.get("think") == "none" else named
+        return dict(filter(None, (_translate(name, value) for name, value in asked.items())))
+
+    async def complete(self, request: Request, listener: Listener) -> Response:
+        for name, value in request.parameters.items():
+            if _translate(name, value) is None:
+                listener.notice(f'Ollama does not know "{name}" as {spelled(value)}, so it is left out.')
+        return await super().complete(request, listener)
 
     def send(
         self, request: Request, parameters: dict[str, Any], stream: bool, timeout: float
