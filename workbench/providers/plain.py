@@ -9,17 +9,22 @@ from typing import Any
 from workbench.providers.connecting import own_certificates, proxy_for
 from workbench.providers.faults import Refusal
 from workbench.providers.remote import Incoming, RemoteProvider
-from workbench.providers.threads import in_daemon_thread
+from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
 from workbench.steps import OnStep
 
 _LONGEST_ERROR = 1 << 16
+
+
+def _import_aiohttp() -> Any:
+    with IMPORT_LOCK:
+        return importlib.import_module("aiohttp")
 
 
 class PlainProvider(RemoteProvider):
     _session: Any = None
 
     async def open(self, progress: OnStep) -> None:
-        aiohttp = self._aiohttp = await in_daemon_thread(lambda: importlib.import_module("aiohttp"))
+        aiohttp = self._aiohttp = await in_daemon_thread(_import_aiohttp)
         headers, self._fixed_query = self.headers_and_query()
         if self.key_env:
             headers.setdefault("Authorization", f"Bearer {self.key()}")

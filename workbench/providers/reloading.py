@@ -2,14 +2,14 @@
 
 import importlib
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
+from workbench.providers.threads import IMPORT_LOCK
+
 _loaded: dict[str, tuple[Path, bytes]] = {}
 """The modules from the working folder that `import_fresh` brought in, each with its source as it then was."""
-_guard = threading.Lock()
 
 
 def _source(path: Path) -> bytes:
@@ -20,7 +20,7 @@ def _source(path: Path) -> bytes:
 
 
 def import_fresh(name: str) -> ModuleType:
-    with _guard:
+    with IMPORT_LOCK:
         if any(_source(path) != source for path, source in _loaded.values()):
             for stale in _loaded:
                 # Bytecode counts as current by size and whole seconds, which a quick edit may not change.

@@ -8,7 +8,7 @@ from typing import Any
 from workbench.providers.connecting import own_certificates, proxy_for
 from workbench.providers.faults import Refusal
 from workbench.providers.remote import Incoming, RemoteProvider, chat_models
-from workbench.providers.threads import in_daemon_thread
+from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
 from workbench.records import Request
 from workbench.steps import OnStep
 
@@ -54,9 +54,13 @@ class SdkProvider(RemoteProvider):
         self._url = f"{str(self.client.base_url).rstrip('/')}/{self.path}"
         self._unparsed = importlib.import_module(self.http_name).Response
 
+    def _connect_alone(self) -> None:
+        with IMPORT_LOCK:  # making a client imports more
+            self._connect()
+
     async def open(self, progress: OnStep) -> None:
         # In a thread, so that other models go on during an import of up to 2 s, and no latency includes it.
-        await in_daemon_thread(self._connect)
+        await in_daemon_thread(self._connect_alone)
 
     async def close(self) -> None:
         if self.client is not None:
