@@ -62,7 +62,7 @@ for _module in (running, runs, reporting, scoring, transfer, inspecting, data, l
 
 def _utf8(stream: Any, errors: str) -> None:
     if hasattr(stream, "reconfigure"):
-        stream.reconfigure(encoding="utf-8", errors=errors)
+        stream.reconfigure(encoding="utf-8", errors=errors, newline="")  # or on Windows CSV's \r\n becomes \r\r\n
 
 
 def main() -> None:

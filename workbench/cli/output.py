@@ -29,7 +29,7 @@ def reserve_stdout() -> None:
     global _results
     sys.stdout.flush()
     if _results is None and sys.stdout is sys.__stdout__:
-        _results = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace")
+        _results = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace", newline="")
         os.dup2(2, 1)
 
 

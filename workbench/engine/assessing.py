@@ -45,6 +45,7 @@ class Assessor:
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
                     start_new_session=True,  # Ctrl-C is the run's to handle
+                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
                 )
 
     def assess(self, batch: Sequence[Unscored]) -> list[Assessment]:

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Self
 
 from workbench.errors import StoreBusy, StoreError
@@ -33,6 +33,12 @@ def _file_at(path: Path) -> tuple[int, int] | None:
     return found.st_dev, found.st_ino
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows network path becomes part of the path."""
+    rest = path.as_uri().removeprefix("file://")
+    return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
+
+
 class Store:
     """One connection, for one thread. With `write=False` it creates nothing, opens read-only files, and is frozen."""
 
@@ -47,7 +53,7 @@ class Store:
         self.read_only = exists and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
         if write and self.read_only:
             raise self._error("SQLITE_READONLY")
-        address = path.resolve().as_uri()
+        address = sqlite_uri(path.resolve())
         if self.read_only:
             address += "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
         with self._explained():

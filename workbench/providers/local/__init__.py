@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from workbench.config import Config, Endpoint, cache_folder
@@ -86,6 +87,7 @@ def serve(model: str, progress: OnStep) -> Server:
             stderr=subprocess.DEVNULL,
             text=True,
             start_new_session=True,  # Ctrl-C is ours to handle
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
         )
         _processes.append(process)
         assert process.stdin is not None and process.stdout is not None
@@ -129,6 +131,11 @@ class Local(Compatible):
     def check(self) -> None:
         if self.model not in MODELS and not (self.model.endswith(".gguf") and model_file(self.model).is_file()):
             raise WorkbenchError(f"local:{self.model} is not a model. Use {', '.join(MODELS)} or a .gguf file.")
+        if find_spec("xllamacpp") is None:
+            raise WorkbenchError(
+                f"local:{self.model} needs the package xllamacpp, which is not installed, and may have no wheel for "
+                "this system. Choose another model; Ollama's need no key either."
+            )
 
     async def open(self, progress: OnStep) -> None:
         server = await in_daemon_thread(lambda: serve(self.model, progress))

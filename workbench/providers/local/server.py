@@ -61,11 +61,15 @@ def _is_sound(path: Path) -> bool:
     return path.exists() and kept.exists() and kept.read_bytes() == _checksum(path).encode()
 
 
-def _start(path: Path, key: str, alone: bool) -> Any:
+def _import_runtime(alone: bool) -> Any:
     # How long a thread spins for the others: long is quickest on idle cores, and ruinous on busy ones.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000" if alone else "300")
     import xllamacpp
 
+    return xllamacpp
+
+
+def _start(xllamacpp: Any, path: Path, key: str, alone: bool) -> Any:
     settings = xllamacpp.CommonParams()
     settings.model.path = str(path)
     settings.hostnames, settings.port, settings.api_keys = ["127.0.0.1"], 0, [key]
@@ -83,22 +87,29 @@ def main() -> None:
     order = json.loads(sys.stdin.readline())
     path, repository = Path(order["path"]), order["repository"]
     watcher = threading.Thread(target=_exit_with_parent, daemon=True)
-    watcher.start()
-    trouble = f"{repository} could not be downloaded from huggingface.co. Check the connection and the disk"
+    trouble = "The embedded model's runtime, xllamacpp, could not be loaded"
+    if sys.platform == "win32":
+        trouble += ". Install Microsoft's Visual C++ Redistributable, which it needs"
     try:
-        if repository and not _is_sound(path):
+        # Native libraries load before the watcher starts: on Windows, loading one while a thread reads stdin hangs.
+        runtime = _import_runtime(order["alone"])
+        trouble = f"{path} could not be read"
+        must_convert = repository and not _is_sound(path)
+        if must_convert:
+            from workbench.providers.local.convert import convert
+        watcher.start()
+        if must_convert:
+            trouble = f"{repository} could not be downloaded from huggingface.co. Check the connection and the disk"
             if path.exists() and path.with_suffix(".checksum").exists():
                 _report(notice=f"{path} is damaged, so it is made again.")
                 trouble = f"{path} is damaged, and {trouble}"
-            from workbench.providers.local.convert import convert
-
             files = _download(repository)
             trouble = f"{path} could not be written"
             convert(files, path, lambda done, total: _report(step="Converting", done=done, total=total))
             path.with_suffix(".checksum").write_text(_checksum(path))
         trouble = f"{path} is not a model that llama.cpp can load. If it is damaged, delete it"
         _report(step="Loading", done=0, total=0)
-        server = _start(path, order["key"], order["alone"])
+        server = _start(runtime, path, order["key"], order["alone"])
     except Exception as error:
         _report(error=f"{trouble} ({type(error).__name__}: {str(error)[:200]}).")
         os._exit(1)
