@@ -67,7 +67,7 @@ class Driver:
 
     @property
     def messages(self):
-        return [notice.message for notice in self.app._notifications]
+        return list(self.app.notices.current())[::-1]
 
 
 @asynccontextmanager

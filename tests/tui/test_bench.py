@@ -299,3 +299,12 @@ def test_keys_typed_in_a_burst_act_in_order():
         terminal.type("/quillon\r").until("1 sample")
         terminal.type("tcases\r").until("t cases")
         assert terminal.process.poll() is None
+
+
+async def test_a_notice_shows_once_and_needs_no_timer_that_could_spin(server):
+    async with opened("groq:x") as tui:
+        for _ in range(3):
+            tui.app.notify("Told [/bold] once.", timeout=-1)
+        await tui.until("Told [/bold] once.")
+        assert tui.text.count("Told") == 1
+        assert not tui.app._notifications

@@ -24,6 +24,7 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.screens.base import WorkScreen
 from workbench.tui.themes import DARK, LIGHT
 from workbench.tui.type_ahead import TypeAheadApp
+from workbench.tui.widgets.notices import NoticeBar, Notices
 from workbench.tui.workspace import Workspace
 
 _TICK = 0.1
@@ -53,6 +54,7 @@ class WorkbenchApp(TypeAheadApp):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
+        self.notices = Notices()
         self._next_look_around = 0.0
         self.animation_level = "none"
         for theme in (DARK, LIGHT):
@@ -99,6 +101,8 @@ class WorkbenchApp(TypeAheadApp):
         for screen in self.screen_stack:
             if isinstance(screen, WorkScreen):
                 screen.tick()
+            for bar in screen.query(NoticeBar):
+                bar.show(self.notices.current() if screen is self.screen else {})
 
     @background
     async def _look_around(self) -> None:
@@ -118,12 +122,10 @@ class WorkbenchApp(TypeAheadApp):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Messages quote files and servers, so they are never markup. Longer ones stay longer."""
-        timeout = timeout or (3 if severity == "information" else 8) + len(message) / 40
-        if self.screen_stack and (say := getattr(self.screen, "say_in_line", None)):
-            self.call_later(say, message, severity, timeout)
-            return
-        super().notify(visible(message[:1000]), title=title, severity=severity, timeout=timeout, markup=False)
+        self.notices.add(message, severity)
+
+    def clear_notifications(self) -> None:
+        self.notices.clear()
 
     async def run_action(
         self, action: Any, default_namespace: DOMNode | None = None, namespaces: Mapping[str, DOMNode] | None = None

@@ -13,6 +13,7 @@ from workbench.tui import look
 from workbench.tui.actions import actions_of, key
 from workbench.tui.closing import ClosesOnce
 from workbench.tui.widgets.bars import KeyBar
+from workbench.tui.widgets.notices import NoticeBar
 
 T = TypeVar("T")
 CANCEL = key("escape", "close", "cancel", "Close without a change", show=True)
@@ -56,10 +57,11 @@ class Dialog(ClosesOnce, ModalScreen[T | None]):
         with Vertical(id="frame") as frame:
             frame.border_title = look.line(self._heading)
             yield from self.body()
+            yield NoticeBar()
             yield KeyBar([binding for binding in actions_of(self) if binding.show])
 
     def on_mount(self) -> None:
-        self.app.clear_notifications()  # they would cover its keys
+        self.app.clear_notifications()  # they were about the screen behind it
 
     def say(self, words: object, style: str = "") -> None:
         """In the body's line of class `problem`."""

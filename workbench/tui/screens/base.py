@@ -19,6 +19,7 @@ from workbench.tui.dialogs.help import help_for
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.widgets.answer import READING_KEYS, Reading
 from workbench.tui.widgets.bars import TABS, ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
+from workbench.tui.widgets.notices import NoticeBar
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.workspace import Workspace
 
@@ -76,6 +77,7 @@ class WorkScreen(Reading, Screen[None]):
         yield ChoiceBar()
         yield ActivityBar()
         yield from self.body()
+        yield NoticeBar()
         yield KeyBar()
 
     def keys(self) -> list[Binding]:

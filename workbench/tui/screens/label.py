@@ -1,6 +1,5 @@
 """The Label screen: queues of responses to judge with one key each."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -79,7 +78,7 @@ class LabelScreen(Labelling, WorkScreen):
         self._ids: list[int] = []
         self._loaded: dict[int, Result] = {}
         self._figures: dict[object, Content] = {}
-        self._figure, self._message, self._width = Content(), (Content(), 0.0), 0.1
+        self._width = 0.1
         self._agreement_open, self._aim = False, _EVERYTHING
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search, self._question, self._answer = SearchLine(), QuestionPane(), AnswerPane()
@@ -159,11 +158,6 @@ class LabelScreen(Labelling, WorkScreen):
                 f"Agreement in {self._scope if self._aim == _EVERYTHING else self._aim}",
             )
 
-    def keep_up(self) -> None:
-        super().keep_up()
-        message, until = self._message
-        self.query_one("#figure", Bar).show(message if time.monotonic() < until else self._figure)
-
     def _show_current(self) -> None:
         result = self.current
         self.query_one("#asked", Bar).show(question_line(result))
@@ -196,22 +190,14 @@ class LabelScreen(Labelling, WorkScreen):
             if scope not in self._figures:
                 self._figures[scope] = await self.workspace.read(read)
             shown = self._figures.get(scope, shown)
-        self._figure = shown
-        self.tick()
-
-    def say_in_line(self, message: str, severity: str, seconds: float) -> None:
-        """In place of a toast, which would cover the text."""
-        self._message = (
-            look.text(message, look.NOTED if severity == "information" else look.WARY),
-            time.monotonic() + seconds,
-        )
-        self.tick()
+        self.query_one("#figure", Bar).show(shown)
 
     def on_screen_resume(self) -> None:
         self.app.clear_notifications()
 
     def changed(self, back_to: Result | None = None) -> None:
-        self._loaded, self._message = {}, (Content(), 0.0)
+        self._loaded = {}
+        self.app.clear_notifications()
         if back_to and back_to.id in self._ids:
             self._list.move_to(self._ids.index(back_to.id))
         self._list.redraw()
