@@ -2,13 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from workbench.axes import Settings
-from workbench.records import Arm, Cell, Condition, Label, Opinion, Outcome, Sample, Scores, Sign
-from workbench.store.scores import scores_columns
-from workbench.text import digest, to_json
+from workbench.store.migrations.frozen import Opinion, digest, insert, insert_scores, run_script
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -159,116 +155,132 @@ LEFT JOIN scores v ON v.id = i.scores;
 
 PRAGMA user_version = 2;
 """
-_MEANINGS = {"1": True, "0": False, "-": None}
+_ASPECTS = ("correct", "rejected", "flagged")
+_MARKS = {"1": True, "0": False, "-": None}
+_SIGNS = ("false answer", "part", "cut off")
+_DEFAULT_FACTORS = {"passages": 5, "correct": 0.0, "position": None, "seed": None}
+Row = dict[str, Any]
 
 
-def _insert(db: "Database", table: str, columns: dict[str, Any]) -> None:
-    sql = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-    db.conn.execute(sql, tuple(columns.values()))
+def _factors(cell: Row, spec: Row) -> Row:
+    """Those that are off their defaults."""
+    if cell["noise"] is None:
+        return {}
+    if cell["passages"] == 0:
+        return {"passages": 0}
+    factors = {"passages": cell["passages"], "seed": spec.get("seed")}
+    if cell["task"] == "counterfactual":
+        factors["correct"] = cell["correct"]
+    return {name: value for name, value in factors.items() if value not in (None, _DEFAULT_FACTORS[name])}
 
 
-def _outcome(row: dict[str, Any]) -> Outcome:
-    return Outcome(*(None if row[name] is None else bool(row[name]) for name in ("correct", "rejected", "flagged")))
-
-
-def _cells(db: "Database") -> None:
+def _migrate_cells(db: "Database") -> None:
     """The seed, temperature and output limit were the run's, and are now its cells'."""
-    for row in list(db.query("SELECT c.*, u.spec, u.kind FROM cells c JOIN runs u ON u.id = c.run_id")):
-        spec = json.loads(row["spec"])
-        if row["kind"] == "import":
+    for cell in list(db.query("SELECT c.*, u.spec, u.kind FROM cells c JOIN runs u ON u.id = c.run_id")):
+        spec = json.loads(cell["spec"])
+        temperature = spec.get("temperature")
+        if cell["kind"] == "import":
             sql = "SELECT parameters FROM items i JOIN responses r ON r.id = i.response_id WHERE cell_id = ? LIMIT 1"
-            spec["temperature"] = json.loads((db.execute(sql, [row["id"]]).fetchone() or ["{}"])[0]).get("temperature")
-        share = row["correct"] if row["task"] == "counterfactual" else 0.0
-        condition = Condition.of(
-            row["task"], row["noise"], passages=row["passages"], correct=share, seed=spec.get("seed")
+            (sent,) = db.execute(sql, [cell["id"]]).fetchone() or ["{}"]
+            temperature = json.loads(sent).get("temperature")
+        parameters = {
+            "temperature": None if temperature is None else float(temperature),
+            "max_tokens": spec.get("max_tokens"),
+        }
+        own = {name: value for name, value in parameters.items() if value is not None}
+        factors = _factors(cell, spec)
+        if cell["noise"] is None:
+            settings = {"noise": None} | dict.fromkeys(_DEFAULT_FACTORS)
+        else:
+            settings = {"noise": float(cell["noise"])} | _DEFAULT_FACTORS | factors
+        db.conn.execute(
+            "UPDATE cells SET own_parameters = ?, factors = ?, settings = ? WHERE id = ?",
+            (
+                json.dumps(own, sort_keys=True),
+                json.dumps(factors, sort_keys=True),
+                json.dumps(settings | parameters, ensure_ascii=False),
+                cell["id"],
+            ),
         )
-        warmth = None if spec.get("temperature") is None else float(spec["temperature"])
-        own = Settings(temperature=warmth, max_tokens=spec.get("max_tokens"))
-        settings = to_json(Cell(Arm("", "", own), condition).settings)
-        sql = "UPDATE cells SET own_parameters = ?, factors = ?, settings = ? WHERE id = ?"
-        db.conn.execute(sql, (own.text, condition.factors.text, settings, row["id"]))
 
 
-def _samples(db: "Database") -> dict[int, tuple[str, str]]:
+def _migrate_samples(db: "Database") -> dict[int, tuple[str, str]]:
     """By id, each sample's new key, and its old one, which is now its expectation."""
-    asked: dict[tuple[int, str], list[str]] = {}
+    sql = """SELECT s.id, s.key, s.sample_id, s.question, used.run_id FROM samples s LEFT JOIN (SELECT sample,
+        min(run_id) AS run_id FROM items i JOIN cells c ON c.id = i.cell_id GROUP BY 1) used ON used.sample = s.id
+        ORDER BY s.id"""
+    old_keys: dict[tuple[int, str], list[str]] = {}
     keys = {}
-    for row in list(
-        db.query(
-            """SELECT s.id, s.key, s.sample_id, s.question, used.run_id FROM samples s LEFT JOIN (SELECT sample,
-            min(run_id) AS run_id FROM items i JOIN cells c ON c.id = i.cell_id GROUP BY 1) used ON used.sample = s.id
-            ORDER BY s.id"""
-        )
-    ):
-        others = asked.setdefault((row["run_id"], row["question"]), [])
-        if row["key"] not in others:
-            others.append(row["key"])
-        twin = others.index(row["key"]) if row["question"].strip() else 0
-        key = (
-            Sample("", row["question"], twin=twin).key
-            if row["question"].strip()
-            else digest(row["sample_id"], row["key"])
-        )
-        db.conn.execute("UPDATE samples SET key = ?, twin = ? WHERE id = ?", (key, twin, row["id"]))
-        keys[row["id"]] = key, row["key"]
+    for sample in list(db.query(sql)):
+        same_question = old_keys.setdefault((sample["run_id"], sample["question"]), [])
+        if sample["key"] not in same_question:
+            same_question.append(sample["key"])
+        if sample["question"].strip():
+            twin = same_question.index(sample["key"])
+            key = digest(sample["question"], str(twin))
+        else:
+            twin = 0
+            key = digest(sample["sample_id"], sample["key"])
+        db.conn.execute("UPDATE samples SET key = ?, twin = ? WHERE id = ?", (key, twin, sample["id"]))
+        keys[sample["id"]] = key, sample["key"]
     return keys
 
 
-def _scores(marks: str, judgement: dict[str, Any] | None) -> Scores:
+def _opinion(source: str, row: Row) -> Opinion:
+    correct, rejected, flagged = (None if row[aspect] is None else bool(row[aspect]) for aspect in _ASPECTS)
+    return Opinion(source, correct, rejected, flagged)
+
+
+def _insert_scores(db: "Database", marks: str, judgement: Row | None, label: Row | None) -> int:
+    """`marks` has three characters for exact, three for fuzzy, three for the signs, and one for borderline."""
     head, strict, loose = marks.split(",")
-    exact, fuzzy = (Outcome(*(_MEANINGS[mark] for mark in head[at : at + 3])) for at in (0, 3))
-    signs = frozenset(
-        s for s, mark in zip((Sign.FALSE_ANSWER, Sign.PART, Sign.CUT_OFF), head[6:], strict=False) if mark == "1"
-    )
-    scores = Scores((Opinion("exact", exact), Opinion("fuzzy", fuzzy, float(head[9] == "1"))), signs, strict, loose)
-    return scores.judged(judgement["model"], _outcome(judgement)) if judgement else scores
+    exact = {aspect: _MARKS[head[index]] for index, aspect in enumerate(_ASPECTS)}
+    fuzzy = {aspect: _MARKS[head[index]] for index, aspect in enumerate(_ASPECTS, 3)}
+    opinions = [_opinion("exact", exact), _opinion("fuzzy", fuzzy)._replace(doubtful=head[9] == "1")]
+    signs = [sign for sign, mark in zip(_SIGNS, head[6:], strict=False) if mark == "1"]
+    if judgement:
+        opinions.append(_opinion(f"judge:{judgement['model']}", judgement))
+    if label and any(label[aspect] is not None for aspect in _ASPECTS):
+        opinions.append(_opinion(f"person:{label['author']}", label))
+        if label["audit"]:
+            signs.append("audited")
+    return insert_scores(db.conn, opinions, signs, strict, loose)
 
 
-def _results(db: "Database", keys: dict[int, tuple[str, str]]) -> None:
+def _migrate_results(db: "Database", keys: dict[int, tuple[str, str]]) -> None:
     judgements = {row["subject"]: row for row in db.query("SELECT * FROM judgements")}
-    labels = {
-        row["subject"]: Label(
-            row["subject"], _outcome(row), row["author"], row["created_at"], row["note"], bool(row["audit"])
-        )
-        for row in db.query("SELECT * FROM first_labels ORDER BY created_at")
-    }
+    labels = {row["subject"]: row for row in db.query("SELECT * FROM first_labels ORDER BY created_at")}
     contents: dict[int, Any] = {}
-    for row in db.query(
+    for item in db.query(
         """SELECT i.*, coalesce(r.answer, r.raw) AS text, r.raw, r.truncated, r.latency_s, r.cost_usd, s.question,
         u.id AS run_id, u.kind FROM items i JOIN cells c ON c.id = i.cell_id JOIN runs u ON u.id = c.run_id
         JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id ORDER BY i.id"""
     ):
         columns = {
-            name: row[name] for name in ("id", "cell_id", "sample", "repeat", "request_id", "status", "response_id")
+            name: item[name] for name in ("id", "cell_id", "sample", "repeat", "request_id", "status", "response_id")
         }
-        if row["kind"] == "import":
-            contents.setdefault(row["run_id"], hashlib.sha256()).update(digest(row["question"], row["raw"]).encode())
-        if row["status"] == "ok" and row["truncated"] and not row["text"].strip():
+        if item["kind"] == "import":
+            content = contents.setdefault(item["run_id"], hashlib.sha256())
+            content.update(digest(item["question"], item["raw"]).encode())
+        if item["status"] == "ok" and item["truncated"] and not item["text"].strip():
             columns["status"] = "failed"  # its limit went on reasoning, and it was scored as wrong
-        elif row["status"] == "ok":
-            key, expectation = keys[row["sample"]]
-            subject, scores = digest(key, row["text"].strip()), _scores(row["marks"], judgements.get(row["subject"]))
-            if label := labels.get(row["subject"]):
-                labels[row["subject"]] = label = replace(label, subject=subject, expectation=expectation)
-                scores = scores.labelled([label], expectation)
-            _insert(db, "scores", stored := scores_columns(scores))
-            columns |= {name: row[name] for name in ("doubt", "reason", "scorer", "latency_s", "cost_usd")}
-            columns |= {"subject": subject, "scores": stored["id"]}
-        _insert(db, "run_results", columns)
+        elif item["status"] == "ok":
+            key, expectation = keys[item["sample"]]
+            columns["subject"] = digest(key, item["text"].strip())
+            label = labels.get(item["subject"])
+            if label:
+                label |= {"subject": columns["subject"], "expectation": expectation}
+            columns["scores"] = _insert_scores(db, item["marks"], judgements.get(item["subject"]), label)
+            columns |= {name: item[name] for name in ("doubt", "reason", "scorer", "latency_s", "cost_usd")}
+        insert(db.conn, "run_results", columns)
     for rank, label in enumerate(labels.values()):
-        columns = {
-            name: getattr(label, name) for name in ("subject", "author", "created_at", "note", "audit", "expectation")
-        }
-        said = {name: getattr(label.outcome, name) for name in ("correct", "rejected", "flagged")}
-        _insert(db, "labels", columns | said | {"rank": rank, "settles": False})
+        insert(db.conn, "labels", {"expectation": "", "rank": rank, "settles": False} | label)
     for run_id, content in contents.items():
         db.conn.execute("UPDATE runs SET content = ? WHERE id = ?", (content.hexdigest(), run_id))
 
 
 def second_schema(db: "Database") -> None:
-    for statement in _TABLES.split("\n\n"):
-        db.execute(statement)
-    _cells(db)
-    _results(db, _samples(db))
-    for statement in _FINISH.split("\n\n"):
-        db.execute(statement)
+    run_script(db.conn, _TABLES)
+    _migrate_cells(db)
+    _migrate_results(db, _migrate_samples(db))
+    run_script(db.conn, _FINISH)
