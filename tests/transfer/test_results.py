@@ -1,11 +1,14 @@
 import csv
 import io
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from tests.support.scripts import varied
 from tests.support.server import Reply
+from workbench import suites
 
 
 def predictions(shared):
@@ -88,3 +91,37 @@ def test_score_writes_a_line_for_each_line_and_needs_no_database(cli, jsonl, dat
     assert first["matches"][0].items() >= {"kind": "rejection", "start": 2, "end": 15, "score": 100}.items()
     assert (second["correct"], second["exact"]) == (True, {"rejected": False, "flagged": False, "correct": False})
     assert not database.exists()
+
+
+@pytest.fixture
+def many(jsonl):
+    return jsonl("many.jsonl", ({"question": f"Q{n}?", "expected": "one", "response": "one"} for n in range(600)))
+
+
+def test_others_can_write_while_an_import_scores_and_see_none_of_it(many, cli, database, monkeypatch):
+    seen, assess = set(), suites.assess
+
+    def write_and_assess(*arguments):
+        with closing(sqlite3.connect(database, timeout=0)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            seen.add(other.execute("SELECT (SELECT count(*) FROM runs), count(*) FROM results").fetchone())
+        return assess(*arguments)
+
+    monkeypatch.setattr(suites, "assess", write_and_assess)
+    assert "600 responses" in cli("import", many).out
+    assert seen == {(0, 0)}
+
+
+def test_an_import_that_is_broken_off_shows_nothing_and_can_be_made_again(many, cli, sql, monkeypatch):
+    assess = suites.assess
+
+    def stop_at_the_last(task, sample, *rest):
+        if sample.id == "600":
+            raise KeyboardInterrupt
+        return assess(task, sample, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(suites, "assess", stop_at_the_last)
+        cli("import", many, status=130)
+    assert sql("SELECT (SELECT count(*) FROM runs), count(*) FROM results") == [(0, 0)]
+    assert "600 responses" in cli("import", many).out

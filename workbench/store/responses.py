@@ -113,7 +113,7 @@ def keep_output_limit(store: Store, endpoint: str, model: str, limit: int) -> No
     )
 
 
-def are_in_other_runs(store: Store, run_id: int) -> bool:
-    """Whether every response of the run stands in another too."""
-    own = "SELECT response_id FROM run_results WHERE cell_id {} (SELECT id FROM cells WHERE run_id = ?)"
-    return store.one(f"{own.format('IN')} EXCEPT {own.format('NOT IN')} LIMIT 1", (run_id, run_id)) is None
+def are_in_runs(store: Store, response_ids: set[int], other_than: int | None) -> bool:
+    """Whether each of these responses already stands in some run."""
+    sql = "SELECT response_id FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id IS NOT ?)"
+    return response_ids <= {response_id for (response_id,) in store.each(sql, (other_than,))}

@@ -12,7 +12,9 @@ from workbench.datasets.containers import read_records
 from workbench.datasets.files import Note, Record
 from workbench.datasets.layout import is_header
 from workbench.datasets.reading import Reading, read_rows
-from workbench.records import Cell, Prompt, Result, RunSpec, Scores
+from workbench.errors import WorkbenchError
+from workbench.records import Assessment, Cell, Prompt, Result, RunSpec, Scores
+from workbench.steps import step
 from workbench.store import labels, plans, responses, runs
 from workbench.store.codec import subject_of
 from workbench.store.corrections import as_corrected
@@ -23,6 +25,8 @@ from workbench.text import digest, encodable, plural, to_json
 from workbench.transfer.foreign import Overrides, foreign_results
 from workbench.transfer.interchange import read_result
 from workbench.transfer.labels import Merge, merge_labels
+
+_BATCH = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,52 +56,97 @@ def _own(records: Iterator[Record], given: Overrides, prompts: dict[str, Prompt]
         )
 
 
-class _Writer:
-    def __init__(self, store: Store, run_id: int, settings: PhraseSettings) -> None:
-        self._store, self._run_id, self._settings = store, run_id, settings
-        self.cells: dict[Cell, int] = {}
-        self.new = self.count = self.repeats = 0
-        self.merge = Merge()
-        self.datasets: dict[str, None] = {}
+class _Staged(NamedTuple):
+    """A scored result whose sample, request and response are stored, and which no run shows yet."""
 
-    def add(self, result: Result, prompt: Prompt) -> None:
-        store, cell, sample, response = self._store, result.cell, result.sample, result.response
-        assert response is not None
-        if cell not in self.cells:
-            key = digest("imported", str(self._run_id), to_json(cell.facts))
-            prompt_id = runs.save_prompt(store, prompt)[0]
-            self.cells[cell] = plans.add_cell(store, self._run_id, key, cell, prompt_id, {})
-        request_id = plans.add_request(store, result.messages, result.documents)
-        sample_id, repeat = plans.add_sample(store, sample), result.repeat
-        while not (item := plans.add_result(store, self.cells[cell], sample_id, repeat, request_id)):
+    result: Result
+    sample_id: int
+    request_id: int
+    response_id: int
+    assessment: Assessment | None
+
+
+def _assess(store: Store, result: Result, settings: PhraseSettings) -> Assessment | None:
+    """With the opinions of the judges in the file."""
+    if result.response is None or result.response.error is not None:
+        return None
+    sample = as_corrected(store, result.sample)
+    assessment = suites.assess(result.cell.condition.task, sample, result.response, result.documents, settings)
+    judged = result.scores or Scores(())
+    if sample.answer != result.sample.answer:
+        judged = judged.without_judged_answers()
+    opinions = (*assessment.scores.opinions, *judged.opinions)
+    return replace(assessment, scores=replace(assessment.scores, opinions=opinions))
+
+
+def _store_parts(store: Store, result: Result, assessment: Assessment | None) -> _Staged:
+    assert result.response is not None
+    request_id = plans.add_request(store, result.messages, result.documents)
+    response_id = responses.same_response(store, result.identity, result.response) or responses.add_response(
+        store,
+        result.response,
+        identity=result.identity,
+        run_id=None,
+        request_id=request_id,
+        endpoint=result.endpoint,
+        model=result.cell.arm.model_id,
+    )
+    return _Staged(result, plans.add_sample(store, result.sample), request_id, response_id, assessment)
+
+
+def _stage(store: Store, results: Sequence[Result], settings: PhraseSettings) -> list[_Staged]:
+    """The slow part of an import. It scores without the write lock, and takes that for a batch at a time."""
+    staged = []
+    for first in range(0, len(results), _BATCH):
+        batch = results[first : first + _BATCH]
+        assessments = [_assess(store, result, settings) for result in batch]
+        with store.transaction():
+            staged += [_store_parts(store, *pair) for pair in zip(batch, assessments, strict=True)]
+        step("scoring", len(staged), len(results))
+    return staged
+
+
+def _add_cells(store: Store, run_id: int, staged: Sequence[_Staged], prompts: dict[str, Prompt]) -> dict[Cell, int]:
+    cells = {}
+    for cell in dict.fromkeys(one.result.cell for one in staged):
+        key = digest("imported", str(run_id), to_json(cell.facts))
+        prompt_id, _ = runs.save_prompt(store, prompts[cell.arm.prompt])
+        cells[cell] = plans.add_cell(store, run_id, key, cell, prompt_id, {})
+    return cells
+
+
+def _add_results(store: Store, cells: dict[Cell, int], staged: Sequence[_Staged], merge: Merge) -> int:
+    """Returns the number of repeats."""
+    repeats = 0
+    for result, sample_id, request_id, response_id, assessment in staged:
+        repeat = result.repeat
+        while not (result_id := plans.add_result(store, cells[result.cell], sample_id, repeat, request_id)):
             repeat += 1  # a second response to one sample is a repeat, not a duplicate to drop
-        response_id = responses.same_response(store, result.identity, response)
-        if response_id is None:
-            self.new += 1
-            response_id = responses.add_response(
-                store,
-                response,
-                identity=result.identity,
-                run_id=None,
-                request_id=request_id,
-                endpoint=result.endpoint,
-                model=cell.arm.model_id,
-            )
-        self.count, self.repeats = self.count + 1, max(self.repeats, repeat)
-        self.datasets[sample.dataset] = None
-        if response.error is not None:
-            responses.attach_failure(store, item, response_id)
-            return
-        sample = as_corrected(store, sample)
-        made = suites.assess(cell.condition.task, sample, response, result.documents, self._settings)
-        if result.scores:
-            made = replace(made, scores=replace(made.scores, opinions=(*made.scores.opinions, *result.scores.opinions)))
-        responses.attach(store, item, response_id, response, sample, made)
+        repeats = max(repeats, repeat)
+        if assessment is None or result.response is None:
+            responses.attach_failure(store, result_id, response_id)
+            continue
+        sample = as_corrected(store, result.sample)
+        responses.attach(store, result_id, response_id, result.response, sample, assessment)
         if result.labels:
-            subject = subject_of(sample.key, response.raw)
-            merge_labels(
-                store, [replace(one, subject=subject) for one in result.labels], self.merge, f"sample {sample.id}"
-            )
+            subject = subject_of(sample.key, result.response.raw)
+            given = [replace(label, subject=subject) for label in result.labels]
+            merge_labels(store, given, merge, f"sample {sample.id}")
+    return repeats
+
+
+def _spec_of(results: Sequence[Result], cells: Sequence[Cell], repeats: int) -> RunSpec:
+    spec = RunSpec(
+        models=tuple(dict.fromkeys(cell.arm.model for cell in cells)),
+        data=", ".join(dict.fromkeys(result.sample.dataset for result in results)),
+        prompts=tuple(dict.fromkeys(cell.arm.prompt for cell in cells)),
+        repeats=repeats,
+    )
+    if len(cells) > 1:
+        return spec
+    (cell,) = cells
+    noise = () if cell.condition.noise is None else (cell.condition.noise,)
+    return replace(spec, noise=noise, factors=cell.condition.factors, parameters=cell.arm.parameters)
 
 
 def _reading(results: Iterable[Result]) -> list[object]:
@@ -128,15 +177,15 @@ def _with_judges(new: Result, old: Result) -> Result:
     return replace(new, scores=Scores((*(new.scores.opinions if new.scores else ()), *kept)))
 
 
-class _AlreadyHere(Exception):
-    """Rolls the import back."""
-
-
 class Found(NamedTuple):
     results: list[Result]
     prompts: dict[str, Prompt]
     reading: Reading | None = None
     """None for one of our own exports."""
+
+    @property
+    def is_ours(self) -> bool:
+        return self.reading is None
 
 
 def read_results(path: Path, given: Overrides, note: Note) -> Found:
@@ -175,62 +224,72 @@ def _with_other_responses(store: Store, remark: str, given: Overrides, results: 
     ]
 
 
-def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
-    """All of the file or none of it. Importing the same results again adds nothing."""
-    results, prompts, reading = read_results(path, given, note)
-    if not results:
-        return None
-    ours = reading is None
-    content, remark = hashlib.sha256(), runs.IMPORTED_FROM + encodable(path.name)
+def _content_key(results: Sequence[Result]) -> str:
+    content = hashlib.sha256()
     for result in results:
         content.update(digest(result.sample.question, _text(result)).encode())
-    try:
-        with store.transaction():
-            earlier = runs.imports_of(store, content.hexdigest()) or _with_other_responses(
-                store, remark, given, results
-            )
-            stored = {run.id: list(each_result(store, Selection(runs=(run.id,)))) for run in earlier}
-            same_file = next(
-                (run for run in earlier if run.remark == remark and not (ours and given == Overrides())), None
-            )
-            for run in earlier:
-                # Two runs of ours may have given the same answers at different times.
-                times = [
-                    [one.response and one.response.created_at for one in side] for side in (stored[run.id], results)
-                ]
-                if _reading(stored[run.id]) == _reading(results) and (not ours or times[0] == times[1]):
-                    if ours or not any(
-                        _judges(new) - _judges(old) for old, new in zip(stored[run.id], results, strict=True)
-                    ):
-                        return Imported(run.id, 0)
-                    same_file = run  # the same responses, now with a judge's word on them
-            if same_file:
-                results = [
-                    _with_judges(new, old) if _text(old) == _text(new) else new
-                    for old, new in zip(stored[same_file.id], results, strict=True)
-                ]
-            run_id = same_file.id if same_file else runs.create_run(store, "import", RunSpec(()))
-            plans.clear_plan(store, run_id)
-            writer = _Writer(store, run_id, settings)
-            for result in results:
-                writer.add(result, prompts[result.cell.arm.prompt])
-            if not writer.new and given == Overrides() and responses.are_in_other_runs(store, run_id):
-                raise _AlreadyHere
-            models, titles = (
-                tuple(dict.fromkeys(getattr(c.arm, key) for c in writer.cells)) for key in ("model", "prompt")
-            )
-            spec = RunSpec(models, ", ".join(writer.datasets), prompts=titles, repeats=writer.repeats)
-            if len(writer.cells) == 1:
-                (cell,) = writer.cells
-                rates = () if cell.condition.noise is None else (cell.condition.noise,)
-                spec = replace(spec, noise=rates, factors=cell.condition.factors, parameters=cell.arm.parameters)
-            runs.set_spec(store, run_id, replace(spec, name=same_file.spec.name if same_file else ""))
-            runs.set_content(store, run_id, content.hexdigest())
-            runs.set_status(store, run_id, "done", remark)
-            plans.describe_cells(store, run_id)
-            labels.adopt_strays(store, run_id)
-    except _AlreadyHere:
+    return content.hexdigest()
+
+
+def _stored(store: Store, run: runs.Run) -> list[Result]:
+    return list(each_result(store, Selection(runs=(run.id,))))
+
+
+def _is_same_import(stored: Sequence[Result], found: Found) -> bool:
+    if _reading(stored) != _reading(found.results):
+        return False
+    # Two runs of ours may have given the same answers at different times.
+    old, new = ([one.response and one.response.created_at for one in side] for side in (stored, found.results))
+    return not found.is_ours or old == new
+
+
+def _brings_judges(stored: Sequence[Result], found: Found) -> bool:
+    pairs = zip(stored, found.results, strict=True)
+    return not found.is_ours and any(_judges(new) - _judges(old) for old, new in pairs)
+
+
+def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
+    """All of the file or none of it. Importing the same results again adds nothing; other options correct the run."""
+    found = read_results(path, given, note)
+    results = found.results
+    if not results:
+        return None
+    content = _content_key(results)
+    remark = runs.IMPORTED_FROM + encodable(path.name)
+    as_it_is = given == Overrides()
+
+    same_content = runs.imports_of(store, content)
+    earlier = same_content or _with_other_responses(store, remark, given, results)
+    corrected = None
+    if not (found.is_ours and as_it_is):
+        corrected = next((run for run in earlier if run.remark == remark), None)
+    for run in earlier:
+        stored = _stored(store, run)
+        if _is_same_import(stored, found):
+            if not _brings_judges(stored, found):
+                return Imported(run.id, 0)
+            corrected = run
+    if corrected:
+        pairs = zip(_stored(store, corrected), results, strict=True)
+        results = [_with_judges(new, old) if _text(old) == _text(new) else new for old, new in pairs]
+
+    staged = _stage(store, results, settings)
+    if as_it_is and responses.are_in_runs(store, {one.response_id for one in staged}, corrected.id if corrected else None):
         return Imported(None, 0)
-    for conflict in writer.merge.conflicts:
+
+    merge = Merge()
+    with store.transaction():
+        if [run.id for run in runs.imports_of(store, content)] != [run.id for run in same_content]:
+            raise WorkbenchError(f"{path}: another command imported it, or deleted its run, meanwhile. Try again.")
+        run_id = corrected.id if corrected else runs.create_run(store, "import", RunSpec(()))
+        plans.clear_plan(store, run_id)
+        cells = _add_cells(store, run_id, staged, found.prompts)
+        spec = _spec_of(results, list(cells), _add_results(store, cells, staged, merge))
+        runs.set_spec(store, run_id, replace(spec, name=corrected.spec.name if corrected else ""))
+        runs.set_content(store, run_id, content)
+        runs.set_status(store, run_id, "done", remark)
+        plans.describe_cells(store, run_id)
+    labels.adopt_strays(store, run_id)
+    for conflict in merge.conflicts:
         note(f"Label conflict, {conflict}.")
-    return Imported(run_id, writer.count, tuple(writer.cells), same_file is not None, reading)
+    return Imported(run_id, len(results), tuple(cells), corrected is not None, found.reading)
