@@ -17,3 +17,18 @@ def test_the_second_migration_gives_what_release_2_gave(database):
         second_schema(Database(connection))
         dump = "".join(f"{statement}\n" for statement in connection.iterdump() if not statement.startswith(UNTOUCHED))
     assert dump == (FIXTURES / "version-1-migrated.sql").read_text("utf-8")
+
+
+def test_a_release_1_label_stays_on_a_question_that_one_file_held_twice_and_another_once(database, cli, sql):
+    shutil.copy(FIXTURES / "version-1-twins.db", database)
+    before = sql("SELECT run_id, sample_id, correct FROM results WHERE labelled")
+    cli("rescore --all")
+    assert sql("SELECT run_id, sample_id, correct FROM results WHERE labelled") == before == [(1, "2", 1), (2, "1", 1)]
+
+
+def test_a_label_file_of_release_1_reaches_both_of_those(database, cli, sql, jsonl):
+    shutil.copy(FIXTURES / "version-1-twins.db", database)
+    ((subject,),) = sql("SELECT subject FROM labels")
+    sql("DELETE FROM labels")
+    cli("labels import", jsonl("labels.jsonl", [{"subject": subject, "correct": True}]))
+    assert sql("SELECT run_id, sample_id FROM results WHERE labelled") == [(1, "2"), (2, "1")]

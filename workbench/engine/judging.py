@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from workbench.analysis.metrics import judges_in
 from workbench.config import Config
@@ -12,11 +11,11 @@ from workbench.engine.dispatching import Dispatcher, Terms
 from workbench.engine.output_limits import request_parameters
 from workbench.engine.planning import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
-from workbench.records import Outcome, Request, RunSpec, Scores
+from workbench.records import Request, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
+from workbench.store.judgements import add_judgement, remove_judge
 from workbench.store.results import each_result, tallies
-from workbench.store.scores import change_scores
 from workbench.store.selection import Selection, select_ids
 from workbench.suites import TASKS
 from workbench.suites.judging import judge_messages, read_judgement
@@ -43,7 +42,7 @@ class Judging:
         self._store, self._selection, (self._judge,) = store, selection, arms_of(spec, config)
         self._topics: list[tuple[str, list[int]]] = []
         """For each job, what is asked, and the results that it is asked for."""
-        self.judged = self._bare = 0
+        self.judged = self._bare = self._deleted = 0
         self.dispatcher = Dispatcher(
             store, config, Terms(concurrency=spec.concurrency, budget=budget), self._record, say
         )
@@ -54,6 +53,8 @@ class Judging:
             stored += f"; {plural(self._bare, 'response')} had no documents to be supported by"
         if not missing:
             return f"{stored}."
+        if self._deleted:
+            return f"{stored}; {missing:,} not judged, because the run was deleted or imported again meanwhile."
         cause = (
             "--max-cost was reached"
             if self.dispatcher.capped
@@ -84,19 +85,29 @@ class Judging:
                     self._topics.append((aspect, []))
                 self._topics[jobs[sent].id][1].append(result.id)
         stored = (
-            replace(job, request_id=plans.add_request(self._store, job.request.messages, ())) for job in jobs.values()
+            replace(job, request_id=plans.add_request(self._store, job.request.messages, ()))
+            for job in jobs.values()
+            if self._is_wanted(job)
         )
         await self.dispatcher.run([{judge.model_id: stored}], {judge.model_id: len(jobs)})
+
+    def _is_wanted(self, job: plans.Job) -> bool:
+        """Nothing more is paid for a run that has been deleted."""
+        wanted = plans.has_result(self._store, self._topics[job.id][1][0])
+        self._deleted += not wanted
+        return wanted
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         with store.transaction():
             for one in batch:
-                aspect, results = self._topics[one.job.id]
-                if one.response.error is None and (said := read_judgement(one.response.raw, aspect)) is not None:
-                    add = partial(Scores.judged, judge=self._judge.model, said=Outcome(**{aspect: said}))
-                    for result_id in results:
-                        change_scores(store, result_id, add)
-                    self.judged += 1
+                aspect, result_ids = self._topics[one.job.id]
+                if one.response.error is not None:
+                    continue
+                verdict = read_judgement(one.response.raw, aspect)
+                shown = one.job.sample.expectation
+                counts = [add_judgement(store, own, self._judge.model, aspect, shown, verdict) for own in result_ids]
+                self.judged += any(counts)
+                self._deleted += not plans.has_result(store, result_ids[0])
 
 
 def judges_of(store: Store, run_id: int) -> list[str]:
@@ -109,4 +120,4 @@ def drop_judge(store: Store, run_id: int, judge: str) -> None:
         raise WorkbenchError(f"Run {run_id} was not judged by {judge}. Its judges: {', '.join(judges) or 'none'}.")
     with store.transaction():
         for result_id in select_ids(store, Selection(runs=(run_id,))):
-            change_scores(store, result_id, lambda scores: scores.without(f"judge:{judge}"))
+            remove_judge(store, result_id, judge)

@@ -118,6 +118,11 @@ class Opinion:
     def kind(self) -> str:
         return self.source.partition(":")[0]
 
+    @property
+    def author(self) -> str:
+        """The judge's model, or the person's name."""
+        return self.source.partition(":")[2]
+
 
 class Sign(StrEnum):
     """Something that was noticed about a response. Databases hold these values."""
@@ -205,6 +210,16 @@ class Scores:
         return replace(
             self, opinions=(*self.without(source).opinions, Opinion(source, said.over(earlier) if earlier else said))
         )
+
+    def without_judged_answers(self) -> "Scores":
+        """For when the expected answer changes. What judges said on other questions stays."""
+        kept = []
+        for opinion in self.opinions:
+            if opinion.kind != "judge" or opinion.outcome.correct is None:
+                kept.append(opinion)
+            elif (rest := replace(opinion.outcome, correct=None, rejected=None)) != Outcome():
+                kept.append(replace(opinion, outcome=rest))
+        return replace(self, opinions=tuple(kept))
 
     def labelled(self, labels: Iterable[Label], expectation: str) -> "Scores":
         """With these labels in place of any others. The last decides."""

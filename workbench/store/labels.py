@@ -80,9 +80,10 @@ def stray_subjects(store: Store) -> set[str]:
     return {subject for (subject,) in store.all(sql)}
 
 
-def subjects_of_release_1(store: Store, wanted: Iterable[str], run_id: int | None = None) -> dict[str, tuple[str, str]]:
-    """Release 1 made a subject from the expected answer too. For each that is found: today's, and that expectation."""
-    wanted, found = set(wanted), {}
+def subjects_of_release_1(store: Store, wanted: Iterable[str], run_id: int | None = None) -> dict[str, dict[str, str]]:
+    """Release 1 made a subject from the expected answer too. For each that is found: today's, with that expectation."""
+    wanted = set(wanted)
+    found: dict[str, dict[str, str]] = {}
     cells = store.all("SELECT id FROM cells WHERE ? IN (run_id, 0)", (run_id or 0,)) if wanted else []
     for (cell_id,) in cells:
         for row in store.named(
@@ -92,14 +93,16 @@ def subjects_of_release_1(store: Store, wanted: Iterable[str], run_id: int | Non
         ):
             expectation = sample_from(dict(row) | {"correction": None}).expectation
             if (earlier := digest(expectation, row["response"].strip())) in wanted:
-                found[earlier] = row["subject"], expectation
+                found.setdefault(earlier, {})[row["subject"]] = expectation
     return found
 
 
 def adopt_strays(store: Store, run_id: int) -> None:
     """Labels from a file of release 1 may have come before their responses."""
-    for earlier, (subject, expectation) in subjects_of_release_1(store, stray_subjects(store), run_id).items():
+    for earlier, subjects in subjects_of_release_1(store, stray_subjects(store), run_id).items():
         with store.transaction():
-            theirs = [replace(label, subject=subject, expectation=expectation) for label in get_labels(store, earlier)]
-            put_labels(store, subject, [*theirs, *get_labels(store, subject)])
+            strays = get_labels(store, earlier)
+            for subject, expectation in subjects.items():
+                adopted = [replace(label, subject=subject, expectation=expectation) for label in strays]
+                put_labels(store, subject, [*adopted, *get_labels(store, subject)])
             put_labels(store, earlier, [])

@@ -96,10 +96,16 @@ def add_result(store: Store, cell_id: int, sample: int, repeat: int, request_id:
     return store.insert("run_results", columns, "IGNORE")
 
 
+def has_result(store: Store, result_id: int) -> bool:
+    return store.one("SELECT 1 FROM run_results WHERE id = ?", (result_id,)) is not None
+
+
 def clear_plan(store: Store, run_id: int) -> None:
     """Its responses stay, and so do the labels on them."""
     with store.transaction():
-        store.execute("DELETE FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id = ?)", (run_id,))
+        own = "FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id = ?)"
+        store.execute(f"DELETE FROM judgements WHERE result_id IN (SELECT id {own})", (run_id,))
+        store.execute(f"DELETE {own}", (run_id,))
         store.execute("DELETE FROM cells WHERE run_id = ?", (run_id,))
 
 

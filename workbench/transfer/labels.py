@@ -121,12 +121,13 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: s
     )
     by_subject: dict[str, tuple[str, list[Label]]] = {}
     for label, (place, fields, _) in read:
-        if label.subject in earlier:
-            label = replace(label, subject=earlier[label.subject][0], expectation=earlier[label.subject][1])
-        if not label.expectation:  # another tool's: it is taken to be on the answer that is expected now
-            label = replace(label, expectation=labels.latest_expectation(store, label.subject))
         about = f"{place} ({one_line(str(fields.get('question') or ''), 50)})"
-        by_subject.setdefault(label.subject, (about, []))[1].append(label)
+        for subject, expectation in earlier.get(label.subject, {label.subject: label.expectation}).items():
+            # Another tool's label names no expected answer, and is taken to be on the present one.
+            expectation = expectation or labels.latest_expectation(store, subject)
+            by_subject.setdefault(subject, (about, []))[1].append(
+                replace(label, subject=subject, expectation=expectation)
+            )
     with store.transaction():
         apart = _namesakes(store, (label for _, given in by_subject.values() for label in given), me, take_theirs)
         for about, given in by_subject.values():
