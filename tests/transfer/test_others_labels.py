@@ -90,3 +90,33 @@ def test_one_persons_rows_for_a_response_are_joined(cli, jsonl, sheet, sql):
 
 def test_agreement_needs_no_runs(cli):
     assert cli("labels agreement --format json").json == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("9/30/2026", "10/22/2026"),
+        ("30.09.2026 08:00", "22.10.2026 07:00"),
+        ("Sep 30 2026", "Oct 22 2026"),
+        ("9/30/2026", "2026-10-22"),
+        ("2026-10-22T12:00:00+09:00", "2026-10-22T08:00:00Z"),
+        ("2026/9/3", "1792650000"),
+    ],
+)
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("one_file", [False, True])
+def test_the_later_label_decides_however_its_date_is_written(earlier, later, step, one_file, cli, jsonl, sheet, sql):
+    about = {"subject": cli("export").lines[0]["subject"], "author": "bob"}
+    rows = [about | {"correct": False, "created_at": earlier}, about | {"correct": True, "created_at": later}][::step]
+    for part in [rows] if one_file else [rows[:1], rows[1:]]:
+        cli("labels import", jsonl("labels.jsonl", part))
+    assert sql("SELECT correct FROM results WHERE labelled") == [(1,)]
+
+
+def test_a_date_that_reads_two_ways_goes_by_its_file_or_replaces_nothing(cli, sheet, sql):
+    header = "correct,author,created_at"
+    cli("labels import", sheet("a.csv", header, ["1,bob,2026-09-30"]))
+    assert "reads two ways" in cli("labels import", sheet("b.csv", header, ["0,bob,10/2/2026"])).err
+    assert sql("SELECT correct FROM results WHERE labelled") == [(1,)]
+    cli("labels import", sheet("c.csv", header, ["0,bob,10/2/2026", "0,bob,10/22/2026"]))
+    assert sql("SELECT correct FROM results WHERE labelled") == [(0,), (0,)]

@@ -274,7 +274,9 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         results = [_with_judges(new, old) if _text(old) == _text(new) else new for old, new in pairs]
 
     staged = _stage(store, results, settings)
-    if as_it_is and responses.are_in_runs(store, {one.response_id for one in staged}, corrected.id if corrected else None):
+    if as_it_is and responses.are_in_runs(
+        store, {one.response_id for one in staged}, corrected.id if corrected else None
+    ):
         return Imported(None, 0)
 
     merge = Merge()

@@ -14,6 +14,7 @@ from workbench.datasets.values import is_blank, truth
 from workbench.errors import WorkbenchError
 from workbench.records import ASPECTS, Label, Outcome
 from workbench.text import encodable, one_line, plural
+from workbench.transfer.label_dates import is_day_first, readings, unambiguous
 
 _AUTHORS = ("author", "annotator", "labeller", "labeler", "labelledby", "labeledby", "rater", "reviewer", "user")
 _NAMES = {
@@ -102,6 +103,12 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
         read = [
             (one if "author" in row.fields else replace(one, author=encodable(path.stem)), row) for one, row in read
         ]
+    day_first = is_day_first(label.created_at for label, _ in read)
+    read = [(replace(label, created_at=unambiguous(label.created_at, day_first)), row) for label, row in read]
+    if unclear := next((label.created_at for label, _ in read if len(readings(label.created_at)) > 1), None):
+        note(
+            f'{path}: the date "{unclear}" reads two ways. Where that matters, both labels are kept. Write YYYY-MM-DD.'
+        )
     given = [(label, record) for label, record in read if label.outcome != Outcome() or label.note]
     headers = dict.fromkeys(name for record in records for name in record.fields)
     if read and not given and not headers.keys() & set(ASPECTS):

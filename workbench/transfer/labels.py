@@ -12,6 +12,7 @@ from workbench.store import labels
 from workbench.store.corrections import all_corrections
 from workbench.store.database import Store
 from workbench.text import json_line, one_line, plural
+from workbench.transfer.label_dates import is_later
 from workbench.transfer.label_files import read_labels
 
 
@@ -54,17 +55,18 @@ def _namesakes(store: Store, given: Iterable[Label], me: str, take_theirs: bool)
         for label in given
         for here in labels.get_labels(store, label.subject)
         if label.replaces(here) and label.outcome.differs_from(here.outcome)
-        if label.author == me or not (take_theirs or label.created_at > here.created_at > "")
+        if label.author == me or not (take_theirs or is_later(label.created_at, here.created_at))
     }
 
 
 def _joined(earlier: Label, later: Label) -> Label:
     """One person's two labels as one."""
+    newer = not earlier.created_at or is_later(later.created_at, earlier.created_at)
     return replace(
         earlier,
         outcome=earlier.outcome if later.outcome == earlier.outcome else later.outcome.over(earlier.outcome),
         note=earlier.note if later.note in earlier.note else " / ".join(filter(None, (earlier.note, later.note))),
-        created_at=max(earlier.created_at, later.created_at),
+        created_at=later.created_at if newer else earlier.created_at,
         audit=earlier.audit or later.audit,
     )
 
@@ -110,6 +112,17 @@ def merge_labels(
     labels.put_labels(store, given[0].subject, [*ours, *theirs] if take_theirs else [*theirs, *ours])
 
 
+def _in_date_order(given: Sequence[Label]) -> list[Label]:
+    """As given, except that one person's labels for a response go by their dates."""
+    ordered: list[Label] = []
+    for label in given:
+        later = (
+            i for i, one in enumerate(ordered) if label.replaces(one) and is_later(one.created_at, label.created_at)
+        )
+        ordered.insert(next(later, len(ordered)), label)
+    return ordered
+
+
 def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: str) -> Merge:
     """`me` is the author of the labels that are given here."""
     merge = Merge()
@@ -130,9 +143,10 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: s
             )
     with store.transaction():
         apart = _namesakes(store, (label for _, given in by_subject.values() for label in given), me, take_theirs)
-        for about, given in by_subject.values():
+        for about, rows in by_subject.values():
+            given = _in_date_order(rows)
             if any(a.replaces(b) and a.outcome.differs_from(b.outcome) for a, b in combinations(given, 2)):
-                note(f'{about}: one author labels it twice, and the last counts. Name each person under "author".')
+                note(f'{about}: one author labels it twice, and the latest counts. Name each person under "author".')
             last = [
                 reduce(_joined, filter(one.replaces, given))
                 for place, one in enumerate(given, 1)
