@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 from workbench.axes import AXES, Settings
 from workbench.datasets.files import Record
+from workbench.datasets.values import parts_of
 from workbench.errors import WorkbenchError
 from workbench.records import (
     Arm,
@@ -17,6 +18,7 @@ from workbench.records import (
     Response,
     Result,
     Role,
+    Sample,
     Scores,
     Usage,
 )
@@ -24,10 +26,10 @@ from workbench.scoring import SCORERS
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.suites import TASKS
 from workbench.suites.formats import written_answer
+from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import to_json
 from workbench.transfer.label_files import read_label, read_outcome
 from workbench.transfer.labels import label_fields, outcome_fields
-from workbench.transfer.responses import stated_sample
 
 _NUMBER = (int, float)
 
@@ -111,6 +113,15 @@ def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
     }
 
 
+def _is_wording(parts: list[Any]) -> bool:
+    match parts:
+        case [str(), str()]:
+            return True
+        case [str(), str(), str(), list(examples)]:
+            return all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in examples)
+    return False
+
+
 def read_result(record: Record) -> tuple[Result, Prompt]:
     place, fields = record.place, json.loads(to_json(record.fields))
 
@@ -136,7 +147,7 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         "roles": len(roles) == len(texts) and set(roles) <= set(get_args(Role)),
         "messages": all(isinstance(m.get(key), str) for m in messages for key in ("role", "content")),
         "stages": all(isinstance(amount, _NUMBER) for stage in stages.values() for amount in stage.values()),
-        "prompt_wordings": all(len(pair) == 2 and all(isinstance(p, str) for p in pair) for pair in wordings.values()),
+        "prompt_wordings": all(map(_is_wording, wordings.values())),
     }
     if unsound := [name for name, fine in sound.items() if not fine]:
         raise broken(unsound[0])
@@ -179,7 +190,11 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
     judges = get("judges", dict, True, dict) or ({"imported": judge} if judge else {})
     labels = get("labels", list, True, dict) or ([label] if (label := get("label", dict, True)) else [])
     sample = replace(
-        stated_sample(place, record.fields, get("dataset", str)),
+        Sample(get("sample_id", str), get("question", str), language=get("language", str), dataset=get("dataset", str)),
+        answer=parts_of(record.fields["answer"], "answer", place) if fields.get("answer") else (),
+        answer_as_given=fields.get("answer"),
+        fake_answer=parts_of(fields["fakeanswer"], "fakeanswer", place) if fields.get("fakeanswer") else (),
+        instructions=read_instructions(get("instruction_id_list", list), get("kwargs", list), place),
         tags=Settings(get("tags", dict, True, str)),
         unanswerable=bool(get("unanswerable", bool, True)),
         twin=get("twin", int, True) or 0,
