@@ -68,3 +68,36 @@ def test_the_latex_compiles_whatever_a_model_is_called(server, cli):
     cli("run --limit 1 -m groq:x -m", r"groq:[a]_%$#&{\input}~^é模")
     cli("board --format latex -o board.tex")
     assert subprocess.run(["pdflatex", "-halt-on-error", "board.tex"], capture_output=True, check=False).returncode == 0
+
+
+EDITS = {
+    "a row inserted": lambda rows: [("Say 99", "word 99"), *rows],
+    "a row removed": lambda rows: rows[:-1],
+    "reworded": lambda rows: [(question + "?", answer) for question, answer in rows],
+    "an answer changed": lambda rows: [("Say 0", "zero"), *rows[1:]],
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+@pytest.mark.parametrize("fingerprints", ["kept", "as in release 2"])
+def test_versions_of_a_question_file_are_never_pooled(edit, fingerprints, server, cli, jsonl, sql):
+    server.script = says_the_word
+    first = [(f"Say {n}", f"word {n}") for n in range(10)]
+    second = EDITS[edit](first)
+    for rows in (first, second, second):
+        jsonl("q.jsonl", ({"question": question, "answer": answer} for question, answer in rows))
+        cli("run -m groq:x --data q.jsonl")
+    if fingerprints != "kept":
+        sql("UPDATE runs SET fingerprint = NULL")
+    rows = final(cli("board --format json").json)
+    assert [(row["data_version"], row["n"], row["runs"]) for row in rows] == [(1, 10, [1]), (2, len(second), [2, 3])]
+    assert "q (version 2)" in cli("board").out
+    if edit != "reworded":
+        assert "different versions" in cli("compare 1 2").out
+
+
+def test_an_imported_file_that_grew_at_its_start_is_not_counted_twice(cli, jsonl):
+    for start in (1, 0):
+        rows = ({"question": f"Q{n}?", "expected": "one", "response": "one"} for n in range(start, 11))
+        cli("import", jsonl("r.jsonl", rows))
+    assert [row["n"] for row in final(cli("board --format json").json)] == [10, 11]

@@ -9,6 +9,7 @@ from itertools import product
 from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.metrics import Figure, figure, figures, groups_of, judges_in
 from workbench.analysis.statistics import ALPHA, holm, scaled_p
+from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
 from workbench.records import Arm, Cell, captions
 from workbench.store import runs
@@ -34,6 +35,12 @@ class Pool:
     results: CellResults
     real_noise: float | None
     """Where the documents could not give the cell's noise rate."""
+    version: int | None
+    """Where the dataset has several."""
+
+    @property
+    def data_title(self) -> str:
+        return f"{self.dataset} (version {self.version})" if self.version else self.dataset
 
 
 @dataclass(slots=True)
@@ -95,8 +102,8 @@ class Board:
 
 def _with_files_apart(store: Store, cells: Sequence[StoredCell]) -> list[StoredCell]:
     """Where an arm met one condition on different files of one name, each file is a dataset, named by its path."""
-    sources, by_key = runs.sources(store), dict[str, str]()
-    source = {one.id: by_key.setdefault(one.key, sources[one.run_id]) for one in cells}
+    origins, by_key = runs.origins(store), dict[str, str]()
+    source = {one.id: by_key.setdefault(one.key, origins[one.run_id].source) for one in cells}
     files: dict[tuple[Cell, str], set[str]] = defaultdict(set)
     for one in cells:
         files[one.cell, one.dataset].add(source[one.id])
@@ -106,11 +113,13 @@ def _with_files_apart(store: Store, cells: Sequence[StoredCell]) -> list[StoredC
     return [one._replace(dataset=source[one.id]) if own else one for one, own in zip(cells, apart, strict=True)]
 
 
-def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | None) -> Iterator[Pool]:
-    alike: dict[tuple[Cell, str, str], list[StoredCell]] = defaultdict(list)
+def _pools(
+    store: Store, cells: Sequence[StoredCell], versions: dict[int, int], tag: tuple[str, str] | None
+) -> Iterator[Pool]:
+    alike: dict[tuple[Cell, str, str, int | None], list[StoredCell]] = defaultdict(list)
     for one in cells:
-        alike[one.cell, one.dataset, one.language].append(one)
-    for (cell, dataset, language), stored in alike.items():
+        alike[one.cell, one.dataset, one.language, versions.get(one.id)].append(one)
+    for (cell, dataset, language, version), stored in alike.items():
         selection = Selection(cell_ids=tuple(one.id for one in stored), tag=tag)
         results = cell_results(store, selection, stored)
         if results.codes or results.tally.failed:
@@ -122,6 +131,7 @@ def _pools(store: Store, cells: Sequence[StoredCell], tag: tuple[str, str] | Non
                 selection,
                 results,
                 stored[-1].real_noise if stored[-1].misnamed else None,
+                version,
             )
 
 
@@ -146,10 +156,10 @@ def _rows(task: Task, pools: Sequence[Pool]) -> dict[tuple[Arm, Settings, str], 
     apart = by_noise or any(column.closed_book for column in task.columns)
     rows: dict[tuple[Arm, Settings, str], list[Pool]] = defaultdict(list)
     for pool in sorted(pools, key=lambda pool: apart and pool.cell.condition.closed_book):
-        condition, own = pool.cell.condition, (pool.cell.arm, pool.dataset)
+        condition, own = pool.cell.condition, (pool.cell.arm, pool.data_title)
         joined = [key for key in rows if (key[0], key[2]) == own] if apart and condition.closed_book else []
         factors = Settings(condition.settings, noise=None if by_noise else condition.noise)
-        for key in joined or [(pool.cell.arm, factors, pool.dataset)]:
+        for key in joined or [(pool.cell.arm, factors, pool.data_title)]:
             rows[key].append(pool)
     return rows
 
@@ -269,8 +279,9 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
     selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
     cells, keys = _with_files_apart(store, cells_of(store, selection)), cache(lambda: sample_keys(store))
     board = Board(scoring, tuple(sorted({one.run_id for one in cells})), by)
+    versions = data_versions(store, cells)
     for group in groups_of(store, selection, by) if by else [""]:
-        pools = list(_pools(store, cells, (by, group) if by else None))
+        pools = list(_pools(store, cells, versions, (by, group) if by else None))
         board.pools += pools
         for language in dict.fromkeys(pool.language for pool in pools):
             for task in TASKS.values():
@@ -287,6 +298,8 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
     if judges := judges_in(pool.results.tally for pool in board.pools):
         board.notes.append(f"Judged by {', '.join(judges)}.")
     board.notes += unsent_parameters(store, board.runs)
+    if changed := dict.fromkeys(pool.dataset for pool in board.pools if pool.version):
+        board.notes.append(f"{', '.join(changed)} changed between runs, so each version has rows of its own.")
     if any(len(pool.runs) > 1 for pool in board.pools):
         board.notes.append("Where the same thing was run more than once, each sample's latest response counts.")
     return board

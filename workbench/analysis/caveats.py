@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from workbench.analysis.sides import Pairing
+from workbench.analysis.versions import data_versions
 from workbench.axes import caption
 from workbench.providers.base import OTHER_NAMES
 from workbench.providers.ollama import KNOWN_PARAMETERS
 from workbench.records import Arm
 from workbench.store import results, runs
 from workbench.store.database import Store
+from workbench.store.selection import Selection, cells_of
 
 
 def _took_effect(name: str, sent: set[str], arm: Arm) -> bool:
@@ -32,7 +34,11 @@ def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
 def unnamed_differences(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> Iterator[str]:
     renamed = {(a.arm.model, a.arm.model_id, b.arm.model_id) for a, b in pairing.pairs() if a.arm.model == b.arm.model}
     yield from (f"{name} stood for {a} in A, and for {b} in B." for name, a, b in sorted(renamed) if a != b)
-    sources = runs.sources(store)
-    first, last = sources[compared[0].id], sources[compared[-1].id]
-    if first != last and all(run.kind != "import" for run in compared):
+    if any(run.kind == "import" for run in compared):
+        return
+    origins = runs.origins(store)
+    first, last = origins[compared[0].id].source, origins[compared[-1].id].source
+    if first != last:
         yield f"A ran on {first}, and B on {last}; their documents or expected answers may differ too."
+    elif data_versions(store, cells_of(store, Selection(runs=tuple(run.id for run in compared)))):
+        yield f"A and B ran on different versions of {first}; their documents or expected answers may differ too."

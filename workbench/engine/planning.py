@@ -200,6 +200,7 @@ def write_plan(store: Store, plan: Plan, run_id: int | None = None, kind: str = 
     run_id = run_id or runs.create_run(store, kind, spec)
     with claim(store, run_id):
         with store.transaction():
+            runs.set_fingerprint(store, run_id, plan.dataset.fingerprint)
             cells = _write_cells(store, plan, run_id)
         while batch := list(islice(questions, _BATCH)):
             with store.transaction():

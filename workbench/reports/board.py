@@ -39,7 +39,7 @@ def board_json(board: Board) -> dict[str, Any]:
     for pool, one in board.figures():
         entry = entries.get((id(pool), one.metric, one.scoring))
         about: dict[str, Any] = {"data": pool.dataset, "language": pool.language or None, "runs": pool.runs}
-        about |= {"latency": pool.results.latency, "cost": pool.results.cost}
+        about |= {"data_version": pool.version, "latency": pool.results.latency, "cost": pool.results.cost}
         rows.append(
             figure_json(one, bool(board.by)) | about | {"best": entry and entry.best, "level": entry and entry.level}
         )
@@ -108,5 +108,5 @@ def board_blocks(board: Board) -> Iterator[Block]:
     data = ", ".join(dict.fromkeys(pool.dataset for pool in board.pools))
     yield Facts({"date": local_time(now()), "runs": runs, "data": data, "scoring": board.scoring})
     yield from standings_blocks(board)
-    if len({(pool.dataset, pool.language) for pool in board.pools}) == 1:
+    if len({(pool.data_title, pool.language) for pool in board.pools}) == 1:
         yield from charts([one for _, one in board.figures()], (), board.scoring)

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.records import Prompt, RunSpec
@@ -87,10 +88,26 @@ def set_content(store: Store, run_id: int, content: str) -> None:
     store.execute("UPDATE runs SET content = ? WHERE id = ?", (content, run_id))
 
 
-def sources(store: Store) -> dict[int, str]:
-    """By run, the dataset or file that its questions came from."""
-    rows = store.all("SELECT id, json_extract(spec, '$.data'), remark FROM runs")
-    return {run: remark.removeprefix(IMPORTED_FROM) if data == "imported" else data for run, data, remark in rows}
+def set_fingerprint(store: Store, run_id: int, fingerprint: int) -> None:
+    store.execute("UPDATE runs SET fingerprint = ? WHERE id = ?", (fingerprint, run_id))
+
+
+class Origin(NamedTuple):
+    """Where a run's questions came from."""
+
+    source: str
+    """A dataset's name, or a file."""
+    fingerprint: int | None
+    """Of the dataset's content, where it is known."""
+    imported: bool
+
+
+def origins(store: Store) -> dict[int, Origin]:
+    found = {}
+    for row in store.named("SELECT id, json_extract(spec, '$.data') AS data, remark, fingerprint, kind FROM runs"):
+        source = row["remark"].removeprefix(IMPORTED_FROM) if row["data"] == "imported" else row["data"]
+        found[row["id"]] = Origin(source, row["fingerprint"], row["kind"] == "import")
+    return found
 
 
 def imports_of(store: Store, content: str) -> list[Run]:

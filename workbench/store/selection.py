@@ -204,3 +204,10 @@ def tag_values(store: Store, selection: Selection) -> dict[str, list[str]]:
     ):
         found.setdefault(name, []).append(value)
     return found
+
+
+def questions_of(store: Store, cell_id: int) -> list[tuple[str, str, str]]:
+    """The id, the key and the file's own expected answer of each of a cell's samples."""
+    sql = """SELECT sample_id, key, json_extract(details, '$[0]') FROM samples
+        WHERE id IN (SELECT sample FROM run_results WHERE cell_id = ?)"""
+    return store.all(sql, (cell_id,))
