@@ -45,10 +45,10 @@ def data_versions(store: Store, cells: Sequence[StoredCell]) -> dict[int, int]:
     for one in cells:
         file = origins[one.run_id].source if one.dataset == "imported" else ""
         by_dataset[one.dataset, file][one.run_id].append(one)
-    found = {}
+    found: dict[int, int] = {}
     for by_run in by_dataset.values():
         versions: list[list[_RunData]] = []
-        numbers = {}
+        numbers: dict[int, int] = {}
         for run_id, own in by_run.items():
             data = _RunData(store, own, origins[run_id])
             fitting = [index for index, version in enumerate(versions) if not any(map(data.differs_from, version))]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from workbench.records import ASPECTS, Label, Outcome, Scores
+from workbench.records import ASPECTS, Label, Outcome, Sample, Scores
 from workbench.store.codec import SAMPLE, Columns, sample_from
 from workbench.store.database import Store
 from workbench.store.scores import change_scores
@@ -28,8 +28,25 @@ def applying(labels: Sequence[Label], expectation: str) -> tuple[Label, ...]:
     return tuple(label for label in labels if chosen[label.author] is label)
 
 
-def with_labels(scores: Scores, labels: Sequence[Label], expectation: str) -> Scores:
-    return scores.labelled(applying(labels, expectation), expectation)
+def _twins_expectations(store: Store, sample: Sample) -> set[str]:
+    sql = f"SELECT {SAMPLE} FROM samples s WHERE dataset = ? AND question = ? AND twin != ?"
+    return {sample_from(row).expectation for row in store.named(sql, (sample.dataset, sample.question, sample.twin))}
+
+
+def labels_on(store: Store, labels: Sequence[Label], sample: Sample) -> tuple[Label, ...]:
+    """Those of a subject's labels that count for this sample.
+
+    Where its file asks the question again with another answer, a label given under that answer is the other row's.
+    """
+    expectation = sample.expectation
+    if any(label.expectation not in ("", expectation) for label in labels):
+        others = _twins_expectations(store, sample) - {expectation}
+        labels = [label for label in labels if label.expectation not in others]
+    return applying(labels, expectation)
+
+
+def with_labels(store: Store, scores: Scores, labels: Sequence[Label], sample: Sample) -> Scores:
+    return scores.labelled(labels_on(store, labels, sample), sample.expectation)
 
 
 def put_labels(store: Store, subject: str, labels: Sequence[Label]) -> None:
@@ -47,9 +64,7 @@ def put_labels(store: Store, subject: str, labels: Sequence[Label]) -> None:
             store.insert("labels", columns | {aspect: getattr(label.outcome, aspect) for aspect in ASPECTS})
         sql = f"SELECT i.id, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.subject = ?"
         for row in store.named(sql, (subject,)):
-            change_scores(
-                store, row["id"], partial(with_labels, labels=labels, expectation=sample_from(row).expectation)
-            )
+            change_scores(store, row["id"], partial(with_labels, store, labels=labels, sample=sample_from(row)))
 
 
 def labels_with_context(store: Store) -> list[tuple[Label, str | None, str | None]]:

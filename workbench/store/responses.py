@@ -61,7 +61,7 @@ def attach(
     """Labels on the same text apply at once."""
     subject, scores = subject_of(sample.key, response.raw), made.scores
     if labels := get_labels(store, subject):
-        scores = with_labels(scores, labels, sample.expectation)
+        scores = with_labels(store, scores, labels, sample)
     store.execute(
         "UPDATE run_results SET status = 'ok', response_id = ?, subject = ?, latency_s = ?, cost_usd = ?, "
         "scores = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?",
@@ -80,9 +80,7 @@ def reassess(store: Store, result: Result, made: Assessment) -> None:
         return
     judges, subject = get_scores(store, row[0]).of_kind("judge"), result.subject
     scores = replace(made.scores, opinions=(*made.scores.opinions, *judges))
-    scores = (
-        with_labels(scores, labels, result.sample.expectation) if (labels := get_labels(store, subject)) else scores
-    )
+    scores = with_labels(store, scores, labels, result.sample) if (labels := get_labels(store, subject)) else scores
     sql = "UPDATE run_results SET scores = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?"
     store.execute(sql, (*_assessed(store, scores, made), result.id))
 

@@ -11,7 +11,7 @@ from workbench.scoring.matching.reasoning import NO_ANSWER
 from workbench.store.audits import as_drawn, before_corrections
 from workbench.store.codec import CELL, RESPONSE, SAMPLE, cell_from, id_list, response_from, sample_from
 from workbench.store.database import Store
-from workbench.store.labels import applying, get_labels
+from workbench.store.labels import get_labels, labels_on
 from workbench.store.scores import get_scores, scores_sql
 from workbench.store.selection import Selection, cells_of, scope_sql, select_ids
 
@@ -129,7 +129,7 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
             messages=json.loads(row["messages"]),
             response=response_from(row) if row["identity"] else None,
             scores=row["scores"] and get_scores(store, row["scores"]),
-            labels=applying(get_labels(store, row["subject"]), sample.expectation) if row["has_labels"] else (),
+            labels=labels_on(store, get_labels(store, row["subject"]), sample) if row["has_labels"] else (),
             subject=row["subject"] or "",
             reason=row["reason"] or "",
             identity=row["identity"] or "",

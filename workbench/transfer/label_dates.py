@@ -16,7 +16,7 @@ def readings(stamp: str) -> set[datetime]:
     if _UNIX_TIME.fullmatch(stamp):
         seconds = float(stamp)
         return {datetime.fromtimestamp(seconds if seconds < 1e10 else seconds / 1000, UTC)}
-    return {time for day_first in (False, True) if (time := _parse(stamp, day_first))}
+    return set(filter(None, (_parse(stamp, day_first=False), _parse(stamp, day_first=True))))
 
 
 def _parse(stamp: str, day_first: bool) -> datetime | None:

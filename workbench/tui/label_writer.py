@@ -13,7 +13,7 @@ from workbench.engine import labelling
 from workbench.errors import StoreBusy, WorkbenchError
 from workbench.records import Answer, Result
 from workbench.store.database import Store
-from workbench.store.labels import applying, get_labels, with_labels
+from workbench.store.labels import get_labels, labels_on
 from workbench.text import plural
 
 _USUAL_WRITE = 0.01  # seconds; waiting this long spares most labels a second drawing
@@ -62,10 +62,8 @@ class LabelWriter:
         changes, labels = self._changes(result.subject), get_labels(self._reader, result.subject)
         for change in changes:
             labels = change(labels)
-        expectation = result.sample.expectation
-        return replace(
-            result, labels=applying(labels, expectation), scores=with_labels(result.scores, labels, expectation)
-        )
+        own = labels_on(self._reader, labels, result.sample)
+        return replace(result, labels=own, scores=result.scores.labelled(own, result.sample.expectation))
 
     def _write(self, subject: str, change: labelling.Change) -> None:
         self._submit(lambda store: labelling.change_labels(store, subject, change), subject, change)
