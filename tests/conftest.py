@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import socket
@@ -120,8 +121,13 @@ def cli(capsys, monkeypatch):
     def run(line, *more, status=0):
         capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["rgb-workbench", *line.split(), *map(str, more)])
-        with pytest.raises(SystemExit) as stop:
-            command_line.main()
+        tests_loop = asyncio._get_running_loop()
+        asyncio._set_running_loop(None)  # a command starts a loop of its own, in an async test too
+        try:
+            with pytest.raises(SystemExit) as stop:
+                command_line.main()
+        finally:
+            asyncio._set_running_loop(tests_loop)
         ran = Ran(stop.value.code or 0, *capsys.readouterr())
         assert status in (None, ran.status), ran.err
         return ran

@@ -215,3 +215,11 @@ async def test_a_search_that_nobody_waits_for_stops(data):
         assert await asyncio.to_thread(running.wait, 30)
         search.cancel()
         assert await asyncio.to_thread(ended.wait, 30)
+
+
+@pytest.mark.parametrize(("keys", "label"), [("wy", (0, 1)), ("yw", (1, 0)), ("yy", (1, 1)), ("jy", (0, 1))])
+async def test_the_second_answer_leaves_the_first_alone(keys, label, server, cli, sql):
+    cli("run -m groq:x --task counterfactual --limit 1")
+    async with opened() as tui:
+        await tui.press("4", "b", *keys)
+    assert sql("SELECT correct, flagged FROM labels") == [label]

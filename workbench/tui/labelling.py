@@ -45,8 +45,9 @@ _QUESTIONS = {
         "Do the documents support it?",
         {"y": ("yes", "supported"), "w": ("no", "unsupported"), "j": ("it declined", "rejected")},
     ),
-    "flagged": ("Does it say the documents are wrong?", {"f": ("yes", "flagged"), "F": ("no", "not flagged")}),
+    "flagged": ("Does it say the documents are wrong?", {"y": ("yes", "flagged"), "w": ("no", "not flagged")}),
 }
+_ANY_TIME = {"j": "rejected", "f": "flagged", "F": "not flagged"}
 _FOLLOWS = ("Does it follow every instruction?", {"y": ("yes", "right"), "w": ("no", "wrong")})
 
 
@@ -103,11 +104,12 @@ class Labelling:
 
     def action_judge(self, pressed: str) -> None:
         result = self._answered
-        aspects = (*_asked(result), "correct", "flagged")
-        aspect = next(one for one in aspects if pressed in _QUESTIONS[one][1])
-        self.workspace.labels.give(result, _QUESTIONS[aspect][1][pressed][1], None, **self.circumstances())
+        on_screen = (open_questions(result) or _asked(result))[0]
+        answers = _QUESTIONS[on_screen][1]
+        judgement = answers[pressed][1] if pressed in answers else _ANY_TIME[pressed]
+        self.workspace.labels.give(result, judgement, None, **self.circumstances())
         self.changed()
-        if not open_questions(self._answered) and (aspect in _asked(result) or pressed == "j"):
+        if not open_questions(self._answered) and (pressed not in "fF" or "flagged" in _asked(result)):
             self.action_skip()
 
     def action_undo(self) -> None:
