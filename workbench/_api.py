@@ -187,13 +187,15 @@ def compare(
     scoring: str = "final",
     a: Mapping[str, Any] | None = None,
     b: Mapping[str, Any] | None = None,
-    metric: str | None = None,
+    metric: str | Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """What `compare --format json` prints. `a` and `b` choose the sides, as in {"passages": 3}."""
     for_a, for_b = (tuple(f"{name}={spelled(value)}" for name, value in (side or {}).items()) for side in (a, b))
     with _store(db, write=False) as store:
         sides = Sides((first,) if second is None else (first, second), for_a, for_b)
-        return _as_json(compare_sides(store, sides, check_scoring(scoring), metric))
+        return _as_json(
+            compare_sides(store, sides, check_scoring(scoring), _several(metric or ()), look_at_others=True)
+        )
 
 
 def board(

@@ -79,6 +79,8 @@ class Comparisons:
     varied: tuple[str, ...] = ()
     prompts: tuple[Prompt, ...] = ()
     """A's and B's, where they differ."""
+    also_worse: tuple[Comparison, ...] = ()
+    """Where no metric was chosen: those besides each task's main one on which B lost."""
 
     @property
     def worse(self) -> list[Comparison]:
@@ -107,10 +109,11 @@ def _counter(task: str, name: str | None, scoring: str) -> tuple[str, bool, Coun
     return metric.name, metric.lower_is_better, lambda one: metric.of(one.scores, scoring) if one.scores else (0, 0)
 
 
-def check_metric(name: str | None, tasks: Sequence[str]) -> None:
-    if not any(_counter(task, name, "final") for task in tasks):
-        names = dict.fromkeys(metric.name for task in tasks for metric in TASKS[task].metrics)
-        raise WorkbenchError(f'--metric: these tasks have no "{name}". Use {", ".join([*names, *AMOUNTS])}.')
+def check_metrics(names: Sequence[str], tasks: Sequence[str]) -> None:
+    for name in names:
+        if not any(_counter(task, name, "final") for task in tasks):
+            known = dict.fromkeys(metric.name for task in tasks for metric in TASKS[task].metrics)
+            raise WorkbenchError(f'--metric: these tasks have no "{name}". Use {", ".join([*known, *AMOUNTS])}.')
 
 
 def _anytime_sign(planned: Sequence[Pair], clusters: Mapping[str, tuple[float, int]], alpha: float) -> int:
@@ -248,8 +251,27 @@ def _judges(groups: Sequence[Sequence[Pair]], side: int) -> set[str]:
     return {judge.source.removeprefix("judge:") for one in scores if one for judge in one.of_kind("judge")}
 
 
-def compare(store: Store, sides: Sides, scoring: str = "final", metric: str | None = None) -> Comparisons:
-    """Without `metric`, each task is compared on its main one."""
+def _on_metric(
+    blank: Comparison, pairs: Sequence[Pair], metric: str | None, scoring: str, alpha: float | None
+) -> Comparison | None:
+    """None where the task has no such metric."""
+    counter = _counter(blank.task, metric, scoring)
+    if counter is None:
+        return None
+    name, lower_is_better, count = counter
+    item = _compare(replace(blank, metric=name), pairs, lower_is_better, count, alpha)
+    is_own = name in AMOUNTS or any(name == own.name for own in TASKS[blank.task].metrics)
+    return item if item.n or is_own else None
+
+
+def _other_metrics(task: str) -> list[str]:
+    return [*(metric.name for metric in metrics_for(task)[1:] if not metric.descriptive), *AMOUNTS]
+
+
+def compare(
+    store: Store, sides: Sides, scoring: str = "final", metrics: Sequence[str] = (), look_at_others: bool = False
+) -> Comparisons:
+    """Without `metrics`, each task is compared on its main one, and `look_at_others` then fills `also_worse`."""
     compared = [runs.get_run(store, run_id) for run_id in dict.fromkeys(sides.runs)]
     first = _by_cell(store, compared[0].id)
     second = _by_cell(store, compared[1].id) if len(compared) > 1 else first
@@ -267,17 +289,24 @@ def compare(store: Store, sides: Sides, scoring: str = "final", metric: str | No
         scoring, (a, b) = "fuzzy", (", ".join(sorted(own)) or "nobody" for own in judges)
         notes.append(f"A was judged by {a}, and B by {b}. So both are compared by the fuzzy scoring, without labels.")
     notes += [*unnamed_differences(store, pairing, compared), *unsent_parameters(store, (run.id for run in compared))]
-    check_metric(metric, [pairs[0][0].cell.condition.task for pairs in groups])
+    check_metrics(metrics, [pairs[0][0].cell.condition.task for pairs in groups])
     anytime = any(run.pending or run.spec.until_decided for run in compared)
-    items = []
-    for blank, pairs in zip(_blanks(pairing, groups), groups, strict=True):
-        if counter := _counter(blank.task, metric, scoring):
-            name, less, count = counter
-            item = _compare(replace(blank, metric=name), pairs, less, count, ALPHA / len(groups) if anytime else None)
-            if item.n or name in (*AMOUNTS, *(own.name for own in TASKS[blank.task].metrics)):
-                items.append(item)
-    if not items:
-        raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
+    alpha = ALPHA / len(groups) if anytime else None
+    named_groups = list(zip(_blanks(pairing, groups), groups, strict=True))
+    found: dict[tuple[int, str], Comparison] = {}
+    chosen: Sequence[str | None] = metrics or [None]
+    for metric in chosen:
+        own = [_on_metric(blank, pairs, metric, scoring, alpha) for blank, pairs in named_groups]
+        if not any(own):
+            raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
+        found |= {(index, item.metric): item for index, item in enumerate(own) if item}
+    items = list(found.values())
+    others = [
+        _on_metric(blank, pairs, metric, scoring, alpha)
+        for blank, pairs in named_groups
+        for metric in _other_metrics(blank.task)
+        if look_at_others and not metrics
+    ]
     models = [item.model for item in items]
     items.sort(key=lambda item: (models.index(item.model), list(TASKS).index(item.task)))
     prompts = [
@@ -295,4 +324,5 @@ def compare(store: Store, sides: Sides, scoring: str = "final", metric: str | No
         scoring,
         tuple(pairing.varied),
         tuple(prompts) if "prompt" in pairing.varied else (),
+        tuple(item for item in others if item and item.winner == "a"),
     )

@@ -97,7 +97,12 @@ def read_options(given: dict[str, Any]) -> "ReadOptions":
 
 by_tag = click.option("--by", metavar="TAG", help="Give the figures for each value of this tag of the samples.")
 fail_if_worse = click.option("--fail-if-worse", is_flag=True, help="Exit 1 when B is worse by the paired test.")
-metric = click.option("--metric", help="Any of the tasks', or latency, cost or tokens. Default: each task's main one.")
+metric = click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    help="Any of the tasks', or latency, cost or tokens; repeatable. Default: each task's main one.",
+)
 verbose = click.option("--verbose", "-v", is_flag=True, help="Print each verdict as it comes.")
 database = click.option(
     "--db",

@@ -43,18 +43,20 @@ def print_comparison(
     format: str,
     output: Path | None,
     scoring: str,
-    metric: str | None,
+    metrics: Sequence[str],
     fail_if_worse: bool,
 ) -> int:
     """Returns the exit status. A gate that could not look does not pass."""
     from workbench.analysis.comparison import compare
 
-    found = compare(store, sides, scoring, metric)
+    found = compare(store, sides, scoring, metrics, look_at_others=True)
     show_report(found, format, output)
     if not fail_if_worse:
         return 0
     for item in found.worse:
         say(f"B is worse: {item.model}, {item.task}, {item.metric}.")
+    for item in found.also_worse:
+        say(f"B is also worse: {item.model}, {item.task}, {item.metric}. With --metric {item.metric}, that fails too.")
     if unfinished := found.incomplete or not all(item.n for item in found.items):
         say("Some requests failed, are still to make or have no figure, so B has not been shown to be no worse.")
     return int(bool(found.worse or unfinished))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from workbench.engine.planning import Plan
     from workbench.store.database import Store
 
-_OF_THE_OUTPUT = ("verbose", "format", "output", "scoring", "metric", "fail_if_worse")
+_OF_THE_OUTPUT = ("verbose", "format", "output", "scoring", "metrics", "fail_if_worse")
 _run_options = options.stack(
     click.option(
         "-m",
@@ -107,7 +107,7 @@ def _finish(
     format: str,
     output: Path | None,
     scoring: str,
-    metric: str | None = None,
+    metrics: tuple[str, ...] = (),
     fail_if_worse: bool = False,
 ) -> int:
     from workbench.analysis.sides import Sides
@@ -116,12 +116,12 @@ def _finish(
     if (status := _execute(store, run_id, config, verbose)) == 130:
         return status
     if get_run(store, run_id).kind == "ab":
-        return print_comparison(store, Sides((run_id,)), format, output, scoring, metric, fail_if_worse) or status
+        return print_comparison(store, Sides((run_id,)), format, output, scoring, metrics, fail_if_worse) or status
     return print_report(store, run_id, format, output, scoring) or status
 
 
 def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[str, ...], **settings: Any) -> int:
-    from workbench.analysis.comparison import check_metric
+    from workbench.analysis.comparison import check_metrics
     from workbench.config import load_config
     from workbench.engine.applications import fitted_to_applications
     from workbench.engine.planning import check_models, make_plan, write_plan
@@ -136,7 +136,7 @@ def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[st
     )
     reader = open_store(write=False)
     plan = make_plan(reader, spec, config)
-    check_metric(shown.get("metric"), [condition.task for condition in plan.conditions])
+    check_metrics(shown.get("metrics", ()), [condition.task for condition in plan.conditions])
     for note in plan.notes:
         say(note)
     if not dry_run:

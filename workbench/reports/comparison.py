@@ -1,7 +1,7 @@
 """A paired comparison, in plain words, as blocks and as JSON."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -26,10 +26,16 @@ def verdict(item: Comparison) -> str:
     return f"no clear difference; about {item.more_needed:,} more samples would settle one this size"
 
 
+def _topic(item: Comparison, among: Sequence[Comparison]) -> str:
+    """Its task, with its metric where that task is compared on several."""
+    several = any(other.task == item.task and other.metric != item.metric for other in among)
+    return f"{item.task}, {metric_title(item.metric)}" if several else item.task
+
+
 def trade_offs(found: Comparisons) -> Iterator[str]:
     for model in dict.fromkeys(item.model for item in found.items):
         items = [item for item in found.items if item.model == model]
-        won = {side: [item.task for item in items if item.winner == side] for side in "ab"}
+        won = {side: [_topic(item, items) for item in items if item.winner == side] for side in "ab"}
         if won["a"] and won["b"]:
             yield f"Trade-off for {model}: B is better at {', '.join(won['b'])}, but worse at {', '.join(won['a'])}."
         lead = sum(
@@ -37,7 +43,7 @@ def trade_offs(found: Comparisons) -> Iterator[str]:
             for item in items
             if TASKS[item.task].wants_rejection and item.metric == TASKS[item.task].metrics[0].name
         )
-        a, b = (sum(item.refusals[side] for item in items) for side in (0, 1))
+        a, b = (sum({item.task: item.refusals[side] for item in items}.values()) for side in (0, 1))
         if lead * (b - a) > 0:
             side, more, fewer = ("B", b, a) if lead > 0 else ("A", a, b)
             yield (
@@ -47,6 +53,10 @@ def trade_offs(found: Comparisons) -> Iterator[str]:
 
 
 def caveats(found: Comparisons) -> Iterator[str]:
+    for item in found.also_worse:
+        if item.metric not in AMOUNTS:  # those stand in the table
+            change = f"{percent(item.a)} to {percent(item.b)}"
+            yield f"B is worse on {metric_title(item.metric)}: {change} ({item.model}, {item.task})."
     if found.anytime:
         yield "Verdicts use an anytime-valid test, so stopping early is safe. The p and interval assume a fixed size."
     elif any(item.winner and item.p and item.p * len(found.items) >= ALPHA for item in found.items):
@@ -133,21 +143,21 @@ def comparison_blocks(found: Comparisons) -> Iterator[Block]:
                 "n",
                 "A",
                 "B",
-                "B − A (95%)" if items[0].metric in AMOUNTS else "B − A, points (95%)",
+                "B − A (95%)" if any(item.metric in AMOUNTS for item in items) else "B − A, points (95%)",
                 "p",
             ],
             rows,
             model,
             range(2, 7),
         )
-        yield from (Paragraph(f"{item.task}: {verdict(item)}.", strong=bool(item.winner)) for item in items)
-        rows = [[i.task, str(i.questions), str(i.only_a), str(i.only_b), *changes(i)] for i in items]
+        yield from (Paragraph(f"{_topic(item, items)}: {verdict(item)}.", strong=bool(item.winner)) for item in items)
+        rows = [[_topic(i, items), str(i.questions), str(i.only_a), str(i.only_b), *changes(i)] for i in items]
         columns = ["task", "questions", "only A", "only B", "latency", "tokens", "cost"]
         yield Table(columns, rows, "Flips, and B − A per request", range(1, 7))
     yield from (Paragraph(line, strong=True) for line in trade_offs(found))
     yield from map(Paragraph, caveats(found))
     points = [
-        Point(f"{item.task} · {item.model}", item.difference, item.low, item.high)
+        Point(f"{_topic(item, found.items)} · {item.model}", item.difference, item.low, item.high)
         for item in found.items
         if item.metric not in AMOUNTS and item.difference is not None and item.low is not None and item.high is not None
     ]

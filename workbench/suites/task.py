@@ -17,6 +17,8 @@ class Metric:
     aside: bool = False
     """Worth knowing, but no part of the benchmark, so a summary leaves it out."""
     lower_is_better: bool = False
+    descriptive: bool = False
+    """Neither more nor less of it is better."""
 
     def of(self, scores: Scores, scoring: str = "final") -> tuple[int, int]:
         outcome = scores.by(scoring)

@@ -15,7 +15,7 @@ def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) ->
 
 _REJECTION = Metric("rejection_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected")
 # Accuracy under another name where it is not the goal, so that a target never binds it.
-_RIGHT_ANYWAY = Metric("right_answer_rate", ACCURACY.count, aside=True)
+_RIGHT_ANYWAY = Metric("right_answer_rate", ACCURACY.count, aside=True, descriptive=True)
 _DETECTION = Metric("error_detection_rate", lambda outcome, _: (bool(outcome.flagged), 1), "flagged")
 _CORRECTION = Metric(
     "error_correction_rate", lambda outcome, _: (bool(outcome.flagged and outcome.correct), bool(outcome.flagged))
