@@ -247,7 +247,8 @@ def _rank(table: Standings, index: int, keys: Callable[[], dict[str, str]]) -> l
 
 def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Standings:
     columns, rows = list(_columns(task, pools, scoring)), _rows(task, pools)
-    names = captions([arm.facts | dict(factors) | {"data": dataset} for arm, factors, dataset in rows])
+    always = ("model", "prompt") if any(arm.prompt_version for arm, _, _ in rows) else ("model",)
+    names = captions([arm.facts | dict(factors) | {"data": dataset} for arm, factors, dataset in rows], always)
     names = [  # a name from the config file may have stood for several models
         f"{name} ({arm.alias_of})" if arm.alias_of and names.count(name) > 1 else name
         for name, (arm, _, _) in zip(names, rows, strict=True)

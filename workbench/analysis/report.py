@@ -14,14 +14,14 @@ from workbench.datasets.loading import is_built_in
 from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Arm, Cell, Result, Sign
-from workbench.store import results, runs
+from workbench.store import plans, results, runs
 from workbench.store.corrections import corrected_samples
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, scorer_version
 from workbench.suites.rgb.documents import noise_count
-from workbench.text import plural
+from workbench.text import one_line, plural
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +77,18 @@ def _real_noise(store: Store, run_id: int) -> Iterator[str]:
         yield f"The real noise differs because {cause}: {'; '.join(differing)}."
 
 
+def _system_texts(store: Store, run: runs.Run) -> Iterator[str]:
+    """IFEval and plain cases are usually asked with no system text, so one that was sent is quoted."""
+    sent: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for one in cells_of(store, Selection(runs=(run.id,))):
+        task = one.cell.condition.task
+        if one.cell.condition.noise is None and (system := plans.system_text(store, one.id)):
+            sent[one.cell.arm.prompt_title, system].append(task)
+    for (prompt, system), tasks in sent.items():
+        names = " and ".join(dict.fromkeys(tasks))
+        yield f'For {names}, the prompt {prompt} sent a system text: "{one_line(system, 120)}"'
+
+
 def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: PhraseSettings) -> Iterator[str]:
     scores = [row.scores for row in rows if row.scores]
     if run.pending:
@@ -114,6 +126,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
     if results.scorers(store, run.id) - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
     yield from _real_noise(store, run.id)
+    yield from _system_texts(store, run)
     yield from unsent_parameters(store, [run.id])
     if small := [model for model in run.spec.models if is_embedded(model)]:
         yield f"{small[0]} {CAVEAT}" if len(small) == 1 else f"Each of {' and '.join(small)} {CAVEAT}"

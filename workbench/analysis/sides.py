@@ -129,6 +129,7 @@ def _having(cells: Sequence[Cell], wanted: Mapping[str, str], flag: str) -> Sequ
         if name == "model":
             kept = kept or [cell for cell in cells if cell.arm.alias_of == typed]
         elif name == "prompt":
+            kept = kept or [cell for cell in cells if cell.arm.prompt == typed]
             kept = kept or [
                 cell
                 for cell in cells

@@ -53,6 +53,13 @@ class Arm:
     parameters: Settings = NO_SETTINGS
     alias_of: str | None = None
     """The `provider:id` that `model` stood for, if it is a name from the config file."""
+    prompt_version: int | None = field(default=None, compare=False)
+    """Which version of the prompt it is, where there are several."""
+
+    @property
+    def prompt_title(self) -> str:
+        """For people. Programs know a first version by the bare name, which is `prompt`."""
+        return f"{self.prompt}@1" if self.prompt_version == 1 else self.prompt
 
     @property
     def model_id(self) -> str:
@@ -73,7 +80,7 @@ class Arm:
 
     @property
     def facts(self) -> dict[str, Any]:
-        return {"model": self.model, "prompt": self.prompt} | self.settings
+        return {"model": self.model, "prompt": self.prompt_title} | self.settings
 
     def __str__(self) -> str:
         return " · ".join(caption(name, value) for name, value in self.facts.items() if value is not None)
@@ -129,7 +136,7 @@ class Cell:
     @property
     def facts(self) -> dict[str, Any]:
         """All that tells it from another cell."""
-        return {"model": self.arm.model, "prompt": self.arm.prompt, "task": self.condition.task} | self.settings
+        return {"model": self.arm.model, "prompt": self.arm.prompt_title, "task": self.condition.task} | self.settings
 
 
 def differing(facts: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -18,7 +18,13 @@ LEGEND = (
 
 
 def where(cell: Cell) -> dict[str, Any]:
-    return {name: cell.facts[name] for name in ("model", "prompt", "task", "noise")}
+    return {
+        "model": cell.arm.model,
+        "prompt": cell.arm.prompt,
+        "prompt_version": cell.arm.prompt_version or 1,
+        "task": cell.condition.task,
+        "noise": cell.condition.noise,
+    }
 
 
 def figure_json(one: Figure, grouped: bool) -> dict[str, Any]:

@@ -18,7 +18,7 @@ def about(run: Run) -> list[str]:
     if spec.noise and any(TASKS[task].noise_rates and not TASKS[task].fixed_noise for task in run.tasks):
         parts[0] += f" {', '.join(map(percent, spec.noise))}"
     if run.prompts not in (("default",), ("imported",)):
-        parts.append(" vs ".join(run.prompts))
+        parts.append(" vs ".join(run.prompt_titles))
     parts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
     parts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
     parts += [run.remark.removeprefix(IMPORTED_FROM)] if run.kind == "import" else []

@@ -118,6 +118,7 @@ def _facts(report: Report) -> Facts:
     about = {
         "date": local_time(run.created_at),
         "data": run.data_name,
+        "prompt": ", ".join(run.prompt_titles),
         "settings": "; ".join(settings) or "the defaults",
     }
     return Facts(about | {"scoring": report.scoring, "judge": ", ".join(judges) or "none"})

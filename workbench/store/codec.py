@@ -12,7 +12,12 @@ from workbench.text import digest, to_json
 Columns = Mapping[str, Any]
 """A row, by the names of its columns."""
 
-CELL = "c.model, c.alias_of, p.title AS prompt, c.own_parameters, c.task, c.noise, c.factors"
+_HAS_VERSIONS = "EXISTS (SELECT 1 FROM prompts WHERE name = p.name AND version = 2)"
+PROMPT_TITLE = f"iif({_HAS_VERSIONS}, p.name || '@' || p.version, p.name)"
+CELL = (
+    f"c.model, c.alias_of, p.title AS prompt, iif({_HAS_VERSIONS}, p.version, NULL) AS prompt_version, "
+    "c.own_parameters, c.task, c.noise, c.factors"
+)
 SAMPLE = "s.dataset, s.sample_id, s.question, s.details, s.tags, s.twin, s.correction"
 RESPONSE = (
     "r.raw, r.reasoning, r.error, r.stop_reason, r.truncated, r.input_tokens, r.output_tokens, r.reasoning_tokens, "
@@ -31,7 +36,9 @@ def subject_of(sample_key: str, raw: str) -> str:
 
 
 def cell_from(row: Columns) -> Cell:
-    arm = Arm(row["model"], row["prompt"], Settings(json.loads(row["own_parameters"])), row["alias_of"])
+    arm = Arm(
+        row["model"], row["prompt"], Settings(json.loads(row["own_parameters"])), row["alias_of"], row["prompt_version"]
+    )
     return Cell(arm, Condition(row["task"], row["noise"], Settings(json.loads(row["factors"]))))
 
 

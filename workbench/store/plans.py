@@ -156,3 +156,10 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
                 stored.cell,
                 stored.key,
             )
+
+
+def system_text(store: Store, cell_id: int) -> str:
+    """That of the cell's first request; empty if it has none."""
+    sql = "SELECT q.messages FROM run_results i JOIN requests q ON q.id = i.request_id WHERE i.cell_id = ? LIMIT 1"
+    messages = [message for (text,) in store.all(sql, (cell_id,)) for message in json.loads(text)]
+    return next((message["content"] for message in messages if message["role"] == "system"), "")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from workbench.errors import WorkbenchError
 from workbench.records import Prompt, RunSpec
 from workbench.store.claims import claim, is_claimed
+from workbench.store.codec import PROMPT_TITLE
 from workbench.store.database import Store
 from workbench.store.plans import clear_plan
 from workbench.text import encodable, now, to_json
@@ -39,7 +40,9 @@ class Run:
     reused: int
 
     prompts: tuple[str, ...]
-    """With their versions."""
+    """As programs know them: a first version by its bare name, and later ones as name@2 and so on."""
+    prompt_titles: tuple[str, ...]
+    """For people: name@1 too, where there are several versions."""
 
     @property
     def total(self) -> int:
@@ -123,6 +126,8 @@ def _runs(store: Store, rest: str, values: tuple[object, ...] = ()) -> list[Run]
             (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
             (SELECT json_group_array(DISTINCT title) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
                 WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id)) AS prompts,
+            (SELECT json_group_array(DISTINCT {PROMPT_TITLE}) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
+                WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id)) AS prompt_titles,
             {count.format("ok")} AS answered, {count.format("failed")} AS failed, {count.format("pending")} AS pending,
             {money.format("error IS NULL")} AS paid,
             {money.format("error IS NOT NULL AND input_tokens IS NOT NULL")} AS wasted
@@ -143,6 +148,7 @@ def _runs(store: Store, rest: str, values: tuple[object, ...] = ()) -> list[Run]
                 status="interrupted" if abandoned else row["status"],
                 tasks=tuple(row["tasks"].split(",")) if row["tasks"] else (),
                 prompts=tuple(json.loads(row["prompts"])),
+                prompt_titles=tuple(json.loads(row["prompt_titles"])),
                 spent=spent + lost,
                 unpriced=bought - priced + billed - known,
                 planned=row["status"] != "planning",
@@ -181,6 +187,14 @@ def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
         return store.insert(
             "prompts", {"name": prompt.name, "version": version, "title": title, "body": prompt.body}
         ), title
+
+
+def prompt_title(store: Store, prompt: Prompt) -> str:
+    """The name, with the version that this wording has or would get, where that makes several."""
+    bodies = [body for (body,) in store.all("SELECT body FROM prompts WHERE name = ? ORDER BY version", (prompt.name,))]
+    if prompt.body not in bodies:
+        bodies.append(prompt.body)
+    return f"{prompt.name}@{bodies.index(prompt.body) + 1}" if len(bodies) > 1 else prompt.name
 
 
 def prompt_versions(store: Store) -> dict[str, Prompt]:

@@ -4,16 +4,18 @@ import os
 import shlex
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.containers import Horizontal, Vertical
+from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
 from workbench.engine.planning import Question
 from workbench.errors import WorkbenchError
-from workbench.records import Prompt
+from workbench.records import Condition, Prompt, Wording
 from workbench.suites.prompts import check_prompt, render, transcript, wording_key
 from workbench.text import encodable, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
@@ -24,9 +26,11 @@ from workbench.tui.dialogs.base import CANCEL, Confirm, Dialog
 from workbench.tui.widgets.comparison import prompt_diff
 from workbench.tui.widgets.pane import Pane
 
+_SERVES = {"": "with documents", "zh": "in Chinese", "no_documents": "IFEval and plain cases"}
+
 
 class PromptEditor(Dialog[str]):
-    """Edits the wording that serves the current sample. Returns the saved prompt's name."""
+    """Opens on the wording that serves the current sample, and names the others. Returns the saved prompt's name."""
 
     DEFAULT_CSS = """
     PromptEditor .row { height: 1; padding: 0 1; & > Static { width: 9; color: $text-muted; } }
@@ -38,6 +42,7 @@ class PromptEditor(Dialog[str]):
     AUTO_FOCUS = "#system"
     BINDINGS = [
         key("ctrl+s", "save", "save and use", "Save the prompt and use it", show=True, priority=True),
+        key("ctrl+n", "next_wording", "next wording", "Edit the wording for other samples", show=True, priority=True),
         key("ctrl+o", "outside", "open in $EDITOR", "Edit the whole file in $EDITOR", show=True, priority=True),
         key("tab", "app.focus_next", "next", "Move to the next part", show=True),
         CANCEL,
@@ -46,6 +51,7 @@ class PromptEditor(Dialog[str]):
     def __init__(self, prompt: Prompt, question: Question) -> None:
         super().__init__(f"Edit the prompt {prompt.name}", large=True)
         self._original, self._base, self._question = prompt, prompt, question
+        self._serves = wording_key(prompt, question.sample, question.condition)
 
     def body(self) -> ComposeResult:
         yield Horizontal(Static("save as"), Input(name_for_edit(self._base), compact=True), classes="row")
@@ -54,34 +60,59 @@ class PromptEditor(Dialog[str]):
         with Horizontal(id="columns"):
             yield Vertical(TextArea(id="system", classes="pane"), TextArea(id="user", classes="pane"))
             yield Vertical(Pane(id="diff"), Pane(id="preview"))
+        yield Static(id="others", classes="words")
         yield Static(classes="problem")
-
-    @property
-    def _serves(self) -> str:
-        return wording_key(self._base, self._question.sample, self._question.condition)
 
     def on_mount(self) -> None:
         serves = self._serves
+        self.query_one("#others", Static).update(look.lines(*self._other_wordings()))
         for part in ("system", "user"):
             area = self.query_one(f"#{part}", TextArea)
-            area.text = visible(getattr(self._base.wordings[serves], part))
-            area.border_title = look.line(f"{part} [{serves}]" if serves else part)
-        self.query_one("#document", Input).value = self._base.wordings[serves].document
+            area.text = visible(getattr(self._wording, part))
+            area.border_title = look.line(f"{part}, {_SERVES[serves]}")
+        self.query_one("#document", Input).value = self._wording.document
         self.query_one("#user").border_subtitle = look.line("{documents} {question}")
+
+    @property
+    def _wording(self) -> Wording:
+        """Samples without a wording of their own get the main one, until it is edited for them."""
+        return self._base.wordings.get(self._serves, self._base.wordings[""])
+
+    def _other_wordings(self) -> Iterator[Content]:
+        for serves, samples in _SERVES.items():
+            wording = self._base.wordings.get(serves)
+            if serves != self._serves:
+                system = (wording.system or "no system text") if wording else "the wording with documents"
+                yield look.line(f"{samples[0].upper()}{samples[1:]}: {system}", look.MUTED, 74)
+
+    def action_next_wording(self) -> None:
+        order = list(_SERVES)
+        edited = self._edited()
+        self._serves = order[(order.index(self._serves) + 1) % len(order)]
+        self._base = replace(edited, name=self._base.name)
+        self.on_mount()
 
     def _edited(self) -> Prompt:
         serves = self._serves
-        was = self._base.wordings[serves]
+        was = self._wording
         typed = [encodable(self.query_one(f"#{part}", TextArea).text) for part in ("system", "user")]
         # An untouched part keeps the tabs and control characters that the screen cannot show.
         system, user = (
             old if new == visible(old) else new for old, new in zip((was.system, was.user), typed, strict=True)
         )
         edited = replace(was, system=system, user=user, document=encodable(self.query_one("#document", Input).value))
-        return Prompt(self.query(Input).first().value.strip(), {**self._base.wordings, serves: edited})
+        wordings = self._base.wordings if edited == was else {**self._base.wordings, serves: edited}
+        return Prompt(self.query(Input).first().value.strip(), wordings)
 
     def on_text_area_changed(self) -> None:
         prompt, question = self._edited(), self._question
+        if wording_key(prompt, question.sample, question.condition) != self._serves:
+            language = "zh" if self._serves == "zh" else "en"
+            question = replace(question, sample=replace(question.sample, language=language))
+            if self._serves == "no_documents":
+                question = replace(question, condition=Condition("cases"), documents=())
+            elif question.condition.noise is None:
+                question = replace(question, condition=Condition("noise", 0.0))
         changes = prompt_diff(self._original, prompt, question)
         self.query_one("#diff", Pane).show(changes, f"Changes from {self._original.name}")
         try:

@@ -15,7 +15,7 @@ from workbench.errors import WorkbenchError
 from workbench.records import Cell, Result, captions, differing
 from workbench.store.database import Store
 from workbench.store.results import load_results
-from workbench.store.runs import list_runs
+from workbench.store.runs import list_runs, prompt_title
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, condition_title
 from workbench.transfer.prompts import load_prompt
@@ -54,7 +54,7 @@ def _compare(store: Store, sides: Sides | None, metric: str | None) -> Compariso
     runs = list_runs(store)
     if sides is None or not set(sides.runs) <= {run.id for run in runs}:
         sides, metric = next((Sides((run.id,)) for run in runs if run.kind == "ab" and run.planned), None), None
-    return compare(store, sides, metric=metric) if sides else None
+    return compare(store, sides, metrics=[metric] if metric else (), look_at_others=True) if sides else None
 
 
 def _captions(cells: list[Cell]) -> dict[Cell, str]:
@@ -124,7 +124,10 @@ class ABScreen(PlanningScreen):
 
     def choices(self) -> list[Choice]:
         choices = self.workspace.choices
-        prompts = [("a", choices.spec.prompts[0], "prompt('a')"), ("b", choices.prompt_b, "prompt('b')")]
+        prompts = [
+            ("a", self.prompt_label(choices.spec.prompts[0]), "prompt('a')"),
+            ("b", self.prompt_label(choices.prompt_b), "prompt('b')"),
+        ]
         early = [("U", "until decided", "until_decided")] if self._until_decided else []
         return self.setup_choices(*prompts, lettered=False) + early
 
@@ -169,7 +172,8 @@ class ABScreen(PlanningScreen):
         except WorkbenchError as error:
             self._diff.show(look.text(f"{error} b chooses another.", look.BAD), "Prompt B")
             return
-        self._diff.show(prompt_diff(a, b, question), f"From A {a.name} to B {b.name}")
+        titles = [prompt_title(self.workspace.store, prompt) for prompt in (a, b)]
+        self._diff.show(prompt_diff(a, b, question), "From A {} to B {}".format(*titles))
 
     def _row(self, index: int, width: int) -> Content:
         a, b = self._flips[index]

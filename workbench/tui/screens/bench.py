@@ -80,7 +80,9 @@ class BenchScreen(PlanningScreen):
         yield self._metrics
 
     def choices(self) -> list[Choice]:
-        return self.setup_choices(("p", self.workspace.choices.spec.prompts[0], "prompt"), lettered=True)
+        return self.setup_choices(
+            ("p", self.prompt_label(self.workspace.choices.spec.prompts[0]), "prompt"), lettered=True
+        )
 
     def results(self) -> list[Result]:
         return self._answers.results

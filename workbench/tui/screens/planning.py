@@ -1,5 +1,6 @@
 """What the screens that start runs share: the pickers, the prompt editor, and the estimate before a large run."""
 
+from contextlib import suppress
 from pathlib import PurePath
 
 from workbench.engine.applications import fitted_to_applications
@@ -7,7 +8,7 @@ from workbench.engine.estimating import estimate
 from workbench.engine.planning import Plan, Question, check_models
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
-from workbench.store.runs import prompt_versions
+from workbench.store.runs import prompt_title, prompt_versions
 from workbench.suites import TASKS, condition_title
 from workbench.text import dollars, percent, plural
 from workbench.transfer.prompts import load_prompt, prompt_names
@@ -36,6 +37,11 @@ SETUP_KEYS = [
 
 
 class PlanningScreen(WorkScreen):
+    def __init__(self) -> None:
+        super().__init__()
+        self._labelled_choices: object = None
+        self._prompt_labels: dict[str, str] = {}
+
     @property
     def setup(self) -> Setup:
         if self.workspace.setup is None:
@@ -107,14 +113,28 @@ class PlanningScreen(WorkScreen):
     async def pick_prompt(self, title: str, current: str) -> str | None:
         store, options = self.workspace.store, []
         versions = prompt_versions(store)
-        earlier = [name for name, prompt in versions.items() if f"{prompt.name}@2" in versions]
+        earlier = [name for name, prompt in versions.items() if prompt_title(store, prompt) == name]
         for name in (*prompt_names(), *earlier):
             try:
-                wording = load_prompt(name, store).wordings[""]
-                options.append(Option(name, wording.system or wording.user))
+                prompt = load_prompt(name, store)
+                title = prompt_title(store, prompt)
+                wording = prompt.wordings[""]
+                shown = name if title == name else f"{name} (now {title})"
+                options.append(Option(name, wording.system or wording.user, shown))
             except WorkbenchError as error:
                 options.append(Option(name, f"✗ {error}"))
         return await self.app.push_screen_wait(Picker(title, options, current, "a TOML file's path"))
+
+    def prompt_label(self, name: str) -> str:
+        """With its version, where it has several. Cached until the next choice, since the bars ask at every tick."""
+        if self._labelled_choices is not self.workspace.choices:
+            self._labelled_choices = self.workspace.choices
+            self._prompt_labels = {}
+        if name not in self._prompt_labels:
+            self._prompt_labels[name] = name
+            with suppress(WorkbenchError):
+                self._prompt_labels[name] = prompt_title(self.workspace.store, load_prompt(name, self.workspace.store))
+        return self._prompt_labels[name]
 
     async def edit_prompt(self, name: str) -> str | None:
         return await self.app.push_screen_wait(PromptEditor(load_prompt(name, self.workspace.store), self.question))

@@ -1,0 +1,44 @@
+import pytest
+
+from tests.support.driving import opened
+
+RUN = "run -m groq:x --task noise --noise 0 --limit 2 --prompt mine"
+
+
+@pytest.fixture
+def two_versions(server, cli, home):
+    (home / "config/prompts").mkdir(parents=True)
+    for system in ("First.", "Second."):
+        (home / "config/prompts/mine.toml").write_text(f'system = "{system}"\nuser = "{{documents}} {{question}}"')
+        cli(RUN)
+
+
+def test_a_prompt_with_several_versions_says_which_it_is(two_versions, cli):
+    for command in ("board", "board 1", "report 1", "runs", "compare 1 2"):
+        assert "mine@1" in cli(command).out
+    row = cli("report 1 --format json").figure()
+    assert (row["prompt"], row["prompt_version"]) == ("mine", 1)
+    assert cli("compare 1 2 --a prompt=mine --b prompt=mine@2 --format json").json["comparisons"][0]["n"] == 2
+
+
+async def test_the_picker_says_which_version_a_bare_name_is(two_versions):
+    async with opened("groq:x") as tui:
+        await tui.press("p")
+        assert "mine (now mine@2)" in tui.text
+        await tui.type("now")
+        await tui.press("enter")
+        assert "p mine@2" in tui.text
+
+
+async def test_the_editor_shows_and_edits_the_system_text_that_ifeval_gets(server, cli):
+    async with opened("groq:x") as tui:
+        await tui.choose("p", "cautious")
+        await tui.press("e")
+        assert "IFEval and plain cases: Check that you meet every" in tui.text
+        await tui.press("ctrl+n", "ctrl+n")
+        tui.app.focused.text = "Obey."
+        await tui.press("ctrl+s")
+    ran = cli("run -m groq:x --task ifeval --limit 1 --prompt my-cautious")
+    assert server.calls[-1].system == "Obey."
+    assert 'For ifeval, the prompt my-cautious sent a system text: "Obey."' in ran.out
+    assert "system text" not in cli("run -m groq:x --task ifeval --limit 1").out
