@@ -101,3 +101,12 @@ def test_an_imported_file_that_grew_at_its_start_is_not_counted_twice(cli, jsonl
         rows = ({"question": f"Q{n}?", "expected": "one", "response": "one"} for n in range(start, 11))
         cli("import", jsonl("r.jsonl", rows))
     assert [row["n"] for row in final(cli("board --format json").json)] == [10, 11]
+
+
+@pytest.mark.parametrize("command", ["report", "board"])
+def test_a_tag_is_found_in_any_case(command, server, cli, jsonl):
+    server.script = says_the_word
+    rows = [{"question": f"Say {n}", "answer": f"word {n}", "Sales Region": "NS"[n % 2]} for n in range(4)]
+    cli("run -m groq:x --data", jsonl("q.jsonl", rows))
+    rows = final(cli(command, "--by", "sales_region", "--format", "json").json)
+    assert [(row["group"], row["n"]) for row in rows] == [("N", 2), ("S", 2)]

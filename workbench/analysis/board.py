@@ -279,9 +279,10 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
     """Every run by default."""
     selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
     cells, keys = _with_files_apart(store, cells_of(store, selection)), cache(lambda: sample_keys(store))
+    by, groups = groups_of(store, selection, by) if by else (None, [""])
     board = Board(scoring, tuple(sorted({one.run_id for one in cells})), by)
     versions = data_versions(store, cells)
-    for group in groups_of(store, selection, by) if by else [""]:
+    for group in groups:
         pools = list(_pools(store, cells, versions, (by, group) if by else None))
         board.pools += pools
         for language in dict.fromkeys(pool.language for pool in pools):

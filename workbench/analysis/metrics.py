@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from workbench.analysis.correction import FEWEST_AUDITED, audit_of
 from workbench.analysis.statistics import clustered_interval
+from workbench.datasets.columns import plain_name
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
 from workbench.scoring import scorings
@@ -97,9 +98,11 @@ def figures(tallies: Mapping[Cell, Tally], group: str | None = None) -> Iterator
                     yield replace(found.corrected, group=group)
 
 
-def groups_of(store: Store, selection: Selection, tag: str) -> list[str]:
-    """The tag's values, and last an empty one for the samples without it."""
+def groups_of(store: Store, selection: Selection, typed: str) -> tuple[str, list[str]]:
+    """The tag as the samples spell it, and its values, with an empty one last for the samples without it."""
     tags = tag_values(store, selection)
-    if tag not in tags:
-        raise WorkbenchError(f"--by {tag}: the samples have no such tag. They have {', '.join(tags) or 'none'}.")
-    return [*tags[tag], ""]
+    fitting = [typed] if typed in tags else [name for name in tags if plain_name(name) == plain_name(typed)]
+    if len(fitting) != 1:
+        cause = "that fits several tags" if fitting else "the samples have no such tag"
+        raise WorkbenchError(f"--by {typed}: {cause}. They have {', '.join(tags) or 'none'}.")
+    return fitting[0], [*tags[fitting[0]], ""]

@@ -149,15 +149,14 @@ def build_report(
     """`targets` add to those that the run was started with. `scoring` is for the baseline and analysis."""
     report = outline(store, run_id)
     run, whole = report.run, Selection(runs=(report.run.id,))
+    by, groups = groups_of(store, whole, by) if by else (None, [])
     report.scoring, report.by = scoring, by
     if scoring.startswith("judge:") and all(one.scoring != scoring for one in report.figures):
         raise WorkbenchError(f"--scoring {scoring}: run {run.id} was not judged by that model.")
     if len({one.cell.arm for one in report.figures}) > 1 or run.spec.vary:
         report.board = build_board(store, [run.id], scoring, by)
     if by:
-        tallies = {
-            group: results.tallies(store, replace(whole, tag=(by, group))) for group in groups_of(store, whole, by)
-        }
+        tallies = {group: results.tallies(store, replace(whole, tag=(by, group))) for group in groups}
         report.figures = [
             one
             for group, found in tallies.items()
