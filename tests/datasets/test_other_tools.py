@@ -202,3 +202,35 @@ def test_gzip_and_parquet_have_the_same_size_limit(home, monkeypatch):
     for name in ("a.gz", "a.parquet"):
         with pytest.raises(WorkbenchError, match="unpacks to more than the limit"):
             load_samples(name)
+
+
+def test_parquets_own_types_read_as_people_wrote_them(home):
+    import numpy as np
+    from arro3.core import Array, DataType, Field, Table, list_array, struct_array
+    from arro3.io import write_parquet
+
+    def answers(column):
+        question = Array([b"Who?", "Zoë?".encode()], DataType.binary())
+        image = Array([b"\xff\xd8", b"\xff"], DataType.binary())
+        write_parquet(Table.from_pydict({"question": question, "answer": column, "image": image}), "a.parquet")
+        samples = load_samples("a.parquet")
+        assert [sample.question for sample in samples] == ["Who?", "Zoë?"]
+        return [sample.answer[0][0] for sample in samples]
+
+    floats = Array.from_numpy(np.array([3.14, 0.1], np.float32))
+    times = Array.from_numpy(np.array(["2031-05-14T00:00", "2031-05-14T09:30"], "datetime64[us]"))
+    assert answers(times) == ["2031-05-14", "2031-05-14 09:30:00"]
+    assert answers(floats) == ["3.14", "0.1"]
+    assert answers(list_array(Array([0, 1, 2], DataType.int32()), floats)) == ["3.14", "0.1"]
+    assert answers(struct_array([floats], fields=[Field("value", DataType.float32())])) == ["3.14", "0.1"]
+    assert answers(Array([3.140000104904175, 2.5], DataType.float64())) == ["3.140000104904175", "2.5"]
+
+
+@pytest.mark.parametrize("contexts", [["Paris"], ["Paris", "Lyon"], ["Paris.", "x"]])
+@pytest.mark.parametrize("name", ["contexts", "retrieved_contexts", "context", "documents"])
+def test_a_list_under_contexts_is_documents_however_short(name, contexts, jsonl, home):
+    jsonl("a.jsonl", [{"question": "Capital?", "answer": "Paris", name: contexts}])
+    (home / "a.csv").write_text(f'question,answer,{name}\nCapital?,Paris,"{contexts}"\n')
+    for file in ("a.jsonl", "a.csv"):
+        (sample,) = load_samples(file)
+        assert [*sample.positive, *sample.negative] == contexts

@@ -1,12 +1,12 @@
 """Any file as records. Formats are told by content: JSON, tables, workbooks, Parquet, gzip, and archives of JSON."""
 
 import gzip
-import json
 import re
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +45,38 @@ def _gzip_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Recor
             raise WorkbenchError(renamed(str(error))) from error
 
 
+def _float_text(value: float, bits: int) -> str:
+    """The shortest spelling that gives the same float of that width."""
+    if bits >= 64:
+        return repr(value)
+    import numpy as np
+
+    return repr(float(str(np.dtype(f"float{bits}").type(value))))
+
+
+def _json_value(value: Any, kind: Any) -> Any:
+    """A Parquet value of an Arrow type, as the JSON reader would give it."""
+    if isinstance(value, list | tuple):
+        return _as_json(value, kind and kind.value_type)
+    if isinstance(value, dict):
+        kinds = {field.name: field.type for field in kind.fields} if kind else {}
+        return {name: _json_value(one, kinds.get(name)) for name, one in value.items()}
+    if isinstance(value, float):
+        return Numeral(_float_text(value, (kind and kind.bit_width) or 64))
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return {"binary": len(value)}  # such as an image, which no role can take for text
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def _as_json(values: Iterable[Any], kind: Any) -> list[Any]:
+    return [_json_value(value, kind) for value in values]
+
+
 def _parquet_records(path: Path) -> Iterator[Record]:
     from arro3.io import read_parquet
 
@@ -56,9 +88,10 @@ def _parquet_records(path: Path) -> Iterator[Record]:
         for batch in read_parquet(path, batch_size=256):
             if (size := size + batch.nbytes) > files.MAX_BYTES:
                 raise _too_large(path)
-            for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                text, number = json.dumps(dict(zip(batch.column_names, row, strict=True)), default=str), number + 1
-                yield Record(f"{path}, row {number}", json.loads(text, parse_float=Numeral))
+            columns = [_as_json(column.to_pylist(), column.type) for column in batch.columns]
+            for row in zip(*columns, strict=True):
+                number += 1
+                yield Record(f"{path}, row {number}", dict(zip(batch.column_names, row, strict=True)))
     except (WorkbenchError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # a panic of the reader is no Exception

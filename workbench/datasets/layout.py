@@ -100,6 +100,9 @@ def _fits(name: str, role: str, values: Sequence[Any], answers: Sequence[str]) -
             ]
         except WorkbenchError:
             return True  # the row's own error will say more
+        listed = all(isinstance(value, list) or str(value).startswith("[") for value in values)
+        if listed and texts and role == "documents" and not plain.startswith(("source", "knowledge")):
+            return not all(map(_POINTER.fullmatch, texts))
         least = 8 if plain.startswith("source") else 1
         is_text = [
             text for text in texts if (text.count(" ") >= least or not text.isascii()) and not _POINTER.fullmatch(text)
