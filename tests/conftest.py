@@ -14,7 +14,7 @@ from hypothesis import settings
 from tests.support.scripts import oracle
 from tests.support.server import ScriptedServer
 from workbench import cli as command_line
-from workbench.engine import lane
+from workbench.engine.dispatch import model_client
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
@@ -90,7 +90,7 @@ def server(monkeypatch):
 
 @pytest.fixture
 def no_backoff(monkeypatch):
-    monkeypatch.setattr(lane, "FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr(model_client, "FIRST_BACKOFF", 0.001)
 
 
 @dataclass

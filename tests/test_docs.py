@@ -12,7 +12,7 @@ import pytest
 from workbench.cli import cli as root
 from workbench.config import load_config
 from workbench.transfer.prompts import read_prompt
-from workbench.tui.actions import actions_of, key_name
+from workbench.tui.keys.bindings import actions_of, key_name
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -19,10 +19,10 @@ from workbench.axes import spelled
 from workbench.config import database_path, load_config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
-from workbench.engine.applications import fitted_to_applications
-from workbench.engine.building import Building
-from workbench.engine.planning import check_models, make_plan, write_plan
-from workbench.engine.running import Execution
+from workbench.engine.execution.dataset_build import Building
+from workbench.engine.execution.run import Execution
+from workbench.engine.planning.applications import fitted_to_applications
+from workbench.engine.planning.plan import check_models, make_plan, write_plan
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
 from workbench.records import RunSpec, Sample, Verdict

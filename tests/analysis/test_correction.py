@@ -3,7 +3,7 @@ import pytest
 import workbench
 from tests.benchmarks.audit import measure, population
 from workbench.config import Config
-from workbench.engine import labelling
+from workbench.engine.grading import labelling
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.selection import Selection, select_ids

@@ -7,7 +7,7 @@ import asyncio
 import sys
 
 from tests.support.driving import opened
-from workbench.engine.verdicts import verdict_of
+from workbench.engine.grading.rescoring import verdict_of
 from workbench.scoring.matching.reasoning import blank_reasoning
 from workbench.tui.widgets.answer import AnswerPane, sentence_around
 from workbench.tui.widgets.response_text import deciding

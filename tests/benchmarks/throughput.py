@@ -13,7 +13,7 @@ from statistics import median_high
 
 from tests.benchmarks.rig import COMMAND, measure, run_noise, scratch, serving, write_samples
 from workbench.config import Config
-from workbench.engine.planning import make_plan
+from workbench.engine.planning.plan import make_plan
 from workbench.records import RunSpec
 from workbench.store.database import Store
 

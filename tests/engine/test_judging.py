@@ -6,7 +6,7 @@ import pytest
 import workbench
 from tests.support.scripts import says_the_word
 from workbench.config import Config
-from workbench.engine.labelling import correct_answer
+from workbench.engine.grading.labelling import correct_answer
 from workbench.store.database import Store
 from workbench.store.runs import delete_run
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.scripts import Bucket, Window
-from workbench.engine.pacing import Pacer
+from workbench.engine.dispatch.pacing import Pacer
 from workbench.providers.allowances import allowances, seconds_until
 from workbench.providers.base import Allowance
 from workbench.records import Usage

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from workbench.config import Config
-from workbench.engine.planning import make_plan
+from workbench.engine.planning.plan import make_plan
 from workbench.errors import StoreError
 from workbench.store.database import Store
 from workbench.store.runs import get_run

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.scripts import REJECTION, says_the_word
 from workbench.config import Config
-from workbench.engine.labelling import author_of, change_labels, giving
+from workbench.engine.grading.labelling import author_of, change_labels, giving
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.selection import Selection, select_ids

@@ -10,7 +10,7 @@ from workbench.config import database_path
 from workbench.tui.app import WorkbenchApp
 from workbench.tui.dialogs.base import Dialog
 from workbench.tui.screens.base import WorkScreen
-from workbench.tui.workspace import Workspace
+from workbench.tui.state.workspace import Workspace
 
 
 class Driver:

@@ -8,8 +8,8 @@ from tests.support.scripts import REJECTION, oracle, says_the_word, varied
 from tests.support.server import KEY, Reply
 from tests.support.terminal import Terminal
 from workbench.config import config_path, data_folder
-from workbench.tui import look
-from workbench.tui.actions import actions_of
+from workbench.tui.keys.bindings import actions_of
+from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane
 
 

@@ -9,8 +9,8 @@ from textual import events
 
 from tests.support.driving import opened
 from tests.support.scripts import varied
-from workbench.tui.actions import actions_of
 from workbench.tui.dialogs.base import Dialog
+from workbench.tui.keys.bindings import actions_of
 from workbench.tui.widgets.bars import TABS
 
 SEEDS = range(int(os.environ.get("RANDOM_INPUT_SEEDS", 1)))

@@ -105,7 +105,7 @@ def build(
     """Make a robustness test from a folder of your own documents."""
     from workbench.cli.progress import drive, say_above
     from workbench.config import load_config
-    from workbench.engine.building import Building
+    from workbench.engine.execution.dataset_build import Building
     from workbench.fileio import write_file
     from workbench.records import RunSpec
 

@@ -33,7 +33,7 @@ def export(file: Path | None, output: Path | None) -> None:
 def import_(files: tuple[Path, ...], theirs: bool) -> None:
     """Merge exported labels, and report conflicts."""
     from workbench.config import load_config
-    from workbench.engine.labelling import author_of
+    from workbench.engine.grading.labelling import author_of
     from workbench.transfer.labels import import_labels
 
     store = open_store()

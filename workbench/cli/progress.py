@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import chdir, redirect_stdout
 
 from workbench.cli.output import say, status_line
-from workbench.engine.dispatching import Dispatcher
-from workbench.engine.progress import Progress
+from workbench.engine.dispatch.dispatcher import Dispatcher
+from workbench.engine.dispatch.progress import Progress
 from workbench.text import bar
 
 _LOG_EVERY = 10.0

@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.config import Config
-    from workbench.engine.planning import Plan
+    from workbench.engine.planning.plan import Plan
     from workbench.store.database import Store
 
 _OF_THE_OUTPUT = ("verbose", "format", "output", "scoring", "metrics", "fail_if_worse")
@@ -57,7 +57,7 @@ _run_options = options.stack(
 
 
 def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> None:
-    from workbench.engine.estimating import estimate
+    from workbench.engine.planning.estimate import estimate
     from workbench.reports.blocks import Block, Heading, Paragraph, Table
     from workbench.suites import condition_title
     from workbench.suites.prompts import transcript
@@ -84,7 +84,7 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
 def _execute(store: "Store", run_id: int, config: "Config", verbose: bool) -> int:
     """Returns the exit status so far."""
     from workbench.cli.progress import drive, say_above
-    from workbench.engine.running import Execution
+    from workbench.engine.execution.run import Execution
 
     execution = Execution(store, run_id, config, say_above, verbose)
     drive(execution.dispatcher, execution.run)
@@ -123,8 +123,8 @@ def _finish(
 def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[str, ...], **settings: Any) -> int:
     from workbench.analysis.comparison import check_metrics
     from workbench.config import load_config
-    from workbench.engine.applications import fitted_to_applications
-    from workbench.engine.planning import check_models, make_plan, write_plan
+    from workbench.engine.planning.applications import fitted_to_applications
+    from workbench.engine.planning.plan import check_models, make_plan, write_plan
     from workbench.records import RunSpec
 
     reserve_stdout()
@@ -202,7 +202,7 @@ def ab(**settings: Any) -> int:
 def resume(run_id: int | None, concurrency: int | None, max_cost: float | None, **shown: Any) -> int:
     """Finish a run: make its pending requests and retry the failed."""
     from workbench.config import load_config
-    from workbench.engine.running import reopen
+    from workbench.engine.execution.run import reopen
 
     reserve_stdout()
     config, store = load_config(), open_store()

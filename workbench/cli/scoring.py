@@ -48,7 +48,7 @@ def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None
 def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
     """Recompute verdicts offline, with today's rules and phrases."""
     from workbench.config import load_config
-    from workbench.engine import verdicts
+    from workbench.engine.grading import rescoring
     from workbench.reports.blocks import Table
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection
@@ -56,13 +56,13 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
     store, phrases = open_store(write=not dry_run), load_config().phrases
     selection = Selection() if every else Selection(runs=(get_run(store, run_id).id,))
     if not dry_run:
-        scored, changed = verdicts.rescore(store, selection, phrases)
+        scored, changed = rescoring.rescore(store, selection, phrases)
         click.echo(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed. Labels are kept.")
         return
     rows = [
         [str(r.run_id), r.sample.id, str(r.scores.fuzzy), str(verdict.fuzzy), one_line(r.response.raw, 80)]
-        for r, verdict in verdicts.reconsider(store, selection, phrases)
-        if r.scores and r.response and verdicts.differs(r, verdict)
+        for r, verdict in rescoring.reconsider(store, selection, phrases)
+        if r.scores and r.response and rescoring.differs(r, verdict)
     ]
     if rows:
         show(Table(["run", "sample", "now", "would be", "response"], rows))
@@ -93,7 +93,7 @@ def judge(
     """Ask a model for its own verdicts: the paper's Rej* and ED*."""
     from workbench.cli.progress import drive, say_above
     from workbench.config import load_config
-    from workbench.engine.judging import Judging, drop_judge
+    from workbench.engine.execution.judging import Judging, drop_judge
     from workbench.records import RunSpec
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection

@@ -18,14 +18,14 @@ from textual.screen import Screen
 from workbench.errors import WorkbenchError
 from workbench.store.runs import live_runs
 from workbench.text import visible
-from workbench.tui.actions import actions_of, key_name
-from workbench.tui.background import background
 from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.keys.bindings import actions_of, key_name
+from workbench.tui.keys.type_ahead import TypeAheadApp
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import WorkScreen
-from workbench.tui.themes import DARK, LIGHT
-from workbench.tui.type_ahead import TypeAheadApp
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style.themes import DARK, LIGHT
 from workbench.tui.widgets.notices import NoticeBar, Notices
-from workbench.tui.workspace import Workspace
 
 _TICK = 0.1
 _SCREENS = {
@@ -153,7 +153,7 @@ class WorkbenchApp(TypeAheadApp):
         self.push_screen(Picker("Theme", list(map(Option, self.available_themes)), self.theme), use)
 
     def action_command_palette(self) -> None:
-        from workbench.tui.palette import Palette
+        from workbench.tui.keys.palette import Palette
 
         if not isinstance(self.screen, Palette):
             self.push_screen(Palette(id="--command-palette"))

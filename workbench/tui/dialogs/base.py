@@ -9,9 +9,9 @@ from textual.screen import ModalScreen
 from textual.widgets import Static, TextArea
 
 from workbench.text import encodable, visible
-from workbench.tui import look
-from workbench.tui.actions import actions_of, key
-from workbench.tui.closing import ClosesOnce
+from workbench.tui.keys.bindings import actions_of, key
+from workbench.tui.lifecycle.closing import ClosesOnce
+from workbench.tui.style import look
 from workbench.tui.widgets.bars import KeyBar
 from workbench.tui.widgets.notices import NoticeBar
 

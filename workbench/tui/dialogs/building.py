@@ -7,16 +7,16 @@ from textual.app import App
 
 from workbench.datasets.building import shelf
 from workbench.datasets.loading import Dataset, list_datasets
-from workbench.engine.building import USUAL_QUESTIONS, Building, Built
-from workbench.engine.planning import check_models
+from workbench.engine.execution.dataset_build import USUAL_QUESTIONS, Building, Built
+from workbench.engine.planning.plan import check_models
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Answer, RunSpec, Sample
 from workbench.text import bar, one_line
-from workbench.tui import look
 from workbench.tui.dialogs.base import Confirm, Viewer
 from workbench.tui.dialogs.form import Field, Form, typed_path
-from workbench.tui.workspace import Workspace
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
 
 _WORDS = (
     "A folder of Markdown, text, HTML or PDF becomes RGB's tests. With a file of questions and answers it needs no "

@@ -14,7 +14,7 @@ from workbench.store.database import Store
 from workbench.store.runs import Run, list_runs
 from workbench.store.selection import FILTERS, Selection, cells_of, tag_values
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.workspace import Workspace
+from workbench.tui.state.workspace import Workspace
 
 _NO_TAG = "\0"
 

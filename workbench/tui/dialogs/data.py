@@ -12,7 +12,7 @@ from workbench.datasets.checking import check_samples
 from workbench.datasets.columns import CHOSEN_ROLES, ReadOptions
 from workbench.datasets.files import head_of
 from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
-from workbench.engine.labelling import author_of
+from workbench.engine.grading.labelling import author_of
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.text import bar, plural
@@ -20,11 +20,11 @@ from workbench.transfer.foreign import Overrides
 from workbench.transfer.importing import import_file, read_results
 from workbench.transfer.label_files import is_label_file
 from workbench.transfer.labels import import_labels
-from workbench.tui import look
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.form import Field, Form, typed_path
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.workspace import Workspace
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
 
 _OPEN, _IMPORT, _CHECK, _COLUMNS_OF = "\0open", "\0import", "\0check", "\0columns"
 _BUILD = "\0build"

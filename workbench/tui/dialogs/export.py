@@ -16,7 +16,7 @@ from workbench.transfer.exporting import benchmark_files, result_lines, save_tex
 from workbench.transfer.labels import correction_lines, label_lines
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.workspace import Workspace
+from workbench.tui.state.workspace import Workspace
 
 _REPORTS = {
     "html": "one page with charts, for any browser",

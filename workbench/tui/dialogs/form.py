@@ -14,10 +14,10 @@ from textual.widgets import Input, Static
 
 from workbench.errors import WorkbenchError
 from workbench.text import encodable, visible
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import CANCEL, Dialog
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.style import look
 
 
 @dataclass(frozen=True, slots=True)

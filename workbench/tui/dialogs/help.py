@@ -5,9 +5,9 @@ from typing import Any
 from textual.content import Content
 from textual.screen import Screen
 
-from workbench.tui import look
-from workbench.tui.actions import actions_of, key_name
 from workbench.tui.dialogs.base import Notice
+from workbench.tui.keys.bindings import actions_of, key_name
+from workbench.tui.style import look
 
 _SAMPLES = {
     "answer": "the right answer",

@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from workbench.records import Condition, Result
 from workbench.store.results import load_results
 from workbench.tui.dialogs.base import CLOSE, Dialog
-from workbench.tui.labelling import LABEL_KEYS, Labelling, question_line
+from workbench.tui.keys.labelling import LABEL_KEYS, Labelling, question_line
+from workbench.tui.state.workspace import Workspace
 from workbench.tui.widgets.answer import READING_KEYS, AnswerPane, Reading, Side
 from workbench.tui.widgets.bars import Bar
 from workbench.tui.widgets.question import QuestionPane
-from workbench.tui.workspace import Workspace
 
 
 class LabelDialog(Labelling, Reading, Dialog[None]):

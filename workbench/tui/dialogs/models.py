@@ -10,11 +10,11 @@ from workbench.providers import provider_for
 from workbench.providers.catalogue import Listing, list_all, listable
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.providers.threads import in_daemon_thread
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import MOVES, Option, Picker
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.style import look
 
 _PROVIDER = "\0"  # opens the value of a row that stands for a provider with no list
 

@@ -7,8 +7,8 @@ from workbench.axes import AXES, read_parameters, read_sweeps, spelled
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec
 from workbench.tui.dialogs.form import Field, Form
-from workbench.tui.setup import OPTIONS, option_text, parameter_texts, sweep_texts
-from workbench.tui.workspace import Workspace
+from workbench.tui.state.setup import OPTIONS, option_text, parameter_texts, sweep_texts
+from workbench.tui.state.workspace import Workspace
 
 _HINTS = {
     "limit": "samples per condition; all",

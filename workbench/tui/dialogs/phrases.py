@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
 from workbench.config import PhraseSettings, phrase_settings, save_phrases
-from workbench.engine.verdicts import differs, reconsider, rescore
+from workbench.engine.grading.rescoring import differs, reconsider, rescore
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.packs import NAMES
@@ -17,14 +17,14 @@ from workbench.store.database import Store
 from workbench.store.selection import Selection
 from workbench.text import encodable, plural, visible
 from workbench.transfer.scoring import score_one
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import CANCEL, Dialog
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.response_text import evidence
-from workbench.tui.workspace import Workspace
 
 _MOST_SHOWN = 40
 

@@ -8,9 +8,9 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input
 
-from workbench.tui import look
-from workbench.tui.actions import key
 from workbench.tui.dialogs.base import CANCEL, Dialog
+from workbench.tui.keys.bindings import key
+from workbench.tui.style import look
 from workbench.tui.widgets.line_list import LineList
 
 MOVES = [

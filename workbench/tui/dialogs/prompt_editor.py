@@ -13,16 +13,16 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
-from workbench.engine.planning import Question
+from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Prompt, Wording
 from workbench.suites.prompts import check_prompt, render, transcript, wording_key
 from workbench.text import encodable, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import CANCEL, Confirm, Dialog
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.style import look
 from workbench.tui.widgets.comparison import prompt_diff
 from workbench.tui.widgets.pane import Pane
 

@@ -10,28 +10,28 @@ from textual.widgets import Static
 
 from workbench.datasets.building import shelf
 from workbench.datasets.samples import language_of
-from workbench.engine.applications import takes_documents
-from workbench.engine.errands import Errand
-from workbench.engine.planning import check_models
-from workbench.engine.trials import trial_jobs, trial_result
+from workbench.engine.execution.adhoc_requests import Errand
+from workbench.engine.execution.trials import trial_jobs, trial_result
+from workbench.engine.planning.applications import takes_documents
+from workbench.engine.planning.plan import check_models
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Condition, Document, Result, Sample, captions
 from workbench.scoring.provenance import parts_in
 from workbench.store.database import Store
 from workbench.store.plans import Job
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import CLOSE, Dialog
 from workbench.tui.dialogs.building import ANSWER_HINT, answer_text, typed_answer
 from workbench.tui.dialogs.form import Field, Form
-from workbench.tui.runner import Say
-from workbench.tui.setup import Setup
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.state.runner import Say
+from workbench.tui.state.setup import Setup
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
 from workbench.tui.widgets.answer import READING_KEYS, Answers, Reading, Side
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.question import document_line
-from workbench.tui.workspace import Workspace
 
 
 class TrialDialog(Reading, Dialog[None]):

@@ -10,7 +10,7 @@ from textual.content import Content
 from workbench.analysis.comparison import AMOUNTS, Comparisons, Pair, compare
 from workbench.analysis.sides import Sides
 from workbench.axes import caption
-from workbench.engine.planning import Plan, make_plan
+from workbench.engine.planning.plan import Plan, make_plan
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Result, captions, differing
 from workbench.store.database import Store
@@ -19,17 +19,17 @@ from workbench.store.runs import list_runs, prompt_title
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, condition_title
 from workbench.transfer.prompts import load_prompt
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.choosing import described, pick_sides
 from workbench.tui.dialogs.export import export_subject
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.labelling import UNDO
+from workbench.tui.keys.bindings import key
+from workbench.tui.keys.labelling import UNDO
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
 from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
-from workbench.tui.setup import command_for
+from workbench.tui.state.setup import command_for
+from workbench.tui.style import look
 from workbench.tui.widgets.answer import Answers, Side
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.comparison import prompt_diff, tally_text, verdict_text

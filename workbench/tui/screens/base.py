@@ -12,16 +12,16 @@ from workbench.errors import WorkbenchError
 from workbench.records import Result
 from workbench.suites.prompts import transcript
 from workbench.text import encodable
-from workbench.tui.actions import actions_of, key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.help import help_for
 from workbench.tui.dialogs.label import LabelDialog
+from workbench.tui.keys.bindings import actions_of, key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.state.workspace import Workspace
 from workbench.tui.widgets.answer import READING_KEYS, Reading
 from workbench.tui.widgets.bars import TABS, ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
 from workbench.tui.widgets.notices import NoticeBar
 from workbench.tui.widgets.question import QuestionPane
-from workbench.tui.workspace import Workspace
 
 _RUN_KEYS = [
     key("space", "pause", "pause", "Pause the run, or go on with it"),

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
-from workbench.engine.progress import Stream
+from workbench.engine.dispatch.progress import Stream
 from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Result, Sample
@@ -15,15 +15,15 @@ from workbench.store.corrections import as_corrected
 from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
-from workbench.tui.bench_view import View, read_view
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring
-from workbench.tui.labelling import UNDO
+from workbench.tui.keys.bindings import key
+from workbench.tui.keys.labelling import UNDO
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
 from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
-from workbench.tui.setup import command_for
+from workbench.tui.state.bench_view import View, read_view
+from workbench.tui.state.setup import command_for
+from workbench.tui.style import look
 from workbench.tui.widgets.answer import Answers, Side
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList

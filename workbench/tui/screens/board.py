@@ -10,14 +10,14 @@ from workbench.store.runs import get_run
 from workbench.store.selection import Selection
 from workbench.suites import condition_title
 from workbench.text import dollars, metric_title, seconds
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.choosing import pick_scoring, pick_tag
 from workbench.tui.dialogs.export import export_subject
 from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_KEYS, WorkScreen
 from workbench.tui.screens.label import LabelScreen
+from workbench.tui.style import look
 from workbench.tui.widgets.bars import Bar, Choice
 from workbench.tui.widgets.figures import FigureTables, Grid, Spot, figure_texts
 

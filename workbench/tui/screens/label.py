@@ -17,14 +17,14 @@ from workbench.store.runs import list_runs
 from workbench.store.selection import Selection, cells_of, select_ids, tag_values
 from workbench.suites import condition_title
 from workbench.text import one_line, plural
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.choosing import described, filter_name, pick_filter
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.labelling import LABEL_KEYS, Labelling, open_questions, question_line
+from workbench.tui.keys.bindings import key
+from workbench.tui.keys.labelling import LABEL_KEYS, Labelling, open_questions, question_line
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS, WorkScreen
+from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane, Side
 from workbench.tui.widgets.bars import Bar, Choice
 from workbench.tui.widgets.line_list import LineList

@@ -3,26 +3,26 @@
 from contextlib import suppress
 from pathlib import PurePath
 
-from workbench.engine.applications import fitted_to_applications
-from workbench.engine.estimating import estimate
-from workbench.engine.planning import Plan, Question, check_models
+from workbench.engine.planning.applications import fitted_to_applications
+from workbench.engine.planning.estimate import estimate
+from workbench.engine.planning.plan import Plan, Question, check_models
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.store.runs import prompt_title, prompt_versions
 from workbench.suites import TASKS, condition_title
 from workbench.text import dollars, percent, plural
 from workbench.transfer.prompts import load_prompt, prompt_names
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import Confirm
 from workbench.tui.dialogs.data import choose_data
 from workbench.tui.dialogs.models import ModelsPicker
 from workbench.tui.dialogs.options import options_form
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.prompt_editor import PromptEditor
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import WorkScreen
-from workbench.tui.setup import Setup, changed_options, with_task
+from workbench.tui.state.setup import Setup, changed_options, with_task
+from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
 
 _LARGE_REQUESTS, _LARGE_COST = 50, 0.10

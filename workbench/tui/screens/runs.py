@@ -7,9 +7,9 @@ from textual.content import Content
 
 from workbench.analysis.baseline import read_targets
 from workbench.analysis.report import Report, build_report, outline
-from workbench.engine.judging import Judging, drop_judge, judges_of
-from workbench.engine.running import Execution, reopen
-from workbench.engine.verdicts import rescore
+from workbench.engine.execution.judging import Judging, drop_judge, judges_of
+from workbench.engine.execution.run import Execution, reopen
+from workbench.engine.grading.rescoring import rescore
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec
 from workbench.reports.blocks import Curves
@@ -19,9 +19,6 @@ from workbench.store.database import Store
 from workbench.store.runs import Run, delete_run, list_runs, set_name, set_note
 from workbench.store.selection import Selection
 from workbench.text import dollars, local_time, plural
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
 from workbench.tui.dialogs.base import Confirm
 from workbench.tui.dialogs.choosing import described, pick_scoring, pick_sides, pick_tag
 from workbench.tui.dialogs.data import import_results
@@ -30,9 +27,12 @@ from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.models import ModelPicker
 from workbench.tui.dialogs.options import targets_field, typed_targets
 from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.ab import ABScreen
 from workbench.tui.screens.base import COMMON_KEYS, WorkScreen
 from workbench.tui.screens.label import LabelScreen
+from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane

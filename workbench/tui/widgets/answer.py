@@ -11,14 +11,14 @@ from textual.content import Content
 from textual.dom import DOMNode
 
 from workbench.config import PhraseSettings
-from workbench.engine.progress import Stream
-from workbench.engine.verdicts import matches_so_far, verdict_of
+from workbench.engine.dispatch.progress import Stream
+from workbench.engine.grading.rescoring import matches_so_far, verdict_of
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
 from workbench.suites import TASKS
-from workbench.tui import look
-from workbench.tui.actions import key
-from workbench.tui.background import background
+from workbench.tui.keys.bindings import key
+from workbench.tui.lifecycle.background import background
+from workbench.tui.style import look
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.question import retrieved_lines
 from workbench.tui.widgets.response_text import LONGEST, body_of, checklist, costs, deciding, details, labels_line

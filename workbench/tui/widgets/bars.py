@@ -8,9 +8,9 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from workbench.text import bar, dollars
-from workbench.tui import look
-from workbench.tui.actions import key_name
-from workbench.tui.workspace import Workspace
+from workbench.tui.keys.bindings import key_name
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
 
 TABS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs", "board": "Board"}
 Choice = tuple[str, str, str]

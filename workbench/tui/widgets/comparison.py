@@ -6,13 +6,13 @@ from dataclasses import replace
 from textual.content import Content
 
 from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons
-from workbench.engine.planning import Question
+from workbench.engine.planning.plan import Question
 from workbench.records import Prompt
 from workbench.reports.comparison import amount, caveats, changes, difference, p_value, trade_offs, verdict
 from workbench.reports.diff import word_diff
 from workbench.suites.prompts import wording_key
 from workbench.text import metric_title
-from workbench.tui import look
+from workbench.tui.style import look
 
 _HALF = 10  # cells on either side of zero
 

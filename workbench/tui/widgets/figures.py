@@ -9,7 +9,7 @@ from textual.geometry import Region
 from textual.message import Message
 
 from workbench.analysis.metrics import Figure
-from workbench.tui import look
+from workbench.tui.style import look
 from workbench.tui.widgets.pane import Pane
 
 _GAP = 2

@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from workbench.tui import look
+from workbench.tui.style import look
 
 
 class LineList(ScrollView, can_focus=True):

@@ -13,8 +13,8 @@ from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title
 from workbench.suites.task import Metric
 from workbench.text import metric_title, plural
-from workbench.tui import look
-from workbench.tui.setup import Setup
+from workbench.tui.state.setup import Setup
+from workbench.tui.style import look
 from workbench.tui.widgets.figures import FigureTables, Grid, Spot, figure_texts
 
 Tallies = Mapping[str, tuple[Cell, Tally]]

@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.notifications import SeverityLevel
 from textual.widgets import Static
 
-from workbench.tui import look
+from workbench.tui.style import look
 
 _MOST_SHOWN = 3
 _STYLES = {"information": look.NOTED, "warning": look.WARY, "error": look.BAD}

@@ -12,7 +12,7 @@ from textual.visual import Visual, visualize
 
 from workbench.reports.blocks import Block
 from workbench.reports.terminal import renderables
-from workbench.tui import look
+from workbench.tui.style import look
 
 
 def side_by_side(blocks: Iterable[Block]) -> RenderableType:

@@ -8,7 +8,7 @@ from textual_plotext import PlotextPlot
 
 from workbench.reports.blocks import Curves
 from workbench.text import one_line
-from workbench.tui import look
+from workbench.tui.style import look
 
 # Mid tones, which show on light and dark themes alike. The markers tell lines apart without them.
 _COLOURS = ((66, 145, 230), (226, 120, 40), (30, 165, 120), (204, 110, 175), (170, 150, 30), (130, 130, 240))

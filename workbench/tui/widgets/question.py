@@ -11,7 +11,7 @@ from workbench.scoring.matching.finding import answer_matches
 from workbench.scoring.provenance import bears_out, parts_in
 from workbench.suites import condition_title
 from workbench.text import plural
-from workbench.tui import look
+from workbench.tui.style import look
 from workbench.tui.widgets.pane import Pane
 
 _LONGEST, _EXCERPT = 4000, 240

@@ -8,7 +8,7 @@ from textual.content import Content, Span
 from workbench.records import Match, Outcome, Response, Result, Scores, Sign, Verdict
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.text import dollars, plural, seconds
-from workbench.tui import look
+from workbench.tui.style import look
 
 LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
 _THOUGHT = f"italic {look.MUTED}"

@@ -4,7 +4,7 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from workbench.text import encodable
-from workbench.tui.actions import key
+from workbench.tui.keys.bindings import key
 
 SEARCH = key("slash", "search", "search", "Search the questions and responses", show=True)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.engine.planning import Plan
+from workbench.engine.planning.plan import Plan
 from workbench.records import Arm, Cell, Condition, Document, Request, Response, Result, Sample
 from workbench.store.plans import Job
 from workbench.suites.prompts import render

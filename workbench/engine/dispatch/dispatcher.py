@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from workbench.config import Config
-from workbench.engine import rescue
-from workbench.engine.budget import Budget
-from workbench.engine.committing import Answered, Committer, Record
-from workbench.engine.lane import Halted, Lane
-from workbench.engine.progress import Progress
+from workbench.engine.dispatch import write_fallback
+from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.committer import Answered, Committer, Record
+from workbench.engine.dispatch.model_client import Halted, Lane
+from workbench.engine.dispatch.progress import Progress
 from workbench.errors import StoreError
 from workbench.providers.base import Fault, Remedy, TooLarge
 from workbench.records import Response
@@ -108,7 +108,7 @@ class Dispatcher:
         self, rounds: Sequence[Mapping[str, Iterator[Job]]], counts: Mapping[str, int], pause: float = 0
     ) -> None:
         """Jobs and their counts are by model. After a round that asked anything, the next waits for `pause`."""
-        rescue.take_back(self._store)
+        write_fallback.take_back(self._store)
         self.progress.total = sum(counts.values())
         self._lanes = [self._lane(model, counts[model]) for model in counts]
         await self._committer.open()
@@ -121,7 +121,7 @@ class Dispatcher:
         finally:
             await self._committer.close()
             self.progress.streams.clear()
-            kept = not unsaved or rescue.put_aside(self._store, unsaved)
+            kept = not unsaved or write_fallback.put_aside(self._store, unsaved)
             for lane in self._lanes:
                 await lane.provider.close()
         if unsaved:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from workbench.config import Config
-from workbench.engine.output_limits import OutputLimit
-from workbench.engine.planning import Plan
+from workbench.engine.planning.output_limits import OutputLimit
+from workbench.engine.planning.plan import Plan
 from workbench.providers import provider_for
 from workbench.providers.pricing import Pricing, tier_in
 from workbench.records import Messages, Usage

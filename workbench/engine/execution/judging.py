@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from workbench.analysis.metrics import judges_in
 from workbench.config import Config
-from workbench.engine.budget import Budget
-from workbench.engine.committing import Answered
-from workbench.engine.dispatching import Dispatcher, Terms
-from workbench.engine.output_limits import request_parameters
-from workbench.engine.planning import arms_of, check_models, check_ranges
+from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.committer import Answered
+from workbench.engine.dispatch.dispatcher import Dispatcher, Terms
+from workbench.engine.planning.output_limits import request_parameters
+from workbench.engine.planning.plan import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
 from workbench.records import Request, RunSpec
 from workbench.store import plans

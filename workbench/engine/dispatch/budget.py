@@ -5,8 +5,8 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from workbench.engine.estimating import input_tokens
-from workbench.engine.lane import Lane
+from workbench.engine.dispatch.model_client import Lane
+from workbench.engine.planning.estimate import input_tokens
 from workbench.providers.pricing import tier_in
 from workbench.records import Request, Response, Usage
 

@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal, Protocol
 
-from workbench.engine.dispatching import Dispatcher
-from workbench.engine.progress import Progress, Stream
+from workbench.engine.dispatch.dispatcher import Dispatcher
+from workbench.engine.dispatch.progress import Progress, Stream
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.planning import Plan
+from workbench.engine.planning.plan import Plan
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.records import Condition

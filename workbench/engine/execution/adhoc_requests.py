@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.budget import Budget
-from workbench.engine.committing import Answered
-from workbench.engine.dispatching import Dispatcher, Terms
+from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.committer import Answered
+from workbench.engine.dispatch.dispatcher import Dispatcher, Terms
 from workbench.records import Response, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store

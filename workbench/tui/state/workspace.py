@@ -11,9 +11,9 @@ from typing import Any, Self, TypeVar
 from workbench import steps
 from workbench.config import config_path, database_path, load_config
 from workbench.datasets.loading import load_dataset
-from workbench.engine.applications import fitted_to_applications
-from workbench.engine.planning import Plan, check_models, write_plan
-from workbench.engine.running import Execution
+from workbench.engine.execution.run import Execution
+from workbench.engine.planning.applications import fitted_to_applications
+from workbench.engine.planning.plan import Plan, check_models, write_plan
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.threads import in_daemon_thread
@@ -21,10 +21,10 @@ from workbench.records import Sample
 from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
-from workbench.tui.choices import FIRST_SPEC, load_choices, save_choices
-from workbench.tui.label_writer import LabelWriter
-from workbench.tui.runner import Runner, Say
-from workbench.tui.setup import Setup, load_setup, with_task
+from workbench.tui.state.choices import FIRST_SPEC, load_choices, save_choices
+from workbench.tui.state.label_writer import LabelWriter
+from workbench.tui.state.runner import Runner, Say
+from workbench.tui.state.setup import Setup, load_setup, with_task
 
 T = TypeVar("T")
 

@@ -10,13 +10,13 @@ from workbench import suites
 from workbench.analysis.comparison import compare
 from workbench.analysis.sides import Sides
 from workbench.config import Config
-from workbench.engine.applications import fitted_to_applications
-from workbench.engine.assessing import Assessor, Unscored
-from workbench.engine.budget import Budget
-from workbench.engine.committing import Answered
-from workbench.engine.dispatching import Dispatcher, Terms
-from workbench.engine.judging import Judging
-from workbench.engine.planning import check_models, check_ranges, make_plan, write_plan
+from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.committer import Answered
+from workbench.engine.dispatch.dispatcher import Dispatcher, Terms
+from workbench.engine.execution.judging import Judging
+from workbench.engine.grading.scoring_process import Assessor, Unscored
+from workbench.engine.planning.applications import fitted_to_applications
+from workbench.engine.planning.plan import check_models, check_ranges, make_plan, write_plan
 from workbench.errors import StoreError, WorkbenchError
 from workbench.records import Assessment, Cell, RunSpec
 from workbench.scoring.matching.reasoning import split_reasoning

@@ -14,7 +14,7 @@ from workbench.config import PhraseSettings
 from workbench.records import Assessment, Document, Response, Sample
 
 WORTH_A_PROCESS = 500  # responses; scoring fewer takes about as long as starting one
-_START = "import sys; sys.path[:] = sys.argv[1:]; from workbench.engine.assessing import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; from workbench.engine.grading.scoring_process import serve; serve()"
 
 
 class Unscored(NamedTuple):

@@ -13,7 +13,7 @@ from workbench.axes import Settings, axis_named
 from workbench.config import Config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, load_dataset
-from workbench.engine.output_limits import request_parameters
+from workbench.engine.planning.output_limits import request_parameters
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.pricing import Pricing

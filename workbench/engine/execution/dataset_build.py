@@ -12,9 +12,9 @@ from workbench.datasets.building.questions import read_question, writing_message
 from workbench.datasets.building.samples import DOUBTFUL, Corpus, build_samples
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import read_questions
-from workbench.engine.errands import Errand
-from workbench.engine.output_limits import request_parameters
-from workbench.engine.planning import arms_of, check_models, check_ranges
+from workbench.engine.execution.adhoc_requests import Errand
+from workbench.engine.planning.output_limits import request_parameters
+from workbench.engine.planning.plan import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
 from workbench.records import Request, RunSpec, Sample
 from workbench.steps import OnStep

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.verdicts import reassess, verdict_of
+from workbench.engine.grading.rescoring import reassess, verdict_of
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Label, Outcome, Result
 from workbench.store import corrections, labels

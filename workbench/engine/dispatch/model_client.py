@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.estimating import input_tokens
-from workbench.engine.giving_up import Failures, come_back
-from workbench.engine.output_limits import OutputLimit
-from workbench.engine.pacing import Pacer, Ticket
-from workbench.engine.progress import Progress, Stream
+from workbench.engine.dispatch.circuit_breaker import Failures, come_back
+from workbench.engine.dispatch.pacing import Pacer, Ticket
+from workbench.engine.dispatch.progress import Progress, Stream
+from workbench.engine.planning.estimate import input_tokens
+from workbench.engine.planning.output_limits import OutputLimit
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.base import Allowance, Fault, Remedy, Unreachable

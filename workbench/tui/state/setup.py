@@ -10,7 +10,7 @@ from workbench.analysis.baseline import read_targets, target_names
 from workbench.axes import AXES, axis_named, spelled
 from workbench.config import Config
 from workbench.datasets.loading import Dataset
-from workbench.engine.planning import Plan, check_ranges, make_plan
+from workbench.engine.planning.plan import Plan, check_ranges, make_plan
 from workbench.records import Arm, Condition, RunSpec, Sample, captions
 from workbench.store.database import Store
 from workbench.store.results import place_of

@@ -5,18 +5,18 @@ from typing import Any, cast
 from textual.content import Content
 from textual.screen import Screen
 
-from workbench.engine.verdicts import verdict_of
+from workbench.engine.grading.rescoring import verdict_of
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Result
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.corrections import original_sample
 from workbench.suites import TASKS
 from workbench.text import one_line
-from workbench.tui import look
-from workbench.tui.actions import key
 from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.keys.bindings import key
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane
-from workbench.tui.workspace import Workspace
 
 UNDO = key("u", "undo", "undo", "Undo the last label or correction", show=True)
 LABEL_KEYS = [

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from workbench.engine import rescue
+from workbench.engine.dispatch import write_fallback
 from workbench.records import Response
 from workbench.store import responses
 from workbench.store.database import Store
@@ -44,7 +44,7 @@ class Committer:
         self._thread = ThreadPoolExecutor(1, "commits")
         self._waiting: list[_Turn] = []
         self._working: asyncio.Task[None] | None = None
-        self.unsaved: list[rescue.Unsaved] = []
+        self.unsaved: list[write_fallback.Unsaved] = []
 
     @cached_property
     def _store(self) -> Store:

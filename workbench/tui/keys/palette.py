@@ -2,7 +2,7 @@
 
 from textual.command import CommandPalette
 
-from workbench.tui.closing import ClosesOnce
+from workbench.tui.lifecycle.closing import ClosesOnce
 
 
 class Palette(ClosesOnce, CommandPalette):

@@ -7,7 +7,7 @@ from itertools import product
 from workbench.store import results
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of, select_ids
-from workbench.tui.setup import Setup
+from workbench.tui.state.setup import Setup
 from workbench.tui.widgets.metrics import Tallies
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from workbench.config import Config
-from workbench.engine import labelling
+from workbench.engine.grading import labelling
 from workbench.errors import StoreBusy, WorkbenchError
 from workbench.records import Answer, Result
 from workbench.store.database import Store

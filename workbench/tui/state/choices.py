@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.config import data_folder
-from workbench.engine.planning import check_ranges
+from workbench.engine.planning.plan import check_ranges
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.providers.local import DEFAULT
 from workbench.records import RunSpec
 from workbench.suites import TASKS
-from workbench.tui.themes import DARK
+from workbench.tui.style.themes import DARK
 
 FIRST_SPEC = RunSpec((DEFAULT,), tasks=(next(iter(TASKS)),), noise=(0.4,))
 

@@ -1,0 +1,1 @@
+"""Sending requests: reuse, pacing, retries, the budget, and committing each response."""

@@ -1,0 +1,1 @@
+"""The kinds of work that send requests: runs, judging, trials and writing questions."""

@@ -1,0 +1,1 @@
+"""Giving stored responses their verdicts: scoring, rescoring and labelling."""

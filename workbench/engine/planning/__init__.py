@@ -1,0 +1,1 @@
+"""From a run's options to its requests, and an estimate of them. Nothing is sent here."""

@@ -1,0 +1,1 @@
+"""Key bindings, and the ways to reach an action."""

@@ -1,0 +1,1 @@
+"""Running actions in the background, and closing screens safely."""

@@ -1,0 +1,1 @@
+"""Colours, marks and themes."""
