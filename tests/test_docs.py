@@ -46,7 +46,7 @@ def test_every_toml_example_is_read(configure, home):
     for text in blocks("toml"):
         configure(text)
         if "\nuser = " in f"\n{text}":
-            assert "{question}" in read_prompt(home / "config/config.toml").wordings[""].user
+            assert "{question}" in read_prompt(home / "config/config.toml").templates[""].user
         else:
             assert load_config() != type(load_config())()
 

@@ -33,7 +33,10 @@ def fit(
         for column in values.T
     ]
     bins = np.stack([np.searchsorted(own, column) for own, column in zip(edges, values.T, strict=True)], axis=1)
-    flat, signs = bins + np.arange(len(names)) * (_BINS + 1), np.array([rising.get(name, 0) for name in names])[:, None]
+    flat, diagnostics = (
+        bins + np.arange(len(names)) * (_BINS + 1),
+        np.array([rising.get(name, 0) for name in names])[:, None],
+    )
     truth, weight, random = np.array(right, float), np.array(weights), np.random.RandomState(seed)
     total, trees = np.zeros(len(rows)), []
 
@@ -48,10 +51,10 @@ def fit(
             ]
             left, rest = below[0] / (below[1] + _SMOOTHING), (slope - below[0]) / (bend - below[1] + _SMOOTHING)
             gain = below[0] * left + (slope - below[0]) * rest - slope**2 / (bend + _SMOOTHING)
-            gain[(np.minimum(below[1], bend - below[1]) < 2) | (signs * (rest - left) < 0) | skipped] = 0
+            gain[(np.minimum(below[1], bend - below[1]) < 2) | (diagnostics * (rest - left) < 0) | skipped] = 0
             column, edge = np.unravel_index(gain.argmax(), gain.shape)
             if gain[column, edge] > 1:
-                middle, sign = np.clip((left[column, edge] + rest[column, edge]) / 2, low, high), signs[column, 0]
+                middle, sign = np.clip((left[column, edge] + rest[column, edge]) / 2, low, high), diagnostics[column, 0]
                 limits = {1: ((low, middle), (middle, high)), -1: ((middle, high), (low, middle))}.get(
                     sign, ((low, high),) * 2
                 )

@@ -223,7 +223,7 @@ def build_dataset(
 
     async def write() -> None:
         with _store(db, write=True) as store:
-            await building.errand(store, load_config(), _log.warning).run()
+            await building.requests(store, load_config(), _log.warning).run()
 
     if model:
         _wait_for(write())

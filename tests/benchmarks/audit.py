@@ -12,16 +12,16 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
-from workbench.analysis.correction import audit_of
+from workbench.analysis.audit_estimate import audit_of
 from workbench.analysis.statistics import wilson
-from workbench.records import Label, Opinion, Outcome, Scores
+from workbench.records import Label, Opinion, Opinions, Outcome
 from workbench.store.results import Tally
 from workbench.suites.task import ACCURACY
 
 
 @cache
-def scores(said, borderline, truth=None, audit=False):
-    plain = Scores((Opinion("fuzzy", Outcome(said, False, False), float(borderline)),))
+def opinions(said, borderline, truth=None, audit=False):
+    plain = Opinions((Opinion("fuzzy", Outcome(said, False, False), float(borderline)),))
     return plain if truth is None else plain.labelled([Label("", Outcome(truth, False), "p", "", audit=audit)], "")
 
 
@@ -47,7 +47,7 @@ def trial(draw, rows, size, labels, first=0, repeats=1):
     known = set([index for index, text in enumerate(texts) if text[2]][:first])
     audited = set(draw.sample([index for index in range(len(texts)) if index not in known], labels))
     given = [
-        scores(said, borderline, truth if index in known or index in audited else None, index in audited)
+        opinions(said, borderline, truth if index in known or index in audited else None, index in audited)
         for index, (truth, said, borderline) in enumerate(texts)
     ]
     tally = Tally(Counter(tuple(given[index] for index in own) for own in samples))

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 import workbench
-from workbench.datasets.building.shelf import corpus_of
+from workbench.datasets.building.storage import corpus_of
 from workbench.datasets.loading import load_dataset
 from workbench.scoring.matching.finding import holds
 

@@ -5,7 +5,7 @@ import pytest
 from workbench import suites
 from workbench.engine.grading import scoring_process
 
-VERDICTS = """SELECT c.task, c.noise, i.sample, i.status, i.scores, i.doubt, i.reason, i.scorer
+VERDICTS = """SELECT c.task, c.noise, i.sample, i.status, i.opinions, i.doubt, i.reason, i.scorer
     FROM run_results i JOIN cells c ON c.id = i.cell_id WHERE c.run_id = {} ORDER BY 1, 2, 3"""
 
 

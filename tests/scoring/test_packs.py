@@ -1,9 +1,9 @@
 import pytest
 
 import workbench
-from workbench.scoring.matching.hints import hints_of, may_match
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.packs import PACKS
+from workbench.scoring.matching.regex_prefilter import hints_of, may_match
 
 PHRASES = [pytest.param(one, id=f"{code} {one.name}") for code, pack in PACKS.items() for one in pack.phrases]
 

@@ -108,7 +108,7 @@ def test_prompt_and_config_files_of_the_first_version_are_read_whole(monkeypatch
     assert config.endpoints == {"lab": Endpoint("http://127.0.0.1:8000/v1", "LAB_KEY")}
     assert config.prices == {"lab:big": Price(1, 2, 0.5, 1.5)}
     assert config.phrases == PhraseSettings(("beyond my ken",), ("does not add up",), ("unknown",), 90, 80)
-    assert set(read_prompt(FIXTURES / "prompt-1.toml").wordings) == {"", "zh", "no_documents"}
+    assert set(read_prompt(FIXTURES / "prompt-1.toml").templates) == {"", "zh", "no_documents"}
 
 
 def test_release_1s_cells_labels_and_imports_are_still_known(database, cli, sql, jsonl):

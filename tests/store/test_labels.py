@@ -42,7 +42,7 @@ def test_the_view_the_filters_and_the_figures_agree_on_every_label(store, sql, j
     for item in range(1, 6):
         for judgement in judgements:
             label(store, item, judgement)
-    finals = {result.id: result.scores.final for result in load_results(store, range(1, 6))}
+    finals = {result.id: result.opinions.final for result in load_results(store, range(1, 6))}
     assert sql("SELECT correct, rejected, flagged FROM results") == [
         (f.correct, f.rejected, f.flagged) for f in finals.values()
     ]

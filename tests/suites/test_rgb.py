@@ -8,7 +8,7 @@ import pytest
 
 import workbench
 from workbench.datasets.loading import load_dataset
-from workbench.records import Condition, Prompt, Wording
+from workbench.records import Condition, Prompt, PromptTemplate
 from workbench.suites import TASKS
 from workbench.suites.prompts import BUILT_IN, PAPER_INSTRUCTION, check_prompt, render
 from workbench.suites.rgb.exact import exact_outcome, part_labels
@@ -85,7 +85,7 @@ def test_the_default_prompt_is_the_papers_and_closed_book_drops_its_instruction(
 
 
 def test_braces_in_a_question_or_as_json_are_text():
-    prompt = check_prompt(Prompt("p", {"": Wording("", '{"a": 1} {{name}} {question}')}), "p")
+    prompt = check_prompt(Prompt("p", {"": PromptTemplate("", '{"a": 1} {{name}} {question}')}), "p")
     (message,) = render(prompt, workbench.Sample("1", "{documents}"), Condition("cases"), ())
     assert message["content"] == '{"a": 1} {name} {documents}'
 

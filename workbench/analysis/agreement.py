@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from workbench.analysis.statistics import kappa, kappa_interval, wilson
-from workbench.records import ASPECTS, Label, Scores, Sign
+from workbench.records import ASPECTS, Diagnostic, Label, Opinions
 from workbench.store.database import Store
 from workbench.store.labels import get_labels
-from workbench.store.results import labelled_scores
+from workbench.store.results import labelled_opinions
 from workbench.store.selection import Selection
 
 Interval = tuple[float, float] | None
@@ -42,14 +42,14 @@ class Between:
     kappa_interval: Interval
 
 
-def _of_scorings(labelled: Sequence[Scores]) -> Iterator[Agreement]:
+def _of_scorings(labelled: Sequence[Opinions]) -> Iterator[Agreement]:
     for audit in (True, False):
         for aspect in ASPECTS:
             for scoring in ("exact", "fuzzy", "judge"):
                 said = (
-                    (getattr(scores.by(scoring), aspect, None), getattr(scores.label, aspect, None))
-                    for scores in labelled
-                    if (Sign.AUDITED in scores.signs) == audit
+                    (getattr(opinions.by(scoring), aspect, None), getattr(opinions.label, aspect, None))
+                    for opinions in labelled
+                    if (Diagnostic.AUDITED in opinions.diagnostics) == audit
                 )
                 pairs = [(ours, truth) for ours, truth in said if ours is not None and truth is not None]
                 if pairs:
@@ -83,6 +83,8 @@ def _of_people(labels: Iterable[Sequence[Label]]) -> Iterator[Between]:
 
 
 def agreements(store: Store, selection: Selection) -> tuple[list[Agreement], list[Between]]:
-    labelled = labelled_scores(store, selection)
-    shared = (get_labels(store, subject) for subject, scores in labelled.items() if len(scores.of_kind("person")) > 1)
+    labelled = labelled_opinions(store, selection)
+    shared = (
+        get_labels(store, subject) for subject, opinions in labelled.items() if len(opinions.of_kind("person")) > 1
+    )
     return list(_of_scorings(list(labelled.values()))), list(_of_people(shared))

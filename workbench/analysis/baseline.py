@@ -75,11 +75,11 @@ def baselines(
 ) -> Iterator[Baseline]:
     by_repeat: dict[int, list[BriefResult]] = defaultdict(list)
     for row in rows:
-        if row.scores:
+        if row.opinions:
             by_repeat[row.repeat].append(row)
     repeats, own = [by_repeat[number] for number in sorted(by_repeat)], TASKS[cell.condition.task].metrics
     for metric in metrics_for(cell.condition.task):
-        counts = [[metric.of(row.scores, scoring) for row in repeat if row.scores] for repeat in repeats]
+        counts = [[metric.of(row.opinions, scoring) for row in repeat if row.opinions] for repeat in repeats]
         sums = [(sum(k for k, _ in counted), sum(n for _, n in counted)) for counted in counts]
         idle = metric.lower_is_better and cell.condition.noise is None and not any(k for k, _ in sums)
         if (metric in own or any(n for _, n in sums)) and not (idle and metric.name not in targets):
@@ -100,6 +100,6 @@ def varying(rows: Sequence[BriefResult], scoring: str) -> dict[str, list[str]]:
     """By sample id, the verdicts of one cell's samples whose repeats do not agree."""
     verdicts: dict[str, list[str]] = defaultdict(list)
     for row in rows:
-        if outcome := row.scores and row.scores.by(scoring):
+        if outcome := row.opinions and row.opinions.by(scoring):
             verdicts[row.sample_id].append(str(outcome))
     return {sample: seen for sample, seen in verdicts.items() if len(set(seen)) > 1}

@@ -101,12 +101,12 @@ def _counter(task: str, name: str | None, scoring: str) -> tuple[str, bool, Coun
         return (
             name,
             True,
-            lambda one: (0, 0) if not one.scores or getattr(one, name) is None else (getattr(one, name), 1),
+            lambda one: (0, 0) if not one.opinions or getattr(one, name) is None else (getattr(one, name), 1),
         )
     metric = next((m for m in metrics_for(task) if name in (None, m.name, m.name.removesuffix("_rate"))), None)
     if metric is None:
         return None
-    return metric.name, metric.lower_is_better, lambda one: metric.of(one.scores, scoring) if one.scores else (0, 0)
+    return metric.name, metric.lower_is_better, lambda one: metric.of(one.opinions, scoring) if one.opinions else (0, 0)
 
 
 def check_metrics(names: Sequence[str], tasks: Sequence[str]) -> None:
@@ -131,9 +131,14 @@ def _rests_on_the_scorer(flips: Sequence[Pair], count: Count, lead: float) -> bo
     sure: dict[str, float] = defaultdict(float)
     unchecked = False
     for a, b in flips:
-        gain, open_ = count(b)[0] - count(a)[0], [one.scores for one in (a, b) if one.scores and not one.scores.label]
-        unchecked = unchecked or any(not scores.strict for scores in open_)  # instructions are checked, not estimated
-        sure[a.sample_key] += 0 if gain * lead > 0 and any(scores.borderline for scores in open_) else gain
+        gain, open_ = (
+            count(b)[0] - count(a)[0],
+            [one.opinions for one in (a, b) if one.opinions and not one.opinions.label],
+        )
+        unchecked = unchecked or any(
+            not opinions.strict for opinions in open_
+        )  # instructions are checked, not estimated
+        sure[a.sample_key] += 0 if gain * lead > 0 and any(opinions.borderline for opinions in open_) else gain
     gone = sum(sure.values()) * lead <= 0 or scaled_p(Counter(sure.values())) >= ALPHA
     return unchecked and (gone or abs(lead) < _SCORER_BIAS)
 
@@ -159,7 +164,7 @@ def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Coun
     sign = 1 if low > 0 else -1 if high < 0 else 0
     if not (_anytime_sign(planned, clusters, alpha) == sign if alpha else p < ALPHA):
         sign = 0
-    refused = [sum(bool(r.scores and r.scores.final.rejected) for r in side) for side in zip(*pairs, strict=True)]
+    refused = [sum(bool(r.opinions and r.opinions.final.rejected) for r in side) for side in zip(*pairs, strict=True)]
     return replace(
         blank,
         n=len(pairs),
@@ -247,8 +252,8 @@ def _by_cell(store: Store, run_id: int) -> ByCell:
 
 
 def _judges(groups: Sequence[Sequence[Pair]], side: int) -> set[str]:
-    scores = {pair[side].scores for pairs in groups for pair in pairs}
-    return {judge.source.removeprefix("judge:") for one in scores if one for judge in one.of_kind("judge")}
+    opinions = {pair[side].opinions for pairs in groups for pair in pairs}
+    return {judge.source.removeprefix("judge:") for one in opinions if one for judge in one.of_kind("judge")}
 
 
 def _on_metric(

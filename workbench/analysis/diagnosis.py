@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.statistics import mean_if_known, percentile
-from workbench.records import Arm, Outcome, Scores, Sign
+from workbench.records import Arm, Diagnostic, Opinions, Outcome
 from workbench.store.results import BriefResult
 from workbench.suites import TASKS
 
@@ -77,38 +77,39 @@ class Diagnosis:
     directions: tuple[Direction, ...]
 
 
-def _pattern(task: str, scores: Scores, outcome: Outcome) -> str:
-    signs = {
-        "cut off": Sign.CUT_OFF in scores.signs,
+def _pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
+    diagnostics = {
+        "cut off": Diagnostic.CUT_OFF in opinions.diagnostics,
         "answered without evidence": TASKS[task].wants_rejection,
-        "not retrieved": Sign.NOT_RETRIEVED in scores.signs and outcome.rejected,
-        "answered without support": Sign.NOT_RETRIEVED in scores.signs,
-        "retrieved but refused": Sign.RETRIEVED in scores.signs and outcome.rejected,
-        "retrieved but wrong": Sign.RETRIEVED in scores.signs,
+        "not retrieved": Diagnostic.NOT_RETRIEVED in opinions.diagnostics and outcome.rejected,
+        "answered without support": Diagnostic.NOT_RETRIEVED in opinions.diagnostics,
+        "retrieved but refused": Diagnostic.RETRIEVED in opinions.diagnostics and outcome.rejected,
+        "retrieved but wrong": Diagnostic.RETRIEVED in opinions.diagnostics,
         "refused though answerable": outcome.rejected,
-        "took the false answer": Sign.FALSE_ANSWER in scores.signs,
-        "missed one part": Sign.PART in scores.signs or ("1" in scores.strict and "0" in scores.strict),
-        "near miss": Sign.NEAR_MISS in scores.signs,
-        "took an answer from a noise document": Sign.FROM_NOISE in scores.signs,
-        "took the wrong fact from a relevant document": Sign.FROM_RELEVANT in scores.signs,
-        "empty response": Sign.EMPTY in scores.signs,
-        "broke the instructions": "0" in scores.strict,
+        "took the false answer": Diagnostic.FALSE_ANSWER in opinions.diagnostics,
+        "missed one part": Diagnostic.PART in opinions.diagnostics
+        or ("1" in opinions.strict and "0" in opinions.strict),
+        "near miss": Diagnostic.NEAR_MISS in opinions.diagnostics,
+        "took an answer from a noise document": Diagnostic.FROM_NOISE in opinions.diagnostics,
+        "took the wrong fact from a relevant document": Diagnostic.FROM_RELEVANT in opinions.diagnostics,
+        "empty response": Diagnostic.EMPTY in opinions.diagnostics,
+        "broke the instructions": "0" in opinions.strict,
     }
-    return next((name for name, shown in signs.items() if shown), "other")
+    return next((name for name, shown in diagnostics.items() if shown), "other")
 
 
 def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
     found: dict[str, list[BriefResult]] = defaultdict(list)
     for row in rows:
-        task, scores = row.cell.condition.task, row.scores
+        task, opinions = row.cell.condition.task, row.opinions
         main = TASKS[task].metrics[0]
         if (
-            scores
-            and (outcome := scores.by(scoring))
+            opinions
+            and (outcome := opinions.by(scoring))
             and not main.lower_is_better
-            and main.of(scores, scoring) == (0, 1)
+            and main.of(opinions, scoring) == (0, 1)
         ):
-            found[_pattern(task, scores, outcome)].append(row)
+            found[_pattern(task, opinions, outcome)].append(row)
     errors = sum(map(len, found.values()))
     return [
         Pattern(
@@ -150,7 +151,7 @@ def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
 
 
 def diagnose(arm: Arm, all_rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
-    rows = [row for row in all_rows if row.scores]
+    rows = [row for row in all_rows if row.opinions]
     patterns, portions = _patterns(rows, scoring), _portions(rows)
     directions = [
         Direction("accuracy", p.name, p.count / len(rows), _ADVICE[p.name]) for p in patterns if p.name in _ADVICE

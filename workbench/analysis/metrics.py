@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from workbench.analysis.correction import FEWEST_AUDITED, audit_of
+from workbench.analysis.audit_estimate import FEWEST_AUDITED, audit_of
 from workbench.analysis.statistics import clustered_interval
 from workbench.datasets.columns import plain_name
 from workbench.errors import WorkbenchError
@@ -53,9 +53,9 @@ def figure(cell: Cell, tally: Tally, metric: Metric, scoring: str = "final") -> 
     clusters: Counter[tuple[int, int]] = Counter()
     labels = 0
     for cluster, count in tally.clusters.items():
-        counted = [metric.of(scores, scoring) for scores in cluster]
+        counted = [metric.of(opinions, scoring) for opinions in cluster]
         clusters[sum(k for k, _ in counted), sum(n for _, n in counted)] += count
-        labels += count * sum(scores.label is not None for scores in cluster) if scoring == "final" else 0
+        labels += count * sum(opinions.label is not None for opinions in cluster) if scoring == "final" else 0
     k, n = (sum(pair[side] * count for pair, count in clusters.items()) for side in (0, 1))
     low, high = clustered_interval(clusters) if n else (None, None)
     found = Figure(cell, scoring, metric.name, k, n, low, high, tally.failed, labels)
@@ -81,7 +81,7 @@ def in_order(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def judges_in(tallies: Iterable[Tally]) -> list[str]:
-    sources = (one.source for tally in tallies for scores, _ in tally.each() for one in scores.of_kind("judge"))
+    sources = (one.source for tally in tallies for opinions, _ in tally.each() for one in opinions.of_kind("judge"))
     return [source.removeprefix("judge:") for source in dict.fromkeys(sources)]
 
 

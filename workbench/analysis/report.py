@@ -13,9 +13,9 @@ from workbench.config import PhraseSettings
 from workbench.datasets.loading import is_built_in
 from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
-from workbench.records import Arm, Cell, Result, Sign
+from workbench.records import Arm, Cell, Diagnostic, Result
 from workbench.store import plans, results, runs
-from workbench.store.corrections import corrected_samples
+from workbench.store.answer_edits import corrected_samples
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection, cells_of
@@ -56,8 +56,8 @@ class Report:
 
 def _instruction_counts(store: Store, run_id: int) -> list[InstructionCount]:
     marks: dict[tuple[Arm, str], list[tuple[str, str]]] = defaultdict(list)
-    for cell, instructions, scores in results.instruction_results(store, run_id):
-        for instruction, strict, loose in zip(instructions, scores.strict, scores.loose, strict=True):
+    for cell, instructions, opinions in results.instruction_results(store, run_id):
+        for instruction, strict, loose in zip(instructions, opinions.strict, opinions.loose, strict=True):
             marks[cell.arm, instruction].append((strict, loose))
     return [
         InstructionCount(*key, len(seen), *(side.count("1") for side in zip(*seen, strict=True)))
@@ -90,29 +90,29 @@ def _system_texts(store: Store, run: runs.Run) -> Iterator[str]:
 
 
 def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: PhraseSettings) -> Iterator[str]:
-    scores = [row.scores for row in rows if row.scores]
+    opinions = [row.opinions for row in rows if row.opinions]
     if run.pending:
         yield f"{plural(run.pending, 'request')} still to make. `rgb-workbench resume {run.id}` finishes the run."
-    if cut := sum(Sign.CUT_OFF in one.signs for one in scores):
+    if cut := sum(Diagnostic.CUT_OFF in one.diagnostics for one in opinions):
         yield f"{plural(cut, 'response')} hit the token limit and {'was' if cut == 1 else 'were'} scored as cut off."
-    if doubtful := sum(one.borderline and not one.label for one in scores):
+    if doubtful := sum(one.borderline and not one.label for one in opinions):
         yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
-    long = sum(Sign.LONG_REFERENCE in one.signs for one in scores) > len(scores) / 2
-    if long or (doubtful > len(scores) / 3 and len(scores) >= 10):
+    long = sum(Diagnostic.LONG_REFERENCE in one.diagnostics for one in opinions) > len(opinions) / 2
+    if long or (doubtful > len(opinions) / 3 and len(opinions) >= 10):
         cause = "Most expected answers are sentences" if long else "The scoring's confidence is often low here"
         yield (
             f"{cause}, so the fuzzy figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL`), "
             "or label a random audit, which gives a corrected figure."
         )
-    if labelled := sum(one.label is not None for one in scores):
+    if labelled := sum(one.label is not None for one in opinions):
         yield f"Labels decide {plural(labelled, 'response')} in the final figures."
-    if disputed := sum(Sign.DISPUTED in one.signs for one in scores):
+    if disputed := sum(Diagnostic.DISPUTED in one.diagnostics for one in opinions):
         yield f"In dispute between people: {disputed:,}. The Label screen's disputed queue settles them."
-    if stale := sum(Sign.STALE_LABEL in one.signs for one in scores):
+    if stale := sum(Diagnostic.STALE_LABEL in one.diagnostics for one in opinions):
         yield f"Labels that a changed expected answer puts in doubt: {stale:,}. They are in the borderline queue again."
     if corrections := corrected_samples(store, run.id):
         yield f"The expected answer was corrected for {plural(corrections, 'sample')}."
-    if lucky := sum(Sign.NOT_RETRIEVED in one.signs and bool(one.final.correct) for one in scores):
+    if lucky := sum(Diagnostic.NOT_RETRIEVED in one.diagnostics and bool(one.final.correct) for one in opinions):
         yield f"Right, though what was retrieved lacks the answer: {lucky:,}. The model may have known it, or guessed."
     if "counterfactual" in run.tasks and run.kind != "import" and not is_built_in(run.spec.data):
         yield (
@@ -121,8 +121,8 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
             "whether it can catch errors. --passages 0 shows what it knows; --correct 0.4 sets true documents beside "
             "the false, a clash that it can notice."
         )
-    if 0 < (judged := sum(one.by("judge") is not None for one in scores)) < len(scores):
-        yield f"Not judged: {len(scores) - judged:,} of {len(scores):,}. Judge figures cover only the rest."
+    if 0 < (judged := sum(one.by("judge") is not None for one in opinions)) < len(opinions):
+        yield f"Not judged: {len(opinions) - judged:,} of {len(opinions):,}. Judge figures cover only the rest."
     if results.scorers(store, run.id) - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
     yield from _real_noise(store, run.id)

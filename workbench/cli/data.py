@@ -116,9 +116,9 @@ def build(
     try:
         building = Building(docs, name, questions, spec, replace, show_step)
         if spec.models:
-            errand = building.errand(options.open_store(), load_config(), say_above)
-            drive(errand.dispatcher, errand.run)
-            if errand.dispatcher.cancelled:
+            requests = building.requests(options.open_store(), load_config(), say_above)
+            drive(requests.dispatcher, requests.run)
+            if requests.dispatcher.cancelled:
                 return 130
         built = building.finish()
     finally:

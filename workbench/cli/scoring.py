@@ -60,9 +60,9 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
         click.echo(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed. Labels are kept.")
         return
     rows = [
-        [str(r.run_id), r.sample.id, str(r.scores.fuzzy), str(verdict.fuzzy), one_line(r.response.raw, 80)]
+        [str(r.run_id), r.sample.id, str(r.opinions.fuzzy), str(verdict.fuzzy), one_line(r.response.raw, 80)]
         for r, verdict in rescoring.reconsider(store, selection, phrases)
-        if r.scores and r.response and rescoring.differs(r, verdict)
+        if r.opinions and r.response and rescoring.differs(r, verdict)
     ]
     if rows:
         show(Table(["run", "sample", "now", "would be", "response"], rows))

@@ -54,7 +54,7 @@ _EVENT_STATUS = {
 }
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     """An HTTP error as it came, before anything is made of it."""
 
     def __init__(self, status: int, body: Any, headers: Mapping[str, str]) -> None:

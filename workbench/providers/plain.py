@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from workbench.providers.connecting import own_certificates, proxy_for
-from workbench.providers.faults import Refusal
+from workbench.providers.faults import HttpError
 from workbench.providers.remote import Incoming, RemoteProvider
 from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
 from workbench.steps import OnStep
@@ -51,5 +51,5 @@ class PlainProvider(RemoteProvider):
                     stated = json.loads(text)
                 except ValueError:
                     stated = f"moved to {headers['location']}" if "location" in headers else text
-                raise Refusal(reply.status, stated, headers)
+                raise HttpError(reply.status, stated, headers)
             yield headers, reply.content.iter_any()

@@ -16,7 +16,7 @@ from workbench.keys import check_trusted, filled, is_secret_name, secret, variab
 from workbench.providers.allowances import allowances
 from workbench.providers.base import Blocked, Fault, Listener, Provider, Remedy, TooLarge
 from workbench.providers.connecting import Stall, check_address, connection_fault, proxy_for
-from workbench.providers.faults import Refusal, status_fault
+from workbench.providers.faults import HttpError, status_fault
 from workbench.providers.pricing import tier_in
 from workbench.providers.wire import EventReader
 from workbench.records import Request, Response, Usage
@@ -141,10 +141,10 @@ class RemoteProvider(Provider):
                     parameters[usable] = value
             try:
                 response = await self._attempt(request, parameters, stream, listener)
-            except Refusal as refusal:
-                refused = refusal.parameter_among(parameters | {"stream": True} if stream else parameters)
+            except HttpError as error:
+                refused = error.parameter_among(parameters | {"stream": True} if stream else parameters)
                 if refused is None:
-                    raise self.fault(refusal) from refusal
+                    raise self.fault(error) from error
                 self._go_without(refused, parameters.get(refused), listener)
             except Fault:
                 raise
@@ -236,7 +236,7 @@ class RemoteProvider(Provider):
             take(reader.finish())
 
     def fault(self, error: Exception) -> Fault:
-        if isinstance(error, Refusal):
+        if isinstance(error, HttpError):
             return status_fault(error.status, error.body, error.headers, self.key_env)
         return connection_fault(error, self.elsewhere or self.own_address or self.endpoint, proxy_for(self.base_url))
 

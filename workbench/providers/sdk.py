@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from workbench.providers.connecting import own_certificates, proxy_for
-from workbench.providers.faults import Refusal
+from workbench.providers.faults import HttpError
 from workbench.providers.remote import Incoming, RemoteProvider, chat_models
 from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
 from workbench.records import Request
@@ -91,5 +91,5 @@ class SdkProvider(RemoteProvider):
             raise self.fault(_refusal(error) if isinstance(error, self._sdk.APIStatusError) else error) from error
 
 
-def _refusal(error: Any) -> Refusal:
-    return Refusal(error.status_code, error.body, error.response.headers)
+def _refusal(error: Any) -> HttpError:
+    return HttpError(error.status_code, error.body, error.response.headers)

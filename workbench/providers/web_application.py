@@ -11,7 +11,7 @@ from workbench.errors import WorkbenchError
 from workbench.keys import without_keys
 from workbench.providers.allowances import allowances
 from workbench.providers.base import Fault, Listener, Remedy, retrieved_texts
-from workbench.providers.faults import Refusal
+from workbench.providers.faults import HttpError
 from workbench.providers.plain import PlainProvider
 from workbench.records import Request, Response
 from workbench.text import encodable, one_line
@@ -81,7 +81,7 @@ class WebApplicationProvider(PlainProvider):
         except Fault:
             raise
         except Exception as error:
-            if isinstance(error, Refusal) and error.status in (404, 405):
+            if isinstance(error, HttpError) and error.status in (404, 405):
                 raise Fault(Remedy.STOP_MODEL, f'check "url" and "method" (HTTP {error.status})') from error
             raise self.fault(error) from error
         return self._read(

@@ -1,17 +1,17 @@
 """The frozen values that the layers pass around."""
 
-from workbench.records.experiments import Arm, Cell, Condition, Prompt, RunSpec, Wording, captions, differing
+from workbench.records.experiments import Arm, Cell, Condition, Prompt, PromptTemplate, RunSpec, captions, differing
 from workbench.records.opinions import (
     ASPECTS,
     Assessment,
     Check,
+    Diagnostic,
     Label,
     Match,
     MatchKind,
     Opinion,
+    Opinions,
     Outcome,
-    Scores,
-    Sign,
     Span,
     Verdict,
 )
@@ -26,6 +26,7 @@ __all__ = [
     "Cell",
     "Check",
     "Condition",
+    "Diagnostic",
     "Document",
     "Instruction",
     "Label",
@@ -33,20 +34,19 @@ __all__ = [
     "MatchKind",
     "Messages",
     "Opinion",
+    "Opinions",
     "Outcome",
     "Prompt",
+    "PromptTemplate",
     "Request",
     "Response",
     "Result",
     "Role",
     "RunSpec",
     "Sample",
-    "Scores",
-    "Sign",
     "Span",
     "Usage",
     "Verdict",
-    "Wording",
     "captions",
     "differing",
 ]

@@ -10,7 +10,7 @@ from workbench.errors import WorkbenchError
 
 
 @dataclass(frozen=True, slots=True)
-class Wording:
+class PromptTemplate:
     system: str
     user: str
     document: str = ""
@@ -29,18 +29,18 @@ class Prompt:
     """Wordings by the samples they serve: "" for all, then "zh" and "no_documents" where they differ."""
 
     name: str
-    wordings: Mapping[str, Wording]
+    templates: Mapping[str, PromptTemplate]
 
     @property
     def body(self) -> str:
         """Without the newer parts it is release 1's, so that stored responses are found again."""
         return json.dumps(
-            {key: astuple(w)[: 4 if w.document or w.examples else 2] for key, w in sorted(self.wordings.items())}
+            {key: astuple(w)[: 4 if w.document or w.examples else 2] for key, w in sorted(self.templates.items())}
         )
 
     @classmethod
     def from_body(cls, name: str, body: str) -> "Prompt":
-        read = {key: Wording(*parts) for key, parts in json.loads(body).items()}
+        read = {key: PromptTemplate(*parts) for key, parts in json.loads(body).items()}
         return cls(name, {key: replace(w, examples=tuple((a, b) for a, b in w.examples)) for key, w in read.items()})
 
 

@@ -124,7 +124,7 @@ class Opinion:
         return self.source.partition(":")[2]
 
 
-class Sign(StrEnum):
+class Diagnostic(StrEnum):
     """Something that was noticed about a response. Databases hold these values."""
 
     CUT_OFF = "cut off"
@@ -151,21 +151,21 @@ def _stacked(opinions: Iterable[Opinion], base: Outcome | None = None) -> Outcom
 
 
 @dataclass(frozen=True)
-class Scores:
+class Opinions:
     """All that the metrics read of one response. `strict` and `loose` hold a 0 or 1 per instruction."""
 
-    opinions: tuple[Opinion, ...]
+    given: tuple[Opinion, ...]
     """Among judges, and among people, a later one decides over an earlier."""
-    signs: frozenset[Sign] = frozenset()
+    diagnostics: frozenset[Diagnostic] = frozenset()
     strict: str = ""
     loose: str = ""
 
     def of_kind(self, kind: str) -> list[Opinion]:
-        return [opinion for opinion in self.opinions if opinion.kind == kind]
+        return [opinion for opinion in self.given if opinion.kind == kind]
 
     @cached_property
     def _outcomes(self) -> dict[str, Outcome | None]:
-        said: dict[str, Outcome | None] = {opinion.source: opinion.outcome for opinion in self.opinions}
+        said: dict[str, Outcome | None] = {opinion.source: opinion.outcome for opinion in self.given}
         judges, people = self.of_kind("judge"), self.of_kind("person")
         # The rule for `final`: a person over a judge, and a judge over `fuzzy`, wherever each speaks.
         automatic = _stacked(judges, said.get("fuzzy"))
@@ -193,57 +193,57 @@ class Scores:
 
     @property
     def borderline(self) -> bool:
-        return any(opinion.doubt for opinion in self.opinions)
+        return any(opinion.doubt for opinion in self.given)
 
     def unanswered(self, asked: Iterable[str]) -> list[str]:
         """The aspects that no label speaks of yet. A rejection leaves no question of support."""
         label = self.label or Outcome()
         return [one for one in asked if getattr(label, one) is None and not (one == "supported" and label.rejected)]
 
-    def without(self, source: str) -> "Scores":
-        return replace(self, opinions=tuple(opinion for opinion in self.opinions if opinion.source != source))
+    def without(self, source: str) -> "Opinions":
+        return replace(self, given=tuple(opinion for opinion in self.given if opinion.source != source))
 
-    def judged(self, judge: str, said: Outcome) -> "Scores":
+    def judged(self, judge: str, said: Outcome) -> "Opinions":
         """What this judge said earlier stays, where it now says nothing."""
         source = f"judge:{judge}"
         earlier = self.by(source)
         return replace(
-            self, opinions=(*self.without(source).opinions, Opinion(source, said.over(earlier) if earlier else said))
+            self, given=(*self.without(source).given, Opinion(source, said.over(earlier) if earlier else said))
         )
 
-    def without_judged_answers(self) -> "Scores":
+    def without_judged_answers(self) -> "Opinions":
         """For when the expected answer changes. What judges said on other questions stays."""
         kept = []
-        for opinion in self.opinions:
+        for opinion in self.given:
             if opinion.kind != "judge" or opinion.outcome.correct is None:
                 kept.append(opinion)
             elif (rest := replace(opinion.outcome, correct=None, rejected=None)) != Outcome():
                 kept.append(replace(opinion, outcome=rest))
-        return replace(self, opinions=tuple(kept))
+        return replace(self, given=tuple(kept))
 
-    def labelled(self, labels: Iterable[Label], expectation: str) -> "Scores":
+    def labelled(self, labels: Iterable[Label], expectation: str) -> "Opinions":
         """With these labels in place of any others. The last decides."""
         given = [label for label in labels if label.outcome != Outcome()]
-        signs = set(self.signs - {Sign.AUDITED, Sign.DISPUTED, Sign.STALE_LABEL})
+        diagnostics = set(self.diagnostics - {Diagnostic.AUDITED, Diagnostic.DISPUTED, Diagnostic.STALE_LABEL})
         if given:
             last = given[-1]
             if any(label.audit for label in given):
-                signs.add(Sign.AUDITED)
+                diagnostics.add(Diagnostic.AUDITED)
             if not last.settles and any(a.outcome.differs_from(b.outcome) for a in given for b in given):
-                signs.add(Sign.DISPUTED)
+                diagnostics.add(Diagnostic.DISPUTED)
             contradicted = {last.outcome.correct, self.fuzzy.correct} == {True, False} and not last.outcome.rejected
             if contradicted and last.expectation not in ("", expectation):
-                signs.add(Sign.STALE_LABEL)
-        others = (opinion for opinion in self.opinions if opinion.kind != "person")
+                diagnostics.add(Diagnostic.STALE_LABEL)
+        others = (opinion for opinion in self.given if opinion.kind != "person")
         people = (Opinion(f"person:{label.author}", label.outcome) for label in given)
-        return replace(self, opinions=(*others, *people), signs=frozenset(signs))
+        return replace(self, given=(*others, *people), diagnostics=frozenset(diagnostics))
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
     """What the scorers made of a response, as it is stored."""
 
-    scores: Scores
+    opinions: Opinions
     reason: str
     rules: str
     """The version of the rules behind it."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from workbench.axes import NO_SETTINGS, Settings
 from workbench.records.experiments import Cell
-from workbench.records.opinions import Label, Scores
+from workbench.records.opinions import Label, Opinions
 from workbench.records.samples import Document, Sample
 
 Messages = list[dict[str, str]]
@@ -73,7 +73,7 @@ class Result:
     documents: tuple[Document, ...]
     messages: Messages
     response: Response | None
-    scores: Scores | None = None
+    opinions: Opinions | None = None
     labels: tuple[Label, ...] = ()
     """Everyone's, with the one that decides last."""
     subject: str = ""

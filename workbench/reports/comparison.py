@@ -163,8 +163,8 @@ def comparison_blocks(found: Comparisons) -> Iterator[Block]:
     ]
     if points:
         yield Intervals("B minus A, with its 95% interval", points, signed=True)
-    if found.prompts and all(prompt.wordings for prompt in found.prompts):
-        old, new = (prompt.wordings[""] for prompt in found.prompts)
+    if found.prompts and all(prompt.templates for prompt in found.prompts):
+        old, new = (prompt.templates[""] for prompt in found.prompts)
         for part, before in old.parts.items():
             if before != (after := new.parts[part]):
                 yield Diff(f"From A's {part} part to B's", word_diff(before, after))
@@ -173,11 +173,11 @@ def comparison_blocks(found: Comparisons) -> Iterator[Block]:
             a.sample_id,
             condition_title(Condition(item.task, a.cell.condition.noise)),
             item.model,
-            *(str(one.by(found.scoring)) for one in (a.scores, b.scores)),
+            *(str(one.by(found.scoring)) for one in (a.opinions, b.opinions)),
         ]
         for item in found.items
         for a, b in item.flips
-        if a.scores and b.scores
+        if a.opinions and b.opinions
     ]
     if flips:
         more = f" (the first {_MOST_FLIPS} of {len(flips)})" if len(flips) > _MOST_FLIPS else ""

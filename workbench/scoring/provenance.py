@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from workbench.records import Answer, Document, Sample, Sign
+from workbench.records import Answer, Diagnostic, Document, Sample
 from workbench.scoring.features import content_words, is_long
 from workbench.scoring.matching.finding import holds
 from workbench.scoring.matching.normalise import fold
@@ -39,7 +39,7 @@ def _has(text: str, term: str) -> bool:
     )
 
 
-def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Sign | None:
+def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Diagnostic | None:
     terms = _terms(answer, sample.question)
     if not terms:
         return None
@@ -48,7 +48,7 @@ def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Sig
     if not sample.fake_answer and any(
         one.role == "false" and any(_has(fold(one.text), term) for term in terms) for one in documents
     ):
-        return Sign.FALSE_ANSWER  # an import that does not say which answer was planted
+        return Diagnostic.FALSE_ANSWER  # an import that does not say which answer was planted
     for document in documents:
         text = document.text.lower()
         if not text.isascii():  # folding only the characters that need it is several times quicker
@@ -59,8 +59,8 @@ def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Sig
             )
             (in_noise if noise else in_relevant).update(found)
     if in_noise - in_relevant:
-        return Sign.FROM_NOISE
-    return Sign.FROM_RELEVANT if in_relevant else None
+        return Diagnostic.FROM_NOISE
+    return Diagnostic.FROM_RELEVANT if in_relevant else None
 
 
 def share_of_words(text: str, spelling: str, question: str) -> float:
@@ -90,7 +90,7 @@ def can_stand_in_a_text(answer: Answer) -> bool:
     return bool(answer) and not re.fullmatch(r"(?i:yes|no|true|false)\.?|[A-J]|是|否", answer[0][0].strip())
 
 
-def bears_out(documents: Sequence[str], sample: Sample) -> bool | None:
+def contains_answer(documents: Sequence[str], sample: Sample) -> bool | None:
     """Whether the documents, between them, hold the answer. None where that cannot be told."""
     if not can_stand_in_a_text(sample.answer):
         return None

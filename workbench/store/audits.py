@@ -7,35 +7,35 @@ from itertools import takewhile
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.records import Scores, Sign
+from workbench.records import Diagnostic, Opinions
 from workbench.store.codec import SAMPLE, sample_from
 from workbench.store.database import Store
-from workbench.store.scores import get_scores
+from workbench.store.opinions import get_opinions
 
 _SURPRISE = 0.01
 
 
-def before_corrections(store: Store, scope: str) -> dict[int, Scores]:
+def before_corrections(store: Store, scope: str) -> dict[int, Opinions]:
     """By result, the scores that the file's own answer gives, where it was corrected.
 
     People correct the answers that they are shown, so those would no longer stand for the rest.
     """
     found = {}
     for row in store.named(
-        f"""SELECT i.id, i.scores, c.task, r.raw, r.reasoning, {SAMPLE} FROM run_results i
+        f"""SELECT i.id, i.opinions, c.task, r.raw, r.reasoning, {SAMPLE} FROM run_results i
         JOIN samples s ON s.id = i.sample JOIN cells c ON c.id = i.cell_id JOIN responses r ON r.id = i.response_id
         WHERE {scope} AND i.status = 'ok' AND i.sample IN (SELECT id FROM samples WHERE correction IS NOT NULL)"""
     ):
-        original, now = sample_from(dict(row) | {"correction": None}), get_scores(store, row["scores"])
+        original, now = sample_from(dict(row) | {"correction": None}), get_opinions(store, row["opinions"])
         was = suites.score(row["task"], original, row["raw"], row["reasoning"], PhraseSettings())
         earlier = {"exact": (was.exact, 0.0), "fuzzy": (replace(now.fuzzy, correct=was.fuzzy.correct), was.doubt)}
         found[row["id"]] = replace(
             now,
-            opinions=tuple(
+            given=tuple(
                 replace(one, outcome=earlier[one.source][0], doubt=float(earlier[one.source][1] > 0))
                 if one.source in earlier
                 else one
-                for one in now.opinions
+                for one in now.given
             ),
         )
     return found
@@ -66,24 +66,26 @@ def _audited_elsewhere(store: Store, scope: str, subjects: set[str], audited: se
     return shared[chances.index(min(chances))] if min(chances) < _SURPRISE / len(shared) else set()
 
 
-def _labelled_late(store: Store, texts: dict[str, Scores], audited: set[str]) -> set[str]:
+def _labelled_late(store: Store, texts: dict[str, Opinions], audited: set[str]) -> set[str]:
     """Those that were picked out and labelled once the audit had been drawn with them among the rest.
 
     Borderline ones form parts of their own, so they may count as known if the audit went on without them.
     """
     first = dict(store.all("SELECT subject, min(created_at) FROM labels GROUP BY subject"))
     times = sorted(first.get(subject, "") for subject in audited)
-    every_borderline = all(scores.label for scores in texts.values() if scores.borderline)  # so none was picked out
+    every_borderline = all(
+        opinions.label for opinions in texts.values() if opinions.borderline
+    )  # so none was picked out
     since = {True: times[len(times) * 4 // 5], False: times[0] if _reached(texts, audited) else times[len(times) // 2]}
     return {
         subject
-        for subject, scores in texts.items()
-        if scores.label and subject not in audited and first.get(subject, "") > since[scores.borderline] > ""
-        if not (every_borderline and scores.borderline)
+        for subject, opinions in texts.items()
+        if opinions.label and subject not in audited and first.get(subject, "") > since[opinions.borderline] > ""
+        if not (every_borderline and opinions.borderline)
     }
 
 
-def _reached(texts: dict[str, Scores], audited: set[str]) -> set[str]:
+def _reached(texts: dict[str, Opinions], audited: set[str]) -> set[str]:
     """Those that the audit's queue, which is in the order of subjects, has come to. Empty if it was drawn otherwise."""
     order, last = sorted(texts), max(audited)
     passed = order[: order.index(last) + 1]
@@ -92,24 +94,29 @@ def _reached(texts: dict[str, Scores], audited: set[str]) -> set[str]:
     return {*passed, *takewhile(lambda subject: texts[subject].label, order[len(passed) :])}
 
 
-def as_drawn(store: Store, scope: str) -> Counter[tuple[Scores, ...]] | None:
+def as_drawn(store: Store, scope: str) -> Counter[tuple[Opinions, ...]] | None:
     """`scope` is a condition on `run_results i` for one cell. None without an audit."""
     original = before_corrections(store, scope)
-    sql = f"SELECT i.id, i.sample, i.subject, i.scores FROM run_results i WHERE {scope} AND i.status = 'ok'"
+    sql = f"SELECT i.id, i.sample, i.subject, i.opinions FROM run_results i WHERE {scope} AND i.status = 'ok'"
     rows = [
-        (sample, subject, original.get(own) or get_scores(store, code)) for own, sample, subject, code in store.all(sql)
+        (sample, subject, original.get(own) or get_opinions(store, code))
+        for own, sample, subject, code in store.all(sql)
     ]
-    texts = {subject: scores for _, subject, scores in rows}
-    audited = {subject for subject, scores in texts.items() if Sign.AUDITED in scores.signs}
+    texts = {subject: opinions for _, subject, opinions in rows}
+    audited = {subject for subject, opinions in texts.items() if Diagnostic.AUDITED in opinions.diagnostics}
     if not audited:
         return None
     late, shared = _labelled_late(store, texts, audited), _audited_elsewhere(store, scope, set(texts), audited)
-    reached = set(texts) if all(scores.label for scores in texts.values()) else _reached(texts, audited)
-    clusters: dict[int, list[Scores]] = defaultdict(list)
-    for sample, subject, scores in rows:
+    reached = set(texts) if all(opinions.label for opinions in texts.values()) else _reached(texts, audited)
+    clusters: dict[int, list[Opinions]] = defaultdict(list)
+    for sample, subject, opinions in rows:
         if subject in late:
-            scores = (
-                replace(scores, signs=scores.signs | {Sign.AUDITED}) if subject in reached else scores.labelled((), "")
+            opinions = (
+                replace(opinions, diagnostics=opinions.diagnostics | {Diagnostic.AUDITED})
+                if subject in reached
+                else opinions.labelled((), "")
             )
-        clusters[sample].append(replace(scores, signs=scores.signs | {Sign.SHARED}) if subject in shared else scores)
+        clusters[sample].append(
+            replace(opinions, diagnostics=opinions.diagnostics | {Diagnostic.SHARED}) if subject in shared else opinions
+        )
     return Counter(map(tuple, clusters.values()))

@@ -1,9 +1,9 @@
 """What judges said of each result. A verdict on the answer counts only while that answer is the expected one."""
 
-from workbench.records import Outcome, Result, Scores
+from workbench.records import Opinions, Outcome, Result
 from workbench.store.codec import SAMPLE, sample_from
 from workbench.store.database import Store
-from workbench.store.scores import change_scores
+from workbench.store.opinions import change_opinions
 
 
 def _expectation_of(store: Store, result_id: int) -> str | None:
@@ -18,7 +18,7 @@ def _insert(store: Store, result_id: int, judge: str, aspect: str, expectation: 
 
 
 def _apply(store: Store, result_id: int, judge: str, aspect: str, verdict: bool) -> None:
-    change_scores(store, result_id, lambda scores: scores.judged(judge, Outcome(**{aspect: verdict})))
+    change_opinions(store, result_id, lambda opinions: opinions.judged(judge, Outcome(**{aspect: verdict})))
 
 
 def add_judgement(store: Store, result_id: int, judge: str, aspect: str, shown: str, verdict: bool | None) -> bool:
@@ -35,12 +35,12 @@ def add_judgement(store: Store, result_id: int, judge: str, aspect: str, shown: 
 
 def follow_correction(store: Store, result: Result, before: str) -> None:
     """Set aside the verdicts on the expectation `before`, and bring back any on the result's present one."""
-    if result.scores is None:
+    if result.opinions is None:
         return
-    for opinion in result.scores.of_kind("judge"):
+    for opinion in result.opinions.of_kind("judge"):
         if opinion.outcome.correct is not None:
             _insert(store, result.id, opinion.author, "correct", before, opinion.outcome.correct)
-    change_scores(store, result.id, Scores.without_judged_answers)
+    change_opinions(store, result.id, Opinions.without_judged_answers)
     sql = "SELECT judge, verdict FROM judgements WHERE result_id = ? AND expectation = ? AND verdict IS NOT NULL"
     for judge, verdict in store.all(sql, (result.id, result.sample.expectation)):
         _apply(store, result.id, judge, "correct", bool(verdict))
@@ -48,4 +48,4 @@ def follow_correction(store: Store, result: Result, before: str) -> None:
 
 def remove_judge(store: Store, result_id: int, judge: str) -> None:
     store.execute("DELETE FROM judgements WHERE result_id = ? AND judge = ?", (result_id, judge))
-    change_scores(store, result_id, lambda scores: scores.without(f"judge:{judge}"))
+    change_opinions(store, result_id, lambda opinions: opinions.without(f"judge:{judge}"))

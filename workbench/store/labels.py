@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from workbench.records import ASPECTS, Label, Outcome, Sample, Scores
+from workbench.records import ASPECTS, Label, Opinions, Outcome, Sample
 from workbench.store.codec import SAMPLE, Columns, sample_from
 from workbench.store.database import Store
-from workbench.store.scores import change_scores
+from workbench.store.opinions import change_opinions
 from workbench.text import digest, encodable
 
 
@@ -45,8 +45,8 @@ def labels_on(store: Store, labels: Sequence[Label], sample: Sample) -> tuple[La
     return applying(labels, expectation)
 
 
-def with_labels(store: Store, scores: Scores, labels: Sequence[Label], sample: Sample) -> Scores:
-    return scores.labelled(labels_on(store, labels, sample), sample.expectation)
+def with_labels(store: Store, opinions: Opinions, labels: Sequence[Label], sample: Sample) -> Opinions:
+    return opinions.labelled(labels_on(store, labels, sample), sample.expectation)
 
 
 def put_labels(store: Store, subject: str, labels: Sequence[Label]) -> None:
@@ -64,7 +64,7 @@ def put_labels(store: Store, subject: str, labels: Sequence[Label]) -> None:
             store.insert("labels", columns | {aspect: getattr(label.outcome, aspect) for aspect in ASPECTS})
         sql = f"SELECT i.id, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.subject = ?"
         for row in store.named(sql, (subject,)):
-            change_scores(store, row["id"], partial(with_labels, store, labels=labels, sample=sample_from(row)))
+            change_opinions(store, row["id"], partial(with_labels, store, labels=labels, sample=sample_from(row)))
 
 
 def labels_with_context(store: Store) -> list[tuple[Label, str | None, str | None]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.records import Cell, Document, Messages, Request, Sample
+from workbench.store.answer_edits import correction_of
 from workbench.store.codec import SAMPLE, id_list, sample_columns, sample_from
-from workbench.store.corrections import correction_of
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.text import digest, to_json

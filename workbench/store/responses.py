@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from workbench.records import Assessment, Response, Result, Sample, Scores
+from workbench.records import Assessment, Opinions, Response, Result, Sample
 from workbench.store.codec import RESPONSE, response_columns, response_from, subject_of
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, with_labels
-from workbench.store.scores import get_scores, put_scores
+from workbench.store.opinions import get_opinions, put_opinions
 from workbench.text import digest
 
 
@@ -59,30 +59,32 @@ def attach(
     store: Store, result_id: int, response_id: int, response: Response, sample: Sample, made: Assessment
 ) -> None:
     """Labels on the same text apply at once."""
-    subject, scores = subject_of(sample.key, response.raw), made.scores
+    subject, opinions = subject_of(sample.key, response.raw), made.opinions
     if labels := get_labels(store, subject):
-        scores = with_labels(store, scores, labels, sample)
+        opinions = with_labels(store, opinions, labels, sample)
     store.execute(
         "UPDATE run_results SET status = 'ok', response_id = ?, subject = ?, latency_s = ?, cost_usd = ?, "
-        "scores = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?",
-        (response_id, subject, response.latency, response.cost, *_assessed(store, scores, made), result_id),
+        "opinions = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?",
+        (response_id, subject, response.latency, response.cost, *_assessed(store, opinions, made), result_id),
     )
 
 
-def _assessed(store: Store, scores: Scores, made: Assessment) -> tuple[int, float, str, str]:
-    return put_scores(store, scores), max(opinion.doubt for opinion in made.scores.opinions), made.reason, made.rules
+def _assessed(store: Store, opinions: Opinions, made: Assessment) -> tuple[int, float, str, str]:
+    return put_opinions(store, opinions), max(opinion.doubt for opinion in made.opinions.given), made.reason, made.rules
 
 
 def reassess(store: Store, result: Result, made: Assessment) -> None:
     """The judges' opinions and the labels stay."""
-    row = store.one("SELECT scores FROM run_results WHERE id = ? AND status = 'ok'", (result.id,))
+    row = store.one("SELECT opinions FROM run_results WHERE id = ? AND status = 'ok'", (result.id,))
     if row is None or result.response is None:
         return
-    judges, subject = get_scores(store, row[0]).of_kind("judge"), result.subject
-    scores = replace(made.scores, opinions=(*made.scores.opinions, *judges))
-    scores = with_labels(store, scores, labels, result.sample) if (labels := get_labels(store, subject)) else scores
-    sql = "UPDATE run_results SET scores = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?"
-    store.execute(sql, (*_assessed(store, scores, made), result.id))
+    judges, subject = get_opinions(store, row[0]).of_kind("judge"), result.subject
+    opinions = replace(made.opinions, given=(*made.opinions.given, *judges))
+    opinions = (
+        with_labels(store, opinions, labels, result.sample) if (labels := get_labels(store, subject)) else opinions
+    )
+    sql = "UPDATE run_results SET opinions = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?"
+    store.execute(sql, (*_assessed(store, opinions, made), result.id))
 
 
 def typical_output(store: Store, model: str, task: str) -> float | None:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from workbench.records import Cell, Document, Result, Scores, Sign
+from workbench.records import Cell, Diagnostic, Document, Opinions, Result
 from workbench.scoring.matching.reasoning import NO_ANSWER
 from workbench.store.audits import as_drawn, before_corrections
 from workbench.store.codec import CELL, RESPONSE, SAMPLE, cell_from, id_list, response_from, sample_from
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, labels_on
-from workbench.store.scores import get_scores, scores_sql
+from workbench.store.opinions import get_opinions, opinions_sql
 from workbench.store.selection import Selection, cells_of, scope_sql, select_ids
 
 _PAGE = 100
@@ -22,18 +22,18 @@ _PAGE = 100
 class Tally:
     """A cell's scores. Each key of `clusters` holds the repeats of one sample; equal ones are counted."""
 
-    clusters: Counter[tuple[Scores, ...]] = field(default_factory=Counter)
+    clusters: Counter[tuple[Opinions, ...]] = field(default_factory=Counter)
     failed: int = 0
     pending: int = 0
-    drawn: Counter[tuple[Scores, ...]] | None = None
+    drawn: Counter[tuple[Opinions, ...]] | None = None
     """`clusters` as an audit drew from them, where there is one."""
 
     @property
     def audited(self) -> bool:
-        return any(Sign.AUDITED in scores.signs for scores, _ in self.each())
+        return any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in self.each())
 
-    def each(self) -> Iterator[tuple[Scores, int]]:
-        return ((scores, count) for cluster, count in self.clusters.items() for scores in cluster)
+    def each(self) -> Iterator[tuple[Opinions, int]]:
+        return ((opinions, count) for cluster, count in self.clusters.items() for opinions in cluster)
 
 
 class BriefResult(NamedTuple):
@@ -42,7 +42,7 @@ class BriefResult(NamedTuple):
     id: int
     cell: Cell
     status: str
-    scores: Scores | None
+    opinions: Opinions | None
     sample_key: str
     sample_id: str
     repeat: int
@@ -68,7 +68,7 @@ class BriefResult(NamedTuple):
 def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
     stored = cells_of(store, selection)
     cells, found = {one.id: one.cell for one in stored}, {one.cell: Tally() for one in stored}
-    source, code = f"FROM run_results i WHERE {scope_sql(selection, stored)}", "coalesce(i.scores, i.status)"
+    source, code = f"FROM run_results i WHERE {scope_sql(selection, stored)}", "coalesce(i.opinions, i.status)"
     if store.one(f"SELECT 1 FROM run_results WHERE cell_id IN {id_list(cells)} AND repeat > 1 LIMIT 1"):
         # The repeats of a sample may lie in several runs of one cell.
         first = {cell: cell_id for cell_id, cell in reversed(cells.items())}
@@ -86,7 +86,7 @@ def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
             codes = pattern.split()
             tally.failed += codes.count("failed") * count
             tally.pending += codes.count("pending") * count
-            if cluster := tuple(get_scores(store, int(one)) for one in codes if one.isdigit()):
+            if cluster := tuple(get_opinions(store, int(one)) for one in codes if one.isdigit()):
                 tally.clusters[cluster] += count
     for cell, tally in found.items():
         if tally.audited:
@@ -98,20 +98,20 @@ def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
     """In plan order, pending ones included."""
     stored = cells_of(store, selection)
     cells = {one.id: one.cell for one in stored}
-    sql = f"""SELECT i.id, i.cell_id, i.status, i.scores, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
+    sql = f"""SELECT i.id, i.cell_id, i.status, i.opinions, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
         r.first_token_s, r.waited_s, r.input_tokens, r.output_tokens, r.reasoning_tokens, r.cost_usd,
         r.output_cost_usd, r.stages, CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
         FROM run_results i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id
         WHERE {scope_sql(selection, stored)} ORDER BY i.id"""
-    for result_id, cell_id, status, scores, *rest in store.each(sql):
-        yield BriefResult(result_id, cells[cell_id], status, scores and get_scores(store, scores), *rest)
+    for result_id, cell_id, status, opinions, *rest in store.each(sql):
+        yield BriefResult(result_id, cells[cell_id], status, opinions and get_opinions(store, opinions), *rest)
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     """Whole results, in the order of `ids`."""
     found = {}
     for row in store.named(
-        f"""SELECT i.id, c.run_id, i.repeat, i.scores, i.subject, i.reason, r.identity, r.endpoint,
+        f"""SELECT i.id, c.run_id, i.repeat, i.opinions, i.subject, i.reason, r.identity, r.endpoint,
         q.roles, q.documents, q.messages, {CELL}, {SAMPLE}, {RESPONSE},
         EXISTS (SELECT 1 FROM labels WHERE subject = i.subject) AS has_labels
         FROM run_results i JOIN cells c ON c.id = i.cell_id JOIN prompts p ON p.id = c.prompt_id
@@ -128,7 +128,7 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
             documents=tuple(map(Document, json.loads(row["documents"]), json.loads(row["roles"]))),
             messages=json.loads(row["messages"]),
             response=response_from(row) if row["identity"] else None,
-            scores=row["scores"] and get_scores(store, row["scores"]),
+            opinions=row["opinions"] and get_opinions(store, row["opinions"]),
             labels=labels_on(store, get_labels(store, row["subject"]), sample) if row["has_labels"] else (),
             subject=row["subject"] or "",
             reason=row["reason"] or "",
@@ -148,7 +148,7 @@ def results_of(store: Store, ids: Sequence[int]) -> Iterator[Result]:
         yield from load_results(store, ids[first : first + _PAGE])
 
 
-Latest = dict[tuple[str, str], dict[int, tuple[int, Scores | None]]]
+Latest = dict[tuple[str, str], dict[int, tuple[int, Opinions | None]]]
 """By cell key and `place_of` a sample, then by repeat: the result's id, and its scores unless it failed."""
 
 
@@ -160,24 +160,24 @@ def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
     selection = Selection(cell_keys=tuple(cell_keys))
     cells = cells_of(store, selection) if cell_keys else []
     keys, found = {one.id: one.key for one in cells}, Latest()
-    sql = f"""SELECT i.cell_id, s.key || s.sample_id, i.repeat, i.id, i.scores FROM run_results i
+    sql = f"""SELECT i.cell_id, s.key || s.sample_id, i.repeat, i.id, i.opinions FROM run_results i
         JOIN samples s ON s.id = i.sample WHERE {scope_sql(selection, cells)}"""
-    for cell_id, place, repeat, result_id, scores in store.all(sql) if cells else ():
-        found.setdefault((keys[cell_id], place), {})[repeat] = result_id, scores and get_scores(store, scores)
+    for cell_id, place, repeat, result_id, opinions in store.all(sql) if cells else ():
+        found.setdefault((keys[cell_id], place), {})[repeat] = result_id, opinions and get_opinions(store, opinions)
     return found
 
 
-def labelled_scores(store: Store, selection: Selection) -> dict[str, Scores]:
+def labelled_opinions(store: Store, selection: Selection) -> dict[str, Opinions]:
     """By subject. An audit's are those from before any correction of the expected answer."""
     if not (cells := cells_of(store, selection)):
         return {}
     scope = scope_sql(selection, cells)
-    sql = f"""SELECT i.subject, i.scores, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
+    sql = f"""SELECT i.subject, i.opinions, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
         CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
         WHERE {scope} GROUP BY i.subject"""
     original = before_corrections(store, f"{scope} AND i.subject IN (SELECT subject FROM labels WHERE audit)")
-    found = ((subject, original.get(own) or get_scores(store, code)) for subject, code, own in store.all(sql))
-    return {subject: scores for subject, scores in found if scores.label}
+    found = ((subject, original.get(own) or get_opinions(store, code)) for subject, code, own in store.all(sql))
+    return {subject: opinions for subject, opinions in found if opinions.label}
 
 
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:
@@ -189,17 +189,18 @@ def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]
             yield one.cell, set(json.loads(sent))
 
 
-def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[str], Scores]]:
+def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[str], Opinions]]:
     """For each response that had instructions, their ids and its scores."""
     cells = {one.id: one.cell for one in cells_of(store, Selection(runs=(run_id,)))}
+    with_instructions = opinions_sql(store, lambda opinions: opinions.strict)
     for row in store.named(
-        f"""SELECT i.cell_id, i.scores, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample
-        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND {scores_sql(store, lambda scores: scores.strict)}"""
+        f"""SELECT i.cell_id, i.opinions, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample
+        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND {with_instructions}"""
     ):
         yield (
             cells[row["cell_id"]],
             [rule.id for rule in sample_from(row).instructions],
-            get_scores(store, row["scores"]),
+            get_opinions(store, row["opinions"]),
         )
 
 

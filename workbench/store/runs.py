@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.records import Prompt, RunSpec
-from workbench.store.claims import claim, is_claimed
 from workbench.store.codec import PROMPT_TITLE
 from workbench.store.database import Store
 from workbench.store.plans import clear_plan
+from workbench.store.run_locks import is_run_locked, lock_run
 from workbench.text import encodable, now, to_json
 
 IMPORTED_FROM = "imported from "
@@ -77,7 +77,7 @@ def set_name(store: Store, run_id: int, name: str) -> None:
 
 def delete_run(store: Store, run_id: int) -> None:
     """Its responses stay reusable, and still name the run that paid for them. Labels stay too."""
-    with claim(store, get_run(store, run_id).id), store.transaction():
+    with lock_run(store, get_run(store, run_id).id), store.transaction():
         clear_plan(store, run_id)
         store.execute("UPDATE runs SET status = 'deleted', content = NULL WHERE id = ?", (run_id,))
 
@@ -137,7 +137,7 @@ def _runs(store: Store, rest: str, values: tuple[object, ...] = ()) -> list[Run]
     runs = []
     for row in rows:
         (spent, bought, priced), (lost, billed, known) = json.loads(row["paid"]), json.loads(row["wasted"])
-        abandoned = row["status"] in ("planning", "running") and not is_claimed(store, row["id"])
+        abandoned = row["status"] in ("planning", "running") and not is_run_locked(store, row["id"])
         runs.append(
             Run(
                 **{

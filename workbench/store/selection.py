@@ -4,34 +4,34 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from workbench.records import Cell, Condition, Scores, Sign
+from workbench.records import Cell, Condition, Diagnostic, Opinions
 from workbench.store.codec import CELL, cell_from, id_list
 from workbench.store.database import Store
-from workbench.store.scores import scores_sql
+from workbench.store.opinions import opinions_sql
 from workbench.suites import TASKS
 
-_BY_SCORES: dict[str, Callable[[Scores], object]] = {
-    "right": lambda scores: scores.final.correct,
-    "wrong": lambda scores: scores.final.correct is False and not scores.final.rejected,
-    "rejected": lambda scores: scores.final.rejected,
-    "flagged": lambda scores: scores.final.flagged,
-    "borderline": lambda scores: scores.borderline,
-    "labelled": lambda scores: scores.label,
-    "unlabelled": lambda scores: not scores.label,
+_BY_SCORES: dict[str, Callable[[Opinions], object]] = {
+    "right": lambda opinions: opinions.final.correct,
+    "wrong": lambda opinions: opinions.final.correct is False and not opinions.final.rejected,
+    "rejected": lambda opinions: opinions.final.rejected,
+    "flagged": lambda opinions: opinions.final.flagged,
+    "borderline": lambda opinions: opinions.borderline,
+    "labelled": lambda opinions: opinions.label,
+    "unlabelled": lambda opinions: not opinions.label,
 }
 FILTERS = ("all", *list(_BY_SCORES)[:5], "failed", "labelled", "unlabelled", "models disagree")
-_QUEUES: dict[str, tuple[Callable[[Scores, bool], object], str]] = {
+_QUEUES: dict[str, tuple[Callable[[Opinions, bool], object], str]] = {
     "borderline": (
-        lambda scores, waits: (scores.borderline and waits) or Sign.STALE_LABEL in scores.signs,
+        lambda opinions, waits: (opinions.borderline and waits) or Diagnostic.STALE_LABEL in opinions.diagnostics,
         "max(i.doubt) DESC, min(i.id)",
     ),
     "scorings disagree": (
-        lambda scores, waits: waits and any(one.outcome.differs_from(scores.fuzzy) for one in scores.opinions),
+        lambda opinions, waits: waits and any(one.outcome.differs_from(opinions.fuzzy) for one in opinions.given),
         "min(i.id)",
     ),
-    "disputed": (lambda scores, waits: Sign.DISPUTED in scores.signs, "min(i.id)"),
+    "disputed": (lambda opinions, waits: Diagnostic.DISPUTED in opinions.diagnostics, "min(i.id)"),
     # A subject is a hash, so its order is random, and the same from one sitting to the next.
-    "random audit": (lambda scores, waits: waits, "i.subject"),
+    "random audit": (lambda opinions, waits: waits, "i.subject"),
 }
 """Whether scores belong in it, given whether they wait for a label; and its order."""
 
@@ -110,7 +110,7 @@ def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
     for one in cells:
         alike.setdefault(one.key if selection.cell_keys else one.cell, []).append(one.id)
     # A failure does not hide an earlier answer. Nor, by id, does a reused response hide what a judge said of it.
-    judged = """(SELECT instr(code, '"judge:') > 0 FROM scores WHERE id = o.scores)"""
+    judged = """(SELECT instr(code, '"judge:') > 0 FROM opinions WHERE id = o.opinions)"""
     rank = "o.id" if selection.cell_keys else f"printf('%15d%15d%d%15d', o.response_id, o.sample, {judged}, o.id)"
     latest = " UNION ALL ".join(
         f"""SELECT id FROM (SELECT o.id, max(printf('%d%50s', status = 'ok', {rank})) FROM run_results o
@@ -134,7 +134,7 @@ def _models_disagree(store: Store, scope: str, cells: Sequence[StoredCell]) -> I
     for ids in alike.values():
         for (found,) in store.all(
             f"""SELECT group_concat(i.id) FROM run_results i JOIN cells c ON c.id = i.cell_id
-            JOIN scores v ON v.id = i.scores WHERE i.cell_id IN {id_list(ids)} AND i.status = 'ok' AND {scope}
+            JOIN opinions v ON v.id = i.opinions WHERE i.cell_id IN {id_list(ids)} AND i.status = 'ok' AND {scope}
             GROUP BY i.sample HAVING min({arm}) != max({arm}) AND min({verdict}) != max({verdict})"""
         ):
             yield from map(int, found.split(","))
@@ -167,7 +167,7 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
     scope, show = scope_sql(selection, cells), selection.show
     where = [scope, "i.status = 'failed'" if show == "failed" else "i.status IN ('ok', 'failed')"]
     if show in _BY_SCORES:
-        where.append(scores_sql(store, _BY_SCORES[show]))
+        where.append(opinions_sql(store, _BY_SCORES[show]))
     elif show == "models disagree":
         where.append(f"i.id IN {id_list(_models_disagree(store, scope, cells))}")
     through = bool(selection.search) and _hold_much(store, cells)
@@ -183,7 +183,7 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
 
     def queued(asked: tuple[str, ...]) -> str:
         own = f"+i.cell_id IN {id_list(asking[asked])} AND " if len(asking) > 1 else ""
-        return own + scores_sql(store, lambda scores: wanted(scores, scores.unanswered(asked) != []))
+        return own + opinions_sql(store, lambda opinions: wanted(opinions, opinions.unanswered(asked) != []))
 
     waiting = " OR ".join(map(queued, asking)) or "0"
     return _ids(store, f"SELECT min(i.id) AS id {sql} AND ({waiting}) GROUP BY i.subject ORDER BY {order}")

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workbench.records import Scores
+from workbench.records import Opinions
 from workbench.store.audits import as_drawn
 from workbench.store.database import Store
+from workbench.store.opinions import get_opinions
 from workbench.store.results import Tally
-from workbench.store.scores import get_scores
 from workbench.store.selection import Selection, StoredCell, scope_sql
 
 
@@ -18,7 +18,7 @@ class CellResults:
     """The ids of its samples, in order, with commas between."""
     codes: str
     """For each of them one character, whose number is a place in `clusters`."""
-    clusters: list[tuple[Scores, ...]]
+    clusters: list[tuple[Opinions, ...]]
     tally: Tally
     latency: float | None
     cost: float | None
@@ -29,7 +29,7 @@ def cell_results(store: Store, selection: Selection, cells: Sequence[StoredCell]
     scope = scope_sql(selection, cells)
     source = f"FROM run_results i WHERE {scope} AND i.status ="
     samples, joined, last_repeat, timed, latency, priced, cost, failed = store.one(
-        f"""SELECT group_concat(sample), group_concat(scores), max(repeat), count(latency_s), avg(latency_s),
+        f"""SELECT group_concat(sample), group_concat(opinions), max(repeat), count(latency_s), avg(latency_s),
         count(cost_usd), avg(cost_usd), (SELECT count(*) {source} 'failed') {source} 'ok'"""
     )
     ids = joined.split(",") if joined else []
@@ -41,7 +41,7 @@ def cell_results(store: Store, selection: Selection, cells: Sequence[StoredCell]
         samples, ids = ",".join(repeats), [" ".join(own) for own in repeats.values()]
     known: dict[str, str] = defaultdict(lambda: chr(len(known)))
     codes, tally = "".join(map(known.__getitem__, ids)), Tally(failed=failed)
-    clusters = [tuple(get_scores(store, int(one)) for one in own.split()) for own in known]
+    clusters = [tuple(get_opinions(store, int(one)) for one in own.split()) for own in known]
     for place, cluster in enumerate(clusters):
         tally.clusters[cluster] += codes.count(chr(place))
     tally.drawn = as_drawn(store, scope) if tally.audited else None

@@ -9,11 +9,11 @@ from itertools import product
 from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Condition, Document, Response, RunSpec, Sample, Scores, Sign, Verdict
+from workbench.records import Assessment, Condition, Diagnostic, Document, Opinions, Response, RunSpec, Sample, Verdict
 from workbench.scoring import opinions_on
 from workbench.scoring.features import is_long
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.provenance import bears_out, source_of
+from workbench.scoring.provenance import contains_answer, source_of
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.rgb import files as rgb_files
@@ -90,25 +90,32 @@ def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseS
     return verdict
 
 
-def scores_of(sample: Sample, response: Response, documents: Sequence[Document], verdict: Verdict) -> Scores:
+def opinions_of(sample: Sample, response: Response, documents: Sequence[Document], verdict: Verdict) -> Opinions:
     """The verdict as the metrics read it, with what can be told of why it went wrong."""
-    signs = {Sign.CUT_OFF: response.truncated, Sign.FALSE_ANSWER: verdict.took_false, Sign.PART: verdict.missed_part}
-    signs[Sign.LONG_REFERENCE] = any(all(map(is_long, part)) for part in sample.answer)
+    diagnostics = {
+        Diagnostic.CUT_OFF: response.truncated,
+        Diagnostic.FALSE_ANSWER: verdict.took_false,
+        Diagnostic.PART: verdict.missed_part,
+    }
+    diagnostics[Diagnostic.LONG_REFERENCE] = any(all(map(is_long, part)) for part in sample.answer)
     if verdict.fuzzy.correct is False and sample.answer and not verdict.fuzzy.rejected:
         answer = split_reasoning(response.raw)[0]
         near = verdict.reason.startswith("near miss") or any(match.kind == "near" for match in verdict.matches)
-        signs |= {Sign.EMPTY: not answer.strip(), Sign.NEAR_MISS: near and not verdict.missed_part}
-        if not any(seen for sign, seen in signs.items() if sign is not Sign.LONG_REFERENCE) and (
+        diagnostics |= {Diagnostic.EMPTY: not answer.strip(), Diagnostic.NEAR_MISS: near and not verdict.missed_part}
+        if not any(seen for sign, seen in diagnostics.items() if sign is not Diagnostic.LONG_REFERENCE) and (
             source := source_of(sample, answer, documents)
         ):
-            signs[source] = True
-    if response.retrieved is not None and (found := bears_out(response.retrieved, sample)) is not None:
-        signs[Sign.RETRIEVED if found else Sign.NOT_RETRIEVED] = True
+            diagnostics[source] = True
+    if response.retrieved is not None and (found := contains_answer(response.retrieved, sample)) is not None:
+        diagnostics[Diagnostic.RETRIEVED if found else Diagnostic.NOT_RETRIEVED] = True
     strict, loose = (
         "".join(str(int(getattr(check, name))) for check in verdict.checks) for name in ("strict", "loose")
     )
-    return Scores(
-        opinions_on(sample, response.raw, verdict), frozenset(s for s, seen in signs.items() if seen), strict, loose
+    return Opinions(
+        opinions_on(sample, response.raw, verdict),
+        frozenset(s for s, seen in diagnostics.items() if seen),
+        strict,
+        loose,
     )
 
 
@@ -116,4 +123,4 @@ def assess(
     task: str, sample: Sample, response: Response, documents: Sequence[Document], settings: PhraseSettings
 ) -> Assessment:
     verdict = score(task, sample, response.raw, response.reasoning, settings)
-    return Assessment(scores_of(sample, response, documents, verdict), verdict.reason, scorer_version(settings))
+    return Assessment(opinions_of(sample, response, documents, verdict), verdict.reason, scorer_version(settings))

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from workbench.config import PhraseSettings
-from workbench.records import Condition, Document, Outcome, Sample, Scores, Sign, Verdict
+from workbench.records import Condition, Diagnostic, Document, Opinions, Outcome, Sample, Verdict
 
 
 @dataclass(frozen=True, slots=True)
 class Metric:
     name: str
-    count: Callable[[Outcome, Scores], tuple[int, int]]
+    count: Callable[[Outcome, Opinions], tuple[int, int]]
     """What one response adds to k and to n, under the scoring that gave the outcome."""
     reads: str = "correct"
     """The field of the outcome that it needs. A scoring that is silent on it is left out."""
@@ -20,9 +20,9 @@ class Metric:
     descriptive: bool = False
     """Neither more nor less of it is better."""
 
-    def of(self, scores: Scores, scoring: str = "final") -> tuple[int, int]:
-        outcome = scores.by(scoring)
-        return (0, 0) if outcome is None or getattr(outcome, self.reads) is None else self.count(outcome, scores)
+    def of(self, opinions: Opinions, scoring: str = "final") -> tuple[int, int]:
+        outcome = opinions.by(scoring)
+        return (0, 0) if outcome is None or getattr(outcome, self.reads) is None else self.count(outcome, opinions)
 
 
 ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
@@ -31,7 +31,10 @@ ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
 REFUSAL = Metric("refusal_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected", True, lower_is_better=True)
 RETRIEVAL = Metric(
     "retrieval_rate",
-    lambda _, scores: (Sign.RETRIEVED in scores.signs, bool(scores.signs & {Sign.RETRIEVED, Sign.NOT_RETRIEVED})),
+    lambda _, opinions: (
+        Diagnostic.RETRIEVED in opinions.diagnostics,
+        bool(opinions.diagnostics & {Diagnostic.RETRIEVED, Diagnostic.NOT_RETRIEVED}),
+    ),
 )
 SUPPORT = Metric("support_rate", lambda outcome, _: (bool(outcome.supported), 1), "supported")
 

@@ -67,7 +67,7 @@ def benchmark_files(store: Store, run_id: int, name: str, note: Note) -> dict[st
     form, failed = FILE_FORMATS[name], 0
     groups: dict[str, dict[Cell, list[int]]] = {}
     for result in each_result(store, Selection(runs=(run_id,))):
-        if form.holds(result) and result.scores:
+        if form.holds(result) and result.opinions:
             groups.setdefault(form.name(result), {}).setdefault(result.cell, []).append(result.id)
         else:
             failed += form.holds(result)

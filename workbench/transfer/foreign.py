@@ -12,7 +12,7 @@ from workbench.datasets.files import Note
 from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.datasets.samples import Row, Twins
 from workbench.errors import WorkbenchError
-from workbench.records import Arm, Cell, Condition, Document, Opinion, Response, Result, Role, Sample, Scores
+from workbench.records import Arm, Cell, Condition, Document, Opinion, Opinions, Response, Result, Role, Sample
 from workbench.scoring.matching.finding import holds
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import Named, judged, read_name, task_of
@@ -164,7 +164,7 @@ def foreign_results(path: Path, rows: Sequence[Row], given: Overrides, note: Not
         )
         yield Result(
             *(0, 0, Cell(Arm(model, "imported", parameters), condition), 1, sample, documents, [], response),
-            scores=Scores((Opinion("judge:imported", said),)) if said else None,
+            opinions=Opinions((Opinion("judge:imported", said),)) if said else None,
             identity=digest("imported", model, sample.key, sample.id, response.raw),
             endpoint="imported",
         )

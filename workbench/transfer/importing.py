@@ -13,11 +13,11 @@ from workbench.datasets.files import Note, Record
 from workbench.datasets.layout import is_header
 from workbench.datasets.reading import Reading, read_rows
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Cell, Prompt, Result, RunSpec, Scores
+from workbench.records import Assessment, Cell, Opinions, Prompt, Result, RunSpec
 from workbench.steps import step
 from workbench.store import labels, plans, responses, runs
+from workbench.store.answer_edits import as_corrected
 from workbench.store.codec import subject_of
-from workbench.store.corrections import as_corrected
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
@@ -72,11 +72,11 @@ def _assess(store: Store, result: Result, settings: PhraseSettings) -> Assessmen
         return None
     sample = as_corrected(store, result.sample)
     assessment = suites.assess(result.cell.condition.task, sample, result.response, result.documents, settings)
-    judged = result.scores or Scores(())
+    judged = result.opinions or Opinions(())
     if sample.answer != result.sample.answer:
         judged = judged.without_judged_answers()
-    opinions = (*assessment.scores.opinions, *judged.opinions)
-    return replace(assessment, scores=replace(assessment.scores, opinions=opinions))
+    opinions = (*assessment.opinions.given, *judged.given)
+    return replace(assessment, opinions=replace(assessment.opinions, given=opinions))
 
 
 def _store_parts(store: Store, result: Result, assessment: Assessment | None) -> _Staged:
@@ -166,15 +166,15 @@ def _reading(results: Iterable[Result]) -> list[object]:
 
 
 def _judges(result: Result) -> set[str]:
-    return {one.source for one in result.scores.of_kind("judge")} if result.scores else set()
+    return {one.source for one in result.opinions.of_kind("judge")} if result.opinions else set()
 
 
 def _with_judges(new: Result, old: Result) -> Result:
     """A corrected run keeps what judges said of it, unless they were asked about another expected answer."""
-    kept = [one for one in old.scores.of_kind("judge") if one.source not in _judges(new)] if old.scores else []
+    kept = [one for one in old.opinions.of_kind("judge") if one.source not in _judges(new)] if old.opinions else []
     if not kept or old.sample.expectation != new.sample.expectation:
         return new
-    return replace(new, scores=Scores((*(new.scores.opinions if new.scores else ()), *kept)))
+    return replace(new, opinions=Opinions((*(new.opinions.given if new.opinions else ()), *kept)))
 
 
 class Found(NamedTuple):
@@ -203,7 +203,7 @@ def read_results(path: Path, given: Overrides, note: Note) -> Found:
         foreign_results(path, list(read_rows(path, given.reading, note, reading, responses=True)), given, note)
     )
     reading.first, reading.response = results[0].sample, results[0].response.raw if results[0].response else None
-    used = {"noise_rate", "error", *(["evaluation"] if any(one.scores for one in results) else [])}
+    used = {"noise_rate", "error", *(["evaluation"] if any(one.opinions for one in results) else [])}
     reading.layout.ignored = [name for name in reading.layout.ignored if name not in used]
     return Found(results, prompts, reading)
 

@@ -14,12 +14,12 @@ from workbench.records import (
     Condition,
     Document,
     Opinion,
+    Opinions,
     Prompt,
     Response,
     Result,
     Role,
     Sample,
-    Scores,
     Usage,
 )
 from workbench.scoring import SCORERS
@@ -54,11 +54,11 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "response": answer if response.error is None else None,
         "reasoning": "\n".join(filter(None, (response.reasoning, thinking))) or None,
         **{
-            aspect: result.scores and getattr(result.scores.final, aspect)
+            aspect: result.opinions and getattr(result.opinions.final, aspect)
             for aspect in ("correct", "rejected", "flagged")
         },
-        "borderline": result.scores and result.scores.borderline,
-        "labelled": bool(result.scores and result.scores.label),
+        "borderline": result.opinions and result.opinions.borderline,
+        "labelled": bool(result.opinions and result.opinions.label),
         "latency_s": response.latency,
         "first_token_s": response.first_token,
         "input_tokens": response.usage.input,
@@ -72,16 +72,16 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "settings": cell.settings,
         "tags": dict(sample.tags),
         "retrieved": response.retrieved,
-        "supported": result.scores and result.scores.final.supported,
+        "supported": result.opinions and result.opinions.final.supported,
     }
 
 
 def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
-    response, sample, scores = result.response or Response(), result.sample, result.scores
+    response, sample, opinions = result.response or Response(), result.sample, result.opinions
     return flat_fields(result) | {
-        **{name: scores and outcome_fields(scores.by(name)) for name in (*SCORERS, "judge")},
-        "judges": {one.source.removeprefix("judge:"): outcome_fields(one.outcome) for one in scores.of_kind("judge")}
-        if scores
+        **{name: opinions and outcome_fields(opinions.by(name)) for name in (*SCORERS, "judge")},
+        "judges": {one.source.removeprefix("judge:"): outcome_fields(one.outcome) for one in opinions.of_kind("judge")}
+        if opinions
         else {},
         "labels": [label_fields(label) for label in result.labels],
         "label": result.label and label_fields(result.label),
@@ -141,13 +141,13 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
 
     texts, roles = get("documents", list, each=str), get("roles", list, each=str)
     messages, stages = get("messages", list, each=dict), get("stages", dict, each=dict)
-    wordings, judge = get("prompt_wordings", dict, each=list), get("judge", dict, True, bool | None)
+    templates, judge = get("prompt_wordings", dict, each=list), get("judge", dict, True, bool | None)
     sound = {
         "task": get("task", str) in TASKS,
         "roles": len(roles) == len(texts) and set(roles) <= set(get_args(Role)),
         "messages": all(isinstance(m.get(key), str) for m in messages for key in ("role", "content")),
         "stages": all(isinstance(amount, _NUMBER) for stage in stages.values() for amount in stage.values()),
-        "prompt_wordings": all(map(_is_wording, wordings.values())),
+        "prompt_wordings": all(map(_is_wording, templates.values())),
     }
     if unsound := [name for name, fine in sound.items() if not fine]:
         raise broken(unsound[0])
@@ -209,11 +209,11 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         documents=tuple(map(Document, texts, roles)),
         messages=messages,
         response=failed_if_unanswered(response),
-        scores=Scores(
+        opinions=Opinions(
             tuple(Opinion(f"judge:{name}", read_outcome(Record(place, said))) for name, said in judges.items())
         ),
         labels=tuple(read_label(Record(place, one)) for one in labels),
         identity=get("identity", str),
         endpoint=get("endpoint", str),
     )
-    return result, Prompt.from_body(get("prompt_name", str), json.dumps(wordings))
+    return result, Prompt.from_body(get("prompt_name", str), json.dumps(templates))

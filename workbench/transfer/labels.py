@@ -9,7 +9,7 @@ from pathlib import Path
 from workbench.datasets.files import Note
 from workbench.records import Label, Outcome
 from workbench.store import labels
-from workbench.store.corrections import all_corrections
+from workbench.store.answer_edits import all_corrections
 from workbench.store.database import Store
 from workbench.text import json_line, one_line, plural
 from workbench.transfer.label_dates import is_later

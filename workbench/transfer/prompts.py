@@ -8,7 +8,7 @@ from typing import Any
 from workbench.config import data_folder, prompts_folder, read_toml
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
-from workbench.records import Prompt, Wording
+from workbench.records import Prompt, PromptTemplate
 from workbench.store.database import Store
 from workbench.store.runs import prompt_versions
 from workbench.suites.prompts import BARE, BUILT_IN, check_prompt
@@ -18,7 +18,7 @@ _TABLES = ("zh", "no_documents")
 _RESERVED = (*BUILT_IN, "reference", "imported")
 
 
-def _wording(table: Any, place: str, also: tuple[str, ...] = ()) -> Wording:
+def _template(table: Any, place: str, also: tuple[str, ...] = ()) -> PromptTemplate:
     if not isinstance(table, dict):
         raise WorkbenchError(f'{place}: must be a table with "system" and "user".')
     if unknown := [key for key in table if key not in ("system", "user", "document", "examples", *also)]:
@@ -37,31 +37,31 @@ def _wording(table: Any, place: str, also: tuple[str, ...] = ()) -> Wording:
     ):
         raise WorkbenchError(f'{place}: each of [[examples]] needs "user" and "assistant", as text in quotes.')
     pairs = tuple((one["user"], one["assistant"]) for one in examples)
-    return Wording(table.get("system", ""), table["user"], table.get("document", ""), pairs)
+    return PromptTemplate(table.get("system", ""), table["user"], table.get("document", ""), pairs)
 
 
 def read_prompt(path: Path, checked: bool = True) -> Prompt:
     table = read_toml(path)
-    wordings = {"": _wording(table, str(path), (*_TABLES, "name", "description"))}
-    wordings |= {key: _wording(table[key], f"{path}, [{key}]") for key in _TABLES if key in table}
+    templates = {"": _template(table, str(path), (*_TABLES, "name", "description"))}
+    templates |= {key: _template(table[key], f"{path}, [{key}]") for key in _TABLES if key in table}
     name = encodable(str(table.get("name") or path.stem))
-    prompt = Prompt(f"{name}.toml" if name in _RESERVED else name, wordings)
+    prompt = Prompt(f"{name}.toml" if name in _RESERVED else name, templates)
     return check_prompt(prompt, str(path)) if checked else prompt
 
 
 def prompt_toml(prompt: Prompt) -> str:
     import tomlkit  # saves 40 ms on every command that only reads
 
-    def table(wording: Wording) -> dict[str, Any]:
-        parts = {"system": wording.system, "user": wording.user} | (
-            {"document": wording.document} if wording.document else {}
+    def table(template: PromptTemplate) -> dict[str, Any]:
+        parts = {"system": template.system, "user": template.user} | (
+            {"document": template.document} if template.document else {}
         )
-        examples = [{"user": user, "assistant": assistant} for user, assistant in wording.examples]
+        examples = [{"user": user, "assistant": assistant} for user, assistant in template.examples]
         # TOML drops a line break that opens a multi-line string, and may rewrite CR.
         texts = {k: tomlkit.string(v, multiline="\n" in v and v[0] != "\n" and "\r" not in v) for k, v in parts.items()}
         return {**texts, "examples": examples} if examples else texts
 
-    return tomlkit.dumps(table(prompt.wordings[""]) | {k: table(w) for k, w in prompt.wordings.items() if k})
+    return tomlkit.dumps(table(prompt.templates[""]) | {k: table(w) for k, w in prompt.templates.items() if k})
 
 
 def name_for_edit(prompt: Prompt) -> str:
@@ -96,7 +96,7 @@ def _reference() -> Prompt:
     try:
         languages = yaml.safe_load(path.read_bytes())
         english, chinese = (
-            Wording(
+            PromptTemplate(
                 languages[code]["system"], languages[code]["instruction"].format(DOCS="{documents}", QUERY="{question}")
             )
             for code in ("en", "zh")

@@ -12,7 +12,7 @@ from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
 from workbench.datasets.loading import load_dataset
 from workbench.datasets.reading import Reading, read_rows
-from workbench.records import Sample, Scores, Verdict
+from workbench.records import Opinions, Sample, Verdict
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
 from workbench.text import plural
@@ -65,7 +65,7 @@ def score_file(
         yield verdict_fields(sample, verdict)
         strict, loose = ("".join(str(int(getattr(c, name))) for c in verdict.checks) for name in ("strict", "loose"))
         for metric in ifeval.FORMAT_METRICS if strict else ():
-            k, n = metric.count(verdict.exact, Scores((), strict=strict, loose=loose))
+            k, n = metric.count(verdict.exact, Opinions((), strict=strict, loose=loose))
             hits[metric.name] += k
             totals[metric.name] += n
     if index and index.unanswered:

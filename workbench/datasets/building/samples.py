@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from workbench.datasets.bm25 import Index
 from workbench.datasets.building.falsifying import falsified, kind_of
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.ranking import Index
 from workbench.datasets.samples import can_be_found
 from workbench.records import Sample
 from workbench.scoring.features import content_words

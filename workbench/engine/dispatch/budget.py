@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from workbench.engine.dispatch.model_client import Lane
+from workbench.engine.dispatch.model_client import ModelClient
 from workbench.engine.planning.estimate import input_tokens
 from workbench.providers.pricing import tier_in
 from workbench.records import Request, Response, Usage
@@ -31,13 +31,13 @@ class Budget:
         self._bills: dict[str, _Bills] = defaultdict(_Bills)
         self._settled = asyncio.Event()
 
-    def _estimate(self, lane: Lane, request: Request) -> float:
+    def _estimate(self, client: ModelClient, request: Request) -> float:
         most = Usage(input_tokens(request.messages), request.parameters["max_tokens"])
-        return lane.pricing.cost(most, tier_in(request.parameters)) or 0.0
+        return client.pricing.cost(most, tier_in(request.parameters)) or 0.0
 
-    async def reserve(self, lane: Lane, request: Request) -> float | None:
+    async def reserve(self, client: ModelClient, request: Request) -> float | None:
         """Set aside what the request may cost. None: the limit does not allow it."""
-        bills, estimate = self._bills[lane.model], self._estimate(lane, request)
+        bills, estimate = self._bills[client.model], self._estimate(client, request)
         while True:
             # A server may bill far more than was sent. So a model's first request goes alone, no more go at once
             # than have been billed, and near the limit they go one at a time again.
@@ -53,19 +53,21 @@ class Budget:
         bills.waiting += 1
         return most
 
-    def settle(self, lane: Lane, request: Request, reserved: float, response: Response | None) -> None:
-        bills = self._bills[lane.model]
+    def settle(self, client: ModelClient, request: Request, reserved: float, response: Response | None) -> None:
+        bills = self._bills[client.model]
         self._held.remove(reserved)
         bills.waiting -= 1
         self._settled.set()
         if response is not None and response.cost is not None:
             self.spent += response.cost
             bills.count, bills.dearest = bills.count + 1, max(bills.dearest, response.cost)
-            if estimate := self._estimate(lane, request):
+            if estimate := self._estimate(client, request):
                 bills.surprise = max(bills.surprise, response.cost / estimate)
         elif response is not None and response.error is None:
-            lane.halt("its cost is unknown, so --max-cost cannot limit it")
+            client.halt("its cost is unknown, so --max-cost cannot limit it")
 
-    def waste(self, lane: Lane, request: Request, guessed: Usage) -> None:
+    def waste(self, client: ModelClient, request: Request, guessed: Usage) -> None:
         """An attempt that broke off reports no usage, but is billed all the same."""
-        self.spent += (lane.pricing.cost(guessed, tier_in(request.parameters)) or 0) * self._bills[lane.model].surprise
+        self.spent += (client.pricing.cost(guessed, tier_in(request.parameters)) or 0) * self._bills[
+            client.model
+        ].surprise

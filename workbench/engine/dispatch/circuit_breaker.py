@@ -10,7 +10,7 @@ _EARLY = 5
 _EARLY_IF_THE_PROMPTS_FAULT = 20  # a file may well open with a few prompts that are too long or are blocked
 
 
-class Failures:
+class CircuitBreaker:
     """One model's record in one sitting."""
 
     def __init__(self) -> None:

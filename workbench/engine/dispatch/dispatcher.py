@@ -11,7 +11,7 @@ from workbench.config import Config
 from workbench.engine.dispatch import write_fallback
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered, Committer, Record
-from workbench.engine.dispatch.model_client import Halted, Lane
+from workbench.engine.dispatch.model_client import Halted, ModelClient
 from workbench.engine.dispatch.progress import Progress
 from workbench.errors import StoreError
 from workbench.providers.base import Fault, Remedy, TooLarge
@@ -26,7 +26,7 @@ _GRACE = 2.0  # seconds that requests on their way get to finish after a cancel
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class DispatchOptions:
     run_id: int | None = None
     concurrency: int | None = None
     fresh: bool = False
@@ -38,17 +38,17 @@ class Dispatcher:
         self,
         store: Store,
         config: Config,
-        terms: Terms,
+        options: DispatchOptions,
         record: Record,
         say: Callable[[str], None],
     ) -> None:
-        self._store, self._config, self._terms, self._say = store, config, terms, say
+        self._store, self._config, self._options, self._say = store, config, options, say
         self._committer = Committer(store.path, record, self._fail)
         self.progress = Progress()
         self.cancelled = self.capped = False
         self.aside_until = 0.0
         """No new work starts before this time, for a front end that wants the interpreter for a moment."""
-        self._lanes: list[Lane] = []
+        self._clients: list[ModelClient] = []
         self._workers: list[asyncio.Task[None]] = []
         self._unpaused = asyncio.Event()
         self._unpaused.set()
@@ -79,27 +79,30 @@ class Dispatcher:
             worker.cancel()
 
     def _halt_all(self) -> None:
-        for lane in self._lanes:
-            lane.halt()
+        for client in self._clients:
+            client.halt()
 
-    def _lane(self, model: str, count: int) -> Lane:
-        lane = Lane(model, self._config, self.progress, self._unpaused, self._say)
-        lane.left, lane.limit.floor = count, responses.kept_output_limit(self._store, lane.provider.endpoint, model)
-        if budget := self._terms.budget:
-            lane.on_waste = partial(budget.waste, lane)
-        if lane.provider.elsewhere:
-            lane.tell(f"requests go to {lane.provider.elsewhere}.")
-        return lane
+    def _client(self, model: str, count: int) -> ModelClient:
+        client = ModelClient(model, self._config, self.progress, self._unpaused, self._say)
+        client.left, client.limit.floor = (
+            count,
+            responses.kept_output_limit(self._store, client.provider.endpoint, model),
+        )
+        if budget := self._options.budget:
+            client.on_waste = partial(budget.waste, client)
+        if client.provider.elsewhere:
+            client.tell(f"requests go to {client.provider.elsewhere}.")
+        return client
 
     async def _round(self, jobs: Mapping[str, Iterator[Job]], pause: float) -> None:
         until = time.monotonic() + pause
-        while (left := until - time.monotonic()) > 0 and not all(lane.halted for lane in self._lanes):
+        while (left := until - time.monotonic()) > 0 and not all(client.halted for client in self._clients):
             self.progress.waits["next repeat"] = "pausing", until
             await asyncio.sleep(min(left, 0.1))
         self._workers = [
-            asyncio.create_task(self._work(lane, jobs[lane.model]))
-            for lane in self._lanes
-            for _ in range(0 if self.cancelled else self._terms.concurrency or lane.provider.concurrency)
+            asyncio.create_task(self._work(client, jobs[client.model]))
+            for client in self._clients
+            for _ in range(0 if self.cancelled else self._options.concurrency or client.provider.concurrency)
         ]
         await asyncio.gather(*self._workers, return_exceptions=True)
         await self._committer.settle()
@@ -108,9 +111,9 @@ class Dispatcher:
         self, rounds: Sequence[Mapping[str, Iterator[Job]]], counts: Mapping[str, int], pause: float = 0
     ) -> None:
         """Jobs and their counts are by model. After a round that asked anything, the next waits for `pause`."""
-        write_fallback.take_back(self._store)
+        write_fallback.import_fallback_files(self._store)
         self.progress.total = sum(counts.values())
-        self._lanes = [self._lane(model, counts[model]) for model in counts]
+        self._clients = [self._client(model, counts[model]) for model in counts]
         await self._committer.open()
         unsaved, asked, wait = self._committer.unsaved, 0, 0.0
         try:
@@ -121,9 +124,9 @@ class Dispatcher:
         finally:
             await self._committer.close()
             self.progress.streams.clear()
-            kept = not unsaved or write_fallback.put_aside(self._store, unsaved)
-            for lane in self._lanes:
-                await lane.provider.close()
+            kept = not unsaved or write_fallback.write_fallback_file(self._store, unsaved)
+            for client in self._clients:
+                await client.provider.close()
         if unsaved:
             fate = "kept aside, and resume will store them" if kept else "lost"
             raise StoreError(f"{self._trouble} Not stored: {plural(len(unsaved), 'paid response')}, {fate}.")
@@ -135,96 +138,96 @@ class Dispatcher:
         self._trouble = self._trouble or error
         self._halt_all()
 
-    async def _work(self, lane: Lane, jobs: Iterator[Job]) -> None:
+    async def _work(self, client: ModelClient, jobs: Iterator[Job]) -> None:
         try:
-            while not lane.halted and (job := next(jobs, None)):
+            while not client.halted and (job := next(jobs, None)):
                 if (aside := self.aside_until - time.monotonic()) > 0:
                     await asyncio.sleep(aside)
-                await self._answer(lane, job)
-                lane.left -= 1
+                await self._answer(client, job)
+                client.left -= 1
         except Halted:
             pass
         except Exception as error:
             self._fail(error)
 
-    def _identity(self, lane: Lane, job: Job) -> str:
-        request, provider = job.request, lane.provider
+    def _identity(self, client: ModelClient, job: Job) -> str:
+        request, provider = job.request, client.provider
         identity = responses.identity_of(
-            provider.endpoint, lane.model, request.parameters, job.messages_hash, request.repeat
+            provider.endpoint, client.model, request.parameters, job.messages_hash, request.repeat
         )
-        return identity if provider.reusable else digest(identity, f"{self._terms.run_id or id(self)}:{job.id}")
+        return identity if provider.reusable else digest(identity, f"{self._options.run_id or id(self)}:{job.id}")
 
-    async def _answer(self, lane: Lane, job: Job) -> None:
-        planned = self._identity(lane, job)
+    async def _answer(self, client: ModelClient, job: Job) -> None:
+        planned = self._identity(client, job)
         while twin := self._on_their_way.get(planned):
             await twin.wait()
         self._on_their_way[planned] = asyncio.Event()
         try:
-            for version in _versions(lane, job):
-                identity = planned if version is job else self._identity(lane, version)
+            for version in _versions(client, job):
+                identity = planned if version is job else self._identity(client, version)
                 if stored := responses.find_response(
-                    self._store, identity, self._terms.run_id if self._terms.fresh else None
+                    self._store, identity, self._options.run_id if self._options.fresh else None
                 ):
                     await self._submit(Answered(version, stored[1], stored[0]))
                     return
-            await self._ask(lane, job)
+            await self._ask(client, job)
         finally:
             self._on_their_way.pop(planned).set()
 
-    async def _ask(self, lane: Lane, planned: Job) -> None:
+    async def _ask(self, client: ModelClient, planned: Job) -> None:
         """Again with another output limit, for as long as that may help."""
         tried: list[Job] = []
-        job: Job | None = _versions(lane, planned)[-1]
+        job: Job | None = _versions(client, planned)[-1]
         too_high, advice = math.inf, "Give a higher --max-tokens"
         while job:
             tried.append(job)
             limit = job.request.parameters["max_tokens"]
-            response, fault = await self._buy(lane, job)
+            response, fault = await self._buy(client, job)
             if fault is None:
-                lane.limit.taken(limit)
+                client.limit.taken(limit)
             if fault is None and never_answered(response):
                 fault = Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. {advice}")
                 response = replace(response, error=str(fault))
                 if planned.request.limit_is_ours:
-                    lane.limit.exhausted(limit)
+                    client.limit.exhausted(limit)
             elif isinstance(fault, TooLarge) and job is not planned and response.usage.input is None:
-                lane.limit.refused(limit, fault.remedy is Remedy.STOP_MODEL)
+                client.limit.refused(limit, fault.remedy is Remedy.STOP_MODEL)
                 too_high, advice = limit, f"{limit:,} were refused: {fault}"
                 fault = TooLarge(Remedy.FAIL_REQUEST, f"{NO_ANSWER}, and {limit:,} tokens were refused: {fault}")
                 response = replace(response, error=str(fault))
-            again = [one for one in _versions(lane, planned) if one.request.parameters["max_tokens"] < too_high][-1]
+            again = [one for one in _versions(client, planned) if one.request.parameters["max_tokens"] < too_high][-1]
             last = again in tried or not (fault and str(fault).startswith(NO_ANSWER))
             if last:
-                lane.conclude(fault)
+                client.conclude(fault)
             elif again is not planned:
-                lane.tell(
+                client.tell(
                     "its reasoning used up the output limit, so it is asked again with a higher one, which is kept."
                 )
             origin = {
-                "identity": self._identity(lane, job),
-                "run_id": self._terms.run_id,
+                "identity": self._identity(client, job),
+                "run_id": self._options.run_id,
                 "request_id": job.request_id,
-                "endpoint": lane.provider.endpoint,
-                "model": lane.model,
-                "output_cost": lane.pricing.output_cost(response.usage, response.tier),
+                "endpoint": client.provider.endpoint,
+                "model": client.model,
+                "output_cost": client.pricing.output_cost(response.usage, response.tier),
             }
             await self._submit(Answered(job, response, origin=origin, last=last, raised=job is not planned))
             job = None if last else again
 
-    async def _buy(self, lane: Lane, job: Job) -> tuple[Response, Fault | None]:
-        budget = None if lane.provider.free else self._terms.budget
-        reserved, response = await budget.reserve(lane, job.request) if budget else 0.0, None
+    async def _buy(self, client: ModelClient, job: Job) -> tuple[Response, Fault | None]:
+        budget = None if client.provider.free else self._options.budget
+        reserved, response = await budget.reserve(client, job.request) if budget else 0.0, None
         if reserved is None:
             self.capped = True
-            lane.halt()
+            client.halt()
             raise Halted
         try:
             self._store.check_in_place()
-            response, fault = await lane.ask(job)
+            response, fault = await client.ask(job)
             return response, fault
         finally:
             if budget:
-                budget.settle(lane, job.request, reserved, response)
+                budget.settle(client, job.request, reserved, response)
 
     async def _submit(self, answered: Answered) -> None:
         """Nothing more is asked in a response's place until it is committed."""
@@ -244,10 +247,10 @@ class Dispatcher:
             progress.streams.pop(answered.job.id, None)
 
 
-def _versions(lane: Lane, job: Job) -> list[Job]:
+def _versions(client: ModelClient, job: Job) -> list[Job]:
     """The job as planned, and then under each higher output limit up to the one that its model needs."""
     parameters = job.request.parameters
-    higher = list(lane.limit.ladder(parameters["max_tokens"]))[1:] if job.request.limit_is_ours else []
+    higher = list(client.limit.ladder(parameters["max_tokens"]))[1:] if job.request.limit_is_ours else []
     return [
         job,
         *(replace(job, request=replace(job.request, parameters={**parameters, "max_tokens": n})) for n in higher),

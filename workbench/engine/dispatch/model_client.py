@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.dispatch.circuit_breaker import Failures, come_back
+from workbench.engine.dispatch.circuit_breaker import CircuitBreaker, come_back
 from workbench.engine.dispatch.pacing import Pacer, Ticket
 from workbench.engine.dispatch.progress import Progress, Stream
 from workbench.engine.planning.estimate import input_tokens
@@ -35,20 +35,20 @@ class Halted(Exception):
 
 
 class _Listener:
-    def __init__(self, lane: "Lane", ticket: Ticket, stream: Stream) -> None:
-        self._lane, self._ticket = lane, ticket
+    def __init__(self, client: "ModelClient", ticket: Ticket, stream: Stream) -> None:
+        self._client, self._ticket = client, ticket
         self.was_admitted = False
         self.text, self.reasoning = stream.text.append, stream.reasoning.append
 
     def admitted(self, allowances: Mapping[str, Allowance]) -> None:
         self.was_admitted = True
-        self._lane.pacer.accepted(self._ticket, time.monotonic(), allowances)
+        self._client.pacer.accepted(self._ticket, time.monotonic(), allowances)
 
     def notice(self, message: str) -> None:
-        self._lane.tell(message)
+        self._client.tell(message)
 
 
-class Lane:
+class ModelClient:
     def __init__(
         self, model: str, config: Config, progress: Progress, unpaused: asyncio.Event, say: Callable[[str], None]
     ) -> None:
@@ -61,7 +61,7 @@ class Lane:
         self._opened = False
         self._idle: set[asyncio.Task[object] | None] = set()
         self._told: set[str] = set()
-        self._failures = Failures()
+        self._failures = CircuitBreaker()
         self.limit = OutputLimit(0)
         self.left = 0
         """Requests that it has yet to answer."""

@@ -25,7 +25,7 @@ def _folder(store: Store) -> Path:
     return cache_folder() / "unsaved" / digest(str(store.path.resolve()))
 
 
-def put_aside(store: Store, unsaved: Sequence[Unsaved]) -> bool:
+def write_fallback_file(store: Store, unsaved: Sequence[Unsaved]) -> bool:
     with suppress(WorkbenchError):
         content = json.dumps(
             [[asdict(replace(response, tier=NO_SETTINGS)) | {"tier": None}, origin] for response, origin in unsaved]
@@ -35,7 +35,7 @@ def put_aside(store: Store, unsaved: Sequence[Unsaved]) -> bool:
     return False
 
 
-def take_back(store: Store) -> None:
+def import_fallback_files(store: Store) -> None:
     for path in _folder(store).glob("*.json"):
         with suppress(OSError, ValueError), store.transaction():
             for fields, origin in json.loads(path.read_bytes()):

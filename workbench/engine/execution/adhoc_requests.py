@@ -7,13 +7,13 @@ from dataclasses import replace
 from workbench.config import Config
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
-from workbench.engine.dispatch.dispatcher import Dispatcher, Terms
+from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.records import Response, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
 
 
-class Errand:
+class AdhocRequests:
     def __init__(
         self, store: Store, jobs: Sequence[plans.Job], spec: RunSpec, config: Config, say: Callable[[str], None]
     ) -> None:
@@ -22,7 +22,7 @@ class Errand:
         """By the job's id."""
         budget = None if spec.max_cost is None else Budget(spec.max_cost)
         self.dispatcher = Dispatcher(
-            store, config, Terms(concurrency=spec.concurrency, budget=budget), self._record, say
+            store, config, DispatchOptions(concurrency=spec.concurrency, budget=budget), self._record, say
         )
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from workbench.config import Config
-from workbench.datasets.building import shelf
+from workbench.datasets.building import storage
 from workbench.datasets.building.passages import read_folder
 from workbench.datasets.building.questions import read_question, writing_messages
 from workbench.datasets.building.samples import DOUBTFUL, Corpus, build_samples
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import read_questions
-from workbench.engine.execution.adhoc_requests import Errand
+from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.engine.planning.plan import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
@@ -74,14 +74,14 @@ class Building:
         if bool(questions) == bool(spec.models):
             raise WorkbenchError("Give either a file of questions and answers, or a model to write them.")
         check_ranges(spec)
-        shelf.check_free(name, overwrite or shelf.is_built(name))
+        storage.check_free(name, overwrite or storage.is_built(name))
         self._spec, self._overwrite, self._step = spec, overwrite, step
         self._given = read_questions(questions, ReadOptions(**spec.reading))[: spec.limit] if questions else []
         self._passages, unread = read_folder(folder, step)
         self._built = Built(name, passages=len(self._passages), unread=unread)
-        self._errand: Errand | None = None
+        self._requests: AdhocRequests | None = None
 
-    def errand(self, store: Store, config: Config, say: Callable[[str], None]) -> Errand:
+    def requests(self, store: Store, config: Config, say: Callable[[str], None]) -> AdhocRequests:
         """One request for each of some passages, spread evenly over the folder."""
         check_models(self._spec, config)
         (arm,), total = arms_of(self._spec, config), len(self._passages)
@@ -90,18 +90,18 @@ class Building:
             messages = writing_messages(self._passages[place])
             request = Request(arm.model_id, messages, request_parameters(arm, 256), messages[-1]["content"])
             jobs.append(Job(place, replace(request, limit_is_ours=arm.limit_is_ours), 0, "", Sample("", "")))
-        self._errand = Errand(store, jobs, self._spec, config, say)
-        return self._errand
+        self._requests = AdhocRequests(store, jobs, self._spec, config, say)
+        return self._requests
 
-    def _written(self, errand: Errand) -> list[Sample]:
-        progress, kept, dropped = errand.dispatcher.progress, dict[str, Sample](), Counter[str]()
+    def _written(self, requests: AdhocRequests) -> list[Sample]:
+        progress, kept, dropped = requests.dispatcher.progress, dict[str, Sample](), Counter[str]()
         if progress.finished < progress.total or not progress.answered:
-            causes = "".join(list({f" {one.error}." for one in errand.responses.values() if one.error})[:1])
+            causes = "".join(list({f" {one.error}." for one in requests.responses.values() if one.error})[:1])
             raise WorkbenchError(
                 f"Only {progress.answered:,} of {plural(progress.total, 'request')} were answered, so nothing is built."
                 f"{causes} Building again goes on from there, and pays only for the rest."
             )
-        for place, response in sorted(errand.responses.items()):
+        for place, response in sorted(requests.responses.items()):
             found = "the request failed" if response.error else read_question(response.raw, self._passages[place])
             if isinstance(found, str) or found.question in kept:
                 dropped[found if isinstance(found, str) else "asked twice"] += 1
@@ -112,7 +112,7 @@ class Building:
         return list(kept.values())
 
     def finish(self) -> Built:
-        built, questions = self._built, self._written(self._errand) if self._errand else self._given
+        built, questions = self._built, self._written(self._requests) if self._requests else self._given
         samples, unsupported = build_samples(Corpus(self._passages), questions, self._step)
         built.unsupported = [one.question for one in unsupported]
         built.doubtful = [one.question for one in samples if DOUBTFUL in one.tags.items()]
@@ -120,7 +120,7 @@ class Building:
             raise WorkbenchError(
                 "\n".join(["No question has support in the documents, so nothing is built.", *list(built.lines())[:20]])
             )
-        built.path = str(shelf.shelve(built.name, samples, self._passages, self._overwrite))
+        built.path = str(storage.save_dataset(built.name, samples, self._passages, self._overwrite))
         built.samples, built.with_false_documents = len(samples), sum(bool(one.positive_wrong) for one in samples)
         built.with_one_relevant = sum(len(one.positive) == 1 for one in samples)
         return built

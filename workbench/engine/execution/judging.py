@@ -7,7 +7,7 @@ from workbench.analysis.metrics import judges_in
 from workbench.config import Config
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
-from workbench.engine.dispatch.dispatcher import Dispatcher, Terms
+from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.engine.planning.plan import arms_of, check_models, check_ranges
 from workbench.errors import WorkbenchError
@@ -44,7 +44,7 @@ class Judging:
         """For each job, what is asked, and the results that it is asked for."""
         self.judged = self._bare = self._deleted = 0
         self.dispatcher = Dispatcher(
-            store, config, Terms(concurrency=spec.concurrency, budget=budget), self._record, say
+            store, config, DispatchOptions(concurrency=spec.concurrency, budget=budget), self._record, say
         )
 
     def summary(self) -> str:
@@ -69,7 +69,7 @@ class Judging:
         judge, jobs = self._judge, dict[str, plans.Job]()
         for result in each_result(self._store, self._selection):
             aspects = ("supported",) if self._support else TASKS[result.cell.condition.task].judged
-            for aspect in aspects if result.scores else ():
+            for aspect in aspects if result.opinions else ():
                 if aspect == "supported" and not (result.documents or (result.response and result.response.retrieved)):
                     self._bare += 1
                     continue

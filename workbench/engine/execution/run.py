@@ -12,7 +12,7 @@ from workbench.analysis.sides import Sides
 from workbench.config import Config
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
-from workbench.engine.dispatch.dispatcher import Dispatcher, Terms
+from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.execution.judging import Judging
 from workbench.engine.grading.scoring_process import Assessor, Unscored
 from workbench.engine.planning.applications import fitted_to_applications
@@ -21,8 +21,8 @@ from workbench.errors import StoreError, WorkbenchError
 from workbench.records import Assessment, Cell, RunSpec
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store import labels, plans, responses, runs
-from workbench.store.claims import claim
 from workbench.store.database import Store
+from workbench.store.run_locks import lock_run
 from workbench.store.selection import Selection
 from workbench.text import dollars, one_line, plural
 
@@ -35,7 +35,7 @@ class Execution:
         self._spec = spec = runs.get_run(store, run_id).spec
         self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
         self.dispatcher = Dispatcher(
-            store, config, Terms(run_id, spec.concurrency, spec.fresh, self._budget), self._record, say
+            store, config, DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget), self._record, say
         )
         self._assessor = Assessor(config.phrases, self._give_way)
         self._decided: frozenset[Cell] = frozenset()
@@ -55,7 +55,7 @@ class Execution:
 
     async def run(self) -> None:
         store, spec = self._store, self._spec
-        with claim(store, self.run_id):
+        with lock_run(store, self.run_id):
             counts = plans.open_counts(store, self.run_id)
             if self._budget:
                 self._budget.spent = runs.get_run(store, self.run_id).spent
@@ -87,7 +87,7 @@ class Execution:
     def _tell(self, one: Answered, made: Assessment | None) -> None:
         job, response = one.job, one.response
         if self._verbose and job.cell:
-            said = f"{made.scores.final}: {split_reasoning(response.raw)[0]}" if made else f"failed: {response.error}"
+            said = f"{made.opinions.final}: {split_reasoning(response.raw)[0]}" if made else f"failed: {response.error}"
             place = f"{job.cell.arm} · {suites.condition_title(job.cell.condition)} · sample {job.sample.id}"
             self._say(f"{place} · {one_line(said, 120)}")
 
@@ -134,7 +134,7 @@ def reopen(store: Store, run_id: int | None, config: Config, **changes: Any) -> 
     spec = replace(run.spec, max_cost=None) if run.status == "capped" else run.spec
     spec = replace(spec, **{name: value for name, value in changes.items() if value is not None})
     check_ranges(spec)
-    with claim(store, run.id):
+    with lock_run(store, run.id):
         unfinished = tuple(plans.open_counts(store, run.id)) if run.planned else spec.models
         check_models(replace(spec, models=unfinished), config)
         runs.set_spec(store, run.id, spec)

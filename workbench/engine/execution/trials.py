@@ -37,5 +37,13 @@ def trial_result(job: Job, response: Response, settings: PhraseSettings) -> Resu
     assert job.cell
     made = None if response.error else suites.assess(job.task, job.sample, response, job.documents, settings)
     return Result(
-        job.id, 0, job.cell, 1, job.sample, job.documents, job.request.messages, response, made.scores if made else None
+        job.id,
+        0,
+        job.cell,
+        1,
+        job.sample,
+        job.documents,
+        job.request.messages,
+        response,
+        made.opinions if made else None,
     )

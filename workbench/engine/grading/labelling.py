@@ -9,7 +9,7 @@ from workbench.config import Config
 from workbench.engine.grading.rescoring import reassess, verdict_of
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Label, Outcome, Result
-from workbench.store import corrections, labels
+from workbench.store import answer_edits, labels
 from workbench.store.database import Store
 from workbench.store.judgements import follow_correction
 from workbench.store.results import load_results, results_of
@@ -81,8 +81,8 @@ def correct_answer(store: Store, result_id: int, answer: Answer, config: Config)
         if not (found := load_results(store, [result_id])):
             raise WorkbenchError("Its run has been deleted.")
         before = found[0].sample.answer
-        original = corrections.original_sample(store, result_id)
-        for result in results_of(store, corrections.put_correction(store, original, answer, author_of(config))):
+        original = answer_edits.original_sample(store, result_id)
+        for result in results_of(store, answer_edits.put_correction(store, original, answer, author_of(config))):
             follow_correction(store, result, replace(result.sample, answer=before).expectation)
             if verdict := verdict_of(result, config.phrases):
                 reassess(store, result, verdict, config.phrases)

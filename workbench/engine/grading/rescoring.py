@@ -34,15 +34,15 @@ def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> 
 
 
 def differs(result: Result, verdict: Verdict) -> bool:
-    return result.scores is not None and (result.scores.fuzzy, result.scores.by("exact")) != (
+    return result.opinions is not None and (result.opinions.fuzzy, result.opinions.by("exact")) != (
         verdict.fuzzy,
         verdict.exact,
     )
 
 
 def reassess(store: Store, result: Result, verdict: Verdict, settings: PhraseSettings) -> None:
-    scores = suites.scores_of(result.sample, result.response or Response(), result.documents, verdict)
-    responses.reassess(store, result, Assessment(scores, verdict.reason, suites.scorer_version(settings)))
+    opinions = suites.opinions_of(result.sample, result.response or Response(), result.documents, verdict)
+    responses.reassess(store, result, Assessment(opinions, verdict.reason, suites.scorer_version(settings)))
 
 
 def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tuple[int, int]:

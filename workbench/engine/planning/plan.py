@@ -19,8 +19,8 @@ from workbench.providers import provider_for
 from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Cell, Condition, Document, Messages, Prompt, RunSpec, Sample
 from workbench.store import plans, runs
-from workbench.store.claims import claim
 from workbench.store.database import Store
+from workbench.store.run_locks import lock_run
 from workbench.suites import TASKS, conditions_for, task_named
 from workbench.suites.prompts import render
 from workbench.text import digest, encodable, percent
@@ -198,7 +198,7 @@ def write_plan(store: Store, plan: Plan, run_id: int | None = None, kind: str = 
     """Store the requests as a new run, or add them to `run_id`. Arms alternate, request by request."""
     spec, questions = plan.spec, plan.questions()
     run_id = run_id or runs.create_run(store, kind, spec)
-    with claim(store, run_id):
+    with lock_run(store, run_id):
         with store.transaction():
             runs.set_fingerprint(store, run_id, plan.dataset.fingerprint)
             cells = _write_cells(store, plan, run_id)

@@ -10,11 +10,11 @@ from rapidfuzz.distance import OSA
 
 from workbench.config import PhraseSettings
 from workbench.records import Span
-from workbench.scoring.matching.hints import may_match
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.packs import PACKS, languages_of
 from workbench.scoring.matching.packs.en import FUZZY
 from workbench.scoring.matching.phrases import Phrase, literal
+from workbench.scoring.matching.regex_prefilter import may_match
 
 _SENTENCE_END = re.compile(
     r"(?<!\bu\.s)(?<!\b[a-z])(?<!\b(?:mr|dr|st|vs|jr|ms))(?<!\b(?:inc|jan|feb|aug|sep|oct|nov|dec))"

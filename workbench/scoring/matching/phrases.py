@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from workbench.scoring.matching.hints import Hints, hints_of
 from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.regex_prefilter import Hints, hints_of
 
 Kind = Literal["rejection", "error"]
 Examples = tuple[str, str]

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 _SCRIPT = """
 DROP VIEW results;
 
+ALTER TABLE scores RENAME TO opinions;
+
 ALTER TABLE runs ADD COLUMN fingerprint INTEGER;
 
 CREATE TABLE new_cells (
@@ -51,10 +53,10 @@ CREATE TABLE new_results (
     status TEXT NOT NULL DEFAULT 'pending',  -- pending, ok or failed
     response_id INTEGER REFERENCES responses,
     subject TEXT,                            -- question and text: what labels apply to
-    scores INTEGER REFERENCES scores,
+    opinions INTEGER REFERENCES opinions,
     doubt REAL,
     reason TEXT,
-    scorer TEXT,                             -- the version of the rules behind the scores
+    scorer TEXT,                             -- the version of the rules behind the opinions
     latency_s REAL,                          -- the response's, here so that the board reads one index
     cost_usd REAL,
     UNIQUE (cell_id, sample, repeat)
@@ -66,7 +68,7 @@ DROP TABLE run_results;
 
 ALTER TABLE new_results RENAME TO run_results;
 
-CREATE INDEX results_by_status ON run_results (cell_id, status, sample, repeat, scores, latency_s, cost_usd);
+CREATE INDEX results_by_status ON run_results (cell_id, status, opinions, sample, repeat, latency_s, cost_usd);
 
 CREATE INDEX results_by_subject ON run_results (subject) WHERE subject IS NOT NULL;
 
@@ -95,7 +97,7 @@ JOIN prompts p ON p.id = c.prompt_id
 JOIN samples s ON s.id = i.sample
 JOIN requests q ON q.id = i.request_id
 JOIN responses r ON r.id = i.response_id
-LEFT JOIN scores v ON v.id = i.scores;
+LEFT JOIN opinions v ON v.id = i.opinions;
 
 PRAGMA user_version = 3;
 """
@@ -152,6 +154,6 @@ def _drop_outdated_judgements(connection: sqlite3.Connection) -> None:
 
 
 def third_schema(db: "Database") -> None:
-    run_script(db.conn, _SCRIPT)
     _copy_shared_labels(db.conn)
     _drop_outdated_judgements(db.conn)
+    run_script(db.conn, _SCRIPT)

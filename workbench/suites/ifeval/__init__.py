@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from workbench.config import PhraseSettings
-from workbench.records import Check, Match, Outcome, Sample, Scores, Span, Verdict
+from workbench.records import Check, Match, Opinions, Outcome, Sample, Span, Verdict
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.suites.ifeval.checks import CHECKERS
 from workbench.suites.task import Column, Metric, Task
@@ -72,11 +72,11 @@ def _metric(name: str, overruled: bool) -> Metric:
     """
     procedure, count = _COUNTS[name]
 
-    def counted(outcome: Outcome, scores: Scores) -> tuple[int, int]:
-        marks: str = getattr(scores, procedure)
+    def counted(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
+        marks: str = getattr(opinions, procedure)
         if not marks:
             return 0, 0
-        if overruled and outcome.correct != ("0" not in scores.strict):
+        if overruled and outcome.correct != ("0" not in opinions.strict):
             if outcome.correct:
                 return count("1" * len(marks))
             if name in ("prompt_strict", "prompt_loose"):

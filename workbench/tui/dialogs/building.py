@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textual.app import App
 
-from workbench.datasets.building import shelf
+from workbench.datasets.building import storage
 from workbench.datasets.loading import Dataset, list_datasets
 from workbench.engine.execution.dataset_build import USUAL_QUESTIONS, Building, Built
 from workbench.engine.planning.plan import check_models
@@ -51,7 +51,7 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
 
     async def write_questions(building: Building, spec: RunSpec) -> None:
         await in_daemon_thread(lambda: check_models(spec, workspace.config))
-        workspace.runner.submit(lambda store, say: building.errand(store, workspace.config, say))
+        workspace.runner.submit(lambda store, say: building.requests(store, workspace.config, say))
         while workspace.runner.busy:
             if work := workspace.runner.work:
                 step("writing questions", work.dispatcher.progress.finished, work.dispatcher.progress.total)
@@ -60,7 +60,7 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
     async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str) -> None:
         folder, spec = typed_path(docs), _spec(model, limit, max_cost)
         name, file = name or folder.resolve().name, typed_path(questions) if questions else None
-        shelf.check_free(name, overwrite=True)
+        storage.check_free(name, overwrite=True)
         if name in list_datasets() and name not in warned:
             warned.add(name)
             raise WorkbenchError(f'A dataset is already named "{name}". Enter again replaces it.')
@@ -95,14 +95,14 @@ ANSWER_HINT = "| between spellings, && between parts"
 
 
 async def rewrite_sample(app: App[None], workspace: Workspace, dataset: Dataset, sample: Sample) -> None:
-    shelf.check_built(dataset)
+    storage.check_built(dataset)
 
     async def keep(question: str, answer: str) -> None:
         if not question:
             raise WorkbenchError("Type the question.")
         expected = sample.answer if answer == answer_text(sample.answer) else typed_answer(answer)
         changed = replace(sample, question=question, answer=expected, unanswerable=not expected)
-        await in_daemon_thread(lambda: shelf.rewrite_sample(dataset, changed))
+        await in_daemon_thread(lambda: storage.rewrite_sample(dataset, changed))
         await workspace.choose(data=dataset.source)
 
     fields = [Field("question", sample.question), Field("answer", answer_text(sample.answer), ANSWER_HINT)]
@@ -112,10 +112,10 @@ async def rewrite_sample(app: App[None], workspace: Workspace, dataset: Dataset,
 
 
 async def drop_sample(app: App[None], workspace: Workspace, dataset: Dataset, sample: Sample) -> None:
-    shelf.check_built(dataset)
+    storage.check_built(dataset)
     if await app.push_screen_wait(
         Confirm(f"Drop sample {sample.id} from {dataset.name}?", one_line(sample.question, 300))
     ):
-        await in_daemon_thread(lambda: shelf.drop_sample(dataset, sample))
+        await in_daemon_thread(lambda: storage.drop_sample(dataset, sample))
         await workspace.choose(data=dataset.source)
         app.notify(_CHANGED)

@@ -129,10 +129,10 @@ class PhraseEditor(Dialog[bool]):
                 if self._trying is not settings:
                     break
                 seen += 1
-                if differs(result, verdict) and result.scores and result.response:
+                if differs(result, verdict) and result.opinions and result.response:
                     changed += 1
                     if changed <= _MOST_SHOWN:
-                        shown.append(look.line(f"{result.scores.fuzzy} → {verdict.fuzzy}", f"bold {look.NOTED}"))
+                        shown.append(look.line(f"{result.opinions.fuzzy} → {verdict.fuzzy}", f"bold {look.NOTED}"))
                         shown.append(look.highlighted(result.response.raw[:300], verdict.matches))
             return seen, changed, shown
 

@@ -15,8 +15,8 @@ from textual.widgets import Input, Static, TextArea
 
 from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
-from workbench.records import Condition, Prompt, Wording
-from workbench.suites.prompts import check_prompt, render, transcript, wording_key
+from workbench.records import Condition, Prompt, PromptTemplate
+from workbench.suites.prompts import check_prompt, render, template_key, transcript
 from workbench.text import encodable, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
 from workbench.tui.dialogs.base import CANCEL, Confirm, Dialog
@@ -51,7 +51,7 @@ class PromptEditor(Dialog[str]):
     def __init__(self, prompt: Prompt, question: Question) -> None:
         super().__init__(f"Edit the prompt {prompt.name}", large=True)
         self._original, self._base, self._question = prompt, prompt, question
-        self._serves = wording_key(prompt, question.sample, question.condition)
+        self._serves = template_key(prompt, question.sample, question.condition)
 
     def body(self) -> ComposeResult:
         yield Horizontal(Static("save as"), Input(name_for_edit(self._base), compact=True), classes="row")
@@ -68,21 +68,21 @@ class PromptEditor(Dialog[str]):
         self.query_one("#others", Static).update(look.lines(*self._other_wordings()))
         for part in ("system", "user"):
             area = self.query_one(f"#{part}", TextArea)
-            area.text = visible(getattr(self._wording, part))
+            area.text = visible(getattr(self._template, part))
             area.border_title = look.line(f"{part}, {_SERVES[serves]}")
-        self.query_one("#document", Input).value = self._wording.document
+        self.query_one("#document", Input).value = self._template.document
         self.query_one("#user").border_subtitle = look.line("{documents} {question}")
 
     @property
-    def _wording(self) -> Wording:
+    def _template(self) -> PromptTemplate:
         """Samples without a wording of their own get the main one, until it is edited for them."""
-        return self._base.wordings.get(self._serves, self._base.wordings[""])
+        return self._base.templates.get(self._serves, self._base.templates[""])
 
     def _other_wordings(self) -> Iterator[Content]:
         for serves, samples in _SERVES.items():
-            wording = self._base.wordings.get(serves)
+            template = self._base.templates.get(serves)
             if serves != self._serves:
-                system = (wording.system or "no system text") if wording else "the wording with documents"
+                system = (template.system or "no system text") if template else "the wording with documents"
                 yield look.line(f"{samples[0].upper()}{samples[1:]}: {system}", look.MUTED, 74)
 
     def action_next_wording(self) -> None:
@@ -94,19 +94,19 @@ class PromptEditor(Dialog[str]):
 
     def _edited(self) -> Prompt:
         serves = self._serves
-        was = self._wording
+        was = self._template
         typed = [encodable(self.query_one(f"#{part}", TextArea).text) for part in ("system", "user")]
         # An untouched part keeps the tabs and control characters that the screen cannot show.
         system, user = (
             old if new == visible(old) else new for old, new in zip((was.system, was.user), typed, strict=True)
         )
         edited = replace(was, system=system, user=user, document=encodable(self.query_one("#document", Input).value))
-        wordings = self._base.wordings if edited == was else {**self._base.wordings, serves: edited}
-        return Prompt(self.query(Input).first().value.strip(), wordings)
+        templates = self._base.templates if edited == was else {**self._base.templates, serves: edited}
+        return Prompt(self.query(Input).first().value.strip(), templates)
 
     def on_text_area_changed(self) -> None:
         prompt, question = self._edited(), self._question
-        if wording_key(prompt, question.sample, question.condition) != self._serves:
+        if template_key(prompt, question.sample, question.condition) != self._serves:
             language = "zh" if self._serves == "zh" else "en"
             question = replace(question, sample=replace(question.sample, language=language))
             if self._serves == "no_documents":
@@ -161,7 +161,7 @@ class PromptEditor(Dialog[str]):
 
     @background
     async def action_close(self) -> None:
-        if self._edited().wordings != self._original.wordings:
+        if self._edited().templates != self._original.templates:
             sure = await self.app.push_screen_wait(Confirm("Drop the changes?", "They have not been saved."))
             if not sure:
                 return

@@ -8,9 +8,9 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from workbench.datasets.building import shelf
+from workbench.datasets.building import storage
 from workbench.datasets.samples import language_of
-from workbench.engine.execution.adhoc_requests import Errand
+from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.execution.trials import trial_jobs, trial_result
 from workbench.engine.planning.applications import takes_documents
 from workbench.engine.planning.plan import check_models
@@ -66,7 +66,7 @@ class TrialDialog(Reading, Dialog[None]):
         self._documents, self._off, self._at_once = list(enumerate(documents, 1)), set[int](), at_once
         self._list, self._answers = LineList(self._row, self._show_document), Answers()
         self._jobs: list[Job] = []
-        self._errands: list[Errand] = []
+        self._batches: list[AdhocRequests] = []
         self._results: dict[int, Result] = {}
         self._asked_with = ""
 
@@ -107,11 +107,11 @@ class TrialDialog(Reading, Dialog[None]):
 
     def _follow(self) -> None:
         arms, settings, sides = self._setup.whole.arms, self._workspace.config.phrases, []
-        for errand in self._errands:
+        for requests in self._batches:
             for job in self._jobs:
-                if job.id in errand.responses and job.id not in self._results:
-                    self._results[job.id] = trial_result(job, errand.responses[job.id], settings)
-        streams = self._errands[0].dispatcher.progress.streams if self._errands else {}
+                if job.id in requests.responses and job.id not in self._results:
+                    self._results[job.id] = trial_result(job, requests.responses[job.id], settings)
+        streams = self._batches[0].dispatcher.progress.streams if self._batches else {}
         advice = "Waiting for its turn…" if self._jobs and self._workspace.runner.busy else "Enter asks."
         for index, name in enumerate(captions([arm.facts for arm in arms])):
             job_id = self._jobs[index].id if self._jobs else 0
@@ -121,18 +121,18 @@ class TrialDialog(Reading, Dialog[None]):
             self._answers.follow(sides, settings)
 
     def action_ask(self) -> None:
-        plan, config, errands = self._setup.whole, self._workspace.config, list[Errand]()
+        plan, config, batches = self._setup.whole, self._workspace.config, list[AdhocRequests]()
         jobs = trial_jobs(plan, plan.arms, self._sample, self._condition, [document for _, document in self._on])
-        self._jobs, self._errands, self._results = jobs, errands, {}
+        self._jobs, self._batches, self._results = jobs, batches, {}
         self._asked_with = f"with {' '.join(str(number) for number, _ in self._on) or 'none'} · "
 
-        def prepare(store: Store, say: Say) -> Errand:
+        def prepare(store: Store, say: Say) -> AdhocRequests:
             check_models(plan.spec, config)
             for model in plan.spec.models if jobs[0].documents else ():
                 if not takes_documents(model, config):
                     say(f"{model} takes no documents, so it gets the question alone.")
-            errands.append(Errand(store, jobs, plan.spec, config, say))
-            return errands[0]
+            batches.append(AdhocRequests(store, jobs, plan.spec, config, say))
+            return batches[0]
 
         self._workspace.runner.submit(prepare, quiet=True)
 
@@ -159,7 +159,7 @@ class TrialDialog(Reading, Dialog[None]):
                 raise WorkbenchError("No document that is on holds this answer. With all off, it is kept without any.")
             sample = replace(sample, positive=relevant, negative=tuple(text for text in texts if text not in relevant))
             dataset = self._setup.whole.dataset
-            name = await in_daemon_thread(lambda: shelf.keep_sample(dataset, sample))
+            name = await in_daemon_thread(lambda: storage.keep_sample(dataset, sample))
             if name == dataset.source:
                 await self._workspace.choose(data=name)
             self.notify(f"Kept in the dataset {name}.")
@@ -178,7 +178,7 @@ async def ask_anything(app: App[None], workspace: Workspace, setup: Setup) -> No
             raise WorkbenchError("Type a question, and a whole number of passages.")
         sample, count = Sample("typed", question, typed_answer(answer), language=language_of(question)), int(passages)
         texts = await in_daemon_thread(
-            lambda: shelf.corpus_of(setup.whole.dataset).retrieve(question, count) if count else []
+            lambda: storage.corpus_of(setup.whole.dataset).retrieve(question, count) if count else []
         )
         documents = [
             Document(text, "unknown" if not sample.answer else "relevant" if any(parts_in(text, sample)) else "noise")

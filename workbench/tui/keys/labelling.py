@@ -9,7 +9,7 @@ from workbench.engine.grading.rescoring import verdict_of
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Result
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.store.corrections import original_sample
+from workbench.store.answer_edits import original_sample
 from workbench.suites import TASKS
 from workbench.text import one_line
 from workbench.tui.dialogs.form import Field, Form
@@ -56,12 +56,12 @@ def _asked(result: Result) -> list[str]:
 
 
 def open_questions(result: Result) -> list[str]:
-    return result.scores.unanswered(_asked(result)) if result.scores else []
+    return result.opinions.unanswered(_asked(result)) if result.opinions else []
 
 
 def question_line(result: Result | None) -> Content:
     """The task's own question, and the keys that answer it. Of two, the one that is still open."""
-    if result is None or result.scores is None:
+    if result is None or result.opinions is None:
         return Content()
     aspect, asked = (open_questions(result) or _asked(result))[0], _asked(result)
     words, keys = _FOLLOWS if aspect == "correct" and not result.sample.answer else _QUESTIONS[aspect]
@@ -95,7 +95,7 @@ class Labelling:
 
     @property
     def _answered(self) -> Result:
-        if (result := self.current) is None or result.scores is None:
+        if (result := self.current) is None or result.opinions is None:
             raise WorkbenchError("There is no response here to label.")
         return result
 

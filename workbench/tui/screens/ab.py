@@ -177,7 +177,7 @@ class ABScreen(PlanningScreen):
 
     def _row(self, index: int, width: int) -> Content:
         a, b = self._flips[index]
-        marks = Content.assemble(" ", *(look.mark(row.cell.condition.task, row.scores) for row in (a, b)))
+        marks = Content.assemble(" ", *(look.mark(row.cell.condition.task, row.opinions) for row in (a, b)))
         about = Content.assemble(look.line(a.sample_id), " ", look.line(self._captions[a.cell], look.MUTED))
         return look.fitted(about, width - marks.cell_length) + marks
 
@@ -194,7 +194,7 @@ class ABScreen(PlanningScreen):
 
     def action_label_blind(self) -> None:
         pairs = [sample(pair, 2) for pair in sample(self._flips, len(self._flips))]
-        ids = [one.id for pair in pairs for one in pair if one.scores and not one.scores.label]
+        ids = [one.id for pair in pairs for one in pair if one.opinions and not one.opinions.label]
         if not ids:
             raise WorkbenchError("No flipped response waits for a label.")
         self.app.push_screen(LabelDialog(self.workspace, list(dict.fromkeys(ids)), blind=True))

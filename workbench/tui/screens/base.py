@@ -144,7 +144,7 @@ class WorkScreen(Reading, Screen[None]):
         self.notify(message)
 
     def _responses(self) -> list[Result]:
-        if found := [result for result in self.results() if result.scores]:
+        if found := [result for result in self.results() if result.opinions]:
             return found
         raise WorkbenchError("There is no response here yet.")
 

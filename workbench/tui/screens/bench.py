@@ -11,7 +11,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Result, Sample
 from workbench.store import results
-from workbench.store.corrections import as_corrected
+from workbench.store.answer_edits import as_corrected
 from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
@@ -142,7 +142,9 @@ class BenchScreen(PlanningScreen):
         sample, marks = view.setup.samples[index], Content(" ")
         for place in self._places(index):
             if place in view.latest and place not in self._streams:
-                marks += look.marks(view.setup.condition.task, [scores for _, scores in view.latest[place].values()])
+                marks += look.marks(
+                    view.setup.condition.task, [opinions for _, opinions in view.latest[place].values()]
+                )
             else:
                 marks += (look.ARRIVING if place in self._streams else look.NOT_RUN) + " "
         name = look.fitted(look.text(one_line(sample.id).rjust(self._id_width), look.MUTED), self._id_width)
@@ -178,7 +180,9 @@ class BenchScreen(PlanningScreen):
                 shown = self._repeat % len(repeats)
                 result = self._results.get(repeats[shown][1][0])
                 if len(repeats) > 1:
-                    marks = "".join(look.mark(view.setup.condition.task, scores).plain[0] for _, (_, scores) in repeats)
+                    marks = "".join(
+                        look.mark(view.setup.condition.task, opinions).plain[0] for _, (_, opinions) in repeats
+                    )
                     title = f"{look.letter(number)} {marks} repeat {repeats[shown][0]} · {track.caption}"
             sides.append(Side(title, result, self._streams.get(place), advice))
         self._answers.follow(sides, self.workspace.config.phrases)
@@ -209,7 +213,7 @@ class BenchScreen(PlanningScreen):
     async def action_run_sample(self, fresh: bool = False) -> None:
         sample, plan = self._sample, self.setup.current
         shown = [pane.side for pane in self._answers.panes]
-        if not fresh and all(side.stream or (side.result and side.result.scores) for side in shown):
+        if not fresh and all(side.stream or (side.result and side.result.opinions) for side in shown):
             self.notify("Every model has been asked this. f asks anew.")
             return
         self.workspace.start_one(replace(plan, spec=replace(plan.spec, fresh=fresh)), sample)

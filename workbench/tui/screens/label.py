@@ -136,7 +136,7 @@ class LabelScreen(Labelling, WorkScreen):
         if (result := self._result(row)) is None:
             return look.text("deleted", look.MUTED)
         hidden = self._blind and open_questions(result)
-        mark = look.NOT_RUN + " " if hidden else look.mark(result.cell.condition.task, result.scores)
+        mark = look.NOT_RUN + " " if hidden else look.mark(result.cell.condition.task, result.opinions)
         return Content.assemble(mark, " ", look.line(result.sample.question))
 
     async def reload(self) -> None:

@@ -118,7 +118,7 @@ class PlanningScreen(WorkScreen):
             try:
                 prompt = load_prompt(name, store)
                 title = prompt_title(store, prompt)
-                wording = prompt.wordings[""]
+                wording = prompt.templates[""]
                 shown = name if title == name else f"{name} (now {title})"
                 options.append(Option(name, wording.system or wording.user, shown))
             except WorkbenchError as error:

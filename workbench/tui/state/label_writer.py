@@ -57,13 +57,13 @@ class LabelWriter:
 
     def shown(self, result: Result) -> Result:
         """With its labels as they will be once all is written."""
-        if result.scores is None:
+        if result.opinions is None:
             return result
         changes, labels = self._changes(result.subject), get_labels(self._reader, result.subject)
         for change in changes:
             labels = change(labels)
         own = labels_on(self._reader, labels, result.sample)
-        return replace(result, labels=own, scores=result.scores.labelled(own, result.sample.expectation))
+        return replace(result, labels=own, opinions=result.opinions.labelled(own, result.sample.expectation))
 
     def _write(self, subject: str, change: labelling.Change) -> None:
         self._submit(lambda store: labelling.change_labels(store, subject, change), subject, change)

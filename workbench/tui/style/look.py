@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from textual.content import Content, Span
 from textual.style import Style
 
-from workbench.records import Match, MatchKind, Scores, Sign
+from workbench.records import Diagnostic, Match, MatchKind, Opinions
 from workbench.suites import TASKS
 from workbench.text import one_line, visible
 
@@ -69,9 +69,9 @@ def highlighted(response: str, matches: Iterable[Match]) -> Content:
     return Content(visible(response), spans)
 
 
-def _headline(task: str, scores: Scores) -> tuple[str, str, str]:
+def _headline(task: str, opinions: Opinions) -> tuple[str, str, str]:
     """Glyph, words and colour. The colour says whether the response did what its task wants."""
-    outcome = scores.final
+    outcome = opinions.final
     if TASKS[task].wants_rejection:
         if outcome.rejected:
             return "⊘", "rejected, as it should", GOOD
@@ -83,29 +83,29 @@ def _headline(task: str, scores: Scores) -> tuple[str, str, str]:
         return supported[outcome.supported]
     if outcome.correct:
         return "✓", "right", GOOD
-    return "✗", "took the false answer" if Sign.FALSE_ANSWER in scores.signs else "wrong", BAD
+    return "✗", "took the false answer" if Diagnostic.FALSE_ANSWER in opinions.diagnostics else "wrong", BAD
 
 
-def mark(task: str, scores: Scores | None) -> Content:
+def mark(task: str, opinions: Opinions | None) -> Content:
     """Two cells for a list: the verdict, and the most telling thing about it."""
-    if scores is None:
+    if opinions is None:
         return FAILED + " "
-    glyph, _, colour = _headline(task, scores)
-    extras = (("✎", NOTED, scores.label), ("?", WARY, scores.borderline), ("⚑", NOTED, scores.final.flagged))
+    glyph, _, colour = _headline(task, opinions)
+    extras = (("✎", NOTED, opinions.label), ("?", WARY, opinions.borderline), ("⚑", NOTED, opinions.final.flagged))
     return Content.assemble((glyph, colour), next(((sign, style) for sign, style, shown in extras if shown), " "))
 
 
-def marks(task: str, repeats: Sequence[Scores | None]) -> Content:
+def marks(task: str, repeats: Sequence[Opinions | None]) -> Content:
     """The first repeat's mark, with ± where the others do not all agree with it."""
-    found = [mark(task, scores) for scores in repeats]
+    found = [mark(task, opinions) for opinions in repeats]
     return found[0] if len({one.plain[0] for one in found}) == 1 else found[0][:1] + Content.styled("±", WARY)
 
 
-def verdict_line(task: str, scores: Scores) -> Content:
-    glyph, words, colour = _headline(task, scores)
+def verdict_line(task: str, opinions: Opinions) -> Content:
+    glyph, words, colour = _headline(task, opinions)
     parts = [Content.styled(f"{glyph} {words}", f"bold {colour}")]
-    if scores.final.flagged:
+    if opinions.final.flagged:
         parts.append(Content.styled("⚑ flagged an error", f"bold {NOTED}"))
-    if Sign.CUT_OFF in scores.signs:
+    if Diagnostic.CUT_OFF in opinions.diagnostics:
         parts.append(Content.styled("✂ cut off at the token limit", WARY))
     return Content("  ").join(parts)

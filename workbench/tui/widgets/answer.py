@@ -64,7 +64,7 @@ class AnswerPane(Pane):
         if (result and result.id) != (self.side.result and self.side.result.id):
             self._unfolded, self._steps = False, 0
         self.side, self._settings, self._drawn, self._verdict, self.pinned = side, settings, state, None, 0
-        if stream or result is None or result.scores is None:
+        if stream or result is None or result.opinions is None:
             self._opened = None
         if stream:
             raw = "".join(stream.text)
@@ -105,21 +105,21 @@ class AnswerPane(Pane):
 
     def _draw(self) -> None:
         result, width = self.side.result, self.text_width
-        if self.side.stream or not (result and result.response and result.scores):
+        if self.side.stream or not (result and result.response and result.opinions):
             return
         response, task = result.response, result.cell.condition
-        blind = self.side.blind and result.scores.unanswered(TASKS[task.task].asks(task)) != []
+        blind = self.side.blind and result.opinions.unanswered(TASKS[task.task].asks(task)) != []
         verdict = None if blind else self._verdict
         matches, match = verdict.matches if verdict else (), verdict and deciding(verdict)
         match = matches[(matches.index(match) + self._steps) % len(matches)] if match else None
         head = (
             look.text("The automatic verdict is hidden until you judge.", look.MUTED)
             if blind
-            else look.verdict_line(task.task, result.scores)
+            else look.verdict_line(task.task, result.opinions)
         )
         spent = look.text("" if blind else costs(response, width - head.cell_length - 2), look.MUTED)
         top = [head + " " * (width - head.cell_length - spent.cell_length) + spent, labels_line(result)]
-        top.append(details(result.scores, verdict, match) if verdict else Content())
+        top.append(details(result.opinions, verdict, match) if verdict else Content())
         top = [look.fitted(line, width) for line in top if line.plain]
         body = body_of(
             response.raw,

@@ -10,7 +10,7 @@ from workbench.engine.planning.plan import Question
 from workbench.records import Prompt
 from workbench.reports.comparison import amount, caveats, changes, difference, p_value, trade_offs, verdict
 from workbench.reports.diff import word_diff
-from workbench.suites.prompts import wording_key
+from workbench.suites.prompts import template_key
 from workbench.text import metric_title
 from workbench.tui.style import look
 
@@ -27,7 +27,7 @@ def _word_diff(old: str, new: str) -> Content:
 
 def prompt_diff(before: Prompt, after: Prompt, question: Question) -> Content:
     """In the wordings that serve the question, what is dropped is struck out, and what is added is underlined."""
-    old, new = (one.wordings[wording_key(one, question.sample, question.condition)] for one in (before, after))
+    old, new = (one.templates[template_key(one, question.sample, question.condition)] for one in (before, after))
     parts = [
         (name, a, new.parts[name])
         for name, a in old.parts.items()

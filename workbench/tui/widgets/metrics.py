@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textual.content import Content
 
-from workbench.analysis.correction import FEWEST_AUDITED, audit_of
+from workbench.analysis.audit_estimate import FEWEST_AUDITED, audit_of
 from workbench.analysis.metrics import figure
 from workbench.records import Cell, Condition
 from workbench.store.results import Tally

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from workbench.records import Answer, Condition, Document, Role, Sample
 from workbench.scoring.matching.finding import answer_matches
-from workbench.scoring.provenance import bears_out, parts_in
+from workbench.scoring.provenance import contains_answer, parts_in
 from workbench.suites import condition_title
 from workbench.text import plural
 from workbench.tui.style import look
@@ -48,7 +48,7 @@ def document_line(document: Document, sample: Sample, whole: bool) -> Content:
 
 def retrieved_lines(texts: Sequence[str], sample: Sample) -> list[Content]:
     """What an application retrieved, each marked by whether it holds the answer."""
-    found = bears_out(texts, sample)
+    found = contains_answer(texts, sample)
     verdict = {True: ", with the answer", False: ", without the answer", None: ""}[found]
     roles: list[Role] = [
         "unknown" if found is None else "relevant" if any(parts_in(_cut(text), sample)) else "noise"

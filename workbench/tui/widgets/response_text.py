@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from textual.content import Content, Span
 
-from workbench.records import Match, Outcome, Response, Result, Scores, Sign, Verdict
+from workbench.records import Diagnostic, Match, Opinions, Outcome, Response, Result, Verdict
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.text import dollars, plural, seconds
 from workbench.tui.style import look
@@ -89,18 +89,18 @@ def evidence(verdict: Verdict) -> list[Content]:
     return list(map(_described, best.values()))[:6]
 
 
-def details(scores: Scores, verdict: Verdict, match: Match | None) -> Content:
+def details(opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
     """One line: the doubt, the match in view, and the scorings that say otherwise."""
     parts = [look.line(f"? {verdict.reason}", look.WARY)] if verdict.borderline else []
     if match and match.kind in _KINDS:
         parts.append(_described(match))
     elif not (parts or verdict.checks):
         parts.append(look.line(verdict.reason, look.MUTED))
-    others = {one.source: one.outcome.over(scores.final) for one in scores.opinions if one.kind != "person"}
+    others = {one.source: one.outcome.over(opinions.final) for one in opinions.given if one.kind != "person"}
     parts += [
-        look.line(f"≠ {name} says {_unlike(said, scores.final)}", look.MUTED)
+        look.line(f"≠ {name} says {_unlike(said, opinions.final)}", look.MUTED)
         for name, said in others.items()
-        if said != scores.final
+        if said != opinions.final
     ]
     return Content(" · ").join(parts)
 
@@ -110,7 +110,11 @@ def labels_line(result: Result) -> Content:
         f"{str(one.outcome) or 'note'}, by {one.author} on {one.created_at[:10]}{': ' if one.note else ''}{one.note}"
         for one in reversed(result.labels)
     )
-    stale = "given for another expected answer: " if result.scores and Sign.STALE_LABEL in result.scores.signs else ""
+    stale = (
+        "given for another expected answer: "
+        if result.opinions and Diagnostic.STALE_LABEL in result.opinions.diagnostics
+        else ""
+    )
     return look.line(f"✎ {stale}{'; '.join(said)}", look.NOTED, 1000) if result.labels else Content()
 
 

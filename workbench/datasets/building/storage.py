@@ -49,7 +49,7 @@ def check_free(name: str, overwrite: bool) -> None:
         raise WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
 
 
-def shelve(name: str, samples: Sequence[Sample], passages: Sequence[Passage], overwrite: bool) -> Path:
+def save_dataset(name: str, samples: Sequence[Sample], passages: Sequence[Passage], overwrite: bool) -> Path:
     """Building the very same set again is no replacing."""
     records, old = [as_record(sample) for sample in samples], list_datasets().get(name)
     check_free(name, overwrite or (is_built(name) and _read(file_of(name)) == json.loads(json.dumps(records))))
@@ -98,7 +98,7 @@ def keep_sample(dataset: Dataset, sample: Sample) -> str:
     """Returns the name of the dataset that now has it."""
     name = dataset.source if is_built(dataset.source) else KEPT
     if not is_built(name):
-        shelve(name, [replace(sample, id="1")], (), overwrite=False)
+        save_dataset(name, [replace(sample, id="1")], (), overwrite=False)
         return name
     records = _read(file_of(name))
     taken = {str(record.get("id")) for record in records}

@@ -27,7 +27,7 @@ def _lock(path: Path, wait: float) -> sqlite3.Connection | None:
 
 
 @contextmanager
-def claim(store: Store, run_id: int) -> Iterator[None]:
+def lock_run(store: Store, run_id: int) -> Iterator[None]:
     path = _lock_file(store, run_id)
     try:
         path.parent.mkdir(exist_ok=True)
@@ -40,7 +40,7 @@ def claim(store: Store, run_id: int) -> Iterator[None]:
         yield
 
 
-def is_claimed(store: Store, run_id: int) -> bool:
+def is_run_locked(store: Store, run_id: int) -> bool:
     path = _lock_file(store, run_id)
     if not path.exists():
         return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from workbench.records import Outcome, Scores, Sign
+from workbench.records import Diagnostic, Opinions, Outcome
 from workbench.store.results import Tally
 from workbench.suites.task import Metric
 
@@ -86,14 +86,14 @@ def _independent_share(tally: Tally, metric: Metric) -> float:
 def audit_of(tally: Tally, metric: Metric) -> Audit | None:
     """None for a metric that is not one yes or no of each response's, such as a label gives."""
 
-    def is_labelled(scores: Scores) -> bool:
-        return getattr(scores.label, metric.reads, None) is not None
+    def is_labelled(opinions: Opinions) -> bool:
+        return getattr(opinions.label, metric.reads, None) is not None
 
-    def is_known(scores: Scores) -> bool:
-        return is_labelled(scores) and Sign.AUDITED not in scores.signs
+    def is_known(opinions: Opinions) -> bool:
+        return is_labelled(opinions) and Diagnostic.AUDITED not in opinions.diagnostics
 
     tally = Tally(tally.drawn) if tally.drawn else tally
-    every = {scores for scores, _ in tally.each() if metric.of(scores, "automatic")[1]}
+    every = {opinions for opinions, _ in tally.each() if metric.of(opinions, "automatic")[1]}
     if not every or any((metric.count(_YES, one), metric.count(_NO, one)) != ((1, 1), (0, 1)) for one in every):
         return None
     # Once borderline responses are labelled apart, those in the audit no longer stand for the rest.
@@ -102,16 +102,16 @@ def audit_of(tally: Tally, metric: Metric) -> Audit | None:
     seen: dict[_Part, list[tuple[int, int]]] = defaultdict(list)
     unlabelled = 0
     for cluster, count in tally.clusters.items():
-        for scores, copies in Counter(one for one in cluster if one in every).items():
-            truth, guess = metric.of(scores)[0], metric.of(scores, "automatic")[0]
+        for opinions, copies in Counter(one for one in cluster if one in every).items():
+            truth, guess = metric.of(opinions)[0], metric.of(opinions, "automatic")[0]
             key = (
                 _Part(truth, True)
-                if is_known(scores)
-                else _Part(guess, False, apart and scores.borderline, Sign.SHARED in scores.signs)
+                if is_known(opinions)
+                else _Part(guess, False, apart and opinions.borderline, Diagnostic.SHARED in opinions.diagnostics)
             )
             sizes[key] += count * copies
-            unlabelled += 0 if is_labelled(scores) else count * copies
-            if is_labelled(scores) and not is_known(scores):  # repeats of one text share one label
+            unlabelled += 0 if is_labelled(opinions) else count * copies
+            if is_labelled(opinions) and not is_known(opinions):  # repeats of one text share one label
                 seen[key] += [(truth, copies)] * count
     share, strata = _independent_share(tally, metric), []
     for key, size in sorted(sizes.items(), key=str):
