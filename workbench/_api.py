@@ -1,14 +1,18 @@
 """The public functions, which `workbench` exports. docs/python.md is their manual."""
 
 import asyncio
+import inspect
 import json
 import logging
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import wraps
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, Unpack
+
+from pydantic import ConfigDict, Field, ValidationError, validate_call
 
 from workbench.analysis.agreement import agreements
 from workbench.analysis.board import build_board
@@ -20,9 +24,7 @@ from workbench.config import database_path, load_config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
 from workbench.engine.execution.dataset_build import Building
-from workbench.engine.execution.run import Execution
-from workbench.engine.planning.applications import fitted_to_applications
-from workbench.engine.planning.plan import check_models, make_plan, write_plan
+from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
 from workbench.records import RunSpec, Sample, Verdict
@@ -31,10 +33,12 @@ from workbench.scoring import check_scoring
 from workbench.store.database import Store
 from workbench.store.runs import get_run
 from workbench.store.selection import Selection
+from workbench.text import one_line
 from workbench.transfer.responses import stated_sample
 from workbench.transfer.scoring import score_one
 
 Place = str | PathLike[str]
+RunId = Annotated[int, Field(lt=2**62, gt=-(2**62))]
 _log = logging.getLogger("workbench")
 
 
@@ -59,14 +63,37 @@ class RunOptions(TypedDict, total=False):
     pause: float | None
     name: str
     judge: str | None
+    targets: Sequence[str]
     columns: Mapping[str, str]
     answers: str | None
     unanswerable: str | None
 
 
 _T = TypeVar("_T")
+_P = ParamSpec("_P")
 
 
+def _checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Arguments of the wrong type raise WorkbenchError."""
+    config = ConfigDict(defer_build=True, revalidate_instances="always")
+    validated = validate_call(config=config)(function)
+    names = list(inspect.signature(function).parameters)
+
+    @wraps(function)
+    def call(*arguments: _P.args, **keywords: _P.kwargs) -> _T:
+        try:
+            return validated(*arguments, **keywords)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = first["loc"][0] if first["loc"] else ""
+            name = names[place] if isinstance(place, int) and place < len(names) else place
+            given = one_line(repr(first["input"]), 60)
+            raise WorkbenchError(f'{function.__name__}(), "{name}": {first["msg"]}, not {given}.') from None
+
+    return call
+
+
+@_checked
 def _store(db: Place | None, write: bool) -> Store:
     return Store(database_path(fspath(db) if db else None), write=write)
 
@@ -75,6 +102,7 @@ def _several(value: Any) -> tuple[Any, ...]:
     return (value,) if isinstance(value, str | int | float) else tuple(value)
 
 
+@_checked
 def load_samples(
     data: Place = "starter",
     *,
@@ -83,15 +111,18 @@ def load_samples(
     unanswerable: str | None = None,
 ) -> list[Sample]:
     """The samples of a named dataset or a file. `columns` gives headers by role."""
-    return list(load_dataset(fspath(data), ReadOptions(columns or {}, answers, unanswerable)))
+    return list(
+        load_dataset(fspath(data), ReadOptions.checked(columns=columns, answers=answers, unanswerable=unanswerable))
+    )
 
 
+@_checked
 def score(
     response: str,
     sample: Sample | None = None,
     *,
     question: str = "",
-    answer: str | Sequence[str | Sequence[str]] | None = None,
+    answer: str | Sequence[str | Sequence[str | int]] | None = None,
 ) -> Verdict:
     """Score one response, against a sample or against a question and answer. Needs no database."""
     if sample is None:
@@ -104,26 +135,15 @@ async def run_async(
     models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
 ) -> int:
     """Like `run`, in the running event loop."""
-    settings: dict[str, Any] = {k: _several(v) if k in ("tasks", "noise", "prompts") else v for k, v in options.items()}
-    settings["reading"] = ReadOptions(
-        settings.pop("columns", {}), settings.pop("answers", None), settings.pop("unanswerable", None)
-    ).as_data()
-    spec, config = RunSpec(_several(models), fspath(data)).changed(**settings), load_config()
-    if not spec.models or not spec.prompts or (spec.until_decided and len(spec.prompts) != 2):
-        raise WorkbenchError("A run needs a model and one prompt, or two prompts for an A/B check.")
+    spec = RunSpec(()).changed(models=models, data=data, **options)
     with _store(db, write=True) as store:
-        plan = make_plan(store, spec, config)
-        check_models(plan.spec, config)
-        plan, warning = fitted_to_applications(plan, config)
-        for note in filter(None, (*plan.notes, warning)):
-            _log.warning(note)
-        run_id = write_plan(store, plan, kind="ab" if len(spec.prompts) == 2 else "run")
-        execution = Execution(store, run_id, config, _log.warning)
+        kind = "ab" if len(spec.prompts) == 2 else "run"
+        execution = start(store, spec, load_config(), _log.warning, kind)
         CALLERS_LOOP.set(True)
         await execution.run()
         if judging := execution.follow_up():
             await judging.run()
-    return run_id
+    return execution.run_id
 
 
 def run(
@@ -149,16 +169,17 @@ def _as_json(subject: Subject) -> dict[str, Any]:
     return data
 
 
-def _report(run: int | None, db: Place | None, targets: Sequence[str], scoring: str, by: str | None) -> Report:
+def _report(run: int | None, db: Place | None, targets: str | Iterable[str], scoring: str, by: str | None) -> Report:
     with _store(db, write=False) as store:
         return build_report(store, run, load_config().phrases, _several(targets), check_scoring(scoring), by)
 
 
+@_checked
 def report(
-    run: int | None = None,
+    run: RunId | None = None,
     *,
     db: Place | None = None,
-    targets: Sequence[str] = (),
+    targets: str | Iterable[str] = (),
     scoring: str = "final",
     by: str | None = None,
 ) -> dict[str, Any]:
@@ -166,12 +187,13 @@ def report(
     return _as_json(_report(run, db, targets, scoring, by))
 
 
+@_checked
 def render_report(
-    run: int | None = None,
+    run: RunId | None = None,
     format: str = "md",
     *,
     db: Place | None = None,
-    targets: Sequence[str] = (),
+    targets: str | Iterable[str] = (),
     scoring: str = "final",
     by: str | None = None,
 ) -> str:
@@ -179,9 +201,17 @@ def render_report(
     return render(_report(run, db, targets, scoring, by), format)
 
 
+def _spelled(value: Any) -> str:
+    try:
+        return spelled(value)
+    except TypeError:
+        raise WorkbenchError(f"compare(): {one_line(repr(value), 60)} cannot be the value of a setting.") from None
+
+
+@_checked
 def compare(
-    first: int,
-    second: int | None = None,
+    first: RunId,
+    second: RunId | None = None,
     *,
     db: Place | None = None,
     scoring: str = "final",
@@ -190,7 +220,7 @@ def compare(
     metric: str | Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """What `compare --format json` prints. `a` and `b` choose the sides, as in {"passages": 3}."""
-    for_a, for_b = (tuple(f"{name}={spelled(value)}" for name, value in (side or {}).items()) for side in (a, b))
+    for_a, for_b = (tuple(f"{name}={_spelled(value)}" for name, value in (side or {}).items()) for side in (a, b))
     with _store(db, write=False) as store:
         sides = Sides((first,) if second is None else (first, second), for_a, for_b)
         return _as_json(
@@ -198,14 +228,16 @@ def compare(
         )
 
 
+@_checked
 def board(
-    runs: Sequence[int] = (), *, db: Place | None = None, scoring: str = "final", by: str | None = None
+    runs: RunId | Iterable[RunId] = (), *, db: Place | None = None, scoring: str = "final", by: str | None = None
 ) -> dict[str, Any]:
     """What `board --format json` prints, for these runs or for all."""
     with _store(db, write=False) as store:
         return _as_json(build_board(store, _several(runs), check_scoring(scoring), by))
 
 
+@_checked
 def build_dataset(
     docs: Place,
     name: str,
@@ -218,7 +250,7 @@ def build_dataset(
     db: Place | None = None,
 ) -> dict[str, Any]:
     """Make a dataset from a folder of documents. Returns what `data build --format json` prints."""
-    spec = RunSpec((model,) if model else (), limit=limit, max_cost=max_cost)
+    spec = RunSpec(()).changed(models=model or None, limit=limit, max_cost=max_cost)
     building = Building(Path(docs), name, Path(questions) if questions else None, spec, replace, lambda *_: None)
 
     async def write() -> None:
@@ -230,7 +262,8 @@ def build_dataset(
     return asdict(building.finish())
 
 
-def agreement(runs: int | Sequence[int] = (), *, db: Place | None = None) -> dict[str, Any]:
+@_checked
+def agreement(runs: RunId | Iterable[RunId] = (), *, db: Place | None = None) -> dict[str, Any]:
     """Each scoring against the labels, as "rows", and kappa between people, as "between"."""
     with _store(db, write=False) as store:
         rows, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in _several(runs))))

@@ -2,27 +2,27 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from workbench.errors import WorkbenchError
 
 
-def _number(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+def number_between(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
     def parse(text: str) -> float:
         try:
             value = kind(text)
         except ValueError:
             raise ValueError("a whole number" if kind is int else "a number") from None
         if not low <= value <= high:
-            raise ValueError(f"between {low:,} and {high:,}")
+            raise ValueError(f"between {low:,} and {high:,}" + (" (write 40% as 0.4)" if high == 1 else ""))
         return value
 
     return parse
 
 
-def _one_of(*words: str) -> Callable[[str], str]:
+def one_of(*words: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         if text not in words:
             raise ValueError(f"{', '.join(words[:-1])} or {words[-1]}")
@@ -31,7 +31,7 @@ def _one_of(*words: str) -> Callable[[str], str]:
     return parse
 
 
-def _anything(text: str) -> Any:
+def json_or_text(text: str) -> Any:
     """JSON where it is that, and else the text itself."""
     try:
         value = json.loads(text, parse_constant=str)
@@ -52,6 +52,7 @@ class Axis:
     unset: str = ""
     """What a default of None means, in words."""
     of_model: bool = False
+    choices: tuple[str, ...] = ()
 
     @property
     def flag(self) -> str:
@@ -61,34 +62,44 @@ class Axis:
         """From a typed text, or from a value that a program or a file gave."""
         if given is None or given == "default":
             return self.default
-        if self.parse is _anything and not isinstance(given, str):
+        if self.parse is json_or_text and not isinstance(given, str):
             return given
         try:
             return self.parse(str(given).strip())
         except ValueError as error:
-            hint = " Write 40% as 0.4." if str(error).endswith("0 and 1") else ""
-            raise WorkbenchError(f"{self.flag} must be {error}, not {given}.{hint}") from None
+            raise WorkbenchError(f"{self.flag} must be {error}, not {given}.") from None
 
 
+_POSITIONS = ("first", "middle", "last")
 AXES = {
     axis.name: axis
     for axis in (
-        Axis("passages", "documents per request; 0 is closed-book", _number(int, 0, 1000), 5),
-        Axis("correct", "the share of true documents among false ones", _number(float, 0, 1), 0.0),
+        Axis("passages", "documents per request; 0 is closed-book", number_between(int, 0, 1000), 5),
+        Axis("correct", "the share of true documents among false ones", number_between(float, 0, 1), 0.0),
         Axis(
             "position",
             "of the relevant documents: first, middle or last",
-            _one_of("first", "middle", "last"),
+            one_of(*_POSITIONS),
+            choices=_POSITIONS,
             unset="shuffled",
         ),
         Axis(
-            "seed", "shuffles each sample differently", _number(int, -(2**63), 2**63 - 1), unset="the reference's order"
+            "seed",
+            "shuffles each sample differently",
+            number_between(int, -(2**63), 2**63 - 1),
+            unset="the reference's order",
         ),
-        Axis("temperature", "the sampling temperature", _number(float, 0, 2), unset="the model's own", of_model=True),
+        Axis(
+            "temperature",
+            "the sampling temperature",
+            number_between(float, 0, 2),
+            unset="the model's own",
+            of_model=True,
+        ),
         Axis(
             "max_tokens",
             "the output limit",
-            _number(int, 1, 10**7),
+            number_between(int, 1, 10**7),
             unset="the task's, and more if reasoning needs it",
             of_model=True,
         ),
@@ -102,7 +113,7 @@ def parameter(name: str) -> Axis:
     if name in _NOT_PARAMETERS or not name.replace("-", "_").isidentifier():
         raise WorkbenchError(f'"{name}" cannot be set as a parameter. Write one like top_p=0.9.')
     known = AXES.get("max_tokens" if name == "max_completion_tokens" else name.replace("-", "_"))
-    return known if known and known.of_model else Axis(name, "", _anything, of_model=True)
+    return known if known and known.of_model else Axis(name, "", json_or_text, of_model=True)
 
 
 def axis_named(name: str) -> Axis:
@@ -160,19 +171,3 @@ class Settings(Mapping[str, Any]):
 
 
 NO_SETTINGS = Settings()
-
-
-def read_parameters(given: Iterable[str]) -> dict[str, Any]:
-    """From texts like top_p=0.9."""
-    pairs = (split_pair(one, "--param", "top_p=0.9") for one in given)
-    return {(axis := parameter(name)).name: axis.read(value) for name, value in pairs}
-
-
-def read_sweeps(given: Iterable[str]) -> dict[str, list[Any]]:
-    """From texts like passages=3,5,10. A value may be JSON that holds commas."""
-    sweeps: dict[str, list[Any]] = {}
-    for name, text in (split_pair(one, "--vary", "passages=3,5,10") for one in given):
-        listed = _anything(f"[{text}]") if "{" in text or "[" in text else None
-        values = listed if isinstance(listed, list) else [one.strip() for one in text.split(",") if one.strip()]
-        sweeps.setdefault(name, []).extend(values)
-    return sweeps

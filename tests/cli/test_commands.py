@@ -68,7 +68,7 @@ def test_starting_imports_no_sdk(module, absent):
         ("run -m gpt", "Write provider:id"),
         ("run -m nobody:x", "is not a provider"),
         ("run -m local:huge", "is not a model"),
-        ("run -m ollama:x --noise 40", "Write 40% as 0.4"),
+        ("run -m ollama:x --noise 40", "write 40% as 0.4"),
         ("run -m ollama:x --task maths", "is not a task"),
         ("run -m ollama:x --data missing.csv", "missing.csv: no such file"),
         ("run -m ollama:x --data starter-zh --task ifeval", "cannot serve the task ifeval"),

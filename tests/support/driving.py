@@ -60,6 +60,13 @@ class Driver:
         await self.type(typed)
         await self.press("enter")
 
+    async def fill(self, field, text):
+        """Types into the form's line of that name."""
+        (row,) = (row for row in self.app.screen.query("Horizontal") if str(row.children[0].content) == field)
+        row.children[1].focus()
+        await self.pilot.pause()
+        await self.type(text)
+
     async def click(self, words):
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if words in line)
         await self.pilot.click(offset=(line.index(words), y))

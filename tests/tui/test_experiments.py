@@ -7,8 +7,8 @@ from tests.support.scripts import varied
 async def test_a_sweep_is_set_up_run_plotted_and_compared(server):
     server.script = reads_only_the_first
     async with opened("groq:x", task="noise", size=(160, 48)) as tui:
-        await tui.press("o", *["up"] * 3)
-        await tui.type("position=first,last")
+        await tui.press("o")
+        await tui.fill("vary", "position=first,last")
         await tui.press("enter", "R")
         assert "A groq:x · position first" in tui.text and "100% 84–100 n20" in tui.text
         await tui.press("4")
@@ -54,8 +54,7 @@ async def test_two_models_in_a_sweep_can_be_told_apart_at_any_size(server):
     async with opened("groq:a-long-model-name", "groq:b-long-model-name", task="noise", size=(160, 48)) as tui:
         await tui.press("o")
         await tui.type("2")
-        await tui.press(*["up"] * 3)
-        await tui.type("position=first,middle")
+        await tui.fill("vary", "position=first,middle")
         await tui.press("enter", "R")
         assert "─ D groq:b-long-model-name · position middle ─" in tui.text and "noise 80%" in tui.text
         await tui.pilot.resize_terminal(80, 24)

@@ -9,7 +9,7 @@ import click
 
 from workbench import __version__, steps
 from workbench.cli import data, inspecting, labels, reporting, running, runs, scoring, transfer
-from workbench.cli.options import database, database_path, tasks
+from workbench.cli.options import database, database_path
 from workbench.cli.output import say, show_step
 from workbench.errors import WorkbenchError
 
@@ -33,16 +33,16 @@ Shell completion (bash; also zsh_source, fish_source):
 @click.version_option(__version__, message="rgb-workbench %(version)s")
 @click.option("-m", "--model", "models", multiple=True, metavar="MODEL", help="Open with this model; repeatable.")
 @click.option("--data", metavar="NAME|FILE", help="Open with this dataset.")
-@tasks("Open with this task.")
+@click.option("--task", metavar="TASK", help="Open with this task.")
 @database
 @click.pass_context
-def cli(context: click.Context, models: tuple[str, ...], data: str | None, tasks: tuple[str, ...]) -> None:
+def cli(context: click.Context, models: tuple[str, ...], data: str | None, task: str | None) -> None:
     """Find out how language models behave when retrieval goes wrong.
 
     Alone, it opens the workbench. The commands do the same work without a terminal.
     """
     if context.invoked_subcommand:
-        if models or data or tasks:
+        if models or data or task:
             raise click.UsageError(f"Put -m, --data and --task after `{context.invoked_subcommand}`.")
         steps.watchers[:] = [show_step]
         return
@@ -52,7 +52,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, tasks
         return
     from workbench.tui import launch
 
-    context.exit(launch(database_path(), models, data, tasks[0] if tasks else None))
+    context.exit(launch(database_path(), models, data, task.partition(",")[0] if task else None))
 
 
 for _module in (running, runs, reporting, scoring, transfer, inspecting, data, labels):

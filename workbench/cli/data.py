@@ -91,7 +91,7 @@ def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
 @click.option(
     "-o", "--output", type=options.FILE, callback=options.writable, help="Write a copy of the dataset here too."
 )
-@options.stack(options.reading, options.concurrency, options.max_cost, options.listing_format, options.database)
+@options.stack(options.reading, options.run_flags("concurrency", "max_cost"), options.listing_format, options.database)
 def build(
     docs: Path,
     questions: Path | None,
@@ -109,8 +109,7 @@ def build(
     from workbench.fileio import write_file
     from workbench.records import RunSpec
 
-    reading = options.read_options(settings).as_data()
-    spec = RunSpec((model,) if model and not questions else ()).changed(reading=reading, **settings)
+    spec = RunSpec((model,) if model and not questions else ()).changed(**settings)
     if model and questions:
         say("The questions are given, so the model is not used.")
     try:

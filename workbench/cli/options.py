@@ -1,12 +1,12 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.axes import AXES, Axis, spelled
+from workbench.options import READING_OPTIONS, RunOption, run_options
 from workbench.reports import FORMATS
 
 if TYPE_CHECKING:
@@ -51,48 +51,45 @@ def _known_scoring(context: click.Context, _: click.Parameter, value: str) -> st
     return check_scoring(value)
 
 
-def _axis_option(axis: Axis) -> Decorator:
-    default = axis.unset or spelled(axis.default)
+def _as_flag(option: RunOption, required: bool) -> Decorator:
+    words = f"{option.about[0].upper()}{option.about[1:]}"
+    if option.shape == "switch":
+        return click.option(option.flag, option.name, is_flag=True, help=f"{words}.")
+    repeatable = option.shape != "value"
+    default = "" if required or not option.default_text else f" Default: {option.default_text}."
     return click.option(
-        axis.flag, metavar="VALUE", help=f"{axis.about[0].upper()}{axis.about[1:]}. Default: {default}."
+        *(["-m"] if option.name == "models" else []),
+        option.flag,
+        option.name,
+        multiple=repeatable,
+        required=required,
+        metavar=option.metavar,
+        callback=lambda context, _, value: None if value == () else value,
+        shell_complete=lambda context, _, typed: [word for word in _choices(option) if word.startswith(typed)],
+        help=f"{words}{'; repeatable' if repeatable else ''}.{default}",
     )
 
 
-def axes(of_model_only: bool = False) -> Decorator:
-    return stack(
-        *(_axis_option(axis) for axis in AXES.values() if axis.of_model or not of_model_only),
-        click.option(
-            "--param",
-            "parameters",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="A model parameter, as in reasoning_effort=low; repeatable.",
-        ),
-    )
+def _choices(option: RunOption) -> Iterable[str]:
+    from workbench.suites import TASKS
+
+    return TASKS if option.name == "tasks" else option.choices
 
 
-reading = stack(
-    click.option(
-        "--column",
-        "columns",
-        multiple=True,
-        metavar="ROLE=HEADER",
-        help="Which column is the question, answer, response, documents or id; repeatable.",
-    ),
-    click.option(
-        "--answers", type=click.Choice(["any", "all"]), help="Whether a list of answers gives alternatives, or parts."
-    ),
-    click.option(
-        "--unanswerable", metavar="blank|all|TEXT", help="Which questions should be refused, by their answer."
-    ),
-)
+def run_flags(*names: str, required: Collection[str] = ()) -> Decorator:
+    """The flags of these options of a run. `RunSpec.changed` reads their values."""
+    declared = run_options()
+    return stack(*(_as_flag(declared[name], name in required) for name in names))
+
+
+reading = run_flags(*READING_OPTIONS)
 
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
     """Takes those of `reading` out of a command's arguments."""
     from workbench.datasets.columns import ReadOptions
 
-    return ReadOptions.typed(given.pop("columns"), given.pop("answers"), given.pop("unanswerable"))
+    return ReadOptions.checked(**{name: given.pop(name) for name in READING_OPTIONS})
 
 
 by_tag = click.option("--by", metavar="TAG", help="Give the figures for each value of this tag of the samples.")
@@ -125,17 +122,6 @@ scoring = click.option(
     show_default=True,
     help="exact, fuzzy, judge, judge:MODEL or final.",
 )
-targets = click.option(
-    "--target",
-    "targets",
-    multiple=True,
-    metavar="METRIC=VALUE",
-    help="As in accuracy=90, latency=2 or cost=0.001. A miss exits 1.",
-)
-concurrency = click.option(
-    "--concurrency", type=int, help="Requests at once, per model. Default: 8; 1 for local: and python:."
-)
-max_cost = click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop before spending more than this.")
 
 
 def database_path() -> Path:
@@ -148,30 +134,6 @@ def open_store(write: bool = True, verify: bool = True) -> "Store":
     from workbench.store.database import Store
 
     return click.get_current_context().with_resource(Store(database_path(), write=write, verify=verify))
-
-
-def _split(context: click.Context, _: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())
-
-
-def _complete_task(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    from workbench.suites import TASKS
-
-    return [name for name in TASKS if name.startswith(typed)]
-
-
-def tasks(help: str) -> Decorator:
-    return click.option(
-        "--task", "tasks", multiple=True, metavar="TASK", callback=_split, shell_complete=_complete_task, help=help
-    )
-
-
-def rates(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[float, ...]:
-    try:
-        parts = _split(context, parameter, values)
-        return tuple(float(part[:-1]) / 100 if part.endswith("%") else float(part) for part in parts)
-    except ValueError:
-        raise click.BadParameter("write rates from 0 to 1, as in 0,0.4.") from None
 
 
 class ListCommand(click.Command):

@@ -67,13 +67,18 @@ def print_comparison(
 )
 @options.run_argument
 @options.stack(
-    options.targets, options.by_tag, options.scoring, options.report_format, options.output, options.database
+    options.run_flags("targets"),
+    options.by_tag,
+    options.scoring,
+    options.report_format,
+    options.output,
+    options.database,
 )
 def report(
-    run_id: int | None, targets: tuple[str, ...], by: str | None, scoring: str, format: str, output: Path | None
+    run_id: int | None, targets: tuple[str, ...] | None, by: str | None, scoring: str, format: str, output: Path | None
 ) -> int:
     """Print a run's report: metrics, baseline and analysis."""
-    return print_report(open_store(write=False), run_id, format, output, scoring, targets, by)
+    return print_report(open_store(write=False), run_id, format, output, scoring, targets or (), by)
 
 
 @click.command(epilog=examples("board", "board 3 4 --format latex -o board.tex"))

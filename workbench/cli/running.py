@@ -1,58 +1,28 @@
 """`run`, `ab` and `resume`: the commands that send requests."""
 
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from workbench.axes import read_parameters, read_sweeps
 from workbench.cli import options
 from workbench.cli.options import ListCommand, examples, open_store
 from workbench.cli.output import reserve_stdout, say, show, show_json
 from workbench.cli.reporting import print_comparison, print_report
-from workbench.errors import WorkbenchError
+from workbench.options import run_options
 
 if TYPE_CHECKING:
     from workbench.config import Config
+    from workbench.engine.execution.run import Execution
     from workbench.engine.planning.plan import Plan
     from workbench.store.database import Store
 
-_OF_THE_OUTPUT = ("verbose", "format", "output", "scoring", "metrics", "fail_if_worse")
-_run_options = options.stack(
-    click.option(
-        "-m",
-        "--model",
-        "models",
-        multiple=True,
-        required=True,
-        metavar="MODEL",
-        help="provider:id, or a name from the config file; repeatable.",
-    ),
-    click.option("--data", default="starter", show_default=True, metavar="NAME|FILE"),
-    options.reading,
-    options.tasks("noise, rejection, integration, counterfactual, ifeval or cases. Default: all that the data serves."),
-    click.option(
-        "--noise", multiple=True, callback=options.rates, metavar="RATES", help="As in 0,0.4. Default: the paper's."
-    ),
-    options.axes(),
-    click.option("--vary", multiple=True, metavar="NAME=A,B", help="Sweep passages, position, seed or any parameter."),
-    click.option("--limit", type=int, help="Samples per condition."),
-    click.option("--repeats", type=int, default=1, help="Independent requests per sample."),
-    click.option("--pause", type=float, metavar="SECONDS", help="Wait so long between repeats."),
-    click.option("--judge", metavar="MODEL", help="Have this model judge the responses afterwards."),
-    click.option("--name", default="", help="A name for the run."),
-    options.verbose,
-    options.concurrency,
-    options.max_cost,
-    click.option("--fresh", is_flag=True, help="Ask anew instead of reusing stored responses."),
-    click.option("--dry-run", is_flag=True, help="Send nothing; show the requests, a prompt and the estimated cost."),
-    options.targets,
-    options.scoring,
-    options.report_format,
-    options.output,
-    options.database,
+_OF_THE_OUTPUT = ("format", "output", "scoring", "metrics", "fail_if_worse")
+_EVERY_OPTION = [name for name in run_options() if name != "until_decided"]
+_output_flags = options.stack(options.verbose, options.scoring, options.report_format, options.output, options.database)
+_dry_run_flag = click.option(
+    "--dry-run", is_flag=True, help="Send nothing; show the requests, a prompt and the estimated cost."
 )
 
 
@@ -81,12 +51,10 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
     show(*blocks)
 
 
-def _execute(store: "Store", run_id: int, config: "Config", verbose: bool) -> int:
+def _execute(execution: "Execution") -> int:
     """Returns the exit status so far."""
-    from workbench.cli.progress import drive, say_above
-    from workbench.engine.execution.run import Execution
+    from workbench.cli.progress import drive
 
-    execution = Execution(store, run_id, config, say_above, verbose)
     drive(execution.dispatcher, execution.run)
     dispatchers = [execution.dispatcher]
     if judging := execution.follow_up():
@@ -95,15 +63,13 @@ def _execute(store: "Store", run_id: int, config: "Config", verbose: bool) -> in
         dispatchers.append(judging.dispatcher)
     unfinished = [one for one in dispatchers if one.progress.answered < one.progress.total]
     if unfinished:
-        say(f"`rgb-workbench resume {run_id}` makes the requests that are left.")
+        say(f"`rgb-workbench resume {execution.run_id}` makes the requests that are left.")
     return 130 if any(one.cancelled for one in unfinished) else int(bool(unfinished))
 
 
 def _finish(
     store: "Store",
-    run_id: int,
-    config: "Config",
-    verbose: bool,
+    execution: "Execution",
     format: str,
     output: Path | None,
     scoring: str,
@@ -113,44 +79,35 @@ def _finish(
     from workbench.analysis.sides import Sides
     from workbench.store.runs import get_run
 
-    if (status := _execute(store, run_id, config, verbose)) == 130:
+    run_id = execution.run_id
+    if (status := _execute(execution)) == 130:
         return status
     if get_run(store, run_id).kind == "ab":
         return print_comparison(store, Sides((run_id,)), format, output, scoring, metrics, fail_if_worse) or status
     return print_report(store, run_id, format, output, scoring) or status
 
 
-def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[str, ...], **settings: Any) -> int:
+def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     from workbench.analysis.comparison import check_metrics
+    from workbench.cli.progress import say_above
     from workbench.config import load_config
-    from workbench.engine.planning.applications import fitted_to_applications
-    from workbench.engine.planning.plan import check_models, make_plan, write_plan
+    from workbench.engine.start import prepare, start
     from workbench.records import RunSpec
 
     reserve_stdout()
-    settings["reading"] = options.read_options(settings).as_data()
     shown = {name: settings.pop(name) for name in _OF_THE_OUTPUT if name in settings}
-    config, spec = (
-        load_config(),
-        RunSpec(()).changed(parameters=read_parameters(parameters), vary=read_sweeps(vary), **settings),
-    )
+    config = load_config()
     reader = open_store(write=False)
-    plan = make_plan(reader, spec, config)
+    plan = prepare(reader, RunSpec(()).changed(**settings), config, need_keys=not dry_run)
     check_metrics(shown.get("metrics", ()), [condition.task for condition in plan.conditions])
-    for note in plan.notes:
-        say(note)
-    if not dry_run:
-        check_models(plan.spec, config)
-    with suppress(*([WorkbenchError] if dry_run else [])):  # a dry run needs no key
-        plan, warning = fitted_to_applications(plan, config)
-        if warning:
-            say(warning)
+    for message in plan.messages:
+        say(message)
     if dry_run:
         _dry_run(reader, plan, config, shown["format"])
         return 0
     reader.close()
     store = open_store(verify=False)
-    return _finish(store, write_plan(store, plan, kind=kind), config, **shown)
+    return _finish(store, start(store, plan, config, say_above, kind, verbose=verbose), **shown)
 
 
 @click.command(
@@ -161,10 +118,7 @@ def _start(kind: str, dry_run: bool, parameters: tuple[str, ...], vary: tuple[st
         "run -m python:app:answer --data test_cases.json --repeats 3 --target accuracy=90",
     ),
 )
-@click.option(
-    "--prompt", "prompts", multiple=True, default=["default"], metavar="NAME|FILE", help="Repeatable. Default: default."
-)
-@_run_options
+@options.stack(options.run_flags(*_EVERY_OPTION, required=["models"]), _dry_run_flag, _output_flags)
 def run(**settings: Any) -> int:
     """Run models on a dataset and print the report.
 
@@ -176,11 +130,10 @@ def run(**settings: Any) -> int:
 @click.command(
     cls=ListCommand, epilog=examples("ab -m local:smollm2-360m --prompt default --prompt cautious --until-decided")
 )
-@click.option("--prompt", "prompts", multiple=True, required=True, metavar="NAME|FILE", help="Twice: A, then B.")
-@click.option("--until-decided", is_flag=True, help="Stop each comparison once an anytime-valid test has a winner.")
-@options.stack(options.metric, options.fail_if_worse, _run_options)
+@options.run_flags(*_EVERY_OPTION, "until_decided", required=["models", "prompts"])
+@options.stack(options.metric, options.fail_if_worse, _dry_run_flag, _output_flags)
 def ab(**settings: Any) -> int:
-    """Check whether prompt B really beats prompt A."""
+    """Check whether prompt B really beats prompt A. Give --prompt twice: first A, then B."""
     if len(settings["prompts"]) != 2:
         raise click.UsageError("Give --prompt twice: first A, then B.")
     if settings["targets"]:
@@ -190,23 +143,17 @@ def ab(**settings: Any) -> int:
 
 @click.command(epilog=examples("resume", "resume 3 --max-cost 2"))
 @options.run_argument
-@options.stack(
-    options.concurrency,
-    options.max_cost,
-    options.verbose,
-    options.scoring,
-    options.report_format,
-    options.output,
-    options.database,
-)
-def resume(run_id: int | None, concurrency: int | None, max_cost: float | None, **shown: Any) -> int:
+@options.stack(options.run_flags("concurrency", "max_cost"), _output_flags)
+def resume(run_id: int | None, concurrency: str | None, max_cost: str | None, verbose: bool, **shown: Any) -> int:
     """Finish a run: make its pending requests and retry the failed."""
+    from workbench.cli.progress import say_above
     from workbench.config import load_config
-    from workbench.engine.execution.run import reopen
+    from workbench.engine import start
 
     reserve_stdout()
-    config, store = load_config(), open_store()
-    return _finish(store, reopen(store, run_id, config, concurrency=concurrency, max_cost=max_cost), config, **shown)
+    store = open_store()
+    changes = {"concurrency": concurrency, "max_cost": max_cost}
+    return _finish(store, start.resume(store, run_id, load_config(), say_above, verbose, **changes), **shown)
 
 
 COMMANDS = (run, ab, resume)

@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from workbench.axes import read_parameters
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
 from workbench.cli.output import reserve_stdout, say, show, write
@@ -78,7 +77,10 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
 @click.option("--supported", is_flag=True, help="Ask whether each response is supported by its documents.")
 @click.option("--drop", is_flag=True, help="Take this judge's verdicts out of the run.")
 @options.stack(
-    options.axes(of_model_only=True), options.concurrency, options.report_format, options.output, options.database
+    options.run_flags("temperature", "max_tokens", "parameters", "concurrency"),
+    options.report_format,
+    options.output,
+    options.database,
 )
 def judge(
     run_id: int | None,
@@ -105,7 +107,7 @@ def judge(
         drop_judge(store, run_id, model)
         say(f"Run {run_id} no longer uses {model}. Its replies stay stored.")
         return 0
-    spec = RunSpec((model,)).changed(parameters=read_parameters(settings.pop("parameters")), **settings)
+    spec = RunSpec((model,)).changed(**settings)
     selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")
     judging = Judging(store, selection, spec, load_config(), say_above, support=supported)
     drive(judging.dispatcher, judging.run)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, Self
 
 from workbench.errors import WorkbenchError
+from workbench.options import run_options
 from workbench.text import one_line
 
 # For each role, its names from the surest down. Names between two bars are equally sure.
@@ -101,11 +102,9 @@ class ReadOptions:
             raise WorkbenchError(f'--answers must be any or all, not "{self.answers}".')
 
     @classmethod
-    def typed(cls, columns: Iterable[str] = (), answers: str | None = None, unanswerable: str | None = None) -> Self:
-        pairs = [one.partition("=") for one in columns]
-        if not all(sign for _, sign, _ in pairs):
-            raise WorkbenchError("--column: write it as ROLE=HEADER, as in question=Frage.")
-        return cls({role.strip(): header.strip() for role, _, header in pairs}, answers, unanswerable)
+    def checked(cls, **given: Any) -> Self:
+        """From what was typed or passed."""
+        return cls(**{name: run_options()[name].read(value) for name, value in given.items()})
 
     def as_data(self) -> dict[str, Any]:
         """Only what is set."""

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, fields, replace
 from typing import Any, Self
 
-from workbench.axes import AXES, NO_SETTINGS, Settings, axis_named, caption, parameter
+from workbench.axes import AXES, NO_SETTINGS, Settings, caption
 from workbench.errors import WorkbenchError
+from workbench.options import READING_OPTIONS, run_options
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,29 +181,44 @@ class RunSpec:
     reading: Mapping[str, Any] = field(default_factory=dict)
     """What the user says of the data's columns and answers."""
 
-    def value(self, axis: str) -> Any:
-        return (self.parameters if AXES[axis].of_model else self.factors).get(axis, AXES[axis].default)
+    def value(self, name: str) -> Any:
+        """That of any option."""
+        if name in AXES:
+            settings = self.parameters if AXES[name].of_model else self.factors
+            return settings.get(name, AXES[name].default)
+        if name in READING_OPTIONS:
+            return self.reading.get(name, run_options()[name].default)
+        if name == "parameters":
+            return {key: value for key, value in self.parameters.items() if key not in AXES or not AXES[key].of_model}
+        return getattr(self, name)
+
+    def options(self) -> dict[str, Any]:
+        """Those that are not at their defaults, as `changed` takes them."""
+        return {name: self.value(name) for name, option in run_options().items() if self.value(name) != option.default}
 
     def changed(self, **changes: Any) -> "RunSpec":
-        """With any of its fields, and any declared axis, set by name. Values are checked."""
-        if unknown := [name for name in changes if name not in AXES and name not in _SPEC_FIELDS]:
-            raise WorkbenchError(f'"{unknown[0]}" is not an option of a run.')
-        own: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in changes.items() if k not in AXES}
-        spec = replace(self, **own)
-        factors = {name: AXES[name].read(value) for name, value in spec.factors.items()}
-        parameters = {(axis := parameter(name)).name: axis.read(value) for name, value in spec.parameters.items()}
-        for name in changes.keys() & AXES.keys():
-            if changes[name] is not None or name not in changes.get("parameters", ()):
-                (parameters if AXES[name].of_model else factors)[name] = AXES[name].read(changes[name])
-        vary = {}
-        for name, values in spec.vary.items():
-            if name in ("noise", "prompt", "model"):
-                raise WorkbenchError(f"--vary {name}: give the values to --{name} instead.")
-            axis = axis_named(name)
-            read = [axis.read(value) for value in values]
-            vary[axis.name] = [value for index, value in enumerate(read) if value not in read[:index]]
-        factors = {name: value for name, value in factors.items() if value != AXES[name].default}
-        return replace(spec, factors=Settings(factors), parameters=Settings(parameters), vary=vary)
+        """With these options set. Each value is checked."""
+        declared = run_options()
+        if unknown := [name for name in changes if name not in declared]:
+            raise WorkbenchError(f'"{unknown[0]}" is not an option of a run. Use {", ".join(declared)}.')
+        values = {name: declared[name].read(value) for name, value in changes.items()}
+        # A declared parameter, such as the temperature, may also be given among the others.
+        others = dict(values.get("parameters", self.value("parameters")))
+        for name in [name for name in others if name in AXES and AXES[name].of_model]:
+            value = others.pop(name)
+            if values.get(name) is None:
+                values[name] = value
+        return self._with({**values, "parameters": others})
+
+    def _with(self, values: Mapping[str, Any]) -> "RunSpec":
+        every = {name: values.get(name, self.value(name)) for name in run_options()}
+        axes = {name: every[name] for name in AXES if every[name] != AXES[name].default}
+        of_model = {name: value for name, value in axes.items() if AXES[name].of_model}
+        own = {name: value for name, value in every.items() if name in _SPEC_FIELDS}
+        own["factors"] = Settings({name: value for name, value in axes.items() if name not in of_model})
+        own["parameters"] = Settings(every["parameters"], **of_model)
+        own["reading"] = {name: every[name] for name in READING_OPTIONS if every[name]}
+        return RunSpec(**own)
 
     def as_data(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in _SPEC_FIELDS}
@@ -210,10 +226,11 @@ class RunSpec:
 
     @classmethod
     def from_data(cls, stored: Mapping[str, Any]) -> "RunSpec":
-        """Release 1 kept each axis in a field of its own."""
-        return cls(()).changed(
-            **{name: value for name, value in stored.items() if name in _SPEC_FIELDS or name in AXES}
-        )
+        """What `as_data` gave. Release 1 kept each axis in a field of its own."""
+        values = {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
+        values |= {name: AXES[name].read(stored[name]) for name in AXES if name in stored}
+        values |= {**stored.get("factors", {}), **stored.get("reading", {})}
+        return cls(())._with(values)
 
 
 _SPEC_FIELDS = tuple(one.name for one in fields(RunSpec))

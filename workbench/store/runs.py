@@ -166,6 +166,10 @@ def live_runs(store: Store) -> list[Run]:
     return [run for run in _runs(store, "AND status = 'running'") if run.status == "running"]
 
 
+def latest_run(store: Store) -> Run | None:
+    return next(iter(_runs(store, "ORDER BY id DESC LIMIT 1")), None)
+
+
 def get_run(store: Store, run_id: int | None = None) -> Run:
     """The latest run if no id is given."""
     found = _runs(store, "ORDER BY id DESC LIMIT 1") if run_id is None else _runs(store, "AND id = ?", (run_id,))

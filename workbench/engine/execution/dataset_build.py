@@ -14,7 +14,7 @@ from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import read_questions
 from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.planning.output_limits import request_parameters
-from workbench.engine.planning.plan import arms_of, check_models, check_ranges
+from workbench.engine.planning.plan import arms_of, check_models
 from workbench.errors import WorkbenchError
 from workbench.records import Request, RunSpec, Sample
 from workbench.steps import OnStep
@@ -73,7 +73,6 @@ class Building:
         """`spec` says how the questions are read, or names the model that writes them and how many."""
         if bool(questions) == bool(spec.models):
             raise WorkbenchError("Give either a file of questions and answers, or a model to write them.")
-        check_ranges(spec)
         storage.check_free(name, overwrite or storage.is_built(name))
         self._spec, self._overwrite, self._step = spec, overwrite, step
         self._given = read_questions(questions, ReadOptions(**spec.reading))[: spec.limit] if questions else []

@@ -9,7 +9,7 @@ from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.planning.output_limits import request_parameters
-from workbench.engine.planning.plan import arms_of, check_models, check_ranges
+from workbench.engine.planning.plan import arms_of, check_models
 from workbench.errors import WorkbenchError
 from workbench.records import Request, RunSpec
 from workbench.store import plans
@@ -37,7 +37,6 @@ class Judging:
     ) -> None:
         """`spec` names the judge, with its parameters and concurrency. `support` replaces the task's own questions."""
         self._support = support
-        check_ranges(spec)
         check_models(spec, config)
         self._store, self._selection, (self._judge,) = store, selection, arms_of(spec, config)
         self._topics: list[tuple[str, list[int]]] = []

@@ -3,8 +3,6 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
 
 from workbench import suites
 from workbench.analysis.comparison import compare
@@ -15,9 +13,7 @@ from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.execution.judging import Judging
 from workbench.engine.grading.scoring_process import Assessor, Unscored
-from workbench.engine.planning.applications import fitted_to_applications
-from workbench.engine.planning.plan import check_models, check_ranges, make_plan, write_plan
-from workbench.errors import StoreError, WorkbenchError
+from workbench.errors import StoreError
 from workbench.records import Assessment, Cell, RunSpec
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store import labels, plans, responses, runs
@@ -124,24 +120,3 @@ class Execution:
                 notes.append(f"Stopped at the --max-cost of {dollars(self._spec.max_cost)}.")
                 self._say(f"{notes[-1]} Resuming lifts the limit, unless it is given a new one.")
             runs.set_status(store, self.run_id, status, " ".join(notes))
-
-
-def reopen(store: Store, run_id: int | None, config: Config, **changes: Any) -> int:
-    """Make a run ready to go on, with any of its settings changed. Returns its id."""
-    run = runs.get_run(store, run_id)
-    if run.kind == "import":
-        raise WorkbenchError(f"Run {run.id} was imported, so there is nothing to resume.")
-    spec = replace(run.spec, max_cost=None) if run.status == "capped" else run.spec
-    spec = replace(spec, **{name: value for name, value in changes.items() if value is not None})
-    check_ranges(spec)
-    with lock_run(store, run.id):
-        unfinished = tuple(plans.open_counts(store, run.id)) if run.planned else spec.models
-        check_models(replace(spec, models=unfinished), config)
-        runs.set_spec(store, run.id, spec)
-        if not run.planned:
-            plans.clear_plan(store, run.id)
-    return (
-        run.id
-        if run.planned
-        else write_plan(store, fitted_to_applications(make_plan(store, spec, config), config)[0], run.id)
-    )

@@ -16,13 +16,12 @@ def takes_documents(model: str, config: Config) -> bool:
     return provider.takes_documents
 
 
-def fitted_to_applications(plan: Plan, config: Config) -> tuple[Plan, str]:
-    """The plan, and what the user must be told before it starts, if anything."""
+def fitted_to_applications(plan: Plan, config: Config) -> Plan:
     given = [one for one in plan.conditions if one.passages]
     refusing = {one.task for one in plan.conditions if TASKS[one.task].wants_rejection}
     blind = [model for model in plan.spec.models if (given or refusing) and not takes_documents(model, config)]
     if not blind:
-        return plan, ""
+        return plan
     samples = plan.dataset if plan.only is None else plan.only
     planted = {one.task for one in given if TASKS[one.task].plants}
     unanswerable = [sample.unanswerable for sample in samples if refusing & set(sample.tasks)]
@@ -30,7 +29,7 @@ def fitted_to_applications(plan: Plan, config: Config) -> tuple[Plan, str]:
         # These have no answer in the application's own documents either.
         plan, planted = replace(plan, own_documents=True), planted - refusing
     if not given:
-        return plan, ""
+        return plan
     cause = f"{blind[0]} takes no documents, only the question"
     if len(blind) == len(plan.spec.models) and not (plan.spec.tasks or plan.spec.noise):
         alone = (
@@ -40,11 +39,14 @@ def fitted_to_applications(plan: Plan, config: Config) -> tuple[Plan, str]:
         )
         if conditions := tuple(dict.fromkeys(alone)):
             left_out = f", and these tasks are left out: {', '.join(sorted(planted))}" if planted else ""
-            return replace(plan, conditions=conditions), f"{cause}. So each is asked once, closed-book{left_out}."
+            return replace(
+                plan, conditions=conditions, warning=f"{cause}. So each is asked once, closed-book{left_out}."
+            )
     if planted:
         raise WorkbenchError(
             f"{cause}, so its {' and '.join(sorted(planted))} figures would mean nothing. Let it take them "
             "({documents} in its body, or a `documents` parameter), "
             "or test its own retrieval with --task noise --passages 0."
         )
-    return plan, f"{cause}, so noise and position change nothing for it. --passages 0 asks each question once."
+    advice = "--passages 0 asks each question once."
+    return replace(plan, warning=f"{cause}, so noise and position change nothing for it. {advice}")

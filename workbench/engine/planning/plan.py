@@ -27,13 +27,6 @@ from workbench.text import digest, encodable, percent
 from workbench.transfer.prompts import load_prompt
 
 _BATCH = 200  # questions a transaction, so that other writers never wait long
-_RANGES = {
-    "limit": (1, 10**9),
-    "repeats": (1, 1000),
-    "pause": (0, 86400),
-    "concurrency": (1, 1000),
-    "max_cost": (0, 10**9),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +53,12 @@ class Plan:
     notes: tuple[str, ...] = ()
     own_documents: bool = False
     """Whether the models retrieve for themselves, so that only unanswerable questions should be refused."""
+    warning: str = ""
+    """What the user must be told of an application before the run starts."""
+
+    @property
+    def messages(self) -> tuple[str, ...]:
+        return (*self.notes, self.warning) if self.warning else self.notes
 
     def side(self, arm: Arm) -> int:
         """The place of the arm's prompt among `prompts`, and among a question's messages."""
@@ -103,14 +102,6 @@ class Plan:
                     yield self.question(sample, condition)
             if all(taken[condition] >= limit for condition in self.conditions):
                 return
-
-
-def check_ranges(spec: RunSpec) -> None:
-    stated = [(name, getattr(spec, name), bounds) for name, bounds in _RANGES.items()]
-    for name, value, (low, high) in stated + [("noise", rate, (0, 1)) for rate in spec.noise]:
-        if value is not None and not low <= value <= high:
-            hint = " Write 40% as 0.4." if high == 1 else ""
-            raise WorkbenchError(f"--{name.replace('_', '-')} must be between {low} and {high:,}, not {value:g}.{hint}")
 
 
 def check_models(spec: RunSpec, config: Config) -> None:
@@ -161,7 +152,6 @@ def _feasible(conditions: list[Condition], dataset: Dataset, asked: bool) -> tup
 
 
 def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Plan:
-    check_ranges(spec)
     tasks = [task_named(name).name for name in dict.fromkeys(spec.tasks)]
     prompts = tuple(load_prompt(name, store) for name in spec.prompts)
     if len({(prompt.name, prompt.body) for prompt in prompts}) < len(prompts):

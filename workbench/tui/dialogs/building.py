@@ -32,17 +32,6 @@ _FIELDS = [
 ]
 
 
-def _spec(model: str, limit: str, max_cost: str) -> RunSpec:
-    try:
-        return RunSpec(
-            (model,) if model else (),
-            limit=int(limit) if limit else None,
-            max_cost=float(max_cost) if max_cost else None,
-        )
-    except ValueError:
-        raise WorkbenchError("The limit and the max cost must be numbers.") from None
-
-
 async def build_dataset(app: App[None], workspace: Workspace) -> None:
     latest, built, warned = [""], list[Built](), set[str]()
 
@@ -58,7 +47,10 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
             await asyncio.sleep(0.1)
 
     async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str) -> None:
-        folder, spec = typed_path(docs), _spec(model, limit, max_cost)
+        folder, spec = (
+            typed_path(docs),
+            RunSpec(()).changed(models=model or None, limit=limit or None, max_cost=max_cost or None),
+        )
         name, file = name or folder.resolve().name, typed_path(questions) if questions else None
         storage.check_free(name, overwrite=True)
         if name in list_datasets() and name not in warned:
@@ -72,7 +64,7 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
             built.append(await in_daemon_thread(building.finish))
         finally:
             timer.stop()
-        await workspace.choose(data=name, reading={})
+        await workspace.choose(data=name)
 
     form = Form("Build a test from your documents", _FIELDS, build, _WORDS)
     if await app.push_screen_wait(form):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from textual.app import App
@@ -92,7 +92,7 @@ async def _use_file(app: App[None], workspace: Workspace, data: str, name: str =
     async def use(options: ReadOptions) -> None:
         if name:
             await in_daemon_thread(lambda: add_dataset(Path(data), name, options=options))
-        await workspace.choose(data=name or data, reading={} if name else options.as_data())
+        await workspace.choose(data=name or data, **asdict(ReadOptions() if name else options))
 
     spec = workspace.choices.spec
     await _confirm_reading(
@@ -126,7 +126,7 @@ async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
             await in_daemon_thread(lambda: official.fetch((group,), origin or None, progress, lambda _: None))
         finally:
             timer.stop()
-        await workspace.choose(data=name, reading={})
+        await workspace.choose(data=name)
 
     licences = " ".join(source.licence for source, _ in official.wanted((group,)))
     field = Field("from", hint="optional: a mirror's URL, or a clone's folder", path=True)
@@ -223,7 +223,7 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     elif picked and picked in entries and entries[picked].state != "ready":
         await _fetch(app, workspace, picked)
     elif picked in entries:
-        await workspace.choose(data=picked, reading={})
+        await workspace.choose(data=picked)
     elif picked and picked != current:
         await _use_file(app, workspace, str(typed_path(picked).absolute()))
     if workspace.setup and workspace.setup is not before:

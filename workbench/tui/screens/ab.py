@@ -10,9 +10,8 @@ from textual.content import Content
 from workbench.analysis.comparison import AMOUNTS, Comparisons, Pair, compare
 from workbench.analysis.sides import Sides
 from workbench.axes import caption
-from workbench.engine.planning.plan import Plan, make_plan
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Result, captions, differing
+from workbench.records import Cell, Result, RunSpec, captions, differing
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import list_runs, prompt_title
@@ -224,20 +223,17 @@ class ABScreen(PlanningScreen):
     async def action_edit(self) -> None:
         await self._use("b", await self.edit_prompt(self.workspace.choices.prompt_b))
 
+    def _spec(self, single: RunSpec) -> RunSpec:
+        prompts = (single.prompts[0], self.workspace.choices.prompt_b)
+        return replace(single, prompts=prompts, until_decided=self._until_decided, targets=())
+
     @background
     async def action_run(self, everything: bool = False) -> None:
-        single = self.setup.whole if everything else self.setup.current
-        prompts = (single.spec.prompts[0], self.workspace.choices.prompt_b)
-        spec = replace(single.spec, prompts=prompts, until_decided=self._until_decided, targets=())
-        plan: Plan = await self.workspace.query(
-            lambda store: make_plan(store, spec, self.workspace.config, single.dataset)
-        )
-        if await self.approved(plan):
+        if plan := await self.approved(self._spec(self.setup.whole.spec if everything else self.setup.current)):
             self.workspace.start(plan, lambda run_id: self._follow(Sides((run_id,))), "ab")
 
     def action_copy_command(self) -> None:
-        workspace = self.workspace
-        command = command_for(self.setup, workspace.database_flag, workspace.choices.prompt_b, self._until_decided)
+        command = command_for(self._spec(self.setup.current), self.workspace.database_flag, "ab")
         self.copy(command, f"Copied: {command}")
 
     @background

@@ -211,23 +211,23 @@ class BenchScreen(PlanningScreen):
 
     @background
     async def action_run_sample(self, fresh: bool = False) -> None:
-        sample, plan = self._sample, self.setup.current
+        sample = self._sample
         shown = [pane.side for pane in self._answers.panes]
         if not fresh and all(side.stream or (side.result and side.result.opinions) for side in shown):
             self.notify("Every model has been asked this. f asks anew.")
             return
-        self.workspace.start_one(replace(plan, spec=replace(plan.spec, fresh=fresh)), sample)
+        self.workspace.start_one(replace(self.setup.current, fresh=fresh), sample)
         self.tick()
 
     @background
     async def action_run_all(self, everything: bool = False) -> None:
         setup, view = self.setup, self._view
-        plan = setup.whole if everything else setup.current
+        samples = None
         if not everything and view and view.setup is setup and len(view.listed) < len(setup.samples):
-            plan = replace(plan, only=tuple(setup.samples[index] for index in view.listed))
-        if plan.only == ():
+            samples = [setup.samples[index] for index in view.listed]
+        if samples == []:
             raise WorkbenchError("No sample is listed.")
-        if await self.approved(plan):
+        if plan := await self.approved(setup.whole.spec if everything else setup.current, samples):
             self.workspace.start(plan)
 
     @background
@@ -284,7 +284,7 @@ class BenchScreen(PlanningScreen):
         self.copy(transcript(self.question.messages[0]), "Copied the prompt.")
 
     def action_copy_command(self) -> None:
-        command = command_for(self.setup, self.workspace.database_flag)
+        command = command_for(self.setup.current, self.workspace.database_flag)
         self.copy(command, f"Copied: {command}")
 
     def action_metrics(self) -> None:

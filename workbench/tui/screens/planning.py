@@ -1,13 +1,13 @@
 """What the screens that start runs share: the pickers, the prompt editor, and the estimate before a large run."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
-from workbench.engine.planning.applications import fitted_to_applications
 from workbench.engine.planning.estimate import estimate
-from workbench.engine.planning.plan import Plan, Question, check_models
+from workbench.engine.planning.plan import Plan, Question
 from workbench.errors import WorkbenchError
-from workbench.providers.threads import in_daemon_thread
+from workbench.records import RunSpec, Sample
 from workbench.store.runs import prompt_title, prompt_versions
 from workbench.suites import TASKS, condition_title
 from workbench.text import dollars, percent, plural
@@ -21,7 +21,7 @@ from workbench.tui.dialogs.prompt_editor import PromptEditor
 from workbench.tui.keys.bindings import key
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import WorkScreen
-from workbench.tui.state.setup import Setup, changed_options, with_task
+from workbench.tui.state.setup import Setup, extra_options, with_task
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
 
@@ -69,7 +69,8 @@ class PlanningScreen(WorkScreen):
                 "models",
             ),
         ]
-        options = [f"{name} {value}" for name, value in changed_options(spec)] + [*spec.prompts[1:], *spec.targets]
+        options = [f"{name.replace('_', ' ')} {' '.join(texts)}" for name, texts in extra_options(spec).items()]
+        options += spec.prompts[1:]
         return [*shown, ("o", ", ".join(options), "options")] if options else shown
 
     @background
@@ -139,15 +140,14 @@ class PlanningScreen(WorkScreen):
     async def edit_prompt(self, name: str) -> str | None:
         return await self.app.push_screen_wait(PromptEditor(load_prompt(name, self.workspace.store), self.question))
 
-    async def approved(self, plan: Plan) -> bool:
-        """Shows the estimate if the run is large, and asks."""
-        config = self.workspace.config
-        await in_daemon_thread(lambda: check_models(plan.spec, config))
-        fitted, warning = await in_daemon_thread(lambda: fitted_to_applications(plan, config))
-        estimates = await self.workspace.read(lambda store: estimate(store, fitted, config))
+    async def approved(self, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan | None:
+        """The plan, unless the user declines its estimate, which is shown if the run is large."""
+        plan = await self.workspace.read(lambda store: self.workspace.plan(store, spec, samples))
+        warning = plan.warning
+        estimates = await self.workspace.read(lambda store: estimate(store, plan, self.workspace.config))
         needed = sum(one.needed for one in estimates)
         if not warning and needed <= _LARGE_REQUESTS and sum(one.cost or 0 for one in estimates) <= _LARGE_COST:
-            return True
+            return plan
         lines = [
             f"{one.model}\n  {plural(one.needed, 'request')} to make, {one.reused:,} reused\n"
             f"  about {one.input_tokens:,} tokens in and {one.output_tokens:,} out; estimated cost: {dollars(one.cost)}"
@@ -162,4 +162,5 @@ class PlanningScreen(WorkScreen):
                 "",
             ]
         )
-        return bool(await self.app.push_screen_wait(Confirm(f"Make {plural(needed, 'request')}?", words)))
+        agreed = await self.app.push_screen_wait(Confirm(f"Make {plural(needed, 'request')}?", words))
+        return plan if agreed else None

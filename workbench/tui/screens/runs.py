@@ -8,8 +8,8 @@ from textual.content import Content
 from workbench.analysis.baseline import read_targets
 from workbench.analysis.report import Report, build_report, outline
 from workbench.engine.execution.judging import Judging, drop_judge, judges_of
-from workbench.engine.execution.run import Execution, reopen
 from workbench.engine.grading.rescoring import rescore
+from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec
 from workbench.reports.blocks import Curves
@@ -190,7 +190,7 @@ class RunsScreen(WorkScreen):
         run, config = self._run, self.workspace.config
         if run.planned and run.answered == run.total:
             raise WorkbenchError(f"Run {run.id} has nothing left to ask.")
-        self.workspace.runner.submit(lambda store, say: Execution(store, reopen(store, run.id, config), config, say))
+        self.workspace.runner.submit(lambda store, say: resume(store, run.id, config, say))
 
     @background
     async def action_compare(self) -> None:

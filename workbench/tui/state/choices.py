@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workbench.config import data_folder
-from workbench.engine.planning.plan import check_ranges
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.providers.local import DEFAULT
@@ -33,14 +32,9 @@ def load_choices() -> Choices:
     """The defaults if the file is absent or unreadable: it holds nothing that a few keys cannot choose again."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, WorkbenchError):
         stored = json.loads(_file().read_bytes())
-        choices = Choices(RunSpec.from_data(stored["spec"]), stored["prompt_b"], stored["theme"])
-        spec = choices.spec
-        check_ranges(spec)
-        if all(
-            isinstance(name, str)
-            for name in (*spec.models, spec.data, spec.prompts[0], choices.prompt_b, choices.theme)
-        ):
-            return choices
+        spec = RunSpec(()).changed(**RunSpec.from_data(stored["spec"]).options())
+        if spec.prompts:
+            return Choices(spec, str(stored["prompt_b"]), str(stored["theme"]))
     return Choices()
 
 

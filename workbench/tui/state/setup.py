@@ -7,24 +7,17 @@ from itertools import product
 from typing import Any
 
 from workbench.analysis.baseline import read_targets, target_names
-from workbench.axes import AXES, axis_named, spelled
+from workbench.axes import axis_named
 from workbench.config import Config
 from workbench.datasets.loading import Dataset
-from workbench.engine.planning.plan import Plan, check_ranges, make_plan
+from workbench.engine.planning.plan import Plan, make_plan
+from workbench.options import run_options
 from workbench.records import Arm, Condition, RunSpec, Sample, captions
 from workbench.store.database import Store
 from workbench.store.results import place_of
 from workbench.suites import TASKS, conditions_for, task_named
 
-_OWN = ("limit", "repeats", "pause", "concurrency", "max_cost", "judge", "name")
-OPTIONS = (*_OWN[:2], *AXES, *_OWN[2:])
-_BLANK = RunSpec(())
-
-
-def option_text(spec: RunSpec, name: str) -> str:
-    """As it would be typed; empty at its default."""
-    value, default = (one.value(name) if name in AXES else getattr(one, name) for one in (spec, _BLANK))
-    return "" if value == default else spelled(value)
+_CHOSEN_ELSEWHERE = ("What to run", "Reading the file")
 
 
 def _aimed(spec: RunSpec, tasks: Sequence[str]) -> RunSpec:
@@ -67,13 +60,13 @@ class Setup:
         return tuple(map(self.key, self.tracks))
 
     @property
-    def current(self) -> Plan:
-        """The chosen task and noise rate alone."""
-        conditions = tuple(dict.fromkeys(track.under(self.condition) for track in self.tracks))
+    def current(self) -> RunSpec:
+        """For the chosen task and noise rate alone."""
         spec = _aimed(self.spec, self.spec.tasks)
-        read = TASKS[self.condition.task].factors
-        vary = {name: values for name, values in spec.vary.items() if name in read or axis_named(name).of_model}
-        return replace(self.whole, spec=replace(spec, vary=vary), conditions=conditions)
+        task = TASKS[self.condition.task]
+        vary = {name: values for name, values in spec.vary.items() if name in task.factors or axis_named(name).of_model}
+        has_rate = task.noise_rates and not task.fixed_noise
+        return replace(spec, vary=vary, noise=(self.condition.noise or 0.0,) if has_rate else ())
 
 
 def with_task(spec: RunSpec, name: str) -> RunSpec:
@@ -92,7 +85,6 @@ def _tracks(plan: Plan, task: str) -> list[Track]:
 
 def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Setup:
     """A task that the data cannot serve gives way to the first that it can."""
-    check_ranges(spec)
     read_targets(spec.targets)
     whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), config, dataset)
     task = next((name for name in spec.tasks if name in whole.dataset.tasks), whole.dataset.tasks[0])
@@ -103,13 +95,10 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     usual = (one for name in whole.dataset.tasks for one in conditions_for(name, replace(plain, noise=())))
     listed = {condition, *(one for one in usual if (one.task, one.noise) in feasible)}
     tracks, order = _tracks(whole, task), list(TASKS)
-    every = dict.fromkeys([*whole.conditions, *(track.under(condition) for track in tracks)])
     samples = [sample for sample in whole.dataset if task in sample.tasks]
     return Setup(
         replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets),
-        replace(
-            whole, spec=_aimed(replace(whole.spec, targets=spec.targets), whole.dataset.tasks), conditions=tuple(every)
-        ),
+        replace(whole, spec=_aimed(replace(whole.spec, targets=spec.targets), whole.dataset.tasks)),
         tracks,
         sorted(listed, key=lambda one: (order.index(one.task), one.noise or 0)),
         condition,
@@ -118,31 +107,23 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     )
 
 
-def parameter_texts(spec: RunSpec) -> list[str]:
-    return [f"{name}={spelled(value)}" for name, value in spec.parameters.items() if name not in AXES]
+def extra_options(spec: RunSpec) -> dict[str, list[str]]:
+    """As they would be typed, the options that are off their defaults and have no place of their own on the screen."""
+    declared = run_options()
+    shown = {name: value for name, value in spec.options().items() if declared[name].group not in _CHOSEN_ELSEWHERE}
+    return {name: declared[name].texts(value) for name, value in shown.items()}
 
 
-def sweep_texts(spec: RunSpec) -> list[str]:
-    return [f"{name}={','.join(map(spelled, values))}" for name, values in spec.vary.items()]
-
-
-def changed_options(spec: RunSpec) -> list[tuple[str, str]]:
-    """By flag, the options that are not at their defaults."""
-    found = [(name.replace("_", "-"), text) for name in OPTIONS if (text := option_text(spec, name))]
-    return found + [("param", one) for one in parameter_texts(spec)] + [("vary", one) for one in sweep_texts(spec)]
-
-
-def command_for(setup: Setup, database: str | None, prompt_b: str | None = None, until_decided: bool = False) -> str:
+def command_for(spec: RunSpec, database: str | None, command: str = "run") -> str:
     """The headless command that makes the same requests."""
-    spec, condition = setup.current.spec, setup.condition
-    flags = [("-m", model) for model in spec.models] + [("--data", spec.data), ("--task", condition.task)]
-    if condition.noise is not None and not TASKS[condition.task].fixed_noise:
-        flags.append(("--noise", f"{condition.noise:g}"))
-    flags += [("--prompt", name) for name in ((spec.prompts[0], prompt_b) if prompt_b else spec.prompts)]
-    flags += [(f"--{name}", value) for name, value in changed_options(spec)]
-    flags += [("--column", f"{role}={header}") for role, header in spec.reading.get("columns", {}).items()]
-    flags += [(f"--{name}", spec.reading[name]) for name in ("answers", "unanswerable") if name in spec.reading]
-    flags += [("--target", target) for target in spec.targets if not prompt_b]
-    flags += [("--db", database)] if database else []
-    words = [word for pair in flags for word in pair] + (["--until-decided"] if until_decided else [])
-    return shlex.join(["rgb-workbench", "ab" if prompt_b else "run", *words])
+    words = ["rgb-workbench", command]
+    for name, value in spec.options().items():
+        option = run_options()[name]
+        if option.shape == "switch":
+            words.append(option.flag)
+        else:
+            flag = "-m" if name == "models" else option.flag
+            words += [word for text in option.texts(value) for word in (flag, text)]
+    if database:
+        words += ["--db", database]
+    return shlex.join(words)

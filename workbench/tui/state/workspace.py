@@ -6,18 +6,19 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from workbench import steps
 from workbench.config import config_path, database_path, load_config
 from workbench.datasets.loading import load_dataset
 from workbench.engine.execution.run import Execution
-from workbench.engine.planning.applications import fitted_to_applications
-from workbench.engine.planning.plan import Plan, check_models, write_plan
+from workbench.engine.planning.plan import Plan
+from workbench.engine.start import prepare, start
 from workbench.errors import WorkbenchError
+from workbench.options import READING_OPTIONS
 from workbench.providers import provider_for
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Sample
+from workbench.records import RunSpec, Sample
 from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
@@ -36,6 +37,20 @@ def _config_text() -> bytes:
         return b""
 
 
+class _SingleSamples(NamedTuple):
+    """The run that samples join when they are run one at a time."""
+
+    setup: object
+    run_id: int
+    sample_ids: set[str]
+
+    def takes(self, store: Store, setup: object, sample: Sample) -> bool:
+        if setup != self.setup or sample.id in self.sample_ids:
+            return False
+        latest = runs.latest_run(store)
+        return latest is not None and latest.id == self.run_id and latest.status == "done" and not latest.failed
+
+
 class Workspace:
     def __init__(self, database: Path) -> None:
         self._config_text, self.config = _config_text(), load_config()
@@ -50,7 +65,7 @@ class Workspace:
         self.elsewhere: Sequence[Run] = ()
         """Runs that other processes are working on."""
         self.labels = LabelWriter(self.store, lambda: self.config)
-        self._singles: tuple[Plan, int, set[str]] | None = None
+        self._single_samples: _SingleSamples | None = None
 
     def __enter__(self) -> Self:
         steps.watchers[:] = [self._note_step]
@@ -143,7 +158,10 @@ class Workspace:
 
     async def choose(self, **changes: Any) -> None:
         """Change fields of the spec. Nothing changes if the result cannot be loaded."""
-        spec = self.choices.spec.changed(**changes)
+        spec = self.choices.spec
+        if changes.get("data", spec.data) != spec.data or changes.keys() & set(READING_OPTIONS):
+            spec = replace(spec, reading={})  # it was about the other file
+        spec = spec.changed(**changes)
         loaded = self.setup.whole.dataset if self.setup and "data" not in changes else None
         self.setup = await self.query(lambda store: load_setup(store, spec, self.config, loaded))
         self.remember(spec=self.setup.spec)
@@ -152,30 +170,35 @@ class Workspace:
         self.choices = replace(self.choices, **changes)
         save_choices(self.choices)
 
+    def plan(self, store: Store, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan:
+        """For a spec on the loaded dataset."""
+        return prepare(store, spec, self.config, self.setup.whole.dataset if self.setup else None, samples)
+
     def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None, kind: str = "run") -> None:
         """`started` gets the run's id, in the engine's thread."""
 
-        def prepare(store: Store, say: Say) -> Execution:
-            check_models(plan.spec, self.config)
-            run_id = write_plan(store, fitted_to_applications(plan, self.config)[0], kind=kind)
-            started(run_id)
-            return Execution(store, run_id, self.config, say)
+        def begin(store: Store, say: Say) -> Execution:
+            execution = start(store, plan, self.config, say, kind)
+            started(execution.run_id)
+            return execution
 
-        self.runner.submit(prepare)
+        self.runner.submit(begin)
 
-    def start_one(self, plan: Plan, sample: Sample) -> None:
+    def start_one(self, spec: RunSpec, sample: Sample) -> None:
         """Samples that are run one after another join one run, so that the list of runs stays readable."""
-        plan = replace(plan, spec=replace(plan.spec, limit=None, targets=()))
+        spec = replace(spec, limit=None, targets=())
+        dataset = self.setup.whole.dataset if self.setup else None
 
-        def prepare(store: Store, say: Say) -> Execution:
-            check_models(plan.spec, self.config)
-            if warning := fitted_to_applications(replace(plan, only=(sample,)), self.config)[1]:
-                say(warning)
-            earlier, run_id, asked = self._singles or (None, 0, set())
-            latest = runs.get_run(store) if earlier == plan and sample.id not in asked else None
-            joins = latest is not None and (latest.id, latest.status, latest.failed) == (run_id, "done", 0)
-            run_id = write_plan(store, replace(plan, only=(sample,)), run_id if joins else None)
-            self._singles = plan, run_id, {sample.id, *(asked if joins else ())}
-            return Execution(store, run_id, self.config, say)
+        def begin(store: Store, say: Say) -> Execution:
+            plan = prepare(store, spec, self.config, dataset, [sample])
+            if plan.warning:
+                say(plan.warning)
+            setup = (plan.spec, plan.prompts, plan.arms, plan.dataset.fingerprint)
+            last = self._single_samples
+            joins = last is not None and last.takes(store, setup, sample)
+            execution = start(store, plan, self.config, say, run_id=last.run_id if last and joins else None)
+            asked = last.sample_ids if last and joins else set()
+            self._single_samples = _SingleSamples(setup, execution.run_id, {sample.id, *asked})
+            return execution
 
-        self.runner.submit(prepare, quiet=True)
+        self.runner.submit(begin, quiet=True)

@@ -1,0 +1,88 @@
+"""The one way to start or resume a run. The commands, the Python API and the TUI all come through here."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from workbench.config import Config
+from workbench.datasets.loading import Dataset
+from workbench.engine.execution.run import Execution
+from workbench.engine.planning.applications import fitted_to_applications
+from workbench.engine.planning.plan import Plan, check_models, make_plan, write_plan
+from workbench.errors import WorkbenchError
+from workbench.records import RunSpec, Sample
+from workbench.store import plans, runs
+from workbench.store.database import Store
+from workbench.store.run_locks import lock_run
+
+Say = Callable[[str], None]
+
+
+def prepare(
+    store: Store,
+    spec: RunSpec,
+    config: Config,
+    dataset: Dataset | None = None,
+    samples: Sequence[Sample] | None = None,
+    need_keys: bool = True,
+) -> Plan:
+    """Check everything and work out the requests, without writing or sending anything.
+
+    `dataset` is the spec's, if it is loaded already. `samples` limits the run to some of it.
+    """
+    if not spec.models or not spec.prompts:
+        raise WorkbenchError("A run needs a model and a prompt.")
+    if spec.until_decided and len(spec.prompts) != 2:
+        raise WorkbenchError("Stopping once decided is for an A/B check, which needs two prompts.")
+    plan = make_plan(store, spec, config, dataset)
+    if samples is not None:
+        plan = replace(plan, only=tuple(samples))
+    if need_keys:
+        check_models(plan.spec, config)
+        return fitted_to_applications(plan, config)
+    with suppress(WorkbenchError):
+        return fitted_to_applications(plan, config)
+    return plan
+
+
+def start(
+    store: Store,
+    spec: RunSpec | Plan,
+    config: Config,
+    say: Say,
+    kind: str = "run",
+    run_id: int | None = None,
+    verbose: bool = False,
+) -> Execution:
+    """Store the requests as a new run, or add them to `run_id`. Awaiting the result's `run` sends them.
+
+    A caller that has shown an estimate passes the plan that `prepare` gave it.
+    """
+    if isinstance(spec, Plan):
+        plan = spec
+    else:
+        plan = prepare(store, spec, config)
+        for message in plan.messages:
+            say(message)
+    return Execution(store, write_plan(store, plan, run_id, kind), config, say, verbose)
+
+
+def resume(
+    store: Store, run_id: int | None, config: Config, say: Say, verbose: bool = False, **changes: Any
+) -> Execution:
+    """Go on with a run, or the latest, with any of its options changed. A cost cap that was reached is lifted."""
+    run = runs.get_run(store, run_id)
+    if run.kind == "import":
+        raise WorkbenchError(f"Run {run.id} was imported, so there is nothing to resume.")
+    spec = replace(run.spec, max_cost=None) if run.status == "capped" else run.spec
+    spec = spec.changed(**{name: value for name, value in changes.items() if value is not None})
+    with lock_run(store, run.id):
+        unfinished = tuple(plans.open_counts(store, run.id)) if run.planned else spec.models
+        check_models(replace(spec, models=unfinished), config)
+        runs.set_spec(store, run.id, spec)
+        if not run.planned:
+            plans.clear_plan(store, run.id)
+    if run.planned:
+        return Execution(store, run.id, config, say, verbose)
+    return start(store, spec, config, say, run_id=run.id, verbose=verbose)

@@ -1,0 +1,230 @@
+"""The options of a run, declared once. The flags, the Python API, the TUI's form and the project file all read this."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from workbench.axes import AXES, Axis, axis_named, json_or_text, number_between, one_of, parameter, spelled, split_pair
+from workbench.errors import WorkbenchError
+
+Shape = Literal["value", "list", "switch", "pairs"]
+Group = Literal["What to run", "Reading the file", "Samples", "Documents", "Model", "Checks", "Sending", "This run"]
+
+
+@dataclass(frozen=True, slots=True)
+class RunOption:
+    name: str
+    about: str
+    group: Group
+    parse: Callable[[Any], Any]
+    """From what was typed or passed; for a list, from one item. Raises ValueError with what the value must be."""
+    shape: Shape = "value"
+    default: Any = None
+    unset: str = ""
+    """What the default means, in words."""
+    singular: str = ""
+    """The flag's name, where it is not the option's."""
+    metavar: str = "VALUE"
+    choices: tuple[str, ...] = ()
+    comma_separated: bool = False
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.singular or self.name.replace('_', '-')}"
+
+    @property
+    def default_text(self) -> str:
+        return self.unset or ", ".join(self.texts(self.default))
+
+    def read(self, given: Any) -> Any:
+        """The checked value. None stands for the default."""
+        if given is None:
+            return self.default
+        if self.shape != "list":
+            return self._parse(given)
+        items = _items(given)
+        if self.comma_separated:
+            items = [part for item in items for part in _split_at_commas(item)]
+        return tuple(map(self._parse, items))
+
+    def _parse(self, given: Any) -> Any:
+        try:
+            return self.parse(given)
+        except ValueError as error:
+            shown = given if isinstance(given, str | int | float) else repr(given)[:60]
+            raise WorkbenchError(f"{self.flag} must be {error}, not {shown}.") from None
+
+    def texts(self, value: Any) -> list[str]:
+        """The value as it would be typed: one text for each use of the flag."""
+        if value is None:
+            return []
+        if self.shape == "list":
+            return [spelled(item) for item in value]
+        if self.name == "vary":
+            return [f"{name}={','.join(map(spelled, values))}" for name, values in value.items()]
+        if self.shape == "pairs":
+            return [f"{name}={spelled(item)}" for name, item in value.items()]
+        return [spelled(value)]
+
+
+def _items(given: Any) -> list[Any]:
+    is_single = isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable)
+    return [given] if is_single else list(given)
+
+
+def _split_at_commas(item: Any) -> list[Any]:
+    if not isinstance(item, str):
+        return [item]
+    return [part.strip() for part in item.split(",") if part.strip()]
+
+
+def _text(given: Any) -> str:
+    if not isinstance(given, str | os.PathLike):
+        raise ValueError("text")
+    return os.fsdecode(given)
+
+
+def _switch(given: Any) -> bool:
+    if given not in (True, False):
+        raise ValueError("true or false")
+    return bool(given)
+
+
+def _amount(low: float, high: float) -> Callable[[Any], float]:
+    return lambda given: number_between(float, low, high)(str(given))
+
+
+def _count(high: int) -> Callable[[Any], float]:
+    return lambda given: number_between(int, 1, high)(str(given).removesuffix(".0"))
+
+
+def _rate(given: Any) -> float:
+    text = str(given).strip()
+    return _amount(0, 100)(text[:-1]) / 100 if text.endswith("%") else _amount(0, 1)(text)
+
+
+def _pairs(given: Any, flag: str, example: str) -> list[tuple[str, Any]]:
+    """From a mapping, or from texts like NAME=VALUE."""
+    if isinstance(given, Mapping):
+        return [(_text(name), value) for name, value in given.items()]
+    return [split_pair(_text(item), flag, example) for item in _items(given)]
+
+
+def _axis_value(axis: Axis, given: Any) -> Any:
+    value = axis.read(given)
+    try:
+        json.dumps(value, sort_keys=True)
+    except (TypeError, ValueError):
+        raise ValueError("made of values that JSON can hold") from None
+    return value
+
+
+def _parameters(given: Any) -> dict[str, Any]:
+    axes = [(parameter(name), value) for name, value in _pairs(given, "--param", "top_p=0.9")]
+    return {axis.name: _axis_value(axis, value) for axis, value in axes}
+
+
+def _swept_values(text: str) -> list[Any]:
+    """A value may be JSON that holds commas."""
+    if "{" in text or "[" in text:
+        listed = json_or_text(f"[{text}]")
+        if isinstance(listed, list):
+            return listed
+    return _split_at_commas(text)
+
+
+def _sweeps(given: Any) -> dict[str, list[Any]]:
+    sweeps: dict[str, list[Any]] = {}
+    for name, values in _pairs(given, "--vary", "passages=3,5,10"):
+        if name in ("noise", "prompt", "model"):
+            raise WorkbenchError(f"--vary {name}: give the values to --{name} instead.")
+        axis = axis_named(name)
+        kept = sweeps.setdefault(axis.name, [])
+        for item in _swept_values(values) if isinstance(values, str) else _items(values):
+            if (value := _axis_value(axis, item)) not in kept:
+                kept.append(value)
+    return sweeps
+
+
+def _columns(given: Any) -> dict[str, str]:
+    """An empty header says that no column has the role."""
+    if isinstance(given, Mapping):
+        return {_text(role): _text(header) for role, header in given.items()}
+    pairs = [_text(item).partition("=") for item in _items(given)]
+    if not all(sign for _, sign, _ in pairs):
+        raise ValueError("ROLE=HEADER, as in question=Frage")
+    return {role.strip(): header.strip() for role, _, header in pairs}
+
+
+_DECLARED = (
+    RunOption(
+        "models", "provider:id, or a name from the config file", "What to run", _text, "list", (),
+        singular="model", metavar="MODEL",
+    ),
+    RunOption("data", "a dataset's name, or a file", "What to run", _text, default="starter", metavar="NAME|FILE"),
+    RunOption(
+        "tasks", "noise, rejection, integration, counterfactual, ifeval or cases", "What to run", _text, "list", (),
+        unset="all that the data serves", singular="task", metavar="TASK", comma_separated=True,
+    ),
+    RunOption(
+        "noise", "the share of documents that are noise, as in 0,0.4", "What to run", _rate, "list", (),
+        unset="the paper's rates", metavar="RATES", comma_separated=True,
+    ),
+    RunOption(
+        "prompts", "a prompt's name, or a TOML file", "What to run", _text, "list", ("default",),
+        singular="prompt", metavar="NAME|FILE",
+    ),
+    RunOption(
+        "columns", "which column has a role, as in question=Frage", "Reading the file", _columns, "pairs", {},
+        unset="inferred", singular="column", metavar="ROLE=HEADER",
+    ),
+    RunOption(
+        "answers", "whether a list of answers gives alternatives, or parts", "Reading the file", one_of("any", "all"),
+        unset="by the column's name", choices=("any", "all"), metavar="any|all",
+    ),
+    RunOption(
+        "unanswerable", "which questions should be rejected, by their answer", "Reading the file", _text,
+        unset="those that the file marks", metavar="blank|all|TEXT",
+    ),
+    RunOption("limit", "samples per condition", "Samples", _count(10**9), unset="all", metavar="N"),
+    RunOption("repeats", "independent requests per sample", "Samples", _count(1000), default=1, metavar="N"),
+    RunOption("pause", "seconds between repeats", "Samples", _amount(0, 86400), unset="none", metavar="SECONDS"),
+    RunOption(
+        "parameters", "any other, as in reasoning_effort=low", "Model", _parameters, "pairs", {},
+        unset="none", singular="param", metavar="KEY=VALUE",
+    ),
+    RunOption(
+        "vary", "a sweep over a setting, as in passages=3,10", "Model", _sweeps, "pairs", {},
+        unset="none", metavar="NAME=A,B",
+    ),
+    RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
+    RunOption(
+        "targets", "as in accuracy=90, latency=2 or cost=0.001", "Checks", _text, "list", (),
+        unset="none", singular="target", metavar="METRIC=VALUE",
+    ),
+    RunOption(
+        "concurrency", "requests at once, per model", "Sending", _count(1000),
+        unset="8, or fewer on this machine", metavar="N",
+    ),
+    RunOption(
+        "max_cost", "dollars at which the run stops", "Sending", _amount(0, 10**9), unset="no limit", metavar="DOLLARS"
+    ),
+    RunOption("fresh", "ask anew instead of reusing stored responses", "Sending", _switch, "switch", False),
+    RunOption("until_decided", "stop each comparison once it has a winner", "Sending", _switch, "switch", False),
+    RunOption("name", "a name for the run", "This run", _text, default="", unset="none", metavar="TEXT"),
+)  # fmt: skip
+READING_OPTIONS = tuple(option.name for option in _DECLARED if option.group == "Reading the file")
+
+
+def _axis_option(axis: Axis) -> RunOption:
+    group: Group = "Model" if axis.of_model else "Documents"
+    return RunOption(axis.name, axis.about, group, axis.read, "value", axis.default, axis.unset, choices=axis.choices)
+
+
+def run_options() -> dict[str, RunOption]:
+    """Every option by name, group by group."""
+    options = [*map(_axis_option, AXES.values()), *_DECLARED]
+    groups = get_args(Group)
+    return {option.name: option for option in sorted(options, key=lambda option: groups.index(option.group))}
