@@ -73,7 +73,9 @@ def _failure(error: BaseException) -> Fault:
         words = str(error)
     except Exception:
         words = ""
-    return Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {words}".removesuffix(": "))
+    fault = Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {words}".removesuffix(": "))
+    fault.code = type(error)
+    return fault
 
 
 class Application(Provider):

@@ -63,12 +63,14 @@ class Fault(Exception):
         self.usage = Usage()
         """What the provider billed all the same."""
         self.cost: float | None = None
+        self.code: int | type | None = None
+        """The HTTP status, or the class of the exception that an application raised."""
         self.tier = NO_SETTINGS
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> tuple[object, ...]:
         """The same for faults that differ only in their details."""
-        return str(self).partition(":")[0]
+        return type(self), self.remedy, self.code
 
 
 class Unreachable(Fault):

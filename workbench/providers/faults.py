@@ -122,6 +122,12 @@ def _rate_limit(detail: str, clues: str, headers: Mapping[str, str]) -> Fault:
 
 
 def status_fault(status: int, body: Any, headers: Mapping[str, str], key_env: str | None) -> Fault:
+    fault = _classify(status, body, headers, key_env)
+    fault.code = status
+    return fault
+
+
+def _classify(status: int, body: Any, headers: Mapping[str, str], key_env: str | None) -> Fault:
     words, clues = _words(body), _clues(body)
     detail = f"(HTTP {status}: {words})"
     if status >= 500 or status in (408, 409, 425, 498, 499) or _ACCIDENT.search(clues):

@@ -79,6 +79,8 @@ class Verdict:
     missed_part: bool = False
     confidence: float | None = None
     """The probability that the response is right. None without an expected answer."""
+    near_miss: bool = False
+    """Whether it holds something that is almost the answer."""
 
     @property
     def borderline(self) -> bool:

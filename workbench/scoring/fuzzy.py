@@ -122,5 +122,6 @@ def read(sample: Sample, response: str, exact: Outcome, settings: PhraseSettings
         matches=tuple(sorted(evidence.matches(confidences), key=lambda match: match.start)),
         took_false=has_false and not evidence.holds_answer,
         missed_part=not correct and max(confidences, default=0) >= 0.5 > min(confidences),
+        near_miss=any(part.hits[0].near_miss for part in parts if part.hits),
         confidence=None if confidence is None else round(confidence, 4),
     )

@@ -100,7 +100,7 @@ def opinions_of(sample: Sample, response: Response, documents: Sequence[Document
     diagnostics[Diagnostic.LONG_REFERENCE] = any(all(map(is_long, part)) for part in sample.answer)
     if verdict.fuzzy.correct is False and sample.answer and not verdict.fuzzy.rejected:
         answer = split_reasoning(response.raw)[0]
-        near = verdict.reason.startswith("near miss") or any(match.kind == "near" for match in verdict.matches)
+        near = verdict.near_miss or any(match.kind == "near" for match in verdict.matches)
         diagnostics |= {Diagnostic.EMPTY: not answer.strip(), Diagnostic.NEAR_MISS: near and not verdict.missed_part}
         if not any(seen for sign, seen in diagnostics.items() if sign is not Diagnostic.LONG_REFERENCE) and (
             source := source_of(sample, answer, documents)

@@ -16,7 +16,7 @@ class CircuitBreaker:
     def __init__(self) -> None:
         self.answers = 0
         self._in_a_row = 0
-        self._early: list[str] = []
+        self._early: list[object] = []
 
     def answered(self) -> None:
         self.answers, self._in_a_row = self.answers + 1, 0

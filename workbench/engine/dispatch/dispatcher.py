@@ -183,20 +183,23 @@ class Dispatcher:
             tried.append(job)
             limit = job.request.parameters["max_tokens"]
             response, fault = await self._buy(client, job)
+            ran_out = False
             if fault is None:
                 client.limit.taken(limit)
             if fault is None and never_answered(response):
+                ran_out = True
                 fault = Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. {advice}")
                 response = replace(response, error=str(fault))
                 if planned.request.limit_is_ours:
                     client.limit.exhausted(limit)
             elif isinstance(fault, TooLarge) and job is not planned and response.usage.input is None:
+                ran_out = True
                 client.limit.refused(limit, fault.remedy is Remedy.STOP_MODEL)
                 too_high, advice = limit, f"{limit:,} were refused: {fault}"
                 fault = TooLarge(Remedy.FAIL_REQUEST, f"{NO_ANSWER}, and {limit:,} tokens were refused: {fault}")
                 response = replace(response, error=str(fault))
             again = [one for one in _versions(client, planned) if one.request.parameters["max_tokens"] < too_high][-1]
-            last = again in tried or not (fault and str(fault).startswith(NO_ANSWER))
+            last = again in tried or not ran_out
             if last:
                 client.conclude(fault)
             elif again is not planned:

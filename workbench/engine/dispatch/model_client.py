@@ -21,7 +21,7 @@ from workbench.providers.pricing import Pricing
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.store.plans import Job
-from workbench.text import encodable, now
+from workbench.text import encodable, now, one_line
 
 ATTEMPTS = 9  # with a fifth of replies faulty, one request in two million fails them all
 FIRST_BACKOFF = 0.2
@@ -191,7 +191,7 @@ class ModelClient:
                     backoff = min(_LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (faults - 1)) * random.uniform(0.5, 1)
                     backoff, why = (
                         max(backoff, fault.retry_after or 0),
-                        f"retrying after {str(fault).partition(' (')[0]}",
+                        f"retrying after {one_line(str(fault), 60)}",
                     )
                     if faults < (3 if isinstance(fault, Unreachable) and not answers else ATTEMPTS):
                         continue

@@ -125,7 +125,11 @@ class AnswerFinder:
                 yield hit if implied else hit._replace(score=90.0, doubt="gives the day but not the year")
             else:
                 yield hit._replace(
-                    accepted=False, vetoed=True, score=80.0, doubt="near miss: the day fits, not the year"
+                    accepted=False,
+                    vetoed=True,
+                    score=80.0,
+                    near_miss=True,
+                    doubt="near miss: the day fits, not the year",
                 )
 
     def _find_tokens(self, wanted: Wanted, needle: tuple[Token, ...]) -> Iterator[Hit]:
@@ -173,7 +177,9 @@ class AnswerFinder:
             spellings[0] != spellings[1] and all("." in one for one in spellings) and not (wanted.unit or found.unit)
         )
         if differ and wanted.mantissa == found.mantissa and re.search(r"(?i)version|release|\bwhich\b", self._question):
-            return hit._replace(accepted=False, vetoed=True, doubt=f'near miss: another version than "{hit.spelling}"')
+            return hit._replace(
+                accepted=False, vetoed=True, near_miss=True, doubt=f'near miss: another version than "{hit.spelling}"'
+            )
         return hit
 
     def is_quantity(self, token: Token) -> bool:
@@ -262,14 +268,19 @@ class AnswerFinder:
             other = (given and given != measure) or (number.unit and token.unit and number.unit != token.unit)
             if other or not _same_number(number, token._replace(value=number.value)):
                 yield hit._replace(
-                    accepted=False, vetoed=bool(other), doubt=f'near miss: "{wanted.spelling}" in another unit'
+                    accepted=False,
+                    vetoed=bool(other),
+                    near_miss=True,
+                    doubt=f'near miss: "{wanted.spelling}" in another unit',
                 )
             elif coarser and not same:
                 yield hit._replace(doubt=f'gives "{wanted.spelling}" rounded')
             elif not same:
                 plain = wanted_value.as_tuple().exponent == 0 and not number.unit  # 70.5 people are not 70
                 yield hit._replace(
-                    accepted=not plain, doubt=f'{"near miss: " if plain else ""}rounds to "{wanted.spelling}"'
+                    accepted=not plain,
+                    near_miss=plain,
+                    doubt=f'{"near miss: " if plain else ""}rounds to "{wanted.spelling}"',
                 )
             elif (measure and given == measure) or len(wanted.tokens) == 1:
                 yield self._as_result(

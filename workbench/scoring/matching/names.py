@@ -39,6 +39,8 @@ class Hit(NamedTuple):
     doubt: str = ""
     vetoed: bool = False
     """Whether it shows the response to be wrong, however alike the two look."""
+    near_miss: bool = False
+    """Whether it is almost the answer, rather than the answer denied or dismissed."""
 
     @property
     def rank(self) -> tuple[bool, bool]:
@@ -100,7 +102,7 @@ def _windows(spelling: str, wanted: list[str], tokens: list[Token], threshold: f
                 if score >= threshold and _is_misspelling(wanted, found):
                     yield hit._replace(score=score, doubt="" if score >= 92 else f'a variant of "{spelling}"')
                 elif plain:
-                    yield hit._replace(score=score, accepted=False, doubt=f'near miss for "{spelling}"')
+                    yield hit._replace(score=score, accepted=False, near_miss=True, doubt=f'near miss for "{spelling}"')
 
 
 def _shortened(spelling: str, wanted: list[str], response: Folded, tokens: list[Token], question: str) -> Iterator[Hit]:
@@ -126,7 +128,10 @@ def _shortened(spelling: str, wanted: list[str], response: Folded, tokens: list[
         hit = Hit(token.start, token.end, spelling, score=85.0)
         if any(capital(other) and other.word not in _TITLES and other.word not in wanted for other in neighbours):
             yield hit._replace(
-                accepted=False, vetoed=True, doubt=f'near miss: another name that ends like "{spelling}"'
+                accepted=False,
+                vetoed=True,
+                near_miss=True,
+                doubt=f'near miss: another name that ends like "{spelling}"',
             )
         else:
             yield hit._replace(doubt=f'gives only part of "{spelling}"')
@@ -161,7 +166,7 @@ def _chinese(spelling: str, text: str, question: str, threshold: float) -> Itera
         # A character carries more than a letter, so the same threshold allows a little more.
         close = found.score >= threshold - 5 and set(_DIGITS.findall(name)) <= set(_DIGITS.findall(wide))
         doubt = f'a variant of "{spelling}"' if close else f'near miss for "{spelling}"'
-        yield Hit(start, end, spelling, round(found.score, 1), close, doubt)
+        yield Hit(start, end, spelling, round(found.score, 1), close, doubt, near_miss=not close)
 
 
 def name_variants(

@@ -163,7 +163,7 @@ class Labelling:
             raw[one.start : one.end] for one in verdict.matches if one.kind == "near" and one.phrase in sum(answer, ())
         ]
         line = split_reasoning(raw)[0].strip().partition("\n")[0].strip(" .。*")
-        wording = near[0] if near and len(line) > 40 and verdict.reason.startswith("near miss") else line[:200]
+        wording = near[0] if near and len(line) > 40 and verdict.near_miss else line[:200]
         held = {one.phrase for one in verdict.matches if one.kind == "answer"}
         lacking = next((part for part in answer if not held & set(part)), answer[0] if answer else ())
         self.action_correct(tuple((*part, wording) if part is lacking and wording else part for part in answer))

@@ -121,7 +121,7 @@ class Runner:
 
     def _say(self, message: str) -> None:
         """Samples that are run one by one would each repeat where their requests go."""
-        if message not in self._said or " stopped: " in message:
+        if message not in self._said:
             self._said.add(message)
             self.messages.append((message, "warning"))
 
@@ -134,6 +134,8 @@ class Runner:
                 if self._cancelled:
                     work.dispatcher.cancel()
                 await work.run()
+                for model, cause in progress.stopped.items():  # said each time, unlike other messages
+                    self.messages.append((f"{model} stopped: {cause}.", "warning"))
                 if progress.answered < progress.total:
                     self.messages.append((work.summary(), "warning"))
                 elif not quiet:
