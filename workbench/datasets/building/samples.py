@@ -7,14 +7,12 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from workbench.datasets.bm25 import Index
+from workbench.datasets.bm25 import Index, terms
 from workbench.datasets.building.falsifying import falsified, kind_of
 from workbench.datasets.building.passages import Passage
 from workbench.datasets.samples import can_be_found
 from workbench.records import Sample
-from workbench.scoring.features import content_words
 from workbench.scoring.matching.finding import gives_away
-from workbench.scoring.matching.normalise import fold
 from workbench.scoring.provenance import can_stand_in_a_text, parts_in
 from workbench.steps import OnStep
 
@@ -36,8 +34,8 @@ class Corpus:
 
     def _may_be_another_fact(self, text: str, question: str) -> bool:
         """The passage has little of the question, or has its "leave" and not its "sick leave"."""
-        held = set(content_words(fold(text)))
-        pairs = (content_words(fold(" ".join(pair))) for pair in _QUALIFIED.findall(question))
+        held = set(terms(text))
+        pairs = (terms(" ".join(pair)) for pair in _QUALIFIED.findall(question))
         lacking = any(len(pair) == 2 and pair[0] not in held and pair[1] in held for pair in pairs)
         return lacking or self._index.coverage(question, text) < _SURE
 
@@ -106,9 +104,16 @@ def build_samples(corpus: Corpus, questions: Sequence[Sample], step: OnStep) -> 
 def as_record(sample: Sample) -> dict[str, Any]:
     """In RGB's format."""
     answer = sample.answer[0][0] if [len(part) for part in sample.answer] == [1] else sample.answer
-    record = {"id": sample.id, "query": sample.question, "answer": answer, "positive": sample.groups or sample.positive}
+    record: dict[str, Any] = {
+        "id": sample.id,
+        "query": sample.question,
+        "answer": answer,
+        "positive": sample.groups or sample.positive,
+    }
     false = (
         {"fakeanswer": sample.fake_answer[0][0], "positive_wrong": sample.positive_wrong} if sample.fake_answer else {}
     )
     marked = {"unanswerable": True} if sample.unanswerable else {}
+    if sample.history:
+        record["history"] = sample.history
     return {**record, "negative": sample.negative, **false, **marked, **sample.tags}
