@@ -63,6 +63,7 @@ class RunOptions(TypedDict, total=False):
     pause: float | None
     name: str
     judge: str | None
+    scorers: Sequence[str]
     targets: Sequence[str]
     columns: Mapping[str, str]
     answers: str | None

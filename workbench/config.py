@@ -95,6 +95,18 @@ class NamedModel:
 
 
 @dataclass(frozen=True, slots=True)
+class ScorerSettings:
+    """One of the user's own scorers: a function, or a rubric and the model that applies it."""
+
+    function: str = ""
+    rubric: str = ""
+    model: str = ""
+    lower_is_better: bool = False
+    timeout: float = 10.0
+    """Seconds for one call of the function."""
+
+
+@dataclass(frozen=True, slots=True)
 class Config:
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
@@ -104,16 +116,32 @@ class Config:
     deadline: float | None = None
     models: Mapping[str, NamedModel] = field(default_factory=dict)
     applications: Mapping[str, WebApplication] = field(default_factory=dict)
+    scorers: Mapping[str, ScorerSettings] = field(default_factory=dict)
 
 
 _NUMBER = (int, float)
-_TYPE_NAMES = {str: "text in quotes", list: "a list of texts", dict: "a table", _NUMBER: "a number"}
+_TYPE_NAMES = {
+    bool: "true or false",
+    str: "text in quotes",
+    list: "a list of texts",
+    dict: "a table",
+    _NUMBER: "a number",
+}
 _FIELDS: dict[type, dict[str, Any]] = {
-    Config: {"endpoints": dict, "prices": dict, "phrases": dict, "models": dict, "applications": dict, "author": str}
+    Config: {
+        "endpoints": dict,
+        "prices": dict,
+        "phrases": dict,
+        "models": dict,
+        "applications": dict,
+        "scorers": dict,
+        "author": str,
+    }
     | dict.fromkeys(("timeout", "deadline"), _NUMBER),
     Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
     WebApplication: dict.fromkeys(("url", "answer", "documents", "method", "key_env"), str)
     | dict.fromkeys(("body", "headers", "query"), dict),
+    ScorerSettings: {"function": str, "rubric": str, "model": str, "lower_is_better": bool, "timeout": _NUMBER},
     Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
     PhraseSettings: dict.fromkeys(("rejection", "error", "disable"), list)
     | dict.fromkeys(("threshold", "name_threshold"), _NUMBER)
@@ -129,7 +157,7 @@ def _table(shape: type, table: Any, place: str, required: tuple[str, ...] = ()) 
         if key not in fields:
             raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(fields)}.')
         texts = not isinstance(value, list) or all(isinstance(item, str) and item.strip() for item in value)
-        if not isinstance(value, fields[key]) or isinstance(value, bool) or not texts:
+        if not isinstance(value, fields[key]) or (isinstance(value, bool) and fields[key] is not bool) or not texts:
             raise WorkbenchError(f'{place}: "{key}" must be {_TYPE_NAMES[fields[key]]}.')
         if key in ("headers", "query") and not all(isinstance(item, str) for item in value.values()):
             raise WorkbenchError(f'{place}: every value in "{key}" must be text in quotes.')
@@ -156,6 +184,13 @@ def _named_model(name: str, table: Any, place: str) -> NamedModel:
         raise WorkbenchError(f"{place}: {str(error).removeprefix('--')}") from error
 
 
+def _scorer(table: Any, place: str) -> ScorerSettings:
+    scorer = ScorerSettings(**_table(ScorerSettings, table, place))
+    if bool(scorer.function) == bool(scorer.rubric) or bool(scorer.rubric) != bool(scorer.model):
+        raise WorkbenchError(f'{place}: needs either function = "module:name", or a "rubric" and a "model".')
+    return scorer
+
+
 def load_config() -> Config:
     path = config_path()
     if not path.exists():
@@ -175,6 +210,9 @@ def load_config() -> Config:
     }
     top["models"] = {
         name: _named_model(name, table, f"{path}, [models.{name}]") for name, table in top.get("models", {}).items()
+    }
+    top["scorers"] = {
+        name: _scorer(table, f"{path}, [scorers.{name}]") for name, table in top.get("scorers", {}).items()
     }
     top["phrases"] = phrase_settings(top.get("phrases", {}), f"{path}, [phrases]")
     return Config(**top)

@@ -201,6 +201,10 @@ _DECLARED = (
     ),
     RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
     RunOption(
+        "scorers", "one of your own, from the config file", "Checks", _text, "list", (),
+        unset="none", singular="scorer", metavar="NAME", comma_separated=True,
+    ),
+    RunOption(
         "targets", "as in accuracy=90, latency=2 or cost=0.001", "Checks", _text, "list", (),
         unset="none", singular="target", metavar="METRIC=VALUE",
     ),

@@ -5,8 +5,6 @@ import json
 import pytest
 
 from tests.support.scripts import REJECTION, answer_of, oracle, sample_of, says_the_word
-from workbench import scoring
-from workbench.records import Outcome
 
 CASES = "run --data cases.jsonl --format json"
 NOISE = "run -m groq:x --task noise --noise 0.8 --format json"
@@ -128,14 +126,6 @@ def test_a_parameter_that_was_refused_is_named_in_the_report(cli, cases, home):
     (home / "tunable.py").write_text("def answer(question, top_k=1): return f'word {top_k}'")
     ran = cli(CASES, *["-m", "python:tunable:answer", "--param", "top_k=0", "--param", "depth=2"])
     assert ran.figure()["k"] == 1 and "made without that parameter" in ran.json["notes"][0]
-
-
-def test_a_scorer_is_one_declaration(server, cli, monkeypatch):
-    monkeypatch.setitem(
-        scoring.SCORERS, "short", scoring.Scorer("", lambda sample, raw, verdict: (Outcome(len(raw) < 5), 0))
-    )
-    assert cli(NOISE, "--limit", 2).figure(scoring="short")["n"] == 2
-    assert "short" in cli("report --scoring short").out
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from statistics import fmean
 from workbench.analysis.audit_estimate import audit_of
 from workbench.analysis.statistics import wilson
 from workbench.records import Label, Opinion, Opinions, Outcome
-from workbench.store.results import Tally
 from workbench.suites.task import ACCURACY
 
 
@@ -50,8 +49,8 @@ def trial(draw, rows, size, labels, first=0, repeats=1):
         opinions(said, borderline, truth if index in known or index in audited else None, index in audited)
         for index, (truth, said, borderline) in enumerate(texts)
     ]
-    tally = Tally(Counter(tuple(given[index] for index in own) for own in samples))
-    return audit_of(tally, ACCURACY).estimate()[1:], wilson(fmean(texts[index][0] for index in audited), labels)
+    clusters = Counter(tuple(given[index] for index in own) for own in samples)
+    return audit_of(clusters, ACCURACY).estimate()[1:], wilson(fmean(texts[index][0] for index in audited), labels)
 
 
 def measure(rows, trials, **design):

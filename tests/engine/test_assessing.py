@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from workbench import suites
-from workbench.engine.grading import scoring_process
+from workbench.engine.grading import scoring_process, worker_process
 
 VERDICTS = """SELECT c.task, c.noise, i.sample, i.status, i.opinions, i.doubt, i.reason, i.scorer
     FROM run_results i JOIN cells c ON c.id = i.cell_id WHERE c.run_id = {} ORDER BY 1, 2, 3"""
@@ -38,7 +38,7 @@ def test_modules_in_the_working_folder_do_not_reach_the_scoring(server, cli, hom
 @pytest.mark.parametrize("start", ["pass", "print('no pickle')", "import sys; sys.stdin.buffer.read(1)", None])
 def test_a_run_is_scored_whole_when_its_scoring_process_fails(server, cli, scored_here, monkeypatch, start):
     if start:
-        monkeypatch.setattr(scoring_process, "_START", start)
+        monkeypatch.setattr(worker_process, "_START", start)
     else:
         monkeypatch.setattr(sys, "executable", "no-such-python")
     assert cli("run -m groq:x --task noise --noise 0 --limit 5 --format json").figure()["n"] == 5

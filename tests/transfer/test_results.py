@@ -115,10 +115,10 @@ def test_others_can_write_while_an_import_scores_and_see_none_of_it(many, cli, d
 def test_an_import_that_is_broken_off_shows_nothing_and_can_be_made_again(many, cli, sql, monkeypatch):
     assess = suites.assess
 
-    def stop_at_the_last(task, sample, *rest):
-        if sample.id == "600":
+    def stop_at_the_last(attempt, *rest):
+        if attempt.sample.id == "600":
             raise KeyboardInterrupt
-        return assess(task, sample, *rest)
+        return assess(attempt, *rest)
 
     with monkeypatch.context() as patch:
         patch.setattr(suites, "assess", stop_at_the_last)

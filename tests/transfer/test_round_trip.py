@@ -34,6 +34,8 @@ def generated_sample(rng, number):
         {"positive": ["true"], "negative": ["other"], "positive_wrong": ["false"], "fakeanswer": rng.choice(TEXTS)},
         {"instruction_id_list": ["punctuation:no_comma"], "kwargs": [{}]},
         {"is_impossible": True},
+        {"history": rng.sample(TEXTS, 2), "relevant_ids": ["a"]},
+        {"contexts": [{"id": "a", "text": "Ito built it in the spring of that year.", "score": 0.5}]},
         {"region": rng.choice(["north", "南"])},
     ]
     for fields in rng.sample(optional, rng.randint(0, 2)):

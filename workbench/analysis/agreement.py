@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from workbench.analysis.audit_sample import before_corrections
 from workbench.analysis.statistics import kappa, kappa_interval, wilson
+from workbench.config import load_config
 from workbench.records import ASPECTS, Diagnostic, Label, Opinions
+from workbench.store.audits import labelled_rows
 from workbench.store.database import Store
 from workbench.store.labels import get_labels
-from workbench.store.results import labelled_opinions
-from workbench.store.selection import Selection
+from workbench.store.selection import Selection, cells_of, scope_sql
 
 Interval = tuple[float, float] | None
 
@@ -82,8 +84,18 @@ def _of_people(labels: Iterable[Sequence[Label]]) -> Iterator[Between]:
     return (Between(*key, len(pairs), kappa(pairs), kappa_interval(pairs)) for key, pairs in sorted(found.items()))
 
 
+def _labelled_opinions(store: Store, selection: Selection) -> dict[str, Opinions]:
+    """By subject. An audit's are those from before any correction of the expected answer."""
+    cells = cells_of(store, selection)
+    if not cells:
+        return {}
+    scope = scope_sql(selection, cells)
+    rows = before_corrections(store, scope, labelled_rows(store, scope), load_config().phrases, audited_only=True)
+    return {row.subject: row.opinions for row in rows if row.opinions.label}
+
+
 def agreements(store: Store, selection: Selection) -> tuple[list[Agreement], list[Between]]:
-    labelled = labelled_opinions(store, selection)
+    labelled = _labelled_opinions(store, selection)
     shared = (
         get_labels(store, subject) for subject, opinions in labelled.items() if len(opinions.of_kind("person")) > 1
     )

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from workbench.records import Diagnostic, Opinions, Outcome
-from workbench.store.results import Tally
 from workbench.suites.task import Metric
 
 FEWEST_AUDITED = 20
@@ -72,10 +71,10 @@ def _interval(strata: tuple[Stratum, ...]) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _independent_share(tally: Tally, metric: Metric) -> float:
+def _independent_share(clusters: Counter[tuple[Opinions, ...]], metric: Metric) -> float:
     """What a response is worth beside one to a question of its own: repeats tend to agree."""
     sums: Counter[tuple[int, int]] = Counter()
-    for cluster, count in tally.clusters.items():
+    for cluster, count in clusters.items():
         sums[sum(metric.of(one)[0] for one in cluster), len(cluster)] += count
     total = sum(n * count for (_, n), count in sums.items())
     rate = sum(k * count for (k, _), count in sums.items()) / total
@@ -83,7 +82,7 @@ def _independent_share(tally: Tally, metric: Metric) -> float:
     return min(1.0, rate * (1 - rate) * total / spread) if spread else sums.total() / total
 
 
-def audit_of(tally: Tally, metric: Metric) -> Audit | None:
+def audit_of(clusters: Counter[tuple[Opinions, ...]], metric: Metric) -> Audit | None:
     """None for a metric that is not one yes or no of each response's, such as a label gives."""
 
     def is_labelled(opinions: Opinions) -> bool:
@@ -92,8 +91,7 @@ def audit_of(tally: Tally, metric: Metric) -> Audit | None:
     def is_known(opinions: Opinions) -> bool:
         return is_labelled(opinions) and Diagnostic.AUDITED not in opinions.diagnostics
 
-    tally = Tally(tally.drawn) if tally.drawn else tally
-    every = {opinions for opinions, _ in tally.each() if metric.of(opinions, "automatic")[1]}
+    every = {opinions for cluster in clusters for opinions in cluster if metric.of(opinions, "automatic")[1]}
     if not every or any((metric.count(_YES, one), metric.count(_NO, one)) != ((1, 1), (0, 1)) for one in every):
         return None
     # Once borderline responses are labelled apart, those in the audit no longer stand for the rest.
@@ -101,7 +99,7 @@ def audit_of(tally: Tally, metric: Metric) -> Audit | None:
     sizes: Counter[_Part] = Counter()
     seen: dict[_Part, list[tuple[int, int]]] = defaultdict(list)
     unlabelled = 0
-    for cluster, count in tally.clusters.items():
+    for cluster, count in clusters.items():
         for opinions, copies in Counter(one for one in cluster if one in every).items():
             truth, guess = metric.of(opinions)[0], metric.of(opinions, "automatic")[0]
             key = (
@@ -113,7 +111,7 @@ def audit_of(tally: Tally, metric: Metric) -> Audit | None:
             unlabelled += 0 if is_labelled(opinions) else count * copies
             if is_labelled(opinions) and not is_known(opinions):  # repeats of one text share one label
                 seen[key] += [(truth, copies)] * count
-    share, strata = _independent_share(tally, metric), []
+    share, strata = _independent_share(clusters, metric), []
     for key, size in sorted(sizes.items(), key=str):
         weight = sum(copies for _, copies in seen[key])
         rate = sum(truth * copies for truth, copies in seen[key]) / (weight or 1)

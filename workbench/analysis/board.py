@@ -1,23 +1,25 @@
 """The board: arms as rows, across runs, with the best of each column and those that are level with it."""
 
+import operator
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import product
+from typing import Any
 
 from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.metrics import Figure, figure, figures, groups_of, judges_in
 from workbench.analysis.statistics import ALPHA, holm, scaled_p
+from workbench.analysis.tallies import load_tally
 from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
 from workbench.records import Arm, Cell, captions
 from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.selection import Selection, StoredCell, cells_of
-from workbench.store.standings import CellResults, cell_results, sample_keys
+from workbench.store.tallies import Tally, sample_keys
 from workbench.suites import TASKS, metrics_for
-from workbench.suites.task import Column, Metric, Task
+from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import percent, plural
 
 _LANGUAGES = {"en": "English", "zh": "Chinese", "": "several languages"}
@@ -32,7 +34,7 @@ class Pool:
     language: str
     runs: tuple[int, ...]
     selection: Selection
-    results: CellResults
+    tally: Tally
     real_noise: float | None
     """Where the documents could not give the cell's noise rate."""
     version: int | None
@@ -46,6 +48,7 @@ class Pool:
 @dataclass(slots=True)
 class Entry:
     pool: Pool
+    metric: Metric | MeanMetric
     figure: Figure
     best: bool = False
     level: bool = False
@@ -97,7 +100,7 @@ class Board:
     def figures(self) -> Iterator[tuple[Pool, Figure]]:
         for pool in self.pools:
             group = pool.selection.tag and pool.selection.tag[1]
-            yield from ((pool, one) for one in figures({pool.cell: pool.results.tally}, group))
+            yield from ((pool, one) for one in figures({pool.cell: pool.tally}, group))
 
 
 def _with_files_apart(store: Store, cells: Sequence[StoredCell]) -> list[StoredCell]:
@@ -121,15 +124,15 @@ def _pools(
         alike[one.cell, one.dataset, one.language, versions.get(one.id)].append(one)
     for (cell, dataset, language, version), stored in alike.items():
         selection = Selection(cell_ids=tuple(one.id for one in stored), tag=tag)
-        results = cell_results(store, selection, stored)
-        if results.codes or results.tally.failed:
+        tally = load_tally(store, selection, stored)
+        if tally.samples or tally.failed:
             yield Pool(
                 cell,
                 dataset,
                 language,
                 tuple(dict.fromkeys(one.run_id for one in stored)),
                 selection,
-                results,
+                tally,
                 stored[-1].real_noise if stored[-1].misnamed else None,
                 version,
             )
@@ -165,7 +168,7 @@ def _rows(task: Task, pools: Sequence[Pool]) -> dict[tuple[Arm, Settings, str], 
 
 
 def _mean(pools: Sequence[Pool], name: str) -> float | None:
-    weighted = [(getattr(pool.results, name), len(pool.results.codes)) for pool in pools if pool.results.codes]
+    weighted = [(getattr(pool.tally, name), pool.tally.answered) for pool in pools if pool.tally.samples]
     if not weighted or any(value is None for value, _ in weighted):
         return None
     return float(sum(value * count for value, count in weighted) / sum(count for _, count in weighted))
@@ -179,58 +182,61 @@ def _entry(pools: Sequence[Pool], column: Column, noise: float | None, scoring: 
     for pool in pools:
         condition = pool.cell.condition
         if column.closed_book in (None, condition.closed_book) and noise in (None, condition.noise):
-            found = figure(
-                pool.cell, pool.results.tally, _metric(condition.task, column.metric), column.scoring or scoring
-            )
-            return Entry(pool, found)
+            metric = _metric(condition.task, column.metric)
+            return Entry(pool, metric, figure(pool.cell, pool.tally, metric, column.scoring or scoring))
     return None
 
 
-def _by_rate(entry: Entry, codes: str) -> dict[float, int]:
-    """For each rate, the samples that have it, as the bits of a number. Pairing those is far quicker than a loop."""
-    metric = _metric(entry.pool.cell.condition.task, entry.figure.metric)
-    counted = ([metric.of(one, entry.figure.scoring) for one in own] for own in entry.pool.results.clusters)
-    rates = [sum(k for k, _ in own) / n if (n := sum(n for _, n in own)) else None for own in counted]
-    return {
-        rate: int(codes.translate("".join("1" if one == rate else "0" for one in rates)) or "0", 2)
-        for rate in dict.fromkeys(rates)
-        if rate is not None
-    }
+def _values_by_sample(entry: Entry) -> dict[int, float]:
+    """Each sample's mean over its repeats."""
+    tally, metric = entry.pool.tally, entry.metric
+    values: dict[int, float] = {}
+    if isinstance(metric, MeanMetric):
+        for scores, ids in tally.scores[metric.name].samples.items():
+            values |= dict.fromkeys(ids, sum(scores) / len(scores))
+        return values
+    for cluster, ids in tally.samples.items():
+        counts = [metric.of(opinions, entry.figure.scoring) for opinions in cluster]
+        if n := sum(size for _, size in counts):
+            values |= dict.fromkeys(ids, sum(hits for hits, _ in counts) / n)
+    return values
 
 
-def _differences(best: Entry, other: Entry, keys: Callable[[], dict[str, str]]) -> tuple[Counter[float], bool]:
-    """How many shared questions had each difference in rate, and whether the two have the same questions."""
-    sides = best.pool.results, other.pool.results
-    codes = [side.codes for side in sides]
-    if not (same := sides[0].samples == sides[1].samples):
-        a, b = (dict(zip(map(keys().get, side.samples.split(",")), side.codes, strict=True)) for side in sides)
-        shared, same = a.keys() & b.keys(), a.keys() == b.keys()
-        codes = ["".join(map(side.__getitem__, shared)) for side in (a, b)]
-    found: Counter[float] = Counter()
-    for (ours, these), (theirs, those) in product(_by_rate(best, codes[0]).items(), _by_rate(other, codes[1]).items()):
-        if count := (these & those).bit_count():
-            found[theirs - ours] += count
-    return found, same
+def _differences(
+    best: Mapping[Any, float], other: Mapping[Any, float], keys: Callable[[], dict[int, str]]
+) -> tuple[Counter[float], bool]:
+    """How many shared questions had each difference, and whether the two have the same questions."""
+    if best.keys() == other.keys():
+        return Counter(map(operator.sub, map(other.__getitem__, best), best.values())), True
+    # The same question is another sample in another file.
+    best, other = ({keys()[sample]: value for sample, value in side.items()} for side in (best, other))
+    return Counter(other[key] - value for key, value in best.items() if key in other), best.keys() == other.keys()
 
 
-def _rank(table: Standings, index: int, keys: Callable[[], dict[str, str]]) -> list[Contrast]:
+def _samples_of(entry: Entry) -> set[int]:
+    """All that were answered, whether or not they count towards its metric."""
+    return {sample for ids in entry.pool.tally.samples.values() for sample in ids}
+
+
+def _rank(table: Standings, index: int, keys: Callable[[], dict[int, str]]) -> list[Contrast]:
     """Mark the column's best, and those that a paired test with Holm's correction cannot tell from it."""
     rivals = [(line.caption, entry) for line in table.lines if (entry := line.entries[index]) and entry.figure.n]
     if len({id(entry.pool) for _, entry in rivals}) < 2:
         return []
-    sign = -1 if _metric(rivals[0][1].pool.cell.condition.task, rivals[0][1].figure.metric).lower_is_better else 1
+    sign = -1 if rivals[0][1].metric.lower_is_better else 1
     name, best = max(rivals, key=lambda rival: (sign * (rival[1].figure.value or 0), rival[1].figure.n))
     contrasts, uneven = [], []
+    best_values = _values_by_sample(best)
     for caption, entry in rivals:
         entry.best = entry.figure.value == best.figure.value
         if entry.pool is not best.pool:
-            found, same = _differences(best, entry, keys)
+            found, same = _differences(best_values, _values_by_sample(entry), keys)
             if n := found.total():
                 mean = sum(size * count for size, count in found.items()) / n
                 contrasts.append(
                     Contrast(table.title, table.columns[index], name, caption, best, entry, n, mean, scaled_p(found))
                 )
-            if not same:
+            if not same and _samples_of(entry) != _samples_of(best):
                 uneven.append(n)
     if uneven:
         shared = "no question" if not min(uneven) else f"as few as {plural(min(uneven), 'question')}"
@@ -268,7 +274,7 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Stand
         if pool.real_noise is not None
     )
     warnings = [f"The real noise differs: {'; '.join(real)}."] if real else []
-    judges = [judges_in(pool.results.tally for pool in own) for own in rows.values()]
+    judges = [judges_in(pool.tally for pool in own) for own in rows.values()]
     if len(set(map(tuple, judges))) > 1:
         judged = "; ".join(f"{name} by {', '.join(own)}" for name, own in zip(names, judges, strict=True) if own)
         warnings.append(f"The rows were not judged alike: {judged}. --scoring fuzzy treats them the same.")
@@ -297,7 +303,7 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
                         parts.append(f"{by} {group}" if group else f"no {by}")
                     board.tables.append(table := _table(" · ".join(parts), task, own, scoring))
                     board.contrasts += [one for index in range(len(table.columns)) for one in _rank(table, index, keys)]
-    if judges := judges_in(pool.results.tally for pool in board.pools):
+    if judges := judges_in(pool.tally for pool in board.pools):
         board.notes.append(f"Judged by {', '.join(judges)}.")
     board.notes += unsent_parameters(store, board.runs)
     if changed := dict.fromkeys(pool.dataset for pool in board.pools if pool.version):

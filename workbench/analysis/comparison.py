@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 from workbench.analysis.caveats import unnamed_differences, unsent_parameters
+from workbench.analysis.metrics import counted, judges_among, means_in_runs
 from workbench.analysis.sides import Pairing, Sides, choose, values_of
 from workbench.analysis.statistics import (
     ALPHA,
@@ -18,11 +20,13 @@ from workbench.analysis.statistics import (
 from workbench.axes import Settings, caption
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Prompt, differing
+from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store import results, runs
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title, metrics_for
+from workbench.suites.task import MeanMetric
 from workbench.text import plural
 
 _SCORER_BIAS = 0.025  # the most by which it misses people's accuracy for one system; see docs/benchmarks.md
@@ -39,6 +43,8 @@ class Comparison:
     model: str
     task: str
     metric: str
+    is_rate: bool = True
+    lower_is_better: bool = False
     n: int = 0
     questions: int = 0
     a: float | None = None
@@ -95,25 +101,47 @@ def _change(pairs: Iterable[tuple[float | None, float | None]]) -> float | None:
     return mean_if_known(None if a is None or b is None else b - a for a, b in pairs)
 
 
-def _counter(task: str, name: str | None, scoring: str) -> tuple[str, bool, Count] | None:
-    """The metric's name, whether less is better, and what a result adds to it. None: the task lacks it."""
-    if name and name in AMOUNTS:
-        return (
-            name,
-            True,
-            lambda one: (0, 0) if not one.opinions or getattr(one, name) is None else (getattr(one, name), 1),
-        )
-    metric = next((m for m in metrics_for(task) if name in (None, m.name, m.name.removesuffix("_rate"))), None)
-    if metric is None:
-        return None
-    return metric.name, metric.lower_is_better, lambda one: metric.of(one.opinions, scoring) if one.opinions else (0, 0)
+class _Measure(NamedTuple):
+    """A metric, as a comparison reads it."""
+
+    name: str
+    lower_is_better: bool
+    is_rate: bool
+    of_result: Count
 
 
-def check_metrics(names: Sequence[str], tasks: Sequence[str]) -> None:
+def _amount(name: str, result: BriefResult) -> tuple[float, int]:
+    value = getattr(result, name)
+    return (0, 0) if not result.opinions or value is None else (value, 1)
+
+
+def _measures(task: str, scoring: str, means: Sequence[MeanMetric]) -> dict[str, _Measure]:
+    """By name, with the task's main one first."""
+    found = [
+        _Measure(one.name, one.lower_is_better, True, partial(counted, one, scoring=scoring))
+        for one in metrics_for(task)
+    ]
+    found += [
+        _Measure(one.name, one.lower_is_better, one.is_rate, partial(counted, one, scoring=scoring)) for one in means
+    ]
+    found += [_Measure(name, True, False, partial(_amount, name)) for name in AMOUNTS]
+    return {measure.name: measure for measure in found}
+
+
+def _named(measures: Mapping[str, _Measure], name: str | None) -> _Measure | None:
+    if name is None:
+        return next(iter(measures.values()))
+    return measures.get(name) or measures.get(f"{name}_rate")
+
+
+def check_metrics(names: Sequence[str], tasks: Sequence[str], scorers: Sequence[str]) -> None:
+    means = [MeanMetric(name) for name in (*(scorer.name for scorer in RETRIEVAL_SCORERS), *scorers)]
     for name in names:
-        if not any(_counter(task, name, "final") for task in tasks):
+        if not any(_named(_measures(task, "final", means), name) for task in tasks):
             known = dict.fromkeys(metric.name for task in tasks for metric in TASKS[task].metrics)
-            raise WorkbenchError(f'--metric: these tasks have no "{name}". Use {", ".join([*known, *AMOUNTS])}.')
+            raise WorkbenchError(
+                f'--metric: these tasks have no "{name}". Use {", ".join([*known, *scorers, *AMOUNTS])}.'
+            )
 
 
 def _anytime_sign(planned: Sequence[Pair], clusters: Mapping[str, tuple[float, int]], alpha: float) -> int:
@@ -143,7 +171,9 @@ def _rests_on_the_scorer(flips: Sequence[Pair], count: Count, lead: float) -> bo
     return unchecked and (gone or abs(lead) < _SCORER_BIAS)
 
 
-def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Count, alpha: float | None) -> Comparison:
+def _compare(blank: Comparison, planned: Sequence[Pair], measure: _Measure, alpha: float | None) -> Comparison:
+    _, less, rates, count = measure
+    blank = replace(blank, metric=measure.name, is_rate=rates, lower_is_better=less)
     clusters: dict[str, tuple[float, int]] = {}
     pairs, flips, totals, rises = [], [], [0.0, 0.0], 0
     for a, b in planned:
@@ -157,13 +187,14 @@ def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Coun
                 flips.append((a, b))
     if not pairs:
         return blank
-    sums, rates = list(clusters.values()), blank.metric not in AMOUNTS
+    sums = list(clusters.values())
     whole, lead = sum(n for _, n in sums), totals[1] - totals[0]
     p = scaled_p(Counter(d for d, _ in sums))
     low, high = paired_interval(sums, p, rates)
     sign = 1 if low > 0 else -1 if high < 0 else 0
     if not (_anytime_sign(planned, clusters, alpha) == sign if alpha else p < ALPHA):
         sign = 0
+    is_verdict = any(measure.name == metric.name for metric in metrics_for(blank.task))
     refused = [sum(bool(r.opinions and r.opinions.final.rejected) for r in side) for side in zip(*pairs, strict=True)]
     return replace(
         blank,
@@ -183,8 +214,8 @@ def _compare(blank: Comparison, planned: Sequence[Pair], less: bool, count: Coun
         tokens_change=_change((a.tokens, b.tokens) for a, b in pairs),
         cost_change=_change((a.cost, b.cost) for a, b in pairs),
         refusals=(0, 0) if TASKS[blank.task].wants_rejection else (refused[0], refused[1]),
-        flips=tuple(flips) if rates else (),
-        scorer_could_decide=bool(sign and rates) and _rests_on_the_scorer(flips, count, lead / whole),
+        flips=() if measure.name in AMOUNTS else tuple(flips),
+        scorer_could_decide=bool(sign and is_verdict) and _rests_on_the_scorer(flips, count, lead / whole),
     )
 
 
@@ -251,26 +282,21 @@ def _by_cell(store: Store, run_id: int) -> ByCell:
     return found
 
 
-def _judges(groups: Sequence[Sequence[Pair]], side: int) -> set[str]:
-    opinions = {pair[side].opinions for pairs in groups for pair in pairs}
-    return {judge.source.removeprefix("judge:") for one in opinions if one for judge in one.of_kind("judge")}
-
-
 def _on_metric(
-    blank: Comparison, pairs: Sequence[Pair], metric: str | None, scoring: str, alpha: float | None
+    blank: Comparison, pairs: Sequence[Pair], measure: _Measure | None, alpha: float | None
 ) -> Comparison | None:
-    """None where the task has no such metric."""
-    counter = _counter(blank.task, metric, scoring)
-    if counter is None:
+    """None where the sides have no such metric."""
+    if measure is None:
         return None
-    name, lower_is_better, count = counter
-    item = _compare(replace(blank, metric=name), pairs, lower_is_better, count, alpha)
-    is_own = name in AMOUNTS or any(name == own.name for own in TASKS[blank.task].metrics)
+    item = _compare(blank, pairs, measure, alpha)
+    is_own = measure.name in AMOUNTS or any(measure.name == own.name for own in TASKS[blank.task].metrics)
     return item if item.n or is_own else None
 
 
-def _other_metrics(task: str) -> list[str]:
-    return [*(metric.name for metric in metrics_for(task)[1:] if not metric.descriptive), *AMOUNTS]
+def _others(measures: Mapping[str, _Measure], task: str) -> list[_Measure]:
+    """All but the main one, and those of which more is neither better nor worse."""
+    descriptive = {metric.name for metric in metrics_for(task) if metric.descriptive}
+    return [measure for measure in list(measures.values())[1:] if measure.name not in descriptive]
 
 
 def compare(
@@ -289,27 +315,29 @@ def compare(
         notes.append(f"The sides differ in {', '.join(pairing.varied)}; any of these may be the cause of a difference.")
     if len(compared) > 1 and any(run.pending for run in compared):
         notes.append("Not paired: requests that an unfinished run has yet to make.")
-    judges = [_judges(groups, side) for side in (0, 1)]
+    judges = [set(judges_among(pair[side].opinions for pairs in groups for pair in pairs)) for side in (0, 1)]
     if scoring == "final" and judges[0] != judges[1]:
         scoring, (a, b) = "fuzzy", (", ".join(sorted(own)) or "nobody" for own in judges)
         notes.append(f"A was judged by {a}, and B by {b}. So both are compared by the fuzzy scoring, without labels.")
     notes += [*unnamed_differences(store, pairing, compared), *unsent_parameters(store, (run.id for run in compared))]
-    check_metrics(metrics, [pairs[0][0].cell.condition.task for pairs in groups])
+    means = means_in_runs(store, [run.id for run in compared])
+    measures = {task: _measures(task, scoring, means) for task in (pairs[0][0].cell.condition.task for pairs in groups)}
+    check_metrics(metrics, list(measures), [mean.name for mean in means])
     anytime = any(run.pending or run.spec.until_decided for run in compared)
     alpha = ALPHA / len(groups) if anytime else None
     named_groups = list(zip(_blanks(pairing, groups), groups, strict=True))
     found: dict[tuple[int, str], Comparison] = {}
     chosen: Sequence[str | None] = metrics or [None]
     for metric in chosen:
-        own = [_on_metric(blank, pairs, metric, scoring, alpha) for blank, pairs in named_groups]
+        own = [_on_metric(blank, pairs, _named(measures[blank.task], metric), alpha) for blank, pairs in named_groups]
         if not any(own):
             raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
         found |= {(index, item.metric): item for index, item in enumerate(own) if item}
     items = list(found.values())
     others = [
-        _on_metric(blank, pairs, metric, scoring, alpha)
+        _on_metric(blank, pairs, measure, alpha)
         for blank, pairs in named_groups
-        for metric in _other_metrics(blank.task)
+        for measure in _others(measures[blank.task], blank.task)
         if look_at_others and not metrics
     ]
     models = [item.model for item in items]

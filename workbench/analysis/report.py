@@ -8,7 +8,8 @@ from workbench.analysis.baseline import Baseline, baselines, read_targets, unmea
 from workbench.analysis.board import Board, build_board
 from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.diagnosis import Diagnosis, diagnose
-from workbench.analysis.metrics import Figure, figures, groups_of, in_order
+from workbench.analysis.metrics import Figure, figures, groups_of, in_order, means_in_runs
+from workbench.analysis.tallies import load_tallies
 from workbench.config import PhraseSettings
 from workbench.datasets.loading import is_built_in
 from workbench.errors import WorkbenchError
@@ -21,6 +22,7 @@ from workbench.store.results import BriefResult
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, scorer_version
 from workbench.suites.rgb.documents import noise_count
+from workbench.suites.task import MeanMetric
 from workbench.text import one_line, plural
 
 
@@ -135,7 +137,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
 def outline(store: Store, run_id: int | None = None) -> Report:
     """The metrics alone, which are quick however large the run."""
     run = runs.get_run(store, run_id)
-    return Report(run, list(figures(results.tallies(store, Selection(runs=(run.id,))))))
+    return Report(run, list(figures(load_tallies(store, Selection(runs=(run.id,))))))
 
 
 def build_report(
@@ -156,13 +158,15 @@ def build_report(
     if len({one.cell.arm for one in report.figures}) > 1 or run.spec.vary:
         report.board = build_board(store, [run.id], scoring, by)
     if by:
-        tallies = {group: results.tallies(store, replace(whole, tag=(by, group))) for group in groups}
+        tallies = {group: load_tallies(store, replace(whole, tag=(by, group))) for group in groups}
         report.figures = [
             one
             for group, found in tallies.items()
             for one in figures({cell: tally for cell, tally in found.items() if tally.clusters or tally.failed}, group)
         ]
-    goals = read_targets([*run.spec.targets, *targets], run.tasks or TASKS)
+    means = means_in_runs(store, [run.id])
+    unscored = [MeanMetric(name, is_rate=False) for name in run.spec.scorers]
+    goals = read_targets([*run.spec.targets, *targets], run.tasks or TASKS, [*unscored, *means])
     rows = list(results.brief_results(store, whole))
     by_cell: dict[Cell, list[BriefResult]] = defaultdict(list)
     by_side: dict[Arm, list[BriefResult]] = defaultdict(list)
@@ -170,10 +174,12 @@ def build_report(
         by_cell[row.cell].append(row)
         by_side[row.cell.arm].append(row)
     for cell in in_order(list(by_cell)) if goals or run.spec.repeats > 1 else ():
-        report.baseline += baselines(cell, by_cell[cell], goals, scoring)
+        report.baseline += baselines(cell, by_cell[cell], goals, scoring, means)
         if unsteady := varying(by_cell[cell], scoring):
             report.varying[cell] = unsteady
-    if unused := [name for name in read_targets(targets) if all(line.metric != name for line in report.baseline)]:
+    if unused := [
+        name for name in read_targets(targets, TASKS, means) if all(line.metric != name for line in report.baseline)
+    ]:
         raise WorkbenchError(f'--target: run {run.id} has no figure for "{unused[0]}".')
     report.baseline += list(unmeasured(report.baseline, goals))
     report.diagnoses = [diagnose(side, found, scoring) for side, found in by_side.items()]

@@ -17,7 +17,7 @@ def wilson(rate: float, n: float) -> tuple[float, float]:
     return 0.0 if rate == 0 else (centre - half) / (n + _Z**2), 1.0 if rate == 1 else (centre + half) / (n + _Z**2)
 
 
-def clustered_interval(clusters: Mapping[tuple[int, int], int]) -> tuple[float, float]:
+def clustered_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, float]:
     """Wilson's interval at the effective sample size, from how many clusters had each (k, n)."""
     total = sum(n * count for (_, n), count in clusters.items())
     rate = sum(k * count for (k, _), count in clusters.items()) / total
@@ -146,3 +146,27 @@ def mean_if_known(values: Iterable[float | None]) -> float | None:
             return None
         total, count = total + value, count + 1
     return total / count if count else None
+
+
+def _t_quantile(degrees: int) -> float:
+    """Student's t at 97.5%: exact for one or two degrees of freedom, and else by the Cornish-Fisher expansion."""
+    if degrees <= 2:
+        return 12.7062 if degrees == 1 else 4.3027
+    terms = (
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+    )
+    return _Z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+
+
+def mean_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, float] | None:
+    """A cluster-robust t interval, from how many clusters had each (sum, n). None for a single cluster."""
+    size = sum(clusters.values())
+    if size < 2:
+        return None
+    total = sum(n * count for (_, n), count in clusters.items())
+    mean = sum(value * count for (value, _), count in clusters.items()) / total
+    spread = sum((value - mean * n) ** 2 * count for (value, n), count in clusters.items())
+    half = _t_quantile(size - 1) * math.sqrt(spread * size / (size - 1)) / total
+    return mean - half, mean + half

@@ -99,7 +99,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     config = load_config()
     reader = open_store(write=False)
     plan = prepare(reader, RunSpec(()).changed(**settings), config, need_keys=not dry_run)
-    check_metrics(shown.get("metrics", ()), [condition.task for condition in plan.conditions])
+    check_metrics(shown.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers)
     for message in plan.messages:
         say(message)
     if dry_run:

@@ -35,6 +35,9 @@ _NAMES = {
     "documents": "retrievedcontext retrievalcontext retrieveddocument retrieveddoc retrievedpassage retrievedchunk "
     "retrievalresult retrieved sourcedocument sourcenode | context ctx doc document passage paragraph chunk "
     "knowledge searchresult entitypage source",
+    "history": "history conversationhistory chathistory previousturns priorturns dialoguehistory messagehistory",
+    "relevant_ids": "relevantids relevantdocids relevantdocumentids relevantchunkids goldids golddocids goldpassageids "
+    "referencecontextids expectedids expecteddocids retrievalgt positiveids",
     "choices": "choices options",
     "support": "supportingfacts",
     "fakeanswer": "fakeanswer",
@@ -52,7 +55,7 @@ _ROLES = {
     for name in tier.split()
 }
 DOCUMENT_ROLES = ("positive", "negative", "positive_wrong", "documents")
-CHOSEN_ROLES = ("question", "answer", "response", "documents", "id")
+CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", "relevant_ids")
 _NESTED = 10  # added to the rank of a field inside another
 
 

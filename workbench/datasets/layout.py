@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, plain_name, role_of, unknown_headers
 from workbench.datasets.files import Record
-from workbench.datasets.values import ASSISTANT, choices_of, is_blank, passages_of, said_by, truth, unpacked
+from workbench.datasets.values import choices_of, is_blank, passages_of, said_by, truth, unpacked
 from workbench.errors import WorkbenchError
 
 _LONGEST_TAG = 60
@@ -112,6 +112,8 @@ def _fits(name: str, role: str, values: Sequence[Any], answers: Sequence[str]) -
         if loose and texts and all(len(text) < 40 and _FEW_WORDS.fullmatch(text) for text in texts):
             return isinstance(values[0], str) and any(answer in text for answer in answers for text in texts)
         return len(is_text) > len(texts) / 2 or (not texts and [] in values)
+    if role == "history":  # or it may be the subject of that name
+        return all(isinstance(value, list) or str(value).startswith("[") for value in values)
     if role == "choices":
         return bool(values) and all(len(choices_of(value, name)) > 1 for value in values)
     if plain.startswith("reference") and role == "reference":
@@ -189,7 +191,7 @@ def _settle_answers(
 
 
 def _ends_in_a_reply(values: Sequence[Any]) -> bool:
-    return bool(values) and all(isinstance(one, list) and said_by(one[-1:], ASSISTANT) is not None for one in values)
+    return bool(values) and all(isinstance(one, list) and said_by(one[-1:], "assistant") is not None for one in values)
 
 
 def _first_choice(layout: Layout, records: Sequence[Record]) -> int | None:

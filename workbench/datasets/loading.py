@@ -206,6 +206,8 @@ def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
             bare[len(served)] = speaks_of_noise
         sample = serving(sample)
         served.append(sample.tasks)
+        if sample.history:  # release 2 dropped it, and so made other requests from the same file
+            dataset.fingerprint = zlib.crc32(sample.key.encode(), dataset.fingerprint)
         _note_shape(dataset, sample)
         kept.append(sample)
     with path.open("rb") as file:

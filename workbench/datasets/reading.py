@@ -38,7 +38,9 @@ class Reading:
     def as_data(self) -> dict[str, Any]:
         one = self.first
         first = one and {
-            **{name: getattr(one, name) for name in ("id", "question", "answer", "negative", "unanswerable")},
+            **{
+                name: getattr(one, name) for name in ("id", "question", "answer", "negative", "unanswerable", "history")
+            },
             "positive": one.positive or one.groups,
             "tags": dict(one.tags),
             "response": self.response,
@@ -65,6 +67,10 @@ class Reading:
             )
             relevant = len(one.positive) + sum(map(len, one.groups))
             lines.append(f"First sample: {one_line(one.question, 120)}")
+            if one.history:
+                lines.append(
+                    f"  after {plural(len(one.history), 'earlier turn')}: {one_line(one.history[0]['content'], 90)}"
+                )
             lines.append(f"  expected: {one_line(expected, 120)}")
             if relevant or one.negative:
                 roles = (

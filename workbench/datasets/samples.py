@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from workbench.axes import Settings
-from workbench.datasets.columns import ReadOptions, plain_name, role_of
+from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, plain_name, role_of
 from workbench.datasets.files import Record
 from workbench.datasets.layout import Layout
 from workbench.datasets.values import (
@@ -15,6 +15,7 @@ from workbench.datasets.values import (
     as_text,
     asserted,
     choices_of,
+    history_of,
     is_blank,
     parts_of,
     passages_of,
@@ -22,6 +23,7 @@ from workbench.datasets.values import (
     spellings_of,
     titles_of,
     truth,
+    turns_before_question,
     unpacked,
 )
 from workbench.errors import WorkbenchError
@@ -97,10 +99,30 @@ class Row:
             )
         return found[0]
 
-    def question(self) -> str:
+    def _asked(self) -> tuple[str, Any]:
         name, value = self.one("question")
         if isinstance(value, str) and re.match(r"""\[\s*\{.{0,2000}?["']role["']""", value, re.DOTALL):
             value = unpacked(value, name, self.record.place, strict=False)
+        return name, value
+
+    def history(self) -> tuple[dict[str, str], ...]:
+        name, stated = self.one("history", as_lists=True)
+        turns = turns_before_question(self._asked()[1]) if stated is None else stated
+        return tuple(history_of(turns, name, self.record.place))
+
+    def relevant_ids(self) -> tuple[str, ...]:
+        name, value = self.one("relevant_ids", as_lists=True)
+        if isinstance(value, str):
+            value = re.split(r"\s*[,;|\n]\s*", value.strip())
+        return tuple(spellings_of(value, name, self.record.place))
+
+    def document_ids(self) -> dict[str, str]:
+        """By text."""
+        roles = [role for role in DOCUMENT_ROLES if not all(_all_texts(value) for _, value in self.given(role))]
+        return {_titled(one): one.id for role in roles for one in self.passages(role) if one.id is not None}
+
+    def question(self) -> str:
+        name, value = self._asked()
         asked = "" if value is None else question_of(value, name, self.record.place)
         listed = (f"\n{letter}) {words}" for letter, words in zip(_LETTERS, self._choices(), strict=False))
         return asked if not self._choices() or options_of(asked) else asked + "".join(listed)
@@ -187,7 +209,14 @@ class Row:
             text, relevant = _titled(passage), passage.title in supporting if supporting else passage.relevant
             if relevant is None and answer:
                 relevant = text in marked or not findable or any(holds(text, answer))
-            found.append(Document(text, "unknown" if relevant is None else "relevant" if relevant else "noise"))
+            found.append(
+                Document(
+                    text,
+                    "unknown" if relevant is None else "relevant" if relevant else "noise",
+                    passage.id,
+                    passage.score,
+                )
+            )
         return found
 
     def groups(self) -> tuple[tuple[str, ...], ...]:
@@ -254,6 +283,9 @@ class Row:
                 }
             ),
             unanswerable=unanswerable,
+            history=self.history(),
+            relevant_ids=self.relevant_ids(),
+            document_ids=self.document_ids(),
         )
 
 
@@ -276,7 +308,7 @@ class Twins:
         self._expected: dict[str, list[object]] = {}
 
     def numbered(self, sample: Sample) -> Sample:
-        seen, own = self._expected.setdefault(sample.question, []), (sample.answer, sample.instructions)
+        seen, own = self._expected.setdefault(sample.key, []), (sample.answer, sample.instructions)
         if own not in seen:
             seen.append(own)
         return replace(sample, twin=seen.index(own)) if own != seen[0] and sample.question.strip() else sample

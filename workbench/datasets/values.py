@@ -19,13 +19,21 @@ _OTHER_LISTS = re.compile(
     rf"|\((?P<tuple>(?:(?:{_QUOTED}),\s*)+(?:{_QUOTED})?)\)",
     re.DOTALL,
 )
-ASSISTANT = ("assistant", "ai", "gpt")
+_SPEAKER_KEYS = ("role", "from", "speaker", "type")
+_CONTENT_KEYS = ("content", "value", "text", "message", "utterance")
+_SPEAKERS = {
+    **dict.fromkeys(("user", "human", "customer"), "user"),
+    **dict.fromkeys(("assistant", "ai", "gpt", "agent", "bot", "model"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+}
 _TEXT_KEYS = (
     "text", "content", "pagecontent", "contents", "passagetext", "paragraphtext", "evidencetext", "passage",
     "paragraph", "chunk", "chunktext", "body", "document", "context", "sentences", "searchcontext", "wikicontext",
     "snippet", "fact", "description", "node",
 )  # fmt: skip
 _RELEVANCE_KEYS = ("isgold", "hasanswer", "issupporting", "isselected", "isrelevant", "relevant", "ispositive")
+_ID_KEYS = ("id", "chunkid", "passageid", "docid", "documentid", "nodeid")
+_SCORE_KEYS = ("score", "relevancescore", "similarity")
 _ANSWER_KEYS = ("value", "text", "answer", "answers", "spans", "number", "aliases")
 _RESPONSE_KEYS = (
     "choices",
@@ -60,6 +68,8 @@ class Passage(NamedTuple):
     text: str
     title: str = ""
     relevant: bool | None = None
+    id: str | None = None
+    score: float | None = None
 
 
 def is_blank(value: Any) -> bool:
@@ -136,18 +146,54 @@ def _content(value: Any) -> Any:
     )
 
 
-def said_by(messages: Any, roles: tuple[str, ...]) -> Any:
-    """The last chat message from one of these roles. None if there is none, or if these are no messages."""
-    for message in reversed(messages) if isinstance(messages, list) else ():
-        if isinstance(message, dict) and (message.get("role") or message.get("from") or message.get("type")) in roles:
-            return _content(message.get("content", message.get("value")))
-    return None
+def _turn(message: Any) -> dict[str, str] | None:
+    """None if it is no chat message."""
+    if not isinstance(message, dict):
+        return None
+    speaker = next((str(message[key]).lower() for key in _SPEAKER_KEYS if message.get(key)), "")
+    content = _content(next((message[key] for key in _CONTENT_KEYS if key in message), None))
+    if speaker not in _SPEAKERS or content is None:
+        return None
+    return {"role": _SPEAKERS[speaker], "content": content}
+
+
+def _turns(messages: Any) -> list[dict[str, str]]:
+    return list(filter(None, map(_turn, messages))) if isinstance(messages, list) else []
+
+
+def said_by(messages: Any, role: str) -> Any:
+    """The last chat message of the "user" or the "assistant". None if there is none, or if these are no messages."""
+    return next((turn["content"] for turn in reversed(_turns(messages)) if turn["role"] == role), None)
+
+
+def turns_before_question(messages: Any) -> list[dict[str, str]]:
+    """Those before the user's last. A system message is left out, since the prompt gives that."""
+    turns = [turn for turn in _turns(messages) if turn["role"] != "system"]
+    asked_at = max((index for index, turn in enumerate(turns) if turn["role"] == "user"), default=0)
+    return turns[:asked_at]
+
+
+def history_of(value: Any, name: str, place: str) -> list[dict[str, str]]:
+    """From chat messages, from exchanges of a question and its answer, or from texts that take turns."""
+    turns: list[dict[str, str]] = []
+    for item in value if isinstance(value, list) else [value]:
+        if turn := _turn(item):
+            turns.append(turn)
+        elif isinstance(item, list | dict) and len(item) == 2:
+            exchange = item.values() if isinstance(item, dict) else item
+            turns += (
+                {"role": role, "content": text} for role, text in zip(("user", "assistant"), exchange, strict=True)
+            )
+        else:
+            turns.append({"role": "assistant" if len(turns) % 2 else "user", "content": item})
+    spoken = (turn for turn in turns if turn["role"] != "system" and not is_blank(turn["content"]))
+    return [turn | {"content": as_text(turn["content"], name, place)} for turn in spoken]
 
 
 def question_of(value: Any, name: str, place: str) -> str:
     if isinstance(value, dict):
         value = next((one for key, one in _by_plain_name(value).items() if key in ("text", "content", "stem")), value)
-    asked = said_by(value, ("user", "human"))
+    asked = said_by(value, "user")
     return as_text(value if asked is None else asked, name, place)
 
 
@@ -164,7 +210,7 @@ def response_of(value: Any, name: str, place: str) -> str | None:
                 ),
                 None,
             )
-        elif (said := said_by(value, ASSISTANT)) is not None:
+        elif (said := said_by(value, "assistant")) is not None:
             value = said
         elif len(value) == 2 and str(value[1]) in ("True", "False"):
             raise WorkbenchError(f'{place}: "{name}" holds log-likelihoods, and no text. Use a task that generates.')
@@ -220,6 +266,15 @@ def choices_of(value: Any, name: str) -> list[str]:
     return [text.partition(" ")[2] for text in texts] if lettered else texts
 
 
+def _passage_id(fields: dict[str, Any]) -> str | None:
+    metadata = fields.get("metadata")
+    for holder in (fields, _by_plain_name(metadata) if isinstance(metadata, dict) else {}):
+        for key in _ID_KEYS:
+            if isinstance(holder.get(key), str | int):
+                return encodable(str(holder[key]))
+    return None
+
+
 def passages_of(value: Any, name: str, place: str) -> list[Passage]:
     if isinstance(value, dict):
         fields = _by_plain_name(value)
@@ -238,7 +293,10 @@ def passages_of(value: Any, name: str, place: str) -> list[Passage]:
         if isinstance(text, dict):
             return passages_of(text, name, place)
         marks = [truth(fields[key]) for key in _RELEVANCE_KEYS if truth(fields.get(key)) is not None]
-        return [Passage(_joined(text, name, place), str(fields.get("title") or ""), any(marks) if marks else None)]
+        title = str(fields.get("title") or "")
+        score = next((fields[key] for key in _SCORE_KEYS if isinstance(fields.get(key), int | float)), None)
+        relevant = any(marks) if marks else None
+        return [Passage(_joined(text, name, place), title, relevant, _passage_id(fields), score and float(score))]
     if not isinstance(value, list):
         return [] if is_blank(value) else [Passage(as_text(value, name, place))]
     if len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], list):  # a title and its sentences

@@ -8,6 +8,7 @@ from typing import Any
 from workbench.config import Config
 from workbench.datasets.loading import Dataset
 from workbench.engine.execution.run import Execution
+from workbench.engine.grading.user_scorers import check_functions
 from workbench.engine.planning.applications import fitted_to_applications
 from workbench.engine.planning.plan import Plan, check_models, make_plan, write_plan
 from workbench.errors import WorkbenchError
@@ -40,6 +41,7 @@ def prepare(
         plan = replace(plan, only=tuple(samples))
     if need_keys:
         check_models(plan.spec, config)
+        check_functions(spec.scorers, config)
         return fitted_to_applications(plan, config)
     with suppress(WorkbenchError):
         return fitted_to_applications(plan, config)

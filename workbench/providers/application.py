@@ -15,14 +15,14 @@ from typing import Any
 from workbench.config import Config
 from workbench.errors import WorkbenchError
 from workbench.keys import notice_all_secrets, secret
-from workbench.providers.base import Fault, Listener, Provider, Remedy, count, retrieved_texts
+from workbench.providers.base import Fault, Listener, Provider, Remedy, count, retrieved_documents
 from workbench.providers.reloading import import_fresh
 from workbench.providers.threads import in_daemon_thread, loop_in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable
 
-_OFFERED = ("question", "documents", "messages")
+_OFFERED = ("question", "documents", "messages", "history")
 _Ended = tuple[Any, float] | Fault
 CALLERS_LOOP = ContextVar("callers_loop", default=False)
 """Whether the run is in the user's own event loop, to which their function's clients may be bound."""
@@ -63,7 +63,7 @@ def _as_response(returned: Any, latency: float, listener: Listener) -> Response:
         latency=latency,
         cost=_amount(fields["cost"], "cost") if fields.get("cost") is not None else sum(costs) if costs else None,
         stages=stages,
-        retrieved=retrieved_texts(fields.get("documents"), listener),
+        retrieved=retrieved_documents(fields.get("documents"), listener),
     )
 
 
@@ -113,14 +113,16 @@ class Application(Provider):
         named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
         arguments = [(p, p.name) for p in named if p.name in _OFFERED]
         others = [p for p in named if p.name not in _OFFERED and p.default is p.empty]
-        if not arguments and named and others in ([], named[:1]):
-            arguments, others = [(named[0], "question")], []
+        unnamed = [p for p in named if p.name not in _OFFERED]
+        if all(name == "history" for _, name in arguments) and unnamed and others in ([], unnamed[:1]):
+            arguments, others = [(unnamed[0], "question"), *arguments], []
         self._options = {p.name for p in named if p.kind is not p.POSITIONAL_ONLY and p.default is not p.empty}
         self._takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
         if others:
             raise WorkbenchError(f'{where}: cannot fill the parameter "{others[0].name}". Use {", ".join(_OFFERED)}.')
         self._function, self._arguments = target, arguments
-        self.takes_documents = any(name != "question" for _, name in arguments)
+        self.takes_documents = any(name in ("documents", "messages") for _, name in arguments)
+        self._takes_history = any(name in ("history", "messages") for _, name in arguments)
 
     async def open(self, progress: OnStep) -> None:
         if self._function is None:
@@ -147,8 +149,13 @@ class Application(Provider):
         offered = {
             "question": request.question,
             "documents": list(request.documents),
+            "history": [dict(turn) for turn in request.history],
             "messages": [dict(message) for message in request.messages],
         }
+        if request.history and not self._takes_history:
+            listener.notice(
+                'the function has no parameter "history", so follow-up questions go without their earlier turns.'
+            )
         positional = [offered[name] for p, name in self._arguments if p.kind is p.POSITIONAL_ONLY]
         keywords = {p.name: offered[name] for p, name in self._arguments if p.kind is not p.POSITIONAL_ONLY}
 

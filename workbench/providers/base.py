@@ -1,18 +1,23 @@
 """The contract between the engine and a model."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Protocol
+from numbers import Real
+from types import UnionType
+from typing import Any, Protocol
 
 from workbench.axes import NO_SETTINGS
 from workbench.config import Config
 from workbench.keys import redact
-from workbench.records import Request, Response, Usage
+from workbench.records import Document, Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable, one_line
 
 _TEXT_FIELDS = ("text", "page_content", "content")
+_ID_FIELDS = ("id", "doc_id", "document_id", "chunk_id", "node_id", "_id")
+_SCORE_FIELDS = ("score", "relevance_score", "similarity", "_score")
 OTHER_NAMES = {
     "max_tokens": ("max_completion_tokens", "num_predict"),
     "reasoning_effort": ("think", "output_config"),
@@ -149,17 +154,38 @@ def count(value: object) -> int | None:
     return value if isinstance(value, int) and 0 <= value < 2**40 else None
 
 
-def retrieved_texts(documents: object, listener: Listener) -> tuple[str, ...] | None:
-    """From texts, or from the dicts and objects in which retrieval libraries keep them."""
+def _field(holder: object, names: Sequence[str], kinds: type | UnionType) -> Any:
+    """The first of these keys or attributes that holds such a value."""
+    values = (holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None) for name in names)
+    return next((value for value in values if isinstance(value, kinds) and not isinstance(value, bool)), None)
 
-    def text_of(one: object) -> str | None:
-        fields = (one.get(name) if isinstance(one, Mapping) else getattr(one, name, None) for name in _TEXT_FIELDS)
-        return next((text for text in (one, *fields) if isinstance(text, str)), None)
 
-    if documents is None:
+def _document(given: object) -> Document | None:
+    if isinstance(given, str):
+        return Document(encodable(given))
+    if isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Real):  # a document with its score
+        document = _document(given[0])
+        return document and replace(document, score=float(given[1]))
+    text = _field(given, _TEXT_FIELDS, str)
+    own_id = _field(given, _ID_FIELDS, str | int)
+    if own_id is None:
+        own_id = _field(_field(given, ["metadata"], Mapping), _ID_FIELDS, str | int)
+    if text is None and own_id is None:
         return None
-    texts = list(map(text_of, documents if isinstance(documents, list | tuple) else [documents]))
-    if None in texts:
+    score = _field(given, _SCORE_FIELDS, Real)
+    return Document(
+        encodable(text or ""),
+        id=None if own_id is None else encodable(str(own_id)),
+        score=float(score) if score is not None and math.isfinite(score) else None,
+    )
+
+
+def retrieved_documents(given: object, listener: Listener) -> tuple[Document, ...] | None:
+    """From texts, or from the dicts and objects in which retrieval libraries keep them."""
+    if given is None:
+        return None
+    documents = list(map(_document, given if isinstance(given, list | tuple) else [given]))
+    if None in documents:
         listener.notice(f'"documents" are not texts, and have none of {", ".join(_TEXT_FIELDS)}, so they are not kept.')
         return None
-    return tuple(encodable(text) for text in texts if text is not None)
+    return tuple(filter(None, documents))

@@ -10,13 +10,13 @@ from workbench.config import Config, Endpoint, config_path
 from workbench.errors import WorkbenchError
 from workbench.keys import without_keys
 from workbench.providers.allowances import allowances
-from workbench.providers.base import Fault, Listener, Remedy, retrieved_texts
+from workbench.providers.base import Fault, Listener, Remedy, retrieved_documents
 from workbench.providers.faults import HttpError
 from workbench.providers.plain import PlainProvider
 from workbench.records import Request, Response
 from workbench.text import encodable, one_line
 
-_PLACEHOLDER = re.compile(r"\{(question|documents|messages)\}")
+_PLACEHOLDER = re.compile(r"\{(question|documents|messages|history)\}")
 _EACH = re.compile(r"([\w.]+)\[\*?\]\.[\w.]+")
 _LONGEST_REPLY = 32 << 20
 
@@ -27,11 +27,13 @@ def _filled(template: Any, request: Request) -> Any:
         return {name: _filled(value, request) for name, value in template.items()}
     if isinstance(template, list):
         return [_filled(value, request) for value in template]
-    if template in ("{documents}", "{messages}"):
-        return list(request.documents) if template == "{documents}" else request.messages
+    lists = {"{documents}": request.documents, "{messages}": request.messages, "{history}": request.history}
+    if isinstance(template, str) and template in lists:
+        return list(lists[template])
     texts = {
         "question": request.question,
         "documents": "\n".join(request.documents),
+        "history": "\n".join(f"{turn['role']}: {turn['content']}" for turn in request.history),
         "messages": "\n\n".join(message["content"] for message in request.messages),
     }
     return _PLACEHOLDER.sub(lambda found: texts[found[1]], template) if isinstance(template, str) else template
@@ -48,14 +50,14 @@ class WebApplicationProvider(PlainProvider):
         self._stated = stated = config.applications[model]
         super().__init__(model, config, Endpoint(stated.url, stated.key_env, stated.headers, stated.query))
         self._used = set(_PLACEHOLDER.findall(repr(stated.body)))
-        self.takes_documents = bool(self._used - {"question"})
+        self.takes_documents = bool(self._used & {"documents", "messages"})
 
     def check(self) -> None:
         import jmespath
 
         super().check()
         stated, place = self._stated, f"{config_path()}, [applications.{self.model}]"
-        if not self._used - {"documents"}:
+        if not self._used & {"question", "messages"}:
             raise WorkbenchError(f'{place}: "body" never uses {{question}}, so the application would not see it.')
         if stated.method.upper() not in ("POST", "GET", "PUT"):
             raise WorkbenchError(f'{place}: "method" must be POST, GET or PUT.')
@@ -68,6 +70,8 @@ class WebApplicationProvider(PlainProvider):
 
     async def complete(self, request: Request, listener: Listener) -> Response:
         method, body, content = self._stated.method.upper(), _filled(self._stated.body, request), bytearray()
+        if request.history and not self._used & {"history", "messages"}:
+            listener.notice("its body has no {history}, so follow-up questions go without their earlier turns.")
         if method == "GET":
             body = {name: value if isinstance(value, str) else json.dumps(value) for name, value in body.items()}
         started = time.perf_counter()
@@ -121,5 +125,8 @@ class WebApplicationProvider(PlainProvider):
                 f'documents = "{stated.documents}" finds nothing in some replies, so retrieval_rate leaves them out.'
             )
         return Response(
-            raw=encodable(str(answer)), stop_reason="stop", latency=latency, retrieved=retrieved_texts(found, listener)
+            raw=encodable(str(answer)),
+            stop_reason="stop",
+            latency=latency,
+            retrieved=retrieved_documents(found, listener),
         )

@@ -12,17 +12,18 @@ from workbench.records.opinions import (
     Opinion,
     Opinions,
     Outcome,
-    Span,
     Verdict,
 )
-from workbench.records.responses import Messages, Request, Response, Result, Usage
-from workbench.records.samples import Answer, Document, Instruction, Role, Sample
+from workbench.records.responses import Attempt, Request, Response, Result, Usage
+from workbench.records.samples import Answer, Document, Instruction, Messages, Role, Sample
+from workbench.records.scores import Score, ScorerInfo, Span
 
 __all__ = [
     "ASPECTS",
     "Answer",
     "Arm",
     "Assessment",
+    "Attempt",
     "Cell",
     "Check",
     "Condition",
@@ -44,6 +45,8 @@ __all__ = [
     "Role",
     "RunSpec",
     "Sample",
+    "Score",
+    "ScorerInfo",
     "Span",
     "Usage",
     "Verdict",

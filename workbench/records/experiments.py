@@ -178,6 +178,7 @@ class RunSpec:
     targets: tuple[str, ...] = ()
     name: str = ""
     judge: str | None = None
+    scorers: tuple[str, ...] = ()
     reading: Mapping[str, Any] = field(default_factory=dict)
     """What the user says of the data's columns and answers."""
 

@@ -1,13 +1,14 @@
 """What scorers, judges and people say of a response, and the one rule for what counts in the end."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
+from workbench.records.scores import Score, ScorerInfo
+
 MatchKind = Literal["rejection", "error", "answer", "false_answer", "violation", "near"]
-Span = tuple[int, int]
 ASPECTS = ("correct", "rejected", "flagged", "supported")
 
 
@@ -249,3 +250,4 @@ class Assessment:
     reason: str
     rules: str
     """The version of the rules behind it."""
+    scores: Mapping[ScorerInfo, Score] = field(default_factory=dict)

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.axes import NO_SETTINGS, Settings
 from workbench.records.experiments import Cell
 from workbench.records.opinions import Label, Opinions
-from workbench.records.samples import Document, Sample
-
-Messages = list[dict[str, str]]
+from workbench.records.samples import Document, Messages, Sample
+from workbench.records.scores import Score
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +21,7 @@ class Request:
     repeat: int = 1
     limit_is_ours: bool = False
     """Whether the user left the output limit alone, so that it may be raised."""
+    history: tuple[dict[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ class Response:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     stages: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     created_at: str = ""
-    retrieved: tuple[str, ...] | None = None
+    retrieved: tuple[Document, ...] | None = None
     """What an application found for itself. None: it did not say."""
     tier: Settings = field(default=NO_SETTINGS, compare=False)
     """The service tier that it was billed at. It sets the cost, and is not stored."""
@@ -80,7 +80,27 @@ class Result:
     reason: str = ""
     identity: str = ""
     endpoint: str = ""
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    """By scorer."""
+
+    @property
+    def attempt(self) -> "Attempt":
+        return Attempt(self.cell.condition.task, self.sample, self.response or Response(), self.documents)
 
     @property
     def label(self) -> Label | None:
         return self.labels[-1] if self.labels else None
+
+
+class Attempt(NamedTuple):
+    """A response with all that a scorer may look at."""
+
+    task: str
+    sample: Sample
+    response: Response
+    documents: tuple[Document, ...]
+
+    @property
+    def sources(self) -> tuple[Document, ...]:
+        """What the answer could draw on: what the application retrieved, else the documents that it was given."""
+        return self.response.retrieved or self.documents

@@ -11,6 +11,8 @@ from workbench.text import digest
 Answer = tuple[tuple[str, ...], ...]
 """Parts that must all appear, each with its alternative spellings."""
 
+Messages = list[dict[str, str]]
+"""Each has a "role" and a "content"."""
 Role = Literal["relevant", "noise", "false", "unknown"]
 
 
@@ -42,11 +44,21 @@ class Sample:
     unanswerable: bool = False
     twin: int = 0
     """How many earlier samples of its file ask the same question and expect something else."""
+    history: tuple[dict[str, str], ...] = field(default=(), hash=False)
+    """The turns of the conversation before the question, each with a "role" and a "content"."""
+    relevant_ids: tuple[str, ...] = ()
+    gold_passages: tuple[str, ...] = ()
+    """What a retriever should find, by id and by text, as far as the file says."""
+    document_ids: Mapping[str, str] = field(default=NO_SETTINGS, compare=False, repr=False)
+    """By text, for the documents that have one."""
 
     @property
     def key(self) -> str:
         """What makes two samples the same question, whichever file they came from and whatever they expect."""
-        return digest(self.question, str(self.twin)) if self.question.strip() else digest(self.id, self.expectation)
+        if not self.question.strip():
+            return digest(self.id, self.expectation)
+        turns = [part for turn in self.history for part in (turn["role"], turn["content"])]
+        return digest(self.question, str(self.twin), *turns)
 
     @property
     def expectation(self) -> str:
@@ -58,4 +70,7 @@ class Sample:
 @dataclass(frozen=True, slots=True)
 class Document:
     text: str
-    role: Role
+    role: Role = "unknown"
+    id: str | None = None
+    score: float | None = None
+    """Its retriever's."""

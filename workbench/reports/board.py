@@ -28,7 +28,7 @@ def where(cell: Cell) -> dict[str, Any]:
 
 
 def figure_json(one: Figure, grouped: bool) -> dict[str, Any]:
-    names = ("scoring", "metric", "value", "k", "n", "low", "high", "failed", "labels")
+    names = ("scoring", "metric", "value", "k", "n", "low", "high", "failed", "labels", "unscored")
     row = where(one.cell) | {name: getattr(one, name) for name in names} | {"settings": one.cell.settings}
     return row | {"group": one.group or None} if grouped else row
 
@@ -45,7 +45,7 @@ def board_json(board: Board) -> dict[str, Any]:
     for pool, one in board.figures():
         entry = entries.get((id(pool), one.metric, one.scoring))
         about: dict[str, Any] = {"data": pool.dataset, "language": pool.language or None, "runs": pool.runs}
-        about |= {"data_version": pool.version, "latency": pool.results.latency, "cost": pool.results.cost}
+        about |= {"data_version": pool.version, "latency": pool.tally.latency, "cost": pool.tally.cost}
         rows.append(
             figure_json(one, bool(board.by)) | about | {"best": entry and entry.best, "level": entry and entry.level}
         )

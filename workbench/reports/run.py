@@ -15,7 +15,7 @@ from workbench.records import Cell, Result
 from workbench.reports.blocks import Block, Facts, Heading, Paragraph, Table
 from workbench.reports.board import figure_json, standings_blocks, where
 from workbench.reports.charts import charts
-from workbench.scoring import SCORERS
+from workbench.scoring import AUTOMATIC
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.suites import condition_title
 from workbench.suites.task import REFUSAL
@@ -88,9 +88,9 @@ def _metric_tables(report: Report) -> Iterator[Table]:
         others = [
             name
             for name in dict.fromkeys(f.scoring for f in every)
-            if name not in (*SCORERS, "judge", "final", "corrected")
+            if name not in (*AUTOMATIC, "judge", "final", "corrected")
         ]
-        scorings = [*SCORERS, *others, *(["final"] if others or any(f.labels for f in every) else [])]
+        scorings = [*AUTOMATIC, *others, *(["final"] if others or any(f.labels for f in every) else [])]
         scorings += ["corrected"] if any(f.corrected for f in every) else []
         failed, rows, previous = any(f.failed for f in every), [], None
         for (cell, metric), line in lines.items():

@@ -1,31 +1,15 @@
-"""The scorers. Each gives its opinion on every response, and has a column in every report."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""Reading a response: its verdict under each automatic scoring, and its scores."""
 
 from workbench.errors import WorkbenchError
-from workbench.records import Opinion, Outcome, Sample, Verdict
 
-
-@dataclass(frozen=True, slots=True)
-class Scorer:
-    about: str
-    read: Callable[[Sample, str, Verdict], tuple[Outcome, float]]
-    """An outcome and its doubt, from the sample, the raw response, and the verdict of the sample's task."""
-
-
-SCORERS = {
-    "exact": Scorer("the paper's substring rule", lambda sample, raw, verdict: (verdict.exact, 0.0)),
-    "fuzzy": Scorer(
-        "ours, which reads paraphrases and negation", lambda sample, raw, verdict: (verdict.fuzzy, verdict.doubt)
-    ),
+AUTOMATIC = ("exact", "fuzzy")
+SCORINGS = {
+    "exact": "the paper's substring rule",
+    "fuzzy": "ours, which reads paraphrases and negation",
+    "judge": "a model's, on request",
+    "final": "the label, else the judge, else fuzzy",
 }
-
-
-def scorings() -> dict[str, str]:
-    """What `--scoring` takes, besides `judge:MODEL`, each with a few words on it."""
-    stacked = {"judge": "a model's, on request", "final": "the label, else the judge, else fuzzy"}
-    return {name: scorer.about for name, scorer in SCORERS.items()} | stacked
+"""What `--scoring` takes, besides `judge:MODEL`."""
 
 
 def check_scoring(name: str) -> str:
@@ -33,10 +17,6 @@ def check_scoring(name: str) -> str:
         raise WorkbenchError(
             '"corrected" is a rate, not a verdict on each response. It stands beside final, from 20 audit labels on.'
         )
-    if name not in scorings() and not name.startswith("judge:"):
-        raise WorkbenchError(f'"{name}" is not a scoring. Use {", ".join(scorings())} or judge:MODEL.')
+    if name not in SCORINGS and not name.startswith("judge:"):
+        raise WorkbenchError(f'"{name}" is not a scoring. Use {", ".join(SCORINGS)} or judge:MODEL.')
     return name
-
-
-def opinions_on(sample: Sample, raw: str, verdict: Verdict) -> tuple[Opinion, ...]:
-    return tuple(Opinion(name, *scorer.read(sample, raw, verdict)) for name, scorer in SCORERS.items())

@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench.records import Cell, Document, Messages, Request, Sample
 from workbench.store.answer_edits import correction_of
-from workbench.store.codec import SAMPLE, id_list, sample_columns, sample_from
+from workbench.store.codec import REQUEST, SAMPLE, documents_from, id_list, ids_column, sample_columns, sample_from
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.text import digest, to_json
@@ -77,7 +77,8 @@ def hash_messages(messages: Messages) -> str:
 def add_request(store: Store, messages: Messages, documents: Sequence[Document]) -> int:
     sent, texts = hash_messages(messages), [document.text for document in documents]
     roles = json.dumps([document.role for document in documents])
-    key = digest(sent, roles, *texts)
+    ids = ids_column(documents)
+    key = digest(sent, roles, *texts, *filter(None, [ids]))
     if known := store.execute("SELECT id FROM requests WHERE hash = ?", (key,)).fetchone():
         return int(known[0])
     columns = {
@@ -86,6 +87,7 @@ def add_request(store: Store, messages: Messages, documents: Sequence[Document])
         "roles": roles,
         "documents": to_json(texts),
         "messages": to_json(messages),
+        "document_ids": ids,
     }
     return store.insert("requests", columns)
 
@@ -104,7 +106,8 @@ def clear_plan(store: Store, run_id: int) -> None:
     """Its responses stay, and so do the labels on them."""
     with store.transaction():
         own = "FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id = ?)"
-        store.execute(f"DELETE FROM judgements WHERE result_id IN (SELECT id {own})", (run_id,))
+        for table in ("judgements", "scores"):
+            store.execute(f"DELETE FROM {table} WHERE result_id IN (SELECT id {own})", (run_id,))
         store.execute(f"DELETE {own}", (run_id,))
         store.execute("DELETE FROM cells WHERE run_id = ?", (run_id,))
 
@@ -133,11 +136,13 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
     ids = [row[0] for row in store.each(sql, (repeat or 0,))]
     for first in range(0, len(ids), _PAGE):
         for row in store.named(
-            f"""SELECT i.id, i.cell_id, i.repeat, i.request_id, q.messages_hash, q.messages, q.documents, q.roles,
+            f"""SELECT i.id, i.cell_id, i.repeat, i.request_id, q.messages_hash, {REQUEST},
             {SAMPLE} FROM run_results i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
             WHERE i.id IN {id_list(ids[first : first + _PAGE])} ORDER BY i.status = 'failed', i.id"""
         ):
-            stored, sample, texts = cells[row["cell_id"]], sample_from(row), tuple(json.loads(row["documents"]))
+            stored = cells[row["cell_id"]]
+            sample = sample_from(row)
+            documents = documents_from(row)
             yield Job(
                 row["id"],
                 Request(
@@ -145,14 +150,15 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
                     json.loads(row["messages"]),
                     sent[stored.id],
                     sample.question,
-                    texts,
+                    tuple(document.text for document in documents),
                     row["repeat"],
                     stored.cell.arm.limit_is_ours,
+                    sample.history,
                 ),
                 row["request_id"],
                 row["messages_hash"],
                 sample,
-                tuple(map(Document, texts, json.loads(row["roles"]))),
+                documents,
                 stored.cell,
                 stored.key,
             )

@@ -10,6 +10,7 @@ from workbench.store.codec import RESPONSE, response_columns, response_from, sub
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, with_labels
 from workbench.store.opinions import get_opinions, put_opinions
+from workbench.store.scores import put_scores
 from workbench.text import digest
 
 
@@ -67,6 +68,7 @@ def attach(
         "opinions = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?",
         (response_id, subject, response.latency, response.cost, *_assessed(store, opinions, made), result_id),
     )
+    put_scores(store, result_id, made.scores)
 
 
 def _assessed(store: Store, opinions: Opinions, made: Assessment) -> tuple[int, float, str, str]:
@@ -85,6 +87,7 @@ def reassess(store: Store, result: Result, made: Assessment) -> None:
     )
     sql = "UPDATE run_results SET opinions = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?"
     store.execute(sql, (*_assessed(store, opinions, made), result.id))
+    put_scores(store, result.id, made.scores)
 
 
 def typical_output(store: Store, model: str, task: str) -> float | None:

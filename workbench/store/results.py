@@ -1,39 +1,29 @@
 """Reading results back: whole, brief for analysis, or counted for the metrics."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from workbench.records import Cell, Diagnostic, Document, Opinions, Result
+from workbench.records import Cell, Opinions, Result
 from workbench.scoring.matching.reasoning import NO_ANSWER
-from workbench.store.audits import as_drawn, before_corrections
-from workbench.store.codec import CELL, RESPONSE, SAMPLE, cell_from, id_list, response_from, sample_from
+from workbench.store.codec import (
+    CELL,
+    REQUEST,
+    RESPONSE,
+    SAMPLE,
+    cell_from,
+    documents_from,
+    id_list,
+    response_from,
+    sample_from,
+)
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, labels_on
 from workbench.store.opinions import get_opinions, opinions_sql
+from workbench.store.scores import scores_of, values_in
 from workbench.store.selection import Selection, cells_of, scope_sql, select_ids
 
 _PAGE = 100
-
-
-@dataclass(slots=True)
-class Tally:
-    """A cell's scores. Each key of `clusters` holds the repeats of one sample; equal ones are counted."""
-
-    clusters: Counter[tuple[Opinions, ...]] = field(default_factory=Counter)
-    failed: int = 0
-    pending: int = 0
-    drawn: Counter[tuple[Opinions, ...]] | None = None
-    """`clusters` as an audit drew from them, where there is one."""
-
-    @property
-    def audited(self) -> bool:
-        return any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in self.each())
-
-    def each(self) -> Iterator[tuple[Opinions, int]]:
-        return ((opinions, count) for cluster, count in self.clusters.items() for opinions in cluster)
 
 
 class BriefResult(NamedTuple):
@@ -57,41 +47,13 @@ class BriefResult(NamedTuple):
     output_cost: float | None
     stages: str | None
     error: str | None
+    scores: Mapping[str, float]
 
     @property
     def tokens(self) -> int | None:
         return (
             None if self.input_tokens is None or self.output_tokens is None else self.input_tokens + self.output_tokens
         )
-
-
-def tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
-    stored = cells_of(store, selection)
-    cells, found = {one.id: one.cell for one in stored}, {one.cell: Tally() for one in stored}
-    source, code = f"FROM run_results i WHERE {scope_sql(selection, stored)}", "coalesce(i.opinions, i.status)"
-    if store.one(f"SELECT 1 FROM run_results WHERE cell_id IN {id_list(cells)} AND repeat > 1 LIMIT 1"):
-        # The repeats of a sample may lie in several runs of one cell.
-        first = {cell: cell_id for cell_id, cell in reversed(cells.items())}
-        same = " ".join(
-            f"WHEN {cell_id} THEN {first[cell]}" for cell_id, cell in cells.items() if first[cell] != cell_id
-        )
-        cell_sql = f"CASE i.cell_id {same} ELSE i.cell_id END" if same else "i.cell_id"
-        patterns = f"SELECT {cell_sql} AS cell_id, group_concat({code}, ' ') AS pattern {source} GROUP BY 1, i.sample"
-    else:
-        patterns = f"SELECT i.cell_id, {code} AS pattern {source}"
-    # Counted here, because SQLite would sort every row to count them, in twice the time.
-    for cell_id, joined in store.all(f"SELECT cell_id, group_concat(pattern, '|') FROM ({patterns}) GROUP BY 1"):
-        tally = found[cells[cell_id]]
-        for pattern, count in Counter(joined.split("|")).items():
-            codes = pattern.split()
-            tally.failed += codes.count("failed") * count
-            tally.pending += codes.count("pending") * count
-            if cluster := tuple(get_opinions(store, int(one)) for one in codes if one.isdigit()):
-                tally.clusters[cluster] += count
-    for cell, tally in found.items():
-        if tally.audited:
-            tally.drawn = as_drawn(store, scope_sql(selection, [one for one in stored if one.cell == cell]))
-    return found
 
 
 def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
@@ -103,16 +65,19 @@ def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
         r.output_cost_usd, r.stages, CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
         FROM run_results i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id
         WHERE {scope_sql(selection, stored)} ORDER BY i.id"""
-    for result_id, cell_id, status, opinions, *rest in store.each(sql):
-        yield BriefResult(result_id, cells[cell_id], status, opinions and get_opinions(store, opinions), *rest)
+    scores = values_in(store, cells)
+    for result_id, cell_id, status, opinions_id, *rest in store.each(sql):
+        opinions = opinions_id and get_opinions(store, opinions_id)
+        yield BriefResult._make((result_id, cells[cell_id], status, opinions, *rest, scores.get(result_id, {})))
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     """Whole results, in the order of `ids`."""
     found = {}
+    scores = scores_of(store, ids)
     for row in store.named(
         f"""SELECT i.id, c.run_id, i.repeat, i.opinions, i.subject, i.reason, r.identity, r.endpoint,
-        q.roles, q.documents, q.messages, {CELL}, {SAMPLE}, {RESPONSE},
+        {REQUEST}, {CELL}, {SAMPLE}, {RESPONSE},
         EXISTS (SELECT 1 FROM labels WHERE subject = i.subject) AS has_labels
         FROM run_results i JOIN cells c ON c.id = i.cell_id JOIN prompts p ON p.id = c.prompt_id
         JOIN samples s ON s.id = i.sample JOIN requests q ON q.id = i.request_id
@@ -125,7 +90,7 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
             cell=cell_from(row),
             repeat=row["repeat"],
             sample=sample,
-            documents=tuple(map(Document, json.loads(row["documents"]), json.loads(row["roles"]))),
+            documents=documents_from(row),
             messages=json.loads(row["messages"]),
             response=response_from(row) if row["identity"] else None,
             opinions=row["opinions"] and get_opinions(store, row["opinions"]),
@@ -134,6 +99,7 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
             reason=row["reason"] or "",
             identity=row["identity"] or "",
             endpoint=row["endpoint"] or "",
+            scores=scores.get(row["id"], {}),
         )
     return [found[one] for one in ids if one in found]
 
@@ -165,19 +131,6 @@ def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
     for cell_id, place, repeat, result_id, opinions in store.all(sql) if cells else ():
         found.setdefault((keys[cell_id], place), {})[repeat] = result_id, opinions and get_opinions(store, opinions)
     return found
-
-
-def labelled_opinions(store: Store, selection: Selection) -> dict[str, Opinions]:
-    """By subject. An audit's are those from before any correction of the expected answer."""
-    if not (cells := cells_of(store, selection)):
-        return {}
-    scope = scope_sql(selection, cells)
-    sql = f"""SELECT i.subject, i.opinions, max(i.id) FROM (SELECT DISTINCT subject FROM labels) l
-        CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
-        WHERE {scope} GROUP BY i.subject"""
-    original = before_corrections(store, f"{scope} AND i.subject IN (SELECT subject FROM labels WHERE audit)")
-    found = ((subject, original.get(own) or get_opinions(store, code)) for subject, code, own in store.all(sql))
-    return {subject: opinions for subject, opinions in found if opinions.label}
 
 
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:

@@ -1,7 +1,7 @@
 """The registry of tasks, and the scoring that all of them share."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import product
@@ -9,15 +9,27 @@ from itertools import product
 from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Condition, Diagnostic, Document, Opinions, Response, RunSpec, Sample, Verdict
-from workbench.scoring import opinions_on
+from workbench.records import (
+    Assessment,
+    Attempt,
+    Condition,
+    Diagnostic,
+    Opinion,
+    Opinions,
+    RunSpec,
+    Sample,
+    Score,
+    ScorerInfo,
+    Verdict,
+)
 from workbench.scoring.features import is_long
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.provenance import contains_answer, source_of
+from workbench.scoring.provenance import source_of
+from workbench.scoring.retrieval import RETRIEVAL_RATE, retrieval_scores
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.rgb import files as rgb_files
-from workbench.suites.task import RETRIEVAL, SUPPORT, Metric, Task
+from workbench.suites.task import SUPPORT, Metric, Task
 from workbench.text import digest
 
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
@@ -75,11 +87,9 @@ def condition_title(condition: Condition) -> str:
 
 
 def metrics_for(task: str) -> tuple[Metric, ...]:
-    """A task's own metrics, then those that count only where there are instructions, support or retrieval."""
+    """A task's own metrics, then those that count only where there are instructions, or verdicts on support."""
     own = TASKS[task].metrics
-    return own + tuple(
-        m for m in (*ifeval.FORMAT_METRICS, SUPPORT, RETRIEVAL) if all(m.name != other.name for other in own)
-    )
+    return own + tuple(m for m in (*ifeval.FORMAT_METRICS, SUPPORT) if all(m.name != other.name for other in own))
 
 
 def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
@@ -90,8 +100,9 @@ def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseS
     return verdict
 
 
-def opinions_of(sample: Sample, response: Response, documents: Sequence[Document], verdict: Verdict) -> Opinions:
+def _opinions(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Score]) -> Opinions:
     """The verdict as the metrics read it, with what can be told of why it went wrong."""
+    _, sample, response, documents = attempt
     diagnostics = {
         Diagnostic.CUT_OFF: response.truncated,
         Diagnostic.FALSE_ANSWER: verdict.took_false,
@@ -106,21 +117,22 @@ def opinions_of(sample: Sample, response: Response, documents: Sequence[Document
             source := source_of(sample, answer, documents)
         ):
             diagnostics[source] = True
-    if response.retrieved is not None and (found := contains_answer(response.retrieved, sample)) is not None:
-        diagnostics[Diagnostic.RETRIEVED if found else Diagnostic.NOT_RETRIEVED] = True
+    if retrieval := scores.get(RETRIEVAL_RATE):
+        diagnostics[Diagnostic.RETRIEVED if retrieval.value else Diagnostic.NOT_RETRIEVED] = True
     strict, loose = (
         "".join(str(int(getattr(check, name))) for check in verdict.checks) for name in ("strict", "loose")
     )
     return Opinions(
-        opinions_on(sample, response.raw, verdict),
+        (Opinion("exact", verdict.exact), Opinion("fuzzy", verdict.fuzzy, verdict.doubt)),
         frozenset(s for s, seen in diagnostics.items() if seen),
         strict,
         loose,
     )
 
 
-def assess(
-    task: str, sample: Sample, response: Response, documents: Sequence[Document], settings: PhraseSettings
-) -> Assessment:
-    verdict = score(task, sample, response.raw, response.reasoning, settings)
-    return Assessment(opinions_of(sample, response, documents, verdict), verdict.reason, scorer_version(settings))
+def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None = None) -> Assessment:
+    """All that is stored of a response without asking any model. `verdict` is its own, if that is known already."""
+    task, sample, response, _ = attempt
+    verdict = verdict or score(task, sample, response.raw, response.reasoning, settings)
+    scores = retrieval_scores(attempt)
+    return Assessment(_opinions(attempt, verdict, scores), verdict.reason, scorer_version(settings), scores)

@@ -121,7 +121,7 @@ def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequ
         for pair in examples
         for role, text in zip(("user", "assistant"), pair, strict=True)
     ]
-    return [*system, *shown, {"role": "user", "content": fill(template.user)}]
+    return [*system, *shown, *map(dict, sample.history), {"role": "user", "content": fill(template.user)}]
 
 
 def transcript(messages: Messages) -> str:

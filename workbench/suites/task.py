@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from workbench.config import PhraseSettings
-from workbench.records import Condition, Diagnostic, Document, Opinions, Outcome, Sample, Verdict
+from workbench.records import Condition, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,17 +25,23 @@ class Metric:
         return (0, 0) if outcome is None or getattr(outcome, self.reads) is None else self.count(outcome, opinions)
 
 
+@dataclass(frozen=True, slots=True)
+class MeanMetric:
+    """The mean of a scorer's values. It is the same under every scoring."""
+
+    name: str
+    is_rate: bool = True
+    lower_is_better: bool = False
+
+    @classmethod
+    def of_scorer(cls, scorer: ScorerInfo) -> "MeanMetric":
+        return cls(scorer.name, scorer.is_rate, scorer.lower_is_better)
+
+
 ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
 
 
 REFUSAL = Metric("refusal_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected", True, lower_is_better=True)
-RETRIEVAL = Metric(
-    "retrieval_rate",
-    lambda _, opinions: (
-        Diagnostic.RETRIEVED in opinions.diagnostics,
-        bool(opinions.diagnostics & {Diagnostic.RETRIEVED, Diagnostic.NOT_RETRIEVED}),
-    ),
-)
 SUPPORT = Metric("support_rate", lambda outcome, _: (bool(outcome.supported), 1), "supported")
 
 

@@ -152,7 +152,9 @@ def foreign_results(path: Path, rows: Sequence[Row], given: Overrides, note: Not
         documents = _documents(row, sample, condition, joined)
         # Where no benchmark chose them, the documents are what the system retrieved.
         retrieved = (
-            tuple(one.text for one in documents) if condition.noise is None and row.layout.of("documents") else None
+            tuple(replace(one, role="unknown") for one in documents)
+            if condition.noise is None and row.layout.of("documents")
+            else None
         )
         failure = failure_of(row)
         response = Response(parameters=dict(parameters), created_at=now(), retrieved=retrieved)

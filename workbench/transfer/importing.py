@@ -71,7 +71,7 @@ def _assess(store: Store, result: Result, settings: PhraseSettings) -> Assessmen
     if result.response is None or result.response.error is not None:
         return None
     sample = as_corrected(store, result.sample)
-    assessment = suites.assess(result.cell.condition.task, sample, result.response, result.documents, settings)
+    assessment = suites.assess(replace(result, sample=sample).attempt, settings)
     judged = result.opinions or Opinions(())
     if sample.answer != result.sample.answer:
         judged = judged.without_judged_answers()

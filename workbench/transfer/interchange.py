@@ -1,8 +1,13 @@
 """Our own JSON Lines: a result as one object, with all that is needed to store it again."""
 
 import json
-from dataclasses import replace
-from typing import Any, get_args
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Annotated, Any
+
+from annotated_types import Interval
 
 from workbench.axes import AXES, Settings
 from workbench.datasets.files import Record
@@ -22,8 +27,9 @@ from workbench.records import (
     Sample,
     Usage,
 )
-from workbench.scoring import SCORERS
+from workbench.scoring import AUTOMATIC
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
+from workbench.store.codec import ids_column
 from workbench.suites import TASKS
 from workbench.suites.formats import written_answer
 from workbench.suites.ifeval.instructions import read_instructions
@@ -31,7 +37,78 @@ from workbench.text import to_json
 from workbench.transfer.label_files import read_label, read_outcome
 from workbench.transfer.labels import label_fields, outcome_fields
 
-_NUMBER = (int, float)
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+Count = Annotated[int, Interval(ge=0, lt=2**53)]
+Amount = Annotated[float, Interval(ge=0, lt=2**53)]
+Template = tuple[str, str] | tuple[str, str, str, list[tuple[str, str]]]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class ResultLine:
+    """What an import needs of a line. A field with a default is missing from the exports of some earlier release."""
+
+    dataset: str
+    sample_id: str
+    question: str
+    language: str
+    instruction_id_list: list[str]
+    kwargs: list[dict[str, Any]]
+    task: str
+    passages: Count
+    correct_share: Amount
+    model: str
+    prompt: str
+    prompt_name: str
+    prompt_wordings: dict[str, Template]
+    repeat: Count
+    documents: list[str]
+    roles: list[Role]
+    messages: list[Message]
+    identity: str
+    endpoint: str
+    parameters: dict[str, Any]
+    raw: str
+    reasoning_field: str
+    truncated: bool
+    cache_read_tokens: Count
+    cache_write_tokens: Count
+    waited_s: Amount
+    attempts: Count
+    stages: dict[str, dict[str, Amount]]
+    created_at: str
+    noise: Amount | None = None
+    error: str | None = None
+    stop_reason: str | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    reasoning_tokens: Count | None = None
+    latency_s: Amount | None = None
+    first_token_s: Amount | None = None
+    cost_usd: Amount | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    own_parameters: dict[str, Any] | None = None
+    alias_of: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    unanswerable: bool = False
+    twin: Count = 0
+    history: list[Message] = field(default_factory=list)
+    relevant_ids: tuple[str, ...] = ()
+    gold_passages: tuple[str, ...] = ()
+    document_ids: list[tuple[str | None, float | None]] = field(default_factory=list)
+    retrieved: list[str] | None = None
+    retrieved_ids: list[tuple[str | None, float | None]] = field(default_factory=list)
+    judge: dict[str, bool | None] | None = None
+    judges: dict[str, dict[str, bool | None]] = field(default_factory=dict)
+    label: dict[str, Any] | None = None
+    labels: list[dict[str, Any]] = field(default_factory=list)
 
 
 def flat_fields(result: Result) -> dict[str, Any]:
@@ -71,15 +148,21 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "subject": result.subject or None,
         "settings": cell.settings,
         "tags": dict(sample.tags),
-        "retrieved": response.retrieved,
+        "retrieved": None if response.retrieved is None else [document.text for document in response.retrieved],
         "supported": result.opinions and result.opinions.final.supported,
+        "history": sample.history,
+        "scores": {name: score.value for name, score in result.scores.items()},
     }
+
+
+def _ids(documents: Sequence[Document]) -> list[Any]:
+    return list(json.loads(ids_column(documents) or "[]"))
 
 
 def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
     response, sample, opinions = result.response or Response(), result.sample, result.opinions
     return flat_fields(result) | {
-        **{name: opinions and outcome_fields(opinions.by(name)) for name in (*SCORERS, "judge")},
+        **{name: opinions and outcome_fields(opinions.by(name)) for name in (*AUTOMATIC, "judge")},
         "judges": {one.source.removeprefix("judge:"): outcome_fields(one.outcome) for one in opinions.of_kind("judge")}
         if opinions
         else {},
@@ -110,110 +193,128 @@ def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
         "waited_s": response.waited,
         "attempts": response.attempts,
         "stages": response.stages,
+        "relevant_ids": sample.relevant_ids,
+        "gold_passages": sample.gold_passages,
+        "document_ids": _ids(result.documents),
+        "retrieved_ids": _ids(response.retrieved or ()),
     }
 
 
-def _is_wording(parts: list[Any]) -> bool:
-    match parts:
-        case [str(), str()]:
-            return True
-        case [str(), str(), str(), list(examples)]:
-            return all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in examples)
-    return False
+@cache
+def _validator() -> "TypeAdapter[ResultLine]":
+    from pydantic import TypeAdapter  # 0.24 s, which only an import of our own exports pays
+
+    return TypeAdapter(ResultLine)
+
+
+def _broken(place: str, name: object) -> WorkbenchError:
+    return WorkbenchError(f'{place}: "{name}" is missing, or not as `rgb-workbench export` writes it.')
+
+
+def _validated(record: Record) -> ResultLine:
+    from pydantic import ValidationError
+
+    try:
+        line = _validator().validate_python(json.loads(to_json(record.fields)))
+    except ValidationError as error:
+        raise _broken(record.place, error.errors()[0]["loc"][0]) from None
+    if line.task not in TASKS:
+        raise _broken(record.place, "task")
+    if len(line.roles) != len(line.documents):
+        raise _broken(record.place, "roles")
+    return line
+
+
+def _documents(
+    texts: Sequence[str], roles: Sequence[Role], ids: Sequence[tuple[str | None, float | None]]
+) -> tuple[Document, ...]:
+    columns = zip_longest(texts, roles, ids[: len(texts)])
+    return tuple(Document(text, role or "unknown", *(id_and_score or ())) for text, role, id_and_score in columns)
+
+
+def _sample(line: ResultLine, record: Record) -> Sample:
+    answer = record.fields.get("answer")
+    false_answer = record.fields.get("fakeanswer")
+    return Sample(
+        id=line.sample_id,
+        question=line.question,
+        answer=parts_of(answer, "answer", record.place) if answer else (),
+        answer_as_given=answer,
+        fake_answer=parts_of(false_answer, "fakeanswer", record.place) if false_answer else (),
+        language=line.language,
+        instructions=read_instructions(line.instruction_id_list, line.kwargs, record.place),
+        dataset=line.dataset,
+        tags=Settings(line.tags),
+        unanswerable=line.unanswerable,
+        twin=line.twin,
+        history=tuple(map(vars, line.history)),
+        relevant_ids=line.relevant_ids,
+        gold_passages=line.gold_passages,
+    )
+
+
+def _response(line: ResultLine) -> Response:
+    usage = Usage(
+        line.input_tokens, line.output_tokens, line.reasoning_tokens, line.cache_read_tokens, line.cache_write_tokens
+    )
+    response = Response(
+        raw=line.raw,
+        reasoning=line.reasoning_field,
+        error=line.error,
+        stop_reason=line.stop_reason,
+        truncated=line.truncated,
+        usage=usage,
+        latency=line.latency_s,
+        first_token=line.first_token_s,
+        waited=line.waited_s,
+        attempts=line.attempts,
+        cost=line.cost_usd,
+        parameters=line.parameters,
+        stages=line.stages,
+        created_at=line.created_at,
+        retrieved=None if line.retrieved is None else _documents(line.retrieved, (), line.retrieved_ids),
+    )
+    return failed_if_unanswered(response)
+
+
+def _own_parameters(line: ResultLine) -> Settings:
+    if line.own_parameters is not None:
+        return Settings(line.own_parameters)
+    # Release 1 kept only what was sent.
+    limit = line.parameters.get("max_tokens", line.parameters.get("max_completion_tokens"))
+    is_default = limit == TASKS[line.task].max_tokens
+    return Settings(temperature=line.parameters.get("temperature"), max_tokens=None if is_default else limit)
+
+
+def _cell(line: ResultLine, place: str) -> Cell:
+    stated = line.settings | {"passages": line.passages, "correct": line.correct_share}
+    try:
+        factors = {name: AXES[name].read(stated.get(name)) for name in TASKS[line.task].factors}
+    except WorkbenchError:
+        raise _broken(place, "settings") from None
+    arm = Arm(line.model, line.prompt, _own_parameters(line), line.alias_of)
+    return Cell(arm, Condition.of(line.task, line.noise, **factors))
 
 
 def read_result(record: Record) -> tuple[Result, Prompt]:
-    place, fields = record.place, json.loads(to_json(record.fields))
-
-    def get(name: str, kind: Any, optional: bool = False, each: Any = object) -> Any:
-        value = fields.get(name)
-        value = int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
-        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        in_range = not isinstance(value, _NUMBER) or 0 <= value < 2**53
-        if (value is None and optional) or (
-            isinstance(value, kind) and in_range and all(isinstance(v, each) for v in inner)
-        ):
-            return value
-        raise broken(name)
-
-    def broken(name: str) -> WorkbenchError:
-        return WorkbenchError(f'{place}: "{name}" is missing, or not as `rgb-workbench export` writes it.')
-
-    texts, roles = get("documents", list, each=str), get("roles", list, each=str)
-    messages, stages = get("messages", list, each=dict), get("stages", dict, each=dict)
-    templates, judge = get("prompt_wordings", dict, each=list), get("judge", dict, True, bool | None)
-    sound = {
-        "task": get("task", str) in TASKS,
-        "roles": len(roles) == len(texts) and set(roles) <= set(get_args(Role)),
-        "messages": all(isinstance(m.get(key), str) for m in messages for key in ("role", "content")),
-        "stages": all(isinstance(amount, _NUMBER) for stage in stages.values() for amount in stage.values()),
-        "prompt_wordings": all(map(_is_wording, templates.values())),
-    }
-    if unsound := [name for name, fine in sound.items() if not fine]:
-        raise broken(unsound[0])
-    counts = [get(f"{name}_tokens", int, True) for name in ("input", "output", "reasoning")]
-    response = Response(
-        raw=get("raw", str),
-        reasoning=get("reasoning_field", str),
-        error=get("error", str, True),
-        stop_reason=get("stop_reason", str, True),
-        truncated=get("truncated", bool),
-        usage=Usage(counts[0], counts[1], counts[2], get("cache_read_tokens", int), get("cache_write_tokens", int)),
-        latency=get("latency_s", _NUMBER, True),
-        first_token=get("first_token_s", _NUMBER, True),
-        waited=get("waited_s", _NUMBER),
-        attempts=get("attempts", int),
-        cost=get("cost_usd", _NUMBER, True),
-        parameters=get("parameters", dict),
-        stages=stages,
-        created_at=get("created_at", str),
-        retrieved=None if (found := get("retrieved", list, True, str)) is None else tuple(found),
-    )
-    stated = (get("settings", dict, True) or {}) | {
-        "passages": get("passages", int),
-        "correct": get("correct_share", _NUMBER),
-    }
-    try:
-        factors = {name: AXES[name].read(stated.get(name)) for name in TASKS[fields["task"]].factors}
-    except WorkbenchError:
-        raise broken("settings") from None
-    # Release 1 kept only what was sent, and one judge and one label, without saying whose judgement it was.
-    own = get("own_parameters", dict, True)
-    if own is None:
-        limit = next(
-            (response.parameters[k] for k in ("max_tokens", "max_completion_tokens") if k in response.parameters), None
-        )
-        own = {
-            "temperature": response.parameters.get("temperature"),
-            "max_tokens": None if limit == TASKS[fields["task"]].max_tokens else limit,
-        }
-    judges = get("judges", dict, True, dict) or ({"imported": judge} if judge else {})
-    labels = get("labels", list, True, dict) or ([label] if (label := get("label", dict, True)) else [])
-    sample = replace(
-        Sample(get("sample_id", str), get("question", str), language=get("language", str), dataset=get("dataset", str)),
-        answer=parts_of(record.fields["answer"], "answer", place) if fields.get("answer") else (),
-        answer_as_given=fields.get("answer"),
-        fake_answer=parts_of(fields["fakeanswer"], "fakeanswer", place) if fields.get("fakeanswer") else (),
-        instructions=read_instructions(get("instruction_id_list", list), get("kwargs", list), place),
-        tags=Settings(get("tags", dict, True, str)),
-        unanswerable=bool(get("unanswerable", bool, True)),
-        twin=get("twin", int, True) or 0,
-    )
-    arm = Arm(get("model", str), get("prompt", str), Settings(own), get("alias_of", str, True))
+    place = record.place
+    line = _validated(record)
+    # Release 1 kept one judge, without saying which, and one label.
+    judges = line.judges or ({"imported": line.judge} if line.judge else {})
+    labels = line.labels or ([line.label] if line.label else [])
+    opinions = (Opinion(f"judge:{name}", read_outcome(Record(place, said))) for name, said in judges.items())
     result = Result(
         id=0,
         run_id=0,
-        cell=Cell(arm, Condition.of(fields["task"], get("noise", _NUMBER, True), **factors)),
-        repeat=get("repeat", int),
-        sample=sample,
-        documents=tuple(map(Document, texts, roles)),
-        messages=messages,
-        response=failed_if_unanswered(response),
-        opinions=Opinions(
-            tuple(Opinion(f"judge:{name}", read_outcome(Record(place, said))) for name, said in judges.items())
-        ),
-        labels=tuple(read_label(Record(place, one)) for one in labels),
-        identity=get("identity", str),
-        endpoint=get("endpoint", str),
+        cell=_cell(line, place),
+        repeat=line.repeat,
+        sample=_sample(line, record),
+        documents=_documents(line.documents, line.roles, line.document_ids),
+        messages=list(map(vars, line.messages)),
+        response=_response(line),
+        opinions=Opinions(tuple(opinions)),
+        labels=tuple(read_label(Record(place, label)) for label in labels),
+        identity=line.identity,
+        endpoint=line.endpoint,
     )
-    return result, Prompt.from_body(get("prompt_name", str), json.dumps(templates))
+    return result, Prompt.from_body(line.prompt_name, json.dumps(line.prompt_wordings))

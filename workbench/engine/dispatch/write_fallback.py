@@ -1,19 +1,19 @@
-"""A second home for paid responses that the database would not take, until it takes them."""
+"""Write responses to a fallback file when the database write fails. `resume` imports them."""
 
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from workbench.axes import NO_SETTINGS
 from workbench.config import cache_folder
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
-from workbench.records import Response, Usage
+from workbench.records import Document, Response, Usage
 from workbench.store import responses
+from workbench.store.codec import response_columns, response_from
 from workbench.store.database import Store
 from workbench.text import digest
 
@@ -27,19 +27,25 @@ def _folder(store: Store) -> Path:
 
 def write_fallback_file(store: Store, unsaved: Sequence[Unsaved]) -> bool:
     with suppress(WorkbenchError):
-        content = json.dumps(
-            [[asdict(replace(response, tier=NO_SETTINGS)) | {"tier": None}, origin] for response, origin in unsaved]
-        )
+        content = json.dumps([[response_columns(response), origin] for response, origin in unsaved])
         write_file(_folder(store) / f"{uuid4().hex}.json", content.encode())
         return True
     return False
+
+
+def _response(fields: dict[str, Any]) -> Response:
+    if "usage" not in fields:
+        return response_from(fields)
+    # Release 2 wrote the record's own fields.
+    retrieved = None if fields["retrieved"] is None else tuple(map(Document, fields["retrieved"]))
+    return replace(Response(**fields), usage=Usage(**fields["usage"]), retrieved=retrieved)
 
 
 def import_fallback_files(store: Store) -> None:
     for path in _folder(store).glob("*.json"):
         with suppress(OSError, ValueError), store.transaction():
             for fields, origin in json.loads(path.read_bytes()):
-                response = Response(**fields | {"usage": Usage(**fields["usage"]), "tier": NO_SETTINGS})
+                response = _response(fields)
                 if responses.same_response(store, origin["identity"], response) is None:
                     responses.add_response(store, response, **origin)
         path.unlink(missing_ok=True)

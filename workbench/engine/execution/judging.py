@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from workbench.analysis.metrics import judges_in
+from workbench.analysis.tallies import load_tallies
 from workbench.config import Config
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
@@ -15,7 +16,7 @@ from workbench.records import Request, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.store.judgements import add_judgement, remove_judge
-from workbench.store.results import each_result, tallies
+from workbench.store.results import each_result
 from workbench.store.selection import Selection, select_ids
 from workbench.suites import TASKS
 from workbench.suites.judging import judge_messages, read_judgement
@@ -110,7 +111,7 @@ class Judging:
 
 
 def judges_of(store: Store, run_id: int) -> list[str]:
-    return judges_in(tallies(store, Selection(runs=(run_id,))).values())
+    return judges_in(load_tallies(store, Selection(runs=(run_id,))).values())
 
 
 def drop_judge(store: Store, run_id: int, judge: str) -> None:

@@ -12,9 +12,11 @@ from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.execution.judging import Judging
-from workbench.engine.grading.scoring_process import Assessor, Unscored
+from workbench.engine.grading.scoring_process import Assessor
+from workbench.engine.grading.user_scorers import apply_function, scorer_named
 from workbench.errors import StoreError
-from workbench.records import Assessment, Cell, RunSpec
+from workbench.providers.threads import in_daemon_thread
+from workbench.records import Assessment, Attempt, Cell, RunSpec
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store import labels, plans, responses, runs
 from workbench.store.database import Store
@@ -70,6 +72,20 @@ class Execution:
                 self._assessor.close()
             labels.adopt_strays(store, self.run_id)
             self._finish()
+            await in_daemon_thread(self._apply_functions)
+
+    def _apply_functions(self) -> None:
+        progress = self.dispatcher.progress
+
+        def step(what: str, done: int, total: int) -> None:
+            progress.preparing["scorers"] = what, done, total
+
+        names = [name for name in self._spec.scorers if scorer_named(name, self._config).function]
+        for name in names:
+            with Store(self._store.path, verify=False) as store:
+                whole = Selection(runs=(self.run_id,))
+                self._say(apply_function(store, whole, name, self._config, step, lambda: self.dispatcher.cancelled))
+        progress.preparing.pop("scorers", None)
 
     def _jobs(self, model: str, repeat: int | None) -> Iterator[plans.Job]:
         return (
@@ -90,7 +106,7 @@ class Execution:
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         whole = [one for one in batch if one.response.error is None]
         scored = iter(
-            self._assessor.assess([Unscored(o.job.task, o.job.sample, o.response, o.job.documents) for o in whole])
+            self._assessor.assess([Attempt(o.job.task, o.job.sample, o.response, o.job.documents) for o in whole])
         )
         assessments = [next(scored) if one.response.error is None else None for one in batch]
         for one, made in zip(batch, assessments, strict=True):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.engine.planning.plan import Plan
-from workbench.records import Arm, Cell, Condition, Document, Request, Response, Result, Sample
+from workbench.records import Arm, Attempt, Cell, Condition, Document, Request, Response, Result, Sample
 from workbench.store.plans import Job
 from workbench.suites.prompts import render
 
@@ -27,6 +27,7 @@ def trial_jobs(
             plan.parameters(arm, condition),
             sample.question,
             tuple(one.text for one in documents),
+            history=sample.history,
         )
         job = Job(-len(jobs) - 1, request, 0, "", sample, tuple(documents), Cell(arm, scored_as))
         jobs.append(replace(job, request=replace(job.request, limit_is_ours=arm.limit_is_ours)))
@@ -35,7 +36,7 @@ def trial_jobs(
 
 def trial_result(job: Job, response: Response, settings: PhraseSettings) -> Result:
     assert job.cell
-    made = None if response.error else suites.assess(job.task, job.sample, response, job.documents, settings)
+    made = None if response.error else suites.assess(Attempt(job.task, job.sample, response, job.documents), settings)
     return Result(
         job.id,
         0,

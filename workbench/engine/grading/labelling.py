@@ -13,6 +13,7 @@ from workbench.store import answer_edits, labels
 from workbench.store.database import Store
 from workbench.store.judgements import follow_correction
 from workbench.store.results import load_results, results_of
+from workbench.store.scores import outdate_scores
 from workbench.text import now
 
 JUDGEMENTS = {
@@ -84,5 +85,6 @@ def correct_answer(store: Store, result_id: int, answer: Answer, config: Config)
         original = answer_edits.original_sample(store, result_id)
         for result in results_of(store, answer_edits.put_correction(store, original, answer, author_of(config))):
             follow_correction(store, result, replace(result.sample, answer=before).expectation)
+            outdate_scores(store, result.id)
             if verdict := verdict_of(result, config.phrases):
                 reassess(store, result, verdict, config.phrases)

@@ -6,11 +6,13 @@ from itertools import islice
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.records import Assessment, Match, Response, Result, Verdict
+from workbench.records import Match, Result, Verdict
+from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import Job
 from workbench.store.results import each_result
+from workbench.store.scores import remove_scores
 from workbench.store.selection import Selection
 
 
@@ -41,8 +43,9 @@ def differs(result: Result, verdict: Verdict) -> bool:
 
 
 def reassess(store: Store, result: Result, verdict: Verdict, settings: PhraseSettings) -> None:
-    opinions = suites.opinions_of(result.sample, result.response or Response(), result.documents, verdict)
-    responses.reassess(store, result, Assessment(opinions, verdict.reason, suites.scorer_version(settings)))
+    if result.scores:
+        remove_scores(store, result.id, (scorer.name for scorer in RETRIEVAL_SCORERS))
+    responses.reassess(store, result, suites.assess(result.attempt, settings, verdict))
 
 
 def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tuple[int, int]:

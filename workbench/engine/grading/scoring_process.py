@@ -1,30 +1,21 @@
 """Scoring a long run's responses in a process of its own, on a core that the requests leave idle."""
 
-import gc
 import os
-import pickle
-import subprocess
-import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.records import Assessment, Document, Response, Sample
+from workbench.engine.grading.worker_process import WorkerDied, WorkerProcess
+from workbench.records import Assessment, Attempt, Response, Sample
 
 WORTH_A_PROCESS = 500  # responses; scoring fewer takes about as long as starting one
-_START = "import sys; sys.path[:] = sys.argv[1:]; from workbench.engine.grading.scoring_process import serve; serve()"
+_WARM_UP = Attempt("noise", Sample("", "When?", (("1 May",),)), Response("The text has no date."), ())
 
 
-class Unscored(NamedTuple):
-    task: str
-    sample: Sample
-    response: Response
-    documents: tuple[Document, ...]
-
-    def assessed(self, settings: PhraseSettings) -> Assessment:
-        return suites.assess(self.task, self.sample, self.response, self.documents, settings)
+def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Assessment]:
+    return [suites.assess(attempt, settings) for attempt in batch]
 
 
 class Assessor:
@@ -32,51 +23,32 @@ class Assessor:
 
     def __init__(self, settings: PhraseSettings, give_way: Callable[[], None]) -> None:
         """`give_way` is called before each response that is scored in this process."""
-        self._settings, self._give_way = settings, give_way
-        self._helper: subprocess.Popen[bytes] | None = None
+        self._settings = settings
+        self._give_way = give_way
+        self._worker = WorkerProcess()
+        self._starting: threading.Thread | None = None
 
     def expect(self, responses: int) -> None:
+        """Starts the process if it is worth it, and has it compile its patterns while the first requests are out."""
         if responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1:
-            # Not multiprocessing, which would run the caller's script again. -P keeps the working folder's modules out.
-            with suppress(OSError):
-                self._helper = subprocess.Popen(
-                    [sys.executable, "-P", "-c", _START, *filter(None, sys.path)],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.DEVNULL,
-                    start_new_session=True,  # Ctrl-C is the run's to handle
-                    creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
-                )
+            self._starting = threading.Thread(target=self._in_process, args=([_WARM_UP],), daemon=True)
+            self._starting.start()
 
-    def assess(self, batch: Sequence[Unscored]) -> list[Assessment]:
-        if (helper := self._helper) and helper.stdin and helper.stdout and batch:
-            try:
-                helper.stdin.write(pickle.dumps((batch, self._settings)))
-                helper.stdin.flush()
-                return list(pickle.load(helper.stdout))
-            except (OSError, EOFError, ValueError, pickle.PickleError):
-                self.close()
-        made = []
-        for one in batch:
+    def _in_process(self, batch: Sequence[Attempt]) -> list[Assessment] | None:
+        with suppress(WorkerDied):
+            return self._worker.call(assess_all, batch, self._settings)
+        return None
+
+    def assess(self, batch: Sequence[Attempt]) -> list[Assessment]:
+        if self._starting:
+            self._starting.join()
+        if batch and self._worker.is_running and (assessments := self._in_process(batch)):
+            return assessments
+        assessments = []
+        for attempt in batch:
             self._give_way()
-            made.append(one.assessed(self._settings))
-        return made
+            assessments.append(suites.assess(attempt, self._settings))
+        return assessments
 
     def close(self) -> None:
-        helper, self._helper = self._helper, None
-        if helper:
-            with suppress(OSError), helper:
-                helper.kill()
-
-
-def serve() -> None:
-    """Until its input ends, as it does when the run is killed."""
-    gc.set_threshold(50_000, 20, 100)
-    # Patterns are compiled on first use, which is best done while the first requests are on their way.
-    sample = Sample("", "When?", (("1 May",),))
-    suites.assess(suites.scoring_task(sample), sample, Response("The text has no date."), (), PhraseSettings())
-    with suppress(EOFError):
-        while True:
-            batch, settings = pickle.load(sys.stdin.buffer)
-            sys.stdout.buffer.write(pickle.dumps([one.assessed(settings) for one in batch]))
-            sys.stdout.buffer.flush()
+        self._worker.close()

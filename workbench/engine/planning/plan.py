@@ -23,6 +23,7 @@ from workbench.store.database import Store
 from workbench.store.run_locks import lock_run
 from workbench.suites import TASKS, conditions_for, task_named
 from workbench.suites.prompts import render
+from workbench.suites.task import MeanMetric
 from workbench.text import digest, encodable, percent
 from workbench.transfer.prompts import load_prompt
 
@@ -81,6 +82,8 @@ class Plan:
 
     def question(self, sample: Sample, condition: Condition) -> Question:
         documents = TASKS[condition.task].documents(sample, condition) if condition.passages else ()
+        if sample.document_ids:
+            documents = tuple(replace(one, id=sample.document_ids.get(one.text)) for one in documents)
         return Question(
             sample, condition, documents, tuple(render(p, sample, condition, documents) for p in self.prompts)
         )
@@ -164,7 +167,7 @@ def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | No
         conditions = [one for one in conditions if not (one.closed_book and TASKS[one.task].fixed_noise)] or conditions
     conditions, notes = _feasible(conditions, dataset, asked=bool(spec.noise))
     tasks = list(dict.fromkeys(condition.task for condition in conditions))
-    read_targets(spec.targets, tasks)
+    read_targets(spec.targets, tasks, [MeanMetric(name, is_rate=False) for name in spec.scorers])
     for name in spec.vary:
         if not axis_named(name).of_model and not any(name in TASKS[task].factors for task in tasks):
             raise WorkbenchError(f"--vary {name}: that changes nothing in {', '.join(tasks)}.")

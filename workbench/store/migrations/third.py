@@ -17,6 +17,14 @@ ALTER TABLE scores RENAME TO opinions;
 
 ALTER TABLE runs ADD COLUMN fingerprint INTEGER;
 
+ALTER TABLE samples ADD COLUMN history TEXT;
+
+ALTER TABLE samples ADD COLUMN gold TEXT;
+
+ALTER TABLE requests ADD COLUMN document_ids TEXT;
+
+ALTER TABLE responses ADD COLUMN retrieved_ids TEXT;
+
 CREATE TABLE new_cells (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     run_id INTEGER NOT NULL REFERENCES runs,
@@ -81,6 +89,35 @@ CREATE TABLE judgements (
     PRIMARY KEY (result_id, judge, aspect, expectation)
 ) WITHOUT ROWID;
 
+CREATE TABLE scorers (
+    name TEXT PRIMARY KEY,
+    version TEXT NOT NULL,
+    is_rate INTEGER NOT NULL,
+    lower_is_better INTEGER NOT NULL,
+    reads_expected INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE scores (
+    result_id INTEGER NOT NULL REFERENCES run_results,
+    scorer TEXT NOT NULL REFERENCES scorers,
+    version TEXT NOT NULL,
+    cell_id INTEGER NOT NULL,  -- this and the next are the result's, here so that figures read one index
+    sample INTEGER NOT NULL,
+    value REAL,                -- null: the scorer failed
+    reason TEXT NOT NULL,
+    spans TEXT,
+    PRIMARY KEY (result_id, scorer)
+) WITHOUT ROWID;
+
+CREATE INDEX scores_by_cell ON scores (cell_id, scorer, value, sample);
+
+INSERT INTO scores
+SELECT i.id, 'retrieval_rate', '2', i.cell_id, i.sample, instr(v.code, '"retrieved"') > 0, '', NULL
+FROM run_results i JOIN opinions v ON v.id = i.opinions
+WHERE instr(v.code, '"retrieved"') OR instr(v.code, '"not retrieved"');
+
+INSERT INTO scorers SELECT scorer, version, 1, 0, 0 FROM scores LIMIT 1;
+
 CREATE VIEW results AS
 SELECT c.run_id, i.response_id, s.dataset, s.sample_id, c.task, c.noise, c.model, p.title AS prompt,
     i.repeat, i.status, s.question, q.documents,
@@ -90,7 +127,8 @@ SELECT c.run_id, i.response_id, s.dataset, s.sample_id, c.task, c.noise, c.model
     v.correct, v.rejected, v.flagged, v.borderline, coalesce(v.labelled, 0) AS labelled,
     r.latency_s, r.input_tokens, r.output_tokens, r.cost_usd, r.first_token_s, r.stop_reason, r.truncated,
     CASE WHEN i.status = 'failed' THEN coalesce(r.error, 'no answer: reasoning used up the output limit') END AS error,
-    q.roles, q.messages, r.created_at, c.settings, s.tags, r.retrieved, v.supported, p.version AS prompt_version
+    q.roles, q.messages, r.created_at, c.settings, s.tags, r.retrieved, v.supported, p.version AS prompt_version,
+    s.history, (SELECT json_group_object(scorer, value) FROM scores WHERE result_id = i.id) AS scores
 FROM run_results i
 JOIN cells c ON c.id = i.cell_id
 JOIN prompts p ON p.id = c.prompt_id

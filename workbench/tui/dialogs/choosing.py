@@ -9,7 +9,7 @@ from workbench.analysis.sides import Sides, UnclearSides, choose, options_in
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
 from workbench.reports.listing import about
-from workbench.scoring import check_scoring, scorings
+from workbench.scoring import SCORINGS, check_scoring
 from workbench.store.database import Store
 from workbench.store.runs import Run, list_runs
 from workbench.store.selection import FILTERS, Selection, cells_of, tag_values
@@ -24,7 +24,7 @@ def described(run: Run) -> str:
 
 
 async def pick_scoring(app: App[None], current: str) -> str:
-    options = [Option(*pair) for pair in scorings().items()]
+    options = [Option(*pair) for pair in SCORINGS.items()]
     picked = await app.push_screen_wait(Picker("Scoring", options, current, "judge:MODEL"))
     return check_scoring(picked or current)
 

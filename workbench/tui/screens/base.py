@@ -160,7 +160,7 @@ class WorkScreen(Reading, Screen[None]):
         result = self._responses()[0]
         assert result.response
         parts = {"reasoning": result.response.reasoning, "response": result.response.raw}
-        parts = {"retrieved": "\n\n".join(result.response.retrieved or ())} | parts
+        parts = {"retrieved": "\n\n".join(one.text for one in result.response.retrieved or ())} | parts
         said = [{"role": role, "content": text} for role, text in parts.items() if text]
         self.app.push_screen(Viewer(result.cell.arm.model, transcript([*said[::-1], *result.messages])))
 

@@ -8,13 +8,14 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from workbench.analysis.agreement import agreements
+from workbench.analysis.tallies import load_tallies
 from workbench.records import Cell, Result
 from workbench.reports.listing import agreement_blocks
 from workbench.store import results
 from workbench.store.database import Store
-from workbench.store.results import Tally
 from workbench.store.runs import list_runs
 from workbench.store.selection import Selection, cells_of, select_ids, tag_values
+from workbench.store.tallies import Tally
 from workbench.suites import condition_title
 from workbench.text import one_line, plural
 from workbench.tui.dialogs.choosing import described, filter_name, pick_filter
@@ -184,7 +185,7 @@ class LabelScreen(Labelling, WorkScreen):
             scope = Selection(() if keys or ids else (result.run_id,), keys, ids, cell), self._blind and self._width
 
             def read(store: Store) -> Content:
-                tally = results.tallies(store, scope[0]).get(cell, Tally())
+                tally = load_tallies(store, scope[0]).get(cell, Tally())
                 return audit_line(cell, tally, scope[1]) if scope[1] else figures_line(cell, tally)
 
             if scope not in self._figures:

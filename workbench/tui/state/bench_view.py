@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from workbench.analysis.tallies import load_tallies
 from workbench.store import results
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of, select_ids
@@ -23,7 +24,7 @@ class View:
 
 def _tallies(store: Store, setup: Setup) -> Tallies:
     selection = Selection(cell_keys=tuple(setup.key(*pair) for pair in product(setup.tracks, setup.conditions)))
-    found = results.tallies(store, selection)
+    found = load_tallies(store, selection)
     return {one.key: (one.cell, found[one.cell]) for one in cells_of(store, selection)}
 
 

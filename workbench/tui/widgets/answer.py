@@ -135,7 +135,9 @@ class AnswerPane(Pane):
         self.pinned = len(top) if self.size.height > len(top) + 2 else 0
         place = f"highlight {matches.index(match) + 1} of {len(matches)} (h)" if match and len(matches) > 1 else ""
         if response.retrieved is not None:
-            text = look.lines(text, Content(), *retrieved_lines(response.retrieved, result.sample))
+            text = look.lines(
+                text, Content(), *retrieved_lines([one.text for one in response.retrieved], result.sample)
+            )
         self.show(above + text, self.side.title, place)
         if self._opened != (opened := (result.id, match, self._unfolded, self.size)):
             self._opened = opened

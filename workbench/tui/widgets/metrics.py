@@ -8,8 +8,8 @@ from textual.content import Content
 from workbench.analysis.audit_estimate import FEWEST_AUDITED, audit_of
 from workbench.analysis.metrics import figure
 from workbench.records import Cell, Condition
-from workbench.store.results import Tally
 from workbench.store.selection import Selection
+from workbench.store.tallies import Tally
 from workbench.suites import TASKS, condition_title
 from workbench.suites.task import Metric
 from workbench.text import metric_title, plural
@@ -97,7 +97,9 @@ def figures_line(cell: Cell, tally: Tally) -> Content:
 
 def audit_line(cell: Cell, tally: Tally, width: float) -> Content:
     """The corrected figure so far, and what it would take to bring its interval to `width`."""
-    audits = ((metric, audit_of(tally, metric)) for metric in TASKS[cell.condition.task].metrics)
+    audits = (
+        (metric, audit_of(tally.as_audited or tally.clusters, metric)) for metric in TASKS[cell.condition.task].metrics
+    )
     metric, audit = next((pair for pair in audits if pair[1]), (None, None))
     if metric is None or audit is None:
         return figures_line(cell, tally)

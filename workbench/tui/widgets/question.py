@@ -127,7 +127,8 @@ class QuestionPane(Pane):
         if self._drawn == (self._about, self.is_open, self._open, self.has_focus):
             return
         self._drawn = self._about, self.is_open, self._open, self.has_focus
-        parts = [look.text(_cut(sample.question), "bold"), _expected(sample)]
+        parts = [look.line(f"{turn['role']}: {turn['content']}", look.MUTED) for turn in sample.history]
+        parts += [look.text(_cut(sample.question), "bold"), _expected(sample)]
         if documents:
             counts = Counter(document.role for document in documents)
             roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")

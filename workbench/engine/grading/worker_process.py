@@ -1,0 +1,101 @@
+"""A child process that calls functions for this one. It can be killed when a call hangs, and a thread cannot."""
+
+import gc
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any, TypeVar
+
+T = TypeVar("T")
+_START = "import sys; sys.path[:] = sys.argv[1:]; from workbench.engine.grading.worker_process import serve; serve()"
+
+
+class WorkerDied(Exception):
+    """The process could not be started, or ended during a call."""
+
+
+class WorkerProcess:
+    """It starts on the first call, and again after a call that ended it."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._replies: queue.SimpleQueue[list[Any]] = queue.SimpleQueue()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        # Not multiprocessing, which would run the caller's script again. -P keeps the working folder's modules out.
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, *filter(None, sys.path)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is the run's to handle
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
+        )
+        self._replies = queue.SimpleQueue()
+        threading.Thread(target=_read_replies, args=(process.stdout, self._replies), daemon=True).start()
+        return process
+
+    def call(self, function: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
+        """`function` is found by its name there. Raises TimeoutError or WorkerDied, and the process is then gone."""
+        try:
+            process = self._process = self._process or self._start()
+            assert process.stdin
+            process.stdin.write(pickle.dumps((function, arguments)))
+            process.stdin.flush()
+            reply: list[T] = self._replies.get(timeout=timeout)
+        except queue.Empty:
+            self.close()
+            raise TimeoutError from None
+        except (OSError, ValueError):
+            reply = []
+        if not reply:
+            self.close()
+            raise WorkerDied
+        return reply[0]
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            with suppress(OSError), process:
+                pass
+
+
+def _read_replies(stream: IO[bytes], replies: "queue.SimpleQueue[list[Any]]") -> None:
+    """Each reply is a list of one value. An empty list says that no more will come."""
+    with suppress(OSError, EOFError, ValueError, pickle.PickleError):
+        while True:
+            replies.put([pickle.load(stream)])
+    replies.put([])
+
+
+def _exit_when_orphaned(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)
+
+
+def serve() -> None:
+    """The child's side, until its input ends."""
+    gc.set_threshold(50_000, 20, 100)
+    # The pipes move to descriptors of their own, out of reach of what a function prints or reads.
+    calls = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
+    for descriptor in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
+    threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
+    with suppress(EOFError):
+        while True:
+            function, arguments = pickle.load(calls)
+            replies.write(pickle.dumps(function(*arguments)))
+            replies.flush()
