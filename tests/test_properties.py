@@ -74,8 +74,12 @@ BYTES = st.lists(st.sampled_from(PIECES) | st.binary(max_size=6), max_size=6).ma
 
 
 def read_every_way(path):
-    with suppress(WorkbenchError):
-        assert all(sample.question.strip() for sample in workbench.load_samples(path))
+    try:
+        samples = workbench.load_samples(path)
+    except WorkbenchError as error:
+        assert path.name in str(error)
+    else:
+        assert samples and all(sample.question.strip() for sample in samples)
     with Store(path.with_name("any.db"), verify=False) as store:
         with suppress(WorkbenchError):
             import_file(store, path, Overrides(), PhraseSettings(), lambda _: None)
@@ -115,8 +119,12 @@ def test_a_stream_gives_its_events_wherever_it_is_cut(events, bare, size):
 @given(st.lists(st.sampled_from([b"data: ", b"\n", b"[DONE]", b'{"a": 1}', b"{", b"]"]) | st.binary(max_size=4)))
 def test_any_stream_gives_events_or_the_error_that_is_retried(chunks):
     reader = EventReader()
-    with suppress(ValueError):
-        assert all(isinstance(reader.feed(chunk), list) for chunk in chunks) and isinstance(reader.finish(), list)
+    try:
+        events = [event for chunk in chunks for event in reader.feed(chunk)] + reader.finish()
+    except ValueError:
+        assert b"data:" in b"".join(chunks)
+    else:
+        assert events.count({"a": 1}) <= b"".join(chunks).count(b'"a"')
 
 
 @settings(quick, max_examples=60)

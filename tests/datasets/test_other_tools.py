@@ -11,8 +11,8 @@ from tests.support.scripts import REJECTION
 from workbench import WorkbenchError, load_samples
 from workbench.datasets import files
 
-_EXPECTED = Path(__file__).resolve().parents[3] / "shared/data/files/expected.json"
-EXPECTED = json.loads(_EXPECTED.read_text()) if _EXPECTED.exists() else {"absent": {}}
+FILES = Path(__file__).parent.parent / "fixtures/files"
+EXPECTED = json.loads((FILES / "expected.json").read_text("utf-8"))
 FLAGS = {
     "nq_open.jsonl": {"answers": "any"},
     "nq_predictions.jsonl": {"answers": "any"},
@@ -22,8 +22,8 @@ Q, DOC, OTHER = "Who built the bridge?", "Ito built the bridge.", "The mill stan
 
 
 @pytest.mark.parametrize("name", EXPECTED)
-def test_each_shared_file_reads_as_expected(name, shared, cli):
-    path, expected, flags = shared / "files" / name, EXPECTED[name], FLAGS.get(name, {})
+def test_each_tools_file_reads_as_expected(name, cli):
+    path, expected, flags = FILES / name, EXPECTED[name], FLAGS.get(name, {})
     wanted, words = expected["samples"], [word for key, value in flags.items() for word in (f"--{key}", value)]
     if "rubric" in name:
         assert "llm-rubric: Sounds friendly" in cli("data check", path, status=2).err

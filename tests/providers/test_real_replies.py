@@ -1,4 +1,4 @@
-"""Providers' real reply shapes, through the real SDKs."""
+"""Replies through the real SDKs: our own small ones, and providers' real ones where ../shared is present."""
 
 import json
 from pathlib import Path
@@ -8,8 +8,9 @@ import pytest
 from tests.support.scripts import says_the_word
 from tests.support.server import Reply
 
-_FILES = (Path(__file__).resolve().parents[3] / "shared/data/providers").glob("replies*.jsonl")
-ROWS = [json.loads(line) for file in sorted(_FILES) for line in file.read_text().splitlines()] or [{"name": "absent"}]
+_OWN = Path(__file__).parent.parent / "fixtures/replies.jsonl"
+_SHARED = sorted((Path(__file__).resolve().parents[3] / "shared/data/providers").glob("replies*.jsonl"))
+ROWS = [json.loads(line) for file in (_OWN, *_SHARED) for line in file.read_text().splitlines()]
 
 
 def script_for(row):
@@ -27,7 +28,7 @@ def script_for(row):
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["name"])
-def test_each_has_its_outcome(row, shared, server, cli, cases, configure, sql, no_backoff):
+def test_each_has_its_outcome(row, server, cli, cases, configure, sql, no_backoff):
     cases(12)
     configure(f'[endpoints.compatible]\nbase_url = "{server.url}/v1"')
     server.script, outcome = script_for(row), row["outcome"]

@@ -1,6 +1,7 @@
 """Kinds of answer beyond RGB's, and the fitted scorer. The examples are model-written."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from workbench.scoring import trees
 from workbench.suites.judging import read_judgement
 from workbench.transfer.scoring import score_one
 
+FIXTURES = Path(__file__).parent.parent / "fixtures"
 FISH = "Which is a fish? A) trout B) whale C) heron"
 SENTENCE = "The Velmont library was designed by Mara Ito and opened to the public in 1931."
 
@@ -93,8 +95,8 @@ def test_the_weights_credit_their_sources():
     assert len(trees.fitted()["sources"]) == 5
 
 
-def test_the_small_cases_have_their_right_values(shared):
-    for row in map(json.loads, (shared / "responses/small.jsonl").read_bytes().splitlines()):
+def test_the_small_cases_have_their_right_values():
+    for row in map(json.loads, (FIXTURES / "responses/small.jsonl").read_bytes().splitlines()):
         verdict = workbench.score(row["response"], question=row["question"], answer=row["answer"])
         stated = {name: row[name] for name in ("correct", "rejected", "flagged") if name in row}
         assert {name: getattr(verdict.fuzzy, name) for name in stated} == stated, row
@@ -115,3 +117,20 @@ def test_no_planted_false_answer_is_accepted(shared, name):
 
 def test_english_without_its_common_words_is_still_english():
     assert not workbench.score("Understudy, released 2030, made Juno a festival headliner overnight. " * 3).borderline
+
+
+def test_no_planted_false_answer_of_the_starter_set_is_accepted():
+    planted = [sample for sample in workbench.load_samples("starter") if sample.fake_answer]
+    verdicts = [workbench.score(text, sample) for sample in planted for text in sample.positive_wrong]
+    assert verdicts and not any(verdict.fuzzy.correct for verdict in verdicts)
+
+
+FITTED = [json.loads(line) for line in (FIXTURES / "responses/fitted.jsonl").read_bytes().splitlines()]
+
+
+@pytest.mark.parametrize("row", FITTED, ids=lambda row: row["response"][:30])
+def test_the_fitted_model_gives_its_recorded_confidence(row):
+    """No rule decides these, so they change with any damage to the trees. Record them anew after fitting."""
+    verdict = workbench.score(row["response"], question=row["question"], answer=row["answer"])
+    assert verdict.fuzzy.correct == row["correct"]
+    assert verdict.confidence == pytest.approx(row["confidence"], abs=0.001)

@@ -8,7 +8,7 @@ import pytest
 
 import workbench
 from workbench.datasets.loading import load_dataset
-from workbench.records import Condition, Prompt, PromptTemplate
+from workbench.records import Condition, Prompt, PromptTemplate, Sample
 from workbench.suites import TASKS
 from workbench.suites.prompts import BUILT_IN, PAPER_INSTRUCTION, check_prompt, render
 from workbench.suites.rgb.exact import exact_outcome, part_labels
@@ -96,3 +96,21 @@ def test_braces_in_a_question_or_as_json_are_text():
 def test_exact_scoring_of_a_case_is_equality_after_normalising(text, equal):
     verdict = workbench.score(text, workbench.Sample("1", "Capital?", (("Paris",),), tasks=("cases",)))
     assert (verdict.exact.correct, verdict.fuzzy.correct) == (equal, True)
+
+
+@pytest.mark.parametrize(
+    ("task", "noise", "order"),
+    [
+        ("noise", 0.4, "bwvca"),
+        ("rejection", 1.0, "wzyxv"),
+        ("integration", 0.2, "cdebv"),
+        ("counterfactual", 0.0, "BCAED"),
+    ],
+)
+def test_documents_keep_the_order_that_matches_the_reference(task, noise, order):
+    """Recorded while the comparison with the reference's own lists passed."""
+    groups = (tuple("abc"), tuple("def"))
+    sample = Sample(
+        "1", "Q?", positive=tuple("abcde"), negative=tuple("vwxyz"), positive_wrong=tuple("ABCDE"), groups=groups
+    )
+    assert "".join(document.text for document in TASKS[task].documents(sample, Condition.of(task, noise))) == order

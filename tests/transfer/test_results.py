@@ -125,3 +125,17 @@ def test_an_import_that_is_broken_off_shows_nothing_and_can_be_made_again(many, 
         cli("import", many, status=130)
     assert sql("SELECT (SELECT count(*) FROM runs), count(*) FROM results") == [(0, 0)]
     assert "600 responses" in cli("import", many).out
+
+
+def test_a_prediction_file_counts_rejections_apart_and_exports_the_references_count(cli, jsonl):
+    said = ["There is insufficient information.", "Ito", "Venn", "I cannot tell from these."]
+    judged = ["the question is not addressed", "Yes, it is addressed"] * 2
+    rows = (
+        {"id": n, "query": f"Who {n}?", "ans": "Ito", "prediction": text, "docs": ["Rain."], "evaluation": judged[n]}
+        for n, text in enumerate(said)
+    )
+    cli("import", jsonl("prediction_en_mine_temp0.7_noise1.0_passage5_correct0.0.json", rows))
+    report = cli("report --format json")
+    counts = [report.figure("rejection_rate", scoring, model="mine")["k"] for scoring in ("exact", "fuzzy", "judge")]
+    assert counts == [1, 2, 2]
+    assert cli("export --format rgb --summary").json == {"all_rate": 0.5, "noise_rate": 1.0, "tt": 2, "nums": 4}

@@ -218,7 +218,7 @@ async def test_help_follows_the_focus_and_the_palette_reaches_every_action():
 
 async def test_every_key_is_safe_on_an_empty_workbench():
     async with opened("groq:x", size=(80, 24)) as tui:
-        for mode in ("bench", "label", "ab", "runs"):
+        for mode in tui.app.MODES:
             await tui.app.switch_mode(mode)
             screen = tui.app.screen
             for binding in actions_of(screen):
