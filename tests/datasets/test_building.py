@@ -78,7 +78,7 @@ def test_borrowed_noise_is_kept_by_data_add(cli, jsonl, monkeypatch):
         "own.jsonl", ({"query": f"Which {n}?", "answer": f"w{n}x", "positive": [f"It is w{n}x."]} for n in range(3))
     )
     cli("data add", path)
-    monkeypatch.delattr("workbench.datasets.loading.borrow")
+    monkeypatch.delattr("workbench.datasets.loading.borrow_noise")
     assert workbench.load_samples("own")[0].negative == ("It is w1x.", "It is w2x.")
 
 

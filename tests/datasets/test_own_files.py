@@ -136,7 +136,7 @@ def test_a_large_file_gives_the_samples_that_were_checked_even_if_it_changes(jso
         for n in range(3)
     ]
     small = list(load_dataset(str(path := jsonl("large.jsonl", rows))))
-    monkeypatch.setattr("workbench.datasets.loading._KEPT_IN_MEMORY", 0)
+    monkeypatch.setattr("workbench.datasets.loading._MAX_BYTES_IN_MEMORY", 0)
     large = load_dataset(str(path))
     path.write_text("broken")
     assert list(zip(large, large, strict=True)) == [(one, one) for one in small]

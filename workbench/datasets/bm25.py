@@ -1,4 +1,4 @@
-"""Ranking texts against a question by BM25. Chinese is indexed by pairs of characters."""
+"""Ranking texts against a question by BM25. Chinese is indexed by character bigrams."""
 
 import math
 import re
@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-_K1, _B = 1.2, 0.75
-_HAN_PAIR = re.compile("(?=([\u3400-\u9fff]{2}))")
+_K1 = 1.2  # term frequency saturation
+_B = 0.75  # length normalisation
+_HAN_BIGRAM = re.compile("(?=([\u3400-\u9fff]{2}))")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W\d_\u3400-\u9fff]+|\d+(?:[.,]\d+)*")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ings?|ations?|ions?|ians?|ism|ies|ied|ers?|ed|es|al|ic|ly|s|e|y)$")
@@ -20,13 +21,15 @@ _STOP_WORDS = frozenset(_COMMON.split())
 
 
 class Ranked(NamedTuple):
-    place: int
+    position: int
+    """The text's position among the indexed texts."""
     score: float
     coverage: float
-    """How much of the question it has, with rare words weighing more."""
+    """The share of the question's terms that the text has, weighted by IDF."""
 
 
 def _fold(text: str) -> str:
+    """Remove case and accents."""
     if text.isascii():
         return text.lower()
     return _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
@@ -34,48 +37,73 @@ def _fold(text: str) -> str:
 
 @lru_cache(maxsize=65536)
 def _stem(word: str) -> str:
-    return word.replace(",", "") if word[0].isdigit() else _SUFFIX.sub("", word)
+    if word[0].isdigit():
+        return word.replace(",", "")
+    return _SUFFIX.sub("", word)
 
 
 def terms(text: str) -> list[str]:
-    """These choose the passages of paid requests, so they share no code with the scoring, which may change."""
+    """The index terms of a text: its stemmed words other than stop words, then its Chinese bigrams.
+
+    Terms choose the passages of paid requests, so they share no code with the scoring, which may change.
+    """
     folded = _fold(text)
     words = [_stem(word) for word in _WORD.findall(folded) if word not in _STOP_WORDS]
-    return words if folded.isascii() else words + _HAN_PAIR.findall(folded)
+    if folded.isascii():
+        return words
+    return words + _HAN_BIGRAM.findall(folded)
 
 
 class Index:
+    """An inverted index. For each term it holds the texts that have it, and its saturated frequency in each."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         import numpy as np
 
-        counts = [Counter(terms(text)) for text in texts]
-        self._size, mean = len(texts), sum(one.total() for one in counts) / max(1, len(texts)) or 1
-        postings: dict[str, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
-        for place, own in enumerate(counts):
-            damping = _K1 * (1 - _B + _B * own.total() / mean)
-            for term, count in own.items():
-                places, gains = postings[term]
-                places.append(place)
-                gains.append(count * (_K1 + 1) / (count + damping))
-        self._postings = {term: (np.array(places), np.array(gains)) for term, (places, gains) in postings.items()}
+        self._size = len(texts)
+        term_counts = [Counter(terms(text)) for text in texts]
+        total_length = sum(counts.total() for counts in term_counts)
+        mean_length = total_length / len(texts) if total_length else 1
 
-    def _weight(self, term: str) -> float:
-        having = len(self._postings[term][0]) if term in self._postings else 1
-        return math.log(1 + (self._size - having + 0.5) / (having + 0.5))
+        postings: dict[str, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
+        for position, counts in enumerate(term_counts):
+            length_norm = _K1 * (1 - _B + _B * counts.total() / mean_length)
+            for term, count in counts.items():
+                positions, frequencies = postings[term]
+                positions.append(position)
+                frequencies.append(count * (_K1 + 1) / (count + length_norm))
+        self._postings = {
+            term: (np.array(positions), np.array(frequencies)) for term, (positions, frequencies) in postings.items()
+        }
+
+    def _idf(self, term: str) -> float:
+        """The inverse document frequency. A term that no text has counts as if one text had it."""
+        texts_with_term = len(self._postings[term][0]) if term in self._postings else 1
+        return math.log(1 + (self._size - texts_with_term + 0.5) / (texts_with_term + 0.5))
 
     def coverage(self, question: str, text: str) -> float:
-        asked, held = set(terms(question)), set(terms(text))
-        return math.fsum(map(self._weight, asked & held)) / (math.fsum(map(self._weight, asked)) or 1)
+        """The share of the question's terms that `text` has, weighted by IDF."""
+        question_terms = set(terms(question))
+        shared_terms = question_terms.intersection(terms(text))
+        total_idf = math.fsum(map(self._idf, question_terms))
+        return math.fsum(map(self._idf, shared_terms)) / (total_idf or 1)
 
-    def rank(self, question: str, most: int) -> list[Ranked]:
-        """The best first, and equal ones in their own order. Texts that share no word with it fill up the end."""
+    def rank(self, question: str, limit: int) -> list[Ranked]:
+        """The best texts first, with ties in index order. Texts that share no term with the question come last."""
         import numpy as np
 
-        scores, covered, whole = np.zeros(self._size), np.zeros(self._size), 0.0
+        scores = np.zeros(self._size)
+        covered_idf = np.zeros(self._size)
+        total_idf = 0.0
         for term in dict.fromkeys(terms(question)):
-            whole += (weight := self._weight(term))
-            if found := self._postings.get(term):
-                scores[found[0]] += weight * found[1]
-                covered[found[0]] += weight
-        best = np.argsort(-scores, kind="stable")[:most]
-        return [Ranked(int(place), float(scores[place]), float(covered[place]) / (whole or 1)) for place in best]
+            idf = self._idf(term)
+            total_idf += idf
+            if term in self._postings:
+                positions, frequencies = self._postings[term]
+                scores[positions] += idf * frequencies
+                covered_idf[positions] += idf
+        best = np.argsort(-scores, kind="stable")[:limit]
+        return [
+            Ranked(int(position), float(scores[position]), float(covered_idf[position]) / (total_idf or 1))
+            for position in best
+        ]

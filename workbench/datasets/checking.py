@@ -1,11 +1,11 @@
-"""Finding what would make a dataset's figures mislead."""
+"""Finding the problems in a dataset that would make its metrics misleading."""
 
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from workbench.datasets.noise import relevant_texts
-from workbench.datasets.samples import can_be_found
+from workbench.datasets.samples import is_extractive
 from workbench.records import Condition, RunSpec, Sample
 from workbench.scoring.matching.finding import holds
 from workbench.suites import TASKS, condition_title, conditions_for
@@ -15,41 +15,62 @@ from workbench.text import one_line
 _PRONOUN_SUBJECT = re.compile(
     r"\b(?:is|was|are|were|do|does|did|has|have|can|will) (?:it|he|she|they|its|his|her|their)\b"
 )
+_MAX_FOLLOW_UP_WORDS = 7
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """One problem with one sample."""
+
     sample_id: str
     kind: str
     detail: str
 
 
-def _too_short(sample: Sample, passages: int) -> Iterator[str]:
+def _document_shortages(sample: Sample, passages: int) -> Iterator[str]:
+    """Describe each default noise rate that the sample has too few documents to reach."""
+    if sample.unanswerable:
+        return
     for task in sample.tasks:
         for condition in conditions_for(task, RunSpec(()).changed(passages=passages)):
-            chosen = TASKS[task].documents(sample, condition)
-            noise, wanted = sum(document.role == "noise" for document in chosen), noise_count(condition)
-            if condition.noise is not None and not sample.unanswerable and (len(chosen) < passages or noise != wanted):
+            if condition.noise is None:
+                continue
+            documents = TASKS[task].documents(sample, condition)
+            actual_noise = sum(document.role == "noise" for document in documents)
+            wanted_noise = noise_count(condition)
+            if len(documents) < passages or actual_noise != wanted_noise:
                 title = condition_title(Condition(task, condition.noise))
-                yield f"{title} gets {noise} noise of {len(chosen)}, not {wanted} of {passages}"
+                yield f"{title} gets {actual_noise} noise of {len(documents)}, not {wanted_noise} of {passages}"
 
 
 def _is_follow_up(question: str) -> bool:
-    """A short question whose subject is a pronoun, and which names nothing: "When was it built?"."""
+    """Whether it is a short question whose subject is a pronoun, and which names nothing: "When was it built?"."""
     words = re.findall(r"\w+", question)
     names_something = any(not word.islower() for word in words[1:])
-    return len(words) <= 7 and not names_something and _PRONOUN_SUBJECT.search(question) is not None
+    if names_something or len(words) > _MAX_FOLLOW_UP_WORDS:
+        return False
+    return _PRONOUN_SUBJECT.search(question) is not None
+
+
+def _check_sample(sample: Sample, passages: int) -> Iterator[Finding]:
+    if _is_follow_up(sample.question) and not sample.history:
+        yield Finding(sample.id, "refers to an earlier turn, but has no history", one_line(sample.question, 90))
+
+    if sample.answer:
+        for number, text in enumerate(sample.negative, 1):
+            if all(holds(text, sample.answer)):
+                yield Finding(sample.id, "noise holds the answer", f"negative {number}: {one_line(text, 90)}")
+
+    if is_extractive(sample.answer):
+        for number, text in enumerate(relevant_texts(sample), 1):
+            if not any(holds(text, sample.answer)):
+                yield Finding(sample.id, "relevant lacks the answer", f"positive {number}: {one_line(text, 90)}")
+
+    if shortages := list(_document_shortages(sample, passages)):
+        yield Finding(sample.id, "too short for a noise rate", "; ".join(shortages))
 
 
 def check_samples(samples: Iterable[Sample], passages: int = 5) -> Iterator[Finding]:
+    """Find each sample's problems, for requests that hold `passages` documents."""
     for sample in samples:
-        if _is_follow_up(sample.question) and not sample.history:
-            yield Finding(sample.id, "refers to an earlier turn, but has no history", one_line(sample.question, 90))
-        for number, text in enumerate(sample.negative, 1):
-            if sample.answer and all(holds(text, sample.answer)):
-                yield Finding(sample.id, "noise holds the answer", f"negative {number}: {one_line(text, 90)}")
-        for number, text in enumerate(relevant_texts(sample), 1):
-            if can_be_found(sample.answer) and not any(holds(text, sample.answer)):
-                yield Finding(sample.id, "relevant lacks the answer", f"positive {number}: {one_line(text, 90)}")
-        if short := list(_too_short(sample, passages)):
-            yield Finding(sample.id, "too short for a noise rate", "; ".join(short))
+        yield from _check_sample(sample, passages)

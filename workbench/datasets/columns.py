@@ -1,17 +1,17 @@
-"""The names that a sample's fields go by in users' files, and the user's own word on them."""
+"""Recognising a column's role from its name, and the options by which a user overrides that."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from workbench.errors import WorkbenchError
 from workbench.options import run_options
 from workbench.text import one_line
 
-# For each role, its names from the surest down. Names between two bars are equally sure.
-_NAMES = {
+# Each role's names, as `plain_name` spells them. Bars separate the ranks, and the most reliable names come first.
+_NAMES_BY_ROLE = {
     "question": "question | query input | userinput userquery userquestion questiontext problem questions queries q "
     "| prompt | messages inputs instruction",
     "reference": "expectedanswer expected ans | expectedoutput expectedresponse groundtruth groundtruths "
@@ -48,68 +48,110 @@ _NAMES = {
     "answerable": "answerable isanswerable",
     "model": "model | modelname",
 }
-_ROLES = {
-    name: (role, rank)
-    for role, names in _NAMES.items()
-    for rank, tier in enumerate(names.split("|"))
-    for name in tier.split()
-}
 DOCUMENT_ROLES = ("positive", "negative", "positive_wrong", "documents")
 CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", "relevant_ids")
-_NESTED = 10  # added to the rank of a field inside another
+"""The roles whose column the user can choose with --column."""
+
+_NESTED_RANK_PENALTY = 10  # for a field inside another
+
+
+class RoleMatch(NamedTuple):
+    """What a column's name suggests."""
+
+    role: str
+    """Empty if the name suggests none."""
+    rank: int = 0
+    """How reliable the name is for that role. 0 is the most reliable."""
+    number: int = 0
+    """The number that ends the name of a document column, such as the 2 of "context_2"."""
+
+
+_NO_MATCH = RoleMatch("")
+_MATCHES_BY_NAME = {
+    name: RoleMatch(role, rank)
+    for role, ranks in _NAMES_BY_ROLE.items()
+    for rank, names in enumerate(ranks.split("|"))
+    for name in names.split()
+}
 
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+def _match_document_column(plain: str) -> RoleMatch | None:
+    """Match the name of a document column, which may be plural and may end in a number."""
+    parts = re.fullmatch(r"(?P<singular>[a-z]+?)s?(?P<number>[0-9]{0,6})", plain)
+    if not parts:
+        return None
+    match = _MATCHES_BY_NAME.get(parts["singular"], _NO_MATCH)
+    if match.role not in DOCUMENT_ROLES:
+        return None
+    return match._replace(number=int(parts["number"] or 0))
+
+
+def _match_nested_column(name: str) -> RoleMatch:
+    """Match a dotted name, such as "inputs.question", by its last part."""
+    parent, _, last_part = name.rpartition(".")
+    if not parent:
+        return _NO_MATCH
+    role, rank, number = match_role(last_part)
+    if not role:
+        return _NO_MATCH
+    if role in ("answer", "response") and re.search("reference|expected|truth", parent.lower()):
+        role = "reference"
+    return RoleMatch(role, rank + _NESTED_RANK_PENALTY, number)
+
+
 @lru_cache(maxsize=4096)
-def role_of(name: str) -> tuple[str, int, int] | None:
-    """The role that a column's name suggests, how far down among that role's names it is, and its number if any."""
-    if re.fullmatch(r"__expected\d*", name.strip()):
-        return "assertion", 0, 0
+def match_role(name: str) -> RoleMatch:
+    if re.fullmatch(r"__expected\d*", name.strip()):  # promptfoo's assertions
+        return RoleMatch("assertion")
     plain = plain_name(name)
-    numbered = re.fullmatch(r"([a-z]+?)s?([0-9]{0,6})", plain)
-    if numbered and (found := _ROLES.get(numbered[1])) and found[0] in DOCUMENT_ROLES:
-        return *found, int(numbered[2] or 0)
-    if plain in _ROLES:
-        return *_ROLES[plain], 0
-    outer, _, last = name.rpartition(".")
-    if outer and (inner := role_of(last)):
-        of_reference = inner[0] in ("answer", "response") and re.search("reference|expected|truth", outer.lower())
-        return "reference" if of_reference else inner[0], inner[1] + _NESTED, inner[2]
-    return None
+    return _match_document_column(plain) or _MATCHES_BY_NAME.get(plain) or _match_nested_column(name)
 
 
-def unknown_headers(cause: str, headers: Iterable[str]) -> WorkbenchError:
-    found = one_line(", ".join(f'"{name.strip()}"' for name in headers if name.strip()), 400) or "none"
-    return WorkbenchError(f"{cause}. Found: {found}. Say which is which with --column, as in --column question=HEADER.")
+@lru_cache(maxsize=4096)
+def role_of(name: str) -> str:
+    """The role that a column's name suggests, or "" if it suggests none."""
+    return match_role(name).role
+
+
+def missing_column_error(cause: str, headers: Iterable[str]) -> WorkbenchError:
+    """An error that lists the file's headers, and says how to choose among them."""
+    quoted = [f'"{header.strip()}"' for header in headers if header.strip()]
+    listed = one_line(", ".join(quoted), 400) or "none"
+    return WorkbenchError(
+        f"{cause}. Found: {listed}. Say which is which with --column, as in --column question=HEADER."
+    )
 
 
 @dataclass(frozen=True, slots=True)
 class ReadOptions:
-    """What the user says of a file."""
+    """The user's instructions for reading a file."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    """By role, a header, or an empty text for none."""
+    """The header to use for each role. An empty header means that no column has the role."""
     answers: str | None = None
-    """Whether a list means "any" of its items, or "all"."""
+    """Whether a list of answers means "any" of its items, or "all"."""
     unanswerable: str | None = None
-    """Samples whose answer is "blank" or this very text, or "all", have no answer."""
+    """Which samples are unanswerable: "all", those with a "blank" answer, or those whose answer is this text."""
 
     def __post_init__(self) -> None:
-        if unknown := [role for role in self.columns if role not in CHOSEN_ROLES]:
-            raise WorkbenchError(f'--column: "{unknown[0]}" is not a role. Use {", ".join(CHOSEN_ROLES)}.')
+        for role in self.columns:
+            if role not in CHOSEN_ROLES:
+                raise WorkbenchError(f'--column: "{role}" is not a role. Use {", ".join(CHOSEN_ROLES)}.')
         if self.answers not in (None, "any", "all"):
             raise WorkbenchError(f'--answers must be any or all, not "{self.answers}".')
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
-        """From what was typed or passed."""
+        """Parse and validate options that were typed, or passed to the API."""
         return cls(**{name: run_options()[name].read(value) for name, value in given.items()})
 
     def as_data(self) -> dict[str, Any]:
-        """Only what is set."""
-        stated = {"columns": dict(self.columns), "answers": self.answers, "unanswerable": self.unanswerable}
-        return {name: value for name, value in stated.items() if value}
+        """The options that are set, ready for JSON."""
+        options = {"columns": dict(self.columns), "answers": self.answers, "unanswerable": self.unanswerable}
+        return {name: value for name, value in options.items() if value}

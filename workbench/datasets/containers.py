@@ -1,4 +1,4 @@
-"""Any file as records. Formats are told by content: JSON, tables, workbooks, Parquet, gzip, and archives of JSON."""
+"""Reading any file as records. Its format is detected from its content: JSON, CSV, XLSX, Parquet, gzip or ZIP."""
 
 import gzip
 import re
@@ -6,104 +6,78 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
 from workbench.datasets import files
-from workbench.datasets.files import IsRecord, Note, Numeral, Record, head_of
-from workbench.datasets.nesting import json_records, json_values, stated_model
+from workbench.datasets.files import IsHeader, Note, Record, head_of, too_large_unpacked
+from workbench.datasets.json_files import json_records, json_values, model_in_header
+from workbench.datasets.parquet import PARQUET_SIGNATURE, parquet_records
 from workbench.datasets.tables import csv_records, xlsx_records
 from workbench.errors import WorkbenchError
 
-
-def _too_large(path: Path) -> WorkbenchError:
-    return WorkbenchError(f"{path}: unpacks to more than the limit of 1 GB. Split it.")
-
-
-def _gzip_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Record]:
-    with tempfile.TemporaryDirectory() as folder:
-        inner = Path(folder, path.stem or "data")
-        try:
-            with gzip.open(path) as packed, inner.open("wb") as unpacked:
-                while block := packed.read(1 << 20):
-                    if unpacked.tell() + len(block) > files.MAX_BYTES:
-                        raise _too_large(path)
-                    unpacked.write(block)
-        except (OSError, EOFError, zlib.error) as error:
-            raise WorkbenchError(f"{path}: cannot be unpacked ({error}). The file may be cut off.") from error
-
-        def renamed(text: str) -> str:
-            return text.replace(str(inner), str(path))
-
-        try:
-            if head_of(inner).startswith(b"\x1f\x8b"):
-                raise WorkbenchError(f"{path}: is packed twice. Unpack it once.")
-            for record in read_records(inner, is_header, lambda words: note(renamed(words))):
-                yield record._replace(place=renamed(record.place))
-        except WorkbenchError as error:
-            raise WorkbenchError(renamed(str(error))) from error
+_GZIP_SIGNATURE = b"\x1f\x8b"
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_BOM_AND_WHITESPACE = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 
 
-def _float_text(value: float, bits: int) -> str:
-    """The shortest spelling that gives the same float of that width."""
-    if bits >= 64:
-        return repr(value)
-    import numpy as np
-
-    return repr(float(str(np.dtype(f"float{bits}").type(value))))
-
-
-def _json_value(value: Any, kind: Any) -> Any:
-    """A Parquet value of an Arrow type, as the JSON reader would give it."""
-    if isinstance(value, list | tuple):
-        return _as_json(value, kind and kind.value_type)
-    if isinstance(value, dict):
-        kinds = {field.name: field.type for field in kind.fields} if kind else {}
-        return {name: _json_value(one, kinds.get(name)) for name, one in value.items()}
-    if isinstance(value, float):
-        return Numeral(_float_text(value, (kind and kind.bit_width) or 64))
-    if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            return {"binary": len(value)}  # such as an image, which no role can take for text
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return value if isinstance(value, str | int | None) else str(value)
-
-
-def _as_json(values: Iterable[Any], kind: Any) -> list[Any]:
-    return [_json_value(value, kind) for value in values]
-
-
-def _parquet_records(path: Path) -> Iterator[Record]:
-    from arro3.io import read_parquet
-
-    with path.open("rb") as file:  # the reader would panic, and print a trace of its own
-        if file.seek(max(4, path.stat().st_size - 4)) < 8 or file.read() != b"PAR1":
-            raise WorkbenchError(f"{path}: not a readable Parquet file; it may be cut off. Write it again.")
-    number = size = 0
+def _gunzip(path: Path, target: Path) -> None:
     try:
-        for batch in read_parquet(path, batch_size=256):
-            if (size := size + batch.nbytes) > files.MAX_BYTES:
-                raise _too_large(path)
-            columns = [_as_json(column.to_pylist(), column.type) for column in batch.columns]
-            for row in zip(*columns, strict=True):
-                number += 1
-                yield Record(f"{path}, row {number}", dict(zip(batch.column_names, row, strict=True)))
-    except (WorkbenchError, KeyboardInterrupt, GeneratorExit):
-        raise
-    except BaseException as error:  # a panic of the reader is no Exception
-        raise WorkbenchError(f"{path}: not a readable Parquet file ({str(error)[:100]}). Write it again.") from error
+        with gzip.open(path) as packed, target.open("wb") as unpacked:
+            while block := packed.read(1 << 20):
+                if unpacked.tell() + len(block) > files.MAX_BYTES:
+                    raise too_large_unpacked(path)
+                unpacked.write(block)
+    except (OSError, EOFError, zlib.error) as error:
+        raise WorkbenchError(f"{path}: cannot be unpacked ({error}). The file may be cut off.") from error
 
 
-def _natural(name: str) -> list[Any]:
+def _gzip_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
+    """Unpack to a temporary file and read that. Places, notes and errors name the user's file."""
+    with tempfile.TemporaryDirectory() as folder:
+        unpacked = Path(folder, path.stem or "data")
+        _gunzip(path, unpacked)
+
+        def with_original_path(text: str) -> str:
+            return text.replace(str(unpacked), str(path))
+
+        try:
+            if head_of(unpacked).startswith(_GZIP_SIGNATURE):
+                raise WorkbenchError(f"{path}: is packed twice. Unpack it once.")
+            for record in read_records(unpacked, is_header, lambda message: note(with_original_path(message))):
+                yield record._replace(place=with_original_path(record.place))
+        except WorkbenchError as error:
+            raise WorkbenchError(with_original_path(str(error))) from error
+
+
+def _natural_sort_key(name: str) -> list[str]:
     return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
 
 
-def _archive_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Record]:
-    """A workbook, or a log with one JSON file for each record."""
+def _json_members(names: Iterable[str]) -> list[str]:
+    """An archive's JSON files in natural order. Those at its top level come first, since a log's header is there."""
+    json_names = {name for name in names if name.endswith(".json")}
+    return sorted(json_names, key=lambda name: ("/" in name, _natural_sort_key(name)))
+
+
+def _log_records(path: Path, archive: Any, members: list[str], is_header: IsHeader) -> Iterator[Record]:
+    """The records of a zipped log, each with the model that the log's header names."""
+    if sum(entry.file_size for entry in archive.infolist()) > files.MAX_BYTES:
+        raise too_large_unpacked(path)
+    model_field: dict[str, str] = {}
+    for member in members:
+        text = archive.read(member).decode("utf-8-sig")
+        for _, value in json_values(text, f"{path}: {member}"):
+            if not isinstance(value, dict):
+                continue
+            if is_header(value):
+                yield Record(f"{path}, {member}", model_field | value)
+            elif not model_field:
+                model_field = model_in_header(value)
+
+
+def _zip_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
+    """Read a ZIP file, which is either a log with one JSON file for each record or an XLSX workbook."""
     if sys.version_info >= (3, 14):
         import zipfile
     else:
@@ -111,35 +85,35 @@ def _archive_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Re
 
     try:
         with zipfile.ZipFile(path) as archive:
-            names = sorted((name for name in set(archive.namelist()) if name.endswith(".json")), key=_natural)
-            if names and sum(entry.file_size for entry in archive.infolist()) > files.MAX_BYTES:
-                raise _too_large(path)
-            around: dict[str, str] = {}
-            for name in sorted(names, key=lambda name: "/" in name):
-                for _, value in json_values(archive.read(name).decode("utf-8-sig"), f"{path}: {name}"):
-                    if isinstance(value, dict) and is_header(value):
-                        yield Record(f"{path}, {name}", around | value)
-                    elif isinstance(value, dict):
-                        around = around or stated_model(value)
+            if members := _json_members(archive.namelist()):
+                yield from _log_records(path, archive, members, is_header)
+                return
     except WorkbenchError:
         raise
-    except Exception as error:  # each way of packing has errors of its own
+    except Exception as error:  # each compression method has errors of its own
         raise WorkbenchError(
             f"{path}: not a readable XLSX workbook or log ({type(error).__name__}). Save it again."
         ) from error
-    if not names:
-        yield from xlsx_records(path, is_header, note)
+    yield from xlsx_records(path, is_header, note)
 
 
-def read_records(path: Path, is_header: IsRecord, note: Note) -> Iterator[Record]:
+def _is_json(path: Path, head: bytes) -> bool:
+    start = head.replace(b"\0", b"").lstrip(_BOM_AND_WHITESPACE)  # UTF-16 pads ASCII with zero bytes
+    if re.match(rb'\{\s*"|\[\s*[{\[\]]', start):
+        return True
+    # A code fence or a comment at the start of a JSON file should be reported as an error in its JSON.
+    return path.suffix.lower() in (".json", ".jsonl") and start[:1] in b"{[`/#"
+
+
+def read_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
+    """The records of a file in any supported format. `is_header` finds them among title rows and wrappers."""
     head = head_of(path)
-    if head.startswith(b"\x1f\x8b"):
+    if head.startswith(_GZIP_SIGNATURE):
         return _gzip_records(path, is_header, note)
-    if head.startswith(b"PAR1"):
-        return _parquet_records(path)
-    if head.startswith(b"PK\x03\x04"):
-        return _archive_records(path, is_header, note)
-    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    plainly_json = re.match(rb'\{\s*"|\[\s*[{\[\]]', start) is not None
-    named_json = path.suffix.lower() in (".json", ".jsonl") and start[:1] in b"{[`/#"  # a fence or comment is its error
-    return json_records(path, is_header, note) if plainly_json or named_json else csv_records(path, is_header, note)
+    if head.startswith(PARQUET_SIGNATURE):
+        return parquet_records(path)
+    if head.startswith(_ZIP_SIGNATURE):
+        return _zip_records(path, is_header, note)
+    if _is_json(path, head):
+        return json_records(path, is_header, note)
+    return csv_records(path, is_header, note)

@@ -1,4 +1,4 @@
-"""Reading a user's file as text, whatever its encoding."""
+"""What the readers of every format share: records, size limits, and text in any encoding."""
 
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -10,18 +10,30 @@ from workbench.text import encodable
 
 MAX_BYTES = 1 << 30
 MAX_DEPTH = 100
-_OTHER_FORMATS = (b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"%PDF", b"SQLite f", b"ARROW1", b"\xff\xff\xff\xff")
-Note = Callable[[str], None]
-"""Takes something that the user should know, and that is no error."""
+_BINARY_SIGNATURES = (
+    b"\xd0\xcf\x11\xe0",  # XLS and DOC
+    b"PK\x03\x04",  # ZIP
+    b"%PDF",
+    b"SQLite f",
+    b"ARROW1",
+    b"\xff\xff\xff\xff",  # an Arrow stream
+)
 
-IsRecord = Callable[[Collection[str]], bool]
+Note = Callable[[str], None]
+"""A callback for something that the user should know, and that is not an error."""
+
+IsHeader = Callable[[Collection[str]], bool]
+"""Whether these are the field names of a record. It is passed a table's row as a list, or a JSON object as a dict."""
 
 
 class Record(NamedTuple):
+    """One row of a table, or one JSON object."""
+
     place: str
+    """Where it is, for messages: "qa.csv, row 14"."""
     fields: dict[str, Any]
-    in_cells: bool = False
-    """Whether it is a table's row, in which a list is written as text."""
+    is_table_row: bool = False
+    """In a table's row every value is text, even a list."""
 
 
 class Numeral(float):
@@ -35,8 +47,16 @@ class Numeral(float):
         return number
 
 
+def discard_note(message: str) -> None:
+    """The `Note` for a read whose notes nobody needs."""
+
+
+def too_large_unpacked(path: Path) -> WorkbenchError:
+    return WorkbenchError(f"{path}: unpacks to more than the limit of 1 GB. Split it.")
+
+
 def head_of(path: Path) -> bytes:
-    """The file's first bytes, once it has passed the checks that every input must."""
+    """The file's first bytes. Raises if the file is unreadable, empty or too large."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise WorkbenchError(f"{path}: larger than the limit of 1 GB. Split it.")
@@ -50,8 +70,8 @@ def head_of(path: Path) -> bytes:
 
 
 def text_lines(path: Path, note: Note) -> Iterator[str]:
-    """Lines with their endings. Only CR and LF end one, never U+2028."""
-    if head_of(path).startswith(_OTHER_FORMATS):
+    """The file's lines, with their endings. Only CR and LF end a line, never U+2028."""
+    if head_of(path).startswith(_BINARY_SIGNATURES):
         raise WorkbenchError(f"{path}: not a format that is read here. Save it as CSV, XLSX, Parquet or JSON Lines.")
     encoding = encoding_of(path.read_bytes())
     if not encoding.lower().startswith("utf"):
@@ -59,7 +79,8 @@ def text_lines(path: Path, note: Note) -> Iterator[str]:
     with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
         try:
             for number, line in enumerate(file, 1):
-                if not line.isascii() and encodable(line) is not line:
+                has_invalid_bytes = not line.isascii() and encodable(line) is not line
+                if has_invalid_bytes:
                     raise WorkbenchError(f"{path}, line {number}: not valid {encoding}. Save the file as UTF-8.")
                 yield line.lstrip("\ufeff")
         except UnicodeError as error:

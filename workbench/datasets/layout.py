@@ -1,280 +1,273 @@
-"""Deciding which of a file's columns is what, from their names and their first values."""
+"""Giving each of a file's columns a role, from the columns' names and their first values."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, plain_name, role_of, unknown_headers
+from workbench.datasets.answers import parse_choices
+from workbench.datasets.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
+from workbench.datasets.columns import ReadOptions, match_role, missing_column_error, plain_name, role_of
 from workbench.datasets.files import Record
-from workbench.datasets.values import choices_of, is_blank, passages_of, said_by, truth, unpacked
-from workbench.errors import WorkbenchError
+from workbench.datasets.values import is_blank
 
-_LONGEST_TAG = 60
-_FEW_VALUES = 20
-_POINTER = re.compile(
-    r"https?://\S+|\S+\.(?:pdf|html?|md|txt|docx?)\b.{0,30}|(?:p\.|page|section|§) ?[\d.]+", re.IGNORECASE
-)
-_CITATION = re.compile(
-    r"(?i)[a-z]{2,5}-\d{2,}|(?:[^,]{0,50}, )?(?:chapter|ch\.|section|page|pp?\.|appendix) ?\d[\d.–-]*"
-)
-_FEW_WORDS = re.compile(r"[\u3400-\u9fff]{1,10}|(?:[^\s\u3400-\u9fff]+ ){0,3}[^\s\u3400-\u9fff]*[^\s.!?\u3400-\u9fff]")
-_BOOKKEEPING = re.compile(r"|unnamed\d+|\w*hash|uuid|epoch|factlabel|noiserate|evaluation")
-_WRAPPERS = ("question", "reference", "answer", "documents", "support")  # an object under these is their value
+# An object in a column with one of these roles is that column's value, so its fields do not become columns.
+_ROLES_WITH_OBJECT_VALUES = ("question", "reference", "answer", "documents", "support")
+_ROLES_WITH_FALLBACKS = ("question", "answer", "response", "id", "model", "documents")
+_ROLES_NEVER_TAGS = ("question", "answer", "reference", "response")
+
+_Roles = dict[str, list[str]]
+"""The names of each role's columns."""
+_Values = dict[str, list[Any]]
+"""Each column's values, without the blank ones. Columns are in file order."""
 
 
 @dataclass(slots=True)
 class Layout:
-    roles: dict[str, list[str]] = field(default_factory=dict)
-    """The columns of each role, the surest first. The expected answer's are under "answer"."""
+    """What each of a file's columns is used for."""
+
+    roles: _Roles = field(default_factory=dict)
+    """The columns of each role, the most reliable first. Those of the expected answer are under "answer"."""
     tags: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     first_choice: int | None = None
-    """The number of the first option, where answers give the options' numbers."""
+    """The number of the first option, 0 or 1, where answers give the number of a multiple-choice option."""
 
-    def of(self, role: str) -> list[str]:
+    def columns(self, role: str) -> list[str]:
         return self.roles.get(role, [])
 
 
 def flattened(record: Record) -> Record:
-    """With the fields of its objects beside them, as `doc.question`."""
-    if not any(type(value) is dict for value in record.fields.values()):
+    """The record with the fields of its objects as further columns, such as `doc.question`."""
+    objects = {name: value for name, value in record.fields.items() if type(value) is dict}
+    if not objects:
         return record
     fields = dict(record.fields)
-    for name, value in record.fields.items():
-        if type(value) is dict:
-            role = (role_of(name) or ("",))[0]
-            holds_columns = any((role_of(key) or ("",))[0] == "question" for key in value)
-            if holds_columns:
-                del fields[name]
-            if holds_columns or role not in _WRAPPERS:
-                fields |= {f"{name}.{key}": one for key, one in value.items()}
+    for name, nested in objects.items():
+        wraps_question = any(role_of(key) == "question" for key in nested)
+        if wraps_question:
+            del fields[name]
+        if wraps_question or role_of(name) not in _ROLES_WITH_OBJECT_VALUES:
+            fields |= {f"{name}.{key}": value for key, value in nested.items()}
     return record._replace(fields=fields)
 
 
-def is_header(names: Collection[str], options: ReadOptions, responses: bool) -> bool:
-    """A table's header needs more than a JSON object does, since a title row may hold any one word."""
-    plain = {plain_name(name) for name in names}
-    if chosen := [plain_name(header.partition(".")[0]) for header in options.columns.values() if header]:
-        return bool(plain & set(chosen)) or (isinstance(names, dict) and is_header(names, ReadOptions(), responses))
-    roles = {
-        found[0]
-        for name in names
-        if (found := role_of(name)) and (found[1] < 3 or found[0] != "question" or len(names) > 1)
-    }
-    if isinstance(names, dict):
-        inner = (key for value in names.values() if type(value) is dict for key in value)
-        answered = roles & {"reference", "answer", "response"} or (responses and "all_rate" in names)
-        lists = [
-            name
-            for name in names
-            if isinstance(names[name], list)
-            and plain_name(name) in ("questions", "queries", "responses", "predictions", "outputs")
-        ]
-        if (
-            lists
-            and all(isinstance(names[name][0], dict) for name in lists if names[name])
-            and not roles & {"reference", "answer"}
-        ):
-            return False
-        return (
-            "question" in roles
-            or (type(names.get("conversation")) is dict)
-            or bool(answered and (responses or any((role_of(key) or ("",))[0] == "question" for key in inner)))
-        )
-    if responses:
-        return "response" in roles or {"question", "answer"} <= roles
-    return "assertion" in roles or (
-        "question" in roles and (options.unanswerable == "all" or len(names) > 1 < len(roles))
-    )
+def _values_by_column(records: Sequence[Record]) -> _Values:
+    values: _Values = {}
+    for record in records:
+        for name, value in record.fields.items():
+            column = values.setdefault(name, [])
+            if not is_blank(value):
+                column.append(value)
+    return values
 
 
-def _fits(name: str, role: str, values: Sequence[Any], answers: Sequence[str]) -> bool:
-    """Whether the values bear the name out. A "source" is often a file's name, and a "reference" a citation."""
-    plain = plain_name(name)
-    if role in DOCUMENT_ROLES and not re.match("positive|negative", plain):
-        try:
-            texts = [
-                one.text for value in values[:20] for one in passages_of(unpacked(value, name, "", False), name, "")
-            ]
-        except WorkbenchError:
-            return True  # the row's own error will say more
-        listed = all(isinstance(value, list) or str(value).startswith("[") for value in values)
-        if listed and texts and role == "documents" and not plain.startswith(("source", "knowledge")):
-            return not all(map(_POINTER.fullmatch, texts))
-        least = 8 if plain.startswith("source") else 1
-        is_text = [
-            text for text in texts if (text.count(" ") >= least or not text.isascii()) and not _POINTER.fullmatch(text)
-        ]
-        # Titles, notes and the triples of a knowledge graph are too short to be documents.
-        loose = all(isinstance(value, str) and value[:1] != "[" for value in values) or plain.startswith("evidence")
-        if loose and texts and all(len(text) < 40 and _FEW_WORDS.fullmatch(text) for text in texts):
-            return isinstance(values[0], str) and any(answer in text for answer in answers for text in texts)
-        return len(is_text) > len(texts) / 2 or (not texts and [] in values)
-    if role == "history":  # or it may be the subject of that name
-        return all(isinstance(value, list) or str(value).startswith("[") for value in values)
-    if role == "choices":
-        return bool(values) and all(len(choices_of(value, name)) > 1 for value in values)
-    if plain.startswith("reference") and role == "reference":
-        return not values or not all(isinstance(value, str) and _POINTER.fullmatch(value) for value in values)
-    if role in ("unanswerable", "answerable"):
-        return all(truth(value) is not None for value in values)
-    return (
-        role not in ("id", "model", "language")
-        or not any(isinstance(value, list | dict) for value in values)
-        or plain == "id"
-    )
+def _chosen_columns(role: str, header: str, names: Sequence[str], place: str) -> list[str]:
+    """The columns that `--column ROLE=HEADER` means. An exact match of the header wins over a loose one."""
+    if not header:
+        return []
+    exact = [name for name in names if name.strip() == header]
+    loose = [name for name in names if plain_name(name) == plain_name(header)]
+    if not (exact or loose):
+        raise missing_column_error(f'{place}: has no column "{header}" for the {role}', names)
+    return exact or loose
 
 
-def _is_tag(name: str, values: Sequence[Any], rows: int) -> bool:
-    short = all(
-        isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_TAG and str(value)[:1] not in "[{"
-        for value in values
-    )
-    few = short and len(set(values)) <= max(_FEW_VALUES, rows / 2)
-    return bool(values) and few and not _BOOKKEEPING.fullmatch(plain_name(name))
+def _answer_texts(values: _Values) -> list[str]:
+    """The values of every column that is named like an expected answer. Of a list, only the first item is taken."""
+    texts = []
+    for name, column in values.items():
+        if role_of(name) not in ("answer", "reference"):
+            continue
+        for value in column:
+            is_filled_list = isinstance(value, list) and value
+            texts.append(str(value[0] if is_filled_list else value))
+    return texts
 
 
-def _chosen(role: str, header: str, names: Sequence[str], place: str) -> list[str]:
-    found = [name for name in names if name.strip() == header] or [
-        name for name in names if plain_name(name) == plain_name(header)
-    ]
-    if header and not found:
-        raise unknown_headers(f'{place}: has no column "{header}" for the {role}', names)
-    return found if header else []
+def _inferred_roles(values: _Values, chosen: _Roles) -> _Roles:
+    """Give each column that the user did not choose the role that its name suggests, if its values fit that role."""
+
+    def reliability_order(name: str) -> tuple[int, int]:
+        match = match_role(name)
+        return match.rank, match.number
+
+    answers = _answer_texts(values)
+    taken = {name for names in chosen.values() for name in names}
+    roles: _Roles = {}
+    for name in sorted(values, key=reliability_order):
+        role = role_of(name)
+        if role and name not in taken and fits_role(name, role, values[name], answers):
+            roles.setdefault(role, []).append(name)
+    return roles
 
 
-def _is_no_reference(name: str, values: Sequence[Any], answers: Sequence[Any]) -> bool:
-    """Beside an `answer`, a vaguely named column may be empty, cite a source, or mark the row."""
-    if plain_name(name) not in ("reference", "references", "gold", "truth", "target"):
-        return False
-    cited = sum(bool(_CITATION.fullmatch(str(one))) for one in values) >= len(values) / 2
-    marks = all(str(one).lower() in ("true", "false") for one in values)
-    said = " ".join(map(str, answers)).lower()
-    if values and all(str(one).endswith((".", "。")) for one in answers):
-        return False  # whole sentences are what a model writes
-    return (cited and not any(str(one).lower() in said for one in values)) or (
-        marks and not re.search(r"\b(?:true|false|yes|no)\b", said)
-    )
+def _drop_overridden_documents(roles: _Roles, chosen: _Roles, for_responses: bool) -> None:
+    """Keep only the documents that the user chose, or else those that the file calls positive."""
+    if "documents" in chosen:
+        for role in ("positive", "negative", "support"):
+            roles.pop(role, None)
+    elif not for_responses and any(map(is_rgb_positive_column, roles.get("positive", ()))):
+        roles.pop("documents", None)
 
 
-def _settle_answers(
-    roles: dict[str, list[str]], values: Mapping[str, list[Any]], options: ReadOptions, responses: bool
-) -> None:
-    """Where a file has both a reference and an `answer`, the reference is expected and `answer` is a response."""
-    references, answers = roles.pop("reference", []), roles.pop("answer", [])
+def is_rgb_positive_column(name: str) -> bool:
+    """Whether it is named "positive" as in RGB, perhaps in the plural or with a number."""
+    return re.fullmatch(r"positives?\d*", plain_name(name)) is not None
+
+
+def _real_references(roles: _Roles, values: _Values, for_responses: bool) -> list[str]:
+    """Of the columns that are named like a reference answer, those that do hold one."""
+    references = roles.get("reference", [])
     if "instruction_id_list" in roles:  # lm-eval gives IFEval's prompts a target that means nothing
         references = [name for name in references if plain_name(name) != "target"]
-    if answers and not (responses and not roles.get("response")):
-        references = [name for name in references if not _is_no_reference(name, values[name], values[answers[0]])]
-    # An evaluator that called the system itself keeps what it was given under "inputs".
+    answer_must_be_response = for_responses and not roles.get("response")
+    if "answer" not in roles or answer_must_be_response:
+        return references
+    answers = values[roles["answer"][0]]
+    return [name for name in references if not is_false_reference(name, values[name], answers)]
+
+
+def _prefer_outputs_as_response(roles: _Roles) -> None:
+    """An evaluator that called the system itself keeps what it was given under "inputs", and the reply in "outputs"."""
+    answers = roles.get("answer", [])
     if "inputs.answer" in answers and "outputs.answer" in answers:
         answers.remove("outputs.answer")
         roles["response"] = ["outputs.answer"]
     if "outputs.response" in roles.get("response", ()):
         roles["response"] = [name for name in roles["response"] if not name.startswith("inputs.")]
-    if "answer" in options.columns:
-        references = roles.pop("chosen answer")
-    has_response = "response" in options.columns or any(values[name] for name in roles.get("response", ()))
-    if references or roles.get("assertion") or "answer" in options.columns or (responses and not has_response):
+
+
+def _assign_answer_and_response(roles: _Roles, values: _Values, chosen: _Roles, for_responses: bool) -> None:
+    """Decide which columns hold the expected answer, and which the response. This removes the role "reference".
+
+    A column named `answer` can be either. Beside a reference, it is the response.
+    """
+    references = chosen["answer"] if "answer" in chosen else _real_references(roles, values, for_responses)
+    _prefer_outputs_as_response(roles)
+    roles.pop("reference", None)
+    answers = roles.pop("answer", [])
+    responses = roles.get("response", [])
+
+    has_response = "response" in chosen or any(values[name] for name in responses)
+    is_expected_elsewhere = references or "assertion" in roles or "answer" in chosen
+    if is_expected_elsewhere or (for_responses and not has_response):
         roles["answer"] = references
         if answers and not has_response:
             roles["response"] = answers
-    elif answers or responses or "instruction_id_list" in roles:
+    elif answers or for_responses or "instruction_id_list" in roles:
         roles["answer"] = answers
-    else:  # input and output, as in training data
-        roles["answer"] = [
-            name for name in roles.get("response", ()) if plain_name(name) in ("output", "outputs", "responses")
-        ]
-        roles["response"] = [name for name in roles.get("response", ()) if name not in roles["answer"]]
+    else:  # training data has an input and an output, and the output is what is expected
+        outputs = [name for name in responses if plain_name(name) in ("output", "outputs", "responses")]
+        roles["answer"] = outputs
+        roles["response"] = [name for name in responses if name not in outputs]
 
 
-def _ends_in_a_reply(values: Sequence[Any]) -> bool:
-    return bool(values) and all(isinstance(one, list) and said_by(one[-1:], "assistant") is not None for one in values)
+def _promptfoo_question(names: Sequence[str]) -> list[str]:
+    """promptfoo's variables may have any name. If there is only one, it is the question."""
+    variables = [name for name in names if not role_of(name) and not name.startswith("__")]
+    return variables if len(variables) == 1 else []
 
 
-def _first_choice(layout: Layout, records: Sequence[Record]) -> int | None:
-    """None where the answers are no numbers, may be the options themselves, or are answered with numbers."""
-    if not (layout.of("choices") and layout.of("answer")):
+def _without_needless_fallbacks(role: str, names: list[str], records: Sequence[Record], values: _Values) -> list[str]:
+    """A role's columns, keeping a less reliable one only if some row lacks every more reliable one."""
+    for index in range(1, len(names)):
+        is_less_reliable = match_role(names[index]).rank > match_role(names[index - 1]).rank
+        if not is_less_reliable:
+            continue
+        # An empty column is of no use, except for the answer, whose blanks may mark unanswerable questions.
+        usable = [name for name in names[:index] if values[name] or role == "answer"]
+        if all(not record.fields.keys().isdisjoint(usable) for record in records):
+            return names[:index]
+    return names
+
+
+def _drop_repeating_ids(roles: _Roles, values: _Values, row_count: int) -> None:
+    """Drop a vaguely named id that is not unique: a `doc_id` may be the document's, and not the row's."""
+    if not roles.get("id"):
+        return
+    name = roles["id"][0]
+    distinct_ids = set(map(str, values[name]))
+    if plain_name(name) not in ("id", "key") and len(distinct_ids) < row_count:
+        del roles["id"]
+
+
+def _tags_and_ignored(roles: _Roles, values: _Values, row_count: int) -> tuple[list[str], list[str]]:
+    """Sort the columns that have no role into tags and ignored columns."""
+    used = {name for names in roles.values() for name in names}
+    tags = []
+    ignored = []
+    for name, column in values.items():
+        parent = name.partition(".")[0]
+        if name in used or parent in used:
+            continue
+        if role_of(name) not in _ROLES_NEVER_TAGS and is_tag(name, column, row_count):
+            tags.append(name)
+            continue
+        was_flattened = any(other.startswith(f"{name}.") for other in values)
+        if name.strip() and not was_flattened:
+            ignored.append(name)
+    return tags, ignored
+
+
+def _first_choice_number(layout: Layout, records: Sequence[Record]) -> int | None:
+    """Whether answers count the options from 0 or from 1.
+
+    None if the answers are not numbers, if they may be the options themselves, or if a response is a number too.
+    """
+    if not (layout.columns("choices") and layout.columns("answer")):
         return None
-    numbers, counts = [], []
+    all_among_choices = True
+    has_zero = False
+    suggests_one = False
     for _, fields, _ in records:
-        given, options = fields.get(layout.of("choices")[0]), choices_of(fields.get(layout.of("choices")[0]), "")
-        answer = str(fields.get(layout.of("answer")[0])).strip("[]")
-        if not re.fullmatch(r"[0-9]{1,2}", answer) or any(
-            str(fields.get(name)).isdecimal() for name in layout.of("response")
-        ):
+        raw_choices = fields.get(layout.columns("choices")[0])
+        choices = parse_choices(raw_choices, "")
+        answer = str(fields.get(layout.columns("answer")[0])).strip("[]")
+        response_is_number = any(str(fields.get(name)).isdecimal() for name in layout.columns("response"))
+        if response_is_number or not re.fullmatch(r"[0-9]{1,2}", answer):
             return None
-        numbers.append(int(answer))
-        labelled = isinstance(given, dict) and str(given.get("label")).startswith(("['1'", "[1"))
-        counts.append((answer in options, labelled or int(answer) == len(options)))
-    if all(among for among, _ in counts):
+        labelled_from_one = isinstance(raw_choices, dict) and str(raw_choices.get("label")).startswith(("['1'", "[1"))
+        if labelled_from_one or int(answer) == len(choices):
+            suggests_one = True
+        if int(answer) == 0:
+            has_zero = True
+        if answer not in choices:
+            all_among_choices = False
+    if all_among_choices:
         return None
-    return int(0 not in numbers and any(from_one for _, from_one in counts))
+    return 1 if suggests_one and not has_zero else 0
 
 
-def layout_of(records: Sequence[Record], options: ReadOptions, responses: bool, place: str) -> Layout:
-    """With `responses`, the file is read for its responses, and needs neither questions nor expected answers."""
-    values: dict[str, list[Any]] = defaultdict(list)
-    for record in records:
-        for name, value in record.fields.items():
-            values[name] += [] if is_blank(value) else [value]
-    names, roles = list(values), defaultdict[str, list[str]](list)
-    chosen = {role: _chosen(role, header, names, place) for role, header in options.columns.items()}
-    expected = (name for name in names if (role_of(name) or ("",))[0] in ("answer", "reference"))
-    answers = [str(one[0] if isinstance(one, list) and one else one) for name in expected for one in values[name]]
-    taken = {name for own in chosen.values() for name in own}
-    for name in sorted(names, key=lambda name: (role_of(name) or ("", 0, 0))[1:]):
-        found = role_of(name)
-        if found and name not in taken and _fits(name, found[0], values[name], answers):
-            roles[found[0]].append(name)
-    if "documents" in chosen:
-        for role in ("positive", "negative", "support"):
-            roles.pop(role, None)
-    elif not responses and any(re.fullmatch(r"positives?\d*", plain_name(name)) for name in roles.get("positive", ())):
-        roles.pop("documents", None)  # the file has said which documents it means
-    roles |= {"chosen answer" if role == "answer" else role: own for role, own in chosen.items()}
-    _settle_answers(roles, values, options, responses)
-    if roles.get("assertion") and not roles.get("question"):  # promptfoo's variables may have any name
-        free = [name for name in names if not role_of(name) and not name.startswith("__")]
-        roles["question"] = free if len(free) == 1 else []
-    for role in ("question", "answer", "response", "id", "model", "documents"):
-        # A less sure column counts only where some row lacks every surer one.
-        own = roles.get(role, [])
-        ranks = [(role_of(name) or ("", 0))[1] for name in own]
-        for index in range(1, len(own)):
-            if ranks[index] > ranks[index - 1] and all(
-                any(name in one.fields and (values[name] or role == "answer") for name in own[:index])
-                for one in records
-            ):
-                roles[role] = own[:index]
-                break
-    if roles.get("id") and "id" not in chosen and plain_name(roles["id"][0]) not in ("id", "key"):
-        ids = [str(value) for value in values[roles["id"][0]]]
-        if len(set(ids)) < len(records) and not responses:  # a doc_id may be the document's, and not the row's
-            del roles["id"]
-    if not responses:
+def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses: bool, place: str) -> Layout:
+    """Infer a file's layout from its first records.
+
+    With `for_responses`, the file is read for its responses, and needs neither questions nor expected answers.
+    """
+    values = _values_by_column(records)
+    names = list(values)
+    chosen = {role: _chosen_columns(role, header, names, place) for role, header in options.columns.items()}
+
+    roles = _inferred_roles(values, chosen)
+    _drop_overridden_documents(roles, chosen, for_responses)
+    roles |= {role: columns for role, columns in chosen.items() if role != "answer"}
+    _assign_answer_and_response(roles, values, chosen, for_responses)
+    if "assertion" in roles and not roles.get("question"):
+        roles["question"] = _promptfoo_question(names)
+    for role in _ROLES_WITH_FALLBACKS:
+        if role in roles:
+            roles[role] = _without_needless_fallbacks(role, roles[role], records, values)
+
+    if not for_responses:
         roles.pop("model", None)
-    if (
-        responses
-        and not roles.get("response")
-        and (chats := [name for name in roles.get("question", ()) if _ends_in_a_reply(values[name])])
-    ):
-        roles["response"] = chats
-    used = {name for own in roles.values() for name in own}
-    rest = [name for name in names if name not in used and name.partition(".")[0] not in used - {name}]
-    tags = [
-        name
-        for name in rest
-        if _is_tag(name, values[name], len(records))
-        and (role_of(name) or ("",))[0] not in ("question", "answer", "reference", "response")
-    ]
-    ignored = [
-        name
-        for name in rest
-        if name not in tags and name.strip() and not any(other.startswith(f"{name}.") for other in names)
-    ]
-    layout = Layout({role: own for role, own in roles.items() if own}, tags, ignored)
-    layout.first_choice = _first_choice(layout, records)
+        if "id" not in chosen:
+            _drop_repeating_ids(roles, values, len(records))
+    elif not roles.get("response"):
+        conversations = [name for name in roles.get("question", ()) if ends_with_replies(values[name])]
+        if conversations:
+            roles["response"] = conversations
+
+    tags, ignored = _tags_and_ignored(roles, values, len(records))
+    layout = Layout({role: columns for role, columns in roles.items() if columns}, tags, ignored)
+    layout.first_choice = _first_choice_number(layout, records)
     return layout

@@ -1,4 +1,4 @@
-"""Finding and loading datasets: the starter set, the official files, added ones, and any file."""
+"""Finding and loading datasets: the starter set, the official files, those that the user added, and any file."""
 
 import json
 import re
@@ -9,14 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from workbench.config import data_folder
 from workbench.datasets.columns import ReadOptions
-from workbench.datasets.files import Note
-from workbench.datasets.noise import borrow, pool_of, relevant_texts
+from workbench.datasets.files import Note, discard_note
+from workbench.datasets.noise import borrow_noise, noise_pool, relevant_texts
 from workbench.datasets.reading import Reading, read_rows
-from workbench.datasets.samples import Twins
+from workbench.datasets.samples import Row, TwinNumbering
 from workbench.datasets.spool import Spool
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
@@ -26,62 +26,74 @@ from workbench.suites import TASKS, tasks_for
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.text import encodable, plural
 
-_KEPT_IN_MEMORY = 48 << 20  # bytes; a larger file's samples are spooled
-_ROLES = ("positive", "negative", "positive_wrong")
+_MAX_BYTES_IN_MEMORY = 48 << 20  # the samples of a larger file are spooled
+_ONLY_COUNTERFACTUAL = (COUNTERFACTUAL.name,)
 _PACKAGE = Path(__file__).parent.parent
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "data"
 
-Part = tuple[Path, tuple[str, ...]]
-"""A file, and the tasks that it is kept to, if any."""
+
+class DataFile(NamedTuple):
+    path: Path
+    only_tasks: tuple[str, ...] = ()
+    """The tasks that its samples are limited to. Empty for no limit."""
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """A dataset that is known by name, whether or not its files are downloaded."""
+
     name: str
     about: str
-    parts: tuple[Part, ...]
+    files: tuple[DataFile, ...]
     official: bool = False
 
     @property
+    def path(self) -> Path:
+        """Its first file, which for an added dataset is the only one."""
+        return self.files[0].path
+
+    @property
     def present(self) -> bool:
-        return any(path.is_file() for path, _ in self.parts)
+        return any(file.path.is_file() for file in self.files)
 
     @property
     def state(self) -> str:
-        here = sum(path.is_file() for path, _ in self.parts)
-        return (
-            "ready"
-            if here == len(self.parts)
-            else f"partly fetched: {here} of {len(self.parts)} files"
-            if here
-            else "not fetched"
-        )
+        downloaded = sum(file.path.is_file() for file in self.files)
+        if downloaded == len(self.files):
+            return "ready"
+        if downloaded:
+            return f"partly fetched: {downloaded} of {len(self.files)} files"
+        return "not fetched"
 
 
 @dataclass(slots=True)
 class Dataset:
-    """Checked samples. Iterating gives them in file order, each knowing the tasks that it serves."""
+    """Checked samples. Iterating gives them in file order, each with the tasks that it serves."""
 
     name: str
     source: str
     """What to pass as `--data` to load it again, from any folder."""
     fingerprint: int = 0
+    """A CRC-32 of its files and of the options that they were read with."""
     size: int = 0
     counts: Counter[str] = field(default_factory=Counter)
+    """How many samples serve each task."""
     notes: list[str] = field(default_factory=list)
     options: ReadOptions = field(default_factory=ReadOptions)
     reading: Reading = field(default_factory=Reading)
+    """How its first file was read."""
     shapes: dict[tuple[object, ...], Sample] = field(default_factory=dict, repr=False)
-    """One sample for each way in which documents are shared out among the roles, without its texts."""
-    borrowed: list[list[int]] = field(default_factory=list, repr=False)
-    """The noise that was borrowed, as `borrow` gives it."""
-    _parts: list[Iterable[Sample]] = field(default_factory=list, repr=False)
+    """One sample, with its documents blanked, for each combination of tasks and numbers of documents by role."""
+    borrowed_noise: list[list[int]] = field(default_factory=list, repr=False)
+    """What `borrow_noise` returned for it."""
+    _samples_by_file: list[Iterable[Sample]] = field(default_factory=list, repr=False)
 
     @property
     def tasks(self) -> list[str]:
         return [task for task in TASKS if self.counts[task]]
 
     def require(self, task: str) -> None:
+        """Raise unless some sample serves the task."""
         if not self.counts[task]:
             raise WorkbenchError(
                 f"{self.source} cannot serve the task {task}, which needs {TASKS[task].needs}. "
@@ -89,216 +101,330 @@ class Dataset:
             )
 
     def __iter__(self) -> Iterator[Sample]:
-        return chain.from_iterable(self._parts)
+        return chain.from_iterable(self._samples_by_file)
 
     def __len__(self) -> int:
         return self.size
 
 
+# Datasets by name
+
+
 def added_folder() -> Path:
+    """Where the datasets that the user added or built are kept. Hidden files beside each hold its metadata."""
     return data_folder() / "datasets"
 
 
-def _built_in() -> list[Entry]:
-    official, only_false = data_folder() / "official", (COUNTERFACTUAL.name,)
-    starter = ("noise.jsonl", "integration.jsonl", "counterfactual.jsonl", "ifeval.jsonl", "test_cases.json")
-    entries = [
-        Entry(
-            "starter",
-            "model-written samples for every task",
-            tuple((STARTER / name, only_false if name.startswith("counter") else ()) for name in starter),
-        ),
-        Entry(
-            "starter-zh",
-            "a few model-written Chinese samples",
-            ((STARTER / "zh_noise.jsonl", ()), (STARTER / "zh_counterfactual.jsonl", only_false)),
-        ),
-    ]
-    for code, language in sets.LANGUAGES.items():
-        files = {suffix: official / f"{code}{suffix}.json" for suffix in ("_refine", "_int", "_fact", "")}
-        whole = ((files["_refine"], ()), (files["_int"], ()), (files["_fact"], only_false))
-        entries.append(Entry(code, f"RGB in {language}, all four abilities", whole, True))
-        for suffix, about in sets.FILES.items():
-            entries.append(Entry(code + suffix, f"RGB in {language}: {about}", ((files[suffix], ()),), True))
-        entries.append(Entry(f"{code}_paper", f"RGB in {language}: noise, as in the paper", ((files[""], ()),), True))
-    return [*entries, Entry("ifeval", "IFEval's 541 prompts", ((official / "input_data.jsonl", ()),), True)]
+def options_file(name: str) -> Path:
+    return added_folder() / f".{name}.options"
 
 
-def is_built_in(name: str) -> bool:
-    return any(entry.name == name for entry in _built_in())
-
-
-def check_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w-]*", name):
-        raise WorkbenchError(f'"{name}" cannot name a dataset. Use letters, digits, - and _, with --name.')
-    if is_built_in(name):
-        raise WorkbenchError(f'"{name}" is a built-in dataset. Choose another name with --name.')
-
-
-def list_datasets() -> dict[str, Entry]:
-    added = sorted(added_folder().glob("[!.]*"))
-    entries = [*_built_in(), *(Entry(path.stem, "added by you", ((path, ()),)) for path in added)]
-    return {entry.name: entry for entry in entries}
-
-
-def _samples(path: Path, dataset: Dataset, note: Note, reading: Reading) -> Iterator[tuple[Sample, bool]]:
-    """Each sample, and whether its record speaks of noise documents at all."""
-    seen: dict[str, str] = {}
-    twins = Twins()
-    for position, row in enumerate(read_rows(path, dataset.options, note, reading), 1):
-        sample, place = twins.numbered(row.sample(position, dataset.name)), row.record.place
-        if not sample.question.strip():
-            raise WorkbenchError(f'{place}: "question" (or query, input) is empty. Fill it in or remove the row.')
-        if not (sample.answer or sample.unanswerable) and (sample.positive or not sample.instructions):
-            raise WorkbenchError(
-                f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in, remove the row, or pass '
-                "--unanswerable blank if such questions should be refused."
-            )
-        if sample.id in seen:
-            raise WorkbenchError(
-                f'{place}: duplicate id "{sample.id}", also at {seen[sample.id]}. Give each row its own, '
-                "or pass --column id= to number them."
-            )
-        seen[sample.id] = place.rpartition(", ")[2]
-        if two_ways := [one for part in sample.answer for one in part if reads_two_ways(one)]:
-            note(f'{place}: "{two_ways[0]}" reads two ways, so either reading matches. Write YYYY-MM-DD.')
-        if reading.first is None:
-            reading.first, said = sample, row.one("response")[1]
-            reading.response = said if isinstance(said, str) else None
-        yield (
-            sample,
-            any(name in row.record.fields and (row.record.fields[name] != "") for name in row.layout.of("negative")),
-        )
-
-
-def _note_shape(dataset: Dataset, sample: Sample) -> None:
-    sizes = [len(getattr(sample, role)) for role in _ROLES]
-    shape = (sample.tasks, *sizes, *map(len, sample.groups))
-    if shape not in dataset.shapes:
-        blank: dict[str, Any] = {role: ("",) * size for role, size in zip(_ROLES, sizes, strict=True)}
-        dataset.shapes[shape] = replace(sample, **blank, groups=tuple(("",) * len(group) for group in sample.groups))
+def passages_file(name: str) -> Path:
+    return added_folder() / f".{name}.passages"
 
 
 def _noise_file(added: Path) -> Path:
     return added.with_name(f".{added.stem}.noise")
 
 
-def _kept_noise(path: Path, fingerprint: int) -> list[list[int]]:
-    """What `data add` kept, if it was for this very file, read this very way."""
+def data_stem(path: Path) -> str:
+    """A file's name without its extension: "qa" for both qa.csv and qa.csv.gz."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def _starter_entries() -> list[Entry]:
+    english = (
+        DataFile(STARTER / "noise.jsonl"),
+        DataFile(STARTER / "integration.jsonl"),
+        DataFile(STARTER / "counterfactual.jsonl", _ONLY_COUNTERFACTUAL),
+        DataFile(STARTER / "ifeval.jsonl"),
+        DataFile(STARTER / "test_cases.json"),
+    )
+    chinese = (
+        DataFile(STARTER / "zh_noise.jsonl"),
+        DataFile(STARTER / "zh_counterfactual.jsonl", _ONLY_COUNTERFACTUAL),
+    )
+    return [
+        Entry("starter", "model-written samples for every task", english),
+        Entry("starter-zh", "a few model-written Chinese samples", chinese),
+    ]
+
+
+def _official_entries() -> Iterator[Entry]:
+    folder = data_folder() / "official"
+    for code, language in sets.LANGUAGES.items():
+        all_abilities = (
+            DataFile(folder / f"{code}_refine.json"),
+            DataFile(folder / f"{code}_int.json"),
+            DataFile(folder / f"{code}_fact.json", _ONLY_COUNTERFACTUAL),
+        )
+        yield Entry(code, f"RGB in {language}, all four abilities", all_abilities, official=True)
+        for suffix, about in sets.FILES.items():
+            file = DataFile(folder / f"{code}{suffix}.json")
+            yield Entry(code + suffix, f"RGB in {language}: {about}", (file,), official=True)
+        file = DataFile(folder / f"{code}.json")
+        yield Entry(f"{code}_paper", f"RGB in {language}: noise, as in the paper", (file,), official=True)
+    yield Entry("ifeval", "IFEval's 541 prompts", (DataFile(folder / "input_data.jsonl"),), official=True)
+
+
+def _built_in_entries() -> list[Entry]:
+    return [*_starter_entries(), *_official_entries()]
+
+
+def is_built_in(name: str) -> bool:
+    return any(entry.name == name for entry in _built_in_entries())
+
+
+def check_name(name: str) -> None:
+    """Raise unless the user may give a dataset this name."""
+    if not re.fullmatch(r"\w[\w-]*", name):
+        raise WorkbenchError(f'"{name}" cannot name a dataset. Use letters, digits, - and _, with --name.')
+    if is_built_in(name):
+        raise WorkbenchError(f'"{name}" is a built-in dataset. Choose another name with --name.')
+
+
+def name_taken_error(name: str) -> WorkbenchError:
+    return WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
+
+
+def list_datasets() -> dict[str, Entry]:
+    """Every dataset that is known by name: the built-in ones, then the added ones."""
+    entries = _built_in_entries()
+    for path in sorted(added_folder().glob("[!.]*")):
+        entries.append(Entry(path.stem, "added by you", (DataFile(path),)))
+    return {entry.name: entry for entry in entries}
+
+
+# Loading one file
+
+
+def _check_complete(sample: Sample, place: str) -> None:
+    if not sample.question.strip():
+        raise WorkbenchError(f'{place}: "question" (or query, input) is empty. Fill it in or remove the row.')
+    only_checks_instructions = sample.instructions and not sample.positive
+    if not (sample.answer or sample.unanswerable or only_checks_instructions):
+        raise WorkbenchError(
+            f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in, remove the row, or pass '
+            "--unanswerable blank if such questions should be refused."
+        )
+
+
+def _note_ambiguous_date(sample: Sample, place: str, note: Note) -> None:
+    for spelling in chain.from_iterable(sample.answer):
+        if reads_two_ways(spelling):
+            note(f'{place}: "{spelling}" reads two ways, so either reading matches. Write YYYY-MM-DD.')
+            return
+
+
+def _checked_samples(
+    path: Path, dataset_name: str, options: ReadOptions, note: Note, reading: Reading
+) -> Iterator[tuple[Sample, Row]]:
+    """Each sample of a file, with its row. Raises at the first that is incomplete or repeats an id."""
+    places_by_id: dict[str, str] = {}
+    twins = TwinNumbering()
+    for position, row in enumerate(read_rows(path, options, note, reading), 1):
+        sample = twins.numbered(row.sample(position, dataset_name))
+        _check_complete(sample, row.place)
+        if sample.id in places_by_id:
+            raise WorkbenchError(
+                f'{row.place}: duplicate id "{sample.id}", also at {places_by_id[sample.id]}. Give each row its own, '
+                "or pass --column id= to number them."
+            )
+        places_by_id[sample.id] = row.place.rpartition(", ")[2]  # without the path
+        _note_ambiguous_date(sample, row.place, note)
+        if reading.first_sample is None:
+            response = row.value("response")
+            reading.first_sample = sample
+            reading.first_response = response if isinstance(response, str) else None
+        yield sample, row
+
+
+def _has_noise_field(row: Row) -> bool:
+    """Whether the row gives its noise documents, even as an empty list. An empty cell does not count."""
+    return any(row.record.fields.get(name, "") != "" for name in row.layout.columns("negative"))
+
+
+def _with_tasks(sample: Sample, only_tasks: tuple[str, ...]) -> Sample:
+    tasks = tuple(task for task in tasks_for(sample) if not only_tasks or task in only_tasks)
+    return replace(sample, tasks=tasks)
+
+
+def _record_shape(dataset: Dataset, sample: Sample) -> None:
+    sizes = map(len, (sample.positive, sample.negative, sample.positive_wrong, *sample.groups))
+    shape = (sample.tasks, *sizes)
+    if shape in dataset.shapes:
+        return
+
+    def blanked(texts: tuple[str, ...]) -> tuple[str, ...]:
+        return ("",) * len(texts)
+
+    dataset.shapes[shape] = replace(
+        sample,
+        positive=blanked(sample.positive),
+        negative=blanked(sample.negative),
+        positive_wrong=blanked(sample.positive_wrong),
+        groups=tuple(map(blanked, sample.groups)),
+    )
+
+
+def _file_crc(path: Path, crc: int) -> int:
+    """Continue a CRC-32 over the file's bytes."""
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            crc = zlib.crc32(block, crc)
+    return crc
+
+
+def _saved_noise(path: Path, fingerprint: int) -> list[list[int]]:
+    """The borrowed noise that `data add` saved, if it was for the same content and options. Else empty."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         if path.parent == added_folder():
-            return list(json.loads(_noise_file(path).read_bytes())[str(fingerprint)])
+            noise_by_fingerprint = json.loads(_noise_file(path).read_bytes())
+            return list(noise_by_fingerprint[str(fingerprint)])
     return []
 
 
-def _load_part(dataset: Dataset, path: Path, only: tuple[str, ...]) -> None:
-    def serving(sample: Sample) -> Sample:
-        return replace(sample, tasks=tuple(task for task in tasks_for(sample) if not only or task in only))
+def _add_borrowed_noise(dataset: Dataset, file: DataFile, samples: list[Sample], borrowers: list[int]) -> None:
+    """Give noise to the samples at the indexes in `borrowers`, in place."""
+    pool = noise_pool(samples)
+    borrowed = _saved_noise(file.path, dataset.fingerprint)
+    if not borrowed:
+        borrowed = borrow_noise(pool, [samples[index] for index in borrowers])
+    dataset.borrowed_noise = borrowed
 
-    kept: list[Sample] | Spool = [] if path.stat().st_size <= _KEPT_IN_MEMORY else Spool()
-    earlier_shapes = dict(dataset.shapes)
-    served: list[tuple[str, ...]] = []
-    bare: dict[int, bool] = {}
-    for sample, speaks_of_noise in _samples(
-        path, dataset, dataset.notes.append, Reading() if dataset.size else dataset.reading
-    ):
-        if relevant_texts(sample) and not sample.negative:
-            bare[len(served)] = speaks_of_noise
-        sample = serving(sample)
-        served.append(sample.tasks)
-        if sample.history:  # release 2 dropped it, and so made other requests from the same file
-            dataset.fingerprint = zlib.crc32(sample.key.encode(), dataset.fingerprint)
-        _note_shape(dataset, sample)
-        kept.append(sample)
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            dataset.fingerprint = zlib.crc32(block, dataset.fingerprint)
-    # An empty list beside full ones is the file's own word, as in the official counterfactual data.
-    some_noise = any(one.negative and not one.groups for one in dataset.shapes.values()) or bool(only)
-    if needy := [index for index, explicit in bare.items() if not (explicit and some_noise)]:
-        kept = list(kept)
-        pool = pool_of(kept)
-        dataset.borrowed = _kept_noise(path, dataset.fingerprint) or borrow(pool, [kept[index] for index in needy])
-        for index, places in zip(needy, dataset.borrowed, strict=True):
-            kept[index] = serving(replace(kept[index], negative=tuple(pool[place] for place in places)))
-        served = [sample.tasks for sample in kept]
-        dataset.shapes = earlier_shapes
-        for sample in kept:
-            _note_shape(dataset, sample)
-        built = sum(bool(kept[index].negative) for index in needy)
-        dataset.notes.append(f"{path}: noise for {built} of {plural(len(needy), 'sample')} was built from other rows.")
-    counts = Counter(task for tasks in served for task in tasks)
-    if uneven := [f"{count} serve {task}" for task, count in counts.items() if count < len(served)]:
-        dataset.notes.append(f"{path}: of {plural(len(served), 'sample')}, only {', '.join(uneven)}.")
+    for index, positions in zip(borrowers, borrowed, strict=True):
+        noise = tuple(pool[position] for position in positions)
+        samples[index] = _with_tasks(replace(samples[index], negative=noise), file.only_tasks)
+    supplied = sum(bool(positions) for positions in borrowed)
+    dataset.notes.append(
+        f"{file.path}: noise for {supplied} of {plural(len(borrowers), 'sample')} was built from other rows."
+    )
+
+
+def _count_samples(dataset: Dataset, path: Path, tasks_by_sample: list[tuple[str, ...]]) -> None:
+    """Add a file's samples to the dataset's counts, and note the tasks that only some of them serve."""
+    total = len(tasks_by_sample)
+    counts = Counter(chain.from_iterable(tasks_by_sample))
+    partly_served = [f"{count} serve {task}" for task, count in counts.items() if count < total]
+    if partly_served:
+        dataset.notes.append(f"{path}: of {plural(total, 'sample')}, only {', '.join(partly_served)}.")
     dataset.counts += counts
-    dataset.size += len(served)
-    dataset._parts.append(kept)
+    dataset.size += total
 
 
-def kept_options(name: str) -> Path:
-    return added_folder() / f".{name}.options"
+def _load_file(dataset: Dataset, file: DataFile) -> None:
+    """Add a file's samples to the dataset."""
+    samples: list[Sample] | Spool = [] if file.path.stat().st_size <= _MAX_BYTES_IN_MEMORY else Spool()
+    tasks_by_sample = []
+    without_noise = []  # the indexes of samples that have relevant documents and no noise
+    explicitly_without_noise = set()
+    earlier_shapes = dict(dataset.shapes)
+    reading = Reading() if dataset.size else dataset.reading
+
+    checked = _checked_samples(file.path, dataset.name, dataset.options, dataset.notes.append, reading)
+    for index, (sample, row) in enumerate(checked):
+        if relevant_texts(sample) and not sample.negative:
+            without_noise.append(index)
+            if _has_noise_field(row):
+                explicitly_without_noise.add(index)
+        if sample.history:  # release 2 dropped the history, and so made other requests from the same file
+            dataset.fingerprint = zlib.crc32(sample.key.encode(), dataset.fingerprint)
+        sample = _with_tasks(sample, file.only_tasks)
+        tasks_by_sample.append(sample.tasks)
+        _record_shape(dataset, sample)
+        samples.append(sample)
+    dataset.fingerprint = _file_crc(file.path, dataset.fingerprint)
+
+    # An empty list of noise beside full ones is deliberate, as in the official counterfactual data.
+    others_have_noise = any(shape.negative and not shape.groups for shape in dataset.shapes.values())
+    borrowers = without_noise
+    if others_have_noise or file.only_tasks:
+        borrowers = [index for index in without_noise if index not in explicitly_without_noise]
+
+    if borrowers:
+        samples = list(samples)
+        _add_borrowed_noise(dataset, file, samples, borrowers)
+        # With noise, the samples have other shapes, and may serve more tasks.
+        tasks_by_sample = [sample.tasks for sample in samples]
+        dataset.shapes = earlier_shapes
+        for sample in samples:
+            _record_shape(dataset, sample)
+
+    _count_samples(dataset, file.path, tasks_by_sample)
+    dataset._samples_by_file.append(samples)
 
 
-def _options_for(name: str, given: ReadOptions) -> ReadOptions:
-    """What `data add` remembered, under what is given now."""
-    path = kept_options(name)
+# Loading and adding datasets
+
+
+def _with_saved_options(name: str, given: ReadOptions) -> ReadOptions:
+    """The options that `data add` saved for the dataset, overridden by those that are given now."""
+    path = options_file(name)
     try:
-        kept = json.loads(path.read_bytes()) if path.exists() else {}
-        return ReadOptions(**kept | given.as_data() | {"columns": {**kept.get("columns", {}), **given.columns}})
+        saved = json.loads(path.read_bytes()) if path.exists() else {}
+        merged = saved | given.as_data()
+        merged["columns"] = {**saved.get("columns", {}), **given.columns}
+        return ReadOptions(**merged)
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise WorkbenchError(f"{path}: cannot be read. Add the dataset again, with --replace.") from error
 
 
-def _unread(name: str, source: str, options: ReadOptions) -> Dataset:
-    stated = options.as_data()
-    return Dataset(
-        name, source, zlib.crc32(json.dumps(stated, sort_keys=True).encode()) if stated else 0, options=options
-    )
+def _empty_dataset(name: str, source: str, options: ReadOptions) -> Dataset:
+    dataset = Dataset(name, source, options=options)
+    if set_options := options.as_data():
+        dataset.fingerprint = zlib.crc32(json.dumps(set_options, sort_keys=True).encode())
+    return dataset
+
+
+def _load_entry(entry: Entry, options: ReadOptions) -> Dataset:
+    if not entry.present:
+        raise WorkbenchError(f'The dataset "{entry.name}" is not downloaded yet. Run `rgb-workbench data fetch`.')
+    dataset = _empty_dataset(entry.name, entry.name, _with_saved_options(entry.name, options))
+    missing = []
+    for file in entry.files:
+        if file.path.is_file():
+            _load_file(dataset, file)
+        else:
+            missing.append(file.path)
+    if entry.path.parent != added_folder():
+        dataset.notes.clear()  # the user cannot act on notes about a built-in dataset
+    dataset.notes += [f"{path} is missing. Run `rgb-workbench data fetch`." for path in missing]
+    return dataset
 
 
 def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
-    """By name, else by path. Every record is checked before this returns."""
-    entry, path = list_datasets().get(given), Path(given).expanduser()
+    """Load a dataset by name, or else by path. Every record is checked before this returns."""
     options = options or ReadOptions()
-    if entry is None:
-        if not path.exists():
-            raise WorkbenchError(f"{given}: no such file or dataset. `rgb-workbench data list` shows the datasets.")
-        dataset = _unread(encodable(Path(path.name.removesuffix(".gz")).stem), str(path.resolve()), options)
-        _load_part(dataset, path, ())
-        return dataset
-    if not entry.present:
-        raise WorkbenchError(f'The dataset "{given}" is not downloaded yet. Run `rgb-workbench data fetch`.')
-    dataset = _unread(entry.name, entry.name, _options_for(entry.name, options))
-    for file, only in entry.parts:
-        if file.is_file():
-            _load_part(dataset, file, only)
-    if entry.parts[0][0].parent != added_folder():
-        dataset.notes.clear()  # nothing that the user could act on
-    dataset.notes += [
-        f"{file} is missing. Run `rgb-workbench data fetch`." for file, _ in entry.parts if not file.is_file()
-    ]
+    if entry := list_datasets().get(given):
+        return _load_entry(entry, options)
+    path = Path(given).expanduser()
+    if not path.exists():
+        raise WorkbenchError(f"{given}: no such file or dataset. `rgb-workbench data list` shows the datasets.")
+    dataset = _empty_dataset(encodable(data_stem(path)), str(path.resolve()), options)
+    _load_file(dataset, DataFile(path))
     return dataset
 
 
 def read_questions(path: Path, options: ReadOptions) -> list[Sample]:
     """A file's samples as they stand, with no noise borrowed."""
-    return [sample for sample, _ in _samples(path, _unread("", str(path), options), lambda _: None, Reading())]
+    return [sample for sample, _ in _checked_samples(path, "", options, discard_note, Reading())]
 
 
 def add_dataset(path: Path, name: str | None, overwrite: bool = False, options: ReadOptions | None = None) -> Dataset:
-    """Check a file and keep a copy of it under a name."""
-    name = name or re.sub(r"[^\w-]+", "-", Path(path.name.removesuffix(".gz")).stem).strip("-")
+    """Check a file and keep a copy of it under a name, with its options and its borrowed noise."""
+    name = name or re.sub(r"[^\w-]+", "-", data_stem(path)).strip("-")
     check_name(name)
     existing = list_datasets().get(name)
     dataset = load_dataset(str(path.absolute()), options)
-    content, target = path.read_bytes(), added_folder() / f"{name}{path.suffix or '.txt'}"
-    old = existing.parts[0][0] if existing else None
-    if old and not overwrite and old.read_bytes() != content:
-        raise WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
+    content = path.read_bytes()
+    if existing and not overwrite and existing.path.read_bytes() != content:
+        raise name_taken_error(name)
+
+    target = added_folder() / f"{name}{path.suffix or '.txt'}"
     write_file(target, content)
-    write_file(kept_options(name), json.dumps(dataset.options.as_data()).encode())
-    write_file(_noise_file(target), json.dumps({dataset.fingerprint: dataset.borrowed}).encode())
-    target.with_name(f".{name}.passages").unlink(missing_ok=True)  # it may replace a built one
-    if old and old != target:
-        old.unlink()
+    write_file(options_file(name), json.dumps(dataset.options.as_data()).encode())
+    write_file(_noise_file(target), json.dumps({dataset.fingerprint: dataset.borrowed_noise}).encode())
+    passages_file(name).unlink(missing_ok=True)  # this may replace a built dataset
+    if existing and existing.path != target:
+        existing.path.unlink()
     return replace(dataset, name=name, source=name)

@@ -1,84 +1,109 @@
-"""Borrowing noise for a user's own corpus, from the other rows' most similar documents."""
+"""Borrowing noise documents for samples that have none, from the most similar documents of the other samples."""
 
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from workbench.records import Sample
 from workbench.scoring.matching.finding import holds
 from workbench.scoring.matching.normalise import fold
 from workbench.steps import step
 
-WANTED = 10
+_NOISE_PER_SAMPLE = 10
 # Both bounds keep the work for one sample constant, however large the corpus.
 _DOCUMENTS_PER_TERM = 100
 _CANDIDATES = 60
-_TERM = re.compile(r"[^\W\u3400-\u9fff]{2,}|(?=([\u3400-\u9fff]{2}))")
+_TERM = re.compile(r"[^\W\u3400-\u9fff]{2,}|(?=([\u3400-\u9fff]{2}))")  # a word, or a Chinese bigram
 _ASCII_TERM = re.compile(r"\w\w+", re.ASCII)
 
 
-def _terms(text: str) -> list[str]:
+def _distinct_terms(text: str) -> list[str]:
     folded = fold(text[:5000])
-    found = _ASCII_TERM.findall(folded) if folded.isascii() else (hit[0] or hit[1] for hit in _TERM.finditer(folded))
-    return list(dict.fromkeys(found))
+    if folded.isascii():
+        return list(dict.fromkeys(_ASCII_TERM.findall(folded)))
+    return list(dict.fromkeys(match[0] or match[1] for match in _TERM.finditer(folded)))
 
 
 def relevant_texts(sample: Sample) -> tuple[str, ...]:
+    """The sample's relevant documents, whether or not they are in groups."""
     return (*sample.positive, *chain.from_iterable(sample.groups))
 
 
-def pool_of(samples: Sequence[Sample]) -> list[str]:
+def noise_pool(samples: Sequence[Sample]) -> list[str]:
+    """The documents that can be borrowed: every distinct relevant one."""
     return list(dict.fromkeys(text for sample in samples for text in relevant_texts(sample)))
 
 
-def _gives_away(text: str, sample: Sample) -> bool:
+def _reveals_answer(text: str, sample: Sample) -> bool:
     lowered = text.lower()
-    spelled = any(len(one) > 3 and one.lower() in lowered for part in sample.answer for one in part)
-    return spelled or any(holds(text, sample.answer))
+    spellings = chain.from_iterable(sample.answer)
+    has_substring = any(len(spelling) > 3 and spelling.lower() in lowered for spelling in spellings)
+    return has_substring or any(holds(text, sample.answer))
 
 
-class _Lender:
-    def __init__(self, texts: Sequence[str]) -> None:
+class _NoiseIndex:
+    """An inverted index of the pool, which ranks documents by the IDF of the terms that they share with a sample."""
+
+    def __init__(self, pool: Sequence[str]) -> None:
         import numpy as np
 
-        self._texts, postings = texts, defaultdict[str, list[int]](list)
-        for index, text in enumerate(texts):
-            for term in _terms(text):
-                postings[term].append(index)
-        self._frequency = Counter({term: len(found) for term, found in postings.items()})
-        self._postings = {term: np.array(found[:_DOCUMENTS_PER_TERM]) for term, found in postings.items()}
+        self._pool = pool
+        postings: dict[str, list[int]] = defaultdict(list)
+        for position, text in enumerate(pool):
+            for term in _distinct_terms(text):
+                postings[term].append(position)
+        self._document_frequency = Counter({term: len(positions) for term, positions in postings.items()})
+        self._postings = {term: np.array(positions[:_DOCUMENTS_PER_TERM]) for term, positions in postings.items()}
 
-    def _similar(self, sample: Sample, most: int) -> list[int]:
-        """By the question's rare words, and a little by its first document's. Among equals, the first met leads."""
+    def _query_weights(self, sample: Sample) -> dict[str, float]:
+        """The question's terms at full weight, and the rarest terms of the first relevant document at a quarter."""
+        document_terms = _distinct_terms(relevant_texts(sample)[0])
+        shared_terms = [term for term in document_terms if self._document_frequency[term] > 1]
+        rarest_terms = sorted(shared_terms, key=self._document_frequency.__getitem__)[:12]
+        question_terms = _distinct_terms(sample.question)[:40]
+        return dict.fromkeys(rarest_terms, 0.25) | dict.fromkeys(question_terms, 1.0)
+
+    def _idf(self, term: str) -> float:
+        return math.log(1 + len(self._pool) / self._document_frequency[term])
+
+    def _most_similar(self, sample: Sample, limit: int) -> list[int]:
+        """Positions in the pool, the most similar first. Among equals, the one that the postings name first leads."""
         import numpy as np
 
-        shared = [term for term in _terms(relevant_texts(sample)[0]) if self._frequency[term] > 1]
-        weights = dict.fromkeys(sorted(shared, key=self._frequency.__getitem__)[:12], 0.25)
-        weights |= dict.fromkeys(_terms(sample.question)[:40], 1.0)
-        if not (terms := [term for term in weights if term in self._postings]):
+        weights = self._query_weights(sample)
+        terms = [term for term in weights if term in self._postings]
+        if not terms:
             return []
-        gains = [weights[term] * math.log(1 + len(self._texts) / self._frequency[term]) for term in terms]
-        lists = [self._postings[term] for term in terms]
-        found, first_met, which = np.unique(np.concatenate(lists), return_index=True, return_inverse=True)
-        scores = np.bincount(which, np.repeat(gains, list(map(len, lists))))
-        return list(map(int, found[np.lexsort((first_met, -scores))[:most]]))
+        term_scores = [weights[term] * self._idf(term) for term in terms]
+        postings = [self._postings[term] for term in terms]
+        posting_scores = np.repeat(term_scores, list(map(len, postings)))
+        positions, first_seen, slots = np.unique(np.concatenate(postings), return_index=True, return_inverse=True)
+        scores = np.bincount(slots, posting_scores)
+        best = np.lexsort((first_seen, -scores))[:limit]
+        return list(map(int, positions[best]))
 
     def noise_for(self, sample: Sample) -> list[int]:
-        own, texts = relevant_texts(sample), self._texts
-        candidates = dict.fromkeys(
-            [*self._similar(sample, _CANDIDATES + len(own)), *range(min(len(texts), _CANDIDATES))]
-        )
-        return list(
-            islice((i for i in candidates if texts[i] not in own and not _gives_away(texts[i], sample)), WANTED)
-        )
+        relevant = relevant_texts(sample)
+        similar = self._most_similar(sample, _CANDIDATES + len(relevant))
+        fallback = range(min(len(self._pool), _CANDIDATES))
+        noise = []
+        for position in dict.fromkeys([*similar, *fallback]):
+            text = self._pool[position]
+            if text in relevant or _reveals_answer(text, sample):
+                continue
+            noise.append(position)
+            if len(noise) == _NOISE_PER_SAMPLE:
+                break
+        return noise
 
 
-def borrow(pool: Sequence[str], needy: Sequence[Sample]) -> list[list[int]]:
-    """For each sample, the places of its noise in the pool, the most similar first."""
-    lender, found = _Lender(pool), []
-    for done, sample in enumerate(needy, 1):
-        found.append(lender.noise_for(sample))
-        step("borrowing noise", done, len(needy))
-    return found
+def borrow_noise(pool: Sequence[str], samples: Sequence[Sample]) -> list[list[int]]:
+    """For each sample, the positions of its noise documents in the pool, the most similar first."""
+    index = _NoiseIndex(pool)
+    borrowed = []
+    for done, sample in enumerate(samples, 1):
+        borrowed.append(index.noise_for(sample))
+        step("borrowing noise", done, len(samples))
+    return borrowed

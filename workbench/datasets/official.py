@@ -1,10 +1,11 @@
-"""The benchmarks' own files: where they are pinned, and fetching them whole or not at all."""
+"""Downloading the benchmarks' official files. Each is pinned by its hash, and is kept only if that matches."""
 
 import hashlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench.config import data_folder
 from workbench.errors import WorkbenchError
@@ -12,12 +13,16 @@ from workbench.fileio import write_file
 from workbench.keys import redact
 from workbench.steps import OnStep
 
-_LARGEST = 200 << 20
+_MAX_DOWNLOAD_BYTES = 200 << 20
+_SHA256_HEX_LENGTH = 64
 
 
 @dataclass(frozen=True, slots=True)
 class Pin:
+    """One file of a benchmark, with the hash that it must have."""
+
     path: str
+    """Its path in the benchmark's repository."""
     hash: str
     """A git blob id, or a SHA-256."""
 
@@ -27,16 +32,20 @@ class Pin:
 
     @property
     def target(self) -> Path:
+        """Where the file is kept."""
         return data_folder() / "official" / self.name
 
     def matches(self, content: bytes) -> bool:
-        if len(self.hash) == 64:
+        if len(self.hash) == _SHA256_HEX_LENGTH:
             return hashlib.sha256(content).hexdigest() == self.hash
-        return hashlib.sha1(b"blob %d\0" % len(content) + content, usedforsecurity=False).hexdigest() == self.hash
+        git_blob = b"blob %d\0" % len(content) + content
+        return hashlib.sha1(git_blob, usedforsecurity=False).hexdigest() == self.hash
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A benchmark's repository, at one commit."""
+
     address: str
     licence: str
     pins: tuple[Pin, ...]
@@ -71,17 +80,31 @@ SOURCES = {
 }
 
 
-class _Missing(Exception):
-    """This file is not there; others may be."""
+class _FetchError(Exception):
+    """One file could not be fetched. The origin can be reached, so its other files are worth trying."""
+
+
+class _NotFoundError(_FetchError):
+    """The origin has no such file."""
+
+
+class _Failure(NamedTuple):
+    pin: Pin
+    cause: str
+    not_found: bool = False
 
 
 def wanted(names: tuple[str, ...]) -> Iterator[tuple[Source, list[Pin]]]:
-    for key, source in SOURCES.items():
-        languages = [name for name in names if name in ("en", "zh") and key == "rgb"]
-        if not names or key in names:
+    """Each source with the files that `names` ask for. A name is a benchmark or one of RGB's languages.
+
+    No names means every file.
+    """
+    languages = [name for name in names if name in ("en", "zh")]
+    for benchmark, source in SOURCES.items():
+        if not names or benchmark in names:
             yield source, list(source.pins)
-        elif languages:
-            yield (source, [pin for pin in source.pins if pin.name[:2] in languages or pin.name.endswith(".yaml")])
+        elif benchmark == "rgb" and languages:
+            yield source, [pin for pin in source.pins if pin.name[:2] in languages or pin.name.endswith(".yaml")]
 
 
 def _download(address: str, name: str, progress: OnStep) -> bytes:
@@ -91,72 +114,100 @@ def _download(address: str, name: str, progress: OnStep) -> bytes:
 
     try:
         with urlopen(address, timeout=30) as reply:
-            total, content = int(reply.headers.get("Content-Length") or 0), bytearray()
-            while len(content) <= _LARGEST and (block := reply.read(1 << 16)):
+            total = int(reply.headers.get("Content-Length") or 0)
+            content = bytearray()
+            while len(content) <= _MAX_DOWNLOAD_BYTES:
+                block = reply.read(1 << 16)
+                if not block:
+                    break
                 content += block
                 progress(name, len(content), total)
             return bytes(content)
     except HTTPError as error:
-        raise _Missing(f"HTTP {error.code}") from error
+        error_type = _NotFoundError if error.code == 404 else _FetchError
+        raise error_type(f"HTTP {error.code}") from error
     except (HTTPException, ValueError) as error:
-        raise _Missing(f"the download broke off ({type(error).__name__})") from error
+        raise _FetchError(f"the download broke off ({type(error).__name__})") from error
 
 
-def _read(origin: str, pin: Pin, progress: OnStep) -> bytes:
-    """From a mirror or clone that has the repository's layout, or that has the files side by side."""
-    parts = pin.path.split("/")
-    cause = "not there"
-    for path in ("/".join(parts[index:]) for index in range(len(parts))):
-        if "://" not in origin:
-            if (file := Path(origin).expanduser() / path).is_file():
-                return file.read_bytes()
+def _is_url(origin: str) -> bool:
+    return "://" in origin
+
+
+def _read_file(origin: str, path: str, name: str, progress: OnStep) -> bytes:
+    if _is_url(origin):
+        return _download(f"{origin.rstrip('/')}/{path}", name, progress)
+    file = Path(origin).expanduser() / path
+    if not file.is_file():
+        raise _NotFoundError("not there")
+    return file.read_bytes()
+
+
+def _find_file(origin: str, pin: Pin, progress: OnStep) -> bytes:
+    """Read a file from a mirror or a clone, which may have the repository's folders or leave the outer ones out."""
+    path = pin.path
+    while "/" in path:
+        try:
+            return _read_file(origin, path, pin.name, progress)
+        except _NotFoundError:
+            path = path.partition("/")[2]
+    return _read_file(origin, path, pin.name, progress)
+
+
+def _verified(content: bytes, pin: Pin) -> bytes:
+    if pin.matches(content):
+        return content
+    content = content.replace(b"\r\n", b"\n")  # git on Windows rewrites line endings
+    if pin.matches(content):
+        return content
+    raise _FetchError("its hash is not the pinned one, so it was not kept")
+
+
+def _fetch_pins(origin: str, pins: list[Pin], progress: OnStep, say: Callable[[str], None]) -> list[_Failure]:
+    """Fetch the files that are not here yet. Once the origin proves unreachable, the rest fail without a request."""
+    failures = []
+    unreachable_cause = ""
+    for pin in pins:
+        if pin.target.is_file() and pin.matches(pin.target.read_bytes()):
+            say(f"{pin.name}: already here")
+            continue
+        if unreachable_cause:
+            failures.append(_Failure(pin, unreachable_cause))
             continue
         try:
-            return _download(f"{origin.rstrip('/')}/{path}", pin.name, progress)
-        except _Missing as missing:
-            cause = str(missing)
-            if cause != "HTTP 404":
-                break
-    raise _Missing(cause)
+            content = _verified(_find_file(origin, pin, progress), pin)
+            write_file(pin.target, content)
+            say(f"{pin.name}: {len(content) / 1e6:.1f} MB, hash checked")
+        except _FetchError as error:
+            failures.append(_Failure(pin, str(error), not_found=isinstance(error, _NotFoundError)))
+        except OSError as error:
+            unreachable_cause = f"cannot be reached: {getattr(error, 'reason', error)}"
+            failures.append(_Failure(pin, unreachable_cause))
+    return failures
 
 
 def fetch(names: tuple[str, ...], origin: str | None, progress: OnStep, say: Callable[[str], None]) -> None:
-    """Keeps every file that passes its check, then raises for any that did not."""
-    if origin and "://" not in origin and not Path(origin).expanduser().is_dir():
+    """Fetch the files that `names` ask for, from `origin` if it is given.
+
+    Keeps every file that passes its check, then raises for any that did not.
+    """
+    if origin and not _is_url(origin) and not Path(origin).expanduser().is_dir():
         raise WorkbenchError(f"{origin}: not a folder or a URL.")
+    sources = list(wanted(names))
+    # A clone holds one benchmark, so the other's absence is not a failure unless it was asked for by name.
+    absences_allowed = len(sources) - 1 if origin and not names else 0
     problems = []
-    groups = list(wanted(names))
-    absent_sources = 0
-    for source, pins in groups:
+    for source, pins in sources:
         say(source.licence)
-        failures, unreachable = [], ""
-        for pin in pins:
-            if pin.target.is_file() and pin.matches(pin.target.read_bytes()):
-                say(f"{pin.name}: already here")
-                continue
-            try:
-                if unreachable:
-                    raise _Missing(unreachable)
-                content = _read(origin or source.address, pin, progress)
-                if not pin.matches(content):
-                    content = content.replace(b"\r\n", b"\n")  # git on Windows rewrites line endings
-                if not pin.matches(content):
-                    raise _Missing("its hash is not the pinned one, so it was not kept")
-                write_file(pin.target, content)
-                say(f"{pin.name}: {len(content) / 1e6:.1f} MB, hash checked")
-            except (_Missing, OSError) as error:
-                if isinstance(error, OSError):
-                    unreachable = f"cannot be reached: {getattr(error, 'reason', error)}"
-                failures.append((pin, unreachable or str(error)))
-        # A clone holds one benchmark, so the other's absence is no failure unless it was asked for.
-        absent = len(failures) == len(pins) and all(cause in ("not there", "HTTP 404") for _, cause in failures)
-        if origin and not names and absent and absent_sources < len(groups) - 1:
-            absent_sources += 1
-            say(f"None of those files is in {redact(origin)}.")
+        source_origin = origin or source.address
+        failures = _fetch_pins(source_origin, pins, progress, say)
+        is_absent = len(failures) == len(pins) and all(failure.not_found for failure in failures)
+        if is_absent and absences_allowed:
+            absences_allowed -= 1
+            say(f"None of those files is in {redact(source_origin)}.")
         else:
-            problems += [f"  {source.address}/{pin.path} ({cause})" for pin, cause in failures]
+            problems += [f"  {source.address}/{failure.pin.path} ({failure.cause})" for failure in failures]
     if problems:
         folder = f"{data_folder() / 'official'}{os.sep}"
-        raise WorkbenchError(
-            "\n".join([f"Some files were not fetched. Download them, and put them in {folder}:", *problems])
-        )
+        heading = f"Some files were not fetched. Download them, and put them in {folder}:"
+        raise WorkbenchError("\n".join([heading, *problems]))

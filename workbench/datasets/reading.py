@@ -1,25 +1,27 @@
-"""A file, row by row, with an account of how it was read."""
+"""Reading a file row by row, and reporting to the user how it was read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.columns import ReadOptions, plain_name, role_of, unknown_headers
+from workbench.datasets.columns import ReadOptions, missing_column_error, plain_name, role_of
 from workbench.datasets.containers import read_records
 from workbench.datasets.files import Note
-from workbench.datasets.layout import Layout, flattened, is_header, layout_of
+from workbench.datasets.headers import is_header
+from workbench.datasets.layout import Layout, flattened, infer_layout
 from workbench.datasets.samples import Row
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.text import one_line, plural
 
-_LOOKED_AT = 100
-_METRIC = re.compile("faithfulness|answerrelevan|context(?:precision|recall|relevan)|groundedness")
-_SHOWN_AS = {
+_ROWS_FOR_LAYOUT = 100
+_METRIC_NAME = re.compile("faithfulness|answerrelevan|context(?:precision|recall|relevan)|groundedness")
+_ROLES_WITH_EXPECTATION = ("answer", "assertion", "aliases", "instruction_id_list", "unanswerable")
+_ROLE_TITLES = {
     "positive": "relevant documents",
     "negative": "noise documents",
     "positive_wrong": "false documents",
@@ -27,130 +29,191 @@ _SHOWN_AS = {
 }
 
 
+def _describe_layout(layout: Layout) -> Iterator[str]:
+    assignments = [
+        f"{_ROLE_TITLES.get(role, role)} ← {one_line(', '.join(names), 80)}" for role, names in layout.roles.items()
+    ]
+    yield f"Columns: {'; '.join(assignments)}."
+    if layout.tags:
+        yield f"Tags: {one_line(', '.join(layout.tags))}."
+    if layout.ignored:
+        yield f"Ignored: {one_line(', '.join(layout.ignored))}."
+
+
+def _describe_answer(sample: Sample) -> str:
+    if sample.unanswerable:
+        return "unanswerable"
+    parts = [" | ".join(spellings[:4]) for spellings in sample.answer]
+    return " + ".join(parts) or "none"
+
+
+def _describe_sample(sample: Sample) -> Iterator[str]:
+    yield f"First sample: {one_line(sample.question, 120)}"
+    if sample.history:
+        first_turn = one_line(sample.history[0]["content"], 90)
+        yield f"  after {plural(len(sample.history), 'earlier turn')}: {first_turn}"
+    yield f"  expected: {one_line(_describe_answer(sample), 120)}"
+
+    relevant = list(chain(sample.positive, *sample.groups))
+    documents = [*relevant, *sample.negative]
+    if not documents:
+        return
+    if sample.answer:
+        counts = f"{len(relevant)} relevant, {len(sample.negative)} noise"
+    else:
+        counts = plural(len(sample.negative), "document")
+    yield f"  documents: {counts}: {one_line(documents[0], 90)}"
+
+
 @dataclass(slots=True)
 class Reading:
-    """Which column became what, what was ignored, and the first sample."""
+    """A report of how a file was read: each column's role, and the first sample with its response."""
 
     layout: Layout = field(default_factory=Layout)
-    first: Sample | None = None
-    response: str | None = None
+    first_sample: Sample | None = None
+    first_response: str | None = None
+
+    def _first_sample_data(self) -> dict[str, Any] | None:
+        sample = self.first_sample
+        if sample is None:
+            return None
+        return {
+            "id": sample.id,
+            "question": sample.question,
+            "answer": sample.answer,
+            "negative": sample.negative,
+            "unanswerable": sample.unanswerable,
+            "history": sample.history,
+            "positive": sample.positive or sample.groups,
+            "tags": dict(sample.tags),
+            "response": self.first_response,
+        }
 
     def as_data(self) -> dict[str, Any]:
-        one = self.first
-        first = one and {
-            **{
-                name: getattr(one, name) for name in ("id", "question", "answer", "negative", "unanswerable", "history")
-            },
-            "positive": one.positive or one.groups,
-            "tags": dict(one.tags),
-            "response": self.response,
+        """The report, ready for JSON."""
+        return {
+            "columns": {role: [name.strip() for name in names] for role, names in self.layout.roles.items()},
+            "tags": self.layout.tags,
+            "ignored": self.layout.ignored,
+            "first": self._first_sample_data(),
         }
-        columns = {role: [name.strip() for name in names] for role, names in self.layout.roles.items()}
-        return {"columns": columns, "tags": self.layout.tags, "ignored": self.layout.ignored, "first": first}
 
     def lines(self) -> list[str]:
-        layout, one = self.layout, self.first
-        parts = [
-            f"{_SHOWN_AS.get(role, role)} ← {one_line(', '.join(names), 80)}" for role, names in layout.roles.items()
-        ]
-        lines = [f"Columns: {'; '.join(parts)}."]
-        lines += [
-            f"{title}: {one_line(', '.join(names))}."
-            for title, names in (("Tags", layout.tags), ("Ignored", layout.ignored))
-            if names
-        ]
-        if one:
-            expected = (
-                "unanswerable"
-                if one.unanswerable
-                else " + ".join(" | ".join(part[:4]) for part in one.answer) or "none"
-            )
-            relevant = len(one.positive) + sum(map(len, one.groups))
-            lines.append(f"First sample: {one_line(one.question, 120)}")
-            if one.history:
-                lines.append(
-                    f"  after {plural(len(one.history), 'earlier turn')}: {one_line(one.history[0]['content'], 90)}"
-                )
-            lines.append(f"  expected: {one_line(expected, 120)}")
-            if relevant or one.negative:
-                roles = (
-                    f"{relevant} relevant, {len(one.negative)} noise"
-                    if one.answer
-                    else plural(len(one.negative), "document")
-                )
-                lines.append(
-                    f"  documents: {roles}: {one_line(next(chain(one.positive, *one.groups, one.negative)), 90)}"
-                )
-            if self.response is not None:
-                lines.append(f"  response: {one_line(self.response, 120)}")
+        """The report as text."""
+        lines = list(_describe_layout(self.layout))
+        if self.first_sample is None:
+            return lines
+        lines += _describe_sample(self.first_sample)
+        if self.first_response is not None:
+            lines.append(f"  response: {one_line(self.first_response, 120)}")
         return lines
 
 
-def _doubts(layout: Layout, options: ReadOptions, responses: bool) -> Iterator[str]:
-    """A column named `answer` is expected in some files and a response in others, so a guess about it is told."""
-    expected, others = layout.of("answer"), [plain_name(name) for name in (*layout.tags, *layout.ignored)]
+def _missing_role(layout: Layout, names: Collection[str], options: ReadOptions, for_responses: bool) -> str | None:
+    """The first role that the file needs and has no column for."""
+    if for_responses:
+        is_rgb_summary = "all_rate" in names
+        return None if layout.columns("response") or is_rgb_summary else "response"
+    if not layout.columns("question"):
+        return "question"
+    has_expectation = any(map(layout.columns, _ROLES_WITH_EXPECTATION))
+    return None if has_expectation or options.unanswerable else "answer"
+
+
+def _answer_column_guess(layout: Layout, for_responses: bool) -> str | None:
+    """Describe a guess about a column named `answer`, which is expected in some files and a response in others."""
+    answer_columns = layout.columns("answer")
+    if "answer" in map(plain_name, layout.columns("response")):
+        instead = f'"{answer_columns[0].strip()}" the expected answer' if answer_columns else "nothing is expected"
+        return f'"answer" is taken to be a response, and {instead}. --column answer=HEADER changes that.'
+
+    unused = [plain_name(name) for name in (*layout.tags, *layout.ignored)]
+    for name in unused:
+        if name in ("reference", "references", "gold", "truth"):
+            return f'"{name}" does not look like expected answers, so it is not. --column answer=HEADER changes that.'
+
+    has_metrics = any(map(_METRIC_NAME.match, unused))
+    if has_metrics and not for_responses and "answer" in map(plain_name, answer_columns):
+        return '"answer" is taken to be the expected one, but the file looks like results. `import` reads them as such.'
+    return None
+
+
+def _guesses(layout: Layout, options: ReadOptions, for_responses: bool) -> Iterator[str]:
+    """Describe the guesses in a layout that the user should check."""
     if layout.first_choice is not None:
         yield f"the answers are taken to count the choices from {layout.first_choice}. If they do not, write letters."
     if "answer" in options.columns or "response" in options.columns:
         return
-    if "answer" in map(plain_name, layout.of("response")):
-        instead = f'"{expected[0].strip()}" the expected answer' if expected else "nothing is expected"
-        yield f'"answer" is taken to be a response, and {instead}. --column answer=HEADER changes that.'
-    elif passed := next((name for name in others if name in ("reference", "references", "gold", "truth")), None):
-        yield f'"{passed}" does not look like expected answers, so it is not. --column answer=HEADER changes that.'
-    elif not responses and "answer" in map(plain_name, expected) and any(map(_METRIC.match, others)):
-        yield '"answer" is taken to be the expected one, but the file looks like results. `import` reads them as such.'
+    if guess := _answer_column_guess(layout, for_responses):
+        yield guess
 
 
-def read_rows(path: Path, options: ReadOptions, note: Note, reading: Reading, responses: bool = False) -> Iterator[Row]:
-    """The layout is that of the first rows, and is kept in `reading`."""
-    records = map(flattened, read_records(path, partial(is_header, options=options, responses=responses), note))
-    opening = list(islice(records, _LOOKED_AT))
-    if not opening:
-        raise WorkbenchError(f"{path}: holds no {'responses' if responses else 'samples'}.")
-    layout = reading.layout = layout_of(opening, options, responses, str(path))
-    known = {name for record in opening for name in record.fields}
-    if responses:
-        needed: dict[str, object] = {"response": layout.of("response") or "all_rate" in known}
-    else:
-        expected = any(map(layout.of, ("answer", "assertion", "aliases", "instruction_id_list", "unanswerable")))
-        needed = {"question": layout.of("question"), "answer": expected or options.unanswerable}
-    for role in (role for role, there in needed.items() if not there):
-        raise unknown_headers(
-            f"{path}: no column is known as the {role}",
-            dict.fromkeys(chain.from_iterable(one.fields for one in opening)),
-        )
-    for doubt in _doubts(layout, options, responses):
-        note(f"{path}: {doubt}")
-    checked = not layout.of("assertion")
-    told = options.answers is not None or any(plain_name(name) in ("positive", "ans") for name in known)  # RGB's own
-    for record in chain(opening, records):
-        if not known.issuperset(record.fields):
-            known.update(record.fields)
-            opening.append(record)
-            before, layout = layout, layout_of(opening, options, responses, str(path))
-            if moved := [name for name in before.of("answer") if name not in layout.of("answer")]:
-                late = next(name for name in layout.of("answer") if role_of(name))
-                raise WorkbenchError(
-                    f'{record.place}: "{late}" first appears here, so "{moved[0]}" may be no expected answer. '
-                    "Choose with --column answer=HEADER."
-                )
+def _check_answer_columns_kept(before: Layout, after: Layout, place: str) -> None:
+    """Raise if a column that first appears late in the file changes which column holds the expected answer."""
+    displaced = [name for name in before.columns("answer") if name not in after.columns("answer")]
+    if not displaced:
+        return
+    newcomer = next(name for name in after.columns("answer") if role_of(name))
+    raise WorkbenchError(
+        f'{place}: "{newcomer}" first appears here, so "{displaced[0]}" may be no expected answer. '
+        "Choose with --column answer=HEADER."
+    )
+
+
+def _is_flat_list_of_several(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1 and not any(isinstance(item, list | dict) for item in value)
+
+
+def _reads_list_as_parts(row: Row) -> bool:
+    """Whether the row's answer is a list that is read as parts, though its author may have meant alternatives."""
+    if not any(_is_flat_list_of_several(value) for _, value in row.fields("answer", parse_lists=True)):
+        return False
+    answer, _ = row.answer()
+    return len(answer) > 1
+
+
+def read_rows(
+    path: Path, options: ReadOptions, note: Note, reading: Reading, for_responses: bool = False
+) -> Iterator[Row]:
+    """The rows of a file. Its layout is inferred from the first rows, and stored in `reading`.
+
+    The layout is inferred again whenever a later row brings a new column.
+    """
+    finds_header = partial(is_header, options=options, for_responses=for_responses)
+    records = map(flattened, read_records(path, finds_header, note))
+    examined = list(islice(records, _ROWS_FOR_LAYOUT))
+    if not examined:
+        raise WorkbenchError(f"{path}: holds no {'responses' if for_responses else 'samples'}.")
+    layout = infer_layout(examined, options, for_responses, str(path))
+    reading.layout = layout
+
+    names = [name for record in examined for name in record.fields]
+    known_names = set(names)
+    if role := _missing_role(layout, known_names, options, for_responses):
+        raise missing_column_error(f"{path}: no column is known as the {role}", dict.fromkeys(names))
+    for guess in _guesses(layout, options, for_responses):
+        note(f"{path}: {guess}")
+
+    # Each of these notes is given once, at the first row that it applies to.
+    is_rgb_file = any(plain_name(name) in ("positive", "ans") for name in known_names)
+    should_note_parts = options.answers is None and not is_rgb_file
+    should_note_checks = bool(layout.columns("assertion"))
+
+    for record in chain(examined, records):
+        if not known_names.issuperset(record.fields):
+            known_names.update(record.fields)
+            examined.append(record)
+            layout = infer_layout(examined, options, for_responses, str(path))
+            _check_answer_columns_kept(reading.layout, layout, record.place)
             reading.layout = layout
         row = Row(record, layout, options)
-        if (
-            not told
-            and any(
-                isinstance(value, list) and len(value) > 1 and not any(isinstance(one, list | dict) for one in value)
-                for _, value in row.given("answer", as_lists=True)
-            )
-            and len(row.answer()[0]) > 1
-        ):
-            told = True
+        if should_note_parts and _reads_list_as_parts(row):
+            should_note_parts = False
             note(
                 f"{record.place}: a list of answers was read as parts that must all appear. "
                 "If any one of them is right, pass --answers any."
             )
-        if not checked and (checks := row.checks()):
-            checked = True
+        if should_note_checks and (checks := row.assertions_without_answer()):
+            should_note_checks = False
             note(f"{record.place}: {checks[0]}. Such checks state no answer, and are left out.")
         yield row

@@ -1,33 +1,21 @@
-"""Turning a file's record into a sample, or saying exactly why it is not one."""
+"""Turning a file's record into a sample, or raising an error that says exactly why it is not one."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.axes import Settings
-from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, plain_name, role_of
+from workbench.datasets.answers import CHOICE_LETTERS, parse_assertion, parse_choices, parse_parts, parse_spellings
+from workbench.datasets.chat import parse_history, parse_question, turns_before_question
+from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, match_role, plain_name
+from workbench.datasets.documents import ParsedDocument, parse_documents, supporting_titles
 from workbench.datasets.files import Record
-from workbench.datasets.layout import Layout
-from workbench.datasets.values import (
-    Passage,
-    as_id,
-    as_text,
-    asserted,
-    choices_of,
-    history_of,
-    is_blank,
-    parts_of,
-    passages_of,
-    question_of,
-    spellings_of,
-    titles_of,
-    truth,
-    turns_before_question,
-    unpacked,
-)
+from workbench.datasets.layout import Layout, is_rgb_positive_column
+from workbench.datasets.values import as_bool, as_id, as_list, as_text, is_blank, parse_literal
 from workbench.errors import WorkbenchError
-from workbench.records import Answer, Document, Sample
+from workbench.records import Answer, Document, Instruction, Sample
 from workbench.scoring.matching.choices import options_of
 from workbench.scoring.matching.finding import holds
 from workbench.suites.ifeval.instructions import read_instructions
@@ -35,280 +23,415 @@ from workbench.text import encodable, one_line
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
-_LISTS_OF_PARTS = ("answer", "expectedanswer", "expected", "ans")
-_LETTERS = "ABCDEFGHIJ"
-_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")
-_SENTENCE = 8  # words
+_RGB_ANSWER_NAMES = ("answer", "expectedanswer", "expected", "ans")  # in these, a list gives parts by default
+_MESSAGES_AS_TEXT = re.compile(r"""\[\s*\{.{0,2000}?["']role["']""", re.DOTALL)
+_FINAL_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")  # the last line of a worked solution, as in GSM8K
+_DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|-])\|(?=[^\s|-])")
+_ID_SEPARATOR = re.compile(r"\s*[,;|\n]\s*")
+_SENTENCE_WORDS = 8
+_SENTENCE_WORDS_WITH_FULL_STOP = 5
+
+
+def _is_mostly_chinese(text: str) -> bool:
+    return len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text))
 
 
 def language_of(question: str, document: str = "") -> str:
-    """Chinese if the question has some, and it or its first document is mostly so."""
-    texts = (question, document[:300]) if _HAN.search(question) else ()
-    return "zh" if any(len(_HAN.findall(text)) > len(_LATIN_WORD.findall(text)) for text in texts) else "en"
+    """Returns "zh" if the question has some Chinese, and it or its first document is mostly Chinese. Else "en"."""
+    if not _HAN.search(question):
+        return "en"
+    return "zh" if _is_mostly_chinese(question) or _is_mostly_chinese(document[:300]) else "en"
 
 
-def can_be_found(answer: Answer) -> bool:
-    """Whether a document that bears the answer out would hold its words. With a sentence, or a yes, it would not."""
-    first = [part[0].strip() for part in answer]
-    lengths = [len(_LATIN_WORD.findall(text)) + len(_HAN.findall(text)) / 2 for text in first]
-    sentence = any(
-        size >= _SENTENCE or (size >= 5 and text.endswith((".", "。")))
-        for text, size in zip(first, lengths, strict=True)
-    )
-    return bool(answer) and not sentence and first[0].lower().rstrip(".") not in ("yes", "no", "true", "false")
+def _is_sentence(text: str) -> bool:
+    word_count = len(_LATIN_WORD.findall(text)) + len(_HAN.findall(text)) / 2
+    if text.endswith((".", "。")):
+        return word_count >= _SENTENCE_WORDS_WITH_FULL_STOP
+    return word_count >= _SENTENCE_WORDS
+
+
+def is_extractive(answer: Answer) -> bool:
+    """Whether a document that supports the answer would contain its words. With a sentence or a yes, it would not."""
+    if not answer:
+        return False
+    first_spellings = [part[0].strip() for part in answer]
+    is_yes_or_no = first_spellings[0].lower().rstrip(".") in ("yes", "no", "true", "false")
+    return not is_yes_or_no and not any(map(_is_sentence, first_spellings))
+
+
+def _is_list_of_texts(value: Any) -> bool:
+    return type(value) is list and set(map(type, value)) <= {str}
+
+
+def _is_rgb_column(name: str) -> bool:
+    plain = plain_name(name)
+    return plain in _RGB_ANSWER_NAMES or plain.startswith(("positive", "negative", "fake"))
+
+
+def _has_objects(value: Any) -> bool:
+    return any(isinstance(item, dict) for item in as_list(value))
+
+
+def _loosely(text: str) -> str:
+    """The text without its case, the spaces around it or a full stop, for comparing."""
+    return text.strip().casefold().rstrip(".")
+
+
+class _SampleDocuments(NamedTuple):
+    """A sample's documents, under the names of the sample's fields."""
+
+    positive: tuple[str, ...] = ()
+    groups: tuple[tuple[str, ...], ...] = ()
+    negative: tuple[str, ...] = ()
+    positive_wrong: tuple[str, ...] = ()
+
+    @property
+    def first_text(self) -> str:
+        texts = self.groups[0] if self.groups else self.positive or self.negative
+        return texts[0] if texts else ""
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A record, read by its file's layout."""
+    """A record together with its file's layout, so that its fields can be read by role."""
 
     record: Record
     layout: Layout
     options: ReadOptions
 
-    def given(self, role: str, as_lists: bool = False) -> list[tuple[str, Any]]:
-        """The role's columns that hold something here, with what they hold."""
-        if not (names := self.layout.of(role)):
-            return []
-        place, fields, in_cells = self.record
-        found = [(name, fields[name]) for name in names if not is_blank(fields.get(name))]
-        if not as_lists:
-            return found
-        # In release 1's own columns, text in JSON is text, and a broken list in a cell is an error.
-        own = [
-            name
-            for name, _ in found
-            if plain_name(name) in _LISTS_OF_PARTS or re.match("positive|negative|fake", plain_name(name))
-        ]
-        return [
-            (name.strip(), value if name in own and not in_cells else unpacked(value, name.strip(), place, name in own))
-            for name, value in found
-        ]
+    @property
+    def place(self) -> str:
+        return self.record.place
 
-    def one(self, role: str, as_lists: bool = False) -> tuple[str, Any]:
-        found = self.given(role, as_lists)
-        if len(found) < 2:
-            return found[0] if found else (role, None)
-        rivals = [
-            (name, value) for name, value in found if (role_of(name) or ())[:2] == (role_of(found[0][0]) or ())[:2]
-        ]
-        if role in ("question", "answer") and any(value != found[0][1] for _, value in rivals):
+    # Fields by role
+
+    def fields(self, role: str, parse_lists: bool = False) -> list[tuple[str, Any]]:
+        """The name and value of each of the role's columns that is not blank in this row.
+
+        With `parse_lists`, a list or an object that is written as text is parsed.
+        """
+        names = self.layout.columns(role)
+        if not names:
+            return []
+        values = self.record.fields
+        filled = [(name, values[name]) for name in names if not is_blank(values.get(name))]
+        if not parse_lists:
+            return filled
+        return [(name.strip(), self._parsed(name.strip(), value)) for name, value in filled]
+
+    def _parsed(self, name: str, value: Any) -> Any:
+        # In the columns that release 1 read, text in JSON stays text, and a broken list in a cell is an error.
+        strict = _is_rgb_column(name)
+        if strict and not self.record.is_table_row:
+            return value
+        return parse_literal(value, name, self.record.place, strict)
+
+    def field(self, role: str, parse_lists: bool = False) -> tuple[str, Any]:
+        """The name and value of the role's most reliable column that is not blank, or else the role and None."""
+        filled = self.fields(role, parse_lists)
+        if not filled:
+            return role, None
+        if len(filled) > 1 and role in ("question", "answer"):
+            self._check_agreement(role, filled)
+        return filled[0]
+
+    def value(self, role: str, parse_lists: bool = False) -> Any:
+        return self.field(role, parse_lists)[1]
+
+    def _check_agreement(self, role: str, filled: Sequence[tuple[str, Any]]) -> None:
+        """Raise if a column that is as reliable as the first holds a different value."""
+        first_name, first_value = filled[0]
+        first_match = match_role(first_name)
+        rivals = []
+        for name, value in filled:
+            match = match_role(name)
+            if match.role == first_match.role and match.rank == first_match.rank:
+                rivals.append((name, value))
+        if any(value != first_value for _, value in rivals):
             names = " and ".join(f'"{name}"' for name, _ in rivals)
             raise WorkbenchError(
-                f"{self.record.place}: {names} both give the {role}, and differ. Choose with --column {role}=HEADER."
+                f"{self.place}: {names} both give the {role}, and differ. Choose with --column {role}=HEADER."
             )
-        return found[0]
 
-    def _asked(self) -> tuple[str, Any]:
-        name, value = self.one("question")
-        if isinstance(value, str) and re.match(r"""\[\s*\{.{0,2000}?["']role["']""", value, re.DOTALL):
-            value = unpacked(value, name, self.record.place, strict=False)
+    # The question
+
+    def _question_field(self) -> tuple[str, Any]:
+        name, value = self.field("question")
+        if isinstance(value, str) and _MESSAGES_AS_TEXT.match(value):
+            value = parse_literal(value, name, self.place, strict=False)
         return name, value
 
-    def history(self) -> tuple[dict[str, str], ...]:
-        name, stated = self.one("history", as_lists=True)
-        turns = turns_before_question(self._asked()[1]) if stated is None else stated
-        return tuple(history_of(turns, name, self.record.place))
-
-    def relevant_ids(self) -> tuple[str, ...]:
-        name, value = self.one("relevant_ids", as_lists=True)
-        if isinstance(value, str):
-            value = re.split(r"\s*[,;|\n]\s*", value.strip())
-        return tuple(spellings_of(value, name, self.record.place))
-
-    def document_ids(self) -> dict[str, str]:
-        """By text."""
-        roles = [role for role in DOCUMENT_ROLES if not all(_all_texts(value) for _, value in self.given(role))]
-        return {_titled(one): one.id for role in roles for one in self.passages(role) if one.id is not None}
+    def _choices(self) -> list[str]:
+        name, value = self.field("choices")
+        return [] if value is None else parse_choices(value, name)
 
     def question(self) -> str:
-        name, value = self._asked()
-        asked = "" if value is None else question_of(value, name, self.record.place)
-        listed = (f"\n{letter}) {words}" for letter, words in zip(_LETTERS, self._choices(), strict=False))
-        return asked if not self._choices() or options_of(asked) else asked + "".join(listed)
+        """The question, followed by its multiple-choice options unless it lists them already."""
+        name, value = self._question_field()
+        question = "" if value is None else parse_question(value, name, self.place)
+        choices = self._choices()
+        if not choices or options_of(question):
+            return question
+        lines = [f"{letter}) {choice}" for letter, choice in zip(CHOICE_LETTERS, choices, strict=False)]
+        return "\n".join([question, *lines])
 
-    def _choices(self) -> list[str]:
-        name, value = self.one("choices")
-        return [] if value is None else choices_of(value, name)
+    def _history(self) -> tuple[dict[str, str], ...]:
+        """The history column, or else the earlier messages in the question's column."""
+        name, turns = self.field("history", parse_lists=True)
+        if turns is None:
+            _, messages = self._question_field()
+            turns = turns_before_question(messages)
+        return tuple(parse_history(turns, name, self.place))
 
-    def _chosen(self, value: Any) -> Any:
-        """An option's number is its letter. A worked solution stands for its last line's result."""
-        only, first = value[0] if isinstance(value, list) and len(value) == 1 else value, self.layout.first_choice
-        if first is not None and re.fullmatch("[0-9]{1,2}", str(only)):
-            if not 0 <= int(only) - first < len(self._choices()):
-                raise WorkbenchError(
-                    f"{self.record.place}: there is no option {only}, counting from {first}. Write its letter."
-                )
-            return _LETTERS[int(only) - first]
-        return found[1] if isinstance(only, str) and (found := _RESULT.search(only)) else value
+    # The expected answer
 
-    def checks(self) -> list[str]:
-        """The assertions that state no answer."""
-        given = self.given("assertion")
+    def assertions_without_answer(self) -> list[str]:
+        """Describe each promptfoo assertion that is a rubric or another check, and so gives no answer."""
         return [
-            f'"{name}" is "{one_line(str(one), 60)}"'
-            for name, one in given
-            if not asserted(one, name, self.record.place)
+            f'"{name}" is "{one_line(str(value), 60)}"'
+            for name, value in self.fields("assertion")
+            if not parse_assertion(value, name, self.place)
         ]
+
+    def _asserted_answer(self) -> Answer:
+        parts: list[tuple[str, ...]] = []
+        for name, value in self.fields("assertion"):
+            parts += parse_assertion(value, name, self.place)
+        return tuple(parts)
+
+    def _aliases(self) -> list[str]:
+        aliases = []
+        for name, value in self.fields("aliases", parse_lists=True):
+            aliases += parse_spellings(value, name, self.place)
+        return aliases
+
+    def _short_answer(self, value: Any) -> Any:
+        """Replace an option's number by its letter, and a worked solution by the result on its last line."""
+        item = value[0] if isinstance(value, list) and len(value) == 1 else value
+        first_choice = self.layout.first_choice
+        if first_choice is not None and re.fullmatch("[0-9]{1,2}", str(item)):
+            index = int(item) - first_choice
+            if not 0 <= index < len(self._choices()):
+                raise WorkbenchError(
+                    f"{self.place}: there is no option {item}, counting from {first_choice}. Write its letter."
+                )
+            return CHOICE_LETTERS[index]
+        result = _FINAL_RESULT.search(item) if isinstance(item, str) else None
+        return result[1] if result else value
+
+    def _is_in_rgb_form(self, name: str, value: Any) -> bool:
+        """Whether an answer is a single value or a list of parts, and not a list of alternatives or an object."""
+        if value in (None, []) or _has_objects(value):
+            return False
+        if not isinstance(value, list):
+            return True
+        if self.options.answers:
+            return self.options.answers == "all"
+        return plain_name(name) in _RGB_ANSWER_NAMES
 
     def answer(self) -> tuple[Answer, Any]:
-        """And its value as given, where that is in RGB's own form."""
-        place, (name, value) = self.record.place, self.one("answer", as_lists=True)
-        if stated := [part for column, one in self.given("assertion") for part in asserted(one, column, place)]:
-            return tuple(stated), None
-        if value is None and (checks := self.checks()):
+        """The expected answer, and the value that the file gave for it if that is in RGB's form (else None)."""
+        name, value = self.field("answer", parse_lists=True)
+        if asserted := self._asserted_answer():
+            return asserted, None
+        if value is None and (checks := self.assertions_without_answer()):
             raise WorkbenchError(
-                f"{place}: {checks[0]}, a rubric or check and no expected answer. Give one, or remove the row."
+                f"{self.place}: {checks[0]}, a rubric or check and no expected answer. Give one, or remove the row."
             )
-        value = self._chosen(value)
-        objects = isinstance(value, dict) or (isinstance(value, list) and any(isinstance(one, dict) for one in value))
-        others = [
-            one for column, given in self.given("aliases", as_lists=True) for one in spellings_of(given, column, place)
-        ]
-        as_parts = self.options.answers == "all" or (not self.options.answers and plain_name(name) in _LISTS_OF_PARTS)
-        if value not in (None, []) and not (objects or others) and (as_parts or not isinstance(value, list)):
-            return parts_of(value, name, place), value if isinstance(value, str | list) else None
-        spellings = tuple(dict.fromkeys([*spellings_of(value, name, place), *others]))
-        return (spellings,) if spellings else (), None
+        value = self._short_answer(value)
+        aliases = self._aliases()
+        if not aliases and self._is_in_rgb_form(name, value):
+            as_given = value if isinstance(value, str | list) else None
+            return parse_parts(value, name, self.place), as_given
+        spellings = tuple(dict.fromkeys([*parse_spellings(value, name, self.place), *aliases]))
+        answer = (spellings,) if spellings else ()
+        return answer, None
 
-    def is_unanswerable(self, answer: Answer) -> bool:
-        rule, value = self.options.unanswerable, self.one("answer", as_lists=True)[1]
-        if rule == "all" or truth(self.one("unanswerable")[1]) or truth(self.one("answerable")[1]) is False:
+    def _is_unanswerable(self, answer: Answer) -> bool:
+        rule = self.options.unanswerable
+        is_marked = as_bool(self.value("unanswerable")) is True or as_bool(self.value("answerable")) is False
+        if is_marked or rule == "all":
             return True
-        if not answer:  # SQuAD 2 says so by an answer that has no text
-            return rule == "blank" or (isinstance(value, dict) and value.get("text") == [])
-        return bool(rule) and answer[0][0].strip().casefold().rstrip(".") == str(rule).strip().casefold().rstrip(".")
+        if answer:
+            return bool(rule) and _loosely(answer[0][0]) == _loosely(str(rule))
+        if rule == "blank":
+            return True
+        value = self.value("answer", parse_lists=True)
+        return isinstance(value, dict) and value.get("text") == []  # as SQuAD 2 marks it
 
-    def passages(self, role: str) -> list[Passage]:
-        found = []
-        for name, value in self.given(role, as_lists=True):
-            if (
-                (self.record.in_cells or "actual_output" in self.record.fields)
-                and isinstance(value, str)
-                and name in ("context", "retrieval_context")
-                and "|\n" not in value
-            ):
-                value = re.split(r"(?<=[^\s|-])\|(?=[^\s|-])", value)  # as DeepEval joins them
-            if _all_texts(value):
-                found += [Passage(encodable(one)) for one in value]
+    # Documents
+
+    def _is_joined_by_deepeval(self, name: str, value: Any) -> bool:
+        """Whether the value may be several documents with bars between them, as DeepEval joins them."""
+        if name not in ("context", "retrieval_context") or not isinstance(value, str):
+            return False
+        is_markdown_table = "|\n" in value
+        may_be_deepeval = self.record.is_table_row or "actual_output" in self.record.fields
+        return may_be_deepeval and not is_markdown_table
+
+    def parsed_documents(self, role: str) -> list[ParsedDocument]:
+        documents = []
+        for name, value in self.fields(role, parse_lists=True):
+            if self._is_joined_by_deepeval(name, value):
+                value = _DEEPEVAL_SEPARATOR.split(value)
+            if _is_list_of_texts(value):
+                documents += [ParsedDocument(encodable(text)) for text in value]
             else:
-                found += passages_of(value, name, self.record.place)
-        return found
+                documents += parse_documents(value, name, self.place)
+        return documents
 
-    def texts(self, role: str) -> tuple[str, ...]:
-        values = [value for _, value in self.given(role, as_lists=True)]
-        if all(map(_all_texts, values)):  # most files; far quicker
+    def _texts(self, role: str) -> tuple[str, ...]:
+        values = [value for _, value in self.fields(role, parse_lists=True)]
+        if all(map(_is_list_of_texts, values)):  # true of most files, and far quicker
             return tuple(map(encodable, chain.from_iterable(values)))
-        return tuple(map(_titled, self.passages(role)))
+        return tuple(document.titled_text for document in self.parsed_documents(role))
 
-    def documents(self, answer: Answer, marked: tuple[str, ...] = ()) -> list[Document]:
-        """Those that the file gives no role. `marked` are the texts that it calls relevant elsewhere."""
-        supporting, findable = titles_of(self.one("support", as_lists=True)[1]), can_be_found(answer)
-        found = []
-        for passage in self.passages("documents"):
-            text, relevant = _titled(passage), passage.title in supporting if supporting else passage.relevant
+    def classified_documents(self, answer: Answer, known_relevant: tuple[str, ...]) -> list[Document]:
+        """The documents of the general document columns, each classed as relevant, noise or unknown.
+
+        The file's supporting facts or relevance marks decide. Without them, a document is relevant if it is in
+        `known_relevant`, if it contains the answer, or if the answer is not extractive.
+        """
+        titles = supporting_titles(self.value("support", parse_lists=True))
+        extractive = is_extractive(answer)
+        documents = []
+        for parsed in self.parsed_documents("documents"):
+            text = parsed.titled_text
+            relevant = parsed.title in titles if titles else parsed.relevant
             if relevant is None and answer:
-                relevant = text in marked or not findable or any(holds(text, answer))
-            found.append(
-                Document(
-                    text,
-                    "unknown" if relevant is None else "relevant" if relevant else "noise",
-                    passage.id,
-                    passage.score,
-                )
-            )
-        return found
+                relevant = text in known_relevant or not extractive or any(holds(text, answer))
+            if relevant is None:
+                documents.append(Document(text, "unknown", parsed.id, parsed.score))
+            else:
+                documents.append(Document(text, "relevant" if relevant else "noise", parsed.id, parsed.score))
+        return documents
 
-    def groups(self) -> tuple[tuple[str, ...], ...]:
-        own = [
-            value
-            for name, value in self.given("positive", as_lists=True)
-            if re.fullmatch(r"positives?\d*", plain_name(name))
-        ]
-        items = [item for value in own for item in (value if isinstance(value, list) else [value])]
+    def _groups(self) -> tuple[tuple[str, ...], ...]:
+        """The relevant documents in groups, if "positive" is a list of lists as in RGB's integration data."""
+        items = []
+        for name, value in self.fields("positive", parse_lists=True):
+            if is_rgb_positive_column(name):
+                items += as_list(value)
         if not any(isinstance(item, list) for item in items):
             return ()
-        if not all(isinstance(group, list) and group for group in items):
+        if not all(isinstance(item, list) and item for item in items):
             raise WorkbenchError(
-                f'{self.record.place}: "positive" must be all documents, or all groups with a document in each.'
+                f'{self.place}: "positive" must be all documents, or all groups with a document in each.'
             )
-        return tuple(tuple(map(_titled, passages_of(group, "positive", self.record.place))) for group in items)
+        groups = []
+        for item in items:
+            documents = parse_documents(item, "positive", self.place)
+            groups.append(tuple(document.titled_text for document in documents))
+        return tuple(groups)
+
+    def _sample_documents(self, answer: Answer, groups: tuple[tuple[str, ...], ...]) -> _SampleDocuments:
+        """The documents of the columns that give their role, followed by those of the general columns."""
+        positive = () if groups else self._texts("positive")
+        negative = self._texts("negative")
+        positive_wrong = self._texts("positive_wrong")
+        for document in self.classified_documents(answer, positive):
+            if document.text in positive or document.text in negative:
+                continue
+            if document.role == "relevant":
+                positive += (document.text,)
+            else:
+                negative += (document.text,)
+        return _SampleDocuments(positive, groups, negative, positive_wrong)
+
+    def _relevant_ids(self) -> tuple[str, ...]:
+        name, value = self.field("relevant_ids", parse_lists=True)
+        if isinstance(value, str):
+            value = _ID_SEPARATOR.split(value.strip())
+        return tuple(parse_spellings(value, name, self.place))
+
+    def _document_ids(self) -> dict[str, str]:
+        """The id of each document that has one, by its text."""
+        ids = {}
+        for role in DOCUMENT_ROLES:
+            if all(_is_list_of_texts(value) for _, value in self.fields(role)):
+                continue  # plain texts have no ids
+            for document in self.parsed_documents(role):
+                if document.id is not None:
+                    ids[document.titled_text] = document.id
+        return ids
+
+    # The whole sample
+
+    def _language(self, question: str, first_document: str) -> str:
+        stated = self.value("language")
+        if stated in ("en", "zh"):
+            return str(stated)
+        return language_of(question or first_document[:300], first_document)
+
+    def _instructions(self, instruction_ids: Any, kwargs: Any) -> tuple[Instruction, ...]:
+        if not instruction_ids:
+            return ()
+        key = self.value("id")
+        place = self.place if key is None else f"{self.place} (key {key})"
+        return read_instructions(instruction_ids, kwargs, place)
+
+    def _tags(self) -> Settings:
+        tags = {}
+        for column in self.layout.tags:
+            value = self.record.fields.get(column)
+            if is_blank(value):
+                continue
+            name = column.strip().rpartition(".")[2] or column
+            text = as_text(value, name, self.place) if isinstance(value, str | int) else str(value)[:60]
+            tags[encodable(name)] = text
+        return Settings(tags)
 
     def sample(self, position: int, dataset: str) -> Sample:
-        """`position` stands in for a missing id. The question and the answer may be absent."""
-        place, fields, _ = self.record
-        (answer, as_given), (id_name, given_id), question = self.answer(), self.one("id"), self.question()
-        rules, kwargs, fake = (
-            self.one(role, as_lists=True)[1] for role in ("instruction_id_list", "kwargs", "fakeanswer")
-        )
-        groups, unanswerable = self.groups(), self.is_unanswerable(answer)
-        positive, negative, wrong = (
-            () if role == "positive" and groups else self.texts(role)
-            for role in ("positive", "negative", "positive_wrong")
-        )
-        for document in self.documents(() if unanswerable else answer, positive):
-            if document.text not in (*positive, *negative):
-                positive, negative = (
-                    ((*positive, document.text), negative)
-                    if document.role == "relevant"
-                    else (positive, (*negative, document.text))
-                )
+        """The row as a sample, whose question and answer may be empty. `position` stands in for a missing id."""
+        answer, answer_as_given = self.answer()
+        question = self.question()
+        instruction_ids = self.value("instruction_id_list", parse_lists=True)
+        kwargs = self.value("kwargs", parse_lists=True)
+        fake_answer = self.value("fakeanswer", parse_lists=True)
+        groups = self._groups()
+
+        unanswerable = self._is_unanswerable(answer)
         if unanswerable:
-            answer, as_given, positive, groups, wrong, negative = (), None, (), (), (), (*positive, *negative)
-        stated, first = self.one("language")[1], next(iter(groups[0] if groups else positive or negative), "")
-        tags = {
-            name.strip().rpartition(".")[2] or name: fields[name]
-            for name in self.layout.tags
-            if not is_blank(fields.get(name))
-        }
+            answer = ()
+            answer_as_given = None
+        documents = self._sample_documents(answer, groups)
+        if unanswerable:
+            documents = _SampleDocuments(negative=documents.positive + documents.negative)
+
+        id_column, given_id = self.field("id")
         return Sample(
-            id=str(position) if given_id is None else as_id(given_id, id_name, place),
+            id=str(position) if given_id is None else as_id(given_id, id_column, self.place),
             question=question,
             answer=answer,
-            fake_answer=parts_of(fake, "fakeanswer", place) if fake not in (None, []) else (),
-            language=stated if stated in ("en", "zh") else language_of(question or first[:300], first),
-            instructions=read_instructions(rules, kwargs, place if given_id is None else f"{place} (key {given_id})")
-            if rules
-            else (),
-            positive=positive,
-            groups=groups,
-            negative=negative,
-            positive_wrong=wrong,
+            fake_answer=() if fake_answer in (None, []) else parse_parts(fake_answer, "fakeanswer", self.place),
+            language=self._language(question, documents.first_text),
+            instructions=self._instructions(instruction_ids, kwargs),
+            positive=documents.positive,
+            groups=documents.groups,
+            negative=documents.negative,
+            positive_wrong=documents.positive_wrong,
             dataset=dataset,
-            answer_as_given=as_given,
-            tags=Settings(
-                {
-                    encodable(name): as_text(value, name, place) if isinstance(value, str | int) else str(value)[:60]
-                    for name, value in tags.items()
-                }
-            ),
+            answer_as_given=answer_as_given,
+            tags=self._tags(),
             unanswerable=unanswerable,
-            history=self.history(),
-            relevant_ids=self.relevant_ids(),
-            document_ids=self.document_ids(),
+            history=self._history(),
+            relevant_ids=self._relevant_ids(),
+            document_ids=self._document_ids(),
         )
 
 
-def _all_texts(value: Any) -> bool:
-    return type(value) is list and set(map(type, value)) <= {str}
-
-
-def _titled(passage: Passage) -> str:
-    return (
-        encodable(f"{passage.title}: {passage.text}")
-        if passage.title and not passage.text.startswith(passage.title)
-        else passage.text
-    )
-
-
-class Twins:
-    """Tells apart a file's samples that ask the same question and expect different things."""
+class TwinNumbering:
+    """Tells apart a file's samples that ask the same question and expect different things, by setting `twin`."""
 
     def __init__(self) -> None:
-        self._expected: dict[str, list[object]] = {}
+        self._expectations_by_key: dict[str, list[object]] = {}
 
     def numbered(self, sample: Sample) -> Sample:
-        seen, own = self._expected.setdefault(sample.key, []), (sample.answer, sample.instructions)
-        if own not in seen:
-            seen.append(own)
-        return replace(sample, twin=seen.index(own)) if own != seen[0] and sample.question.strip() else sample
+        expectation = (sample.answer, sample.instructions)
+        seen = self._expectations_by_key.setdefault(sample.key, [])
+        if expectation not in seen:
+            seen.append(expectation)
+        twin = seen.index(expectation)
+        if twin and sample.question.strip():
+            return replace(sample, twin=twin)
+        return sample

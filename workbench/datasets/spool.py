@@ -1,4 +1,4 @@
-"""Checked samples, kept in a temporary file so that memory stays flat however large their dataset."""
+"""Keeping samples in a temporary file, so that memory use stays flat however large their dataset is."""
 
 import pickle
 import tempfile
@@ -11,16 +11,16 @@ from workbench.records import Sample
 
 
 class Spool:
-    """Quicker than reading their file again, and unmoved if that changes meanwhile."""
+    """A list of samples on disk. It is quicker than parsing their file again, and unaffected if that file changes."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._sizes: list[int] = []
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
 
     def append(self, sample: Sample) -> None:
-        """Only before any is read."""
+        """Add a sample. Every sample must be added before any is read."""
         try:
             self._sizes.append(self._file.write(pickle.dumps(sample)))
             self._file.flush()
@@ -33,8 +33,8 @@ class Spool:
     def __iter__(self) -> Iterator[Sample]:
         start = 0
         for size in self._sizes:
-            with self._turn:
+            with self._lock:
                 self._file.seek(start)
-                packed = self._file.read(size)
+                pickled = self._file.read(size)
             start += size
-            yield pickle.loads(packed)
+            yield pickle.loads(pickled)

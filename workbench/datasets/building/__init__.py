@@ -1,1 +1,1 @@
-"""From a folder of documents to a robustness test."""
+"""Building a robustness dataset from a folder of documents."""

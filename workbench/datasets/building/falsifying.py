@@ -1,10 +1,11 @@
-"""False documents: the answer swapped, in every place, for another of its kind."""
+"""Writing false documents, by replacing every mention of the answer with another answer of the same kind."""
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from workbench.records import Sample
+from workbench.records import Answer, Sample
 from workbench.scoring.features import content_words
 from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.dates import find_dates
@@ -12,137 +13,240 @@ from workbench.scoring.matching.finding import gives_away, holds
 from workbench.scoring.matching.normalise import Folded, fold, has_chinese
 from workbench.scoring.matching.numbers import tokenise
 
-_MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+_MONTHS_OF_31_DAYS = (1, 3, 5, 7, 8, 10, 12)  # any day of the month stays valid in these
+# A month's name, its number before 月, or its number after a year.
 _MONTH = re.compile(
     rf"(?i)\b(?:{'|'.join(name[:3] for name in _MONTHS)})[a-z]*\b\.?|\d\d?(?=\s?月)|(?<=\d{{4}}[-/.])\d\d?"
 )
-_TIME = re.compile(r"\d+:\d\d")
+_CLOCK_TIME = re.compile(r"\d+:\d\d")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*")
-_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+){0,2}")
-_ASKS = (r"\bwho|谁", r"\bwhere|city|country|哪里|哪个?[国城]|地点", r"team|球队", r"compan|公司")
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_LONG_MONTHS = (1, 3, 5, 7, 8, 10, 12)
+_NAME_IN_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+){0,2}")
+# Questions that ask for a person, a place, a team and a company.
+_QUESTION_TYPES = (r"\bwho|谁", r"\bwhere|city|country|哪里|哪个?[国城]|地点", r"team|球队", r"compan|公司")
 
 Swap = Callable[[str], str]
-"""From the answer as a document words it to the false one."""
+"""Maps the answer, as a document words it, to the false answer."""
 
 
-def _other_month(month: int, shift: int, fallback: str) -> Swap:
-    other = [one for one in _LONG_MONTHS if one != month][shift % 6]
+class AnswerKind(NamedTuple):
+    """Answers of the same kind can stand in for each other."""
 
-    def swap(text: str) -> str:
-        changed = _MONTH.sub(
-            lambda old: (
-                f"{other:0{len(old[0]) if old[0][0] == '0' else 1}}" if old[0].isdigit() else _MONTHS[other - 1]
-            ),
-            text,
-            count=1,
-        )
-        return (
-            changed if changed != text else swap(fallback) if text != fallback else f"{_MONTHS[other - 1]} {2 + shift}"
-        )
+    category: Literal["date", "weekday", "month", "number", "name"]
+    # The rest tell kinds of names apart.
+    is_chinese: bool = False
+    is_capitalised: bool = False
+    question_type: str = ""
+
+
+def _is_number_in_words(answer: str) -> bool:
+    """Whether it is like "seven" or "seven days", and not a title that starts with a number, like "Seven Sisters"."""
+    tokens = tokenise(fold(answer))
+    if not tokens or tokens[0].value is None:
+        return False
+    return len(tokens) == 1 or (len(tokens) == 2 and not answer.istitle())
+
+
+def answer_kind(sample: Sample) -> AnswerKind:
+    answer = sample.answer[0][0]
+    if any(find_dates(fold(answer))):
+        return AnswerKind("date")
+    singular = answer.title().rstrip("s.")
+    if singular in _WEEKDAYS:
+        return AnswerKind("weekday")
+    if singular in _MONTHS:
+        return AnswerKind("month")
+    if _NUMBER.search(answer) or _is_number_in_words(answer):
+        return AnswerKind("number")
+    question = sample.question.lower()
+    question_type = next((pattern for pattern in _QUESTION_TYPES if re.search(pattern, question)), "")
+    return AnswerKind("name", has_chinese(answer), answer[0].isupper(), question_type)
+
+
+def _month_swap(answer: str, month: int, variant: int) -> Swap:
+    """Move a date to another month. `variant`, from 0 to 5, chooses which."""
+    false_month = [other for other in _MONTHS_OF_31_DAYS if other != month][variant]
+    false_name = _MONTHS[false_month - 1]
+
+    def in_same_style(true_month: re.Match[str]) -> str:
+        written = true_month[0]
+        if not written.isdigit():
+            return false_name
+        width = len(written) if written.startswith("0") else 1
+        return str(false_month).zfill(width)
+
+    def swap(mention: str) -> str:
+        for date in (mention, answer):
+            changed = _MONTH.sub(in_same_style, date, count=1)
+            if changed != date:
+                return changed
+        return f"{false_name} {2 + variant}"
 
     return swap
 
 
-def _other_number(answer: str, shift: int) -> Swap:
-    if not (found := _NUMBER.search(answer)):  # it is spelled out
-        token = next(one for one in tokenise(fold(answer)) if one.value is not None)
-        return lambda _: f"{fold(answer)[: token.start]}{int(token.value or 0) + 2 + shift}{fold(answer)[token.end :]}"
-    value = int(found[0].replace(",", ""))
-    year = len(found[0]) == 4 and 1000 <= value <= 2100
-    step = 2 + shift if year else max(2 + shift % 3, value * (2 + shift) // 20)
-    other = value - step if year or (value <= 100 < value + step) else value + step
-    written = f"{other:,}" if "," in found[0] else str(other)
-    return lambda text: (text if found[0] in text else answer).replace(found[0], written, 1)
+def _number_word_swap(answer: str, variant: int) -> Swap:
+    """Replace a number that is written in words with a slightly larger one, in digits."""
+    folded = fold(answer)
+    token = next(token for token in tokenise(folded) if token.value is not None)
+    false_number = int(token.value or 0) + 2 + variant
+    return _constant_swap(f"{folded[: token.start]}{false_number}{folded[token.end :]}")
 
 
-def kind_of(sample: Sample) -> tuple[object, ...]:
-    """Names are alike if their script, their capitals and what the question asks for are."""
+def _nearby_number(digits: str, variant: int) -> int:
+    """A year 2 to 7 years earlier, or another number that differs by 10% to 35% and by at least 2."""
+    value = int(digits.replace(",", ""))
+    is_year = len(digits) == 4 and 1000 <= value <= 2100
+    if is_year:
+        return value - (2 + variant)
+    change = max(2 + variant % 3, value * (2 + variant) // 20)
+    would_pass_100 = value <= 100 < value + change  # it may be a percentage
+    return value - change if would_pass_100 else value + change
+
+
+def _number_swap(answer: str, variant: int) -> Swap:
+    """Change the answer's first number. `variant`, from 0 to 5, chooses by how much."""
+    match = _NUMBER.search(answer)
+    if not match:
+        return _number_word_swap(answer, variant)
+    digits = match[0]
+    false_number = _nearby_number(digits, variant)
+    false_digits = f"{false_number:,}" if "," in digits else str(false_number)
+
+    def swap(mention: str) -> str:
+        wording = mention if digits in mention else answer
+        return wording.replace(digits, false_digits, 1)
+
+    return swap
+
+
+def _constant_swap(false_answer: str) -> Swap:
+    return lambda _: false_answer
+
+
+def _names_in_noise(sample: Sample) -> Iterator[str]:
+    """Names in the sample's noise documents that are, like its answer, of one word or of several."""
     answer = sample.answer[0][0]
-    if any(find_dates(fold(answer))):
-        return ("date",)
-    if names := next((names for names in (_DAYS, tuple(_MONTHS)) if answer.title().rstrip("s.") in names), None):
-        return "calendar", names
-    tokens = tokenise(fold(answer))
-    if _NUMBER.search(answer) or (
-        tokens and tokens[0].value is not None and not (answer.istitle() and tokens[1:]) and len(tokens) < 3
-    ):
-        return ("number",)
-    asks = next((pattern for pattern in _ASKS if re.search(pattern, sample.question.lower())), "")
-    return "name", has_chinese(answer), answer[0].isupper(), asks
-
-
-def _swaps(sample: Sample, others: Sequence[str], noise: Sequence[str]) -> Iterable[Swap]:
-    answer, kind, seed = sample.answer[0][0], kind_of(sample)[0], zlib.crc32(sample.question.encode())
-    if kind == "calendar":
-        others, noise = _DAYS if answer.title().rstrip("s.") in _DAYS else _MONTHS, ()
-    elif kind != "name":
-        month = next(find_dates(fold(answer))).month if kind == "date" else 0
-        for shift in ((seed + step) % 6 for step in range(3)):
-            yield _other_month(month, shift, answer) if month else _other_number(answer, shift)
+    if not answer[0].isupper():
         return
-    names = [others[(seed + step) % len(others)] for step in range(min(len(others), 20))]
-    plain = set(re.findall(r"\b[a-z]+", " ".join((*noise, *sample.positive))))  # "Employees" is a name only in a title
-    names += [
-        name
-        for text in noise
-        for name in _NAME.findall(text)
-        if answer[0].isupper() and name not in (*_MONTHS, *_DAYS) and not plain.issuperset(name.lower().split())
-        if (" " in name) == (" " in answer)
-    ]
-    names = [name for name in names if name in others or len(content_words(fold(name))) == len(name.split())]
-    for name in sorted(dict.fromkeys(names), key=lambda name: len(name.split()) != len(answer.split()))[:6]:
-        if not set(fold(name).split()) & set(fold(f"{answer} {sample.question}").split()):
-            yield lambda _, name=name: name  # type: ignore[misc]
+    lowercase_words = set(re.findall(r"\b[a-z]+", " ".join((*sample.negative, *sample.positive))))
+    for text in sample.negative:
+        for name in _NAME_IN_SENTENCE.findall(text):
+            if name in _MONTHS or name in _WEEKDAYS:
+                continue
+            is_ordinary_word = lowercase_words.issuperset(name.lower().split())  # like "Employees" in a title
+            if not is_ordinary_word and (" " in name) == (" " in answer):
+                yield name
 
 
-def _in_a_time(text: str, start: int, end: int) -> bool:
-    return bool(re.fullmatch(r"\d:", text[max(0, start - 2) : start]) or re.match(r":\d", text[end:]))
+def _has_only_content_words(name: str) -> bool:
+    return len(content_words(fold(name))) == len(name.split())
 
 
-def _swapped(text: str, sample: Sample, swap: Swap) -> str:
-    """Again until none is left, since a surname alone is found only once the full name has gone."""
+def _rotated(names: Sequence[str], seed: int) -> list[str]:
+    """Up to 20 of the names, from a start that the seed chooses."""
+    return [names[(seed + offset) % len(names)] for offset in range(min(len(names), 20))]
+
+
+def _name_swaps(sample: Sample, candidates: Sequence[str]) -> Iterator[Swap]:
+    """Try the first six candidates, taking first those that have as many words as the answer."""
+    answer = sample.answer[0][0]
+    taken_words = set(fold(f"{answer} {sample.question}").split())
+    ordered = sorted(dict.fromkeys(candidates), key=lambda name: len(name.split()) != len(answer.split()))
+    for name in ordered[:6]:
+        if taken_words.isdisjoint(fold(name).split()):
+            yield _constant_swap(name)
+
+
+def _candidate_swaps(sample: Sample, similar_answers: Sequence[str]) -> Iterator[Swap]:
+    """The swaps to try, in an order that depends on the question and is the same in every build."""
+    answer = sample.answer[0][0]
+    category = answer_kind(sample).category
+    seed = zlib.crc32(sample.question.encode())
+    if category == "weekday":
+        yield from _name_swaps(sample, _rotated(_WEEKDAYS, seed))
+    elif category == "month":
+        yield from _name_swaps(sample, _rotated(_MONTHS, seed))
+    elif category == "name":
+        candidates = _rotated(similar_answers, seed)
+        candidates += [
+            name for name in _names_in_noise(sample) if name in similar_answers or _has_only_content_words(name)
+        ]
+        yield from _name_swaps(sample, candidates)
+    else:
+        month = next(find_dates(fold(answer))).month if category == "date" else 0
+        for offset in range(3):
+            variant = (seed + offset) % 6
+            yield _month_swap(answer, month, variant) if month else _number_swap(answer, variant)
+
+
+def _is_in_clock_time(text: str, start: int, end: int) -> bool:
+    follows_hour = re.fullmatch(r"\d:", text[max(0, start - 2) : start])
+    precedes_minutes = re.match(r":\d", text[end:])
+    return bool(follows_hour or precedes_minutes)
+
+
+def _swap_mentions(text: str, spellings: tuple[str, ...], swap: Swap) -> str:
+    """Swap every mention of the answer. It takes passes, since a surname is found only once the full name has gone."""
     for _ in range(4):
         folded = Folded(text)
-        hits = sorted(hit for hit in AnswerFinder(folded).find(sample.answer[0]) if hit.accepted)
-        limit = len(text)
-        for start, end in (folded.span(hit.start, hit.end) for hit in reversed(hits)):
-            if end <= limit and not _in_a_time(text, start, end):
-                text, limit = text[:start] + swap(text[start:end]) + text[end:], start
+        hits = sorted(hit for hit in AnswerFinder(folded).find(spellings) if hit.accepted)
         if not hits:
             break
-    *given, last = sample.answer[0][0].split()
-    if len(given) == 1 and sample.answer[0][0].istitle() and "who" in sample.question.lower():  # "Ask Ito"
-        return re.sub(rf"\b{re.escape(last)}\b", lambda found: swap(found[0]).split()[-1], text)
+        # Work backwards, so that a swap does not move the spans that are still to come.
+        untouched_until = len(text)
+        for hit in reversed(hits):
+            start, end = folded.span(hit.start, hit.end)
+            if end <= untouched_until and not _is_in_clock_time(text, start, end):
+                text = text[:start] + swap(text[start:end]) + text[end:]
+                untouched_until = start
     return text
 
 
-def falsified(sample: Sample, others: Sequence[str]) -> tuple[str, dict[str, str]]:
-    """A false answer, and the false version of each relevant text that can have one. `others` are of its kind."""
-    for swap in _swaps(sample, others, sample.negative):
-        false = swap(sample.answer[0][0])
-        if any(holds(false, sample.answer)) or any(holds(text, ((false,),))[0] for text in sample.positive):
+def _swap_surnames(text: str, sample: Sample, swap: Swap) -> str:
+    """If the answer is a person's full name, swap the surname where it stands alone, as in "Ask Ito"."""
+    answer = sample.answer[0][0]
+    words = answer.split()
+    is_full_name = len(words) == 2 and answer.istitle() and "who" in sample.question.lower()
+    if not is_full_name:
+        return text
+    return re.sub(rf"\b{re.escape(words[-1])}\b", lambda surname: swap(surname[0]).split()[-1], text)
+
+
+def _contains(text: str, answer_text: str) -> bool:
+    return holds(text, ((answer_text,),))[0]
+
+
+def _is_wholly_false(text: str, false_answer: str, true_answer: Answer) -> bool:
+    """Whether the text gives the false answer, and has no trace of the true one outside of clock times."""
+    if not _contains(text, false_answer):
+        return False
+    if not _CLOCK_TIME.search(false_answer):
+        text = _CLOCK_TIME.sub("", text)
+    return not gives_away(text, true_answer)
+
+
+def falsify(sample: Sample, similar_answers: Sequence[str]) -> tuple[str, dict[str, str]]:
+    """Choose a false answer, and return it with the false version of each relevant text that can have one.
+
+    `similar_answers` are the dataset's answers of the same kind. Both results are empty if no swap works.
+    """
+    for swap in _candidate_swaps(sample, similar_answers):
+        false_answer = swap(sample.answer[0][0])
+        if any(holds(false_answer, sample.answer)):
             continue
-        edited = {text: _swapped(text, sample, swap) for text in sample.positive}
-        if whole := {
-            old: new
-            for old, new in edited.items()
-            if holds(new, ((false,),))[0]
-            and not gives_away(_TIME.sub("", new) if not _TIME.search(false) else new, sample.answer)
-        }:
-            return false, whole
+        if any(_contains(text, false_answer) for text in sample.positive):
+            continue
+        false_texts = {}
+        for text in sample.positive:
+            edited = _swap_mentions(text, sample.answer[0], swap)
+            edited = _swap_surnames(edited, sample, swap)
+            if _is_wholly_false(edited, false_answer, sample.answer):
+                false_texts[text] = edited
+        if false_texts:
+            return false_answer, false_texts
     return "", {}

@@ -1,9 +1,9 @@
-"""Having a model write a question on a passage, and keeping only the good ones."""
+"""Asking a model to write a question about a passage, and checking the question that it wrote."""
 
 import re
 
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.samples import can_be_found, language_of
+from workbench.datasets.samples import is_extractive, language_of
 from workbench.records import Messages, Sample
 from workbench.scoring.matching.finding import holds
 from workbench.scoring.matching.reasoning import split_reasoning
@@ -26,10 +26,12 @@ _EXAMPLES = (
         "Mara Ito",
     ),
 )
-_PART = r"""(?im)(?:^|[{{,?？])[\s*"#-]*(?:{})[*"]*\s*[:：][\s*"]*({})"""
-_QUESTION = re.compile(_PART.format("question|q|问题", r"[^\n?？]+[?？]"))
-_ANSWER = re.compile(_PART.format("answer|a|答案", r'[^\n"}]+'))
-_LEANS = re.compile(
+# "Label: value", in plain text, Markdown or JSON. The two gaps take the patterns of the label and of the value.
+_LABELLED_VALUE = r"""(?im)(?:^|[{{,?？])[\s*"#-]*(?:{})[*"]*\s*[:：][\s*"]*({})"""
+_QUESTION = re.compile(_LABELLED_VALUE.format("question|q|问题", r"[^\n?？]+[?？]"))
+_ANSWER = re.compile(_LABELLED_VALUE.format("answer|a|答案", r'[^\n"}]+'))
+# Words that make sense only to someone who has seen the passage.
+_REFERS_TO_PASSAGE = re.compile(
     r"(?i)\b(?:the|this|that|given|provided) (?:\w+ )?"
     r"(?:passage|text|document|article|context|excerpt|section|paragraph|author)\b"
     r"|\b(?:this|these|those|above|mentioned|described|here)\b|^\w+(?: \w+){0,2} (?:he|she|it|they|his|her|its|their)\b"
@@ -38,6 +40,7 @@ _LEANS = re.compile(
 
 
 def writing_messages(passage: Passage) -> Messages:
+    """The few-shot request for one question about the passage."""
     messages = [{"role": "system", "content": _INSTRUCTION}]
     for text, question, answer in _EXAMPLES:
         messages.append({"role": "user", "content": f"Passage: {text}"})
@@ -46,14 +49,21 @@ def writing_messages(passage: Passage) -> Messages:
 
 
 def read_question(reply: str, passage: Passage) -> Sample | str:
-    """The sample, or why it is dropped."""
-    text = split_reasoning(reply)[0]
-    asked, answered = _QUESTION.search(text), _ANSWER.search(text)
-    if not (asked and answered and answered[1].strip(" .。*")):
+    """Parse the model's reply into a sample, or return the reason for dropping it."""
+    text, _ = split_reasoning(reply)
+    question_match = _QUESTION.search(text)
+    answer_match = _ANSWER.search(text)
+    answer_text = answer_match[1].strip(" .。*") if answer_match else ""
+    if not question_match or not answer_text:
         return "no question and answer"
-    question, answer = asked[1].strip(), ((answered[1].strip(" .。*"),),)
-    if _LEANS.search(question) or len(question) < (6 if language_of(question) == "zh" else 16):
+    question = question_match[1].strip()
+    answer = ((answer_text,),)
+
+    min_length = 6 if language_of(question) == "zh" else 16
+    if len(question) < min_length or _REFERS_TO_PASSAGE.search(question):
         return "does not stand alone"
-    if not (can_be_found(answer) and can_stand_in_a_text(answer) and holds(passage.text, answer)[0]):
+    if not (is_extractive(answer) and can_stand_in_a_text(answer) and holds(passage.text, answer)[0]):
         return "the answer is not in the passage"
-    return "gives its answer away" if holds(question, answer)[0] else Sample("", question, answer)
+    if holds(question, answer)[0]:
+        return "gives its answer away"
+    return Sample("", question, answer)

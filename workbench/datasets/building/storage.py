@@ -1,77 +1,98 @@
-"""Built datasets on disk: a file in RGB's format, with the passages that it came from beside it."""
+"""Saving and editing built datasets. Each is a file in RGB's format, with its source passages in a file beside it."""
 
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.building.samples import Corpus, as_record, names_by_kind, with_false_documents
-from workbench.datasets.loading import Dataset, added_folder, check_name, kept_options, list_datasets
+from workbench.datasets.building.samples import Corpus, answers_by_kind, as_record, with_false_documents
+from workbench.datasets.loading import (
+    Dataset,
+    added_folder,
+    check_name,
+    list_datasets,
+    name_taken_error,
+    options_file,
+    passages_file,
+)
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.records import Sample
 from workbench.text import json_line
 
 KEPT = "kept"
-"""The dataset that takes samples kept at the Bench, when the chosen one was not built."""
+"""The name of the dataset that receives the samples kept at the Bench, when the chosen dataset is not a built one."""
 
 
-def file_of(name: str) -> Path:
+def _samples_file(name: str) -> Path:
     return added_folder() / f"{name}.jsonl"
 
 
-def _passages_file(name: str) -> Path:
-    return added_folder() / f".{name}.passages"
-
-
-def _write(path: Path, records: Iterable[Any]) -> None:
+def _write_records(path: Path, records: Iterable[Any]) -> None:
     write_file(path, (json_line(record).encode() for record in records))
 
 
-def _read(path: Path) -> list[Any]:
+def _read_records(path: Path) -> list[Any]:
     try:
         return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
     except (OSError, ValueError) as error:
         raise WorkbenchError(f"{path}: cannot be read. Build the dataset again, with --replace.") from error
 
 
+def _id_of(record: dict[str, Any]) -> str:
+    return str(record.get("id"))
+
+
 def is_built(name: str) -> bool:
-    return name in list_datasets() and _passages_file(name).is_file() and file_of(name).is_file()
+    """Whether the dataset was built here, so that its samples can be edited."""
+    return name in list_datasets() and passages_file(name).is_file() and _samples_file(name).is_file()
 
 
 def check_free(name: str, overwrite: bool) -> None:
+    """Raise unless a dataset may be saved under this name."""
     check_name(name)
     if name in list_datasets() and not overwrite:
-        raise WorkbenchError(f'A dataset is already named "{name}". Choose another --name, or pass --replace.')
+        raise name_taken_error(name)
+
+
+def _is_already_saved(name: str, records: list[dict[str, Any]]) -> bool:
+    if not is_built(name):
+        return False
+    as_read_back = json.loads(json.dumps(records))  # tuples come back as lists
+    return bool(_read_records(_samples_file(name)) == as_read_back)
 
 
 def save_dataset(name: str, samples: Sequence[Sample], passages: Sequence[Passage], overwrite: bool) -> Path:
-    """Building the very same set again is no replacing."""
-    records, old = [as_record(sample) for sample in samples], list_datasets().get(name)
-    check_free(name, overwrite or (is_built(name) and _read(file_of(name)) == json.loads(json.dumps(records))))
-    _write(_passages_file(name), (one._asdict() for one in passages))
-    _write(file_of(name), records)
-    kept_options(name).unlink(missing_ok=True)
-    if old and old.parts[0][0] != file_of(name):
-        old.parts[0][0].unlink()
-    return file_of(name)
+    """Save a built dataset, and return its file. Saving the same samples again needs no `overwrite`."""
+    records = [as_record(sample) for sample in samples]
+    existing = list_datasets().get(name)
+    check_free(name, overwrite or _is_already_saved(name, records))
+    path = _samples_file(name)
+    _write_records(passages_file(name), (passage._asdict() for passage in passages))
+    _write_records(path, records)
+    options_file(name).unlink(missing_ok=True)
+    if existing and existing.path != path:
+        existing.path.unlink()
+    return path
 
 
 @lru_cache(maxsize=1)
-def _indexed(texts: tuple[Passage, ...]) -> Corpus:
-    return Corpus(texts)
+def _cached_corpus(passages: tuple[Passage, ...]) -> Corpus:
+    return Corpus(passages)
 
 
 def corpus_of(dataset: Dataset) -> Corpus:
-    """The passages that it was built from, and else its samples' own true documents."""
-    if is_built(dataset.source) and (records := _read(_passages_file(dataset.source))):
-        return _indexed(tuple(Passage(**record) for record in records))
-    texts = (text for one in dataset for group in (one.positive, one.negative, *one.groups) for text in group)
-    return _indexed(tuple(Passage(text, dataset.name) for text in dict.fromkeys(texts)))
+    """The passages that the dataset was built from, or else its samples' relevant and noise documents."""
+    if is_built(dataset.source):
+        records = _read_records(passages_file(dataset.source))
+        if records:
+            return _cached_corpus(tuple(Passage(**record) for record in records))
+    texts = (text for sample in dataset for text in chain(sample.positive, sample.negative, *sample.groups))
+    return _cached_corpus(tuple(Passage(text, dataset.name) for text in dict.fromkeys(texts)))
 
 
 def check_built(dataset: Dataset) -> None:
@@ -80,28 +101,40 @@ def check_built(dataset: Dataset) -> None:
 
 
 def drop_sample(dataset: Dataset, sample: Sample) -> None:
-    if not (left := [record for record in _read(file_of(dataset.source)) if str(record.get("id")) != sample.id]):
+    path = _samples_file(dataset.source)
+    remaining = [record for record in _read_records(path) if _id_of(record) != sample.id]
+    if not remaining:
         raise WorkbenchError("That is the last sample, and a dataset needs one.")
-    _write(file_of(dataset.source), left)
+    _write_records(path, remaining)
 
 
 def rewrite_sample(dataset: Dataset, sample: Sample) -> None:
-    """Its documents are chosen anew, for its new question and answer."""
-    records = _read(file_of(dataset.source))
-    if (supplied := corpus_of(dataset).supplied(sample)) is None:
+    """Replace the sample that has this id, choosing new documents for its new question and answer."""
+    path = _samples_file(dataset.source)
+    records = _read_records(path)
+    supported = corpus_of(dataset).with_documents(sample)
+    if supported is None:
         raise WorkbenchError("No passage bears on this question and holds this answer.")
-    new = as_record(with_false_documents(supplied, names_by_kind(list(dataset))))
-    _write(file_of(dataset.source), [new if str(record.get("id")) == sample.id else record for record in records])
+    rewritten = as_record(with_false_documents(supported, answers_by_kind(list(dataset))))
+    _write_records(path, [rewritten if _id_of(record) == sample.id else record for record in records])
+
+
+def _free_id(records: Sequence[dict[str, Any]]) -> str:
+    taken = set(map(_id_of, records))
+    number = len(records) + 1
+    while str(number) in taken:
+        number += 1
+    return str(number)
 
 
 def keep_sample(dataset: Dataset, sample: Sample) -> str:
-    """Returns the name of the dataset that now has it."""
+    """Append the sample to the dataset if that is a built one, and else to `KEPT`. Returns the name of the one used."""
     name = dataset.source if is_built(dataset.source) else KEPT
     if not is_built(name):
         save_dataset(name, [replace(sample, id="1")], (), overwrite=False)
         return name
-    records = _read(file_of(name))
-    taken = {str(record.get("id")) for record in records}
-    free = next(str(number) for number in count(len(records) + 1) if str(number) not in taken)
-    _write(file_of(name), [*records, as_record(replace(sample, id=free))])
+    path = _samples_file(name)
+    records = _read_records(path)
+    records.append(as_record(replace(sample, id=_free_id(records))))
+    _write_records(path, records)
     return name

@@ -1,0 +1,117 @@
+"""Parsing expected answers: parts, alternative spellings, promptfoo's assertions and multiple-choice options."""
+
+import re
+from typing import Any
+
+from workbench.datasets.files import Numeral
+from workbench.datasets.values import as_list, as_text, is_blank, parse_literal, with_plain_keys
+from workbench.errors import WorkbenchError
+from workbench.records import Answer
+
+CHOICE_LETTERS = "ABCDEFGHIJ"
+_ANSWER_KEYS = ("value", "text", "answer", "answers", "spans", "number", "aliases")
+
+# A promptfoo assertion is "kind", "kind: argument" or "kind(threshold): argument".
+_ASSERTION = re.compile(r"([a-z][a-z-]*)(?:\([\d.]+\))?(?::|$)\s*(.*)", re.DOTALL)
+_COMMA_SEPARATED_ITEM = re.compile(r'\s*"([^"]*)"\s*|([^,]+)')
+_KINDS_WITH_AN_ANSWER = (
+    "equals",
+    "contains",
+    "icontains",
+    "starts-with",
+    "similar",
+    "factuality",
+    "model-graded-factuality",
+)
+_KINDS_WITHOUT_AN_ANSWER = re.compile(
+    r"not-|is-|llm-|model-graded|contains-|context-|answer-|g-eval|javascript|python|fn|eval"
+    r"|regex|grade|file|latency|cost|perplexity|rouge|bleu|levenshtein|classifier|moderation|webhook"
+)
+
+
+def parse_spellings(value: Any, name: str, place: str) -> list[str]:
+    """Every distinct text in an answer of any shape."""
+    if isinstance(value, dict):
+        fields = with_plain_keys(value)
+        answer_fields = [fields[key] for key in _ANSWER_KEYS if key in fields]
+        is_unknown_object = value and not answer_fields and "provenance" not in fields
+        if is_unknown_object:
+            as_text(value, name, place)  # raises the error for a value of the wrong type
+        value = answer_fields
+    if isinstance(value, list):
+        spellings = (spelling for item in value for spelling in parse_spellings(item, name, place))
+        return list(dict.fromkeys(spellings))
+    if is_blank(value):
+        return []
+    return [as_text(value, name, place)]
+
+
+def parse_parts(value: Any, name: str, place: str) -> Answer:
+    """Read an answer in RGB's form: a list of parts that must all appear, where an inner list gives alternatives."""
+    parts = []
+    for part in as_list(value):
+        parts.append(tuple(as_text(spelling, name, place) for spelling in as_list(part)))
+    all_filled = all(part and all(map(str.strip, part)) for part in parts)
+    if not parts or not all_filled:
+        raise WorkbenchError(f'{place}: "{name}" is empty, or has an empty part. Fill it in or remove the row.')
+    return tuple(parts)
+
+
+def _comma_separated(text: str) -> tuple[str, ...]:
+    items = (quoted or bare.strip() for quoted, bare in _COMMA_SEPARATED_ITEM.findall(text))
+    return tuple(item for item in items if item)
+
+
+def parse_assertion(value: Any, name: str, place: str) -> Answer:
+    """The answer in a promptfoo assertion, such as "icontains: Paris". Empty for a rubric or another check."""
+    text = as_text(value, name, place)
+    match = _ASSERTION.fullmatch(text)
+    if not match:
+        return ((text,),)
+    kind, argument = match.groups()
+
+    items = _comma_separated(argument)
+    if items and not kind.startswith("not-"):
+        if kind.endswith("contains-any"):
+            return (items,)
+        if kind.endswith("contains-all"):
+            return tuple((item,) for item in items)
+    if argument and kind in _KINDS_WITH_AN_ANSWER:
+        return ((argument,),)
+
+    # A bare word, such as "python", is an answer although it is also a kind of check.
+    has_check_syntax = argument or "-" in kind or "(" in text
+    if has_check_syntax and _KINDS_WITHOUT_AN_ANSWER.match(kind):
+        return ()
+    return ((text,),)
+
+
+def _choices_in_object(value: dict[str, Any]) -> Any:
+    if "text" in value:
+        return value["text"]
+    if "A" in value:
+        return [value[letter] for letter in sorted(value)]
+    return None
+
+
+def _without_letters(choices: list[str]) -> list[str]:
+    """Remove "A) ", "(B) " and so on, if every option starts with its letter."""
+    pairs = zip(CHOICE_LETTERS, choices, strict=False)
+    if all(re.match(rf"\(?{letter}[).:] ", choice) for letter, choice in pairs):
+        return [choice.partition(" ")[2] for choice in choices]
+    return choices
+
+
+def parse_choices(value: Any, name: str) -> list[str]:
+    """The options of a multiple-choice question. Empty if the value is something else."""
+    try:
+        value = parse_literal(value, name, "", strict=False)
+    except WorkbenchError:
+        return []
+    if isinstance(value, dict):
+        value = _choices_in_object(value)
+    if not isinstance(value, list) or len(value) > len(CHOICE_LETTERS):
+        return []
+    if not all(isinstance(choice, str | int | Numeral) for choice in value):
+        return []
+    return _without_letters([as_text(choice, name, "") for choice in value])

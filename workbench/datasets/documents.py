@@ -1,0 +1,128 @@
+"""Parsing a sample's documents, in the shapes that datasets and retrievers write them."""
+
+from typing import Any, NamedTuple
+
+from workbench.datasets.values import as_bool, as_text, is_blank, with_plain_keys
+from workbench.text import encodable
+
+_TEXT_KEYS = (
+    "text", "content", "pagecontent", "contents", "passagetext", "paragraphtext", "evidencetext", "passage",
+    "paragraph", "chunk", "chunktext", "body", "document", "context", "sentences", "searchcontext", "wikicontext",
+    "snippet", "fact", "description", "node",
+)  # fmt: skip
+_RELEVANCE_KEYS = ("isgold", "hasanswer", "issupporting", "isselected", "isrelevant", "relevant", "ispositive")
+_ID_KEYS = ("id", "chunkid", "passageid", "docid", "documentid", "nodeid")
+_SCORE_KEYS = ("score", "relevancescore", "similarity")
+
+
+class ParsedDocument(NamedTuple):
+    """A document as its file describes it. None stands for what the file does not give."""
+
+    text: str
+    title: str = ""
+    relevant: bool | None = None
+    id: str | None = None
+    score: float | None = None
+
+    @property
+    def titled_text(self) -> str:
+        """The text after its title, unless it already starts with that."""
+        if self.title and not self.text.startswith(self.title):
+            return encodable(f"{self.title}: {self.text}")
+        return self.text
+
+
+def _document_id(fields: dict[str, Any]) -> str | None:
+    sources = [fields]
+    if isinstance(fields.get("metadata"), dict):
+        sources.append(with_plain_keys(fields["metadata"]))
+    for source in sources:
+        for key in _ID_KEYS:
+            if isinstance(source.get(key), str | int):
+                return encodable(str(source[key]))
+    return None
+
+
+def _relevance(fields: dict[str, Any]) -> bool | None:
+    """True if any field marks the document as relevant, and None if no field marks it either way."""
+    marks = {as_bool(fields.get(key)) for key in _RELEVANCE_KEYS} - {None}
+    return any(marks) if marks else None
+
+
+def _retrieval_score(fields: dict[str, Any]) -> float | None:
+    for key in _SCORE_KEYS:
+        score = fields.get(key)
+        if isinstance(score, int | float):
+            return float(score) if score else score  # zero is stored as the file wrote it
+    return None
+
+
+def _joined_sentences(value: Any, name: str, place: str) -> str:
+    if isinstance(value, list):
+        return " ".join(as_text(sentence, name, place).strip() for sentence in value)
+    return as_text(value, name, place)
+
+
+def _documents_keyed_by_title(value: dict[str, Any]) -> list[ParsedDocument]:
+    """Read an object that maps titles to texts. Only prose counts, since the object may just name a file."""
+    return [
+        ParsedDocument(encodable(text), title)
+        for title, text in value.items()
+        if isinstance(text, str) and len(text) > 80 and " " in text
+    ]
+
+
+def _are_parallel_lists(value: dict[str, Any], length: int) -> bool:
+    return all(isinstance(column, list) and len(column) == length for column in value.values())
+
+
+def _documents_in_object(value: dict[str, Any], name: str, place: str) -> list[ParsedDocument]:
+    fields = with_plain_keys(value)
+    text = next((fields[key] for key in _TEXT_KEYS if not is_blank(fields.get(key))), None)
+    if text is None:
+        return _documents_keyed_by_title(value)
+    if isinstance(text, dict):
+        return _documents_in_object(text, name, place)
+    if isinstance(text, list) and _are_parallel_lists(value, len(text)):
+        rows = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+        return parse_documents(rows, name, place)
+    document = ParsedDocument(
+        text=_joined_sentences(text, name, place),
+        title=str(fields.get("title") or ""),
+        relevant=_relevance(fields),
+        id=_document_id(fields),
+        score=_retrieval_score(fields),
+    )
+    return [document]
+
+
+def parse_documents(value: Any, name: str, place: str) -> list[ParsedDocument]:
+    """The documents in a text, an object, or a list of either."""
+    if isinstance(value, dict):
+        return _documents_in_object(value, name, place)
+    if isinstance(value, list):
+        is_title_and_sentences = len(value) == 2 and isinstance(value[0], str) and isinstance(value[1], list)
+        if is_title_and_sentences:
+            title, sentences = value
+            return [ParsedDocument(_joined_sentences(sentences, name, place), title)]
+        return [document for item in value for document in parse_documents(item, name, place)]
+    if is_blank(value):
+        return []
+    return [ParsedDocument(as_text(value, name, place))]
+
+
+def _title_of_fact(fact: Any) -> str:
+    if isinstance(fact, list) and fact:
+        return str(fact[0])
+    if isinstance(fact, dict):
+        return str(fact.get("title"))
+    return str(fact)
+
+
+def supporting_titles(facts: Any) -> set[str]:
+    """The titles of the documents that a sample's supporting facts name, as in HotpotQA."""
+    if isinstance(facts, dict):
+        return set(map(_title_of_fact, facts.get("title", [])))
+    if isinstance(facts, list):
+        return set(map(_title_of_fact, facts))
+    return set()

@@ -1,0 +1,215 @@
+"""Reading JSON and JSON Lines as records, however deeply the file nests them."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from workbench.datasets.columns import role_of
+from workbench.datasets.files import MAX_DEPTH, IsHeader, Note, Numeral, Record, discard_note, text_lines
+from workbench.errors import WorkbenchError
+
+
+def _object_without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object. A key may be repeated only with the same value."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        for key, value in pairs:
+            if fields[key] != value:
+                raise ValueError(f'"{key}" is given twice')
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object_without_conflicts, parse_float=Numeral, strict=False)
+_WHITESPACE = re.compile(r"\s*")
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        containers = [item for item in level if type(item) in (list, dict)]
+        if not containers:
+            return False
+        level = []
+        for container in containers:
+            level.extend(container.values() if type(container) is dict else container)
+    return True
+
+
+def _syntax_error(error: json.JSONDecodeError, text: str, path: Path | str, first_line: int) -> WorkbenchError:
+    text_end = len(text.rstrip())
+    line = first_line + text.count("\n", 0, min(error.pos, text_end))
+    is_cut_off = error.pos >= text_end or error.msg.startswith("Unterminated")
+    cause = "the JSON is cut off" if is_cut_off else f"not valid JSON ({error.msg}, column {error.colno})"
+    return WorkbenchError(f"{path}, line {line}: {cause}. Repair or remove it.")
+
+
+def json_values(text: str, path: Path | str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
+    """Each top-level JSON value in `text`, with the number of the line that it starts on."""
+    start = len(text) - len(text.lstrip())
+    previous_start = 0
+    line = first_line
+    while start < len(text):
+        line += text.count("\n", previous_start, start)
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+            if _is_too_deep(value):
+                raise RecursionError
+        except RecursionError:
+            raise WorkbenchError(f"{path}, line {line}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
+        except json.JSONDecodeError as error:
+            raise _syntax_error(error, text, path, first_line) from None
+        except ValueError as error:
+            raise WorkbenchError(f"{path}, line {line}: {str(error)[:100]}.") from None
+        yield line, value
+        previous_start = start
+        gap = _WHITESPACE.match(text, end)
+        start = gap.end() if gap else end
+
+
+def model_in_header(header: dict[str, Any]) -> dict[str, str]:
+    """The "model" field for a log's records, or nothing. A log names its model once, in a section of its header."""
+    for section in header.values():
+        if isinstance(section, dict) and isinstance(section.get("model"), str):
+            return {"model": section["model"]}
+    return {}
+
+
+def _require_object(value: Any, place: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise WorkbenchError(f"{place}: expected an object in braces, not {json.dumps(value)[:40]}.")
+    return value
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
+
+
+def _contains_records(value: Any, is_record: IsHeader) -> bool:
+    """Whether `value` is a record, or has one at any depth. A list is judged by its first items."""
+    if isinstance(value, list):
+        return any(_contains_records(item, is_record) for item in value[:3])
+    if isinstance(value, dict):
+        return is_record(value) or any(_contains_records(item, is_record) for item in value.values())
+    return False
+
+
+def _has_question(names: Collection[str]) -> bool:
+    return any(role_of(name) == "question" for name in names)
+
+
+def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """Transpose a table that is written column by column, as data frames do. Empty if `table` is not one."""
+    columns = list(table.values())
+    if len(columns) < 2:
+        return []
+    first = columns[0]
+
+    if all(isinstance(column, dict) and column.keys() == first.keys() for column in columns):
+        is_keyed_by_row = "0" in first or "queries" in table
+        if not is_keyed_by_row:
+            return []
+        return [{name: column[row_id] for name, column in table.items()} for row_id in first]
+
+    are_parallel_lists = all(isinstance(column, list) and len(column) == len(first) for column in columns)
+    if are_parallel_lists and not _is_list_of_objects(first):
+        return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+    return []
+
+
+def _only_branch(branches: dict[str, Any], place: str) -> Any:
+    """Choose among the fields that contain records. Beside the one with questions, others hold scores or summaries."""
+    candidates = list(branches.values())
+    if len(candidates) > 1:
+        candidates = [branch for branch in candidates if _contains_records(branch, _has_question)]
+    if len(candidates) != 1:
+        raise WorkbenchError(f"{place}: holds several lists ({', '.join(branches)}). Keep one in the file.")
+    return candidates[0]
+
+
+def _nested_records(
+    place: str, value: Any, is_record: IsHeader, inherited: dict[str, Any], in_list: bool = False
+) -> Iterator[Record]:
+    """The records in `value`, at any depth. Each inherits the text fields of the objects around it."""
+    if isinstance(value, list):
+        for number, item in enumerate(value, 1):
+            item_place = f"{place}.{number}" if in_list else f"{place}, item {number}"
+            yield from _nested_records(item_place, item, is_record, inherited, in_list=True)
+        return
+
+    fields = _require_object(value, place)
+    branches = {}
+    if not is_record(fields):
+        branches = {key: item for key, item in fields.items() if _contains_records(item, is_record)}
+    if not branches:
+        yield Record(place, inherited | fields if inherited else fields)
+        return
+
+    is_keyed_by_id = len(branches) > 1 and all(isinstance(item, dict) and is_record(item) for item in branches.values())
+    if is_keyed_by_id:
+        for key, item in branches.items():
+            yield Record(f'{place}, key "{key}"', inherited | {"id": key} | item)
+        return
+
+    text_fields = {key: item for key, item in fields.items() if isinstance(item, str) and key not in ("id", "key")}
+    inherited = inherited | text_fields | model_in_header(fields)
+    yield from _nested_records(place, _only_branch(branches, place), is_record, inherited, in_list)
+
+
+def _is_whole_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line, strict=False), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _is_json_lines(first_lines: list[str]) -> bool:
+    """Decide from the first two lines that are not blank. The first of them may be a broken record."""
+    if len(first_lines) < 2:
+        return False
+    first, second = first_lines
+    return _is_whole_object(first) or (first.startswith("{") and _is_whole_object(second))
+
+
+def _line_records(path: Path, lines: Iterable[tuple[int, str]], is_record: IsHeader) -> Iterator[Record]:
+    for number, line in lines:
+        place = f"{path}, line {number}"
+        for _, value in json_values(line, path, number):
+            yield from _nested_records(place, _require_object(value, place), is_record, {})
+
+
+def _document_records(path: Path, line: int, document: Any, is_record: IsHeader) -> Iterator[Record]:
+    """The records of a file that holds a single JSON value, which starts on `line`."""
+    if not isinstance(document, dict):
+        return _nested_records(str(path), document, is_record, {})
+
+    rows = _rows_from_columns(document)
+    if rows and is_record(rows[0]):
+        return _nested_records(str(path), rows, is_record, {})
+
+    lists = [value for value in document.values() if _is_list_of_objects(value)]
+    if lists and not _contains_records(document, is_record):
+        # Nothing is recognised. Read the longest list, so that the error can list its headers.
+        return _nested_records(str(path), max(lists, key=len), is_record, {})
+
+    place = f"{path}, line {line}" if is_record(document) else str(path)
+    return _nested_records(place, document, is_record, {})
+
+
+def json_records(path: Path, is_record: IsHeader, note: Note) -> Iterator[Record]:
+    """Read JSON Lines a line at a time, and any other JSON as a whole."""
+    lines = enumerate(text_lines(path, note), 1)
+    filled_lines = ((number, line) for number, line in lines if line.strip())
+    first_lines = list(islice(filled_lines, 2))
+    if _is_json_lines([line for _, line in first_lines]):
+        yield from _line_records(path, chain(first_lines, lines), is_record)
+        return
+
+    values = list(json_values("".join(text_lines(path, discard_note)), path))
+    for number, value in values:
+        if len(values) == 1:
+            yield from _document_records(path, number, value, is_record)
+        else:
+            yield from _nested_records(f"{path}, line {number}", value, is_record, {})
