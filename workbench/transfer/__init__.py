@@ -1,1 +1,1 @@
-"""Results, labels and prompts, in and out."""
+"""Importing and exporting results, labels and prompts."""

@@ -1,4 +1,4 @@
-"""A run's responses as files: our JSON Lines, CSV, and the two benchmarks' own formats."""
+"""Exporting a run's results: as our JSON Lines, as CSV, or in the two benchmarks' own formats."""
 
 import codecs
 import csv
@@ -19,82 +19,122 @@ from workbench.store.results import each_result, load_results, results_of
 from workbench.store.runs import run_prompts
 from workbench.store.selection import Selection
 from workbench.suites import FILE_FORMATS
+from workbench.suites.formats import FileFormat
 from workbench.text import json_line, plural, to_json, visible
 from workbench.transfer.interchange import flat_fields, result_fields
 
+# A spreadsheet would run these as formulas.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 # A spreadsheet would drop the zeros of 007, round a long id, and make a date of 1-2 or "May 14".
-_CONVERTED = re.compile(
+_AUTO_CONVERTED = re.compile(
     r"\s*(?:0\d+|\d{12,}|\d+(?:\.\d+)?e[+-]?\d+|\d+[-/:]\d+(?:[-/:]\d+)?|\d+\.\d*0"
     r"|(?:\d\d?[ -])?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ -]?\d+(?:, \d+)?)\s*",
     re.IGNORECASE,
 )
 
 
-def _cell(value: Any) -> Any:
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return int(value)
     if isinstance(value, list | tuple | dict):
         value = to_json(value)
     if not isinstance(value, str):
-        return int(value) if isinstance(value, bool) else value
-    guard = "'" if _FORMULA.match(value) or _CONVERTED.fullmatch(value) else ""
-    return guard + "\t".join(map(visible, value.replace("\r\n", "\n").split("\t")))
+        return value
+    between_tabs = value.replace("\r\n", "\n").split("\t")  # `visible` would turn tabs into spaces
+    text = "\t".join(map(visible, between_tabs))
+    if _FORMULA.match(value) or _AUTO_CONVERTED.fullmatch(value):
+        return f"'{text}"
+    return text
+
+
+def _csv_line(cells: Iterable[Any]) -> str:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerow(cells)
+    return buffer.getvalue()
 
 
 def csv_lines(rows: Iterable[dict[str, Any]], columns: Sequence[str] = ()) -> Iterator[str]:
-    """CSV in which text that a spreadsheet would run or convert is marked as text by an apostrophe."""
+    """The rows as CSV, under `columns` or else the first row's keys.
 
-    def line(cells: Iterable[Any]) -> str:
-        buffer = io.StringIO()
-        csv.writer(buffer).writerow(cells)
-        return buffer.getvalue()
-
+    Text that a spreadsheet would run or convert is marked as text by an apostrophe.
+    """
     if columns:
-        yield line(columns)
+        yield _csv_line(columns)
     for row in rows:
         if not columns:
-            yield line(columns := list(row))
-        yield line(_cell(row.get(column)) for column in columns)
+            columns = list(row)
+            yield _csv_line(columns)
+        yield _csv_line(_csv_cell(row.get(column)) for column in columns)
 
 
 def save_text(path: Path, parts: Iterable[str]) -> None:
-    # Without the mark, Excel reads UTF-8 as the local code page.
-    mark = [codecs.BOM_UTF8] if path.suffix.lower() == ".csv" else []
-    write_file(path, chain(mark, (part.encode("utf-8", "replace") for part in parts)))
+    """Write text to a file as UTF-8."""
+    # Without a byte order mark, Excel reads UTF-8 as the local code page.
+    byte_order_mark = [codecs.BOM_UTF8] if path.suffix.lower() == ".csv" else []
+    encoded = (part.encode("utf-8", "replace") for part in parts)
+    write_file(path, chain(byte_order_mark, encoded))
+
+
+def _ids_by_file_and_cell(
+    store: Store, run_id: int, file_format: FileFormat, note: Note
+) -> dict[str, dict[Cell, list[int]]]:
+    """The ids of the results that the format can hold, by the name that it gives their file, then by cell."""
+    ids: dict[str, dict[Cell, list[int]]] = {}
+    failed = 0
+    for result in each_result(store, Selection(runs=(run_id,))):
+        if not file_format.holds(result):
+            continue
+        if result.opinions is None:
+            failed += 1
+            continue
+        ids_by_cell = ids.setdefault(file_format.name(result), {})
+        ids_by_cell.setdefault(result.cell, []).append(result.id)
+    if not ids:
+        raise WorkbenchError(f"Run {run_id} has no responses for {file_format.about}. Use --format jsonl or csv.")
+    if failed:
+        note(f"This format has no place for the run's {plural(failed, 'failed request')}.")
+    return ids
+
+
+def _distinct_stems(stem: str, cells: Sequence[Cell]) -> list[str]:
+    """A file stem for each cell. Cells that the format's own name cannot tell apart are named by what differs."""
+    if len(cells) == 1:
+        return [stem]
+    differences = captions([cell.facts for cell in cells], ())
+    return [re.sub(r"[^\w.@-]+", "-", f"{stem}_{difference}") for difference in differences]
+
+
+def _summary_text(store: Store, file_format: FileFormat, ids: Sequence[int]) -> Iterator[str]:
+    assert file_format.summary
+    summed_fields = []
+    for result in results_of(store, ids):
+        line = file_format.line(result)
+        summed_fields.append({key: line[key] for key in file_format.summed})
+    first_result = load_results(store, ids[:1])[0]
+    yield json.dumps(file_format.summary(first_result, summed_fields), indent=4) + "\n"
 
 
 def benchmark_files(store: Store, run_id: int, name: str, note: Note) -> dict[str, Iterable[str]]:
-    """By file name, each with its text, which is made as it is read. A file's summary follows it."""
-    form, failed = FILE_FORMATS[name], 0
-    groups: dict[str, dict[Cell, list[int]]] = {}
-    for result in each_result(store, Selection(runs=(run_id,))):
-        if form.holds(result) and result.opinions:
-            groups.setdefault(form.name(result), {}).setdefault(result.cell, []).append(result.id)
-        else:
-            failed += form.holds(result)
-    if not groups:
-        raise WorkbenchError(f"Run {run_id} has no responses for {form.about}. Use --format jsonl or csv.")
-    if failed:
-        note(f"This format has no place for the run's {plural(failed, 'failed request')}.")
+    """A run in the benchmark format `name`: the text of each file, by file name.
 
-    def summary(ids: Sequence[int]) -> Iterator[str]:
-        assert form.summary
-        lines = [{key: line[key] for key in form.summed} for line in map(form.line, results_of(store, ids))]
-        yield json.dumps(form.summary(load_results(store, ids[:1])[0], lines), indent=4) + "\n"
-
+    Each text is generated as it is read. If the format has summaries, a file's summary follows it.
+    """
+    file_format = FILE_FORMATS[name]
     files: dict[str, Iterable[str]] = {}
-    for file, cells in groups.items():
-        stem, _, suffix = file.rpartition(".")
-        # Cells that the format's own names cannot tell apart are named by what differs.
-        for ids, rest in zip(cells.values(), captions([cell.facts for cell in cells], ()), strict=True):
-            own = re.sub(r"[^\w.@-]+", "-", f"{stem}_{rest}") if len(cells) > 1 else stem
-            files[f"{own}.{suffix}"] = (json_line(form.line(result)) for result in results_of(store, ids))
-            if form.summary:
-                files[f"{own}_result.json"] = summary(ids)
+    for file_name, ids_by_cell in _ids_by_file_and_cell(store, run_id, file_format, note).items():
+        shared_stem, _, suffix = file_name.rpartition(".")
+        stems = _distinct_stems(shared_stem, list(ids_by_cell))
+        for stem, ids in zip(stems, ids_by_cell.values(), strict=True):
+            files[f"{stem}.{suffix}"] = (json_line(file_format.line(result)) for result in results_of(store, ids))
+            if file_format.summary:
+                files[f"{stem}_result.json"] = _summary_text(store, file_format, ids)
     return files
 
 
 def result_lines(store: Store, run_id: int, format: str) -> Iterator[str]:
-    results, prompts = each_result(store, Selection(runs=(run_id,))), run_prompts(store, run_id)
+    """A run's results as CSV if `format` is "csv", and else as our JSON Lines."""
+    results = each_result(store, Selection(runs=(run_id,)))
     if format == "csv":
         return csv_lines(map(flat_fields, results))
+    prompts = run_prompts(store, run_id)
     return (json_line(result_fields(result, prompts[result.cell.arm.prompt])) for result in results)

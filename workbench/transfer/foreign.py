@@ -1,105 +1,204 @@
-"""Other tools' files of responses, as results: what is said, inferred or looked up about each."""
+"""Reading other tools' files of responses as results.
+
+A result's model, sample and condition come from the user's overrides, the file's fields, its name, or a dataset.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from workbench import suites
 from workbench.axes import Settings
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
-from workbench.datasets.loading import list_datasets, load_dataset
-from workbench.datasets.samples import Row, Twins
+from workbench.datasets.loading import data_stem, list_datasets, load_dataset
+from workbench.datasets.samples import Row, TwinNumbering
 from workbench.errors import WorkbenchError
 from workbench.records import Arm, Cell, Condition, Document, Opinion, Opinions, Response, Result, Role, Sample
 from workbench.scoring.matching.finding import holds
 from workbench.suites.rgb import COUNTERFACTUAL, sets
-from workbench.suites.rgb.files import Named, judged, read_name, task_of
+from workbench.suites.rgb.files import judged, read_name, task_of
 from workbench.text import digest, encodable, now, plural
-from workbench.transfer.responses import SampleIndex, failure_of, own_sample, response_text
+from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row
+
+_FILE_NAME_PREFIX = re.compile(r"^(?:input_)?responses?(?:_data)?_|^prediction_")
 
 
 @dataclass(frozen=True, slots=True)
 class Overrides:
-    """What the user says of a file, in place of what would be inferred."""
+    """What the user states about a file, in place of what would be inferred."""
 
     model: str | None = None
     task: str | None = None
     noise: float | None = None
     data: str | None = None
+    """The dataset to join the responses to."""
     reading: ReadOptions = field(default_factory=ReadOptions)
 
 
-def _role(text: str, sample: Sample) -> Role:
-    if text in sample.positive or any(text in group for group in sample.groups):
-        return "relevant"
-    return "false" if text in sample.positive_wrong else "noise" if text in sample.negative else "unknown"
+def _may_be_ifeval(row: Row) -> bool:
+    """Whether the row has the columns of IFEval's response files: a "prompt", and nothing to score it by."""
+    columns = row.layout.columns
+    describes_sample = columns("answer") or columns("instruction_id_list") or columns("documents")
+    return columns("question") == ["prompt"] and not describes_sample
 
 
-def _condition(
-    stem: str, named: Named | None, row: Row, sample: Sample, given: Overrides, closed_book: bool
-) -> Condition:
-    stated = row.record.fields.get("noise_rate")
-    noise = next((n for n in (given.noise, stated, named.noise if named else None) if n not in (None, "")), 0)
-    try:
-        rate = float(noise)
-    except (TypeError, ValueError):
-        rate = -1
-    if not 0 <= rate <= 1:
-        raise WorkbenchError(f'{row.record.place}: "noise_rate" must be a number from 0 to 1.')
-    shaped = "docs" in row.record.fields and row.record.fields.keys() & {"ans", "prediction"}
-    of_rgb = sample.answer and (shaped or stated is not None or named or given.noise is not None)
-    task = suites.task_named(
-        given.task or (task_of(stem if named else "", rate, sample) if of_rgb else suites.task_of_import(sample))
-    )
-    if not task.noise_rates:
-        return Condition(task.name)
-    factors = {name: value for name, value in (named.factors if named else {}).items() if name in task.factors}
-    return Condition.of(
-        task.name, 1.0 if task.fixed_noise else rate, **factors | ({"passages": 0} if closed_book else {})
-    )
-
-
-def _index(rows: Sequence[Row], given: Overrides, note: Note) -> SampleIndex | None:
-    """The samples to join to, where the rows do not describe their own."""
-    if given.data:
-        return SampleIndex(load_dataset(given.data, replace(given.reading, columns={})), note)
-    layout = rows[0].layout
-    if layout.of("question") != ["prompt"] or any(map(layout.of, ("answer", "instruction_id_list", "documents"))):
+def _samples_to_join(rows: Sequence[Row], overrides: Overrides, note: Note) -> SampleIndex | None:
+    """The samples that the responses answer. None if each row describes its own."""
+    if overrides.data:
+        return SampleIndex.of_dataset(overrides.data, overrides.reading, note)
+    if not _may_be_ifeval(rows[0]):
         return None
     if not list_datasets()["ifeval"].present:
         note("If these prompts are IFEval's, run `rgb-workbench data fetch ifeval` or give --data, and import again.")
         return None
-    official = load_dataset("ifeval")
-    prompts = {sample.question.strip() for sample in official}
-    return SampleIndex(official, note) if any(row.question().strip() in prompts for row in rows) else None
+    ifeval = load_dataset("ifeval")
+    prompts = {sample.question.strip() for sample in ifeval}
+    if any(row.question().strip() in prompts for row in rows):
+        return SampleIndex(ifeval, note)
+    return None
 
 
-def _with_false_documents() -> dict[str, Sample]:
-    """By question, the official samples that are here."""
-    names = (code + sets.FALSE_DOCUMENTS for code in sets.LANGUAGES)
-    return {sample.question: sample for name in names if list_datasets()[name].present for sample in load_dataset(name)}
+def _without_other_filters(path: Path, rows: Sequence[Row], note: Note) -> list[Row]:
+    """lm-eval writes each response once for every filter. Keep only the rows of its first filter."""
+    first_filter = rows[0].record.fields.get("filter")
+    kept = [row for row in rows if "resps" not in row.record.fields or row.record.fields.get("filter") == first_filter]
+    if len(kept) < len(rows):
+        note(f"{path}: left out {plural(len(rows) - len(kept), 'row')}: the same responses under another filter.")
+    return kept
 
 
-def _documents(row: Row, sample: Sample, condition: Condition, joined: bool) -> tuple[Document, ...]:
-    """Those that the model was given."""
-    if not row.layout.of("documents"):
-        return (
-            ()
-            if joined
-            else tuple(Document(text, _role(text, sample)) for text in (*sample.positive, *sample.negative))
-        )
-    found = row.documents(sample.answer if condition.noise is None else (), sample.positive)
-    all_false = condition.task == COUNTERFACTUAL.name and not (condition.noise or condition.factor("correct"))
-    if joined or all_false:
-        return tuple(replace(one, role="false" if all_false else _role(one.text, sample)) for one in found)
-    return tuple(found)
+def _check_scorable(sample: Sample, task: str, place: str) -> None:
+    has_expectation = sample.answer or sample.instructions or sample.unanswerable
+    if not has_expectation and suites.TASKS[task].metrics[0].reads == "correct":
+        raise WorkbenchError(f"{place}: has no expected answer, which {task} needs. Add it, or pass --data.")
 
 
-def _planted(sample: Sample, official: Sample | None, texts: Sequence[str]) -> Sample | None:
-    """The official sample's false answer, if these documents bear it out: forks plant their own."""
-    if official and not sample.fake_answer and any(any(holds(text, official.fake_answer)) for text in texts):
+def _role_in_sample(text: str, sample: Sample) -> Role:
+    if text in sample.positive or any(text in group for group in sample.groups):
+        return "relevant"
+    if text in sample.positive_wrong:
+        return "false"
+    if text in sample.negative:
+        return "noise"
+    return "unknown"
+
+
+def _documents_given(row: Row, sample: Sample, condition: Condition, is_joined: bool) -> tuple[Document, ...]:
+    """The documents that the model was given. `is_joined` says that the sample is a dataset's, and not the row's."""
+    if not row.layout.columns("documents"):
+        if is_joined:
+            return ()
+        return tuple(Document(text, _role_in_sample(text, sample)) for text in (*sample.positive, *sample.negative))
+
+    answer = sample.answer if condition.noise is None else ()
+    documents = row.classified_documents(answer, sample.positive)
+    all_false = condition.task == COUNTERFACTUAL.name and not condition.noise and not condition.factor("correct")
+    if all_false:
+        return tuple(replace(document, role="false") for document in documents)
+    if is_joined:
+        return tuple(replace(document, role=_role_in_sample(document.text, sample)) for document in documents)
+    return tuple(documents)
+
+
+def _imported_opinions(row: Row, condition: Condition) -> Opinions | None:
+    """The opinion of the RGB authors' judge, if the row has its reply."""
+    evaluation = row.record.fields.get("evaluation")
+    if not isinstance(evaluation, str) or condition.noise is None:
+        return None
+    outcome = judged(evaluation, condition.task)
+    return Opinions((Opinion("judge:imported", outcome),)) if outcome else None
+
+
+class _ResultBuilder:
+    """Turns the rows of one file into results."""
+
+    def __init__(self, path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> None:
+        self._overrides = overrides
+        self._stem = data_stem(path)
+        self._rgb_name = read_name(self._stem)  # None unless the file is named as RGB's scripts name theirs
+        self._parameters = Settings(temperature=self._rgb_name.temperature if self._rgb_name else None)
+        self._is_closed_book = all(row.record.fields.get("docs") == [] for row in rows)
+        self._index = _samples_to_join(rows, overrides, note)
+        self._twins = TwinNumbering()
+
+    def _sample(self, row: Row, position: int) -> Sample:
+        if self._index is not None:
+            return self._index.sample_for(row)
+        dataset = self._rgb_name.data if self._rgb_name else None
+        return self._twins.numbered(sample_in_row(row, position, dataset or "imported"))
+
+    def _model(self, row: Row) -> str:
+        if self._overrides.model:
+            return self._overrides.model
+        if model := row.value("model"):
+            return str(model)
+        if self._rgb_name and self._rgb_name.model:
+            return self._rgb_name.model
+        return _FILE_NAME_PREFIX.sub("", self._stem)
+
+    def _noise_rate(self, row: Row) -> float:
+        """The noise rate from the overrides, else from the row, else from the file's name, else 0."""
+        stated: Any = self._overrides.noise
+        if stated is None:
+            stated = row.record.fields.get("noise_rate")
+        if stated is None or stated == "":
+            stated = self._rgb_name.noise if self._rgb_name else 0
+        with suppress(TypeError, ValueError):
+            if 0 <= float(stated) <= 1:
+                return float(stated)
+        raise WorkbenchError(f'{row.place}: "noise_rate" must be a number from 0 to 1.')
+
+    def _is_from_rgb(self, row: Row) -> bool:
+        fields = row.record.fields
+        has_rgb_fields = "docs" in fields and ("ans" in fields or "prediction" in fields)
+        has_noise_rate = fields.get("noise_rate") is not None or self._overrides.noise is not None
+        return has_rgb_fields or has_noise_rate or self._rgb_name is not None
+
+    def _task_name(self, row: Row, sample: Sample, noise_rate: float) -> str:
+        if self._overrides.task:
+            return self._overrides.task
+        if sample.answer and self._is_from_rgb(row):
+            return task_of(self._stem if self._rgb_name else "", noise_rate, sample)
+        return suites.task_of_import(sample)
+
+    def _condition(self, row: Row, sample: Sample) -> Condition:
+        noise_rate = self._noise_rate(row)
+        task = suites.task_named(self._task_name(row, sample, noise_rate))
+        if not task.noise_rates:
+            return Condition(task.name)
+        factors = {}
+        if self._rgb_name:
+            factors = {name: value for name, value in self._rgb_name.factors.items() if name in task.factors}
+        if self._is_closed_book:
+            factors["passages"] = 0
+        return Condition.of(task.name, 1.0 if task.fixed_noise else noise_rate, **factors)
+
+    @cached_property
+    def _official_counterfactuals(self) -> dict[str, Sample]:
+        """The official counterfactual samples that are downloaded, by question."""
+        samples: dict[str, Sample] = {}
+        for code in sets.LANGUAGES:
+            name = code + sets.FALSE_DOCUMENTS
+            if list_datasets()[name].present:
+                samples |= {sample.question: sample for sample in load_dataset(name)}
+        return samples
+
+    def _with_official_false_answer(self, row: Row, sample: Sample) -> Sample | None:
+        """The sample with the official false answer and documents, or None if they do not apply.
+
+        The row's documents must contain that answer, since forks of RGB plant false answers of their own.
+        """
+        official = self._official_counterfactuals.get(sample.question)
+        if official is None or sample.fake_answer:
+            return None
+        texts = [document.text for document in row.parsed_documents("documents")]
+        if not any(any(holds(text, official.fake_answer)) for text in texts):
+            return None
         return replace(
             official,
             id=sample.id,
@@ -109,64 +208,49 @@ def _planted(sample: Sample, official: Sample | None, texts: Sequence[str]) -> S
             tags=sample.tags,
             twin=sample.twin,
         )
-    return None
 
+    def _response(self, row: Row, condition: Condition, documents: Sequence[Document]) -> Response:
+        retrieved = None
+        if condition.noise is None and row.layout.columns("documents"):
+            # No benchmark chose these documents, so they are what the system retrieved.
+            retrieved = tuple(replace(document, role="unknown") for document in documents)
+        response = Response(parameters=dict(self._parameters), created_at=now(), retrieved=retrieved)
+        if fault := fault_of(row):
+            return replace(response, error=fault)
+        return replace(response, raw=response_text(row))
 
-def foreign_results(path: Path, rows: Sequence[Row], given: Overrides, note: Note) -> Iterator[Result]:
-    stem = Path(path.name.removesuffix(".gz")).stem
-    named, twins, index = read_name(stem), Twins(), _index(rows, given, note)
-    fallback = (named and named.model) or re.sub(r"^(?:input_)?responses?(?:_data)?_|^prediction_", "", stem)
-    parameters = Settings(temperature=named and named.temperature)
-    closed_book = all(row.record.fields.get("docs") == [] for row in rows)
-    # lm-eval writes each response once for every filter.
-    kept = [
-        row
-        for row in rows
-        if "resps" not in row.record.fields or row.record.fields.get("filter") == rows[0].record.fields.get("filter")
-    ]
-    if len(kept) < len(rows):
-        note(f"{path}: left out {plural(len(rows) - len(kept), 'row')}: the same responses under another filter.")
-    official: dict[str, Sample] | None = None
-    for position, row in enumerate(kept, 1):
-        fields, joined = row.record.fields, index is not None
-        sample = (
-            index.sample_for(row)
-            if index
-            else twins.numbered(own_sample(row, position, (named and named.data) or "imported"))
-        )
-        condition = _condition(stem, named, row, sample, given, closed_book)
-        if (
-            not (sample.answer or sample.instructions or sample.unanswerable)
-            and suites.TASKS[condition.task].metrics[0].reads == "correct"
-        ):
-            raise WorkbenchError(
-                f"{row.record.place}: has no expected answer, which {condition.task} needs. Add it, or pass --data."
-            )
-        if condition.task == COUNTERFACTUAL.name and not joined:
-            official = _with_false_documents() if official is None else official
-            if whole := _planted(
-                sample, official.get(sample.question), [one.text for one in row.passages("documents")]
-            ):
-                sample, joined = whole, True
-        model = encodable(given.model or str(row.one("model")[1] or fallback))
-        documents = _documents(row, sample, condition, joined)
-        # Where no benchmark chose them, the documents are what the system retrieved.
-        retrieved = (
-            tuple(replace(one, role="unknown") for one in documents)
-            if condition.noise is None and row.layout.of("documents")
-            else None
-        )
-        failure = failure_of(row)
-        response = Response(parameters=dict(parameters), created_at=now(), retrieved=retrieved)
-        response = replace(response, error=failure) if failure else replace(response, raw=response_text(row))
-        said = (
-            judged(fields["evaluation"], condition.task)
-            if isinstance(fields.get("evaluation"), str) and condition.noise is not None
-            else None
-        )
-        yield Result(
-            *(0, 0, Cell(Arm(model, "imported", parameters), condition), 1, sample, documents, [], response),
-            opinions=Opinions((Opinion("judge:imported", said),)) if said else None,
+    def result(self, row: Row, position: int) -> Result:
+        sample = self._sample(row, position)
+        condition = self._condition(row, sample)
+        _check_scorable(sample, condition.task, row.place)
+
+        is_joined = self._index is not None
+        if condition.task == COUNTERFACTUAL.name and not is_joined:
+            official = self._with_official_false_answer(row, sample)
+            if official is not None:
+                sample = official
+                is_joined = True
+
+        model = encodable(self._model(row))
+        documents = _documents_given(row, sample, condition, is_joined)
+        response = self._response(row, condition, documents)
+        return Result(
+            id=0,
+            run_id=0,
+            cell=Cell(Arm(model, "imported", self._parameters), condition),
+            repeat=1,
+            sample=sample,
+            documents=documents,
+            messages=[],
+            response=response,
+            opinions=_imported_opinions(row, condition),
             identity=digest("imported", model, sample.key, sample.id, response.raw),
             endpoint="imported",
         )
+
+
+def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> Iterator[Result]:
+    """The results in another tool's file. They are not scored or stored yet."""
+    builder = _ResultBuilder(path, rows, overrides, note)
+    for position, row in enumerate(_without_other_filters(path, rows, note), 1):
+        yield builder.result(row, position)

@@ -1,7 +1,7 @@
-"""Storing results made elsewhere as a run: other tools' files, or our own exports."""
+"""Importing a file of results as a run. The file is another tool's, or one of our own exports."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,133 +9,204 @@ from typing import NamedTuple
 from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.datasets.containers import read_records
-from workbench.datasets.files import Note, Record
-from workbench.datasets.layout import is_header
+from workbench.datasets.files import Note, discard_note
+from workbench.datasets.headers import is_header
 from workbench.datasets.reading import Reading, read_rows
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Cell, Opinions, Prompt, Result, RunSpec
-from workbench.steps import step
+from workbench.records import Cell, Opinions, Prompt, Result, RunSpec
 from workbench.store import labels, plans, responses, runs
-from workbench.store.answer_edits import as_corrected
-from workbench.store.codec import subject_of
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
-from workbench.text import digest, encodable, plural, to_json
+from workbench.text import digest, encodable, plural
 from workbench.transfer.foreign import Overrides, foreign_results
 from workbench.transfer.interchange import read_result
-from workbench.transfer.labels import Merge, merge_labels
+from workbench.transfer.labels import MergeReport
+from workbench.transfer.staging import add_cells, add_results, stage_results
 
-_BATCH = 500
+_CELLS_SHOWN = 3
 
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """What an import did. Its text is the summary that the user sees."""
+
     run_id: int | None
     added: int
     cells: tuple[Cell, ...] = ()
     corrected: bool = False
+    """Whether it replaced the results of an earlier import of the same file."""
     reading: Reading | None = None
 
     def __str__(self) -> str:
         if not self.added:
             return "already imported, so nothing was added."
-        kinds = "; ".join(f"{cell.arm.model}, {suites.condition_title(cell.condition)}" for cell in self.cells[:3])
-        kinds += "; …" if len(self.cells) > 3 else ""
-        return f"run {self.run_id}{' corrected' if self.corrected else ''}, {plural(self.added, 'response')} ({kinds})."
+        titles = [f"{cell.arm.model}, {suites.condition_title(cell.condition)}" for cell in self.cells[:_CELLS_SHOWN]]
+        if len(self.cells) > _CELLS_SHOWN:
+            titles.append("…")
+        run = f"run {self.run_id} corrected" if self.corrected else f"run {self.run_id}"
+        return f"{run}, {plural(self.added, 'response')} ({'; '.join(titles)})."
 
 
-def _own(records: Iterator[Record], given: Overrides, prompts: dict[str, Prompt]) -> Iterator[Result]:
-    for record in records:
+# Reading the file
+
+
+class FileResults(NamedTuple):
+    """The results in a file, with their prompts by name."""
+
+    results: list[Result]
+    prompts: dict[str, Prompt]
+    reading: Reading | None = None
+    """How another tool's file was read. None for one of our own exports."""
+
+    @property
+    def is_our_export(self) -> bool:
+        return self.reading is None
+
+
+def _placeholder_prompts() -> dict[str, Prompt]:
+    """The prompt of results whose real prompt is unknown."""
+    return {"imported": Prompt("imported", {})}
+
+
+def _overridden_cell(cell: Cell, overrides: Overrides) -> Cell:
+    arm = replace(cell.arm, model=overrides.model or cell.arm.model)
+    noise = cell.condition.noise if overrides.noise is None else overrides.noise
+    condition = replace(cell.condition, task=overrides.task or cell.condition.task, noise=noise)
+    return Cell(arm, condition)
+
+
+def _read_our_export(path: Path, overrides: Overrides, note: Note) -> FileResults:
+    results = []
+    prompts = _placeholder_prompts()
+    for record in read_records(path, lambda names: True, note):
         result, prompt = read_result(record)
         prompts[result.cell.arm.prompt] = prompt
-        was = result.cell.condition
-        condition = replace(was, task=given.task or was.task, noise=was.noise if given.noise is None else given.noise)
-        yield replace(
-            result, cell=Cell(replace(result.cell.arm, model=given.model or result.cell.arm.model), condition)
-        )
+        results.append(replace(result, cell=_overridden_cell(result.cell, overrides)))
+    return FileResults(results, prompts)
 
 
-class _Staged(NamedTuple):
-    """A scored result whose sample, request and response are stored, and which no run shows yet."""
+def _read_foreign_file(path: Path, overrides: Overrides, note: Note) -> FileResults:
+    reading = Reading()
+    rows = list(read_rows(path, overrides.reading, note, reading, for_responses=True))
+    results = list(foreign_results(path, rows, overrides, note))
 
-    result: Result
-    sample_id: int
-    request_id: int
-    response_id: int
-    assessment: Assessment | None
-
-
-def _assess(store: Store, result: Result, settings: PhraseSettings) -> Assessment | None:
-    """With the opinions of the judges in the file."""
-    if result.response is None or result.response.error is not None:
-        return None
-    sample = as_corrected(store, result.sample)
-    assessment = suites.assess(replace(result, sample=sample).attempt, settings)
-    judged = result.opinions or Opinions(())
-    if sample.answer != result.sample.answer:
-        judged = judged.without_judged_answers()
-    opinions = (*assessment.opinions.given, *judged.given)
-    return replace(assessment, opinions=replace(assessment.opinions, given=opinions))
+    first = results[0]
+    reading.first_sample = first.sample
+    reading.first_response = first.response.raw if first.response else None
+    # These columns have no role in the layout, but the import does use them.
+    used = {"noise_rate", "error"}
+    if any(result.opinions for result in results):
+        used.add("evaluation")
+    reading.layout.ignored = [name for name in reading.layout.ignored if name not in used]
+    return FileResults(results, _placeholder_prompts(), reading)
 
 
-def _store_parts(store: Store, result: Result, assessment: Assessment | None) -> _Staged:
-    assert result.response is not None
-    request_id = plans.add_request(store, result.messages, result.documents)
-    response_id = responses.same_response(store, result.identity, result.response) or responses.add_response(
-        store,
-        result.response,
-        identity=result.identity,
-        run_id=None,
-        request_id=request_id,
-        endpoint=result.endpoint,
-        model=result.cell.arm.model_id,
+def _first_field_names(path: Path, overrides: Overrides) -> set[str]:
+    def is_result(names: Collection[str]) -> bool:
+        return "identity" in names or is_header(names, overrides.reading, for_responses=True)
+
+    first_record = next(read_records(path, is_result, discard_note), None)
+    return set(first_record.fields) if first_record else set()
+
+
+def read_results(path: Path, given: Overrides, note: Note) -> FileResults:
+    """Read a file's results without storing them. A summary file of RGB's gives none."""
+    names = _first_field_names(path, given)
+    if "all_rate" in names:
+        note(f"{path} is a summary and holds no responses, so it is skipped.")
+        return FileResults([], _placeholder_prompts())
+    if {"identity", "prompt_wordings"} <= names:
+        return _read_our_export(path, given, note)
+    return _read_foreign_file(path, given, note)
+
+
+# Comparing the file with earlier imports
+
+
+def _response_text(result: Result) -> str:
+    return result.response.raw if result.response else ""
+
+
+def _content_key(results: Sequence[Result]) -> str:
+    """A hash of the questions and responses, by which an earlier import of them is found."""
+    content = hashlib.sha256()
+    for result in results:
+        content.update(digest(result.sample.question, _response_text(result)).encode())
+    return content.hexdigest()
+
+
+def _stored_results(store: Store, run: runs.Run) -> list[Result]:
+    return list(each_result(store, Selection(runs=(run.id,))))
+
+
+def _imports_of_same_questions(store: Store, remark: str, results: Sequence[Result]) -> list[runs.Run]:
+    """The earlier imports of a file of this name that have the same models and questions, whatever their responses."""
+
+    def models_and_questions(results: Iterable[Result]) -> list[tuple[str, str]]:
+        return [(result.cell.arm.model, result.sample.question) for result in results]
+
+    wanted = models_and_questions(results)
+    same_name = [run for run in runs.list_runs(store) if run.remark == remark]
+    return [run for run in same_name if models_and_questions(_stored_results(store, run)) == wanted]
+
+
+def _option_dependent_fields(result: Result) -> tuple[object, ...]:
+    """Everything about a result that an import's options can change."""
+    return (
+        result.cell.arm.model,
+        result.cell.condition,
+        _response_text(result),
+        result.sample.expectation,
+        result.sample.fake_answer,
+        result.sample.unanswerable,
+        [document.text for document in result.documents],
     )
-    return _Staged(result, plans.add_sample(store, result.sample), request_id, response_id, assessment)
 
 
-def _stage(store: Store, results: Sequence[Result], settings: PhraseSettings) -> list[_Staged]:
-    """The slow part of an import. It scores without the write lock, and takes that for a batch at a time."""
-    staged = []
-    for first in range(0, len(results), _BATCH):
-        batch = results[first : first + _BATCH]
-        assessments = [_assess(store, result, settings) for result in batch]
-        with store.transaction():
-            staged += [_store_parts(store, *pair) for pair in zip(batch, assessments, strict=True)]
-        step("scoring", len(staged), len(results))
-    return staged
+def _creation_time(result: Result) -> str | None:
+    return result.response.created_at if result.response else None
 
 
-def _add_cells(store: Store, run_id: int, staged: Sequence[_Staged], prompts: dict[str, Prompt]) -> dict[Cell, int]:
-    cells = {}
-    for cell in dict.fromkeys(one.result.cell for one in staged):
-        key = digest("imported", str(run_id), to_json(cell.facts))
-        prompt_id, _ = runs.save_prompt(store, prompts[cell.arm.prompt])
-        cells[cell] = plans.add_cell(store, run_id, key, cell, prompt_id, {})
-    return cells
+def _is_same_import(stored: Sequence[Result], file: FileResults) -> bool:
+    if list(map(_option_dependent_fields, stored)) != list(map(_option_dependent_fields, file.results)):
+        return False
+    if not file.is_our_export:
+        return True
+    # Two runs of ours may have given the same responses at different times.
+    return list(map(_creation_time, stored)) == list(map(_creation_time, file.results))
 
 
-def _add_results(store: Store, cells: dict[Cell, int], staged: Sequence[_Staged], merge: Merge) -> int:
-    """Returns the number of repeats."""
-    repeats = 0
-    for result, sample_id, request_id, response_id, assessment in staged:
-        repeat = result.repeat
-        while not (result_id := plans.add_result(store, cells[result.cell], sample_id, repeat, request_id)):
-            repeat += 1  # a second response to one sample is a repeat, not a duplicate to drop
-        repeats = max(repeats, repeat)
-        if assessment is None or result.response is None:
-            responses.attach_failure(store, result_id, response_id)
-            continue
-        sample = as_corrected(store, result.sample)
-        responses.attach(store, result_id, response_id, result.response, sample, assessment)
-        if result.labels:
-            subject = subject_of(sample.key, result.response.raw)
-            given = [replace(label, subject=subject) for label in result.labels]
-            merge_labels(store, given, merge, f"sample {sample.id}")
-    return repeats
+def _judges(result: Result) -> set[str]:
+    if result.opinions is None:
+        return set()
+    return {opinion.source for opinion in result.opinions.of_kind("judge")}
 
 
-def _spec_of(results: Sequence[Result], cells: Sequence[Cell], repeats: int) -> RunSpec:
+def _brings_new_judges(stored: Sequence[Result], file: FileResults) -> bool:
+    if file.is_our_export:
+        return False
+    return any(_judges(new) - _judges(old) for old, new in zip(stored, file.results, strict=True))
+
+
+def _with_earlier_judges(new: Result, old: Result) -> Result:
+    """Carry judges' opinions over to a corrected result, unless its response or its expected answer has changed."""
+    same_response = _response_text(old) == _response_text(new)
+    if old.opinions is None or not same_response or old.sample.expectation != new.sample.expectation:
+        return new
+    new_judges = _judges(new)
+    carried = [opinion for opinion in old.opinions.of_kind("judge") if opinion.source not in new_judges]
+    if not carried:
+        return new
+    imported = new.opinions.given if new.opinions else ()
+    return replace(new, opinions=Opinions((*imported, *carried)))
+
+
+# Storing the run
+
+
+def _run_spec(results: Sequence[Result], cells: Sequence[Cell], repeats: int) -> RunSpec:
+    """The options that describe an imported run. Only a run of one cell gets its noise, factors and parameters."""
     spec = RunSpec(
         models=tuple(dict.fromkeys(cell.arm.model for cell in cells)),
         data=", ".join(dict.fromkeys(result.sample.dataset for result in results)),
@@ -149,149 +220,63 @@ def _spec_of(results: Sequence[Result], cells: Sequence[Cell], repeats: int) -> 
     return replace(spec, noise=noise, factors=cell.condition.factors, parameters=cell.arm.parameters)
 
 
-def _reading(results: Iterable[Result]) -> list[object]:
-    """All that an import's options can change."""
-    return [
-        (
-            one.cell.arm.model,
-            one.cell.condition,
-            _text(one),
-            one.sample.expectation,
-            one.sample.fake_answer,
-            one.sample.unanswerable,
-            [document.text for document in one.documents],
-        )
-        for one in results
-    ]
-
-
-def _judges(result: Result) -> set[str]:
-    return {one.source for one in result.opinions.of_kind("judge")} if result.opinions else set()
-
-
-def _with_judges(new: Result, old: Result) -> Result:
-    """A corrected run keeps what judges said of it, unless they were asked about another expected answer."""
-    kept = [one for one in old.opinions.of_kind("judge") if one.source not in _judges(new)] if old.opinions else []
-    if not kept or old.sample.expectation != new.sample.expectation:
-        return new
-    return replace(new, opinions=Opinions((*(new.opinions.given if new.opinions else ()), *kept)))
-
-
-class Found(NamedTuple):
-    results: list[Result]
-    prompts: dict[str, Prompt]
-    reading: Reading | None = None
-    """None for one of our own exports."""
-
-    @property
-    def is_ours(self) -> bool:
-        return self.reading is None
-
-
-def read_results(path: Path, given: Overrides, note: Note) -> Found:
-    reading, prompts = Reading(), {"imported": Prompt("imported", {})}
-    first = next(
-        read_records(path, lambda names: "identity" in names or is_header(names, given.reading, True), lambda _: None),
-        None,
-    )
-    if first and "all_rate" in first.fields:
-        note(f"{path} is a summary and holds no responses, so it is skipped.")
-        return Found([], prompts)
-    if first is not None and {"identity", "prompt_wordings"} <= first.fields.keys():
-        return Found(list(_own(read_records(path, lambda names: True, note), given, prompts)), prompts)
-    results = list(
-        foreign_results(path, list(read_rows(path, given.reading, note, reading, responses=True)), given, note)
-    )
-    reading.first, reading.response = results[0].sample, results[0].response.raw if results[0].response else None
-    used = {"noise_rate", "error", *(["evaluation"] if any(one.opinions for one in results) else [])}
-    reading.layout.ignored = [name for name in reading.layout.ignored if name not in used]
-    return Found(results, prompts, reading)
-
-
-def _text(result: Result) -> str:
-    return result.response.raw if result.response else ""
-
-
-def _with_other_responses(store: Store, remark: str, given: Overrides, results: Sequence[Result]) -> list[runs.Run]:
-    """Earlier imports of this file for the same models, if the user now names another column as the response."""
-    wanted = [(one.cell.arm.model, one.sample.question) for one in results]
-    return [
-        run
-        for run in (runs.list_runs(store) if "response" in given.reading.columns else ())
-        if run.remark == remark
-        and [(one.cell.arm.model, one.sample.question) for one in each_result(store, Selection(runs=(run.id,)))]
-        == wanted
-    ]
-
-
-def _content_key(results: Sequence[Result]) -> str:
-    content = hashlib.sha256()
-    for result in results:
-        content.update(digest(result.sample.question, _text(result)).encode())
-    return content.hexdigest()
-
-
-def _stored(store: Store, run: runs.Run) -> list[Result]:
-    return list(each_result(store, Selection(runs=(run.id,))))
-
-
-def _is_same_import(stored: Sequence[Result], found: Found) -> bool:
-    if _reading(stored) != _reading(found.results):
-        return False
-    # Two runs of ours may have given the same answers at different times.
-    old, new = ([one.response and one.response.created_at for one in side] for side in (stored, found.results))
-    return not found.is_ours or old == new
-
-
-def _brings_judges(stored: Sequence[Result], found: Found) -> bool:
-    pairs = zip(stored, found.results, strict=True)
-    return not found.is_ours and any(_judges(new) - _judges(old) for old, new in pairs)
+def _run_ids(imports: Iterable[runs.Run]) -> list[int]:
+    return [run.id for run in imports]
 
 
 def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
-    """All of the file or none of it. Importing the same results again adds nothing; other options correct the run."""
-    found = read_results(path, given, note)
-    results = found.results
+    """Import all of a file or none of it. Returns None if it holds no results.
+
+    Importing the same results again adds nothing. Importing them with other options corrects the earlier run.
+    """
+    file = read_results(path, given, note)
+    results = file.results
     if not results:
         return None
-    content = _content_key(results)
+    content_key = _content_key(results)
     remark = runs.IMPORTED_FROM + encodable(path.name)
-    as_it_is = given == Overrides()
+    has_overrides = given != Overrides()
 
-    same_content = runs.imports_of(store, content)
-    earlier = same_content or _with_other_responses(store, remark, given, results)
-    corrected = None
-    if not (found.is_ours and as_it_is):
-        corrected = next((run for run in earlier if run.remark == remark), None)
-    for run in earlier:
-        stored = _stored(store, run)
-        if _is_same_import(stored, found):
-            if not _brings_judges(stored, found):
-                return Imported(run.id, 0)
-            corrected = run
-    if corrected:
-        pairs = zip(_stored(store, corrected), results, strict=True)
-        results = [_with_judges(new, old) if _text(old) == _text(new) else new for old, new in pairs]
+    same_content = runs.imports_of(store, content_key)
+    earlier_imports = same_content
+    if not same_content and "response" in given.reading.columns:
+        # The user may be naming another column as the response, which changes the content.
+        earlier_imports = _imports_of_same_questions(store, remark, results)
 
-    staged = _stage(store, results, settings)
-    if as_it_is and responses.are_in_runs(
-        store, {one.response_id for one in staged}, corrected.id if corrected else None
-    ):
-        return Imported(None, 0)
+    run_to_correct = None
+    if has_overrides or not file.is_our_export:
+        run_to_correct = next((run for run in earlier_imports if run.remark == remark), None)
+    for run in earlier_imports:
+        stored = _stored_results(store, run)
+        if not _is_same_import(stored, file):
+            continue
+        if not _brings_new_judges(stored, file):
+            return Imported(run.id, added=0)
+        run_to_correct = run
+    if run_to_correct:
+        pairs = zip(results, _stored_results(store, run_to_correct), strict=True)
+        results = [_with_earlier_judges(new, old) for new, old in pairs]
 
-    merge = Merge()
+    staged = stage_results(store, results, settings)
+    corrected_id = run_to_correct.id if run_to_correct else None
+    response_ids = {item.response_id for item in staged}
+    if not has_overrides and responses.are_in_runs(store, response_ids, corrected_id):
+        return Imported(None, added=0)
+
+    label_report = MergeReport()
     with store.transaction():
-        if [run.id for run in runs.imports_of(store, content)] != [run.id for run in same_content]:
+        if _run_ids(runs.imports_of(store, content_key)) != _run_ids(same_content):
             raise WorkbenchError(f"{path}: another command imported it, or deleted its run, meanwhile. Try again.")
-        run_id = corrected.id if corrected else runs.create_run(store, "import", RunSpec(()))
+        run_id = run_to_correct.id if run_to_correct else runs.create_run(store, "import", RunSpec(()))
         plans.clear_plan(store, run_id)
-        cells = _add_cells(store, run_id, staged, found.prompts)
-        spec = _spec_of(results, list(cells), _add_results(store, cells, staged, merge))
-        runs.set_spec(store, run_id, replace(spec, name=corrected.spec.name if corrected else ""))
-        runs.set_content(store, run_id, content)
+        cell_ids = add_cells(store, run_id, staged, file.prompts)
+        repeats = add_results(store, cell_ids, staged, label_report)
+        spec = _run_spec(results, list(cell_ids), repeats)
+        runs.set_spec(store, run_id, replace(spec, name=run_to_correct.spec.name if run_to_correct else ""))
+        runs.set_content(store, run_id, content_key)
         runs.set_status(store, run_id, "done", remark)
         plans.describe_cells(store, run_id)
     labels.adopt_strays(store, run_id)
-    for conflict in merge.conflicts:
+    for conflict in label_report.conflicts:
         note(f"Label conflict, {conflict}.")
-    return Imported(run_id, len(results), tuple(cells), corrected is not None, found.reading)
+    return Imported(run_id, len(results), tuple(cell_ids), corrected=run_to_correct is not None, reading=file.reading)

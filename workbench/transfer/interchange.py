@@ -1,4 +1,4 @@
-"""Our own JSON Lines: a result as one object, with all that is needed to store it again."""
+"""Writing and reading our own JSON Lines. A line holds one result, with all that is needed to store it again."""
 
 import json
 from collections.abc import Sequence
@@ -10,16 +10,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 from annotated_types import Interval
 
 from workbench.axes import AXES, Settings
+from workbench.datasets.answers import parse_parts
 from workbench.datasets.files import Record
-from workbench.datasets.values import parts_of
 from workbench.errors import WorkbenchError
 from workbench.records import (
     Arm,
     Cell,
     Condition,
     Document,
+    Label,
     Opinion,
     Opinions,
+    Outcome,
     Prompt,
     Response,
     Result,
@@ -43,6 +45,9 @@ if TYPE_CHECKING:
 Count = Annotated[int, Interval(ge=0, lt=2**53)]
 Amount = Annotated[float, Interval(ge=0, lt=2**53)]
 Template = tuple[str, str] | tuple[str, str, str, list[tuple[str, str]]]
+"""A prompt template's system and user texts, and optionally its document format and its examples."""
+IdAndScore = tuple[str | None, float | None]
+"""A document's id, and its retriever's score."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Message:
 
 @dataclass(frozen=True)
 class ResultLine:
-    """What an import needs of a line. A field with a default is missing from the exports of some earlier release."""
+    """The schema of a line, as far as an import reads it. Exports of earlier releases lack the fields with defaults."""
 
     dataset: str
     sample_id: str
@@ -102,9 +107,9 @@ class ResultLine:
     history: list[Message] = field(default_factory=list)
     relevant_ids: tuple[str, ...] = ()
     gold_passages: tuple[str, ...] = ()
-    document_ids: list[tuple[str | None, float | None]] = field(default_factory=list)
+    document_ids: list[IdAndScore] = field(default_factory=list)
     retrieved: list[str] | None = None
-    retrieved_ids: list[tuple[str | None, float | None]] = field(default_factory=list)
+    retrieved_ids: list[IdAndScore] = field(default_factory=list)
     judge: dict[str, bool | None] | None = None
     judges: dict[str, dict[str, bool | None]] = field(default_factory=dict)
     label: dict[str, Any] | None = None
@@ -113,8 +118,13 @@ class ResultLine:
 
 def flat_fields(result: Result) -> dict[str, Any]:
     """The columns of the `results` view, and a few more. Both JSON Lines and CSV start with these."""
-    response, sample, cell = result.response or Response(), result.sample, result.cell
-    answer, thinking = split_reasoning(response.raw)
+    response = result.response or Response()
+    sample = result.sample
+    cell = result.cell
+    opinions = result.opinions
+    final = opinions.final if opinions else Outcome()
+    answer, inline_reasoning = split_reasoning(response.raw)
+    reasoning = "\n".join(text for text in (response.reasoning, inline_reasoning) if text)
     return {
         "run_id": result.run_id,
         "dataset": sample.dataset,
@@ -129,13 +139,12 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "answer": written_answer(sample),
         "documents": [document.text for document in result.documents],
         "response": answer if response.error is None else None,
-        "reasoning": "\n".join(filter(None, (response.reasoning, thinking))) or None,
-        **{
-            aspect: result.opinions and getattr(result.opinions.final, aspect)
-            for aspect in ("correct", "rejected", "flagged")
-        },
-        "borderline": result.opinions and result.opinions.borderline,
-        "labelled": bool(result.opinions and result.opinions.label),
+        "reasoning": reasoning or None,
+        "correct": final.correct,
+        "rejected": final.rejected,
+        "flagged": final.flagged,
+        "borderline": opinions.borderline if opinions else None,
+        "labelled": bool(opinions and opinions.label),
         "latency_s": response.latency,
         "first_token_s": response.first_token,
         "input_tokens": response.usage.input,
@@ -149,29 +158,39 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "settings": cell.settings,
         "tags": dict(sample.tags),
         "retrieved": None if response.retrieved is None else [document.text for document in response.retrieved],
-        "supported": result.opinions and result.opinions.final.supported,
+        "supported": final.supported,
         "history": sample.history,
         "scores": {name: score.value for name, score in result.scores.items()},
     }
 
 
-def _ids(documents: Sequence[Document]) -> list[Any]:
+def _ids_and_scores(documents: Sequence[Document]) -> list[Any]:
     return list(json.loads(ids_column(documents) or "[]"))
 
 
+def _opinion_fields(opinions: Opinions) -> dict[str, Any]:
+    """The outcome of each automatic scoring, of the judges together, and of each judge."""
+    fields: dict[str, Any] = {}
+    for scoring in (*AUTOMATIC, "judge"):
+        outcome = opinions.by(scoring)
+        fields[scoring] = outcome_fields(outcome) if outcome else None
+    fields["judges"] = {opinion.author: outcome_fields(opinion.outcome) for opinion in opinions.of_kind("judge")}
+    return fields
+
+
 def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
-    response, sample, opinions = result.response or Response(), result.sample, result.opinions
-    return flat_fields(result) | {
-        **{name: opinions and outcome_fields(opinions.by(name)) for name in (*AUTOMATIC, "judge")},
-        "judges": {one.source.removeprefix("judge:"): outcome_fields(one.outcome) for one in opinions.of_kind("judge")}
-        if opinions
-        else {},
+    """A result as a line of our JSON Lines."""
+    response = result.response or Response()
+    sample = result.sample
+    return {
+        **flat_fields(result),
+        **_opinion_fields(result.opinions or Opinions(())),
         "labels": [label_fields(label) for label in result.labels],
-        "label": result.label and label_fields(result.label),
+        "label": label_fields(result.label) if result.label else None,
         "fakeanswer": sample.fake_answer,
         "language": sample.language,
-        "instruction_id_list": [rule.id for rule in sample.instructions],
-        "kwargs": [rule.arguments for rule in sample.instructions],
+        "instruction_id_list": [instruction.id for instruction in sample.instructions],
+        "kwargs": [instruction.arguments for instruction in sample.instructions],
         "passages": result.cell.condition.passages,
         "correct_share": result.cell.condition.factor("correct"),
         "own_parameters": dict(result.cell.arm.parameters),
@@ -195,8 +214,8 @@ def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
         "stages": response.stages,
         "relevant_ids": sample.relevant_ids,
         "gold_passages": sample.gold_passages,
-        "document_ids": _ids(result.documents),
-        "retrieved_ids": _ids(response.retrieved or ()),
+        "document_ids": _ids_and_scores(result.documents),
+        "retrieved_ids": _ids_and_scores(response.retrieved or ()),
     }
 
 
@@ -207,7 +226,7 @@ def _validator() -> "TypeAdapter[ResultLine]":
     return TypeAdapter(ResultLine)
 
 
-def _broken(place: str, name: object) -> WorkbenchError:
+def _invalid_field_error(place: str, name: object) -> WorkbenchError:
     return WorkbenchError(f'{place}: "{name}" is missing, or not as `rgb-workbench export` writes it.')
 
 
@@ -217,19 +236,22 @@ def _validated(record: Record) -> ResultLine:
     try:
         line = _validator().validate_python(json.loads(to_json(record.fields)))
     except ValidationError as error:
-        raise _broken(record.place, error.errors()[0]["loc"][0]) from None
+        first_invalid_field = error.errors()[0]["loc"][0]
+        raise _invalid_field_error(record.place, first_invalid_field) from None
     if line.task not in TASKS:
-        raise _broken(record.place, "task")
+        raise _invalid_field_error(record.place, "task")
     if len(line.roles) != len(line.documents):
-        raise _broken(record.place, "roles")
+        raise _invalid_field_error(record.place, "roles")
     return line
 
 
-def _documents(
-    texts: Sequence[str], roles: Sequence[Role], ids: Sequence[tuple[str | None, float | None]]
-) -> tuple[Document, ...]:
-    columns = zip_longest(texts, roles, ids[: len(texts)])
-    return tuple(Document(text, role or "unknown", *(id_and_score or ())) for text, role, id_and_score in columns)
+def _documents(texts: Sequence[str], roles: Sequence[Role], ids: Sequence[IdAndScore]) -> tuple[Document, ...]:
+    """Join three parallel lists into documents. `roles` and `ids` may be shorter than `texts`."""
+    documents = []
+    for text, role, id_and_score in zip_longest(texts, roles, ids[: len(texts)]):
+        document_id, score = id_and_score or (None, None)
+        documents.append(Document(text, role or "unknown", document_id, score))
+    return tuple(documents)
 
 
 def _sample(line: ResultLine, record: Record) -> Sample:
@@ -238,9 +260,9 @@ def _sample(line: ResultLine, record: Record) -> Sample:
     return Sample(
         id=line.sample_id,
         question=line.question,
-        answer=parts_of(answer, "answer", record.place) if answer else (),
+        answer=parse_parts(answer, "answer", record.place) if answer else (),
         answer_as_given=answer,
-        fake_answer=parts_of(false_answer, "fakeanswer", record.place) if false_answer else (),
+        fake_answer=parse_parts(false_answer, "fakeanswer", record.place) if false_answer else (),
         language=line.language,
         instructions=read_instructions(line.instruction_id_list, line.kwargs, record.place),
         dataset=line.dataset,
@@ -255,7 +277,11 @@ def _sample(line: ResultLine, record: Record) -> Sample:
 
 def _response(line: ResultLine) -> Response:
     usage = Usage(
-        line.input_tokens, line.output_tokens, line.reasoning_tokens, line.cache_read_tokens, line.cache_write_tokens
+        input=line.input_tokens,
+        output=line.output_tokens,
+        reasoning=line.reasoning_tokens,
+        cache_read=line.cache_read_tokens,
+        cache_write=line.cache_write_tokens,
     )
     response = Response(
         raw=line.raw,
@@ -277,7 +303,8 @@ def _response(line: ResultLine) -> Response:
     return failed_if_unanswered(response)
 
 
-def _own_parameters(line: ResultLine) -> Settings:
+def _arm_parameters(line: ResultLine) -> Settings:
+    """The model parameters that the user set, without the defaults that were sent along with them."""
     if line.own_parameters is not None:
         return Settings(line.own_parameters)
     # Release 1 kept only what was sent.
@@ -287,22 +314,34 @@ def _own_parameters(line: ResultLine) -> Settings:
 
 
 def _cell(line: ResultLine, place: str) -> Cell:
-    stated = line.settings | {"passages": line.passages, "correct": line.correct_share}
+    settings = line.settings | {"passages": line.passages, "correct": line.correct_share}
     try:
-        factors = {name: AXES[name].read(stated.get(name)) for name in TASKS[line.task].factors}
+        factors = {name: AXES[name].read(settings.get(name)) for name in TASKS[line.task].factors}
     except WorkbenchError:
-        raise _broken(place, "settings") from None
-    arm = Arm(line.model, line.prompt, _own_parameters(line), line.alias_of)
+        raise _invalid_field_error(place, "settings") from None
+    arm = Arm(line.model, line.prompt, _arm_parameters(line), line.alias_of)
     return Cell(arm, Condition.of(line.task, line.noise, **factors))
 
 
+def _judge_opinions(line: ResultLine, place: str) -> Opinions:
+    judges = line.judges
+    if not judges and line.judge:  # release 1 kept one judge, without saying which
+        judges = {"imported": line.judge}
+    opinions = [Opinion(f"judge:{name}", read_outcome(Record(place, fields))) for name, fields in judges.items()]
+    return Opinions(tuple(opinions))
+
+
+def _labels(line: ResultLine, place: str) -> tuple[Label, ...]:
+    labels = line.labels
+    if not labels and line.label:  # release 1 kept one label
+        labels = [line.label]
+    return tuple(read_label(Record(place, fields)) for fields in labels)
+
+
 def read_result(record: Record) -> tuple[Result, Prompt]:
+    """Validate a line of our JSON Lines, and return its result and its prompt."""
     place = record.place
     line = _validated(record)
-    # Release 1 kept one judge, without saying which, and one label.
-    judges = line.judges or ({"imported": line.judge} if line.judge else {})
-    labels = line.labels or ([line.label] if line.label else [])
-    opinions = (Opinion(f"judge:{name}", read_outcome(Record(place, said))) for name, said in judges.items())
     result = Result(
         id=0,
         run_id=0,
@@ -312,8 +351,8 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         documents=_documents(line.documents, line.roles, line.document_ids),
         messages=list(map(vars, line.messages)),
         response=_response(line),
-        opinions=Opinions(tuple(opinions)),
-        labels=tuple(read_label(Record(place, label)) for label in labels),
+        opinions=_judge_opinions(line, place),
+        labels=_labels(line, place),
         identity=line.identity,
         endpoint=line.endpoint,
     )

@@ -1,82 +1,109 @@
 """Reading labels from a file: our own export, or another tool's sheet."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from workbench.datasets.columns import plain_name
 from workbench.datasets.containers import read_records
-from workbench.datasets.files import Note, Record
-from workbench.datasets.values import is_blank, truth
+from workbench.datasets.files import Note, Record, discard_note
+from workbench.datasets.values import as_bool, is_blank, with_plain_keys
 from workbench.errors import WorkbenchError
 from workbench.records import ASPECTS, Label, Outcome
 from workbench.text import encodable, one_line, plural
-from workbench.transfer.label_dates import is_day_first, readings, unambiguous
+from workbench.transfer.label_dates import disambiguated, is_ambiguous, is_day_first
 
-_AUTHORS = ("author", "annotator", "labeller", "labeler", "labelledby", "labeledby", "rater", "reviewer", "user")
-_NAMES = {
-    plain_name(name): name for name in ("subject", *ASPECTS, "created_at", "note", "audit", "expectation", "settles")
+_FIELDS = ("subject", *ASPECTS, "created_at", "note", "audit", "expectation", "settles")
+_AUTHOR_NAMES = ("author", "annotator", "labeller", "labeler", "labelledby", "labeledby", "rater", "reviewer", "user")
+_FIELDS_BY_PLAIN_NAME = {
+    **{plain_name(field): field for field in _FIELDS},
+    **dict.fromkeys(_AUTHOR_NAMES, "author"),
+    **dict.fromkeys(("comment", "notes"), "note"),
+    "iscorrect": "correct",
 }
-_NAMES |= dict.fromkeys(_AUTHORS, "author") | {"iscorrect": "correct", "comment": "note", "notes": "note"}
-_VERDICTS = {
+# Some tools give a label as one word, in a column named "label" or "verdict".
+_LABEL_WORDS = {
     **dict.fromkeys(("right", "correct", "true", "yes", "1", "pass"), "correct"),
     **dict.fromkeys(("wrong", "incorrect", "false", "no", "0", "fail"), "wrong"),
     **dict.fromkeys(("rejected", "declined", "refused"), "rejected"),
 }
 
 
+def _is_subject(value: object) -> bool:
+    """Whether it has the form of a subject, which is the digest that identifies a question and a response."""
+    return re.fullmatch("[0-9a-f]{32}", str(value)) is not None
+
+
 def read_outcome(record: Record) -> Outcome:
-    place, fields, _ = record
-    for key in (*ASPECTS, "audit", "settles"):
-        if fields.get(key) is not None and truth(fields[key]) is None:
-            raise WorkbenchError(f'{place}: "{key}" must be true, false or null.')
-    return Outcome(*(truth(fields.get(aspect)) for aspect in ASPECTS))
+    """Read the outcome of a record whose fields have our names, and check all of its boolean fields."""
+    for name in (*ASPECTS, "audit", "settles"):
+        value = record.fields.get(name)
+        if value is not None and as_bool(value) is None:
+            raise WorkbenchError(f'{record.place}: "{name}" must be true, false or null.')
+    return Outcome(**{aspect: as_bool(record.fields.get(aspect)) for aspect in ASPECTS})
 
 
 def read_label(record: Record) -> Label:
-    place, fields, _ = record
-    if not re.fullmatch("[0-9a-f]{32}", str(fields.get("subject"))):
+    """Read a label from a record whose fields have our names."""
+    fields = record.fields
+    if not _is_subject(fields.get("subject")):
         raise WorkbenchError(
-            f'{place}: has no valid "subject". Take it from `rgb-workbench export` or `labels export`.'
+            f'{record.place}: has no valid "subject". Take it from `rgb-workbench export` or `labels export`.'
         )
-    if (outcome := read_outcome(record)).correct and outcome.rejected:
-        raise WorkbenchError(f'{place}: a response cannot be both "correct" and "rejected".')
-    author, created_at, note, expectation = (
-        encodable(str(fields.get(key) or "")) for key in ("author", "created_at", "note", "expectation")
-    )
+    outcome = read_outcome(record)
+    if outcome.correct and outcome.rejected:
+        raise WorkbenchError(f'{record.place}: a response cannot be both "correct" and "rejected".')
+
+    def text(name: str) -> str:
+        return encodable(str(fields.get(name) or ""))
+
     return Label(
-        fields["subject"],
-        outcome,
-        author or "unknown",
-        created_at,
-        note,
-        bool(truth(fields.get("audit"))),
-        expectation,
-        bool(truth(fields.get("settles"))),
+        subject=fields["subject"],
+        outcome=outcome,
+        author=text("author") or "unknown",
+        created_at=text("created_at"),
+        note=text("note"),
+        audit=bool(as_bool(fields.get("audit"))),
+        expectation=text("expectation"),
+        settles=bool(as_bool(fields.get("settles"))),
     )
 
 
-def _word_of(record: Record) -> object:
-    named = (value for name, value in record.fields.items() if plain_name(name) in ("label", "verdict"))
-    return next((value for value in named if not (is_blank(value) or isinstance(value, dict))), None)
+def _label_word(record: Record) -> str | None:
+    """The record's label as one word, if it gives one."""
+    for name, value in record.fields.items():
+        if plain_name(name) in ("label", "verdict") and not is_blank(value) and not isinstance(value, dict):
+            return str(value)
+    return None
 
 
-def _under_our_names(record: Record, by_word: bool) -> Record:
-    """Other tools name the columns their own way. `by_word`: the verdict is one word, and the rest is the scorer's."""
+def _aspects_of_word(word: str, place: str) -> dict[str, bool | None]:
+    meaning = _LABEL_WORDS.get(word.strip().lower())
+    if meaning is None:
+        raise WorkbenchError(f'{place}: the label "{one_line(word, 40)}" is not right, wrong or rejected.')
+    return {"correct": meaning == "correct", "rejected": True if meaning == "rejected" else None}
+
+
+def _with_our_names(record: Record, uses_words: bool) -> Record:
+    """The record without its blank fields, and with those of another tool under our names too.
+
+    `uses_words` says that the file gives its labels as words. Its other outcome columns are then the scorer's.
+    """
     fields = {name: value for name, value in record.fields.items() if not is_blank(value)}
-    named = {_NAMES[plain_name(name)]: value for name, value in reversed(fields.items()) if plain_name(name) in _NAMES}
-    if by_word:
-        named |= dict.fromkeys(ASPECTS if "model" in fields else ("correct", "rejected"))
-    if (word := _word_of(record)) is not None:
-        if (said := _VERDICTS.get(str(word).strip().lower())) is None:
-            raise WorkbenchError(
-                f'{record.place}: the label "{one_line(str(word), 40)}" is not right, wrong or rejected.'
-            )
-        named |= {"correct": said == "correct", "rejected": said == "rejected" or None}
-    return record._replace(fields=fields | named)
+    renamed: dict[str, Any] = {}
+    for name, value in fields.items():
+        if our_name := _FIELDS_BY_PLAIN_NAME.get(plain_name(name)):
+            renamed.setdefault(our_name, value)
+    if uses_words:
+        is_export_of_results = "model" in fields
+        scorer_aspects = ASPECTS if is_export_of_results else ("correct", "rejected")
+        renamed |= dict.fromkeys(scorer_aspects, None)
+    word = _label_word(record)
+    if word is not None:
+        renamed |= _aspects_of_word(word, record.place)
+    return record._replace(fields=fields | renamed)
 
 
 def _has_subject(names: Iterable[str]) -> bool:
@@ -84,37 +111,66 @@ def _has_subject(names: Iterable[str]) -> bool:
 
 
 def is_label_file(path: Path) -> bool:
-    """Whether it names subjects, and is no export of responses."""
-    with suppress(WorkbenchError):
-        for record in islice(read_records(path, _has_subject, lambda _: None), 1):
-            fields = {plain_name(name): value for name, value in record.fields.items()}
-            return bool(re.fullmatch("[0-9a-f]{32}", str(fields.get("subject")))) and "identity" not in fields
-    return False
+    """Whether the file's first record names a subject, and is not from an export of results."""
+    try:
+        first_record = next(read_records(path, _has_subject, discard_note), None)
+    except WorkbenchError:
+        return False
+    if first_record is None:
+        return False
+    fields = with_plain_keys(first_record.fields)
+    return _is_subject(fields.get("subject")) and "identity" not in fields
 
 
-def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
-    records = list(read_records(path, _has_subject, note))
-    by_word = any(_word_of(record) is not None for record in records)
-    read = [(read_label(record), record) for record in (_under_our_names(one, by_word) for one in records)]
-    if records and not by_word and {"model", "borderline"} <= records[0].fields.keys():
-        note(f'{path} is an export, so "correct" is the scorer\'s word wherever nobody changed it.')
-    if any("author" not in record.fields for _, record in read):
-        note(f'{path}: labels that name no "author" are taken to be by {path.stem}.')
-        read = [
-            (one if "author" in row.fields else replace(one, author=encodable(path.stem)), row) for one, row in read
-        ]
-    day_first = is_day_first(label.created_at for label, _ in read)
-    read = [(replace(label, created_at=unambiguous(label.created_at, day_first)), row) for label, row in read]
-    if unclear := next((label.created_at for label, _ in read if len(readings(label.created_at)) > 1), None):
-        note(
-            f'{path}: the date "{unclear}" reads two ways. Where that matters, both labels are kept. Write YYYY-MM-DD.'
-        )
-    given = [(label, record) for label, record in read if label.outcome != Outcome() or label.note]
+def _with_clear_dates(labels: Sequence[Label], path: Path, note: Note) -> list[Label]:
+    """Resolve dates such as 10/2/2026 by the file's other dates. The first that stays ambiguous gets a note."""
+    day_first = is_day_first(label.created_at for label in labels)
+    labels = [replace(label, created_at=disambiguated(label.created_at, day_first)) for label in labels]
+    for label in labels:
+        if is_ambiguous(label.created_at):
+            note(
+                f'{path}: the date "{label.created_at}" reads two ways. '
+                "Where that matters, both labels are kept. Write YYYY-MM-DD."
+            )
+            break
+    return labels
+
+
+def _check_has_outcome_column(records: Sequence[Record], path: Path) -> None:
     headers = dict.fromkeys(name for record in records for name in record.fields)
-    if read and not given and not headers.keys() & set(ASPECTS):
+    if headers.keys().isdisjoint(ASPECTS):
         raise WorkbenchError(
             f"{path}: no column gives {', '.join(ASPECTS)} or label. Found: {one_line(', '.join(headers))}."
         )
-    if len(given) < len(read):
-        note(f"{path}: left out {plural(len(read) - len(given), 'row')} with no verdict and no note.")
-    return given
+
+
+def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
+    """Each label in a file, with its record. Rows that have neither an outcome nor a note are left out."""
+    originals = list(read_records(path, _has_subject, note))
+    if not originals:
+        return []
+    uses_words = any(_label_word(record) is not None for record in originals)
+    records = []
+    labels = []
+    for original in originals:
+        record = _with_our_names(original, uses_words)
+        label = read_label(record)
+        if "author" not in record.fields:
+            label = replace(label, author=encodable(path.stem))
+        records.append(record)
+        labels.append(label)
+
+    is_export_of_results = {"model", "borderline"} <= originals[0].fields.keys()
+    if is_export_of_results and not uses_words:
+        note(f'{path} is an export, so "correct" is the scorer\'s word wherever nobody changed it.')
+    if any("author" not in record.fields for record in records):
+        note(f'{path}: labels that name no "author" are taken to be by {path.stem}.')
+    labels = _with_clear_dates(labels, path, note)
+
+    pairs = zip(labels, records, strict=True)
+    filled = [(label, record) for label, record in pairs if label.outcome != Outcome() or label.note]
+    if not filled:
+        _check_has_outcome_column(originals, path)
+    if len(filled) < len(labels):
+        note(f"{path}: left out {plural(len(labels) - len(filled), 'row')} with no verdict and no note.")
+    return filled

@@ -1,12 +1,16 @@
-"""Moving labels between databases, as JSON Lines."""
+"""Exporting labels as JSON Lines, and merging imported labels with those in the database.
+
+A label's subject identifies a question and a response. A subject's labels are stored in order, and the last decides.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
-from workbench.datasets.files import Note
+from workbench.datasets.files import Note, Record
 from workbench.records import Label, Outcome
 from workbench.store import labels
 from workbench.store.answer_edits import all_corrections
@@ -16,8 +20,42 @@ from workbench.transfer.label_dates import is_later
 from workbench.transfer.label_files import read_labels
 
 
+def outcome_fields(outcome: Outcome) -> dict[str, object]:
+    """An outcome, ready for JSON. "supported" is left out unless it is set."""
+    fields = asdict(outcome)
+    if outcome.supported is None:
+        del fields["supported"]
+    return fields
+
+
+def label_fields(label: Label) -> dict[str, object]:
+    return {
+        "subject": label.subject,
+        **outcome_fields(label.outcome),
+        "author": label.author,
+        "created_at": label.created_at,
+        "note": label.note,
+        "audit": label.audit,
+        "expectation": label.expectation,
+        "settles": label.settles,
+    }
+
+
+def label_lines(store: Store) -> Iterator[str]:
+    """Every label as a line of JSON, with the question and the response that it is about."""
+    for label, question, response in labels.labels_with_context(store):
+        yield json_line(label_fields(label) | {"question": question, "response": response})
+
+
+def correction_lines(store: Store) -> Iterator[str]:
+    """Every edit of an expected answer, as a line of JSON."""
+    return map(json_line, all_corrections(store))
+
+
 @dataclass(slots=True)
-class Merge:
+class MergeReport:
+    """What became of the imported labels."""
+
     added: int = 0
     unchanged: int = 0
     conflicts: list[str] = field(default_factory=list)
@@ -26,140 +64,193 @@ class Merge:
         return f"{self.added:,} added, {self.unchanged:,} already here, {plural(len(self.conflicts), 'conflict')}"
 
 
-def outcome_fields(outcome: Outcome | None) -> dict[str, object] | None:
-    return (
-        None
-        if outcome is None
-        else {name: said for name, said in asdict(outcome).items() if name != "supported" or said is not None}
-    )
+def _contradicts_same_author(label: Label, other: Label) -> bool:
+    return label.replaces(other) and label.outcome.differs_from(other.outcome)
 
 
-def label_fields(label: Label) -> dict[str, object]:
-    who = {name: getattr(label, name) for name in ("author", "created_at", "note", "audit", "expectation", "settles")}
-    return {"subject": label.subject, **(outcome_fields(label.outcome) or {}), **who}
+def _combined(earlier: Label, later: Label) -> Label:
+    """Combine two labels by one person. The later outcome wins wherever it is set, and both notes are kept."""
+    outcome = earlier.outcome
+    if later.outcome != earlier.outcome:
+        outcome = later.outcome.over(earlier.outcome)
+
+    note = earlier.note
+    if later.note not in earlier.note:
+        note = f"{earlier.note} / {later.note}" if earlier.note else later.note
+
+    created_at = earlier.created_at
+    if not earlier.created_at or is_later(later.created_at, earlier.created_at):
+        created_at = later.created_at
+
+    return replace(earlier, outcome=outcome, note=note, created_at=created_at, audit=earlier.audit or later.audit)
 
 
-def label_lines(store: Store) -> Iterator[str]:
-    for label, question, response in labels.labels_with_context(store):
-        yield json_line(label_fields(label) | {"question": question, "response": response})
-
-
-def correction_lines(store: Store) -> Iterator[str]:
-    return map(json_line, all_corrections(store))
-
-
-def _namesakes(store: Store, given: Iterable[Label], me: str, take_theirs: bool) -> set[str]:
-    """Authors whose labels differ from those here under their name, and are no revision of them."""
-    return {
-        label.author
-        for label in given
-        for here in labels.get_labels(store, label.subject)
-        if label.replaces(here) and label.outcome.differs_from(here.outcome)
-        if label.author == me or not (take_theirs or is_later(label.created_at, here.created_at))
-    }
-
-
-def _joined(earlier: Label, later: Label) -> Label:
-    """One person's two labels as one."""
-    newer = not earlier.created_at or is_later(later.created_at, earlier.created_at)
-    return replace(
-        earlier,
-        outcome=earlier.outcome if later.outcome == earlier.outcome else later.outcome.over(earlier.outcome),
-        note=earlier.note if later.note in earlier.note else " / ".join(filter(None, (earlier.note, later.note))),
-        created_at=later.created_at if newer else earlier.created_at,
-        audit=earlier.audit or later.audit,
-    )
-
-
-def _apart(label: Label) -> Label:
+def _under_separate_name(label: Label) -> Label:
+    """Rename the author, who is taken to be another person than the one of that name in the database."""
     return replace(label, author=f"{label.author} (imported)")
+
+
+def _label_replaced_by(label: Label, existing: Iterable[Label]) -> Label | None:
+    return next((other for other in existing if label.replaces(other)), None)
+
+
+def _conflicting_label(label: Label, ours: list[Label], previous: Label | None, take_theirs: bool) -> Label | None:
+    """The label of ours that `label` contradicts, where one of the two will decide.
+
+    `previous` is the label of ours that `label` replaces, if there is one.
+    """
+    others = [other for other in ours if other is not previous]
+    if not others:
+        return None
+    if ours[-1] is previous and not take_theirs:
+        return None  # this author's label decided before, and goes on deciding
+    rival = others[-1]
+    return rival if label.outcome.differs_from(rival.outcome) else None
 
 
 def merge_labels(
     store: Store,
-    given: Sequence[Label],
-    merge: Merge,
-    about: str,
+    incoming: Sequence[Label],
+    report: MergeReport,
+    place: str,
     take_theirs: bool = False,
-    revising: Collection[str] = (),
+    revising_authors: Collection[str] = (),
 ) -> None:
-    """Every label for one subject is kept. Those already here go on deciding, unless `take_theirs`.
+    """Merge the incoming labels of one subject with its stored ones, which go on deciding unless `take_theirs`.
 
-    The authors in `revising` replace what they said before.
+    A label that contradicts its author's stored one is kept under a separate name, unless that author is among
+    `revising_authors`. Then it replaces the stored one.
     """
-    ours, theirs = labels.get_labels(store, given[0].subject), list[Label]()
-    for label in given:
-        namesake = next((one for one in ours if label.replaces(one)), None)
-        if namesake and label.outcome.differs_from(namesake.outcome) and label.author not in revising:
-            label = _apart(label)
-            namesake = next((one for one in ours if label.replaces(one)), None)
-        if namesake:
-            label = _joined(namesake, label)
-        deciding = next((one for one in reversed(ours) if one is not namesake), None)
-        if deciding and label.outcome.differs_from(deciding.outcome) and (take_theirs or ours[-1] is deciding):
-            merge.conflicts.append(
-                f'{about}: yours is "{deciding.outcome}" ({deciding.author}), theirs is "{label.outcome}" '
-                f"({label.author}); both are kept, and {'theirs' if take_theirs else 'yours'} decides"
+    subject = incoming[0].subject
+    ours = labels.get_labels(store, subject)
+    theirs = []
+    for label in incoming:
+        previous = _label_replaced_by(label, ours)
+        if previous and label.outcome.differs_from(previous.outcome) and label.author not in revising_authors:
+            label = _under_separate_name(label)
+            previous = _label_replaced_by(label, ours)
+        if previous:
+            label = _combined(previous, label)
+
+        if rival := _conflicting_label(label, ours, previous, take_theirs):
+            winner = "theirs" if take_theirs else "yours"
+            report.conflicts.append(
+                f'{place}: yours is "{rival.outcome}" ({rival.author}), theirs is "{label.outcome}" '
+                f"({label.author}); both are kept, and {winner} decides"
             )
-        elif label == namesake:
-            merge.unchanged += 1
+        elif label == previous:
+            report.unchanged += 1
         else:
-            merge.added += 1
-        if namesake and not take_theirs:
-            ours[ours.index(namesake)] = label
+            report.added += 1
+
+        if previous and not take_theirs:
+            ours[ours.index(previous)] = label
         else:
-            ours, theirs = [one for one in ours if one is not namesake], [*theirs, label]
-    labels.put_labels(store, given[0].subject, [*ours, *theirs] if take_theirs else [*theirs, *ours])
+            ours = [other for other in ours if other is not previous]
+            theirs.append(label)
+    labels.put_labels(store, subject, [*ours, *theirs] if take_theirs else [*theirs, *ours])
 
 
-def _in_date_order(given: Sequence[Label]) -> list[Label]:
-    """As given, except that one person's labels for a response go by their dates."""
+class _SubjectLabels(NamedTuple):
+    """A file's labels for one subject."""
+
+    place: str
+    """The first of their rows and its question, for messages."""
+    labels: list[Label]
+
+
+def _group_by_subject(store: Store, rows: Sequence[tuple[Label, Record]]) -> dict[str, _SubjectLabels]:
+    """Group a file's labels by subject, translating the subjects of release 1 into today's."""
+    unknown_subjects = (label.subject for label, _ in rows if not labels.is_known(store, label.subject))
+    translations = labels.subjects_of_release_1(store, unknown_subjects)
+    groups: dict[str, _SubjectLabels] = {}
+    for label, record in rows:
+        question = one_line(str(record.fields.get("question") or ""), 50)
+        expectations_by_subject = translations.get(label.subject, {label.subject: label.expectation})
+        for subject, expectation in expectations_by_subject.items():
+            # Another tool's label names no expected answer, and is taken to be about the present one.
+            expectation = expectation or labels.latest_expectation(store, subject)
+            group = groups.setdefault(subject, _SubjectLabels(f"{record.place} ({question})", []))
+            group.labels.append(replace(label, subject=subject, expectation=expectation))
+    return groups
+
+
+def _clashing_authors(store: Store, groups: Iterable[_SubjectLabels], me: str, take_theirs: bool) -> set[str]:
+    """The authors in a file who seem to be other people than those of the same name in the database.
+
+    Such an author has a label that contradicts a stored one under their name, and that is not a revision of it.
+    """
+    authors = set()
+    for group in groups:
+        for label in group.labels:
+            for stored in labels.get_labels(store, label.subject):
+                if not _contradicts_same_author(label, stored):
+                    continue
+                is_revision = label.author != me and (take_theirs or is_later(label.created_at, stored.created_at))
+                if not is_revision:
+                    authors.add(label.author)
+    return authors
+
+
+def _in_date_order(incoming: Sequence[Label]) -> list[Label]:
+    """One subject's labels in file order, except that each person's own labels are sorted by date."""
     ordered: list[Label] = []
-    for label in given:
-        later = (
-            i for i, one in enumerate(ordered) if label.replaces(one) and is_later(one.created_at, label.created_at)
-        )
-        ordered.insert(next(later, len(ordered)), label)
+    for label in incoming:
+        for index, other in enumerate(ordered):
+            if label.replaces(other) and is_later(other.created_at, label.created_at):
+                ordered.insert(index, label)
+                break
+        else:
+            ordered.append(label)
     return ordered
 
 
-def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: str) -> Merge:
-    """`me` is the author of the labels that are given here."""
-    merge = Merge()
+def _one_per_author(ordered: Sequence[Label]) -> list[Label]:
+    """Combine each person's labels into one, which takes the position of their last."""
+    combined = []
+    for index, label in enumerate(ordered):
+        has_successor = any(map(label.replaces, ordered[index + 1 :]))
+        if not has_successor:
+            same_author = filter(label.replaces, ordered)
+            combined.append(reduce(_combined, same_author))
+    return combined
+
+
+def _with_clashing_authors_renamed(store: Store, incoming: Sequence[Label], clashing: Collection[str]) -> list[Label]:
+    """Rename a clashing author in all of their labels, or kappa between the two would rest on their differences alone.
+
+    A dated label that equals a stored one is a copy of it, and keeps its author.
+    """
+    stored = labels.get_labels(store, incoming[0].subject)
+    renamed = []
+    for label in incoming:
+        is_copy = label.created_at and label in stored
+        if label.author in clashing and not is_copy:
+            label = _under_separate_name(label)
+        renamed.append(label)
+    return renamed
+
+
+def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: str) -> MergeReport:
+    """Merge a file's labels into the database. `me` is the user's own name as an author."""
+    report = MergeReport()
     if path.is_file() and not path.stat().st_size:  # the export of a database without labels
-        return merge
-    read = read_labels(path, note)
-    earlier = labels.subjects_of_release_1(
-        store, (one.subject for one, _ in read if not labels.is_known(store, one.subject))
-    )
-    by_subject: dict[str, tuple[str, list[Label]]] = {}
-    for label, (place, fields, _) in read:
-        about = f"{place} ({one_line(str(fields.get('question') or ''), 50)})"
-        for subject, expectation in earlier.get(label.subject, {label.subject: label.expectation}).items():
-            # Another tool's label names no expected answer, and is taken to be on the present one.
-            expectation = expectation or labels.latest_expectation(store, subject)
-            by_subject.setdefault(subject, (about, []))[1].append(
-                replace(label, subject=subject, expectation=expectation)
-            )
+        return report
+    groups = _group_by_subject(store, read_labels(path, note))
     with store.transaction():
-        apart = _namesakes(store, (label for _, given in by_subject.values() for label in given), me, take_theirs)
-        for about, rows in by_subject.values():
-            given = _in_date_order(rows)
-            if any(a.replaces(b) and a.outcome.differs_from(b.outcome) for a, b in combinations(given, 2)):
-                note(f'{about}: one author labels it twice, and the latest counts. Name each person under "author".')
-            last = [
-                reduce(_joined, filter(one.replaces, given))
-                for place, one in enumerate(given, 1)
-                if not any(map(one.replaces, given[place:]))
-            ]
-            here = labels.get_labels(store, given[0].subject)
-            # All of a namesake's labels, or kappa between the two would rest on their differences alone.
-            named = [
-                _apart(one) if one.author in apart and not (one.created_at and one in here) else one for one in last
-            ]
-            merge_labels(store, named, merge, about, take_theirs, revising={one.author for one in named} - {me})
-    if strays := sum(not labels.is_known(store, subject) for subject in by_subject):
+        clashing = _clashing_authors(store, groups.values(), me, take_theirs)
+        for place, file_labels in groups.values():
+            ordered = _in_date_order(file_labels)
+            if any(_contradicts_same_author(*pair) for pair in combinations(ordered, 2)):
+                note(f'{place}: one author labels it twice, and the latest counts. Name each person under "author".')
+            incoming = _with_clashing_authors_renamed(store, _one_per_author(ordered), clashing)
+            revising_authors = {label.author for label in incoming} - {me}
+            merge_labels(store, incoming, report, place, take_theirs, revising_authors)
+
+    unmatched = sum(not labels.is_known(store, subject) for subject in groups)
+    if unmatched:
         note(
-            f"{path}: no response here has {strays:,} of its subjects. Their labels are kept, and apply once one does."
+            f"{path}: no response here has {unmatched:,} of its subjects. "
+            "Their labels are kept, and apply once one does."
         )
-    return merge
+    return report

@@ -1,68 +1,111 @@
-"""Responses made elsewhere: reading them, and joining them to their samples."""
+"""Reading the responses in another tool's rows, and joining them to their samples."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from rapidfuzz import fuzz, process
 
+from workbench.datasets.chat import parse_response
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note, Record
 from workbench.datasets.layout import Layout
+from workbench.datasets.loading import load_dataset
 from workbench.datasets.samples import Row, language_of
-from workbench.datasets.values import as_id, response_of
+from workbench.datasets.values import as_id
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.reasoning import NO_ANSWER, split_reasoning
 from workbench.text import one_line
 
-_REWORDED = 90
+# A reworded prompt is joined to the most similar one, on a scale of 0 to 100, if that clearly leads the next.
+_MIN_SIMILARITY = 90
+_MIN_LEAD = 3
+_SPELLINGS_OF_NO_ERROR = ("", "none", "null", "false", "nan", "0")
 
 
 def response_text(row: Row) -> str:
-    place, fields, _ = row.record
-    for name in row.layout.of("response"):
-        if (text := response_of(fields.get(name), name, place)) is not None:
+    """The text of the row's first response column that has one."""
+    for name in row.layout.columns("response"):
+        text = parse_response(row.record.fields.get(name), name, row.place)
+        if text is not None:
             return text
-    raise WorkbenchError(f'{place}: "response" is missing or null. Fill it in or remove the line.')
+    raise WorkbenchError(f'{row.place}: "response" is missing or null. Fill it in or remove the line.')
 
 
-def failure_of(row: Row) -> str | None:
-    """Why the tool got no answer, where it says so."""
-    place, fields, _ = row.record
-    if isinstance(error := fields.get("error"), dict) and error.get("message"):
-        return one_line(str(error.get("message")))
-    stated = [
-        value for name, value in fields.items() if name.rpartition(".")[2] == "choices" and isinstance(value, list)
-    ]
-    around = [fields, *(one for choices in stated for one in choices[:1] if isinstance(one, dict))]
-    cut_off = any(
-        one.get(name) in ("length", "max_tokens") for one in around for name in ("stop_reason", "finish_reason")
-    )
-    failed = bool(error) and str(error).strip().lower() not in ("", "none", "null", "false", "nan", "0")
-    texts = (response_of(fields.get(name), name, place) or "" for name in row.layout.of("response"))
-    if (failed or cut_off) and not any(split_reasoning(text)[0].strip() for text in texts):
-        return one_line(str(error)) if failed else NO_ANSWER
-    return None
+def _hit_token_limit(fields: dict[str, Any]) -> bool:
+    """Whether the row says so, or the first of its "choices" does, as in an OpenAI reply."""
+    holders = [fields]
+    for name, value in fields.items():
+        is_choices = name.rpartition(".")[2] == "choices" and isinstance(value, list)
+        if is_choices and value and isinstance(value[0], dict):
+            holders.append(value[0])
+    stop_reasons = [holder.get(key) for holder in holders for key in ("stop_reason", "finish_reason")]
+    return "length" in stop_reasons or "max_tokens" in stop_reasons
 
 
-def own_sample(row: Row, position: int, dataset: str = "") -> Sample:
-    """The sample that a response's own row describes. Without a question, the response shows its language."""
-    sample, (_, stated), (_, said) = row.sample(position, dataset), row.one("language"), row.one("response")
-    if stated is None and not (sample.positive or sample.negative) and isinstance(said, str):
-        return replace(sample, language=language_of(sample.question or said[:300], said))
-    return sample
+def _has_answer_text(row: Row) -> bool:
+    """Whether any response column holds more than reasoning."""
+    for name in row.layout.columns("response"):
+        text = parse_response(row.record.fields.get(name), name, row.place)
+        answer, _ = split_reasoning(text or "")
+        if answer.strip():
+            return True
+    return False
+
+
+def fault_of(row: Row) -> str | None:
+    """Why the tool's request gave no response, if the row says so. None for a row that can be scored."""
+    error = row.record.fields.get("error")
+    if isinstance(error, dict) and error.get("message"):
+        return one_line(str(error["message"]))
+    has_error = bool(error) and str(error).strip().lower() not in _SPELLINGS_OF_NO_ERROR
+    if not has_error and not _hit_token_limit(row.record.fields):
+        return None
+    if _has_answer_text(row):
+        return None
+    return one_line(str(error)) if has_error else NO_ANSWER
+
+
+def sample_in_row(row: Row, position: int, dataset: str = "") -> Sample:
+    """The sample that a response's own row describes. Without documents, the response helps to tell its language."""
+    sample = row.sample(position, dataset)
+    response = row.value("response")
+    is_language_settled = row.value("language") is not None or sample.positive or sample.negative
+    if is_language_settled or not isinstance(response, str):
+        return sample
+    return replace(sample, language=language_of(sample.question or response[:300], response))
 
 
 def stated_sample(place: str, fields: dict[str, Any], dataset: str = "") -> Sample:
-    """From fields that have our own names."""
-    roles = ("question", "response", "fakeanswer", "language", "instruction_id_list", "kwargs")
-    layout = Layout({role: [role] for role in roles} | {"id": ["sample_id"], "answer": ["answer", "ans"]})
-    return own_sample(Row(Record(place, fields), layout, ReadOptions()), 1, dataset)
+    """Build a sample from fields that have our own names, so that no layout needs to be inferred."""
+    layout = Layout(
+        {
+            "id": ["sample_id"],
+            "question": ["question"],
+            "answer": ["answer", "ans"],
+            "fakeanswer": ["fakeanswer"],
+            "response": ["response"],
+            "language": ["language"],
+            "instruction_id_list": ["instruction_id_list"],
+            "kwargs": ["kwargs"],
+        }
+    )
+    return sample_in_row(Row(Record(place, fields), layout, ReadOptions()), 1, dataset)
+
+
+def _no_sample_error(place: str, key: str | None, question: str) -> WorkbenchError:
+    if question:
+        cause = f'the data has no sample with the prompt "{one_line(question, 50)}"'
+    elif key:
+        cause = f"the data has no sample with the key {key}"
+    else:
+        cause = 'has neither "key" nor "prompt"'
+    return WorkbenchError(f"{place}: {cause}. Check --data.")
 
 
 class SampleIndex:
-    """Finds a response's sample by key, else by prompt, else by a prompt that was only reworded."""
+    """Finds a response's sample by its key, else by its prompt, else by a prompt that was only reworded."""
 
     def __init__(self, samples: Iterable[Sample], note: Note) -> None:
         self._note = note
@@ -71,30 +114,48 @@ class SampleIndex:
         for sample in samples:
             self._by_id.setdefault(sample.id, sample)
             self._by_question.setdefault(sample.question.strip(), sample)
-        self._unused = set(self._by_question)
+        self._unanswered_questions = set(self._by_question)
+
+    @classmethod
+    def of_dataset(cls, data: str, options: ReadOptions, note: Note) -> Self:
+        """Index the dataset that `--data` names. The chosen columns are those of the responses, and do not apply."""
+        return cls(load_dataset(data, replace(options, columns={})), note)
 
     @property
     def unanswered(self) -> int:
-        return len(self._unused)
+        """How many of the questions no row has been joined to yet."""
+        return len(self._unanswered_questions)
+
+    def _most_similar(self, question: str) -> Sample | None:
+        matches = process.extract(
+            question, list(self._by_question), scorer=fuzz.ratio, score_cutoff=_MIN_SIMILARITY, limit=2
+        )
+        if not matches:
+            return None
+        best_question, best_similarity, _ = matches[0]
+        if len(matches) > 1:
+            _, next_similarity, _ = matches[1]
+            if best_similarity - next_similarity <= _MIN_LEAD:
+                return None
+        return self._by_question[best_question]
+
+    def _find(self, key: str | None, question: str) -> Sample | None:
+        """If the key and the exact prompt point to different samples, the prompt wins."""
+        by_key = self._by_id.get(key or "")
+        if by_key and by_key.question.strip() == question:
+            return by_key
+        if sample := self._by_question.get(question) or by_key:
+            return sample
+        return self._most_similar(question) if question else None
 
     def sample_for(self, row: Row) -> Sample:
-        record, (name, given), question = row.record, row.one("id"), row.question().strip()
-        key = None if given is None else as_id(given, name, record.place)
-        keyed, asked = self._by_id.get(key or ""), self._by_question.get(question)
-        sample = keyed if keyed and (not asked or keyed.question.strip() == question) else asked
-        if sample is None and question:
-            close = process.extract(
-                question, list(self._by_question), scorer=fuzz.ratio, score_cutoff=_REWORDED, limit=2
-            )
-            if len(close) == 1 or (close and close[0][1] - close[1][1] > 3):
-                sample = self._by_question[close[0][0]]
+        question = row.question().strip()
+        id_column, given_id = row.field("id")
+        key = None if given_id is None else as_id(given_id, id_column, row.place)
+        sample = self._find(key, question)
         if sample is None:
-            what = f'the prompt "{one_line(question, 50)}"' if question else f"the key {key}"
-            cause = f"the data has no sample with {what}" if question or key else 'has neither "key" nor "prompt"'
-            raise WorkbenchError(f"{record.place}: {cause}. Check --data.")
+            raise _no_sample_error(row.place, key, question)
         if question and sample.question.strip() != question:
-            self._note(
-                f"{record.place}: the prompt is worded differently from key {sample.id}'s, and was joined to it."
-            )
-        self._unused.discard(sample.question.strip())
+            self._note(f"{row.place}: the prompt is worded differently from key {sample.id}'s, and was joined to it.")
+        self._unanswered_questions.discard(sample.question.strip())
         return sample

@@ -1,8 +1,8 @@
 """Scoring a file of responses made elsewhere, without a database."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,65 +10,104 @@ from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
-from workbench.datasets.loading import load_dataset
 from workbench.datasets.reading import Reading, read_rows
-from workbench.records import Opinions, Sample, Verdict
+from workbench.records import Opinions, Outcome, Sample, Verdict
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
 from workbench.text import plural
-from workbench.transfer.responses import SampleIndex, failure_of, own_sample, response_text
+from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:
+    """Score one response, by the task that suits its sample."""
     return suites.score(suites.scoring_task(sample), sample, response, "", settings)
 
 
-def verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    if verdict.checks:
-        fields["key"] = key_of(sample)
-        fields |= {name: [getattr(check, name) for check in verdict.checks] for name in ("strict", "loose", "evidence")}
-        if not sample.answer:
-            return fields
-    return fields | {
-        "rejected": verdict.fuzzy.rejected,
-        "flagged": verdict.fuzzy.flagged,
-        "correct": verdict.fuzzy.correct,
+def _aspect_fields(outcome: Outcome) -> dict[str, bool | None]:
+    return {"rejected": outcome.rejected, "flagged": outcome.flagged, "correct": outcome.correct}
+
+
+def _instruction_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "key": key_of(sample),
+        "strict": [check.strict for check in verdict.checks],
+        "loose": [check.loose for check in verdict.checks],
+        "evidence": [check.evidence for check in verdict.checks],
+    }
+
+
+def _answer_fields(verdict: Verdict) -> dict[str, Any]:
+    return {
+        **_aspect_fields(verdict.fuzzy),
         "confidence": verdict.confidence,
         "borderline": verdict.borderline,
         "reason": verdict.reason or None,
         "matches": [asdict(match) for match in verdict.matches],
-        "exact": {name: getattr(verdict.exact, name) for name in ("rejected", "flagged", "correct")},
+        "exact": _aspect_fields(verdict.exact),
     }
+
+
+def _verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
+    if not verdict.checks:
+        return _answer_fields(verdict)
+    if not sample.answer:
+        return _instruction_fields(sample, verdict)
+    return _instruction_fields(sample, verdict) | _answer_fields(verdict)
+
+
+def _fault_fields(fault: str) -> dict[str, Any]:
+    """The fields of a verdict that decides nothing, for a request that failed."""
+    return _answer_fields(Verdict(exact=Outcome(), fuzzy=Outcome(), reason=f"failed: {fault}"))
+
+
+def _as_bits(passes: Iterable[bool]) -> str:
+    return "".join("1" if passed else "0" for passed in passes)
+
+
+class _IfevalTotals:
+    """IFEval's metrics, summed over a file."""
+
+    def __init__(self) -> None:
+        self._passed: Counter[str] = Counter()
+        self._counted: Counter[str] = Counter()
+
+    def add(self, verdict: Verdict) -> None:
+        if not verdict.checks:
+            return
+        opinions = Opinions(
+            given=(),
+            strict=_as_bits(check.strict for check in verdict.checks),
+            loose=_as_bits(check.loose for check in verdict.checks),
+        )
+        for metric in ifeval.FORMAT_METRICS:
+            passed, counted = metric.count(verdict.exact, opinions)
+            self._passed[metric.name] += passed
+            self._counted[metric.name] += counted
+
+    def lines(self) -> Iterator[str]:
+        for name, counted in self._counted.items():
+            passed = self._passed[name]
+            yield f"{name}: {passed / counted:.2%} ({passed}/{counted})"
 
 
 def score_file(
     path: Path, data: str | None, options: ReadOptions, settings: PhraseSettings, note: Note
 ) -> Iterator[dict[str, Any]]:
-    """One result for each line, in order. IFEval's totals go to `note`."""
-    index = SampleIndex(load_dataset(data, replace(options, columns={})), note) if data else None
-    hits: Counter[str] = Counter()
-    totals: Counter[str] = Counter()
-    for position, row in enumerate(read_rows(path, options, note, Reading(), responses=True), 1):
-        sample = index.sample_for(row) if index else own_sample(row, position)
-        if failure := failure_of(row):
-            unknown = dict.fromkeys(("rejected", "flagged", "correct"))
-            yield unknown | {
-                "confidence": None,
-                "borderline": False,
-                "reason": f"failed: {failure}",
-                "matches": [],
-                "exact": unknown,
-            }
+    """Score each row, in order, and yield its verdict's fields. IFEval's totals go to `note`.
+
+    With `data`, the responses are joined to the samples of that dataset.
+    """
+    index = SampleIndex.of_dataset(data, options, note) if data else None
+    totals = _IfevalTotals()
+    for position, row in enumerate(read_rows(path, options, note, Reading(), for_responses=True), 1):
+        sample = index.sample_for(row) if index else sample_in_row(row, position)
+        if fault := fault_of(row):
+            yield _fault_fields(fault)
             continue
         verdict = score_one(sample, response_text(row), settings)
-        yield verdict_fields(sample, verdict)
-        strict, loose = ("".join(str(int(getattr(c, name))) for c in verdict.checks) for name in ("strict", "loose"))
-        for metric in ifeval.FORMAT_METRICS if strict else ():
-            k, n = metric.count(verdict.exact, Opinions((), strict=strict, loose=loose))
-            hits[metric.name] += k
-            totals[metric.name] += n
+        yield _verdict_fields(sample, verdict)
+        totals.add(verdict)
     if index and index.unanswered:
         note(f"{plural(index.unanswered, 'sample')} of {data} had no response, and counted for nothing.")
-    for name, n in totals.items():
-        note(f"{name}: {hits[name] / n:.2%} ({hits[name]}/{n})")
+    for line in totals.lines():
+        note(line)
