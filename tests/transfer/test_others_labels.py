@@ -39,7 +39,8 @@ def test_another_tools_columns_and_words_are_read(cli, sheet, sql):
 
 def test_labels_for_no_response_are_kept_and_counted(cli, jsonl):
     assert (
-        "has 1 of its subjects" in cli("labels import", jsonl("l.jsonl", [{"subject": "0" * 32, "correct": True}])).err
+        "matches 1 of its subjects"
+        in cli("labels import", jsonl("l.jsonl", [{"subject": "0" * 32, "correct": True}])).err
     )
 
 

@@ -123,9 +123,7 @@ def missing_column_error(cause: str, headers: Iterable[str]) -> WorkbenchError:
     """An error that lists the file's headers, and says how to choose among them."""
     quoted = [f'"{header.strip()}"' for header in headers if header.strip()]
     listed = one_line(", ".join(quoted), 400) or "none"
-    return WorkbenchError(
-        f"{cause}. Found: {listed}. Say which is which with --column, as in --column question=HEADER."
-    )
+    return WorkbenchError(f"{cause}. Found: {listed}. Name the columns with --column, as in --column question=HEADER.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,7 +72,7 @@ def head_of(path: Path) -> bytes:
 def text_lines(path: Path, note: Note) -> Iterator[str]:
     """The file's lines, with their endings. Only CR and LF end a line, never U+2028."""
     if head_of(path).startswith(_BINARY_SIGNATURES):
-        raise WorkbenchError(f"{path}: not a format that is read here. Save it as CSV, XLSX, Parquet or JSON Lines.")
+        raise WorkbenchError(f"{path}: not a supported format. Save it as CSV, XLSX, Parquet or JSON Lines.")
     encoding = encoding_of(path.read_bytes())
     if not encoding.lower().startswith("utf"):
         note(f"{path} is not UTF-8, and was read as {encoding}. If its letters look wrong, save it as UTF-8.")

@@ -205,7 +205,7 @@ def _check_complete(sample: Sample, place: str) -> None:
     if not (sample.answer or sample.unanswerable or only_checks_instructions):
         raise WorkbenchError(
             f'{place}: "answer" (or expected_answer, expected) is empty. Fill it in, remove the row, or pass '
-            "--unanswerable blank if such questions should be refused."
+            "--unanswerable blank if a model should reject such questions."
         )
 
 

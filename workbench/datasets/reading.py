@@ -130,7 +130,7 @@ def _answer_column_guess(layout: Layout, for_responses: bool) -> str | None:
     unused = [plain_name(name) for name in (*layout.tags, *layout.ignored)]
     for name in unused:
         if name in ("reference", "references", "gold", "truth"):
-            return f'"{name}" does not look like expected answers, so it is not. --column answer=HEADER changes that.'
+            return f'"{name}" does not look like expected answers, so is not read as them. Use --column answer=HEADER.'
 
     has_metrics = any(map(_METRIC_NAME.match, unused))
     if has_metrics and not for_responses and "answer" in map(plain_name, answer_columns):
@@ -155,7 +155,7 @@ def _check_answer_columns_kept(before: Layout, after: Layout, place: str) -> Non
         return
     newcomer = next(name for name in after.columns("answer") if role_of(name))
     raise WorkbenchError(
-        f'{place}: "{newcomer}" first appears here, so "{displaced[0]}" may be no expected answer. '
+        f'{place}: "{newcomer}" first appears here, so "{displaced[0]}" may not be the expected answer. '
         "Choose with --column answer=HEADER."
     )
 
@@ -190,7 +190,7 @@ def read_rows(
     names = [name for record in examined for name in record.fields]
     known_names = set(names)
     if role := _missing_role(layout, known_names, options, for_responses):
-        raise missing_column_error(f"{path}: no column is known as the {role}", dict.fromkeys(names))
+        raise missing_column_error(f"{path}: no column was recognised as the {role}", dict.fromkeys(names))
     for guess in _guesses(layout, options, for_responses):
         note(f"{path}: {guess}")
 

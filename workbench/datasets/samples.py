@@ -236,7 +236,8 @@ class Row:
             return asserted, None
         if value is None and (checks := self.assertions_without_answer()):
             raise WorkbenchError(
-                f"{self.place}: {checks[0]}, a rubric or check and no expected answer. Give one, or remove the row."
+                f"{self.place}: {checks[0]}, which is a rubric or check, not an expected answer. "
+                "Add an answer, or remove the row."
             )
         value = self._short_answer(value)
         aliases = self._aliases()

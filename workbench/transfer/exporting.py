@@ -92,7 +92,7 @@ def _ids_by_file_and_cell(
     if not ids:
         raise WorkbenchError(f"Run {run_id} has no responses for {file_format.about}. Use --format jsonl or csv.")
     if failed:
-        note(f"This format has no place for the run's {plural(failed, 'failed request')}.")
+        note(f"Left out {plural(failed, 'failed request')}, which this format cannot hold.")
     return ids
 
 

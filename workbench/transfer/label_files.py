@@ -162,7 +162,7 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
 
     is_export_of_results = {"model", "borderline"} <= originals[0].fields.keys()
     if is_export_of_results and not uses_words:
-        note(f'{path} is an export, so "correct" is the scorer\'s word wherever nobody changed it.')
+        note(f'{path} is an export, so "correct" is the automatic verdict wherever nobody changed it.')
     if any("author" not in record.fields for record in records):
         note(f'{path}: labels that name no "author" are taken to be by {path.stem}.')
     labels = _with_clear_dates(labels, path, note)
@@ -172,5 +172,5 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
     if not filled:
         _check_has_outcome_column(originals, path)
     if len(filled) < len(labels):
-        note(f"{path}: left out {plural(len(labels) - len(filled), 'row')} with no verdict and no note.")
+        note(f"{path}: left out {plural(len(labels) - len(filled), 'row')} with no label and no note.")
     return filled

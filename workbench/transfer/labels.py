@@ -250,7 +250,7 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: s
     unmatched = sum(not labels.is_known(store, subject) for subject in groups)
     if unmatched:
         note(
-            f"{path}: no response here has {unmatched:,} of its subjects. "
-            "Their labels are kept, and apply once one does."
+            f"{path}: no response in the database matches {unmatched:,} of its subjects. "
+            "Their labels are kept, and will apply once such a response is added."
         )
     return report

@@ -108,6 +108,6 @@ def score_file(
         yield _verdict_fields(sample, verdict)
         totals.add(verdict)
     if index and index.unanswered:
-        note(f"{plural(index.unanswered, 'sample')} of {data} had no response, and counted for nothing.")
+        note(f"{plural(index.unanswered, 'sample')} of {data} had no response, and did not count towards the totals.")
     for line in totals.lines():
         note(line)

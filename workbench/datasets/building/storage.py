@@ -97,7 +97,7 @@ def corpus_of(dataset: Dataset) -> Corpus:
 
 def check_built(dataset: Dataset) -> None:
     if not is_built(dataset.source):
-        raise WorkbenchError(f"Only a built dataset can be changed here, and {dataset.name} is none. Edit its file.")
+        raise WorkbenchError(f"{dataset.name} was not built here, so it cannot be changed here. Edit its file.")
 
 
 def drop_sample(dataset: Dataset, sample: Sample) -> None:
@@ -114,7 +114,7 @@ def rewrite_sample(dataset: Dataset, sample: Sample) -> None:
     records = _read_records(path)
     supported = corpus_of(dataset).with_documents(sample)
     if supported is None:
-        raise WorkbenchError("No passage bears on this question and holds this answer.")
+        raise WorkbenchError("No passage about this question contains this answer. Change the question or the answer.")
     rewritten = as_record(with_false_documents(supported, answers_by_kind(list(dataset))))
     _write_records(path, [rewritten if _id_of(record) == sample.id else record for record in records])
 
