@@ -1,4 +1,4 @@
-"""Reading a response: its verdict under each automatic scoring, and its scores."""
+"""Scoring a response: its verdict under each automatic scoring, and its scores."""
 
 from workbench.errors import WorkbenchError
 
@@ -13,6 +13,7 @@ SCORINGS = {
 
 
 def check_scoring(name: str) -> str:
+    """Return `name` if it is a scoring, and raise an error if not."""
     if name == "corrected":
         raise WorkbenchError(
             '"corrected" is a rate, not a verdict on each response. It stands beside final, from 20 audit labels on.'

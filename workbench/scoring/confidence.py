@@ -1,153 +1,272 @@
-"""How likely a response is to give one part of the expected answer: the fitted model, within the rules' bounds."""
+"""The rules that bound the fitted model's probability that a response gives one part of the expected answer.
+
+The rules are tried in order. The first that applies gives the bounds, and the reason for the verdict.
+"""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.scoring.contradictions import agrees_on_yes_or_no, contradiction
-from workbench.scoring.features import Overlap, is_long
-from workbench.scoring.matching.names import Hit
+from workbench.scoring.contradictions import agrees_on_yes_or_no, find_contradiction
+from workbench.scoring.features import Overlap
+from workbench.scoring.hedging import alternative_picked_first, is_hedged
+from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.normalise import fold, has_chinese
-from workbench.scoring.matching.packs import any_word
+from workbench.scoring.matching.parsed_response import ParsedResponse
+from workbench.scoring.words import is_long
 from workbench.text import one_line
 
-_HEDGED, _SURELY_NOT = 0.4, 0.15
-_BRIEF = 8  # words
+# Bounds on the probability. A response counts as right from 0.5 on.
+JUST_WRONG = 0.45
+HEDGED = 0.4
+_PROBABLY_WRONG = 0.3
+_SURELY_WRONG = 0.15
+
+_BRIEF_RESPONSE_WORDS = 8
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
+_COMMAND = re.compile(rf"`.+`|(?:{_PROGRAMS}) .+|[a-z][\w-]* (?:\S+ )*--?[a-z].*")
 _NUMERAL = re.compile(r"\b(?:[IVXL]{2,}|\d+)\b")
-_OR = rf"(?:,? or |{any_word('either')})"
-_OR_AFTER = re.compile(rf"(?:, [^,.;\n]{{1,30}}(?=,? or ))?{_OR}(?:(?:maybe|perhaps|possibly) )?(\S+)")
-_OR_BEFORE = re.compile(rf"(\S+?){_OR}(?:(?:maybe|perhaps|possibly) )?$")
-_GUESSING = re.compile(r"\b(?:either|entweder|soit|(?:could|might) be) |可能是|要么")
-_ALTERNATIVES = re.compile(r"(?:\w+, ){0,5}\w+,? or \w+(?=\W*$)")
-_OR_SO = re.compile(r"(?:later|newer|higher|above|more|less|so|earlier|older|lower|below|fewer|greater)\b")
 
 
 class Bounds(NamedTuple):
+    """The range that the rules allow the probability, and why."""
+
     low: float
     high: float
     reason: str
 
-    def hold(self, probability: float) -> float:
+    def clamp(self, probability: float) -> float:
         return max(self.low, min(self.high, probability))
 
 
-def _is_hedged(text: str, hits: Sequence[Hit]) -> bool:
-    """ "4 or 5", and "Ito or perhaps Venn". A name with "or" may only be giving its other name."""
+class _Comparison:
+    """What the rules read: a response, and how it compares with one part of the expected answer."""
 
-    def beside_another(hit: Hit) -> bool:
-        other = _OR_AFTER.match(text, hit.end) or _OR_BEFORE.search(text[max(0, hit.start - 40) : hit.start])
-        if other is None or _OR_SO.match(other[1]):
-            return False
-        guess = re.search(r"maybe|perhaps|possibly", other[0]) or _GUESSING.search(
-            text[max(0, hit.start - 40) : hit.start]
-        )
-        numbers = other[1].rstrip(".,").isdigit() and text[hit.start : hit.end].isdigit()
-        bare = len(text) < 2.5 * len(hit.spelling) + 16 and not re.search(r"\d|, or ", other[0])
-        return bool(guess or numbers or bare)
+    def __init__(self, overlap: Overlap, hits: Sequence[Hit], response: ParsedResponse) -> None:
+        self.overlap = overlap
+        self.spelling = overlap.spelling
+        self.features = overlap.measures
+        self.hits = hits
+        self.best_hit = hits[0] if hits else None
+        self.response = response
+        self.is_sentence = is_long(overlap.spelling)
+        self.quoted = f'"{one_line(overlap.spelling, 60)}"'
 
-    apart = {hit.spelling for hit in hits if not any(hit.spelling in other.spelling != hit.spelling for other in hits)}
-    return len(apart) < 2 and all(map(beside_another, hits))  # two expected spellings side by side are one answer
+    def doubt_or(self, reason: str) -> str:
+        """The best hit's own doubt, which is more specific, or `reason` if there is no hit."""
+        return self.best_hit.doubt if self.best_hit else reason
 
 
-def _picked_first(hits: Sequence[Hit], question: str, text: str) -> str | None:
-    """Another of the question's own alternatives, given before the expected one comes up by the way."""
-    listed = _ALTERNATIVES.search(fold(question)) if " or " in question else None
-    options = re.findall(r"\w+", listed[0].replace(" or ", " ")) if listed else []
-    if (wanted := fold(hits[0].spelling)) not in options:
+def _is_inexact(hit: Hit, text: str) -> bool:
+    """Whether the hit is doubtful, or a sentence that folded `text` does not repeat word for word."""
+    if hit.doubt:
+        return True
+    return is_long(hit.spelling) and fold(hit.spelling).rstrip(".") not in text
+
+
+def _accepted_hit(comparison: _Comparison) -> Bounds | None:
+    hit = comparison.best_hit
+    response = comparison.response
+    if hit is None or not hit.accepted:
         return None
-    before = text[: min(hit.start for hit in hits)]
-    forms = r"^\W*{0}\. |(?<!\bnot )(?<!\bno )\b{0}d?, (?:although|though|despite)\b"
-    return next((one for one in options if one != wanted and re.search(forms.format(one), before)), None)
+    if _is_inexact(hit, response.text) and find_contradiction(comparison.spelling, response):
+        return None
+    if is_hedged(comparison.hits, response.text):
+        return Bounds(HEDGED, HEDGED, f"offers {comparison.quoted} as one guess among others")
+    if other := alternative_picked_first(comparison.hits, response.question, response.text):
+        return Bounds(HEDGED, HEDGED, f'holds {comparison.quoted}, but first picks "{other}"')
+    if hit.score < 90:
+        return Bounds(0, 1, hit.doubt)
+    return Bounds(0.55, 1, hit.doubt or f"holds {comparison.quoted}")
 
 
-def _is_command(spelling: str) -> bool:
-    return bool(re.fullmatch(rf"`.+`|(?:{_PROGRAMS}) .+|[a-z][\w-]* (?:\S+ )*--?[a-z].*", spelling))
+def _vetoed_hit(comparison: _Comparison) -> Bounds | None:
+    hit = comparison.best_hit
+    if hit is None or not hit.vetoed:
+        return None
+    high = _SURELY_WRONG if comparison.features.get("year clash") else _PROBABLY_WRONG
+    return Bounds(0, high, hit.doubt)
 
 
-def _clash(overlap: Overlap, original: str) -> str | None:
-    """The deciding number, date or name is another."""
-    measures, long = overlap.measures, is_long(overlap.spelling)
-    get = measures.get
-    if (
-        get("day clash")
-        or (get("year clash") and not get("run together") and not long)
-        or (get("month clash") and not long)
-    ):
+def _yes_or_no(comparison: _Comparison) -> Bounds | None:
+    response = comparison.response
+    agrees = agrees_on_yes_or_no(comparison.spelling, response)
+    if agrees is None:
+        return None
+    if not agrees:
+        return Bounds(0, _PROBABLY_WRONG, f"answers yes or no the other way than {comparison.quoted}")
+    if len(response.text.split()) <= _BRIEF_RESPONSE_WORDS:
+        return Bounds(0.7, 1, f"answers yes or no as {comparison.quoted} does")
+    return None
+
+
+def _date_clashes(comparison: _Comparison) -> bool:
+    features = comparison.features
+    if features.get("day clash"):
+        return True
+    if comparison.is_sentence:
+        return False
+    if features.get("month clash"):
+        return True
+    return bool(features.get("year clash")) and not features["run together"]
+
+
+def _number_clashes(comparison: _Comparison) -> bool:
+    features = comparison.features
+    if not features.get("numbers expected") or not features["numbers given"]:
+        return False
+    if features["run together"] or features["same yes or no"] > 0:
+        return False
+    if comparison.is_sentence and features["numbers expected"] > 1:
+        return False
+    allows_rounding = comparison.is_sentence or features["question length"] > 15
+    if allows_rounding:
+        return not features["numbers nearly found"]
+    return not features["numbers found"]
+
+
+def _has_only_other_names(comparison: _Comparison) -> bool:
+    features = comparison.features
+    if features["same yes or no"] > 0:
+        return False
+    if comparison.is_sentence and features["names expected"] > 3:
+        return False
+    return features["names found"] == 0 and features["other names"] > 0
+
+
+def _roman_numeral_clashes(comparison: _Comparison) -> bool:
+    """Whether both have a Roman numeral but no numeral in common, like "Super Bowl LVI" and "Super Bowl LVII"."""
+    if comparison.is_sentence:
+        return False
+    expected = set(_NUMERAL.findall(comparison.spelling))
+    if not any(numeral.isalpha() for numeral in expected):
+        return False
+    given = set(_NUMERAL.findall(comparison.response.original[:2000]))
+    return any(numeral.isalpha() for numeral in given) and expected.isdisjoint(given)
+
+
+def _describe_clash(comparison: _Comparison) -> str | None:
+    """What the response gives in place of the deciding date, number or name, in words."""
+    if _date_clashes(comparison):
         return "another date"
-    if get("numbers expected") and get("numbers given") and not get("run together"):
-        missed = not get("numbers nearly found" if long or get("question length", 0) > 15 else "numbers found")
-        if missed and (measures["numbers expected"] == 1 or not long) and measures["same yes or no"] <= 0:
-            return "another number"
-    if (
-        measures["names found"] == 0
-        and measures["other names"]
-        and (not long or measures["names expected"] <= 3)
-        and measures["same yes or no"] <= 0
-    ):
-        return "another name" if long or not measures["words found"] else None
-    ours = set(_NUMERAL.findall(overlap.spelling)) if not long else set()
-    theirs = set(_NUMERAL.findall(original[:2000])) if any(one.isalpha() for one in ours) else set()
-    return "another number" if any(one.isalpha() for one in theirs) and not ours & theirs else None
+    if _number_clashes(comparison):
+        return "another number"
+    if _has_only_other_names(comparison):
+        shares_part_of_a_name = not comparison.is_sentence and comparison.features["words found"] > 0
+        return None if shares_part_of_a_name else "another name"
+    if _roman_numeral_clashes(comparison):
+        return "another number"
+    return None
 
 
-def bounds(overlap: Overlap, hits: Sequence[Hit], question: str, text: str, original: str) -> Bounds:
-    """What the rules leave to the model, and the verdict in words. `text` is the folded response."""
-    expected, best = one_line(overlap.spelling, 60), hits[0] if hits else None
-    varied = best and (best.doubt or (is_long(best.spelling) and fold(best.spelling).rstrip(".") not in text))
-    if best and best.accepted and not (varied and contradiction(overlap.spelling, question, original, text)):
-        if _is_hedged(text, hits):
-            return Bounds(_HEDGED, _HEDGED, f'offers "{expected}" as one guess among others')
-        if other := _picked_first(hits, question, text):
-            return Bounds(_HEDGED, _HEDGED, f'holds "{expected}", but first picks "{other}"')
-        return Bounds(0.55, 1, best.doubt or f'holds "{expected}"') if best.score >= 90 else Bounds(0, 1, best.doubt)
-    if best and best.vetoed:
-        return Bounds(0, _SURELY_NOT if overlap.measures.get("year clash") else 0.3, best.doubt)
-    agrees = agrees_on_yes_or_no(overlap.spelling, question, text)
-    if agrees is False:
-        return Bounds(0, 0.3, f'answers yes or no the other way than "{expected}"')
-    if agrees and len(text.split()) <= _BRIEF:
-        return Bounds(0.7, 1, f'answers yes or no as "{expected}" does')
-    if clash := _clash(overlap, original):
-        far = overlap.measures.get("numbers expected") == 1 and overlap.measures["nearest number"] < 0.7
-        return Bounds(
-            0,
-            _SURELY_NOT if far and not is_long(overlap.spelling) else 0.3,
-            best.doubt if best else f'gives {clash} than "{expected}"',
-        )
-    if swapped := contradiction(overlap.spelling, question, original, text):
-        return Bounds(0, 0.3, f'repeats "{expected}" with {swapped}')
-    if overlap.measures["answer length"] == 1 and overlap.measures.get("nearest number", 1) < 0.95:
-        return Bounds(0, 0.3 if best else 0.2, best.doubt if best else f'lacks "{expected}"')
-    if overlap.other_choice:
-        return Bounds(0, 0.3, f'gives another choice than "{expected}"')
-    if _is_command(overlap.spelling) and overlap.measures["recall of all words"] < 1:
-        return Bounds(0, 0.3, f'lacks "{expected}", which must be exact')
-    found, size = len(overlap.found), len(overlap.found) + len(overlap.missing)
-    if (
-        best
-        and size == 1
-        and not overlap.measures["run together"]
-        and not overlap.measures["recall"]
-        and overlap.spelling[:7].lower() != text[best.start : best.end][:7]
-    ):
-        return Bounds(0, 0.45, best.doubt)  # one letter turns Iceland into Ireland
-    if (
-        not best
-        and found
-        and not is_long(overlap.spelling)
-        and all(len(one) < 2 for one in overlap.found)
-        and re.search(r"[A-Za-z]\d", overlap.spelling)
-        and any(len(one) > 3 for one in overlap.missing)
-    ):
-        return Bounds(0, 0.45, f'lacks "{expected}"')  # the 3 of "Corvid X3" is everywhere
-    shared = (
-        f'has {found} of the {size} telling words of "{expected}"' if found and size > 1 else f'comes near "{expected}"'
-    )
-    if has_chinese(overlap.spelling) and not is_long(overlap.spelling):  # the model was fitted on English
-        return Bounds(0.3, 0.3, best.doubt) if best else Bounds(0.03, 0.03, f'lacks "{expected}"')
-    return Bounds(
-        0,
-        1 if found or overlap.measures["initials"] or overlap.measures.get("nearest number", 0) > 0.95 else 0.45,
-        best.doubt if best else shared if found else f'lacks "{expected}"',
-    )
+def _clashing_fact(comparison: _Comparison) -> Bounds | None:
+    clash = _describe_clash(comparison)
+    if clash is None:
+        return None
+    features = comparison.features
+    is_far_off = features.get("numbers expected") == 1 and features["nearest number"] < 0.7
+    high = _SURELY_WRONG if is_far_off and not comparison.is_sentence else _PROBABLY_WRONG
+    return Bounds(0, high, comparison.doubt_or(f"gives {clash} than {comparison.quoted}"))
+
+
+def _contradicting_sentence(comparison: _Comparison) -> Bounds | None:
+    change = find_contradiction(comparison.spelling, comparison.response)
+    if change is None:
+        return None
+    return Bounds(0, _PROBABLY_WRONG, f"repeats {comparison.quoted} with {change}")
+
+
+def _missing_lone_number(comparison: _Comparison) -> Bounds | None:
+    features = comparison.features
+    if features["answer length"] != 1 or features.get("nearest number", 1) >= 0.95:
+        return None
+    if comparison.best_hit:
+        return Bounds(0, _PROBABLY_WRONG, comparison.best_hit.doubt)
+    return Bounds(0, 0.2, f"lacks {comparison.quoted}")
+
+
+def _other_choice(comparison: _Comparison) -> Bounds | None:
+    if not comparison.overlap.picks_other_choice:
+        return None
+    return Bounds(0, _PROBABLY_WRONG, f"gives another choice than {comparison.quoted}")
+
+
+def _inexact_command(comparison: _Comparison) -> Bounds | None:
+    if _COMMAND.fullmatch(comparison.spelling) and comparison.features["recall of all words"] < 1:
+        return Bounds(0, _PROBABLY_WRONG, f"lacks {comparison.quoted}, which must be exact")
+    return None
+
+
+def _lookalike_word(comparison: _Comparison) -> Bounds | None:
+    """Bound a near miss of a single word, since one letter turns Iceland into Ireland."""
+    hit = comparison.best_hit
+    overlap = comparison.overlap
+    if hit is None or len(overlap.found_stems) + len(overlap.missing_stems) != 1:
+        return None
+    if comparison.features["run together"] or comparison.features["recall"]:
+        return None
+    given = comparison.response.text[hit.start : hit.end]
+    starts_alike = comparison.spelling[:7].lower() == given[:7]
+    return None if starts_alike else Bounds(0, JUST_WRONG, hit.doubt)
+
+
+def _model_number_only(comparison: _Comparison) -> Bounds | None:
+    """Bound a response that shares only single characters with a product's name: the 3 of "Corvid X3" is everywhere."""
+    overlap = comparison.overlap
+    if comparison.best_hit or comparison.is_sentence or not overlap.found_stems:
+        return None
+    has_model_number = re.search(r"[A-Za-z]\d", comparison.spelling)
+    found_only_characters = all(len(stem) < 2 for stem in overlap.found_stems)
+    lacks_a_word = any(len(stem) > 3 for stem in overlap.missing_stems)
+    if has_model_number and found_only_characters and lacks_a_word:
+        return Bounds(0, JUST_WRONG, f"lacks {comparison.quoted}")
+    return None
+
+
+def _short_chinese_answer(comparison: _Comparison) -> Bounds | None:
+    """Fix the probability, because the model was fitted on English."""
+    if comparison.is_sentence or not has_chinese(comparison.spelling):
+        return None
+    if comparison.best_hit:
+        return Bounds(_PROBABLY_WRONG, _PROBABLY_WRONG, comparison.best_hit.doubt)
+    return Bounds(0.03, 0.03, f"lacks {comparison.quoted}")
+
+
+def _left_to_the_model(comparison: _Comparison) -> Bounds:
+    """Let the model decide, but call the response right only if it has something of the answer."""
+    found = len(comparison.overlap.found_stems)
+    total = found + len(comparison.overlap.missing_stems)
+    if not found:
+        reason = f"lacks {comparison.quoted}"
+    elif total == 1:
+        reason = f"comes near {comparison.quoted}"
+    else:
+        reason = f"has {found} of the {total} telling words of {comparison.quoted}"
+    features = comparison.features
+    has_something = found or features["initials"] or features.get("nearest number", 0) > 0.95
+    high = 1 if has_something else JUST_WRONG
+    return Bounds(0, high, comparison.doubt_or(reason))
+
+
+_RULES_IN_ORDER = (
+    _accepted_hit,
+    _vetoed_hit,
+    _yes_or_no,
+    _clashing_fact,
+    _contradicting_sentence,
+    _missing_lone_number,
+    _other_choice,
+    _inexact_command,
+    _lookalike_word,
+    _model_number_only,
+    _short_chinese_answer,
+)
+
+
+def confidence_bounds(overlap: Overlap, hits: Sequence[Hit], response: ParsedResponse) -> Bounds:
+    """The range that the rules leave to the fitted model, with the reason for the verdict."""
+    comparison = _Comparison(overlap, hits, response)
+    for rule in _RULES_IN_ORDER:
+        if bounds := rule(comparison):
+            return bounds
+    return _left_to_the_model(comparison)

@@ -1,147 +1,271 @@
-"""A response that repeats a reference, and changes the word that decides: a name, a number, a unit, or a "not"."""
+"""Responses that repeat the expected answer but change the word that decides: a name, a number, a unit or a "not"."""
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from difflib import SequenceMatcher
 from functools import lru_cache
+from typing import NamedTuple
 
-from workbench.scoring.features import content_words
 from workbench.scoring.matching.cues import sentences
-from workbench.scoring.matching.measures import measure_at
 from workbench.scoring.matching.normalise import fold, has_chinese
 from workbench.scoring.matching.numbers import rounds_to, tokenise
 from workbench.scoring.matching.packs import any_word
-from workbench.scoring.matching.tokens import pole_of
+from workbench.scoring.matching.parsed_response import ParsedResponse
+from workbench.scoring.matching.short_answers import find_yes_or_no
+from workbench.scoring.matching.units import Unit, unit_after
+from workbench.scoring.words import content_words
 
 _WORD = re.compile(r"[\u3400-\u9fff$€£¥]|(?<!\w)--?[a-z][\w-]*|\d+(?:[.,]\d+)*|[^\W\d_\u3400-\u9fff]+(?:['’]t)?")
-_NEGATIVE = re.compile(
+_NEGATION = re.compile(
     r"(?i)\b(?:not|never|cannot|no(?= \w)|non(?=-)|prohibit\w*|forbid\w*|exclude[sd]?|closed|unavailable)\b|n['’]t\b|"
     + any_word("negation")
 )
-_YES_OR_NO = re.compile(
+_YES_OR_NO_QUESTION = re.compile(
     r"(?i)(?:is|are|was|were|do|does|did|has|have|can|may|should|will)\b(?! you (?:tell|say|expl))(?!.* or )"
 )
+_VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _TITLES = frozenset(["mr", "ms", "mrs", "dr", "prof", "professor", "sir", "president"])
 _SCALES = frozenset(["thousand", "million", "billion", "trillion"])
 _CURRENCIES = frozenset("$€£¥")
-_PAIRS = """increas/decreas higher/lower rose/fell rise/fall more/less before/after enabl/disabl includ/exclud
+_OPPOSITE_STEMS = """increas/decreas higher/lower rose/fell rise/fall more/less before/after enabl/disabl includ/exclud
 allow/forbid allow/prohibit north/south east/west hyper/hypo minim/maxim import/export profit/loss gain/loss
 full/partial least/most increas/fell rose/decreas"""
-_OPPOSITES = [pair.split("/") for pair in _PAIRS.split()]
-_ALIKE = 0.6  # the share of the reference's words that must stand in the same order
-_LONGEST = 60  # words
+_OPPOSITES = [pair.split("/") for pair in _OPPOSITE_STEMS.split()]
+_NEGATING_PREFIXES = ("un", "non", "dis", "ir")
+_MIN_SHARE_IN_ORDER = 0.6  # the share of the expected answer's words that an echo has in the same order
+_MAX_ANSWER_WORDS = 60
+_MAX_RESPONSE_LENGTH = 3000  # characters
+_MIN_SENTENCE_WORDS = 5
+_MAX_REPLACED_WORDS = 3
 
 
-def _opposed(ours: str, theirs: str) -> bool:
-    prefixed = any(
-        a == prefix + b for a, b in ((ours, theirs), (theirs, ours)) for prefix in ("un", "non", "dis", "ir")
-    )
-    return (prefixed and len(ours) > 4) or any(
-        ours.startswith(a) and theirs.startswith(b) for pair in _OPPOSITES for a, b in (pair, pair[::-1])
-    )
+class _Words(NamedTuple):
+    written: list[str]
+    lowered: list[str]
 
 
-def _about_the_same_unit(old: str, new: str) -> bool:
-    """ "30 days" may well be "one month"."""
-    ours, theirs = (measure_at(text, len(text.partition(" ")[0])) for text in (old, new))
-    return ours == theirs
+class _Meaning(NamedTuple):
+    """A crude summary of a sentence: how often it negates, and what it speaks of."""
+
+    negations: int
+    stems: set[str]
 
 
-def _swap(ours: list[str], theirs: list[str], response: str, question: str, named: bool) -> str | None:
-    """What kind of thing stands in place of `ours`, if that decides. The response and the question are folded."""
-    old, new = fold(" ".join(ours)), fold(" ".join(theirs))
-    if re.search(rf"(?<![\w.-]){re.escape(old)}(?!\w)", response):
-        return None
-    if _opposed(fold(ours[0]), fold(theirs[0])):
-        return "the opposite"
-    if old[0] == new[0] == "-" or all(re.fullmatch(r"\d+(?:\.\d+){2,}", one) for one in (old, new)):
-        return "another flag or version"
-    if {old, new} <= _SCALES or {old, new} <= _CURRENCIES:
-        return None if old in question else "another unit"
-    if _CURRENCIES & {old[0], new[0]}:
-        return None
-    a, b = tokenise(old)[0].value, tokenise(new)[0].value
-    if a is not None and b is not None:
-        if (
-            len(ours) != len(theirs)
-            or not _about_the_same_unit(old, new)
-            or (len(old) > 1 and (new.startswith(old) or new.endswith(old)))
-        ):
-            return None  # a footnote's number is stuck to it, or a year is written out
-        found = (n for one in tokenise(response[:3000]) for n in (one.value, one.mantissa) if n is not None)
-        return None if any(one == a or rounds_to(one, a) or rounds_to(a, one) for one in found) else "another number"
-    if (unit := measure_at(old, 0)) and (other := measure_at(new, 0)) and unit != other:
-        return "another unit"
-    if has_chinese(old):
-        named = len(ours) > 1 < len(theirs) and bool(re.search("[谁哪]", question)) and "".join(ours) not in question
-    else:
-        named = (
-            named
-            and old not in _TITLES
-            and all(word[0].isupper() for word in theirs)
-            and not set(new.split()) & set(_words(question)[1]) - {"a"}
-        )
-    return "another name" if named and old[0] != new[0] and old not in new and new not in old else None
+class _Echo(NamedTuple):
+    """A sentence of the response that follows the expected answer closely."""
+
+    sentence: str
+    words: list[str]
+    alignment: SequenceMatcher[str]
 
 
-def _is_name(written: list[str], start: int, end: int) -> bool:
-    """In a sentence, any capital but the first. In a few words, only where all have one."""
-    if len(written) > 4 and end == 1:
-        return False
-    within = written[start:end] if len(written) > 4 else written
-    return all(word[0].isupper() or (len(written) == 2 and start and len(written[1]) == 1) for word in within)
+class _Replacement(NamedTuple):
+    """Words of the expected answer, and those that an echo has in their place, as written."""
+
+    old_words: list[str]
+    new_words: list[str]
+    replaces_name: bool
 
 
 @lru_cache(maxsize=2048)
-def _words(text: str) -> tuple[list[str], list[str]]:
+def _split_words(text: str) -> _Words:
     written = _WORD.findall(text)
-    return written, [word.lower() for word in written]
+    return _Words(written, [word.lower() for word in written])
 
 
-def _echoes(wanted: list[str], response: str) -> Iterator[tuple[str, list[str], SequenceMatcher[str]]]:
-    """The response's sentences that follow the reference closely."""
-    for start, end in sentences(response[:3000]):
-        written, said = _words(response[start:end])
-        if len(said) <= 3 * len(wanted) + 6 and len(set(said) & set(wanted)) >= _ALIKE * len(set(wanted)) - 0.5:
-            matcher = SequenceMatcher(None, wanted, said, autojunk=False)
-            if sum(block.size for block in matcher.get_matching_blocks()) >= max(1, _ALIKE * len(wanted) - 0.5):
-                yield response[start:end], written, matcher
+def _meaning_of(text: str) -> _Meaning:
+    stems = set(content_words(fold(_NEGATION.sub(" ", text))))
+    return _Meaning(len(_NEGATION.findall(text)), stems - {"ca", "wo"})  # what is left of "can't" and "won't"
 
 
-def _sense(text: str) -> tuple[int, set[str]]:
-    """How often it negates, and what it speaks of."""
-    return len(_NEGATIVE.findall(text)), set(content_words(fold(_NEGATIVE.sub(" ", text)))) - {"ca", "wo"}
+def _are_opposites(expected: str, given: str) -> bool:
+    if len(expected) > 4:
+        for prefix in _NEGATING_PREFIXES:
+            if expected == prefix + given or given == prefix + expected:
+                return True
+    for left, right in _OPPOSITES:
+        if expected.startswith(left) and given.startswith(right):
+            return True
+        if expected.startswith(right) and given.startswith(left):
+            return True
+    return False
 
 
-def agrees_on_yes_or_no(spelling: str, question: str, text: str) -> bool | None:
-    """Where the reference answers a yes-or-no question in a sentence, and the folded response opens with either."""
-    if not _YES_OR_NO.match(question.strip()) or not (said := pole_of(text[:200])) or said[1][0] > 3:
+def _unit_after_first_word(text: str) -> Unit | None:
+    first_word, _, _ = text.partition(" ")
+    return unit_after(text, len(first_word))
+
+
+def _mentions_value(value: Decimal, text: str) -> bool:
+    """Whether folded `text` has this number anywhere, more or less exactly."""
+    for token in tokenise(text[:_MAX_RESPONSE_LENGTH]):
+        for given in (token.value, token.mantissa):
+            if given is None:
+                continue
+            if given == value or rounds_to(given, value) or rounds_to(value, given):
+                return True
+    return False
+
+
+def _is_other_number(replacement: _Replacement, old: str, new: str, old_value: Decimal, text: str) -> bool:
+    if len(replacement.old_words) != len(replacement.new_words):
+        return False
+    if _unit_after_first_word(old) != _unit_after_first_word(new):
+        return False  # "30 days" may well be "one month"
+    if len(old) > 1 and (new.startswith(old) or new.endswith(old)):
+        return False  # a footnote's number is stuck to it, or a year is written out
+    return not _mentions_value(old_value, text)
+
+
+def _is_other_name(replacement: _Replacement, old: str, new: str, question: str) -> bool:
+    if old[0] == new[0] or old in new or new in old:
+        return False
+    if has_chinese(old):
+        # Without capitals to go by, several characters are a name if the question asks who or where.
+        has_several_characters = len(replacement.old_words) > 1 and len(replacement.new_words) > 1
+        asks_for_name = bool(re.search("[谁哪]", question))
+        return has_several_characters and asks_for_name and "".join(replacement.old_words) not in question
+    if not replacement.replaces_name or old in _TITLES:
+        return False
+    is_capitalised = all(word[0].isupper() for word in replacement.new_words)
+    question_words = set(_split_words(question).lowered) - {"a"}
+    return is_capitalised and question_words.isdisjoint(new.split())
+
+
+def _describe_replacement(replacement: _Replacement, response: ParsedResponse) -> str | None:
+    """What kind of thing the echo has in place of the expected words. None if the change does not decide."""
+    old = fold(" ".join(replacement.old_words))
+    new = fold(" ".join(replacement.new_words))
+    question = fold(response.question)
+    if re.search(rf"(?<![\w.-]){re.escape(old)}(?!\w)", response.text):
+        return None  # the response has the expected words elsewhere
+    if _are_opposites(fold(replacement.old_words[0]), fold(replacement.new_words[0])):
+        return "the opposite"
+
+    are_flags = old[0] == new[0] == "-"
+    are_versions = _VERSION.fullmatch(old) and _VERSION.fullmatch(new)
+    if are_flags or are_versions:
+        return "another flag or version"
+    if {old, new} <= _SCALES or {old, new} <= _CURRENCIES:
+        return None if old in question else "another unit"
+    if old[0] in _CURRENCIES or new[0] in _CURRENCIES:
         return None
-    if stated := pole_of(fold(spelling[:12])):
-        return said[0] == stated[0]
-    (negations, words), (asked_negations, asked) = _sense(spelling), _sense(question)
-    restates = len(words) + negations > 1 and words <= asked and not asked_negations
-    return said[0] != bool(negations) if restates else None
+
+    old_value = tokenise(old)[0].value
+    new_value = tokenise(new)[0].value
+    if old_value is not None and new_value is not None:
+        return "another number" if _is_other_number(replacement, old, new, old_value, response.text) else None
+
+    old_unit = unit_after(old, 0)
+    new_unit = unit_after(new, 0)
+    if old_unit and new_unit and old_unit != new_unit:
+        return "another unit"
+    return "another name" if _is_other_name(replacement, old, new, question) else None
 
 
-def contradiction(spelling: str, question: str, response: str, folded: str) -> str | None:
-    """In words, if every sentence that echoes the reference contradicts it."""
-    written, wanted = _words(spelling)
-    if len(wanted) == 1 and wanted[0] not in _words(response[:3000])[1]:
-        near = (word for word in _words(response[:3000])[1] if word[-4:] == wanted[0][-4:])
-        return "the opposite" if any(_opposed(wanted[0], word) for word in near) else None
-    found = None
-    for sentence, said, matcher in _echoes(wanted, response) if 1 < len(wanted) <= _LONGEST else ():
-        (ours_negated, ours_words), (negated, words) = _sense(spelling), _sense(sentence)
-        flipped = len(wanted) > 4 and ours_negated + negated == 1 and ours_words == words
-        changes = [(written[a:b], said[c:d], a) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal"]
-        if len(wanted) == 2:  # the words around a name are no part of it
-            changes = [(ours, theirs[:1] if place else theirs[-1:], place) for ours, theirs, place in changes]
-        swaps = (
-            _swap(ours, theirs, folded, fold(question), _is_name(written, place, place + len(ours)))
-            for ours, theirs, place in changes
-            if 0 < len(ours) <= 3 and 0 < len(theirs) <= max(3 * (len(wanted) > 4), len(ours))
-        )
-        if not (found := "the opposite" if flipped else next(filter(None, swaps), None)):
+def _is_name(words: list[str], start: int, end: int) -> bool:
+    """Whether `words[start:end]` is a name, or part of one, going by its capitals."""
+    if len(words) >= _MIN_SENTENCE_WORDS:
+        is_only_first_word = end == 1  # which has a capital anyway
+        return not is_only_first_word and all(word[0].isupper() for word in words[start:end])
+    if len(words) == 2 and start == 1 and len(words[1]) == 1:  # the B of "hepatitis B"
+        return True
+    return all(word[0].isupper() for word in words)
+
+
+def _find_echoes(expected: list[str], response: str) -> Iterator[_Echo]:
+    """The response's sentences that have most of the expected words, in the same order, and not too many others."""
+    distinct = set(expected)
+    max_words = 3 * len(expected) + 6
+    min_shared = _MIN_SHARE_IN_ORDER * len(distinct) - 0.5
+    min_in_order = max(1, _MIN_SHARE_IN_ORDER * len(expected) - 0.5)
+    for start, end in sentences(response[:_MAX_RESPONSE_LENGTH]):
+        sentence = response[start:end]
+        words = _split_words(sentence)
+        if len(words.lowered) > max_words or len(distinct.intersection(words.lowered)) < min_shared:
+            continue
+        alignment = SequenceMatcher(None, expected, words.lowered, autojunk=False)
+        in_order = sum(block.size for block in alignment.get_matching_blocks())
+        if in_order >= min_in_order:
+            yield _Echo(sentence, words.written, alignment)
+
+
+def _replacements(expected: list[str], echo: _Echo) -> Iterator[_Replacement]:
+    """The places where the echo has a few other words in place of a few expected ones."""
+    is_sentence = len(expected) >= _MIN_SENTENCE_WORDS
+    for operation, old_start, old_end, new_start, new_end in echo.alignment.get_opcodes():
+        if operation != "replace":
+            continue
+        old_words = expected[old_start:old_end]
+        new_words = echo.words[new_start:new_end]
+        if len(expected) == 2:  # the words around a name are no part of it
+            new_words = new_words[-1:] if old_start == 0 else new_words[:1]
+        max_new_words = _MAX_REPLACED_WORDS if is_sentence else len(old_words)
+        if len(old_words) <= _MAX_REPLACED_WORDS and len(new_words) <= max_new_words:
+            yield _Replacement(old_words, new_words, _is_name(expected, old_start, old_end))
+
+
+def _differ_only_by_negation(spelling: str, sentence: str) -> bool:
+    expected = _meaning_of(spelling)
+    given = _meaning_of(sentence)
+    return expected.negations + given.negations == 1 and expected.stems == given.stems
+
+
+def _describe_change(spelling: str, echo: _Echo, response: ParsedResponse) -> str | None:
+    """The first change in the echo that contradicts the expected answer, in words."""
+    expected = _split_words(spelling).written
+    if len(expected) >= _MIN_SENTENCE_WORDS and _differ_only_by_negation(spelling, echo.sentence):
+        return "the opposite"
+    for replacement in _replacements(expected, echo):
+        if description := _describe_replacement(replacement, response):
+            return description
+    return None
+
+
+def _has_opposite_instead(expected: str, response: str) -> bool:
+    """Whether the response lacks the word and has a like-sounding opposite, as "hypotension" is of "hypertension"."""
+    words = _split_words(response[:_MAX_RESPONSE_LENGTH]).lowered
+    if expected in words:
+        return False
+    return any(word[-4:] == expected[-4:] and _are_opposites(expected, word) for word in words)
+
+
+def find_contradiction(spelling: str, response: ParsedResponse) -> str | None:
+    """What the response changes, such as "another name", if every sentence that echoes the answer contradicts it."""
+    expected = _split_words(spelling).lowered
+    if not expected or len(expected) > _MAX_ANSWER_WORDS:
+        return None
+    if len(expected) == 1:
+        return "the opposite" if _has_opposite_instead(expected[0], response.original) else None
+    change = None
+    for echo in _find_echoes(expected, response.original):
+        change = _describe_change(spelling, echo, response)
+        if change is None:
             return None
-    return found
+    return change
+
+
+def _expects_yes(spelling: str, question: str) -> bool | None:
+    """Whether the expected answer says yes, outright or by restating the question. None if it does neither."""
+    if explicit := find_yes_or_no(fold(spelling[:12])):
+        return explicit.is_yes
+    answer = _meaning_of(spelling)
+    asked = _meaning_of(question)
+    says_enough = len(answer.stems) + answer.negations > 1
+    if says_enough and answer.stems <= asked.stems and not asked.negations:
+        return not answer.negations
+    return None
+
+
+def agrees_on_yes_or_no(spelling: str, response: ParsedResponse) -> bool | None:
+    """Whether the yes or no that opens a response agrees with an expected sentence. None if that does not apply."""
+    if not _YES_OR_NO_QUESTION.match(response.question.strip()):
+        return None
+    given = find_yes_or_no(response.text[:200])
+    if given is None or given.start > 3:
+        return None
+    expects_yes = _expects_yes(spelling, response.question)
+    if expects_yes is None:
+        return None
+    return given.is_yes == expects_yes

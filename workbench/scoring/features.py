@@ -1,304 +1,254 @@
-"""What the fitted scorer reads of a response: a few dozen measures of how it overlaps one expected answer."""
+"""The fitted model's features: a few dozen measures of how a response overlaps one expected answer.
+
+The features' names are keys in `weights.json`. A "key stem" is a stem of the expected answer that the question does
+not give away.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import pairwise
 
 from rapidfuzz import fuzz, process
 
 from workbench.records import Span
-from workbench.scoring.matching.answers import AnswerFinder
-from workbench.scoring.matching.dates import find_dates
-from workbench.scoring.matching.names import Hit
-from workbench.scoring.matching.normalise import Folded, fold
-from workbench.scoring.matching.numbers import Token, rounds_to, scale_asked, tokenise
-from workbench.scoring.matching.spellings import unmarked
-from workbench.scoring.matching.tokens import pole_of
+from workbench.scoring.matching.hits import Hit
+from workbench.scoring.matching.parsed_response import ParsedResponse
+from workbench.scoring.matching.short_answers import find_yes_or_no
+from workbench.scoring.matching.spellings import expand_spellings
+from workbench.scoring.number_features import number_features
+from workbench.scoring.words import WORD, AnalysedText, analyse, content_words, is_long, name_stems, stem_of
 
-LONG_REFERENCE = 8  # words
-_MOST_SPELLINGS = 30
-_MOST_WORDS = 80
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+|\d+(?:[.,]\d+)*")
-_NAME = re.compile(
-    r"(?<![.!?:] )(?<!^)(?<![\w\n])[A-Z][^\W\d_]+|^[A-Z][^\W\d_]+(?= [A-Z]| (?:did|was|is|has|\w+ed)\b|\W*$)"
-)
-_COMMON = """a an the of in on at to for by with from as and or is are was were be been being do does did has have had
-it its this that these those s t he she they his her their you your i we there which who what when where how why will
-would can could should may about into also than then so but if not no yes 的 了 是 在"""
-_STOP = frozenset(_COMMON.split())
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ings?|ations?|ions?|ians?|ism|ies|ied|ers?|ed|es|al|ic|ly|s|e|y)$")
+__all__ = ["FeatureExtractor", "Overlap", "content_words"]
+
+_MAX_SPELLINGS = 30
+_MAX_STEMS = 80
+_MAX_HIGHLIGHTS = 12
+_INSIDE_A_WORD = 0.9  # the similarity of a stem that is run together with another word
 _NEGATION = re.compile(r"\b(?:not|no|never|none|neither|without)\b|n't")
-_UP = re.compile(r"\b(?:increas|improv|grew|grow|rose|rise|higher|accelerat|gain)")
-_DOWN = re.compile(r"\b(?:decreas|declin|drop|fell|lower|decelerat|reduc|worsen)")
-_QUESTION_KINDS = {
-    "asks who": re.compile(r"\bwho(?:m|se)?\b"),
-    "asks when": re.compile(r"\bwhen\b|\b(?:what|which) (?:year|date|day|time)"),
-    "asks how many": re.compile(r"\bhow (?:many|much|long|old|far|big|tall|high)|\bnumber\b|\bcost\b"),
-    "asks where": re.compile(r"\bwhere\b"),
-    "asks yes or no": re.compile(r"(?:^|[.?] )(?:is|are|was|were|do|does|did|has|have|can|should)\b"),
-    "asks to explain": re.compile(r"\bwhy\b|\bhow (?:do|does|did|is|are|to|can)\b|\bmean|\bpurpose\b|\bdefin|\brole\b"),
-}
-
-
-@lru_cache(maxsize=65536)
-def _stem(word: str) -> str:
-    return word.replace(",", "") if word[0].isdigit() else _SUFFIX.sub("", word)
-
-
-def content_words(text: str) -> list[str]:
-    return [_stem(word) for word in _WORD.findall(text) if word not in _STOP]
-
-
-def _names(text: str) -> set[str]:
-    return {_stem(word) for name in _NAME.findall(text.strip()) if (word := fold(name)) and word not in _STOP}
-
-
-def _numbers(tokens: Sequence[Token], text: str) -> list[Token]:
-    """Spelled "one" and ordinals are mostly no amounts."""
-    return [
-        one
-        for one in tokens
-        if one.value is not None and text[one.start : one.end] not in ("one", "first", "second", "一")
-    ]
-
-
-def _is_year(token: Token) -> bool:
-    return token.end - token.start == 4 and not token.unit and 1000 <= (token.value or 0) <= 2100
-
-
-@dataclass(frozen=True)
-class _Text:
-    """A question or an expected answer, prepared once."""
-
-    written: str
-
-    @cached_property
-    def folded(self) -> str:
-        return fold(self.written)
-
-    @cached_property
-    def words(self) -> list[str]:
-        return content_words(self.folded)
-
-    @cached_property
-    def stems(self) -> frozenset[str]:
-        return frozenset(self.words)
-
-    @cached_property
-    def numbers(self) -> list[Token]:
-        return _numbers(tokenise(self.folded), self.folded)
-
-    @cached_property
-    def kinds(self) -> dict[str, float]:
-        return {name: float(bool(pattern.search(self.folded))) for name, pattern in _QUESTION_KINDS.items()}
-
-
-_prepared = lru_cache(maxsize=2048)(_Text)
-
-
-def is_long(spelling: str) -> bool:
-    words = _WORD.findall(spelling)
-    return len(words) - sum("\u3400" <= word <= "\u9fff" for word in words) / 2 >= LONG_REFERENCE
+_RISE = re.compile(r"\b(?:increas|improv|grew|grow|rose|rise|higher|accelerat|gain)")
+_FALL = re.compile(r"\b(?:decreas|declin|drop|fell|lower|decelerat|reduc|worsen)")
 
 
 @dataclass(frozen=True, slots=True)
 class Overlap:
+    """How a response compares with one spelling of the expected answer."""
+
     spelling: str
     measures: dict[str, float]
-    found: list[str]
-    missing: list[str]
-    """Both are stems of the answer that the question does not give away."""
-    other_choice: bool = False
+    """The features, by name. Those about numbers are absent if the answer has none."""
+    found_stems: list[str]
+    """The key stems that the response has, at least roughly."""
+    missing_stems: list[str]
+    picks_other_choice: bool = False
     """Whether it lacks what the answer picks from the question: one of its choices, or its number."""
 
 
-class Comparer:
-    """One response to one question."""
+def _share(part: float, whole: int) -> float:
+    """A ratio that is 0 when there is nothing to count."""
+    return part / (whole or 1)
 
-    def __init__(self, response: Folded, question: str, finder: AnswerFinder) -> None:
-        self._response, self._text, self._question, self._finder = response, response.text, _prepared(question), finder
-        self._words = content_words(self._text)
+
+def _without_separators(text: str) -> str:
+    return re.sub(r"\W+", "", text)
+
+
+def _has_number(stems: frozenset[str] | set[str]) -> bool:
+    return any(stem[0].isdigit() for stem in stems)
+
+
+def _rule_features(hits: Sequence[Hit]) -> dict[str, float]:
+    """What the rule-based matcher found: "rules" is 2 for a certain hit and 1 for a doubtful one."""
+    if not hits:
+        return {"rules": 0, "near miss": 0}
+    best = hits[0]
+    if not best.accepted:
+        return {"rules": 0, "near miss": best.score / 100}
+    return {"rules": 2 if best.is_certain else 1, "near miss": 0}
+
+
+def _yes_or_no_agreement(expected: str, response: str) -> int:
+    """1 if both say yes or both say no, -1 if they differ, and 0 if either says neither."""
+    expected_answer = find_yes_or_no(expected[:12])
+    if expected_answer is None:
+        return 0
+    given_answer = find_yes_or_no(response)
+    if given_answer is None:
+        return 0
+    return 1 if given_answer.is_yes == expected_answer.is_yes else -1
+
+
+def _direction(text: str) -> int:
+    """1 if the text speaks more of rises than of falls, -1 if less, and else 0."""
+    balance = len(_RISE.findall(text)) - len(_FALL.findall(text))
+    return max(-1, min(1, balance))
+
+
+def _direction_agreement(expected: str, response: str) -> int:
+    """1 if both speak of a rise or both of a fall, -1 if they differ, and 0 if either has no direction."""
+    expected_direction = _direction(expected)
+    if not expected_direction:
+        return 0
+    return expected_direction * _direction(response)
+
+
+class FeatureExtractor:
+    """Compares one response with the parts of an expected answer."""
+
+    def __init__(self, response: ParsedResponse) -> None:
+        self._response = response
+        self._text = response.text
+        self._question = analyse(response.question)
+        self._words = content_words(response.text)
         self._stems = set(self._words)
+
+    def overlap(self, spellings: tuple[str, ...], hits: Sequence[Hit]) -> Overlap:
+        """Compare the response with the spelling that it comes nearest to."""
+        expected = self._nearest_spelling(spellings, hits)
+        similarities = self._key_stem_similarities(expected)
+        key_stems = list(similarities)
+        initials = "".join(stem[0] for stem in key_stems)
+        offsets = [self._text.find(stem) for stem in key_stems if similarities[stem] >= _INSIDE_A_WORD]
+        opening = self._text[:400]
+        measures: dict[str, float] = {
+            **_rule_features(hits),
+            "run together": self._has_run_together(expected),
+            **self._recall_features(expected, similarities),
+            **self._precision_features(expected),
+            **self._name_features(expected),
+            "likeness": fuzz.partial_ratio(expected.folded[:200], opening) / 100,
+            "initials": len(initials) > 1 and initials in self._stems,
+            "place of the match": max(0, min(offsets, default=0)),
+            "same yes or no": _yes_or_no_agreement(expected.folded, self._text),
+            "same negation": bool(_NEGATION.search(expected.folded)) == bool(_NEGATION.search(opening)),
+            "same direction": _direction_agreement(expected.folded, self._text),
+            "answer length": len(WORD.findall(expected.folded)),
+            "response length": len(self._words),
+            "question length": len(self._question.words),
+            "spellings": len(spellings),
+            **self._question.question_kinds,
+            **number_features(expected, self._question, self._response, len(self._words)),
+        }
+        return Overlap(
+            spelling=expected.written,
+            measures=measures,
+            found_stems=[stem for stem in key_stems if similarities[stem]],
+            missing_stems=[stem for stem in key_stems if not similarities[stem]],
+            picks_other_choice=self._picks_other_choice(expected),
+        )
+
+    def spans_of(self, stems: Sequence[str]) -> list[Span]:
+        """The first few spans where the folded response has these stems, with neighbours joined."""
+        if not stems:
+            return []
+        prefixes = tuple(stem[:5] for stem in stems if len(stem) > 3)
+        spans: list[Span] = []
+        for word in WORD.finditer(self._text[:20000]):
+            if stem_of(word[0]) not in stems and not word[0].startswith(prefixes):
+                continue
+            start, end = word.span()
+            if spans and start - spans[-1][1] <= 1:
+                start, _ = spans.pop()
+            spans.append((start, end))
+        return spans[:_MAX_HIGHLIGHTS]
 
     @cached_property
     def _long_stems(self) -> list[str]:
         return [stem for stem in self._stems if len(stem) > 3]
 
     @cached_property
-    def _squashed(self) -> str:
-        return re.sub(r"\W+", "", self._text)
+    def _text_without_separators(self) -> str:
+        return _without_separators(self._text)
 
-    def _runs_together(self, squashed: str) -> bool:
-        if not (squashed[0].isdigit() or squashed[-1].isdigit()):
-            return squashed in self._squashed
-        return squashed in self._squashed and bool(re.search(rf"(?<!\d){squashed}(?!\d)", self._squashed))
-
-    def _likeness(self, stem: str) -> float:
+    def _similarity(self, stem: str) -> float:
+        """How nearly the response has this stem, from 0 to 1. A misspelling reaches 0.8 at most."""
         if stem in self._stems:
             return 1.0
         if len(stem) < 4 or stem[0].isdigit():
             return 0.0
-        if stem in self._text:  # run together with another word
-            return 0.9
-        near = process.extractOne(stem, self._long_stems, scorer=fuzz.ratio, score_cutoff=75)
-        return near[1] / 125 if near else 0.0
+        if stem in self._text:
+            return _INSIDE_A_WORD
+        nearest = process.extractOne(stem, self._long_stems, scorer=fuzz.ratio, score_cutoff=75)
+        return nearest[1] / 125 if nearest else 0.0
 
-    def _telling(self, expected: _Text) -> list[str]:
-        own = list(dict.fromkeys(expected.words))[:_MOST_WORDS]
-        return [stem for stem in own if stem not in self._question.stems] or own
+    def _key_stem_similarities(self, expected: AnalysedText) -> dict[str, float]:
+        """The similarity for each key stem, in order. If the question gives away every stem, all of them count."""
+        stems = list(dict.fromkeys(expected.words))[:_MAX_STEMS]
+        key_stems = [stem for stem in stems if stem not in self._question.stems] or stems
+        return {stem: self._similarity(stem) for stem in key_stems}
 
-    def _recall(self, expected: _Text) -> tuple[float, int]:
-        telling = self._telling(expected)
-        return sum(map(self._likeness, telling)) / (len(telling) or 1), len(telling)
+    def _nearest_spelling(self, spellings: tuple[str, ...], hits: Sequence[Hit]) -> AnalysedText:
+        """The spelling that the rules accepted. Otherwise that with the best recall, and of those the longest."""
+        if hits and hits[0].accepted:
+            return analyse(hits[0].spelling)
+        candidates = [analyse(form) for form in expand_spellings(spellings[:_MAX_SPELLINGS])]
+        if len(candidates) == 1:
+            return candidates[0]
+        return max(candidates, key=self._recall_and_length)
 
-    def _covers_year(self, year: Token, expected: str) -> bool:
-        """A year with a footnote's number stuck to it, the end of "1946-47", or a year of an expected decade."""
-        text = expected[year.start : year.end]
-        forms = [rf"(?<![\d.,]){text}[1-9]\d?(?=[.,](?!\d)|$)", rf"\b{text[:2]}\d\d[-/]{text[2:]}\b(?![-/])"]
-        if expected[year.end : year.end + 1] == "s":
-            forms.append(rf"\b{text[:3]}\d\b")
-        return bool(self._question.kinds["asks when"] and re.search("|".join(forms), self._text))
+    def _recall_and_length(self, expected: AnalysedText) -> tuple[float, int]:
+        similarities = self._key_stem_similarities(expected).values()
+        return _share(sum(similarities), len(similarities)), len(similarities)
 
-    def _picks_another(self, expected: _Text) -> bool:
+    def _has_run_together(self, expected: AnalysedText) -> bool:
+        """Whether the response has the answer, if spaces and punctuation are ignored, but not in a longer number."""
+        needle = _without_separators(expected.folded)
+        if len(needle) < 4 or needle not in self._text_without_separators:
+            return False
+        if needle[0].isdigit() or needle[-1].isdigit():
+            return bool(re.search(rf"(?<!\d){needle}(?!\d)", self._text_without_separators))
+        return True
+
+    def _recall_features(self, expected: AnalysedText, similarities: dict[str, float]) -> dict[str, float]:
+        """How much of the expected answer the response has."""
+        values = list(similarities.values())
+        count = len(values) or 1
+        total = sum(values)
+        letters_found = sum(similarity * len(stem) for stem, similarity in similarities.items())
+        letters_expected = sum(map(len, similarities))
+        expected_pairs = set(pairwise(expected.words))
+        found_pairs = expected_pairs.intersection(pairwise(self._words))
+        return {
+            "recall": values.count(1.0) / count,
+            "loose recall": total / count,
+            "recall by length": _share(letters_found, letters_expected),
+            "recall of all words": _share(len(expected.stems & self._stems), len(expected.stems)),
+            "words found": total,
+            "words missing": count - total,
+            "first word found": values[0] if values else 0,
+            "last word found": values[-1] if values else 0,
+            "pairs found": _share(len(found_pairs), len(expected_pairs)),
+        }
+
+    def _precision_features(self, expected: AnalysedText) -> dict[str, float]:
+        """How much the response says besides the expected answer, and how much of either comes from the question."""
+        question_stems = self._question.stems
+        new_stems = self._stems - question_stems
+        return {
+            "precision": _share(len(new_stems & expected.stems), len(new_stems)),
+            "other words": len(new_stems - expected.stems),
+            "question repeated": _share(len(question_stems & self._stems), len(question_stems)),
+            "question in the answer": _share(len(question_stems & expected.stems), len(expected.stems)),
+        }
+
+    def _name_features(self, expected: AnalysedText) -> dict[str, float]:
+        """How the proper names compare, apart from those in the question."""
+        names = name_stems(expected.written) - self._question.stems
+        if not names:
+            return {"names expected": 0, "names found": -1, "other names": 0}
+        other_names = name_stems(self._response.original[:2000]) - self._question.stems - expected.stems
+        return {
+            "names expected": len(names),
+            "names found": sum(map(self._similarity, names)) / len(names),
+            "other names": len(other_names),
+        }
+
+    def _picks_other_choice(self, expected: AnalysedText) -> bool:
+        """Whether the response lacks what a short answer picks from the question: "route 5" for "route 3"."""
         lacking = (expected.stems & self._question.stems) - self._stems
         if not lacking or is_long(expected.written):
             return False
-        numbers = any(stem[0].isdigit() for stem in lacking) and any(
-            stem[0].isdigit() for stem in self._stems - expected.stems
-        )
-        return numbers or (" or " in self._question.folded and not any(map(self._likeness, lacking)))
-
-    def _number_measures(self, expected: _Text) -> dict[str, float]:
-        asked = {one.value for one in self._question.numbers}
-        wanted = [one for one in expected.numbers if one.value not in asked][:20]
-        if not wanted:
-            return {}
-        given = [one for one in _numbers(self._finder.tokens, self._text) if one.value not in asked][-200:]
-        if len(expected.words) == 1:
-            given = list(filter(self._finder.is_quantity, given))
-        if len(expected.words) == 1 and len(self._words) < 12:  # a worked answer may drop or add a sign
-            given = [one for one in given if ((one.value or 0) < 0) == ((wanted[0].value or 0) < 0)]
-        scale = scale_asked(self._question.folded)
-        covered = {one.value for one in wanted if _is_year(one) and self._covers_year(one, expected.folded)}
-        gaps = [[0.0 if one.value in covered else _gap(one, other, scale) for other in given] for one in wanted]
-        best = [min(row, default=1.0) for row in gaps]
-        last_hit = max((index for row in gaps for index, gap in enumerate(row) if gap < 0.01), default=None)
-        years, given_years = ({one.value for one in side if _is_year(one)} for side in (wanted, given))
-        given_years |= covered
-        dates = list(find_dates(expected.folded)) if len(expected.folded) < 200 else []
-        others = self._finder.dates if dates else []
-        same_month = [other for other in others for date in dates if other.month == date.month]
-        return {
-            "numbers expected": len(wanted),
-            "numbers found": sum(gap == 0 for gap in best) / len(best),
-            "numbers nearly found": sum(gap < 0.01 for gap in best) / len(best),
-            "first number found": best[0] < 0.01,
-            "nearest number": 1 - min(1.0, *best),
-            "numbers given": len(given),
-            "numbers after the match": len(given) if last_hit is None else len(given) - 1 - last_hit,
-            "year found": bool(years & given_years),
-            "year clash": bool(years and given_years and not years & given_years),
-            "month found": bool(same_month),
-            "month clash": bool(others and not same_month),
-            "day clash": bool(same_month)
-            and all(o.day and d.day and o.day != d.day for o in same_month for d in dates),
-        }
-
-    def overlap(self, spellings: tuple[str, ...], hits: Sequence[Hit]) -> Overlap:
-        """With the spelling that the response comes nearest to."""
-        plain = (
-            [hits[0].spelling]
-            if hits and hits[0].accepted
-            else [one for given in spellings[:_MOST_SPELLINGS] for one in unmarked(given)]
-        )
-        expected = max(map(_prepared, plain), key=self._recall) if len(plain) > 1 else _prepared(plain[0])
-        question, text, telling = self._question, self._text, self._telling(expected)
-        likeness, size = [self._likeness(stem) for stem in telling], len(telling) or 1
-        new = self._stems - question.stems
-        names = _names(expected.written) - question.stems
-        other_names = _names(self._response.original[:2000]) - question.stems - expected.stems if names else set()
-        said, wanted = (pole_of(text) if (pole := pole_of(expected.folded[:12])) else None), pole
-        pairs = set(zip(expected.words, expected.words[1:], strict=False))
-        squashed, short = re.sub(r"\W+", "", expected.folded), text[:400]
-        positions = [text.find(stem) for stem, like in zip(telling, likeness, strict=True) if like >= 0.9]
-        measures: dict[str, float] = {
-            "rules": 0 if not (hits and hits[0].accepted) else 1 if hits[0].doubt else 2,
-            "near miss": hits[0].score / 100 if hits and not hits[0].accepted else 0,
-            "run together": len(squashed) > 3 and self._runs_together(squashed),
-            "recall": sum(like == 1 for like in likeness) / size,
-            "loose recall": sum(likeness) / size,
-            "recall by length": sum(like * len(stem) for like, stem in zip(likeness, telling, strict=True))
-            / (sum(map(len, telling)) or 1),
-            "recall of all words": len(expected.stems & self._stems) / (len(expected.stems) or 1),
-            "words found": sum(likeness),
-            "words missing": size - sum(likeness),
-            "first word found": likeness[0] if likeness else 0,
-            "last word found": likeness[-1] if likeness else 0,
-            "pairs found": len(pairs & set(zip(self._words, self._words[1:], strict=False))) / (len(pairs) or 1),
-            "precision": len(new & expected.stems) / (len(new) or 1),
-            "other words": len(new - expected.stems),
-            "question repeated": len(question.stems & self._stems) / (len(question.stems) or 1),
-            "question in the answer": len(question.stems & expected.stems) / (len(expected.stems) or 1),
-            "names expected": len(names),
-            "names found": sum(map(self._likeness, names)) / len(names) if names else -1,
-            "other names": len(other_names),
-            "likeness": fuzz.partial_ratio(expected.folded[:200], short) / 100,
-            "initials": len(telling) > 1 and "".join(stem[0] for stem in telling) in self._stems,
-            "place of the match": max(0, min(positions, default=0)),
-            "same yes or no": 0 if not (said and wanted) else 1 if said[0] == wanted[0] else -1,
-            "same negation": bool(_NEGATION.search(expected.folded)) == bool(_NEGATION.search(short)),
-            "same direction": _direction(expected.folded) and _direction(expected.folded) * _direction(text),
-            "answer length": len(_WORD.findall(expected.folded)),
-            "response length": len(self._words),
-            "question length": len(question.words),
-            "spellings": len(spellings),
-            **question.kinds,
-            **self._number_measures(expected),
-        }
-        found = [stem for stem, like in zip(telling, likeness, strict=True) if like]
-        return Overlap(
-            expected.written,
-            measures,
-            found,
-            [stem for stem in telling if stem not in found],
-            self._picks_another(expected),
-        )
-
-    def spans(self, stems: Sequence[str]) -> list[Span]:
-        """Where the folded response holds these, with neighbours joined. The first few only."""
-        spans: list[Span] = []
-        wanted = tuple(stem[:5] for stem in stems if len(stem) > 3)
-        for word in _WORD.finditer(self._text[:20000]) if stems else ():
-            if _stem(word[0]) in stems or word[0].startswith(wanted):
-                joined = spans and word.start() - spans[-1][1] <= 1
-                spans.append((spans.pop()[0] if joined else word.start(), word.end()))
-        return spans[:12]
-
-
-def _direction(text: str) -> int:
-    up, down = len(_UP.findall(text)), len(_DOWN.findall(text))
-    return (up > down) - (up < down)
-
-
-def _gap(wanted: Token, given: Token, scale: int) -> float:
-    """0 if the two are the same at the wanted one's precision, and else their relative distance."""
-    ours, theirs = abs(wanted.value or Decimal()), abs(given.value or Decimal())
-    if ours == theirs:
-        return 0.0
-    if _is_year(wanted):
-        return 1.0
-    readings = (
-        [(ours, theirs), (abs(wanted.mantissa or ours), abs(given.mantissa or theirs))]
-        if wanted.value == wanted.mantissa or given.value == given.mantissa
-        else [(ours, theirs)]
-    )
-    if scale:
-        readings.append((ours.scaleb(scale), theirs))
-    if (wanted.unit == "%") != (given.unit == "%"):
-        readings.append((ours.scaleb(-2), theirs) if wanted.unit == "%" else (ours, theirs.scaleb(-2)))
-    return min(
-        0.0 if a == b or (a.as_tuple().exponent != 0 and rounds_to(b, a)) else float(abs(a - b) / (max(a, b) or 1))
-        for a, b in readings
-    )
+        if _has_number(lacking) and _has_number(self._stems - expected.stems):
+            return True
+        return " or " in self._question.folded and not any(map(self._similarity, lacking))

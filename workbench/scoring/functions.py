@@ -14,17 +14,21 @@ from workbench.records import Attempt, Score
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.text import digest, one_line
 
-_OFFERED = ("question", "response", "documents", "expected", "tags", "history")
+_AVAILABLE_ARGUMENTS = ("question", "response", "documents", "expected", "tags", "history")
 
 
 class Loaded(NamedTuple):
+    """What the main process needs to know of a scoring function."""
+
     version: str
-    """A key of the source of the function's module."""
+    """A digest of the function's name and of its module's source."""
     parameters: tuple[str, ...]
+    """The arguments that it takes."""
 
 
 @cache
-def _function(name: str) -> Callable[..., Any]:
+def _import_function(name: str) -> Callable[..., Any]:
+    """Import `module:function`. The module may be written as a path, and the function as a dotted name."""
     module, _, attributes = name.rpartition(":")
     if not module:
         raise ValueError("write it as module:function")
@@ -36,37 +40,49 @@ def _function(name: str) -> Callable[..., Any]:
 
 
 @cache
-def _parameters(name: str) -> tuple[str, ...]:
-    parameters = inspect.signature(_function(name)).parameters.values()
-    if any(one.kind is one.VAR_KEYWORD for one in parameters):
-        return _OFFERED
-    for one in parameters:
-        if one.name not in _OFFERED and one.default is one.empty and one.kind is not one.VAR_POSITIONAL:
-            raise ValueError(f'cannot fill the parameter "{one.name}". Use {", ".join(_OFFERED)}')
-    return tuple(one.name for one in parameters if one.name in _OFFERED)
+def _parameter_names(name: str) -> tuple[str, ...]:
+    """The available arguments that the function takes. It is an error if it requires any other."""
+    parameters = inspect.signature(_import_function(name)).parameters.values()
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return _AVAILABLE_ARGUMENTS
+    names = []
+    for parameter in parameters:
+        is_required = parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL
+        if parameter.name in _AVAILABLE_ARGUMENTS:
+            names.append(parameter.name)
+        elif is_required:
+            raise ValueError(f'cannot fill the parameter "{parameter.name}". Use {", ".join(_AVAILABLE_ARGUMENTS)}')
+    return tuple(names)
 
 
-def _described(error: BaseException) -> str:
+def _version(name: str) -> str:
+    module = inspect.getmodule(_import_function(name))
+    file = getattr(module, "__file__", None)
+    source = Path(file).read_bytes().hex() if file else ""
+    return digest(name, source)[:8]
+
+
+def _describe_error(error: BaseException) -> str:
     return one_line(f"{type(error).__name__}: {error}".removesuffix(": "))
 
 
 def load(name: str, folders: Sequence[str]) -> Loaded | str:
-    """Import `module:function` from one of these folders. A text says why it could not be."""
+    """Import `module:function` from one of these folders. If that fails, return the error as text."""
     sys.path[:0] = folders
     sys.dont_write_bytecode = True  # bytecode counts as current by size and whole seconds, which an edit may not change
     try:
-        parameters = _parameters(name)
-        file = getattr(inspect.getmodule(_function(name)), "__file__", None)
-        return Loaded(digest(name, Path(file).read_bytes().hex() if file else "")[:8], parameters)
+        parameters = _parameter_names(name)
+        return Loaded(_version(name), parameters)
     except BaseException as error:
-        return _described(error)
+        return _describe_error(error)
 
 
 def _arguments(attempt: Attempt) -> dict[str, Any]:
     sample = attempt.sample
+    answer, _ = split_reasoning(attempt.response.raw)
     return {
         "question": sample.question,
-        "response": split_reasoning(attempt.response.raw)[0],
+        "response": answer,
         "documents": [document.text for document in attempt.sources],
         "expected": ", ".join(part[0] for part in sample.answer) or None,
         "tags": dict(sample.tags),
@@ -75,24 +91,29 @@ def _arguments(attempt: Attempt) -> dict[str, Any]:
 
 
 def _as_score(returned: Any) -> Score:
+    """Read a function's result: a bool, a number, or a mapping with a "value" and perhaps a "reason"."""
     fields = returned if isinstance(returned, Mapping) else {"value": returned}
-    value = fields.get("value")
-    if value is not None and hasattr(value, "item") and not isinstance(value, Real):  # NumPy's bool
+    value: Any = fields.get("value")
+    if hasattr(value, "item") and not isinstance(value, Real):  # NumPy's bool
         value = value.item()
     if not isinstance(value, Real) or not math.isfinite(value):
         return Score(None, f"returned {one_line(repr(returned), 60)}, and no bool or number")
-    return Score(value if isinstance(value, bool) else float(value), one_line(str(fields.get("reason") or ""), 1000))
+    reason = one_line(str(fields.get("reason") or ""), 1000)
+    if isinstance(value, bool):
+        return Score(value, reason)
+    return Score(float(value), reason)
 
 
 def call(name: str, attempt: Attempt) -> Score:
-    """Whatever goes wrong leaves the response unscored."""
+    """Score a response with the named function. Whatever goes wrong gives a score without a value, and the reason."""
     try:
-        offered = _arguments(attempt)
-        returned = _function(name)(**{parameter: offered[parameter] for parameter in _parameters(name)})
+        available = _arguments(attempt)
+        arguments = {parameter: available[parameter] for parameter in _parameter_names(name)}
+        returned = _import_function(name)(**arguments)
         if inspect.iscoroutine(returned):
             import asyncio
 
             returned = asyncio.run(returned)
         return _as_score(returned)
     except BaseException as error:
-        return Score(None, f"raised {_described(error)}")
+        return Score(None, f"raised {_describe_error(error)}")

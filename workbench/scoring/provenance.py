@@ -1,97 +1,137 @@
-"""What documents have to do with an answer: whether they hold the right one, and where a wrong one came from."""
+"""What documents have to do with an answer: whether they contain the right one, and where a wrong one came from."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from workbench.records import Answer, Diagnostic, Document, Sample
-from workbench.scoring.features import content_words, is_long
 from workbench.scoring.matching.finding import holds
 from workbench.scoring.matching.normalise import fold
+from workbench.scoring.words import content_words, is_long
 
-_LONGEST = 600  # characters of the response; its answer comes early
+_MAX_RESPONSE_LENGTH = 600  # characters; a response's answer comes early
+_MAX_TERMS = 30
+_MIN_WORD_RECALL = 0.6
+# A number, a run of capitalised words, or (overlapping) any three Chinese characters
 _TERM = re.compile(r"\d+(?:[.,]\d+)*|[A-Z][^\W\d_]{2,}(?: [A-Z][^\W\d_]+)*|(?=([\u3400-\u9fff]{3}))")
 _CITATION = re.compile(r"(?i)(?:documents?|passages?|sources?|文档) ?#?\d+|\[\d+\]")
-_NO_NAMES = """the this that there these they according based however answer question document documents from for and
-but yes sure note please also while although therefore unfortunately his her its she"""
-_OPENERS = frozenset(_NO_NAMES.split())
-_ENOUGH_WORDS = 0.6
-_NOT_ASCII = re.compile(r"[^\x00-\x7f\u3400-\u9fff]")
+# These have a capital because they open a sentence, and are no names.
+_SENTENCE_OPENER_LIST = """the this that there these they according based however answer question document documents
+from for and but yes sure note please also while although therefore unfortunately his her its she"""
+_SENTENCE_OPENERS = frozenset(_SENTENCE_OPENER_LIST.split())
+_NEEDS_FOLDING = re.compile(r"[^\x00-\x7f\u3400-\u9fff]")
+_YES_NO_OR_LETTER = re.compile(r"(?i:yes|no|true|false)\.?|[A-J]|是|否")
 
 
-def _terms(answer: str, question: str) -> list[str]:
-    asked, terms = fold(question), []
-    for hit in _TERM.finditer(_CITATION.sub("", answer[:_LONGEST])):
-        words = [word for word in fold(hit[0] or hit[1]).split() if word not in _OPENERS]
-        if words and not all(word in asked for word in words):
+def _traceable_terms(response: str, question: str) -> list[str]:
+    """The response's names and numbers, folded, apart from those that the question gives."""
+    folded_question = fold(question)
+    opening = _CITATION.sub("", response[:_MAX_RESPONSE_LENGTH])
+    terms = []
+    for match in _TERM.finditer(opening):
+        term = fold(match[0] or match[1])
+        words = [word for word in term.split() if word not in _SENTENCE_OPENERS]
+        if any(word not in folded_question for word in words):
             terms.append(" ".join(words))
-    return list(dict.fromkeys(terms))[:30]
+    return list(dict.fromkeys(terms))[:_MAX_TERMS]
 
 
 @lru_cache(maxsize=4096)
-def _folded(character: str) -> str:
+def _fold_character(character: str) -> str:
     return " " if character.isspace() else fold(character)
 
 
-def _has(text: str, term: str) -> bool:
-    return term in text and (
-        not term[0].isdigit() or bool(re.search(rf"(?<![\d.,]){re.escape(term)}(?![.,]?\d)", text))
-    )
+def _fold_quickly(text: str) -> str:
+    """Fold only the characters that need it, which is several times quicker than `fold`."""
+    lowered = text.lower()
+    if lowered.isascii():
+        return lowered
+    return _NEEDS_FOLDING.sub(lambda match: _fold_character(match[0]), lowered)
 
 
-def source_of(sample: Sample, answer: str, documents: Sequence[Document]) -> Diagnostic | None:
-    terms = _terms(answer, sample.question)
+def _terms_in(text: str, terms: list[str]) -> set[str]:
+    """The terms that folded `text` has. A number does not count inside a longer one."""
+    present = set()
+    for term in terms:
+        if term not in text:
+            continue
+        if not term[0].isdigit() or re.search(rf"(?<![\d.,]){re.escape(term)}(?![.,]?\d)", text):
+            present.add(term)
+    return present
+
+
+def _is_noise(document: Document, answer: Answer) -> bool:
+    if document.role == "unknown":
+        return not any(holds(document.text, answer))
+    return document.role == "noise"
+
+
+def source_of_wrong_answer(sample: Sample, response: str, documents: Sequence[Document]) -> Diagnostic | None:
+    """Which kind of document a wrong response took its names and numbers from, if any."""
+    terms = _traceable_terms(response, sample.question)
     if not terms:
         return None
+
+    if not sample.fake_answer:  # an import may have false documents, and not say which answer was planted
+        for document in documents:
+            if document.role == "false" and _terms_in(fold(document.text), terms):
+                return Diagnostic.FALSE_ANSWER
+
     in_noise: set[str] = set()
     in_relevant: set[str] = set()
-    if not sample.fake_answer and any(
-        one.role == "false" and any(_has(fold(one.text), term) for term in terms) for one in documents
-    ):
-        return Diagnostic.FALSE_ANSWER  # an import that does not say which answer was planted
     for document in documents:
-        text = document.text.lower()
-        if not text.isascii():  # folding only the characters that need it is several times quicker
-            text = _NOT_ASCII.sub(lambda run: _folded(run[0]), text)
-        if found := [term for term in terms if _has(text, term)]:
-            noise = document.role == "noise" or (
-                document.role == "unknown" and not any(holds(document.text, sample.answer))
-            )
-            (in_noise if noise else in_relevant).update(found)
+        present = _terms_in(_fold_quickly(document.text), terms)
+        if not present:
+            continue
+        if _is_noise(document, sample.answer):
+            in_noise |= present
+        else:
+            in_relevant |= present
     if in_noise - in_relevant:
         return Diagnostic.FROM_NOISE
-    return Diagnostic.FROM_RELEVANT if in_relevant else None
-
-
-def share_of_words(text: str, spelling: str, question: str) -> float:
-    """How many of a sentence's own words, those that the question lacks, the text has."""
-    wanted = set(content_words(fold(spelling)))
-    wanted = wanted - set(content_words(fold(question))) or wanted
-    return len(wanted & _words_of(text)) / (len(wanted) or 1)
+    if in_relevant:
+        return Diagnostic.FROM_RELEVANT
+    return None
 
 
 @lru_cache(maxsize=4096)
-def _words_of(text: str) -> frozenset[str]:
+def _stems_of(text: str) -> frozenset[str]:
     return frozenset(content_words(fold(text)))
 
 
+def _word_recall(text: str, spelling: str, question: str) -> float:
+    """The share of the spelling's words that the text has, apart from those that the question gives."""
+    stems = set(content_words(fold(spelling)))
+    beyond_question = stems - set(content_words(fold(question)))
+    key_stems = beyond_question or stems
+    return len(key_stems & _stems_of(text)) / (len(key_stems) or 1)
+
+
+def _contains_part(text: str, part: tuple[str, ...], question: str) -> bool:
+    if all(map(is_long, part)):
+        return any(_word_recall(text, spelling, question) >= _MIN_WORD_RECALL for spelling in part)
+    return holds(text, (part,))[0]
+
+
 def parts_in(text: str, sample: Sample) -> list[bool]:
-    """For each part of the answer, whether the text holds it. A sentence is held by most of its words."""
-    return [
-        any(share_of_words(text, one, sample.question) >= _ENOUGH_WORDS for one in part)
-        if all(map(is_long, part))
-        else holds(text, (part,))[0]
-        for part in sample.answer
-    ]
+    """For each part of the answer, whether the text contains it. For a sentence, most of its words are enough."""
+    return [_contains_part(text, part, sample.question) for part in sample.answer]
 
 
 def can_stand_in_a_text(answer: Answer) -> bool:
-    """A yes, a no or a choice's letter cannot."""
-    return bool(answer) and not re.fullmatch(r"(?i:yes|no|true|false)\.?|[A-J]|是|否", answer[0][0].strip())
+    """Whether it makes sense to search a document for this answer. It does not for a yes, a no or a choice's letter."""
+    if not answer:
+        return False
+    first_spelling = answer[0][0]
+    return not _YES_NO_OR_LETTER.fullmatch(first_spelling.strip())
 
 
 def contains_answer(documents: Sequence[str], sample: Sample) -> bool | None:
-    """Whether the documents, between them, hold the answer. None where that cannot be told."""
+    """Whether the documents, between them, contain every part of the answer. None if it cannot be searched for."""
     if not can_stand_in_a_text(sample.answer):
         return None
-    return bool(documents) and all(map(any, zip(*(parts_in(text, sample) for text in documents), strict=True)))
+    if not documents:
+        return False
+    by_document = [parts_in(text, sample) for text in documents]
+    by_part = zip(*by_document, strict=True)
+    return all(any(in_each_document) for in_each_document in by_part)

@@ -1,4 +1,4 @@
-"""How good an application's retrieval was."""
+"""Scores for the documents that an application retrieved."""
 
 from workbench.records import Attempt, Score, ScorerInfo
 from workbench.scoring.provenance import contains_answer
@@ -8,9 +8,11 @@ RETRIEVAL_SCORERS = (RETRIEVAL_RATE,)
 
 
 def retrieval_scores(attempt: Attempt) -> dict[ScorerInfo, Score]:
-    """Empty where the application did not say what it retrieved, or nothing says what it should have."""
+    """Score the retrieval. Empty if the application reported none, or if the answer cannot be searched for."""
     retrieved = attempt.response.retrieved
     if retrieved is None:
         return {}
-    found = contains_answer([document.text for document in retrieved], attempt.sample)
-    return {} if found is None else {RETRIEVAL_RATE: Score(found)}
+    has_answer = contains_answer([document.text for document in retrieved], attempt.sample)
+    if has_answer is None:
+        return {}
+    return {RETRIEVAL_RATE: Score(has_answer)}

@@ -22,10 +22,10 @@ from workbench.records import (
     ScorerInfo,
     Verdict,
 )
-from workbench.scoring.features import is_long
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.provenance import source_of
+from workbench.scoring.provenance import source_of_wrong_answer
 from workbench.scoring.retrieval import RETRIEVAL_RATE, retrieval_scores
+from workbench.scoring.words import is_long
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.rgb import files as rgb_files
@@ -114,7 +114,7 @@ def _opinions(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Sc
         near = verdict.near_miss or any(match.kind == "near" for match in verdict.matches)
         diagnostics |= {Diagnostic.EMPTY: not answer.strip(), Diagnostic.NEAR_MISS: near and not verdict.missed_part}
         if not any(seen for sign, seen in diagnostics.items() if sign is not Diagnostic.LONG_REFERENCE) and (
-            source := source_of(sample, answer, documents)
+            source := source_of_wrong_answer(sample, answer, documents)
         ):
             diagnostics[source] = True
     if retrieval := scores.get(RETRIEVAL_RATE):

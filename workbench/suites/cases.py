@@ -4,7 +4,7 @@ import re
 
 from workbench.config import PhraseSettings
 from workbench.records import Outcome, Sample, Verdict
-from workbench.scoring.fuzzy import read
+from workbench.scoring.fuzzy import fuzzy_verdict
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.suites.task import ACCURACY, REFUSAL, Task
@@ -22,7 +22,7 @@ def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -
     given = _normalised(split_reasoning(raw)[0])
     whole = sample.answer[0] if len(sample.answer) == 1 else (" ".join(part[0] for part in sample.answer),)
     equal = any(given == _normalised(spelling) for spelling in whole)
-    verdict = read(sample, raw, Outcome(equal, False, False), settings)
+    verdict = fuzzy_verdict(sample, raw, Outcome(equal, False, False), settings)
     if equal and (verdict.borderline or not verdict.fuzzy.correct):  # the expected answer can itself be "I don't know"
         return Verdict(
             verdict.exact,

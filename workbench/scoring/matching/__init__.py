@@ -1,1 +1,1 @@
-"""Pure text in, spans out: normalising, phrases and answers."""
+"""Rule-based text matching: finding expected answers, rejections and error flags as spans of a response."""

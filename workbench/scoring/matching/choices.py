@@ -1,84 +1,153 @@
 """Multiple choice: which options a question has, and which of them a response picks."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from workbench.records import Span
 
-_EDGE = r"(?<![A-Za-z\d.'’-])"
-_END = r"(?![A-Za-z\d'’+#-]|\.[A-Za-z\d])"
+# What may not touch a letter that stands for an option, as in "3A" or "C++".
+_LETTER_START = r"(?<![A-Za-z\d.'’-])"
+_LETTER_END = r"(?![A-Za-z\d'’+#-]|\.[A-Za-z\d])"
+# In a question: "A) trout"
 _OPTION = re.compile(
     r"(?<![A-Za-z\d])\(?([A-Ja-j])(?:[).:] +|[、．]\s*)(.+?)(?=[,;]? +\(?[A-Ja-j](?:[).:] |[、．])|\n|$)"
 )
+# A letter after the words that announce it. A word may not follow, so the article of "A trout" is none.
 _LETTER = (
     r"[\s:：*_\"'(（\[{]{0,12}(?i:option |choice |la |text\{)?(?:选项)?([A-J]|[a-j](?=\)|\W*$))"
-    rf"{_END}(?! [a-z]{{2,}}(?<!because)(?<!since)(?<!or)(?<!and)(?<!is)\b)"
+    rf"{_LETTER_END}(?! [a-z]{{2,}}(?<!because)(?<!since)(?<!or)(?<!and)(?<!is)\b)"
 )
-_NOUNS = r"(?i:answer|(?:correct|best|right|my|final) (?:option|choice)|antwort|respuesta|r[ée]ponse)"
-_STATED = re.compile(rf"(?:{_NOUNS}\**(?i: is| would be| ist| es| est| lautet| ?[:=])|答案[是为：:]|\\boxed){_LETTER}")
+_ANSWER_NOUN = r"(?i:answer|(?:correct|best|right|my|final) (?:option|choice)|antwort|respuesta|r[ée]ponse)"
+# "The answer is A"
+_STATED = re.compile(
+    rf"(?:{_ANSWER_NOUN}\**(?i: is| would be| ist| es| est| lautet| ?[:=])|答案[是为：:]|\\boxed){_LETTER}"
+)
+# "I choose A"
 _PICKED = re.compile(rf"(?:(?<!n't )(?<!not )(?<!to )(?i:choose|pick|select|leaves|answer)\b|答案|选择?){_LETTER}")
-_LISTED = re.compile(r"(?m)^[ *\-•]{0,8}(?:Option |Choice )?\(?[A-J][).:].*$")
-_LEADING = re.compile(
-    rf"[\s*_\"'(\[]*(?:Option )?([A-J]|[a-j](?=\W*$|[),:]|\. )){_END}(?! (?!is\b|because\b|or\b|and\b)[a-z])"
+# A line of a walk through the options: "A) trout: a fish"
+_OPTION_LINE = re.compile(r"(?m)^[ *\-•]{0,8}(?:Option |Choice )?\(?[A-J][).:].*$")
+# A response that opens with its letter
+_LEADING_LETTER = re.compile(
+    rf"[\s*_\"'(\[]*(?:Option )?([A-J]|[a-j](?=\W*$|[),:]|\. )){_LETTER_END}(?! (?!is\b|because\b|or\b|and\b)[a-z])"
 )
-_ANYWHERE = re.compile(rf"{_EDGE}(?:[B-HJ]|(?<=[a-z,] )A|(?<=[(\u3400-\u9fff])[AI]|A(?=[).]| is\b)){_END}")
-_ABOUT = r"(?:\)?[ .](?:(?!\b[A-J]\b)[^.:;\n]){0,40}?)?[):]? (?:is |would be |[-–] )?"
-_RULED_OUT = re.compile(rf"{_ABOUT}(?:incorrect|wrong|not (?:correct|right))\b|项?是?(?:错误|不正确|不对)")
+# Any letter. "A" and "I" are also words, so they need more context.
+_ANY_LETTER = re.compile(
+    rf"{_LETTER_START}(?:[B-HJ]|(?<=[a-z,] )A|(?<=[(\u3400-\u9fff])[AI]|A(?=[).]| is\b)){_LETTER_END}"
+)
+_OPTION_TEXT = r"(?:\)?[ .](?:(?!\b[A-J]\b)[^.:;\n]){0,40}?)?[):]? (?:is |would be |[-–] )?"
+# After a letter: "is wrong", and "is correct"
+_RULED_OUT = re.compile(rf"{_OPTION_TEXT}(?:incorrect|wrong|not (?:correct|right))\b|项?是?(?:错误|不正确|不对)")
 _RULED_IN = re.compile(r"(?:[).][^.:;\n]{0,40}(?::| [-–—])|\)? is) (?:the )?(?i:correct|right)\b|项?是?正确")
-_MORE = re.compile(
-    rf"[)*]*(?:, (?:and |or )?| (?:or|and|&) |[、和或/])\(?([A-J]){_END}(?! (?:is|am|and [A-J] are|are)\b)"
+# After a chosen letter: "and C"
+_FURTHER_LETTER = re.compile(
+    rf"[)*]*(?:, (?:and |or )?| (?:or|and|&) |[、和或/])\(?([A-J]){_LETTER_END}(?! (?:is|am|and [A-J] are|are)\b)"
 )
+
+
+class Selection(NamedTuple):
+    """The options that a response picks."""
+
+    spans: dict[str, Span]
+    """By capital letter, where the response names each."""
+    is_explicit: bool
+    """Whether it states them as its answer, rather than only mentioning them."""
 
 
 def options_of(question: str) -> dict[str, str]:
-    """By capital letter. Empty unless they run from A in order."""
-    found = {letter.upper(): words.strip(" .?") for letter, words in _OPTION.findall(question)}
-    return found if len(found) > 1 and "".join(found) == "ABCDEFGHIJ"[: len(found)] else {}
+    """The text of each option, by capital letter. Empty unless there are several, which run from A in order."""
+    options = {letter.upper(): text.strip(" .?") for letter, text in _OPTION.findall(question)}
+    runs_from_a = "ABCDEFGHIJ".startswith("".join(options))
+    return options if len(options) > 1 and runs_from_a else {}
 
 
-def _is_out(text: str, span: Span) -> bool:
-    return bool(
-        _RULED_OUT.match(text, span[1])
-        or re.search(r"(?:\bnot|n't) (?:option )?\(?$", text[max(0, span[0] - 16) : span[0]])
-    )
+def _is_ruled_out(text: str, letter: Span) -> bool:
+    start, end = letter
+    if _RULED_OUT.match(text, end):
+        return True
+    before = text[max(0, start - 16) : start]
+    return bool(re.search(r"(?:\bnot|n't) (?:option )?\(?$", before))
 
 
-def _spelled_out(text: str, start: int, options: dict[str, str]) -> dict[str, Span]:
-    """The options whose words stand in the text from `start` on, in the order in which they come."""
-    found = (
-        (letter, re.compile(rf"(?i)(?<![A-Za-z\d]){re.escape(words)}(?![A-Za-z\d])").search(text, start))
-        for letter, words in options.items()
-    )
-    return dict(sorted(((letter, hit.span()) for letter, hit in found if hit), key=lambda pair: pair[1]))
+def _quoted_options(text: str, start: int, options: dict[str, str]) -> dict[str, Span]:
+    """The options whose words are in the text from `start` on, in the order in which they come."""
+    spans = {}
+    for letter, words in options.items():
+        pattern = re.compile(rf"(?i)(?<![A-Za-z\d]){re.escape(words)}(?![A-Za-z\d])")
+        if match := pattern.search(text, start):
+            spans[letter] = match.span()
+    return dict(sorted(spans.items(), key=lambda item: item[1]))
 
 
-def _named(text: str, start: int, options: dict[str, str]) -> list[Span]:
+def _mentioned_letters(text: str, start: int, options: dict[str, str]) -> list[Span]:
     """The letters that are not ruled out, and are no part of an option's words, as in "Vitamin C"."""
-    words = [span for span in _spelled_out(text, start, options).values() if span[1] - span[0] > 1]
-    letters = (hit.span() for hit in _ANYWHERE.finditer(text, start, start + 20000))
-    return [span for span in letters if not _is_out(text, span) and not any(a <= span[0] < b for a, b in words)]
+    quotes = [(first, last) for first, last in _quoted_options(text, start, options).values() if last - first > 1]
+    letters = []
+    for match in _ANY_LETTER.finditer(text, start, start + 20000):
+        is_in_quote = any(first <= match.start() < last for first, last in quotes)
+        if not is_in_quote and not _is_ruled_out(text, match.span()):
+            letters.append(match.span())
+    return letters
 
 
-def chosen_in(text: str, options: dict[str, str]) -> tuple[dict[str, Span], bool]:
-    """The letters that it picks, and whether it says so plainly. After a walk through the options, its end decides."""
-    listed = list(_LISTED.finditer(text))
-    start = listed[-1].end() if len(listed) > 1 and text[listed[-1].end() :].strip() else 0
-    leading = _LEADING.match(text) if len(listed) < 2 or not start else None
-    ways = (
-        [hit.span(1) for hit in _STATED.finditer(text)],
-        [span for span in _named(text, 0, options) if _RULED_IN.match(text, span[1])],
-        [leading.span(1)] if leading else [],
-        [hit.span(1) for hit in _PICKED.finditer(text)],
-    )
-    stated = next((kept[-1:] for spans in ways if (kept := [one for one in spans if not _is_out(text, one)])), [])
-    while stated and len(stated) < 10 and (more := _MORE.match(text, stated[-1][1])):
-        stated.append(more.span(1))
-    if named := stated or _named(text, start, options):
-        return {text[first:last].upper(): (first, last) for first, last in named}, bool(stated)
-    spelled = _spelled_out(text, start, options)
-    first = next(iter(spelled), "")
-    opens = (
-        first
-        and not text[start : spelled[first][0]].strip(" *\n")
-        and not text.startswith((",", " or", " and"), spelled[first][1])
-    )
-    return {first: spelled[first]} if opens else spelled, False
+def _conclusion_start(text: str) -> int:
+    """The offset of what follows a walk through the options, or 0 if there is no such conclusion."""
+    lines = list(_OPTION_LINE.finditer(text))
+    if len(lines) < 2:
+        return 0
+    end = lines[-1].end()
+    return end if text[end:].strip() else 0
+
+
+def _statements(text: str, options: dict[str, str], has_conclusion: bool) -> Iterator[list[Span]]:
+    """The letters that each way of stating a choice finds, with the most reliable way first."""
+    yield [match.span(1) for match in _STATED.finditer(text)]
+    yield [(start, end) for start, end in _mentioned_letters(text, 0, options) if _RULED_IN.match(text, end)]
+    leading = _LEADING_LETTER.match(text)
+    if leading and not has_conclusion:
+        yield [leading.span(1)]
+    yield [match.span(1) for match in _PICKED.finditer(text)]
+
+
+def _with_further_letters(text: str, first: Span) -> list[Span]:
+    """A letter and those that are listed after it, as in "A, B and C"."""
+    letters = [first]
+    while len(letters) < 10:
+        further = _FURTHER_LETTER.match(text, letters[-1][1])
+        if further is None:
+            break
+        letters.append(further.span(1))
+    return letters
+
+
+def _stated_letters(text: str, options: dict[str, str], has_conclusion: bool) -> list[Span]:
+    """The letters that the text states as its answer. Of several statements of one kind, the last counts."""
+    for letters in _statements(text, options, has_conclusion):
+        standing = [letter for letter in letters if not _is_ruled_out(text, letter)]
+        if standing:
+            return _with_further_letters(text, standing[-1])
+    return []
+
+
+def _select_by_words(text: str, start: int, options: dict[str, str]) -> dict[str, Span]:
+    """The option whose words open the text, unless they begin a list. Otherwise, every option that it quotes."""
+    quoted = _quoted_options(text, start, options)
+    if not quoted:
+        return {}
+    letter, (quote_start, quote_end) = next(iter(quoted.items()))
+    opens_text = not text[start:quote_start].strip(" *\n")
+    begins_list = text.startswith((",", " or", " and"), quote_end)
+    if opens_text and not begins_list:
+        return {letter: quoted[letter]}
+    return quoted
+
+
+def read_selection(text: str, options: dict[str, str]) -> Selection:
+    """Read which options a response picks. After a walk through the options, its conclusion decides."""
+    conclusion_start = _conclusion_start(text)
+    stated = _stated_letters(text, options, has_conclusion=conclusion_start > 0)
+    letters = stated or _mentioned_letters(text, conclusion_start, options)
+    if not letters:
+        return Selection(_select_by_words(text, conclusion_start, options), is_explicit=False)
+    spans = {text[start:end].upper(): (start, end) for start, end in letters}
+    return Selection(spans, is_explicit=bool(stated))

@@ -1,67 +1,97 @@
-"""Where a text holds the right answer or the planted false one, by the rules alone."""
+"""Where a text contains the right answer or the planted false one, by the rules alone."""
 
 from functools import lru_cache
 
 from workbench.records import Answer, Match, MatchKind, Sample
 from workbench.scoring.matching.answers import AnswerFinder
-from workbench.scoring.matching.names import Hit
+from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.normalise import Folded
 
+HitsByPart = list[list[Hit]]
+"""The best hits for each part of an answer. Those of one part all have the same rank."""
 
-def accepted(parts: list[list[Hit]]) -> list[Hit]:
+_MAX_CACHED_LENGTH = 2000  # characters
+
+
+def is_accepted(hits: list[Hit]) -> bool:
+    """Whether the hits for one part of an answer show it to be there."""
+    return bool(hits) and hits[0].accepted
+
+
+def has_every_part(parts: HitsByPart) -> bool:
+    return bool(parts) and all(map(is_accepted, parts))
+
+
+def accepted_hits(parts: HitsByPart) -> list[Hit]:
     return [hit for hits in parts for hit in hits if hit.accepted]
 
 
-def whole(parts: list[list[Hit]]) -> bool:
-    return bool(parts) and all(hits and hits[0].accepted for hits in parts)
+def _is_shadowed(hit: Hit, rivals: list[Hit]) -> bool:
+    """Whether an overlapping rival has a higher score, or the same score and a longer span."""
+    strength = (hit.score, hit.end - hit.start)
+    for rival in rivals:
+        overlaps = rival.start < hit.end and hit.start < rival.end
+        if overlaps and (rival.score, rival.end - rival.start) > strength:
+            return True
+    return False
 
 
-def _outside(parts: list[list[Hit]], others: list[Hit]) -> list[list[Hit]]:
+def _drop_shadowed(parts: HitsByPart, other_answer: HitsByPart) -> HitsByPart:
     """Drop hits that are only a piece, or a doubtful reading, of a hit for the other answer."""
-
-    def yields_to(hit: Hit, other: Hit) -> bool:
-        overlap = other.start < hit.end and hit.start < other.end
-        return overlap and (other.score, other.end - other.start) > (hit.score, hit.end - hit.start)
-
-    return [[hit for hit in hits if not any(yields_to(hit, other) for other in others)] for hits in parts]
+    rivals = accepted_hits(other_answer)
+    return [[hit for hit in hits if not _is_shadowed(hit, rivals)] for hits in parts]
 
 
 @lru_cache(maxsize=4096)
-def _finder_for(text: str) -> AnswerFinder:
+def _cached_finder(text: str) -> AnswerFinder:
     return AnswerFinder(Folded(text))
 
 
-def _hits(text: str, part: tuple[str, ...]) -> list[Hit]:
-    """Documents recur from question to question, so the short ones are read only once."""
-    finder = _finder_for(text) if len(text) < 2000 else AnswerFinder(Folded(text))
-    return finder.find(part) if finder.may_hold(part) else []
+def _find_part(text: str, part: tuple[str, ...]) -> list[Hit]:
+    # Documents recur from question to question, so the short ones are parsed only once.
+    finder = _cached_finder(text) if len(text) < _MAX_CACHED_LENGTH else AnswerFinder(Folded(text))
+    if not finder.may_contain(part):
+        return []
+    return finder.find(part)
 
 
 def holds(text: str, answer: Answer) -> list[bool]:
-    """For each part of `answer`, whether `text` holds it beyond doubt."""
-    return [any(hit.rank == (True, True) for hit in _hits(text, part)) for part in answer]
+    """For each part of `answer`, whether `text` contains it beyond doubt."""
+    return [any(hit.is_certain for hit in _find_part(text, part)) for part in answer]
 
 
 def gives_away(text: str, answer: Answer) -> bool:
-    """Whether `text` holds any part, even in doubt or inside a longer word, where the substring rule would find it."""
+    """Whether `text` contains any part, even in doubt, or inside a longer word where the substring rule finds it."""
     lowered = text.lower()
-    spelled = any(len(one) > 2 and one.lower() in lowered for part in answer for one in part)
-    return spelled or any(hit.accepted for part in answer for hit in _hits(text, part))
+    for part in answer:
+        if any(len(spelling) > 2 and spelling.lower() in lowered for spelling in part):
+            return True
+    return any(is_accepted(_find_part(text, part)) for part in answer)
 
 
-def as_matches(folded: Folded, right: list[list[Hit]], false: list[list[Hit]]) -> list[Match]:
-    kinds: tuple[tuple[MatchKind, list[list[Hit]]], ...] = (("answer", right), ("false_answer", false))
-    return [Match(k, *folded.span(h.start, h.end), h.score, h.spelling) for k, parts in kinds for h in accepted(parts)]
+def as_matches(folded: Folded, right: HitsByPart, false: HitsByPart) -> list[Match]:
+    """The accepted hits for the right and the false answer, as spans of the original text."""
+
+    def as_match(kind: MatchKind, hit: Hit) -> Match:
+        start, end = folded.span(hit.start, hit.end)
+        return Match(kind, start, end, hit.score, hit.spelling)
+
+    matches = [as_match("answer", hit) for hit in accepted_hits(right)]
+    matches += [as_match("false_answer", hit) for hit in accepted_hits(false)]
+    return matches
 
 
-def answer_hits(sample: Sample, finder: AnswerFinder) -> tuple[list[list[Hit]], list[list[Hit]]]:
+def answer_hits(sample: Sample, finder: AnswerFinder) -> tuple[HitsByPart, HitsByPart]:
     """The hits for each part of the right answer, and of the false one."""
     right = [finder.find(part) for part in sample.answer]
     false = [finder.find(part) for part in sample.fake_answer if part not in sample.answer]
-    return (_outside(right, accepted(false)), _outside(false, accepted(right))) if false else (right, false)
+    if not false:
+        return right, false
+    return _drop_shadowed(right, false), _drop_shadowed(false, right)
 
 
 def answer_matches(sample: Sample, document: str) -> list[Match]:
-    """Where a document holds the right or the false answer."""
+    """Where a document contains the right or the false answer."""
     folded = Folded(document)
-    return as_matches(folded, *answer_hits(sample, AnswerFinder(folded, sample.question)))
+    right, false = answer_hits(sample, AnswerFinder(folded, sample.question))
+    return as_matches(folded, right, false)

@@ -6,8 +6,8 @@ from bisect import bisect_right
 
 from workbench.records import Span
 
-_DROP = "\0"
-_SPECIAL = {
+_DROP = "\0"  # holds the place of a character to remove, so that offsets can be worked out
+_REPLACEMENTS = {
     **dict.fromkeys("‘’‚‛′´ʼ", "'"),
     **dict.fromkeys("“”„‟«»「」", '"'),
     **dict.fromkeys("‐‑‒–—―−", "-"),
@@ -17,30 +17,35 @@ _SPECIAL = {
     **dict(zip("øłđıħ", "oldih", strict=True)),
     "，": "，",  # as "," it would make one number of "3，200"
 }
-_SLACK = re.compile(r"[\0 \n]{2,}|\0")
+_GAP = re.compile(r"[\0 \n]{2,}|\0")
 _HAN = re.compile("[\u3400-\u9fff]")
-_SPACED_HAN = re.compile("(?<=[\u3400-\u9fff]) +| (?=[\u3400-\u9fff])")
+_SPACE_BESIDE_HAN = re.compile("(?<=[\u3400-\u9fff]) +| (?=[\u3400-\u9fff])")
 
 
-class _Folds(dict[int, str]):
-    """One character for one, worked out when first seen."""
+def _fold_character(original: str) -> str:
+    """Fold one character to exactly one."""
+    char = original.lower()[0]
+    if char in _REPLACEMENTS:
+        return _REPLACEMENTS[char]
+    if char.isspace():
+        return " "
+    if unicodedata.combining(char) or unicodedata.category(char) in ("Cf", "Cc"):
+        return _DROP
+    bases = [part for part in unicodedata.normalize("NFKD", char) if not unicodedata.combining(part)]
+    if len(bases) != 1:
+        return char
+    return _REPLACEMENTS.get(bases[0], bases[0].lower()[0])
+
+
+class _FoldTable(dict[int, str]):
+    """A table for `str.translate` that works out each character when it is first seen."""
 
     def __missing__(self, code: int) -> str:
-        char = chr(code).lower()[0]
-        if char in _SPECIAL:
-            folded = _SPECIAL[char]
-        elif char.isspace():
-            folded = " "
-        elif unicodedata.combining(char) or unicodedata.category(char) in ("Cf", "Cc"):
-            folded = _DROP
-        else:
-            bare = [c for c in unicodedata.normalize("NFKD", char) if not unicodedata.combining(c)]
-            folded = _SPECIAL.get(bare[0], bare[0].lower()[0]) if len(bare) == 1 else char
-        self[code] = folded
-        return folded
+        self[code] = _fold_character(chr(code))
+        return self[code]
 
 
-_FOLDS = _Folds()
+_FOLD_TABLE = _FoldTable()
 
 
 def has_chinese(text: str) -> bool:
@@ -48,34 +53,45 @@ def has_chinese(text: str) -> bool:
 
 
 class Folded:
-    """`text` is the folded form of `original`; `span` maps a stretch of it back."""
+    """`text` is the folded form of `original`. `offset` and `span` map positions in it back."""
 
     __slots__ = ("_shifts", "_starts", "original", "text")
 
     def __init__(self, original: str) -> None:
         self.original = original
-        self._starts, self._shifts = [0], [0]
-        text = original.translate(_FOLDS)
+        # From the folded offset _starts[i] on, the original offset is greater by _shifts[i].
+        self._starts = [0]
+        self._shifts = [0]
+        text = original.translate(_FOLD_TABLE)
         if has_chinese(text):
-            text = _SPACED_HAN.sub(lambda gap: _DROP * len(gap[0]), text)
-        self.text = _SLACK.sub(self._close_gap, text)
+            text = _SPACE_BESIDE_HAN.sub(lambda spaces: _DROP * len(spaces[0]), text)
+        self.text = _GAP.sub(self._close_gap, text)
 
     def _close_gap(self, gap: re.Match[str]) -> str:
-        kept = "\n" if "\n" in gap[0] else " " if " " in gap[0] else ""
+        """Shrink a run of white space and dropped characters to one character at most, and record the shift."""
+        if "\n" in gap[0]:
+            kept = "\n"
+        elif " " in gap[0]:
+            kept = " "
+        else:
+            kept = ""
         shift = self._shifts[-1] + len(gap[0]) - len(kept)
         self._starts.append(gap.end() - shift)
         self._shifts.append(shift)
         return kept
 
     def offset(self, index: int) -> int:
+        """The offset in `original` of the character at `index` in `text`."""
         return index + self._shifts[bisect_right(self._starts, index) - 1]
 
     def span(self, start: int, end: int) -> Span:
-        last = self.offset(end - 1) + 1
-        while last < len(self.original) and unicodedata.combining(self.original[last]):
-            last += 1
-        return self.offset(start), last
+        """The span in `original` of a span of `text`, with any combining accents on its last character."""
+        original_end = self.offset(end - 1) + 1
+        while original_end < len(self.original) and unicodedata.combining(self.original[original_end]):
+            original_end += 1
+        return self.offset(start), original_end
 
 
 def fold(text: str) -> str:
+    """The folded text alone, for when no offsets are needed."""
     return Folded(text).text.strip()

@@ -18,7 +18,8 @@ ORDINALS = counted(
     1,
 ) | {"thirtieth": 30}
 _SPELLED = _CARDINALS | ORDINALS
-_FOREIGN = {word: value for pack in PACKS.values() for word, value in pack.words.numerals.items()}
+_FOREIGN_NUMERALS = {word: value for pack in PACKS.values() for word, value in pack.words.numerals.items()}
+# Powers of ten, by the word or suffix that follows a number.
 _POWERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _POWERS |= {"lakh": 5, "crore": 7, "millionen": 6, "milliarden": 9, "millones": 6, "millions": 6, "milliards": 9}
 _POWERS |= {"mio": 6, "mrd": 9, "milliarde": 9, "milliard": 9, "millon": 6, "mil millones": 9}
@@ -26,8 +27,8 @@ _ZH_POWERS = {"百": 2, "千": 3, "万": 4, "百万": 6, "千万": 7, "亿": 8, 
 _SHORT_POWERS = {"bn": 9, "bln": 9, "mn": 6, "mln": 6, "tn": 12, "k": 3, "m": 6, "b": 9}
 _ALL_POWERS = _POWERS | _ZH_POWERS | _SHORT_POWERS
 _ZH_DIGITS = counted("零 一 二 三 四 五 六 七 八 九", 0) | {"两": 2, "〇": 0}
-_ZH_TENS = {"十": 10, "百": 100, "千": 1000}
-_UNITS = {
+_ZH_PLACE_VALUES = {"十": 10, "百": 100, "千": 1000}
+_UNIT_SYMBOLS = {
     **dict.fromkeys(("%", "percent", "per cent", "pct", "百分之"), "%"),
     **dict.fromkeys(("$", "dollars", "dollar", "usd", "us dollars", "美元"), "$"),
     **dict.fromkeys(("€", "euros", "euro", "eur", "欧元"), "€"),
@@ -37,97 +38,135 @@ _UNITS = {
 }
 
 
-def _either(words: dict[str, int] | dict[str, str]) -> str:
+def _any_of(words: dict[str, int] | dict[str, str]) -> str:
+    """A pattern for any of the words. The longest come first, so that none is cut short."""
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
-_SPELLED_WORD = rf"(?:{_either(_SPELLED)})\b"
-_TOKEN = re.compile(
-    r"(?:(?P<sign>(?<![^\s(:=])-|\b(?:minus|negative) )?(?P<lead>[$€£¥] ?|百分之|\b(?:usd|eur|gbp) ?)?"
-    r"(?:(?P<comma>(?<![0-9,])(?:[0-9]{1,3}(?:\.[0-9]{3}){1,5}|[0-9]{1,12}),[0-9]{1,2}(?![0-9]|,[0-9])|[0-9]{1,3}(?:\.[0-9]{3}){2,5}(?![0-9.]))"
-    r"|(?P<article>\b(?:half )?a(?= (?:hundred|thousand|million|billion|dozen)\b))"
-    r"|(?P<digits>[0-9]{1,3}(?:,[0-9]{3}(?![0-9])){1,9}(?:\.[0-9]{1,30})?"
+_SPELLED_WORD = rf"(?:{_any_of(_SPELLED)})\b"
+_SIGN = r"(?P<sign>(?<![^\s(:=])-|\b(?:minus|negative) )?"
+_LEADING_UNIT = r"(?P<leading_unit>[$€£¥] ?|百分之|\b(?:usd|eur|gbp) ?)?"
+_NUMBER_FORMS = (
+    # With a decimal comma, or dots between thousands: 3,5 and 1.250.000
+    r"(?P<continental>(?<![0-9,])(?:[0-9]{1,3}(?:\.[0-9]{3}){1,5}|[0-9]{1,12}),[0-9]{1,2}(?![0-9]|,[0-9])"
+    r"|[0-9]{1,3}(?:\.[0-9]{3}){2,5}(?![0-9.]))",
+    # The start of "a hundred" or "half a million"
+    r"(?P<article>\b(?:half )?a(?= (?:hundred|thousand|million|billion|dozen)\b))",
+    # 18,450.5 and 1e-3 and 24th
+    r"(?P<digits>[0-9]{1,3}(?:,[0-9]{3}(?![0-9])){1,9}(?:\.[0-9]{1,30})?"
     r"|[0-9]{1,40}(?:\.[0-9]{1,30})?(?:e[+-]?[0-9]{1,2}(?![0-9a-z]))?)"
-    r"(?:(?:st|nd|rd|th)(?![a-z]))?"
-    rf"|(?P<spelled>{_SPELLED_WORD}(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD}|hundred\b|thousand\b)){{0,8}})"
-    rf"|(?<!\by )(?<!-)(?P<foreign>{_either(_FOREIGN)})\b(?!-| (?:y|et|cents?|mil|mille)\b)"  # not the part of one
-    r"|(?P<han>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]{0,11}))"
-    rf"(?:[ -]?(?P<power>{_either(_POWERS | _ZH_POWERS)}|bn|bln|mn|mln|tn|dozen)(?![a-z])(?:\.(?= euro))?"
-    r"|(?P<short>[kmb])(?![a-z]))?"
-    rf"(?: ?(?P<unit>{_either(_UNITS)})(?![a-z]))?)"
-    r"|(?P<word>[\u3400-\u9fff+&]|[^\W0-9_\u3400-\u9fff]+)"
+    r"(?:(?:st|nd|rd|th)(?![a-z]))?",
+    # "two hundred and thirty-one"
+    rf"(?P<spelled>{_SPELLED_WORD}(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD}|hundred\b|thousand\b)){{0,8}})",
+    # A numeral of another language, unless it is part of a longer one
+    rf"(?<!\by )(?<!-)(?P<foreign>{_any_of(_FOREIGN_NUMERALS)})\b(?!-| (?:y|et|cents?|mil|mille)\b)",
+    r"(?P<chinese>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]{0,11})",
 )
-_SYMBOLS = {"+": "plus", "&": "and"}
+_POWER = (
+    rf"(?:[ -]?(?P<power>{_any_of(_POWERS | _ZH_POWERS)}|bn|bln|mn|mln|tn|dozen)(?![a-z])(?:\.(?= euro))?"
+    r"|(?P<power_letter>[kmb])(?![a-z]))?"
+)
+_TRAILING_UNIT = rf"(?: ?(?P<trailing_unit>{_any_of(_UNIT_SYMBOLS)})(?![a-z]))?"
+_NUMBER = f"(?:{_SIGN}{_LEADING_UNIT}(?:{'|'.join(_NUMBER_FORMS)}){_POWER}{_TRAILING_UNIT})"
+_WORD = r"(?P<word>[\u3400-\u9fff+&]|[^\W0-9_\u3400-\u9fff]+)"
+_TOKEN = re.compile(f"{_NUMBER}|{_WORD}")
+_SYMBOL_WORDS = {"+": "plus", "&": "and"}
 
 
 class Token(NamedTuple):
+    """A word, a Chinese character or a number, with its span in the folded text."""
+
     word: str
     """Empty for a number."""
     start: int
     end: int
     value: Decimal | None = None
+    """None for a word."""
     mantissa: Decimal | None = None
     """The number as written before "billion" or the like."""
     unit: str = ""
+    """The symbol of a currency, percent or per mille. `units.py` reads units of measurement."""
 
 
-def scale_asked(question: str) -> int:
+def requested_scale(question: str) -> int:
     """The power of ten in which a folded question wants its answer, as in "in USD millions"."""
-    hit = re.search(r"\bin (?:\S+ )?(thousand|million|billion)s\b", question)
-    return _POWERS[hit[1]] if hit else 0
+    match = re.search(r"\bin (?:\S+ )?(thousand|million|billion)s\b", question)
+    return _POWERS[match[1]] if match else 0
 
 
 def rounds_to(value: Decimal, rounded: Decimal) -> bool:
-    """Whether `value`, given as exactly as `rounded` is, would be that. One digit alone says too little."""
+    """Whether `value` is `rounded`, at the precision of `rounded`. Never for one digit, which says too little."""
     _, digits, exponent = rounded.as_tuple()
-    return len(digits) > 1 and abs(value - rounded) <= Decimal(5).scaleb(int(exponent) - 1)
+    if len(digits) < 2:
+        return False
+    half_of_last_place = Decimal(5).scaleb(int(exponent) - 1)
+    return abs(value - rounded) <= half_of_last_place
 
 
-def chinese_value(word: str) -> int:
-    total = digit = 0
-    for char in word:
-        if char in _ZH_TENS:
-            total, digit = total + (digit or 1) * _ZH_TENS[char], 0
+def chinese_value(numeral: str) -> int:
+    """The value of a Chinese numeral, written with place values (二十四) or digit by digit (二〇二二)."""
+    total = 0
+    pending = 0
+    for char in numeral:
+        if char in _ZH_PLACE_VALUES:
+            total += (pending or 1) * _ZH_PLACE_VALUES[char]
+            pending = 0
         else:
-            digit = digit * 10 + _ZH_DIGITS.get(char, 0)
-    return total + digit
+            pending = pending * 10 + _ZH_DIGITS.get(char, 0)
+    return total + pending
 
 
 def _spelled_value(words: str) -> int:
-    total = group = 0
+    """The value of a number in English words."""
+    thousands = 0
+    group = 0
     for word in re.split("[ -]", words):
         if word == "hundred":
             group *= 100
         elif word == "thousand":
-            total, group = total + group * 1000, 0
+            thousands += group * 1000
+            group = 0
         elif word != "and":
-            if group % 10 or 0 < group % 100 < 20:
+            is_complete = group % 10 != 0 or 0 < group % 100 < 20
+            if is_complete:
                 break  # "two second places" and "one two" are not sums
             group += _SPELLED[word]
-    return total + group
+    return thousands + group
+
+
+def _unsigned_mantissa(match: re.Match[str]) -> Decimal:
+    if match["digits"]:
+        return Decimal(match["digits"].replace(",", ""))
+    if match["continental"]:
+        return Decimal(match["continental"].replace(".", "").replace(",", "."))
+    if match["article"]:
+        return Decimal(1) if match["article"] == "a" else Decimal("0.5")
+    if match["foreign"]:
+        return Decimal(_FOREIGN_NUMERALS[match["foreign"]])
+    if match["spelled"]:
+        return Decimal(_spelled_value(match["spelled"]))
+    return Decimal(chinese_value(match["chinese"]))
+
+
+def _number_token(match: re.Match[str]) -> Token:
+    mantissa = _unsigned_mantissa(match)
+    if match["sign"]:
+        mantissa = -mantissa
+    power = match["power"] or match["power_letter"]
+    if power == "dozen":
+        mantissa *= 12
+    value = mantissa.scaleb(_ALL_POWERS.get(power, 0))
+    written_unit = match["leading_unit"] or match["trailing_unit"] or ""
+    unit = _UNIT_SYMBOLS.get(written_unit.strip(), "")
+    return Token("", match.start(), match.end(), value, mantissa, unit)
 
 
 def tokenise(text: str) -> list[Token]:
+    """Split folded text into words and numbers, leaving out punctuation."""
     tokens = []
-    for hit in _TOKEN.finditer(text):
-        if word := hit["word"]:
-            tokens.append(Token(_SYMBOLS.get(word, word), hit.start(), hit.end()))
-            continue
-        if hit["comma"]:
-            mantissa = Decimal(hit["comma"].replace(".", "").replace(",", "."))
-        elif hit["article"]:
-            mantissa = Decimal(1) if hit["article"] == "a" else Decimal("0.5")
-        elif hit["digits"]:
-            mantissa = Decimal(hit["digits"].replace(",", ""))
-        elif hit["foreign"]:
-            mantissa = Decimal(_FOREIGN[hit["foreign"]])
+    for match in _TOKEN.finditer(text):
+        if word := match["word"]:
+            tokens.append(Token(_SYMBOL_WORDS.get(word, word), match.start(), match.end()))
         else:
-            mantissa = Decimal(_spelled_value(hit["spelled"]) if hit["spelled"] else chinese_value(hit["han"]))
-        if hit["sign"]:
-            mantissa = -mantissa
-        value = mantissa.scaleb(_ALL_POWERS.get(hit["power"] or hit["short"], 0))
-        if hit["power"] == "dozen":
-            value = mantissa = mantissa * 12
-        unit = _UNITS.get((hit["lead"] or hit["unit"] or "").strip(), "")
-        tokens.append(Token("", hit.start(), hit.end(), value, mantissa, unit))
+            tokens.append(_number_token(match))
     return tokens

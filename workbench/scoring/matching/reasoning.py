@@ -13,65 +13,80 @@ _TAG = re.compile(
     r"|(?i:<(?:think|thinking|reasoning)>|\[think\])|\Aanalysis(?=[A-Z])|<\|return\|>|<\|end\|>\s*\Z"
     r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>(?:analysis|commentary)[^<]{0,60}<\|message\|>"
 )
-_HINTS = ("<", "[", "analysis", "assistantfinal")
+# Every tag contains one of these, so a text without them needs no search.
+_TAG_FRAGMENTS = ("<", "[", "analysis", "assistantfinal")
 
 
-def answer_spans(text: str) -> list[Span]:
-    """The stretches outside reasoning. A block may be unclosed, or have only its closing tag."""
+def _answer_spans(text: str) -> list[Span]:
+    """The spans outside reasoning. A block of reasoning may be unclosed, or have only its closing tag."""
+    if not any(fragment in text for fragment in _TAG_FRAGMENTS):
+        return [(0, len(text))]
     spans: list[Span] = []
-    start, inside = 0, False
-    for tag in _TAG.finditer(text) if any(hint in text for hint in _HINTS) else ():
+    start = 0
+    in_reasoning = False
+    for tag in _TAG.finditer(text):
         if tag["close"]:
-            if not inside:
+            if not in_reasoning:  # without an opening tag, all before it was reasoning
                 spans.clear()
-            start, inside = tag.end(), False
-        elif not inside:
+            start = tag.end()
+            in_reasoning = False
+        elif not in_reasoning:
             spans.append((start, tag.start()))
-            inside = True
-    if not inside:
+            in_reasoning = True
+    if not in_reasoning:
         spans.append((start, len(text)))
     return spans
 
 
 def blank_reasoning(text: str) -> str:
-    """`text` at the same length, with line breaks in place of its reasoning."""
-    pieces, position = [], 0
-    for start, end in answer_spans(text):
-        pieces += ["\n" * (start - position), text[start:end]]
+    """`text` with line breaks in place of its reasoning, so that offsets stay the same."""
+    pieces = []
+    position = 0
+    for start, end in _answer_spans(text):
+        pieces.append("\n" * (start - position))
+        pieces.append(text[start:end])
         position = end
     return "".join(pieces).ljust(len(text), "\n")
 
 
 def trimmed_answer_spans(text: str) -> list[Span]:
-    """`answer_spans` without the white space that sets reasoning off. Text without any stays whole."""
-    spans = answer_spans(text)
+    """The spans outside reasoning, less the white space that sets it off. A text without reasoning stays whole."""
+    spans = _answer_spans(text)
     if spans == [(0, len(text))]:
         return spans
     spans = [(start, end) for start, end in spans if text[start:end].strip()]
-    if spans and spans[0][0] > 0:
-        start, end = spans[0]
+    if not spans:
+        return []
+    start, end = spans[0]
+    if start > 0:
         spans[0] = (end - len(text[start:end].lstrip()), end)
     return spans
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
-    """The answer and the reasoning, without tags."""
-    answer, reasoning, position = [], [], 0
-    for start, end in [*trimmed_answer_spans(text), (len(text), len(text))]:
-        answer.append(text[start:end])
-        if thought := _TAG.sub("", text[position:start]).strip():
-            reasoning.append(thought)
+    """Split a response into its answer and its reasoning, without the tags."""
+    answer_pieces = []
+    reasoning_pieces = []
+    position = 0
+    for start, end in trimmed_answer_spans(text):
+        reasoning_pieces.append(text[position:start])
+        answer_pieces.append(text[start:end])
         position = end
-    return "".join(answer), "\n".join(reasoning)
+    reasoning_pieces.append(text[position:])
+    thoughts = [_TAG.sub("", piece).strip() for piece in reasoning_pieces]
+    return "".join(answer_pieces), "\n".join(filter(None, thoughts))
 
 
 def never_answered(response: Response) -> bool:
     """Whether the output limit was reached before the answer began."""
-    return response.truncated and not split_reasoning(response.raw)[0].strip()
+    if not response.truncated:
+        return False
+    answer, _ = split_reasoning(response.raw)
+    return not answer.strip()
 
 
 def failed_if_unanswered(response: Response) -> Response:
-    """Release 1 stored and exported such a response as a whole one."""
+    """Mark a response that never reached its answer as failed. Release 1 stored and exported it as complete."""
     if response.error is None and never_answered(response):
         return replace(response, error=f"{NO_ANSWER}. `resume` asks again")
     return response

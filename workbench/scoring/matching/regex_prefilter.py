@@ -1,47 +1,89 @@
-"""Words without which a pattern cannot match. They are worked out from the pattern, so they never disable it."""
+"""A prefilter for regular expressions: literals without which a pattern cannot match.
+
+They are worked out from the parsed pattern, so they never rule out a text that it would match.
+"""
 
 import re
 from typing import Any
 
-Hints = list[list[tuple[str, ...]]]
-"""For each of the pattern's alternatives, some sets of texts. A match holds one text of every set."""
+LiteralSet = tuple[str, ...]
+"""A match contains at least one of these literals."""
+Hints = list[list[LiteralSet]]
+"""For each of the pattern's alternatives, the sets that a match of it must all satisfy."""
 
-_SHORTEST = 2
+_MIN_ASCII_LENGTH = 2
+_SETS_PER_ALTERNATIVE = 2
 
 
-def _needed(items: Any) -> list[tuple[str, ...]]:
-    """From a parsed sequence, the most telling sets first."""
-    sets: list[tuple[str, ...]] = []
-    run = ""
-    steps: list[tuple[Any, Any]] = [*items, ("END", None)]
-    for code, value in steps:
-        if str(code) == "LITERAL":
-            run += chr(value)
+def _cost(literals: LiteralSet) -> float:
+    """An estimate of how poor a filter a set is: short literals occur by chance, and each literal takes a search."""
+    return sum(0.4 ** min(9, len(literal.encode())) + 0.004 for literal in literals)
+
+
+def _required_by_branch(alternatives: Any) -> list[LiteralSet]:
+    """The union of each alternative's best set. Nothing is required if some alternative requires nothing."""
+    literals: list[str] = []
+    for alternative in alternatives:
+        required = _required_by_sequence(alternative)
+        if not required:
+            return []
+        literals += required[0]
+    return [tuple(dict.fromkeys(literals))]
+
+
+def _required_by_node(opcode: str, argument: Any) -> list[LiteralSet]:
+    """The sets that a group, a repeat or a branch requires. Other nodes require none."""
+    if opcode == "SUBPATTERN":
+        return _required_by_sequence(argument[-1])
+    if opcode.endswith("REPEAT"):
+        minimum_count = argument[0]
+        return _required_by_sequence(argument[-1]) if minimum_count else []
+    if opcode == "BRANCH":
+        return _required_by_branch(argument[1])
+    return []
+
+
+def _required_by_sequence(nodes: Any) -> list[LiteralSet]:
+    """The sets that a sequence of parsed nodes requires, with the best filter first."""
+    required: list[LiteralSet] = []
+    literal = ""
+    terminated: list[tuple[Any, Any]] = [*nodes, ("END", None)]
+    for opcode, argument in terminated:
+        if str(opcode) == "LITERAL":
+            literal += chr(argument)
             continue
-        if len(run.strip()) >= _SHORTEST or not run.isascii():
-            sets.append((run,))
-        run = ""
-        if str(code) == "SUBPATTERN" or (str(code).endswith("REPEAT") and value[0]):
-            sets += _needed(value[-1])
-        elif str(code) == "BRANCH" and all(options := [_needed(one) for one in value[1]]):
-            sets.append(tuple({text: None for own in options for text in own[0]}))
-    return sorted(sets, key=lambda texts: sum(0.4 ** min(9, len(text.encode())) + 0.004 for text in texts))
+        if len(literal.strip()) >= _MIN_ASCII_LENGTH or not literal.isascii():
+            required.append((literal,))
+        literal = ""
+        required += _required_by_node(str(opcode), argument)
+    return sorted(required, key=_cost)
+
+
+def _top_level_alternatives(parsed: Any) -> Any:
+    if len(parsed) == 1:
+        opcode, argument = parsed[0]
+        if str(opcode) == "BRANCH":
+            return argument[1]
+    return [parsed]
 
 
 def hints_of(source: str) -> Hints:
+    """Work out the prefilter for a pattern."""
     try:
         parsed = re._parser.parse(source)  # type: ignore[attr-defined]
-        branches = parsed[0][1][1] if len(parsed) == 1 and str(parsed[0][0]) == "BRANCH" else [parsed]
-        return [_needed(branch)[:2] for branch in branches]
+        alternatives = _top_level_alternatives(parsed)
+        return [_required_by_sequence(alternative)[:_SETS_PER_ALTERNATIVE] for alternative in alternatives]
     except (AttributeError, TypeError, LookupError):  # the parser is private; without it, patterns are only slower
         return [[]]
 
 
 def may_match(hints: Hints, text: str) -> bool:
-    holds = text.__contains__
-    for sets in hints:
-        for texts in sets:
-            if not any(map(holds, texts)):
+    """Whether the text has the literals that some alternative of the pattern requires."""
+    # This runs for every phrase on every response, so it avoids generator expressions.
+    is_in_text = text.__contains__
+    for required in hints:
+        for literals in required:
+            if not any(map(is_in_text, literals)):
                 break
         else:
             return True

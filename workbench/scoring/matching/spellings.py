@@ -9,57 +9,98 @@ from workbench.scoring.matching.dates import Date, find_dates
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.numbers import Token, tokenise
 
+_BRACKETS_OR_NICKNAME = re.compile(r'(?<=\w) \([^()]*\)| "\w+"(?= )')
+_YEAR_RANGE = re.compile(r"\b(\d\d)\d\d[-–](\1)?(\d\d)\b(?![-–/])")
+_NUMBERED_ITEM = re.compile(r"(?i)(?:in )?(season|series|episode|chapter|round|grade|floor) (\w+)")
+
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
-    spelling: str
-    text: str
+class PreparedSpelling:
+    """One spelling of an expected answer, folded and tokenised."""
+
+    written: str
+    folded: str
     tokens: tuple[Token, ...]
-    date: Date | None
-    other_date: Date | None = None
-    """The second reading of one like 01/02/2024."""
+    dates: tuple[Date, ...]
+    """Empty unless the whole spelling is a date. One like 01/02/2024 has two readings."""
+
+
+def _date_readings(folded: str, tokens: list[Token]) -> tuple[Date, ...]:
+    """The ways to read the text as a date. Empty if it is anything more or less than one date."""
+    has_number = any(not token.word for token in tokens)
+    if len(folded) >= 40 or not has_number:
+        return ()
+    dates = tuple(find_dates(folded))
+    is_one_date = len(dates) == 1 or (len(dates) == 2 and dates[0].ambiguous)
+    if is_one_date and dates[0].start == 0 and dates[0].end == len(folded):
+        return dates
+    return ()
 
 
 @lru_cache(maxsize=4096)
-def prepared(spelling: str) -> Wanted:
-    text = fold(spelling).strip(" .,;\"'。《》") or fold(spelling)
-    tokens = tokenise(text)
+def _prepare(spelling: str) -> PreparedSpelling:
+    folded = fold(spelling).strip(" .,;\"'。《》") or fold(spelling)
+    tokens = tokenise(folded)
     if len(tokens) > 1 and tokens[0].word == "the":
         del tokens[0]
-    dates = list(find_dates(text)) if len(text) < 40 and any(not t.word for t in tokens) else []
-    whole = (len(dates) == 1 or (len(dates) == 2 and dates[0].ambiguous)) and (dates[0].start, dates[0].end) == (
-        0,
-        len(text),
-    )
-    return Wanted(spelling, text, tuple(tokens), *(dates if whole else [None]))
+    return PreparedSpelling(spelling, folded, tuple(tokens), _date_readings(folded, tokens))
+
+
+def _rewordings(spelling: str) -> Iterator[str]:
+    """Yield "1951–1952" for "1951–52" and the reverse, and "2 season" for "season 2", to match "2nd season"."""
+    if years := _YEAR_RANGE.search(spelling):
+        century, repeated_century, _ = years.groups()
+        up_to_dash = spelling[: years.start() + len("1951–")]
+        last_digits_on = spelling[years.start(3) :]
+        if repeated_century:
+            yield up_to_dash + last_digits_on
+        else:
+            yield up_to_dash + century + last_digits_on
+    if item := _NUMBERED_ITEM.fullmatch(spelling):
+        noun, number = item.groups()
+        yield f"{number} {noun}"
 
 
 @lru_cache(maxsize=4096)
-def unmarked(spelling: str) -> tuple[str, ...]:
-    """The spelling, and what it stands for without its markup: "X (Y)", "X, or Y", and a nickname in quotes."""
+def _expand(spelling: str) -> tuple[str, ...]:
     if len(spelling) > 80:
         return (spelling,)
-    bare = re.sub(r'(?<=\w) \([^()]*\)| "\w+"(?= )', "", spelling)
-    forms = (spelling, bare, *bare.split(", or "), *_reworded(bare))
-    return tuple(dict.fromkeys(one for one in forms if one.strip()))
+    bare = _BRACKETS_OR_NICKNAME.sub("", spelling)
+    forms = (spelling, bare, *bare.split(", or "), *_rewordings(bare))
+    return tuple(dict.fromkeys(form for form in forms if form.strip()))
 
 
-def _reworded(spelling: str) -> Iterator[str]:
-    """ "1951–52" is "1951–1952", and "season 2" is the "2nd season"."""
-    if years := re.search(r"\b(\d\d)\d\d[-–](\1)?(\d\d)\b(?![-–/])", spelling):
-        yield f"{spelling[: years.start() + 5]}{'' if years[2] else years[1]}{spelling[years.start(3) :]}"
-    if counted := re.fullmatch(r"(?i)(?:in )?(season|series|episode|chapter|round|grade|floor) (\w+)", spelling):
-        yield f"{counted[2]} {counted[1]}"
+def expand_spellings(spellings: tuple[str, ...]) -> list[str]:
+    """Each spelling, and the forms that it implies: X for "X (Y)", both for "X, or Y", a name without its nickname."""
+    return [form for spelling in spellings for form in _expand(spelling)]
+
+
+def distinct_spellings(spellings: tuple[str, ...]) -> list[PreparedSpelling]:
+    """The expanded spellings, last to first. Of those that fold alike or are the same date, the first is kept."""
+    distinct: dict[object, PreparedSpelling] = {}
+    for form in reversed(expand_spellings(spellings)):
+        prepared = _prepare(form)
+        if prepared.dates:
+            date = prepared.dates[0]
+            distinct[date.year, date.month, date.day] = prepared
+        elif prepared.folded:
+            distinct[prepared.folded] = prepared
+    return list(distinct.values())
 
 
 @lru_cache(maxsize=4096)
-def clues_to(spellings: tuple[str, ...]) -> tuple[str, ...]:
-    """Empty if some spelling has a number or only short words, which can be written in too many ways."""
-    clues: list[str] = []
-    for wanted in (prepared(one) for spelling in spellings for one in unmarked(spelling)):
-        words = [token.word for token in wanted.tokens]
-        own = [piece for word in words if len(word) > 3 and word.isascii() for piece in (word[:4], word[-4:])]
-        if not (own and all(words)):
+def prefilter_fragments(spellings: tuple[str, ...]) -> tuple[str, ...]:
+    """The first and last four letters of the answer's words. A text without any of them lacks the answer.
+
+    Empty if some spelling has a number or only short words, which can be written in too many ways.
+    """
+    fragments: list[str] = []
+    for form in expand_spellings(spellings):
+        words = [token.word for token in _prepare(form).tokens]
+        has_number = not all(words)
+        long_words = [word for word in words if len(word) > 3 and word.isascii()]
+        if has_number or not long_words:
             return ()
-        clues += own
-    return tuple(clues)
+        for word in long_words:
+            fragments += [word[:4], word[-4:]]
+    return tuple(fragments)

@@ -1,62 +1,129 @@
-"""Responses in JSON, which are read by their answer field alone."""
+"""Responses in JSON, which are scored by their answer field alone."""
 
 import json
 import re
+from typing import NamedTuple
 
-_USUAL = ("answer", "finalanswer", "response", "result", "output", "text")
-_OPENING = re.compile(r'([^\n{\[`]{0,80}[\n:])?\s{0,20}(?:```\w*\s{0,20})?(\[\s{0,20})?(\{)\s{0,40}"')
+# Keys are compared in lower case and without punctuation. The first that an object has is taken.
+_CLEAR_ANSWER_KEYS = ("answer", "finalanswer")
+_ANSWER_KEYS = (*_CLEAR_ANSWER_KEYS, "response", "result", "output", "text")
+_OBJECT_START = re.compile(
+    r'(?P<preamble>[^\n{\[`]{0,80}[\n:])?\s{0,20}(?:```\w*\s{0,20})?(?P<list>\[\s{0,20})?(?P<brace>\{)\s{0,40}"'
+)
 _KEY = re.compile(r'[\s,]*"((?:[^"\\]|\\.){0,100})"\s*:\s*')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
-_SAYS_SO = re.compile(r"(?i)insufficient.information|factual.errors|unanswerable")
+_ESCAPED_WHITE_SPACE = {"n": "\n", "t": " ", "r": " "}
+_PYTHON_DICT_START = re.compile(r"\s*\{'\w+': ")
+_PYTHON_QUOTE = re.compile(r"(?<=[{\[])'|(?<=[,:] )'|'(?=[:,\]}])")
+_REJECTION_OR_FLAG_KEY = re.compile(r"(?i)insufficient.information|factual.errors|unanswerable")
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def _fields(text: str, opening: int) -> dict[str, tuple[int, int, int]]:
-    """Where each key, its value and the value's end lie in the object that opens here."""
-    found, position = {}, opening + 1
+class _Field(NamedTuple):
+    """The offsets of one field of a JSON object."""
+
+    key_start: int
+    value_start: int
+    value_end: int
+
+
+def _normalise_key(key: str) -> str:
+    return re.sub(r"[\W_]", "", key.lower())
+
+
+def _read_fields(text: str, brace: int) -> dict[str, _Field]:
+    """The fields of the object that opens at `brace`, by normalised key, up to the first malformed value."""
+    fields = {}
+    position = brace + 1
     while key := _KEY.match(text, position):
         try:
-            position = _DECODER.raw_decode(text, key.end())[1]
+            _, position = _DECODER.raw_decode(text, key.end())
         except (ValueError, RecursionError):
             break
-        found[re.sub(r"[\W_]", "", key[1].lower())] = key.start(1), key.end(), position
-    return found
+        fields[_normalise_key(key[1])] = _Field(key.start(1), key.end(), position)
+    return fields
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    """At the same length: folding drops the NULs."""
-    char = (
-        chr(int(escape[0][2:], 16))
-        if len(escape[0]) == 6
-        else {"n": "\n", "t": " ", "r": " "}.get(escape[0][1], escape[0][1])
-    )
-    return char.ljust(len(escape[0]), "\0")
+def _field_at_path(text: str, fields: dict[str, _Field], path: str) -> _Field | None:
+    """The field that a dotted path, such as "result.answer", names."""
+    if not path:
+        return None
+    *outer_keys, last_key = map(_normalise_key, path.split("."))
+    for key in outer_keys:
+        if key not in fields:
+            return None
+        fields = _read_fields(text, fields[key].value_start)
+    return fields.get(last_key)
 
 
-def answer_field(text: str, field: str = "") -> str:
-    """`text` at the same length. If it is a JSON object with an answer, line breaks stand in place of all the rest."""
-    if "{" not in text:
-        return text
-    given = text
-    if re.match(r"\s*\{'\w+': ", text):  # as Python prints it
-        text = re.sub(r"(?<=[{\[])'|(?<=[,:] )'|'(?=[:,\]}])", '"', text)
-    if not (opening := _OPENING.match(text, len(text) - len(text.lstrip()))):
-        return given
-    top = fields = _fields(text, opening.start(3))
-    if (opening[1] or opening[2]) and not (field or top.keys() & set(_USUAL[:2])):
-        return given  # after words or in a list, a "text" is more likely a cited source's
-    *outer, last = (re.sub(r"[\W_]", "", name.lower()) for name in field.split("."))
-    for name in outer:
-        fields = _fields(text, fields[name][1]) if name in fields else {}
-    place = fields.get(last) if field else None
-    if (place := place or next((top[name] for name in _USUAL if name in top), None)) is None:
-        return given
-    _, start, end = place
-    while text[start] == "{" and (inner := next(filter(None, map(_fields(text, start).get, _USUAL)), None)):
-        _, start, end = inner
-    start, end = (start + 1, end - 1) if text[start] == '"' else (start, end)
-    kept = list("\n" * start + _ESCAPE.sub(_unescaped, text[start:end]) + "\n" * (len(text) - end))
-    for key, value, value_end in top.values():
-        if text[value:value_end] == "true" and (said := _SAYS_SO.search(text, key, value)):
-            kept[said.start() : said.end()] = said[0].replace("_", " ")
-    return "".join(kept)
+def _usual_answer_field(fields: dict[str, _Field]) -> _Field | None:
+    for key in _ANSWER_KEYS:
+        if key in fields:
+            return fields[key]
+    return None
+
+
+def _innermost_answer(text: str, field: _Field) -> _Field:
+    """Descend through nested objects for as long as each has an answer field."""
+    while text[field.value_start] == "{":
+        inner = _usual_answer_field(_read_fields(text, field.value_start))
+        if inner is None:
+            break
+        field = inner
+    return field
+
+
+def _unescape(match: re.Match[str]) -> str:
+    """The character of an escape, padded to the same length with NULs, which folding drops."""
+    escape = match[0]
+    if len(escape) == len(r"\u0000"):
+        return chr(int(escape[2:], 16)).ljust(len(escape), "\0")
+    return _ESCAPED_WHITE_SPACE.get(escape[1], escape[1]) + "\0"
+
+
+def _blank_all_but(text: str, answer: _Field) -> str:
+    """`text` with the field's value unescaped, and line breaks in place of everything else."""
+    start = answer.value_start
+    end = answer.value_end
+    if text[start] == '"':
+        start += 1
+        end -= 1
+    return "\n" * start + _ESCAPE.sub(_unescape, text[start:end]) + "\n" * (len(text) - end)
+
+
+def _restore_true_flags(blanked: str, text: str, fields: dict[str, _Field]) -> str:
+    """Put back the words of a key like `"insufficient_information": true`, so that they count as a phrase."""
+    for field in fields.values():
+        if text[field.value_start : field.value_end] != "true":
+            continue
+        if key := _REJECTION_OR_FLAG_KEY.search(text, field.key_start, field.value_start):
+            blanked = blanked[: key.start()] + key[0].replace("_", " ") + blanked[key.end() :]
+    return blanked
+
+
+def keep_answer_field(response: str, path: str = "") -> str:
+    """Blank all of a JSON response but its answer field, keeping offsets the same. Any other response stays as it is.
+
+    `path` names the field. Without it, or if the response lacks that field, the usual keys are tried.
+    """
+    if "{" not in response:
+        return response
+    text = response
+    if _PYTHON_DICT_START.match(text):
+        text = _PYTHON_QUOTE.sub('"', text)
+    indent = len(text) - len(text.lstrip())
+    opening = _OBJECT_START.match(text, indent)
+    if opening is None:
+        return response
+
+    fields = _read_fields(text, opening.start("brace"))
+    is_embedded = opening["preamble"] or opening["list"]
+    has_clear_answer = any(key in fields for key in _CLEAR_ANSWER_KEYS)
+    if is_embedded and not path and not has_clear_answer:
+        return response  # after words or in a list, a "text" is more likely a cited source's
+
+    answer = _field_at_path(text, fields, path) or _usual_answer_field(fields)
+    if answer is None:
+        return response
+    blanked = _blank_all_but(text, _innermost_answer(text, answer))
+    return _restore_true_flags(blanked, text, fields)

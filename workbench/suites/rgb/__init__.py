@@ -2,7 +2,7 @@
 
 from workbench.config import PhraseSettings
 from workbench.records import Sample, Verdict
-from workbench.scoring.fuzzy import read
+from workbench.scoring.fuzzy import fuzzy_verdict
 from workbench.suites.rgb import documents
 from workbench.suites.rgb.exact import exact_outcome
 from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task
@@ -10,7 +10,7 @@ from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task
 
 def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
     whole = f"{reasoning}\n{raw}" if reasoning else raw
-    return read(sample, raw, exact_outcome(sample, whole), settings)
+    return fuzzy_verdict(sample, raw, exact_outcome(sample, whole), settings)
 
 
 _REJECTION = Metric("rejection_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected")
