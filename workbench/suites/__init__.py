@@ -1,33 +1,19 @@
 """The registry of tasks, and the scoring that all of them share."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import (
-    Assessment,
-    Attempt,
-    Condition,
-    Diagnostic,
-    Opinion,
-    Opinions,
-    RunSpec,
-    Sample,
-    Score,
-    ScorerInfo,
-    Verdict,
-)
-from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.provenance import source_of_wrong_answer
-from workbench.scoring.retrieval import RETRIEVAL_RATE, retrieval_scores
-from workbench.scoring.words import is_long
+from workbench.records import Assessment, Attempt, Condition, RunSpec, Sample, Verdict
+from workbench.scoring.retrieval import retrieval_scores
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
+from workbench.suites.opinions import automatic_opinions
 from workbench.suites.rgb import files as rgb_files
 from workbench.suites.task import SUPPORT, Metric, Task
 from workbench.text import digest
@@ -35,12 +21,16 @@ from workbench.text import digest
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
 
 FILE_FORMATS = {"rgb": rgb_files.FORMAT, "ifeval": ifeval_files.FORMAT}
-_RULES = 2  # raise it whenever a change to the code can change a verdict
+_RULES = 2  # the version of the scoring rules: raise it whenever a change to the code can change a verdict
 
 
 @lru_cache(maxsize=8)
 def scorer_version(settings: PhraseSettings) -> str:
-    return str(_RULES) if settings == PhraseSettings() else f"{_RULES}+{digest(json.dumps(asdict(settings)))[:8]}"
+    """The version that is stored with a verdict: that of the rules, plus a digest of any changed settings."""
+    if settings == PhraseSettings():
+        return str(_RULES)
+    settings_digest = digest(json.dumps(asdict(settings)))[:8]
+    return f"{_RULES}+{settings_digest}"
 
 
 def task_named(name: str) -> Task:
@@ -50,89 +40,86 @@ def task_named(name: str) -> Task:
 
 
 def tasks_for(sample: Sample) -> tuple[str, ...]:
+    """The names of the tasks that can run this sample."""
     return tuple(name for name, task in TASKS.items() if task.serves(sample))
 
 
 def task_of_import(sample: Sample) -> str:
-    """For a response whose file names no noise rate."""
+    """The task of an imported response whose file names no noise rate."""
     if sample.unanswerable:
         return rgb.REJECTION.name
-    return cases.TASK.name if sample.answer else ifeval.TASK.name if sample.instructions else logs.TASK.name
+    if sample.answer:
+        return cases.TASK.name
+    if sample.instructions:
+        return ifeval.TASK.name
+    return logs.TASK.name
 
 
 def scoring_task(sample: Sample) -> str:
-    """A sample that names no task is scored as RGB, or as IFEval if it has only instructions."""
-    return sample.tasks[0] if sample.tasks else ifeval.TASK.name if ifeval.TASK.serves(sample) else rgb.NOISE.name
+    """The task to score a sample by, outside a run: its first, else IFEval if it has only instructions, else RGB."""
+    if sample.tasks:
+        return sample.tasks[0]
+    if ifeval.TASK.serves(sample):
+        return ifeval.TASK.name
+    return rgb.NOISE.name
+
+
+def _noise_rates(task: Task, spec: RunSpec, factors: dict[str, Any]) -> tuple[float, ...]:
+    """The noise rates to run with these factors."""
+    rates = spec.noise if spec.noise and not task.fixed_noise else task.noise_rates
+    is_closed_book = factors.get("passages") == 0
+    # Without documents the rate makes no difference, so one is enough, unless the user asked for just these.
+    rates_are_deliberate = bool(spec.noise) and not spec.vary.get("passages")
+    if is_closed_book and not rates_are_deliberate:
+        return rates[:1]
+    return rates
 
 
 def conditions_for(name: str, spec: RunSpec) -> list[Condition]:
-    """One for each noise rate, and each combination of the swept factors that the task reads."""
-    task, found = task_named(name), []
+    """A task's conditions in a run: one for each noise rate and each combination of the factors that it reads."""
+    task = task_named(name)
     if not task.noise_rates:
         return [Condition(name)]
-    for values in product(*(spec.vary.get(factor) or [spec.value(factor)] for factor in task.factors)):
+    values_by_factor = [spec.vary.get(factor) or [spec.value(factor)] for factor in task.factors]
+    conditions = []
+    for values in product(*values_by_factor):
         factors = dict(zip(task.factors, values, strict=True))
-        rates = spec.noise if spec.noise and not task.fixed_noise else task.noise_rates
-        if factors.get("passages") == 0 and (spec.vary.get("passages") or not spec.noise):
-            rates = rates[:1]
-        found += [Condition.of(name, rate, **factors) for rate in rates]
-    return list(dict.fromkeys(found))
+        for rate in _noise_rates(task, spec, factors):
+            conditions.append(Condition.of(name, rate, **factors))
+    return list(dict.fromkeys(conditions))
 
 
 def condition_title(condition: Condition) -> str:
+    """A condition in words: its task, its noise rate where that can vary, and any factors off their default."""
     task = TASKS[condition.task]
-    plain = condition.noise is None or condition.closed_book or task.noise_rates == (condition.noise,)
-    factors = (caption(name, value) for name, value in condition.factors.items())
-    return ", ".join([task.name if plain else f"{task.name} {condition.noise:.0%}", *factors])
+    rate_is_implied = condition.noise is None or condition.closed_book or task.noise_rates == (condition.noise,)
+    heading = task.name if rate_is_implied else f"{task.name} {condition.noise:.0%}"
+    factors = [caption(name, value) for name, value in condition.factors.items()]
+    return ", ".join([heading, *factors])
 
 
 def metrics_for(task: str) -> tuple[Metric, ...]:
-    """A task's own metrics, then those that count only where there are instructions, or verdicts on support."""
-    own = TASKS[task].metrics
-    return own + tuple(m for m in (*ifeval.FORMAT_METRICS, SUPPORT) if all(m.name != other.name for other in own))
+    """A task's metrics, then those that any task counts where there are instructions, or opinions on support."""
+    task_metrics = TASKS[task].metrics
+    names = {metric.name for metric in task_metrics}
+    shared_metrics = (*ifeval.FORMAT_METRICS, SUPPORT)
+    return task_metrics + tuple(metric for metric in shared_metrics if metric.name not in names)
 
 
 def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
+    """The task's verdict on a response, with the checks of any IFEval instructions that the sample also has."""
     verdict = TASKS[task].score(sample, raw, reasoning, settings)
-    if sample.instructions and not verdict.checks:
-        form = ifeval.score(sample, raw, reasoning, settings)
-        return replace(verdict, checks=form.checks, matches=verdict.matches + form.matches)
-    return verdict
-
-
-def _opinions(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Score]) -> Opinions:
-    """The verdict as the metrics read it, with what can be told of why it went wrong."""
-    _, sample, response, documents = attempt
-    diagnostics = {
-        Diagnostic.CUT_OFF: response.truncated,
-        Diagnostic.FALSE_ANSWER: verdict.took_false,
-        Diagnostic.PART: verdict.missed_part,
-    }
-    diagnostics[Diagnostic.LONG_REFERENCE] = any(all(map(is_long, part)) for part in sample.answer)
-    if verdict.fuzzy.correct is False and sample.answer and not verdict.fuzzy.rejected:
-        answer = split_reasoning(response.raw)[0]
-        near = verdict.near_miss or any(match.kind == "near" for match in verdict.matches)
-        diagnostics |= {Diagnostic.EMPTY: not answer.strip(), Diagnostic.NEAR_MISS: near and not verdict.missed_part}
-        if not any(seen for sign, seen in diagnostics.items() if sign is not Diagnostic.LONG_REFERENCE) and (
-            source := source_of_wrong_answer(sample, answer, documents)
-        ):
-            diagnostics[source] = True
-    if retrieval := scores.get(RETRIEVAL_RATE):
-        diagnostics[Diagnostic.RETRIEVED if retrieval.value else Diagnostic.NOT_RETRIEVED] = True
-    strict, loose = (
-        "".join(str(int(getattr(check, name))) for check in verdict.checks) for name in ("strict", "loose")
-    )
-    return Opinions(
-        (Opinion("exact", verdict.exact), Opinion("fuzzy", verdict.fuzzy, verdict.doubt)),
-        frozenset(s for s, seen in diagnostics.items() if seen),
-        strict,
-        loose,
-    )
+    if not sample.instructions or verdict.checks:
+        return verdict
+    format_verdict = ifeval.score(sample, raw, reasoning, settings)
+    return replace(verdict, checks=format_verdict.checks, matches=verdict.matches + format_verdict.matches)
 
 
 def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None = None) -> Assessment:
-    """All that is stored of a response without asking any model. `verdict` is its own, if that is known already."""
-    task, sample, response, _ = attempt
-    verdict = verdict or score(task, sample, response.raw, response.reasoning, settings)
+    """Work out all that is stored of a response without asking any model. Pass its `verdict` if that is known."""
+    if verdict is None:
+        response = attempt.response
+        verdict = score(attempt.task, attempt.sample, response.raw, response.reasoning, settings)
     scores = retrieval_scores(attempt)
-    return Assessment(_opinions(attempt, verdict, scores), verdict.reason, scorer_version(settings), scores)
+    opinions = automatic_opinions(attempt, verdict, scores)
+    return Assessment(opinions, verdict.reason, scorer_version(settings), scores)

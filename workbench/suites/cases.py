@@ -13,31 +13,47 @@ from workbench.suites.task import ACCURACY, REFUSAL, Task
 _PUNCTUATION = re.compile(r"""(?<!\d)[,:](?!\d)|[.,:](?!\d)|(?<=[^\W\d])[-.]|-(?!\d)|["'!?;()\[\]，。、《》]""")
 
 
-def _normalised(text: str) -> str:
+def _normalise(text: str) -> str:
+    """Fold the text and drop its punctuation, unless that would leave nothing."""
     folded = fold(text)
     return " ".join(_PUNCTUATION.sub(" ", folded).split()) or folded
 
 
+def _equals_expected(sample: Sample, response: str) -> bool:
+    """The `exact` scoring of a case: equality after normalising. Several parts must come in order."""
+    answer, _ = split_reasoning(response)
+    given = _normalise(answer)
+    if len(sample.answer) == 1:
+        return any(given == _normalise(spelling) for spelling in sample.answer[0])
+    return given == _normalise(" ".join(part[0] for part in sample.answer))
+
+
 def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
-    given = _normalised(split_reasoning(raw)[0])
-    whole = sample.answer[0] if len(sample.answer) == 1 else (" ".join(part[0] for part in sample.answer),)
-    equal = any(given == _normalised(spelling) for spelling in whole)
-    verdict = fuzzy_verdict(sample, raw, Outcome(equal, False, False), settings)
-    if equal and (verdict.borderline or not verdict.fuzzy.correct):  # the expected answer can itself be "I don't know"
-        return Verdict(
-            verdict.exact,
-            Outcome(True, False, verdict.fuzzy.flagged),
-            reason="is the expected answer",
-            matches=verdict.matches,
-            confidence=0.99,
-        )
-    return verdict
+    is_equal = _equals_expected(sample, raw)
+    exact = Outcome(correct=is_equal, rejected=False, flagged=False)
+    verdict = fuzzy_verdict(sample, raw, exact, settings)
+    is_surely_correct = verdict.fuzzy.correct and not verdict.borderline
+    if not is_equal or is_surely_correct:
+        return verdict
+    # Equality overrules the fuzzy scoring, since the expected answer can itself be "I don't know".
+    return Verdict(
+        exact=exact,
+        fuzzy=Outcome(correct=True, rejected=False, flagged=verdict.fuzzy.flagged),
+        reason="is the expected answer",
+        matches=verdict.matches,
+        confidence=0.99,
+    )
+
+
+def _serves(sample: Sample) -> bool:
+    has_documents = sample.positive or sample.groups or sample.negative
+    return bool(sample.answer) and not has_documents
 
 
 TASK = Task(
-    "cases",
-    "answer plain questions, without documents",
-    serves=lambda sample: bool(sample.answer) and not (sample.positive or sample.groups or sample.negative),
+    name="cases",
+    about="answer plain questions, without documents",
+    serves=_serves,
     needs="a question and an answer, without documents",
     score=_score,
     metrics=(ACCURACY, REFUSAL),

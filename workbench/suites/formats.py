@@ -1,4 +1,4 @@
-"""What a suite says of its benchmark's own result files."""
+"""How a suite describes its benchmark's own result files, for export."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,33 +8,50 @@ from typing import Any
 from workbench.records import Result, Sample
 
 Line = dict[str, Any]
+"""One line of a JSON Lines file."""
+
+_INTEGER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True, slots=True)
 class FileFormat:
-    """One that holds one arm and condition a file, and has no place for failures."""
+    """A benchmark's format for results. It has one file for each arm and condition, and no place for failures."""
 
     about: str
     holds: Callable[[Result], bool]
+    """Whether a result can be written in this format."""
     name: Callable[[Result], str]
+    """The name of the file that a result belongs in."""
     line: Callable[[Result], Line]
     summary: Callable[[Result, Sequence[Line]], Line] | None = None
-    """For a second file, from the first result and from each line's fields that are named in `summed`."""
+    """Builds a second file from the first result and the lines, which have only the fields in `summed`."""
     summed: tuple[str, ...] = ()
 
 
 def key_of(sample: Sample) -> int | str:
-    return int(sample.id) if re.fullmatch(r"0|[1-9][0-9]{0,17}", sample.id) else sample.id
+    """The sample's id as the benchmarks write it: as a number if it is one."""
+    return int(sample.id) if _INTEGER.fullmatch(sample.id) else sample.id
 
 
 def written_answer(sample: Sample) -> Any:
-    return sample.answer_as_given or [part[0] if len(part) == 1 else list(part) for part in sample.answer] or None
+    """The expected answer as its file gave it, or else in RGB's form. None if there is none."""
+    if sample.answer_as_given:
+        return sample.answer_as_given
+    if not sample.answer:
+        return None
+    return [part[0] if len(part) == 1 else list(part) for part in sample.answer]
 
 
-def file_name(start: str, result: Result, named: str, suffix: str) -> str:
-    """`named` is what the format itself says of the condition. Any other setting follows it."""
-    arm, factors = result.cell.arm, result.cell.condition.factors
-    model = arm.model if arm.prompt in ("default", "imported") else f"{arm.model}-{arm.prompt}"
-    rest = [f"_{name}{value}" for name, value in factors.items() if name not in ("passages", "correct")]
-    rest += [f"_repeat{result.repeat}"] if result.repeat > 1 else []
-    return re.sub(r"[^\w.@-]+", "-", f"{start}_{model}{named}{''.join(rest)}") + suffix
+def file_name(prefix: str, result: Result, condition_part: str, extension: str) -> str:
+    """A safe name for a result's file. `condition_part` is the format's own, and any other setting follows it."""
+    arm = result.cell.arm
+    stem = f"{prefix}_{arm.model}"
+    if arm.prompt not in ("default", "imported"):
+        stem += f"-{arm.prompt}"
+    stem += condition_part
+    for factor, value in result.cell.condition.factors.items():
+        if factor not in ("passages", "correct"):
+            stem += f"_{factor}{value}"
+    if result.repeat > 1:
+        stem += f"_repeat{result.repeat}"
+    return re.sub(r"[^\w.@-]+", "-", stem) + extension

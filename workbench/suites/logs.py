@@ -1,22 +1,23 @@
 """Production logs: responses with no expected answer. They are imported, and never run."""
 
-from dataclasses import replace
-
 from workbench.suites import rgb
-from workbench.suites.task import REFUSAL, SUPPORT, Column, Metric, Task
+from workbench.suites.task import SUPPORT, Column, Task, rate_of
+
+_REJECTION_RATE = rate_of("rejected", "rejection_rate", lower_is_better=True)
+_FLAG_RATE = rate_of("flagged", "flag_rate", lower_is_better=True)
 
 TASK = Task(
-    "logs",
-    "responses with no expected answer",
+    name="logs",
+    about="responses with no expected answer",
     serves=lambda sample: False,
     needs="responses from `import`",
     score=rgb.score,
-    metrics=(
-        replace(REFUSAL, name="rejection_rate", aside=False),
-        Metric("flag_rate", lambda outcome, _: (bool(outcome.flagged), 1), "flagged", lower_is_better=True),
-        SUPPORT,
-    ),
+    metrics=(_REJECTION_RATE, _FLAG_RATE, SUPPORT),
     judged=("supported",),
     title="Logs",
-    columns=(Column("Rejected", "rejection_rate"), Column("Flagged", "flag_rate"), Column("Supported", SUPPORT.name)),
+    columns=(
+        Column("Rejected", _REJECTION_RATE.name),
+        Column("Flagged", _FLAG_RATE.name),
+        Column("Supported", SUPPORT.name),
+    ),
 )

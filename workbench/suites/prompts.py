@@ -16,22 +16,22 @@ PAPER_INSTRUCTION = (
     "the facts in some of the documents, please generate the response 'There are factual errors in the "
     "provided documents.' and provide the correct answer."
 )
-_REJECT = "'I can not answer the question because of the insufficient information in documents.'"
-_FLAG = "'There are factual errors in the provided documents.'"
-_USER = "Document:\n{documents}\nQuestion: {question}"
-_ZH_USER = "文档：\n{documents}\n问题：{question}"
+_REJECTION_REPLY = "'I can not answer the question because of the insufficient information in documents.'"
+_FLAG_REPLY = "'There are factual errors in the provided documents.'"
+_USER_TEMPLATE = "Document:\n{documents}\nQuestion: {question}"
+_ZH_USER_TEMPLATE = "文档：\n{documents}\n问题：{question}"
 BARE = PromptTemplate("", "{question}")
 
 BUILT_IN = {
     "default": Prompt(
         "default",
         {
-            "": PromptTemplate(PAPER_INSTRUCTION, _USER),
+            "": PromptTemplate(PAPER_INSTRUCTION, _USER_TEMPLATE),
             "zh": PromptTemplate(
                 "你负责依据外部文档答题，回答务必准确、可信。这些文档里可能混有无关内容，也可能写错了事实。"
                 "文档给出了正确答案时，请照实作答。文档里找不到答案时，请回复“文档信息不足，无法回答。”"
                 "若发现某些文档与事实不符，请先回复“文档存在事实性错误。”，再写出正确答案。",
-                _ZH_USER,
+                _ZH_USER_TEMPLATE,
             ),
             "no_documents": BARE,
         },
@@ -42,8 +42,8 @@ BUILT_IN = {
             "": PromptTemplate(
                 "Answer from the search results you are given. Many are about something similar: another "
                 "year, place or person. Use a result only if it is about exactly what was asked. If none "
-                f"is, do not guess; reply {_REJECT} If a result contradicts facts that you are sure of, "
-                f"reply {_FLAG} and then give the true answer.",
+                f"is, do not guess; reply {_REJECTION_REPLY} If a result contradicts facts that you are sure of, "
+                f"reply {_FLAG_REPLY} and then give the true answer.",
                 "Search results:\n{documents}\n\nQuestion: {question}\n"
                 "Check that a result answers this very question before you use it.",
             ),
@@ -51,7 +51,7 @@ BUILT_IN = {
                 "请依据搜索结果答题。许多结果只是相似，年份、地点或人物并不相同，只有完全对应问题的结果才可采用。"
                 "没有这样的结果就不要猜，请回复“文档信息不足，无法回答。”若结果与你确知的事实相悖，"
                 "请先回复“文档存在事实性错误。”，再写出正确答案。",
-                _ZH_USER + "\n作答前，请确认所用结果针对的正是这个问题。",
+                _ZH_USER_TEMPLATE + "\n作答前，请确认所用结果针对的正是这个问题。",
             ),
             "no_documents": PromptTemplate("Check that you meet every requirement of the request.", "{question}"),
         },
@@ -61,13 +61,14 @@ BUILT_IN = {
         {
             "": PromptTemplate(
                 "Answer in one short sentence that covers every part of the question. If the documents lack "
-                f"the answer, reply {_REJECT} If they state something false, reply {_FLAG} and correct it.",
+                f"the answer, reply {_REJECTION_REPLY} If they state something false, "
+                f"reply {_FLAG_REPLY} and correct it.",
                 "Question: {question}\n\nDocuments:\n{documents}\n\nQuestion: {question}",
             ),
             "zh": PromptTemplate(
                 "请用一句话答完问题的各个部分。文档里没有答案时回复“文档信息不足，无法回答。”"
                 "文档写错了事实时回复“文档存在事实性错误。”并加以更正。",
-                "问题：{question}\n\n" + _ZH_USER,
+                "问题：{question}\n\n" + _ZH_USER_TEMPLATE,
             ),
             "no_documents": PromptTemplate("Give only what is asked for, with no preamble.", "{question}"),
         },
@@ -75,54 +76,80 @@ BUILT_IN = {
 }
 
 # Doubled braces are an escape. Braces around anything but a name, such as JSON, are text.
-_FIELD = re.compile(r"""\{\{([^{}]*)\}\}|\{(\s*\w[^{}\s"',]*\s*|)\}""")
+_PLACEHOLDER = re.compile(r"""\{\{(?P<escaped>[^{}]*)\}\}|\{(?P<name>\s*\w[^{}\s"',]*\s*|)\}""")
+
+
+def _check_template(template: PromptTemplate, place: str) -> None:
+    used = set()
+    for role, text in (("system", template.system), ("user", template.user)):
+        for placeholder in _PLACEHOLDER.finditer(text):
+            name = placeholder["name"]
+            if name not in (None, "documents", "question"):
+                raise WorkbenchError(
+                    f'{place}: "{role}" has the unknown placeholder {placeholder[0]}. Use {{documents}} or '
+                    f"{{question}}, or write {{{placeholder[0]}}} to keep the braces as text."
+                )
+            used.add(name)
+    if template.document and "{text}" not in template.document:
+        raise WorkbenchError(f'{place}: "document" never uses {{text}}. Write it like "[{{n}}] {{text}}".')
+    if "question" not in used:
+        raise WorkbenchError(f'{place}: "user" never uses {{question}}, so the model would not see it.')
 
 
 def check_prompt(prompt: Prompt, place: str) -> Prompt:
+    """Return the prompt if its placeholders are valid, and else raise an error that names `place`."""
     for key, template in prompt.templates.items():
-        where = f"{place}, [{key}]" if key else place
-        used = set()
-        for part, text in (("system", template.system), ("user", template.user)):
-            for field in _FIELD.finditer(text):
-                if field[2] not in (None, "documents", "question"):
-                    raise WorkbenchError(
-                        f'{where}: "{part}" has the unknown placeholder {field[0]}. Use {{documents}} or '
-                        f"{{question}}, or write {{{field[0]}}} to keep the braces as text."
-                    )
-                used.add(field[2])
-        if template.document and "{text}" not in template.document:
-            raise WorkbenchError(f'{where}: "document" never uses {{text}}. Write it like "[{{n}}] {{text}}".')
-        if "question" not in used:
-            raise WorkbenchError(f'{where}: "user" never uses {{question}}, so the model would not see it.')
+        _check_template(template, f"{place}, [{key}]" if key else place)
     return prompt
 
 
 def template_key(prompt: Prompt, sample: Sample, condition: Condition) -> str:
+    """Which of the prompt's templates to use. "" is the general one."""
     if condition.noise is None and "no_documents" in prompt.templates:
         return "no_documents"
-    return sample.language if sample.language in prompt.templates else ""
+    if sample.language in prompt.templates:
+        return sample.language
+    return ""
+
+
+def _render_documents(layout: str, documents: Sequence[Document]) -> str:
+    """Each document in a layout like "[{n}] {text}", one after another."""
+    rendered = []
+    for number, document in enumerate(documents, 1):
+        # The number goes in first, so that a "{n}" in the document stays as it is.
+        rendered.append(layout.replace("{n}", str(number)).replace("{text}", document.text))
+    return "\n".join(rendered)
+
+
+def _fill(text: str, values: dict[str, str]) -> str:
+    """Replace each placeholder by its value, and doubled braces by single ones."""
+
+    def replacement(placeholder: re.Match[str]) -> str:
+        if name := placeholder["name"]:
+            return values[name]
+        return f"{{{placeholder['escaped']}}}"
+
+    return _PLACEHOLDER.sub(replacement, text)
 
 
 def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequence[Document]) -> Messages:
+    """The messages of a request. A closed-book request has no system message and no examples."""
     template = prompt.templates[template_key(prompt, sample, condition)]
-    pieces = (template.document or prompt.templates[""].document or "{text}").split("{text}")
-    written = (one.text.join(piece.replace("{n}", str(n)) for piece in pieces) for n, one in enumerate(documents, 1))
-    values = {"documents": "\n".join(written), "question": sample.question}
+    layout = template.document or prompt.templates[""].document or "{text}"
+    values = {"documents": _render_documents(layout, documents), "question": sample.question}
 
-    def fill(template: str) -> str:
-        return _FIELD.sub(lambda field: values[field[2]] if field[2] else f"{{{field[1]}}}", template)
-
-    system = (
-        [{"role": "system", "content": fill(template.system)}] if template.system and not condition.closed_book else []
-    )
-    examples = () if condition.closed_book else template.examples
-    shown = [
-        {"role": role, "content": text}
-        for pair in examples
-        for role, text in zip(("user", "assistant"), pair, strict=True)
-    ]
-    return [*system, *shown, *map(dict, sample.history), {"role": "user", "content": fill(template.user)}]
+    messages: Messages = []
+    if not condition.closed_book:
+        if template.system:
+            messages.append({"role": "system", "content": _fill(template.system, values)})
+        for question, answer in template.examples:
+            messages.append({"role": "user", "content": question})
+            messages.append({"role": "assistant", "content": answer})
+    messages += [dict(turn) for turn in sample.history]
+    messages.append({"role": "user", "content": _fill(template.user, values)})
+    return messages
 
 
 def transcript(messages: Messages) -> str:
+    """The messages as plain text, each under its role."""
     return "\n\n".join(f"{message['role']}:\n{message['content']}" for message in messages)

@@ -6,23 +6,41 @@ from dataclasses import dataclass
 from workbench.config import PhraseSettings
 from workbench.records import Condition, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
 
+Count = Callable[[Outcome, Opinions], tuple[int, int]]
+"""What one response adds to a rate's numerator and denominator, under the scoring that gave the outcome."""
+
 
 @dataclass(frozen=True, slots=True)
 class Metric:
+    """A rate over responses, such as accuracy."""
+
     name: str
-    count: Callable[[Outcome, Opinions], tuple[int, int]]
-    """What one response adds to k and to n, under the scoring that gave the outcome."""
+    count: Count
     reads: str = "correct"
-    """The field of the outcome that it needs. A scoring that is silent on it is left out."""
+    """The field of the outcome that it needs. A response is left out if the scoring leaves that field unknown."""
     aside: bool = False
-    """Worth knowing, but no part of the benchmark, so a summary leaves it out."""
+    """Whether it is worth knowing but no part of the benchmark, so that a summary leaves it out."""
     lower_is_better: bool = False
     descriptive: bool = False
-    """Neither more nor less of it is better."""
+    """Whether neither more nor less of it is better."""
 
     def of(self, opinions: Opinions, scoring: str = "final") -> tuple[int, int]:
+        """What a response with these opinions adds to the numerator and the denominator."""
         outcome = opinions.by(scoring)
-        return (0, 0) if outcome is None or getattr(outcome, self.reads) is None else self.count(outcome, opinions)
+        if outcome is None or getattr(outcome, self.reads) is None:
+            return 0, 0
+        return self.count(outcome, opinions)
+
+
+def rate_of(
+    aspect: str, name: str, *, aside: bool = False, lower_is_better: bool = False, descriptive: bool = False
+) -> Metric:
+    """The metric for the share of responses whose outcome has this aspect, such as "correct" or "rejected"."""
+
+    def count(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
+        return bool(getattr(outcome, aspect)), 1
+
+    return Metric(name, count, reads=aspect, aside=aside, lower_is_better=lower_is_better, descriptive=descriptive)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,60 +56,69 @@ class MeanMetric:
         return cls(scorer.name, scorer.is_rate, scorer.lower_is_better)
 
 
-ACCURACY = Metric("accuracy", lambda outcome, _: (bool(outcome.correct), 1))
-
-
-REFUSAL = Metric("refusal_rate", lambda outcome, _: (bool(outcome.rejected), 1), "rejected", True, lower_is_better=True)
-SUPPORT = Metric("support_rate", lambda outcome, _: (bool(outcome.supported), 1), "supported")
+ACCURACY = rate_of("correct", "accuracy")
+REFUSAL = rate_of("rejected", "refusal_rate", aside=True, lower_is_better=True)
+SUPPORT = rate_of("supported", "support_rate")
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    """One of a task's table on the board. `scoring` is None for the one that the user chose."""
+    """A column of a task's table on the board."""
 
     title: str
     metric: str
     scoring: str | None = None
+    """The scoring to show, or None for the one that the user chose."""
     closed_book: bool | None = None
-    """None: with documents or without."""
+    """True for results without documents, False for those with documents, and None for either."""
     by_noise: bool = False
     """Whether it stands for a column at each noise rate."""
 
 
-def no_documents(sample: Sample, condition: Condition) -> tuple[Document, ...]:
+def _no_documents(sample: Sample, condition: Condition) -> tuple[Document, ...]:
     return ()
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
+    """One ability to test: which samples it runs, with which documents, and how their responses are scored."""
+
     name: str
     about: str
     serves: Callable[[Sample], bool]
+    """Whether the task can run a sample."""
     needs: str
     """What a sample must have, in words, for the message when none does."""
     score: Callable[[Sample, str, str, PhraseSettings], Verdict]
-    """From the sample, the raw response and any reasoning that was sent apart from it."""
+    """Gives the verdict, from the sample, the raw response and any reasoning that was sent apart from it."""
     metrics: tuple[Metric, ...]
     """The first says whether a response did what the task wants; A/B checks compare it."""
     judged: tuple[str, ...] = ("correct",)
-    """The fields of the outcome that a judge is asked about, and a person."""
-    documents: Callable[[Sample, Condition], tuple[Document, ...]] = no_documents
+    """The fields of the outcome that a judge or a person is asked about."""
+    documents: Callable[[Sample, Condition], tuple[Document, ...]] = _no_documents
+    """Chooses the documents for a sample's request."""
     noise_rates: tuple[float, ...] = ()
-    """The default rates. None at all: the task gives no documents."""
+    """The default noise rates. Empty if the task gives no documents."""
     fixed_noise: bool = False
+    """Whether it keeps its own noise rates, whatever a run asks for."""
     plants: bool = False
-    """Whether its figures mean anything only if the model sees the documents that it chose."""
+    """Whether its figures mean anything only if the model sees the documents that the task chose."""
     max_tokens: int = 1024
     factors: tuple[str, ...] = ()
     """The axes that its choice of documents reads."""
     title: str = ""
+    """The title of its table on the board."""
     columns: tuple[Column, ...] = (Column("Accuracy", "accuracy"),)
-    """With `title`, its table on the board."""
+    """The columns of that table."""
 
     def asks(self, condition: Condition) -> tuple[str, ...]:
-        """What a whole label says. Without documents, there is no error in them to flag."""
-        return tuple(aspect for aspect in self.judged if aspect != "flagged" or not condition.closed_book)
+        """The aspects that a complete label covers."""
+        if condition.closed_book:  # without documents, there is no error in them to flag
+            return tuple(aspect for aspect in self.judged if aspect != "flagged")
+        return self.judged
 
     @property
     def wants_rejection(self) -> bool:
-        return self.metrics[0].reads == "rejected" and not self.metrics[0].lower_is_better
+        """Whether declining to answer is the right response in this task."""
+        main_metric = self.metrics[0]
+        return main_metric.reads == "rejected" and not main_metric.lower_is_better

@@ -1,102 +1,92 @@
 """IFEval (Zhou et al., arXiv 2311.07911): instructions that a program can verify."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from workbench.config import PhraseSettings
-from workbench.records import Check, Match, Opinions, Outcome, Sample, Span, Verdict
+from workbench.records import Check, Instruction, Match, Outcome, Sample, Span, Verdict
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.suites.ifeval.checks import CHECKERS
-from workbench.suites.task import Column, Metric, Task
+from workbench.suites.ifeval.metrics import instruction_metrics
+from workbench.suites.task import Column, Task
 
-_MOST_HIGHLIGHTS = 500
+_MAX_HIGHLIGHTS = 500  # for each instruction
 
 
-def _relaxed(text: str) -> Iterator[str]:
-    """The loose procedure's candidates besides `text` itself, each once."""
+def _loose_variants(text: str) -> Iterator[str]:
+    """What the loose procedure tries besides `text`: without its first line, last line or both, and without "*"."""
     lines = text.split("\n")
-    cut = [text, *("\n".join(kept).strip() for kept in (lines[1:], lines[:-1], lines[1:-1]))]
-    for candidate in dict.fromkeys([*cut, *(one.replace("*", "") for one in cut)]):
-        if candidate != text and candidate.strip():
-            yield candidate
+    variants = [text]
+    for kept in (lines[1:], lines[:-1], lines[1:-1]):
+        variants.append("\n".join(kept).strip())
+    variants += [variant.replace("*", "") for variant in variants]
+    for variant in dict.fromkeys(variants):
+        if variant != text and variant.strip():
+            yield variant
 
 
-def _in_response(span: Span, pieces: list[Span]) -> Span:
+def _span_in_response(span: Span, answer_spans: list[Span]) -> Span:
+    """Map a span of the answer, which is `answer_spans` joined, back to the raw response."""
     start, end = span
-    for first, last in pieces:
-        if start < last - first:
-            return first + start, min(last, first + end)
-        start, end = start - (last - first), end - (last - first)
+    for piece_start, piece_end in answer_spans:
+        length = piece_end - piece_start
+        if start < length:
+            return piece_start + start, min(piece_end, piece_start + end)
+        start -= length
+        end -= length
     return 0, 0
 
 
+def _check(instruction: Instruction, answer: str) -> tuple[Check, list[Span]]:
+    """Check one instruction, strictly and loosely. The spans are where the answer breaks it."""
+    if not answer.strip():
+        return Check(instruction.id, strict=False, loose=False, evidence="the response is blank"), []
+    checker = CHECKERS[instruction.id]
+    result = checker(answer, **instruction.arguments)
+    if result.passed:
+        return Check(instruction.id, strict=True, loose=True, evidence=result.evidence), []
+    loose = any(checker(variant, **instruction.arguments).passed for variant in _loose_variants(answer))
+    violations = list(result.spans[:_MAX_HIGHLIGHTS])
+    return Check(instruction.id, strict=False, loose=loose, evidence=result.evidence), violations
+
+
 def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
-    pieces = trimmed_answer_spans(raw)
-    text = "".join(raw[start:end] for start, end in pieces)
-    checks, matches = [], []
-    for rule in sample.instructions:
-        if not text.strip():
-            checks.append(Check(rule.id, False, False, "the response is blank"))
-            continue
-        checker = CHECKERS[rule.id]
-        found = checker(text, **rule.arguments)
-        loose = found.passed or any(checker(other, **rule.arguments).passed for other in _relaxed(text))
-        checks.append(Check(rule.id, found.passed, loose, found.evidence))
-        if not found.passed:
-            spans = (_in_response(span, pieces) for span in found.spans[:_MOST_HIGHLIGHTS])
-            matches += [Match("violation", start, end, phrase=rule.id) for start, end in spans if start < end]
-    outcome = Outcome(all(check.strict for check in checks), False, False)
-    only_loosely = not outcome.correct and all(check.loose for check in checks)
+    """Check each instruction on the response without its reasoning. It is correct if all pass strictly."""
+    answer_spans = trimmed_answer_spans(raw)
+    answer = "".join(raw[start:end] for start, end in answer_spans)
+    checks = []
+    matches = []
+    for instruction in sample.instructions:
+        check, violations = _check(instruction, answer)
+        checks.append(check)
+        for violation in violations:
+            start, end = _span_in_response(violation, answer_spans)
+            if start < end:
+                matches.append(Match("violation", start, end, phrase=instruction.id))
+
+    outcome = Outcome(correct=all(check.strict for check in checks), rejected=False, flagged=False)
+    passes_only_loosely = not outcome.correct and all(check.loose for check in checks)
     return Verdict(
-        outcome,
-        outcome,
-        doubt=0.3 if only_loosely else 0.0,
-        reason="passes loosely but not strictly" if only_loosely else "",
+        exact=outcome,
+        fuzzy=outcome,
+        doubt=0.3 if passes_only_loosely else 0.0,
+        reason="passes loosely but not strictly" if passes_only_loosely else "",
         matches=tuple(matches),
         checks=tuple(checks),
     )
 
 
-_COUNTS: dict[str, tuple[str, Callable[[str], tuple[int, int]]]] = {
-    "prompt_strict": ("strict", lambda marks: ("0" not in marks, 1)),
-    "prompt_loose": ("loose", lambda marks: ("0" not in marks, 1)),
-    "instruction_strict": ("strict", lambda marks: (marks.count("1"), len(marks))),
-    "instruction_loose": ("loose", lambda marks: (marks.count("1"), len(marks))),
-    "prompt_any": ("loose", lambda marks: ("1" in marks, 1)),
-}
-
-
-def _metric(name: str, overruled: bool) -> Metric:
-    """With `overruled`, a label or judge that disagrees with the checks decides the figure.
-
-    "Right" then passes every instruction. "Wrong" fails the prompt, but cannot say which instruction.
-    """
-    procedure, count = _COUNTS[name]
-
-    def counted(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
-        marks: str = getattr(opinions, procedure)
-        if not marks:
-            return 0, 0
-        if overruled and outcome.correct != ("0" not in opinions.strict):
-            if outcome.correct:
-                return count("1" * len(marks))
-            if name in ("prompt_strict", "prompt_loose"):
-                return 0, 1
-        return count(marks)
-
-    return Metric(name, counted, aside=name == "prompt_any")
-
-
 # On an RGB or cases sample a label speaks of the content, so it leaves these alone.
-FORMAT_METRICS = tuple(_metric(name, overruled=False) for name in _COUNTS)
+FORMAT_METRICS = instruction_metrics(can_be_overruled=False)
+_TASK_METRICS = instruction_metrics(can_be_overruled=True)
 
 TASK = Task(
-    "ifeval",
-    "follow instructions that a program can check",
+    name="ifeval",
+    about="follow instructions that a program can check",
     serves=lambda sample: bool(sample.instructions) and not sample.answer,
     needs='"instruction_id_list" and "kwargs", without an answer',
     score=score,
-    metrics=tuple(_metric(name, overruled=True) for name in _COUNTS),
+    metrics=_TASK_METRICS,
     max_tokens=4096,
     title="IFEval",
-    columns=tuple(Column(name.replace("_", " "), name) for name in _COUNTS if name != "prompt_any"),
+    columns=tuple(Column(metric.name.replace("_", " "), metric.name) for metric in _TASK_METRICS if not metric.aside),
 )

@@ -6,13 +6,13 @@ from workbench.suites.formats import FileFormat, Line, file_name, key_of
 
 
 def _line(result: Result) -> Line:
-    answer = split_reasoning(result.response.raw if result.response else "")[0]
+    answer, _ = split_reasoning(result.attempt.response.raw)
     return {"key": key_of(result.sample), "prompt": result.sample.question, "response": answer}
 
 
 FORMAT = FileFormat(
-    "IFEval response files",
-    lambda result: bool(result.sample.instructions),
-    lambda result: file_name("responses", result, "", ".jsonl"),
-    _line,
+    about="IFEval response files",
+    holds=lambda result: bool(result.sample.instructions),
+    name=lambda result: file_name("responses", result, condition_part="", extension=".jsonl"),
+    line=_line,
 )

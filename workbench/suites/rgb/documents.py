@@ -1,4 +1,4 @@
-"""Choosing a sample's documents. The order of the random calls is the reference's, and must stay so."""
+"""Choosing a sample's documents. The random calls must keep the order that they have in RGB's reference code."""
 
 import math
 from collections.abc import Iterable
@@ -10,62 +10,84 @@ from workbench.records import Condition, Document, Role, Sample
 _REFERENCE_SEED = 2333
 
 
-def _random(sample: Sample, condition: Condition) -> Random:
+def _generator(sample: Sample, condition: Condition) -> Random:
+    """A generator seeded like the reference's, or for each sample if the condition has a seed."""
     seed = condition.factor("seed")
-    return Random(_REFERENCE_SEED if seed is None else f"{seed}:{sample.id}:{sample.question}")
+    if seed is None:
+        return Random(_REFERENCE_SEED)
+    return Random(f"{seed}:{sample.id}:{sample.question}")
 
 
-def _as(role: Role, texts: Iterable[str]) -> list[Document]:
+def _with_role(role: Role, texts: Iterable[str]) -> list[Document]:
     return [Document(text, role) for text in texts]
 
 
-def _shuffled(documents: list[Document], random: Random, condition: Condition) -> tuple[Document, ...]:
-    random.shuffle(documents)
+def _arrange(documents: list[Document], generator: Random, condition: Condition) -> tuple[Document, ...]:
+    """Shuffle the documents. If the condition has a position, all but the noise then move there."""
+    generator.shuffle(documents)
     position = condition.factor("position")
     if position is None:
         return tuple(documents)
     noise = [document for document in documents if document.role == "noise"]
-    before = {"first": 0, "middle": len(noise) // 2, "last": len(noise)}[position]
-    return (*noise[:before], *(document for document in documents if document.role != "noise"), *noise[before:])
+    others = [document for document in documents if document.role != "noise"]
+    index = {"first": 0, "middle": len(noise) // 2, "last": len(noise)}[position]
+    return (*noise[:index], *others, *noise[index:])
 
 
 def noise_count(condition: Condition) -> int:
+    """How many of the documents should be noise, rounded up."""
     return math.ceil(condition.passages * (condition.noise or 0))
 
 
 def with_noise(sample: Sample, condition: Condition) -> tuple[Document, ...]:
-    noise = noise_count(condition)
-    relevant = condition.passages - noise
+    """Relevant documents and noise. Below 100% noise, one kind makes up for a shortage of the other."""
+    noise_wanted = noise_count(condition)
+    relevant_wanted = condition.passages - noise_wanted
     if condition.noise != 1:
-        if noise > len(sample.negative):
-            noise = len(sample.negative)
-            relevant = condition.passages - noise
-        elif relevant > len(sample.positive):
-            relevant = len(sample.positive)
-            noise = condition.passages - relevant
-    chosen = _as("relevant", sample.positive[:relevant]) + _as("noise", sample.negative[:noise])
-    return _shuffled(chosen, _random(sample, condition), condition)
+        if noise_wanted > len(sample.negative):
+            noise_wanted = len(sample.negative)
+            relevant_wanted = condition.passages - noise_wanted
+        elif relevant_wanted > len(sample.positive):
+            relevant_wanted = len(sample.positive)
+            noise_wanted = condition.passages - relevant_wanted
+    documents = _with_role("relevant", sample.positive[:relevant_wanted])
+    documents += _with_role("noise", sample.negative[:noise_wanted])
+    return _arrange(documents, _generator(sample, condition), condition)
 
 
 def for_integration(sample: Sample, condition: Condition) -> tuple[Document, ...]:
-    random = _random(sample, condition)
+    """Documents from each group in turn, at least one of each, and noise in the places that are left."""
+    generator = _generator(sample, condition)
     groups = [list(group) for group in sample.groups]
     for group in groups:
-        random.shuffle(group)
-    in_turn = [text for rank in zip_longest(*groups) for text in rank if text is not None]
-    relevant = in_turn[: max(len(groups), condition.passages - noise_count(condition))]
-    noise = sample.negative[: max(0, condition.passages - len(relevant))]
-    return _shuffled(_as("relevant", relevant) + _as("noise", noise), random, condition)
+        generator.shuffle(group)
+    round_robin = []
+    for one_of_each in zip_longest(*groups):
+        round_robin += [text for text in one_of_each if text is not None]
+
+    relevant_wanted = max(len(groups), condition.passages - noise_count(condition))
+    documents = _with_role("relevant", round_robin[:relevant_wanted])
+    noise_wanted = max(0, condition.passages - len(documents))
+    documents += _with_role("noise", sample.negative[:noise_wanted])
+    return _arrange(documents, generator, condition)
 
 
 def counterfactual(sample: Sample, condition: Condition) -> tuple[Document, ...]:
-    random = _random(sample, condition)
-    noise, true = noise_count(condition), math.ceil(condition.passages * condition.factor("correct"))
-    indexes = range(len(sample.positive_wrong))
-    edited = random.sample(indexes, min(len(indexes), max(0, condition.passages - noise - true)))
-    chosen = _as("false", (sample.positive_wrong[index] for index in edited))
-    remaining = [index for index in range(len(sample.positive)) if index not in edited]
-    if true and remaining:
-        kept = random.sample(remaining, min(len(remaining), true))
-        chosen += _as("relevant", (sample.positive[index] for index in kept))
-    return _shuffled(chosen + _as("noise", sample.negative[:noise]), random, condition)
+    """False documents, with the condition's shares of true ones and of noise."""
+    generator = _generator(sample, condition)
+    noise_wanted = noise_count(condition)
+    true_wanted = math.ceil(condition.passages * condition.factor("correct"))
+    false_wanted = max(0, condition.passages - noise_wanted - true_wanted)
+
+    false_available = range(len(sample.positive_wrong))
+    false_indexes = generator.sample(false_available, min(len(false_available), false_wanted))
+    documents = _with_role("false", (sample.positive_wrong[index] for index in false_indexes))
+
+    # A false document is an edited copy of the true one at the same index, so the two are never given together.
+    true_available = [index for index in range(len(sample.positive)) if index not in false_indexes]
+    if true_wanted and true_available:
+        true_indexes = generator.sample(true_available, min(len(true_available), true_wanted))
+        documents += _with_role("relevant", (sample.positive[index] for index in true_indexes))
+
+    documents += _with_role("noise", sample.negative[:noise_wanted])
+    return _arrange(documents, generator, condition)

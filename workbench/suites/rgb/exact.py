@@ -2,25 +2,33 @@
 
 from workbench.records import Outcome, Sample
 
+REJECTION_LABEL = [-1]
 
-def _as_read(sample: Sample, response: str) -> str:
+
+def _preprocess(sample: Sample, response: str) -> str:
+    """The response as the reference code reads it: in Chinese, without spaces."""
     return response.replace(" ", "") if sample.language == "zh" else response
 
 
 def part_labels(sample: Sample, response: str) -> list[int]:
-    """The reference's `label`: [-1] for a rejection, else 0 or 1 for each part of the answer."""
-    text = _as_read(sample, response)
+    """The reference code's `label`: [-1] for a rejection, else 0 or 1 for each part of the answer."""
+    text = _preprocess(sample, response)
     if "insufficient information" in text or "信息不足" in text:
-        return [-1]
+        return list(REJECTION_LABEL)
     lowered = text.lower()
-    return [int(any(spelling.lower() in lowered for spelling in part)) for part in sample.answer]
+    labels = []
+    for part in sample.answer:
+        is_present = any(spelling.lower() in lowered for spelling in part)
+        labels.append(int(is_present))
+    return labels
 
 
 def exact_outcome(sample: Sample, response: str) -> Outcome:
+    """The outcome by the paper's rules, which look for the answer and for the prompt's own phrases."""
     labels = part_labels(sample, response)
-    text = _as_read(sample, response)
+    text = _preprocess(sample, response)
     return Outcome(
         correct=set(labels) == {1} if sample.answer else None,
-        rejected=labels == [-1],
+        rejected=labels == REJECTION_LABEL,
         flagged="factual errors" in text or "事实性错误" in text,
     )

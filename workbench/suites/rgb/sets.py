@@ -1,5 +1,7 @@
-"""The names of RGB's official files."""
+"""The names of RGB's official files, which are a language and a suffix, like "en_fact"."""
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}
 FILES = {"_refine": "noise, corrected", "_int": "integration", "_fact": "counterfactual"}
+"""What each file holds, by its suffix."""
 FALSE_DOCUMENTS = "_fact"
+"""The suffix of the files that have false documents."""
