@@ -1,6 +1,6 @@
 """The frozen values that the layers pass around."""
 
-from workbench.records.experiments import Arm, Cell, Condition, Prompt, PromptTemplate, RunSpec, captions, differing
+from workbench.records.experiments import Arm, Cell, Condition, Prompt, PromptTemplate, captions, differing
 from workbench.records.opinions import (
     ASPECTS,
     Assessment,
@@ -15,6 +15,7 @@ from workbench.records.opinions import (
     Verdict,
 )
 from workbench.records.responses import Attempt, Request, Response, Result, Usage
+from workbench.records.run_spec import RunSpec
 from workbench.records.samples import Answer, Document, Instruction, Messages, Role, Sample
 from workbench.records.scores import Score, ScorerInfo, Span
 

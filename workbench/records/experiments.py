@@ -1,86 +1,105 @@
-"""What is tested, and under what: arms, conditions, and the description of a run."""
+"""What is tested (arms and their prompts), what it is tested under (conditions), and captions for both."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from workbench.axes import AXES, NO_SETTINGS, Settings, caption
-from workbench.errors import WorkbenchError
-from workbench.options import READING_OPTIONS, run_options
 
 
 @dataclass(frozen=True, slots=True)
 class PromptTemplate:
+    """A prompt's text for one kind of sample."""
+
     system: str
     user: str
     document: str = ""
-    """How each document is written, from {n} and {text}. Empty: as it is."""
+    """The format of each document, with the placeholders {n} and {text}. If empty, documents are sent as they are."""
     examples: tuple[tuple[str, str], ...] = ()
-    """Exchanges that come before the question."""
+    """Few-shot examples: the (user, assistant) exchanges that come before the question."""
 
     @property
     def parts(self) -> dict[str, str]:
+        """The text of each part, by the part's name."""
         examples = "\n".join(f"{user} → {assistant}" for user, assistant in self.examples)
         return {"system": self.system, "user": self.user, "document": self.document, "examples": examples}
 
 
+def _template_to_json(template: PromptTemplate) -> list[Any]:
+    if template.document or template.examples:
+        return [template.system, template.user, template.document, template.examples]
+    # Without the newer parts this is release 1's format, so that stored responses are found again.
+    return [template.system, template.user]
+
+
+def _template_from_json(parts: Sequence[Any]) -> PromptTemplate:
+    template = PromptTemplate(*parts)
+    examples = tuple((user, assistant) for user, assistant in template.examples)
+    return replace(template, examples=examples)
+
+
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """Wordings by the samples they serve: "" for all, then "zh" and "no_documents" where they differ."""
+    """A named set of templates."""
 
     name: str
     templates: Mapping[str, PromptTemplate]
+    """By the kind of sample that each serves: "" for all, then "zh" and "no_documents" where they differ."""
 
     @property
     def body(self) -> str:
-        """Without the newer parts it is release 1's, so that stored responses are found again."""
-        return json.dumps(
-            {key: astuple(w)[: 4 if w.document or w.examples else 2] for key, w in sorted(self.templates.items())}
-        )
+        """The templates as JSON, which is how the database stores them and tells versions apart."""
+        return json.dumps({kind: _template_to_json(self.templates[kind]) for kind in sorted(self.templates)})
 
     @classmethod
     def from_body(cls, name: str, body: str) -> "Prompt":
-        read = {key: PromptTemplate(*parts) for key, parts in json.loads(body).items()}
-        return cls(name, {key: replace(w, examples=tuple((a, b) for a, b in w.examples)) for key, w in read.items()})
+        templates = {kind: _template_from_json(parts) for kind, parts in json.loads(body).items()}
+        return cls(name, templates)
 
 
 @dataclass(frozen=True, slots=True)
 class Arm:
-    """What is tested. `parameters` are those that the user set."""
+    """What is tested: a model with a prompt and parameters."""
 
     model: str
     prompt: str
     parameters: Settings = NO_SETTINGS
+    """Only the parameters that the user set."""
     alias_of: str | None = None
     """The `provider:id` that `model` stood for, if it is a name from the config file."""
     prompt_version: int | None = field(default=None, compare=False)
-    """Which version of the prompt it is, where there are several."""
+    """The version of the prompt, or None if it has only one."""
 
     @property
     def prompt_title(self) -> str:
-        """For people. Programs know a first version by the bare name, which is `prompt`."""
+        """The prompt's name as shown to people. Programs know a first version by the bare name, which is `prompt`."""
         return f"{self.prompt}@1" if self.prompt_version == 1 else self.prompt
 
     @property
     def model_id(self) -> str:
+        """The model as `provider:id`."""
         return self.alias_of or self.model
 
     @property
     def limit_is_ours(self) -> bool:
+        """Whether the user left the output limit alone, so that it may be raised."""
         return "max_tokens" not in self.parameters
 
     @property
     def settings(self) -> dict[str, Any]:
-        """A model's own `seed` is not the factor of that name."""
-        declared = {name: None for name, axis in AXES.items() if axis.of_model}
-        own = {
-            f"model_{name}" if name in AXES and name not in declared else name: v for name, v in self.parameters.items()
-        }
-        return declared | own
+        """The parameters by name, with None for each model axis that is not set."""
+        settings: dict[str, Any] = {name: None for name, axis in AXES.items() if axis.of_model}
+        for name, value in self.parameters.items():
+            # A model's own `seed` parameter is not the factor of that name.
+            clashes_with_factor = name in AXES and not AXES[name].of_model
+            key = f"model_{name}" if clashes_with_factor else name
+            settings[key] = value
+        return settings
 
     @property
     def facts(self) -> dict[str, Any]:
+        """Everything that tells this arm from another: model, prompt and settings."""
         return {"model": self.model, "prompt": self.prompt_title} | self.settings
 
     def __str__(self) -> str:
@@ -89,37 +108,45 @@ class Arm:
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """What it is tested under. Without `noise`, the task gives no documents. `factors` are those off their default."""
+    """What an arm is tested under: a task, and how its documents are chosen."""
 
     task: str
     noise: float | None = None
+    """The noise rate, or None if the task gives no documents."""
     factors: Settings = NO_SETTINGS
+    """Only the factors that are not at their defaults."""
 
     @classmethod
     def of(cls, task: str, noise: float | None = None, **factors: Any) -> Self:
+        """Build a condition in normal form: factors that are at their defaults, or cannot matter, are dropped."""
         if noise is None:
             return cls(task)
         if factors.get("passages") == 0:  # with no documents, nothing else about them matters
             factors = {"passages": 0}
-        return cls(task, float(noise), Settings({k: v for k, v in factors.items() if v != AXES[k].default}))
+        changed = {name: value for name, value in factors.items() if value != AXES[name].default}
+        return cls(task, float(noise), Settings(changed))
 
     def factor(self, name: str) -> Any:
         return self.factors.get(name, AXES[name].default)
 
     @property
     def passages(self) -> int:
+        """The number of documents that each request is to hold."""
         return 0 if self.noise is None else int(self.factor("passages"))
 
     @property
     def closed_book(self) -> bool:
+        """Whether a task that normally gives documents is run without any."""
         return self.noise is not None and self.passages == 0
 
     @property
     def settings(self) -> dict[str, Any]:
-        factors = {
-            name: None if self.noise is None else self.factor(name) for name, axis in AXES.items() if not axis.of_model
-        }
-        return {"noise": self.noise} | factors
+        """The noise rate and every factor, by name. All are None if the task gives no documents."""
+        settings: dict[str, Any] = {"noise": self.noise}
+        for name, axis in AXES.items():
+            if not axis.of_model:
+                settings[name] = None if self.noise is None else self.factor(name)
+        return settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,107 +158,27 @@ class Cell:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every axis, by name."""
+        """The value of every axis, by name."""
         return self.condition.settings | self.arm.settings
 
     @property
     def facts(self) -> dict[str, Any]:
-        """All that tells it from another cell."""
+        """Everything that tells this cell from another: model, prompt, task and settings."""
         return {"model": self.arm.model, "prompt": self.arm.prompt_title, "task": self.condition.task} | self.settings
 
 
 def differing(facts: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The names whose values are not the same in all."""
-    names = dict.fromkeys(name for one in facts for name in one)
-    return [name for name in names if any(one.get(name) != facts[0].get(name) for one in facts)]
+    """The keys whose values are not the same in all the mappings, in order of first appearance."""
+    names = dict.fromkeys(name for mapping in facts for name in mapping)
+    return [name for name in names if any(mapping.get(name) != facts[0].get(name) for mapping in facts)]
 
 
 def captions(facts: Sequence[Mapping[str, Any]], always: Iterable[str] = ("model",)) -> list[str]:
-    """Each by what tells it from the others."""
-    names = dict.fromkeys([*always, *differing(facts)])
-    return [
-        " · ".join(caption(name, one[name]) for name in names if one.get(name) not in (None, "imported"))
-        or str(one.get("model", ""))
-        for one in facts
-    ]
+    """A caption for each mapping, from the keys in `always` and those that tell it from the others."""
+    names = list(dict.fromkeys([*always, *differing(facts)]))
+    return [_caption_from(mapping, names) for mapping in facts]
 
 
-@dataclass(frozen=True, slots=True)
-class RunSpec:
-    """Everything that decides which requests a run makes. Empty `tasks` and `noise` mean the defaults."""
-
-    models: tuple[str, ...]
-    data: str = "starter"
-    tasks: tuple[str, ...] = ()
-    noise: tuple[float, ...] = ()
-    factors: Settings = NO_SETTINGS
-    parameters: Settings = NO_SETTINGS
-    vary: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    limit: int | None = None
-    prompts: tuple[str, ...] = ("default",)
-    repeats: int = 1
-    pause: float | None = None
-    concurrency: int | None = None
-    max_cost: float | None = None
-    fresh: bool = False
-    until_decided: bool = False
-    targets: tuple[str, ...] = ()
-    name: str = ""
-    judge: str | None = None
-    scorers: tuple[str, ...] = ()
-    reading: Mapping[str, Any] = field(default_factory=dict)
-    """What the user says of the data's columns and answers."""
-
-    def value(self, name: str) -> Any:
-        """That of any option."""
-        if name in AXES:
-            settings = self.parameters if AXES[name].of_model else self.factors
-            return settings.get(name, AXES[name].default)
-        if name in READING_OPTIONS:
-            return self.reading.get(name, run_options()[name].default)
-        if name == "parameters":
-            return {key: value for key, value in self.parameters.items() if key not in AXES or not AXES[key].of_model}
-        return getattr(self, name)
-
-    def options(self) -> dict[str, Any]:
-        """Those that are not at their defaults, as `changed` takes them."""
-        return {name: self.value(name) for name, option in run_options().items() if self.value(name) != option.default}
-
-    def changed(self, **changes: Any) -> "RunSpec":
-        """With these options set. Each value is checked."""
-        declared = run_options()
-        if unknown := [name for name in changes if name not in declared]:
-            raise WorkbenchError(f'"{unknown[0]}" is not an option of a run. Use {", ".join(declared)}.')
-        values = {name: declared[name].read(value) for name, value in changes.items()}
-        # A declared parameter, such as the temperature, may also be given among the others.
-        others = dict(values.get("parameters", self.value("parameters")))
-        for name in [name for name in others if name in AXES and AXES[name].of_model]:
-            value = others.pop(name)
-            if values.get(name) is None:
-                values[name] = value
-        return self._with({**values, "parameters": others})
-
-    def _with(self, values: Mapping[str, Any]) -> "RunSpec":
-        every = {name: values.get(name, self.value(name)) for name in run_options()}
-        axes = {name: every[name] for name in AXES if every[name] != AXES[name].default}
-        of_model = {name: value for name, value in axes.items() if AXES[name].of_model}
-        own = {name: value for name, value in every.items() if name in _SPEC_FIELDS}
-        own["factors"] = Settings({name: value for name, value in axes.items() if name not in of_model})
-        own["parameters"] = Settings(every["parameters"], **of_model)
-        own["reading"] = {name: every[name] for name in READING_OPTIONS if every[name]}
-        return RunSpec(**own)
-
-    def as_data(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in _SPEC_FIELDS}
-        return {name: dict(value) if isinstance(value, Mapping) else value for name, value in values.items()}
-
-    @classmethod
-    def from_data(cls, stored: Mapping[str, Any]) -> "RunSpec":
-        """What `as_data` gave. Release 1 kept each axis in a field of its own."""
-        values = {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
-        values |= {name: AXES[name].read(stored[name]) for name in AXES if name in stored}
-        values |= {**stored.get("factors", {}), **stored.get("reading", {})}
-        return cls(())._with(values)
-
-
-_SPEC_FIELDS = tuple(one.name for one in fields(RunSpec))
+def _caption_from(facts: Mapping[str, Any], names: Sequence[str]) -> str:
+    parts = [caption(name, facts[name]) for name in names if facts.get(name) not in (None, "imported")]
+    return " · ".join(parts) or str(facts.get("model", ""))

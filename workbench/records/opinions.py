@@ -1,15 +1,17 @@
-"""What scorers, judges and people say of a response, and the one rule for what counts in the end."""
+"""What scorings, judges and people say of a response, and the rule that combines them into its final outcome."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import combinations
 from typing import Literal
 
 from workbench.records.scores import Score, ScorerInfo
 
 MatchKind = Literal["rejection", "error", "answer", "false_answer", "violation", "near"]
 ASPECTS = ("correct", "rejected", "flagged", "supported")
+"""The fields of an `Outcome`, in order."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,34 +28,53 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What one scoring or label says of a response. None: it does not say."""
+    """What one scoring, judge or label says of a response. An aspect that it leaves open is None."""
 
     correct: bool | None = None
     rejected: bool | None = None
+    """Whether the model declined to answer."""
     flagged: bool | None = None
+    """Whether the model pointed out factual errors in its documents."""
     supported: bool | None = None
-    """By the documents that it was given."""
+    """Whether the model's documents support the response."""
 
     def over(self, base: "Outcome") -> "Outcome":
-        """This outcome where it speaks, else `base`. A right answer and a rejection exclude each other."""
-        correct = False if self.rejected and base.correct is not None else self.correct
-        rejected = False if self.rejected is None and self.correct else self.rejected
+        """Lay this outcome over `base`, which fills in the aspects that this one leaves open."""
+        # A right answer and a rejection exclude each other.
+        correct = self.correct
+        if self.rejected and base.correct is not None:
+            correct = False
+        rejected = self.rejected
+        if self.correct and self.rejected is None:
+            rejected = False
         return Outcome(
-            base.correct if correct is None else correct,
-            base.rejected if rejected is None else rejected,
-            base.flagged if self.flagged is None else self.flagged,
-            base.supported if self.supported is None else self.supported,
+            correct=base.correct if correct is None else correct,
+            rejected=base.rejected if rejected is None else rejected,
+            flagged=base.flagged if self.flagged is None else self.flagged,
+            supported=base.supported if self.supported is None else self.supported,
         )
 
     def differs_from(self, other: "Outcome") -> bool:
-        """On something that both speak of."""
-        return any({getattr(self, aspect), getattr(other, aspect)} == {True, False} for aspect in ASPECTS)
+        """Whether the two disagree on an aspect that neither leaves open."""
+        return any(_contradict(getattr(self, aspect), getattr(other, aspect)) for aspect in ASPECTS)
 
     def __str__(self) -> str:
-        answer = "rejected" if self.rejected else {True: "right", False: "wrong", None: ""}[self.correct]
-        flag = "flagged" if self.flagged else "" if answer or self.flagged is None else "not flagged"
-        support = {True: "supported", False: "unsupported", None: ""}[self.supported]
-        return ", ".join(word for word in (answer, flag, support) if word)
+        words = []
+        if self.rejected:
+            words.append("rejected")
+        elif self.correct is not None:
+            words.append("right" if self.correct else "wrong")
+        if self.flagged:
+            words.append("flagged")
+        elif self.flagged is not None and not words:
+            words.append("not flagged")
+        if self.supported is not None:
+            words.append("supported" if self.supported else "unsupported")
+        return ", ".join(words)
+
+
+def _contradict(first: bool | None, second: bool | None) -> bool:
+    return {first, second} == {True, False}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,20 +89,24 @@ class Check:
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """The automatic scorings of a response. `doubt` runs from 0 to 1; `reason` explains it, or else the verdict."""
+    """The result of the automatic scorings of a response."""
 
     exact: Outcome
     fuzzy: Outcome
     doubt: float = 0.0
+    """From 0 to 1. Above 0, the verdict is borderline."""
     reason: str = ""
+    """Explains the doubt if there is any, and otherwise the verdict."""
     matches: tuple[Match, ...] = ()
     checks: tuple[Check, ...] = ()
     took_false: bool = False
+    """Whether the response gives the sample's false answer."""
     missed_part: bool = False
+    """Whether the response has only some parts of the expected answer."""
     confidence: float | None = None
     """The probability that the response is right. None without an expected answer."""
     near_miss: bool = False
-    """Whether it holds something that is almost the answer."""
+    """Whether the response holds something that is almost the expected answer."""
 
     @property
     def borderline(self) -> bool:
@@ -98,27 +123,35 @@ class Label:
     created_at: str
     note: str = ""
     audit: bool = False
+    """Whether it was given in a random audit."""
     expectation: str = ""
-    """That of the sample when the label was given; empty if unknown."""
+    """The sample's `expectation` when the label was given, or empty if that is unknown."""
     settles: bool = False
     """Whether it was given to settle a dispute, in sight of the other labels."""
 
     def replaces(self, other: "Label") -> bool:
-        """A person has one label for each expected answer, and one more if they settled a dispute."""
-        same_answer = self.expectation == other.expectation or not (self.expectation and other.expectation)
-        return same_answer and (self.author, self.settles) == (other.author, other.settles)
+        """Whether this label takes the place of `other`.
+
+        A person has one label for each expected answer, and one more if they settled a dispute.
+        """
+        if self.author != other.author or self.settles != other.settles:
+            return False
+        either_unknown = not self.expectation or not other.expectation
+        return either_unknown or self.expectation == other.expectation
 
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
-    """The source is a scorer's name, `judge:MODEL` or `person:NAME`."""
+    """The outcome that one scoring, judge or person gives a response."""
 
     source: str
+    """A scoring's name, `judge:MODEL` or `person:NAME`."""
     outcome: Outcome
     doubt: float = 0.0
 
     @property
     def kind(self) -> str:
+        """The source without its author: "judge", "person" or a scoring's name."""
         return self.source.partition(":")[0]
 
     @property
@@ -144,42 +177,61 @@ class Diagnostic(StrEnum):
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"
     SHARED = "shared"
-    """The same text stands in another cell, which an audit was aimed at. It is set only while reading."""
+    """The same text is also in another cell, which an audit was aimed at. The analysis sets it; it is not stored."""
 
 
-def _stacked(opinions: Iterable[Opinion], base: Outcome | None = None) -> Outcome | None:
+_LABEL_DIAGNOSTICS = frozenset({Diagnostic.AUDITED, Diagnostic.DISPUTED, Diagnostic.STALE_LABEL})
+
+
+def _combine(opinions: Iterable[Opinion], base: Outcome | None = None) -> Outcome | None:
+    """Lay each opinion in turn over `base`, so that a later one overrides an earlier one."""
+    combined = base
     for opinion in opinions:
-        base = opinion.outcome.over(base) if base else opinion.outcome
-    return base
+        combined = opinion.outcome if combined is None else opinion.outcome.over(combined)
+    return combined
+
+
+def _is_disputed(labels: Sequence[Label]) -> bool:
+    if labels[-1].settles:
+        return False
+    return any(first.outcome.differs_from(second.outcome) for first, second in combinations(labels, 2))
+
+
+def _is_stale(label: Label, fuzzy: Outcome, expectation: str) -> bool:
+    """Whether the label was given under another expected answer, and the fuzzy scoring now contradicts it."""
+    answer_changed = label.expectation not in ("", expectation)
+    return answer_changed and not label.outcome.rejected and _contradict(label.outcome.correct, fuzzy.correct)
 
 
 @dataclass(frozen=True)
 class Opinions:
-    """All that the metrics read of one response. `strict` and `loose` hold a 0 or 1 per instruction."""
+    """Every opinion and diagnostic of one response. The metrics read nothing else."""
 
     given: tuple[Opinion, ...]
-    """Among judges, and among people, a later one decides over an earlier."""
+    """Among judges, and among people, a later opinion overrides an earlier one."""
     diagnostics: frozenset[Diagnostic] = frozenset()
     strict: str = ""
+    """The strict check of each instruction, as one character: "1" if it was followed, and "0" if not."""
     loose: str = ""
+    """The loose check of each instruction, in the same form."""
 
     def of_kind(self, kind: str) -> list[Opinion]:
         return [opinion for opinion in self.given if opinion.kind == kind]
 
     @cached_property
     def _outcomes(self) -> dict[str, Outcome | None]:
-        said: dict[str, Outcome | None] = {opinion.source: opinion.outcome for opinion in self.given}
-        judges, people = self.of_kind("judge"), self.of_kind("person")
-        # The rule for `final`: a person over a judge, and a judge over `fuzzy`, wherever each speaks.
-        automatic = _stacked(judges, said.get("fuzzy"))
-        return said | {
-            "judge": _stacked(judges),
-            "label": _stacked(people),
-            "automatic": automatic,
-            "final": _stacked(people, automatic),
-        }
+        outcomes: dict[str, Outcome | None] = {opinion.source: opinion.outcome for opinion in self.given}
+        judges = self.of_kind("judge")
+        people = self.of_kind("person")
+        outcomes["judge"] = _combine(judges)
+        outcomes["label"] = _combine(people)
+        # The rule for `final`: aspect by aspect, a person overrides a judge, and a judge overrides `fuzzy`.
+        outcomes["automatic"] = _combine(judges, outcomes.get("fuzzy"))
+        outcomes["final"] = _combine(people, outcomes["automatic"])
+        return outcomes
 
     def by(self, scoring: str) -> Outcome | None:
+        """The outcome under a source, or under "judge", "label", "automatic" or "final". None if it has none."""
         return self._outcomes.get(scoring)
 
     @property
@@ -192,6 +244,7 @@ class Opinions:
 
     @property
     def label(self) -> Outcome | None:
+        """The combined outcome of people's labels, or None if there are none."""
         return self.by("label")
 
     @property
@@ -199,55 +252,60 @@ class Opinions:
         return any(opinion.doubt for opinion in self.given)
 
     def unanswered(self, asked: Iterable[str]) -> list[str]:
-        """The aspects that no label speaks of yet. A rejection leaves no question of support."""
+        """The aspects among `asked` that no label has answered yet."""
         label = self.label or Outcome()
-        return [one for one in asked if getattr(label, one) is None and not (one == "supported" and label.rejected)]
+        aspects = [aspect for aspect in asked if getattr(label, aspect) is None]
+        if label.rejected:  # a rejection makes no claim that could be supported
+            return [aspect for aspect in aspects if aspect != "supported"]
+        return aspects
 
     def without(self, source: str) -> "Opinions":
         return replace(self, given=tuple(opinion for opinion in self.given if opinion.source != source))
 
     def judged(self, judge: str, said: Outcome) -> "Opinions":
-        """What this judge said earlier stays, where it now says nothing."""
+        """A copy with the judge's new outcome. The aspects that it leaves open keep the judge's earlier answers."""
         source = f"judge:{judge}"
         earlier = self.by(source)
-        return replace(
-            self, given=(*self.without(source).given, Opinion(source, said.over(earlier) if earlier else said))
-        )
+        outcome = said if earlier is None else said.over(earlier)
+        others = self.without(source).given
+        return replace(self, given=(*others, Opinion(source, outcome)))
 
     def without_judged_answers(self) -> "Opinions":
-        """For when the expected answer changes. What judges said on other questions stays."""
+        """A copy without the judges' opinions on correctness, for when the expected answer changes.
+
+        What they said on whether the response is flagged or supported stays.
+        """
         kept = []
         for opinion in self.given:
             if opinion.kind != "judge" or opinion.outcome.correct is None:
                 kept.append(opinion)
-            elif (rest := replace(opinion.outcome, correct=None, rejected=None)) != Outcome():
-                kept.append(replace(opinion, outcome=rest))
+                continue
+            remaining = replace(opinion.outcome, correct=None, rejected=None)
+            if remaining != Outcome():
+                kept.append(replace(opinion, outcome=remaining))
         return replace(self, given=tuple(kept))
 
     def labelled(self, labels: Iterable[Label], expectation: str) -> "Opinions":
-        """With these labels in place of any others. The last decides."""
-        given = [label for label in labels if label.outcome != Outcome()]
-        diagnostics = set(self.diagnostics - {Diagnostic.AUDITED, Diagnostic.DISPUTED, Diagnostic.STALE_LABEL})
-        if given:
-            last = given[-1]
-            if any(label.audit for label in given):
-                diagnostics.add(Diagnostic.AUDITED)
-            if not last.settles and any(a.outcome.differs_from(b.outcome) for a in given for b in given):
-                diagnostics.add(Diagnostic.DISPUTED)
-            contradicted = {last.outcome.correct, self.fuzzy.correct} == {True, False} and not last.outcome.rejected
-            if contradicted and last.expectation not in ("", expectation):
-                diagnostics.add(Diagnostic.STALE_LABEL)
-        others = (opinion for opinion in self.given if opinion.kind != "person")
-        people = (Opinion(f"person:{label.author}", label.outcome) for label in given)
-        return replace(self, given=(*others, *people), diagnostics=frozenset(diagnostics))
+        """A copy with these labels in place of any others. The last label decides."""
+        labels = [label for label in labels if label.outcome != Outcome()]
+        diagnostics = set(self.diagnostics - _LABEL_DIAGNOSTICS)
+        if any(label.audit for label in labels):
+            diagnostics.add(Diagnostic.AUDITED)
+        if labels and _is_disputed(labels):
+            diagnostics.add(Diagnostic.DISPUTED)
+        if labels and _is_stale(labels[-1], self.fuzzy, expectation):
+            diagnostics.add(Diagnostic.STALE_LABEL)
+        automatic = [opinion for opinion in self.given if opinion.kind != "person"]
+        people = [Opinion(f"person:{label.author}", label.outcome) for label in labels]
+        return replace(self, given=(*automatic, *people), diagnostics=frozenset(diagnostics))
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
-    """What the scorers made of a response, as it is stored."""
+    """Everything that automatic scoring stores for a response: its opinions, their reason, and its scores."""
 
     opinions: Opinions
     reason: str
     rules: str
-    """The version of the rules behind it."""
+    """The version of the scoring rules that produced it."""
     scores: Mapping[ScorerInfo, Score] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""What is asked, and what comes back."""
+"""Requests to a model, their responses, and the results that tie them to a run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ from workbench.records.scores import Score
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """Everything that a provider needs to ask a model once."""
+
     model: str
     messages: Messages
     parameters: Mapping[str, Any]
@@ -56,14 +58,14 @@ class Response:
     stages: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     created_at: str = ""
     retrieved: tuple[Document, ...] | None = None
-    """What an application found for itself. None: it did not say."""
+    """The documents that an application retrieved for itself, or None if it did not report them."""
     tier: Settings = field(default=NO_SETTINGS, compare=False)
     """The service tier that it was billed at. It sets the cost, and is not stored."""
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """One sample in one cell of a run, whole. It has no response while it is pending."""
+    """One repeat of one sample in one cell of a run, with all its texts. It has no response while it is pending."""
 
     id: int
     run_id: int
@@ -75,13 +77,15 @@ class Result:
     response: Response | None
     opinions: Opinions | None = None
     labels: tuple[Label, ...] = ()
-    """Everyone's, with the one that decides last."""
+    """Every person's label. The last one decides."""
     subject: str = ""
+    """A hash of the question and the answer's text, which is what labels apply to."""
     reason: str = ""
     identity: str = ""
+    """The key under which the response is found for reuse."""
     endpoint: str = ""
     scores: Mapping[str, Score] = field(default_factory=dict)
-    """By scorer."""
+    """By the scorer's name."""
 
     @property
     def attempt(self) -> "Attempt":
@@ -89,6 +93,7 @@ class Result:
 
     @property
     def label(self) -> Label | None:
+        """The label that decides, if there is any."""
         return self.labels[-1] if self.labels else None
 
 

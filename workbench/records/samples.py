@@ -9,15 +9,19 @@ from workbench.axes import NO_SETTINGS
 from workbench.text import digest
 
 Answer = tuple[tuple[str, ...], ...]
-"""Parts that must all appear, each with its alternative spellings."""
+"""An expected answer: the parts that must all appear, each with its alternative spellings."""
 
 Messages = list[dict[str, str]]
-"""Each has a "role" and a "content"."""
+"""Chat messages, each with a "role" and a "content"."""
+
 Role = Literal["relevant", "noise", "false", "unknown"]
+"""What a document is to its question."""
 
 
 @dataclass(frozen=True, slots=True)
 class Instruction:
+    """A verifiable instruction that a response must follow, as in IFEval."""
+
     id: str
     arguments: Mapping[str, Any]
 
@@ -48,13 +52,13 @@ class Sample:
     """The turns of the conversation before the question, each with a "role" and a "content"."""
     relevant_ids: tuple[str, ...] = ()
     gold_passages: tuple[str, ...] = ()
-    """What a retriever should find, by id and by text, as far as the file says."""
+    """`relevant_ids` and `gold_passages` are what a retriever should find, by id and by text, if the file says."""
     document_ids: Mapping[str, str] = field(default=NO_SETTINGS, compare=False, repr=False)
-    """By text, for the documents that have one."""
+    """The id of each document that has one, by the document's text."""
 
     @property
     def key(self) -> str:
-        """What makes two samples the same question, whichever file they came from and whatever they expect."""
+        """A hash that is equal for samples that ask the same question, whatever their file or expected answer."""
         if not self.question.strip():
             return digest(self.id, self.expectation)
         turns = [part for turn in self.history for part in (turn["role"], turn["content"])]
@@ -62,15 +66,17 @@ class Sample:
 
     @property
     def expectation(self) -> str:
-        """Differs whenever what counts as right does."""
-        rules = [[rule.id, sorted(rule.arguments.items())] for rule in self.instructions]
-        return digest(self.question, json.dumps([self.answer, rules]))
+        """A hash of the question, expected answer and instructions. It changes whenever what counts as right does."""
+        instructions = [[instruction.id, sorted(instruction.arguments.items())] for instruction in self.instructions]
+        return digest(self.question, json.dumps([self.answer, instructions]))
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A passage that was given to a model, or that an application retrieved."""
+
     text: str
     role: Role = "unknown"
     id: str | None = None
     score: float | None = None
-    """Its retriever's."""
+    """The score that the retriever gave it."""

@@ -1,14 +1,15 @@
-"""A number that a named scorer gives one response. A metric of the scorer's name is their mean."""
+"""A number that a named scorer gives one response. The metric named after the scorer is its mean."""
 
 from dataclasses import dataclass
 
 Span = tuple[int, int]
+"""The start and end offsets of a stretch of text."""
 
 
 @dataclass(frozen=True, slots=True)
 class Score:
     value: float | None
-    """None: the scorer failed, and `reason` says how. True and False stand for 1 and 0 of a rate."""
+    """None if the scorer failed; `reason` then says how. For a rate, True and False stand for 1 and 0."""
     reason: str = ""
     spans: tuple[Span, ...] = ()
     """The stretches of the response that the reason is about."""
@@ -23,4 +24,4 @@ class ScorerInfo:
     is_rate: bool = True
     lower_is_better: bool = False
     reads_expected: bool = False
-    """Whether a corrected expected answer outdates its scores."""
+    """Whether the scorer reads the expected answer, so that correcting the answer invalidates its scores."""
