@@ -15,8 +15,9 @@ from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
 from workbench.records import Arm, Cell, captions
 from workbench.store import runs
+from workbench.store.cells import StoredCell
 from workbench.store.database import Store
-from workbench.store.selection import Selection, StoredCell, cells_of
+from workbench.store.selection import Selection, cells_of
 from workbench.store.tallies import Tally, sample_keys
 from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import Column, MeanMetric, Metric, Task
@@ -133,7 +134,7 @@ def _pools(
                 tuple(dict.fromkeys(one.run_id for one in stored)),
                 selection,
                 tally,
-                stored[-1].real_noise if stored[-1].misnamed else None,
+                stored[-1].real_noise if stored[-1].misses_noise_rate else None,
                 version,
             )
 

@@ -13,7 +13,7 @@ from workbench.scoring import SCORINGS
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
-from workbench.store.scores import scorers_in
+from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection, cells_of, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, metrics_for
@@ -161,4 +161,4 @@ def groups_of(store: Store, selection: Selection, typed: str) -> tuple[str, list
 
 def means_in_runs(store: Store, run_ids: Sequence[int]) -> list[MeanMetric]:
     cells = cells_of(store, Selection(runs=tuple(run_ids)))
-    return _in_order(scorers_in(store, (one.id for one in cells)))
+    return _in_order(scorers_in_cells(store, (one.id for one in cells)))

@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Arm, Cell, Diagnostic, Result
 from workbench.store import plans, results, runs
-from workbench.store.answer_edits import corrected_samples
+from workbench.store.answer_edits import count_corrected_samples
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection, cells_of
@@ -71,7 +71,7 @@ def _real_noise(store: Store, run_id: int) -> Iterator[str]:
     differing = {}
     for one in cells_of(store, Selection(runs=(run_id,))):
         condition, real = one.cell.condition, one.real_noise or 0
-        if one.misnamed and condition.passages:
+        if one.misses_noise_rate and condition.passages:
             rounded = abs(real - noise_count(condition) / condition.passages) < 0.005
             differing[f"{condition.task} at {condition.noise:.0%} was {real:.0%}"] = rounded
     if differing:
@@ -112,7 +112,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
         yield f"In dispute between people: {disputed:,}. The Label screen's disputed queue settles them."
     if stale := sum(Diagnostic.STALE_LABEL in one.diagnostics for one in opinions):
         yield f"Labels that a changed expected answer puts in doubt: {stale:,}. They are in the borderline queue again."
-    if corrections := corrected_samples(store, run.id):
+    if corrections := count_corrected_samples(store, run.id):
         yield f"The expected answer was corrected for {plural(corrections, 'sample')}."
     if lucky := sum(Diagnostic.NOT_RETRIEVED in one.diagnostics and bool(one.final.correct) for one in opinions):
         yield f"Right, though what was retrieved lacks the answer: {lucky:,}. The model may have known it, or guessed."
@@ -125,7 +125,7 @@ def _notes(store: Store, run: runs.Run, rows: Sequence[BriefResult], settings: P
         )
     if 0 < (judged := sum(one.by("judge") is not None for one in opinions)) < len(opinions):
         yield f"Not judged: {len(opinions) - judged:,} of {len(opinions):,}. Judge figures cover only the rest."
-    if results.scorers(store, run.id) - {scorer_version(settings)}:
+    if results.rules_versions(store, run.id) - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
     yield from _real_noise(store, run.id)
     yield from _system_texts(store, run)

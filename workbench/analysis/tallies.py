@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from workbench.analysis.audit_sample import as_audited
 from workbench.config import load_config
 from workbench.records import Cell, Diagnostic
+from workbench.store.cells import StoredCell
 from workbench.store.database import Store
-from workbench.store.selection import Selection, StoredCell, scope_sql
+from workbench.store.selection import Selection, scope_sql
 from workbench.store.tallies import Tally, grouped_cells, tally_of
 
 

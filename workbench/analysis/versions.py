@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from workbench.store import runs
+from workbench.store.cells import StoredCell, questions_of_cell
 from workbench.store.database import Store
-from workbench.store.selection import StoredCell, questions_of
 
 
 class _RunData:
@@ -22,7 +22,7 @@ class _RunData:
     def _questions(self) -> set[tuple[str, str, str, str]]:
         """Task, id, question and expected answer. A task's cells share their samples, so one of each is read."""
         by_task = {one.cell.condition.task: one.id for one in self._cells}
-        return {(task, *row) for task, cell_id in by_task.items() for row in questions_of(self._store, cell_id)}
+        return {(task, *row) for task, cell_id in by_task.items() for row in questions_of_cell(self._store, cell_id)}
 
     def differs_from(self, other: "_RunData") -> bool:
         if self._origin.fingerprint is not None and other._origin.fingerprint is not None:

@@ -1,52 +1,92 @@
-"""Corrected expected answers. One holds wherever the same question came with the same original answer."""
+"""Corrections of expected answers. A correction applies to every sample with the same question and original answer."""
 
 import json
 from dataclasses import replace
 from typing import Any
 
 from workbench.records import Answer, Sample
-from workbench.store.codec import SAMPLE, id_list, sample_from
+from workbench.store.codec import SAMPLE_COLUMNS, answer_from, id_list, original_sample_from
 from workbench.store.database import Store
 from workbench.text import encodable, now, to_json
 
 
-def correction_of(store: Store, sample: Sample) -> str | None:
-    """As JSON, for a sample as its file gives it."""
+def correction_json(store: Store, sample: Sample) -> str | None:
+    """The corrected answer, as JSON, of a sample as its file gives it. None if it was not corrected."""
     sql = "SELECT answer FROM corrections WHERE key = ? AND original = ?"
     row = store.one(sql, (sample.key, to_json(sample.answer)))
     return row[0] if row else None
 
 
 def as_corrected(store: Store, sample: Sample) -> Sample:
-    answer = correction_of(store, sample)
-    return replace(sample, answer=tuple(map(tuple, json.loads(answer))), answer_as_given=None) if answer else sample
+    """The sample with its corrected answer, if it has one."""
+    correction = correction_json(store, sample)
+    if not correction:
+        return sample
+    return replace(sample, answer=answer_from(json.loads(correction)), answer_as_given=None)
 
 
 def original_sample(store: Store, result_id: int) -> Sample:
-    sql = f"SELECT {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.id = ?"
-    return sample_from(dict(store.named(sql, (result_id,))[0]) | {"correction": None})
+    """A result's sample as its file gave it, before any correction."""
+    sql = f"SELECT {SAMPLE_COLUMNS} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.id = ?"
+    rows = store.named(sql, (result_id,))
+    return original_sample_from(rows[0])
 
 
 def put_correction(store: Store, original: Sample, answer: Answer, author: str) -> list[int]:
-    """The original answer takes a correction back. Returns the results that must now be scored again."""
-    was, stored = to_json(original.answer), None if answer == original.answer else to_json(answer)
-    store.execute("DELETE FROM corrections WHERE key = ? AND original = ?", (original.key, was))
-    if stored:
-        about = {"question": original.question, "author": encodable(author), "created_at": now()}
-        store.insert("corrections", {"key": original.key, "original": was, "answer": stored} | about)
-    rows = store.all("SELECT id, details FROM samples WHERE key = ?", (original.key,))
-    samples = id_list(one for one, details in rows if json.loads(details)[0] == json.loads(was))
-    store.execute(f"UPDATE samples SET correction = ? WHERE id IN {samples}", (stored,))
+    """Correct a sample's expected answer, and return the ids of the results that must now be scored again.
+
+    Giving the original answer undoes the correction.
+    """
+    original_json = to_json(original.answer)
+    store.execute("DELETE FROM corrections WHERE key = ? AND original = ?", (original.key, original_json))
+    corrected_json = None
+    if answer != original.answer:
+        corrected_json = to_json(answer)
+        columns = {
+            "key": original.key,
+            "original": original_json,
+            "answer": corrected_json,
+            "question": original.question,
+            "author": encodable(author),
+            "created_at": now(),
+        }
+        store.insert("corrections", columns)
+
+    samples = id_list(_samples_expecting(store, original.key, original_json))
+    store.execute(f"UPDATE samples SET correction = ? WHERE id IN {samples}", (corrected_json,))
     sql = f"SELECT i.id FROM cells c CROSS JOIN run_results i ON i.cell_id = c.id WHERE i.sample IN {samples}"
-    return [one for (one,) in store.all(sql)]
+    return store.column(sql)
+
+
+def _samples_expecting(store: Store, sample_key: str, answer_json: str) -> list[int]:
+    """The ids of the samples with this key whose files give this answer."""
+    answer = json.loads(answer_json)
+    sample_ids = []
+    for sample_id, details in store.all("SELECT id, details FROM samples WHERE key = ?", (sample_key,)):
+        original_answer, *_ = json.loads(details)
+        if original_answer == answer:
+            sample_ids.append(sample_id)
+    return sample_ids
 
 
 def all_corrections(store: Store) -> list[dict[str, Any]]:
-    rows = store.named("SELECT question, answer, original, author, created_at FROM corrections ORDER BY created_at")
-    return [dict(row) | {name: json.loads(row[name]) for name in ("answer", "original")} for row in rows]
+    """Every correction, oldest first."""
+    sql = "SELECT question, answer, original, author, created_at FROM corrections ORDER BY created_at"
+    corrections = []
+    for row in store.named(sql):
+        correction = dict(row)
+        correction["answer"] = json.loads(row["answer"])
+        correction["original"] = json.loads(row["original"])
+        corrections.append(correction)
+    return corrections
 
 
-def corrected_samples(store: Store, run_id: int) -> int:
-    sql = """SELECT count(*) FROM samples s WHERE correction IS NOT NULL AND EXISTS (SELECT 1 FROM cells c
-        CROSS JOIN run_results i ON i.cell_id = c.id AND i.sample = s.id WHERE c.run_id = ?)"""
+def count_corrected_samples(store: Store, run_id: int) -> int:
+    sql = """
+        SELECT count(*) FROM samples s
+        WHERE correction IS NOT NULL AND EXISTS (
+            SELECT 1 FROM cells c
+            CROSS JOIN run_results i ON i.cell_id = c.id AND i.sample = s.id
+            WHERE c.run_id = ?
+        )"""
     return int(store.one(sql, (run_id,))[0])

@@ -1,15 +1,17 @@
-"""The rows that the analysis of labels and audits reads. Each `scope` is a condition on `run_results i`."""
+"""Queries for the analysis of labels and audits. Each `scope` is an SQL condition on `run_results i`."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from workbench.records import Opinions, Sample
-from workbench.store.codec import SAMPLE, sample_from
+from workbench.store.codec import SAMPLE_COLUMNS, original_sample_from
 from workbench.store.database import Store
 from workbench.store.opinions import get_opinions
 
 
 class SubjectRow(NamedTuple):
+    """An answered result, with its subject: the hash of question and answer that labels apply to."""
+
     result_id: int
     sample: int
     subject: str
@@ -26,44 +28,61 @@ class CorrectedRow(NamedTuple):
     reasoning: str
 
 
-def subject_rows(store: Store, scope: str) -> list[SubjectRow]:
-    sql = f"SELECT i.id, i.sample, i.subject, i.opinions FROM run_results i WHERE {scope} AND i.status = 'ok'"
+def _read_subject_rows(store: Store, sql: str) -> list[SubjectRow]:
     return [
-        SubjectRow(own, sample, subject, get_opinions(store, said)) for own, sample, subject, said in store.all(sql)
+        SubjectRow(result_id, sample, subject, get_opinions(store, opinions_id))
+        for result_id, sample, subject, opinions_id in store.all(sql)
     ]
+
+
+def subject_rows(store: Store, scope: str) -> list[SubjectRow]:
+    """Every answered result in the scope."""
+    sql = f"SELECT i.id, i.sample, i.subject, i.opinions FROM run_results i WHERE {scope} AND i.status = 'ok'"
+    return _read_subject_rows(store, sql)
 
 
 def labelled_rows(store: Store, scope: str) -> list[SubjectRow]:
     """The latest result of each subject that has a label."""
-    sql = f"""SELECT max(i.id), i.sample, i.subject, i.opinions FROM (SELECT DISTINCT subject FROM labels) l
+    # Beside max(), SQLite takes the other columns from the row that holds the maximum.
+    sql = f"""
+        SELECT max(i.id), i.sample, i.subject, i.opinions
+        FROM (SELECT DISTINCT subject FROM labels) l
         CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
-        WHERE {scope} GROUP BY i.subject"""
-    return [
-        SubjectRow(own, sample, subject, get_opinions(store, said)) for own, sample, subject, said in store.all(sql)
-    ]
+        WHERE {scope}
+        GROUP BY i.subject"""
+    return _read_subject_rows(store, sql)
 
 
 def corrected_rows(store: Store, scope: str, audited_only: bool = False) -> Iterator[CorrectedRow]:
-    audited = "AND i.subject IN (SELECT subject FROM labels WHERE audit)" if audited_only else ""
-    for row in store.named(
-        f"""SELECT i.id, c.task, r.raw, r.reasoning, {SAMPLE} FROM run_results i
-        JOIN samples s ON s.id = i.sample JOIN cells c ON c.id = i.cell_id JOIN responses r ON r.id = i.response_id
-        WHERE {scope} AND i.status = 'ok' {audited}
-        AND i.sample IN (SELECT id FROM samples WHERE correction IS NOT NULL)"""
-    ):
-        original = sample_from(dict(row) | {"correction": None})
-        yield CorrectedRow(row["id"], row["task"], original, row["raw"], row["reasoning"])
+    """The answered results in the scope whose expected answer was corrected."""
+    sql = f"""
+        SELECT i.id, c.task, r.raw, r.reasoning, {SAMPLE_COLUMNS}
+        FROM run_results i
+        JOIN samples s ON s.id = i.sample
+        JOIN cells c ON c.id = i.cell_id
+        JOIN responses r ON r.id = i.response_id
+        WHERE {scope} AND i.status = 'ok' AND i.sample IN (SELECT id FROM samples WHERE correction IS NOT NULL)"""
+    if audited_only:
+        sql += " AND i.subject IN (SELECT subject FROM labels WHERE audit)"
+    for row in store.named(sql):
+        yield CorrectedRow(row["id"], row["task"], original_sample_from(row), row["raw"], row["reasoning"])
 
 
 def shared_subjects(store: Store, scope: str) -> list[set[str]]:
-    """For each cell in the database, the subjects that it shares with the scope."""
-    sql = f"""SELECT group_concat(o.subject) FROM (SELECT DISTINCT i.subject FROM run_results i WHERE {scope}) own
-        CROSS JOIN run_results o ON o.subject = own.subject GROUP BY o.cell_id"""
-    return [set(joined.split(",")) for (joined,) in store.all(sql)]
+    """For each cell in the database that shares subjects with the scope, those subjects."""
+    sql = f"""
+        SELECT group_concat(other.subject)
+        FROM (SELECT DISTINCT i.subject FROM run_results i WHERE {scope}) in_scope
+        CROSS JOIN run_results other ON other.subject = in_scope.subject
+        GROUP BY other.cell_id"""
+    return [set(subjects.split(",")) for subjects in store.column(sql)]
 
 
 def label_dates(store: Store, scope: str) -> list[tuple[str, str]]:
     """The subject and date of each label in the scope."""
-    sql = f"""SELECT DISTINCT l.subject, l.created_at FROM labels l
-        CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject WHERE {scope}"""
+    sql = f"""
+        SELECT DISTINCT l.subject, l.created_at
+        FROM labels l
+        CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
+        WHERE {scope}"""
     return store.all(sql)

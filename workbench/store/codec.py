@@ -1,4 +1,4 @@
-"""How records become columns and back."""
+"""Converting records to database columns and back."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,22 +6,24 @@ from itertools import repeat
 from typing import Any
 
 from workbench.axes import NO_SETTINGS, Settings
-from workbench.records import Arm, Cell, Condition, Document, Instruction, Response, Sample, Usage
+from workbench.records import Answer, Arm, Cell, Condition, Document, Instruction, Response, Sample, Usage
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.text import digest, to_json
 
-Columns = Mapping[str, Any]
-"""A row, by the names of its columns."""
+Row = Mapping[str, Any]
+"""A database row, by column name."""
 
 _HAS_VERSIONS = "EXISTS (SELECT 1 FROM prompts WHERE name = p.name AND version = 2)"
-PROMPT_TITLE = f"iif({_HAS_VERSIONS}, p.name || '@' || p.version, p.name)"
-CELL = (
+PROMPT_TITLE_SQL = f"iif({_HAS_VERSIONS}, p.name || '@' || p.version, p.name)"
+
+# What a query must select for `cell_from`, `sample_from`, `documents_from` and `response_from`.
+CELL_COLUMNS = (
     f"c.model, c.alias_of, p.title AS prompt, iif({_HAS_VERSIONS}, p.version, NULL) AS prompt_version, "
     "c.own_parameters, c.task, c.noise, c.factors"
 )
-SAMPLE = "s.dataset, s.sample_id, s.question, s.details, s.tags, s.twin, s.correction, s.history, s.gold"
-REQUEST = "q.messages, q.documents, q.roles, q.document_ids"
-RESPONSE = (
+SAMPLE_COLUMNS = "s.dataset, s.sample_id, s.question, s.details, s.tags, s.twin, s.correction, s.history, s.gold"
+REQUEST_COLUMNS = "q.messages, q.documents, q.roles, q.document_ids"
+RESPONSE_COLUMNS = (
     "r.raw, r.reasoning, r.error, r.stop_reason, r.truncated, r.input_tokens, r.output_tokens, r.reasoning_tokens, "
     "r.cache_read_tokens, r.cache_write_tokens, r.latency_s, r.first_token_s, r.waited_s, r.attempts, r.cost_usd, "
     "r.parameters, r.stages, r.created_at, r.retrieved, r.retrieved_ids"
@@ -29,33 +31,65 @@ RESPONSE = (
 
 
 def id_list(ids: Iterable[int]) -> str:
-    return f"({', '.join(str(int(one)) for one in ids)})"
+    """The ids as an SQL list for `IN`, such as "(1, 2, 3)"."""
+    joined = ", ".join(str(int(row_id)) for row_id in ids)
+    return f"({joined})"
+
+
+def text_literal(text: str) -> str:
+    """The text as an SQL literal. It is written in hex, so that no character needs escaping."""
+    encoded = text.encode("utf-8", "replace")
+    return f"CAST(X'{encoded.hex()}' AS TEXT)"
 
 
 def subject_of(sample_key: str, raw: str) -> str:
-    """Reasoning is no part of it: a label is about the answer."""
-    return digest(sample_key, split_reasoning(raw)[0].strip())
+    """The hash of question and answer that labels apply to. It leaves reasoning out: a label is about the answer."""
+    answer, _ = split_reasoning(raw)
+    return digest(sample_key, answer.strip())
 
 
-def cell_from(row: Columns) -> Cell:
+def cell_from(row: Row) -> Cell:
     arm = Arm(
-        row["model"], row["prompt"], Settings(json.loads(row["own_parameters"])), row["alias_of"], row["prompt_version"]
+        model=row["model"],
+        prompt=row["prompt"],
+        parameters=Settings(json.loads(row["own_parameters"])),
+        alias_of=row["alias_of"],
+        prompt_version=row["prompt_version"],
     )
-    return Cell(arm, Condition(row["task"], row["noise"], Settings(json.loads(row["factors"]))))
+    condition = Condition(row["task"], row["noise"], Settings(json.loads(row["factors"])))
+    return Cell(arm, condition)
+
+
+def answer_from(parts: Iterable[Iterable[str]]) -> Answer:
+    """An expected answer from the nested lists that JSON gives."""
+    return tuple(map(tuple, parts))
+
+
+def _details_json(sample: Sample) -> str:
+    """The `details` column: a JSON array, which queries read by position. A sixth item marks it as unanswerable."""
+    instructions = [[instruction.id, instruction.arguments] for instruction in sample.instructions]
+    details = [sample.answer, sample.fake_answer, sample.language, instructions, sample.answer_as_given]
+    if sample.unanswerable:
+        details.append(True)
+    return to_json(details)
 
 
 def sample_columns(sample: Sample) -> dict[str, Any]:
-    rules = [[rule.id, rule.arguments] for rule in sample.instructions]
-    described = [sample.answer, sample.fake_answer, sample.language, rules, sample.answer_as_given]
-    details, tags = to_json([*described, True] if sample.unanswerable else described), to_json(dict(sample.tags))
+    details = _details_json(sample)
+    tags = to_json(dict(sample.tags))
     history = to_json(sample.history) if sample.history else None
-    gold = to_json([sample.relevant_ids, sample.gold_passages]) if sample.relevant_ids or sample.gold_passages else None
+    gold = None
+    if sample.relevant_ids or sample.gold_passages:
+        gold = to_json([sample.relevant_ids, sample.gold_passages])
+
     # A sample without the newer fields keeps the hash that earlier releases gave it.
-    more = [tags, str(sample.twin)] if sample.tags or sample.twin else []
+    hashed = [sample.dataset, sample.id, sample.question, details]
+    if sample.tags or sample.twin:
+        hashed += [tags, str(sample.twin)]
     if history or gold:
-        more += [history or "", gold or ""]
+        hashed += [history or "", gold or ""]
     return {
-        "hash": digest(sample.dataset, sample.id, sample.question, details, *more),
+        "hash": digest(*hashed),
         "key": sample.key,
         "dataset": sample.dataset,
         "sample_id": sample.id,
@@ -68,20 +102,22 @@ def sample_columns(sample: Sample) -> dict[str, Any]:
     }
 
 
-def sample_from(row: Columns) -> Sample:
-    answer, fake, language, rules, as_given, *unanswerable = json.loads(row["details"])
-    relevant_ids, gold_passages = json.loads(row["gold"]) if row["gold"] else ((), ())
+def sample_from(row: Row) -> Sample:
+    """The sample, with its corrected answer if it has one."""
+    answer, fake_answer, language, instructions, answer_as_given, *unanswerable = json.loads(row["details"])
     if row["correction"]:
-        answer, as_given = json.loads(row["correction"]), None
+        answer = json.loads(row["correction"])
+        answer_as_given = None
+    relevant_ids, gold_passages = json.loads(row["gold"]) if row["gold"] else ((), ())
     return Sample(
-        row["sample_id"],
-        row["question"],
-        tuple(map(tuple, answer)),
-        tuple(map(tuple, fake)),
-        language,
-        tuple(Instruction(*rule) for rule in rules),
+        id=row["sample_id"],
+        question=row["question"],
+        answer=answer_from(answer),
+        fake_answer=answer_from(fake_answer),
+        language=language,
+        instructions=tuple(Instruction(*instruction) for instruction in instructions),
         dataset=row["dataset"],
-        answer_as_given=as_given,
+        answer_as_given=answer_as_given,
         tags=Settings(json.loads(row["tags"])) if row["tags"] != "{}" else NO_SETTINGS,
         unanswerable=bool(unanswerable),
         twin=row["twin"],
@@ -91,25 +127,39 @@ def sample_from(row: Columns) -> Sample:
     )
 
 
+def original_sample_from(row: Row) -> Sample:
+    """The sample as its file gave it, before any correction."""
+    return sample_from(dict(row) | {"correction": None})
+
+
 def ids_column(documents: Sequence[Document]) -> str | None:
-    """Each document's id and score. None if none has either."""
+    """Each document's id and retrieval score, as JSON. None if no document has either."""
     pairs = [(document.id, document.score) for document in documents]
-    return to_json(pairs) if any(pair != (None, None) for pair in pairs) else None
+    if all(pair == (None, None) for pair in pairs):
+        return None
+    return to_json(pairs)
 
 
-def _documents(texts: str, roles: str | None, ids: str | None) -> tuple[Document, ...]:
-    each_role: Iterable[Any] = json.loads(roles) if roles else repeat("unknown")
-    each_id = json.loads(ids) if ids else repeat((None, None))
-    columns = zip(json.loads(texts), each_role, each_id, strict=False)
-    return tuple(Document(text, role, *id_and_score) for text, role, id_and_score in columns)
+def _decode_documents(texts_json: str, roles_json: str | None, ids_json: str | None) -> tuple[Document, ...]:
+    texts = json.loads(texts_json)
+    roles: Iterable[Any] = json.loads(roles_json) if roles_json else repeat("unknown")
+    ids_and_scores = json.loads(ids_json) if ids_json else repeat((None, None))
+    return tuple(
+        Document(text, role, document_id, score)
+        for text, role, (document_id, score) in zip(texts, roles, ids_and_scores, strict=False)
+    )
 
 
-def documents_from(row: Columns) -> tuple[Document, ...]:
-    return _documents(row["documents"], row["roles"], row["document_ids"])
+def documents_from(row: Row) -> tuple[Document, ...]:
+    return _decode_documents(row["documents"], row["roles"], row["document_ids"])
 
 
 def response_columns(response: Response) -> dict[str, Any]:
-    usage, (answer, thinking) = response.usage, split_reasoning(response.raw)
+    usage = response.usage
+    answer, thinking = split_reasoning(response.raw)
+    retrieved = None
+    if response.retrieved is not None:
+        retrieved = to_json([document.text for document in response.retrieved])
     return {
         "raw": response.raw,
         "answer": None if answer == response.raw else answer,
@@ -131,19 +181,29 @@ def response_columns(response: Response) -> dict[str, Any]:
         "parameters": to_json(response.parameters),
         "stages": to_json(response.stages) if response.stages else None,
         "created_at": response.created_at,
-        "retrieved": None if response.retrieved is None else to_json([one.text for one in response.retrieved]),
+        "retrieved": retrieved,
         "retrieved_ids": ids_column(response.retrieved or ()),
     }
 
 
-def response_from(row: Columns) -> Response:
+def response_from(row: Row) -> Response:
+    usage = Usage(
+        input=row["input_tokens"],
+        output=row["output_tokens"],
+        reasoning=row["reasoning_tokens"],
+        cache_read=row["cache_read_tokens"],
+        cache_write=row["cache_write_tokens"],
+    )
+    retrieved = None
+    if row["retrieved"]:
+        retrieved = _decode_documents(row["retrieved"], None, row["retrieved_ids"])
     response = Response(
         raw=row["raw"],
         reasoning=row["reasoning"],
         error=row["error"],
         stop_reason=row["stop_reason"],
         truncated=bool(row["truncated"]),
-        usage=Usage(*(row[f"{name}_tokens"] for name in ("input", "output", "reasoning", "cache_read", "cache_write"))),
+        usage=usage,
         latency=row["latency_s"],
         first_token=row["first_token_s"],
         waited=row["waited_s"],
@@ -152,6 +212,6 @@ def response_from(row: Columns) -> Response:
         parameters=json.loads(row["parameters"]),
         stages=json.loads(row["stages"] or "{}"),
         created_at=row["created_at"],
-        retrieved=row["retrieved"] and _documents(row["retrieved"], None, row["retrieved_ids"]),
+        retrieved=retrieved,
     )
     return failed_if_unanswered(response)

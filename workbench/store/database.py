@@ -11,121 +11,160 @@ from typing import Any, Self
 from workbench.errors import StoreBusy, StoreError
 from workbench.store.migrations import APPLICATION_ID, VERSION, migrate
 
-_BUSY_TIMEOUT = 60.0
-_CHECKED_UP_TO = 32 << 20  # bytes; a larger file would slow every start, so `doctor` checks it
-_ELSEWHERE = "choose another file with --db"
-_CAUSES = {
+_BUSY_TIMEOUT = 60.0  # seconds
+_MAX_VERIFIED_BYTES = 32 * 1024 * 1024  # verifying a larger file would slow every start, so `doctor` does it
+_USE_ANOTHER_FILE = "choose another file with --db"
+_MESSAGES = {
     "SQLITE_FULL": "the disk is full. Free some space, then resume",
     "SQLITE_IOERR": "the disk is full or failing. Free some space, then resume",
-    "SQLITE_READONLY": f"the database is read-only. Make it and its folder writable, or {_ELSEWHERE}",
-    "SQLITE_CANTOPEN": f"cannot be opened. Check its folder and permissions, or {_ELSEWHERE}",
-    "SQLITE_CORRUPT": f"the database is damaged. Restore a copy, try sqlite3's .recover, or {_ELSEWHERE}",
-    "SQLITE_NOTADB": f"not a SQLite database, or a damaged one. Restore a copy, or {_ELSEWHERE}",
+    "SQLITE_READONLY": f"the database is read-only. Make it and its folder writable, or {_USE_ANOTHER_FILE}",
+    "SQLITE_CANTOPEN": f"cannot be opened. Check its folder and permissions, or {_USE_ANOTHER_FILE}",
+    "SQLITE_CORRUPT": f"the database is damaged. Restore a copy, try sqlite3's .recover, or {_USE_ANOTHER_FILE}",
+    "SQLITE_NOTADB": f"not a SQLite database, or a damaged one. Restore a copy, or {_USE_ANOTHER_FILE}",
     "SQLITE_BUSY": "another program keeps the database locked. Close it, then try again",
 }
 
 
-def _file_at(path: Path) -> tuple[int, int] | None:
+def _file_identity(path: Path) -> tuple[int, int] | None:
+    """The device and inode of the file at this path, or None if there is none."""
     try:
-        found = path.stat()
+        status = path.stat()
     except OSError:
         return None
-    return found.st_dev, found.st_ino
+    return status.st_dev, status.st_ino
+
+
+def _is_writable(path: Path) -> bool:
+    has_write_permission = bool(path.stat().st_mode & 0o222)
+    return has_write_permission and os.access(path, os.W_OK)
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so the server of a Windows network path becomes part of the path."""
-    rest = path.as_uri().removeprefix("file://")
-    return f"file://{rest}" if rest.startswith("/") else f"file:////{rest}"
+    """The `file:` URI by which SQLite opens a path."""
+    location = path.as_uri().removeprefix("file://")
+    if location.startswith("/"):
+        return f"file://{location}"
+    # SQLite allows no host in a URI, so the server of a Windows network path becomes part of the path.
+    return f"file:////{location}"
 
 
 class Store:
-    """One connection, for one thread. With `write=False` it creates nothing, opens read-only files, and is frozen."""
+    """One connection to the database, for one thread.
+
+    With `write=False` it creates no file, can open a read-only one, and reads a single snapshot (see `freeze`).
+    """
 
     def __init__(self, path: Path, *, write: bool = True, verify: bool = True) -> None:
-        self.path = path = path.absolute()  # a python: application may change the working folder
+        self.path = path.absolute()  # a python: application may change the working folder
         try:
-            exists = path.exists()
+            exists = self.path.exists()
             if write:
-                path.parent.mkdir(parents=True, exist_ok=True)
+                self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise StoreError(f"{path}: cannot be created ({error.strerror}); {_ELSEWHERE}.") from error
-        self.read_only = exists and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+            raise StoreError(f"{self.path}: cannot be created ({error.strerror}); {_USE_ANOTHER_FILE}.") from error
+        self.read_only = exists and not _is_writable(self.path)
         if write and self.read_only:
             raise self._error("SQLITE_READONLY")
-        address = sqlite_uri(path.resolve())
-        if self.read_only:
-            address += "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
-        with self._explained():
-            self._connection = sqlite3.connect(
-                address if exists or write else ":memory:", timeout=_BUSY_TIMEOUT, uri=True, isolation_level=None
-            )
+
+        uri = self._uri() if exists or write else ":memory:"
+        with self._translate_errors():
+            self._connection = sqlite3.connect(uri, timeout=_BUSY_TIMEOUT, uri=True, isolation_level=None)
             try:
-                self._prepare(verify and exists and path.stat().st_size <= _CHECKED_UP_TO)
+                self._prepare(verify=verify and exists and self.path.stat().st_size <= _MAX_VERIFIED_BYTES)
             except BaseException:
                 self._connection.close()
                 raise
-        self._file = _file_at(path)
+        self._opened_file = _file_identity(self.path)
         if not write:
             self.freeze()
 
+    def _uri(self) -> str:
+        uri = sqlite_uri(self.path.resolve())
+        if not self.read_only:
+            return uri
+        has_write_ahead_log = Path(f"{self.path}-wal").exists()
+        return f"{uri}?mode=ro" if has_write_ahead_log else f"{uri}?immutable=1"
+
     def _prepare(self, verify: bool) -> None:
-        owner, version, tables = self.one(
-            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-        )
-        if owner != APPLICATION_ID and (tables or owner):
-            raise StoreError(f"{self.path}: this is another program's database; {_ELSEWHERE}.")
-        if version > VERSION or (tables and self.one("SELECT count(*) FROM _sqlite_migrations")[0] > VERSION):
-            raise StoreError(f"{self.path}: written by a newer rgb-workbench. Upgrade, or {_ELSEWHERE}.")
+        version = self._checked_schema_version()
         if verify:
             self.verify()
         if version < VERSION:
-            if self.read_only:  # an earlier release's file is brought up to date in a temporary copy
-                with closing(self._connection) as original:
-                    self._connection = sqlite3.connect("", isolation_level=None)
-                    original.backup(self._connection)
-            with self.transaction():
-                try:
-                    migrate(self._connection)
-                except (ValueError, LookupError, TypeError, AttributeError) as error:  # rows that were edited by hand
-                    raise self._error("SQLITE_CORRUPT") from error
-        deadline = time.monotonic() + _BUSY_TIMEOUT
-        while not self.read_only and self.one("PRAGMA journal_mode")[0] not in ("wal", "memory"):
-            try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:  # SQLite does not wait for this lock itself
-                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
+            self._migrate()
+        if not self.read_only:
+            self._enable_write_ahead_log()
         # In WAL mode this survives a killed process; only a power cut can cost the last commits.
         self._connection.execute("PRAGMA synchronous = NORMAL")
 
+    def _checked_schema_version(self) -> int:
+        """The file's schema version. Raises if the file is another program's, or a newer release's."""
+        application_id, version, table_count = self.one(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        )
+        is_blank = not table_count and not application_id
+        if application_id != APPLICATION_ID and not is_blank:
+            raise StoreError(f"{self.path}: this is another program's database; {_USE_ANOTHER_FILE}.")
+        if version > VERSION or (table_count and self._applied_migrations() > VERSION):
+            raise StoreError(f"{self.path}: written by a newer rgb-workbench. Upgrade, or {_USE_ANOTHER_FILE}.")
+        return int(version)
+
+    def _applied_migrations(self) -> int:
+        return int(self.one("SELECT count(*) FROM _sqlite_migrations")[0])
+
+    def _migrate(self) -> None:
+        if self.read_only:  # an earlier release's file is brought up to date in a temporary copy
+            with closing(self._connection) as original:
+                self._connection = sqlite3.connect("", isolation_level=None)
+                original.backup(self._connection)
+        with self.transaction():
+            try:
+                migrate(self._connection)
+            except (ValueError, LookupError, TypeError, AttributeError) as error:  # rows that were edited by hand
+                raise self._error("SQLITE_CORRUPT") from error
+
+    def _enable_write_ahead_log(self) -> None:
+        """Switch to WAL mode. SQLite does not wait for the lock that this needs, so it is retried here."""
+        deadline = time.monotonic() + _BUSY_TIMEOUT
+        while self.one("PRAGMA journal_mode")[0] not in ("wal", "memory"):
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
     def freeze(self) -> None:
-        """Write nothing more, and read one state throughout, so that figures agree while a run goes on."""
+        """Stop writing, and read one snapshot from now on, so that figures agree while a run goes on."""
         self.execute("PRAGMA query_only = ON")
         self.execute("BEGIN")
 
     def verify(self) -> None:
+        """Raise if SQLite's quick integrity check finds damage."""
         if self.one("PRAGMA quick_check(1)") != ("ok",):
             raise self._error("SQLITE_CORRUPT")
 
     def check_in_place(self) -> None:
-        """SQLite goes on writing to a file that was moved or deleted, where nobody would look for it."""
-        if _file_at(self.path) != self._file:
-            with suppress(sqlite3.Error):  # what is in the log stays behind, unless it is written through now
-                self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            raise StoreError(
-                f"{self.path}: the database was moved or deleted, so nothing more was sent. "
-                "If it was moved, it holds what had arrived: resume with --db and its new place."
-            )
+        """Raise if the file was moved or deleted. SQLite would go on writing to it, where nobody would look."""
+        if _file_identity(self.path) == self._opened_file:
+            return
+        # The write-ahead log stays behind at the old path, so its content must go into the file now.
+        with suppress(sqlite3.Error):
+            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        raise StoreError(
+            f"{self.path}: the database was moved or deleted, so nothing more was sent. "
+            "If it was moved, it holds the responses that had arrived: resume with --db and its new path."
+        )
 
-    def _error(self, code: str, otherwise: str = "") -> StoreError:
-        cause = _CAUSES.get("_".join(code.split("_")[:2]), f"the database cannot be used ({otherwise})")
-        return (StoreBusy if code.startswith("SQLITE_BUSY") else StoreError)(f"{self.path}: {cause}.")
+    def _error(self, code: str, detail: str = "") -> StoreError:
+        """The error for a SQLite result code. `detail` is shown for a code that has no message of its own."""
+        primary_code = "_".join(code.split("_")[:2])  # SQLITE_IOERR_WRITE is a kind of SQLITE_IOERR
+        message = _MESSAGES.get(primary_code, f"the database cannot be used ({detail})")
+        error_type = StoreBusy if primary_code == "SQLITE_BUSY" else StoreError
+        return error_type(f"{self.path}: {message}.")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
@@ -133,7 +172,10 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Takes the write lock at once: a reader that upgrades later would fail instead of waiting."""
+        """A write transaction. Inside another one, it joins that one.
+
+        It takes the write lock at once: a reader that upgrades later would fail instead of waiting.
+        """
         if self._connection.in_transaction:
             yield
             return
@@ -147,40 +189,54 @@ class Store:
                     self._connection.rollback()
 
     def execute(self, sql: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
+        # The context manager is entered only on failure, since this is a hot path.
         try:
             return self._connection.execute(sql, values)
         except sqlite3.Error:
-            with self._explained():
+            with self._translate_errors():
                 raise
 
     def insert(self, table: str, columns: Mapping[str, Any], on_conflict: str = "ABORT") -> int:
-        """The new row's id; 0 if it was ignored."""
-        sql = f"INSERT OR {on_conflict} INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        """Insert a row, and return its id, or 0 if it was ignored."""
+        names = ", ".join(columns)
+        placeholders = ", ".join("?" * len(columns))
+        sql = f"INSERT OR {on_conflict} INTO {table} ({names}) VALUES ({placeholders})"
         cursor = self.execute(sql, tuple(columns.values()))
-        return (cursor.lastrowid or 0) if cursor.rowcount else 0
+        if not cursor.rowcount:
+            return 0
+        return cursor.lastrowid or 0
 
     def named(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """Rows that are read by the names of their columns."""
-        with self._explained():
+        """All rows, each indexed by column name."""
+        with self._translate_errors():
             cursor = self._connection.cursor()
             cursor.row_factory = sqlite3.Row
             return cursor.execute(sql, values).fetchall()
 
     def one(self, sql: str, values: Sequence[Any] = ()) -> Any:
-        """The first row, or None."""
-        return next(iter(self.all(sql, values)), None)
+        """The first row as a tuple, or None if there is none."""
+        rows = self.all(sql, values)
+        return rows[0] if rows else None
 
     def all(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        with self._explained():
+        """All rows, as tuples."""
+        with self._translate_errors():
             return self._connection.execute(sql, values).fetchall()
 
+    def column(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
+        """The values of a query that selects one column."""
+        with self._translate_errors():
+            return [value for (value,) in self._connection.execute(sql, values)]
+
     def each(self, sql: str, values: Sequence[Any] = ()) -> Iterator[Any]:
-        with self._explained():
+        """Stream the rows, as tuples."""
+        with self._translate_errors():
             yield from self._connection.execute(sql, values)
 
     def revision(self) -> tuple[int, int]:
-        """Changes whenever this or any other connection has written."""
-        return self.one("PRAGMA data_version")[0], self._connection.total_changes
+        """A value that changes whenever this or any other connection has written."""
+        (data_version,) = self.one("PRAGMA data_version")  # counts only other connections' writes
+        return data_version, self._connection.total_changes
 
     def interrupt(self) -> None:
         """End the statement that is running. Any thread may call it."""

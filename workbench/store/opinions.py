@@ -1,6 +1,6 @@
-"""Each distinct set of opinions is stored once, and results point to it.
+"""Interned opinions: each distinct `Opinions` value is stored once, and results point to it.
 
-There are few of them however many results there are, so counting and filtering need no rule in SQL.
+There are few of them however many results there are, so counting and filtering need no scoring rule in SQL.
 """
 
 import json
@@ -14,16 +14,28 @@ from workbench.store.codec import id_list
 from workbench.store.database import Store
 from workbench.text import digest
 
-_KNOWN: dict[int, Opinions] = {}  # an id is made from the content, so it means the same in every database
+_ID_HEX_DIGITS = 14  # 56 bits, which fit a SQLite integer
+_CACHE: dict[int, Opinions] = {}  # an id is a hash of the content, so it means the same in every database
+
+
+def _encode(opinions: Opinions) -> str:
+    """The opinions as JSON. Only whether there is doubt is kept: its amount is stored with each result."""
+    given = [[opinion.source, *astuple(opinion.outcome), opinion.doubt > 0] for opinion in opinions.given]
+    return json.dumps([given, sorted(opinions.diagnostics), opinions.strict, opinions.loose])
+
+
+def _decode(code: str) -> Opinions:
+    entries, diagnostics, strict, loose = json.loads(code)
+    given = tuple(Opinion(source, Outcome(*aspects), float(has_doubt)) for source, *aspects, has_doubt in entries)
+    return Opinions(given, frozenset(map(Diagnostic, diagnostics)), strict, loose)
 
 
 @lru_cache(maxsize=4096)
-def opinions_columns(opinions: Opinions) -> dict[str, Any]:
-    """The amount of a doubt is the result's own, so only whether there is any is kept here."""
-    given = [[one.source, *astuple(one.outcome), one.doubt > 0] for one in opinions.given]
-    code, final = json.dumps([given, sorted(opinions.diagnostics), opinions.strict, opinions.loose]), opinions.final
+def _opinions_columns(opinions: Opinions) -> dict[str, Any]:
+    code = _encode(opinions)
+    final = opinions.final
     return {
-        "id": int(digest(code)[:14], 16),
+        "id": int(digest(code)[:_ID_HEX_DIGITS], 16),
         "code": code,
         "correct": None if opinions.fuzzy.correct is None else final.correct,
         "rejected": final.rejected,
@@ -34,37 +46,45 @@ def opinions_columns(opinions: Opinions) -> dict[str, Any]:
     }
 
 
+def _with_doubt_as_flag(opinions: Opinions) -> Opinions:
+    """The opinions with each doubt rounded up to 1, so that those that are stored alike share a cache entry."""
+    if not any(0 < opinion.doubt < 1 for opinion in opinions.given):
+        return opinions
+    given = tuple(Opinion(opinion.source, opinion.outcome, float(opinion.doubt > 0)) for opinion in opinions.given)
+    return replace(opinions, given=given)
+
+
 def put_opinions(store: Store, opinions: Opinions) -> int:
-    if any(0 < one.doubt < 1 for one in opinions.given):
-        opinions = replace(
-            opinions, given=tuple(Opinion(one.source, one.outcome, float(one.doubt > 0)) for one in opinions.given)
-        )
-    columns = opinions_columns(opinions)
+    """Store the opinions if they are new, and return their id."""
+    columns = _opinions_columns(_with_doubt_as_flag(opinions))
     store.insert("opinions", columns, "IGNORE")
     return int(columns["id"])
 
 
-def _decoded(code: str) -> Opinions:
-    opinions, diagnostics, strict, loose = json.loads(code)
-    read = tuple(Opinion(source, Outcome(*said), float(doubt)) for source, *said, doubt in opinions)
-    return Opinions(read, frozenset(map(Diagnostic, diagnostics)), strict, loose)
-
-
 def get_opinions(store: Store, opinions_id: int) -> Opinions:
-    if opinions_id not in _KNOWN:
-        _KNOWN[opinions_id] = _decoded(store.one("SELECT code FROM opinions WHERE id = ?", (opinions_id,))[0])
-    return _KNOWN[opinions_id]
+    if opinions_id not in _CACHE:
+        (code,) = store.one("SELECT code FROM opinions WHERE id = ?", (opinions_id,))
+        _CACHE[opinions_id] = _decode(code)
+    return _CACHE[opinions_id]
 
 
-def opinions_sql(store: Store, wanted: Callable[[Opinions], object]) -> str:
-    """A condition on `run_results i`."""
-    ids = (one for (one,) in store.all("SELECT id FROM opinions") if wanted(get_opinions(store, one)))
-    return f"i.opinions IN {id_list(ids)}"
+def opinions_of_result(store: Store, result_id: int) -> Opinions | None:
+    """A result's stored opinions, or None if it is pending, failed or deleted."""
+    row = store.one("SELECT opinions FROM run_results WHERE id = ? AND status = 'ok'", (result_id,))
+    return get_opinions(store, row[0]) if row else None
+
+
+def opinions_sql(store: Store, predicate: Callable[[Opinions], object]) -> str:
+    """An SQL condition on `run_results i` for the results whose opinions satisfy the predicate."""
+    all_ids = store.column("SELECT id FROM opinions")
+    matching_ids = [opinions_id for opinions_id in all_ids if predicate(get_opinions(store, opinions_id))]
+    return f"i.opinions IN {id_list(matching_ids)}"
 
 
 def change_opinions(store: Store, result_id: int, change: Callable[[Opinions], Opinions]) -> None:
-    """Nothing happens to a result that has no scores, or is gone."""
-    row = store.one("SELECT opinions FROM run_results WHERE id = ? AND status = 'ok'", (result_id,))
-    if row:
-        changed = put_opinions(store, change(get_opinions(store, row[0])))
-        store.execute("UPDATE run_results SET opinions = ? WHERE id = ?", (changed, result_id))
+    """Replace a result's opinions by `change` of them. Does nothing if it is pending, failed or deleted."""
+    opinions = opinions_of_result(store, result_id)
+    if opinions is None:
+        return
+    opinions_id = put_opinions(store, change(opinions))
+    store.execute("UPDATE run_results SET opinions = ? WHERE id = ?", (opinions_id, result_id))

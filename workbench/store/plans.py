@@ -1,4 +1,4 @@
-"""A run's requests, written before anything is sent and read back as work. Resuming needs nothing else."""
+"""A run's plan: its requests, written before any is sent and read back as jobs. Resuming needs nothing else."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,18 +6,27 @@ from dataclasses import dataclass
 from typing import Any
 
 from workbench.records import Cell, Document, Messages, Request, Sample
-from workbench.store.answer_edits import correction_of
-from workbench.store.codec import REQUEST, SAMPLE, documents_from, id_list, ids_column, sample_columns, sample_from
+from workbench.store.answer_edits import correction_json
+from workbench.store.cells import StoredCell, cells_of_run
+from workbench.store.codec import (
+    REQUEST_COLUMNS,
+    SAMPLE_COLUMNS,
+    Row,
+    documents_from,
+    id_list,
+    ids_column,
+    sample_columns,
+    sample_from,
+)
 from workbench.store.database import Store
-from workbench.store.selection import Selection, cells_of
 from workbench.text import digest, to_json
 
-_PAGE = 64
+_PAGE_SIZE = 64
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A request that still needs a response. In a run, `id` is that of its result."""
+    """A request that still needs a response. In a run, `id` is the id of its result."""
 
     id: int
     request: Request
@@ -34,66 +43,108 @@ class Job:
 
 
 def add_cell(store: Store, run_id: int, key: str, cell: Cell, prompt_id: int, sent: Mapping[str, Any]) -> int:
-    """`sent` is the arm's parameters with the task's defaults."""
-    if known := store.one("SELECT id FROM cells WHERE run_id = ? AND key = ?", (run_id, key)):
-        return int(known[0])
-    arm, condition = cell.arm, cell.condition
-    columns = {"run_id": run_id, "key": key, "model": arm.model, "alias_of": arm.alias_of, "prompt_id": prompt_id}
-    columns |= {"task": condition.task, "noise": condition.noise, "factors": condition.factors.text}
-    columns |= {"own_parameters": arm.parameters.text, "parameters": to_json(sent), "settings": to_json(cell.settings)}
+    """Add a cell to a run unless it has one with this key, and return its id.
+
+    `sent` holds the parameters to send: the arm's, with the task's defaults.
+    """
+    existing = store.one("SELECT id FROM cells WHERE run_id = ? AND key = ?", (run_id, key))
+    if existing:
+        return int(existing[0])
+    columns = {
+        "run_id": run_id,
+        "key": key,
+        "model": cell.arm.model,
+        "alias_of": cell.arm.alias_of,
+        "prompt_id": prompt_id,
+        "task": cell.condition.task,
+        "noise": cell.condition.noise,
+        "factors": cell.condition.factors.text,
+        "own_parameters": cell.arm.parameters.text,
+        "parameters": to_json(sent),
+        "settings": to_json(cell.settings),
+    }
     return store.insert("cells", columns)
 
 
 def describe_cells(store: Store, run_id: int) -> None:
-    """Note each cell's data, its language, and the share of its documents that really are noise."""
-    store.execute(
-        """UPDATE cells SET (dataset, language) = (
-            SELECT coalesce(min(s.dataset), ''), CASE count(DISTINCT json_extract(s.details, '$[2]'))
-                WHEN 1 THEN json_extract(s.details, '$[2]') ELSE '' END
-            FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.cell_id = cells.id
-        ) WHERE run_id = ?""",
-        (run_id,),
-    )
-    store.execute(
-        """UPDATE cells SET real_noise = (
-            SELECT CASE WHEN NOT max(instr(q.roles, 'unknown')) THEN
-                total(length(q.roles) - length(replace(q.roles, 'noise', ''))) / 5 / sum(json_array_length(q.roles)) END
-            FROM run_results i JOIN requests q ON q.id = i.request_id WHERE i.cell_id = cells.id
-        ) WHERE noise IS NOT NULL AND run_id = ?""",
-        (run_id,),
-    )
+    """Fill in the columns of a run's cells that summarise their planned requests."""
+    _set_dataset_and_language(store, run_id)
+    _set_real_noise(store, run_id)
+
+
+def _set_dataset_and_language(store: Store, run_id: int) -> None:
+    """Store each cell's dataset and language. The language is empty if its samples have several."""
+    language = "json_extract(s.details, '$[2]')"
+    sql = f"""
+        UPDATE cells SET (dataset, language) = (
+            SELECT
+                coalesce(min(s.dataset), ''),
+                CASE count(DISTINCT {language}) WHEN 1 THEN {language} ELSE '' END
+            FROM run_results i JOIN samples s ON s.id = i.sample
+            WHERE i.cell_id = cells.id
+        )
+        WHERE run_id = ?"""
+    store.execute(sql, (run_id,))
+
+
+def _set_real_noise(store: Store, run_id: int) -> None:
+    """Store the share of each cell's documents that really are noise. It is NULL if any document's role is unknown."""
+    any_role_unknown = "max(instr(q.roles, 'unknown'))"
+    # A word's occurrences are counted by how much shorter the text is without it.
+    noise_documents = "total(length(q.roles) - length(replace(q.roles, 'noise', ''))) / length('noise')"
+    all_documents = "sum(json_array_length(q.roles))"
+    sql = f"""
+        UPDATE cells SET real_noise = (
+            SELECT CASE WHEN NOT {any_role_unknown} THEN {noise_documents} / {all_documents} END
+            FROM run_results i JOIN requests q ON q.id = i.request_id
+            WHERE i.cell_id = cells.id
+        )
+        WHERE noise IS NOT NULL AND run_id = ?"""
+    store.execute(sql, (run_id,))
 
 
 def add_sample(store: Store, sample: Sample) -> int:
+    """Store the sample if it is new, and return its row id."""
     columns = sample_columns(sample)
-    known = store.execute("SELECT id FROM samples WHERE hash = ?", (columns["hash"],)).fetchone()
-    return int(known[0]) if known else store.insert("samples", columns | {"correction": correction_of(store, sample)})
+    existing = store.execute("SELECT id FROM samples WHERE hash = ?", (columns["hash"],)).fetchone()
+    if existing:
+        return int(existing[0])
+    columns["correction"] = correction_json(store, sample)
+    return store.insert("samples", columns)
 
 
 def hash_messages(messages: Messages) -> str:
-    return digest(*(part for message in messages for part in (message["role"], message["content"])))
+    parts = [part for message in messages for part in (message["role"], message["content"])]
+    return digest(*parts)
 
 
 def add_request(store: Store, messages: Messages, documents: Sequence[Document]) -> int:
-    sent, texts = hash_messages(messages), [document.text for document in documents]
+    """Store the request if it is new, and return its id."""
+    messages_hash = hash_messages(messages)
+    texts = [document.text for document in documents]
     roles = json.dumps([document.role for document in documents])
-    ids = ids_column(documents)
-    key = digest(sent, roles, *texts, *filter(None, [ids]))
-    if known := store.execute("SELECT id FROM requests WHERE hash = ?", (key,)).fetchone():
-        return int(known[0])
+    document_ids = ids_column(documents)
+    hashed = [messages_hash, roles, *texts]
+    if document_ids:
+        hashed.append(document_ids)
+    request_hash = digest(*hashed)
+
+    existing = store.execute("SELECT id FROM requests WHERE hash = ?", (request_hash,)).fetchone()
+    if existing:
+        return int(existing[0])
     columns = {
-        "hash": key,
-        "messages_hash": sent,
+        "hash": request_hash,
+        "messages_hash": messages_hash,
         "roles": roles,
         "documents": to_json(texts),
         "messages": to_json(messages),
-        "document_ids": ids,
+        "document_ids": document_ids,
     }
     return store.insert("requests", columns)
 
 
 def add_result(store: Store, cell_id: int, sample: int, repeat: int, request_id: int) -> int:
-    """A pending one. 0 if the cell already has this sample and repeat."""
+    """Add a pending result, and return its id, or 0 if the cell already has this sample and repeat."""
     columns = {"cell_id": cell_id, "sample": sample, "repeat": repeat, "request_id": request_id}
     return store.insert("run_results", columns, "IGNORE")
 
@@ -103,69 +154,99 @@ def has_result(store: Store, result_id: int) -> bool:
 
 
 def clear_plan(store: Store, run_id: int) -> None:
-    """Its responses stay, and so do the labels on them."""
+    """Delete a run's cells and results. Its responses stay, and so do the labels on them."""
+    cell_ids = "SELECT id FROM cells WHERE run_id = ?"
+    result_ids = f"SELECT id FROM run_results WHERE cell_id IN ({cell_ids})"
     with store.transaction():
-        own = "FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id = ?)"
-        for table in ("judgements", "scores"):
-            store.execute(f"DELETE FROM {table} WHERE result_id IN (SELECT id {own})", (run_id,))
-        store.execute(f"DELETE {own}", (run_id,))
+        store.execute(f"DELETE FROM judgements WHERE result_id IN ({result_ids})", (run_id,))
+        store.execute(f"DELETE FROM scores WHERE result_id IN ({result_ids})", (run_id,))
+        store.execute(f"DELETE FROM run_results WHERE cell_id IN ({cell_ids})", (run_id,))
         store.execute("DELETE FROM cells WHERE run_id = ?", (run_id,))
 
 
 def drop_pending(store: Store, run_id: int, cells: Collection[Cell]) -> int:
-    ids = (one.id for one in cells_of(store, Selection(runs=(run_id,))) if one.cell in cells)
-    return store.execute(f"DELETE FROM run_results WHERE status = 'pending' AND cell_id IN {id_list(ids)}").rowcount
+    """Delete the pending results of these cells of a run, and return how many there were."""
+    cell_ids = [stored.id for stored in cells_of_run(store, run_id) if stored.cell in cells]
+    cursor = store.execute(f"DELETE FROM run_results WHERE status = 'pending' AND cell_id IN {id_list(cell_ids)}")
+    return cursor.rowcount
 
 
 def open_counts(store: Store, run_id: int) -> dict[str, int]:
-    """How many requests each `provider:id` has yet to answer."""
-    sql = """SELECT coalesce(c.alias_of, c.model), count(*) FROM cells c JOIN run_results i ON i.cell_id = c.id
-        WHERE c.run_id = ? AND i.status IN ('pending', 'failed') GROUP BY 1 ORDER BY min(c.id)"""
+    """How many of a run's requests are pending or failed, by the model's `provider:id`."""
+    sql = """
+        SELECT coalesce(c.alias_of, c.model) AS model_id, count(*)
+        FROM cells c JOIN run_results i ON i.cell_id = c.id
+        WHERE c.run_id = ? AND i.status IN ('pending', 'failed')
+        GROUP BY model_id
+        ORDER BY min(c.id)"""
     return dict(store.all(sql, (run_id,)))
 
 
 def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) -> Iterator[Job]:
     """A model's pending requests in plan order, then the failed ones, a page at a time so that memory stays flat."""
-    cells = {one.id: one for one in cells_of(store, Selection(runs=(run_id,))) if one.cell.arm.model_id == model}
-    sent = {
-        cell_id: json.loads(text)
-        for cell_id, text in store.all("SELECT id, parameters FROM cells WHERE run_id = ?", (run_id,))
-    }
-    sql = f"""SELECT id FROM run_results WHERE cell_id IN {id_list(cells)} AND status IN ('pending', 'failed')
-        AND ? IN (repeat, 0) ORDER BY status = 'failed', id"""
-    ids = [row[0] for row in store.each(sql, (repeat or 0,))]
-    for first in range(0, len(ids), _PAGE):
-        for row in store.named(
-            f"""SELECT i.id, i.cell_id, i.repeat, i.request_id, q.messages_hash, {REQUEST},
-            {SAMPLE} FROM run_results i JOIN requests q ON q.id = i.request_id JOIN samples s ON s.id = i.sample
-            WHERE i.id IN {id_list(ids[first : first + _PAGE])} ORDER BY i.status = 'failed', i.id"""
-        ):
-            stored = cells[row["cell_id"]]
-            sample = sample_from(row)
-            documents = documents_from(row)
-            yield Job(
-                row["id"],
-                Request(
-                    model,
-                    json.loads(row["messages"]),
-                    sent[stored.id],
-                    sample.question,
-                    tuple(document.text for document in documents),
-                    row["repeat"],
-                    stored.cell.arm.limit_is_ours,
-                    sample.history,
-                ),
-                row["request_id"],
-                row["messages_hash"],
-                sample,
-                documents,
-                stored.cell,
-                stored.key,
-            )
+    cells = {stored.id: stored for stored in cells_of_run(store, run_id) if stored.cell.arm.model_id == model}
+    parameter_rows = store.all("SELECT id, parameters FROM cells WHERE run_id = ?", (run_id,))
+    parameters = {cell_id: json.loads(parameters_json) for cell_id, parameters_json in parameter_rows}
+    result_ids = _open_result_ids(store, list(cells), repeat)
+    for start in range(0, len(result_ids), _PAGE_SIZE):
+        for row in _job_rows(store, result_ids[start : start + _PAGE_SIZE]):
+            cell_id = row["cell_id"]
+            yield _job_from(row, cells[cell_id], parameters[cell_id])
+
+
+def _open_result_ids(store: Store, cell_ids: Sequence[int], repeat: int | None) -> list[int]:
+    in_repeat = f"AND repeat = {int(repeat)}" if repeat else ""
+    sql = f"""
+        SELECT id FROM run_results
+        WHERE cell_id IN {id_list(cell_ids)} AND status IN ('pending', 'failed') {in_repeat}
+        ORDER BY status = 'failed', id"""
+    return store.column(sql)
+
+
+def _job_rows(store: Store, result_ids: Sequence[int]) -> list[Row]:
+    sql = f"""
+        SELECT i.id, i.cell_id, i.repeat, i.request_id, q.messages_hash, {REQUEST_COLUMNS}, {SAMPLE_COLUMNS}
+        FROM run_results i
+        JOIN requests q ON q.id = i.request_id
+        JOIN samples s ON s.id = i.sample
+        WHERE i.id IN {id_list(result_ids)}
+        ORDER BY i.status = 'failed', i.id"""
+    return store.named(sql)
+
+
+def _job_from(row: Row, stored: StoredCell, parameters: Mapping[str, Any]) -> Job:
+    sample = sample_from(row)
+    documents = documents_from(row)
+    request = Request(
+        model=stored.cell.arm.model_id,
+        messages=json.loads(row["messages"]),
+        parameters=parameters,
+        question=sample.question,
+        documents=tuple(document.text for document in documents),
+        repeat=row["repeat"],
+        limit_is_ours=stored.cell.arm.limit_is_ours,
+        history=sample.history,
+    )
+    return Job(
+        id=row["id"],
+        request=request,
+        request_id=row["request_id"],
+        messages_hash=row["messages_hash"],
+        sample=sample,
+        documents=documents,
+        cell=stored.cell,
+        cell_key=stored.key,
+    )
 
 
 def system_text(store: Store, cell_id: int) -> str:
-    """That of the cell's first request; empty if it has none."""
+    """The system message of the cell's first request, or an empty text if it has none."""
     sql = "SELECT q.messages FROM run_results i JOIN requests q ON q.id = i.request_id WHERE i.cell_id = ? LIMIT 1"
-    messages = [message for (text,) in store.all(sql, (cell_id,)) for message in json.loads(text)]
-    return next((message["content"] for message in messages if message["role"] == "system"), "")
+    row = store.one(sql, (cell_id,))
+    if row is None:
+        return ""
+    messages: Messages = json.loads(row[0])
+    for message in messages:
+        if message["role"] == "system":
+            return message["content"]
+    return ""

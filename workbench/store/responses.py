@@ -1,4 +1,4 @@
-"""Keeping responses, finding them again, and attaching them with their verdicts to a run."""
+"""Storing responses, finding them for reuse, and attaching them with their assessments to a run's results."""
 
 import json
 from collections.abc import Mapping
@@ -6,34 +6,39 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.records import Assessment, Opinions, Response, Result, Sample
-from workbench.store.codec import RESPONSE, response_columns, response_from, subject_of
+from workbench.store.codec import RESPONSE_COLUMNS, response_columns, response_from, subject_of
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, with_labels
-from workbench.store.opinions import get_opinions, put_opinions
+from workbench.store.opinions import opinions_of_result, put_opinions
 from workbench.store.scores import put_scores
 from workbench.text import digest
 
+_RECENT_RESPONSES = 500
+
 
 def identity_of(endpoint: str, model: str, parameters: Mapping[str, Any], messages_hash: str, repeat: int) -> str:
+    """The cache key of a request. A stored response is reused for any request with the same identity."""
     return digest(endpoint, model, json.dumps(parameters, sort_keys=True), messages_hash, str(repeat))
 
 
 def find_response(store: Store, identity: str, only_run: int | None = None) -> tuple[int, Response] | None:
-    """The latest whole response with this identity."""
-    rows = store.named(
-        f"SELECT r.id, {RESPONSE} FROM responses r INDEXED BY responses_by_identity "
-        "WHERE identity = ? AND error IS NULL AND (? IS NULL OR run_id = ?) ORDER BY id DESC",
-        (identity, only_run, only_run),
-    )
-    return next(((row["id"], found) for row in rows if (found := response_from(row)).error is None), None)
+    """The latest successful response with this identity, and its id."""
+    sql = f"""
+        SELECT r.id, {RESPONSE_COLUMNS} FROM responses r INDEXED BY responses_by_identity
+        WHERE identity = ? AND error IS NULL AND (? IS NULL OR run_id = ?)
+        ORDER BY id DESC"""
+    for row in store.named(sql, (identity, only_run, only_run)):
+        response = response_from(row)
+        # Release 1 stored no error for a response that never got to its answer. Decoding gives it one.
+        if response.error is None:
+            return row["id"], response
+    return None
 
 
 def same_response(store: Store, identity: str, response: Response) -> int | None:
     """The id of this very response, if it is already stored."""
-    row = store.one(
-        "SELECT id FROM responses WHERE identity = ? AND created_at = ? AND raw = ? AND (error IS ? OR truncated)",
-        (identity, response.created_at, response.raw, response.error),
-    )
+    sql = "SELECT id FROM responses WHERE identity = ? AND created_at = ? AND raw = ? AND (error IS ? OR truncated)"
+    row = store.one(sql, (identity, response.created_at, response.raw, response.error))
     return row[0] if row else None
 
 
@@ -48,75 +53,98 @@ def add_response(
     model: str,
     output_cost: float | None = None,
 ) -> int:
-    origin = {"identity": identity, "run_id": run_id, "request_id": request_id, "endpoint": endpoint, "model": model}
-    return store.insert("responses", origin | {"output_cost_usd": output_cost} | response_columns(response))
+    """Store a response, and return its id. `run_id` is the run that paid for it, if any did."""
+    columns = {
+        "identity": identity,
+        "run_id": run_id,
+        "request_id": request_id,
+        "endpoint": endpoint,
+        "model": model,
+        "output_cost_usd": output_cost,
+        **response_columns(response),
+    }
+    return store.insert("responses", columns)
 
 
 def attach_failure(store: Store, result_id: int, response_id: int) -> None:
+    """Mark a result as failed, with the response that holds the error."""
     store.execute("UPDATE run_results SET status = 'failed', response_id = ? WHERE id = ?", (response_id, result_id))
+
+
+def _with_stored_labels(store: Store, opinions: Opinions, subject: str, sample: Sample) -> Opinions:
+    labels = get_labels(store, subject)
+    if not labels:
+        return opinions
+    return with_labels(store, opinions, labels, sample)
+
+
+def _greatest_doubt(assessment: Assessment) -> float:
+    return max(opinion.doubt for opinion in assessment.opinions.given)
 
 
 def attach(
     store: Store, result_id: int, response_id: int, response: Response, sample: Sample, made: Assessment
 ) -> None:
-    """Labels on the same text apply at once."""
-    subject, opinions = subject_of(sample.key, response.raw), made.opinions
-    if labels := get_labels(store, subject):
-        opinions = with_labels(store, opinions, labels, sample)
+    """Mark a result as answered, with its response and assessment. Existing labels on the same text apply at once."""
+    subject = subject_of(sample.key, response.raw)
+    opinions = _with_stored_labels(store, made.opinions, subject, sample)
+    opinions_id = put_opinions(store, opinions)
+    doubt = _greatest_doubt(made)
+    sql = """
+        UPDATE run_results
+        SET status = 'ok', response_id = ?, subject = ?, latency_s = ?, cost_usd = ?,
+            opinions = ?, doubt = ?, reason = ?, scorer = ?
+        WHERE id = ?"""
     store.execute(
-        "UPDATE run_results SET status = 'ok', response_id = ?, subject = ?, latency_s = ?, cost_usd = ?, "
-        "opinions = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?",
-        (response_id, subject, response.latency, response.cost, *_assessed(store, opinions, made), result_id),
+        sql,
+        (response_id, subject, response.latency, response.cost, opinions_id, doubt, made.reason, made.rules, result_id),
     )
     put_scores(store, result_id, made.scores)
 
 
-def _assessed(store: Store, opinions: Opinions, made: Assessment) -> tuple[int, float, str, str]:
-    return put_opinions(store, opinions), max(opinion.doubt for opinion in made.opinions.given), made.reason, made.rules
-
-
 def reassess(store: Store, result: Result, made: Assessment) -> None:
-    """The judges' opinions and the labels stay."""
-    row = store.one("SELECT opinions FROM run_results WHERE id = ? AND status = 'ok'", (result.id,))
-    if row is None or result.response is None:
+    """Replace an answered result's assessment. The judges' opinions and the labels stay."""
+    previous = opinions_of_result(store, result.id)
+    if previous is None or result.response is None:
         return
-    judges, subject = get_opinions(store, row[0]).of_kind("judge"), result.subject
-    opinions = replace(made.opinions, given=(*made.opinions.given, *judges))
-    opinions = (
-        with_labels(store, opinions, labels, result.sample) if (labels := get_labels(store, subject)) else opinions
-    )
+    opinions = replace(made.opinions, given=(*made.opinions.given, *previous.of_kind("judge")))
+    opinions = _with_stored_labels(store, opinions, result.subject, result.sample)
+    opinions_id = put_opinions(store, opinions)
     sql = "UPDATE run_results SET opinions = ?, doubt = ?, reason = ?, scorer = ? WHERE id = ?"
-    store.execute(sql, (*_assessed(store, opinions, made), result.id))
+    store.execute(sql, (opinions_id, _greatest_doubt(made), made.reason, made.rules, result.id))
     put_scores(store, result.id, made.scores)
 
 
 def typical_output(store: Store, model: str, task: str) -> float | None:
-    """The mean output tokens of the model's recent responses on the task."""
-    row = store.one(
-        """SELECT avg(output_tokens) FROM (SELECT r.output_tokens FROM cells c JOIN run_results i ON i.cell_id = c.id
-        JOIN responses r ON r.id = i.response_id
-        WHERE coalesce(c.alias_of, c.model) = ? AND c.task = ? AND i.status = 'ok'
-        ORDER BY c.id DESC LIMIT 500)""",
-        (model, task),
-    )
-    return None if row[0] is None else float(row[0])
+    """The mean output tokens of the model's recent responses on the task, or None if that is unknown."""
+    sql = f"""
+        SELECT avg(output_tokens) FROM (
+            SELECT r.output_tokens
+            FROM cells c
+            JOIN run_results i ON i.cell_id = c.id
+            JOIN responses r ON r.id = i.response_id
+            WHERE coalesce(c.alias_of, c.model) = ? AND c.task = ? AND i.status = 'ok'
+            ORDER BY c.id DESC LIMIT {_RECENT_RESPONSES}
+        )"""
+    (mean,) = store.one(sql, (model, task))
+    return None if mean is None else float(mean)
 
 
 def kept_output_limit(store: Store, endpoint: str, model: str) -> int:
-    """The limit that the model's reasoning has been seen to need, or 0."""
+    """The output limit that the model's reasoning has been seen to need, or 0 if none is recorded."""
     row = store.one("SELECT max_tokens FROM output_limits WHERE endpoint = ? AND model = ?", (endpoint, model))
     return row[0] if row else 0
 
 
 def keep_output_limit(store: Store, endpoint: str, model: str, limit: int) -> None:
-    store.execute(
-        "INSERT INTO output_limits (endpoint, model, max_tokens) VALUES (?, ?, ?) "
-        "ON CONFLICT DO UPDATE SET max_tokens = max(max_tokens, excluded.max_tokens)",
-        (endpoint, model, limit),
-    )
+    """Record an output limit that the model needed, unless a higher one is recorded."""
+    sql = """
+        INSERT INTO output_limits (endpoint, model, max_tokens) VALUES (?, ?, ?)
+        ON CONFLICT DO UPDATE SET max_tokens = max(max_tokens, excluded.max_tokens)"""
+    store.execute(sql, (endpoint, model, limit))
 
 
 def are_in_runs(store: Store, response_ids: set[int], other_than: int | None) -> bool:
-    """Whether each of these responses already stands in some run."""
+    """Whether every one of these responses is already attached to some run besides `other_than`."""
     sql = "SELECT response_id FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id IS NOT ?)"
-    return response_ids <= {response_id for (response_id,) in store.each(sql, (other_than,))}
+    return response_ids <= set(store.column(sql, (other_than,)))

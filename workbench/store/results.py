@@ -1,16 +1,18 @@
-"""Reading results back: whole, brief for analysis, or counted for the metrics."""
+"""Reading results back: whole, or without their texts for analysis."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from workbench.records import Cell, Opinions, Result
+from workbench.records import Cell, Label, Opinions, Result, Score
 from workbench.scoring.matching.reasoning import NO_ANSWER
+from workbench.store.cells import cells_of_run
 from workbench.store.codec import (
-    CELL,
-    REQUEST,
-    RESPONSE,
-    SAMPLE,
+    CELL_COLUMNS,
+    REQUEST_COLUMNS,
+    RESPONSE_COLUMNS,
+    SAMPLE_COLUMNS,
+    Row,
     cell_from,
     documents_from,
     id_list,
@@ -20,14 +22,14 @@ from workbench.store.codec import (
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, labels_on
 from workbench.store.opinions import get_opinions, opinions_sql
-from workbench.store.scores import scores_of, values_in
+from workbench.store.scores import score_values_in_cells, scores_of_results
 from workbench.store.selection import Selection, cells_of, scope_sql, select_ids
 
-_PAGE = 100
+_PAGE_SIZE = 100
 
 
 class BriefResult(NamedTuple):
-    """A result without its texts."""
+    """A result without its texts. `brief_results` selects its columns in the order of these fields."""
 
     id: int
     cell: Cell
@@ -46,118 +48,155 @@ class BriefResult(NamedTuple):
     cost: float | None
     output_cost: float | None
     stages: str | None
+    """The time and cost of each stage of an application, as JSON."""
     error: str | None
     scores: Mapping[str, float]
 
     @property
     def tokens(self) -> int | None:
-        return (
-            None if self.input_tokens is None or self.output_tokens is None else self.input_tokens + self.output_tokens
-        )
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
 
 
 def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
-    """In plan order, pending ones included."""
-    stored = cells_of(store, selection)
-    cells = {one.id: one.cell for one in stored}
-    sql = f"""SELECT i.id, i.cell_id, i.status, i.opinions, s.key, s.sample_id, i.repeat, i.request_id, r.latency_s,
-        r.first_token_s, r.waited_s, r.input_tokens, r.output_tokens, r.reasoning_tokens, r.cost_usd,
-        r.output_cost_usd, r.stages, CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
-        FROM run_results i JOIN samples s ON s.id = i.sample LEFT JOIN responses r ON r.id = i.response_id
-        WHERE {scope_sql(selection, stored)} ORDER BY i.id"""
-    scores = values_in(store, cells)
-    for result_id, cell_id, status, opinions_id, *rest in store.each(sql):
-        opinions = opinions_id and get_opinions(store, opinions_id)
-        yield BriefResult._make((result_id, cells[cell_id], status, opinions, *rest, scores.get(result_id, {})))
+    """The results in the selection's scope, in plan order, pending ones included."""
+    stored_cells = cells_of(store, selection)
+    cells = {stored.id: stored.cell for stored in stored_cells}
+    scores = score_values_in_cells(store, cells)
+    sql = f"""
+        SELECT
+            i.id, i.cell_id, i.status, i.opinions, s.key, s.sample_id, i.repeat, i.request_id,
+            r.latency_s, r.first_token_s, r.waited_s, r.input_tokens, r.output_tokens, r.reasoning_tokens,
+            r.cost_usd, r.output_cost_usd, r.stages,
+            CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
+        FROM run_results i
+        JOIN samples s ON s.id = i.sample
+        LEFT JOIN responses r ON r.id = i.response_id
+        WHERE {scope_sql(selection, stored_cells)}
+        ORDER BY i.id"""
+    for result_id, cell_id, status, opinions_id, *other_columns in store.each(sql):
+        opinions = get_opinions(store, opinions_id) if opinions_id else None
+        result_scores = scores.get(result_id, {})
+        yield BriefResult._make((result_id, cells[cell_id], status, opinions, *other_columns, result_scores))
+
+
+def _result_from(store: Store, row: Row, scores: Mapping[str, Score]) -> Result:
+    sample = sample_from(row)
+    labels: tuple[Label, ...] = ()
+    if row["has_labels"]:
+        labels = labels_on(store, get_labels(store, row["subject"]), sample)
+    has_response = bool(row["identity"])
+    return Result(
+        id=row["id"],
+        run_id=row["run_id"],
+        cell=cell_from(row),
+        repeat=row["repeat"],
+        sample=sample,
+        documents=documents_from(row),
+        messages=json.loads(row["messages"]),
+        response=response_from(row) if has_response else None,
+        opinions=get_opinions(store, row["opinions"]) if row["opinions"] else None,
+        labels=labels,
+        subject=row["subject"] or "",
+        reason=row["reason"] or "",
+        identity=row["identity"] or "",
+        endpoint=row["endpoint"] or "",
+        scores=scores,
+    )
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
-    """Whole results, in the order of `ids`."""
-    found = {}
-    scores = scores_of(store, ids)
-    for row in store.named(
-        f"""SELECT i.id, c.run_id, i.repeat, i.opinions, i.subject, i.reason, r.identity, r.endpoint,
-        {REQUEST}, {CELL}, {SAMPLE}, {RESPONSE},
-        EXISTS (SELECT 1 FROM labels WHERE subject = i.subject) AS has_labels
-        FROM run_results i JOIN cells c ON c.id = i.cell_id JOIN prompts p ON p.id = c.prompt_id
-        JOIN samples s ON s.id = i.sample JOIN requests q ON q.id = i.request_id
-        LEFT JOIN responses r ON r.id = i.response_id WHERE i.id IN {id_list(ids)}"""
-    ):
-        sample = sample_from(row)
-        found[row["id"]] = Result(
-            id=row["id"],
-            run_id=row["run_id"],
-            cell=cell_from(row),
-            repeat=row["repeat"],
-            sample=sample,
-            documents=documents_from(row),
-            messages=json.loads(row["messages"]),
-            response=response_from(row) if row["identity"] else None,
-            opinions=row["opinions"] and get_opinions(store, row["opinions"]),
-            labels=labels_on(store, get_labels(store, row["subject"]), sample) if row["has_labels"] else (),
-            subject=row["subject"] or "",
-            reason=row["reason"] or "",
-            identity=row["identity"] or "",
-            endpoint=row["endpoint"] or "",
-            scores=scores.get(row["id"], {}),
-        )
-    return [found[one] for one in ids if one in found]
+    """Whole results, in the order of `ids`. Those that have been deleted are left out."""
+    scores = scores_of_results(store, ids)
+    sql = f"""
+        SELECT
+            i.id, c.run_id, i.repeat, i.opinions, i.subject, i.reason, r.identity, r.endpoint,
+            {REQUEST_COLUMNS}, {CELL_COLUMNS}, {SAMPLE_COLUMNS}, {RESPONSE_COLUMNS},
+            EXISTS (SELECT 1 FROM labels WHERE subject = i.subject) AS has_labels
+        FROM run_results i
+        JOIN cells c ON c.id = i.cell_id
+        JOIN prompts p ON p.id = c.prompt_id
+        JOIN samples s ON s.id = i.sample
+        JOIN requests q ON q.id = i.request_id
+        LEFT JOIN responses r ON r.id = i.response_id
+        WHERE i.id IN {id_list(ids)}"""
+    by_id = {}
+    for row in store.named(sql):
+        result_id = row["id"]
+        by_id[result_id] = _result_from(store, row, scores.get(result_id, {}))
+    return [by_id[result_id] for result_id in ids if result_id in by_id]
 
 
 def each_result(store: Store, selection: Selection) -> Iterator[Result]:
+    """Stream the selected results."""
     return results_of(store, select_ids(store, selection))
 
 
 def results_of(store: Store, ids: Sequence[int]) -> Iterator[Result]:
-    """A page at a time, so that memory stays flat."""
-    for first in range(0, len(ids), _PAGE):
-        yield from load_results(store, ids[first : first + _PAGE])
+    """Stream these results, loading a page at a time so that memory stays flat."""
+    for start in range(0, len(ids), _PAGE_SIZE):
+        yield from load_results(store, ids[start : start + _PAGE_SIZE])
 
 
 Latest = dict[tuple[str, str], dict[int, tuple[int, Opinions | None]]]
-"""By cell key and `place_of` a sample, then by repeat: the result's id, and its scores unless it failed."""
+"""By cell key and `place_of` a sample, then by repeat: the result's id, and its opinions unless it failed."""
 
 
 def place_of(sample_id: str, sample_key: str) -> str:
+    """A key for one sample that is the same in every run."""
     return sample_key + sample_id
 
 
 def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
+    """The latest result of each sample and repeat in the cells with these keys."""
+    if not cell_keys:
+        return {}
     selection = Selection(cell_keys=tuple(cell_keys))
-    cells = cells_of(store, selection) if cell_keys else []
-    keys, found = {one.id: one.key for one in cells}, Latest()
-    sql = f"""SELECT i.cell_id, s.key || s.sample_id, i.repeat, i.id, i.opinions FROM run_results i
-        JOIN samples s ON s.id = i.sample WHERE {scope_sql(selection, cells)}"""
-    for cell_id, place, repeat, result_id, opinions in store.all(sql) if cells else ():
-        found.setdefault((keys[cell_id], place), {})[repeat] = result_id, opinions and get_opinions(store, opinions)
-    return found
+    cells = cells_of(store, selection)
+    if not cells:
+        return {}
+    key_of_cell = {stored.id: stored.key for stored in cells}
+    sql = f"""
+        SELECT i.cell_id, s.key || s.sample_id AS place, i.repeat, i.id, i.opinions
+        FROM run_results i JOIN samples s ON s.id = i.sample
+        WHERE {scope_sql(selection, cells)}"""
+    latest_results: Latest = {}
+    for cell_id, place, repeat, result_id, opinions_id in store.all(sql):
+        opinions = get_opinions(store, opinions_id) if opinions_id else None
+        by_repeat = latest_results.setdefault((key_of_cell[cell_id], place), {})
+        by_repeat[repeat] = (result_id, opinions)
+    return latest_results
 
 
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:
-    """For each cell whose arm sets parameters, each set of names that its requests were sent with."""
-    for one in cells_of(store, Selection(runs=(run_id,))):
-        sql = """SELECT DISTINCT r.parameters FROM run_results i JOIN responses r ON r.id = i.response_id
-            WHERE i.cell_id = ? AND i.status = 'ok' AND r.endpoint != 'imported'"""
-        for (sent,) in store.all(sql, (one.id,)) if one.cell.arm.parameters else ():
-            yield one.cell, set(json.loads(sent))
+    """For each of a run's cells whose arm sets parameters, each set of parameter names that was really sent."""
+    sql = """
+        SELECT DISTINCT r.parameters FROM run_results i JOIN responses r ON r.id = i.response_id
+        WHERE i.cell_id = ? AND i.status = 'ok' AND r.endpoint != 'imported'"""
+    for stored in cells_of_run(store, run_id):
+        if not stored.cell.arm.parameters:
+            continue
+        for parameters_json in store.column(sql, (stored.id,)):
+            yield stored.cell, set(json.loads(parameters_json))
 
 
 def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[str], Opinions]]:
-    """For each response that had instructions, their ids and its scores."""
-    cells = {one.id: one.cell for one in cells_of(store, Selection(runs=(run_id,)))}
-    with_instructions = opinions_sql(store, lambda opinions: opinions.strict)
-    for row in store.named(
-        f"""SELECT i.cell_id, i.opinions, {SAMPLE} FROM run_results i JOIN samples s ON s.id = i.sample
-        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND {with_instructions}"""
-    ):
-        yield (
-            cells[row["cell_id"]],
-            [rule.id for rule in sample_from(row).instructions],
-            get_opinions(store, row["opinions"]),
-        )
+    """For each of a run's responses that had instructions: its cell, the instructions' ids, and its opinions."""
+    cells = {stored.id: stored.cell for stored in cells_of_run(store, run_id)}
+    has_instructions = opinions_sql(store, lambda opinions: opinions.strict != "")
+    sql = f"""
+        SELECT i.cell_id, i.opinions, {SAMPLE_COLUMNS}
+        FROM run_results i JOIN samples s ON s.id = i.sample
+        WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND {has_instructions}"""
+    for row in store.named(sql):
+        instruction_ids = [instruction.id for instruction in sample_from(row).instructions]
+        yield cells[row["cell_id"]], instruction_ids, get_opinions(store, row["opinions"])
 
 
-def scorers(store: Store, run_id: int) -> set[str]:
-    sql = """SELECT DISTINCT i.scorer FROM cells c JOIN run_results i ON i.cell_id = c.id
+def rules_versions(store: Store, run_id: int) -> set[str]:
+    """The versions of the scoring rules that a run's results were scored by."""
+    sql = """
+        SELECT DISTINCT i.scorer FROM cells c JOIN run_results i ON i.cell_id = c.id
         WHERE c.run_id = ? AND i.status = 'ok'"""
-    return {row[0] for row in store.each(sql, (run_id,))}
+    return set(store.column(sql, (run_id,)))

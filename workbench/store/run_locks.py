@@ -1,4 +1,4 @@
-"""Which runs are being worked on. A claim is a file lock, so it ends with its process, however that ends."""
+"""Run locks, which mark a run as in progress. Each is a file lock, so it ends with its process, however that ends."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -8,15 +8,23 @@ from pathlib import Path
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
 
+_WAIT_SECONDS = 0.5
+
 
 def _lock_file(store: Store, run_id: int) -> Path:
-    """Never removed: whoever waited on a removed file would hold it while a newcomer held its successor."""
+    """The path of a run's lock file.
+
+    The file is never removed: a process that waited on the removed file would hold it while another held a new one.
+    """
     return Path(f"{store.path.resolve()}-locks") / str(run_id)
 
 
-def _lock(path: Path, wait: float) -> sqlite3.Connection | None:
-    """SQLite's own locks work on every platform. None: someone else holds it."""
-    connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
+def _try_lock(path: Path, timeout: float) -> sqlite3.Connection | None:
+    """Lock the file, and return the connection that holds the lock, or None if someone else holds it.
+
+    It uses SQLite's own locks, because they work on every platform.
+    """
+    connection = sqlite3.connect(path, timeout=timeout, isolation_level=None)
     try:
         connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
     except sqlite3.OperationalError as error:
@@ -28,10 +36,11 @@ def _lock(path: Path, wait: float) -> sqlite3.Connection | None:
 
 @contextmanager
 def lock_run(store: Store, run_id: int) -> Iterator[None]:
+    """Hold the run lock for the length of the block. Raises if someone else holds it."""
     path = _lock_file(store, run_id)
     try:
         path.parent.mkdir(exist_ok=True)
-        lock = _lock(path, 0.5)
+        lock = _try_lock(path, _WAIT_SECONDS)
     except (sqlite3.Error, OSError) as error:
         raise WorkbenchError(f"{path}: cannot be created. Check the folder's permissions and the disk.") from error
     if lock is None:
@@ -45,7 +54,8 @@ def is_run_locked(store: Store, run_id: int) -> bool:
     if not path.exists():
         return False
     with suppress(sqlite3.Error):
-        if (lock := _lock(path, 0)) is None:
+        lock = _try_lock(path, timeout=0)
+        if lock is None:
             return True
         lock.close()
     return False

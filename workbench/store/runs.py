@@ -7,26 +7,29 @@ from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.records import Prompt, RunSpec
-from workbench.store.codec import PROMPT_TITLE
+from workbench.store.codec import PROMPT_TITLE_SQL, Row
 from workbench.store.database import Store
 from workbench.store.plans import clear_plan
 from workbench.store.run_locks import is_run_locked, lock_run
 from workbench.text import encodable, now, to_json
 
 IMPORTED_FROM = "imported from "
-"""An import's remark is this, and the name of its file."""
+"""The start of an imported run's remark. The name of its file follows."""
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """A stored run, with its progress and cost."""
+
     id: int
     created_at: str
     kind: str
+    """run, ab or import."""
     spec: RunSpec
     status: str
     """planning, running, interrupted, stopped, capped (by --max-cost) or done."""
     note: str
-    """The user's own."""
+    """The note that the user wrote."""
     remark: str
     """How it ended, or where it was imported from."""
     tasks: tuple[str, ...]
@@ -35,14 +38,15 @@ class Run:
     pending: int
     spent: float
     unpriced: int
-    """Responses that it paid an unknown amount for."""
+    """The number of responses that it paid an unknown amount for."""
     planned: bool
+    """Whether all its requests have been written to the database."""
     reused: int
-
+    """The number of its answers that it did not pay for, because they were already stored."""
     prompts: tuple[str, ...]
-    """As programs know them: a first version by its bare name, and later ones as name@2 and so on."""
+    """Its prompts as programs know them: a first version by its bare name, and later ones as name@2 and so on."""
     prompt_titles: tuple[str, ...]
-    """For people: name@1 too, where there are several versions."""
+    """Its prompts as shown to people: a first version is name@1 if there are several."""
 
     @property
     def total(self) -> int:
@@ -54,7 +58,10 @@ class Run:
 
     @property
     def cost(self) -> float | None:
-        return None if self.unpriced or self.kind == "import" else self.spent
+        """What it spent, or None if that is not fully known."""
+        if self.unpriced or self.kind == "import":
+            return None
+        return self.spent
 
 
 def create_run(store: Store, kind: str, spec: RunSpec) -> int:
@@ -67,17 +74,20 @@ def set_status(store: Store, run_id: int, status: str, remark: str = "") -> None
 
 
 def set_note(store: Store, run_id: int, note: str) -> None:
-    store.execute("UPDATE runs SET note = ? WHERE id = ?", (encodable(note.strip()), get_run(store, run_id).id))
+    run = get_run(store, run_id)  # raises if there is no such run
+    store.execute("UPDATE runs SET note = ? WHERE id = ?", (encodable(note.strip()), run.id))
 
 
 def set_name(store: Store, run_id: int, name: str) -> None:
     with store.transaction():
-        set_spec(store, run_id, replace(get_run(store, run_id).spec, name=name.strip()))
+        spec = get_run(store, run_id).spec
+        set_spec(store, run_id, replace(spec, name=name.strip()))
 
 
 def delete_run(store: Store, run_id: int) -> None:
-    """Its responses stay reusable, and still name the run that paid for them. Labels stay too."""
-    with lock_run(store, get_run(store, run_id).id), store.transaction():
+    """Delete a run. Its responses stay reusable, and still name the run that paid for them. Labels stay too."""
+    run = get_run(store, run_id)  # raises if there is no such run
+    with lock_run(store, run.id), store.transaction():
         clear_plan(store, run_id)
         store.execute("UPDATE runs SET status = 'deleted', content = NULL WHERE id = ?", (run_id,))
 
@@ -87,11 +97,12 @@ def set_spec(store: Store, run_id: int, spec: RunSpec) -> None:
 
 
 def set_content(store: Store, run_id: int, content: str) -> None:
-    """For an import: a key of its questions and responses, which no option of the import changes."""
+    """Store a hash of an imported run's questions and responses. No option of the import changes it."""
     store.execute("UPDATE runs SET content = ? WHERE id = ?", (content, run_id))
 
 
 def set_fingerprint(store: Store, run_id: int, fingerprint: int) -> None:
+    """Store the fingerprint of the content of a run's dataset."""
     store.execute("UPDATE runs SET fingerprint = ? WHERE id = ?", (fingerprint, run_id))
 
 
@@ -101,117 +112,167 @@ class Origin(NamedTuple):
     source: str
     """A dataset's name, or a file."""
     fingerprint: int | None
-    """Of the dataset's content, where it is known."""
+    """The fingerprint of the dataset's content, if it is known."""
     imported: bool
 
 
 def origins(store: Store) -> dict[int, Origin]:
-    found = {}
-    for row in store.named("SELECT id, json_extract(spec, '$.data') AS data, remark, fingerprint, kind FROM runs"):
-        source = row["remark"].removeprefix(IMPORTED_FROM) if row["data"] == "imported" else row["data"]
-        found[row["id"]] = Origin(source, row["fingerprint"], row["kind"] == "import")
-    return found
+    """The origin of every run, by its id."""
+    sql = "SELECT id, json_extract(spec, '$.data') AS data, remark, fingerprint, kind FROM runs"
+    by_run = {}
+    for row in store.named(sql):
+        source = row["data"]
+        if source == "imported":
+            source = row["remark"].removeprefix(IMPORTED_FROM)
+        by_run[row["id"]] = Origin(source, row["fingerprint"], imported=row["kind"] == "import")
+    return by_run
+
+
+def _result_count_sql(status: str) -> str:
+    """A subquery for how many results of `runs u` have this status."""
+    return f"""(
+        SELECT count(*) FROM cells c JOIN run_results i ON i.cell_id = c.id AND i.status = '{status}'
+        WHERE c.run_id = u.id)"""
+
+
+def _prompts_sql(title: str) -> str:
+    """A subquery for the prompts of `runs u`, as a JSON array of the expression `title`."""
+    return f"""(
+        SELECT json_group_array(DISTINCT {title}) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
+        WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id))"""
+
+
+def _spending_sql(condition: str) -> str:
+    """A subquery for the `_Spending`, as a JSON array, of `runs u` on the responses that meet the condition."""
+    return f"""(
+        SELECT json_array(total(cost_usd), count(*), count(*) - count(cost_usd)) FROM responses
+        WHERE run_id = u.id AND {condition})"""
+
+
+class _Spending(NamedTuple):
+    dollars: float
+    responses: int
+    unpriced: int
+
+
+_SELECT_RUNS = f"""
+    SELECT
+        id, created_at, kind, spec, status, note, remark,
+        (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
+        {_prompts_sql("p.title")} AS prompts,
+        {_prompts_sql(PROMPT_TITLE_SQL)} AS prompt_titles,
+        {_result_count_sql("ok")} AS answered,
+        {_result_count_sql("failed")} AS failed,
+        {_result_count_sql("pending")} AS pending,
+        {_spending_sql("error IS NULL")} AS spent_on_answers,
+        {_spending_sql("error IS NOT NULL AND input_tokens IS NOT NULL")} AS spent_on_faults
+    FROM runs u
+    WHERE status != 'deleted'
+"""
+
+
+def _run_from(store: Store, row: Row) -> Run:
+    status = row["status"]
+    if status in ("planning", "running") and not is_run_locked(store, row["id"]):
+        status = "interrupted"  # its process ended without recording how
+    answers = _Spending(*json.loads(row["spent_on_answers"]))
+    faults = _Spending(*json.loads(row["spent_on_faults"]))
+    reused = 0 if row["kind"] == "import" else max(0, row["answered"] - answers.responses)
+    return Run(
+        id=row["id"],
+        created_at=row["created_at"],
+        kind=row["kind"],
+        spec=RunSpec.from_data(json.loads(row["spec"])),
+        status=status,
+        note=row["note"],
+        remark=row["remark"],
+        tasks=tuple(row["tasks"].split(",")) if row["tasks"] else (),
+        answered=row["answered"],
+        failed=row["failed"],
+        pending=row["pending"],
+        spent=answers.dollars + faults.dollars,
+        unpriced=answers.unpriced + faults.unpriced,
+        planned=row["status"] != "planning",
+        reused=reused,
+        prompts=tuple(json.loads(row["prompts"])),
+        prompt_titles=tuple(json.loads(row["prompt_titles"])),
+    )
+
+
+def _load_runs(store: Store, clauses: str, values: tuple[object, ...] = ()) -> list[Run]:
+    """The runs that are not deleted. `clauses` continues the query's WHERE clause."""
+    return [_run_from(store, row) for row in store.named(f"{_SELECT_RUNS} {clauses}", values)]
 
 
 def imports_of(store: Store, content: str) -> list[Run]:
-    return _runs(store, "AND content = ?", (content,))
-
-
-def _runs(store: Store, rest: str, values: tuple[object, ...] = ()) -> list[Run]:
-    count = """(SELECT count(*) FROM cells c JOIN run_results i ON i.cell_id = c.id AND i.status = '{}'
-        WHERE c.run_id = u.id)"""
-    money = "(SELECT json_array(total(cost_usd), count(*), count(cost_usd)) FROM responses WHERE run_id = u.id AND {})"
-    rows = store.named(
-        f"""SELECT id, created_at, kind, spec, status, note, remark,
-            (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
-            (SELECT json_group_array(DISTINCT title) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
-                WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id)) AS prompts,
-            (SELECT json_group_array(DISTINCT {PROMPT_TITLE}) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
-                WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id)) AS prompt_titles,
-            {count.format("ok")} AS answered, {count.format("failed")} AS failed, {count.format("pending")} AS pending,
-            {money.format("error IS NULL")} AS paid,
-            {money.format("error IS NOT NULL AND input_tokens IS NOT NULL")} AS wasted
-        FROM runs u WHERE status != 'deleted' {rest}""",
-        values,
-    )
-    runs = []
-    for row in rows:
-        (spent, bought, priced), (lost, billed, known) = json.loads(row["paid"]), json.loads(row["wasted"])
-        abandoned = row["status"] in ("planning", "running") and not is_run_locked(store, row["id"])
-        runs.append(
-            Run(
-                **{
-                    name: row[name]
-                    for name in ("id", "created_at", "kind", "note", "remark", "answered", "failed", "pending")
-                },
-                spec=RunSpec.from_data(json.loads(row["spec"])),
-                status="interrupted" if abandoned else row["status"],
-                tasks=tuple(row["tasks"].split(",")) if row["tasks"] else (),
-                prompts=tuple(json.loads(row["prompts"])),
-                prompt_titles=tuple(json.loads(row["prompt_titles"])),
-                spent=spent + lost,
-                unpriced=bought - priced + billed - known,
-                planned=row["status"] != "planning",
-                reused=0 if row["kind"] == "import" else max(0, row["answered"] - bought),
-            )
-        )
-    return runs
+    """The imported runs with this content hash (see `set_content`)."""
+    return _load_runs(store, "AND content = ?", (content,))
 
 
 def list_runs(store: Store) -> list[Run]:
-    return _runs(store, "ORDER BY id DESC")
+    """Every run, newest first."""
+    return _load_runs(store, "ORDER BY id DESC")
 
 
 def live_runs(store: Store) -> list[Run]:
-    return [run for run in _runs(store, "AND status = 'running'") if run.status == "running"]
+    """The runs that some process is working on now."""
+    marked_as_running = _load_runs(store, "AND status = 'running'")
+    return [run for run in marked_as_running if run.status == "running"]  # the others were interrupted
 
 
 def latest_run(store: Store) -> Run | None:
-    return next(iter(_runs(store, "ORDER BY id DESC LIMIT 1")), None)
+    runs = _load_runs(store, "ORDER BY id DESC LIMIT 1")
+    return runs[0] if runs else None
 
 
 def get_run(store: Store, run_id: int | None = None) -> Run:
-    """The latest run if no id is given."""
-    found = _runs(store, "ORDER BY id DESC LIMIT 1") if run_id is None else _runs(store, "AND id = ?", (run_id,))
-    if not found:
-        if run_id is None:
+    """The run with this id, or the latest if no id is given. Raises if there is none."""
+    if run_id is None:
+        run = latest_run(store)
+        if run is None:
             raise WorkbenchError(f"{store.path} has no runs yet. Start one with `rgb-workbench run -m MODEL`.")
+        return run
+    runs = _load_runs(store, "AND id = ?", (run_id,))
+    if not runs:
         raise WorkbenchError(f"{store.path} has no run {run_id}. `rgb-workbench runs` lists them.")
-    return found[0]
+    return runs[0]
 
 
 def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
-    """The id and title of this wording of the prompt. A changed wording becomes the next version."""
+    """Store the prompt if it is new, and return its id and title. Changed templates become its next version."""
     with store.transaction():
-        known = store.one("SELECT id, title FROM prompts WHERE name = ? AND body = ?", (prompt.name, prompt.body))
-        if known:
-            return known[0], known[1]
-        version = store.one("SELECT count(*) + 1 FROM prompts WHERE name = ?", (prompt.name,))[0]
+        existing = store.one("SELECT id, title FROM prompts WHERE name = ? AND body = ?", (prompt.name, prompt.body))
+        if existing:
+            prompt_id, title = existing
+            return prompt_id, title
+        (version,) = store.one("SELECT count(*) + 1 FROM prompts WHERE name = ?", (prompt.name,))
         title = prompt.name if version == 1 else f"{prompt.name}@{version}"
-        return store.insert(
-            "prompts", {"name": prompt.name, "version": version, "title": title, "body": prompt.body}
-        ), title
+        columns = {"name": prompt.name, "version": version, "title": title, "body": prompt.body}
+        return store.insert("prompts", columns), title
 
 
 def prompt_title(store: Store, prompt: Prompt) -> str:
-    """The name, with the version that this wording has or would get, where that makes several."""
-    bodies = [body for (body,) in store.all("SELECT body FROM prompts WHERE name = ? ORDER BY version", (prompt.name,))]
+    """The prompt's name, followed by the version that it has or would get if that makes several versions."""
+    bodies = store.column("SELECT body FROM prompts WHERE name = ? ORDER BY version", (prompt.name,))
     if prompt.body not in bodies:
         bodies.append(prompt.body)
-    return f"{prompt.name}@{bodies.index(prompt.body) + 1}" if len(bodies) > 1 else prompt.name
+    if len(bodies) == 1:
+        return prompt.name
+    version = bodies.index(prompt.body) + 1
+    return f"{prompt.name}@{version}"
 
 
 def prompt_versions(store: Store) -> dict[str, Prompt]:
-    """Every stored wording, by `name@version`. An import's prompt may have no known wording."""
+    """Every stored prompt, by `name@version`. An imported one whose templates are unknown is left out."""
     rows = store.all("SELECT name, version, body FROM prompts WHERE body != '{}' ORDER BY name, version")
     return {f"{name}@{version}": Prompt.from_body(name, body) for name, version, body in rows}
 
 
 def run_prompts(store: Store, run_id: int) -> dict[str, Prompt]:
     """A run's prompts by title, in the order given."""
-    rows = store.all(
-        "SELECT p.title, p.name, p.body FROM cells c JOIN prompts p ON p.id = c.prompt_id WHERE c.run_id = ? "
-        "GROUP BY p.id ORDER BY min(c.id)",
-        (run_id,),
-    )
-    return {title: Prompt.from_body(name, body) for title, name, body in rows}
+    sql = """
+        SELECT p.title, p.name, p.body FROM cells c JOIN prompts p ON p.id = c.prompt_id
+        WHERE c.run_id = ?
+        GROUP BY p.id
+        ORDER BY min(c.id)"""
+    return {title: Prompt.from_body(name, body) for title, name, body in store.all(sql, (run_id,))}

@@ -12,52 +12,55 @@ from workbench.text import encodable, to_json
 
 
 def put_scores(store: Store, result_id: int, scores: Mapping[ScorerInfo, Score]) -> None:
-    """In place of earlier ones by the same scorers. Nothing happens to a result that has been deleted."""
+    """Store a result's scores, replacing earlier ones by the same scorers. A deleted result gets none."""
+    sql = """
+        REPLACE INTO scores (result_id, scorer, version, cell_id, sample, value, reason, spans)
+        SELECT id, ?, ?, cell_id, sample, ?, ?, ? FROM run_results WHERE id = ?"""
     for scorer, score in scores.items():
         store.insert("scorers", asdict(scorer), "REPLACE")
         spans = to_json(score.spans) if score.spans else None
-        store.execute(
-            "REPLACE INTO scores SELECT id, ?, ?, cell_id, sample, ?, ?, ? FROM run_results WHERE id = ?",
-            (scorer.name, scorer.version, score.value, encodable(score.reason), spans, result_id),
-        )
+        store.execute(sql, (scorer.name, scorer.version, score.value, encodable(score.reason), spans, result_id))
 
 
 def remove_scores(store: Store, result_id: int, names: Iterable[str]) -> None:
+    """Remove a result's scores by the scorers of these names."""
     sql = "DELETE FROM scores WHERE result_id = ? AND scorer IN (SELECT value FROM json_each(?))"
     store.execute(sql, (result_id, to_json(list(names))))
 
 
 def outdate_scores(store: Store, result_id: int) -> None:
-    """For when the expected answer is corrected."""
-    store.execute(
-        """UPDATE scores SET value = NULL, spans = NULL, reason = 'the expected answer was corrected since'
-        WHERE result_id = ? AND scorer IN (SELECT name FROM scorers WHERE reads_expected)""",
-        (result_id,),
-    )
+    """Blank the scores that depend on the expected answer, for when that answer is corrected."""
+    sql = """
+        UPDATE scores SET value = NULL, spans = NULL, reason = 'the expected answer was corrected since'
+        WHERE result_id = ? AND scorer IN (SELECT name FROM scorers WHERE reads_expected)"""
+    store.execute(sql, (result_id,))
 
 
-def scores_of(store: Store, result_ids: Iterable[int]) -> dict[int, dict[str, Score]]:
-    """By result, and then by scorer."""
-    found: dict[int, dict[str, Score]] = defaultdict(dict)
+def scores_of_results(store: Store, result_ids: Iterable[int]) -> dict[int, dict[str, Score]]:
+    """The scores of these results, by result id and then by scorer."""
+    scores: dict[int, dict[str, Score]] = defaultdict(dict)
     sql = f"SELECT result_id, scorer, value, reason, spans FROM scores WHERE result_id IN {id_list(result_ids)}"
-    for result_id, scorer, value, reason, spans in store.all(sql):
-        found[result_id][scorer] = Score(value, reason, tuple(map(tuple, json.loads(spans or "[]"))))
-    return found
+    for result_id, scorer, value, reason, spans_json in store.all(sql):
+        spans = tuple(map(tuple, json.loads(spans_json or "[]")))
+        scores[result_id][scorer] = Score(value, reason, spans)
+    return scores
 
 
-def values_in(store: Store, cell_ids: Iterable[int]) -> dict[int, dict[str, float]]:
-    """By result, and then by scorer, the values that are known."""
-    found: dict[int, dict[str, float]] = defaultdict(dict)
+def score_values_in_cells(store: Store, cell_ids: Iterable[int]) -> dict[int, dict[str, float]]:
+    """The values of these cells' scores, by result id and then by scorer. Scores without a value are left out."""
+    values: dict[int, dict[str, float]] = defaultdict(dict)
     sql = f"SELECT result_id, scorer, value FROM scores WHERE cell_id IN {id_list(cell_ids)} AND value IS NOT NULL"
     for result_id, scorer, value in store.each(sql):
-        found[result_id][scorer] = value
-    return found
+        values[result_id][scorer] = value
+    return values
 
 
-def scorers_in(store: Store, cell_ids: Iterable[int]) -> list[ScorerInfo]:
-    """Those that have scored a result of these cells."""
-    rows = store.all(
-        f"""SELECT * FROM scorers
+def scorers_in_cells(store: Store, cell_ids: Iterable[int]) -> list[ScorerInfo]:
+    """The scorers that have scored any result of these cells."""
+    sql = f"""
+        SELECT name, version, is_rate, lower_is_better, reads_expected FROM scorers
         WHERE EXISTS (SELECT 1 FROM scores WHERE cell_id IN {id_list(cell_ids)} AND scorer = name)"""
-    )
-    return [ScorerInfo(name, version, *map(bool, flags)) for name, version, *flags in rows]
+    return [
+        ScorerInfo(name, version, bool(is_rate), bool(lower_is_better), bool(reads_expected))
+        for name, version, is_rate, lower_is_better, reads_expected in store.all(sql)
+    ]

@@ -1,213 +1,201 @@
-"""Choosing stored results: by run or cell, by verdict, by label, by tag, by text, and in queue order."""
+"""Choosing stored results: by run or cell, by outcome, by label, by tag, by text, and in queue order."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from workbench.records import Cell, Condition, Diagnostic, Opinions
-from workbench.store.codec import CELL, cell_from, id_list
+from workbench.records import Cell, Condition, Opinions
+from workbench.store.cells import StoredCell, load_cells
+from workbench.store.codec import id_list, text_literal
 from workbench.store.database import Store
+from workbench.store.label_queues import QUEUES, queue_sql
 from workbench.store.opinions import opinions_sql
-from workbench.suites import TASKS
+from workbench.store.search import full_scan_is_faster, search_sql
 
-_BY_SCORES: dict[str, Callable[[Opinions], object]] = {
+FILTERS = (
+    "all",
+    "right",
+    "wrong",
+    "rejected",
+    "flagged",
+    "borderline",
+    "failed",
+    "labelled",
+    "unlabelled",
+    "models disagree",
+)
+_OPINION_FILTERS: dict[str, Callable[[Opinions], object]] = {
     "right": lambda opinions: opinions.final.correct,
     "wrong": lambda opinions: opinions.final.correct is False and not opinions.final.rejected,
     "rejected": lambda opinions: opinions.final.rejected,
     "flagged": lambda opinions: opinions.final.flagged,
     "borderline": lambda opinions: opinions.borderline,
-    "labelled": lambda opinions: opinions.label,
-    "unlabelled": lambda opinions: not opinions.label,
+    "labelled": lambda opinions: opinions.label is not None,
+    "unlabelled": lambda opinions: opinions.label is None,
 }
-FILTERS = ("all", *list(_BY_SCORES)[:5], "failed", "labelled", "unlabelled", "models disagree")
-_QUEUES: dict[str, tuple[Callable[[Opinions, bool], object], str]] = {
-    "borderline": (
-        lambda opinions, waits: (opinions.borderline and waits) or Diagnostic.STALE_LABEL in opinions.diagnostics,
-        "max(i.doubt) DESC, min(i.id)",
-    ),
-    "scorings disagree": (
-        lambda opinions, waits: waits and any(one.outcome.differs_from(opinions.fuzzy) for one in opinions.given),
-        "min(i.id)",
-    ),
-    "disputed": (lambda opinions, waits: Diagnostic.DISPUTED in opinions.diagnostics, "min(i.id)"),
-    # A subject is a hash, so its order is random, and the same from one sitting to the next.
-    "random audit": (lambda opinions, waits: waits, "i.subject"),
-}
-"""Whether scores belong in it, given whether they wait for a label; and its order."""
+_FINISHED = "i.status IN ('ok', 'failed')"
+
+# The orders in which results of the same sample and repeat compete. In both, a failure never hides an earlier answer.
+_LATEST_RESULT_FIRST = "candidate.status = 'ok' DESC, candidate.id DESC"
+# Among results that reuse one response, a judged one wins, so that reuse does not hide what a judge said.
+_LATEST_RESPONSE_FIRST = """
+    candidate.status = 'ok' DESC,
+    candidate.response_id DESC,
+    candidate.sample DESC,
+    candidate.opinions IN (SELECT id FROM opinions WHERE instr(code, '"judge:')) DESC,
+    candidate.id DESC"""
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
-    """With none of `runs`, `cell_keys` and `cell_ids`, it covers the whole database."""
+    """A choice of results. With none of `runs`, `cell_keys` and `cell_ids`, it covers the whole database.
+
+    With `cell_keys` or `cell_ids`, pending results are left out, and where a cell was run more than once, only the
+    latest result of each sample and repeat counts.
+    """
 
     runs: tuple[int, ...] = ()
     cell_keys: tuple[str, ...] = ()
     cell_ids: tuple[int, ...] = ()
-    """By key or by id: where a cell was run more than once, the latest result of each sample and repeat counts."""
     cell: Cell | None = None
     tag: tuple[str, str] | None = None
+    """The name and value of a tag that the samples must have."""
     show: str = "all"
+    """One of `FILTERS`."""
     search: str = ""
     queue: str = "browse"
-    """Every queue but "browse" lists each text once, while it waits for a label."""
-
-
-class StoredCell(NamedTuple):
-    id: int
-    run_id: int
-    key: str
-    """Equal wherever the same requests would be made."""
-    cell: Cell
-    dataset: str
-    language: str
-    real_noise: float | None
-
-    @property
-    def misnamed(self) -> bool:
-        """Whether its documents could not give its noise rate."""
-        return self.real_noise is not None and abs(self.real_noise - (self.cell.condition.noise or 0)) >= 0.02
+    """A key of `QUEUES`, which lists each text once while it waits for a label, or "browse" for every result."""
 
 
 def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
-    where = f"c.run_id IN {id_list(selection.runs)}" if selection.runs else "1"
-    if selection.cell_ids:
-        where += f" AND c.id IN {id_list(selection.cell_ids)}"
-    if selection.cell_keys:
-        where += f" AND c.key IN ({', '.join('?' * len(selection.cell_keys))})"
-    rows = store.named(
-        f"""SELECT c.id, c.run_id, c.key, c.dataset, c.language, c.real_noise, {CELL} FROM cells c
-        JOIN prompts p ON p.id = c.prompt_id WHERE {where} ORDER BY c.id""",
-        selection.cell_keys,
-    )
-    found = (
-        StoredCell(
-            row["id"], row["run_id"], row["key"], cell_from(row), row["dataset"], row["language"], row["real_noise"]
-        )
-        for row in rows
-    )
-    return [one for one in found if selection.cell in (None, one.cell)]
-
-
-def quoted(text: str) -> str:
-    """As an SQL literal, whatever it holds."""
-    return f"CAST(X'{text.encode('utf-8', 'replace').hex()}' AS TEXT)"
-
-
-def tag_sql(name: str) -> str:
-    """The value of a tag of `samples s`, or an empty text."""
-    return f"coalesce((SELECT value FROM json_each(s.tags) WHERE key = {quoted(name)}), '')"
+    """The selected cells, oldest first."""
+    cells = load_cells(store, selection.runs, selection.cell_ids, selection.cell_keys)
+    if selection.cell is None:
+        return cells
+    return [stored for stored in cells if stored.cell == selection.cell]
 
 
 def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
-    """A condition on `run_results i` for the selection's runs, cells and tag."""
-    tagged = ""
+    """An SQL condition on `run_results i` for the selection's runs, cells and tag."""
+    if selection.cell_keys:
+        scope = _without_superseded_sql(cells, lambda stored: stored.key, _LATEST_RESULT_FIRST)
+    elif selection.cell_ids:
+        scope = _without_superseded_sql(cells, lambda stored: stored.cell, _LATEST_RESPONSE_FIRST)
+    else:
+        scope = f"i.cell_id IN {id_list(stored.id for stored in cells)}"
     if selection.tag:
-        name, value = selection.tag
-        tagged = f" AND i.sample IN (SELECT id FROM samples s WHERE {tag_sql(name)} = {quoted(value)})"
-    if not (selection.cell_keys or selection.cell_ids):
-        return f"i.cell_id IN {id_list(one.id for one in cells)}{tagged}"
-    alike: dict[object, list[int]] = {}
-    for one in cells:
-        alike.setdefault(one.key if selection.cell_keys else one.cell, []).append(one.id)
-    # A failure does not hide an earlier answer. Nor, by id, does a reused response hide what a judge said of it.
-    judged = """(SELECT instr(code, '"judge:') > 0 FROM opinions WHERE id = o.opinions)"""
-    rank = "o.id" if selection.cell_keys else f"printf('%15d%15d%d%15d', o.response_id, o.sample, {judged}, o.id)"
-    latest = " UNION ALL ".join(
-        f"""SELECT id FROM (SELECT o.id, max(printf('%d%50s', status = 'ok', {rank})) FROM run_results o
-        JOIN samples s ON s.id = o.sample WHERE cell_id IN {id_list(ids)} AND status IN ('ok', 'failed')
-        GROUP BY s.key, s.sample_id, repeat)"""
-        for ids in alike.values()
-        if len(ids) > 1
-    )
-    plain = (
-        f"i.cell_id IN {id_list(ids[0] for ids in alike.values() if len(ids) == 1)} AND i.status IN ('ok', 'failed')"
-    )
-    return (f"({plain} OR i.id IN ({latest}))" if latest else plain) + tagged
+        scope += f" AND {_has_tag_sql(*selection.tag)}"
+    return scope
 
 
-def _models_disagree(store: Store, scope: str, cells: Sequence[StoredCell]) -> Iterator[int]:
-    """The results of questions that different arms answered, under one prompt and condition, and not alike."""
-    alike: dict[tuple[str, Condition], list[int]] = {}
-    for one in cells:
-        alike.setdefault((one.cell.arm.prompt, one.cell.condition), []).append(one.id)
-    verdict, arm = "coalesce(v.correct, 0) + 2 * v.rejected", "c.model || c.own_parameters"
-    for ids in alike.values():
-        for (found,) in store.all(
-            f"""SELECT group_concat(i.id) FROM run_results i JOIN cells c ON c.id = i.cell_id
-            JOIN opinions v ON v.id = i.opinions WHERE i.cell_id IN {id_list(ids)} AND i.status = 'ok' AND {scope}
-            GROUP BY i.sample HAVING min({arm}) != max({arm}) AND min({verdict}) != max({verdict})"""
-        ):
-            yield from map(int, found.split(","))
+def _without_superseded_sql(cells: Sequence[StoredCell], group_by: Callable[[StoredCell], object], order: str) -> str:
+    """An SQL condition for the cells' finished results, with one for each sample and repeat in a group of cells."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for stored in cells:
+        groups[group_by(stored)].append(stored.id)
+    run_once = [cell_ids[0] for cell_ids in groups.values() if len(cell_ids) == 1]
+    run_again = [cell_ids for cell_ids in groups.values() if len(cell_ids) > 1]
+
+    in_cells_run_once = f"i.cell_id IN {id_list(run_once)} AND {_FINISHED}"
+    if not run_again:
+        return in_cells_run_once
+    winners = " UNION ALL ".join(_first_per_sample_sql(cell_ids, order) for cell_ids in run_again)
+    return f"({in_cells_run_once} OR i.id IN ({winners}))"
 
 
-def _hold_much(store: Store, cells: Sequence[StoredCell]) -> bool:
-    """Whether a quarter of all results are theirs. Reading the tables through is then quicker than any index."""
-    sql = f"""SELECT 1 FROM run_results WHERE cell_id IN {id_list(one.id for one in cells)}
-        LIMIT 1 OFFSET (SELECT coalesce(max(id), 0) / 4 FROM run_results)"""
-    return store.one(sql) is not None
+def _first_per_sample_sql(cell_ids: Sequence[int], order: str) -> str:
+    """A query for the id of the first finished result, in this order, of each sample and repeat in the cells."""
+    return f"""
+        SELECT id FROM (
+            SELECT
+                candidate.id,
+                row_number() OVER (PARTITION BY s.key, s.sample_id, candidate.repeat ORDER BY {order}) AS place
+            FROM run_results candidate JOIN samples s ON s.id = candidate.sample
+            WHERE candidate.cell_id IN {id_list(cell_ids)} AND candidate.status IN ('ok', 'failed')
+        )
+        WHERE place = 1"""
 
 
-def _search_sql(words: str, cells: Sequence[StoredCell], through: bool) -> str:
-    escaped = "".join(f"\\{char}" if char in "\\%_" else char for char in words)
-    like = f"LIKE {quoted(f'%{escaped}%')} ESCAPE '\\'"
-    named = (one.id for one in cells if words.lower() in one.cell.arm.model.lower())
-    said = (
-        f"i.response_id IN (SELECT id FROM responses WHERE raw {like})"
-        if through
-        else f"(SELECT raw {like} FROM responses WHERE id = i.response_id)"
-    )
-    return f"""(i.cell_id IN {id_list(named)}
-        OR i.sample IN (SELECT id FROM samples WHERE question {like} OR sample_id = {quoted(words)})
-        OR i.id IN (SELECT o.id FROM labels l CROSS JOIN run_results o ON o.subject = l.subject WHERE l.note {like})
-        OR {said})"""
+def _has_tag_sql(name: str, value: str) -> str:
+    """An SQL condition for the results whose sample has this tag. An empty value stands for not having the tag."""
+    tag_value = f"(SELECT value FROM json_each(s.tags) WHERE key = {text_literal(name)})"
+    return f"i.sample IN (SELECT id FROM samples s WHERE coalesce({tag_value}, '') = {text_literal(value)})"
+
+
+def _ids_where_models_disagree(store: Store, scope: str, cells: Sequence[StoredCell]) -> Iterator[int]:
+    """The results of the samples on which different arms, under one prompt and condition, had different outcomes."""
+    comparable: dict[tuple[str, Condition], list[int]] = defaultdict(list)
+    for stored in cells:
+        comparable[stored.cell.arm.prompt, stored.cell.condition].append(stored.id)
+    arm = "c.model || c.own_parameters"
+    outcome = "coalesce(v.correct, 0) + 2 * v.rejected"  # 0 is wrong, 1 is right, 2 is rejected
+    for cell_ids in comparable.values():
+        sql = f"""
+            SELECT group_concat(i.id)
+            FROM run_results i
+            JOIN cells c ON c.id = i.cell_id
+            JOIN opinions v ON v.id = i.opinions
+            WHERE i.cell_id IN {id_list(cell_ids)} AND i.status = 'ok' AND {scope}
+            GROUP BY i.sample
+            HAVING min({arm}) != max({arm}) AND min({outcome}) != max({outcome})"""
+        for joined_ids in store.column(sql):
+            yield from map(int, joined_ids.split(","))
+
+
+def _filter_conditions(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> list[str]:
+    """SQL conditions on `run_results i` for the selection's scope and its `show` filter."""
+    scope = scope_sql(selection, cells)
+    if selection.show == "failed":
+        return [scope, "i.status = 'failed'"]
+    conditions = [scope, _FINISHED]
+    if selection.show in _OPINION_FILTERS:
+        conditions.append(opinions_sql(store, _OPINION_FILTERS[selection.show]))
+    elif selection.show == "models disagree":
+        conditions.append(f"i.id IN {id_list(_ids_where_models_disagree(store, scope, cells))}")
+    return conditions
 
 
 def select_ids(store: Store, selection: Selection) -> list[int]:
+    """The ids of the selected results that have finished, in plan order or in the order of the selection's queue."""
     cells = cells_of(store, selection)
-    scope, show = scope_sql(selection, cells), selection.show
-    where = [scope, "i.status = 'failed'" if show == "failed" else "i.status IN ('ok', 'failed')"]
-    if show in _BY_SCORES:
-        where.append(opinions_sql(store, _BY_SCORES[show]))
-    elif show == "models disagree":
-        where.append(f"i.id IN {id_list(_models_disagree(store, scope, cells))}")
-    through = bool(selection.search) and _hold_much(store, cells)
+    table = "run_results i"
+    conditions = _filter_conditions(store, selection, cells)
     if selection.search:
-        where.insert(0 if through else len(where), _search_sql(selection.search, cells, through))
-    sql = f"FROM run_results i {'NOT INDEXED' if through else ''} WHERE {' AND '.join(where)}"
+        if full_scan_is_faster(store, cells):
+            table = "run_results i NOT INDEXED"
+            conditions.insert(0, search_sql(selection.search, cells, full_scan=True))
+        else:
+            conditions.append(search_sql(selection.search, cells, full_scan=False))
+    where = " AND ".join(conditions)
+
     if selection.queue == "browse":
-        return sorted(_ids(store, f"SELECT i.id {sql}"))
-    wanted, order = _QUEUES[selection.queue]
-    asking: dict[tuple[str, ...], list[int]] = {}
-    for one in cells:
-        asking.setdefault(TASKS[one.cell.condition.task].asks(one.cell.condition), []).append(one.id)
-
-    def queued(asked: tuple[str, ...]) -> str:
-        own = f"+i.cell_id IN {id_list(asking[asked])} AND " if len(asking) > 1 else ""
-        return own + opinions_sql(store, lambda opinions: wanted(opinions, opinions.unanswered(asked) != []))
-
-    waiting = " OR ".join(map(queued, asking)) or "0"
-    return _ids(store, f"SELECT min(i.id) AS id {sql} AND ({waiting}) GROUP BY i.subject ORDER BY {order}")
+        return sorted(_fetch_ids(store, f"SELECT i.id FROM {table} WHERE {where}"))
+    queue = QUEUES[selection.queue]
+    sql = f"""
+        SELECT min(i.id) AS id FROM {table}
+        WHERE {where} AND {queue_sql(store, queue, cells)}
+        GROUP BY i.subject
+        ORDER BY {queue.order_by}"""
+    return _fetch_ids(store, sql)
 
 
-def _ids(store: Store, sql: str) -> list[int]:
-    """As one text, which is several times quicker than a row for each."""
-    (joined,) = store.one(f"SELECT group_concat(id) FROM ({sql})")
-    return list(map(int, joined.split(","))) if joined else []
+def _fetch_ids(store: Store, sql: str) -> list[int]:
+    """A query's `id` column. It is fetched as one text, which is several times faster than a row for each id."""
+    (joined_ids,) = store.one(f"SELECT group_concat(id) FROM ({sql})")
+    if not joined_ids:
+        return []
+    return list(map(int, joined_ids.split(",")))
 
 
 def tag_values(store: Store, selection: Selection) -> dict[str, list[str]]:
-    """The tags of the selected samples, each with its values."""
-    found: dict[str, list[str]] = {}
-    for name, value in store.all(
-        f"""SELECT DISTINCT t.key, t.value FROM samples s, json_each(s.tags) t WHERE s.tags != '{{}}' AND s.id IN
-        (SELECT sample FROM run_results i WHERE {scope_sql(selection, cells_of(store, selection))}) ORDER BY 1, 2"""
-    ):
-        found.setdefault(name, []).append(value)
-    return found
-
-
-def questions_of(store: Store, cell_id: int) -> list[tuple[str, str, str]]:
-    """The id, the key and the file's own expected answer of each of a cell's samples."""
-    sql = """SELECT sample_id, key, json_extract(details, '$[0]') FROM samples
-        WHERE id IN (SELECT sample FROM run_results WHERE cell_id = ?)"""
-    return store.all(sql, (cell_id,))
+    """The tags of the selected samples, each with its values, all sorted."""
+    scope = scope_sql(selection, cells_of(store, selection))
+    sql = f"""
+        SELECT DISTINCT tag.key, tag.value
+        FROM samples s, json_each(s.tags) tag
+        WHERE s.tags != '{{}}' AND s.id IN (SELECT sample FROM run_results i WHERE {scope})
+        ORDER BY tag.key, tag.value"""
+    values_by_tag: dict[str, list[str]] = {}
+    for name, value in store.all(sql):
+        values_by_tag.setdefault(name, []).append(value)
+    return values_by_tag

@@ -7,96 +7,130 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from workbench.records import Cell, Opinions, ScorerInfo
+from workbench.store.cells import StoredCell
+from workbench.store.codec import Row
 from workbench.store.database import Store
 from workbench.store.opinions import get_opinions
-from workbench.store.scores import scorers_in
-from workbench.store.selection import Selection, StoredCell, cells_of, scope_sql
+from workbench.store.scores import scorers_in_cells
+from workbench.store.selection import Selection, cells_of, scope_sql
 
 T = TypeVar("T")
 Clusters = dict[tuple[T, ...], list[int]]
-"""The ids of samples, grouped by what their repeats got. There are few groups, however many samples there are."""
+"""The row ids of samples, grouped by their cluster: the values that a sample's repeats got.
+
+There are few distinct clusters, however many samples there are.
+"""
 
 
 @dataclass(slots=True)
 class ScoreTally:
+    """One scorer's scores in one cell."""
+
     scorer: ScorerInfo
     samples: Clusters[float]
     unscored: int
-    """Responses on which the scorer failed."""
+    """The number of responses on which the scorer failed."""
 
 
 @dataclass(slots=True)
 class Tally:
+    """The opinions, scores, failures, latency and cost of one cell."""
+
     samples: Clusters[Opinions] = field(default_factory=dict)
     scores: dict[str, ScoreTally] = field(default_factory=dict)
     failed: int = 0
     latency: float | None = None
+    """The mean latency of a response, or None if any is unknown."""
     cost: float | None = None
-    """Both are means for a response, and None if any is unknown."""
+    """The mean cost of a response, or None if any is unknown."""
     as_audited: Counter[tuple[Opinions, ...]] | None = None
-    """`clusters` as a random audit drew from them. The analysis fills it in."""
+    """`clusters` as they were when a random audit drew from them. The analysis fills it in."""
 
     @property
     def clusters(self) -> Counter[tuple[Opinions, ...]]:
-        return Counter({cluster: len(ids) for cluster, ids in self.samples.items()})
+        """How many samples have each cluster of opinions."""
+        return Counter({cluster: len(sample_ids) for cluster, sample_ids in self.samples.items()})
 
     @property
     def answered(self) -> int:
         return sum(count for _, count in self.each())
 
     def each(self) -> Iterator[tuple[Opinions, int]]:
-        return ((opinions, len(ids)) for cluster, ids in self.samples.items() for opinions in cluster)
+        """Pairs of opinions and a number of responses that got them. The same opinions may come more than once."""
+        for cluster, sample_ids in self.samples.items():
+            for opinions in cluster:
+                yield opinions, len(sample_ids)
 
 
-def _clusters(samples_by_value: dict[T, list[int]], repeated: bool) -> Clusters[T]:
-    if not repeated:
-        return {(value,): ids for value, ids in samples_by_value.items()}
+def _group_into_clusters(samples_by_value: dict[T, list[int]], has_repeats: bool) -> Clusters[T]:
+    if not has_repeats:
+        return {(value,): sample_ids for value, sample_ids in samples_by_value.items()}
     values_by_sample: dict[int, list[T]] = defaultdict(list)
-    for value, ids in samples_by_value.items():
-        for sample in ids:
-            values_by_sample[sample].append(value)
+    for value, sample_ids in samples_by_value.items():
+        for sample_id in sample_ids:
+            values_by_sample[sample_id].append(value)
     clusters: Clusters[T] = {}
-    for sample, values in values_by_sample.items():
-        clusters.setdefault(tuple(values), []).append(sample)
+    for sample_id, values in values_by_sample.items():
+        clusters.setdefault(tuple(values), []).append(sample_id)
     return clusters
 
 
-def _score_tally(store: Store, scorer: ScorerInfo, scope: str, repeated: bool) -> ScoreTally:
-    # The subquery gives a score the columns by which `scope` chooses results.
-    rows = store.all(
-        f"""SELECT value, json_group_array(sample)
+def _tally_opinions(store: Store, groups: Sequence[Row], has_repeats: bool) -> Clusters[Opinions]:
+    samples_by_opinions_id = {group["opinions"]: json.loads(group["samples"]) for group in groups}
+    clusters: Clusters[Opinions] = {}
+    for opinions_ids, sample_ids in _group_into_clusters(samples_by_opinions_id, has_repeats).items():
+        cluster = tuple(get_opinions(store, opinions_id) for opinions_id in opinions_ids)
+        clusters[cluster] = sample_ids
+    return clusters
+
+
+def _tally_scores(store: Store, scorer: ScorerInfo, scope: str, has_repeats: bool) -> ScoreTally:
+    # The subquery gives a score the columns of `run_results i` that `scope` reads.
+    sql = f"""
+        SELECT value, json_group_array(sample)
         FROM (SELECT result_id AS id, cell_id, sample, 'ok' AS status, value FROM scores WHERE scorer = ?) i
-        WHERE {scope} GROUP BY value""",
-        (scorer.name,),
-    )
-    samples_by_value = {value: json.loads(ids) for value, ids in rows}
-    unscored = len(samples_by_value.pop(None, ()))
-    return ScoreTally(scorer, _clusters(samples_by_value, repeated), unscored)
+        WHERE {scope}
+        GROUP BY value"""
+    samples_by_value = {value: json.loads(samples_json) for value, samples_json in store.all(sql, (scorer.name,))}
+    unscored = samples_by_value.pop(None, [])
+    return ScoreTally(scorer, _group_into_clusters(samples_by_value, has_repeats), len(unscored))
+
+
+def _mean_if_all_known(groups: Sequence[Row], measure: str, answered: int) -> float | None:
+    """The mean of "latency" or "cost" over the groups' responses, or None unless each of them has one."""
+    known = sum(group[f"{measure}_count"] for group in groups)
+    if not answered or known != answered:
+        return None
+    total: float = sum(group[f"{measure}_total"] for group in groups)
+    return total / answered
 
 
 def tally_of(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> Tally:
-    """`cells` are one cell, as stored by one run or several."""
+    """Count the selected results of one cell. `cells` holds that cell as stored by one run or several."""
     scope = scope_sql(selection, cells)
-    groups = store.named(
-        f"""SELECT opinions, json_group_array(sample) AS samples, max(repeat) AS repeats,
-        count(latency_s) AS timed, total(latency_s) AS seconds, count(cost_usd) AS priced, total(cost_usd) AS dollars
-        FROM run_results i WHERE {scope} AND i.status = 'ok' GROUP BY opinions"""
-    )
-    repeated = len(cells) > 1 or any(group["repeats"] > 1 for group in groups)
-    by_id = _clusters({group["opinions"]: json.loads(group["samples"]) for group in groups}, repeated)
-    tally = Tally({tuple(get_opinions(store, one) for one in cluster): ids for cluster, ids in by_id.items()})
-    (tally.failed,) = store.one(f"SELECT count(*) FROM run_results i WHERE {scope} AND i.status = 'failed'")
-    if answered := tally.answered:
-        if sum(group["timed"] for group in groups) == answered:
-            tally.latency = sum(group["seconds"] for group in groups) / answered
-        if sum(group["priced"] for group in groups) == answered:
-            tally.cost = sum(group["dollars"] for group in groups) / answered
-    for scorer in scorers_in(store, (one.id for one in cells)):
-        tally.scores[scorer.name] = _score_tally(store, scorer, scope, repeated)
+    sql = f"""
+        SELECT
+            opinions, json_group_array(sample) AS samples, max(repeat) AS last_repeat,
+            count(latency_s) AS latency_count, total(latency_s) AS latency_total,
+            count(cost_usd) AS cost_count, total(cost_usd) AS cost_total
+        FROM run_results i
+        WHERE {scope} AND i.status = 'ok'
+        GROUP BY opinions"""
+    groups = store.named(sql)
+    has_repeats = len(cells) > 1 or any(group["last_repeat"] > 1 for group in groups)
+    (failed,) = store.one(f"SELECT count(*) FROM run_results i WHERE {scope} AND i.status = 'failed'")
+
+    tally = Tally(samples=_tally_opinions(store, groups, has_repeats), failed=failed)
+    answered = tally.answered
+    tally.latency = _mean_if_all_known(groups, "latency", answered)
+    tally.cost = _mean_if_all_known(groups, "cost", answered)
+    for scorer in scorers_in_cells(store, [stored.id for stored in cells]):
+        tally.scores[scorer.name] = _tally_scores(store, scorer, scope, has_repeats)
     return tally
 
 
 def grouped_cells(store: Store, selection: Selection) -> dict[Cell, list[StoredCell]]:
+    """Each selected cell, with its stored copies from one run or several."""
     grouped: dict[Cell, list[StoredCell]] = {}
     for stored in cells_of(store, selection):
         grouped.setdefault(stored.cell, []).append(stored)
@@ -104,4 +138,5 @@ def grouped_cells(store: Store, selection: Selection) -> dict[Cell, list[StoredC
 
 
 def sample_keys(store: Store) -> dict[int, str]:
+    """The key of every stored sample, by its row id."""
     return dict(store.all("SELECT id, key FROM samples"))

@@ -1,0 +1,69 @@
+"""The queues of responses to label: which results are in each, and in what order."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from workbench.records import Diagnostic, Opinions
+from workbench.store.cells import StoredCell
+from workbench.store.codec import id_list
+from workbench.store.database import Store
+from workbench.store.opinions import opinions_sql
+from workbench.suites import TASKS
+
+
+class LabelQueue(NamedTuple):
+    includes: Callable[[Sequence[str], Opinions], bool]
+    """Whether a response is in the queue, from the aspects that its task asks a person about, and its opinions."""
+    order_by: str
+    """The SQL order, for `run_results i` grouped by subject."""
+
+
+def _needs_label(asked: Sequence[str], opinions: Opinions) -> bool:
+    return bool(opinions.unanswered(asked))
+
+
+def _is_borderline(asked: Sequence[str], opinions: Opinions) -> bool:
+    if Diagnostic.STALE_LABEL in opinions.diagnostics:
+        return True
+    return opinions.borderline and _needs_label(asked, opinions)
+
+
+def _scorings_disagree(asked: Sequence[str], opinions: Opinions) -> bool:
+    if not _needs_label(asked, opinions):
+        return False
+    return any(opinion.outcome.differs_from(opinions.fuzzy) for opinion in opinions.given)
+
+
+def _is_disputed(asked: Sequence[str], opinions: Opinions) -> bool:
+    return Diagnostic.DISPUTED in opinions.diagnostics
+
+
+QUEUES = {
+    "borderline": LabelQueue(_is_borderline, order_by="max(i.doubt) DESC, min(i.id)"),
+    "scorings disagree": LabelQueue(_scorings_disagree, order_by="min(i.id)"),
+    "disputed": LabelQueue(_is_disputed, order_by="min(i.id)"),
+    # A subject is a hash, so its order is random, and the same from one sitting to the next.
+    "random audit": LabelQueue(_needs_label, order_by="i.subject"),
+}
+
+
+def queue_sql(store: Store, queue: LabelQueue, cells: Sequence[StoredCell]) -> str:
+    """An SQL condition on `run_results i` that tells which of these cells' results are in the queue."""
+    cell_ids_by_aspects: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for stored in cells:
+        condition = stored.cell.condition
+        asked = TASKS[condition.task].asks(condition)
+        cell_ids_by_aspects[asked].append(stored.id)
+
+    alternatives = []
+    for asked, cell_ids in cell_ids_by_aspects.items():
+        in_queue = opinions_sql(store, partial(queue.includes, asked))
+        if len(cell_ids_by_aspects) > 1:
+            # The unary plus keeps SQLite from choosing an index for this term.
+            in_queue = f"+i.cell_id IN {id_list(cell_ids)} AND {in_queue}"
+        alternatives.append(in_queue)
+    if not alternatives:
+        return "FALSE"
+    return f"({' OR '.join(alternatives)})"
