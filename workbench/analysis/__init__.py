@@ -1,1 +1,1 @@
-"""Figures from rows: metrics, intervals, paired tests and baselines."""
+"""Figures computed from stored results: metrics, intervals, paired tests and baselines."""

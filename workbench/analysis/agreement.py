@@ -3,24 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 from workbench.analysis.audit_sample import before_corrections
 from workbench.analysis.statistics import kappa, kappa_interval, wilson
 from workbench.config import load_config
-from workbench.records import ASPECTS, Diagnostic, Label, Opinions
+from workbench.records import ASPECTS, Diagnostic, Label, Opinions, Outcome
 from workbench.store.audits import labelled_rows
 from workbench.store.database import Store
 from workbench.store.labels import get_labels
 from workbench.store.selection import Selection, cells_of, scope_sql
 
 Interval = tuple[float, float] | None
+_SCORINGS = ("exact", "fuzzy", "judge")
 
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """How well one scoring agrees with the labels on one aspect."""
+
     audit: bool
-    """From the random audit, which alone is a fair sample: the other queues pick hard cases."""
+    """Whether the labels are from the random audit, which alone is a fair sample: the other queues pick hard cases."""
     aspect: str
     scoring: str
     n: int
@@ -34,7 +37,7 @@ class Agreement:
 
 @dataclass(frozen=True, slots=True)
 class Between:
-    """Two people, on the responses that both have labelled."""
+    """How well two people agree on one aspect (`field`), over the responses that both have labelled."""
 
     a: str
     b: str
@@ -44,59 +47,82 @@ class Between:
     kappa_interval: Interval
 
 
-def _of_scorings(labelled: Sequence[Opinions]) -> Iterator[Agreement]:
-    for audit in (True, False):
-        for aspect in ASPECTS:
-            for scoring in ("exact", "fuzzy", "judge"):
-                said = (
-                    (getattr(opinions.by(scoring), aspect, None), getattr(opinions.label, aspect, None))
-                    for opinions in labelled
-                    if (Diagnostic.AUDITED in opinions.diagnostics) == audit
-                )
-                pairs = [(ours, truth) for ours, truth in said if ours is not None and truth is not None]
-                if pairs:
-                    both, totals = sum(a and b for a, b in pairs), list(map(sum, zip(*pairs, strict=True)))
-                    precision, recall = (both / n if n else None for n in totals)
-                    first, second = (wilson(both / n, n) if n else None for n in totals)
-                    yield Agreement(
-                        audit,
-                        aspect,
-                        scoring,
-                        len(pairs),
-                        precision,
-                        recall,
-                        kappa(pairs),
-                        first,
-                        second,
-                        kappa_interval(pairs),
-                    )
+def _both_answers(first: Outcome | None, second: Outcome | None, aspect: str) -> tuple[bool, bool] | None:
+    """What two outcomes say on an aspect, or None unless both say something."""
+    first_answer = getattr(first, aspect, None)
+    second_answer = getattr(second, aspect, None)
+    if first_answer is None or second_answer is None:
+        return None
+    return first_answer, second_answer
 
 
-def _of_people(labels: Iterable[Sequence[Label]]) -> Iterator[Between]:
-    """A label that settled a dispute was given in sight of the others, so it is left out."""
-    found: dict[tuple[str, str, str], list[tuple[bool, bool]]] = defaultdict(list)
-    for given in labels:
-        said = {label.author: label.outcome for label in given if not label.settles}
-        for a, b in combinations(sorted(said), 2):
+def _rate_with_interval(hits: int, n: int) -> tuple[float | None, Interval]:
+    if not n:
+        return None, None
+    return hits / n, wilson(hits / n, n)
+
+
+def _agreement(audit: bool, aspect: str, scoring: str, pairs: Sequence[tuple[bool, bool]]) -> Agreement:
+    """The agreement over pairs of (the scoring's answer, the label's answer)."""
+    true_positives = sum(predicted and actual for predicted, actual in pairs)
+    predicted_positives = sum(predicted for predicted, _ in pairs)
+    actual_positives = sum(actual for _, actual in pairs)
+    precision, precision_interval = _rate_with_interval(true_positives, predicted_positives)
+    recall, recall_interval = _rate_with_interval(true_positives, actual_positives)
+    return Agreement(
+        audit=audit,
+        aspect=aspect,
+        scoring=scoring,
+        n=len(pairs),
+        precision=precision,
+        recall=recall,
+        kappa=kappa(pairs),
+        precision_interval=precision_interval,
+        recall_interval=recall_interval,
+        kappa_interval=kappa_interval(pairs),
+    )
+
+
+def _agreement_of_scorings(labelled: Sequence[Opinions]) -> Iterator[Agreement]:
+    audited = [opinions for opinions in labelled if Diagnostic.AUDITED in opinions.diagnostics]
+    not_audited = [opinions for opinions in labelled if Diagnostic.AUDITED not in opinions.diagnostics]
+    for audit, responses in ((True, audited), (False, not_audited)):
+        for aspect, scoring in product(ASPECTS, _SCORINGS):
+            answers = [_both_answers(opinions.by(scoring), opinions.label, aspect) for opinions in responses]
+            pairs = [pair for pair in answers if pair is not None]
+            if pairs:
+                yield _agreement(audit, aspect, scoring, pairs)
+
+
+def _agreement_between_people(labels_by_subject: Iterable[Sequence[Label]]) -> Iterator[Between]:
+    pairs_by_people: dict[tuple[str, str, str], list[tuple[bool, bool]]] = defaultdict(list)
+    for labels in labels_by_subject:
+        # A label that settled a dispute was given in sight of the others, so it is left out.
+        outcomes = {label.author: label.outcome for label in labels if not label.settles}
+        for a, b in combinations(sorted(outcomes), 2):
             for aspect in ASPECTS:
-                if None not in (pair := (getattr(said[a], aspect), getattr(said[b], aspect))):
-                    found[a, b, aspect].append(pair)
-    return (Between(*key, len(pairs), kappa(pairs), kappa_interval(pairs)) for key, pairs in sorted(found.items()))
+                pair = _both_answers(outcomes[a], outcomes[b], aspect)
+                if pair is not None:
+                    pairs_by_people[a, b, aspect].append(pair)
+    for (a, b, aspect), pairs in sorted(pairs_by_people.items()):
+        yield Between(a, b, aspect, len(pairs), kappa(pairs), kappa_interval(pairs))
 
 
 def _labelled_opinions(store: Store, selection: Selection) -> dict[str, Opinions]:
-    """By subject. An audit's are those from before any correction of the expected answer."""
+    """The opinions of each labelled subject. Audited ones are as they were before any correction of the answer."""
     cells = cells_of(store, selection)
     if not cells:
         return {}
     scope = scope_sql(selection, cells)
-    rows = before_corrections(store, scope, labelled_rows(store, scope), load_config().phrases, audited_only=True)
+    rows = labelled_rows(store, scope)
+    rows = before_corrections(store, scope, rows, load_config().phrases, audited_only=True)
     return {row.subject: row.opinions for row in rows if row.opinions.label}
 
 
 def agreements(store: Store, selection: Selection) -> tuple[list[Agreement], list[Between]]:
+    """The agreement of the scorings with the labels, and that between people, over the selected results."""
     labelled = _labelled_opinions(store, selection)
-    shared = (
-        get_labels(store, subject) for subject, opinions in labelled.items() if len(opinions.of_kind("person")) > 1
-    )
-    return list(_of_scorings(list(labelled.values()))), list(_of_people(shared))
+    labelled_by_several = [subject for subject, opinions in labelled.items() if len(opinions.of_kind("person")) > 1]
+    of_scorings = _agreement_of_scorings(list(labelled.values()))
+    between_people = _agreement_between_people(get_labels(store, subject) for subject in labelled_by_several)
+    return list(of_scorings), list(between_people)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from workbench.analysis.metrics import counted
+from workbench.analysis.metrics import contribution
 from workbench.analysis.statistics import mean_if_known
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
@@ -15,12 +15,14 @@ from workbench.store.results import BriefResult
 from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import MeanMetric, Metric
 
-_UNITS = {"latency": "s", "cost": "$"}
-_ROUNDING = 1e-12
+_AMOUNT_UNITS = {"latency": "s", "cost": "$"}
+_TOLERANCE = 1e-12  # so that rounding cannot miss a target that is met exactly
 
 
 @dataclass(frozen=True, slots=True)
 class Baseline:
+    """One metric of one cell over its repeats, with its target if it has one."""
+
     cell: Cell
     metric: str
     repeats: tuple[float | None, ...]
@@ -31,8 +33,8 @@ class Baseline:
 
     @property
     def _known(self) -> list[float]:
-        """A mean time or cost over only some of the repeats would pass for the whole."""
-        if self.metric in _UNITS and None in self.repeats:
+        # A mean time or cost over only some of the repeats would pass for the whole.
+        if self.metric in _AMOUNT_UNITS and None in self.repeats:
             return []
         return [value for value in self.repeats if value is not None]
 
@@ -54,93 +56,132 @@ class Baseline:
 
     @property
     def gap(self) -> float | None:
-        return None if self.mean is None or self.target is None else self.mean - self.target
+        """The mean less the target."""
+        if self.mean is None or self.target is None:
+            return None
+        return self.mean - self.target
 
     @property
     def met(self) -> bool | None:
-        """None without a target. A figure that is unknown has not been shown to meet one."""
+        """Whether the target is met, or None without a target. An unknown figure does not meet one."""
         if self.target is None:
             return None
         if self.gap is None:
             return False
-        return self.gap <= _ROUNDING if self.lower_is_better else self.gap >= -_ROUNDING
+        if self.lower_is_better:
+            return self.gap <= _TOLERANCE
+        return self.gap >= -_TOLERANCE
 
 
 def target_names(tasks: Iterable[str], scorers: Iterable[str] = ()) -> list[str]:
-    of_tasks = [metric.name for task in tasks for metric in metrics_for(task)]
-    return list(dict.fromkeys([*of_tasks, *(scorer.name for scorer in RETRIEVAL_SCORERS), *scorers, *_UNITS]))
+    """The metrics that a target can be set for."""
+    task_metrics = [metric.name for task in tasks for metric in metrics_for(task)]
+    retrieval_metrics = [scorer.name for scorer in RETRIEVAL_SCORERS]
+    return list(dict.fromkeys([*task_metrics, *retrieval_metrics, *scorers, *_AMOUNT_UNITS]))
 
 
-def _target_value(stated: str, unit: str, is_rate: bool) -> float | None:
+def _parse_target_value(text: str, metric: str, is_rate: bool) -> float | None:
+    """The number in a target, or None if it is no number or is out of the metric's range."""
     try:
-        value = float(stated.strip(unit))
+        value = float(text.strip(_AMOUNT_UNITS.get(metric, "%")))
     except ValueError:
         return None
-    if stated.endswith("%") or (is_rate and value > 1):
+    is_percentage = text.endswith("%") or (is_rate and value > 1)
+    if is_percentage:
         value /= 100
-    usable = 0 <= value <= 1 if is_rate else math.isfinite(value) and (value >= 0 or unit == "%")
-    return value if usable else None
+    if not math.isfinite(value):
+        return None
+    if is_rate and not 0 <= value <= 1:
+        return None
+    if metric in _AMOUNT_UNITS and value < 0:
+        return None
+    return value
 
 
 def read_targets(
     given: Iterable[str], tasks: Iterable[str] = TASKS, means: Iterable[MeanMetric] = ()
 ) -> dict[str, float]:
-    """From "accuracy=90", "latency=2" or "cost=0.001". A rate above 1, or with a % sign, is a percentage."""
-    is_rate = {mean.name: mean.is_rate for mean in means} | dict.fromkeys(_UNITS, False)
-    names = target_names(tasks, is_rate)
+    """Parse targets such as "accuracy=90", "latency=2" or "cost=0.001".
+
+    A rate above 1, or a value with a % sign, is a percentage.
+    """
+    is_rate = {mean.name: mean.is_rate for mean in means} | dict.fromkeys(_AMOUNT_UNITS, False)
+    names = target_names(tasks, scorers=is_rate.keys())
     targets = {}
     for text in given:
-        name, _, stated = (part.strip() for part in text.partition("="))
+        name, _, value_text = text.partition("=")
+        name = name.strip()
         if name not in names:
             raise WorkbenchError(f'--target {text}: this run has no "{name}". Use {", ".join(names)}.')
-        value = _target_value(stated, _UNITS.get(name, "%"), is_rate.get(name, True))
+        value = _parse_target_value(value_text.strip(), name, is_rate.get(name, True))
         if value is None:
             raise WorkbenchError(f"--target {text}: write a rate up to 100, or an amount: accuracy=90, latency=2.")
         targets[name] = value
     return targets
 
 
-def _value(metric: Metric | MeanMetric, rows: Sequence[BriefResult], scoring: str) -> float | None:
-    counts = [counted(metric, row, scoring) for row in rows]
-    n = sum(size for _, size in counts)
-    return sum(value for value, _ in counts) / n if n else None
+def _metric_value(metric: Metric | MeanMetric, rows: Sequence[BriefResult], scoring: str) -> float | None:
+    contributions = [contribution(metric, row, scoring) for row in rows]
+    total = sum(value for value, _ in contributions)
+    n = sum(size for _, size in contributions)
+    return total / n if n else None
+
+
+def _answered_by_repeat(rows: Sequence[BriefResult]) -> list[list[BriefResult]]:
+    by_repeat: dict[int, list[BriefResult]] = defaultdict(list)
+    for row in rows:
+        if row.opinions:
+            by_repeat[row.repeat].append(row)
+    return [by_repeat[repeat] for repeat in sorted(by_repeat)]
+
+
+def _is_worth_listing(
+    metric: Metric | MeanMetric, cell: Cell, values: Sequence[float | None], has_target: bool
+) -> bool:
+    if metric not in TASKS[cell.condition.task].metrics:
+        return any(value is not None for value in values)
+    # A task without documents leaves out a bad thing that never happened, unless there is a target for it.
+    never_happened = metric.lower_is_better and not any(values)
+    has_documents = cell.condition.noise is not None
+    return has_target or has_documents or not never_happened
 
 
 def baselines(
     cell: Cell, rows: Sequence[BriefResult], targets: Mapping[str, float], scoring: str, means: Sequence[MeanMetric]
 ) -> Iterator[Baseline]:
-    by_repeat: dict[int, list[BriefResult]] = defaultdict(list)
-    for row in rows:
-        if row.opinions:
-            by_repeat[row.repeat].append(row)
-    repeats = [by_repeat[number] for number in sorted(by_repeat)]
-    task = TASKS[cell.condition.task]
-    metrics: list[Metric | MeanMetric] = [*metrics_for(task.name), *means]
+    """The baseline of each of a cell's metrics, and then of its latency and cost."""
+    repeats = _answered_by_repeat(rows)
+    metrics: list[Metric | MeanMetric] = [*metrics_for(cell.condition.task), *means]
     for metric in metrics:
-        values = tuple(_value(metric, repeat, scoring) for repeat in repeats)
-        applies = metric in task.metrics or any(value is not None for value in values)
-        never_happened = metric in task.metrics and metric.lower_is_better and not any(values)
-        if never_happened and cell.condition.noise is None and metric.name not in targets:
-            continue
-        if applies:
-            is_rate = not isinstance(metric, MeanMetric) or metric.is_rate
+        values = tuple(_metric_value(metric, repeat, scoring) for repeat in repeats)
+        if _is_worth_listing(metric, cell, values, has_target=metric.name in targets):
+            is_rate = metric.is_rate if isinstance(metric, MeanMetric) else True
             yield Baseline(cell, metric.name, values, targets.get(metric.name), metric.lower_is_better, is_rate)
-    for name in _UNITS:
+    for name in _AMOUNT_UNITS:
         values = tuple(mean_if_known(getattr(row, name) for row in repeat) for repeat in repeats)
         yield Baseline(cell, name, values, targets.get(name), lower_is_better=True, is_rate=False)
 
 
-def unmeasured(found: Sequence[Baseline], targets: Mapping[str, float]) -> Iterator[Baseline]:
-    """A target that an arm has no figure for is missed, or a gate would pass when, say, retrieval is not reported."""
-    for arm, cell in {line.cell.arm: line.cell for line in found}.items():
-        measured = {line.metric for line in found if line.cell.arm == arm}
-        yield from (Baseline(cell, name, (None,), target) for name, target in targets.items() if name not in measured)
+def unmeasured_targets(measured: Sequence[Baseline], targets: Mapping[str, float]) -> list[Baseline]:
+    """A missed baseline for each target that an arm has no figure for.
+
+    Without these, a gate would pass when, say, an application does not report what it retrieved.
+    """
+    missed = []
+    cell_of_arm = {baseline.cell.arm: baseline.cell for baseline in measured}
+    for arm, cell in cell_of_arm.items():
+        measured_metrics = {baseline.metric for baseline in measured if baseline.cell.arm == arm}
+        for name, target in targets.items():
+            if name not in measured_metrics:
+                missed.append(Baseline(cell, name, repeats=(None,), target=target))
+    return missed
 
 
-def varying(rows: Sequence[BriefResult], scoring: str) -> dict[str, list[str]]:
-    """By sample id, the verdicts of one cell's samples whose repeats do not agree."""
-    verdicts: dict[str, list[str]] = defaultdict(list)
+def varying_outcomes(rows: Sequence[BriefResult], scoring: str) -> dict[str, list[str]]:
+    """The outcomes, by sample id, of those samples of one cell whose repeats do not agree."""
+    by_sample: dict[str, list[str]] = defaultdict(list)
     for row in rows:
-        if outcome := row.opinions and row.opinions.by(scoring):
-            verdicts[row.sample_id].append(str(outcome))
-    return {sample: seen for sample, seen in verdicts.items() if len(set(seen)) > 1}
+        outcome = row.opinions.by(scoring) if row.opinions else None
+        if outcome is not None:
+            by_sample[row.sample_id].append(str(outcome))
+    return {sample_id: outcomes for sample_id, outcomes in by_sample.items() if len(set(outcomes)) > 1}

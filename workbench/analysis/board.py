@@ -1,63 +1,52 @@
-"""The board: arms as rows, across runs, with the best of each column and those that are level with it."""
+"""The board: a table for each task, with a row for each arm, across runs.
+
+Each column marks its best entry, and the entries that a paired test cannot tell from the best.
+"""
 
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 from workbench.analysis.caveats import unsent_parameters
-from workbench.analysis.metrics import Figure, figure, figures, groups_of, judges_in
-from workbench.analysis.statistics import ALPHA, holm, scaled_p
-from workbench.analysis.tallies import load_tally
+from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, tag_groups
+from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools
+from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
 from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
-from workbench.records import Arm, Cell, captions
+from workbench.records import Arm, Condition, captions
 from workbench.store import runs
-from workbench.store.cells import StoredCell
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
-from workbench.store.tallies import Tally, sample_keys
+from workbench.store.tallies import sample_keys
 from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import percent, plural
 
-_LANGUAGES = {"en": "English", "zh": "Chinese", "": "several languages"}
+_LANGUAGE_NAMES = {"en": "English", "zh": "Chinese", "": "several languages"}
 
-
-@dataclass(frozen=True, slots=True)
-class Pool:
-    """One cell on one dataset, in however many runs."""
-
-    cell: Cell
-    dataset: str
-    language: str
-    runs: tuple[int, ...]
-    selection: Selection
-    tally: Tally
-    real_noise: float | None
-    """Where the documents could not give the cell's noise rate."""
-    version: int | None
-    """Where the dataset has several."""
-
-    @property
-    def data_title(self) -> str:
-        return f"{self.dataset} (version {self.version})" if self.version else self.dataset
+_LoadSampleKeys = Callable[[], dict[int, str]]
+"""Gives every sample's key by its row id. It is called only if needed, since it reads the whole table."""
 
 
 @dataclass(slots=True)
 class Entry:
+    """The figure in one row and column of a table."""
+
     pool: Pool
     metric: Metric | MeanMetric
     figure: Figure
     best: bool = False
     level: bool = False
-    """Whether it cannot be told from the best."""
+    """Whether it is not the best, but a paired test cannot tell it from the best."""
 
 
 @dataclass(slots=True)
 class Line:
+    """One row of a table, with the mean latency and cost of its responses."""
+
     caption: str
     entries: list[Entry | None]
     latency: float | None
@@ -66,7 +55,7 @@ class Line:
 
 @dataclass(frozen=True, slots=True)
 class Contrast:
-    """A row against the best of its column, on the questions that both have."""
+    """A paired test of a row (`b`) against the best of its column (`a`), on the `n` questions that both have."""
 
     table: str
     column: str
@@ -78,10 +67,13 @@ class Contrast:
     difference: float
     p: float
     p_adjusted: float = 1.0
+    """`p` after Holm's correction within the column."""
 
 
 @dataclass(slots=True)
 class Standings:
+    """One table of the board: one task in one language, and in one group if the board is broken down by a tag."""
+
     title: str
     columns: list[str]
     lines: list[Line]
@@ -93,222 +85,331 @@ class Board:
     scoring: str
     runs: tuple[int, ...]
     by: str | None = None
+    """The tag that it is broken down by."""
     pools: list[Pool] = field(default_factory=list)
     tables: list[Standings] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def figures(self) -> Iterator[tuple[Pool, Figure]]:
+        """Every figure of every pool, whether or not a table shows it."""
         for pool in self.pools:
-            group = pool.selection.tag and pool.selection.tag[1]
-            yield from ((pool, one) for one in figures({pool.cell: pool.tally}, group))
+            tag = pool.selection.tag
+            group = tag[1] if tag else None
+            for pool_figure in figures({pool.cell: pool.tally}, group):
+                yield pool, pool_figure
 
 
-def _with_files_apart(store: Store, cells: Sequence[StoredCell]) -> list[StoredCell]:
-    """Where an arm met one condition on different files of one name, each file is a dataset, named by its path."""
-    origins, by_key = runs.origins(store), dict[str, str]()
-    source = {one.id: by_key.setdefault(one.key, origins[one.run_id].source) for one in cells}
-    files: dict[tuple[Cell, str], set[str]] = defaultdict(set)
-    for one in cells:
-        files[one.cell, one.dataset].add(source[one.id])
-    mixed = {(cell.arm, dataset) for (cell, dataset), own in files.items() if len(own) > 1}
-    names = {dataset for _, dataset in mixed} - {"imported"}  # other arms' files of that name are told apart too
-    apart = (one.dataset in names or (one.cell.arm, one.dataset) in mixed for one in cells)
-    return [one._replace(dataset=source[one.id]) if own else one for one, own in zip(cells, apart, strict=True)]
+# Laying out a table
 
 
-def _pools(
-    store: Store, cells: Sequence[StoredCell], versions: dict[int, int], tag: tuple[str, str] | None
-) -> Iterator[Pool]:
-    alike: dict[tuple[Cell, str, str, int | None], list[StoredCell]] = defaultdict(list)
-    for one in cells:
-        alike[one.cell, one.dataset, one.language, versions.get(one.id)].append(one)
-    for (cell, dataset, language, version), stored in alike.items():
-        selection = Selection(cell_ids=tuple(one.id for one in stored), tag=tag)
-        tally = load_tally(store, selection, stored)
-        if tally.samples or tally.failed:
-            yield Pool(
-                cell,
-                dataset,
-                language,
-                tuple(dict.fromkeys(one.run_id for one in stored)),
-                selection,
-                tally,
-                stored[-1].real_noise if stored[-1].misses_noise_rate else None,
-                version,
-            )
+class _TableColumn(NamedTuple):
+    title: str
+    definition: Column
+    noise: float | None = None
+
+    def covers(self, condition: Condition) -> bool:
+        """Whether its figure can come from this condition. None, for closed-book or for the noise, allows any."""
+        return self.definition.closed_book in (None, condition.closed_book) and self.noise in (None, condition.noise)
 
 
-def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[tuple[str, Column, float | None]]:
-    """Title, column and noise rate. One in the chosen scoring is left out beside its twin in the same."""
+class _RowKey(NamedTuple):
+    arm: Arm
+    factors: Settings
+    data_title: str
+
+
+def _noise_columns(column: Column, pools: Sequence[Pool]) -> Iterator[_TableColumn]:
+    """A column for closed-book if any pool is, and then one for each noise rate."""
+    conditions = [pool.cell.condition for pool in pools]
+    if any(condition.closed_book for condition in conditions):
+        yield _TableColumn("closed-book", replace(column, closed_book=True))
+    noise_rates = {condition.noise or 0 for condition in conditions if not condition.closed_book}
+    for noise in sorted(noise_rates):
+        yield _TableColumn(percent(noise), replace(column, closed_book=False), noise)
+
+
+def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[_TableColumn]:
+    """The table's columns.
+
+    A task may have two of one title: one with a fixed scoring, and one in the scoring that the user chose. The latter
+    then names its scoring, or is left out if the two scorings are the same.
+    """
     for column in task.columns:
-        twins = [one for one in task.columns if one.title == column.title and one.scoring]
+        fixed_scorings = [other.scoring for other in task.columns if other.title == column.title and other.scoring]
         if column.by_noise:
-            rates = sorted({pool.cell.condition.noise or 0 for pool in pools if not pool.cell.condition.closed_book})
-            if any(pool.cell.condition.closed_book for pool in pools):
-                yield "closed-book", replace(column, closed_book=True), None
-            yield from ((percent(rate), replace(column, closed_book=False), rate) for rate in rates)
-        elif column.scoring or not twins:
-            yield column.title, column, None
-        elif twins[0].scoring != scoring:
-            yield f"{column.title} ({scoring})", column, None
+            yield from _noise_columns(column, pools)
+        elif column.scoring or not fixed_scorings:
+            yield _TableColumn(column.title, column)
+        elif fixed_scorings[0] != scoring:
+            yield _TableColumn(f"{column.title} ({scoring})", column)
 
 
-def _rows(task: Task, pools: Sequence[Pool]) -> dict[tuple[Arm, Settings, str], list[Pool]]:
-    """Where closed-book has a column of its own, its figure stands in every row of that arm and dataset."""
-    by_noise = any(column.by_noise for column in task.columns)
-    apart = by_noise or any(column.closed_book for column in task.columns)
-    rows: dict[tuple[Arm, Settings, str], list[Pool]] = defaultdict(list)
-    for pool in sorted(pools, key=lambda pool: apart and pool.cell.condition.closed_book):
-        condition, own = pool.cell.condition, (pool.cell.arm, pool.data_title)
-        joined = [key for key in rows if (key[0], key[2]) == own] if apart and condition.closed_book else []
-        factors = Settings(condition.settings, noise=None if by_noise else condition.noise)
-        for key in joined or [(pool.cell.arm, factors, pool.data_title)]:
+def _rows(task: Task, pools: Sequence[Pool]) -> dict[_RowKey, list[Pool]]:
+    """Group the pools into rows.
+
+    Where closed-book has a column of its own, a closed-book pool joins every row of its arm and dataset.
+    """
+    has_noise_columns = any(column.by_noise for column in task.columns)
+    has_closed_book_column = has_noise_columns or any(column.closed_book for column in task.columns)
+
+    def row_key(pool: Pool) -> _RowKey:
+        condition = pool.cell.condition
+        noise = None if has_noise_columns else condition.noise
+        return _RowKey(pool.cell.arm, Settings(condition.settings, noise=noise), pool.data_title)
+
+    rows: dict[_RowKey, list[Pool]] = defaultdict(list)
+    closed_book_pools = []
+    for pool in pools:
+        if has_closed_book_column and pool.cell.condition.closed_book:
+            closed_book_pools.append(pool)
+        else:
+            rows[row_key(pool)].append(pool)
+    for pool in closed_book_pools:
+        matching_keys = [key for key in rows if key.arm == pool.cell.arm and key.data_title == pool.data_title]
+        for key in matching_keys or [row_key(pool)]:
             rows[key].append(pool)
     return rows
 
 
-def _mean(pools: Sequence[Pool], name: str) -> float | None:
-    weighted = [(getattr(pool.tally, name), pool.tally.answered) for pool in pools if pool.tally.samples]
-    if not weighted or any(value is None for value, _ in weighted):
+def _row_captions(keys: Sequence[_RowKey]) -> list[str]:
+    has_prompt_versions = any(key.arm.prompt_version for key in keys)
+    always = ("model", "prompt") if has_prompt_versions else ("model",)
+    facts = [key.arm.facts | dict(key.factors) | {"data": key.data_title} for key in keys]
+    plain_captions = captions(facts, always)
+    row_captions = []
+    for key, caption in zip(keys, plain_captions, strict=True):
+        # A name from the config file may have stood for several models.
+        is_ambiguous = key.arm.alias_of and plain_captions.count(caption) > 1
+        row_captions.append(f"{caption} ({key.arm.alias_of})" if is_ambiguous else caption)
+    return row_captions
+
+
+def _mean_per_response(pools: Sequence[Pool], measure: str) -> float | None:
+    """The mean "latency" or "cost" over the pools' responses, or None if any is unknown."""
+    tallies = [pool.tally for pool in pools if pool.tally.samples]
+    if not tallies or any(getattr(tally, measure) is None for tally in tallies):
         return None
-    return float(sum(value * count for value, count in weighted) / sum(count for _, count in weighted))
+    total = sum(getattr(tally, measure) * tally.answered for tally in tallies)
+    responses = sum(tally.answered for tally in tallies)
+    return float(total / responses)
 
 
-def _metric(task: str, name: str) -> Metric:
+def _metric_named(task: str, name: str) -> Metric:
     return next(metric for metric in metrics_for(task) if metric.name == name)
 
 
-def _entry(pools: Sequence[Pool], column: Column, noise: float | None, scoring: str) -> Entry | None:
+def _entry(pools: Sequence[Pool], column: _TableColumn, scoring: str) -> Entry | None:
+    """A row's entry in one column, from the first of its pools that the column covers."""
     for pool in pools:
-        condition = pool.cell.condition
-        if column.closed_book in (None, condition.closed_book) and noise in (None, condition.noise):
-            metric = _metric(condition.task, column.metric)
-            return Entry(pool, metric, figure(pool.cell, pool.tally, metric, column.scoring or scoring))
+        if column.covers(pool.cell.condition):
+            metric = _metric_named(pool.cell.condition.task, column.definition.metric)
+            column_scoring = column.definition.scoring or scoring
+            return Entry(pool, metric, figure(pool.cell, pool.tally, metric, column_scoring))
     return None
 
 
-def _values_by_sample(entry: Entry) -> dict[int, float]:
-    """Each sample's mean over its repeats."""
-    tally, metric = entry.pool.tally, entry.metric
-    values: dict[int, float] = {}
-    if isinstance(metric, MeanMetric):
-        for scores, ids in tally.scores[metric.name].samples.items():
-            values |= dict.fromkeys(ids, sum(scores) / len(scores))
-        return values
-    for cluster, ids in tally.samples.items():
-        counts = [metric.of(opinions, entry.figure.scoring) for opinions in cluster]
-        if n := sum(size for _, size in counts):
-            values |= dict.fromkeys(ids, sum(hits for hits, _ in counts) / n)
-    return values
+def _line(caption: str, pools: Sequence[Pool], columns: Sequence[_TableColumn], scoring: str) -> Line:
+    return Line(
+        caption=caption,
+        entries=[_entry(pools, column, scoring) for column in columns],
+        latency=_mean_per_response(pools, "latency"),
+        cost=_mean_per_response(pools, "cost"),
+    )
 
 
-def _differences(
-    best: Mapping[Any, float], other: Mapping[Any, float], keys: Callable[[], dict[int, str]]
-) -> tuple[Counter[float], bool]:
-    """How many shared questions had each difference, and whether the two have the same questions."""
-    if best.keys() == other.keys():
-        return Counter(map(operator.sub, map(other.__getitem__, best), best.values())), True
-    # The same question is another sample in another file.
-    best, other = ({keys()[sample]: value for sample, value in side.items()} for side in (best, other))
-    return Counter(other[key] - value for key, value in best.items() if key in other), best.keys() == other.keys()
-
-
-def _samples_of(entry: Entry) -> set[int]:
-    """All that were answered, whether or not they count towards its metric."""
-    return {sample for ids in entry.pool.tally.samples.values() for sample in ids}
-
-
-def _rank(table: Standings, index: int, keys: Callable[[], dict[int, str]]) -> list[Contrast]:
-    """Mark the column's best, and those that a paired test with Holm's correction cannot tell from it."""
-    rivals = [(line.caption, entry) for line in table.lines if (entry := line.entries[index]) and entry.figure.n]
-    if len({id(entry.pool) for _, entry in rivals}) < 2:
-        return []
-    sign = -1 if rivals[0][1].metric.lower_is_better else 1
-    name, best = max(rivals, key=lambda rival: (sign * (rival[1].figure.value or 0), rival[1].figure.n))
-    contrasts, uneven = [], []
-    best_values = _values_by_sample(best)
-    for caption, entry in rivals:
-        entry.best = entry.figure.value == best.figure.value
-        if entry.pool is not best.pool:
-            found, same = _differences(best_values, _values_by_sample(entry), keys)
-            if n := found.total():
-                mean = sum(size * count for size, count in found.items()) / n
-                contrasts.append(
-                    Contrast(table.title, table.columns[index], name, caption, best, entry, n, mean, scaled_p(found))
-                )
-            if not same and _samples_of(entry) != _samples_of(best):
-                uneven.append(n)
-    if uneven:
-        shared = "no question" if not min(uneven) else f"as few as {plural(min(uneven), 'question')}"
-        table.warnings.append(
-            f"{table.columns[index]}: the rows rest on different samples, and share {shared} with the best."
-        )
-    contrasts = [
-        replace(one, p_adjusted=p) for one, p in zip(contrasts, holm([one.p for one in contrasts]), strict=True)
-    ]
-    for one in contrasts:
-        one.other.level = not one.other.best and one.p_adjusted >= ALPHA
-    return contrasts
-
-
-def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Standings:
-    columns, rows = list(_columns(task, pools, scoring)), _rows(task, pools)
-    always = ("model", "prompt") if any(arm.prompt_version for arm, _, _ in rows) else ("model",)
-    names = captions([arm.facts | dict(factors) | {"data": dataset} for arm, factors, dataset in rows], always)
-    names = [  # a name from the config file may have stood for several models
-        f"{name} ({arm.alias_of})" if arm.alias_of and names.count(name) > 1 else name
-        for name, (arm, _, _) in zip(names, rows, strict=True)
-    ]
-    lines = [
-        Line(
-            name,
-            [_entry(own, column, noise, scoring) for _, column, noise in columns],
-            _mean(own, "latency"),
-            _mean(own, "cost"),
-        )
-        for name, own in zip(names, rows.values(), strict=True)
-    ]
-    real = dict.fromkeys(
+def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
+    mismatches = [
         f"{percent(pool.cell.condition.noise)} is {percent(pool.real_noise)} on {pool.dataset}"
         for pool in pools
         if pool.real_noise is not None
+    ]
+    if mismatches:
+        yield f"The real noise differs: {'; '.join(dict.fromkeys(mismatches))}."
+
+
+def _judge_warnings(rows: Sequence[tuple[str, list[Pool]]]) -> Iterator[str]:
+    judges_by_row = [(caption, judges_in(pool.tally for pool in pools)) for caption, pools in rows]
+    distinct_judges = {tuple(judges) for _, judges in judges_by_row}
+    if len(distinct_judges) > 1:
+        judged = "; ".join(f"{caption} by {', '.join(judges)}" for caption, judges in judges_by_row if judges)
+        yield f"The rows were not judged alike: {judged}. --scoring fuzzy treats them the same."
+
+
+def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Standings:
+    columns = list(_columns(task, pools, scoring))
+    pools_by_row = _rows(task, pools)
+    rows = list(zip(_row_captions(list(pools_by_row)), pools_by_row.values(), strict=True))
+    return Standings(
+        title=title,
+        columns=[column.title for column in columns],
+        lines=[_line(caption, row_pools, columns, scoring) for caption, row_pools in rows],
+        warnings=[*_noise_warnings(pools), *_judge_warnings(rows)],
     )
-    warnings = [f"The real noise differs: {'; '.join(real)}."] if real else []
-    judges = [judges_in(pool.tally for pool in own) for own in rows.values()]
-    if len(set(map(tuple, judges))) > 1:
-        judged = "; ".join(f"{name} by {', '.join(own)}" for name, own in zip(names, judges, strict=True) if own)
-        warnings.append(f"The rows were not judged alike: {judged}. --scoring fuzzy treats them the same.")
-    return Standings(title, [name for name, _, _ in columns], lines, warnings)
+
+
+def _tables(
+    pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool
+) -> Iterator[Standings]:
+    """A table for each language and task that the pools have."""
+    for language in dict.fromkeys(pool.language for pool in pools):
+        in_language = [pool for pool in pools if pool.language == language]
+        for task in TASKS.values():
+            task_pools = [pool for pool in in_language if pool.cell.condition.task == task.name]
+            if not task_pools:
+                continue
+            title_parts = [task.title or task.name]
+            if name_language:
+                title_parts.append(_LANGUAGE_NAMES.get(language, language))
+            if tag:
+                name, value = tag
+                title_parts.append(f"{name} {value}" if value else f"no {name}")
+            yield _table(" · ".join(title_parts), task, task_pools, scoring)
+
+
+# Ranking a column
+
+
+def _values_by_sample(entry: Entry) -> dict[int, float]:
+    """Each sample's mean over its repeats, by the sample's row id."""
+    tally = entry.pool.tally
+    values: dict[int, float] = {}
+    if isinstance(entry.metric, MeanMetric):
+        for scores, sample_ids in tally.scores[entry.metric.name].samples.items():
+            values |= dict.fromkeys(sample_ids, sum(scores) / len(scores))
+        return values
+    for cluster, sample_ids in tally.samples.items():
+        k, n = cluster_total(entry.metric, cluster, entry.figure.scoring)
+        if n:
+            values |= dict.fromkeys(sample_ids, k / n)
+    return values
+
+
+def _paired_differences(
+    best: Mapping[int, float], other: Mapping[int, float], load_sample_keys: _LoadSampleKeys
+) -> tuple[Counter[float], bool]:
+    """How many shared questions had each difference (other less best), and whether all questions are shared."""
+    if best.keys() == other.keys():
+        # `map` keeps this loop, which runs for every sample of every entry, out of the interpreter.
+        other_values = map(other.__getitem__, best)
+        return Counter(map(operator.sub, other_values, best.values())), True
+    # In another file the same question is another sample, so they are matched by key.
+    key_of_sample = load_sample_keys()
+    best_by_key = {key_of_sample[sample_id]: value for sample_id, value in best.items()}
+    other_by_key = {key_of_sample[sample_id]: value for sample_id, value in other.items()}
+    differences = Counter(other_by_key[key] - value for key, value in best_by_key.items() if key in other_by_key)
+    return differences, best_by_key.keys() == other_by_key.keys()
+
+
+def _answered_samples(entry: Entry) -> set[int]:
+    """The samples that were answered, whether or not they count towards the entry's metric."""
+    return {sample_id for sample_ids in entry.pool.tally.samples.values() for sample_id in sample_ids}
+
+
+class _Candidate(NamedTuple):
+    """An entry that has a figure, with its row's caption."""
+
+    caption: str
+    entry: Entry
+
+
+def _candidates(table: Standings, column_index: int) -> Iterator[_Candidate]:
+    for line in table.lines:
+        entry = line.entries[column_index]
+        if entry is not None and entry.figure.n:
+            yield _Candidate(line.caption, entry)
+
+
+def _merit(candidate: _Candidate) -> tuple[float, int]:
+    """A sort key that is greatest for the best figure. The larger n breaks a tie."""
+    entry = candidate.entry
+    value = entry.figure.value or 0
+    if entry.metric.lower_is_better:
+        value = -value
+    return value, entry.figure.n
+
+
+def _uneven_samples_warning(column: str, fewest_shared: int) -> str:
+    shared = f"as few as {plural(fewest_shared, 'question')}" if fewest_shared else "no question"
+    return f"{column}: the rows rest on different samples, and share {shared} with the best."
+
+
+def _with_holm_correction(contrasts: Sequence[Contrast]) -> list[Contrast]:
+    adjusted = holm([contrast.p for contrast in contrasts])
+    return [replace(contrast, p_adjusted=p) for contrast, p in zip(contrasts, adjusted, strict=True)]
+
+
+def _rank_column(table: Standings, column_index: int, load_sample_keys: _LoadSampleKeys) -> list[Contrast]:
+    """Mark the column's best, and the entries that a paired test with Holm's correction cannot tell from it.
+
+    Returns the tests. If the rows do not rest on the same samples, it also adds a warning to the table.
+    """
+    column = table.columns[column_index]
+    candidates = list(_candidates(table, column_index))
+    distinct_pools = {id(candidate.entry.pool) for candidate in candidates}  # rows may share a closed-book pool
+    if len(distinct_pools) < 2:
+        return []
+    best_caption, best = max(candidates, key=_merit)
+    best_values = _values_by_sample(best)
+
+    contrasts = []
+    partial_overlaps = []
+    for caption, entry in candidates:
+        entry.best = entry.figure.value == best.figure.value
+        if entry.pool is best.pool:
+            continue
+        differences, all_shared = _paired_differences(best_values, _values_by_sample(entry), load_sample_keys)
+        n = differences.total()
+        if n:
+            mean = sum(difference * count for difference, count in differences.items()) / n
+            p = scaled_sign_flip_p(differences)
+            contrasts.append(Contrast(table.title, column, best_caption, caption, best, entry, n, mean, p))
+        if not all_shared and _answered_samples(entry) != _answered_samples(best):
+            partial_overlaps.append(n)
+    if partial_overlaps:
+        table.warnings.append(_uneven_samples_warning(column, min(partial_overlaps)))
+
+    contrasts = _with_holm_correction(contrasts)
+    for contrast in contrasts:
+        contrast.other.level = not contrast.other.best and contrast.p_adjusted >= ALPHA
+    return contrasts
+
+
+# The whole board
+
+
+def _notes(store: Store, board: Board) -> Iterator[str]:
+    judges = judges_in(pool.tally for pool in board.pools)
+    if judges:
+        yield f"Judged by {', '.join(judges)}."
+    yield from unsent_parameters(store, board.runs)
+    changed_datasets = dict.fromkeys(pool.dataset for pool in board.pools if pool.version)
+    if changed_datasets:
+        yield f"{', '.join(changed_datasets)} changed between runs, so each version has rows of its own."
+    if any(len(pool.runs) > 1 for pool in board.pools):
+        yield "Where the same thing was run more than once, each sample's latest response counts."
 
 
 def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:
-    """Every run by default."""
+    """The board of these runs, or of every run. With `by`, each value of that tag gets tables of its own."""
     selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
-    cells, keys = _with_files_apart(store, cells_of(store, selection)), cache(lambda: sample_keys(store))
-    by, groups = groups_of(store, selection, by) if by else (None, [""])
-    board = Board(scoring, tuple(sorted({one.run_id for one in cells})), by)
+    cells = disambiguate_datasets(store, cells_of(store, selection))
+    board = Board(scoring, runs=tuple(sorted({stored.run_id for stored in cells})))
+    tags: list[tuple[str, str] | None] = [None]
+    if by:
+        board.by, tag_values = tag_groups(store, selection, by)
+        tags = [(board.by, value) for value in tag_values]
+
     versions = data_versions(store, cells)
-    for group in groups:
-        pools = list(_pools(store, cells, versions, (by, group) if by else None))
+    name_language = any(stored.language != "en" for stored in cells)
+    for tag in tags:
+        pools = load_pools(store, cells, versions, tag)
         board.pools += pools
-        for language in dict.fromkeys(pool.language for pool in pools):
-            for task in TASKS.values():
-                if own := [
-                    pool for pool in pools if (pool.language, pool.cell.condition.task) == (language, task.name)
-                ]:
-                    parts = [task.title or task.name]
-                    if any(one.language != "en" for one in cells):
-                        parts.append(_LANGUAGES.get(language, language))
-                    if by:
-                        parts.append(f"{by} {group}" if group else f"no {by}")
-                    board.tables.append(table := _table(" · ".join(parts), task, own, scoring))
-                    board.contrasts += [one for index in range(len(table.columns)) for one in _rank(table, index, keys)]
-    if judges := judges_in(pool.tally for pool in board.pools):
-        board.notes.append(f"Judged by {', '.join(judges)}.")
-    board.notes += unsent_parameters(store, board.runs)
-    if changed := dict.fromkeys(pool.dataset for pool in board.pools if pool.version):
-        board.notes.append(f"{', '.join(changed)} changed between runs, so each version has rows of its own.")
-    if any(len(pool.runs) > 1 for pool in board.pools):
-        board.notes.append("Where the same thing was run more than once, each sample's latest response counts.")
+        board.tables += _tables(pools, scoring, tag, name_language)
+
+    load_sample_keys = cache(lambda: sample_keys(store))
+    for table in board.tables:
+        for column_index in range(len(table.columns)):
+            board.contrasts += _rank_column(table, column_index, load_sample_keys)
+    board.notes += _notes(store, board)
     return board

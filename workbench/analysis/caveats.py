@@ -1,4 +1,4 @@
-"""What a figure's caption promises, and its responses do not keep. Reports, the board and comparisons all say it."""
+"""Notes on where responses differ from what their figure's caption says, for reports, the board and comparisons."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -9,36 +9,57 @@ from workbench.providers.base import OTHER_NAMES
 from workbench.providers.ollama import KNOWN_PARAMETERS
 from workbench.records import Arm
 from workbench.store import results, runs
+from workbench.store.cells import load_cells
 from workbench.store.database import Store
-from workbench.store.selection import Selection, cells_of
 
 
-def _took_effect(name: str, sent: set[str], arm: Arm) -> bool:
+def _took_effect(parameter: str, sent: set[str], arm: Arm) -> bool:
+    """Whether the parameter is among those sent, under its own name or a provider's name for it."""
     if arm.model_id.startswith("ollama:") and "num_predict" in sent:
-        sent = sent & KNOWN_PARAMETERS  # release 2 sent it names that it ignores
-    return bool(sent & {name, *OTHER_NAMES.get(name, ())})
+        sent = sent & KNOWN_PARAMETERS  # release 2 sent Ollama names that it ignores
+    names = {parameter, *OTHER_NAMES.get(parameter, ())}
+    return not sent.isdisjoint(names)
 
 
 def unsent_parameters(store: Store, run_ids: Iterable[int]) -> list[str]:
-    notes = (
-        f"{cell.arm.model}, {caption(name, value)}: responses were made without that parameter. "
-        "If the model takes it, --fresh asks anew."
-        for run_id in run_ids
-        for cell, sent in results.parameters_sent(store, run_id)
-        for name, value in cell.arm.parameters.items()
-        if not _took_effect(name, sent, cell.arm)
-    )
+    """A note for each parameter that the user set, but that some responses were made without."""
+    notes = []
+    for run_id in run_ids:
+        for cell, sent in results.parameters_sent(store, run_id):
+            for name, value in cell.arm.parameters.items():
+                if not _took_effect(name, sent, cell.arm):
+                    notes.append(
+                        f"{cell.arm.model}, {caption(name, value)}: responses were made without that parameter. "
+                        "If the model takes it, run again with --fresh."
+                    )
     return list(dict.fromkeys(notes))
 
 
-def unnamed_differences(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> Iterator[str]:
-    renamed = {(a.arm.model, a.arm.model_id, b.arm.model_id) for a, b in pairing.pairs() if a.arm.model == b.arm.model}
-    yield from (f"{name} stood for {a} in A, and for {b} in B." for name, a, b in sorted(renamed) if a != b)
+def _repointed_aliases(pairing: Pairing) -> Iterator[str]:
+    """A note for each name from the config file that stood for different models on the two sides."""
+    repointed = set()
+    for a, b in pairing.pairs():
+        if a.arm.model == b.arm.model and a.arm.model_id != b.arm.model_id:
+            repointed.add((a.arm.model, a.arm.model_id, b.arm.model_id))
+    for alias, model_a, model_b in sorted(repointed):
+        yield f"{alias} stood for {model_a} in A, and for {model_b} in B."
+
+
+def _different_data(store: Store, compared: Sequence[runs.Run]) -> Iterator[str]:
     if any(run.kind == "import" for run in compared):
         return
     origins = runs.origins(store)
-    first, last = origins[compared[0].id].source, origins[compared[-1].id].source
-    if first != last:
-        yield f"A ran on {first}, and B on {last}; their documents or expected answers may differ too."
-    elif data_versions(store, cells_of(store, Selection(runs=tuple(run.id for run in compared)))):
-        yield f"A and B ran on different versions of {first}; their documents or expected answers may differ too."
+    source_a = origins[compared[0].id].source
+    source_b = origins[compared[-1].id].source
+    if source_a != source_b:
+        yield f"A ran on {source_a}, and B on {source_b}; their documents or expected answers may differ too."
+        return
+    cells = load_cells(store, run_ids=[run.id for run in compared])
+    if data_versions(store, cells):
+        yield f"A and B ran on different versions of {source_a}; their documents or expected answers may differ too."
+
+
+def hidden_differences(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> Iterator[str]:
+    """Notes on the differences between the two sides of a comparison that their names do not show."""
+    yield from _repointed_aliases(pairing)
+    yield from _different_data(store, compared)

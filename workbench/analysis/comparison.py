@@ -1,13 +1,15 @@
-"""Paired comparisons: any two arms or conditions, on any metric."""
+"""Paired comparisons: any two arms or conditions, on any metric. docs/statistics.md gives the methods."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, Literal, NamedTuple
+from itertools import takewhile
+from typing import Any, Literal
 
-from workbench.analysis.caveats import unnamed_differences, unsent_parameters
-from workbench.analysis.metrics import counted, judges_among, means_in_runs
+from workbench.analysis.caveats import hidden_differences, unsent_parameters
+from workbench.analysis.measures import AMOUNTS, Measure, check_metrics, find_measure, measures_for, secondary_measures
+from workbench.analysis.metrics import judges_among, mean_metrics_in_runs
+from workbench.analysis.pairs import Pair, PairGroup, fact_caption, pair_up, unpaired_notes
 from workbench.analysis.sides import Pairing, Sides, choose, values_of
 from workbench.analysis.statistics import (
     ALPHA,
@@ -15,30 +17,27 @@ from workbench.analysis.statistics import (
     mean_if_known,
     more_needed,
     paired_interval,
-    scaled_p,
+    scaled_sign_flip_p,
 )
-from workbench.axes import Settings, caption
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Prompt, differing
-from workbench.scoring.retrieval import RETRIEVAL_SCORERS
+from workbench.records import Cell, Prompt
 from workbench.store import results, runs
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, condition_title, metrics_for
-from workbench.suites.task import MeanMetric
-from workbench.text import plural
+from workbench.suites import TASKS, metrics_for
 
-_SCORER_BIAS = 0.025  # the most by which it misses people's accuracy for one system; see docs/benchmarks.md
+__all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
-Pair = tuple[BriefResult, BriefResult]
-ByCell = dict[Cell, list[BriefResult]]
-Count = Callable[[BriefResult], tuple[float, int]]
+# The most by which the automatic scoring misses people's accuracy for one system. See docs/benchmarks.md.
+_SCORER_BIAS = 0.025
+
+_MeasuresByTask = Mapping[str, Mapping[str, Measure]]
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """One model and task. `n` counts pairs of responses; the test and interval count `questions`."""
+    """Side A against side B, for one model, task and metric. Each difference and change is B less A."""
 
     model: str
     task: str
@@ -46,7 +45,9 @@ class Comparison:
     is_rate: bool = True
     lower_is_better: bool = False
     n: int = 0
+    """The number of pairs of responses."""
     questions: int = 0
+    """The number of distinct questions, which is the sample size of the test and the interval."""
     a: float | None = None
     b: float | None = None
     difference: float | None = None
@@ -54,24 +55,30 @@ class Comparison:
     high: float | None = None
     p: float | None = None
     only_a: int = 0
+    """The number of pairs in which A's value is the higher."""
     only_b: int = 0
+    """The number of pairs in which B's value is the higher."""
     winner: Literal["a", "b"] | None = None
     more_needed: int | None = None
+    """Without a winner: about how many more questions would show a difference of the size seen."""
     latency_change: float | None = None
     tokens_change: float | None = None
     cost_change: float | None = None
     refusals: tuple[int, int] = (0, 0)
-    """How often each side declined a question that it could have answered."""
+    """How often each side rejected a question that it could have answered."""
     scorer_could_decide: bool = False
     """Whether the winner rests on verdicts that no person has checked, and that could well be wrong."""
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """What both sides share."""
+    """The settings that both sides share."""
     flips: tuple[Pair, ...] = field(default=(), repr=False)
+    """The pairs whose two values differ."""
     cells: frozenset[Cell] = field(default=frozenset(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Comparisons:
+    """Every comparison between two sides, whose names are `a` and `b`."""
+
     a: str
     b: str
     anytime: bool
@@ -80,282 +87,332 @@ class Comparisons:
     notes: tuple[str, ...]
     runs: tuple[int, ...]
     incomplete: int
-    """Requests that failed or are still to be made."""
+    """The number of requests that failed or are still to be made."""
     scoring: str = "final"
     varied: tuple[str, ...] = ()
+    """The names of the facts that the sides differ in."""
     prompts: tuple[Prompt, ...] = ()
-    """A's and B's, where they differ."""
+    """A's prompt and B's, if they differ."""
     also_worse: tuple[Comparison, ...] = ()
-    """Where no metric was chosen: those besides each task's main one on which B lost."""
+    """If no metric was chosen: the comparisons, besides each task's main one, that B lost."""
 
     @property
     def worse(self) -> list[Comparison]:
+        """The comparisons that B lost."""
         return [item for item in self.items if item.winner == "a"]
 
 
-AMOUNTS = ("latency", "cost", "tokens")
-"""Metrics that are no rates. Less is better."""
+# Testing one group of pairs on one measure
 
 
-def _change(pairs: Iterable[tuple[float | None, float | None]]) -> float | None:
-    return mean_if_known(None if a is None or b is None else b - a for a, b in pairs)
+@dataclass(slots=True)
+class _PairedTotals:
+    """A measure, summed over the pairs in which both sides have a value."""
+
+    pairs: list[Pair] = field(default_factory=list)
+    flips: list[Pair] = field(default_factory=list)
+    b_higher: int = 0
+    total_a: float = 0.0
+    total_b: float = 0.0
+    clusters: dict[str, tuple[float, int]] = field(default_factory=dict)
+    """Each question's summed difference and number of observations, by its sample key."""
 
 
-class _Measure(NamedTuple):
-    """A metric, as a comparison reads it."""
-
-    name: str
-    lower_is_better: bool
-    is_rate: bool
-    of_result: Count
-
-
-def _amount(name: str, result: BriefResult) -> tuple[float, int]:
-    value = getattr(result, name)
-    return (0, 0) if not result.opinions or value is None else (value, 1)
-
-
-def _measures(task: str, scoring: str, means: Sequence[MeanMetric]) -> dict[str, _Measure]:
-    """By name, with the task's main one first."""
-    found = [
-        _Measure(one.name, one.lower_is_better, True, partial(counted, one, scoring=scoring))
-        for one in metrics_for(task)
-    ]
-    found += [
-        _Measure(one.name, one.lower_is_better, one.is_rate, partial(counted, one, scoring=scoring)) for one in means
-    ]
-    found += [_Measure(name, True, False, partial(_amount, name)) for name in AMOUNTS]
-    return {measure.name: measure for measure in found}
+def _sum_pairs(pairs: Sequence[Pair], measure: Measure) -> _PairedTotals:
+    totals = _PairedTotals()
+    for a, b in pairs:
+        value_a, n_a = measure.of_result(a)
+        value_b, n_b = measure.of_result(b)
+        if not n_a or n_a != n_b:
+            continue
+        totals.pairs.append((a, b))
+        totals.total_a += value_a
+        totals.total_b += value_b
+        difference, n = totals.clusters.get(a.sample_key, (0, 0))
+        totals.clusters[a.sample_key] = (difference + value_b - value_a, n + n_a)
+        if value_a != value_b:
+            totals.flips.append((a, b))
+        if value_b > value_a:
+            totals.b_higher += 1
+    return totals
 
 
-def _named(measures: Mapping[str, _Measure], name: str | None) -> _Measure | None:
-    if name is None:
-        return next(iter(measures.values()))
-    return measures.get(name) or measures.get(f"{name}_rate")
-
-
-def check_metrics(names: Sequence[str], tasks: Sequence[str], scorers: Sequence[str]) -> None:
-    means = [MeanMetric(name) for name in (*(scorer.name for scorer in RETRIEVAL_SCORERS), *scorers)]
-    for name in names:
-        if not any(_named(_measures(task, "final", means), name) for task in tasks):
-            known = dict.fromkeys(metric.name for task in tasks for metric in TASKS[task].metrics)
-            raise WorkbenchError(
-                f'--metric: these tasks have no "{name}". Use {", ".join([*known, *scorers, *AMOUNTS])}.'
-            )
+def _interval_sign(low: float, high: float) -> int:
+    """+1 or -1 if the interval lies wholly on that side of 0, and otherwise 0."""
+    if low > 0:
+        return 1
+    if high < 0:
+        return -1
+    return 0
 
 
 def _anytime_sign(planned: Sequence[Pair], clusters: Mapping[str, tuple[float, int]], alpha: float) -> int:
+    """The sign of the difference by the anytime-valid test, or 0 if it has not decided."""
     # Only the finished head of the plan counts: which answers come first may depend on what they say.
-    open_keys = {a.sample_key for a, b in planned if "pending" in (a.status, b.status)}
-    order = list(dict.fromkeys(a.sample_key for a, _ in planned))
-    head = order[: next((index for index, key in enumerate(order) if key in open_keys), None)]
-    means = (clusters[key][0] / clusters[key][1] for key in head if key in clusters)
-    decision = first_decision((max(-1.0, min(1.0, mean)) for mean in means), alpha)
-    return decision[1] if decision else 0
+    unfinished = {a.sample_key for a, b in planned if "pending" in (a.status, b.status)}
+    plan_order = dict.fromkeys(a.sample_key for a, _ in planned)
+    mean_differences = []
+    for sample_key in takewhile(lambda key: key not in unfinished, plan_order):
+        if sample_key in clusters:
+            difference, n = clusters[sample_key]
+            mean_differences.append(max(-1.0, min(1.0, difference / n)))
+    decision = first_decision(mean_differences, alpha)
+    if decision is None:
+        return 0
+    _, sign = decision
+    return sign
 
 
-def _rests_on_the_scorer(flips: Sequence[Pair], count: Count, lead: float) -> bool:
-    """The lead is within the scorer's bias, or is gone if the borderline flips in its favour are ties."""
-    sure: dict[str, float] = defaultdict(float)
-    unchecked = False
+def _winner(sign: int, lower_is_better: bool) -> Literal["a", "b"] | None:
+    if sign == 0:
+        return None
+    b_is_better = sign < 0 if lower_is_better else sign > 0
+    return "b" if b_is_better else "a"
+
+
+def _scorer_could_decide(flips: Sequence[Pair], measure: Measure, lead: float) -> bool:
+    """Whether the automatic scoring's errors could explain B's lead, which is negative if A leads.
+
+    They could if the lead is within the scoring's known bias, or is gone once the unlabelled borderline flips in its
+    favour count as ties.
+    """
+    sure_differences: dict[str, float] = defaultdict(float)
+    any_unchecked = False
     for a, b in flips:
-        gain, open_ = (
-            count(b)[0] - count(a)[0],
-            [one.opinions for one in (a, b) if one.opinions and not one.opinions.label],
-        )
-        unchecked = unchecked or any(
-            not opinions.strict for opinions in open_
-        )  # instructions are checked, not estimated
-        sure[a.sample_key] += 0 if gain * lead > 0 and any(opinions.borderline for opinions in open_) else gain
-    gone = sum(sure.values()) * lead <= 0 or scaled_p(Counter(sure.values())) >= ALPHA
-    return unchecked and (gone or abs(lead) < _SCORER_BIAS)
+        difference = measure.of_result(b)[0] - measure.of_result(a)[0]
+        unlabelled = [opinions for opinions in (a.opinions, b.opinions) if opinions and not opinions.label]
+        if any(not opinions.strict for opinions in unlabelled):  # instructions are checked, not estimated
+            any_unchecked = True
+        favours_leader = difference * lead > 0
+        if favours_leader and any(opinions.borderline for opinions in unlabelled):
+            difference = 0
+        sure_differences[a.sample_key] += difference
+    if not any_unchecked:
+        return False
+    if abs(lead) < _SCORER_BIAS:
+        return True
+    still_leads = sum(sure_differences.values()) * lead > 0
+    return not still_leads or scaled_sign_flip_p(Counter(sure_differences.values())) >= ALPHA
 
 
-def _compare(blank: Comparison, planned: Sequence[Pair], measure: _Measure, alpha: float | None) -> Comparison:
-    _, less, rates, count = measure
-    blank = replace(blank, metric=measure.name, is_rate=rates, lower_is_better=less)
-    clusters: dict[str, tuple[float, int]] = {}
-    pairs, flips, totals, rises = [], [], [0.0, 0.0], 0
-    for a, b in planned:
-        (k_a, n_a), (k_b, n_b) = count(a), count(b)
-        if n_a and n_a == n_b:
-            difference, n = clusters.get(a.sample_key, (0, 0))
-            clusters[a.sample_key] = difference + k_b - k_a, n + n_a
-            pairs.append((a, b))
-            totals, rises = [totals[0] + k_a, totals[1] + k_b], rises + (k_b > k_a)
-            if k_a != k_b:
-                flips.append((a, b))
-    if not pairs:
-        return blank
-    sums = list(clusters.values())
-    whole, lead = sum(n for _, n in sums), totals[1] - totals[0]
-    p = scaled_p(Counter(d for d, _ in sums))
-    low, high = paired_interval(sums, p, rates)
-    sign = 1 if low > 0 else -1 if high < 0 else 0
-    if not (_anytime_sign(planned, clusters, alpha) == sign if alpha else p < ALPHA):
-        sign = 0
-    is_verdict = any(measure.name == metric.name for metric in metrics_for(blank.task))
-    refused = [sum(bool(r.opinions and r.opinions.final.rejected) for r in side) for side in zip(*pairs, strict=True)]
+def _mean_change(values: Iterable[tuple[float | None, float | None]]) -> float | None:
+    """The mean of B less A, or None if any value is unknown."""
+    return mean_if_known(None if a is None or b is None else b - a for a, b in values)
+
+
+def _unwanted_rejections(task: str, pairs: Sequence[Pair]) -> tuple[int, int]:
+    """How often each side rejected a question that it could have answered."""
+    if TASKS[task].wants_rejection:
+        return 0, 0
+
+    def is_rejection(result: BriefResult) -> bool:
+        return bool(result.opinions and result.opinions.final.rejected)
+
+    return sum(is_rejection(a) for a, _ in pairs), sum(is_rejection(b) for _, b in pairs)
+
+
+def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | None) -> Comparison:
+    """Test one group on one measure. With `anytime_alpha`, the anytime-valid test at that level picks the winner."""
+    empty = Comparison(
+        model=group.title,
+        task=group.task,
+        metric=measure.name,
+        is_rate=measure.is_rate,
+        lower_is_better=measure.lower_is_better,
+        settings=group.settings,
+        cells=group.cells,
+    )
+    totals = _sum_pairs(group.pairs, measure)
+    if not totals.pairs:
+        return empty
+    clusters = list(totals.clusters.values())
+    observations = sum(n for _, n in clusters)
+    lead = (totals.total_b - totals.total_a) / observations
+    p = scaled_sign_flip_p(Counter(difference for difference, _ in clusters))
+    low, high = paired_interval(clusters, p, measure.is_rate)
+
+    sign = _interval_sign(low, high)
+    if anytime_alpha:
+        anytime_sign = _anytime_sign(group.pairs, totals.clusters, anytime_alpha)
+        is_significant = anytime_sign == sign
+    else:
+        is_significant = p < ALPHA
+    winner = _winner(sign, measure.lower_is_better) if is_significant else None
+
+    more_questions = None
+    scorer_could_decide = False
+    if winner is None:
+        more_questions = more_needed([difference / n for difference, n in clusters], anytime_alpha)
+    elif any(metric.name == measure.name for metric in metrics_for(group.task)):  # the measure counts verdicts
+        scorer_could_decide = _scorer_could_decide(totals.flips, measure, lead)
+
     return replace(
-        blank,
-        n=len(pairs),
+        empty,
+        n=len(totals.pairs),
         questions=len(clusters),
-        a=totals[0] / whole,
-        b=totals[1] / whole,
-        difference=lead / whole,
+        a=totals.total_a / observations,
+        b=totals.total_b / observations,
+        difference=lead,
         low=low,
         high=high,
         p=p,
-        only_a=len(flips) - rises,
-        only_b=rises,
-        winner=None if not sign else "b" if (sign > 0) != less else "a",
-        more_needed=None if sign else more_needed([d / n for d, n in sums], alpha),
-        latency_change=_change((a.latency, b.latency) for a, b in pairs),
-        tokens_change=_change((a.tokens, b.tokens) for a, b in pairs),
-        cost_change=_change((a.cost, b.cost) for a, b in pairs),
-        refusals=(0, 0) if TASKS[blank.task].wants_rejection else (refused[0], refused[1]),
-        flips=() if measure.name in AMOUNTS else tuple(flips),
-        scorer_could_decide=bool(sign and is_verdict) and _rests_on_the_scorer(flips, count, lead / whole),
+        only_a=len(totals.flips) - totals.b_higher,
+        only_b=totals.b_higher,
+        winner=winner,
+        more_needed=more_questions,
+        latency_change=_mean_change((a.latency, b.latency) for a, b in totals.pairs),
+        tokens_change=_mean_change((a.tokens, b.tokens) for a, b in totals.pairs),
+        cost_change=_mean_change((a.cost, b.cost) for a, b in totals.pairs),
+        refusals=_unwanted_rejections(group.task, totals.pairs),
+        flips=() if measure.name in AMOUNTS else tuple(totals.flips),
+        scorer_could_decide=scorer_could_decide,
     )
 
 
-def _pair_up(pairing: Pairing, first: ByCell, second: ByCell) -> tuple[list[list[Pair]], list[str]]:
-    """The pairs of each comparison, in plan order. Noise rates are pooled, and nothing else is."""
-    groups: dict[Settings, list[Pair]] = defaultdict(list)
-    for a, b in pairing.pairs():
-        waiting: dict[tuple[str, int], list[BriefResult]] = defaultdict(list)
-        for one in reversed(second[b]):
-            waiting[one.sample_key, one.repeat].append(one)
-        held = Settings(pairing.held(b if a.condition.closed_book else a), noise=None)
-        groups[held] += [(one, others.pop()) for one in first[a] if (others := waiting[one.sample_key, one.repeat])]
-    found = [sorted(pairs, key=lambda pair: pair[0].id) for pairs in groups.values() if pairs]
-    notes = []
-    for index, (side, cells, own) in enumerate((("A", pairing.a, first), ("B", pairing.b, second))):
-        paired = {pair[index].id for pairs in found for pair in pairs}
-        for cell in cells:
-            if left := sum(one.id not in paired for one in own[cell]):
-                where = f"{cell.arm.model}, {condition_title(cell.condition)}"
-                notes.append(f"Not paired: {plural(left, 'request')} that only {side} has ({where}).")
-    if failed := sum("failed" in (a.status, b.status) for pairs in found for a, b in pairs):
-        notes.append(f"Not paired: {plural(failed, 'request')} that failed on one side or both.")
-    return found, notes
+# Comparing two sides
 
 
-def _blanks(pairing: Pairing, groups: Sequence[Sequence[Pair]]) -> Iterator[Comparison]:
-    """Each group's comparison, named by its model and by whatever else tells it from the others of its task."""
-    shown = [b.cell if a.cell.condition.closed_book else a.cell for (a, b), *_ in groups]
-    held = [pairing.held(cell) | {"noise": None} for cell in shown]
-    apart = {
-        name
-        for one in held
-        for name in differing(
-            [other for other in held if all(other.get(key) == one.get(key) for key in ("task", "model"))]
-        )
-    }
-    for pairs, facts, cell in zip(groups, held, shown, strict=True):
-        model = " vs ".join(dict.fromkeys(one.cell.arm.model for one in pairs[0]))
-        rest = [
-            str(facts[name]) if name == "prompt" else caption(name, facts.get(name))
-            for name in cell.facts
-            if name in apart
-        ]
-        shared = {name: value for name, value in cell.settings.items() if name not in (*pairing.varied, "noise")}
-        cells = frozenset(one.cell for pair in pairs for one in pair)
-        yield Comparison(
-            f"{model} ({', '.join(rest)})" if rest else model, cell.condition.task, "", settings=shared, cells=cells
-        )
+def _is_listed(comparison: Comparison) -> bool:
+    """Whether it has pairs. An amount, or one of its task's own metrics, is listed even without any."""
+    is_task_metric = any(metric.name == comparison.metric for metric in TASKS[comparison.task].metrics)
+    return comparison.n > 0 or is_task_metric or comparison.metric in AMOUNTS
 
 
-def _side_name(cells: Sequence[Cell], varied: Sequence[str], run: runs.Run | None) -> str:
-    def values(name: str) -> list[str]:
-        return [str(value) if name == "prompt" else caption(name, value) for value in values_of(cells, name)]
-
-    names = ["model", "prompt", *(name for name in varied if name not in ("model", "prompt"))] if run else varied
-    words = ", ".join(word for name in names for word in values(name))
-    return f"run {run.id} ({words})" if run else words
-
-
-def _by_cell(store: Store, run_id: int) -> ByCell:
-    found: ByCell = defaultdict(list)
-    for one in results.brief_results(store, Selection(runs=(run_id,))):
-        found[one.cell].append(one)
-    return found
+def _compare_on_metric(
+    groups: Sequence[PairGroup], measures: _MeasuresByTask, metric: str | None, anytime_alpha: float | None
+) -> Iterator[tuple[int, Comparison]]:
+    """The comparison of each group that has the metric, with the group's index. None stands for its main metric."""
+    for index, group in enumerate(groups):
+        measure = find_measure(measures[group.task], metric)
+        if measure is None:
+            continue
+        comparison = _compare_group(group, measure, anytime_alpha)
+        if _is_listed(comparison):
+            yield index, comparison
 
 
-def _on_metric(
-    blank: Comparison, pairs: Sequence[Pair], measure: _Measure | None, alpha: float | None
-) -> Comparison | None:
-    """None where the sides have no such metric."""
-    if measure is None:
+def _compare_on_metrics(
+    groups: Sequence[PairGroup], measures: _MeasuresByTask, metrics: Sequence[str], anytime_alpha: float | None
+) -> list[Comparison]:
+    """The comparisons on these metrics, or on each task's main one, sorted by model and then by task."""
+    chosen: Sequence[str | None] = metrics or [None]
+    by_group_and_metric: dict[tuple[int, str], Comparison] = {}  # a metric that is named twice is listed once
+    for metric in chosen:
+        on_metric = list(_compare_on_metric(groups, measures, metric, anytime_alpha))
+        if not on_metric:
+            raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
+        for index, comparison in on_metric:
+            by_group_and_metric[index, comparison.metric] = comparison
+    comparisons = list(by_group_and_metric.values())
+    models = [comparison.model for comparison in comparisons]
+    tasks = list(TASKS)
+    return sorted(comparisons, key=lambda comparison: (models.index(comparison.model), tasks.index(comparison.task)))
+
+
+def _secondary_losses(
+    groups: Sequence[PairGroup], measures: _MeasuresByTask, anytime_alpha: float | None
+) -> Iterator[Comparison]:
+    """The comparisons, besides each task's main one, that B loses."""
+    for group in groups:
+        for measure in secondary_measures(measures[group.task], group.task):
+            comparison = _compare_group(group, measure, anytime_alpha)
+            if comparison.winner == "a":
+                yield comparison
+
+
+def _results_by_cell(store: Store, run_id: int) -> dict[Cell, list[BriefResult]]:
+    by_cell: dict[Cell, list[BriefResult]] = defaultdict(list)
+    for result in results.brief_results(store, Selection(runs=(run_id,))):
+        by_cell[result.cell].append(result)
+    return by_cell
+
+
+def _unequal_judging_note(groups: Sequence[PairGroup]) -> str | None:
+    """A note if the two sides were not judged by the same models, and otherwise None."""
+    judges_a = sorted(judges_among(a.opinions for group in groups for a, _ in group.pairs))
+    judges_b = sorted(judges_among(b.opinions for group in groups for _, b in group.pairs))
+    if judges_a == judges_b:
         return None
-    item = _compare(blank, pairs, measure, alpha)
-    is_own = measure.name in AMOUNTS or any(measure.name == own.name for own in TASKS[blank.task].metrics)
-    return item if item.n or is_own else None
+    names_a = ", ".join(judges_a) or "nobody"
+    names_b = ", ".join(judges_b) or "nobody"
+    return f"A was judged by {names_a}, and B by {names_b}. So both are compared by the fuzzy scoring, without labels."
 
 
-def _others(measures: Mapping[str, _Measure], task: str) -> list[_Measure]:
-    """All but the main one, and those of which more is neither better nor worse."""
-    descriptive = {metric.name for metric in metrics_for(task) if metric.descriptive}
-    return [measure for measure in list(measures.values())[1:] if measure.name not in descriptive]
+def _describe_facts(cells: Sequence[Cell], names: Iterable[str]) -> str:
+    return ", ".join(fact_caption(name, value) for name in names for value in values_of(cells, name))
+
+
+def _side_names(pairing: Pairing, compared: Sequence[runs.Run]) -> tuple[str, str]:
+    """Within one run, a side is named by what varies. Between two, it is also named by its run, model and prompt."""
+    if len(compared) == 1:
+        return _describe_facts(pairing.a, pairing.varied), _describe_facts(pairing.b, pairing.varied)
+    other_facts = [name for name in pairing.varied if name not in ("model", "prompt")]
+    names = ["model", "prompt", *other_facts]
+    name_a = f"run {compared[0].id} ({_describe_facts(pairing.a, names)})"
+    name_b = f"run {compared[1].id} ({_describe_facts(pairing.b, names)})"
+    return name_a, name_b
+
+
+def _differing_prompts(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> tuple[Prompt, ...]:
+    if "prompt" not in pairing.varied:
+        return ()
+    prompt_a = runs.run_prompts(store, compared[0].id)[pairing.a[0].arm.prompt]
+    prompt_b = runs.run_prompts(store, compared[-1].id)[pairing.b[0].arm.prompt]
+    return prompt_a, prompt_b
 
 
 def compare(
     store: Store, sides: Sides, scoring: str = "final", metrics: Sequence[str] = (), look_at_others: bool = False
 ) -> Comparisons:
-    """Without `metrics`, each task is compared on its main one, and `look_at_others` then fills `also_worse`."""
+    """Compare two sides on these metrics.
+
+    Without `metrics`, each task is compared on its main one, and `look_at_others` then fills `also_worse`.
+    """
     compared = [runs.get_run(store, run_id) for run_id in dict.fromkeys(sides.runs)]
-    first = _by_cell(store, compared[0].id)
-    second = _by_cell(store, compared[1].id) if len(compared) > 1 else first
-    pairing = choose(sides, list(first), list(second))
-    groups, notes = _pair_up(pairing, first, second)
+    run_ids = [run.id for run in compared]
+    is_two_runs = len(compared) > 1
+    is_unfinished = any(run.pending for run in compared)
+    results_a = _results_by_cell(store, compared[0].id)
+    results_b = _results_by_cell(store, compared[1].id) if is_two_runs else results_a
+    pairing = choose(sides, list(results_a), list(results_b))
+    groups = pair_up(pairing, results_a, results_b)
+
+    notes = list(unpaired_notes(pairing, groups, results_a, results_b))
     if not groups:
-        cause = "no sample that they share under the same task, noise and model"
-        raise WorkbenchError("\n".join([f"The two sides have {cause}.", *notes]))
+        cause = "The two sides have no sample that they share under the same task, noise and model."
+        raise WorkbenchError("\n".join([cause, *notes]))
     if len(pairing.varied) > 1:
         notes.append(f"The sides differ in {', '.join(pairing.varied)}; any of these may be the cause of a difference.")
-    if len(compared) > 1 and any(run.pending for run in compared):
+    if is_two_runs and is_unfinished:
         notes.append("Not paired: requests that an unfinished run has yet to make.")
-    judges = [set(judges_among(pair[side].opinions for pairs in groups for pair in pairs)) for side in (0, 1)]
-    if scoring == "final" and judges[0] != judges[1]:
-        scoring, (a, b) = "fuzzy", (", ".join(sorted(own)) or "nobody" for own in judges)
-        notes.append(f"A was judged by {a}, and B by {b}. So both are compared by the fuzzy scoring, without labels.")
-    notes += [*unnamed_differences(store, pairing, compared), *unsent_parameters(store, (run.id for run in compared))]
-    means = means_in_runs(store, [run.id for run in compared])
-    measures = {task: _measures(task, scoring, means) for task in (pairs[0][0].cell.condition.task for pairs in groups)}
+    judging_note = _unequal_judging_note(groups) if scoring == "final" else None
+    if judging_note:
+        scoring = "fuzzy"
+        notes.append(judging_note)
+    notes += hidden_differences(store, pairing, compared)
+    notes += unsent_parameters(store, run_ids)
+
+    means = mean_metrics_in_runs(store, run_ids)
+    measures = {group.task: measures_for(group.task, scoring, means) for group in groups}
     check_metrics(metrics, list(measures), [mean.name for mean in means])
-    anytime = any(run.pending or run.spec.until_decided for run in compared)
-    alpha = ALPHA / len(groups) if anytime else None
-    named_groups = list(zip(_blanks(pairing, groups), groups, strict=True))
-    found: dict[tuple[int, str], Comparison] = {}
-    chosen: Sequence[str | None] = metrics or [None]
-    for metric in chosen:
-        own = [_on_metric(blank, pairs, _named(measures[blank.task], metric), alpha) for blank, pairs in named_groups]
-        if not any(own):
-            raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
-        found |= {(index, item.metric): item for index, item in enumerate(own) if item}
-    items = list(found.values())
-    others = [
-        _on_metric(blank, pairs, measure, alpha)
-        for blank, pairs in named_groups
-        for measure in _others(measures[blank.task], blank.task)
-        if look_at_others and not metrics
-    ]
-    models = [item.model for item in items]
-    items.sort(key=lambda item: (models.index(item.model), list(TASKS).index(item.task)))
-    prompts = [
-        runs.run_prompts(store, run.id)[cells[0].arm.prompt]
-        for run, cells in ((compared[0], pairing.a), (compared[-1], pairing.b))
-    ]
+    anytime = is_unfinished or any(run.spec.until_decided for run in compared)
+    anytime_alpha = ALPHA / len(groups) if anytime else None  # Bonferroni's correction
+    items = _compare_on_metrics(groups, measures, metrics, anytime_alpha)
+    also_worse: tuple[Comparison, ...] = ()
+    if look_at_others and not metrics:
+        also_worse = tuple(_secondary_losses(groups, measures, anytime_alpha))
+
+    name_a, name_b = _side_names(pairing, compared)
     return Comparisons(
-        _side_name(pairing.a, pairing.varied, compared[0] if len(compared) > 1 else None),
-        _side_name(pairing.b, pairing.varied, compared[1] if len(compared) > 1 else None),
-        anytime,
-        tuple(items),
-        tuple(notes),
-        tuple(run.id for run in compared),
-        sum(run.failed + run.pending for run in compared),
-        scoring,
-        tuple(pairing.varied),
-        tuple(prompts) if "prompt" in pairing.varied else (),
-        tuple(item for item in others if item and item.winner == "a"),
+        a=name_a,
+        b=name_b,
+        anytime=anytime,
+        items=tuple(items),
+        notes=tuple(notes),
+        runs=tuple(run_ids),
+        incomplete=sum(run.failed + run.pending for run in compared),
+        scoring=scoring,
+        varied=tuple(pairing.varied),
+        prompts=_differing_prompts(store, pairing, compared),
+        also_worse=also_worse,
     )

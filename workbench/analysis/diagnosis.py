@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.statistics import mean_if_known, percentile
@@ -10,7 +10,9 @@ from workbench.records import Arm, Diagnostic, Opinions, Outcome
 from workbench.store.results import BriefResult
 from workbench.suites import TASKS
 
-_EXAMPLES = 2
+_EXAMPLES_PER_PATTERN = 2
+_EXAMPLE_CANDIDATES = 50
+_MIN_SHARE_FOR_ADVICE = 0.05
 _ADVICE = {
     "cut off": "Raise --max-tokens, or ask for shorter answers.",
     "answered without evidence": "Tell the model to check that a document answers this very question.",
@@ -38,11 +40,14 @@ _STAGE_ADVICE = "Speed up, cache or drop this stage of the application."
 
 @dataclass(frozen=True, slots=True)
 class Pattern:
+    """One way in which responses go wrong."""
+
     name: str
     count: int
     share: float
-    """Of the errors."""
+    """Its share of all the errors."""
     examples: tuple[int, ...]
+    """The ids of results that show it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,7 @@ class Portion:
     """A part of the mean request's time, tokens or cost. Stages overlap the other parts."""
 
     of: str
+    """What it is a part of: "time", "tokens" or "cost"."""
     name: str
     amount: float
     share: float
@@ -57,113 +63,192 @@ class Portion:
 
 @dataclass(frozen=True, slots=True)
 class Direction:
-    """`gain` is the most that it could bring: a share of all responses, of the time, or of the cost."""
+    """A suggested improvement."""
 
     improves: str
+    """What it would improve: "accuracy", "latency" or "cost"."""
     name: str
     gain: float
+    """The most that it could bring, as a share of all responses, of the time, or of the cost."""
     advice: str
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
+    """The error patterns, the breakdown of time and cost, and the suggested improvements of one arm."""
+
     arm: Arm
     responses: int
     p50: float | None
     p95: float | None
+    """`p50` and `p95` are percentiles of the latency."""
     cost: float | None
+    """The mean cost of a response."""
     patterns: tuple[Pattern, ...]
     portions: tuple[Portion, ...]
     directions: tuple[Direction, ...]
 
 
-def _pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
-    diagnostics = {
-        "cut off": Diagnostic.CUT_OFF in opinions.diagnostics,
-        "answered without evidence": TASKS[task].wants_rejection,
-        "not retrieved": Diagnostic.NOT_RETRIEVED in opinions.diagnostics and outcome.rejected,
-        "answered without support": Diagnostic.NOT_RETRIEVED in opinions.diagnostics,
-        "retrieved but refused": Diagnostic.RETRIEVED in opinions.diagnostics and outcome.rejected,
-        "retrieved but wrong": Diagnostic.RETRIEVED in opinions.diagnostics,
-        "refused though answerable": outcome.rejected,
-        "took the false answer": Diagnostic.FALSE_ANSWER in opinions.diagnostics,
-        "missed one part": Diagnostic.PART in opinions.diagnostics
-        or ("1" in opinions.strict and "0" in opinions.strict),
-        "near miss": Diagnostic.NEAR_MISS in opinions.diagnostics,
-        "took an answer from a noise document": Diagnostic.FROM_NOISE in opinions.diagnostics,
-        "took the wrong fact from a relevant document": Diagnostic.FROM_RELEVANT in opinions.diagnostics,
-        "empty response": Diagnostic.EMPTY in opinions.diagnostics,
-        "broke the instructions": "0" in opinions.strict,
-    }
-    return next((name for name, shown in diagnostics.items() if shown), "other")
+def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
+    """The name of the first pattern that a wrong response fits."""
+    diagnostics = opinions.diagnostics
+    followed_an_instruction = "1" in opinions.strict
+    broke_an_instruction = "0" in opinions.strict
+    if Diagnostic.CUT_OFF in diagnostics:
+        return "cut off"
+    if TASKS[task].wants_rejection:
+        return "answered without evidence"
+    if Diagnostic.NOT_RETRIEVED in diagnostics:
+        return "not retrieved" if outcome.rejected else "answered without support"
+    if Diagnostic.RETRIEVED in diagnostics:
+        return "retrieved but refused" if outcome.rejected else "retrieved but wrong"
+    if outcome.rejected:
+        return "refused though answerable"
+    if Diagnostic.FALSE_ANSWER in diagnostics:
+        return "took the false answer"
+    if Diagnostic.PART in diagnostics or (followed_an_instruction and broke_an_instruction):
+        return "missed one part"
+    if Diagnostic.NEAR_MISS in diagnostics:
+        return "near miss"
+    if Diagnostic.FROM_NOISE in diagnostics:
+        return "took an answer from a noise document"
+    if Diagnostic.FROM_RELEVANT in diagnostics:
+        return "took the wrong fact from a relevant document"
+    if Diagnostic.EMPTY in diagnostics:
+        return "empty response"
+    if broke_an_instruction:
+        return "broke the instructions"
+    return "other"
+
+
+def _is_error(task: str, opinions: Opinions, scoring: str) -> bool:
+    """Whether the response fails the task's main metric."""
+    main_metric = TASKS[task].metrics[0]
+    return not main_metric.lower_is_better and main_metric.of(opinions, scoring) == (0, 1)
+
+
+def _example_ids(rows: Sequence[BriefResult]) -> tuple[int, ...]:
+    """The ids of a few of the results, each for a different question."""
+    id_by_question = {row.sample_key: row.id for row in rows[:_EXAMPLE_CANDIDATES]}
+    return tuple(id_by_question.values())[:_EXAMPLES_PER_PATTERN]
 
 
 def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
-    found: dict[str, list[BriefResult]] = defaultdict(list)
+    """The error patterns, the most frequent first."""
+    errors_by_pattern: dict[str, list[BriefResult]] = defaultdict(list)
     for row in rows:
-        task, opinions = row.cell.condition.task, row.opinions
-        main = TASKS[task].metrics[0]
-        if (
-            opinions
-            and (outcome := opinions.by(scoring))
-            and not main.lower_is_better
-            and main.of(opinions, scoring) == (0, 1)
-        ):
-            found[_pattern(task, opinions, outcome)].append(row)
-    errors = sum(map(len, found.values()))
-    return [
-        Pattern(
-            name, len(hits), len(hits) / errors, tuple({r.sample_key: r.id for r in hits[:50]}.values())[:_EXAMPLES]
-        )
-        for name, hits in sorted(found.items(), key=lambda item: -len(item[1]))
+        if row.opinions is None:
+            continue
+        task = row.cell.condition.task
+        outcome = row.opinions.by(scoring)
+        if outcome is not None and _is_error(task, row.opinions, scoring):
+            errors_by_pattern[_error_pattern(task, row.opinions, outcome)].append(row)
+    error_count = sum(map(len, errors_by_pattern.values()))
+    patterns = [
+        Pattern(name, count=len(errors), share=len(errors) / error_count, examples=_example_ids(errors))
+        for name, errors in errors_by_pattern.items()
     ]
+    return sorted(patterns, key=lambda pattern: pattern.count, reverse=True)
 
 
-def _split(of: str, parts: dict[str, float], whole: float | None = None) -> list[Portion]:
-    whole = whole or sum(parts.values())
-    return [Portion(of, name, amount, amount / whole) for name, amount in parts.items() if amount > whole / 1000]
+def _as_portions(of: str, amounts: Mapping[str, float], at_least: float = 0) -> list[Portion]:
+    """Each amount as a share of their sum, or of `at_least` if that is more. Negligible ones are left out."""
+    whole = max(at_least, sum(amounts.values()))
+    negligible = whole / 1000
+    return [Portion(of, name, amount, amount / whole) for name, amount in amounts.items() if amount > negligible]
 
 
-def _mean(values: Iterable[float | None]) -> float:
+def _mean_or_zero(values: Iterable[float | None]) -> float:
+    """The mean, with each unknown value taken as 0. It is 0 if there are no values."""
     return mean_if_known(value or 0 for value in values) or 0.0
 
 
-def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
-    streamed = _mean(row.latency for row in rows if row.first_token is not None) > 0
-    first, latency = _mean(row.first_token for row in rows), _mean(row.latency for row in rows)
-    time = {"waiting": _mean(row.waited for row in rows), "first token": first}
-    time["generating" if streamed else "answering"] = latency - first
-    reasoning, output = _mean(row.reasoning_tokens for row in rows), _mean(row.output_tokens for row in rows)
-    tokens = {"input": _mean(row.input_tokens for row in rows), "output": output - reasoning, "reasoning": reasoning}
-    portions = _split("time", time) + _split("tokens", tokens)
-    cost, written = mean_if_known(row.cost for row in rows), mean_if_known(row.output_cost for row in rows)
-    if cost and written is not None:
-        thought = written * reasoning / output if output else 0
-        portions += _split("cost", {"input": cost - written, "output": written - thought, "reasoning": thought})
-    stages: dict[str, dict[str, float]] = {"seconds": defaultdict(float), "cost": defaultdict(float)}
+def _mean_times(rows: Sequence[BriefResult], latency: float) -> dict[str, float]:
+    first_token = _mean_or_zero(row.first_token for row in rows)
+    was_streamed = _mean_or_zero(row.latency for row in rows if row.first_token is not None) > 0
+    remainder_name = "generating" if was_streamed else "answering"
+    return {
+        "waiting": _mean_or_zero(row.waited for row in rows),
+        "first token": first_token,
+        remainder_name: latency - first_token,
+    }
+
+
+def _stage_means(rows: Sequence[BriefResult]) -> tuple[dict[str, float], dict[str, float]]:
+    """The mean seconds, and the mean cost, of each stage that an application reported."""
+    seconds: dict[str, float] = defaultdict(float)
+    costs: dict[str, float] = defaultdict(float)
     for row in rows:
-        for name, stage in json.loads(row.stages).items() if row.stages else ():
-            for unit, amounts in stages.items():
-                amounts[f"stage {name}"] += stage.get(unit, 0) / len(rows)
-    for of, unit, whole in (("time", "seconds", latency), ("cost", "cost", cost or 0)):
-        portions += _split(of, stages[unit], max(whole, sum(stages[unit].values())))
+        if not row.stages:
+            continue
+        for name, stage in json.loads(row.stages).items():
+            seconds[f"stage {name}"] += stage.get("seconds", 0) / len(rows)
+            costs[f"stage {name}"] += stage.get("cost", 0) / len(rows)
+    return seconds, costs
+
+
+def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
+    """Where the mean request's time, tokens and cost go."""
+    latency = _mean_or_zero(row.latency for row in rows)
+    portions = _as_portions("time", _mean_times(rows, latency))
+
+    input_tokens = _mean_or_zero(row.input_tokens for row in rows)
+    output_tokens = _mean_or_zero(row.output_tokens for row in rows)  # these include the reasoning tokens
+    reasoning_tokens = _mean_or_zero(row.reasoning_tokens for row in rows)
+    tokens = {"input": input_tokens, "output": output_tokens - reasoning_tokens, "reasoning": reasoning_tokens}
+    portions += _as_portions("tokens", tokens)
+
+    cost = mean_if_known(row.cost for row in rows)
+    output_cost = mean_if_known(row.output_cost for row in rows)
+    if cost and output_cost is not None:
+        reasoning_cost = output_cost * reasoning_tokens / output_tokens if output_tokens else 0
+        costs = {"input": cost - output_cost, "output": output_cost - reasoning_cost, "reasoning": reasoning_cost}
+        portions += _as_portions("cost", costs)
+
+    stage_seconds, stage_costs = _stage_means(rows)
+    portions += _as_portions("time", stage_seconds, at_least=latency)
+    portions += _as_portions("cost", stage_costs, at_least=cost or 0)
     return portions
 
 
-def diagnose(arm: Arm, all_rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
-    rows = [row for row in all_rows if row.opinions]
-    patterns, portions = _patterns(rows, scoring), _portions(rows)
-    directions = [
-        Direction("accuracy", p.name, p.count / len(rows), _ADVICE[p.name]) for p in patterns if p.name in _ADVICE
+def _accuracy_directions(patterns: Sequence[Pattern], response_count: int) -> list[Direction]:
+    return [
+        Direction("accuracy", pattern.name, pattern.count / response_count, _ADVICE[pattern.name])
+        for pattern in patterns
+        if pattern.name in _ADVICE
     ]
-    for of, improves in (("time", "latency"), ("cost", "cost")):
-        ranked = sorted((p for p in portions if p.of == of and p.share >= 0.05), key=lambda p: -p.share)
-        directions += [
-            Direction(improves, p.name, p.share, _ADVICE.get(p.name, _STAGE_ADVICE))
-            for p in ranked
-            if p.name != "answering"
-        ]
-    latencies = [row.latency for row in rows if row.latency is not None]
-    p50, p95 = (percentile(latencies, share) if latencies else None for share in (0.5, 0.95))
-    cost = mean_if_known(row.cost for row in rows)
-    return Diagnosis(arm, len(rows), p50, p95, cost, tuple(patterns), tuple(portions), tuple(directions))
+
+
+def _saving_directions(portions: Sequence[Portion], of: str, improves: str) -> list[Direction]:
+    """Advice on the larger portions of the time or the cost, the largest first."""
+    directions = []
+    for portion in sorted(portions, key=lambda portion: portion.share, reverse=True):
+        # "answering" is the whole of a response that was not streamed, so it points at no part to improve.
+        if portion.of != of or portion.share < _MIN_SHARE_FOR_ADVICE or portion.name == "answering":
+            continue
+        advice = _ADVICE.get(portion.name, _STAGE_ADVICE)
+        directions.append(Direction(improves, portion.name, portion.share, advice))
+    return directions
+
+
+def diagnose(arm: Arm, rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
+    """Analyse one arm's results. Those that are pending or failed are left out."""
+    answered = [row for row in rows if row.opinions]
+    patterns = _patterns(answered, scoring)
+    portions = _portions(answered)
+    directions = (
+        *_accuracy_directions(patterns, len(answered)),
+        *_saving_directions(portions, of="time", improves="latency"),
+        *_saving_directions(portions, of="cost", improves="cost"),
+    )
+    latencies = [row.latency for row in answered if row.latency is not None]
+    return Diagnosis(
+        arm=arm,
+        responses=len(answered),
+        p50=percentile(latencies, 0.5) if latencies else None,
+        p95=percentile(latencies, 0.95) if latencies else None,
+        cost=mean_if_known(row.cost for row in answered),
+        patterns=tuple(patterns),
+        portions=tuple(portions),
+        directions=directions,
+    )

@@ -1,4 +1,4 @@
-"""The metric figures of each cell, under each scoring."""
+"""The figures of each cell: every metric under every scoring, with its interval."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,17 +11,23 @@ from workbench.errors import WorkbenchError
 from workbench.records import Cell, Opinions, ScorerInfo
 from workbench.scoring import SCORINGS
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
+from workbench.store.cells import load_cells
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.scores import scorers_in_cells
-from workbench.store.selection import Selection, cells_of, tag_values
+from workbench.store.selection import Selection, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import MeanMetric, Metric
 
+_ClusterTotals = Counter[tuple[float, int]]
+"""How many samples have each (sum of values, number of observations) over their repeats."""
+
 
 @dataclass(frozen=True, slots=True)
 class Figure:
+    """One metric of one cell under one scoring: `k` of `n`, with a 95% interval from `low` to `high`."""
+
     cell: Cell
     scoring: str
     metric: str
@@ -30,135 +36,189 @@ class Figure:
     low: float | None
     high: float | None
     failed: int
+    """The number of the cell's requests that failed."""
     labels: int
+    """The number of labelled responses behind it."""
     group: str | None = None
     """The value of the tag that the figures are broken down by."""
     estimate: float | None = None
-    """Of a mean or a corrected figure, whose k is only the nearest count."""
+    """The value of a mean or a corrected figure, whose `k` is only the nearest count."""
     corrected: "Figure | None" = None
-    """Beside a final figure, where an audit supports one."""
+    """The corrected figure that goes with a final one, if an audit supports it."""
     is_rate: bool = True
     unscored: int = 0
-    """Responses on which its scorer failed."""
+    """The number of responses on which its scorer failed."""
 
     @property
     def value(self) -> float | None:
-        return self.estimate if self.estimate is not None else self.k / self.n if self.n else None
+        if self.estimate is not None:
+            return self.estimate
+        return self.k / self.n if self.n else None
 
 
-def _corrected(final: Figure, tally: Tally, metric: Metric) -> Figure | None:
-    if (
-        final.labels < FEWEST_AUDITED
-        or not (audit := audit_of(tally.as_audited or tally.clusters, metric))
-        or audit.labels < FEWEST_AUDITED
-    ):
-        return None
-    rate, low, high = audit.estimate()
-    return replace(
-        final, scoring="corrected", estimate=rate, k=round(rate * final.n), low=low, high=high, labels=audit.labels
-    )
-
-
-def _mean_figure(cell: Cell, tally: Tally, metric: MeanMetric) -> Figure:
-    scores = tally.scores.get(metric.name)
-    clusters: Counter[tuple[float, int]] = Counter()
-    for values, ids in scores.samples.items() if scores else ():
-        clusters[sum(values), len(values)] += len(ids)
+def _sum_and_n(clusters: _ClusterTotals) -> tuple[float, int]:
     total = sum(value * count for (value, _), count in clusters.items())
     n = sum(size * count for (_, size), count in clusters.items())
-    interval = clustered_interval(clusters) if n and metric.is_rate else mean_interval(clusters)
-    low, high = interval or (None, None)
-    found = Figure(cell, "final", metric.name, round(total), n, low, high, tally.failed, 0, is_rate=metric.is_rate)
-    return replace(found, estimate=total / n if n else None, unscored=scores.unscored if scores else 0)
+    return total, n
 
 
-def _in_order(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
-    """Retrieval's first, and then the user's."""
-    by_name = {scorer.name: scorer for scorer in scorers}
-    built_in = [scorer.name for scorer in RETRIEVAL_SCORERS if scorer.name in by_name]
-    return [MeanMetric.of_scorer(by_name[name]) for name in dict.fromkeys([*built_in, *by_name])]
+def cluster_total(metric: Metric, cluster: Iterable[Opinions], scoring: str) -> tuple[int, int]:
+    """What the repeats of one sample add to the metric's k, and to its n."""
+    counts = [metric.of(opinions, scoring) for opinions in cluster]
+    return sum(k for k, _ in counts), sum(n for _, n in counts)
 
 
-def mean_metrics(tallies: Iterable[Tally]) -> list[MeanMetric]:
-    return _in_order(scores.scorer for tally in tallies for scores in tally.scores.values())
-
-
-def counted(metric: Metric | MeanMetric, result: BriefResult, scoring: str) -> tuple[float, int]:
+def contribution(metric: Metric | MeanMetric, result: BriefResult, scoring: str) -> tuple[float, int]:
     """What one result adds to the metric's sum, and to its n."""
     if isinstance(metric, MeanMetric):
         value = result.scores.get(metric.name)
         return (0, 0) if value is None else (value, 1)
-    return metric.of(result.opinions, scoring) if result.opinions else (0, 0)
+    if result.opinions is None:
+        return 0, 0
+    return metric.of(result.opinions, scoring)
+
+
+def _corrected_figure(final: Figure, tally: Tally, metric: Metric) -> Figure | None:
+    """The rate as people would have scored it, or None without enough audit labels."""
+    if final.labels < FEWEST_AUDITED:
+        return None
+    audit = audit_of(tally.as_audited or tally.clusters, metric)
+    if audit is None or audit.labels < FEWEST_AUDITED:
+        return None
+    rate, low, high = audit.estimate()
+    k = round(rate * final.n)
+    return replace(final, scoring="corrected", estimate=rate, k=k, low=low, high=high, labels=audit.labels)
+
+
+def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figure:
+    clusters: _ClusterTotals = Counter()
+    for cluster, count in tally.clusters.items():
+        clusters[cluster_total(metric, cluster, scoring)] += count
+    k, n = _sum_and_n(clusters)
+    low, high = clustered_interval(clusters) if n else (None, None)
+    labels = 0
+    if scoring == "final":
+        labels = sum(count for opinions, count in tally.each() if opinions.label is not None)
+    uncorrected = Figure(cell, scoring, metric.name, round(k), n, low, high, failed=tally.failed, labels=labels)
+    if not labels:
+        return uncorrected
+    return replace(uncorrected, corrected=_corrected_figure(uncorrected, tally, metric))
+
+
+def _mean_figure(cell: Cell, tally: Tally, metric: MeanMetric) -> Figure:
+    clusters: _ClusterTotals = Counter()
+    unscored = 0
+    if scores := tally.scores.get(metric.name):
+        unscored = scores.unscored
+        for values, sample_ids in scores.samples.items():
+            clusters[sum(values), len(values)] += len(sample_ids)
+    total, n = _sum_and_n(clusters)
+    interval = clustered_interval(clusters) if n and metric.is_rate else mean_interval(clusters)
+    low, high = interval or (None, None)
+    return Figure(
+        cell=cell,
+        scoring="final",
+        metric=metric.name,
+        k=round(total),
+        n=n,
+        low=low,
+        high=high,
+        failed=tally.failed,
+        labels=0,
+        estimate=total / n if n else None,
+        is_rate=metric.is_rate,
+        unscored=unscored,
+    )
 
 
 def figure(cell: Cell, tally: Tally, metric: Metric | MeanMetric, scoring: str = "final") -> Figure:
+    """One metric of one cell. A scorer's mean is the same under every scoring."""
     if isinstance(metric, MeanMetric):
         return _mean_figure(cell, tally, metric)
-    clusters: Counter[tuple[float, int]] = Counter()
-    labels = 0
-    for cluster, count in tally.clusters.items():
-        counts = [metric.of(opinions, scoring) for opinions in cluster]
-        clusters[sum(k for k, _ in counts), sum(n for _, n in counts)] += count
-        labels += count * sum(opinions.label is not None for opinions in cluster) if scoring == "final" else 0
-    k = round(sum(hits * count for (hits, _), count in clusters.items()))
-    n = sum(size * count for (_, size), count in clusters.items())
-    low, high = clustered_interval(clusters) if n else (None, None)
-    found = Figure(cell, scoring, metric.name, k, n, low, high, tally.failed, labels)
-    return replace(found, corrected=_corrected(found, tally, metric)) if labels else found
+    return _rate_figure(cell, tally, metric, scoring)
 
 
-def in_order(cells: Sequence[Cell]) -> list[Cell]:
-    """Arms as first given, then tasks as registered, then factors as first given, then rising noise."""
-    models, arms, factors = (
-        list(dict.fromkeys(values))
-        for values in ([c.arm.model for c in cells], [c.arm for c in cells], [c.condition.factors for c in cells])
-    )
-    return sorted(
-        cells,
-        key=lambda c: (
-            models.index(c.arm.model),
-            arms.index(c.arm),
-            list(TASKS).index(c.condition.task),
-            factors.index(c.condition.factors),
-            c.condition.noise or 0,
-        ),
-    )
-
-
-def judges_among(results: Iterable[Opinions | None]) -> list[str]:
-    distinct = filter(None, dict.fromkeys(results))
-    return list(dict.fromkeys(judge.author for opinions in distinct for judge in opinions.of_kind("judge")))
-
-
-def judges_in(tallies: Iterable[Tally]) -> list[str]:
-    return judges_among(opinions for tally in tallies for opinions, _ in tally.each())
+def _cell_figures(cell: Cell, tally: Tally) -> Iterator[Figure]:
+    task = TASKS[cell.condition.task]
+    scorings = [*SCORINGS, *(f"judge:{judge}" for judge in judges_in([tally]))]
+    for metric in metrics_for(task.name):
+        for scoring in scorings:
+            rate = _rate_figure(cell, tally, metric, scoring)
+            always_shown = metric in task.metrics and not scoring.startswith("judge")
+            if rate.n or always_shown:
+                yield rate
+            if rate.corrected:
+                yield rate.corrected
+    for mean_metric in _mean_metrics(scores.scorer for scores in tally.scores.values()):
+        yield _mean_figure(cell, tally, mean_metric)
 
 
 def figures(tallies: Mapping[Cell, Tally], group: str | None = None) -> Iterator[Figure]:
-    """Judges' figures appear where something was judged, and format metrics where there are instructions."""
-    for cell in in_order(list(tallies)):
-        tally, task = tallies[cell], TASKS[cell.condition.task]
-        for metric in metrics_for(task.name):
-            for scoring in (*SCORINGS, *(f"judge:{judge}" for judge in judges_in([tally]))):
-                found = figure(cell, tally, metric, scoring)
-                if found.n or (metric in task.metrics and not scoring.startswith("judge")):
-                    yield replace(found, group=group)
-                if found.corrected:
-                    yield replace(found.corrected, group=group)
-        for mean in mean_metrics([tally]):
-            yield replace(figure(cell, tally, mean), group=group)
+    """Every figure of these cells.
+
+    Judges' figures appear only where something was judged, and format metrics only where there are instructions.
+    """
+    for cell in sort_cells(list(tallies)):
+        for cell_figure in _cell_figures(cell, tallies[cell]):
+            yield replace(cell_figure, group=group)
 
 
-def groups_of(store: Store, selection: Selection, typed: str) -> tuple[str, list[str]]:
-    """The tag as the samples spell it, and its values, with an empty one last for the samples without it."""
+def sort_cells(cells: Sequence[Cell]) -> list[Cell]:
+    """Sort by arms as first given, then tasks as registered, then factors as first given, then rising noise."""
+    models = list(dict.fromkeys(cell.arm.model for cell in cells))
+    arms = list(dict.fromkeys(cell.arm for cell in cells))
+    tasks = list(TASKS)
+    factors = list(dict.fromkeys(cell.condition.factors for cell in cells))
+
+    def sort_key(cell: Cell) -> tuple[float, ...]:
+        return (
+            models.index(cell.arm.model),
+            arms.index(cell.arm),
+            tasks.index(cell.condition.task),
+            factors.index(cell.condition.factors),
+            cell.condition.noise or 0,
+        )
+
+    return sorted(cells, key=sort_key)
+
+
+def judges_among(all_opinions: Iterable[Opinions | None]) -> list[str]:
+    """The judges' models that gave any of these opinions, in order of first appearance."""
+    judges = []
+    for opinions in dict.fromkeys(all_opinions):
+        if opinions is not None:
+            judges += [opinion.author for opinion in opinions.of_kind("judge")]
+    return list(dict.fromkeys(judges))
+
+
+def judges_in(tallies: Iterable[Tally]) -> list[str]:
+    """The models that judged any response in these tallies."""
+    return judges_among(opinions for tally in tallies for opinions, _ in tally.each())
+
+
+def tag_groups(store: Store, selection: Selection, typed: str) -> tuple[str, list[str]]:
+    """The tag that the user typed, as the samples spell it, and its values.
+
+    The last value is empty, and stands for the samples without the tag.
+    """
     tags = tag_values(store, selection)
-    fitting = [typed] if typed in tags else [name for name in tags if plain_name(name) == plain_name(typed)]
-    if len(fitting) != 1:
-        cause = "that fits several tags" if fitting else "the samples have no such tag"
+    matching = [typed] if typed in tags else [name for name in tags if plain_name(name) == plain_name(typed)]
+    if len(matching) != 1:
+        cause = "that fits several tags" if matching else "the samples have no such tag"
         raise WorkbenchError(f"--by {typed}: {cause}. They have {', '.join(tags) or 'none'}.")
-    return fitting[0], [*tags[fitting[0]], ""]
+    (name,) = matching
+    return name, [*tags[name], ""]
 
 
-def means_in_runs(store: Store, run_ids: Sequence[int]) -> list[MeanMetric]:
-    cells = cells_of(store, Selection(runs=tuple(run_ids)))
-    return _in_order(scorers_in_cells(store, (one.id for one in cells)))
+def _mean_metrics(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
+    """A metric for each scorer: the built-in retrieval scorers first, and then the user's."""
+    by_name = {scorer.name: scorer for scorer in scorers}
+    built_in = [scorer.name for scorer in RETRIEVAL_SCORERS if scorer.name in by_name]
+    names = dict.fromkeys([*built_in, *by_name])
+    return [MeanMetric.of_scorer(by_name[name]) for name in names]
+
+
+def mean_metrics_in_runs(store: Store, run_ids: Sequence[int]) -> list[MeanMetric]:
+    """A metric for each scorer that has scored any result of these runs."""
+    cell_ids = [stored.id for stored in load_cells(store, run_ids)]
+    return _mean_metrics(scorers_in_cells(store, cell_ids))

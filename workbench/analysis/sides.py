@@ -1,37 +1,44 @@
-"""Which cells stand on each side of a comparison, and which of them pair."""
+"""Which cells are on each side of a comparison, and which of them pair with each other."""
 
 import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import PurePath
 from typing import Any
 
 from workbench.axes import AXES, spelled, split_pair
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, differing
+from workbench.records import Cell, Condition, differing
 from workbench.suites import TASKS
 
-_MOST_LISTED = 12
+_MAX_LISTED_OPTIONS = 12
 
 
 @dataclass(frozen=True, slots=True)
 class Sides:
-    """One run or two, and for each side any KEY=VALUE that its cells must have."""
+    """What the user asks to compare: one run or two, and for each side any KEY=VALUE that its cells must have."""
 
     runs: tuple[int, ...]
     a: tuple[str, ...] = ()
     b: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return shlex.join(
-            [word for flag, side in (("--a", self.a), ("--b", self.b)) for one in side for word in (flag, one)]
-        )
+        """The flags that choose these sides."""
+        words = []
+        for setting in self.a:
+            words += ["--a", setting]
+        for setting in self.b:
+            words += ["--b", setting]
+        return shlex.join(words)
 
 
 class UnclearSides(WorkbenchError):
+    """The runs do not give exactly one comparison. `options` holds those that the user could choose."""
+
     def __init__(self, cause: str, options: Sequence[Sides]) -> None:
-        listed = [f"  {option}" for option in options[:_MOST_LISTED]]
+        listed = [f"  {option}" for option in options[:_MAX_LISTED_OPTIONS]]
         way_out = "Choose the sides:" if options else "Name a second run to compare it with."
         super().__init__("\n".join([f"{cause} {way_out}", *listed]))
         self.options = options
@@ -39,145 +46,234 @@ class UnclearSides(WorkbenchError):
 
 @dataclass(frozen=True, slots=True)
 class Pairing:
+    """The cells on each side of a comparison."""
+
     a: Sequence[Cell]
     b: Sequence[Cell]
     varied: Sequence[str]
-    """What the sides differ in. They are paired on all the rest."""
+    """The names of the facts that the sides differ in. Cells are paired on all the rest."""
 
-    def held(self, cell: Cell) -> dict[str, Any]:
+    def held_constant(self, cell: Cell) -> dict[str, Any]:
+        """The facts of a cell that its partner must share."""
         return {name: value for name, value in cell.facts.items() if name not in self.varied and value is not None}
 
-    def _fits(self, a: Cell, b: Cell) -> bool:
-        one, other = self.held(a), self.held(b)
-        # Without documents, it is all the same how they would have been chosen.
-        moot = (
-            a.condition.settings
-            if a.condition.closed_book != b.condition.closed_book and "passages" in self.varied
-            else ()
-        )
-        return all(one.get(name) == other.get(name) for name in {*one, *other} if name not in moot)
+    def _match(self, a: Cell, b: Cell) -> bool:
+        facts_a = self.held_constant(a)
+        facts_b = self.held_constant(b)
+        names = facts_a.keys() | facts_b.keys()
+        if _only_one_is_closed_book(a, b) and "passages" in self.varied:
+            # Without documents, it does not matter how they would have been chosen.
+            names -= a.condition.settings.keys()
+        return all(facts_a.get(name) == facts_b.get(name) for name in names)
 
     def pairs(self) -> Iterator[tuple[Cell, Cell]]:
-        fitting = [(a, b) for a in self.a for b in self.b if self._fits(a, b)]
-        alike = {
-            cell
-            for a, b in fitting
-            if a.condition.noise == b.condition.noise
-            for cell in (a, b)
-            if not cell.condition.closed_book
-        }
-        for a, b in fitting:
-            spare = a.condition.closed_book != b.condition.closed_book and a.condition.noise != b.condition.noise
-            if not (spare and (b if a.condition.closed_book else a) in alike):
-                yield a, b
+        """The pairs of matching cells.
+
+        A closed-book cell matches cells at any noise rate, but pairs only with those that lack a partner at their own.
+        """
+        matches = [(a, b) for a, b in product(self.a, self.b) if self._match(a, b)]
+        matched_at_own_noise: set[Cell] = set()
+        for a, b in matches:
+            if a.condition.noise == b.condition.noise:
+                matched_at_own_noise.update((a, b))
+        for a, b in matches:
+            is_fallback = _only_one_is_closed_book(a, b) and a.condition.noise != b.condition.noise
+            if is_fallback and cell_with_documents(a, b) in matched_at_own_noise:
+                continue
+            yield a, b
+
+    def has_pairs(self) -> bool:
+        return any(self.pairs())
+
+
+def _only_one_is_closed_book(a: Cell, b: Cell) -> bool:
+    return a.condition.closed_book != b.condition.closed_book
+
+
+def cell_with_documents(a: Cell, b: Cell) -> Cell:
+    """`a`, unless it is closed-book: the cell of a pair whose settings describe the pair."""
+    return b if a.condition.closed_book else a
+
+
+def _applies_to(name: str, condition: Condition) -> bool:
+    """Whether a fact means anything under the condition. Only the noise rate and the factors may not."""
+    is_factor = name in AXES and not AXES[name].of_model
+    if name != "noise" and not is_factor:
+        return True
+    is_zero_passages = name == "passages" and condition.closed_book
+    if not condition.passages and not is_zero_passages:
+        return False
+    task = TASKS[condition.task]
+    if name == "noise":
+        return not task.fixed_noise
+    return name in task.factors
 
 
 def values_of(cells: Sequence[Cell], name: str) -> list[Any]:
-    """Among the cells that the name applies to."""
-    factor = name == "noise" or (name in AXES and not AXES[name].of_model)
-    with_documents = [
-        cell for cell in cells if cell.condition.passages or (name == "passages" and cell.condition.closed_book)
-    ]
-    if name == "noise":
-        with_documents = [cell for cell in with_documents if not TASKS[cell.condition.task].fixed_noise]
-    elif factor:
-        with_documents = [cell for cell in with_documents if name in TASKS[cell.condition.task].factors]
-    values = [cell.facts.get(name) for cell in (with_documents if factor else cells)]
-    return list({spelled(value): value for value in values}.values())
+    """The distinct values of a fact, among the cells that it applies to."""
+    values = [cell.facts.get(name) for cell in cells if _applies_to(name, cell.condition)]
+    by_spelling = {spelled(value): value for value in values}
+    return list(by_spelling.values())
 
 
-def _values(cells: Sequence[Cell], name: str) -> list[str]:
+def _spelled_values(cells: Sequence[Cell], name: str) -> list[str]:
     return [spelled(value) for value in values_of(cells, name)]
 
 
+def _differing_facts(cells: Sequence[Cell]) -> list[str]:
+    return differing([cell.facts for cell in cells])
+
+
+def _varies_within_a_model(cells: Sequence[Cell], name: str) -> bool:
+    cells_by_model: dict[str, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        cells_by_model[cell.arm.model].append(cell)
+    return any(len(values_of(model_cells, name)) > 1 for model_cells in cells_by_model.values())
+
+
+def _options_by_fact(run_id: int, cells: Sequence[Cell]) -> Iterator[tuple[str, Sides]]:
+    """Every comparison within a run, with the name of the fact that it varies."""
+    for name in _differing_facts(cells):
+        if name == "task":
+            continue
+        # A parameter that only follows the model would repeat the comparison of the models.
+        if name != "model" and not _varies_within_a_model(cells, name):
+            continue
+        for value_a, value_b in combinations(_spelled_values(cells, name), 2):
+            yield name, Sides((run_id,), a=(f"{name}={value_a}",), b=(f"{name}={value_b}",))
+
+
 def options_in(run_id: int, cells: Sequence[Cell]) -> list[Sides]:
-    """Every comparison within a run. Parameters that only follow the model are not listed again."""
-    found = []
-    for name in differing([cell.facts for cell in cells]):
-        models = {cell.arm.model: [one for one in cells if one.arm.model == cell.arm.model] for cell in cells}
-        if name != "task" and (name == "model" or any(len(_values(own, name)) > 1 for own in models.values())):
-            found += [
-                Sides((run_id,), (f"{name}={a}",), (f"{name}={b}",)) for a, b in combinations(_values(cells, name), 2)
-            ]
-    return found
+    """Every comparison within a run."""
+    return [sides for _, sides in _options_by_fact(run_id, cells)]
 
 
-def _only_option(run_id: int, cells: Sequence[Cell]) -> Sides:
-    options = options_in(run_id, cells)
-    prompts = [one for one in options if one.a[0].startswith("prompt=")]
-    chosen = [one for one in options if not one.a[0].startswith("noise=")] or options
-    if len(prompts) == 1 or len(chosen) == 1:
-        return (prompts if len(prompts) == 1 else chosen)[0]
-    raise UnclearSides(
-        f"Run {run_id} {'can be compared in several ways' if options else 'has one arm under one setting'}.", options
-    )
+def _default_sides(run_id: int, cells: Sequence[Cell]) -> Sides:
+    """The obvious comparison within a run: its only one of prompts, its only one besides noise, or its only one."""
+    options = list(_options_by_fact(run_id, cells))
+    of_prompts = [sides for name, sides in options if name == "prompt"]
+    besides_noise = [sides for name, sides in options if name != "noise"]
+    all_sides = [sides for _, sides in options]
+    for candidates in (of_prompts, besides_noise, all_sides):
+        if len(candidates) == 1:
+            return candidates[0]
+    cause = "can be compared in several ways" if options else "has one arm under one setting"
+    raise UnclearSides(f"Run {run_id} {cause}.", all_sides)
 
 
-def _same(value: Any, typed: str) -> bool:
+def _parse_number(typed: str) -> float:
+    number = float(typed.rstrip("%"))
+    return number / 100 if "%" in typed else number
+
+
+def _is_typed_as(value: Any, typed: str) -> bool:
+    """Whether the user's text stands for the value. A number may be written in any way, such as 0.4 or 40%."""
+    if spelled(value) == typed:
+        return True
     try:
-        return spelled(value) == typed or abs(float(typed.rstrip("%")) / (100 if "%" in typed else 1) - value) < 1e-9
+        return bool(abs(_parse_number(typed) - value) < 1e-9)
     except (ValueError, TypeError):
         return False
 
 
-def _having(cells: Sequence[Cell], wanted: Mapping[str, str], flag: str) -> Sequence[Cell]:
-    for name, typed in wanted.items():
-        names = list(dict.fromkeys(key for cell in cells for key in cell.facts))
-        if name not in names and typed != "default":
-            raise WorkbenchError(f'{flag} {name}={typed}: "{name}" is not a setting here. Use {", ".join(names)}.')
-        kept = [cell for cell in cells if _same(cell.facts.get(name), typed)]
-        if name == "model":
-            kept = kept or [cell for cell in cells if cell.arm.alias_of == typed]
-        elif name == "prompt":
-            kept = kept or [cell for cell in cells if cell.arm.prompt == typed]
-            kept = kept or [
-                cell
-                for cell in cells
-                if f"{cell.arm.prompt}@1" == typed or cell.arm.prompt.partition("@")[0] == PurePath(typed).stem
-            ]
-        if not kept:
-            raise WorkbenchError(
-                f"{flag} {name}={typed}: there is none. Use {', '.join(_values(cells, name)) or 'default'}."
-            )
-        cells = kept
+def _with_prompt(cells: Sequence[Cell], typed: str) -> list[Cell]:
+    """The cells whose prompt has this stored name, or else is named by it as `name@1` or by its file's path."""
+    exact = [cell for cell in cells if cell.arm.prompt == typed]
+    if exact:
+        return exact
+
+    def is_named(prompt: str) -> bool:
+        name, _, _ = prompt.partition("@")
+        return typed == f"{prompt}@1" or PurePath(typed).stem == name
+
+    return [cell for cell in cells if is_named(cell.arm.prompt)]
+
+
+def _with_value(cells: Sequence[Cell], name: str, typed: str) -> list[Cell]:
+    """The cells whose fact has the value that the user typed. Models and prompts also go by other names."""
+    matching = [cell for cell in cells if _is_typed_as(cell.facts.get(name), typed)]
+    if matching:
+        return matching
+    if name == "model":
+        return [cell for cell in cells if cell.arm.alias_of == typed]
+    if name == "prompt":
+        return _with_prompt(cells, typed)
+    return []
+
+
+def _parse_filters(settings: Sequence[str], flag: str) -> dict[str, str]:
+    filters = {}
+    for setting in settings:
+        name, value = split_pair(setting, flag, "model=groq:x")
+        filters[name.replace("-", "_")] = value
+    return filters
+
+
+def _filter_cells(cells: Sequence[Cell], filters: Mapping[str, str], flag: str) -> Sequence[Cell]:
+    """The cells that pass every filter. Raises if there are none."""
+    for name, typed in filters.items():
+        known = dict.fromkeys(fact for cell in cells for fact in cell.facts)
+        if name not in known and typed != "default":
+            raise WorkbenchError(f'{flag} {name}={typed}: "{name}" is not a setting here. Use {", ".join(known)}.')
+        matching = _with_value(cells, name, typed)
+        if not matching:
+            choices = ", ".join(_spelled_values(cells, name)) or "default"
+            raise WorkbenchError(f"{flag} {name}={typed}: no results have that value. Use {choices}.")
+        cells = matching
     return cells
 
 
-def choose(sides: Sides, first: Sequence[Cell], second: Sequence[Cell]) -> Pairing:
-    """`first` and `second` are the cells of the two runs, or twice those of the one."""
-    one_run = len(set(sides.runs)) == 1
-    if one_run and not (sides.a or sides.b):
-        sides = _only_option(sides.runs[0], first)
-    for_a, for_b = (
-        {name.replace("-", "_"): value for name, value in (split_pair(one, flag, "model=groq:x") for one in given)}
-        for flag, given in (("--a", sides.a), ("--b", sides.b))
-    )
-    a, b = _having(first, for_a, "--a"), _having(second, for_b, "--b")
-    if one_run:  # a side that is not named is the rest
-        a, b = a if for_a else [c for c in a if c not in b], b if for_b else [c for c in b if c not in a]
+def _varied_facts(a: Sequence[Cell], b: Sequence[Cell], task_was_named: bool) -> list[str]:
+    """The facts that have one value on side A, and another on side B. The task counts only if the user named it."""
     varied = []
-    for name in differing([cell.facts for cell in (*a, *b)]):
-        ours, theirs = _values(a, name), _values(b, name)
-        single = len(ours) == len(theirs) == 1 and ours != theirs
-        if single and (name != "task" or name in for_a):
+    for name in _differing_facts([*a, *b]):
+        if name == "task" and not task_was_named:
+            continue
+        values_a = _spelled_values(a, name)
+        values_b = _spelled_values(b, name)
+        if len(values_a) == 1 and len(values_b) == 1 and values_a != values_b:
             varied.append(name)
-    if "task" in varied:
+    if "task" in varied:  # each task has noise rates of its own
         varied.append("noise")
-    pairing = Pairing(a, b, varied)
-    if one_run and not (varied and any(pairing.pairs())):
-        raise UnclearSides(f"{sides} does not give two sides that pair.", options_in(sides.runs[0], first))
-    if not any(pairing.pairs()):
-        apart = [
-            name
-            for name in differing([cell.facts for cell in (*a, *b)])
-            if not set(_values(a, name)) & set(_values(b, name))
-        ]
-        if options := [
-            Sides(sides.runs, (*sides.a, f"{name}={ours}"), (*sides.b, f"{name}={theirs}"))
-            for name in apart
-            if name not in (*varied, "task")
-            for ours in _values(a, name)
-            for theirs in _values(b, name)
-        ]:
+    return varied
+
+
+def _narrower_sides(sides: Sides, pairing: Pairing) -> list[Sides]:
+    """For two runs whose cells do not pair: the ways to fix, on each side, a fact in which they share no value."""
+    options = []
+    for name in _differing_facts([*pairing.a, *pairing.b]):
+        if name == "task" or name in pairing.varied:
+            continue
+        values_a = _spelled_values(pairing.a, name)
+        values_b = _spelled_values(pairing.b, name)
+        if set(values_a) & set(values_b):
+            continue
+        for value_a, value_b in product(values_a, values_b):
+            options.append(Sides(sides.runs, a=(*sides.a, f"{name}={value_a}"), b=(*sides.b, f"{name}={value_b}")))
+    return options
+
+
+def choose(sides: Sides, first: Sequence[Cell], second: Sequence[Cell]) -> Pairing:
+    """Choose the cells on each side. `first` and `second` are the cells of the two runs, or twice those of the one."""
+    is_one_run = len(set(sides.runs)) == 1
+    if is_one_run and not sides.a and not sides.b:
+        sides = _default_sides(sides.runs[0], first)
+    filters_a = _parse_filters(sides.a, "--a")
+    filters_b = _parse_filters(sides.b, "--b")
+    a = _filter_cells(first, filters_a, "--a")
+    b = _filter_cells(second, filters_b, "--b")
+    # Within one run, a side that is not named is the rest.
+    if is_one_run and not filters_a:
+        a = [cell for cell in a if cell not in b]
+    elif is_one_run and not filters_b:
+        b = [cell for cell in b if cell not in a]
+    pairing = Pairing(a, b, _varied_facts(a, b, task_was_named="task" in filters_a))
+
+    if is_one_run:
+        if not pairing.varied or not pairing.has_pairs():
+            raise UnclearSides(f"{sides} does not give two sides that pair.", options_in(sides.runs[0], first))
+    elif not pairing.has_pairs():
+        options = _narrower_sides(sides, pairing)
+        if options:
             raise UnclearSides(f"Runs {sides.runs[0]} and {sides.runs[1]} can be compared in several ways.", options)
     return pairing

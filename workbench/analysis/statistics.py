@@ -1,157 +1,66 @@
-"""Intervals and tests, as pure functions. docs/statistics.md gives the methods and their reasons."""
+"""Intervals and tests, as pure functions. docs/statistics.md gives the methods and their reasons.
+
+A *cluster* is all the observations of one question, such as its repeats, which are not independent of each other.
+All intervals are 95% intervals.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
+from typing import NamedTuple
 
 ALPHA = 0.05
-_Z = 1.959963984540054
-_Z_POWER = 0.8416212335729143  # 80% power
-_BETS = (0.1, 0.25, 0.5, 0.75, 0.9)
-_EXACT_UP_TO = 3000
+_Z = 1.959963984540054  # the normal quantile for a two-sided 95% interval
+_Z_POWER = 0.8416212335729143  # the normal quantile for 80% power
+_BET_FRACTIONS = (0.1, 0.25, 0.5, 0.75, 0.9)
+_MAX_EXACT_FLIPS = 3000
+_SCALE_STEPS = 840  # divisible by 1 to 8, so that means over up to 8 repeats scale without rounding
 
 
 def wilson(rate: float, n: float) -> tuple[float, float]:
-    centre, half = rate * n + _Z**2 / 2, _Z * math.sqrt(n * rate * (1 - rate) + _Z**2 / 4)
-    return 0.0 if rate == 0 else (centre - half) / (n + _Z**2), 1.0 if rate == 1 else (centre + half) / (n + _Z**2)
+    """Wilson's score interval for a rate observed in `n` trials."""
+    centre = rate * n + _Z**2 / 2
+    half_width = _Z * math.sqrt(n * rate * (1 - rate) + _Z**2 / 4)
+    denominator = n + _Z**2
+    low = 0.0 if rate == 0 else (centre - half_width) / denominator
+    high = 1.0 if rate == 1 else (centre + half_width) / denominator
+    return low, high
+
+
+class ClusterSummary(NamedTuple):
+    observations: int
+    mean: float
+    sum_of_squares: float
+    """Of the clusters' residuals: each cluster's sum, less what the mean predicts for its size."""
+
+
+def summarise_clusters(clusters: Mapping[tuple[float, int], int]) -> ClusterSummary:
+    """Summarise clusters, given as how many had each (sum of values, number of observations)."""
+    observations = sum(n * count for (_, n), count in clusters.items())
+    mean = sum(total * count for (total, _), count in clusters.items()) / observations
+    sum_of_squares = sum((total - mean * n) ** 2 * count for (total, n), count in clusters.items())
+    return ClusterSummary(observations, mean, sum_of_squares)
 
 
 def clustered_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, float]:
-    """Wilson's interval at the effective sample size, from how many clusters had each (k, n)."""
-    total = sum(n * count for (_, n), count in clusters.items())
-    rate = sum(k * count for (k, _), count in clusters.items()) / total
-    spread = sum((k - rate * n) ** 2 * count for (k, n), count in clusters.items())
-    if rate in (0, 1):
-        return wilson(rate, sum(count for (_, n), count in clusters.items() if n))
-    return wilson(rate, min(total, rate * (1 - rate) * total**2 / spread) if spread else total)
-
-
-def _fair_coins(count: int) -> list[float]:
-    scale = math.lgamma(count + 1) - count * math.log(2)
-    return [math.exp(scale - math.lgamma(k + 1) - math.lgamma(count - k + 1)) for k in range(count + 1)]
-
-
-def sign_flip_p(differences: Iterable[int]) -> float:
-    """The two-sided p of summed differences, one a cluster. For differences of ±1 it is McNemar's exact p."""
-    nonzero = [difference for difference in differences if difference]
-    sizes = Counter(map(abs, nonzero))
-    if len(sizes) > 1 and sum(map(abs, nonzero)) > _EXACT_UP_TO:
-        return math.erfc(abs(sum(nonzero)) / math.sqrt(2 * sum(d * d for d in nonzero)))
-    chances = [1.0]  # of each sum of the differences that fall one way
-    for size, count in sizes.items():
-        combined = [0.0] * (len(chances) + size * count)
-        for heads, chance in enumerate(_fair_coins(count)):
-            for index, earlier in enumerate(chances, heads * size):
-                combined[index] += chance * earlier
-        chances = combined
-    smaller = min(sum(d for d in nonzero if d > 0), -sum(d for d in nonzero if d < 0))
-    return min(1.0, 2 * sum(chances[: smaller + 1]))
-
-
-def scaled_p(differences: Mapping[float, int]) -> float:
-    """`sign_flip_p` for differences of any size, from how many clusters had each."""
-    largest = max(map(abs, differences), default=0)
-    whole = [(round(840 * size / largest), count) for size, count in differences.items() if size]
-    unit = math.gcd(*(size for size, _ in whole)) or 1
-    return sign_flip_p(size // unit for size, count in whole for _ in range(count))
-
-
-def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates: bool = True) -> tuple[float, float]:
-    """Bonett and Price's interval, over clusters of (summed difference, pairs).
-
-    Its two made-up clusters differ by about as much as the real ones that differ. Where the exact test's `p` rules 0
-    out and this interval would not, the bound nearer 0 is the one that the test implies.
-    """
-    pairs, sizes = sum(n for _, n in clusters), [abs(d) for d, _ in clusters if d]
-    observed, size = sum(d for d, _ in clusters) / pairs, pairs / len(clusters)
-    whole = [size, size] if rates else []  # a large difference may be possible though none was seen
-    step = math.sqrt(sum(d * d for d in (*sizes, *whole)) / (len(sizes) + len(whole) or 1))
-    centre = observed * pairs / (pairs + 2 * size) if rates else observed
-    padded = [*clusters, (step, size), (-step, size)]
-    half = _Z * math.sqrt(sum((d - centre * n) ** 2 for d, n in padded)) / (pairs + 2 * size * rates)
-    low, high = min(observed, centre - half), max(observed, centre + half)
-    if p < ALPHA and low <= 0 <= high:
-        near = observed * (1 - _Z / -NormalDist().inv_cdf(max(p, 1e-300) / 2))
-        low, high = (near, high) if observed > 0 else (low, near)
-    return (max(-1.0, low), min(1.0, high)) if rates else (low, high)
-
-
-def holm(values: Sequence[float]) -> list[float]:
-    """Each p, adjusted so that the chance of any false finding among them all stays below it."""
-    adjusted, highest = [1.0] * len(values), 0.0
-    for rank, index in enumerate(sorted(range(len(values)), key=values.__getitem__)):
-        adjusted[index] = highest = min(1.0, max(highest, values[index] * (len(values) - rank)))
-    return adjusted
-
-
-def first_decision(differences: Iterable[float], alpha: float = ALPHA) -> tuple[int, int] | None:
-    """After how many differences in [-1, 1] an anytime-valid test decides, and their sign (+1 or -1).
-
-    Ten gamblers bet fixed shares of their wealth, five on each sign. Between equal prompts the game is
-    fair, so by Ville's inequality their mean wealth ever reaches 1/alpha with probability at most alpha.
-    """
-    bets = [*_BETS, *(-bet for bet in _BETS)]
-    wealth = [1.0] * len(bets)
-    for seen, difference in enumerate(differences, 1):
-        if difference:
-            wealth = [held * (1 + bet * difference) for held, bet in zip(wealth, bets, strict=True)]
-            if sum(wealth) >= len(bets) / alpha:
-                return seen, 1 if bets[wealth.index(max(wealth))] > 0 else -1
-    return None
-
-
-def more_needed(differences: Sequence[float], anytime_alpha: float | None = None) -> int | None:
-    """About how many more clusters would show a difference of the size seen. None if none was seen."""
-    mean = sum(differences) / len(differences)
-    if abs(mean) < 1e-12:
-        return None
-    z = math.sqrt(2 * (math.log(1 / anytime_alpha) + 1.5)) if anytime_alpha else _Z
-    total = (z + _Z_POWER) ** 2 * sum(d * d for d in differences) / len(differences) / mean**2
-    more = max(5, math.ceil(total) - len(differences))
-    return round(more, 2 - len(str(more)))
-
-
-def kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
-    """Cohen's kappa. None when both sides always say the same one thing."""
-    if not pairs:
-        return None
-    first, second = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
-    chance = first * second + (1 - first) * (1 - second)
-    return None if chance == 1 else (sum(a == b for a, b in pairs) / len(pairs) - chance) / (1 - chance)
-
-
-def kappa_interval(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float] | None:
-    """Wilson's interval of the share that agree, on kappa's scale. It takes the chance agreement as known."""
-    if kappa(pairs) is None:
-        return None
-    first, second = (sum(side) / len(pairs) for side in zip(*pairs, strict=True))
-    chance = first * second + (1 - first) * (1 - second)
-    low, high = wilson(sum(a == b for a, b in pairs) / len(pairs), len(pairs))
-    return max(-1.0, (low - chance) / (1 - chance)), (high - chance) / (1 - chance)
-
-
-def percentile(values: Sequence[float], share: float) -> float:
-    """Interpolated between the two nearest ranks."""
-    ordered, position = sorted(values), share * (len(values) - 1)
-    below = ordered[math.floor(position)]
-    return below + (ordered[math.ceil(position)] - below) * (position % 1)
-
-
-def mean_if_known(values: Iterable[float | None]) -> float | None:
-    """None if there are no values or any is unknown: a mean of the known ones would pass for the whole."""
-    total, count = 0.0, 0
-    for value in values:
-        if value is None:
-            return None
-        total, count = total + value, count + 1
-    return total / count if count else None
+    """Wilson's interval at the effective sample size, from how many clusters had each (successes, trials)."""
+    trials, rate, sum_of_squares = summarise_clusters(clusters)
+    if rate in (0, 1):  # every trial agrees, so each cluster counts once
+        cluster_count = sum(count for (_, n), count in clusters.items() if n)
+        return wilson(rate, cluster_count)
+    if not sum_of_squares:
+        return wilson(rate, trials)
+    effective_size = rate * (1 - rate) * trials**2 / sum_of_squares
+    return wilson(rate, min(trials, effective_size))
 
 
 def _t_quantile(degrees: int) -> float:
     """Student's t at 97.5%: exact for one or two degrees of freedom, and else by the Cornish-Fisher expansion."""
-    if degrees <= 2:
-        return 12.7062 if degrees == 1 else 4.3027
+    if degrees == 1:
+        return 12.7062
+    if degrees == 2:
+        return 4.3027
     terms = (
         (_Z**3 + _Z) / 4,
         (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
@@ -161,12 +70,218 @@ def _t_quantile(degrees: int) -> float:
 
 
 def mean_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, float] | None:
-    """A cluster-robust t interval, from how many clusters had each (sum, n). None for a single cluster."""
-    size = sum(clusters.values())
-    if size < 2:
+    """A cluster-robust t interval for a mean, from how many clusters had each (sum, n). None for fewer than two."""
+    cluster_count = sum(clusters.values())
+    if cluster_count < 2:
         return None
-    total = sum(n * count for (_, n), count in clusters.items())
-    mean = sum(value * count for (value, _), count in clusters.items()) / total
-    spread = sum((value - mean * n) ** 2 * count for (value, n), count in clusters.items())
-    half = _t_quantile(size - 1) * math.sqrt(spread * size / (size - 1)) / total
-    return mean - half, mean + half
+    observations, mean, sum_of_squares = summarise_clusters(clusters)
+    degrees = cluster_count - 1
+    half_width = _t_quantile(degrees) * math.sqrt(sum_of_squares * cluster_count / degrees) / observations
+    return mean - half_width, mean + half_width
+
+
+def _fair_binomial_pmf(tosses: int) -> list[float]:
+    """The probability of each number of heads in so many tosses of a fair coin."""
+    log_scale = math.lgamma(tosses + 1) - tosses * math.log(2)
+    return [
+        math.exp(log_scale - math.lgamma(heads + 1) - math.lgamma(tosses - heads + 1)) for heads in range(tosses + 1)
+    ]
+
+
+def _sign_flip_distribution(magnitudes: Mapping[int, int]) -> list[float]:
+    """The probability of each sum of the positive differences, if every difference gets a random sign.
+
+    `magnitudes` says how many differences have each absolute value. Their binomial distributions are convolved.
+    """
+    probabilities = [1.0]
+    for magnitude, count in magnitudes.items():
+        convolved = [0.0] * (len(probabilities) + magnitude * count)
+        for positives, probability in enumerate(_fair_binomial_pmf(count)):
+            for total, earlier_probability in enumerate(probabilities, start=positives * magnitude):
+                convolved[total] += probability * earlier_probability
+        probabilities = convolved
+    return probabilities
+
+
+def sign_flip_p(differences: Iterable[int]) -> float:
+    """The two-sided p of the exact sign-flip (permutation) test, from each cluster's summed difference.
+
+    For differences of ±1 it is McNemar's exact test. For many of unequal size, it is the normal approximation.
+    """
+    nonzero = [difference for difference in differences if difference]
+    gains = sum(difference for difference in nonzero if difference > 0)
+    losses = -sum(difference for difference in nonzero if difference < 0)
+    magnitudes = Counter(map(abs, nonzero))
+    if len(magnitudes) > 1 and gains + losses > _MAX_EXACT_FLIPS:
+        variance = sum(difference * difference for difference in nonzero)
+        return math.erfc(abs(gains - losses) / math.sqrt(2 * variance))
+    probabilities = _sign_flip_distribution(magnitudes)
+    one_tail = sum(probabilities[: min(gains, losses) + 1])
+    return min(1.0, 2 * one_tail)
+
+
+def scaled_sign_flip_p(differences: Mapping[float, int]) -> float:
+    """`sign_flip_p` for fractional differences, from how many clusters had each. They are scaled to small integers."""
+    largest = max(map(abs, differences), default=0)
+    scaled = []
+    for difference, count in differences.items():
+        if difference:
+            scaled += [round(_SCALE_STEPS * difference / largest)] * count
+    divisor = math.gcd(*set(scaled)) or 1
+    return sign_flip_p(difference // divisor for difference in scaled)
+
+
+def _pseudo_difference(clusters: Sequence[tuple[float, int]], mean_size: float, rates: bool) -> float:
+    """The difference of the pseudo-clusters in `paired_interval`: the root mean square of the real nonzero ones."""
+    magnitudes = [abs(difference) for difference, _ in clusters if difference]
+    if rates:  # a large difference may be possible though none was seen
+        magnitudes += [mean_size, mean_size]
+    if not magnitudes:
+        return 0.0
+    return math.sqrt(sum(magnitude * magnitude for magnitude in magnitudes) / len(magnitudes))
+
+
+def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates: bool = True) -> tuple[float, float]:
+    """Bonett and Price's interval for a paired difference, over clusters of (summed difference, pairs).
+
+    It adds two pseudo-clusters, one each way, that differ by about as much as the real ones that differ. Where the
+    exact test's `p` rules 0 out and this interval would not, the bound nearer 0 is the one that the test implies.
+    """
+    pairs = sum(n for _, n in clusters)
+    observed = sum(difference for difference, _ in clusters) / pairs
+    mean_size = pairs / len(clusters)
+    pseudo_difference = _pseudo_difference(clusters, mean_size, rates)
+    padded = [*clusters, (pseudo_difference, mean_size), (-pseudo_difference, mean_size)]
+    if rates:
+        padded_pairs = pairs + 2 * mean_size
+        centre = observed * pairs / padded_pairs
+    else:
+        padded_pairs = pairs
+        centre = observed
+    sum_of_squares = sum((difference - centre * n) ** 2 for difference, n in padded)
+    half_width = _Z * math.sqrt(sum_of_squares) / padded_pairs
+    low = min(observed, centre - half_width)
+    high = max(observed, centre + half_width)
+
+    if p < ALPHA and low <= 0 <= high:
+        z_of_p = -NormalDist().inv_cdf(max(p, 1e-300) / 2)
+        implied_bound = observed * (1 - _Z / z_of_p)
+        if observed > 0:
+            low = implied_bound
+        else:
+            high = implied_bound
+    if rates:
+        return max(-1.0, low), min(1.0, high)
+    return low, high
+
+
+def holm(values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment of p-values, which controls the chance of any false finding among them all."""
+    adjusted = [1.0] * len(values)
+    running_max = 0.0
+    smallest_first = sorted(range(len(values)), key=lambda index: values[index])
+    for rank, index in enumerate(smallest_first):
+        running_max = max(running_max, values[index] * (len(values) - rank))
+        adjusted[index] = min(1.0, running_max)
+    return adjusted
+
+
+def first_decision(differences: Iterable[float], alpha: float = ALPHA) -> tuple[int, int] | None:
+    """An anytime-valid test on differences in [-1, 1]: a mixture test martingale (an e-process).
+
+    Returns after how many differences it decides, and their sign (+1 or -1), or None if it never does.
+
+    It averages ten martingales, each the wealth from betting a fixed fraction on one sign, five on each. Between equal
+    prompts the bets are fair, so by Ville's inequality the average ever reaches 1/alpha with probability at most alpha.
+    """
+    bets = [*_BET_FRACTIONS, *(-fraction for fraction in _BET_FRACTIONS)]
+    wealths = [1.0] * len(bets)
+    for seen, difference in enumerate(differences, 1):
+        if not difference:
+            continue
+        wealths = [wealth * (1 + bet * difference) for wealth, bet in zip(wealths, bets, strict=True)]
+        if sum(wealths) >= len(bets) / alpha:
+            best_bet = bets[wealths.index(max(wealths))]
+            sign = 1 if best_bet > 0 else -1
+            return seen, sign
+    return None
+
+
+def more_needed(differences: Sequence[float], anytime_alpha: float | None = None) -> int | None:
+    """A power analysis: about how many more clusters would show a difference of the size seen, with 80% power.
+
+    None if no difference was seen. `anytime_alpha` is the level of the anytime-valid test, if that is the one in use.
+    """
+    mean = sum(differences) / len(differences)
+    if abs(mean) < 1e-12:
+        return None
+    z = math.sqrt(2 * (math.log(1 / anytime_alpha) + 1.5)) if anytime_alpha else _Z
+    sum_of_squares = sum(difference * difference for difference in differences)
+    total_needed = (z + _Z_POWER) ** 2 * sum_of_squares / len(differences) / mean**2
+    more = max(5, math.ceil(total_needed) - len(differences))
+    digits = len(str(more))
+    return round(more, 2 - digits)  # to two significant figures
+
+
+def _observed_agreement(pairs: Sequence[tuple[bool, bool]]) -> float:
+    return sum(first == second for first, second in pairs) / len(pairs)
+
+
+def _chance_agreement(pairs: Sequence[tuple[bool, bool]]) -> float:
+    first_rate = sum(first for first, _ in pairs) / len(pairs)
+    second_rate = sum(second for _, second in pairs) / len(pairs)
+    return first_rate * second_rate + (1 - first_rate) * (1 - second_rate)
+
+
+def kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
+    """Cohen's kappa. None if there are no pairs, or if both raters always give one and the same answer."""
+    if not pairs:
+        return None
+    chance = _chance_agreement(pairs)
+    if chance == 1:
+        return None
+    return (_observed_agreement(pairs) - chance) / (1 - chance)
+
+
+def kappa_interval(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float] | None:
+    """Wilson's interval of the observed agreement, on kappa's scale. It takes the chance agreement as known."""
+    if kappa(pairs) is None:
+        return None
+    chance = _chance_agreement(pairs)
+    low, high = wilson(_observed_agreement(pairs), len(pairs))
+    kappa_low = (low - chance) / (1 - chance)
+    kappa_high = (high - chance) / (1 - chance)
+    return max(-1.0, kappa_low), kappa_high
+
+
+def binomial_cdf(at_most: int, trials: int, probability: float) -> float:
+    """The probability of at most so many successes. It is taken as 1 where `probability` is 0 or 1."""
+    if not 0 < probability < 1:
+        return 1.0
+
+    def log_pmf(k: int) -> float:
+        log_combinations = math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1)
+        return log_combinations + k * math.log(probability) + (trials - k) * math.log1p(-probability)
+
+    return sum(math.exp(log_pmf(k)) for k in range(at_most + 1))
+
+
+def percentile(values: Sequence[float], share: float) -> float:
+    """The quantile at `share` (from 0 to 1), by linear interpolation between the two nearest ranks."""
+    ordered = sorted(values)
+    position = share * (len(values) - 1)
+    below = ordered[math.floor(position)]
+    above = ordered[math.ceil(position)]
+    return below + (above - below) * (position % 1)
+
+
+def mean_if_known(values: Iterable[float | None]) -> float | None:
+    """The mean, or None if there are no values or any is unknown: a mean of the known ones would pass for the whole."""
+    total = 0.0
+    count = 0
+    for value in values:
+        if value is None:
+            return None
+        total += value
+        count += 1
+    return total / count if count else None

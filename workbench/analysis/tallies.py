@@ -1,8 +1,8 @@
-"""Cells' tallies, each with its random audit if it has one."""
+"""Loading the tallies of cells, each with its random audit if it has one."""
 
 from collections.abc import Sequence
 
-from workbench.analysis.audit_sample import as_audited
+from workbench.analysis.audit_sample import clusters_as_audited
 from workbench.config import load_config
 from workbench.records import Cell, Diagnostic
 from workbench.store.cells import StoredCell
@@ -12,12 +12,14 @@ from workbench.store.tallies import Tally, grouped_cells, tally_of
 
 
 def load_tally(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> Tally:
-    """`cells` are one cell, as stored by one run or several."""
+    """The tally of one cell. `cells` holds that cell as stored by one run or several."""
     tally = tally_of(store, selection, cells)
-    if any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in tally.each()):
-        tally.as_audited = as_audited(store, scope_sql(selection, cells), load_config().phrases)
+    has_audit = any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in tally.each())
+    if has_audit:
+        tally.as_audited = clusters_as_audited(store, scope_sql(selection, cells), load_config().phrases)
     return tally
 
 
 def load_tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
+    """The tally of each selected cell."""
     return {cell: load_tally(store, selection, stored) for cell, stored in grouped_cells(store, selection).items()}

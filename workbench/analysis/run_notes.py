@@ -1,0 +1,149 @@
+"""The notes in a run's report: what a reader should know before trusting its figures, and what to do about it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from workbench.analysis.caveats import unsent_parameters
+from workbench.config import PhraseSettings
+from workbench.datasets.loading import is_built_in
+from workbench.providers.local import CAVEAT, is_embedded
+from workbench.records import Diagnostic, Opinions
+from workbench.store import plans, results
+from workbench.store.answer_edits import count_corrected_samples
+from workbench.store.cells import cells_of_run
+from workbench.store.database import Store
+from workbench.store.results import BriefResult
+from workbench.store.runs import Run
+from workbench.suites import scorer_version
+from workbench.suites.rgb.documents import noise_count
+from workbench.text import one_line, plural
+
+_ROUNDING_TOLERANCE = 0.005
+_QUOTED_CHARACTERS = 120
+
+
+def _count_with(diagnostic: Diagnostic, responses: Sequence[Opinions]) -> int:
+    return sum(diagnostic in opinions.diagnostics for opinions in responses)
+
+
+def _completeness_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
+    if run.pending:
+        yield f"{plural(run.pending, 'request')} still to make. `rgb-workbench resume {run.id}` finishes the run."
+    cut_off = _count_with(Diagnostic.CUT_OFF, responses)
+    if cut_off:
+        verb = "was" if cut_off == 1 else "were"
+        yield f"{plural(cut_off, 'response')} hit the token limit and {verb} scored as cut off."
+
+
+def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
+    doubtful = sum(opinions.borderline and not opinions.label for opinions in responses)
+    if doubtful:
+        yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
+
+    if _count_with(Diagnostic.LONG_REFERENCE, responses) > len(responses) / 2:
+        cause = "Most expected answers are sentences"
+    elif len(responses) >= 10 and doubtful > len(responses) / 3:
+        cause = "The scoring's confidence is often low here"
+    else:
+        return
+    yield (
+        f"{cause}, so the fuzzy figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL`), "
+        "or label a random audit, which gives a corrected figure."
+    )
+
+
+def _label_notes(store: Store, run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
+    labelled = sum(opinions.label is not None for opinions in responses)
+    if labelled:
+        yield f"{plural(labelled, 'response')} labelled. In the final figures, a label overrides the automatic verdict."
+    disputed = _count_with(Diagnostic.DISPUTED, responses)
+    if disputed:
+        yield f"In dispute between people: {disputed:,}. The Label screen's disputed queue settles them."
+    stale = _count_with(Diagnostic.STALE_LABEL, responses)
+    if stale:
+        yield f"Labels that a changed expected answer puts in doubt: {stale:,}. They are in the borderline queue again."
+    corrected = count_corrected_samples(store, run.id)
+    if corrected:
+        yield f"The expected answer was corrected for {plural(corrected, 'sample')}."
+
+
+def _prior_knowledge_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
+    """Notes on figures that depend on what the model knows without its documents."""
+    not_retrieved = [opinions for opinions in responses if Diagnostic.NOT_RETRIEVED in opinions.diagnostics]
+    right = sum(bool(opinions.final.correct) for opinions in not_retrieved)
+    if right:
+        yield f"Right, though what was retrieved lacks the answer: {right:,}. The model may have known it, or guessed."
+    if "counterfactual" in run.tasks and run.kind != "import" and not is_built_in(run.spec.data):
+        yield (
+            "Counterfactual figures assume that the model knows the true answer. If your facts are private, it cannot "
+            "tell a false document from a true one: they then show how faithfully it repeats its documents, and not "
+            "whether it can catch errors. --passages 0 shows what it knows; --correct 0.4 sets true documents beside "
+            "the false, a clash that it can notice."
+        )
+
+
+def _scoring_notes(store: Store, run: Run, responses: Sequence[Opinions], settings: PhraseSettings) -> Iterator[str]:
+    judged = sum(opinions.by("judge") is not None for opinions in responses)
+    if 0 < judged < len(responses):
+        yield f"Not judged: {len(responses) - judged:,} of {len(responses):,}. Judge figures cover only the rest."
+    outdated_rules = results.rules_versions(store, run.id) - {scorer_version(settings)}
+    if outdated_rules:
+        yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
+
+
+def _real_noise_notes(store: Store, run: Run) -> Iterator[str]:
+    is_only_rounding: dict[str, bool] = {}  # by the description of each mismatch
+    for stored in cells_of_run(store, run.id):
+        condition = stored.cell.condition
+        if not stored.misses_noise_rate or not condition.passages:
+            continue
+        real_noise = stored.real_noise or 0
+        rounded_noise = noise_count(condition) / condition.passages
+        mismatch = f"{condition.task} at {condition.noise:.0%} was {real_noise:.0%}"
+        is_only_rounding[mismatch] = abs(real_noise - rounded_noise) < _ROUNDING_TOLERANCE
+    if not is_only_rounding:
+        return
+    if all(is_only_rounding.values()):
+        cause = "documents come in whole numbers"
+    else:
+        cause = "some samples have too few documents"
+    yield f"The real noise differs because {cause}: {'; '.join(is_only_rounding)}."
+
+
+def _system_text_notes(store: Store, run: Run) -> Iterator[str]:
+    """Quote any system text that was sent for a task without documents, since IFEval and cases usually have none."""
+    tasks_by_text: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for stored in cells_of_run(store, run.id):
+        condition = stored.cell.condition
+        if condition.noise is not None:
+            continue
+        system = plans.system_text(store, stored.id)
+        if system:
+            tasks_by_text[stored.cell.arm.prompt_title, system].append(condition.task)
+    for (prompt, system), tasks in tasks_by_text.items():
+        names = " and ".join(dict.fromkeys(tasks))
+        yield f'For {names}, the prompt {prompt} sent a system text: "{one_line(system, _QUOTED_CHARACTERS)}"'
+
+
+def _embedded_model_notes(run: Run) -> Iterator[str]:
+    embedded = [model for model in run.spec.models if is_embedded(model)]
+    if len(embedded) == 1:
+        yield f"{embedded[0]} {CAVEAT}"
+    elif embedded:
+        yield f"Each of {' and '.join(embedded)} {CAVEAT}"
+
+
+def run_notes(store: Store, run: Run, rows: Sequence[BriefResult], settings: PhraseSettings) -> list[str]:
+    """The notes on a run, whose results are `rows`."""
+    responses = [row.opinions for row in rows if row.opinions]
+    return [
+        *_completeness_notes(run, responses),
+        *_doubt_notes(run, responses),
+        *_label_notes(store, run, responses),
+        *_prior_knowledge_notes(run, responses),
+        *_scoring_notes(store, run, responses, settings),
+        *_real_noise_notes(store, run),
+        *_system_text_notes(store, run),
+        *unsent_parameters(store, [run.id]),
+        *_embedded_model_notes(run),
+    ]
