@@ -10,19 +10,24 @@ from workbench.errors import WorkbenchError
 
 
 def number_between(kind: Callable[[str], float], low: float, high: float) -> Callable[[str], float]:
+    """Make a parser for a number in a range. `kind` is `int` or `float`."""
+
     def parse(text: str) -> float:
         try:
             value = kind(text)
         except ValueError:
             raise ValueError("a whole number" if kind is int else "a number") from None
         if not low <= value <= high:
-            raise ValueError(f"between {low:,} and {high:,}" + (" (write 40% as 0.4)" if high == 1 else ""))
+            hint = " (write 40% as 0.4)" if high == 1 else ""
+            raise ValueError(f"between {low:,} and {high:,}{hint}")
         return value
 
     return parse
 
 
 def one_of(*words: str) -> Callable[[str], str]:
+    """Make a parser that accepts only these words."""
+
     def parse(text: str) -> str:
         if text not in words:
             raise ValueError(f"{', '.join(words[:-1])} or {words[-1]}")
@@ -32,17 +37,19 @@ def one_of(*words: str) -> Callable[[str], str]:
 
 
 def json_or_text(text: str) -> Any:
-    """JSON where it is that, and else the text itself."""
+    """Parse the text as JSON, or return it as it is if it is not JSON or not a finite number."""
     try:
         value = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return text
-    return text if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return text
+    return value
 
 
 @dataclass(frozen=True, slots=True)
 class Axis:
-    """A factor of the conditions, for the tasks that list it, or with `of_model` a parameter of the arms."""
+    """Something that an experiment can vary: a factor of a task's conditions, or a parameter of the model."""
 
     name: str
     about: str
@@ -52,6 +59,7 @@ class Axis:
     unset: str = ""
     """What a default of None means, in words."""
     of_model: bool = False
+    """True for a parameter of the model. False for a factor, which applies to the tasks that list it."""
     choices: tuple[str, ...] = ()
 
     @property
@@ -59,7 +67,7 @@ class Axis:
         return f"--{self.name.replace('_', '-')}"
 
     def read(self, given: Any) -> Any:
-        """From a typed text, or from a value that a program or a file gave."""
+        """Parse and check a value that was typed, or that a program or a file gave."""
         if given is None or given == "default":
             return self.default
         if self.parse is json_or_text and not isinstance(given, str):
@@ -105,50 +113,67 @@ AXES = {
         ),
     )
 }
-_NOT_PARAMETERS = ("model", "messages", "stream", "stream_options", "prompt", "task", "n")
+_RESERVED_NAMES = ("model", "messages", "stream", "stream_options", "prompt", "task", "n")
 
 
 def parameter(name: str) -> Axis:
-    """A model's parameter. Any name is passed on, for the provider to take or refuse."""
-    if name in _NOT_PARAMETERS or not name.replace("-", "_").isidentifier():
+    """The axis for a model's parameter. An unknown name is passed on, for the provider to accept or not."""
+    identifier = name.replace("-", "_")
+    if name in _RESERVED_NAMES or not identifier.isidentifier():
         raise WorkbenchError(f'"{name}" cannot be set as a parameter. Write one like top_p=0.9.')
-    known = AXES.get("max_tokens" if name == "max_completion_tokens" else name.replace("-", "_"))
-    return known if known and known.of_model else Axis(name, "", json_or_text, of_model=True)
+    if name == "max_completion_tokens":
+        identifier = "max_tokens"
+    declared = AXES.get(identifier)
+    if declared and declared.of_model:
+        return declared
+    return Axis(name, "", json_or_text, of_model=True)
 
 
 def axis_named(name: str) -> Axis:
+    """The declared axis of that name, or else a parameter of the model."""
     return AXES.get(name.replace("-", "_")) or parameter(name)
 
 
 def split_pair(text: str, flag: str, example: str) -> tuple[str, str]:
-    name, _, value = (part.strip() for part in text.partition("="))
+    """Split NAME=VALUE. `flag` and `example` are for the error."""
+    name, _, value = text.partition("=")
+    name = name.strip()
+    value = value.strip()
     if not (name and value):
         raise WorkbenchError(f"{flag} {text}: write it as NAME=VALUE, as in {example}.")
     return name, value
 
 
 def spelled(value: Any) -> str:
-    """As it would be typed."""
+    """Format a value as it would be typed."""
     if value is None:
         return "default"
-    return value if isinstance(value, str) else f"{value:.10g}" if isinstance(value, float) else json.dumps(value)
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return json.dumps(value)
 
 
 def caption(name: str, value: Any) -> str:
+    """Describe an axis and its value, as in "noise 40%"."""
     if name in ("model", "task", "data"):
         return str(value)
     if name == "passages" and value == 0:
         return "closed-book"
-    return f"noise {value:.0%}" if name == "noise" and value is not None else f"{name} {spelled(value)}"
+    if name == "noise" and value is not None:
+        return f"noise {value:.0%}"
+    return f"{name} {spelled(value)}"
 
 
 class Settings(Mapping[str, Any]):
-    """Values by name, frozen, so that they can be part of a key. Those of None are left out."""
+    """An immutable, hashable mapping of names to values. Values of None are left out."""
 
     __slots__ = ("_values", "text")
 
     def __init__(self, values: Mapping[str, Any] | None = None, **more: Any) -> None:
-        self._values = {name: value for name, value in sorted({**(values or {}), **more}.items()) if value is not None}
+        merged = {**(values or {}), **more}
+        self._values = {name: value for name, value in sorted(merged.items()) if value is not None}
         self.text = json.dumps(self._values, sort_keys=True)
 
     def __getitem__(self, name: str) -> Any:
@@ -164,7 +189,9 @@ class Settings(Mapping[str, Any]):
         return hash(self.text)
 
     def __eq__(self, other: object) -> bool:
-        return self.text == other.text if isinstance(other, Settings) else self._values == other
+        if isinstance(other, Settings):
+            return self.text == other.text
+        return self._values == other
 
     def __repr__(self) -> str:
         return f"Settings({self.text})"

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,8 @@ def cache_folder() -> Path:
 
 
 def database_path(given: str | Path | None = None) -> Path:
-    return Path(given or os.environ.get("RGB_WORKBENCH_DB") or data_folder() / "workbench.db").expanduser()
+    path = given or os.environ.get("RGB_WORKBENCH_DB") or data_folder() / "workbench.db"
+    return Path(path).expanduser()
 
 
 def config_path() -> Path:
@@ -46,6 +47,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """An OpenAI-compatible server, from `[endpoints.NAME]`."""
+
     base_url: str
     key_env: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -54,11 +57,14 @@ class Endpoint:
 
 @dataclass(frozen=True, slots=True)
 class WebApplication:
+    """The user's own application behind HTTP, from `[applications.NAME]`."""
+
     url: str
     body: Mapping[str, Any]
     answer: str = "@"
+    """A JMESPath expression that finds the answer in the reply."""
     documents: str = ""
-    """Both are JMESPath expressions into the reply."""
+    """A JMESPath expression that finds the retrieved documents in the reply."""
     method: str = "POST"
     key_env: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -90,6 +96,8 @@ class PhraseSettings:
 
 @dataclass(frozen=True, slots=True)
 class NamedModel:
+    """A short name for a model and its parameters, from `[models.NAME]`."""
+
     model: str
     parameters: Mapping[str, Any]
 
@@ -136,34 +144,63 @@ _FIELDS: dict[type, dict[str, Any]] = {
         "applications": dict,
         "scorers": dict,
         "author": str,
-    }
-    | dict.fromkeys(("timeout", "deadline"), _NUMBER),
+        "timeout": _NUMBER,
+        "deadline": _NUMBER,
+    },
     Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
-    WebApplication: dict.fromkeys(("url", "answer", "documents", "method", "key_env"), str)
-    | dict.fromkeys(("body", "headers", "query"), dict),
+    WebApplication: {
+        "url": str,
+        "answer": str,
+        "documents": str,
+        "method": str,
+        "key_env": str,
+        "body": dict,
+        "headers": dict,
+        "query": dict,
+    },
     ScorerSettings: {"function": str, "rubric": str, "model": str, "lower_is_better": bool, "timeout": _NUMBER},
-    Price: dict.fromkeys(("input", "output", "cache_read", "cache_write"), _NUMBER),
-    PhraseSettings: dict.fromkeys(("rejection", "error", "disable"), list)
-    | dict.fromkeys(("threshold", "name_threshold"), _NUMBER)
-    | {"answer_field": str},
+    Price: {"input": _NUMBER, "output": _NUMBER, "cache_read": _NUMBER, "cache_write": _NUMBER},
+    PhraseSettings: {
+        "rejection": list,
+        "error": list,
+        "disable": list,
+        "threshold": _NUMBER,
+        "name_threshold": _NUMBER,
+        "answer_field": str,
+    },
 }
+"""For each kind of table, its settings and their TOML types."""
 
 
-def _table(shape: type, table: Any, place: str, required: tuple[str, ...] = ()) -> dict[str, Any]:
+def _has_type(value: Any, expected: Any) -> bool:
+    if isinstance(value, bool):  # which Python would also take for a number
+        return expected is bool
+    if not isinstance(value, expected):
+        return False
+    if isinstance(value, list):
+        return all(isinstance(item, str) and item.strip() for item in value)
+    return True
+
+
+def _check_value(key: str, value: Any, expected: Any, place: str) -> None:
+    if not _has_type(value, expected):
+        raise WorkbenchError(f'{place}: "{key}" must be {_TYPE_NAMES[expected]}.')
+    if key in ("headers", "query") and not all(isinstance(item, str) for item in value.values()):
+        raise WorkbenchError(f'{place}: every value in "{key}" must be text in quotes.')
+    low, high = (50, 100) if key.endswith("threshold") else (0, 1e9)
+    if isinstance(value, _NUMBER) and not low <= value <= high:
+        raise WorkbenchError(f'{place}: "{key}" must be between {low} and {high:,.0f}.')
+
+
+def _checked_fields(record_type: type, table: Any, place: str, required: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Validate a TOML table, and return it as keyword arguments for `record_type`. `place` names it in errors."""
     if not isinstance(table, dict):
         raise WorkbenchError(f"{place}: must be a table.")
-    fields = _FIELDS[shape]
+    types = _FIELDS[record_type]
     for key, value in table.items():
-        if key not in fields:
-            raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(fields)}.')
-        texts = not isinstance(value, list) or all(isinstance(item, str) and item.strip() for item in value)
-        if not isinstance(value, fields[key]) or (isinstance(value, bool) and fields[key] is not bool) or not texts:
-            raise WorkbenchError(f'{place}: "{key}" must be {_TYPE_NAMES[fields[key]]}.')
-        if key in ("headers", "query") and not all(isinstance(item, str) for item in value.values()):
-            raise WorkbenchError(f'{place}: every value in "{key}" must be text in quotes.')
-        low, high = (50, 100) if key.endswith("threshold") else (0, 1e9)
-        if isinstance(value, _NUMBER) and not low <= value <= high:
-            raise WorkbenchError(f'{place}: "{key}" must be between {low} and {high:,.0f}.')
+        if key not in types:
+            raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(types)}.')
+        _check_value(key, value, types[key], place)
     for key in required:
         if key not in table:
             raise WorkbenchError(f'{place}: "{key}" is missing.')
@@ -171,51 +208,70 @@ def _table(shape: type, table: Any, place: str, required: tuple[str, ...] = ()) 
 
 
 def phrase_settings(table: Any, place: str) -> PhraseSettings:
-    return PhraseSettings(**_table(PhraseSettings, table, place))
+    return PhraseSettings(**_checked_fields(PhraseSettings, table, place))
+
+
+def _endpoint(table: Any, place: str) -> Endpoint:
+    return Endpoint(**_checked_fields(Endpoint, table, place, required=("base_url",)))
+
+
+def _application(table: Any, place: str) -> WebApplication:
+    return WebApplication(**_checked_fields(WebApplication, table, place, required=("url", "body")))
+
+
+def _price(table: Any, place: str) -> Price:
+    return Price(**_checked_fields(Price, table, place, required=("input", "output")))
 
 
 def _named_model(name: str, table: Any, place: str) -> NamedModel:
-    if not (isinstance(table, dict) and isinstance(table.get("model"), str) and ":" in table["model"]) or ":" in name:
+    model = table.get("model") if isinstance(table, dict) else None
+    if ":" in name or not isinstance(model, str) or ":" not in model:
         raise WorkbenchError(f'{place}: needs a name without ":", and a line like model = "groq:openai/gpt-oss-20b".')
+    parameters = {}
     try:
-        parameters = {(axis := parameter(key)).name: axis.read(value) for key, value in table.items() if key != "model"}
-        return NamedModel(table["model"], Settings(parameters))
-    except (WorkbenchError, TypeError) as error:  # a TOML date is no JSON
-        raise WorkbenchError(f"{place}: {str(error).removeprefix('--')}") from error
+        for key, value in table.items():
+            if key != "model":
+                axis = parameter(key)
+                parameters[axis.name] = axis.read(value)
+        return NamedModel(model, Settings(parameters))
+    except (WorkbenchError, TypeError) as error:  # TypeError: a TOML date cannot be written as JSON
+        problem = str(error).removeprefix("--")  # here the axis is a setting, not a flag
+        raise WorkbenchError(f"{place}: {problem}") from error
 
 
 def _scorer(table: Any, place: str) -> ScorerSettings:
-    scorer = ScorerSettings(**_table(ScorerSettings, table, place))
-    if bool(scorer.function) == bool(scorer.rubric) or bool(scorer.rubric) != bool(scorer.model):
+    scorer = ScorerSettings(**_checked_fields(ScorerSettings, table, place))
+    is_function = scorer.function and not scorer.rubric and not scorer.model
+    is_rubric = scorer.rubric and scorer.model and not scorer.function
+    if not (is_function or is_rubric):
         raise WorkbenchError(f'{place}: needs either function = "module:name", or a "rubric" and a "model".')
     return scorer
 
 
 def load_config() -> Config:
+    """Read and validate the config file. Without one, every setting has its default."""
     path = config_path()
     if not path.exists():
         return Config()
-    top = _table(Config, read_toml(path), str(path))
-    top["endpoints"] = {
-        name: Endpoint(**_table(Endpoint, table, f"{path}, [endpoints.{name}]", ("base_url",)))
-        for name, table in top.get("endpoints", {}).items()
-    }
-    top["applications"] = {
-        name: WebApplication(**_table(WebApplication, table, f"{path}, [applications.{name}]", ("url", "body")))
-        for name, table in top.get("applications", {}).items()
-    }
-    top["prices"] = {
-        name: Price(**_table(Price, table, f'{path}, [prices."{name}"]', ("input", "output")))
-        for name, table in top.get("prices", {}).items()
-    }
-    top["models"] = {
-        name: _named_model(name, table, f"{path}, [models.{name}]") for name, table in top.get("models", {}).items()
-    }
-    top["scorers"] = {
-        name: _scorer(table, f"{path}, [scorers.{name}]") for name, table in top.get("scorers", {}).items()
-    }
-    top["phrases"] = phrase_settings(top.get("phrases", {}), f"{path}, [phrases]")
-    return Config(**top)
+    fields = _checked_fields(Config, read_toml(path), str(path))
+
+    def tables(section: str) -> Iterable[tuple[str, Any]]:
+        by_name: dict[str, Any] = fields.get(section, {})
+        return by_name.items()
+
+    return Config(
+        endpoints={name: _endpoint(table, f"{path}, [endpoints.{name}]") for name, table in tables("endpoints")},
+        applications={
+            name: _application(table, f"{path}, [applications.{name}]") for name, table in tables("applications")
+        },
+        prices={name: _price(table, f'{path}, [prices."{name}"]') for name, table in tables("prices")},
+        models={name: _named_model(name, table, f"{path}, [models.{name}]") for name, table in tables("models")},
+        scorers={name: _scorer(table, f"{path}, [scorers.{name}]") for name, table in tables("scorers")},
+        phrases=phrase_settings(fields.get("phrases", {}), f"{path}, [phrases]"),
+        timeout=fields.get("timeout"),
+        deadline=fields.get("deadline"),
+        author=fields.get("author"),
+    )
 
 
 def save_phrases(phrases: PhraseSettings) -> None:
@@ -223,9 +279,11 @@ def save_phrases(phrases: PhraseSettings) -> None:
     import tomlkit  # saves 40 ms on every command that only reads
 
     path = config_path()
+    text = ""
     if path.exists():
         read_toml(path)  # a broken file gets its usual message and stays as it is
-    document = tomlkit.parse(read_text(path) if path.exists() else "")
+        text = read_text(path)
+    document = tomlkit.parse(text)
     table = document.setdefault("phrases", tomlkit.table())
     for key in _FIELDS[PhraseSettings]:
         value = getattr(phrases, key)

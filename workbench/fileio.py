@@ -1,4 +1,4 @@
-"""Writing files without losing what was there, and reading text in any encoding."""
+"""Writing files atomically, and reading text in any encoding."""
 
 import os
 import shutil
@@ -14,7 +14,8 @@ _SQLITE_COMPANIONS = ("-wal", "-shm", "-journal")
 
 
 def _is_database(path: Path) -> bool:
-    # The log is looked for first: closing a file drops every lock that this process holds on it, SQLite's too.
+    # Look for the write-ahead log first, to avoid opening a database that is in use: closing a file drops every
+    # lock that this process holds on it, SQLite's too.
     if Path(f"{path}-wal").exists():
         return path.exists()
     if not path.is_file():
@@ -25,15 +26,15 @@ def _is_database(path: Path) -> bool:
 
 
 def check_output(path: Path) -> None:
-    """Refuse a path that is a SQLite database, or one of the files that SQLite keeps beside it."""
+    """Raise if the path is a SQLite database, or one of the files that SQLite keeps beside it."""
     target = os.path.realpath(path)
-    databases = {target.removesuffix(ending) for ending in _SQLITE_COMPANIONS} - {target}
-    if any(_is_database(Path(name)) for name in (*databases, target)):
+    companion_of = [target.removesuffix(ending) for ending in _SQLITE_COMPANIONS if target.endswith(ending)]
+    if any(_is_database(Path(name)) for name in (*companion_of, target)):
         raise WorkbenchError(f"{path} is a database, so it is not overwritten. Choose another name for the output.")
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether it is a pipe, a device, or the file that stdout or stderr already goes to."""
+    """Whether the path is a pipe, a device, or the file that stdout or stderr already goes to."""
     if not path.exists():
         return False
     status = path.stat()
@@ -44,7 +45,7 @@ def _is_stream(path: Path) -> bool:
     return False
 
 
-def _replace(target: Path, blocks: Iterable[bytes]) -> None:
+def _replace_atomically(target: Path, blocks: Iterable[bytes]) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
     try:
@@ -58,7 +59,7 @@ def _replace(target: Path, blocks: Iterable[bytes]) -> None:
 
 
 def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """Replace a file whole or not at all, through any link, keeping its mode. A pipe or device is written into."""
+    """Replace a file atomically, following symlinks and keeping its mode. A pipe or device is appended to."""
     blocks = [content] if isinstance(content, bytes) else content
     try:
         check_output(path)
@@ -66,27 +67,28 @@ def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
             with path.open("ab") as stream:
                 stream.writelines(blocks)
         else:
-            _replace(Path(os.path.realpath(path)), blocks)
+            _replace_atomically(Path(os.path.realpath(path)), blocks)
     except OSError as error:
         raise WorkbenchError(f"{path}: cannot be written ({error.strerror}).") from error
 
 
 def encoding_of(content: bytes) -> str:
+    """Detect the text encoding of a file's bytes."""
     import chardet
 
     # The escape-based encodings are ruled out, since plain ASCII can pass for them.
-    found = chardet.detect(
+    detected = chardet.detect(
         content,
         max_bytes=len(content) + 1,
         prefer_superset=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext"],
     )
-    return found["encoding"] or "utf-8"
+    return detected["encoding"] or "utf-8"
 
 
 def read_text(path: Path) -> str:
-    """A file's text in whatever encoding it was saved, with its line endings as they are."""
+    """Read a file in whatever encoding it was saved, with its line endings as they are."""
     try:
         content = path.read_bytes()
         return content.decode(encoding_of(content))
