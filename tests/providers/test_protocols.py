@@ -54,7 +54,7 @@ def test_a_refused_parameter_is_left_out_and_the_user_is_told_once(provider, ser
     refusal = Reply(status=400, error="Unsupported value: 'temperature' does not support 0.5 with this model.")
     server.script = lambda call: refusal if "temperature" in call.body else "word"
     ran = cli(f"run -m {provider}:x --data cases.jsonl --temperature 0.5")
-    assert ran.err.count('refuses "temperature"') == 1
+    assert ran.err.count('does not support "temperature"') == 1
     assert sql("SELECT count(*) FROM responses WHERE error IS NULL AND parameters NOT LIKE '%temperature%'") == [(3,)]
 
 

@@ -1,6 +1,6 @@
 """Checking the set-up: config, data, keys, models and the database."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from workbench.config import Config, config_path, load_config
 from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.keys import secret
-from workbench.providers import make_provider, provider_for
-from workbench.providers.catalogue import list_all, listable
+from workbench.providers import make_provider, model_id_of, provider_for
+from workbench.providers.catalogue import Listing, list_all, listable
 from workbench.providers.local import MODELS, model_file
 from workbench.store.database import Store
 from workbench.store.runs import list_runs
@@ -19,81 +19,123 @@ from workbench.transfer.prompts import load_prompt, prompt_names
 
 @dataclass(frozen=True, slots=True)
 class Checkup:
+    """The result of checking one thing."""
+
     part: str
     name: str
     fine: bool | None
-    """None: not set up, which is no fault."""
+    """None for something optional that is not set up."""
     detail: str
 
 
-def _data(extra: str | None) -> Iterator[Checkup]:
+def _check_dataset(name: str) -> Checkup:
+    try:
+        dataset = load_dataset(name)
+        return Checkup("data", name, True, f"{plural(len(dataset), 'sample')}: {', '.join(dataset.tasks)}")
+    except WorkbenchError as error:
+        return Checkup("data", name, False, str(error))
+
+
+def _check_data(requested: str | None) -> Iterator[Checkup]:
     entries = list_datasets()
-    names = [name for name, entry in entries.items() if not (entry.official and "_" in name)]
-    for name in dict.fromkeys([*names, *([extra] if extra else [])]):
-        if name != extra and not entries[name].present:
+    names = []
+    for name, entry in entries.items():
+        is_official_variant = entry.official and "_" in name
+        if not is_official_variant:
+            names.append(name)
+    if requested and requested not in names:
+        names.append(requested)
+    for name in names:
+        if name == requested or entries[name].present:
+            yield _check_dataset(name)
+        else:
             yield Checkup("data", name, None, "not downloaded; `rgb-workbench data fetch` gets it")
-            continue
-        try:
-            dataset = load_dataset(name)
-            yield Checkup("data", name, True, f"{plural(len(dataset), 'sample')}: {', '.join(dataset.tasks)}")
-        except WorkbenchError as error:
-            yield Checkup("data", name, False, str(error))
 
 
-def _models(config: Config, wanted: Sequence[str]) -> Iterator[Checkup]:
-    askable = []
+def _check_embedded_models() -> Checkup:
+    downloaded = [name for name in MODELS if model_file(name).exists()]
+    detail = f"downloaded: {', '.join(downloaded)}" if downloaded else "downloaded on first use"
+    return Checkup("models", "local", True, detail)
+
+
+def _check_listing(listing: Listing) -> Checkup:
+    if not listing.problem:
+        return Checkup("models", listing.provider, True, plural(len(listing.models), "model"))
+    # Ollama needs no key, so nothing says that it is meant to be running.
+    fine = None if listing.provider == "ollama" else False
+    return Checkup("models", listing.provider, fine, listing.problem)
+
+
+def _check_model(name: str, config: Config, listings: Mapping[str, Listing]) -> Checkup:
+    try:
+        provider_for(name, config).check()
+    except WorkbenchError as error:
+        return Checkup("models", name, False, str(error))
+    model_id = model_id_of(name, config)
+    listing = listings.get(model_id.partition(":")[0])
+    if listing is None or model_id in listing.models or f"{model_id}:latest" in listing.models:
+        return Checkup("models", name, True, "ready")
+    return Checkup("models", name, False, "not in its provider's list")
+
+
+def _check_providers(config: Config, requested_models: Sequence[str]) -> Iterator[Checkup]:
+    to_list = []
     for prefix in listable(config):
-        variable = make_provider(prefix, "", config).key_env
-        if variable:
-            yield Checkup("key", variable, True if secret(variable) else None, "set" if secret(variable) else "not set")
-        if prefix != "local" and (not variable or secret(variable)):
-            askable.append(prefix)
-    here = [name for name in MODELS if model_file(name).exists()]
-    yield Checkup("models", "local", True, f"downloaded: {', '.join(here)}" if here else "downloaded on first use")
-    listings = {listing.provider: listing for listing in list_all(askable, config)}
-    for prefix, listing in listings.items():
-        absent = None if prefix == "ollama" else False  # Ollama needs no key, so nothing says that it is meant to run
-        yield Checkup(
-            "models",
-            prefix,
-            absent if listing.problem else True,
-            listing.problem or plural(len(listing.models), "model"),
-        )
-    for model in wanted:
+        key_env = make_provider(prefix, "", config).key_env
+        if key_env:
+            if not secret(key_env):
+                yield Checkup("key", key_env, None, "not set")
+                continue
+            yield Checkup("key", key_env, True, "set")
+        if prefix != "local":
+            to_list.append(prefix)
+    yield _check_embedded_models()
+    listings = {listing.provider: listing for listing in list_all(to_list, config)}
+    for listing in listings.values():
+        yield _check_listing(listing)
+    for name in requested_models:
+        yield _check_model(name, config, listings)
+
+
+def _check_prompts(store: Store) -> Iterator[Checkup]:
+    """Only broken prompts are reported."""
+    for name in prompt_names():
         try:
-            provider_for(model, config).check()
-            known = config.models[model].model if model in config.models else model
-            offered = listings.get(known.partition(":")[0])
-            fine = offered is None or bool({known, f"{known}:latest"} & set(offered.models))
-            yield Checkup("models", model, fine, "ready" if fine else "not in its provider's list")
+            load_prompt(name, store)
         except WorkbenchError as error:
-            yield Checkup("models", model, False, str(error))
+            yield Checkup("prompt", name, False, str(error))
 
 
-def _database(path: Path) -> Iterator[Checkup]:
+def _check_database(path: Path) -> Iterator[Checkup]:
     try:
         with Store(path, write=False, verify=False) as store:
             store.verify()
             detail = f"sound, {plural(len(list_runs(store)), 'run')}" if path.exists() else "made by the first run"
-            yield Checkup("database", str(path), not store.read_only, "read-only" if store.read_only else detail)
-            for name in prompt_names():
-                try:
-                    load_prompt(name, store)
-                except WorkbenchError as error:
-                    yield Checkup("prompt", name, False, str(error))
+            if store.read_only:
+                yield Checkup("database", str(path), False, "read-only")
+            else:
+                yield Checkup("database", str(path), True, detail)
+            yield from _check_prompts(store)
     except WorkbenchError as error:
         yield Checkup("database", str(path), False, str(error))
 
 
-def checkups(database: Path, models: Sequence[str] = (), data: str | None = None) -> Iterator[Checkup]:
-    config, path = Config(), config_path()
+def _check_config() -> tuple[Config, Checkup]:
+    """Also returns the config for the other checks, which is the default one if the file is broken."""
+    path = config_path()
     try:
         config = load_config()
-        yield Checkup(
-            "config", str(path), True if path.exists() else None, "valid" if path.exists() else "none; optional"
-        )
     except WorkbenchError as error:
-        yield Checkup("config", str(path), False, str(error))
-    yield from _data(data)
-    yield from _models(config, models)
-    yield from _database(database)
+        return Config(), Checkup("config", str(path), False, str(error))
+    if path.exists():
+        return config, Checkup("config", str(path), True, "valid")
+    return config, Checkup("config", str(path), None, "none; optional")
+
+
+def checkups(database: Path, models: Sequence[str] = (), data: str | None = None) -> Iterator[Checkup]:
+    """Check the whole set-up, and also the given models and dataset."""
+    config, config_checkup = _check_config()
+    yield config_checkup
+    yield from _check_data(data)
+    yield from _check_providers(config, models)
+    yield from _check_database(database)

@@ -9,8 +9,9 @@ from workbench.config import Config
 from workbench.datasets.loading import Dataset
 from workbench.engine.execution.run import Execution
 from workbench.engine.grading.user_scorers import check_functions
-from workbench.engine.planning.applications import fitted_to_applications
-from workbench.engine.planning.plan import Plan, check_models, make_plan, write_plan
+from workbench.engine.planning.applications import fit_to_applications
+from workbench.engine.planning.plan import Plan, check_models, make_plan
+from workbench.engine.planning.writing import write_plan
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec, Sample
 from workbench.store import plans, runs
@@ -30,7 +31,8 @@ def prepare(
 ) -> Plan:
     """Check everything and work out the requests, without writing or sending anything.
 
-    `dataset` is the spec's, if it is loaded already. `samples` limits the run to some of it.
+    `dataset` is the spec's, if it is loaded already. `samples` limits the run to some of it. Without `need_keys`,
+    as for a dry run, the models and scorers need not be set up.
     """
     if not spec.models or not spec.prompts:
         raise WorkbenchError("A run needs a model and a prompt.")
@@ -42,9 +44,9 @@ def prepare(
     if need_keys:
         check_models(plan.spec, config)
         check_functions(spec.scorers, config)
-        return fitted_to_applications(plan, config)
+        return fit_to_applications(plan, config)
     with suppress(WorkbenchError):
-        return fitted_to_applications(plan, config)
+        return fit_to_applications(plan, config)
     return plan
 
 
@@ -67,23 +69,25 @@ def start(
         plan = prepare(store, spec, config)
         for message in plan.messages:
             say(message)
-    return Execution(store, write_plan(store, plan, run_id, kind), config, say, verbose)
+    run_id = write_plan(store, plan, run_id, kind)
+    return Execution(store, run_id, config, say, verbose)
 
 
 def resume(
     store: Store, run_id: int | None, config: Config, say: Say, verbose: bool = False, **changes: Any
 ) -> Execution:
-    """Go on with a run, or the latest, with any of its options changed. A cost cap that was reached is lifted."""
+    """Resume a run, by default the latest, with any of its options changed. A cost cap that was reached is lifted."""
     run = runs.get_run(store, run_id)
     if run.kind == "import":
         raise WorkbenchError(f"Run {run.id} was imported, so there is nothing to resume.")
     spec = replace(run.spec, max_cost=None) if run.status == "capped" else run.spec
     spec = spec.changed(**{name: value for name, value in changes.items() if value is not None})
     with lock_run(store, run.id):
-        unfinished = tuple(plans.open_counts(store, run.id)) if run.planned else spec.models
-        check_models(replace(spec, models=unfinished), config)
+        unfinished_models = tuple(plans.open_counts(store, run.id)) if run.planned else spec.models
+        check_models(replace(spec, models=unfinished_models), config)
         runs.set_spec(store, run.id, spec)
         if not run.planned:
+            # It was interrupted while its requests were being written, so they are written again.
             plans.clear_plan(store, run.id)
     if run.planned:
         return Execution(store, run.id, config, say, verbose)

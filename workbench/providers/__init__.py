@@ -28,15 +28,23 @@ def provider_names(config: Config) -> list[str]:
 
 
 def make_provider(prefix: str, model: str, config: Config) -> Provider:
-    if prefix in config.endpoints and not (prefix == "app" and model in config.applications):
+    """An endpoint in the config file overrides a built-in provider of the same name, except for an application."""
+    is_application = prefix == "app" and model in config.applications
+    if prefix in config.endpoints and not is_application:
         return Compatible(model, config, config.endpoints[prefix])
     if prefix not in PROVIDERS:
         raise WorkbenchError(f'"{prefix}" is not a provider. Use {", ".join(provider_names(config))}.')
     return PROVIDERS[prefix](model, config)
 
 
+def model_id_of(name: str, config: Config) -> str:
+    """The `provider:id` that a name from `[models]` stands for. Any other name is returned as it is."""
+    return config.models[name].model if name in config.models else name
+
+
 def provider_for(name: str, config: Config) -> Provider:
-    prefix, _, model = (config.models[name].model if name in config.models else name).partition(":")
+    """Make the provider for `provider:id`, or for a name from `[models]`."""
+    prefix, _, model = model_id_of(name, config).partition(":")
     if not model.strip():
         raise WorkbenchError(
             f'"{name}" is not a model name. Write provider:id, as in groq:openai/gpt-oss-20b, '

@@ -1,38 +1,51 @@
-"""Reading rate-limit headers and stated waits."""
+"""Reading rate-limit headers, and the waits and quotas that error messages state."""
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from workbench.providers.base import Allowance
+from workbench.providers.base import Allowance, Quota
 
+SECONDS_A_DAY = 86400
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": SECONDS_A_DAY}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)(ms|s|m|h|d)")
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_WAIT_IN_MESSAGE = re.compile(r'(?:try again in |retry in |retrydelay": ")((?:[\d.]+[a-z]{1,2})+)')
+_QUOTA_IN_MESSAGE = re.compile(r"limit:? ([1-9]\d*), used:? (\d+), requested:? ~?(\d+)")
 
 
-def seconds_until(value: str | None) -> float | None:
-    """From "7", "2m59.56s", an RFC 3339 time or an HTTP date."""
-    if not value:
-        return None
-    try:
-        return max(0.0, number) if math.isfinite(number := float(value)) else None
-    except ValueError:
-        pass
-    if not _DURATION.sub("", value):
-        return sum(float(amount) * _SECONDS[unit] for amount, unit in _DURATION.findall(value))
+def _seconds_until_date(value: str) -> float | None:
     from email.utils import parsedate_to_datetime
 
     for parse in (datetime.fromisoformat, parsedate_to_datetime):
         try:
-            return max(0.0, (parse(value) - datetime.now(UTC)).total_seconds())
+            wait = parse(value) - datetime.now(UTC)
         except (ValueError, TypeError):
             continue
+        return max(0.0, wait.total_seconds())
     return None
 
 
-def allowances(headers: Mapping[str, str]) -> dict[str, Allowance]:
-    fields: dict[str, dict[str, str]] = {}
+def seconds_until(value: str | None) -> float | None:
+    """Parse a wait written as "7", "2m59.56s", an RFC 3339 time or an HTTP date."""
+    if not value:
+        return None
+    try:
+        seconds = float(value)
+    except ValueError:
+        pass
+    else:
+        return max(0.0, seconds) if math.isfinite(seconds) else None
+    is_duration = not _DURATION.sub("", value)
+    if is_duration:
+        return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in _DURATION.findall(value))
+    return _seconds_until_date(value)
+
+
+def _rate_limit_fields(headers: Mapping[str, str]) -> dict[str, dict[str, str]]:
+    """Group the headers by what is limited, as in {"tokens": {"limit": "8000", "remaining": "12", "reset": "3s"}}."""
+    fields: dict[str, dict[str, str]] = defaultdict(dict)
     for name, value in headers.items():
         if name.startswith("x-ratelimit-"):
             field, _, kind = name.removeprefix("x-ratelimit-").partition("-")
@@ -41,32 +54,43 @@ def allowances(headers: Mapping[str, str]) -> dict[str, Allowance]:
         else:
             continue
         if kind == "requests" or kind.endswith("tokens"):
-            fields.setdefault(kind, {})[field] = value
-    found = {}
-    for kind, values in fields.items():
-        reset, remaining, limit = (
-            seconds_until(values.get("reset")),
-            values.get("remaining", ""),
-            values.get("limit", ""),
-        )
+            fields[kind][field] = value
+    return fields
+
+
+def allowances(headers: Mapping[str, str]) -> dict[str, Allowance]:
+    """The rate limits that a reply's headers state, by what is limited."""
+    by_kind = {}
+    for kind, fields in _rate_limit_fields(headers).items():
+        reset = seconds_until(fields.get("reset"))
+        remaining = fields.get("remaining", "")
+        limit = fields.get("limit", "")
         if reset is not None and remaining.isdecimal():
-            found[kind] = Allowance(int(remaining), reset, int(limit) if limit.isdecimal() else None)
-    return found
+            by_kind[kind] = Allowance(int(remaining), reset, int(limit) if limit.isdecimal() else None)
+    return by_kind
 
 
-def retry_after(headers: Mapping[str, str], words: str) -> float | None:
-    if (milliseconds := seconds_until(headers.get("retry-after-ms"))) is not None:
+def retry_after(headers: Mapping[str, str], body_text: str) -> float | None:
+    """The seconds to wait: from Retry-After, else from the lower-cased body, else until a used-up limit resets."""
+    milliseconds = seconds_until(headers.get("retry-after-ms"))
+    if milliseconds is not None:
         return milliseconds / 1000
-    stated = re.search(r'(?:try again in |retry in |retrydelay": ")((?:[\d.]+[a-z]{1,2})+)', words)
-    spent = [one.reset for one in allowances(headers).values() if not one.remaining and not one.rate]
-    waits = (seconds_until(headers.get("retry-after")), seconds_until(stated and stated[1]), max(spent, default=None))
-    return next((wait for wait in waits if wait is not None), None)
+    wait = seconds_until(headers.get("retry-after"))
+    if wait is not None:
+        return wait
+    match = _WAIT_IN_MESSAGE.search(body_text)
+    wait = seconds_until(match[1]) if match else None
+    if wait is not None:
+        return wait
+    resets = [limit.reset for limit in allowances(headers).values() if not limit.remaining and not limit.rate]
+    return max(resets, default=None)
 
 
-def daily_quota(words: str) -> tuple[Allowance, int] | None:
-    """From Groq's "Limit 1000, Used 1000, Requested 1". The quota comes back steadily over a day."""
-    stated = re.search(r"limit:? ([1-9]\d*), used:? (\d+), requested:? ~?(\d+)", words)
-    if not stated:
+def daily_quota(body_text: str) -> Quota | None:
+    """Parse Groq's "Limit 1000, Used 1000, Requested 1". That quota refills steadily over a day."""
+    match = _QUOTA_IN_MESSAGE.search(body_text)
+    if not match:
         return None
-    limit, used, wanted = map(int, stated.groups())
-    return Allowance(limit - used, 86400 * used / limit, limit), wanted
+    limit, used, requested = map(int, match.groups())
+    allowance = Allowance(remaining=limit - used, reset=SECONDS_A_DAY * used / limit, limit=limit)
+    return Quota(allowance, requested)

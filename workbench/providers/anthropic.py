@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.providers.base import count
+from workbench.providers.base import token_count
 from workbench.providers.faults import event_fault
 from workbench.providers.remote import Reply
 from workbench.providers.sdk import SdkProvider
@@ -11,54 +11,67 @@ from workbench.records import Request, Usage
 
 
 def _read_block(block: dict[str, Any], reply: Reply) -> None:
-    if piece := block.get("text"):
-        reply.say(str(piece))
-    elif piece := block.get("thinking"):
-        reply.think(str(piece))
+    if text := block.get("text"):
+        reply.add_text(str(text))
+    elif thinking := block.get("thinking"):
+        reply.add_reasoning(str(thinking))
+
+
+def _read_message(event: dict[str, Any], reply: Reply) -> None:
+    """Read the usage, content and stop reason from a whole message, or from the start or end of a streamed one."""
+    usage = event.get("message", event).get("usage") or {}
+    reply.usage.update({name: value for name, value in usage.items() if value is not None})
+    for block in event.get("content") or ():
+        _read_block(block, reply)
+    ending = event.get("delta", event)
+    if stop_reason := ending.get("stop_reason"):
+        details = ending.get("stop_details") or {}
+        reply.stop_reason = str(stop_reason)
+        reply.stop_detail = ", ".join(str(details[key]) for key in ("category", "explanation") if details.get(key))
 
 
 class Anthropic(SdkProvider):
-    sdk_name, client_name, price_list = "anthropic", "AsyncAnthropic", "anthropic"
-    own_address, address_env, key_env = "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"
+    sdk_name = "anthropic"
+    client_name = "AsyncAnthropic"
     path = "v1/messages"
+    price_list = "anthropic"
+    default_address = "https://api.anthropic.com"
+    address_env = "ANTHROPIC_BASE_URL"
+    key_env = "ANTHROPIC_API_KEY"
 
-    def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
-        named = dict(asked)
-        if effort := named.pop("reasoning_effort", None):
-            named["output_config"] = {"effort": effort, **named.get("output_config", {})}
-        return named
+    def translate_parameters(self, parameters: Mapping[str, Any], stream: bool) -> dict[str, Any]:
+        translated = dict(parameters)
+        if effort := translated.pop("reasoning_effort", None):
+            translated["output_config"] = {"effort": effort, **translated.get("output_config", {})}
+        return translated
 
-    def body(self, request: Request) -> dict[str, Any]:
+    def message_fields(self, request: Request) -> dict[str, Any]:
+        fields: dict[str, Any] = {}
         first = request.messages[0]
-        system = {"system": first["content"]} if first["role"] == "system" else {}
-        return system | {"messages": [message for message in request.messages if message["role"] != "system"]}
+        if first["role"] == "system":
+            fields["system"] = first["content"]
+        fields["messages"] = [message for message in request.messages if message["role"] != "system"]
+        return fields
 
-    def read(self, event: Any, reply: Reply) -> None:
+    def read_event(self, event: Any, reply: Reply) -> None:
         kind = event.get("type")
         if kind in ("content_block_delta", "content_block_start"):
             _read_block(event.get("delta") or event.get("content_block") or {}, reply)
         elif kind in ("message_start", "message_delta", "message"):
-            stated = event.get("message", event).get("usage") or {}
-            reply.usage.update({name: value for name, value in stated.items() if value is not None})
-            for block in event.get("content") or ():
-                _read_block(block, reply)
-            end = event.get("delta", event)
-            if end.get("stop_reason"):
-                details = end.get("stop_details") or {}
-                reply.stop_reason = str(end["stop_reason"])
-                reply.stop_detail = ", ".join(str(details[k]) for k in ("category", "explanation") if details.get(k))
+            _read_message(event, reply)
         elif error := event.get("error"):
             raise event_fault(error, self.key_env)
         reply.ended = kind in ("message", "message_stop") and reply.stop_reason is not None
 
-    def usage(self, stated: dict[str, Any]) -> Usage:
-        fresh = count(stated.get("input_tokens"))
-        read = count(stated.get("cache_read_input_tokens")) or 0
-        written = count(stated.get("cache_creation_input_tokens")) or 0
+    def parse_usage(self, usage: dict[str, Any]) -> Usage:
+        uncached = token_count(usage.get("input_tokens"))
+        cache_read = token_count(usage.get("cache_read_input_tokens")) or 0
+        cache_write = token_count(usage.get("cache_creation_input_tokens")) or 0
+        output_details = usage.get("output_tokens_details") or {}
         return Usage(
-            input=None if fresh is None else fresh + read + written,
-            output=count(stated.get("output_tokens")),
-            reasoning=count((stated.get("output_tokens_details") or {}).get("thinking_tokens")),
-            cache_read=read,
-            cache_write=written,
+            input=None if uncached is None else uncached + cache_read + cache_write,
+            output=token_count(usage.get("output_tokens")),
+            reasoning=token_count(output_details.get("thinking_tokens")),
+            cache_read=cache_read,
+            cache_write=cache_write,
         )

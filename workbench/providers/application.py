@@ -6,79 +6,215 @@ import inspect
 import math
 import sys
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from inspect import Parameter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.config import Config
 from workbench.errors import WorkbenchError
-from workbench.keys import notice_all_secrets, secret
-from workbench.providers.base import Fault, Listener, Provider, Remedy, count, retrieved_documents
+from workbench.keys import register_all_secrets, secret
+from workbench.providers.base import Fault, Listener, Provider, Remedy, token_count
+from workbench.providers.documents import retrieved_documents
 from workbench.providers.reloading import import_fresh
 from workbench.providers.threads import in_daemon_thread, loop_in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable
 
-_OFFERED = ("question", "documents", "messages", "history")
-_Ended = tuple[Any, float] | Fault
+_INPUTS = ("question", "documents", "messages", "history")
+"""What a function can ask for, by naming a parameter so."""
+
 CALLERS_LOOP = ContextVar("callers_loop", default=False)
 """Whether the run is in the user's own event loop, to which their function's clients may be bound."""
 
 
-def _amount(value: Any, name: str) -> float:
-    if isinstance(value, bool | str) or not hasattr(value, "__float__") or not 0 <= float(value) < math.inf:
+class _Returned(NamedTuple):
+    value: Any
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class _Function:
+    """The user's function, and how to call it."""
+
+    call: Callable[..., Any]
+    inputs: list[tuple[Parameter, str]]
+    """Each parameter that is filled from the request, with the one of `_INPUTS` that it gets."""
+    optional_names: set[str]
+    has_kwargs: bool
+
+    def takes(self, *inputs: str) -> bool:
+        """Whether it gets any of these inputs."""
+        return any(name in inputs for _, name in self.inputs)
+
+    def accepts_option(self, name: str) -> bool:
+        return self.has_kwargs or name in self.optional_names
+
+    def arguments(self, request: Request) -> tuple[list[Any], dict[str, Any]]:
+        """The positional and keyword arguments that carry the request. They are copies, which it may change."""
+        values = {
+            "question": request.question,
+            "documents": list(request.documents),
+            "history": [dict(turn) for turn in request.history],
+            "messages": [dict(message) for message in request.messages],
+        }
+        positional = []
+        keywords = {}
+        for parameter, name in self.inputs:
+            if parameter.kind is Parameter.POSITIONAL_ONLY:
+                positional.append(values[name])
+            else:
+                keywords[parameter.name] = values[name]
+        return positional, keywords
+
+
+def _match_inputs(parameters: list[Parameter], place: str) -> list[tuple[Parameter, str]]:
+    """Match parameters to inputs by name. If none asks for the question in any form, the first other one gets it."""
+    inputs = [(parameter, parameter.name) for parameter in parameters if parameter.name in _INPUTS]
+    others = [parameter for parameter in parameters if parameter.name not in _INPUTS]
+    required = [parameter for parameter in others if parameter.default is Parameter.empty]
+
+    lacks_question = all(name == "history" for _, name in inputs)
+    only_first_is_required = required in ([], others[:1])
+    if lacks_question and others and only_first_is_required:
+        return [(others[0], "question"), *inputs]
+    if required:
+        raise WorkbenchError(f'{place}: cannot fill the parameter "{required[0].name}". Use {", ".join(_INPUTS)}.')
+    return inputs
+
+
+def _load_function(model: str) -> _Function:
+    """Import `module:function` from the working folder, and read its signature."""
+    module, _, name = model.rpartition(":")
+    place = f"python:{model}"
+    if not module or not name:
+        raise WorkbenchError(f"{place}: write it as python:module:function.")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            target: Any = import_fresh(module.removesuffix(".py").replace("/", "."))
+        for attribute in name.split("."):
+            target = getattr(target, attribute)
+        parameters = inspect.signature(target).parameters.values()
+    except (Exception, SystemExit) as error:
+        raise WorkbenchError(f"{place}: cannot be loaded from {Path.cwd()} ({_fault_for(error)}).") from error
+
+    variadic = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+    named = [parameter for parameter in parameters if parameter.kind not in variadic]
+    optional = [parameter for parameter in named if parameter.default is not Parameter.empty]
+    return _Function(
+        call=target,
+        inputs=_match_inputs(named, place),
+        optional_names={parameter.name for parameter in optional if parameter.kind is not Parameter.POSITIONAL_ONLY},
+        has_kwargs=any(parameter.kind is Parameter.VAR_KEYWORD for parameter in parameters),
+    )
+
+
+def _options_to_pass(
+    function: _Function, request: Request, filled: Collection[str], listener: Listener
+) -> dict[str, Any]:
+    """The parameters that the user set and the function accepts, other than those that are `filled` already."""
+    options = {}
+    for name, value in request.parameters.items():
+        if name == "max_tokens" and request.limit_is_ours:
+            continue
+        if name not in filled and function.accepts_option(name):
+            options[name] = value
+        else:
+            listener.notice(f'the function has no optional argument "{name}", so it is left out.')
+    return options
+
+
+def _fault_for(error: BaseException) -> Fault:
+    """The fault for an exception from the user's code."""
+    register_all_secrets()
+    try:
+        message = str(error)
+    except Exception:
+        message = ""
+    fault = Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {message}".removesuffix(": "))
+    fault.code = type(error)
+    return fault
+
+
+def _read_amount(value: Any, name: str) -> float:
+    is_number = hasattr(value, "__float__") and not isinstance(value, bool | str)
+    if not is_number or not 0 <= float(value) < math.inf:
         raise Fault(Remedy.FAIL_REQUEST, f'the function\'s "{name}" must be a number, not {value!r}')
     return float(value)
 
 
-def _as_response(returned: Any, latency: float, listener: Listener) -> Response:
-    fields = returned if isinstance(returned, Mapping) else {"answer": returned}
-    answer, tokens, stages = fields.get("answer"), fields.get("token_usage") or {}, fields.get("stages") or {}
-    if not isinstance(answer, str | int | float) or answer != answer:
-        got = (
-            f"a dict with {list(fields)}"
-            if "answer" not in fields
-            else "NaN"
-            if isinstance(answer, float)
-            else type(answer).__name__
-        )
-        raise Fault(Remedy.FAIL_REQUEST, f'the function must return a string or a dict with "answer", not {got}')
-    nested = isinstance(stages, Mapping) and all(isinstance(stage, Mapping) for stage in stages.values())
-    if not nested or not isinstance(tokens, Mapping):
+def _read_answer(fields: Mapping[str, Any]) -> str:
+    answer = fields.get("answer")
+    is_nan = isinstance(answer, float) and math.isnan(answer)
+    if isinstance(answer, str | int | float) and not is_nan:
+        return str(answer)
+    if "answer" not in fields:
+        instead = f"a dict with {list(fields)}"
+    elif is_nan:
+        instead = "NaN"
+    else:
+        instead = type(answer).__name__
+    raise Fault(Remedy.FAIL_REQUEST, f'the function must return a string or a dict with "answer", not {instead}')
+
+
+def _read_stage(stage: Mapping[str, Any]) -> dict[str, float]:
+    return {key: _read_amount(stage[key], key) for key in ("seconds", "cost") if stage.get(key) is not None}
+
+
+def _read_cost(fields: Mapping[str, Any], stages: Mapping[str, Mapping[str, float]]) -> float | None:
+    """The stated cost, or else the sum over the stages that state one."""
+    if fields.get("cost") is not None:
+        return _read_amount(fields["cost"], "cost")
+    stage_costs = [stage["cost"] for stage in stages.values() if "cost" in stage]
+    return sum(stage_costs) if stage_costs else None
+
+
+def _as_response(returned: _Returned, listener: Listener) -> Response:
+    fields = returned.value if isinstance(returned.value, Mapping) else {"answer": returned.value}
+    answer = _read_answer(fields)
+    tokens = fields.get("token_usage") or {}
+    stages = fields.get("stages") or {}
+    stages_are_dicts = isinstance(stages, Mapping) and all(isinstance(stage, Mapping) for stage in stages.values())
+    if not stages_are_dicts or not isinstance(tokens, Mapping):
         raise Fault(Remedy.FAIL_REQUEST, '"token_usage" must be a dict, and "stages" a dict of dicts')
-    stages = {
-        encodable(str(name)): {
-            key: _amount(stage[key], key) for key in ("seconds", "cost") if stage.get(key) is not None
-        }
-        for name, stage in stages.items()
-    }
-    costs = [stage["cost"] for stage in stages.values() if "cost" in stage]
+    stages = {encodable(str(name)): _read_stage(stage) for name, stage in stages.items()}
     return Response(
-        raw=str(answer),
+        raw=answer,
         stop_reason="stop",
-        usage=Usage(count(tokens.get("input_tokens")), count(tokens.get("output_tokens"))),
-        latency=latency,
-        cost=_amount(fields["cost"], "cost") if fields.get("cost") is not None else sum(costs) if costs else None,
+        usage=Usage(token_count(tokens.get("input_tokens")), token_count(tokens.get("output_tokens"))),
+        latency=returned.seconds,
+        cost=_read_cost(fields, stages),
         stages=stages,
         retrieved=retrieved_documents(fields.get("documents"), listener),
     )
 
 
-def _failure(error: BaseException) -> Fault:
-    notice_all_secrets()
+def _timed_call(function: _Function, positional: list[Any], keywords: dict[str, Any]) -> _Returned:
+    started = time.perf_counter()
     try:
-        words = str(error)
-    except Exception:
-        words = ""
-    fault = Fault(Remedy.FAIL_REQUEST, f"{type(error).__name__}: {words}".removesuffix(": "))
-    fault.code = type(error)
-    return fault
+        value = function.call(*positional, **keywords)
+    except BaseException as error:  # sys.exit() in the application fails one request, not the run
+        raise _fault_for(error) from error
+    return _Returned(value, time.perf_counter() - started)
+
+
+async def _timed_await(awaitable: Awaitable[Any]) -> _Returned | Fault:
+    started = time.perf_counter()
+    try:
+        value = await awaitable
+    except BaseException as error:
+        return _fault_for(error)
+    return _Returned(value, time.perf_counter() - started)
 
 
 class Application(Provider):
+    """Calls a Python function, plain or async, for each request."""
+
     reusable = False
     states_cost = True
     concurrency = 1  # the function may not be safe to call twice at once
@@ -89,55 +225,19 @@ class Application(Provider):
         self.deadline = config.deadline or config.timeout or self.deadline
         for endpoint in config.endpoints.values():
             if endpoint.key_env:
-                secret(endpoint.key_env)
-        self._timed, self._overran = bool(config.deadline or config.timeout), False
+                secret(endpoint.key_env)  # so that it is redacted from the function's errors
+        self._has_time_limit = bool(config.deadline or config.timeout)
+        self._last_call_overran = False
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._function: Callable[..., Any] | None = None
-        self._arguments: list[tuple[inspect.Parameter, str]] = []
+        self._function: _Function | None = None
 
     def check(self) -> None:
-        module, _, name = self.model.rpartition(":")
-        where = f"python:{self.model}"
-        if not module or not name:
-            raise WorkbenchError(f"{where}: write it as python:module:function.")
-        if str(Path.cwd()) not in sys.path:
-            sys.path.insert(0, str(Path.cwd()))
-        try:
-            with contextlib.redirect_stdout(sys.stderr):
-                target: Any = import_fresh(module.removesuffix(".py").replace("/", "."))
-            for attribute in name.split("."):
-                target = getattr(target, attribute)
-            parameters = inspect.signature(target).parameters.values()
-        except (Exception, SystemExit) as error:
-            raise WorkbenchError(f"{where}: cannot be loaded from {Path.cwd()} ({_failure(error)}).") from error
-        named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-        arguments = [(p, p.name) for p in named if p.name in _OFFERED]
-        others = [p for p in named if p.name not in _OFFERED and p.default is p.empty]
-        unnamed = [p for p in named if p.name not in _OFFERED]
-        if all(name == "history" for _, name in arguments) and unnamed and others in ([], unnamed[:1]):
-            arguments, others = [(unnamed[0], "question"), *arguments], []
-        self._options = {p.name for p in named if p.kind is not p.POSITIONAL_ONLY and p.default is not p.empty}
-        self._takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
-        if others:
-            raise WorkbenchError(f'{where}: cannot fill the parameter "{others[0].name}". Use {", ".join(_OFFERED)}.')
-        self._function, self._arguments = target, arguments
-        self.takes_documents = any(name in ("documents", "messages") for _, name in arguments)
-        self._takes_history = any(name in ("history", "messages") for _, name in arguments)
+        self._function = _load_function(self.model)
+        self.takes_documents = self._function.takes("documents", "messages")
 
     async def open(self, progress: OnStep) -> None:
         if self._function is None:
             self.check()
-
-    async def _begin(self, call: Awaitable[Any]) -> "asyncio.Future[_Ended]":
-        """Under a time limit it gets a loop of its own, since a blocking call would stop the clock on this one."""
-        if not self._timed or CALLERS_LOOP.get():
-            return asyncio.create_task(_awaited(call))
-        if self._loop and self._overran:  # its clients are bound to the loop, so only a blocked one is replaced
-            answered = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), self._loop))
-            self._overran, (awake, _) = False, await asyncio.wait([answered], timeout=min(1, self.deadline / 4))
-            self._loop = self._loop if awake else None
-        self._loop = self._loop or loop_in_daemon_thread()
-        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(call), self._loop))
 
     async def close(self) -> None:
         if self._loop:
@@ -146,54 +246,51 @@ class Application(Provider):
     async def complete(self, request: Request, listener: Listener) -> Response:
         function = self._function
         assert function is not None
-        offered = {
-            "question": request.question,
-            "documents": list(request.documents),
-            "history": [dict(turn) for turn in request.history],
-            "messages": [dict(message) for message in request.messages],
-        }
-        if request.history and not self._takes_history:
+        if request.history and not function.takes("history", "messages"):
             listener.notice(
                 'the function has no parameter "history", so follow-up questions go without their earlier turns.'
             )
-        positional = [offered[name] for p, name in self._arguments if p.kind is p.POSITIONAL_ONLY]
-        keywords = {p.name: offered[name] for p, name in self._arguments if p.kind is not p.POSITIONAL_ONLY}
+        positional, keywords = function.arguments(request)
+        options = _options_to_pass(function, request, keywords, listener)
 
-        asked = {name: v for name, v in request.parameters.items() if name != "max_tokens" or not request.limit_is_ours}
-        passed = {
-            name: v for name, v in asked.items() if name not in keywords and (name in self._options or self._takes_any)
-        }
-        for name in asked.keys() - passed.keys():
-            listener.notice(f'the function has no optional argument "{name}", so it is left out.')
-
-        def call() -> tuple[Any, float]:
-            started = time.perf_counter()
-            try:
-                return function(*positional, **keywords, **passed), time.perf_counter() - started
-            except BaseException as error:  # sys.exit() in the application fails one request, not the run
-                raise _failure(error) from error
-
-        returned, latency = await in_daemon_thread(call)
-        task = await self._begin(returned) if inspect.isawaitable(returned) else None
+        returned = await in_daemon_thread(lambda: _timed_call(function, positional, keywords | options))
+        if inspect.isawaitable(returned.value):
+            awaited = await self._await_as_task(returned.value)
+            returned = _Returned(awaited.value, returned.seconds + awaited.seconds)
         try:
-            if task:
-                # As a task of its own, so that a cancellation inside it is told from the run's.
-                if isinstance(ended := await asyncio.shield(task), Fault):
-                    raise ended
-                returned, latency = ended[0], latency + ended[1]
-            return replace(_as_response(returned, latency, listener), parameters=passed)
-        except asyncio.CancelledError:
-            self._overran = bool(task and task.cancel())
-            raise
+            return replace(_as_response(returned, listener), parameters=options)
         except Fault:
             raise
         except Exception as error:  # from a returned object's own methods
-            raise _failure(error) from error
+            raise _fault_for(error) from error
 
+    async def _await_as_task(self, awaitable: Awaitable[Any]) -> _Returned:
+        """Await in a task of its own, so that a cancellation inside the function is not taken for the run's."""
+        task = await self._start_task(awaitable)
+        try:
+            result = await asyncio.shield(task)
+        except asyncio.CancelledError:
+            self._last_call_overran = task.cancel()
+            raise
+        if isinstance(result, Fault):
+            raise result
+        return result
 
-async def _awaited(returned: Awaitable[Any]) -> _Ended:
-    started = time.perf_counter()
-    try:
-        return await returned, time.perf_counter() - started
-    except BaseException as error:
-        return _failure(error)
+    async def _start_task(self, awaitable: Awaitable[Any]) -> "asyncio.Future[_Returned | Fault]":
+        """Under a time limit the task runs in a separate loop, since a blocking call would stop this one's clock."""
+        if not self._has_time_limit or CALLERS_LOOP.get():
+            return asyncio.create_task(_timed_await(awaitable))
+        if self._loop and self._last_call_overran:
+            # The function's clients are bound to the loop, so it is replaced only if it is still blocked.
+            is_blocked = await self._is_blocked(self._loop)
+            self._last_call_overran = False
+            if is_blocked:
+                self._loop = None
+        if self._loop is None:
+            self._loop = loop_in_daemon_thread()
+        return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_timed_await(awaitable), self._loop))
+
+    async def _is_blocked(self, loop: asyncio.AbstractEventLoop) -> bool:
+        ping = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop))
+        done, _ = await asyncio.wait([ping], timeout=min(1, self.deadline / 4))
+        return not done

@@ -1,23 +1,17 @@
 """The contract between the engine and a model."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
-from numbers import Real
-from types import UnionType
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol
 
 from workbench.axes import NO_SETTINGS
 from workbench.config import Config
 from workbench.keys import redact
-from workbench.records import Document, Request, Response, Usage
+from workbench.records import Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable, one_line
 
-_TEXT_FIELDS = ("text", "page_content", "content")
-_ID_FIELDS = ("id", "doc_id", "document_id", "chunk_id", "node_id", "_id")
-_SCORE_FIELDS = ("score", "relevance_score", "similarity", "_score")
 OTHER_NAMES = {
     "max_tokens": ("max_completion_tokens", "num_predict"),
     "reasoning_effort": ("think", "output_config"),
@@ -25,48 +19,63 @@ OTHER_NAMES = {
     "stop_sequences": ("stop",),
     "response_format": ("format",),
 }
-"""What some protocols call a parameter."""
+"""For each parameter, the names that some protocols give it instead."""
+
+_LONGEST_FAULT_MESSAGE = 700
+_TIMEOUTS_IN_A_DEADLINE = 20
 
 
 class Remedy(Enum):
     """What the engine should do about a fault."""
 
     RETRY = auto()
+    """Try the request again after a backoff."""
     SLOW_DOWN = auto()
+    """A rate limit: try again, and pace the model's requests."""
     FAIL_REQUEST = auto()
+    """Record this request as failed, and go on with the others."""
     STOP_MODEL = auto()
+    """Send this model nothing more."""
     COME_BACK_LATER = auto()
+    """A quota is spent: stop the model, and leave its requests pending."""
 
 
 @dataclass(frozen=True, slots=True)
 class Allowance:
-    """One rate limit as a reply states it. `reset` is in seconds from now, until it is full again."""
+    """One rate limit, as a reply states it."""
 
     remaining: int
     reset: float
+    """Seconds from now until it is full again."""
     limit: int | None = None
 
     @property
     def rate(self) -> float | None:
-        """What comes back each second, where that can be told."""
-        return (
-            (self.limit - self.remaining) / self.reset
-            if self.reset and self.limit and self.limit > self.remaining
-            else None
-        )
+        """How much is refilled each second, or None if that cannot be told."""
+        if not self.reset or not self.limit or self.limit <= self.remaining:
+            return None
+        return (self.limit - self.remaining) / self.reset
+
+
+class Quota(NamedTuple):
+    """A spent allowance that takes hours or days to refill."""
+
+    allowance: Allowance
+    per_request: int
+    """How much of it one request needs."""
 
 
 class Fault(Exception):
-    """A request that gave no whole answer. Its message is safe to store and show."""
+    """A failed attempt: one that gave no whole response. Its message is safe to store and show."""
 
     def __init__(self, remedy: Remedy, message: str, retry_after: float | None = None) -> None:
-        super().__init__(one_line(redact(encodable(message)), 700))
-        self.remedy, self.retry_after = remedy, retry_after
+        super().__init__(one_line(redact(encodable(message)), _LONGEST_FAULT_MESSAGE))
+        self.remedy = remedy
+        self.retry_after = retry_after
         self.allowances: Mapping[str, Allowance] = {}
-        self.quota: tuple[Allowance, int] | None = None
-        """A spent daily quota, and how much of it the request wanted."""
+        self.quota: Quota | None = None
         self.usage = Usage()
-        """What the provider billed all the same."""
+        """What the provider billed despite the failure."""
         self.cost: float | None = None
         self.code: int | type | None = None
         """The HTTP status, or the class of the exception that an application raised."""
@@ -74,7 +83,7 @@ class Fault(Exception):
 
     @property
     def kind(self) -> tuple[object, ...]:
-        """The same for faults that differ only in their details."""
+        """A key that is equal for faults that differ only in their details."""
         return type(self), self.remedy, self.code
 
 
@@ -91,15 +100,19 @@ class TooLarge(Fault):
 
 
 class Listener(Protocol):
-    def text(self, piece: str) -> None: ...
+    """Receives the events of one attempt as they happen."""
 
-    def reasoning(self, piece: str) -> None: ...
+    def text(self, piece: str) -> None:
+        """A piece of the answer has arrived."""
+
+    def reasoning(self, piece: str) -> None:
+        """A piece of the reasoning has arrived."""
 
     def admitted(self, allowances: Mapping[str, Allowance]) -> None:
-        """The server took the request. Keys are "requests", or end in "tokens"."""
+        """The server accepted the request, and stated these rate limits. Keys are "requests", or end in "tokens"."""
 
     def notice(self, message: str) -> None:
-        """Something that the user should be told once."""
+        """Tell the user something, once however often it is repeated."""
 
 
 class Provider:
@@ -108,6 +121,7 @@ class Provider:
     endpoint: str
     """Part of a response's identity, so it must be stable and hold no key."""
     key_env: str | None = None
+    """The environment variable that holds the API key."""
     concurrency = 8
     reusable = True
     """Whether the same request may be answered from the store."""
@@ -115,21 +129,23 @@ class Provider:
     """The provider's name in genai-prices."""
     free = False
     states_cost = False
-    """Whether a response may bring its own cost."""
-
+    """Whether a response may state its own cost."""
     takes_documents = True
     """False for an application that gets only the question. Known once `check` has passed."""
-
-    elsewhere: str | None = None
-    """Where requests go, if that is not the provider's own address."""
-    usual_deadline = 1800.0
+    custom_address: str | None = None
+    """Where requests go, if that is not the provider's default address."""
+    default_deadline = 1800.0
     notices: Sequence[str] = ()
-    """What `open` found that the user should be told."""
+    """Messages for the user that `open` left."""
 
     def __init__(self, model: str, config: Config) -> None:
         self.model = model
-        self.deadline = config.deadline or (20 * config.timeout if config.timeout else self.usual_deadline)
+        self.deadline = self.default_deadline
         """The seconds that all of a request's attempts may take together."""
+        if config.deadline:
+            self.deadline = config.deadline
+        elif config.timeout:
+            self.deadline = _TIMEOUTS_IN_A_DEADLINE * config.timeout
 
     def check(self) -> None:
         """Raise WorkbenchError if the set-up rules out any request, as a missing key does."""
@@ -142,50 +158,15 @@ class Provider:
         raise NotImplementedError
 
     async def list_models(self) -> list[str]:
-        """The ids on offer now. Raises Fault."""
+        """Return the ids of the models on offer now. Raises Fault."""
         return []
 
     async def close(self) -> None:
-        """Let go of connections."""
+        """Close any connections."""
 
 
-def count(value: object) -> int | None:
-    """A token count, if the server sent a sensible one."""
-    return value if isinstance(value, int) and 0 <= value < 2**40 else None
-
-
-def _field(holder: object, names: Sequence[str], kinds: type | UnionType) -> Any:
-    """The first of these keys or attributes that holds such a value."""
-    values = (holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None) for name in names)
-    return next((value for value in values if isinstance(value, kinds) and not isinstance(value, bool)), None)
-
-
-def _document(given: object) -> Document | None:
-    if isinstance(given, str):
-        return Document(encodable(given))
-    if isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Real):  # a document with its score
-        document = _document(given[0])
-        return document and replace(document, score=float(given[1]))
-    text = _field(given, _TEXT_FIELDS, str)
-    own_id = _field(given, _ID_FIELDS, str | int)
-    if own_id is None:
-        own_id = _field(_field(given, ["metadata"], Mapping), _ID_FIELDS, str | int)
-    if text is None and own_id is None:
-        return None
-    score = _field(given, _SCORE_FIELDS, Real)
-    return Document(
-        encodable(text or ""),
-        id=None if own_id is None else encodable(str(own_id)),
-        score=float(score) if score is not None and math.isfinite(score) else None,
-    )
-
-
-def retrieved_documents(given: object, listener: Listener) -> tuple[Document, ...] | None:
-    """From texts, or from the dicts and objects in which retrieval libraries keep them."""
-    if given is None:
-        return None
-    documents = list(map(_document, given if isinstance(given, list | tuple) else [given]))
-    if None in documents:
-        listener.notice(f'"documents" are not texts, and have none of {", ".join(_TEXT_FIELDS)}, so they are not kept.')
-        return None
-    return tuple(filter(None, documents))
+def token_count(value: object) -> int | None:
+    """The value, if it is a plausible count of tokens, and otherwise None."""
+    if isinstance(value, int) and 0 <= value < 2**40:
+        return value
+    return None

@@ -12,6 +12,8 @@ from workbench.providers.base import Fault
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """A provider's models, or the problem that kept them from being listed."""
+
     provider: str
     models: tuple[str, ...] = ()
     problem: str = ""
@@ -20,6 +22,7 @@ class Listing:
 
 
 def listable(config: Config) -> list[str]:
+    """The providers that have a list of models, which the user's own applications do not."""
     return [name for name in provider_names(config) if name not in ("python", "app") or name in config.endpoints]
 
 
@@ -29,9 +32,8 @@ async def list_models(prefix: str, config: Config) -> Listing:
         if prefix != "local":
             provider.check()
             await provider.open(lambda *_: None)
-        return Listing(
-            prefix, tuple(f"{prefix}:{model}" for model in await provider.list_models()), "", provider.key_env
-        )
+        models = await provider.list_models()
+        return Listing(prefix, tuple(f"{prefix}:{model}" for model in models), key_env=provider.key_env)
     except (WorkbenchError, Fault) as error:
         return Listing(prefix, problem=str(error), key_env=provider.key_env)
     finally:
@@ -39,6 +41,8 @@ async def list_models(prefix: str, config: Config) -> Listing:
 
 
 def list_all(prefixes: Sequence[str], config: Config) -> list[Listing]:
+    """Ask all these providers at once."""
+
     async def gather() -> list[Listing]:
         return await asyncio.gather(*(list_models(prefix, config) for prefix in prefixes))
 

@@ -2,17 +2,18 @@
 
 import importlib
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
-from workbench.providers.connecting import own_certificates, proxy_for
+from workbench.providers.connecting import custom_ssl_context, proxy_for
 from workbench.providers.faults import HttpError
 from workbench.providers.remote import Incoming, RemoteProvider
 from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
 from workbench.steps import OnStep
 
-_LONGEST_ERROR = 1 << 16
+_LONGEST_ERROR = 1 << 16  # bytes
+_LONGEST_CONNECT_TIMEOUT = 30
 
 
 def _import_aiohttp() -> Any:
@@ -20,16 +21,28 @@ def _import_aiohttp() -> Any:
         return importlib.import_module("aiohttp")
 
 
+def _error_body(content: bytes, headers: Mapping[str, str]) -> Any:
+    text = content.decode("utf-8", "replace")
+    try:
+        return json.loads(text)
+    except ValueError:
+        return f"moved to {headers['location']}" if "location" in headers else text
+
+
 class PlainProvider(RemoteProvider):
+    """A provider that sends its requests through one aiohttp session."""
+
     _session: Any = None
 
     async def open(self, progress: OnStep) -> None:
-        aiohttp = self._aiohttp = await in_daemon_thread(_import_aiohttp)
+        self._aiohttp = await in_daemon_thread(_import_aiohttp)
         headers, self._fixed_query = self.headers_and_query()
         if self.key_env:
             headers.setdefault("Authorization", f"Bearer {self.key()}")
-        connector = aiohttp.TCPConnector(limit=0, ssl=own_certificates() or True)
-        self._session = aiohttp.ClientSession(connector=connector, headers=headers, proxy=proxy_for(self.base_url))
+        connector = self._aiohttp.TCPConnector(limit=0, ssl=custom_ssl_context() or True)
+        self._session = self._aiohttp.ClientSession(
+            connector=connector, headers=headers, proxy=proxy_for(self.base_url)
+        )
 
     async def close(self) -> None:
         if self._session is not None:
@@ -37,19 +50,18 @@ class PlainProvider(RemoteProvider):
 
     @asynccontextmanager
     async def exchange(self, method: str, url: str, body: Any, timeout: float) -> AsyncIterator[Incoming]:
-        """`body` is sent as JSON, or with GET as the query."""
-        patience = self._aiohttp.ClientTimeout(sock_connect=min(timeout, 30), sock_read=timeout)
-        query, content = (self._fixed_query | (body or {}), None) if method == "GET" else (self._fixed_query, body)
+        """Make one HTTP request. `body` is sent as JSON, or with GET as the query. Raises HttpError."""
+        timeouts = self._aiohttp.ClientTimeout(sock_connect=min(timeout, _LONGEST_CONNECT_TIMEOUT), sock_read=timeout)
+        query = self._fixed_query
+        if method == "GET":
+            query = query | (body or {})
+            body = None
         # A redirect would carry the headers, and the keys in them, to an address that nobody chose.
         async with self._session.request(
-            method, url, json=content, params=query, timeout=patience, allow_redirects=False
+            method, url, json=body, params=query, timeout=timeouts, allow_redirects=False
         ) as reply:
             headers = {name.lower(): value for name, value in reply.headers.items()}
             if reply.status >= 300:
-                text = (await reply.content.read(_LONGEST_ERROR)).decode("utf-8", "replace")
-                try:
-                    stated = json.loads(text)
-                except ValueError:
-                    stated = f"moved to {headers['location']}" if "location" in headers else text
-                raise HttpError(reply.status, stated, headers)
+                content = await reply.content.read(_LONGEST_ERROR)
+                raise HttpError(reply.status, _error_body(content, headers), headers)
             yield headers, reply.content.iter_any()

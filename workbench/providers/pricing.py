@@ -18,6 +18,7 @@ from workbench.text import digest, now
 
 _PROBE_TOKENS = 1000
 _LONG_PROMPT = 30_000  # some models charge more for prompts well beyond this many tokens
+_FREE = Price(0, 0)
 _TIER_FIELDS = ("service_tier", "speed")
 
 
@@ -27,6 +28,7 @@ def tier_in(fields: Mapping[str, Any]) -> Settings:
 
 
 def _listed_cost(price_list: str, model: str, tier: Settings, usage: Usage) -> float | None:
+    """The cost according to genai-prices, or None if it has no price for the model."""
     with IMPORT_LOCK:
         import genai_prices  # 0.25 s, spent only when a price is needed
 
@@ -37,13 +39,15 @@ def _listed_cost(price_list: str, model: str, tier: Settings, usage: Usage) -> f
         cache_write_tokens=usage.cache_write,
     )
     try:
-        found = genai_prices.calc_price(counts, model, provider_id=price_list, price_context=dict(tier))
+        calculation = genai_prices.calc_price(counts, model, provider_id=price_list, price_context=dict(tier))
     except (LookupError, ValueError):
         return None
-    return float(found.total_price) or None
+    return float(calculation.total_price) or None
 
 
 def _probe_price(price_list: str, model: str, tier: Settings) -> Price | None:
+    """Work out the price of each kind of token, by asking genai-prices what some of that kind alone cost."""
+
     def per_million(usage: Usage) -> float | None:
         cost = _listed_cost(price_list, model, tier, usage)
         return None if cost is None else cost * 1e6 / _PROBE_TOKENS
@@ -62,17 +66,18 @@ def _probe_price(price_list: str, model: str, tier: Settings) -> Price | None:
 
 @lru_cache(maxsize=256)
 def _listed_price(price_list: str, model: str, tier: Settings, day: str) -> Price | None:
-    """Cached on disk for the day, which saves each later command 0.35 s, and each response 0.24 ms."""
+    """The listed price, cached for the day. That saves each later command 0.35 s, and each response 0.24 ms."""
     from importlib.metadata import version
 
     path = cache_folder() / "prices" / digest(price_list, model, tier.text)
-    edition = f"{day} {version('genai-prices')}"
+    cache_key = f"{day} {version('genai-prices')}"
     with suppress(OSError, ValueError, LookupError, TypeError):
-        cached = json.loads(path.read_bytes())[edition]
-        return cached and Price(*cached)
+        cached = json.loads(path.read_bytes())[cache_key]
+        return Price(*cached) if cached else None
     price = _probe_price(price_list, model, tier)
+    entry = {cache_key: astuple(price) if price else None}
     with suppress(WorkbenchError):
-        write_file(path, json.dumps({edition: price and astuple(price)}).encode())
+        write_file(path, json.dumps(entry).encode())
     return price
 
 
@@ -84,7 +89,7 @@ class Pricing:
         self._day = now()[:10]
         self._configured = config.prices.get(name)
         if provider.free and not self._configured:
-            self._configured = Price(0, 0)
+            self._configured = _FREE
 
     def price(self, tier: Settings = NO_SETTINGS) -> Price | None:
         if self._configured or not self._provider.price_list:
@@ -92,8 +97,9 @@ class Pricing:
         return _listed_price(self._provider.price_list, self._provider.model, tier, self._day)
 
     def cost(self, usage: Usage, tier: Settings) -> float | None:
+        """Dollars, or None if the price or the token counts are unknown."""
         price = self.price(tier)
-        if price == Price(0, 0):
+        if price == _FREE:
             return 0.0
         if price is None or usage.input is None or usage.output is None:
             return None

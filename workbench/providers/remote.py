@@ -1,6 +1,7 @@
 """What every provider behind HTTP shares: one attempt, from the request to a whole response or a fault."""
 
 import asyncio
+import math
 import re
 import time
 from collections.abc import AsyncIterator, Iterable, Mapping
@@ -12,7 +13,15 @@ from urllib.parse import parse_qsl, urlencode
 from workbench.axes import caption, spelled
 from workbench.config import Config, Endpoint
 from workbench.errors import WorkbenchError
-from workbench.keys import check_trusted, filled, is_secret_name, secret, variable, without_password
+from workbench.keys import (
+    check_trusted,
+    expand_variables,
+    is_printable_ascii,
+    is_secret_name,
+    secret,
+    variable,
+    without_password,
+)
 from workbench.providers.allowances import allowances
 from workbench.providers.base import Blocked, Fault, Listener, Provider, Remedy, TooLarge
 from workbench.providers.connecting import Stall, check_address, connection_fault, proxy_for
@@ -23,17 +32,17 @@ from workbench.records import Request, Response, Usage
 
 _LONGEST_TIMEOUT = 600.0
 _USAGE_WAIT = 2.0  # seconds after the stop reason, for the usage and the terminator
-_CLOSE_WAIT = 0.05  # after the terminator, for the end of the body, which lets the connection be used again
-_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
-_BLOCKS = re.compile(r"refusal|content_filter|safety|prohibited|recitation|blocklist|spii|sensitive|guardrail")
-_BROKEN = re.compile(r"abort|error|cancel|insufficient_system|malformed|pause_turn|failed")
+_CLOSE_WAIT = 0.05  # seconds after the terminator, for the end of the body, which lets the connection be reused
+_TRUNCATED_REASONS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_BLOCKED_REASON = re.compile(r"refusal|content_filter|safety|prohibited|recitation|blocklist|spii|sensitive|guardrail")
+_BROKEN_REASON = re.compile(r"abort|error|cancel|insufficient_system|malformed|pause_turn|failed")
 _NOT_FOR_CHAT = re.compile(
     r"(?i)embed|whisper|transcribe|speech|orpheus|dall-e|moderation|realtime|rerank|prompt-guard|minilm"
     r"|(?<![a-z])(?:tts|stt|asr|audio|image|imagen|sora|veo|bge|e5|gte)(?![a-z])"
 )
 
 Incoming = tuple[Mapping[str, str], AsyncIterator[bytes]]
-"""A reply's headers, and its body as it comes."""
+"""A reply's headers, and the chunks of its body as they arrive."""
 
 
 @dataclass(slots=True)
@@ -50,203 +59,263 @@ class Reply:
     """The service tier, where the reply states it."""
     ended: bool = False
     """Whether the protocol has said that nothing follows."""
-    first_at: float | None = None
-    last_at: float = 0.0
+    first_token_at: float | None = None
+    last_event_at: float = 0.0
 
-    def say(self, piece: str) -> None:
+    def add_text(self, piece: str) -> None:
         self.text.append(piece)
         self.listener.text(piece)
 
-    def think(self, piece: str) -> None:
+    def add_reasoning(self, piece: str) -> None:
         self.reasoning.append(piece)
         self.listener.reasoning(piece)
 
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.stop_reason or (self.ended and self.usage))
+
 
 def chat_models(names: Iterable[str]) -> list[str]:
+    """Sort model names, leaving out those for embeddings, speech, images and the like."""
     return sorted(name for name in names if not _NOT_FOR_CHAT.search(name))
 
 
 class RemoteProvider(Provider):
-    own_address = ""
+    """A model behind HTTP. A subclass supplies the protocol: `send`, `read_event` and `parse_usage`."""
+
+    default_address = ""
     address_env = ""
-    """The variable that moves it from `own_address`."""
-    usual_timeout = 45.0
-    alternatives: Mapping[str, str] = {}
-    """Another name to try for a parameter that the model refuses."""
+    """The environment variable that overrides `default_address`."""
+    default_timeout = 45.0
+    fallback_names: Mapping[str, str] = {}
+    """Another name to try for a parameter that the model does not support."""
 
     def __init__(self, model: str, config: Config, endpoint: Endpoint | None = None) -> None:
         super().__init__(model, config)
-        endpoint = endpoint or Endpoint(variable(self.address_env) or self.own_address, self.key_env)
+        if endpoint is None:
+            address = variable(self.address_env) or self.default_address
+            endpoint = Endpoint(address, self.key_env)
         self.base_url, _, query = endpoint.base_url.partition("?")
-        self.key_env, self._headers = endpoint.key_env, endpoint.headers
+        self.key_env = endpoint.key_env
+        self._headers = endpoint.headers
         self._query = dict(parse_qsl(query)) | dict(endpoint.query)
-        public = urlencode({name: value for name, value in self._query.items() if not is_secret_name(name)})
-        self.endpoint = without_password(self.base_url).rstrip("/") + (f"?{public}" if public else "")
-        self.elsewhere = None if self.endpoint == self.own_address else self.endpoint
-        self.timeout = config.timeout or self.usual_timeout
-        self._refused: set[str] = set()
-        self._refused_values: set[str] = set()
-        """Another arm may send the same parameter with a value that is taken."""
-        self._stalls: dict[int, int] = {}
+        self.endpoint = _address_without_secrets(self.base_url, self._query)
+        self.custom_address = None if self.endpoint == self.default_address else self.endpoint
+        self.timeout = config.timeout or self.default_timeout
+        self._unsupported_names: set[str] = set()
+        self._unsupported_values: set[str] = set()
+        """Parameters with their values, since another arm may send the same one with a value that is supported."""
+        self._stall_counts: dict[int, int] = {}
+        """By the `id` of the request."""
 
-    def parameters(self, asked: Mapping[str, Any], stream: bool) -> dict[str, Any]:
+    def translate_parameters(self, parameters: Mapping[str, Any], stream: bool) -> dict[str, Any]:
         """The request's parameters under this protocol's names."""
-        return dict(asked)
+        return dict(parameters)
 
     def send(
         self, request: Request, parameters: dict[str, Any], stream: bool, timeout: float
     ) -> AbstractAsyncContextManager[Incoming]:
-        """Raises Refusal for an HTTP error."""
+        """Send the request, and give the reply's headers and body. Raises HttpError."""
         raise NotImplementedError
 
-    def read(self, event: Any, reply: Reply) -> None:
-        """Take in one event of a stream, or a whole reply."""
+    def read_event(self, event: Any, reply: Reply) -> None:
+        """Add one event of a stream, or a whole unstreamed body, to `reply`."""
         raise NotImplementedError
 
-    def usage(self, stated: dict[str, Any]) -> Usage:
+    def parse_usage(self, usage: dict[str, Any]) -> Usage:
+        """Read the token counts from the reply's usage object."""
         raise NotImplementedError
 
-    def stated_cost(self, stated: dict[str, Any]) -> float | None:
+    def parse_cost(self, usage: dict[str, Any]) -> float | None:
+        """Read the cost in dollars from the reply's usage object, if it states one."""
         return None
 
     def key(self) -> str:
+        """The API key. Raises WorkbenchError if it is missing, malformed, or not to be sent to this address."""
         if self.key_env is None:
             return "none"
         value = secret(self.key_env)
         if not value:
             raise WorkbenchError(f"{self.key_env} is not set. Export it, or add {self.key_env}=… to .env.")
-        if not (value.isascii() and value.isprintable()):
+        if not is_printable_ascii(value):
             raise WorkbenchError(f"{self.key_env} holds characters that no key has. Paste it again.")
-        if self.address_env and self.elsewhere:
+        if self.address_env and self.custom_address:
             check_trusted(self.key_env, self.address_env)
         return value
 
     def headers_and_query(self) -> tuple[dict[str, str], dict[str, str]]:
-        return filled(self._headers, f"a header for {self.endpoint}"), filled(
-            self._query, f"the query for {self.endpoint}"
-        )
+        headers = expand_variables(self._headers, f"a header for {self.endpoint}")
+        query = expand_variables(self._query, f"the query for {self.endpoint}")
+        return headers, query
 
     def check(self) -> None:
+        # Each of these raises WorkbenchError for a set-up that cannot work.
         self.key()
         check_address(self.base_url)
         proxy_for(self.base_url)
         self.headers_and_query()
 
+    def fault_for(self, error: Exception) -> Fault:
+        """Classify an exception from an attempt."""
+        if isinstance(error, HttpError):
+            return status_fault(error.status, error.body, error.headers, self.key_env)
+        address = self.custom_address or self.default_address or self.endpoint
+        return connection_fault(error, address, proxy_for(self.base_url))
+
     async def complete(self, request: Request, listener: Listener) -> Response:
+        """Make one attempt. If the server does not support a parameter, send the request again without it."""
         while True:
-            stream, parameters = "stream" not in self._refused, {}
-            for name, value in self.parameters(request.parameters, stream).items():
-                usable = self.alternatives.get(name, name) if name in self._refused else name
-                if usable not in self._refused and caption(usable, value) not in self._refused_values:
-                    parameters[usable] = value
+            stream = "stream" not in self._unsupported_names
+            parameters = self._supported_parameters(request, stream)
             try:
                 response = await self._attempt(request, parameters, stream, listener)
             except HttpError as error:
-                refused = error.parameter_among(parameters | {"stream": True} if stream else parameters)
-                if refused is None:
-                    raise self.fault(error) from error
-                self._go_without(refused, parameters.get(refused), listener)
+                sent = {**parameters, "stream": True} if stream else parameters
+                unsupported = error.unsupported_parameter(sent)
+                if unsupported is None:
+                    raise self.fault_for(error) from error
+                self._mark_unsupported(unsupported, parameters.get(unsupported), listener)
             except Fault:
                 raise
             except Exception as error:
-                fault = self.fault(error)
+                fault = self.fault_for(error)
                 if isinstance(fault, Stall):
-                    self._stalls[id(request)] = self._stalls.get(id(request), 0) + 1
+                    self._stall_counts[id(request)] = self._stall_counts.get(id(request), 0) + 1
                 raise fault from error
             else:
-                self._stalls.pop(id(request), None)
+                self._stall_counts.pop(id(request), None)
                 return response
 
-    def _go_without(self, name: str, value: Any, listener: Listener) -> None:
+    def _supported_parameters(self, request: Request, stream: bool) -> dict[str, Any]:
+        supported = {}
+        for name, value in self.translate_parameters(request.parameters, stream).items():
+            if name in self._unsupported_names:
+                name = self.fallback_names.get(name, name)
+            if name in self._unsupported_names or caption(name, value) in self._unsupported_values:
+                continue
+            supported[name] = value
+        return supported
+
+    def _mark_unsupported(self, name: str, value: Any, listener: Listener) -> None:
         if name == "stream":
-            self._refused.add(name)
-            listener.notice("streaming is refused, so each response comes whole.")
-        elif name in self.alternatives:
-            self._refused.add(name)
-            if self.alternatives[name] in self._refused:
-                listener.notice(f'the model refuses "{name}", so it is left out.')
+            self._unsupported_names.add(name)
+            listener.notice("streaming is not supported, so each response comes whole.")
+        elif name in self.fallback_names:
+            self._unsupported_names.add(name)
+            if self.fallback_names[name] in self._unsupported_names:
+                listener.notice(f'the model does not support "{name}", so it is left out.')
         else:
-            self._refused_values.add(caption(name, value))
-            listener.notice(f'the model refuses "{name}" as {spelled(value)}, so it is left out.')
+            self._unsupported_values.add(caption(name, value))
+            listener.notice(f'the model does not support "{name}" as {spelled(value)}, so it is left out.')
+
+    def _timeout_for(self, request: Request) -> float:
+        """The timeout doubles after each stall, since the model may only be thinking in silence."""
+        stalls = self._stall_counts.get(id(request), 0)
+        longest = max(self.timeout, _LONGEST_TIMEOUT)
+        return min(self.timeout * 2.0**stalls, longest)
 
     async def _attempt(
         self, request: Request, parameters: dict[str, Any], stream: bool, listener: Listener
     ) -> Response:
-        # A model that thinks in silence is not stalled, so each retry is more patient.
-        timeout = min(self.timeout * 2 ** self._stalls.get(id(request), 0), max(self.timeout, _LONGEST_TIMEOUT))
-        reply, started = Reply(listener), time.perf_counter()
-        async with self.send(request, parameters, stream, timeout if stream else self.deadline) as (headers, body):
+        timeout = self._timeout_for(request) if stream else self.deadline
+        reply = Reply(listener)
+        started = time.perf_counter()
+        async with self.send(request, parameters, stream, timeout) as (headers, body):
             listener.admitted(allowances(headers))
             try:
                 await self._receive(body, reply)
             except Exception:
-                if not reply.stop_reason:  # after that, the answer is whole whatever happens
+                if not reply.stop_reason:  # after a stop reason, the answer is whole whatever happens
                     raise
-        if not (reply.stop_reason or (reply.ended and reply.usage)):
-            html = "html" in headers.get("content-type", "")
-            raise Fault(
-                Remedy.RETRY, "the server sent an HTML page" if html else "the stream ended with no stop reason"
-            )
-        raw, usage, reason = "".join(reply.text), self.usage(reply.usage), (reply.stop_reason or "").lower()
+        if not reply.is_whole:
+            if "html" in headers.get("content-type", ""):
+                raise Fault(Remedy.RETRY, "the server sent an HTML page")
+            raise Fault(Remedy.RETRY, "the stream ended with no stop reason")
+
+        text = "".join(reply.text)
+        usage = self.parse_usage(reply.usage)
+        cost = self.parse_cost(reply.usage)
         tier = tier_in(parameters | reply.tier | reply.usage)
-        if fault := _stop_fault(reason, reply.stop_detail, raw):
+        stop_reason = (reply.stop_reason or "").lower()
+        if fault := _stop_reason_fault(stop_reason, reply.stop_detail, text):
+            fault.usage = usage
+            fault.cost = cost
             fault.tier = tier
-            fault.usage, fault.cost = usage, self.stated_cost(reply.usage)
             raise fault
-        at_limit = (usage.output or 0) >= request.parameters.get("max_tokens", float("inf"))
         return Response(
-            raw=raw,
+            raw=text,
             reasoning="".join(reply.reasoning),
             stop_reason=reply.stop_reason,
-            truncated=reason in _CUT_OFF or (at_limit and not (reason and raw.strip())),
+            truncated=_is_truncated(request, stop_reason, text, usage),
             usage=usage,
-            latency=reply.last_at - started,
-            first_token=reply.first_at - started if stream and reply.first_at else None,
-            cost=self.stated_cost(reply.usage),
+            latency=reply.last_event_at - started,
+            first_token=reply.first_token_at - started if stream and reply.first_token_at else None,
+            cost=cost,
             parameters=parameters,
             tier=tier,
         )
 
     async def _receive(self, body: AsyncIterator[bytes], reply: Reply) -> None:
-        """Until the body ends, or until the reply is whole and the server merely leaves the connection open."""
-        reader, loop = EventReader(), asyncio.get_running_loop()
-
-        def take(events: list[Any]) -> None:
-            if events:
-                reply.last_at = time.perf_counter()
-            for event in events:
-                self.read(event, reply)
-            if reply.first_at is None and (reply.text or reply.reasoning):
-                reply.first_at = reply.last_at
-            reply.ended = reply.ended or reader.done
-
-        patience = asyncio.timeout(None)
+        """Read until the body ends, or until the reply is whole and the server merely leaves the connection open."""
+        reader = EventReader()
+        cutoff = asyncio.timeout(None)
         try:
-            async with patience:
+            async with cutoff:
                 async for chunk in body:
-                    if not reader.done and (events := reader.feed(chunk)):
-                        take(events)
-                    if reply.ended or reader.done or reply.stop_reason:
-                        wait = _CLOSE_WAIT if reply.ended or reader.done else _USAGE_WAIT
-                        patience.reschedule(min(loop.time() + wait, patience.when() or float("inf")))
+                    events = [] if reader.done else reader.feed(chunk)
+                    if events:
+                        self._read_events(events, reader, reply)
+                    if reply.ended or reader.done:
+                        _expire_within(cutoff, _CLOSE_WAIT)
+                    elif reply.stop_reason:
+                        _expire_within(cutoff, _USAGE_WAIT)
         except TimeoutError:
-            if not patience.expired():
+            if not cutoff.expired():
                 raise
         with suppress(ValueError):
-            take(reader.finish())
+            self._read_events(reader.finish(), reader, reply)
 
-    def fault(self, error: Exception) -> Fault:
-        if isinstance(error, HttpError):
-            return status_fault(error.status, error.body, error.headers, self.key_env)
-        return connection_fault(error, self.elsewhere or self.own_address or self.endpoint, proxy_for(self.base_url))
+    def _read_events(self, events: list[Any], reader: EventReader, reply: Reply) -> None:
+        if events:
+            reply.last_event_at = time.perf_counter()
+        for event in events:
+            self.read_event(event, reply)
+        if reply.first_token_at is None and (reply.text or reply.reasoning):
+            reply.first_token_at = reply.last_event_at
+        if reader.done:
+            reply.ended = True
 
 
-def _stop_fault(reason: str, detail: str, text: str) -> Fault | None:
+def _address_without_secrets(base_url: str, query: Mapping[str, str]) -> str:
+    address = without_password(base_url).rstrip("/")
+    public_query = urlencode({name: value for name, value in query.items() if not is_secret_name(name)})
+    return f"{address}?{public_query}" if public_query else address
+
+
+def _expire_within(timeout: asyncio.Timeout, seconds: float) -> None:
+    """Bring a timeout forward to `seconds` from now, unless it is due sooner."""
+    due = asyncio.get_running_loop().time() + seconds
+    timeout.reschedule(min(due, timeout.when() or math.inf))
+
+
+def _is_truncated(request: Request, stop_reason: str, text: str, usage: Usage) -> bool:
+    """Whether the output limit cut the response off. Without a stop reason or any text, the token count tells."""
+    if stop_reason in _TRUNCATED_REASONS:
+        return True
+    if stop_reason and text.strip():
+        return False
+    output_limit: float = request.parameters.get("max_tokens", math.inf)
+    return (usage.output or 0) >= output_limit
+
+
+def _stop_reason_fault(reason: str, detail: str, text: str) -> Fault | None:
+    """The fault that a stop reason stands for, or None if the response ended normally."""
     cause = f"{reason}: {detail}" if detail else reason
-    if _BLOCKS.search(reason):
+    is_empty = not text.strip()
+    if _BLOCKED_REASON.search(reason):
         return Blocked(Remedy.FAIL_REQUEST, f"the provider blocked the response ({cause})")
-    if reason == "model_context_window_exceeded" and not text.strip():
+    if reason == "model_context_window_exceeded" and is_empty:
         return TooLarge(Remedy.FAIL_REQUEST, "the model's context was full before the answer began")
-    if _BROKEN.search(reason) or (reason.startswith("tool_") and not text.strip()):
+    if _BROKEN_REASON.search(reason) or (reason.startswith("tool_") and is_empty):
         return Fault(Remedy.RETRY, f"the response broke off ({cause})")
     return None

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
-from workbench.providers.connecting import own_certificates, proxy_for
+from workbench.providers.connecting import custom_ssl_context, proxy_for
 from workbench.providers.faults import HttpError
 from workbench.providers.remote import Incoming, RemoteProvider, chat_models
 from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
@@ -14,53 +14,61 @@ from workbench.steps import OnStep
 
 
 class SdkProvider(RemoteProvider):
+    """A provider whose SDK makes the connection and sends the request. The reply is parsed here, from its bytes."""
+
     sdk_name: str
+    """The module to import."""
     client_name: str
+    """The SDK's async client class."""
     http_name = "httpx2"
     """The HTTP library under the SDK."""
     path: str
-    """Where a response is asked for, under the base URL."""
+    """Where requests are posted, under the base URL."""
     request_options: Mapping[str, Any] = {}
     client: Any = None
     _sdk: Any = None
 
-    def body(self, request: Request) -> dict[str, Any]:
+    def message_fields(self, request: Request) -> dict[str, Any]:
+        """The fields of the request's body that carry the prompt."""
         return {"messages": request.messages}
 
     def withheld_headers(self) -> list[str]:
-        """Those that the SDK would add from the environment, and that are not meant for this server."""
+        """The headers that the SDK would add from the environment, and that are not meant for this server."""
         return []
 
-    def _connect(self) -> None:
-        sdk = self._sdk = importlib.import_module(self.sdk_name)
+    def _make_client(self) -> Any:
+        sdk = self._sdk
         headers, query = self.headers_and_query()
-        given = {name.lower() for name in headers}
-        self.client = getattr(sdk, self.client_name)(
+        configured = {name.lower() for name in headers}
+        omitted = {name: sdk.Omit() for name in self.withheld_headers() if name.lower() not in configured}
+        client_class = getattr(sdk, self.client_name)
+        limits_class = type(sdk.DEFAULT_CONNECTION_LIMITS)
+        return client_class(
             api_key=self.key(),
             base_url=self.base_url,
             max_retries=0,
             timeout=self.timeout,
-            default_headers={name: sdk.Omit() for name in self.withheld_headers() if name.lower() not in given}
-            | headers,
+            default_headers=omitted | headers,
             default_query=query,
             http_client=sdk.DefaultAioHttpClient(
                 # The engine sets the concurrency, so the pool must not.
-                limits=type(sdk.DEFAULT_CONNECTION_LIMITS)(max_connections=None),
+                limits=limits_class(max_connections=None),
                 trust_env=False,
                 proxy=proxy_for(self.base_url),
-                verify=own_certificates() or True,
+                verify=custom_ssl_context() or True,
             ),
         )
-        self._url = f"{str(self.client.base_url).rstrip('/')}/{self.path}"
-        self._unparsed = importlib.import_module(self.http_name).Response
 
-    def _connect_alone(self) -> None:
-        with IMPORT_LOCK:  # making a client imports more
-            self._connect()
+    def _connect(self) -> None:
+        with IMPORT_LOCK:  # for all of it, because making a client imports more
+            self._sdk = importlib.import_module(self.sdk_name)
+            self.client = self._make_client()
+            self._url = f"{str(self.client.base_url).rstrip('/')}/{self.path}"
+            self._raw_response_class = importlib.import_module(self.http_name).Response
 
     async def open(self, progress: OnStep) -> None:
         # In a thread, so that other models go on during an import of up to 2 s, and no latency includes it.
-        await in_daemon_thread(self._connect_alone)
+        await in_daemon_thread(self._connect)
 
     async def close(self) -> None:
         if self.client is not None:
@@ -70,13 +78,16 @@ class SdkProvider(RemoteProvider):
     async def send(
         self, request: Request, parameters: dict[str, Any], stream: bool, timeout: float
     ) -> AsyncIterator[Incoming]:
-        # `post` sends any parameter, and skips the walk of `create` through the SDK's types, a fifth of its time.
-        body = {"model": self.model, "stream": stream} | parameters | self.body(request)
+        # Unlike `create`, `post` sends any parameter. It also skips a walk through the SDK's types, which is a
+        # fifth of the time that `create` takes.
+        body = {"model": self.model, "stream": stream} | parameters | self.message_fields(request)
         options = {**self.request_options, "timeout": timeout}
         try:
-            raw = await self.client.post(self._url, body=body, options=options, cast_to=self._unparsed, stream=True)
+            raw = await self.client.post(
+                self._url, body=body, options=options, cast_to=self._raw_response_class, stream=True
+            )
         except self._sdk.APIStatusError as error:
-            raise _refusal(error) from error
+            raise _http_error(error) from error
         try:
             yield dict(raw.headers), raw.aiter_bytes()
         finally:
@@ -85,11 +96,14 @@ class SdkProvider(RemoteProvider):
     async def list_models(self) -> list[str]:
         try:
             page = await self.client.models.list()
-            models = [model async for model in page] if hasattr(page, "__aiter__") else page.data
+            is_paginated = hasattr(page, "__aiter__")
+            models = [model async for model in page] if is_paginated else page.data
             return chat_models(str(model.id) for model in models if getattr(model, "active", True))
+        except self._sdk.APIStatusError as error:
+            raise self.fault_for(_http_error(error)) from error
         except Exception as error:
-            raise self.fault(_refusal(error) if isinstance(error, self._sdk.APIStatusError) else error) from error
+            raise self.fault_for(error) from error
 
 
-def _refusal(error: Any) -> HttpError:
+def _http_error(error: Any) -> HttpError:
     return HttpError(error.status_code, error.body, error.response.headers)

@@ -12,7 +12,10 @@ IMPORT_LOCK = threading.RLock()
 
 
 def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":
-    """Unlike a pool's thread, a daemon cannot hold up Ctrl-C during a download or a call that hangs."""
+    """Run a blocking call in a new daemon thread.
+
+    Unlike a pool's thread, a daemon cannot hold up Ctrl-C during a download or a call that hangs.
+    """
     future: Future[T] = Future()
 
     def work() -> None:
@@ -27,7 +30,7 @@ def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":
 
 
 def loop_in_daemon_thread() -> asyncio.AbstractEventLoop:
-    """It runs until it is stopped."""
+    """Start an event loop in a new daemon thread. It runs until it is stopped."""
     loop = asyncio.new_event_loop()
 
     def work() -> None:

@@ -11,65 +11,85 @@ from workbench.providers.base import Fault, Remedy
 LARGEST_REPLY = 64 << 20
 """Bytes. A stream of 128,000 tokens takes about half of it."""
 
-
-def _loads(data: bytes) -> Any:
-    return json.loads(data.decode("utf-8", "replace"), strict=False)
+_BOM_AND_WHITESPACE = b"\xef\xbb\xbf \t\r\n"
+_TERMINATOR = b"[DONE]"
 
 
 class EventReader:
-    """Raises ValueError for bytes that are not JSON where JSON is due."""
+    """An incremental parser for one reply. Raises ValueError for an event that is not JSON."""
 
     def __init__(self) -> None:
         self.done = False
-        """Whether the stream's own terminator has come."""
-        self._unfinished: list[bytes] = []
+        """Whether the stream's terminator has arrived."""
+        self._buffer: list[bytes] = []
         self._size = 0
-        self._bare: bool | None = None
+        self._is_bare_json: bool | None = None
+        """False for server-sent events. None until the first byte that tells."""
 
     def feed(self, chunk: bytes) -> list[Any]:
+        """Return the events that this chunk completes."""
         self._size += len(chunk)
         if self._size > LARGEST_REPLY:
             raise Fault(Remedy.FAIL_REQUEST, f"the reply passed the size limit of {LARGEST_REPLY >> 20} MB")
-        if self._bare is None:
-            if not (chunk := chunk.lstrip(b"\xef\xbb\xbf \t\r\n")):
+        if self._is_bare_json is None:
+            chunk = chunk.lstrip(_BOM_AND_WHITESPACE)
+            if not chunk:
                 return []
-            self._bare = chunk[:1] in b"{["
-        return self._documents(chunk) if self._bare else self._events(chunk)
+            self._is_bare_json = chunk.startswith((b"{", b"["))
+        if self._is_bare_json:
+            return self._read_json_values(chunk)
+        return self._read_server_sent_events(chunk)
 
     def finish(self) -> list[Any]:
-        """What is left when the connection ends. A last line that was cut short is dropped."""
+        """Return the events that are left when the connection ends. A last line that was cut short is dropped."""
+        if self._is_bare_json:
+            return []
         try:
-            return [] if self._bare else self._events(b"\n")
+            return self._read_server_sent_events(b"\n")
         except ValueError:
             return []
 
-    def _events(self, chunk: bytes) -> list[Any]:
-        whole, newline, rest = chunk.rpartition(b"\n")
+    def _read_server_sent_events(self, chunk: bytes) -> list[Any]:
+        whole_lines, newline, partial_line = chunk.rpartition(b"\n")
         if not newline:
-            self._unfinished.append(rest)
+            self._buffer.append(partial_line)
             return []
-        lines = b"".join([*self._unfinished, whole]).split(b"\n")
-        self._unfinished = [rest]
-        data = [payload for line in lines if line.startswith(b"data:") and (payload := line[5:].strip())]
-        if b"[DONE]" in data:
-            data, self.done = data[: data.index(b"[DONE]")], True
-        events: list[Any] = _loads(b"[" + b",".join(data) + b"]")
+        lines = b"".join([*self._buffer, whole_lines]).split(b"\n")
+        self._buffer = [partial_line]
+
+        payloads = []
+        for line in lines:
+            if not line.startswith(b"data:"):
+                continue
+            payload = line.removeprefix(b"data:").strip()
+            if payload == _TERMINATOR:
+                self.done = True
+                break
+            if payload:
+                payloads.append(payload)
+        array = b"[" + b",".join(payloads) + b"]"
+        events: list[Any] = json.loads(array.decode("utf-8", "replace"), strict=False)
         return events
 
-    def _documents(self, chunk: bytes) -> list[Any]:
-        self._unfinished.append(chunk)
+    def _read_json_values(self, chunk: bytes) -> list[Any]:
+        self._buffer.append(chunk)
         if b"}" not in chunk and b"]" not in chunk:
             return []
-        # Escaped and back again, so that a character which the chunk cut in two is whole next time.
-        text, found, start = b"".join(self._unfinished).decode("utf-8", "surrogateescape"), [], 0
+        # With surrogateescape both ways, a character that the chunk cut in two is whole next time.
+        text = b"".join(self._buffer).decode("utf-8", "surrogateescape")
         decoder = json.JSONDecoder(strict=False)
+        events = []
+        position = 0
         while True:
-            while text[start : start + 1].isspace():
-                start += 1
+            while text[position : position + 1].isspace():
+                position += 1
             try:
-                value, start = decoder.raw_decode(text, start)
+                value, position = decoder.raw_decode(text, position)
             except json.JSONDecodeError:
                 break
-            found += value if isinstance(value, list) else [value]
-        self._unfinished = [text[start:].encode("utf-8", "surrogateescape")]
-        return found
+            if isinstance(value, list):
+                events.extend(value)
+            else:
+                events.append(value)
+        self._buffer = [text[position:].encode("utf-8", "surrogateescape")]
+        return events

@@ -1,4 +1,4 @@
-"""Keeping a run under --max-cost, with the requests on their way counted in."""
+"""Keeping a run under --max-cost, counting the requests that are in flight."""
 
 import asyncio
 import math
@@ -10,64 +10,92 @@ from workbench.engine.planning.estimate import input_tokens
 from workbench.providers.pricing import tier_in
 from workbench.records import Request, Response, Usage
 
-_MARGIN = 2.0  # on what a request is expected to cost at most
+_SAFETY_FACTOR = 2.0  # on what a request is expected to cost at most
+_ROUNDING_ERROR = 1e-12
 
 
 @dataclass(slots=True)
-class _Bills:
-    """What a model's responses have cost so far."""
+class _CostHistory:
+    """What one model's responses have cost so far."""
 
-    count: int = 0
-    dearest: float = 0.0
-    surprise: float = 1.0
-    """The most by which a bill was above its estimate."""
-    waiting: int = 0
+    billed: int = 0
+    in_flight: int = 0
+    highest_cost: float = 0.0
+    worst_overrun: float = 1.0
+    """The highest ratio of a response's cost to its estimate."""
+
+    def worst_case(self, estimate: float) -> float:
+        """The most that a request with this estimate is taken to cost. It has no bound until one has been billed."""
+        if not self.billed:
+            return math.inf
+        return _SAFETY_FACTOR * max(estimate * self.worst_overrun, self.highest_cost)
+
+
+def _cost_of(client: ModelClient, request: Request, usage: Usage) -> float:
+    return client.pricing.cost(usage, tier_in(request.parameters)) or 0.0
+
+
+def _estimate(client: ModelClient, request: Request) -> float:
+    """The request's cost if it uses its whole output limit."""
+    usage = Usage(input_tokens(request.messages), request.parameters["max_tokens"])
+    return _cost_of(client, request, usage)
 
 
 class Budget:
+    """A cost limit in dollars. Call `reserve` before each request, and `settle` after it."""
+
     def __init__(self, limit: float) -> None:
-        self.limit, self.spent = limit, 0.0
-        self._held: list[float] = []
-        self._bills: dict[str, _Bills] = defaultdict(_Bills)
+        self.limit = limit
+        self.spent = 0.0
+        self._reservations: list[float] = []
+        self._histories: dict[str, _CostHistory] = defaultdict(_CostHistory)
         self._settled = asyncio.Event()
 
-    def _estimate(self, client: ModelClient, request: Request) -> float:
-        most = Usage(input_tokens(request.messages), request.parameters["max_tokens"])
-        return client.pricing.cost(most, tier_in(request.parameters)) or 0.0
+    def _must_wait(self, history: _CostHistory, amount: float) -> bool:
+        # A server may bill far more than was sent. So a model's first request goes alone, no more go at once than
+        # have been billed, and near the limit they go one at a time again.
+        if not self._reservations:
+            return False
+        if history.in_flight >= history.billed:
+            return True
+        return self.spent + sum(self._reservations) + amount > self.limit
 
     async def reserve(self, client: ModelClient, request: Request) -> float | None:
-        """Set aside what the request may cost. None: the limit does not allow it."""
-        bills, estimate = self._bills[client.model], self._estimate(client, request)
-        while True:
-            # A server may bill far more than was sent. So a model's first request goes alone, no more go at once
-            # than have been billed, and near the limit they go one at a time again.
-            most = _MARGIN * max(estimate * bills.surprise, bills.dearest) if bills.count else math.inf
-            fits = bills.waiting < bills.count and self.spent + sum(self._held) + most <= self.limit
-            if fits or not self._held:
-                break
+        """Set aside what the request may cost, and return that amount. Returns None if the limit is reached."""
+        history = self._histories[client.model]
+        estimate = _estimate(client, request)
+        while self._must_wait(history, history.worst_case(estimate)):
             self._settled.clear()
             await self._settled.wait()
-        if self.spent >= self.limit or self.spent + bills.dearest > self.limit + 1e-12:
+
+        could_overspend = self.spent + history.highest_cost > self.limit + _ROUNDING_ERROR
+        if self.spent >= self.limit or could_overspend:
             return None
-        self._held.append(most)
-        bills.waiting += 1
-        return most
+        amount = history.worst_case(estimate)
+        self._reservations.append(amount)
+        history.in_flight += 1
+        return amount
 
     def settle(self, client: ModelClient, request: Request, reserved: float, response: Response | None) -> None:
-        bills = self._bills[client.model]
-        self._held.remove(reserved)
-        bills.waiting -= 1
+        """Release a reservation, and charge what the response cost, if there was one."""
+        history = self._histories[client.model]
+        self._reservations.remove(reserved)
+        history.in_flight -= 1
         self._settled.set()
-        if response is not None and response.cost is not None:
-            self.spent += response.cost
-            bills.count, bills.dearest = bills.count + 1, max(bills.dearest, response.cost)
-            if estimate := self._estimate(client, request):
-                bills.surprise = max(bills.surprise, response.cost / estimate)
-        elif response is not None and response.error is None:
-            client.halt("its cost is unknown, so --max-cost cannot limit it")
+        if response is None:
+            return
+        if response.cost is None:
+            if response.error is None:
+                client.halt("its cost is unknown, so --max-cost cannot limit it")
+            return
 
-    def waste(self, client: ModelClient, request: Request, guessed: Usage) -> None:
+        self.spent += response.cost
+        history.billed += 1
+        history.highest_cost = max(history.highest_cost, response.cost)
+        if estimate := _estimate(client, request):
+            history.worst_overrun = max(history.worst_overrun, response.cost / estimate)
+
+    def charge_broken_attempt(self, client: ModelClient, request: Request, guessed_usage: Usage) -> None:
         """An attempt that broke off reports no usage, but is billed all the same."""
-        self.spent += (client.pricing.cost(guessed, tier_in(request.parameters)) or 0) * self._bills[
-            client.model
-        ].surprise
+        history = self._histories[client.model]
+        self.spent += _cost_of(client, request, guessed_usage) * history.worst_overrun

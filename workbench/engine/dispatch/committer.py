@@ -17,93 +17,113 @@ from workbench.store.plans import Job
 
 @dataclass(slots=True)
 class Answered:
+    """A job and its response, which may be a failure."""
+
     job: Job
     response: Response
     response_id: int = 0
+    """For a new response, this is set when it is committed."""
     origin: dict[str, Any] | None = None
-    """Where a new response came from. None for one that is reused."""
-    last: bool = True
-    """False for a paid failure that is only kept, because the job is asked again."""
-    raised: bool = False
+    """For a new response, the other arguments of `add_response`. None for one that is reused."""
+    is_final: bool = True
+    """False for a paid failure that is stored but not scored, because the job is asked again."""
+    limit_was_raised: bool = False
     """Whether it took a higher output limit than was planned."""
 
 
 Record = Callable[[Store, Sequence[Answered]], None]
-"""Stores what follows from responses that are committed. It runs in the thread, with the thread's connection."""
+"""Scores committed responses, and stores the results. It runs in the committer's thread, with its connection."""
 
 
-class _Turn(NamedTuple):
+class _Pending(NamedTuple):
     answered: Answered
-    safe: "asyncio.Future[None]"
-    then: Callable[[bool], None]
+    committed: "asyncio.Future[None]"
+    on_done: Callable[[bool], None]
 
 
 class Committer:
-    def __init__(self, database: Path, record: Record, fail: Callable[[Exception], None]) -> None:
-        self._database, self._record, self._fail = database, record, fail
+    """Group commit: the responses that arrive while one batch is being written form the next."""
+
+    def __init__(self, database: Path, record: Record, on_error: Callable[[Exception], None]) -> None:
+        self._database = database
+        self._record = record
+        self._on_error = on_error
         self._thread = ThreadPoolExecutor(1, "commits")
-        self._waiting: list[_Turn] = []
-        self._working: asyncio.Task[None] | None = None
+        self._queue: list[_Pending] = []
+        self._drain_task: asyncio.Task[None] | None = None
         self.unsaved: list[write_fallback.Unsaved] = []
+        """Paid responses that could not be written to the database."""
 
     @cached_property
     def _store(self) -> Store:
+        """The thread's own connection. Use it only in that thread."""
         return Store(self._database, verify=False)
 
     async def open(self) -> None:
         await asyncio.wrap_future(self._thread.submit(lambda: self._store))
 
-    async def commit(self, answered: Answered, then: Callable[[bool], None]) -> None:
-        """Returns once the response is safe. `then` learns whether it was scored too. Neighbours share a commit."""
-        safe = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Turn(answered, safe, then))
-        if self._working is None or self._working.done():
-            self._working = asyncio.create_task(self._work())
-        await asyncio.shield(safe)
+    async def commit(self, answered: Answered, on_done: Callable[[bool], None]) -> None:
+        """Return once the response is written, or that has failed.
 
-    async def _attempt(self, work: Callable[[Sequence[Answered]], None], batch: Sequence[Answered]) -> bool:
+        `on_done` is called later, with whether the response was both written and scored.
+        """
+        committed = asyncio.get_running_loop().create_future()
+        self._queue.append(_Pending(answered, committed, on_done))
+        if self._drain_task is None or self._drain_task.done():
+            self._drain_task = asyncio.create_task(self._drain())
+        await asyncio.shield(committed)
+
+    async def flush(self) -> None:
+        """Wait until every response that has been handed in is committed and scored."""
+        if self._drain_task:
+            await asyncio.shield(self._drain_task)
+
+    async def close(self) -> None:
+        await self.flush()
+        await asyncio.wrap_future(self._thread.submit(lambda: self._store.close()))
+        self._thread.shutdown()
+
+    async def _drain(self) -> None:
+        while self._queue:
+            entries = self._queue
+            self._queue = []
+            batch = [entry.answered for entry in entries]
+            # The responses are committed on their own first, so that nothing that goes wrong in scoring can lose them.
+            succeeded = await self._try_in_thread(self._write_responses, batch)
+            for entry in entries:
+                entry.committed.set_result(None)
+            if succeeded:
+                succeeded = await self._try_in_thread(self._score, batch)
+            for entry in entries:
+                entry.on_done(succeeded)
+
+    async def _try_in_thread(self, work: Callable[[Sequence[Answered]], None], batch: Sequence[Answered]) -> bool:
         try:
             await asyncio.wrap_future(self._thread.submit(work, batch))
         except Exception as error:
-            self._fail(error)
+            self._on_error(error)
             return False
         return True
 
-    async def _work(self) -> None:
-        while self._waiting:
-            turns, self._waiting = self._waiting, []
-            batch = [turn.answered for turn in turns]
-            # On their own first, so that nothing that goes wrong in scoring can lose them.
-            stored = await self._attempt(self._keep, batch)
-            for turn in turns:
-                turn.safe.set_result(None)
-            stored = stored and await self._attempt(self._score, batch)
-            for turn in turns:
-                turn.then(stored)
-
-    def _keep(self, batch: Sequence[Answered]) -> None:
-        if not (bought := [(one, one.origin) for one in batch if one.origin is not None]):
+    def _write_responses(self, batch: Sequence[Answered]) -> None:
+        new = [(answered, answered.origin) for answered in batch if answered.origin is not None]
+        if not new:
             return
         try:
-            with (store := self._store).transaction():
-                for one, origin in bought:
-                    one.response_id = responses.add_response(store, one.response, **origin)
-                    if one.raised and one.response.error is None:
-                        limit = one.job.request.parameters["max_tokens"]
-                        responses.keep_output_limit(store, origin["endpoint"], origin["model"], limit)
+            with self._store.transaction():
+                for answered, origin in new:
+                    self._write_response(answered, origin)
         except Exception:
-            self.unsaved += [(one.response, origin) for one, origin in bought if one.response.error is None]
+            for answered, origin in new:
+                if answered.response.error is None:
+                    self.unsaved.append((answered.response, origin))
             raise
 
+    def _write_response(self, answered: Answered, origin: dict[str, Any]) -> None:
+        answered.response_id = responses.add_response(self._store, answered.response, **origin)
+        if answered.limit_was_raised and answered.response.error is None:
+            limit = answered.job.request.parameters["max_tokens"]
+            responses.keep_output_limit(self._store, origin["endpoint"], origin["model"], limit)
+
     def _score(self, batch: Sequence[Answered]) -> None:
-        self._record(self._store, [one for one in batch if one.last])
-
-    async def settle(self) -> None:
-        """Until all that has been handed in is committed and scored."""
-        if self._working:
-            await asyncio.shield(self._working)
-
-    async def close(self) -> None:
-        await self.settle()
-        await asyncio.wrap_future(self._thread.submit(lambda: self._store.close()))
-        self._thread.shutdown()
+        self._record(self._store, [answered for answered in batch if answered.is_final])

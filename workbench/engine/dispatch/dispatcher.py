@@ -1,39 +1,46 @@
 """Getting each job a response, from the store or from its model, and committing it before it counts."""
 
 import asyncio
-import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from workbench.config import Config
 from workbench.engine.dispatch import write_fallback
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered, Committer, Record
+from workbench.engine.dispatch.limit_search import LimitSearch, limit_variants
 from workbench.engine.dispatch.model_client import Halted, ModelClient
 from workbench.engine.dispatch.progress import Progress
 from workbench.errors import StoreError
-from workbench.providers.base import Fault, Remedy, TooLarge
+from workbench.providers.base import Fault
 from workbench.records import Response
-from workbench.scoring.matching.reasoning import NO_ANSWER, never_answered
 from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import Job
 from workbench.text import digest, plural
 
-_GRACE = 2.0  # seconds that requests on their way get to finish after a cancel
+_CANCEL_GRACE = 2.0  # seconds that requests in flight get to finish after a cancel
+
+Round = Mapping[str, Iterator[Job]]
+"""Each model's jobs. All of a round's jobs finish before the next round starts."""
 
 
 @dataclass(frozen=True, slots=True)
 class DispatchOptions:
     run_id: int | None = None
     concurrency: int | None = None
+    """Requests at once for each model. None for each provider's default."""
     fresh: bool = False
+    """Whether to reuse only this run's own responses."""
     budget: Budget | None = None
 
 
 class Dispatcher:
+    """Runs a pool of workers for each model. `record` is given the responses once they are committed."""
+
     def __init__(
         self,
         store: Store,
@@ -42,19 +49,25 @@ class Dispatcher:
         record: Record,
         say: Callable[[str], None],
     ) -> None:
-        self._store, self._config, self._options, self._say = store, config, options, say
-        self._committer = Committer(store.path, record, self._fail)
         self.progress = Progress()
-        self.cancelled = self.capped = False
+        self.cancelled = False
+        self.capped = False
+        """Whether the budget stopped a model."""
         self.aside_until = 0.0
         """No new work starts before this time, for a front end that wants the interpreter for a moment."""
+        self._store = store
+        self._config = config
+        self._options = options
+        self._say = say
+        self._committer = Committer(store.path, record, self._fail)
         self._clients: list[ModelClient] = []
         self._workers: list[asyncio.Task[None]] = []
         self._unpaused = asyncio.Event()
         self._unpaused.set()
         self._paused_at = 0.0
-        self._on_their_way: dict[str, asyncio.Event] = {}
-        self._trouble: Exception | None = None
+        self._in_flight: dict[str, asyncio.Event] = {}
+        """By the request's identity. Each event is set when that request has ended."""
+        self._first_error: Exception | None = None
 
     def pause(self, paused: bool) -> None:
         if paused == self.progress.paused:
@@ -69,12 +82,13 @@ class Dispatcher:
             self._unpaused.set()
 
     def cancel(self) -> None:
-        """Requests on their way get a moment to finish. A second call ends them at once."""
-        asyncio.get_running_loop().call_later(0 if self.cancelled else _GRACE, self._abandon)
+        """Stop sending. Requests in flight get a moment to finish, and a second call ends them at once."""
+        grace = 0 if self.cancelled else _CANCEL_GRACE
+        asyncio.get_running_loop().call_later(grace, self._cancel_workers)
         self.cancelled = True
         self._halt_all()
 
-    def _abandon(self) -> None:
+    def _cancel_workers(self) -> None:
         for worker in self._workers:
             worker.cancel()
 
@@ -82,179 +96,191 @@ class Dispatcher:
         for client in self._clients:
             client.halt()
 
-    def _client(self, model: str, count: int) -> ModelClient:
-        client = ModelClient(model, self._config, self.progress, self._unpaused, self._say)
-        client.left, client.limit.floor = (
-            count,
-            responses.kept_output_limit(self._store, client.provider.endpoint, model),
-        )
-        if budget := self._options.budget:
-            client.on_waste = partial(budget.waste, client)
-        if client.provider.elsewhere:
-            client.tell(f"requests go to {client.provider.elsewhere}.")
-        return client
+    def _fail(self, error: Exception) -> None:
+        """Stop every model. `run` raises the first such error when it ends."""
+        if self._first_error is None:
+            self._first_error = error
+        self._halt_all()
 
-    async def _round(self, jobs: Mapping[str, Iterator[Job]], pause: float) -> None:
-        until = time.monotonic() + pause
-        while (left := until - time.monotonic()) > 0 and not all(client.halted for client in self._clients):
-            self.progress.waits["next repeat"] = "pausing", until
-            await asyncio.sleep(min(left, 0.1))
-        self._workers = [
-            asyncio.create_task(self._work(client, jobs[client.model]))
-            for client in self._clients
-            for _ in range(0 if self.cancelled else self._options.concurrency or client.provider.concurrency)
-        ]
-        await asyncio.gather(*self._workers, return_exceptions=True)
-        await self._committer.settle()
-
-    async def run(
-        self, rounds: Sequence[Mapping[str, Iterator[Job]]], counts: Mapping[str, int], pause: float = 0
-    ) -> None:
-        """Jobs and their counts are by model. After a round that asked anything, the next waits for `pause`."""
+    async def run(self, rounds: Sequence[Round], counts: Mapping[str, int], pause: float = 0) -> None:
+        """Answer every job. `counts` is each model's number of jobs, and `pause` the seconds between rounds."""
         write_fallback.import_fallback_files(self._store)
         self.progress.total = sum(counts.values())
-        self._clients = [self._client(model, counts[model]) for model in counts]
+        self._clients = [self._make_client(model, count) for model, count in counts.items()]
         await self._committer.open()
-        unsaved, asked, wait = self._committer.unsaved, 0, 0.0
+        unsaved = self._committer.unsaved
         try:
-            for jobs in rounds:
-                await self._round(jobs, wait)
-                before, asked = asked, self.progress.finished - self.progress.reused
-                wait = pause if asked > before else 0
+            await self._run_rounds(rounds, pause)
         finally:
             await self._committer.close()
             self.progress.streams.clear()
-            kept = not unsaved or write_fallback.write_fallback_file(self._store, unsaved)
+            in_fallback_file = bool(unsaved) and write_fallback.write_fallback_file(self._store, unsaved)
             for client in self._clients:
                 await client.provider.close()
         if unsaved:
-            fate = "kept aside, and resume will store them" if kept else "lost"
-            raise StoreError(f"{self._trouble} Not stored: {plural(len(unsaved), 'paid response')}, {fate}.")
+            fate = "kept aside, and resume will store them" if in_fallback_file else "lost"
+            raise StoreError(f"{self._first_error} Not stored: {plural(len(unsaved), 'paid response')}, {fate}.")
         self._store.check_in_place()
-        if self._trouble:
-            raise self._trouble
+        if self._first_error:
+            raise self._first_error
 
-    def _fail(self, error: Exception) -> None:
-        self._trouble = self._trouble or error
-        self._halt_all()
+    def _make_client(self, model: str, job_count: int) -> ModelClient:
+        client = ModelClient(model, self._config, self.progress, self._unpaused, self._say)
+        client.requests_left = job_count
+        client.output_limit.floor = responses.kept_output_limit(self._store, client.provider.endpoint, model)
+        if budget := self._options.budget:
+            client.on_broken_attempt = partial(budget.charge_broken_attempt, client)
+        if client.provider.custom_address:
+            client.say_once(f"requests go to {client.provider.custom_address}.")
+        return client
+
+    async def _run_rounds(self, rounds: Sequence[Round], pause: float) -> None:
+        last_round_asked = False  # a round that only reused responses needs no pause after it
+        for jobs in rounds:
+            if last_round_asked:
+                await self._pause_between_rounds(pause)
+            asked_before = self.progress.asked
+            await self._run_round(jobs)
+            last_round_asked = self.progress.asked > asked_before
+
+    async def _pause_between_rounds(self, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        while not all(client.halted for client in self._clients):
+            remaining = until - time.monotonic()
+            if remaining <= 0:
+                return
+            self.progress.waits["next repeat"] = ("pausing", until)
+            await asyncio.sleep(min(remaining, 0.1))
+
+    async def _run_round(self, jobs: Round) -> None:
+        self._workers = []
+        if not self.cancelled:
+            for client in self._clients:
+                concurrency = self._options.concurrency or client.provider.concurrency
+                for _ in range(concurrency):
+                    self._workers.append(asyncio.create_task(self._work(client, jobs[client.model])))
+        await asyncio.gather(*self._workers, return_exceptions=True)
+        await self._committer.flush()
 
     async def _work(self, client: ModelClient, jobs: Iterator[Job]) -> None:
+        """One worker. A model's workers all take from the same iterator."""
         try:
-            while not client.halted and (job := next(jobs, None)):
-                if (aside := self.aside_until - time.monotonic()) > 0:
-                    await asyncio.sleep(aside)
+            while not client.halted:
+                job = next(jobs, None)
+                if job is None:
+                    return
+                delay = self.aside_until - time.monotonic()
+                if delay > 0:
+                    await asyncio.sleep(delay)
                 await self._answer(client, job)
-                client.left -= 1
+                client.requests_left -= 1
         except Halted:
             pass
         except Exception as error:
             self._fail(error)
 
     def _identity(self, client: ModelClient, job: Job) -> str:
-        request, provider = job.request, client.provider
+        """The key under which the job's response is stored. If it may not be reused, the key is unique to the job."""
+        request = job.request
         identity = responses.identity_of(
-            provider.endpoint, client.model, request.parameters, job.messages_hash, request.repeat
+            client.provider.endpoint, client.model, request.parameters, job.messages_hash, request.repeat
         )
-        return identity if provider.reusable else digest(identity, f"{self._options.run_id or id(self)}:{job.id}")
+        if client.provider.reusable:
+            return identity
+        scope = self._options.run_id or id(self)
+        return digest(identity, f"{scope}:{job.id}")
 
     async def _answer(self, client: ModelClient, job: Job) -> None:
-        planned = self._identity(client, job)
-        while twin := self._on_their_way.get(planned):
-            await twin.wait()
-        self._on_their_way[planned] = asyncio.Event()
+        identity = self._identity(client, job)
+        # Wait for any identical request, so that its response is reused and not paid for twice.
+        while identity in self._in_flight:
+            await self._in_flight[identity].wait()
+        self._in_flight[identity] = asyncio.Event()
         try:
-            for version in _versions(client, job):
-                identity = planned if version is job else self._identity(client, version)
-                if stored := responses.find_response(
-                    self._store, identity, self._options.run_id if self._options.fresh else None
-                ):
-                    await self._submit(Answered(version, stored[1], stored[0]))
-                    return
-            await self._ask(client, job)
+            if stored := self._find_stored(client, job, identity):
+                await self._commit(stored)
+            else:
+                await self._ask(client, job)
         finally:
-            self._on_their_way.pop(planned).set()
+            self._in_flight.pop(identity).set()
+
+    def _find_stored(self, client: ModelClient, planned: Job, planned_identity: str) -> Answered | None:
+        """Look for a stored response under the planned output limit, and then under each raised one."""
+        only_run = self._options.run_id if self._options.fresh else None
+        for job in limit_variants(planned, client.output_limit):
+            identity = planned_identity if job is planned else self._identity(client, job)
+            if stored := responses.find_response(self._store, identity, only_run):
+                response_id, response = stored
+                return Answered(job, response, response_id)
+        return None
 
     async def _ask(self, client: ModelClient, planned: Job) -> None:
-        """Again with another output limit, for as long as that may help."""
-        tried: list[Job] = []
-        job: Job | None = _versions(client, planned)[-1]
-        too_high, advice = math.inf, "Give a higher --max-tokens"
-        while job:
-            tried.append(job)
-            limit = job.request.parameters["max_tokens"]
-            response, fault = await self._buy(client, job)
-            ran_out = False
-            if fault is None:
-                client.limit.taken(limit)
-            if fault is None and never_answered(response):
-                ran_out = True
-                fault = Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. {advice}")
-                response = replace(response, error=str(fault))
-                if planned.request.limit_is_ours:
-                    client.limit.exhausted(limit)
-            elif isinstance(fault, TooLarge) and job is not planned and response.usage.input is None:
-                ran_out = True
-                client.limit.refused(limit, fault.remedy is Remedy.STOP_MODEL)
-                too_high, advice = limit, f"{limit:,} were refused: {fault}"
-                fault = TooLarge(Remedy.FAIL_REQUEST, f"{NO_ANSWER}, and {limit:,} tokens were refused: {fault}")
-                response = replace(response, error=str(fault))
-            again = [one for one in _versions(client, planned) if one.request.parameters["max_tokens"] < too_high][-1]
-            last = again in tried or not ran_out
-            if last:
-                client.conclude(fault)
-            elif again is not planned:
-                client.tell(
+        """Ask the model, and ask again with another output limit for as long as that may help."""
+        search = LimitSearch(planned, client.output_limit)
+        while job := search.next_job:
+            response, fault = await self._ask_within_budget(client, job)
+            response, fault = search.record(job, response, fault)
+            is_final = search.next_job is None
+            if is_final:
+                client.record_outcome(fault)
+            elif search.next_job is not planned:
+                client.say_once(
                     "its reasoning used up the output limit, so it is asked again with a higher one, which is kept."
                 )
-            origin = {
-                "identity": self._identity(client, job),
-                "run_id": self._options.run_id,
-                "request_id": job.request_id,
-                "endpoint": client.provider.endpoint,
-                "model": client.model,
-                "output_cost": client.pricing.output_cost(response.usage, response.tier),
-            }
-            await self._submit(Answered(job, response, origin=origin, last=last, raised=job is not planned))
-            job = None if last else again
+            origin = self._origin(client, job, response)
+            answered = Answered(job, response, origin=origin, is_final=is_final, limit_was_raised=job is not planned)
+            self._count_cost(response)
+            await self._commit(answered)
 
-    async def _buy(self, client: ModelClient, job: Job) -> tuple[Response, Fault | None]:
-        budget = None if client.provider.free else self._options.budget
-        reserved, response = await budget.reserve(client, job.request) if budget else 0.0, None
+    async def _ask_within_budget(self, client: ModelClient, job: Job) -> tuple[Response, Fault | None]:
+        budget = self._options.budget
+        if budget is None or client.provider.free:
+            self._store.check_in_place()
+            return await client.ask(job)
+
+        reserved = await budget.reserve(client, job.request)
         if reserved is None:
             self.capped = True
             client.halt()
             raise Halted
+        response = None
         try:
             self._store.check_in_place()
             response, fault = await client.ask(job)
             return response, fault
         finally:
-            if budget:
-                budget.settle(client, job.request, reserved, response)
+            budget.settle(client, job.request, reserved, response)
 
-    async def _submit(self, answered: Answered) -> None:
-        """Nothing more is asked in a response's place until it is committed."""
-        progress, response = self.progress, answered.response
-        if answered.origin is not None:
-            progress.spent += response.cost or 0
-            progress.unpriced += response.cost is None and (response.error is None or response.usage.input is not None)
-        await self._committer.commit(answered, partial(self._count, answered))
+    def _origin(self, client: ModelClient, job: Job, response: Response) -> dict[str, Any]:
+        return {
+            "identity": self._identity(client, job),
+            "run_id": self._options.run_id,
+            "request_id": job.request_id,
+            "endpoint": client.provider.endpoint,
+            "model": client.model,
+            "output_cost": client.pricing.output_cost(response.usage, response.tier),
+        }
 
-    def _count(self, answered: Answered, stored: bool) -> None:
-        progress, failed = self.progress, answered.response.error is not None
-        if stored and answered.last:
-            progress.answered += not failed
-            progress.failed += failed
-            progress.reused += answered.origin is None
-        if answered.last:
-            progress.streams.pop(answered.job.id, None)
+    def _count_cost(self, response: Response) -> None:
+        was_billed = response.error is None or response.usage.input is not None
+        if response.cost is not None:
+            self.progress.spent += response.cost
+        elif was_billed:
+            self.progress.unpriced += 1
 
+    async def _commit(self, answered: Answered) -> None:
+        """The worker asks nothing more until its response is committed."""
+        await self._committer.commit(answered, partial(self._count_finished, answered))
 
-def _versions(client: ModelClient, job: Job) -> list[Job]:
-    """The job as planned, and then under each higher output limit up to the one that its model needs."""
-    parameters = job.request.parameters
-    higher = list(client.limit.ladder(parameters["max_tokens"]))[1:] if job.request.limit_is_ours else []
-    return [
-        job,
-        *(replace(job, request=replace(job.request, parameters={**parameters, "max_tokens": n})) for n in higher),
-    ]
+    def _count_finished(self, answered: Answered, was_stored: bool) -> None:
+        if not answered.is_final:
+            return
+        progress = self.progress
+        if was_stored:
+            if answered.response.error is None:
+                progress.answered += 1
+            else:
+                progress.failed += 1
+            if answered.origin is None:
+                progress.reused += 1
+        progress.streams.pop(answered.job.id, None)

@@ -1,16 +1,16 @@
 """One model's side of a run: pacing, retrying, and knowing when to give up."""
 
 import asyncio
-import math
 import random
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from workbench.config import Config
-from workbench.engine.dispatch.circuit_breaker import CircuitBreaker, come_back
+from workbench.engine.dispatch.circuit_breaker import CircuitBreaker
 from workbench.engine.dispatch.pacing import Pacer, Ticket
 from workbench.engine.dispatch.progress import Progress, Stream
+from workbench.engine.dispatch.quota_advice import resume_advice
 from workbench.engine.planning.estimate import input_tokens
 from workbench.engine.planning.output_limits import OutputLimit
 from workbench.errors import WorkbenchError
@@ -25,193 +25,265 @@ from workbench.text import encodable, now, one_line
 
 ATTEMPTS = 9  # with a fifth of replies faulty, one request in two million fails them all
 FIRST_BACKOFF = 0.2
+_ATTEMPTS_IF_NEVER_REACHED = 3
 _LONGEST_BACKOFF = 4.0
-_REFUSALS_IN_A_ROW = 10
-_NAP = 0.1  # a reply that arrives during a wait may shorten it
+_LONGEST_RATE_LIMIT_BACKOFF = 30
+_MOST_RATE_LIMITS_IN_A_ROW = 10
+_RECHECK_INTERVAL = 0.1  # a reply that arrives during a wait may shorten it
+_SHORTEST_WAIT_SHOWN = 0.5
 
 
 class Halted(Exception):
-    """The request was not made, and stays pending."""
+    """The model was stopped before the request got a response, so the request stays pending."""
+
+
+@dataclass(slots=True)
+class _Retries:
+    """One request's attempts so far, and the backoff before its next."""
+
+    attempts: int = 0
+    retryable_faults: int = 0
+    rate_limits_in_a_row: int = 0
+    answers_at_last_rate_limit: int = 0
+    """The model's count of answers. If that has grown, other requests are getting through."""
+    backoff: float = 0.0
+    backoff_reason: str = ""
 
 
 class _Listener:
+    """Passes one attempt's events on to the progress display, the pacer and the user."""
+
     def __init__(self, client: "ModelClient", ticket: Ticket, stream: Stream) -> None:
-        self._client, self._ticket = client, ticket
+        self._client = client
+        self._ticket = ticket
         self.was_admitted = False
-        self.text, self.reasoning = stream.text.append, stream.reasoning.append
+        self.text = stream.text.append
+        self.reasoning = stream.reasoning.append
 
     def admitted(self, allowances: Mapping[str, Allowance]) -> None:
         self.was_admitted = True
         self._client.pacer.accepted(self._ticket, time.monotonic(), allowances)
 
     def notice(self, message: str) -> None:
-        self._client.tell(message)
+        self._client.say_once(message)
 
 
 class ModelClient:
+    """Sends one model's requests. The dispatcher's workers for that model share it."""
+
     def __init__(
         self, model: str, config: Config, progress: Progress, unpaused: asyncio.Event, say: Callable[[str], None]
     ) -> None:
-        self.model, self._progress, self._unpaused, self._say = model, progress, unpaused, say
+        self.model = model
         self.provider = provider_for(model, config)
         self.pricing = Pricing(model, self.provider, config)
         self.pacer = Pacer()
+        self.output_limit = OutputLimit(0)
         self.halted = False
-        self._turn = asyncio.Lock()
-        self._opened = False
-        self._idle: set[asyncio.Task[object] | None] = set()
-        self._told: set[str] = set()
-        self._failures = CircuitBreaker()
-        self.limit = OutputLimit(0)
-        self.left = 0
-        """Requests that it has yet to answer."""
-        self.on_waste: Callable[[Request, Usage], None] = lambda *_: None
-        """Gets a guess at what an attempt that broke off was billed for."""
+        self.requests_left = 0
+        self.on_broken_attempt: Callable[[Request, Usage], None] = lambda *_: None
+        """Called with a guess at what an attempt that broke off was billed for."""
+        self._progress = progress
+        self._unpaused = unpaused
+        self._say = say
+        self._said: set[str] = set()
+        self._breaker = CircuitBreaker()
+        self._is_open = False
+        self._send_lock = asyncio.Lock()
+        self._waiting_tasks: set[asyncio.Task[object] | None] = set()
+        """The tasks that are waiting to send, which `halt` cancels."""
 
-    def tell(self, message: str) -> None:
-        if message not in self._told:
-            self._told.add(message)
+    def say_once(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
             self._say(f"{self.model}: {message}")
 
     def halt(self, cause: str = "") -> None:
-        """Send nothing more. Requests that are on their way go on: they are paid for."""
+        """Send nothing more. Requests in flight go on, since they are paid for."""
         if cause and not self.halted:
             self._progress.stopped[self.model] = cause
             self._say(f"{self.model} stopped: {cause}.")
         self.halted = True
         self._progress.waits.pop(self.model, None)
-        for task in self._idle - {asyncio.current_task()}:
+        for task in self._waiting_tasks - {asyncio.current_task()}:
             if task:
                 task.cancel()
 
-    async def _sleep(self, seconds: float, why: str, longest: float = math.inf) -> None:
-        if seconds >= 0.5:
-            self._progress.waits[self.model] = why, time.monotonic() + seconds
-        await asyncio.sleep(min(seconds, longest))
+    def record_outcome(self, fault: Fault | None) -> None:
+        """Record how a request ended for good, and stop the model if asking more is pointless."""
+        if fault is None:
+            self._breaker.record_answer()
+        elif cause := self._breaker.record_failure(fault):
+            self.halt(cause)
+
+    async def ask(self, job: Job) -> tuple[Response, Fault | None]:
+        """Send a request, with retries. Returns a whole response, or a failed one and its fault.
+
+        Raises Halted if the model stops first.
+        """
+        tokens = input_tokens(job.request.messages)
+        time_left = self.provider.deadline
+        retries = _Retries()
+        # Opening the model, which may mean downloading it, does not count as waiting.
+        queued_at = time.monotonic() if self._is_open else None
+        while True:
+            ticket = await self._wait_to_send(tokens, retries)
+            queued_at = queued_at or ticket.sent_at
+            self._progress.started = self._progress.started or ticket.sent_at
+            retries.attempts += 1
+            fault: Fault | None = None
+            try:
+                response = await self._attempt(job, ticket, time_left)
+            except Fault as error:
+                fault = error
+                time_left -= time.monotonic() - ticket.sent_at
+                if self._prepare_retry(fault, ticket, retries):
+                    continue
+                response = Response(error=str(fault), usage=fault.usage, cost=fault.cost, tier=fault.tier)
+            self.pacer.billed(tokens, response.usage)
+            response = replace(
+                response,
+                raw=encodable(response.raw),
+                reasoning=encodable(response.reasoning),
+                stop_reason=response.stop_reason and encodable(response.stop_reason),
+                cost=self._cost_of(response, fault),
+                waited=ticket.sent_at - queued_at,
+                attempts=retries.attempts,
+                created_at=now(),
+            )
+            return response, fault
+
+    def _cost_of(self, response: Response, fault: Fault | None) -> float | None:
+        if response.cost is not None:
+            return response.cost
+        if fault is not None and fault.usage.input is None:
+            return None
+        return self.pricing.cost(response.usage, response.tier)
+
+    async def _attempt(self, job: Job, ticket: Ticket, time_left: float) -> Response:
+        stream = Stream(job)
+        self._progress.streams[job.id] = stream
+        listener = _Listener(self, ticket, stream)
+        try:
+            return await self._complete_within(time_left, job.request, listener)
+        except Fault as fault:
+            del self._progress.streams[job.id]
+            if listener.was_admitted and fault.usage.input is None:
+                pieces = len(stream.text) + len(stream.reasoning)  # each is taken for one token
+                output_tokens = min(pieces, job.request.parameters["max_tokens"])
+                self.on_broken_attempt(job.request, Usage(input_tokens(job.request.messages), output_tokens))
+            raise
+        finally:
+            self.pacer.release(ticket)
+
+    async def _complete_within(self, seconds: float, request: Request, listener: _Listener) -> Response:
+        try:
+            async with asyncio.timeout(seconds):
+                return await self.provider.complete(request, listener)
+        except TimeoutError:
+            message = f"no whole response came within the deadline of {self.provider.deadline:g} s"
+            raise Fault(Remedy.FAIL_REQUEST, message) from None
+
+    def _prepare_retry(self, fault: Fault, ticket: Ticket, retries: _Retries) -> bool:
+        """Set the backoff, and return whether to try again. Raises Halted if the fault stops the model for now."""
+        if fault.remedy is Remedy.COME_BACK_LATER:
+            self.halt(f"{fault}. {resume_advice(fault.retry_after, fault.quota, self.requests_left)}")
+            raise Halted from None
+        if fault.remedy is Remedy.SLOW_DOWN:
+            self._back_off_from_rate_limit(fault, ticket, retries)
+            if retries.rate_limits_in_a_row >= _MOST_RATE_LIMITS_IN_A_ROW:
+                self.halt(f"nothing gets through: {fault}. Resume later")
+                raise Halted from None
+            return True
+        if fault.remedy is Remedy.RETRY:
+            _back_off_from_fault(fault, retries)
+            never_reached = isinstance(fault, Unreachable) and not self._breaker.answers
+            most_attempts = _ATTEMPTS_IF_NEVER_REACHED if never_reached else ATTEMPTS
+            return retries.retryable_faults < most_attempts
+        return False
+
+    def _back_off_from_rate_limit(self, fault: Fault, ticket: Ticket, retries: _Retries) -> None:
+        self.pacer.refused(ticket, time.monotonic(), fault.retry_after, fault.allowances)
+        if retries.answers_at_last_rate_limit != self._breaker.answers:
+            retries.answers_at_last_rate_limit = self._breaker.answers
+            retries.rate_limits_in_a_row = 0
+        retries.rate_limits_in_a_row += 1
+        if fault.retry_after:
+            retries.backoff = max(fault.retry_after, FIRST_BACKOFF)
+        else:
+            retries.backoff = min(_LONGEST_RATE_LIMIT_BACKOFF, FIRST_BACKOFF * 2**retries.rate_limits_in_a_row)
+        retries.backoff_reason = "rate limited"
+
+    async def _wait_to_send(self, tokens: int, retries: _Retries) -> Ticket:
+        """Wait out the backoff, and then wait for this request's turn. Raises Halted if the model stops first."""
+        task = asyncio.current_task()
+        self._waiting_tasks.add(task)
+        try:
+            if retries.backoff and not self.halted:
+                self._show_wait(retries.backoff, retries.backoff_reason)
+                await asyncio.sleep(retries.backoff)
+            async with self._send_lock:
+                return await self._wait_until_ready(tokens)
+        except asyncio.CancelledError:
+            if self.halted:
+                raise Halted from None
+            raise
+        finally:
+            self._waiting_tasks.discard(task)
+
+    async def _wait_until_ready(self, tokens: int) -> Ticket:
+        """Wait until the run is not paused, the model is open, and the pacer allows the request."""
+        while not self.halted:
+            if not self._unpaused.is_set():
+                await self._unpaused.wait()
+                continue
+            if not self._is_open:
+                await self._open()
+                continue
+            wait, reason = self.pacer.wait(time.monotonic(), tokens)
+            if wait <= 0:
+                self._progress.waits.pop(self.model, None)
+                return self.pacer.send(time.monotonic(), tokens)
+            if advice := self._quota_advice(wait, tokens):
+                self.halt(f"the daily quota is spent. {advice}")
+            else:
+                self._show_wait(wait, reason)
+                await asyncio.sleep(min(wait, _RECHECK_INTERVAL))
+        raise Halted
+
+    def _show_wait(self, seconds: float, reason: str) -> None:
+        if seconds >= _SHORTEST_WAIT_SHOWN:
+            self._progress.waits[self.model] = (reason, time.monotonic() + seconds)
+
+    def _quota_advice(self, wait: float, tokens: int) -> str | None:
+        """When to resume, if this wait is long, or if the rest of the run would crawl along on a daily quota."""
+        quota = self.pacer.spent_quota(time.monotonic(), tokens)
+        rest_of_run = 0.0
+        if quota and quota.allowance.rate:
+            rest_of_run = self.requests_left * quota.per_request / quota.allowance.rate
+        if max(wait, rest_of_run) > LONG_WAIT:
+            return resume_advice(wait, quota, self.requests_left)
+        return None
 
     async def _open(self) -> None:
         def show(step: str, done: int, total: int) -> None:
-            self._progress.preparing[self.model] = step, done, total
+            self._progress.preparing[self.model] = (step, done, total)
 
         try:
             await self.provider.open(show)
-            await in_daemon_thread(self.pricing.price)  # may import the price list, which no latency should see
-            self._opened = True
+            await in_daemon_thread(self.pricing.price)  # may import the price list, which no latency should include
+            self._is_open = True
             for notice in self.provider.notices:
-                self.tell(notice)
+                self.say_once(notice)
         except WorkbenchError as error:
             self.halt(str(error).rstrip("."))
         finally:
             self._progress.preparing.pop(self.model, None)
 
-    async def _ticket(self, tokens: int, backoff: float, why: str) -> Ticket:
-        """Wait out the backoff, a pause, the model's start and the pacer, in turn with the other requests."""
-        task = asyncio.current_task()
-        self._idle.add(task)
-        try:
-            if backoff and not self.halted:
-                await self._sleep(backoff, why)
-            async with self._turn:
-                while not self.halted:
-                    wait, reason = self.pacer.wait(time.monotonic(), tokens)
-                    if not self._unpaused.is_set():
-                        await self._unpaused.wait()
-                    elif not self._opened:
-                        await self._open()
-                    elif wait > 0 and (advice := self._out_of_quota(wait, tokens)):
-                        self.halt(f"the daily quota is spent. {advice}")
-                    elif wait > 0:
-                        await self._sleep(wait, reason, _NAP)
-                    else:
-                        self._progress.waits.pop(self.model, None)
-                        return self.pacer.send(time.monotonic(), tokens)
-        except asyncio.CancelledError:
-            if not self.halted:
-                raise
-        finally:
-            self._idle.discard(task)
-        raise Halted
 
-    def _out_of_quota(self, wait: float, tokens: int) -> str | None:
-        """When to come back, if the rest of the run would crawl along on a daily quota."""
-        quota = self.pacer.spent_quota(time.monotonic(), tokens)
-        crawls = quota and quota[0].rate and self.left * quota[1] / quota[0].rate > LONG_WAIT
-        return come_back(wait, quota, self.left) if crawls or wait > LONG_WAIT else None
-
-    async def _attempt(self, job: Job, ticket: Ticket, time_left: float) -> Response:
-        stream = self._progress.streams[job.id] = Stream(job)
-        listener = _Listener(self, ticket, stream)
-        try:
-            try:
-                async with asyncio.timeout(time_left):
-                    return await self.provider.complete(job.request, listener)
-            except TimeoutError:
-                late = f"no whole response came within the deadline of {self.provider.deadline:g} s"
-                raise Fault(Remedy.FAIL_REQUEST, late) from None
-        except Fault as fault:
-            del self._progress.streams[job.id]
-            if listener.was_admitted and fault.usage.input is None:
-                written = min(len(stream.text) + len(stream.reasoning), job.request.parameters["max_tokens"])
-                self.on_waste(job.request, Usage(input_tokens(job.request.messages), written))
-            raise
-        finally:
-            self.pacer.closed(ticket)
-
-    async def ask(self, job: Job) -> tuple[Response, Fault | None]:
-        """A whole response, or a failure with its fault. Raises Halted if the model stops first."""
-        tokens, began, time_left = input_tokens(job.request.messages), None, self.provider.deadline
-        attempts = faults = refusals = 0
-        answers_seen, backoff, why = self._failures.answers, 0.0, ""
-        queued = time.monotonic() if self._opened else None
-        while True:
-            ticket = await self._ticket(tokens, backoff, why)
-            began = began or queued or ticket.at
-            self._progress.started = self._progress.started or ticket.at
-            attempts += 1
-            fault: Fault | None = None
-            try:
-                response = await self._attempt(job, ticket, time_left)
-            except Fault as error:
-                fault, answers = error, self._failures.answers
-                time_left -= time.monotonic() - ticket.at
-                if fault.remedy is Remedy.SLOW_DOWN:
-                    self.pacer.refused(ticket, time.monotonic(), fault.retry_after, fault.allowances)
-                    refusals, answers_seen = (refusals + 1 if answers_seen == answers else 1, answers)
-                    own = FIRST_BACKOFF * 2 ** (0 if fault.retry_after else refusals)
-                    backoff, why = max(fault.retry_after or 0, min(30, own)), "rate limited"
-                    if refusals < _REFUSALS_IN_A_ROW:
-                        continue
-                    self.halt(f"nothing gets through: {fault}. Resume later")
-                    raise Halted from None
-                if fault.remedy is Remedy.COME_BACK_LATER:
-                    self.halt(f"{fault}. {come_back(fault.retry_after, fault.quota, self.left)}")
-                    raise Halted from None
-                if fault.remedy is Remedy.RETRY:
-                    faults += 1
-                    backoff = min(_LONGEST_BACKOFF, FIRST_BACKOFF * 2 ** (faults - 1)) * random.uniform(0.5, 1)
-                    backoff, why = (
-                        max(backoff, fault.retry_after or 0),
-                        f"retrying after {one_line(str(fault), 60)}",
-                    )
-                    if faults < (3 if isinstance(fault, Unreachable) and not answers else ATTEMPTS):
-                        continue
-                response = Response(error=str(fault), usage=fault.usage, cost=fault.cost, tier=fault.tier)
-            self.pacer.billed(tokens, response.usage)
-            priced = response.cost is None and (fault is None or fault.usage.input is not None)
-            return replace(
-                response,
-                raw=encodable(response.raw),
-                reasoning=encodable(response.reasoning),
-                stop_reason=response.stop_reason and encodable(response.stop_reason),
-                cost=self.pricing.cost(response.usage, response.tier) if priced else response.cost,
-                waited=ticket.at - began,
-                attempts=attempts,
-                created_at=now(),
-            ), fault
-
-    def conclude(self, fault: Fault | None) -> None:
-        """Take note of how a request ended for good, and stop if asking more is pointless."""
-        if fault is None:
-            self._failures.answered()
-        elif cause := self._failures.failed(fault):
-            self.halt(cause)
+def _back_off_from_fault(fault: Fault, retries: _Retries) -> None:
+    """Exponential backoff with jitter, or the server's Retry-After if that is longer."""
+    exponential = min(_LONGEST_BACKOFF, FIRST_BACKOFF * 2**retries.retryable_faults)
+    retries.retryable_faults += 1
+    retries.backoff = max(exponential * random.uniform(0.5, 1), fault.retry_after or 0)
+    retries.backoff_reason = f"retrying after {one_line(str(fault), 60)}"

@@ -1,6 +1,13 @@
-"""When a model may be sent its next request, learned from its headers and its 429s.
+"""A client-side rate limiter: when a model may be sent its next request, learned from its headers and its 429s.
 
-Pure bookkeeping: the caller supplies the time, and does the waiting.
+Four things can hold a request back:
+
+- a token bucket for each limit that the server's headers state;
+- a Retry-After, which holds every request;
+- a congestion window, which starts again at one request when Retry-Afters come in quick succession;
+- a request rate, for a limit that is not stated. It falls with each 429, and rises with each accepted request.
+
+This is pure bookkeeping: the caller supplies the time, and does the waiting.
 """
 
 import math
@@ -8,149 +15,237 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from workbench.providers.base import Allowance
+from workbench.providers.base import Allowance, Quota
 from workbench.records import Usage
 
-_SHORT_WAIT = 1.0  # a longer Retry-After holds every request, not only the refused one
-_MEMORY = 60.0
-_LOOK_AGAIN = 0.05
+_SHORT_RETRY_AFTER = 1.0  # a longer one holds every request, not only the one that got it
+_HISTORY_SECONDS = 60.0
+_FULL_WINDOW_WAIT = 0.05
+_SHORTEST_QUOTA_RESET = 3600  # a limit that takes longer than this to refill is a quota
+_SIZE_AVERAGE_LENGTH = 8  # responses
+
+# The odd 429 among many answers is noise. Half of the last ten is a limit.
+_RECENT_REPLIES = 10
+_RATE_LIMITS_TO_START_PACING = 5
+
+# Requests a second.
+_LOWEST_RATE = 1 / _HISTORY_SECONDS
+_HIGHEST_RATE = 1e6
+_BRISK_RATE = 12.0
+
+# The rate moves in larger steps in the slow start, which lasts until the first 429 at a paced rate.
+_SLOW_START_INCREASE = 0.004
+_INCREASE = 0.0002
+_LARGEST_INCREASE = 0.04
+_SLOW_START_DECREASE = 0.8
+_DECREASE = 0.94
 
 
 @dataclass(frozen=True, slots=True)
 class Ticket:
     """A sent request, and the running totals just after it."""
 
-    at: float
+    sent_at: float
     requests: int
-    input: float
-    output: float
+    """Also serves as the request's sequence number."""
+    input_tokens: float
+    output_tokens: float
 
-    def spent(self, kind: str) -> float:
-        totals = {"requests": self.requests, "input-tokens": self.input, "output-tokens": self.output}
-        return totals.get(kind, self.input + self.output)
+    def total(self, kind: str) -> float:
+        """The running total that counts against this kind of limit."""
+        if kind == "requests":
+            return self.requests
+        if kind == "input-tokens":
+            return self.input_tokens
+        if kind == "output-tokens":
+            return self.output_tokens
+        return self.input_tokens + self.output_tokens
 
 
 @dataclass(frozen=True, slots=True)
 class _Bucket:
-    """A stated allowance, which refills steadily. Without a stated limit, it is taken to come back all at once."""
+    """A token bucket for a stated allowance. It refills steadily, or all at once if its size is not stated."""
 
-    stated: Allowance
-    at: float
-    spent: float
-    """The running total when it was stated."""
+    allowance: Allowance
+    stated_at: float
+    total_when_stated: float
 
     def wait(self, now: float, before: float, after: float) -> float:
-        """Until the running total may go from `before` to `after`."""
-        stated = self.stated
-        wanted = min(after - before, stated.limit or math.inf)
-        lacking = before - self.spent + wanted - stated.remaining
-        if lacking <= 0:
+        """Seconds until the running total may go from `before` to `after`."""
+        allowance = self.allowance
+        used_since = before - self.total_when_stated
+        needed = min(after - before, allowance.limit or math.inf)
+        shortfall = used_since + needed - allowance.remaining
+        if shortfall <= 0:
             return 0.0
-        return self.at + (lacking / stated.rate if stated.rate else stated.reset) - now
+        refill_seconds = shortfall / allowance.rate if allowance.rate else allowance.reset
+        return self.stated_at + refill_seconds - now
 
 
 class Pacer:
-    def __init__(self) -> None:
-        self.rate: float | None = None
-        """Requests a second; None until refusals show that there is a limit."""
-        self._last = Ticket(-math.inf, 0, 0, 0)
-        self._held_until = self._due = self._paced_since = -math.inf
-        self._buckets: dict[str, _Bucket] = {}
-        self._told_by = 0
-        self._recent: deque[bool] = deque(maxlen=10)
-        self._accepted: deque[float] = deque()
-        self._streak = 0
-        self._climbing = self._promised = False
-        self._window, self._unanswered = math.inf, set[int]()
-        self._real_input, self._output, self._seen = 1.0, 200.0, 0
+    """Paces one model. Call `wait` and `send` for each attempt, and then report what became of it."""
 
-    def _next(self, now: float, tokens: int) -> Ticket:
-        last = self._last
-        return Ticket(now, last.requests + 1, last.input + tokens * self._real_input, last.output + self._output)
+    def __init__(self) -> None:
+        self._last_ticket = Ticket(-math.inf, 0, 0, 0)
+
+        # Stated limits.
+        self._buckets: dict[str, _Bucket] = {}
+        self._buckets_as_of = 0
+        """The sequence number of the latest request that the buckets take into account."""
+
+        # Retry-After.
+        self._held_until = -math.inf
+        self._next_is_promised = False
+        """Whether a Retry-After has said when the next request fits, which overrules the buckets."""
+        self._window = math.inf
+        self._awaiting_headers: set[int] = set()
+
+        # An unstated limit.
+        self._rate: float | None = None
+        """Requests a second. None until 429s show that there is a limit."""
+        self._next_due = -math.inf
+        self._paced_since = -math.inf
+        self._in_slow_start = False
+        self._accepted_in_a_row = 0
+        self._recently_accepted: deque[bool] = deque(maxlen=_RECENT_REPLIES)
+        self._accepted_send_times: deque[float] = deque()
+
+        # The expected size of a request, as moving averages.
+        self._input_correction = 1.0
+        """The provider's count of input tokens, for each one that was estimated."""
+        self._mean_output = 200.0
+        self._responses_billed = 0
+
+    def _next_ticket(self, now: float, tokens: int) -> Ticket:
+        last = self._last_ticket
+        input_total = last.input_tokens + tokens * self._input_correction
+        output_total = last.output_tokens + self._mean_output
+        return Ticket(now, last.requests + 1, input_total, output_total)
 
     def wait(self, now: float, tokens: int) -> tuple[float, str]:
-        """Seconds until a request of this size may go, and why."""
-        waits = [(0.0, ""), (self._held_until - now, "rate limited"), (self._due - now, "keeping to the rate limit")]
-        if len(self._unanswered) >= self._window:
-            waits.append((_LOOK_AGAIN, "rate limited"))
-        after = self._next(now, tokens)
-        for kind, bucket in () if self._promised else self._buckets.items():
-            wait = bucket.wait(now, self._last.spent(kind), after.spent(kind))
-            waits.append((wait, f"the allowance of {kind.replace('-', ' ')} is used up"))
+        """Seconds until a request of this many input tokens may be sent, and the reason."""
+        waits = [
+            (0.0, ""),
+            (self._held_until - now, "rate limited"),
+            (self._next_due - now, "keeping to the rate limit"),
+        ]
+        if len(self._awaiting_headers) >= self._window:
+            waits.append((_FULL_WINDOW_WAIT, "rate limited"))
+        if not self._next_is_promised:
+            next_ticket = self._next_ticket(now, tokens)
+            for kind, bucket in self._buckets.items():
+                wait = bucket.wait(now, self._last_ticket.total(kind), next_ticket.total(kind))
+                waits.append((wait, f"the allowance of {kind.replace('-', ' ')} is used up"))
         return max(waits)
 
-    def spent_quota(self, now: float, tokens: int) -> tuple[Allowance, int] | None:
-        """An allowance of hours or days that the next request must wait for, and how much of it that wants."""
+    def spent_quota(self, now: float, tokens: int) -> Quota | None:
+        """The quota that the next request must wait for, if there is one."""
+        next_ticket = self._next_ticket(now, tokens)
         for kind, bucket in self._buckets.items():
-            before, after = self._last.spent(kind), self._next(now, tokens).spent(kind)
-            if bucket.stated.reset > 3600 and bucket.wait(now, before, after) > 0:
-                return replace(bucket.stated, remaining=0), math.ceil(after - before)
+            before = self._last_ticket.total(kind)
+            after = next_ticket.total(kind)
+            is_quota = bucket.allowance.reset > _SHORTEST_QUOTA_RESET
+            if is_quota and bucket.wait(now, before, after) > 0:
+                return Quota(replace(bucket.allowance, remaining=0), math.ceil(after - before))
         return None
 
     def send(self, now: float, tokens: int) -> Ticket:
-        self._last, self._promised = self._next(now, tokens), False
-        self._unanswered.add(self._last.requests)
-        if self.rate:
-            # A timer that fires late must not lower the rate, so up to half a gap is made up.
-            self._due = max(self._due, now - 0.5 / self.rate) + 1 / self.rate
-        return self._last
+        """Record that a request is being sent."""
+        ticket = self._next_ticket(now, tokens)
+        self._last_ticket = ticket
+        self._next_is_promised = False
+        self._awaiting_headers.add(ticket.requests)
+        if self._rate:
+            # A timer that fires late must not lower the rate, so up to half an interval is made up.
+            interval = 1 / self._rate
+            self._next_due = max(self._next_due, now - interval / 2) + interval
+        return ticket
 
-    def closed(self, ticket: Ticket) -> None:
-        self._unanswered.discard(ticket.requests)
+    def release(self, ticket: Ticket) -> None:
+        """Free the request's place in the congestion window."""
+        self._awaiting_headers.discard(ticket.requests)
 
     def billed(self, tokens: int, usage: Usage) -> None:
-        """Brings the guess at a request's size towards what the provider counts."""
-        if usage.input and usage.output is not None:
-            self._seen += 1
-            weight = 1 / min(self._seen, 8)
-            self._real_input += weight * (usage.input / max(1, tokens) - self._real_input)
-            self._output += weight * (usage.output - self._output)
+        """Record what the provider counted for a request that was estimated at `tokens`."""
+        if not usage.input or usage.output is None:
+            return
+        self._responses_billed += 1
+        weight = 1 / min(self._responses_billed, _SIZE_AVERAGE_LENGTH)
+        correction = usage.input / max(1, tokens)
+        self._input_correction += weight * (correction - self._input_correction)
+        self._mean_output += weight * (usage.output - self._mean_output)
 
     def accepted(self, ticket: Ticket, now: float, allowances: Mapping[str, Allowance]) -> None:
-        self.closed(ticket)
-        self._recent.append(True)
-        self._accepted.append(ticket.at)
-        while self._accepted[0] < ticket.at - _MEMORY:
-            self._accepted.popleft()
+        """Record that the server accepted a request, and the limits that it stated."""
+        self.release(ticket)
+        self._recently_accepted.append(True)
+        self._accepted_send_times.append(ticket.sent_at)
+        while self._accepted_send_times[0] < ticket.sent_at - _HISTORY_SECONDS:
+            self._accepted_send_times.popleft()
         self._window += 1
-        if ticket.requests > self._told_by:
-            self._told_by = ticket.requests
-            self._buckets = {kind: _Bucket(left, now, ticket.spent(kind)) for kind, left in allowances.items()}
-        if self.rate and ticket.at >= self._paced_since:
-            # Slowly just after a refusal, then ever faster, in case the limit has lifted.
-            self._streak += 1
-            self.rate = min(1e6, self.rate * (1 + min(0.04, (0.004 if self._climbing else 0.0002) * self._streak)))
+        if ticket.requests > self._buckets_as_of:
+            self._set_buckets(allowances, now, ticket)
+        if self._rate and ticket.sent_at >= self._paced_since:
+            self._speed_up(self._rate)
 
     def refused(
         self, ticket: Ticket, now: float, retry_after: float | None, allowances: Mapping[str, Allowance] | None = None
     ) -> None:
-        self.closed(ticket)
+        """Record that a request was rate limited."""
+        self.release(ticket)
         if allowances:
-            # What was refused was not counted, so the stated level is that of all that has been sent.
-            self._told_by = self._last.requests
-            self._buckets = {kind: _Bucket(left, now, self._last.spent(kind)) for kind, left in allowances.items()}
-        if retry_after and (retry_after > _SHORT_WAIT or allowances or not self._accepted):
-            # The wait says when one request fits, and nothing of the rate. If a second wait follows soon, requests
-            # go one at a time and then ever more, so that few are refused.
-            if self._held_until <= ticket.at < self._held_until + _MEMORY:
-                self._window = 1
-            self._held_until, self._promised = max(self._held_until, now + retry_after), True
-            return
-        self._recent.append(False)
-        if self.rate is None:
-            # The odd 429 among many answers is noise. Half of the last ten is a limit.
-            if self._recent.count(False) >= 5:
-                self._start_pacing(now, 1.0 if retry_after is None else retry_after)
-        elif ticket.at >= self._paced_since:
-            # Never far below what has been getting through, or random 429s would slow a run to nothing.
-            through = [at for at in self._accepted if at >= self._paced_since]
-            floor = 0.9 * len(through) / max(1.0, now - through[0]) if through else 0
-            self.rate = max(self.rate * (0.8 if self._climbing else 0.94), min(self.rate, floor), 1 / _MEMORY)
-            self._streak, self._climbing = 0, False
+            # A rate-limited request is not counted, so the stated level is that of all that has been sent.
+            self._set_buckets(allowances, now, self._last_ticket)
+        if retry_after:
+            holds_all = retry_after > _SHORT_RETRY_AFTER or allowances or not self._accepted_send_times
+            if holds_all:
+                self._hold_all(ticket, until=now + retry_after)
+                return
+
+        self._recently_accepted.append(False)
+        if self._rate is None:
+            if self._recently_accepted.count(False) >= _RATE_LIMITS_TO_START_PACING:
+                self._start_pacing(now, pause=1.0 if retry_after is None else retry_after)
+        elif ticket.sent_at >= self._paced_since:
+            self._slow_down(self._rate, now)
+
+    def _set_buckets(self, allowances: Mapping[str, Allowance], now: float, as_of: Ticket) -> None:
+        self._buckets_as_of = as_of.requests
+        self._buckets = {kind: _Bucket(allowance, now, as_of.total(kind)) for kind, allowance in allowances.items()}
+
+    def _hold_all(self, ticket: Ticket, until: float) -> None:
+        # Retry-After says when one request fits, and nothing of the rate. If a second one follows soon, requests go
+        # one at a time and then ever more at once, so that few are rate limited.
+        follows_a_hold = self._held_until <= ticket.sent_at < self._held_until + _HISTORY_SECONDS
+        if follows_a_hold:
+            self._window = 1
+        self._held_until = max(self._held_until, until)
+        self._next_is_promised = True
 
     def _start_pacing(self, now: float, pause: float) -> None:
         self._held_until = max(self._held_until, now + pause)
-        self._paced_since, self._climbing = now + 1e-9, True
-        span = self._held_until - (self._accepted[0] if self._accepted else now)
+        self._paced_since = now + 1e-9  # after any request that was sent at this very time
+        self._in_slow_start = True
+        send_times = self._accepted_send_times
+        first_sent_at = send_times[0] if send_times else now
+        span = self._held_until - first_sent_at
+        observed_rate = len(send_times) / max(1.0, span)
         # What a first burst got through says little of the rate, so start from a brisk guess at least.
-        self.rate = max(len(self._accepted) / max(1.0, span), 12.0 if span <= 2 else 1 / _MEMORY)
+        lowest_guess = _BRISK_RATE if span <= 2 else _LOWEST_RATE
+        self._rate = max(observed_rate, lowest_guess)
+
+    def _speed_up(self, rate: float) -> None:
+        """Raise the rate: slowly just after a 429, and then ever faster, in case the limit has lifted."""
+        self._accepted_in_a_row += 1
+        step = _SLOW_START_INCREASE if self._in_slow_start else _INCREASE
+        increase = min(_LARGEST_INCREASE, step * self._accepted_in_a_row)
+        self._rate = min(_HIGHEST_RATE, rate * (1 + increase))
+
+    def _slow_down(self, rate: float, now: float) -> None:
+        """Lower the rate, but never far below what has been accepted, or random 429s would slow a run to nothing."""
+        send_times = [sent_at for sent_at in self._accepted_send_times if sent_at >= self._paced_since]
+        floor = 0.9 * len(send_times) / max(1.0, now - send_times[0]) if send_times else 0
+        decrease = _SLOW_START_DECREASE if self._in_slow_start else _DECREASE
+        self._rate = max(rate * decrease, min(rate, floor), _LOWEST_RATE)
+        self._accepted_in_a_row = 0
+        self._in_slow_start = False

@@ -9,7 +9,7 @@ from workbench.text import clock, dollars, plural
 
 @dataclass(slots=True)
 class Stream:
-    """A response on its way."""
+    """A response that is still arriving."""
 
     job: Job
     text: list[str] = field(default_factory=list)
@@ -18,18 +18,24 @@ class Stream:
 
 @dataclass(slots=True)
 class Progress:
+    """The counts are of requests. `answered` includes those that were `reused`."""
+
     total: int = 0
     answered: int = 0
     failed: int = 0
     reused: int = 0
     spent: float = 0.0
     unpriced: int = 0
+    """Billed responses whose cost is unknown."""
     paused: bool = False
     started: float | None = None
-    """When the first request was sent, put back by the length of any pause."""
+    """When the first request was sent, moved later by the length of any pause."""
     streams: dict[int, Stream] = field(default_factory=dict)
+    """By job id."""
     preparing: dict[str, tuple[str, int, int]] = field(default_factory=dict)
+    """Slow steps such as downloads, by model: what is being done, how much is done, and the total."""
     waits: dict[str, tuple[str, float]] = field(default_factory=dict)
+    """By model: why it is waiting, and until what monotonic time."""
     stopped: dict[str, str] = field(default_factory=dict)
     """Why each model that gave up did so."""
 
@@ -38,11 +44,19 @@ class Progress:
         return self.answered + self.failed
 
     @property
+    def asked(self) -> int:
+        """Finished requests that were sent to a model."""
+        return self.finished - self.reused
+
+    @property
     def time_left(self) -> str:
-        asked = self.finished - self.reused
-        if self.paused or self.started is None or not asked:
-            return "paused" if self.paused else "–:––"
-        return clock((time.monotonic() - self.started) / asked * max(0, self.total - self.finished))
+        if self.paused:
+            return "paused"
+        asked = self.asked
+        if self.started is None or not asked:
+            return "–:––"
+        seconds_each = (time.monotonic() - self.started) / asked
+        return clock(seconds_each * max(0, self.total - self.finished))
 
     @property
     def money(self) -> str:
@@ -52,15 +66,18 @@ class Progress:
 
     def activity(self) -> tuple[str, float | None]:
         """What is holding things up, if anything, and the share of it that is done, if known."""
-        for step, done, total in list(self.preparing.values()):
+        # The dicts are copied, because the engine's thread may change them meanwhile.
+        steps = list(self.preparing.values())
+        if steps:
+            step, done, total = steps[0]
             size = f" {done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total > 1e6 else ""
-            return f"{step}{size}", done / total if total else None
+            share = done / total if total else None
+            return f"{step}{size}", share
         now = time.monotonic()
-        waits = [
-            f"{model}: {why}, {clock(until - now + 0.5)}"
-            for model, (why, until) in list(self.waits.items())
-            if until > now
-        ]
+        waits = []
+        for model, (reason, until) in list(self.waits.items()):
+            if until > now:
+                waits.append(f"{model}: {reason}, {clock(until - now + 0.5)}")
         return "; ".join(waits), None
 
     def summary(self) -> str:

@@ -21,19 +21,20 @@ Unsaved = tuple[Response, dict[str, Any]]
 """A response, and the other arguments of `add_response`."""
 
 
-def _folder(store: Store) -> Path:
+def _fallback_folder(store: Store) -> Path:
     return cache_folder() / "unsaved" / digest(str(store.path.resolve()))
 
 
 def write_fallback_file(store: Store, unsaved: Sequence[Unsaved]) -> bool:
+    """Returns whether the responses could be written."""
     with suppress(WorkbenchError):
         content = json.dumps([[response_columns(response), origin] for response, origin in unsaved])
-        write_file(_folder(store) / f"{uuid4().hex}.json", content.encode())
+        write_file(_fallback_folder(store) / f"{uuid4().hex}.json", content.encode())
         return True
     return False
 
 
-def _response(fields: dict[str, Any]) -> Response:
+def _read_response(fields: dict[str, Any]) -> Response:
     if "usage" not in fields:
         return response_from(fields)
     # Release 2 wrote the record's own fields.
@@ -42,10 +43,11 @@ def _response(fields: dict[str, Any]) -> Response:
 
 
 def import_fallback_files(store: Store) -> None:
-    for path in _folder(store).glob("*.json"):
+    """Store the responses in this database's fallback files, and delete the files."""
+    for path in _fallback_folder(store).glob("*.json"):
         with suppress(OSError, ValueError), store.transaction():
             for fields, origin in json.loads(path.read_bytes()):
-                response = _response(fields)
+                response = _read_response(fields)
                 if responses.same_response(store, origin["identity"], response) is None:
                     responses.add_response(store, response, **origin)
         path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Requests outside any run. They are stored, paced, priced and reused like a run's, and count in no metric."""
+"""Ad hoc requests, outside any run. They are stored, paced, priced and reused alike, but count in no metric."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -17,16 +17,16 @@ class AdhocRequests:
     def __init__(
         self, store: Store, jobs: Sequence[plans.Job], spec: RunSpec, config: Config, say: Callable[[str], None]
     ) -> None:
-        self._store, self._jobs = store, jobs
+        self._store = store
+        self._jobs = jobs
         self.responses: dict[int, Response] = {}
         """By the job's id."""
         budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        self.dispatcher = Dispatcher(
-            store, config, DispatchOptions(concurrency=spec.concurrency, budget=budget), self._record, say
-        )
+        options = DispatchOptions(concurrency=spec.concurrency, budget=budget)
+        self.dispatcher = Dispatcher(store, config, options, self._record, say)
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
-        self.responses |= {one.job.id: one.response for one in batch}
+        self.responses.update({answered.job.id: answered.response for answered in batch})
 
     def summary(self) -> str:
         return self.dispatcher.progress.summary()
@@ -35,12 +35,13 @@ class AdhocRequests:
         return None
 
     async def run(self) -> None:
-        jobs: dict[str, list[plans.Job]] = defaultdict(list)
+        jobs_by_model: dict[str, list[plans.Job]] = defaultdict(list)
         with self._store.transaction():
             for job in self._jobs:
                 request_id = plans.add_request(self._store, job.request.messages, job.documents)
-                sent = plans.hash_messages(job.request.messages)
-                jobs[job.request.model].append(replace(job, request_id=request_id, messages_hash=sent))
-        await self.dispatcher.run(
-            [{model: iter(own) for model, own in jobs.items()}], {model: len(own) for model, own in jobs.items()}
-        )
+                messages_hash = plans.hash_messages(job.request.messages)
+                stored_job = replace(job, request_id=request_id, messages_hash=messages_hash)
+                jobs_by_model[job.request.model].append(stored_job)
+        only_round = {model: iter(jobs) for model, jobs in jobs_by_model.items()}
+        counts = {model: len(jobs) for model, jobs in jobs_by_model.items()}
+        await self.dispatcher.run([only_round], counts)

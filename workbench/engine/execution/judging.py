@@ -1,7 +1,7 @@
 """The `judge` scoring: asking a model about each response. Its replies are stored and reused like any other."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from workbench.analysis.metrics import judges_in
 from workbench.analysis.tallies import load_tallies
@@ -12,7 +12,7 @@ from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.engine.planning.plan import arms_of, check_models
 from workbench.errors import WorkbenchError
-from workbench.records import Request, RunSpec
+from workbench.records import Messages, Request, Result, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.store.judgements import add_judgement, remove_judge
@@ -25,7 +25,21 @@ from workbench.text import plural
 _MAX_TOKENS = 1024  # room to reason before the one word
 
 
+@dataclass(slots=True)
+class _JudgeQuestion:
+    """What one job asks the judge about. Results that give the same prompt share a job."""
+
+    aspect: str
+    result_ids: list[int] = field(default_factory=list)
+
+
+def _has_documents(result: Result) -> bool:
+    return bool(result.documents or (result.response and result.response.retrieved))
+
+
 class Judging:
+    """Has a model judge the selected results."""
+
     def __init__(
         self,
         store: Store,
@@ -37,77 +51,101 @@ class Judging:
         support: bool = False,
     ) -> None:
         """`spec` names the judge, with its parameters and concurrency. `support` replaces the task's own questions."""
-        self._support = support
         check_models(spec, config)
-        self._store, self._selection, (self._judge,) = store, selection, arms_of(spec, config)
-        self._topics: list[tuple[str, list[int]]] = []
-        """For each job, what is asked, and the results that it is asked for."""
-        self.judged = self._bare = self._deleted = 0
-        self.dispatcher = Dispatcher(
-            store, config, DispatchOptions(concurrency=spec.concurrency, budget=budget), self._record, say
-        )
+        (self._judge,) = arms_of(spec, config)
+        self._store = store
+        self._selection = selection
+        self._support = support
+        self._questions: list[_JudgeQuestion] = []
+        """Indexed by job id."""
+        self.judged = 0
+        self._without_documents = 0
+        self._some_were_deleted = False
+        options = DispatchOptions(concurrency=spec.concurrency, budget=budget)
+        self.dispatcher = Dispatcher(store, config, options, self._record, say)
 
     def summary(self) -> str:
-        stored, missing = f"{plural(self.judged, 'judgement')} stored", len(self._topics) - self.judged
-        if self._bare:
-            stored += f"; {plural(self._bare, 'response')} had no documents to be supported by"
-        if not missing:
-            return f"{stored}."
-        if self._deleted:
-            return f"{stored}; {missing:,} not judged, because the run was deleted or imported again meanwhile."
-        cause = (
-            "--max-cost was reached"
-            if self.dispatcher.capped
-            else "the request failed or the reply was no plain yes or no"
-        )
-        return f"{stored}; {missing:,} not judged, because {cause}."
+        summary = f"{plural(self.judged, 'judgement')} stored"
+        if self._without_documents:
+            summary += f"; {plural(self._without_documents, 'response')} had no documents to be supported by"
+        missing = len(self._questions) - self.judged
+        if missing:
+            summary += f"; {missing:,} not judged, because {self._why_not_judged()}"
+        return f"{summary}."
+
+    def _why_not_judged(self) -> str:
+        if self._some_were_deleted:
+            return "the run was deleted or imported again meanwhile"
+        if self.dispatcher.capped:
+            return "--max-cost was reached"
+        return "the request failed or the reply was no plain yes or no"
 
     def follow_up(self) -> None:
         return None
 
     async def run(self) -> None:
-        judge, jobs = self._judge, dict[str, plans.Job]()
+        jobs = self._plan_jobs()
+        model = self._judge.model_id
+        await self.dispatcher.run([{model: self._store_requests(jobs)}], {model: len(jobs)})
+
+    def _plan_jobs(self) -> list[plans.Job]:
+        jobs_by_hash: dict[str, plans.Job] = {}
         for result in each_result(self._store, self._selection):
+            if not result.opinions:
+                continue
             aspects = ("supported",) if self._support else TASKS[result.cell.condition.task].judged
-            for aspect in aspects if result.opinions else ():
-                if aspect == "supported" and not (result.documents or (result.response and result.response.retrieved)):
-                    self._bare += 1
+            for aspect in aspects:
+                if aspect == "supported" and not _has_documents(result):
+                    self._without_documents += 1
                     continue
                 messages = judge_messages(aspect, result)
-                if (sent := plans.hash_messages(messages)) not in jobs:
-                    request = Request(
-                        judge.model_id, messages, request_parameters(judge, _MAX_TOKENS), messages[-1]["content"]
-                    )
-                    ours = "max_tokens" not in judge.parameters
-                    jobs[sent] = plans.Job(
-                        len(self._topics), replace(request, limit_is_ours=ours), 0, sent, result.sample
-                    )
-                    self._topics.append((aspect, []))
-                self._topics[jobs[sent].id][1].append(result.id)
-        stored = (
-            replace(job, request_id=plans.add_request(self._store, job.request.messages, ()))
-            for job in jobs.values()
-            if self._is_wanted(job)
-        )
-        await self.dispatcher.run([{judge.model_id: stored}], {judge.model_id: len(jobs)})
+                messages_hash = plans.hash_messages(messages)
+                if messages_hash not in jobs_by_hash:
+                    jobs_by_hash[messages_hash] = self._add_job(aspect, result, messages, messages_hash)
+                job = jobs_by_hash[messages_hash]
+                self._questions[job.id].result_ids.append(result.id)
+        return list(jobs_by_hash.values())
 
-    def _is_wanted(self, job: plans.Job) -> bool:
-        """Nothing more is paid for a run that has been deleted."""
-        wanted = plans.has_result(self._store, self._topics[job.id][1][0])
-        self._deleted += not wanted
-        return wanted
+    def _add_job(self, aspect: str, result: Result, messages: Messages, messages_hash: str) -> plans.Job:
+        request = Request(
+            model=self._judge.model_id,
+            messages=messages,
+            parameters=request_parameters(self._judge, _MAX_TOKENS),
+            question=messages[-1]["content"],
+            limit_is_ours=self._judge.limit_is_ours,
+        )
+        job_id = len(self._questions)
+        self._questions.append(_JudgeQuestion(aspect))
+        return plans.Job(job_id, request, request_id=0, messages_hash=messages_hash, sample=result.sample)
+
+    def _store_requests(self, jobs: Iterable[plans.Job]) -> Iterator[plans.Job]:
+        """Store each request just before it is sent. Nothing more is paid for a run that has been deleted."""
+        for job in jobs:
+            first_result_id = self._questions[job.id].result_ids[0]
+            if not plans.has_result(self._store, first_result_id):
+                self._some_were_deleted = True
+                continue
+            request_id = plans.add_request(self._store, job.request.messages, ())
+            yield replace(job, request_id=request_id)
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         with store.transaction():
-            for one in batch:
-                aspect, result_ids = self._topics[one.job.id]
-                if one.response.error is not None:
-                    continue
-                verdict = read_judgement(one.response.raw, aspect)
-                shown = one.job.sample.expectation
-                counts = [add_judgement(store, own, self._judge.model, aspect, shown, verdict) for own in result_ids]
-                self.judged += any(counts)
-                self._deleted += not plans.has_result(store, result_ids[0])
+            for answered in batch:
+                if answered.response.error is None:
+                    self._store_judgement(store, answered)
+
+    def _store_judgement(self, store: Store, answered: Answered) -> None:
+        question = self._questions[answered.job.id]
+        judgement = read_judgement(answered.response.raw, question.aspect)
+        expectation = answered.job.sample.expectation
+        stored = [
+            add_judgement(store, result_id, self._judge.model, question.aspect, expectation, judgement)
+            for result_id in question.result_ids
+        ]
+        if any(stored):
+            self.judged += 1
+        if not plans.has_result(store, question.result_ids[0]):
+            self._some_were_deleted = True
 
 
 def judges_of(store: Store, run_id: int) -> list[str]:
@@ -115,8 +153,9 @@ def judges_of(store: Store, run_id: int) -> list[str]:
 
 
 def drop_judge(store: Store, run_id: int, judge: str) -> None:
-    """Its replies stay stored, so judging again costs nothing."""
-    if judge not in (judges := judges_of(store, run_id)):
+    """Remove a judge's opinions from a run. Its replies stay stored, so judging again costs nothing."""
+    judges = judges_of(store, run_id)
+    if judge not in judges:
         raise WorkbenchError(f"Run {run_id} was not judged by {judge}. Its judges: {', '.join(judges) or 'none'}.")
     with store.transaction():
         for result_id in select_ids(store, Selection(runs=(run_id,))):

@@ -1,7 +1,7 @@
 """Carrying out a stored run. Starting and resuming are the same thing."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 
 from workbench import suites
@@ -10,7 +10,7 @@ from workbench.analysis.sides import Sides
 from workbench.config import Config
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
-from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
+from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions, Round
 from workbench.engine.execution.judging import Judging
 from workbench.engine.grading.scoring_process import Assessor
 from workbench.engine.grading.user_scorers import apply_function, scorer_named
@@ -26,23 +26,30 @@ from workbench.text import dollars, one_line, plural
 
 
 class Execution:
+    """Sends a stored run's pending requests, and scores the responses."""
+
     def __init__(
         self, store: Store, run_id: int, config: Config, say: Callable[[str], None], verbose: bool = False
     ) -> None:
-        self._store, self.run_id, self._config, self._say, self._verbose = store, run_id, config, say, verbose
-        self._spec = spec = runs.get_run(store, run_id).spec
+        spec = runs.get_run(store, run_id).spec
+        self.run_id = run_id
+        self._store = store
+        self._config = config
+        self._say = say
+        self._verbose = verbose
+        self._spec = spec
         self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        self.dispatcher = Dispatcher(
-            store, config, DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget), self._record, say
-        )
-        self._assessor = Assessor(config.phrases, self._give_way)
-        self._decided: frozenset[Cell] = frozenset()
-        self._next_look = 0.0
+        options = DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget)
+        self.dispatcher = Dispatcher(store, config, options, self._record, say)
+        self._assessor = Assessor(config.phrases, self._yield_to_front_end)
+        self._decided_cells: frozenset[Cell] = frozenset()
+        """The cells of an A/B check that need no more requests."""
+        self._next_comparison_at = 0.0
 
     def summary(self) -> str:
         progress = self.dispatcher.progress
-        rest = f" Run {self.run_id} can be resumed." if progress.answered < progress.total else ""
-        return progress.summary() + rest
+        resume_hint = f" Run {self.run_id} can be resumed." if progress.answered < progress.total else ""
+        return progress.summary() + resume_hint
 
     def follow_up(self) -> Judging | None:
         """The judging that the run was started with. It shares the run's --max-cost."""
@@ -52,17 +59,15 @@ class Execution:
         return Judging(self._store, Selection(runs=(self.run_id,)), spec, self._config, self._say, self._budget)
 
     async def run(self) -> None:
-        store, spec = self._store, self._spec
+        store = self._store
         with lock_run(store, self.run_id):
             counts = plans.open_counts(store, self.run_id)
             if self._budget:
                 self._budget.spent = runs.get_run(store, self.run_id).spent
             runs.set_status(store, self.run_id, "running")
-            repeats = range(1, spec.repeats + 1) if spec.pause else [None]
             try:
-                self._assessor.expect(sum(counts.values()))
-                rounds = [{model: self._jobs(model, repeat) for model in counts} for repeat in repeats]
-                await self.dispatcher.run(rounds, counts, spec.pause or 0)
+                self._assessor.prepare_for(sum(counts.values()))
+                await self.dispatcher.run(self._rounds(counts), counts, self._spec.pause or 0)
             except BaseException:
                 with suppress(StoreError):
                     runs.set_status(store, self.run_id, "stopped")
@@ -72,67 +77,106 @@ class Execution:
                 self._assessor.close()
             labels.adopt_strays(store, self.run_id)
             self._finish()
-            await in_daemon_thread(self._apply_functions)
+            await in_daemon_thread(self._apply_user_scorers)
 
-    def _apply_functions(self) -> None:
+    def _rounds(self, models: Collection[str]) -> list[Round]:
+        """With a pause between repeats, each repeat is a round. Otherwise one round holds every job."""
+        repeats = range(1, self._spec.repeats + 1) if self._spec.pause else [None]
+        return [{model: self._jobs(model, repeat) for model in models} for repeat in repeats]
+
+    def _jobs(self, model: str, repeat: int | None) -> Iterator[plans.Job]:
+        pending = plans.open_jobs(self._store, self.run_id, model, repeat)
+        return (job for job in pending if job.cell not in self._decided_cells)
+
+    def _yield_to_front_end(self) -> None:
+        delay = self.dispatcher.aside_until - time.monotonic()
+        if delay > 0:
+            time.sleep(delay)
+
+    def _record(self, store: Store, batch: Sequence[Answered]) -> None:
+        """Score a batch, and attach each response to its result. This runs in the committer's thread."""
+        assessed = list(zip(batch, self._assess(batch), strict=True))
+        if self._verbose:
+            for answered, assessment in assessed:
+                self._say_outcome(answered, assessment)
+        with store.transaction():
+            for answered, assessment in assessed:
+                job = answered.job
+                if assessment is None:
+                    responses.attach_failure(store, job.id, answered.response_id)
+                else:
+                    responses.attach(store, job.id, answered.response_id, answered.response, job.sample, assessment)
+        if self._spec.until_decided:
+            self._update_decided_cells(store)
+
+    def _assess(self, batch: Sequence[Answered]) -> list[Assessment | None]:
+        """An assessment for each response, and None for each failure."""
+        attempts = []
+        for answered in batch:
+            if answered.response.error is None:
+                job = answered.job
+                attempts.append(Attempt(job.task, job.sample, answered.response, job.documents))
+        assessments = iter(self._assessor.assess(attempts))
+        return [next(assessments) if answered.response.error is None else None for answered in batch]
+
+    def _say_outcome(self, answered: Answered, assessment: Assessment | None) -> None:
+        job = answered.job
+        if not job.cell:
+            return
+        if assessment:
+            answer = split_reasoning(answered.response.raw)[0]
+            outcome = f"{assessment.opinions.final}: {answer}"
+        else:
+            outcome = f"failed: {answered.response.error}"
+        place = f"{job.cell.arm} · {suites.condition_title(job.cell.condition)} · sample {job.sample.id}"
+        self._say(f"{place} · {one_line(outcome, 120)}")
+
+    def _update_decided_cells(self, store: Store) -> None:
+        started = time.monotonic()
+        if started < self._next_comparison_at:
+            return
+        comparison = compare(store, Sides((self.run_id,)))
+        for item in comparison.items:
+            if item.winner:
+                self._decided_cells = self._decided_cells.union(item.cells)
+        duration = time.monotonic() - started
+        self._next_comparison_at = started + 3 * duration  # so that comparing takes at most a third of the time
+
+    def _final_status(self) -> str:
+        if not runs.get_run(self._store, self.run_id).pending:
+            return "done"
+        return "capped" if self.dispatcher.capped else "stopped"
+
+    def _finish(self) -> None:
+        """Drop the requests of decided cells, and store the run's status and notes."""
+        store = self._store
+        progress = self.dispatcher.progress
+        notes = [f"{model} stopped: {cause}." for model, cause in progress.stopped.items()]
+        with store.transaction():
+            if saved := plans.drop_pending(store, self.run_id, self._decided_cells):
+                notes.append(f"Decided early, which saved {plural(saved, 'request')}.")
+                progress.total -= saved
+            status = self._final_status()
+            if status == "capped":
+                note = f"Stopped at the --max-cost of {dollars(self._spec.max_cost)}."
+                notes.append(note)
+                self._say(f"{note} Resuming lifts the limit, unless it is given a new one.")
+            runs.set_status(store, self.run_id, status, " ".join(notes))
+
+    def _apply_user_scorers(self) -> None:
+        """Apply the run's scoring functions. This runs in a thread, so it opens its own connection."""
         progress = self.dispatcher.progress
 
         def step(what: str, done: int, total: int) -> None:
-            progress.preparing["scorers"] = what, done, total
+            progress.preparing["scorers"] = (what, done, total)
 
+        def is_cancelled() -> bool:
+            return self.dispatcher.cancelled
+
+        selection = Selection(runs=(self.run_id,))
         names = [name for name in self._spec.scorers if scorer_named(name, self._config).function]
         for name in names:
             with Store(self._store.path, verify=False) as store:
-                whole = Selection(runs=(self.run_id,))
-                self._say(apply_function(store, whole, name, self._config, step, lambda: self.dispatcher.cancelled))
+                summary = apply_function(store, selection, name, self._config, step, is_cancelled)
+                self._say(summary)
         progress.preparing.pop("scorers", None)
-
-    def _jobs(self, model: str, repeat: int | None) -> Iterator[plans.Job]:
-        return (
-            job for job in plans.open_jobs(self._store, self.run_id, model, repeat) if job.cell not in self._decided
-        )
-
-    def _give_way(self) -> None:
-        if (aside := self.dispatcher.aside_until - time.monotonic()) > 0:
-            time.sleep(aside)
-
-    def _tell(self, one: Answered, made: Assessment | None) -> None:
-        job, response = one.job, one.response
-        if self._verbose and job.cell:
-            said = f"{made.opinions.final}: {split_reasoning(response.raw)[0]}" if made else f"failed: {response.error}"
-            place = f"{job.cell.arm} · {suites.condition_title(job.cell.condition)} · sample {job.sample.id}"
-            self._say(f"{place} · {one_line(said, 120)}")
-
-    def _record(self, store: Store, batch: Sequence[Answered]) -> None:
-        whole = [one for one in batch if one.response.error is None]
-        scored = iter(
-            self._assessor.assess([Attempt(o.job.task, o.job.sample, o.response, o.job.documents) for o in whole])
-        )
-        assessments = [next(scored) if one.response.error is None else None for one in batch]
-        for one, made in zip(batch, assessments, strict=True):
-            self._tell(one, made)
-        with store.transaction():
-            for one, made in zip(batch, assessments, strict=True):
-                if made is None:
-                    responses.attach_failure(store, one.job.id, one.response_id)
-                else:
-                    responses.attach(store, one.job.id, one.response_id, one.response, one.job.sample, made)
-        if self._spec.until_decided and (began := time.monotonic()) >= self._next_look:
-            found = compare(store, Sides((self.run_id,)))
-            self._decided |= {cell for item in found.items if item.winner for cell in item.cells}
-            self._next_look = began + 3 * (time.monotonic() - began)  # looking takes at most a third of the time
-
-    def _finish(self) -> None:
-        store, dispatcher = self._store, self.dispatcher
-        notes = [f"{model} stopped: {cause}." for model, cause in dispatcher.progress.stopped.items()]
-        with store.transaction():
-            if saved := plans.drop_pending(store, self.run_id, self._decided):
-                notes.append(f"Decided early, which saved {plural(saved, 'request')}.")
-                dispatcher.progress.total -= saved
-            status = (
-                "done" if not runs.get_run(store, self.run_id).pending else "capped" if dispatcher.capped else "stopped"
-            )
-            if status == "capped":
-                notes.append(f"Stopped at the --max-cost of {dollars(self._spec.max_cost)}.")
-                self._say(f"{notes[-1]} Resuming lifts the limit, unless it is given a new one.")
-            runs.set_status(store, self.run_id, status, " ".join(notes))

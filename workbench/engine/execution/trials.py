@@ -1,7 +1,6 @@
 """Asking one question outside any run, over whichever documents the user has chosen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from workbench import suites
 from workbench.config import PhraseSettings
@@ -14,37 +13,51 @@ from workbench.suites.prompts import render
 def trial_jobs(
     plan: Plan, arms: Sequence[Arm], sample: Sample, condition: Condition, documents: Sequence[Document]
 ) -> list[Job]:
-    """One for each arm. Without documents, the question is asked closed-book."""
+    """Make one job for each arm. Without documents, the question is asked closed-book."""
     if condition.passages and not documents:
         condition = Condition.of(condition.task, condition.noise, passages=0)
-    scored_as = condition if sample.answer or sample.instructions or sample.unanswerable else Condition("logs")
-    jobs: list[Job] = []
-    for arm in arms:
-        messages = render(plan.prompts[plan.side(arm)], sample, condition, documents)
+    has_expectation = sample.answer or sample.instructions or sample.unanswerable
+    scored_as = condition if has_expectation else Condition("logs")
+    jobs = []
+    for number, arm in enumerate(arms, start=1):
+        prompt = plan.prompts[plan.prompt_index(arm)]
         request = Request(
-            arm.model_id,
-            messages,
-            plan.parameters(arm, condition),
-            sample.question,
-            tuple(one.text for one in documents),
+            model=arm.model_id,
+            messages=render(prompt, sample, condition, documents),
+            parameters=plan.parameters(arm, condition),
+            question=sample.question,
+            documents=tuple(document.text for document in documents),
+            limit_is_ours=arm.limit_is_ours,
             history=sample.history,
         )
-        job = Job(-len(jobs) - 1, request, 0, "", sample, tuple(documents), Cell(arm, scored_as))
-        jobs.append(replace(job, request=replace(job.request, limit_is_ours=arm.limit_is_ours)))
+        job = Job(
+            id=-number,  # never that of a stored result
+            request=request,
+            request_id=0,  # this and the hash are filled in when the request is stored
+            messages_hash="",
+            sample=sample,
+            documents=tuple(documents),
+            cell=Cell(arm, scored_as),
+        )
+        jobs.append(job)
     return jobs
 
 
 def trial_result(job: Job, response: Response, settings: PhraseSettings) -> Result:
+    """Score a trial's response, as a result that belongs to no run and is not stored."""
     assert job.cell
-    made = None if response.error else suites.assess(Attempt(job.task, job.sample, response, job.documents), settings)
+    opinions = None
+    if not response.error:
+        attempt = Attempt(job.task, job.sample, response, job.documents)
+        opinions = suites.assess(attempt, settings).opinions
     return Result(
-        job.id,
-        0,
-        job.cell,
-        1,
-        job.sample,
-        job.documents,
-        job.request.messages,
-        response,
-        made.opinions if made else None,
+        id=job.id,
+        run_id=0,
+        cell=job.cell,
+        repeat=1,
+        sample=job.sample,
+        documents=job.documents,
+        messages=job.request.messages,
+        response=response,
+        opinions=opinions,
     )

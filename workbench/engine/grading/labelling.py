@@ -26,9 +26,10 @@ JUDGEMENTS = {
     "supported": Outcome(rejected=False, supported=True),
     "unsupported": Outcome(rejected=False, supported=False),
 }
+"""What each choice that a person has while labelling says of the response."""
 
 Change = Callable[[Sequence[Label]], list[Label]]
-"""From a subject's labels to its new ones. Making it twice is the same as making it once."""
+"""A function from a subject's labels to its new ones. It is idempotent."""
 
 
 def author_of(config: Config) -> str:
@@ -45,30 +46,51 @@ def giving(
     audit: bool = False,
     settles: bool = False,
 ) -> Change:
-    """Add a judgement or a note to one's own label, which then decides."""
-    expectation, when = result.sample.expectation, now()
+    """The change that adds a judgement or a note to the author's own label, which then decides."""
+    expectation = result.sample.expectation
+    created_at = now()
+
+    def current_label(before: Sequence[Label]) -> Label:
+        for label in labels.applying(before, expectation):
+            if label.author == author:
+                return label
+        return Label(result.subject, Outcome(), author, created_at, expectation=expectation)
 
     def change(before: Sequence[Label]) -> list[Label]:
-        mine = next((one for one in labels.applying(before, expectation) if one.author == author), None)
-        label = mine or Label(result.subject, Outcome(), author, when, expectation=expectation)
+        label = current_label(before)
         if judgement:
-            outcome = JUDGEMENTS[judgement].over(label.outcome)
-            fair, last_word = audit or label.audit, settles or label.settles
-            label = Label(result.subject, outcome, author, when, label.note, fair, expectation, last_word)
-        label = label if note is None else replace(label, note=note)
-        return [*(one for one in before if not label.replaces(one)), label]
+            label = Label(
+                subject=result.subject,
+                outcome=JUDGEMENTS[judgement].over(label.outcome),
+                author=author,
+                created_at=created_at,
+                note=label.note,
+                audit=audit or label.audit,
+                expectation=expectation,
+                settles=settles or label.settles,
+            )
+        if note is not None:
+            label = replace(label, note=note)
+        kept = [other for other in before if not label.replaces(other)]
+        return [*kept, label]
 
     return change
 
 
 def removing(author: str) -> Change:
-    return lambda before: [one for one in before if one.author != author]
+    """The change that removes the author's labels."""
+    return lambda before: [label for label in before if label.author != author]
 
 
 def restoring(earlier: Sequence[Label], author: str) -> Change:
-    """What others have added since stays."""
-    authors = {author, *(one.author for one in earlier)}
-    return lambda before: [*(one for one in before if one.author not in authors), *earlier]
+    """The change that undoes the author's edits by putting back the `earlier` labels. Those of new authors stay."""
+    restored_authors = {author} | {label.author for label in earlier}
+
+    def change(before: Sequence[Label]) -> list[Label]:
+        added_since = [label for label in before if label.author not in restored_authors]
+        return [*added_since, *earlier]
+
+    return change
 
 
 def change_labels(store: Store, subject: str, change: Change) -> None:
@@ -77,14 +99,17 @@ def change_labels(store: Store, subject: str, change: Change) -> None:
 
 
 def correct_answer(store: Store, result_id: int, answer: Answer, config: Config) -> None:
-    """Every response to the sample, in any run, is scored again."""
+    """Change a sample's expected answer, and score every response to it again, in any run."""
     with store.transaction():
-        if not (found := load_results(store, [result_id])):
+        results = load_results(store, [result_id])
+        if not results:
             raise WorkbenchError("Its run has been deleted.")
-        before = found[0].sample.answer
+        old_answer = results[0].sample.answer
         original = answer_edits.original_sample(store, result_id)
-        for result in results_of(store, answer_edits.put_correction(store, original, answer, author_of(config))):
-            follow_correction(store, result, replace(result.sample, answer=before).expectation)
+        affected_ids = answer_edits.put_correction(store, original, answer, author_of(config))
+        for result in results_of(store, affected_ids):
+            old_expectation = replace(result.sample, answer=old_answer).expectation
+            follow_correction(store, result, old_expectation)
             outdate_scores(store, result.id)
             if verdict := verdict_of(result, config.phrases):
                 reassess(store, result, verdict, config.phrases)

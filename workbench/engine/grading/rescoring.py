@@ -15,8 +15,11 @@ from workbench.store.results import each_result
 from workbench.store.scores import remove_scores
 from workbench.store.selection import Selection
 
+_RESULTS_A_TRANSACTION = 500
+
 
 def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
+    """Score a result's response. Returns None if it is pending or failed."""
     response = result.response
     if response is None or response.error is not None:
         return None
@@ -25,7 +28,8 @@ def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
 
 def matches_so_far(job: Job, text: str, settings: PhraseSettings) -> tuple[Match, ...]:
     """Highlights for a response that is still arriving. Instructions can be checked only on the whole."""
-    return suites.score(job.task, replace(job.sample, instructions=()), text, "", settings).matches
+    sample = replace(job.sample, instructions=())
+    return suites.score(job.task, sample, text, "", settings).matches
 
 
 def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> Iterator[tuple[Result, Verdict]]:
@@ -36,25 +40,32 @@ def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> 
 
 
 def differs(result: Result, verdict: Verdict) -> bool:
-    return result.opinions is not None and (result.opinions.fuzzy, result.opinions.by("exact")) != (
-        verdict.fuzzy,
-        verdict.exact,
-    )
+    """Whether the verdict differs from the one that is stored for the result."""
+    if result.opinions is None:
+        return False
+    return result.opinions.fuzzy != verdict.fuzzy or result.opinions.by("exact") != verdict.exact
 
 
 def reassess(store: Store, result: Result, verdict: Verdict, settings: PhraseSettings) -> None:
+    """Store a new verdict for a result, and work out its retrieval scores again."""
     if result.scores:
         remove_scores(store, result.id, (scorer.name for scorer in RETRIEVAL_SCORERS))
     responses.reassess(store, result, suites.assess(result.attempt, settings, verdict))
 
 
 def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tuple[int, int]:
-    """How many responses were scored, and how many verdicts changed. Labels and judgements stay."""
-    scored = changed = 0
-    fresh = reconsider(store, selection, settings)
-    while batch := list(islice(fresh, 500)):
+    """Score the selected responses again. Labels and judgements stay.
+
+    Returns how many responses were scored, and how many verdicts changed.
+    """
+    scored = 0
+    changed = 0
+    verdicts = reconsider(store, selection, settings)
+    while batch := list(islice(verdicts, _RESULTS_A_TRANSACTION)):
         with store.transaction():
             for result, verdict in batch:
                 reassess(store, result, verdict, settings)
-                scored, changed = scored + 1, changed + differs(result, verdict)
+                scored += 1
+                if differs(result, verdict):
+                    changed += 1
     return scored, changed

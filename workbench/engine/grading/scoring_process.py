@@ -19,34 +19,36 @@ def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Asses
 
 
 class Assessor:
-    """Gives what `suites.assess` does. If the process fails in any way, the scoring goes on in this one."""
+    """Runs `suites.assess`, in a worker process for a long run. If that fails, the scoring goes on in this one."""
 
-    def __init__(self, settings: PhraseSettings, give_way: Callable[[], None]) -> None:
-        """`give_way` is called before each response that is scored in this process."""
+    def __init__(self, settings: PhraseSettings, before_local_scoring: Callable[[], None]) -> None:
+        """`before_local_scoring` is called before each response that is scored in this process."""
         self._settings = settings
-        self._give_way = give_way
+        self._before_local_scoring = before_local_scoring
         self._worker = WorkerProcess()
-        self._starting: threading.Thread | None = None
+        self._warm_up_thread: threading.Thread | None = None
 
-    def expect(self, responses: int) -> None:
-        """Starts the process if it is worth it, and has it compile its patterns while the first requests are out."""
+    def prepare_for(self, responses: int) -> None:
+        """Start the worker if that is worth it, and have it compile its patterns while the first requests are out."""
         if responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1:
-            self._starting = threading.Thread(target=self._in_process, args=([_WARM_UP],), daemon=True)
-            self._starting.start()
+            self._warm_up_thread = threading.Thread(target=self._assess_in_worker, args=([_WARM_UP],), daemon=True)
+            self._warm_up_thread.start()
 
-    def _in_process(self, batch: Sequence[Attempt]) -> list[Assessment] | None:
+    def _assess_in_worker(self, batch: Sequence[Attempt]) -> list[Assessment] | None:
         with suppress(WorkerDied):
             return self._worker.call(assess_all, batch, self._settings)
         return None
 
     def assess(self, batch: Sequence[Attempt]) -> list[Assessment]:
-        if self._starting:
-            self._starting.join()
-        if batch and self._worker.is_running and (assessments := self._in_process(batch)):
-            return assessments
+        if self._warm_up_thread:
+            self._warm_up_thread.join()
+        if batch and self._worker.is_running:
+            assessments = self._assess_in_worker(batch)
+            if assessments:
+                return assessments
         assessments = []
         for attempt in batch:
-            self._give_way()
+            self._before_local_scoring()
             assessments.append(suites.assess(attempt, self._settings))
         return assessments
 

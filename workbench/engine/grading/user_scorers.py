@@ -11,7 +11,7 @@ from workbench.analysis.baseline import target_names
 from workbench.config import Config, ScorerSettings, config_path
 from workbench.engine.grading.worker_process import WorkerDied, WorkerProcess
 from workbench.errors import WorkbenchError
-from workbench.keys import notice_all_secrets, redact
+from workbench.keys import redact, register_all_secrets
 from workbench.records import Attempt, Result, Score, ScorerInfo
 from workbench.scoring import functions
 from workbench.steps import OnStep
@@ -24,20 +24,21 @@ from workbench.text import plural
 
 _LOAD_TIMEOUT = 120.0  # its module may load a model
 _MOST_HANGS_IN_A_ROW = 3
-_BATCH = 100
+_SCORES_A_TRANSACTION = 100
 
 
 def scorer_named(name: str, config: Config) -> ScorerSettings:
     if name not in config.scorers:
         known = f" It has {', '.join(config.scorers)}." if config.scorers else ""
         raise WorkbenchError(f"The config file has no [scorers.{name}].{known}")
-    if name in (*target_names(TASKS), "tokens") or not re.fullmatch(r"\w[\w-]*", name):
+    is_built_in = name in target_names(TASKS) or name == "tokens"
+    if is_built_in or not re.fullmatch(r"\w[\w-]*", name):
         raise WorkbenchError(f"[scorers.{name}]: use letters, digits and _, and not the name of a built-in metric.")
     return config.scorers[name]
 
 
 class FunctionScorer:
-    """Raises WorkbenchError if the function cannot be loaded."""
+    """One of the user's functions, in a worker process. Making one raises WorkbenchError if it cannot be loaded."""
 
     def __init__(self, name: str, settings: ScorerSettings) -> None:
         self._name = name
@@ -46,7 +47,8 @@ class FunctionScorer:
         self._hangs_in_a_row = 0
         loaded = self._load()
         reads_expected = "expected" in loaded.parameters
-        self.info = ScorerInfo(name, loaded.version, True, settings.lower_is_better, reads_expected)
+        is_rate = True  # until it returns something other than a bool
+        self.info = ScorerInfo(name, loaded.version, is_rate, settings.lower_is_better, reads_expected)
 
     def _load(self) -> functions.Loaded:
         folders = [str(Path.cwd()), str(config_path().parent)]
@@ -54,7 +56,7 @@ class FunctionScorer:
             loaded = self._worker.call(functions.load, self._settings.function, folders, timeout=_LOAD_TIMEOUT)
         except (TimeoutError, WorkerDied):
             loaded = "importing it hung or crashed"
-        if isinstance(loaded, str):
+        if isinstance(loaded, str):  # the reason that it could not be loaded
             self.close()
             raise WorkbenchError(f"The scorer {self._name}: {self._settings.function} cannot be loaded ({loaded}).")
         return loaded
@@ -81,33 +83,34 @@ class FunctionScorer:
 
 
 def check_functions(names: Sequence[str], config: Config) -> None:
-    """Before any request is paid for."""
+    """Check that each scorer's function loads, before any request is paid for."""
     for name in names:
-        if (settings := scorer_named(name, config)).function:
+        settings = scorer_named(name, config)
+        if settings.function:
             FunctionScorer(name, settings).close()
 
 
-def _scored(
-    scorer: FunctionScorer, results: Iterator[Result], stopped: Callable[[], bool]
+def _score_each(
+    scorer: FunctionScorer, results: Iterator[Result], is_cancelled: Callable[[], bool]
 ) -> Iterator[tuple[int, Score]]:
     for result in results:
-        if stopped():
+        if is_cancelled():
             return
         if result.opinions:
             yield result.id, scorer.score(result.attempt)
 
 
 def apply_function(
-    store: Store, selection: Selection, name: str, config: Config, step: OnStep, stopped: Callable[[], bool] = bool
+    store: Store, selection: Selection, name: str, config: Config, step: OnStep, is_cancelled: Callable[[], bool]
 ) -> str:
-    """Score every selected response, and say in a sentence how it went."""
-    notice_all_secrets()
+    """Score every selected response, and return a sentence that says how it went."""
+    register_all_secrets()
     ids = select_ids(store, selection)
     done = 0
     failures: list[str] = []
     with closing(FunctionScorer(name, scorer_named(name, config))) as scorer:
-        scored = _scored(scorer, results_of(store, ids), stopped)
-        while batch := list(islice(scored, _BATCH)):
+        scored = _score_each(scorer, results_of(store, ids), is_cancelled)
+        while batch := list(islice(scored, _SCORES_A_TRANSACTION)):
             with store.transaction():
                 for result_id, score in batch:
                     put_scores(store, result_id, {scorer.info: score})

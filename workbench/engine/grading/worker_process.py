@@ -21,7 +21,7 @@ class WorkerDied(Exception):
 
 
 class WorkerProcess:
-    """It starts on the first call, and again after a call that ended it."""
+    """The child process starts on the first call, and again after a call that ended it."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -46,9 +46,13 @@ class WorkerProcess:
         return process
 
     def call(self, function: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
-        """`function` is found by its name there. Raises TimeoutError or WorkerDied, and the process is then gone."""
+        """Call a function in the child, which imports it by name.
+
+        Raises TimeoutError or WorkerDied, and the process is then gone.
+        """
         try:
-            process = self._process = self._process or self._start()
+            process = self._process or self._start()
+            self._process = process
             assert process.stdin
             process.stdin.write(pickle.dumps((function, arguments)))
             process.stdin.flush()
@@ -64,15 +68,16 @@ class WorkerProcess:
         return reply[0]
 
     def close(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process:
             process.kill()
             with suppress(OSError), process:
-                pass
+                pass  # leaving the block closes its pipes, and waits for it
 
 
 def _read_replies(stream: IO[bytes], replies: "queue.SimpleQueue[list[Any]]") -> None:
-    """Each reply is a list of one value. An empty list says that no more will come."""
+    """Queue each reply as a list of one value, and then an empty list to say that no more will come."""
     with suppress(OSError, EOFError, ValueError, pickle.PickleError):
         while True:
             replies.put([pickle.load(stream)])
@@ -86,7 +91,7 @@ def _exit_when_orphaned(parent: int) -> None:
 
 
 def serve() -> None:
-    """The child's side, until its input ends."""
+    """The child's main loop: answer calls until its input ends."""
     gc.set_threshold(50_000, 20, 100)
     # The pipes move to descriptors of their own, out of reach of what a function prints or reads.
     calls = os.fdopen(os.dup(0), "rb")

@@ -1,48 +1,62 @@
 """Raising a model's output limit when its reasoning uses it all up, where the user has set none."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from workbench.records import Arm
 
-_STEP = 4
-_HIGHEST = 65536
-_PROMPTS_TRIED = 5
+_GROWTH_FACTOR = 4
+_HIGHEST_LIMIT = 65536
+_PROMPTS_TO_LOWER_CEILING = 5
 
 
 class OutputLimit:
-    def __init__(self, kept: int) -> None:
-        self.floor = kept
-        """The limit that the model has been seen to need; 0 if the tasks' own limits do."""
-        self._ceiling = _HIGHEST
-        self._taken = 0
-        self._crowded: Counter[int] = Counter()
+    """What has been learned of the output limit that one model needs, and of the highest that it accepts."""
 
-    def ladder(self, planned: int) -> Iterator[int]:
+    def __init__(self, floor: int) -> None:
+        self.floor = floor
+        """The limit that the model has been seen to need. 0 if the tasks' own limits are enough."""
+        self._ceiling = _HIGHEST_LIMIT
+        self._highest_accepted = 0
+        self._too_large_counts: Counter[int] = Counter()
+
+    def ladder(self, planned: int) -> list[int]:
         """Every limit under which an answer may be stored, lowest first. The last is the one to ask with."""
-        yield planned
-        while planned < self.floor and planned * _STEP <= self._ceiling:
-            yield (planned := planned * _STEP)
+        limit = planned
+        limits = [limit]
+        while limit < self.floor and limit * _GROWTH_FACTOR <= self._ceiling:
+            limit *= _GROWTH_FACTOR
+            limits.append(limit)
+        return limits
 
-    def exhausted(self, limit: int) -> None:
-        if limit * _STEP <= self._ceiling:
-            self.floor = max(self.floor, limit * _STEP)
+    def record_accepted(self, limit: int) -> None:
+        self._highest_accepted = max(self._highest_accepted, limit)
 
-    def taken(self, limit: int) -> None:
-        self._taken = max(self._taken, limit)
+    def record_exhausted(self, limit: int) -> None:
+        """Reasoning used up this limit, so the next one up is needed."""
+        higher = limit * _GROWTH_FACTOR
+        if higher <= self._ceiling:
+            self.floor = max(self.floor, higher)
 
-    def refused(self, limit: int, for_any_prompt: bool) -> None:
+    def record_too_large(self, limit: int, for_any_prompt: bool) -> None:
         """One long prompt says nothing of the others, but a few that all leave no room for this limit do."""
-        self._crowded[limit] += 1
-        if for_any_prompt or (limit > self._taken and self._crowded[limit] >= _PROMPTS_TRIED):
+        self._too_large_counts[limit] += 1
+        never_fits = limit > self._highest_accepted and self._too_large_counts[limit] >= _PROMPTS_TO_LOWER_CEILING
+        if for_any_prompt or never_fits:
             self._ceiling = min(self._ceiling, limit - 1)
 
 
-def request_parameters(arm: Arm, default_limit: int) -> dict[str, Any]:
-    """The arm's parameters, with an output limit. Anthropic wants that above any thinking budget."""
+def _anthropic_thinking_budget(arm: Arm) -> int | None:
     thinking = arm.parameters.get("thinking")
-    budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
-    if arm.model_id.startswith("anthropic:") and isinstance(budget, int) and budget >= default_limit:
-        default_limit += budget
+    if not arm.model_id.startswith("anthropic:") or not isinstance(thinking, dict):
+        return None
+    budget = thinking.get("budget_tokens")
+    return budget if isinstance(budget, int) else None
+
+
+def request_parameters(arm: Arm, default_limit: int) -> dict[str, Any]:
+    """The arm's parameters, with an output limit if it sets none."""
+    budget = _anthropic_thinking_budget(arm)
+    if budget is not None and budget >= default_limit:
+        default_limit += budget  # Anthropic wants the limit to be above the thinking budget
     return {"max_tokens": default_limit, **arm.parameters}

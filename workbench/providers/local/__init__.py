@@ -25,29 +25,35 @@ DEFAULT = "local:smollm2-360m"
 CAVEAT = "is a small model that almost never rejects. It shows how the workbench works, not what is possible."
 
 
-_CALM_LOOKS = 3
+_IDLE_CHECKS_BEFORE_RESTART = 3
 
 
 @dataclass(slots=True)
 class Server:
+    """A running llama.cpp server."""
+
     process: "subprocess.Popen[str]"
     address: str
     key: str
     notices: list[str]
-    alone: bool
-    """Whether it was started to decode on every core."""
-    calm_looks: int = 0
-    in_use: int = 0
+    uses_all_cores: bool
+    idle_checks_in_a_row: int = 0
+    active_requests: int = 0
 
-    def suits(self, idle: bool) -> bool:
-        """It gives cores up at once, and takes them only after a while, since a restart takes a second."""
-        self.calm_looks = self.calm_looks + 1 if idle else 0
-        return idle if self.alone else self.calm_looks < _CALM_LOOKS
+    def record_check(self, cores_are_idle: bool) -> None:
+        self.idle_checks_in_a_row = self.idle_checks_in_a_row + 1 if cores_are_idle else 0
+
+    @property
+    def needs_restart(self) -> bool:
+        """It gives cores up at the first busy check, but takes them only after a while: a restart takes a second."""
+        if self.uses_all_cores:
+            return self.idle_checks_in_a_row == 0
+        return self.idle_checks_in_a_row >= _IDLE_CHECKS_BEFORE_RESTART
 
 
 _servers: dict[Path, Server] = {}
 _processes: list["subprocess.Popen[str]"] = []
-_starting = threading.Lock()
+_servers_lock = threading.Lock()
 
 
 @atexit.register
@@ -63,73 +69,104 @@ def is_embedded(name: str) -> bool:
 
 
 def model_file(model: str) -> Path:
-    return cache_folder() / "models" / f"{model}-q8_0.gguf" if model in MODELS else Path(model).expanduser()
+    """The GGUF file of an embedded model, or the user's own file that `model` names."""
+    if model in MODELS:
+        return cache_folder() / "models" / f"{model}-q8_0.gguf"
+    return Path(model).expanduser()
+
+
+def _start_server(model: str, path: Path, use_all_cores: bool, progress: OnStep) -> Server:
+    """Start the child process, and follow its reports until it is listening."""
+    key = secrets.token_urlsafe(32)
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "workbench.providers.local.server"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        start_new_session=True,  # Ctrl-C is ours to handle
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
+    )
+    _processes.append(process)
+    assert process.stdin is not None and process.stdout is not None
+    # The key goes through a pipe, because any user of the machine can read a command line.
+    options = {"path": str(path), "repository": MODELS.get(model), "key": key, "alone": use_all_cores}
+    print(json.dumps(options), file=process.stdin, flush=True)
+
+    notices: list[str] = []
+    for line in process.stdout:
+        if not line.startswith("{"):
+            continue
+        report = json.loads(line)
+        if "address" in report:
+            return Server(process, report["address"], key, notices, use_all_cores)
+        if "error" in report:
+            raise WorkbenchError(report["error"])
+        if "notice" in report:
+            notices.append(report["notice"])
+        if "step" in report:
+            progress(f"{report['step']} {model}", report["done"], report["total"])
+    raise WorkbenchError(f"{path}: llama.cpp stopped while loading it (exit {process.wait()}).")
+
+
+def _running_server(path: Path) -> Server | None:
+    server = _servers.get(path)
+    if server and server.process.poll() is None:
+        return server
+    return None
 
 
 def serve(model: str, progress: OnStep) -> Server:
     """The model's server, downloaded and started if need be, and restarted when the cores turn busy or idle."""
     path = model_file(model)
-    with _starting:
-        running = _servers.get(path) if path in _servers and _servers[path].process.poll() is None else None
-        if running and running.in_use:
-            return running
-        idle = _servers.keys() <= {path} and cores.are_idle()  # two models take turns unforeseeably
-        if running and running.suits(idle):
-            return running
-        if running:
-            running.process.kill()
-            running.process.communicate()
-        key = secrets.token_urlsafe(32)
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "workbench.providers.local.server"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-            start_new_session=True,  # Ctrl-C is ours to handle
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
-        )
-        _processes.append(process)
-        assert process.stdin is not None and process.stdout is not None
-        # Through a pipe, because any user of the machine can read a command line.
-        print(
-            json.dumps({"path": str(path), "repository": MODELS.get(model), "key": key, "alone": idle}),
-            file=process.stdin,
-            flush=True,
-        )
-        notices: list[str] = []
-        for line in process.stdout:
-            report = json.loads(line) if line.startswith("{") else {}
-            if "address" in report:
-                _servers[path] = Server(process, report["address"], key, notices, idle)
-                return _servers[path]
-            if "error" in report:
-                raise WorkbenchError(report["error"])
-            if "notice" in report:
-                notices.append(report["notice"])
-            if "step" in report:
-                progress(f"{report['step']} {model}", report["done"], report["total"])
-        raise WorkbenchError(f"{path}: llama.cpp stopped while loading it (exit {process.wait()}).")
+    with _servers_lock:
+        server = _running_server(path)
+        if server and server.active_requests:
+            return server
+        is_only_model = _servers.keys() <= {path}  # with two, there is no telling when the other needs the cores
+        cores_are_idle = is_only_model and cores.are_idle()
+        if server:
+            server.record_check(cores_are_idle)
+            if not server.needs_restart:
+                return server
+            server.process.kill()
+            server.process.communicate()
+        _servers[path] = _start_server(model, path, cores_are_idle, progress)
+        return _servers[path]
+
+
+def _endpoint_of(model: str) -> str:
+    """Not the address, whose port changes with every start. A user's file may change under the same name."""
+    path = model_file(model)
+    if model in MODELS or not path.is_file():
+        return "local"
+    status = path.stat()
+    return f"local/{status.st_size}-{int(status.st_mtime)}"
+
+
+def _ignore_progress(what: str, done: int, total: int) -> None:
+    pass
 
 
 class Local(Compatible):
     concurrency = 1  # more at once only slows a CPU down
     free = True
-    usual_timeout, usual_deadline = 600.0, 3600.0
+    default_timeout = 600.0
+    default_deadline = 3600.0
 
     def __init__(self, model: str, config: Config) -> None:
         super().__init__(model, config, Endpoint("http://127.0.0.1"))
-        self._key, self.elsewhere, self._checking = "", None, asyncio.Lock()
-        path = model_file(model)
-        # The port changes with every start, and a user's file may change under the same name.
-        own = model not in MODELS and path.is_file()
-        self.endpoint = f"local/{path.stat().st_size}-{int(path.stat().st_mtime)}" if own else "local"
+        self.endpoint = _endpoint_of(model)
+        self.custom_address = None
+        self._key = ""
+        self._restart_lock = asyncio.Lock()
 
     def key(self) -> str:
         return self._key
 
     def check(self) -> None:
-        if self.model not in MODELS and not (self.model.endswith(".gguf") and model_file(self.model).is_file()):
+        is_gguf_file = self.model.endswith(".gguf") and model_file(self.model).is_file()
+        if self.model not in MODELS and not is_gguf_file:
             raise WorkbenchError(f"local:{self.model} is not a model. Use {', '.join(MODELS)} or a .gguf file.")
         if find_spec("xllamacpp") is None:
             raise WorkbenchError(
@@ -137,24 +174,29 @@ class Local(Compatible):
                 "this system. Choose another model; Ollama's need no key either."
             )
 
+    async def _connect_to(self, server: Server) -> None:
+        self.base_url = f"{server.address}/openai/v1"
+        self._key = server.key
+        await super().open(_ignore_progress)
+
     async def open(self, progress: OnStep) -> None:
         server = await in_daemon_thread(lambda: serve(self.model, progress))
-        self.base_url, self._key = f"{server.address}/openai/v1", server.key
-        self.notices = [server.notices.pop() for _ in range(len(server.notices))]
-        await super().open(progress)
+        self.notices = list(server.notices)
+        server.notices.clear()  # each is shown once, though the server outlives this provider
+        await self._connect_to(server)
 
     async def complete(self, request: Request, listener: Listener) -> Response:
-        async with self._checking:
-            server = await in_daemon_thread(lambda: serve(self.model, lambda *_: None))
-            if server.key != self._key:
+        async with self._restart_lock:
+            server = await in_daemon_thread(lambda: serve(self.model, _ignore_progress))
+            was_restarted = server.key != self._key
+            if was_restarted:
                 await self.close()
-                self.base_url, self._key = f"{server.address}/openai/v1", server.key
-                await super().open(lambda *_: None)
-            server.in_use += 1
+                await self._connect_to(server)
+            server.active_requests += 1
         try:
             return await super().complete(request, listener)
         finally:
-            server.in_use -= 1
+            server.active_requests -= 1
 
     async def list_models(self) -> list[str]:
         return list(MODELS)

@@ -8,63 +8,97 @@ from typing import Any
 
 import gguf
 import numpy as np
+from numpy.typing import NDArray
 
 
-def _describe(writer: gguf.GGUFWriter, shape: dict[str, Any], files: Mapping[str, Path]) -> None:
-    writer.add_context_length(shape["max_position_embeddings"])
-    writer.add_embedding_length(shape["hidden_size"])
-    writer.add_block_count(shape["num_hidden_layers"])
-    writer.add_feed_forward_length(shape["intermediate_size"])
-    writer.add_head_count(shape["num_attention_heads"])
-    writer.add_head_count_kv(shape["num_key_value_heads"])
-    writer.add_layer_norm_rms_eps(shape["rms_norm_eps"])
-    writer.add_rope_freq_base(shape["rope_theta"])
+def _add_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
 
+
+def _add_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], files: Mapping[str, Path]) -> None:
+    tokenizer_config = json.loads(files["tokenizer_config.json"].read_bytes())
     tokenizer = json.loads(files["tokenizer.json"].read_bytes())
     vocabulary = tokenizer["model"]["vocab"]
     special = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
+    token_types = [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
+
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
-    writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
-    writer.add_bos_token_id(shape["bos_token_id"])
-    writer.add_eos_token_id(shape["eos_token_id"])
+    writer.add_token_types(token_types)
+    writer.add_token_merges(merges)
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads(files["tokenizer_config.json"].read_bytes())["chat_template"])
+    writer.add_chat_template(tokenizer_config["chat_template"])
+
+
+def _open_safetensors(path: Path) -> tuple[dict[str, Any], NDArray[np.uint8]]:
+    """The tensors' entries by name, and the bytes that their offsets point into."""
+    # The file holds the header's length in 8 bytes, then the header as JSON, then the data.
+    content = np.memmap(path, np.uint8, "r")
+    data_start = 8 + int.from_bytes(content[:8].tobytes(), "little")
+    header = json.loads(content[8:data_start].tobytes())
+    entries = {name: entry for name, entry in header.items() if "dtype" in entry}
+    return entries, content[data_start:]
+
+
+def _read_tensor(name: str, entry: dict[str, Any], data: NDArray[np.uint8]) -> NDArray[np.float32]:
+    if entry["dtype"] != "BF16":
+        raise ValueError(f"{name} is {entry['dtype']}, not BF16")
+    start, end = entry["data_offsets"]
+    # bfloat16 is the upper half of a float32.
+    upper_halves = np.asarray(data[start:end]).view("<u2")
+    bits = upper_halves.astype(np.uint32) << 16
+    weights: NDArray[np.float32] = bits.view(np.float32).reshape(entry["shape"])
+    return weights
+
+
+def _permute_for_rope(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+    """Interleave each head's two halves: llama.cpp rotates neighbouring rows, where the original pairs the halves."""
+    by_half = weights.reshape(heads, 2, -1, weights.shape[1])
+    return by_half.swapaxes(1, 2).reshape(weights.shape)
+
+
+def _add_tensors(
+    writer: gguf.GGUFWriter, config: dict[str, Any], path: Path, progress: Callable[[int, int], None]
+) -> None:
+    entries, data = _open_safetensors(path)
+    gguf_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    head_counts = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    q8_0 = gguf.GGMLQuantizationType.Q8_0
+    for done, (name, entry) in enumerate(entries.items()):
+        progress(done, len(entries))
+        weights = _read_tensor(name, entry, data)
+        layer = name.split(".")[-2]
+        if heads := head_counts.get(layer):
+            weights = _permute_for_rope(weights, heads)
+        gguf_name = gguf_names.get_name(name, try_suffixes=(".weight",)) or name
+        if weights.ndim == 1:
+            writer.add_tensor(gguf_name, weights)
+        else:
+            writer.add_tensor(gguf_name, gguf.quantize(weights, q8_0), raw_dtype=q8_0)
 
 
 def convert(files: Mapping[str, Path], target: Path, progress: Callable[[int, int], None]) -> None:
-    shape = json.loads(files["config.json"].read_bytes())
-    stored = np.memmap(files["model.safetensors"], np.uint8, "r")
-    body = 8 + int.from_bytes(stored[:8].tobytes(), "little")
-    index = {name: entry for name, entry in json.loads(stored[8:body].tobytes()).items() if "dtype" in entry}
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, shape["num_hidden_layers"])
-    heads = {"q_proj": shape["num_attention_heads"], "k_proj": shape["num_key_value_heads"]}
-
+    """Write `target` atomically from a repository's files. `progress` counts tensors."""
+    config = json.loads(files["config.json"].read_bytes())
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_suffix(f".{os.getpid()}.part")
     writer = gguf.GGUFWriter(partial, "llama")
-    _describe(writer, shape, files)
-    for done, (name, entry) in enumerate(index.items()):
-        progress(done, len(index))
-        if entry["dtype"] != "BF16":
-            raise ValueError(f"{name} is {entry['dtype']}, not BF16")
-        start, end = entry["data_offsets"]
-        # bfloat16 is the upper half of a float32.
-        halves = np.asarray(stored[body + start : body + end]).view("<u2")
-        weights = (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
-        if count := heads.get(name.split(".")[-2]):
-            # llama.cpp rotates neighbouring rows, where the original pairs a head's two halves.
-            weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        new_name = names.get_name(name, try_suffixes=(".weight",)) or name
-        if weights.ndim == 1:
-            writer.add_tensor(new_name, weights)
-        else:
-            kind = gguf.GGMLQuantizationType.Q8_0
-            writer.add_tensor(new_name, gguf.quantize(weights, kind), raw_dtype=kind)
+    _add_hyperparameters(writer, config)
+    _add_tokenizer(writer, config, files)
+    _add_tensors(writer, config, files["model.safetensors"], progress)
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()

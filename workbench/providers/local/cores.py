@@ -4,42 +4,50 @@ import os
 import time
 from pathlib import Path
 
-MOST = 8
-_LOOK = 0.1  # seconds
+_MOST_THREADS = 8
+_SAMPLE_SECONDS = 0.1
+_BUSY_CORES_TOLERATED = 0.35
 
 
-def _own() -> set[int]:
-    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 2))
+def _usable_cores() -> set[int]:
+    if hasattr(os, "sched_getaffinity"):
+        return os.sched_getaffinity(0)
+    return set(range(os.cpu_count() or 2))
 
 
-def all_cores() -> int:
-    return min(MOST, len(_own()))
+def threads_when_idle() -> int:
+    return min(_MOST_THREADS, len(_usable_cores()))
 
 
-def some_cores() -> int:
-    """A share that is safe beside other work."""
-    return max(1, min(MOST, len(_own()) // 2))
+def threads_when_busy() -> int:
+    """A share of the cores that is safe beside other work."""
+    return max(1, min(_MOST_THREADS, len(_usable_cores()) // 2))
 
 
-def _ticks() -> tuple[int, int]:
-    """Idle and in all, on the cores that this process may use."""
-    names = {f"cpu{number}" for number in _own()}
-    rows = [
-        list(map(int, row[1:9]))
-        for row in map(str.split, Path("/proc/stat").read_text().splitlines())
-        if row[0] in names
-    ]
-    return sum(row[3] + row[4] for row in rows), sum(map(sum, rows))
+def _cpu_ticks() -> tuple[int, int]:
+    """The idle ticks and the total ticks so far, on the cores that this process may use."""
+    names = {f"cpu{number}" for number in _usable_cores()}
+    idle = 0
+    total = 0
+    for line in Path("/proc/stat").read_text().splitlines():
+        columns = line.split()
+        if columns[0] in names:
+            ticks = [int(column) for column in columns[1:9]]
+            idle += ticks[3] + ticks[4]  # idle and iowait
+            total += sum(ticks)
+    return idle, total
 
 
 def are_idle() -> bool:
-    """False where it cannot be told, as outside Linux, or makes no difference."""
-    if all_cores() == some_cores():
+    """Whether the cores are idle now. False if that cannot be told, as outside Linux, or makes no difference."""
+    if threads_when_idle() == threads_when_busy():
         return False
     try:
-        idle, whole = _ticks()
-        time.sleep(_LOOK)
-        later_idle, later_whole = _ticks()
+        idle_before, total_before = _cpu_ticks()
+        time.sleep(_SAMPLE_SECONDS)
+        idle_after, total_after = _cpu_ticks()
     except (OSError, ValueError, IndexError):
         return False
-    return (later_idle - idle) / max(1, later_whole - whole) * len(_own()) > all_cores() - 0.35
+    idle_share = (idle_after - idle_before) / max(1, total_after - total_before)
+    idle_cores = idle_share * len(_usable_cores())
+    return idle_cores > threads_when_idle() - _BUSY_CORES_TOLERATED
