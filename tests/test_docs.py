@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -12,7 +11,7 @@ import pytest
 from workbench.cli import cli as root
 from workbench.config import load_config
 from workbench.transfer.prompts import read_prompt
-from workbench.tui.keys.bindings import actions_of, key_name
+from workbench.tui.keys.actions import KEYS, key_name
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -64,11 +63,6 @@ def test_every_link_leads_somewhere():
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize(
-    ("name", "heading"), [("Bench", "Bench"), ("Label", "Label"), ("AB", "A/B"), ("Runs", "Runs"), ("Board", "Board")]
-)
-def test_every_key_is_in_the_manual(name, heading):
-    sections = dict(part.split("\n", 1) for part in (ROOT / "docs/keys.md").read_text("utf-8").split("## ")[1:])
-    text = sections["Everywhere"] + sections["On a response"] + sections[heading]
-    screen = getattr(import_module(f"workbench.tui.screens.{name.lower()}"), f"{name}Screen")
-    assert [key for key in map(key_name, actions_of(screen.__new__(screen))) if f"`{key}`" not in text] == []
+def test_the_manual_lists_the_keys_that_exist():
+    table = (ROOT / "docs/keys.md").read_text("utf-8").partition("## Keys")[2].partition("\n## ")[0]
+    assert set(re.findall("`(.+?)`", table)) == {key_name(key.keys) for key in KEYS.values()}

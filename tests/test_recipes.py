@@ -1,4 +1,4 @@
-"""The recipes of docs/architecture.md. That for a scorer is in analysis/test_experiments.py."""
+"""The recipes of docs/architecture.md."""
 
 from dataclasses import replace
 

@@ -28,7 +28,7 @@ from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
 from workbench.records import RunSpec, Sample, Verdict
-from workbench.reports.rendering import Subject, render
+from workbench.reports.rendering import Subject, data_of, render
 from workbench.scoring import check_scoring
 from workbench.store.database import Store
 from workbench.store.runs import get_run
@@ -166,13 +166,12 @@ def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:
 
 
 def _as_json(subject: Subject) -> dict[str, Any]:
-    data: dict[str, Any] = json.loads(render(subject, "json"))
+    data: dict[str, Any] = json.loads(json.dumps(data_of(subject)))
     return data
 
 
-def _report(run: int | None, db: Place | None, targets: str | Iterable[str], scoring: str, by: str | None) -> Report:
-    with _store(db, write=False) as store:
-        return build_report(store, run, load_config().phrases, _several(targets), check_scoring(scoring), by)
+def _report(store: Store, run: int | None, targets: str | Iterable[str], scoring: str, by: str | None) -> Report:
+    return build_report(store, run, load_config().phrases, _several(targets), check_scoring(scoring), by)
 
 
 @_checked
@@ -185,7 +184,8 @@ def report(
     by: str | None = None,
 ) -> dict[str, Any]:
     """What `report --format json` prints, for a run or the latest."""
-    return _as_json(_report(run, db, targets, scoring, by))
+    with _store(db, write=False) as store:
+        return _as_json(_report(store, run, targets, scoring, by))
 
 
 @_checked
@@ -199,7 +199,8 @@ def render_report(
     by: str | None = None,
 ) -> str:
     """The report as "table", "json", "md", "html", "csv" or "latex"."""
-    return render(_report(run, db, targets, scoring, by), format)
+    with _store(db, write=False) as store:
+        return render(store, _report(store, run, targets, scoring, by), format)
 
 
 def _spelled(value: Any) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 # One character for one, so that highlight offsets survive.
@@ -14,6 +15,9 @@ _VISIBLE = {
     **dict.fromkeys([0x2028, 0x2029], 0x0A),
     0x7F: 0x2421,
 }
+
+
+_METRIC_TITLES = {"mrr": "MRR", "ndcg": "nDCG", "refusal_rate": "needless rejection"}
 
 
 def visible(text: str) -> str:
@@ -72,9 +76,21 @@ def dollars(value: float | None) -> str:
         return "unknown"
     if value == 0:
         return "$0"
+    sign = "-" if value < 0 else ""
     size = abs(value)
-    digits = 2 if size >= 1 else 4 if size >= 0.001 else 6 if size >= 0.00001 else 8
-    return f"{'-' if value < 0 else ''}${size:,.{digits}f}"
+    if size < 0.0005:
+        return f"{sign}<$0.001"
+    return f"{sign}${size:,.{2 if size >= 0.1 else 3}f}"
+
+
+def per_thousand(cost: float | None) -> str:
+    """What 1,000 requests cost, from the cost of one."""
+    return dollars(None if cost is None else cost * 1000)
+
+
+def listed(words: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def seconds(value: float | None) -> str:
@@ -92,7 +108,7 @@ def bar(share: float, width: int) -> str:
 
 
 def metric_title(metric: str) -> str:
-    return metric.removesuffix("_rate").replace("_", " ")
+    return _METRIC_TITLES.get(metric, metric.removesuffix("_rate").replace("_", " "))
 
 
 def local_time(stamp: str) -> str:

@@ -32,7 +32,7 @@ def test_the_best_and_those_level_with_it_are_marked(three, cli):
         pytest.approx((0.5, 0.5)),
         pytest.approx((2**-11, 2**-10)),
     ]
-    assert "≈ 93 (79–98) n30" in cli("board").out and len(final(cli("board 1 2 --format json").json)) == 2
+    assert "93% (79–98) ☆" in cli("board").out and len(final(cli("board 1 2 --format json").json)) == 2
 
 
 def test_a_second_run_is_not_counted_twice_and_settings_are_never_pooled(three, cli):
@@ -43,7 +43,7 @@ def test_a_second_run_is_not_counted_twice_and_settings_are_never_pooled(three, 
         (30, None),
         (5, 1),
     ]
-    assert "different samples" in board["notes"][0] and "groq:near · temperature 1" in cli("board").out
+    assert "different samples" in board["notes"][0] and "near · temperature 1" in cli("board").out
 
 
 def test_the_papers_four_tables_with_the_languages_apart(server, cli):
@@ -51,7 +51,7 @@ def test_the_papers_four_tables_with_the_languages_apart(server, cli):
     for flags in ("--limit 2", "--limit 2 --passages 0 --task counterfactual", "--data starter-zh"):
         cli(f"run -m groq:x {flags}")
     page = cli("board --format md").out
-    assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | latency | cost |" in page
+    assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | latency | per 1,000 |" in page
     assert "| model | 0% | 20% | 40% | 60% | 80% |" in page and "Negative rejection · Chinese" in page
     assert "IFEval · English" in page and "Cases · English" in page
     assert page.split("Counterfactual robustness · English")[1].split("\n")[4].count(" n2") >= 4
@@ -59,7 +59,7 @@ def test_the_papers_four_tables_with_the_languages_apart(server, cli):
 
 def test_a_report_with_several_models_opens_with_the_table(server, cli):
     page = cli("run -m groq:x groq:y --task noise --limit 2 --format html").out
-    assert page.index("<dl>") < page.index("Noise robustness") < page.index("<svg") < page.index("Every scoring")
+    assert page.index("accuracy is") < page.index("Noise robustness") < page.index("<svg") < page.index("Every scoring")
 
 
 @pytest.mark.skipif(not which("pdflatex"), reason="needs pdflatex")

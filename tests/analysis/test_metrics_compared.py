@@ -24,5 +24,5 @@ def test_every_metric_that_is_named_is_compared(same_accuracy_more_refusals, cli
 def test_without_a_metric_the_others_that_got_worse_are_named(same_accuracy_more_refusals, cli):
     ran = cli("compare 1 2 --fail-if-worse")
     assert "also worse: groq:a vs groq:b, cases, refusal_rate" in ran.err
-    assert "B is worse on refusal: 0% to 50%" in ran.out
+    assert "B is worse on needless rejection: 0% to 50%" in ran.out
     assert "refusal" not in cli("compare 2 1 --fail-if-worse").err

@@ -73,7 +73,7 @@ def million(folder):
         times = {"open Label": terminal.type("2").until(r"[\d,]+ left")}
         terminal.idle(3)
         for show, count in (("rejected", r" \d{3},\d+"), ("all", "1,000,000")):
-            terminal.type("v").until("unlabelled")
+            terminal.type("f").until("unlabelled")
             terminal.type(show).idle(0.5)
             times[f"filter {show}"] = terminal.type("\r").until(f"{count} responses")
         terminal.type("/").idle(3)

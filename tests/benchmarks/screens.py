@@ -42,9 +42,9 @@ def under_load(folder):
         Terminal("-m", MODEL, "--data", samples, "--db", folder / "streams.db") as terminal,
     ):
         terminal.until("Sample 0 ")
-        terminal.type("o" + "\t" * 9 + "64\r").until("concurrency 64")
+        terminal.type("o" + "\x1b[A" * 4 + "64\r").until("concurrency 64")
         terminal.type("R").until("Make 1,000 requests")
-        terminal.type("\r").until("arriving")
+        terminal.type("y").until("arriving")
         times = []
         for number in range(1, 201):
             terminal.idle(0.07)
@@ -59,20 +59,20 @@ def many_responses(folder):
     measure(COMMAND, "run", *models, *flags, "--task", "noise", "--concurrency", 64, cwd=folder)
     print("100,000 responses: 4,000 samples, five noise rates, five models")
     with Terminal(*models, *flags, cwd=folder) as terminal:
-        times = {"whole start, to the Bench's metrics": terminal.until("n4000")}
+        times = {"whole start, to the Bench's metrics": terminal.until(r"n 4,000|4,000\s*│")}
         terminal.idle(1)
-        terminal.type("v").until("borderline")
+        terminal.type("f").until("borderline")
         terminal.type("rejected").idle(0.5)
         times["Bench filter"] = terminal.type("\r").until(r"[\d,]+ rejected")
         terminal.idle(1)
         times["open Label"] = terminal.type("2").until(r"[\d,]+ left")
         terminal.idle(1)
-        terminal.type("Q").until("browse")
-        terminal.type("browse").idle(0.5)
+        terminal.type("f").until("unlabelled")
+        terminal.type("all").idle(0.5)
         times["list all"] = terminal.type("\r").until("100,000 responses")
         terminal.idle(1)
         scrolling = [terminal.idle(0.07) or terminal.type(DOWN).until(f" {row + 2} of 100,") for row in range(100)]
-        terminal.type("v").until("unlabelled")
+        terminal.type("f").until("unlabelled")
         terminal.type("rejected").idle(0.5)
         times["filter"] = terminal.type("\r").until(r" [12]\d,\d+ responses")
         terminal.type("/").idle(1)

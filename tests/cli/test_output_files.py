@@ -32,7 +32,7 @@ def test_no_output_overwrites_a_database(command, name, study, cli, home, server
 
 async def test_the_workbench_does_not_export_onto_its_database(study, database, sql):
     async with opened() as tui:
-        await tui.press("4", "e", "enter")
+        await tui.press("4", "w", "enter")
         tui.app.focused.value = database.name
         await tui.press("enter", "enter")
         assert "is a database" in " ".join(tui.text.replace("┃", "").split())

@@ -72,7 +72,7 @@ def test_cost_comes_from_the_price_list_or_the_config_and_is_else_unknown(server
         "groq:openai/gpt-oss-20b": pytest.approx(listed),
         "groq:unlisted": None,
     }
-    assert "Spent: unknown" in ran.out
+    assert "spent unknown" in ran.out
 
 
 def test_a_key_that_a_server_quotes_reaches_no_output_or_file(server, cli, home):

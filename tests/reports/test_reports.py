@@ -48,15 +48,17 @@ def hostile(server, cli):
 )
 def test_no_output_lets_a_model_reach_the_terminal(hostile, cli, command):
     out = cli(command).out
-    assert "/bold" in out and not set(out) & set("\x1b\x07\x9b")
+    assert "script" in out and not set(out) & set("\x1b\x07\x9b")
 
 
 def test_the_html_page_is_self_contained_with_charts_and_keeps_text_as_text(hostile, cli):
     tags, parser = [], HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.feed(cli("report --format html").out)
-    assert [tag for tag, _ in tags].count("svg") == 2
-    assert not [tag for tag, attributes in tags if tag == "script" or attributes.keys() & {"src", "href"}]
+    assert [tag for tag, _ in tags].count("svg") >= 2
+    assert not [tag for tag, attributes in tags if tag == "script" or "src" in attributes]
+    assert all(attributes["href"].startswith("#") for _, attributes in tags if "href" in attributes)
+    assert "&lt;script&gt;x&lt;/script&gt;" in cli("report --format html").out.partition('id="responses"')[2]
 
 
 def test_markdown_escapes_what_would_be_markup(hostile, cli):

@@ -55,6 +55,10 @@ class Driver:
         )
         await self.calm()
 
+    async def act(self, words):
+        """Through the menu of actions."""
+        await self.choose("a", words)
+
     async def choose(self, key, typed):
         await self.press(key)
         await self.type(typed)
@@ -62,8 +66,8 @@ class Driver:
 
     async def fill(self, field, text):
         """Types into the form's line of that name."""
-        (row,) = (row for row in self.app.screen.query("Horizontal") if str(row.children[0].content) == field)
-        row.children[1].focus()
+        (row,) = (row for row in self.app.screen.query("Horizontal") if str(row.children[-2].content) == field)
+        row.children[-1].focus()
         await self.pilot.pause()
         await self.type(text)
 

@@ -61,13 +61,14 @@ def test_a_colleague_can_revise_a_label(cli, sheet, sql):
 
 async def test_labels_are_imported_in_the_workbench_and_others_cannot_be_removed_there(sheet, sql):
     async with opened() as tui:
-        await tui.press("4", "i")
+        await tui.press("4")
+        await tui.act("import")
         await tui.type(sheet("ann.csv", "correct", "1"))
         await tui.press("enter", wait=False)
         await tui.until("whose decide")
         await tui.press("enter", wait=False)
         await tui.until("1 added")
-        await tui.press("escape", "b", "backspace")
+        await tui.press("escape", "l", "backspace")
         assert "That label is ann's" in tui.text
     assert sql("SELECT author, correct FROM labels") == [("ann", 1)]
 

@@ -2,7 +2,7 @@ import sys
 
 import workbench
 from tests.support.driving import opened
-from tests.support.scripts import REJECTION, varied
+from tests.support.scripts import REJECTION, oracle, sample_of, varied
 from tests.support.terminal import Terminal
 from workbench.config import prompts_folder
 
@@ -17,17 +17,19 @@ async def test_editing_a_prompt_and_trying_it_gives_a_verdict_with_flips_to_labe
         await tui.press("ctrl+u")
         await tui.type("Be strict. ")
         assert tui.text.count("Be strict.") == 3  # in the editor, the diff and the preview
-        await tui.press("ctrl+s", "R")
-        assert all(words in tui.text for words in ("B my-cautious", "B is better", "A 0%, B 100%", "20 flipped"))
-        await tui.press("l", "j", "s")
+        await tui.press("ctrl+s", "r")
+        assert all(words in tui.text for words in ("B my-cautious", "B is better", "0%  100%", "20 flipped"))
+        await tui.press("l", "y", "down")
         assert "19 flipped" in tui.text
 
 
 async def test_until_decided_stops_early(server):
     server.script = lambda call: REJECTION if "do not guess" in call.system else "Venn."
     async with opened("ollama:x", task="rejection") as tui:
-        await tui.press("3", "U", "R")
-        assert "B is better" in tui.text and "anytime-valid" in tui.text and len(server.calls) < 40
+        await tui.press("3")
+        await tui.act("as soon as")
+        await tui.press("r")
+        assert "B is better" in tui.text and "safe to stop" in tui.text and len(server.calls) < 40
 
 
 def test_a_prompt_can_be_edited_in_the_users_editor(monkeypatch, home):
@@ -41,26 +43,30 @@ def test_a_prompt_can_be_edited_in_the_users_editor(monkeypatch, home):
     assert "Edited outside" in (prompts_folder() / "my-default.toml").read_text()
 
 
-async def test_the_runs_screen_reports_plots_exports_compares_and_judges(server, home, sql):
+async def test_the_runs_screen_reports_exports_compares_and_judges(server, home, sql):
     server.script = varied
     for model in ("groq:a", "groq:b"):
         await workbench.run_async(model, tasks="noise", limit=4)
     async with opened(size=(160, 48)) as tui:
         await tui.press("4")
-        assert all(words in tui.text for words in ("2 runs", "Run 2 · starter", "Accuracy against noise", "● groq:b"))
-        await tui.choose("e", "html")
+        assert all(
+            words in tui.text for words in ("2 runs", "Run 2 · starter", "With noisy documents, accuracy is", "█")
+        )
+        await tui.choose("w", "html")
         await tui.press("enter")
         assert (home / "run-2.html").read_text() == workbench.render_report(2, "html")
-        await tui.choose("e", "html")
+        await tui.choose("w", "html")
         await tui.press("enter")
         assert "exists" in tui.text
         await tui.press("escape")
         server.script = lambda call: "yes"
-        await tui.choose("J", "groq:judge")
+        await tui.act("to judge")
+        await tui.type("groq:judge")
+        await tui.press("enter")
         await tui.press("down", "enter")
         assert sql("SELECT min(correct) FROM results WHERE run_id = 2") == [(1,)]
         await tui.press("c", "enter")
-        assert "groq:b vs groq:a" in tui.text
+        assert "A: run 2 (b, default) · B: run 1 (a, default)" in tui.text
 
 
 async def test_results_are_imported_from_the_data_picker(jsonl):
@@ -70,5 +76,23 @@ async def test_results_are_imported_from_the_data_picker(jsonl):
         await tui.type("theirs.jsonl")
         await tui.press("enter")
         assert "response ← response" in tui.text
-        await tui.press("enter", "b")
+        await tui.press("enter", "l")
         assert "Ito did." in tui.text
+
+
+async def test_enter_on_a_figure_of_any_section_lists_its_responses(server):
+    server.script = lambda call: REJECTION if sample_of(call).id == "1" else oracle(call)
+    await workbench.run_async("groq:a", tasks="noise", noise=0.4, limit=4)
+    async with opened(size=(80, 24)) as tui:
+        await tui.press("4", "enter", "enter")
+        assert "4 responses" in tui.text
+        await tui.press("4", "right_square_bracket", "enter")
+        assert "1 response" in tui.text and "in refused though answerable" in tui.text
+
+
+async def test_runs_that_differ_in_one_thing_start_with_it(server):
+    for temperature in (0.1, 0.2, 0.3):
+        await workbench.run_async("groq:openai/gpt-oss-120b", tasks="noise", limit=1, temperature=temperature)
+    async with opened(size=(80, 24)) as tui:
+        await tui.press("4")
+        assert all(f"{number} temperature 0.{number}" in tui.text for number in (1, 2, 3))

@@ -8,7 +8,7 @@ from tests.support.scripts import REJECTION, oracle, says_the_word, varied
 from tests.support.server import KEY, Reply
 from tests.support.terminal import Terminal
 from workbench.config import config_path, data_folder
-from workbench.tui.keys.bindings import actions_of
+from workbench.tui.keys.actions import actions_of
 from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane
 
@@ -22,7 +22,11 @@ def highlights(tui):
 async def test_a_newcomer_is_told_what_to_do_on_every_screen():
     async with opened(size=(80, 24)) as tui:
         assert all(words in tui.text for words in ("When did the Orlin", "Press r", "almost", "smollm2-360m"))
-        for key, advice in (("2", "Run samples on the Bench"), ("3", "e edits B"), ("4", "Press R on the Bench")):
+        for key, advice in (
+            ("2", "Run samples on the Bench"),
+            ("3", "Press e to edit B"),
+            ("4", "Press R on the Bench"),
+        ):
             await tui.press(key)
             assert advice in tui.text
 
@@ -41,7 +45,7 @@ async def test_answers_stream_side_by_side_with_highlights_and_then_count(server
         assert tui.text.count("◌ arriving") == 2
         gate.set()
         await tui.calm()
-        assert all(words in tui.text for words in ("✓ ⊘", 'tier 1 "cannot answer"', "100% 21–100 n1", "0% 0–79 n1"))
+        assert all(words in tui.text for words in ("✓ ⊘", 'Matched "cannot answer"', "100% (21–100)", "0% (0–79)"))
 
 
 async def test_a_false_answer_and_an_error_flag_have_their_own_highlights(server):
@@ -54,15 +58,15 @@ async def test_a_false_answer_and_an_error_flag_have_their_own_highlights(server
 
 async def test_reopening_brings_back_results_choices_and_theme(server):
     async with opened("groq:x") as tui:
-        await tui.choose("n", "80")
+        await tui.choose("t", "80")
         await tui.choose("p", "concise")
         await tui.press("R")
-        await tui.press("ctrl+t")
+        await tui.act("theme")
         await tui.type("workbench-light")
         await tui.until(lambda: "workbench-dark" not in tui.text and tui.text.count("workbench-light") == 2)
         await tui.press("enter")
     async with opened() as tui:
-        assert "n 80%  p concise  m groq:x" in tui.text and "100% 84–100 n20" in tui.text
+        assert "m x  d starter  t noise 80%  p concise" in tui.text and "100% (84–100)" in tui.text
         assert (tui.app.theme, len(server.calls)) == ("workbench-light", 20)
 
 
@@ -87,8 +91,8 @@ async def test_single_samples_join_one_run_and_are_asked_anew_only_on_request(se
     async with opened("groq:x") as tui:
         await tui.press("r", "down", "r", "r")
         assert (len(server.calls), sql("SELECT count(*) FROM runs")) == (2, [(1,)])
-        await tui.press("f")
-        assert len(server.calls) == 3 and " n2" in tui.text
+        await tui.act("this sample anew")
+        assert len(server.calls) == 3 and " n 2" in tui.text
 
 
 async def test_a_run_can_be_paused_cancelled_and_resumed(server, cases):
@@ -97,24 +101,28 @@ async def test_a_run_can_be_paused_cancelled_and_resumed(server, cases):
     async with opened("groq:x", data=str(cases(30))) as tui:
         await tui.press("R", wait=False)
         await tui.until(lambda: len(server.calls) == 8)
-        await tui.press("space", wait=False)
+        await tui.app.run_action("pause", tui.app.screen)
         await tui.until("paused")
         gate.set()
         await tui.until("8/30")
         await tui.press("x", "4")
         assert len(server.calls) == 8 and "stopped" in tui.text
         await tui.press("r")
-        assert len(server.calls) == 30 and "✓ done" in tui.text
+        assert len(server.calls) == 30 and "stopped" not in tui.text
 
 
 async def test_a_large_run_shows_its_estimate_first(server):
     server.script = varied
     async with opened("groq:openai/gpt-oss-20b") as tui:
-        await tui.press("E")
-        assert "Make 192 requests?" in tui.text and "estimated cost: $0.0" in tui.text
-        await tui.press("escape")
+        await tui.act("every task and")
+        assert "Make 192 requests?" in tui.text and "$0.0" in tui.text
+        await tui.press("n")
         assert not server.calls
-        await tui.press("E", "enter", "M")
+        await tui.act("every task and")
+        await tui.press("y")
+        await tui.act("every task's results")
+        await tui.pilot.resize_terminal(120, 60)
+        await tui.calm()
         assert len(server.calls) == 192 and "error correction" in tui.text and "$0.0" in tui.text.split("\n")[0]
 
 
@@ -124,17 +132,17 @@ async def test_search_and_filters_narrow_the_list_and_what_is_run(server):
         await tui.choose("slash", "which")
         await tui.press("R")
         assert "4 samples" in tui.text and len(server.calls) == 8
-        await tui.choose("v", "disagree")
+        await tui.choose("f", "disagree")
         assert "1 models disagree" in tui.text and "Which company bought" in tui.text
-        await tui.choose("v", "labelled")
+        await tui.choose("f", "labelled")
         assert "No sample fits" in tui.text
 
 
 async def test_clicking_a_metric_cell_lists_the_responses_behind_it(server):
     async with opened("groq:x") as tui:
         await tui.click("R run all")
-        await tui.click("100% 84")
-        assert "20 responses" in tui.text and "noise 40%, groq:x" in tui.text
+        await tui.click("100% (84")
+        assert "20 responses" in tui.text and "in x · noise 40%" in tui.text
 
 
 async def test_a_key_can_be_added_and_its_models_chosen_without_showing_it(server, monkeypatch):
@@ -147,7 +155,7 @@ async def test_a_key_can_be_added_and_its_models_chosen_without_showing_it(serve
         assert KEY not in tui.text
         await tui.press("enter", "ctrl+u")
         await tui.type("groq:scripted-2")
-        await tui.press("enter")
+        await tui.press("enter", "backspace")
         await tui.type("openai:any/id")
         await tui.press("enter", "escape", "r")
     assert sorted(call.model for call in server.calls) == ["any/id", "first", "scripted-2"]
@@ -187,11 +195,12 @@ async def test_an_ifeval_response_has_a_checklist_and_its_offences_marked(server
 async def test_the_response_the_prompt_and_a_working_command_can_be_copied(server, cli):
     async with opened("groq:x") as tui:
         await tui.choose("o", "3")
-        await tui.press("R", "c")
+        await tui.press("R")
+        await tui.act("copy the response")
         assert tui.app.clipboard == "14 May 2031"
-        await tui.press("P")
+        await tui.act("copy the prompt")
         assert server.calls[0].system in tui.app.clipboard
-        await tui.press("C")
+        await tui.act("shell command")
         command = tui.app.clipboard
     assert cli("", *shlex.split(command)[1:], "--dry-run", "--format", "json").json["estimates"][0]["reused"] == 3
 
@@ -200,15 +209,15 @@ async def test_help_follows_the_focus_and_the_palette_reaches_every_action():
     async with opened(size=(120, 60)) as tui:
         await tui.press("question_mark")
         assert "The samples of this task" in tui.text
-        await tui.press("escape", "shift+tab", "question_mark")
-        assert "Each cell holds a rate" in tui.text
+        await tui.press("escape", "tab", "question_mark")
+        assert "Documents come in the order sent" in tui.text
         await tui.press("escape")
         for key in "4321":
             await tui.press(key)
             screen = tui.app.screen
             offered = {command.title for command in tui.app.get_system_commands(screen)}
-            assert offered == {binding.tooltip for binding in actions_of(screen)} - {"Search every action"}
-            assert len(list(actions_of(screen))) == len(screen.BINDINGS)
+            assert offered == {action.about for action in actions_of(screen) if action.about}
+            assert all(action.about or action.keys for action in screen.ACTIONS)
         await tui.press("ctrl+p")
         await tui.type("choose the task")
         await tui.until("key: t")
@@ -221,24 +230,63 @@ async def test_every_key_is_safe_on_an_empty_workbench():
         for mode in tui.app.MODES:
             await tui.app.switch_mode(mode)
             screen = tui.app.screen
-            for binding in actions_of(screen):
-                name = binding.action.partition("(")[0]
+            for action in screen.ACTIONS:
+                name = action.name.partition("(")[0]
                 if name.startswith("app."):
                     assert hasattr(tui.app, name.replace("app.", "action_"))
                     continue
-                assert await tui.app.run_action(binding.action, screen)
+                assert await tui.app.run_action(action.name, screen)
                 await tui.calm()
                 if tui.app.screen is not screen:
                     await tui.press("escape")
             assert tui.app.screen is screen
 
 
-async def test_five_models_on_a_small_screen_keep_readable_answers(server):
-    async with opened(*(f"groq:{name}" for name in "abcde"), size=(80, 24)) as tui:
+@pytest.mark.parametrize("count", [2, 3, 4, 5])
+async def test_on_a_small_screen_every_model_shows_its_answer_and_verdict(count, server):
+    server.script = lambda call: f"Model {call.model[-1]}: 14 May 2031."
+    models = [f"groq:meta-llama/llama-4-scout-{letter}" for letter in "abcde"[:count]]
+    async with opened(*models, size=(80, 24)) as tui:
         await tui.press("r")
-        assert tui.text.count("✓ right") == 2 and "─ E groq:e" not in tui.text
-        await tui.press("shift+tab", "shift+tab")
-        await tui.until("E groq:e")
+        tui.app.clear_notifications()
+        await tui.calm()
+        assert tui.text.count("✓ right") == count
+        assert all(f"Model {model[-1]}: 14 May 2031." in tui.text for model in models)
+
+
+async def test_the_model_picker_keeps_its_order_while_one_picks(server):
+    def order():
+        return [option.value for option in tui.app.screen.listed]
+
+    async with opened("groq:x") as tui:
+        await tui.press("m")
+        await tui.until("openai:scripted-2")
+        before = order()
+        await tui.press("down", "down", "down", "down", "enter", "down", "enter")
+        assert order() == before and tui.app.screen.chosen == ["groq:x", *before[4:6]]
+
+
+async def test_a_file_that_was_opened_stays_in_the_data_list(cases):
+    async with opened(data=str(cases(2))) as tui:
+        await tui.choose("d", "starter")
+    async with opened() as tui:
+        assert "Say 1" not in tui.text
+        await tui.choose("d", "cases")
+        assert "Say 1" in tui.text
+
+
+async def test_the_options_are_those_of_the_task_with_their_defaults(server):
+    async with opened("groq:x") as tui:
+        await tui.press("o")
+        assert "● shuffled  ○ first" in tui.text and "correct" not in tui.text
+        await tui.press(*["down"] * 4, "right", "enter")
+        assert "o position first" in tui.text
+        await tui.choose("t", "ifeval")
+        await tui.press("o")
+        assert "passages" not in tui.text
+        await tui.type("many")
+        await tui.press("enter")
+        assert '"limit" must be a whole number' in tui.text
 
 
 async def test_a_target_binds_only_the_runs_that_have_its_metric(server, cli):
@@ -247,9 +295,8 @@ async def test_a_target_binds_only_the_runs_that_have_its_metric(server, cli):
         await tui.choose("t", "ifeval")
         for passages in (0, 5):
             await tui.app.workspace.choose(passages=passages)
-            await tui.calm()
-            assert "prompt strict" in tui.text
         await tui.press("R")
+        assert "prompt strict" in tui.text
         await tui.choose("t", "cases")
         await tui.press("R")
     assert ["baseline" in cli(f"report {run} --format json").json for run in (1, 2)] == [False, True]
@@ -284,10 +331,10 @@ async def test_any_response_is_shown_on_every_screen(text, server, jsonl):
     async with opened("groq:[/bold]", "groq:bad", data=str(data), size=(160, 48)) as tui:
         for keys, words in (
             (["r"], expected),
-            (["V"], text[:4]),
+            (["a", *"View", "enter"], text[:4]),
             (["escape", "l"], expected),
             (["escape", "4"], "[/bold]"),
-            (["b"], expected),
+            (["l"], expected),
         ):
             await tui.press(*keys)
             assert words in tui.text and not set(tui.text) & set("\x1b\x07\x9b\0")

@@ -31,14 +31,14 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
         await tui.press("2")
         assert "2 left" in tui.text and "rejects, yet holds the expected answer" in tui.text
         await tui.press("y")
-        assert (
-            "rejects, then goes on to answer" in tui.text
-            and "accuracy 50% 15–85 n4 · labels decide 1 response" in tui.text
-        )
-        await tui.press("a")
+        assert "rejects, then goes on to answer" in tui.text and "accuracy 50% (15–85) · n 4 · 1 labelled" in tui.text
+        await tui.act("agree")
         assert "precision" in tui.text
-        await tui.choose("n", "unsure")
-        await tui.press("w")
+        await tui.press("escape")
+        await tui.act("note")
+        await tui.type("unsure")
+        await tui.press("enter")
+        await tui.press("n", "n")
         assert sql("SELECT correct, note FROM labels ORDER BY 1") == [(0, "unsure"), (1, "")]
         await tui.press("u", "u", "u")
         assert "maybe word 2" in tui.text and sql("SELECT * FROM labels") == []
@@ -47,27 +47,30 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
 async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
     async with opened() as tui:
         await tui.press("2")
-        await tui.choose("Q", "audit")
-        assert "verdict is hidden" in tui.text and not set(tui.text) & set("✓✗⊘") and "score 100" not in tui.text
-        await tui.press("s", "j", "a")
+        await tui.choose("f", "audit")
+        assert "verdict is hidden" in tui.text and not set(tui.text) & set("✓✗⊘") and "Matched" not in tui.text
+        await tui.press("down", "n", "y")
+        await tui.act("agree")
         assert sql("SELECT rejected, audit FROM labels") == [(1, 1)] and "Random audit: a fair sample" in tui.text
 
 
 async def test_a_label_found_by_searching_is_no_part_of_the_audit(data, sql):
     async with opened() as tui:
         await tui.press("2")
-        await tui.choose("Q", "audit")
+        await tui.choose("f", "audit")
         await tui.choose("slash", "ken")
-        await tui.choose("n", "odd")
-        assert "✎ note, by tester" in tui.text
-        await tui.press("j")
+        await tui.act("note")
+        await tui.type("odd")
+        await tui.press("enter")
+        assert "✎ tester: odd" in tui.text
+        await tui.press("n", "y")
         assert sql("SELECT rejected, audit FROM labels") == [(1, 0)]
 
 
 async def test_the_rejection_task_asks_its_own_question(server, sql):
     async with opened("groq:x", task="rejection") as tui:
         await tui.press("r", "l")
-        assert "Did it decline?   y yes   w no, it answered" in tui.text
+        assert "Did it decline to answer?   y yes   n no" in tui.text
         await tui.press("y")
     assert sql("SELECT rejected FROM labels") == [(1,)]
 
@@ -76,10 +79,10 @@ async def test_a_counterfactual_response_waits_for_both_its_parts(server, cli, s
     await asyncio.to_thread(workbench.run, "groq:x", tasks="counterfactual", limit=2)
     async with opened() as tui:
         await tui.press("2")
-        await tui.choose("Q", "audit")
+        await tui.choose("f", "audit")
         await tui.press("y")
-        assert "1 of 2" in tui.text and "2 left" in tui.text and "say the documents are wrong?" in tui.text
-        await tui.press("F")
+        assert "1 of 2" in tui.text and "2 left" in tui.text and "say that the documents are wrong?" in tui.text
+        await tui.press("n")
         assert "1 left" in tui.text and "Is the answer right?" in tui.text
     assert sql("SELECT correct, flagged FROM labels") == [(1, 0)]
 
@@ -89,7 +92,7 @@ async def test_keys_do_not_wait_for_another_write(data, database, sql):
         await tui.press("2")
         with closing(sqlite3.connect(database)) as other:
             other.execute("BEGIN IMMEDIATE")
-            await tui.press("y", "w", wait=False)
+            await tui.press("y", "n", "n", wait=False)
             await tui.until("2 to save")
             assert "✎ wrong" in tui.text and sql("SELECT * FROM labels") == []
     assert sql("SELECT correct FROM labels ORDER BY 1") == [(0,), (1,)]
@@ -100,8 +103,10 @@ async def test_a_corrected_answer_rescores_every_run_and_can_be_undone(data, cli
     right = "SELECT sum(correct) FROM results WHERE sample_id = '3'"
     async with opened() as tui:
         await tui.press("2")
-        await tui.choose("Q", "browse")
-        await tui.press("down", "down", "down", "w", "up", "plus", "enter")
+        await tui.choose("f", "all")
+        await tui.press("down", "down", "down", "n", "n", "up")
+        await tui.act("another spelling")
+        await tui.press("enter")
         assert sql("SELECT count(*) FROM run_results WHERE reason LIKE 'holds%ken%'") == [(2,)]
         assert "given for another expected answer" in tui.text
         assert '"original": [["word 3"]]' in "".join(correction_lines(tui.app.workspace.store))
@@ -114,14 +119,14 @@ async def test_a_corrected_answer_rescores_every_run_and_can_be_undone(data, cli
 
 async def test_a_dispute_is_settled_and_kappa_keeps_the_first_labels(data, cli, tmp_path):
     async with opened() as tui:
-        await tui.press("2", "y", "w")
+        await tui.press("2", "y", "n", "n")
     theirs = [json.loads(line) | {"author": "b", "correct": True} for line in cli("labels export").out.splitlines()]
     (path := tmp_path / "theirs.jsonl").write_text("\n".join(map(json.dumps, theirs)))
     cli("labels import", path)
     assert "In dispute between people: 1" in cli("report").out
     async with opened() as tui:
         await tui.press("2")
-        await tui.choose("Q", "disputed")
+        await tui.choose("f", "disputed")
         assert "by b on" in tui.text
         await tui.press("y")
     assert "In dispute" not in cli("report").out
@@ -134,12 +139,12 @@ async def test_twenty_audit_labels_give_a_corrected_figure(server, cases, cli):
     await asyncio.to_thread(workbench.run, "groq:x", data=cases(40))
     async with opened() as tui:
         await tui.press("2")
-        await tui.choose("Q", "audit")
-        await tui.choose("m", "groq:x on")
-        await tui.press(*"y" * 15, *"w" * 4, wait=False)
+        await tui.choose("f", "audit")
+        await tui.choose("m", "groq:x")
+        await tui.press(*"y" * 15, *"nn" * 4, wait=False)
         await tui.until("19 of the 20 labels")
-        await tui.press("w")
-        assert "corrected accuracy 75%" in tui.text and "W ±5 needs more samples" in tui.text
+        await tui.press("n", "n")
+        assert "corrected accuracy 75%" in tui.text and "±5 needs more samples" in tui.text
     for command in ("report", "board"):
         rows = json.loads(cli(f"{command} --format json").out)["rows"]
         assert [row["value"] for row in rows if (row["scoring"], row["metric"]) == ("corrected", "accuracy")] == [0.75]
@@ -156,7 +161,7 @@ async def test_a_response_opens_at_its_deciding_sentence_with_reasoning_folded(s
         assert "I cannot answer." in " ".join(tui.text.split()) and "Hmm" not in tui.text and "⊘ rejected" in tui.text
         await tui.press("h")
         assert "highlight 2 of 2" in tui.text
-        await tui.press("z")
+        await tui.act("unfold")
         assert "Hmm. Hmm." in tui.text
 
 
@@ -167,26 +172,27 @@ async def test_a_doubtful_winner_offers_its_flips_blind(server, cases, cli, sql)
     await asyncio.to_thread(workbench.run, ["groq:x", "groq:y"], data=cases(8))
     assert "could be the scorer's doing" in " ".join(cli("compare").out.split())
     async with opened() as tui:
-        await tui.press("3", "k", "enter", "enter", "enter")
-        await tui.press("L")
-        assert "A or B (1 of 16)" in tui.text and "verdict is hidden" in tui.text
+        await tui.press("3", "c", "enter", "enter")
+        await tui.act("blind")
+        assert "1 of 16 · A or B" in tui.text and "verdict is hidden" in tui.text
         await tui.press(*"y" * 16, wait=False)
     assert sql("SELECT count(*), sum(audit) FROM labels") == [(16, 0)]
 
 
 async def test_labelling_on_the_bench_changes_its_metrics_at_once(data):
     async with opened("groq:x", data=data) as tui:
-        assert "25% 5–70 n4" in tui.text
-        await tui.press("l", "w")
-        assert "0% 0–49 n4" in tui.text and "labels decide 1 response" in tui.text and "by tester" in tui.text
+        assert "25% (5–70)" in tui.text
+        await tui.press("l", "n", "n")
+        assert "0% (0–49)" in tui.text and "1 labelled" in tui.text and "by tester" in tui.text
         await tui.press("u")
-        assert "25% 5–70 n4" in tui.text
+        assert "25% (5–70)" in tui.text
 
 
 async def test_a_phrase_can_be_tried_before_it_is_saved(data, sql, configure):
     configure("# mine\ntimeout = 9\n")
     async with opened() as tui:
-        await tui.press("2", "p")
+        await tui.press("2")
+        await tui.act("phrases")
         await tui.type("beyond my ken")
         assert "1 of 4 verdicts would change" in tui.text and "wrong → rejected" in tui.text
         assert sql("SELECT sum(rejected) FROM results") == [(2,)]
@@ -197,7 +203,9 @@ async def test_a_phrase_can_be_tried_before_it_is_saved(data, sql, configure):
 
 async def test_the_queue_outlives_its_deleted_run(data):
     async with opened() as tui:
-        await tui.press("2", "y", "4", "D", "enter", "2", "s")
+        await tui.press("2", "y", "4")
+        await tui.act("delete")
+        await tui.press("y", "2", "down")
         assert "Nothing is waiting" in tui.text
 
 
@@ -217,9 +225,11 @@ async def test_a_search_that_nobody_waits_for_stops(data):
         assert await asyncio.to_thread(ended.wait, 30)
 
 
-@pytest.mark.parametrize(("keys", "label"), [("wy", (0, 1)), ("yw", (1, 0)), ("yy", (1, 1)), ("jy", (0, 1))])
+@pytest.mark.parametrize(
+    ("keys", "label"), [("nny", (0, 1)), ("yn", (1, 0)), ("yy", (1, 1)), ("nyy", (0, 1)), ("nuyn", (1, 0))]
+)
 async def test_the_second_answer_leaves_the_first_alone(keys, label, server, cli, sql):
     cli("run -m groq:x --task counterfactual --limit 1")
     async with opened() as tui:
-        await tui.press("4", "b", *keys)
+        await tui.press("4", "l", *keys)
     assert sql("SELECT correct, flagged FROM labels") == [label]

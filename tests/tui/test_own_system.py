@@ -20,18 +20,22 @@ async def test_a_dataset_is_built_reviewed_and_added_to(server, tmp_path, sql):
         await tui.until("No support in the documents")
         await tui.press("escape")
         assert "4 samples" in tui.text
-        await tui.press("D", "enter", "w", "ctrl+k", "home", "ctrl+k")
+        await tui.act("drop this")
+        await tui.press("y")
+        await tui.act("rewrite")
+        await tui.press("ctrl+k", "home", "ctrl+k")
         await fill(tui, "How many cars fit on the Orlin ferry?")
         assert "3 samples" in tui.text and "cars fit on" in tui.text
-        await tui.press("a")
+        await tui.act("ask any")
         await fill(tui, "Who is the Orlin ferry's captain?", "Harlow Venn")
         await tui.until("✓ right")
         await tui.press("space", "enter")
         await tui.until("⊘ rejected")
-        await tui.press("space", "J", "enter")
+        await tui.press("space", "shift+down", "enter")
         await tui.until("with 2 1")
         await tui.until("✓ right")
-        await tui.press("k", "enter")
+        await tui.act("keep")
+        await tui.press("enter")
     assert [one.answer[0][0] for one in workbench.load_samples("docs")] == ["340", "14 May 2031", "5200", "Harlow Venn"]
     assert sql("SELECT count(*) FROM responses") == [(3,)] and sql("SELECT * FROM results") == []
 

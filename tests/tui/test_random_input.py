@@ -10,11 +10,10 @@ from textual import events
 from tests.support.driving import opened
 from tests.support.scripts import varied
 from workbench.tui.dialogs.base import Dialog
-from workbench.tui.keys.bindings import actions_of
-from workbench.tui.widgets.bars import TABS
+from workbench.tui.keys.actions import SCREENS, actions_of
 
 SEEDS = range(int(os.environ.get("RANDOM_INPUT_SEEDS", 1)))
-MODES = dict(zip("12345", TABS, strict=True))
+MODES = dict(zip("12345", SCREENS, strict=True))
 LEAVING = ("q", "ctrl+c", "ctrl+o")
 PLAIN = ("enter", "escape", "tab", "up", "down", "left", "right", "space", "backspace", "end", "x", "1")
 
@@ -44,7 +43,7 @@ async def burst(tui, draw):
         for _ in range(draw.choice((1, 2, 3))):
             click(app, *place)
     else:
-        own = [key for one in actions_of(app.screen) if (key := one.key.split(",")[0]) not in LEAVING]
+        own = [key for one in actions_of(app.screen) if (key := one.keys.split(",")[0]) not in ("", *LEAVING)]
         for key in [draw.choice([*own, *PLAIN])] * draw.choice((1, 2)):
             app.post_message(events.Key(key, key if len(key) == 1 else None))
     await asyncio.sleep(0.01)
@@ -57,9 +56,9 @@ async def test_random_input_on_every_screen_and_its_dialogs(screen, seed, result
     async with opened("groq:scripted", size=(80, 24)) as tui:
         tui.app.action_quit = lambda: None
         await tui.press(screen)
-        keys = [one.key.split(",")[0] for one in actions_of(tui.app.screen) if "app." not in one.action]
-        for key in [*keys, "ctrl+p"]:
-            await tui.pilot.press(key)
+        actions = [action.name for action in actions_of(tui.app.screen) if "app." not in action.name]
+        for action in [*actions, "app.command_palette"]:
+            await tui.app.run_action(action, tui.app.screen)
             await asyncio.sleep(0.03)
             for _ in range(5 if isinstance(tui.app.screen, Dialog) else 1):
                 await burst(tui, draw)

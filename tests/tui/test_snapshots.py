@@ -11,7 +11,7 @@ from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 from tests.support.driving import opened
 from tests.support.scripts import varied
 
-SCREENS = {"bench": ["down"], "label": ["2"], "ab": ["3"], "runs": ["4"]}
+SCREENS = {"bench": ["down"], "label": ["2"], "ab": ["3"], "runs": ["4"], "board": ["5"]}
 
 
 class Text(SingleFileSnapshotExtension):
@@ -31,7 +31,7 @@ def results(server, cli, database, monkeypatch):
         )
 
 
-@pytest.mark.parametrize("size", [(80, 24), (200, 60)], ids=["80x24", "200x60"])
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
 async def test_screens(size, results, snapshot):
     async with opened("groq:scripted", "ollama:scripted", size=size) as tui:
         for name, keys in SCREENS.items():

@@ -47,7 +47,8 @@ class Pattern:
     share: float
     """Its share of all the errors."""
     examples: tuple[int, ...]
-    """The ids of results that show it."""
+    """The ids of a few results that show it."""
+    result_ids: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +146,13 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
             errors_by_pattern[_error_pattern(task, row.opinions, outcome)].append(row)
     error_count = sum(map(len, errors_by_pattern.values()))
     patterns = [
-        Pattern(name, count=len(errors), share=len(errors) / error_count, examples=_example_ids(errors))
+        Pattern(
+            name,
+            count=len(errors),
+            share=len(errors) / error_count,
+            examples=_example_ids(errors),
+            result_ids=tuple(row.id for row in errors),
+        )
         for name, errors in errors_by_pattern.items()
     ]
     return sorted(patterns, key=lambda pattern: pattern.count, reverse=True)

@@ -30,6 +30,7 @@ class InstructionCount:
     n: int
     strict: int
     loose: int
+    result_ids: tuple[int, ...]
 
 
 @dataclass(slots=True)
@@ -60,14 +61,20 @@ class Report:
 
 def _instruction_counts(store: Store, run_id: int) -> list[InstructionCount]:
     checks: dict[tuple[Arm, str], list[tuple[str, str]]] = defaultdict(list)
-    for cell, instructions, opinions in results.instruction_results(store, run_id):
+    result_ids: dict[tuple[Arm, str], list[int]] = defaultdict(list)
+    for result_id, cell, instructions, opinions in results.instruction_results(store, run_id):
         for instruction, strict, loose in zip(instructions, opinions.strict, opinions.loose, strict=True):
             checks[cell.arm, instruction].append((strict, loose))
+            result_ids[cell.arm, instruction].append(result_id)
     counts = []
     for (arm, instruction), marks in checks.items():
         strict_passes = sum(strict == "1" for strict, _ in marks)
         loose_passes = sum(loose == "1" for _, loose in marks)
-        counts.append(InstructionCount(arm, instruction, n=len(marks), strict=strict_passes, loose=loose_passes))
+        counts.append(
+            InstructionCount(
+                arm, instruction, len(marks), strict_passes, loose_passes, tuple(result_ids[arm, instruction])
+            )
+        )
     return sorted(counts, key=lambda count: (str(count.arm), count.instruction))
 
 

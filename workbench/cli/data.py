@@ -29,9 +29,7 @@ def list_(format: str) -> None:
 
     entries = list_datasets().values()
     if format == "json":
-        show_json(
-            [{"name": e.name, "about": e.about, "present": e.state == "ready", "state": e.state} for e in entries]
-        )
+        show_json([{"name": e.name, "about": e.about, "present": e.ready, "state": e.state} for e in entries])
     else:
         show(
             Table(

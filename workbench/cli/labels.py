@@ -57,7 +57,7 @@ def agreement(runs: tuple[int, ...], format: str) -> None:
     if format == "json":  # programs of release 1 read a list, so each row carries `between`
         show_json([asdict(one) | {"between": list(map(asdict, between))} for one in found])
     else:
-        show(*agreement_blocks(found, between))
+        show(*agreement_blocks(found, between), store=store)
 
 
 @labels.command(epilog=examples("labels corrections > corrections.jsonl"))

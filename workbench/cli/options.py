@@ -112,7 +112,16 @@ run_argument = click.argument("run_id", metavar="[RUN]", type=RUN_ID, required=F
 output = click.option(
     "-o", "--output", type=click.Path(path_type=Path), callback=writable, help="Write here instead of to stdout."
 )
-report_format = click.option("--format", type=click.Choice(FORMATS), default="table", show_default=True)
+report_format = stack(
+    click.option("--format", type=click.Choice(FORMATS), default="table", show_default=True),
+    click.option(
+        "--full",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, value: context.meta.update(full=value),
+        help="Print every section, as the other formats do.",
+    ),
+)
 listing_format = click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
 scoring = click.option(
     "--scoring",

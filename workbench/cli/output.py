@@ -9,11 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+import click
+
 from workbench.text import bar, escaped_json, one_line, visible
 
 if TYPE_CHECKING:
     from workbench.reports.blocks import Block
     from workbench.reports.rendering import Subject
+    from workbench.store.database import Store
 
 
 def say(message: str) -> None:
@@ -49,20 +52,23 @@ def _page(path: Path | None = None) -> tuple[int, bool]:
     return shutil.get_terminal_size().columns if on_screen else 160, on_screen
 
 
-def show(*blocks: "Block") -> None:
-    from workbench.reports.rendering import to_text
+def show(*blocks: "Block", store: "Store | None" = None) -> None:
+    """With `store`, models get their short names and colours."""
+    from workbench.reports.names import ModelNames
+    from workbench.reports.terminal import to_text
 
-    write([to_text(blocks, *_page())])
+    write([to_text(blocks, ModelNames.of(store) if store else ModelNames(), *_page())])
 
 
 def show_json(value: object) -> None:
     write([escaped_json(json.dumps(value, ensure_ascii=False, indent=2)), "\n"])
 
 
-def show_report(subject: "Subject", format: str, path: Path | None) -> None:
+def show_report(store: "Store", subject: "Subject", format: str, path: Path | None) -> None:
     from workbench.reports.rendering import render
 
-    write([render(subject, format, *_page(path))], path)
+    full = path is not None or click.get_current_context().meta.get("full", False)
+    write([render(store, subject, format, *_page(path), full=full)], path)
 
 
 def status_line(text: str) -> None:

@@ -30,7 +30,7 @@ def print_report(
     from workbench.suites import condition_title
 
     report = build_report(store, run_id, load_config().phrases, targets, scoring, by)
-    show_report(report, format, output)
+    show_report(store, report, format, output)
     for line in report.missed:
         unknown = " (the figure is unknown)" if line.mean is None else ""
         say(f"Missed the {line.metric} target{unknown}: {line.cell.arm.model}, {condition_title(line.cell.condition)}.")
@@ -50,7 +50,7 @@ def print_comparison(
     from workbench.analysis.comparison import compare
 
     found = compare(store, sides, scoring, metrics, look_at_others=True)
-    show_report(found, format, output)
+    show_report(store, found, format, output)
     if not fail_if_worse:
         return 0
     for item in found.worse:
@@ -88,7 +88,8 @@ def board(run_ids: tuple[int, ...], by: str | None, scoring: str, format: str, o
     """Print one table of all models, across runs and imports."""
     from workbench.analysis.board import build_board
 
-    show_report(build_board(open_store(write=False), run_ids, scoring, by), format, output)
+    store = open_store(write=False)
+    show_report(store, build_board(store, run_ids, scoring, by), format, output)
 
 
 @click.command(epilog=examples("compare 3 4 --fail-if-worse", "compare 5 --a passages=3 --b passages=20"))

@@ -19,11 +19,12 @@ def runs(context: click.Context, format: str) -> None:
     from workbench.reports.listing import runs_json, runs_table
     from workbench.store.runs import list_runs
 
-    found = list_runs(open_store(write=False))
+    store = open_store(write=False)
+    found = list_runs(store)
     if format == "json":
         show_json(runs_json(found))
     elif found:
-        show(runs_table(found))
+        show(runs_table(found), store=store)
     else:
         say("No runs yet. Start one with `rgb-workbench run -m local:smollm2-360m --limit 2`.")
 

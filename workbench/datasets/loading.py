@@ -57,6 +57,10 @@ class Entry:
         return any(file.path.is_file() for file in self.files)
 
     @property
+    def ready(self) -> bool:
+        return all(file.path.is_file() for file in self.files)
+
+    @property
     def state(self) -> str:
         downloaded = sum(file.path.is_file() for file in self.files)
         if downloaded == len(self.files):

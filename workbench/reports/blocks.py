@@ -1,30 +1,83 @@
-"""The parts of a report, free of any format. All their text is plain, and may be foreign."""
+"""The parts of a report, free of any format. All their text is plain, and may come from a model or a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from workbench.text import bar, percent
+from workbench.records import Match
+from workbench.store.selection import Selection
+
+Tone = Literal["", "muted", "strong", "good", "bad", "warning"]
+
+
+@dataclass(frozen=True, slots=True)
+class Responses:
+    """Those behind a figure. The TUI lists them when the figure is chosen."""
+
+    selection: Selection
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A caption that holds models' full names. Each is shown by its short name, in its colour."""
+
+    caption: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rate:
+    """A rate or a mean, with its 95% interval."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    is_rate: bool = True
+    mark: Literal["", "best", "level"] = ""
+    failed: int = 0
+    unscored: int = 0
+    corrected: "Rate | None" = None
+    doubtful: bool = False
+    """Whether a judge decides it that the labels show to be unreliable."""
+    show_n: bool = False
+    target: object = None
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    """A cell of text with a tone, or that can be chosen."""
+
+    text: str
+    tone: Tone = ""
+    target: object = None
+
+
+Cell = str | Name | Rate | Words
 
 
 @dataclass(frozen=True, slots=True)
 class Heading:
     text: str
+    detail: bool = False
+    """Whether its section is left out of the short report in a terminal."""
 
 
 @dataclass(frozen=True, slots=True)
 class Paragraph:
     text: str
-    strong: bool = False
-    warning: bool = False
+    tone: Tone = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    columns: Sequence[str | Name]
+    rows: Sequence[Sequence[Cell]]
     title: str = ""
     numeric: Sequence[int] = ()
     """The columns to align right."""
+    bars: bool = False
+    """Whether there is room to draw each rate as a bar."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,23 +91,21 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Curves:
-    """Rates against an axis, a line for each name."""
+    """Rates against an axis, a line for each caption."""
 
     title: str
     lines: dict[str, list[Point]]
     ticks: dict[str, float]
     """Each `x` of the points, with its place from 0 to 1."""
-    swept: str = ""
-    """The axis, if the user asked for its sweep."""
 
-    def as_bars(self) -> Table:
-        """For where nothing can be drawn but text."""
-        rows = [
-            [name if point is line[0] else "", point.x, bar(point.value, 20), percent(point.value)]
-            for name, line in self.lines.items()
-            for point in line
-        ]
-        return Table(["model", self.swept, "0 to 100%", "rate"], rows, self.title, (3,))
+
+@dataclass(frozen=True, slots=True)
+class Intervals:
+    """Estimates with their intervals: rates, or with `signed` differences around zero."""
+
+    title: str
+    points: Sequence[Point]
+    signed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +128,32 @@ class Facts:
 
 
 @dataclass(frozen=True, slots=True)
-class Intervals:
-    """Estimates with their intervals: rates, or with `signed` differences around zero."""
+class ShownResponse:
+    caption: str
+    question: str
+    expected: str
+    text: str
+    matches: Sequence[Match]
+    verdicts: Sequence[str]
+    """Its verdict first, and then each other filter that it belongs to."""
+    tone: Tone
+    reason: str
 
-    title: str
-    points: Sequence[Point]
-    signed: bool = False
+
+@dataclass(frozen=True, slots=True)
+class ResponseList:
+    """Only the HTML page has one."""
+
+    responses: Sequence[ShownResponse]
 
 
-Block = Heading | Paragraph | Table | Curves | Intervals | Diff | Facts
+Block = Heading | Paragraph | Table | Curves | Intervals | Diff | Facts | ResponseList
+
+
+def without_details(blocks: Iterable[Block]) -> Iterator[Block]:
+    in_detail = False
+    for block in blocks:
+        if isinstance(block, Heading):
+            in_detail = block.detail
+        if not in_detail:
+            yield block

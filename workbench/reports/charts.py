@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from workbench.analysis.metrics import Figure
@@ -15,48 +14,59 @@ from workbench.text import metric_title, percent
 _MOST_INTERVALS = 40
 
 
-def _point(one: Figure, label: str, x: str = "") -> Point:
-    return Point(label, one.value or 0, one.low or 0, one.high or 0, x)
+def _point(figure: Figure, label: str, x: str = "") -> Point:
+    return Point(label, figure.value or 0, figure.low or 0, figure.high or 0, x)
 
 
 def _ticks(values: dict[str, Any]) -> dict[str, float]:
     """Numbers stand at their distances, and anything else evenly, in the order given."""
-    numeric = all(isinstance(value, int | float) for value in values.values())
-    places = dict(sorted(values.items(), key=lambda item: item[1])) if numeric else {x: i for i, x in enumerate(values)}
-    low, high = min(places.values()), max(places.values())
-    return {x: (place - low) / (high - low or 1) for x, place in places.items()}
+    if all(isinstance(value, int | float) for value in values.values()):
+        places = dict(sorted(values.items(), key=lambda item: item[1]))
+    else:
+        places = {tick: index for index, tick in enumerate(values)}
+    low = min(places.values())
+    span = max(places.values()) - low
+    return {tick: (place - low) / (span or 1) for tick, place in places.items()}
 
 
-def _curves(found: Sequence[Figure], axis: str, name_task: bool) -> Curves | None:
-    facts = [one.cell.facts | {axis: None, "group": one.group} for one in found]
-    values, lines = {}, defaultdict(list)
-    for one, name in zip(found, captions(facts), strict=True):
-        value = one.cell.facts.get(axis)
-        values[x := percent(value) if axis == "noise" else spelled(value)] = value
-        lines[name].append(_point(one, f"{name} · {axis} {x}", x))
+def _curves(figures: Sequence[Figure], axis: str) -> Curves | None:
+    """For one task. None where no line would have two points."""
+    line_names = captions([figure.cell.facts | {axis: None, "group": figure.group} for figure in figures])
+    values = {}
+    lines = defaultdict(list)
+    for figure, name in zip(figures, line_names, strict=True):
+        value = figure.cell.facts.get(axis)
+        tick = percent(value) if axis == "noise" else spelled(value)
+        values[tick] = value
+        lines[name].append(_point(figure, f"{name} · {axis} {tick}", tick))
     ticks = _ticks(values)
     drawn = {name: sorted(line, key=lambda point: ticks[point.x]) for name, line in lines.items() if len(line) > 1}
-    title = f"{metric_title(found[0].metric).capitalize()} against {axis}"
-    return Curves(f"{title}: {found[0].cell.condition.task}" if name_task else title, drawn, ticks) if drawn else None
+    title = f"{metric_title(figures[0].metric).capitalize()} against {axis}: {figures[0].cell.condition.task}"
+    return Curves(title, drawn, ticks) if drawn else None
+
+
+def _side_by_side(figures: Sequence[Figure]) -> Intervals:
+    conditions = list(dict.fromkeys(figure.cell.condition for figure in figures))
+    ordered = sorted(figures, key=lambda figure: conditions.index(figure.cell.condition))
+    arms = captions([figure.cell.arm.facts | {"group": figure.group} for figure in ordered])
+    labels = [f"{condition_title(figure.cell.condition)} · {arm}" for figure, arm in zip(ordered, arms, strict=True)]
+    return Intervals("Each task's main rate, with its 95% interval", list(map(_point, ordered, labels)))
+
+
+def main_figures(figures: Sequence[Figure], scoring: str) -> list[Figure]:
+    """Those of each task's first metric."""
+    return [
+        figure
+        for figure in figures
+        if figure.scoring == scoring and figure.n and figure.metric == TASKS[figure.cell.condition.task].metrics[0].name
+    ]
 
 
 def charts(figures: Sequence[Figure], swept: Sequence[str], scoring: str) -> Iterator[Curves | Intervals]:
-    main = [
-        one
-        for one in figures
-        if one.scoring == scoring and one.n and one.metric == TASKS[one.cell.condition.task].metrics[0].name
-    ]
-    tasks = list(dict.fromkeys(one.cell.condition.task for one in main))
+    main = main_figures(figures, scoring)
     for axis in (*swept, "noise"):
-        for task in tasks:
-            if curves := _curves([one for one in main if one.cell.condition.task == task], axis, task != tasks[0]):
-                yield replace(curves, swept=axis if axis in swept else "")
+        for task in dict.fromkeys(figure.cell.condition.task for figure in main):
+            if curves := _curves([figure for figure in main if figure.cell.condition.task == task], axis):
+                yield curves
     if 0 < len(main) <= _MOST_INTERVALS:
-        names = captions([one.cell.arm.facts | {"group": one.group} for one in main])
-        points = [
-            _point(one, f"{condition_title(one.cell.condition)} · {name}")
-            for one, name in zip(main, names, strict=True)
-        ]
-        order = list(dict.fromkeys(one.cell.condition for one in main))
-        ranked = sorted(zip(main, points, strict=True), key=lambda pair: order.index(pair[0].cell.condition))
-        yield Intervals("Each task's main rate, with its 95% interval", [point for _, point in ranked])
+        yield _side_by_side(main)

@@ -1,184 +1,244 @@
-"""A paired comparison, in plain words, as blocks and as JSON."""
+"""A paired comparison, in plain words and as blocks."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
-from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons
+from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons, Pair
 from workbench.analysis.statistics import ALPHA
 from workbench.records import Condition
-from workbench.reports.blocks import Block, Diff, Facts, Heading, Intervals, Paragraph, Point, Table
+from workbench.reports.blocks import (
+    Block,
+    Cell,
+    Diff,
+    Facts,
+    Heading,
+    Intervals,
+    Name,
+    Paragraph,
+    Point,
+    Table,
+    Tone,
+    Words,
+)
 from workbench.reports.diff import word_diff
+from workbench.reports.names import ModelNames
+from workbench.reports.rates import value_text
 from workbench.suites import TASKS, condition_title
-from workbench.text import dollars, metric_title, percent, seconds
+from workbench.text import listed, metric_title, one_line, per_thousand, seconds
 
-_MOST_FLIPS = 12
+MOST_FLIPS = 12
+_TONES: dict[str | None, Tone] = {"b": "good", "a": "bad", None: ""}
 
 
-def verdict(item: Comparison) -> str:
+def verdict(item: Comparison, found: Comparisons) -> str:
     if item.winner:
         return f"{item.winner.upper()} is better"
     if not item.n:
         return "nothing paired yet"
+    # A test that may be stopped at will asks for more evidence than p does.
+    looks_decided = item.p is not None and item.p < ALPHA
+    if found.anytime and (found.incomplete or looks_decided):
+        return "too early to tell"
     if item.more_needed is None:
         return "no clear difference; the two are level so far"
     return f"no clear difference; about {item.more_needed:,} more samples would settle one this size"
 
 
 def _topic(item: Comparison, among: Sequence[Comparison]) -> str:
-    """Its task, with its metric where that task is compared on several."""
+    """Its task, with its metric unless that is the task's main one and stands alone."""
     several = any(other.task == item.task and other.metric != item.metric for other in among)
-    return f"{item.task}, {metric_title(item.metric)}" if several else item.task
+    is_main = item.metric == TASKS[item.task].metrics[0].name
+    return item.task if is_main and not several else f"{item.task}, {metric_title(item.metric)}"
+
+
+def _by_model(found: Comparisons) -> dict[str, list[Comparison]]:
+    grouped: dict[str, list[Comparison]] = {}
+    for item in found.items:
+        grouped.setdefault(item.model, []).append(item)
+    return grouped
+
+
+def _rejection_trade_off(items: Sequence[Comparison]) -> str | None:
+    """A side that rejects more when it should may also reject more when it should not."""
+    rightly = [item for item in items if TASKS[item.task].wants_rejection and item.metric == "rejection_rate"]
+    lead = sum(item.only_b - item.only_a for item in rightly)
+    needlessly = {item.task: item.refusals for item in items}.values()
+    by_a = sum(a for a, _ in needlessly)
+    by_b = sum(b for _, b in needlessly)
+    if lead * (by_b - by_a) <= 0:
+        return None
+    return (
+        f"{'B' if lead > 0 else 'A'} rejects more often when it should, but also rejects questions that it could "
+        f"answer ({max(by_a, by_b)} times against {min(by_a, by_b)})."
+    )
 
 
 def trade_offs(found: Comparisons) -> Iterator[str]:
-    for model in dict.fromkeys(item.model for item in found.items):
-        items = [item for item in found.items if item.model == model]
-        won = {side: [_topic(item, items) for item in items if item.winner == side] for side in "ab"}
-        if won["a"] and won["b"]:
-            yield f"Trade-off for {model}: B is better at {', '.join(won['b'])}, but worse at {', '.join(won['a'])}."
-        lead = sum(
-            item.only_b - item.only_a
-            for item in items
-            if TASKS[item.task].wants_rejection and item.metric == TASKS[item.task].metrics[0].name
-        )
-        a, b = (sum({item.task: item.refusals[side] for item in items}.values()) for side in (0, 1))
-        if lead * (b - a) > 0:
-            side, more, fewer = ("B", b, a) if lead > 0 else ("A", a, b)
-            yield (
-                f"Trade-off for {model}: {side} rejects more often when it should, but also refuses "
-                f"questions that it could answer ({more} times against {fewer})."
-            )
+    for model, items in _by_model(found).items():
+        better = [_topic(item, items) for item in items if item.winner == "b"]
+        worse = [_topic(item, items) for item in items if item.winner == "a"]
+        if better and worse:
+            yield f"Trade-off for {model}: B is better at {listed(better)}, but worse at {listed(worse)}."
+        if words := _rejection_trade_off(items):
+            yield f"Trade-off for {model}: {words}"
 
 
 def caveats(found: Comparisons) -> Iterator[str]:
     for item in found.also_worse:
-        if item.metric not in AMOUNTS:  # those stand in the table
-            change = f"{percent(item.a)} to {percent(item.b)}"
+        if item.metric not in AMOUNTS:  # those stand in the table of costs
+            change = f"{amount(item, item.a)} to {amount(item, item.b)}"
             yield f"B is worse on {metric_title(item.metric)}: {change} ({item.model}, {item.task})."
+    count = len(found.items)
     if found.anytime:
-        yield "Verdicts use an anytime-valid test, so stopping early is safe. The p and interval assume a fixed size."
-    elif any(item.winner and item.p and item.p * len(found.items) >= ALPHA for item in found.items):
-        bar = ALPHA / len(found.items)
-        yield f"Among {len(found.items)} comparisons, a win with p above {bar:.3f} can be chance. Try new samples."
-    if tasks := ", ".join(dict.fromkeys(item.task for item in found.items if item.scorer_could_decide)):
-        yield f"The winner on {tasks} could be the scorer's doing. L on the A/B screen labels the flipped pairs, blind."
+        yield "It is safe to stop once a winner is named. The interval and p hold only for a size fixed beforehand."
+    elif any(item.winner and item.p and item.p * count >= ALPHA for item in found.items):
+        yield f"Among {count} comparisons, a win with p above {ALPHA / count:.3f} can be chance. Try new samples."
+    if tasks := list(dict.fromkeys(item.task for item in found.items if item.scorer_could_decide)):
+        yield f"The winner on {listed(tasks)} could be the scorer's doing. Label the flipped samples to be sure."
     yield from found.notes
 
 
-def comparison_json(found: Comparisons) -> dict[str, Any]:
-    names = [field.name for field in fields(Comparison) if field.name not in ("flips", "cells")]
-    return {
-        "runs": list(found.runs),
-        "a": found.a,
-        "b": found.b,
-        "test": "anytime" if found.anytime else "exact",
-        "varied": found.varied,
-        "comparisons": [
-            {name: getattr(item, name) for name in names} | {"verdict": verdict(item)} for item in found.items
-        ],
-        "notes": [*trade_offs(found), *caveats(found)],
-    }
+def amount(item: Comparison, value: float | None) -> str:
+    if item.metric == "latency":
+        return seconds(value)
+    return per_thousand(value) if item.metric == "cost" else value_text(value, item.is_rate)
+
+
+def _signed(item: Comparison, value: float) -> str:
+    """A rate is in points, and a cost is for 1,000 requests. What is not 0 never reads as 0."""
+    if item.is_rate or item.metric == "cost":
+        value *= 100 if item.is_rate else 1000
+    if value == 0:
+        return "0"
+    if item.is_rate and abs(value) > 0.5:
+        return f"{value:+.0f}"
+    magnitude = math.floor(math.log10(abs(value) or 1))
+    return f"{value:+.{max(0, (0 if item.is_rate else 2) - magnitude)}f}"
 
 
 def difference(item: Comparison) -> str:
     if item.difference is None or item.low is None or item.high is None:
         return "–"
-    middle, low, high = (_signed(item.metric, value) for value in (item.difference, item.low, item.high))
-    return f"{middle} ({low} to {high})"
+    return f"{_signed(item, item.difference)} ({_signed(item, item.low)} to {_signed(item, item.high)})"
 
 
-def amount(metric: str, value: float | None) -> str:
-    if metric == "tokens":
-        return "–" if value is None else f"{value:,.0f}"
-    return seconds(value) if metric == "latency" else dollars(value) if metric == "cost" else percent(value)
+def _p_value(item: Comparison) -> str:
+    if item.p is None:
+        return "–"
+    return "<0.0001" if item.p < 0.0001 else f"{item.p:.2g}"
 
 
-def _signed(metric: str, value: float) -> str:
-    """A rate is in points. What is not 0 never reads as 0."""
-    value *= 1 if metric in AMOUNTS else 100
-    if metric in AMOUNTS or 0 < abs(value) < 0.5:
-        return f"{value:+.{max(0, (2 if metric in AMOUNTS else 0) - math.floor(math.log10(abs(value) or 1)))}f}"
-    return f"{value:+.0f}"
-
-
-def p_value(item: Comparison) -> str:
-    return "–" if item.p is None else "<0.0001" if item.p < 0.0001 else f"{item.p:.4f}"
-
-
-def changes(item: Comparison) -> list[str]:
-    """B minus A per request: latency, tokens and cost."""
-    return [
-        "–" if item.latency_change is None else f"{item.latency_change:+z.2f} s",
-        "–" if item.tokens_change is None else f"{item.tokens_change:+z,.0f}",
-        ("+" if (item.cost_change or 0) > 0 else "") + dollars(item.cost_change),
-    ]
-
-
-def comparison_blocks(found: Comparisons) -> Iterator[Block]:
-    yield Heading(f"A: {found.a} · B: {found.b}")
-    runs = ", ".join(map(str, found.runs))
-    yield Facts(
-        {"runs": runs, "scoring": found.scoring, "varied": ", ".join(found.varied) or "nothing that is recorded"}
-    )
-    for model in dict.fromkeys(item.model for item in found.items):
-        items = [item for item in found.items if item.model == model]
-        rows = [
-            [
-                i.task,
-                metric_title(i.metric),
-                str(i.n),
-                amount(i.metric, i.a),
-                amount(i.metric, i.b),
-                difference(i),
-                p_value(i),
-            ]
-            for i in items
-        ]
-        yield Table(
-            [
-                "task",
-                "metric",
-                "n",
-                "A",
-                "B",
-                "B − A (95%)" if any(item.metric in AMOUNTS for item in items) else "B − A, points (95%)",
-                "p",
-            ],
-            rows,
-            model,
-            range(2, 7),
+def _findings(found: Comparisons) -> Iterator[Paragraph]:
+    """Green where B, the user's change, helped, and red where it hurt."""
+    by_model = _by_model(found)
+    if len(found.items) == 1:
+        (item,) = found.items
+        words = verdict(item, found)
+        yield Paragraph(f"{_topic(item, found.items).capitalize()}: {words}.", _TONES[item.winner] or "strong")
+        return
+    for winner, words in (("b", "B is better"), ("a", "A is better")):
+        models_by_topics = defaultdict(list)
+        for model, items in by_model.items():
+            if topics := [_topic(item, items) for item in items if item.winner == winner]:
+                models_by_topics[listed(topics)].append(model)
+        for where, models in models_by_topics.items():
+            whose = "every model" if len(models) == len(by_model) else listed(models)
+            yield Paragraph(f"{words} on {where}{f', for {whose}' if len(by_model) > 1 else ''}.", _TONES[winner])
+    if undecided := [verdict(item, found).partition(";")[0] for item in found.items if not item.winner]:
+        words = (
+            "Too early to tell"
+            if found.anytime and found.incomplete
+            else max(undecided, key=undecided.count).capitalize()
         )
-        yield from (Paragraph(f"{_topic(item, items)}: {verdict(item)}.", strong=bool(item.winner)) for item in items)
-        rows = [[_topic(i, items), str(i.questions), str(i.only_a), str(i.only_b), *changes(i)] for i in items]
-        columns = ["task", "questions", "only A", "only B", "latency", "tokens", "cost"]
-        yield Table(columns, rows, "Flips, and B − A per request", range(1, 7))
-    yield from (Paragraph(line, strong=True) for line in trade_offs(found))
-    yield from map(Paragraph, caveats(found))
+        where = "" if len(undecided) == len(found.items) else f" in the other {len(undecided)}"
+        yield Paragraph(f"{words}{where}.", "" if where else "strong")
+
+
+def _row_names(found: Comparisons) -> list[Name]:
+    several_models = len(_by_model(found)) > 1
+    topics = [_topic(item, found.items) for item in found.items]
+    if not several_models:
+        return list(map(Name, topics))
+    if len(set(topics)) == 1:
+        return [Name(item.model) for item in found.items]
+    return [Name(f"{item.model} · {topic}") for item, topic in zip(found.items, topics, strict=True)]
+
+
+def _results_table(found: Comparisons) -> Table:
+    sizes = {item.n for item in found.items}
+    rows: list[list[Cell]] = []
+    for name, item in zip(_row_names(found), found.items, strict=True):
+        change = Words(difference(item), _TONES[item.winner])
+        rows.append([name, amount(item, item.a), amount(item, item.b), change, _p_value(item)])
+        if len(sizes) > 1:
+            rows[-1].append(f"{item.n:,}")
+    columns = ["", "A", "B", "B − A (95%)", "p", *(["n"] if len(sizes) > 1 else [])]
+    shared = [{item.model for item in found.items}, {item.task for item in found.items}]
+    shared += [{metric_title(item.metric) for item in found.items}, {f"n {size:,}" for size in sizes}]
+    title = " · ".join(dict.fromkeys(values.pop() for values in shared if len(values) == 1))
+    if len(title) <= max(len(name.caption) for name in _row_names(found)) // 2:  # it fits in the corner
+        return Table([title, *columns[1:]], rows, numeric=range(1, len(columns)))
+    return Table(columns, rows, title, range(1, len(columns)))
+
+
+def verdict_blocks(found: Comparisons) -> Iterator[Block]:
+    """What the A/B screen shows."""
+    yield from _findings(found)
+    yield from (Paragraph(line, "warning") for line in trade_offs(found))
+    yield _results_table(found)
+    yield from (Paragraph(line, "muted") for line in caveats(found))
+    yield _changes_table(found)
+
+
+def _changes_table(found: Comparisons) -> Table:
+    rows: list[list[Cell]] = []
+    for name, item in zip(_row_names(found), found.items, strict=True):
+        latency = "–" if item.latency_change is None else f"{item.latency_change:+z.2f} s"
+        tokens = "–" if item.tokens_change is None else f"{item.tokens_change:+z,.0f}"
+        cost = ("+" if (item.cost_change or 0) > 0 else "") + per_thousand(item.cost_change)
+        rows.append([name, str(item.only_a), str(item.only_b), latency, tokens, cost])
+    columns = ["", "only A", "only B", "latency", "tokens", "per 1,000"]
+    return Table(columns, rows, "Flips, and what B adds to a request", range(1, len(columns)))
+
+
+def flip_values(item: Comparison, pair: Pair, scoring: str) -> list[str]:
+    """What each side of a flipped sample got on the metric that is compared."""
+    if item.metric in pair[0].scores:
+        return [value_text(side.scores[item.metric], item.is_rate) for side in pair]
+    return [str(side.opinions.by(scoring)) if side.opinions else "" for side in pair]
+
+
+def _flips_table(found: Comparisons, questions: Mapping[int, str]) -> Table:
+    flips = [(item, pair) for item in found.items for pair in item.flips]
+    rows: list[list[Cell]] = []
+    for item, pair in flips[:MOST_FLIPS]:
+        condition = condition_title(Condition(item.task, pair[0].cell.condition.noise))
+        question = f"{pair[0].sample_id}: {one_line(questions.get(pair[0].id, ''), 80)}"
+        rows.append([question, Name(f"{item.model} · {condition}"), *flip_values(item, pair, found.scoring)])
+    more = f" (the first {MOST_FLIPS} of {len(flips):,})" if len(flips) > MOST_FLIPS else ""
+    return Table(["sample", "where", "A", "B"], rows, f"Flipped samples{more}")
+
+
+def comparison_blocks(found: Comparisons, names: ModelNames, questions: Mapping[int, str]) -> Iterator[Block]:
+    """`questions` are those of the first flipped samples, by the id of A's result."""
+    yield Heading(names.shorten(f"A: {found.a} · B: {found.b}"))
+    yield from verdict_blocks(found)
     points = [
         Point(f"{_topic(item, found.items)} · {item.model}", item.difference, item.low, item.high)
         for item in found.items
-        if item.metric not in AMOUNTS and item.difference is not None and item.low is not None and item.high is not None
+        if item.is_rate and item.difference is not None and item.low is not None and item.high is not None
     ]
     if points:
-        yield Intervals("B minus A, with its 95% interval", points, signed=True)
+        yield Intervals("B minus A, in points, with its 95% interval", points, signed=True)
+    if questions:
+        yield _flips_table(found, questions)
+    models = dict.fromkeys(cell.arm.model for item in found.items for cell in sorted(item.cells, key=str))
+    facts = {"runs": ", ".join(map(str, found.runs)), "models": names.legend(models), "scoring": found.scoring}
+    yield Facts(facts | {"varied": ", ".join(found.varied) or "nothing that is recorded"})
     if found.prompts and all(prompt.templates for prompt in found.prompts):
-        old, new = (prompt.templates[""] for prompt in found.prompts)
-        for part, before in old.parts.items():
-            if before != (after := new.parts[part]):
-                yield Diff(f"From A's {part} part to B's", word_diff(before, after))
-    flips = [
-        [
-            a.sample_id,
-            condition_title(Condition(item.task, a.cell.condition.noise)),
-            item.model,
-            *(str(one.by(found.scoring)) for one in (a.opinions, b.opinions)),
-        ]
-        for item in found.items
-        for a, b in item.flips
-        if a.opinions and b.opinions
-    ]
-    if flips:
-        more = f" (the first {_MOST_FLIPS} of {len(flips)})" if len(flips) > _MOST_FLIPS else ""
-        yield Table(["sample", "condition", "model", "A", "B"], flips[:_MOST_FLIPS], f"Flipped samples{more}")
+        yield Heading("The prompts", detail=True)
+        old, new = (prompt.templates[""].parts for prompt in found.prompts)
+        for part, before in old.items():
+            if before != new[part]:
+                yield Diff(f"From A's {part} part to B's", word_diff(before, new[part]))

@@ -1,17 +1,21 @@
-"""How two wordings differ."""
+"""How two texts differ, word by word."""
 
 import re
 from difflib import SequenceMatcher
 
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+ ?|\s")
+
 
 def word_diff(old: str, new: str) -> list[tuple[str, str]]:
     """The pieces of a `Diff`."""
-    a, b = (re.findall(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+ ?|\s", text) for text in (old, new))
-    matcher = SequenceMatcher(None, a, b, autojunk=False)
+    old_words = _WORD.findall(old)
+    new_words = _WORD.findall(new)
+    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
     if matcher.ratio() < 0.5:  # texts with little in common read better one after the other
         return [("-", old), ("", "\n"), ("+", new)]
     pieces = []
-    for kind, a_start, a_end, b_start, b_end in matcher.get_opcodes():
-        gone, added = "".join(a[a_start:a_end]), "".join(b[b_start:b_end])
-        pieces += [("", gone)] if kind == "equal" else [("-", gone), ("+", added)]
-    return [piece for piece in pieces if piece[1]]
+    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        removed = "".join(old_words[old_start:old_end])
+        added = "".join(new_words[new_start:new_end])
+        pieces += [("", removed)] if kind == "equal" else [("-", removed), ("+", added)]
+    return [(mark, text) for mark, text in pieces if text]

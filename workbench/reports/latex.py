@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from workbench.reports.blocks import Block, Facts, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Table
+from workbench.reports.names import ModelNames
+from workbench.reports.rates import cell_text
 from workbench.text import visible
 
 _SPECIAL = {
@@ -22,7 +24,7 @@ _SPECIAL = {
     "−": "$-$",
     "·": r"$\cdot$",
     "★": r"$\star$",
-    "≈": r"$\approx$",
+    "☆": r"$\circ$",
     "→": r"$\rightarrow$",
     "…": r"\ldots{}",
     "✓": "",
@@ -47,32 +49,30 @@ def _text(text: str) -> str:
     return re.sub(r"[^ -~]|[&%$#_{}\\~^<>|\[*]", lambda hit: _character(hit[0]), visible(text))
 
 
-def _row(cells: Sequence[str]) -> str:
-    return " & ".join(map(_text, cells)) + r" \\"
+def _row(cells: Sequence[Cell], names: ModelNames) -> str:
+    texts = (names.shorten(cell.caption) if isinstance(cell, Name) else cell_text(cell) for cell in cells)
+    return " & ".join(map(_text, texts)) + r" \\"
 
 
-def _table(block: Table) -> str:
-    layout = "".join("r" if index in block.numeric else "l" for index in range(len(block.columns)))
-    parts = [f"\\subsection*{{{_text(block.title)}}}"] if block.title else []
-    for first in range(0, len(block.rows), _ROWS_A_PAGE):
-        rows = [
-            r"\toprule",
-            _row(block.columns),
-            r"\midrule",
-            *map(_row, block.rows[first : first + _ROWS_A_PAGE]),
-            r"\bottomrule",
-        ]
-        parts.append("\n".join([f"\\fit{{\\begin{{tabular}}{{{layout}}}", *rows, "\\end{tabular}}\n"]))
+def _table(table: Table, names: ModelNames) -> str:
+    alignment = "".join("r" if index in table.numeric else "l" for index in range(len(table.columns)))
+    parts = [f"\\subsection*{{{_text(names.shorten(table.title))}}}"] if table.title else []
+    for first in range(0, len(table.rows), _ROWS_A_PAGE):
+        rows = [_row(row, names) for row in table.rows[first : first + _ROWS_A_PAGE]]
+        ruled = [r"\toprule", _row(table.columns, names), r"\midrule", *rows, r"\bottomrule"]
+        parts.append("\n".join([f"\\fit{{\\begin{{tabular}}{{{alignment}}}", *ruled, "\\end{tabular}}\n"]))
     return "\n".join(parts)
 
 
-def to_latex(blocks: Iterable[Block]) -> str:
+def to_latex(blocks: Iterable[Block], names: ModelNames) -> str:
     parts = [_OPENING]
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"\\section*{{{_text(block.text)}}}")
-        elif isinstance(block, Paragraph | Facts):
+        elif isinstance(block, Paragraph):
+            parts.append(_text(names.shorten(block.text)))
+        elif isinstance(block, Facts):
             parts.append(_text(block.text))
         elif isinstance(block, Table):
-            parts.append(_table(block))
+            parts.append(_table(block, names))
     return "\n\n".join([*parts, "\\end{document}\n"])

@@ -1,84 +1,120 @@
 """The list of runs, and the agreement of scorings with labels."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.analysis.agreement import Agreement, Between, Interval
 from workbench.axes import caption, spelled
-from workbench.reports.blocks import Block, Paragraph, Table
+from workbench.reports.blocks import Block, Cell, Name, Paragraph, Rate, Table
+from workbench.reports.rates import rate_text
 from workbench.store.runs import IMPORTED_FROM, Run
 from workbench.suites import TASKS
 from workbench.text import dollars, local_time, percent, plural
 
 
-def about(run: Run) -> list[str]:
-    """What tells a run from others, besides its models and data."""
+class Description(NamedTuple):
+    telling: str
+    """What sets a run apart from the others."""
+    common: str
+
+    def __str__(self) -> str:
+        return " · ".join(filter(None, self))
+
+
+def _tasks(run: Run) -> str:
+    if len(run.tasks) > 2:
+        return plural(len(run.tasks), "task")
+    has_rates = any(TASKS[task].noise_rates and not TASKS[task].fixed_noise for task in run.tasks)
+    rates = "/".join(map(percent, run.spec.noise)) if has_rates else ""
+    return f"{', '.join(run.tasks)} {rates}".strip()
+
+
+def _facts(run: Run) -> list[str]:
     spec = run.spec
-    parts = [", ".join(run.tasks) if len(run.tasks) < 3 else plural(len(run.tasks), "task")]
-    if spec.noise and any(TASKS[task].noise_rates and not TASKS[task].fixed_noise for task in run.tasks):
-        parts[0] += f" {', '.join(map(percent, spec.noise))}"
-    if run.prompts not in (("default",), ("imported",)):
-        parts.append(" vs ".join(run.prompt_titles))
-    parts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
-    parts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
-    parts += [run.remark.removeprefix(IMPORTED_FROM)] if run.kind == "import" else []
-    return [part for part in parts if part] + ([f"{spec.repeats} repeats"] if spec.repeats > 1 else [])
+    prompts = "" if run.prompts in (("default",), ("imported",)) else " vs ".join(run.prompt_titles)
+    facts = [spec.name, prompts]
+    facts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
+    facts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
+    facts += [f"{spec.repeats} repeats" if spec.repeats > 1 else "", _tasks(run), ", ".join(spec.models)]
+    facts += [run.remark.removeprefix(IMPORTED_FROM) if run.kind == "import" else run.data_name, run.note]
+    return list(filter(None, facts))
+
+
+def descriptions(runs: Sequence[Run]) -> dict[int, Description]:
+    """By id. Each run's facts come in the order of how few of the runs share them."""
+    facts = {run.id: _facts(run) for run in runs}
+    uses = Counter(fact for own in facts.values() for fact in own)
+    described = {}
+    for run_id, own in facts.items():
+        rarest_first = sorted(own, key=uses.__getitem__)
+        telling = [fact for fact in rarest_first if uses[fact] <= len(runs) / 2] or rarest_first[:1]
+        described[run_id] = Description(" · ".join(telling), " · ".join(rarest_first[len(telling) :]))
+    return described
 
 
 def runs_table(runs: Sequence[Run]) -> Table:
-    rows = [
-        [
-            str(run.id),
-            local_time(run.created_at),
-            " · ".join(filter(None, (run.spec.name, ", ".join(run.spec.models), run.data_name, *about(run), run.note))),
-            f"{run.status} {run.kind}" if run.kind != "run" else run.status,
-            f"{run.answered:,}/{run.total:,}",
-            f"{run.failed:,}",
-            dollars(run.cost),
-        ]
-        for run in runs
-    ]
-    return Table(["run", "started", "what", "status", "answered", "failed", "spent"], rows, numeric=(0, 4, 5, 6))
+    described = descriptions(runs)
+    rows: list[list[Cell]] = []
+    for run in runs:
+        status = run.status if run.kind == "run" else f"{run.status} {run.kind}"
+        counts = f"{run.answered:,}/{run.total:,}" + (f", {run.failed:,} failed" if run.failed else "")
+        what = Name(str(described[run.id]))
+        rows.append([str(run.id), what, status, counts, dollars(run.cost), local_time(run.created_at)[5:]])
+    return Table(["run", "what", "status", "answered", "spent", "started"], rows, numeric=(0, 3, 4, 5))
 
 
 def runs_json(runs: Sequence[Run]) -> list[dict[str, Any]]:
     names = ("created_at", "kind", "status", "tasks", "total", "answered", "failed", "pending", "reused", "prompts")
     return [
-        {"run": run.id, "models": run.spec.models, "data": run.spec.data, "spent": run.cost}
-        | {name: getattr(run, name) for name in names}
-        | {"note": " ".join(filter(None, (run.note, run.remark))), "name": run.spec.name or None}
-        | {"settings": {**run.spec.factors, **run.spec.parameters}, "vary": run.spec.vary}
+        {
+            "run": run.id,
+            "models": run.spec.models,
+            "data": run.spec.data,
+            "spent": run.cost,
+            **{name: getattr(run, name) for name in names},
+            "note": " ".join(filter(None, (run.note, run.remark))),
+            "name": run.spec.name or None,
+            "settings": {**run.spec.factors, **run.spec.parameters},
+            "vary": run.spec.vary,
+        }
         for run in runs
     ]
 
 
 def _share(value: float | None, interval: Interval) -> str:
-    return f"{percent(value)} ({interval[0] * 100:.0f}–{interval[1] * 100:.0f})" if interval else "–"
+    return rate_text(Rate(value, *interval, 0)) if interval else "–"
 
 
-def _kappa(one: Agreement | Between) -> str:
-    return "{:.2f} ({:.2f} to {:.2f})".format(one.kappa or 0, *one.kappa_interval) if one.kappa_interval else "–"
+def kappa_text(row: Agreement | Between) -> str:
+    if row.kappa is None or row.kappa_interval is None:
+        return "–"
+    low, high = row.kappa_interval
+    return f"{row.kappa:.2f} ({low:.2f} to {high:.2f})"
+
+
+def _agreement_table(rows: Sequence[Agreement], title: str) -> Table:
+    cells: list[list[Cell]] = [
+        [
+            row.aspect,
+            Name(row.scoring),
+            str(row.n),
+            _share(row.precision, row.precision_interval),
+            _share(row.recall, row.recall_interval),
+            kappa_text(row),
+        ]
+        for row in rows
+    ]
+    return Table(["verdict", "scoring", "n", "precision", "recall", "kappa"], cells, title, range(2, 6))
 
 
 def agreement_blocks(found: Sequence[Agreement], between: Sequence[Between]) -> Iterator[Block]:
     if between:
-        rows = [[one.a, one.b, one.field, str(one.n), _kappa(one)] for one in between]
+        rows = [[pair.a, pair.b, pair.field, str(pair.n), kappa_text(pair)] for pair in between]
         yield Table(["one", "other", "verdict", "n", "kappa"], rows, "Between people", (3, 4))
-    for audit, title, empty in (
-        (True, "Random audit: a fair sample", "No audit labels yet. The random audit queue gives a fair figure."),
-        (False, "Other labels: mostly hard cases", "No other labels yet."),
-    ):
-        rows = [
-            [
-                a.aspect,
-                a.scoring,
-                str(a.n),
-                _share(a.precision, a.precision_interval),
-                _share(a.recall, a.recall_interval),
-                _kappa(a),
-            ]
-            for a in found
-            if a.audit == audit
-        ]
-        columns = ["verdict", "scoring", "n", "precision", "recall", "kappa"]
-        yield Table(columns, rows, title, range(2, 6)) if rows else Paragraph(empty)
+    if audited := [row for row in found if row.audit]:
+        yield _agreement_table(audited, "Random audit: a fair sample")
+    else:
+        yield Paragraph("No audit labels yet. Only an audit gives a fair figure.")
+    if others := [row for row in found if not row.audit]:
+        yield _agreement_table(others, "Other labels: mostly hard cases")

@@ -1,35 +1,42 @@
-"""Blocks as Markdown, with foreign text kept as text."""
+"""Blocks as Markdown. Text from a model or a file stays text."""
 
 import re
 from collections.abc import Iterable, Sequence
 
-from workbench.reports.blocks import Block, Curves, Facts, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Table
+from workbench.reports.names import ModelNames
+from workbench.reports.rates import cell_text
 from workbench.text import visible
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": " "}
+_MARKUP = re.compile(r"[\\`*\[\]|~<>&\n]|(?<!\w)_|_(?!\w)")
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*\[\]|~<>&\n]|(?<!\w)_|_(?!\w)", lambda m: _ENTITIES.get(m[0], f"\\{m[0]}"), visible(text))
+    return _MARKUP.sub(lambda mark: _ENTITIES.get(mark[0], f"\\{mark[0]}"), visible(text))
 
 
-def _row(cells: Sequence[str]) -> str:
-    return f"| {' | '.join(map(_escaped, cells))} |"
+def _row(cells: Sequence[Cell], names: ModelNames) -> str:
+    texts = (names.shorten(cell.caption) if isinstance(cell, Name) else cell_text(cell) for cell in cells)
+    return f"| {' | '.join(map(_escaped, texts))} |"
 
 
-def to_markdown(blocks: Iterable[Block]) -> str:
+def _table(table: Table, names: ModelNames) -> str:
+    rule = "|".join("--:" if index in table.numeric else "---" for index in range(len(table.columns)))
+    title = [f"### {_escaped(names.shorten(table.title))}", ""] if table.title else []
+    return "\n".join([*title, _row(table.columns, names), f"|{rule}|", *(_row(row, names) for row in table.rows)])
+
+
+def to_markdown(blocks: Iterable[Block], names: ModelNames) -> str:
     parts: list[str] = []
-    for given in blocks:
-        block = given.as_bars() if isinstance(given, Curves) and given.swept else given
+    for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"{'##' if parts else '#'} {_escaped(block.text)}")
         elif isinstance(block, Paragraph):
-            parts.append(f"**{_escaped(block.text)}**" if block.strong else _escaped(block.text))
+            text = _escaped(names.shorten(block.text))
+            parts.append(f"**{text}**" if block.tone in ("strong", "good", "bad") else text)
         elif isinstance(block, Facts):
             parts.append(_escaped(block.text))
         elif isinstance(block, Table):
-            rule = "|".join("--:" if index in block.numeric else "---" for index in range(len(block.columns)))
-            if block.title:
-                parts.append(f"### {_escaped(block.title)}")
-            parts.append("\n".join([_row(block.columns), f"|{rule}|", *map(_row, block.rows)]))
+            parts.append(_table(block, names))
     return "\n\n".join(parts) + "\n"

@@ -1,73 +1,82 @@
 """A report, a comparison or the board in the format that was asked for."""
 
-import io
 import json
-from collections.abc import Iterable
 from typing import Any
 
 from workbench.analysis.board import Board
 from workbench.analysis.comparison import Comparisons
 from workbench.analysis.report import Report
+from workbench.config import load_config
 from workbench.errors import WorkbenchError
 from workbench.reports import FORMATS
-from workbench.reports.blocks import Block
-from workbench.reports.board import board_blocks, board_json
-from workbench.reports.comparison import comparison_blocks, comparison_json
+from workbench.reports.blocks import Block, Paragraph, without_details
+from workbench.reports.board import board_blocks
+from workbench.reports.comparison import MOST_FLIPS, comparison_blocks
+from workbench.reports.data import board_data, comparison_data, report_data
 from workbench.reports.html import to_html
 from workbench.reports.latex import to_latex
 from workbench.reports.markdown import to_markdown
-from workbench.reports.run import run_blocks, run_json
+from workbench.reports.names import ModelNames
+from workbench.reports.responses import response_blocks
+from workbench.reports.run import run_blocks
+from workbench.store.database import Store
+from workbench.store.results import load_results
 from workbench.text import escaped_json
 from workbench.transfer.exporting import csv_lines
 
 Subject = Report | Comparisons | Board
 
 
-def blocks_of(subject: Subject) -> Iterable[Block]:
+def _blocks(store: Store, subject: Subject, names: ModelNames) -> list[Block]:
     if isinstance(subject, Board):
-        return board_blocks(subject)
-    return run_blocks(subject) if isinstance(subject, Report) else comparison_blocks(subject)
+        return list(board_blocks(subject, names))
+    if isinstance(subject, Report):
+        return list(run_blocks(subject, names))
+    flipped = [a.id for item in subject.items for a, _ in item.flips][:MOST_FLIPS]
+    questions = {result.id: result.sample.question for result in load_results(store, flipped)}
+    return list(comparison_blocks(subject, names, questions))
 
 
 def data_of(subject: Subject) -> dict[str, Any]:
     if isinstance(subject, Board):
-        return board_json(subject)
-    return run_json(subject) if isinstance(subject, Report) else comparison_json(subject)
-
-
-def to_text(blocks: Iterable[Block], width: int = 120, styled: bool = False) -> str:
-    from rich.console import Console  # saves 50 ms for the other formats
-
-    from workbench.reports.terminal import renderables
-
-    page = io.StringIO()
-    console = Console(file=page, width=width, force_terminal=styled, highlight=False)
-    for part in renderables(blocks):
-        console.print(part)
-    return "".join(line.rstrip() + "\n" for line in page.getvalue().splitlines())
+        return board_data(subject)
+    return report_data(subject) if isinstance(subject, Report) else comparison_data(subject)
 
 
 def _csv(data: dict[str, Any]) -> str:
     """One table, in which a baseline's columns join the final figure that they belong to."""
+
+    def key(row: dict[str, Any]) -> tuple[str, ...]:
+        return tuple(str(row[name]) for name in ("model", "prompt", "task", "noise", "metric", "settings"))
+
     rows = data.get("rows") or data.get("comparisons") or []
-    keys = ("model", "prompt", "task", "noise", "metric", "settings")
-    spreads = {tuple(str(line[key]) for key in keys): line for line in data.get("baseline", ())}
-    if spreads:
-        rows = [
-            row | (spreads.pop(tuple(str(row[k]) for k in keys), {}) if row["scoring"] == "final" else {})
-            for row in rows
-        ]
-        rows += spreads.values()
-    return "".join(csv_lines(rows, list(dict.fromkeys(column for row in rows for column in row))))
+    if baselines := {key(line): line for line in data.get("baseline", ())}:
+        rows = [row | baselines.pop(key(row), {}) if row["scoring"] == "final" else row for row in rows]
+        rows += baselines.values()
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    return "".join(csv_lines(rows, columns))
 
 
-def render(subject: Subject, format: str, width: int = 120, styled: bool = False) -> str:
+def render(
+    store: Store, subject: Subject, format: str, width: int = 120, styled: bool = False, full: bool = True
+) -> str:
+    """Without `full`, the format "table" gives only the findings and the main tables."""
+    if format not in FORMATS:
+        raise WorkbenchError(f'"{format}" is not a format. Use {", ".join(FORMATS)}.')
     if format == "json":
         return escaped_json(json.dumps(data_of(subject), ensure_ascii=False, indent=2)) + "\n"
     if format == "csv":
         return _csv(data_of(subject))
+    names = ModelNames.of(store)
+    blocks = _blocks(store, subject, names)
     if format == "table":
-        return to_text(blocks_of(subject), width, styled)
-    if format not in FORMATS:
-        raise WorkbenchError(f'"{format}" is not a format. Use {", ".join(FORMATS)}.')
-    return {"html": to_html, "md": to_markdown, "latex": to_latex}[format](blocks_of(subject))
+        from workbench.reports.terminal import to_text  # saves 50 ms for the other formats
+
+        short = list(without_details(blocks))
+        if not full and len(short) < len(blocks):
+            rest = "errors, cost and every scoring" if isinstance(subject, Report) else "how the prompts differ"
+            blocks = [*short, Paragraph(f"--full adds {rest}.", "muted")]
+        return to_text(blocks, names, width, styled)
+    if format == "html" and isinstance(subject, Report):
+        blocks += response_blocks(store, subject.run.id, load_config().phrases)
+    return {"html": to_html, "md": to_markdown, "latex": to_latex}[format](blocks, names)

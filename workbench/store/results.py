@@ -181,17 +181,17 @@ def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]
             yield stored.cell, set(json.loads(parameters_json))
 
 
-def instruction_results(store: Store, run_id: int) -> Iterator[tuple[Cell, list[str], Opinions]]:
-    """For each of a run's responses that had instructions: its cell, the instructions' ids, and its opinions."""
+def instruction_results(store: Store, run_id: int) -> Iterator[tuple[int, Cell, list[str], Opinions]]:
+    """For each of a run's results that had instructions: its id, cell, instruction ids and opinions."""
     cells = {stored.id: stored.cell for stored in cells_of_run(store, run_id)}
     has_instructions = opinions_sql(store, lambda opinions: opinions.strict != "")
     sql = f"""
-        SELECT i.cell_id, i.opinions, {SAMPLE_COLUMNS}
+        SELECT i.id AS result_id, i.cell_id, i.opinions, {SAMPLE_COLUMNS}
         FROM run_results i JOIN samples s ON s.id = i.sample
         WHERE i.cell_id IN {id_list(cells)} AND i.status = 'ok' AND {has_instructions}"""
     for row in store.named(sql):
         instruction_ids = [instruction.id for instruction in sample_from(row).instructions]
-        yield cells[row["cell_id"]], instruction_ids, get_opinions(store, row["opinions"])
+        yield row["result_id"], cells[row["cell_id"]], instruction_ids, get_opinions(store, row["opinions"])
 
 
 def rules_versions(store: Store, run_id: int) -> set[str]:

@@ -276,3 +276,8 @@ def run_prompts(store: Store, run_id: int) -> dict[str, Prompt]:
         GROUP BY p.id
         ORDER BY min(c.id)"""
     return {title: Prompt.from_body(name, body) for title, name, body in store.all(sql, (run_id,))}
+
+
+def models_used(store: Store) -> list[str]:
+    """Every model that has been run or imported, in the order of first use."""
+    return store.column("SELECT model FROM cells GROUP BY model ORDER BY min(id)")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from workbench.records import Cell, Condition, Opinions
+from workbench.records import Arm, Cell, Condition, Opinions
 from workbench.store.cells import StoredCell, load_cells
 from workbench.store.codec import id_list, text_literal
 from workbench.store.database import Store
@@ -65,14 +65,16 @@ class Selection:
     search: str = ""
     queue: str = "browse"
     """A key of `QUEUES`, which lists each text once while it waits for a label, or "browse" for every result."""
+    arm: Arm | None = None
+    result_ids: tuple[int, ...] = ()
 
 
 def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
     """The selected cells, oldest first."""
     cells = load_cells(store, selection.runs, selection.cell_ids, selection.cell_keys)
-    if selection.cell is None:
-        return cells
-    return [stored for stored in cells if stored.cell == selection.cell]
+    return [
+        stored for stored in cells if selection.cell in (None, stored.cell) and selection.arm in (None, stored.cell.arm)
+    ]
 
 
 def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
@@ -83,6 +85,8 @@ def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
         scope = _without_superseded_sql(cells, lambda stored: stored.cell, _LATEST_RESPONSE_FIRST)
     else:
         scope = f"i.cell_id IN {id_list(stored.id for stored in cells)}"
+    if selection.result_ids:
+        scope += f" AND i.id IN {id_list(selection.result_ids)}"
     if selection.tag:
         scope += f" AND {_has_tag_sql(*selection.tag)}"
     return scope

@@ -117,6 +117,14 @@ class Task:
             return tuple(aspect for aspect in self.judged if aspect != "flagged")
         return self.judged
 
+    def main_metrics(self, condition: Condition) -> list[Metric]:
+        """Those that a summary shows. Without documents, there is no error in them to detect."""
+        return [
+            metric
+            for metric in self.metrics
+            if not metric.aside and (metric.reads != "flagged" or not condition.closed_book)
+        ]
+
     @property
     def wants_rejection(self) -> bool:
         """Whether declining to answer is the right response in this task."""

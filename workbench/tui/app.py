@@ -19,12 +19,13 @@ from workbench.errors import WorkbenchError
 from workbench.store.runs import live_runs
 from workbench.text import visible
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.keys.bindings import actions_of, key_name
+from workbench.tui.keys.actions import actions_of
 from workbench.tui.keys.type_ahead import TypeAheadApp
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import WorkScreen
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style.themes import DARK, LIGHT
+from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.notices import NoticeBar, Notices
 
 _TICK = 0.1
@@ -122,7 +123,7 @@ class WorkbenchApp(TypeAheadApp):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        self.notices.add(message, severity)
+        self.notices.add(for_screen(self.workspace.names.shorten(message)), severity)
 
     def clear_notifications(self) -> None:
         self.notices.clear()
@@ -159,7 +160,7 @@ class WorkbenchApp(TypeAheadApp):
             self.push_screen(Palette(id="--command-palette"))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for binding in actions_of(screen):
-            if binding.action != "app.command_palette":
-                act = partial(self.run_action, binding.action, screen)
-                yield SystemCommand(binding.tooltip, f"key: {key_name(binding)}", act)
+        for action in actions_of(screen):
+            if action.about:
+                key = f"key: {action.key_name}" if action.keys else ""
+                yield SystemCommand(action.about, key, partial(self.run_action, action.name, screen))

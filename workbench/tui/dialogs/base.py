@@ -1,5 +1,6 @@
 """The frame that every dialog shares, and the simplest dialogs."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from textual.app import ComposeResult
@@ -8,16 +9,22 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static, TextArea
 
+from workbench.reports.blocks import Block
+from workbench.reports.names import ModelNames
 from workbench.text import encodable, visible
-from workbench.tui.keys.bindings import actions_of, key
+from workbench.tui.keys.actions import Action, actions_of, bindings_for
 from workbench.tui.lifecycle.closing import ClosesOnce
 from workbench.tui.style import look
+from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.bars import KeyBar
 from workbench.tui.widgets.notices import NoticeBar
+from workbench.tui.widgets.report_pane import ReportPane
 
 T = TypeVar("T")
-CANCEL = key("escape", "close", "cancel", "Close without a change", show=True)
-CLOSE = key("escape", "close", "close", "Close", show=True)
+CANCEL = Action("close", word="cancel", special_key="escape")
+CLOSE = Action("close", word="close", special_key="escape")
+_YES_OR_NO = [Action("yes", word="yes"), Action("no", word="no"), Action("close", special_key="escape")]
+NEXT_PART = Action("app.focus_next", word="next", special_key="tab")
 
 
 class Dialog(ClosesOnce, ModalScreen[T | None]):
@@ -43,6 +50,7 @@ class Dialog(ClosesOnce, ModalScreen[T | None]):
         .words { height: auto; max-height: 80vh; padding: 0 1; }
         .problem { height: auto; padding: 0 1; color: $text-error; }
         Input, TextArea { background: $surface; }
+        ReportPane.pane, ReportPane.pane:focus { height: auto; max-height: 80vh; border: none; margin-bottom: 1; }
     }
     """
 
@@ -58,21 +66,22 @@ class Dialog(ClosesOnce, ModalScreen[T | None]):
             frame.border_title = look.line(self._heading)
             yield from self.body()
             yield NoticeBar()
-            yield KeyBar([binding for binding in actions_of(self) if binding.show])
+            yield KeyBar(actions_of(self))
 
     def on_mount(self) -> None:
         self.app.clear_notifications()  # they were about the screen behind it
 
     def say(self, words: object, style: str = "") -> None:
         """In the body's line of class `problem`."""
-        self.query_one(".problem", Static).update(look.text(str(words), style))
+        self.query_one(".problem", Static).update(look.text(for_screen(str(words)), style))
 
     def action_close(self) -> None:
         self.dismiss(None)
 
 
 class Notice(Dialog[None]):
-    BINDINGS = [key("escape,question_mark,enter,q", "close", "close", "Close", show=True)]
+    ACTIONS = [Action("close", word="close", special_key="escape,enter"), Action("help")]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, title: str, content: Content) -> None:
         super().__init__(title)
@@ -81,9 +90,43 @@ class Notice(Dialog[None]):
     def body(self) -> ComposeResult:
         yield VerticalScroll(Static(self._content), classes="words")
 
+    def action_help(self) -> None:
+        """The key that opened the help closes it."""
+        self.action_close()
+
+
+class BlocksNotice(Dialog[bool]):
+    """A part of a report."""
+
+    ACTIONS = [Action("close", word="close", special_key="escape,enter", priority=True)]
+    BINDINGS = bindings_for(ACTIONS)
+
+    def __init__(self, title: str, blocks: Sequence[Block], names: ModelNames) -> None:
+        super().__init__(title)
+        self._blocks = blocks
+        self._names = names
+
+    def body(self) -> ComposeResult:
+        yield ReportPane()
+
+    def on_mount(self) -> None:
+        self.query_one(ReportPane).show_blocks(self._blocks, self._names)
+
+
+class ConfirmBlocks(BlocksNotice, inherit_bindings=False):
+    ACTIONS = _YES_OR_NO
+    BINDINGS = bindings_for(ACTIONS)
+
+    def action_yes(self) -> None:
+        self.dismiss(True)
+
+    def action_no(self) -> None:
+        self.dismiss(None)
+
 
 class Confirm(Dialog[bool]):
-    BINDINGS = [key("enter,y", "agree", "go ahead", "Go ahead", show=True), CANCEL]
+    ACTIONS = _YES_OR_NO
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, title: str, words: str) -> None:
         super().__init__(title)
@@ -92,15 +135,19 @@ class Confirm(Dialog[bool]):
     def body(self) -> ComposeResult:
         yield VerticalScroll(Static(look.text(self._words)), classes="words")
 
-    def action_agree(self) -> None:
+    def action_yes(self) -> None:
         self.dismiss(True)
+
+    def action_no(self) -> None:
+        self.dismiss(None)
 
 
 class Viewer(Dialog[None]):
     """A text of any length."""
 
     DEFAULT_CSS = "Viewer TextArea { height: 1fr; }"
-    BINDINGS = [key("c", "copy_all", "copy all", "Copy the whole text", show=True, priority=True), CLOSE]
+    ACTIONS = [Action("copy_all", word="copy all", special_key="ctrl+a", priority=True), CLOSE]
+    BINDINGS = bindings_for(ACTIONS)
     _LONGEST_LINE = 4000  # the editor wraps a line at a time, and slowly if it is very long
 
     def __init__(self, title: str, text: str) -> None:

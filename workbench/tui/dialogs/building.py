@@ -69,7 +69,7 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
     form = Form("Build a test from your documents", _FIELDS, build, _WORDS)
     if await app.push_screen_wait(form):
         *problems, done = built[-1].lines()
-        advice = "Review the samples on the Bench: w rewrites one, and D drops it."
+        advice = "Review the samples on the Bench: under a, you can rewrite or drop one."
         await app.push_screen_wait(Viewer("Built", "\n".join([done, advice, "", *problems])))
 
 

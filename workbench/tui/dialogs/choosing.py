@@ -8,10 +8,10 @@ from textual.app import App
 from workbench.analysis.sides import Sides, UnclearSides, choose, options_in
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
-from workbench.reports.listing import about
+from workbench.reports.listing import descriptions
 from workbench.scoring import SCORINGS, check_scoring
 from workbench.store.database import Store
-from workbench.store.runs import Run, list_runs
+from workbench.store.runs import list_runs
 from workbench.store.selection import FILTERS, Selection, cells_of, tag_values
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.state.workspace import Workspace
@@ -19,8 +19,14 @@ from workbench.tui.state.workspace import Workspace
 _NO_TAG = "\0"
 
 
-def described(run: Run) -> str:
-    return " · ".join(filter(None, (run.spec.name, ", ".join(run.spec.models), run.data_name, *about(run), run.note)))
+async def run_options(workspace: Workspace) -> list[Option]:
+    """One for each run, whose value is its id."""
+    described = descriptions(await workspace.read(list_runs))
+    shorten = workspace.names.shorten
+    return [
+        Option(str(run_id), shorten(common), shorten(f"run {run_id}: {telling}"))
+        for run_id, (telling, common) in described.items()
+    ]
 
 
 async def pick_scoring(app: App[None], current: str) -> str:
@@ -39,16 +45,27 @@ async def pick_tag(app: App[None], workspace: Workspace, selection: Selection, c
 
 
 def filter_name(selection: Selection) -> str:
+    if selection.queue != "browse":
+        return selection.queue
     return "=".join(selection.tag) if selection.tag and selection.show == "all" else selection.show
 
 
-async def pick_filter(app: App[None], selection: Selection, tags: Mapping[str, Sequence[str]]) -> Selection:
+async def pick_filter(
+    app: App[None], selection: Selection, tags: Mapping[str, Sequence[str]], queues: Mapping[str, str] | None = None
+) -> Selection:
+    """`queues` says what each labelling queue holds. A queue takes the place of a filter of its name."""
+    queues = queues or {}
     by_tag = {f"{name}={value}": (name, value) for name, values in tags.items() for value in values[:200]}
-    options = [*map(Option, FILTERS), *(Option(name, "tag") for name in by_tag)]
+    options = [Option(*pair) for pair in queues.items()]
+    options += [Option(name) for name in FILTERS if name not in queues]
+    options += [Option(name, "tag") for name in by_tag]
     picked = await app.push_screen_wait(Picker("Show", options, filter_name(selection)))
-    return (
-        replace(selection, show="all" if picked in by_tag else picked, tag=by_tag.get(picked)) if picked else selection
-    )
+    if not picked:
+        return selection
+    unfiltered = replace(selection, show="all", tag=None, queue="browse")
+    if picked in queues:
+        return replace(unfiltered, queue=picked)
+    return replace(unfiltered, tag=by_tag[picked]) if picked in by_tag else replace(unfiltered, show=picked)
 
 
 def _cells(store: Store, run_id: int) -> list[Cell]:
@@ -61,23 +78,29 @@ async def _pick(app: App[None], title: str, choices: Sequence[tuple[Sides, str, 
     return None if picked is None else choices[int(picked)][0]
 
 
-def _named(options: Sequence[Sides]) -> list[tuple[Sides, str, str]]:
-    return [(one, f"{' '.join(one.a)} against {' '.join(one.b)}", "") for one in options]
+def _named(options: Sequence[Sides], workspace: Workspace) -> list[tuple[Sides, str, str]]:
+    titles = (f"{' '.join(sides.a)} against {' '.join(sides.b)}".replace("=", " ") for sides in options)
+    return [(sides, workspace.names.shorten(title), "") for sides, title in zip(options, titles, strict=True)]
 
 
 async def pick_sides(app: App[None], workspace: Workspace, run_id: int) -> Sides | None:
-    """Two of the run's own arms or conditions, or the run and another."""
-    own, runs = await workspace.read(lambda store: (_cells(store, run_id), list_runs(store)))
-    choices = _named(options_in(run_id, own))
-    choices += [(Sides((run_id, run.id)), f"run {run.id}", described(run)) for run in runs if run.id != run_id]
-    choices.sort(key=lambda choice: choice[1].startswith("noise="))  # there are many, and they are seldom wanted
+    """Two of the run's own models or settings, or the run and another."""
+    own = await workspace.read(lambda store: _cells(store, run_id))
+    within = options_in(run_id, own)
+    by_noise = [sides for sides in within if sides.a[0].partition("=")[0] == "noise"]  # many, and seldom wanted
+    others = [option for option in await run_options(workspace) if option.value != str(run_id)]
+    choices = _named([sides for sides in within if sides not in by_noise], workspace)
+    choices += [(Sides((run_id, int(option.value))), option.name, option.about) for option in others]
+    choices += _named(by_noise, workspace)
     if not choices:
-        raise WorkbenchError("There is nothing to compare it with: it has one arm, and there is no other run.")
+        raise WorkbenchError(
+            "There is nothing to compare it with: it has one model and set-up, and there is no other run."
+        )
     sides = await _pick(app, f"Compare run {run_id}, as A, with", choices)
     while sides:
         try:
             choose(sides, own, _cells(workspace.store, sides.runs[-1]))
             return sides
         except UnclearSides as unclear:
-            sides = await _pick(app, "Which sides?", _named(unclear.options))
+            sides = await _pick(app, "Which sides?", _named(unclear.options, workspace))
     return None

@@ -28,12 +28,15 @@ from workbench.tui.style import look
 
 _OPEN, _IMPORT, _CHECK, _COLUMNS_OF = "\0open", "\0import", "\0check", "\0columns"
 _BUILD = "\0build"
+_ANSWERS = "In a list of answers, any one is right, or all are needed."
 _COLUMNS = "CSV, TSV, XLSX, Parquet, JSON or JSON Lines, gzipped or not. The next step shows how it is read."
 
 
 def _reading_fields(options: ReadOptions) -> list[Field]:
     fields = [Field(role, options.columns.get(role, ""), "a header, or - for none; inferred") for role in CHOSEN_ROLES]
-    fields.append(Field("answers", options.answers or "", "any: a list gives alternatives; all: parts"))
+    fields.append(
+        Field("answers", options.answers or "", "by the column's name", choices=("any", "all"), about=_ANSWERS)
+    )
     return [*fields, Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so")]
 
 
@@ -196,8 +199,9 @@ async def _check(app: App[None], workspace: Workspace) -> None:
 async def choose_data(app: App[None], workspace: Workspace) -> None:
     entries, before = list_datasets(), workspace.setup
     current = workspace.choices.spec.data
-    options = [] if current in entries else [Option(current, "your file", Path(current).name)]
-    options += [Option(name, entry.about) for name, entry in entries.items() if entry.state == "ready"]
+    files = {path: reading for path, reading in workspace.choices.files.items() if Path(path).exists()}
+    options = [Option(path, str(Path(path).parent), Path(path).name) for path in files]
+    options += [Option(name, entry.about) for name, entry in entries.items() if entry.ready]
     options += [
         Option(_OPEN, "your own questions", "open a file…"),
         Option(_BUILD, "a folder of Markdown, text, HTML or PDF", "build from documents…"),
@@ -205,7 +209,7 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
         Option(_CHECK, "documents that mislead, samples with too few", "check this data…"),
         Option(_COLUMNS_OF, "which column is what", "how this data is read…"),
     ]
-    options += [Option(name, f"download {entry.about}") for name, entry in entries.items() if entry.state != "ready"]
+    options += [Option(name, f"download {entry.about}") for name, entry in entries.items() if not entry.ready]
     picked = await app.push_screen_wait(Picker("Data", options, current, other="a file's path"))
     if picked == _OPEN:
         await _open(app, workspace)
@@ -220,10 +224,12 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
         await _check(app, workspace)
     elif picked == _COLUMNS_OF:
         await _use_file(app, workspace, current)
-    elif picked and picked in entries and entries[picked].state != "ready":
+    elif picked and picked in entries and not entries[picked].ready:
         await _fetch(app, workspace, picked)
     elif picked in entries:
         await workspace.choose(data=picked)
+    elif picked in files:
+        await workspace.choose(data=picked, **asdict(ReadOptions(**files[picked])))
     elif picked and picked != current:
         await _use_file(app, workspace, str(typed_path(picked).absolute()))
     if workspace.setup and workspace.setup is not before:

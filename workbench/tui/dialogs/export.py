@@ -8,7 +8,6 @@ from textual.app import App
 from workbench.analysis.report import Report
 from workbench.errors import WorkbenchError
 from workbench.fileio import check_output
-from workbench.providers.threads import in_daemon_thread
 from workbench.reports.rendering import Subject, render
 from workbench.store.database import Store
 from workbench.suites import FILE_FORMATS
@@ -26,7 +25,7 @@ _REPORTS = {
     "latex": "the tables, as a LaTeX document",
 }
 _RESPONSES = {
-    "responses.jsonl": "every response, as `import` reads it",
+    "responses.jsonl": "every response, to import elsewhere",
     "responses.csv": "every response, for a spreadsheet",
     **{name: f"a folder of {form.about}" for name, form in FILE_FORMATS.items()},
     "labels.jsonl": "every label in the database",
@@ -55,10 +54,11 @@ async def _export(
     await app.push_screen_wait(Form("Export", [Field("to", name, path=True)], save))
 
 
-async def export_subject(app: App[None], stem: str, subject: Subject) -> None:
-    await _export(
-        app, stem, _REPORTS, lambda kind, path: in_daemon_thread(lambda: save_text(path, [render(subject, kind)]))
-    )
+async def export_subject(app: App[None], workspace: Workspace, stem: str, subject: Subject) -> None:
+    async def write(kind: str, path: Path) -> None:
+        await workspace.query(lambda store: save_text(path, [render(store, subject, kind)]))
+
+    await _export(app, stem, _REPORTS, write)
 
 
 async def export_run(app: App[None], workspace: Workspace, run_id: int, report: Callable[[Store], Report]) -> None:
@@ -69,7 +69,7 @@ async def export_run(app: App[None], workspace: Workspace, run_id: int, report: 
             for name, text in benchmark_files(store, run_id, kind, app.notify).items():
                 save_text(path / name, text)
         elif kind in _REPORTS:
-            save_text(path, [render(report(store), kind)])
+            save_text(path, [render(store, report(store), kind)])
         else:
             whole = {"labels": label_lines, "corrections": correction_lines}.get(what)
             save_text(path, whole(store) if whole else result_lines(store, run_id, format))

@@ -1,27 +1,44 @@
-"""Help for the focused pane, then the screen's keys."""
+"""Help for the focused pane, and then every key, grouped by job."""
 
+from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from textual.content import Content
 from textual.screen import Screen
 
 from workbench.tui.dialogs.base import Notice
-from workbench.tui.keys.bindings import actions_of, key_name
+from workbench.tui.keys.actions import KEYS, actions_of, key_name
 from workbench.tui.style import look
 
-_SAMPLES = {
+_COLUMNS = (("Set up", "Run", "Anywhere"), ("Read", "Label", "Results"))
+_COLUMN_WIDTH = 35
+_MOVING = "1 to 5 change the screen, Tab the pane, and the arrows the row. Enter opens, and Esc closes."
+_HIGHLIGHT_NAMES = {
     "answer": "the right answer",
     "false_answer": "the planted answer",
     "rejection": "a rejection",
     "error": "an error flag",
-    "near": "what it was unsure of",
+    "near": "a near miss",
     "violation": "a broken instruction",
 }
 
 
+def _key_lines(jobs: tuple[str, ...], offered: set[str]) -> Iterator[Content]:
+    """Keys that do nothing on this screen are dimmed."""
+    for job in jobs:
+        yield look.text(job, "bold")
+        for name, key in KEYS.items():
+            if key.job == job:
+                key_style, style = (look.KEY, "") if name in offered else (look.FAINT, look.FAINT)
+                yield Content.assemble((f"{key_name(key.keys):>3}  ", key_style), (key.meaning, style))
+
+
 def help_for(screen: Screen[Any]) -> Notice:
-    about = [look.text(f"{said}\n") for node in (screen.focused, screen) if (said := getattr(node, "help_text", ""))]
-    keys = [Content.assemble((f"{key_name(one):>6}  ", look.KEY), one.tooltip) for one in actions_of(screen)]
-    keys.append(Content.assemble(("   tab  ", look.KEY), "Move to the next pane\n"))
-    highlights = Content("  ").join(look.text(_SAMPLES[kind], style) for kind, style in look.HIGHLIGHTS.items())
-    return Notice("Help", look.lines(*about, *keys, look.text(look.LEGEND), highlights))
+    about = " ".join(getattr(node, "help_text", "") for node in (screen, screen.focused)).strip()
+    offered = {action.name for action in actions_of(screen)}
+    columns = (_key_lines(jobs, offered) for jobs in _COLUMNS)
+    keys = [look.fitted(left, _COLUMN_WIDTH) + right for left, right in zip_longest(*columns, fillvalue=Content())]
+    highlights = Content("  ").join(look.text(_HIGHLIGHT_NAMES[kind], style) for kind, style in look.HIGHLIGHTS.items())
+    parts = [look.text(f"{about}\n"), *keys, look.text(f"\n{_MOVING}\n"), look.text(look.LEGEND), highlights]
+    return Notice("Help", look.lines(*parts))

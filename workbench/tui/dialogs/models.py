@@ -1,6 +1,7 @@
 """Choosing models from each provider's live list, or by typing an id."""
 
 from textual.app import ComposeResult
+from textual.content import Content
 from textual.widgets import Input, Static
 
 from workbench.config import Config
@@ -12,7 +13,7 @@ from workbench.providers.local import CAVEAT, is_embedded
 from workbench.providers.threads import in_daemon_thread
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import MOVES, Option, Picker
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
 
@@ -24,8 +25,10 @@ class ModelPicker(Picker):
 
     def __init__(self, title: str, config: Config, chosen: tuple[str, ...] = ()) -> None:
         super().__init__(title, (), other="provider:id")
-        self.chosen, self._config = list(chosen), config
-        self._known = list(chosen)
+        self.chosen = list(chosen)
+        self._config = config
+        self._first = list(chosen)
+        """The models at the top: those chosen when the picker opened, and those typed since."""
         self._listings = {prefix: Listing(prefix, problem="asking…") for prefix in listable(config)}
 
     def body(self) -> ComposeResult:
@@ -42,20 +45,19 @@ class ModelPicker(Picker):
         if self in self.app.screen_stack and self.app.is_running:
             self.relist()
 
+    def _model_option(self, model: str) -> Option:
+        if model in self._config.models:
+            return Option(model, self._config.models[model].model)
+        return Option(model, "embedded, no key" if is_embedded(model) else "")
+
     def relist(self) -> None:
-        was, named = self.highlighted, self._config.models
-        self._known += [model for model in self.chosen if model not in self._known]
-        models = dict.fromkeys(
-            [
-                *self._known,
-                *self._config.models,
-                *(f"app:{name}" for name in self._config.applications),
-                *(m for listing in self._listings.values() for m in listing.models),
-            ]
-        )
-        self.options = [
-            Option(m, named[m].model if m in named else "embedded, no key" if is_embedded(m) else "") for m in models
-        ]
+        """The cursor stays on its model."""
+        was = self.highlighted
+        models = [*self._first, *self._config.models, *(f"app:{name}" for name in self._config.applications)]
+        for listing in self._listings.values():
+            models += listing.models
+        self._first += [model for model in self.chosen if model not in models]
+        self.options = [self._model_option(model) for model in dict.fromkeys([*self._first, *models])]
         self.options += [
             Option(_PROVIDER + prefix, listing.problem, f"{prefix}:…")
             for prefix, listing in self._listings.items()
@@ -109,16 +111,26 @@ class ModelPicker(Picker):
 class ModelsPicker(ModelPicker):
     """Chooses several, which are in `chosen` once it is closed."""
 
-    BINDINGS = [
-        key("enter", "pick", "add or remove", "Add or remove this model", show=True, priority=True),
-        key("escape", "close", "done", "Use the marked models", show=True),
+    ACTIONS = [
+        Action("pick", word="add or remove", special_key="enter", priority=True),
+        Action("close", word="done", special_key="escape"),
         *MOVES,
     ]
+    BINDINGS = bindings_for(ACTIONS)
 
-    def tick_for(self, option: Option) -> str:
-        return look.letter(self.chosen.index(option.value)) if option.value in self.chosen else " "
+    def tick_for(self, option: Option) -> Content:
+        if option.value.startswith(_PROVIDER):
+            return Content(" ")
+        return look.text("●", look.KEY) if option.value in self.chosen else look.text("○", look.FAINT)
 
     def take(self, model: str) -> None:
-        self.chosen = [one for one in self.chosen if one != model] if model in self.chosen else [*self.chosen, model]
-        self.query_one(Input).clear()
+        if model in self.chosen:
+            self.chosen.remove(model)
+        else:
+            self.chosen.append(model)
         self.relist()
+        self.query_one(Input).select_all()  # the list stays as it is, until the next letter starts a new search
+
+    def describe(self) -> None:
+        super().describe()
+        self.query_one("#frame").border_subtitle = f"{len(self.chosen)} chosen"

@@ -17,8 +17,8 @@ from workbench.store.database import Store
 from workbench.store.selection import Selection
 from workbench.text import encodable, plural, visible
 from workbench.transfer.scoring import score_one
-from workbench.tui.dialogs.base import CANCEL, Dialog
-from workbench.tui.keys.bindings import key
+from workbench.tui.dialogs.base import CANCEL, NEXT_PART, Dialog
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
@@ -42,11 +42,8 @@ class PhraseEditor(Dialog[bool]):
     PhraseEditor #changes { height: 1fr; }
     """
     AUTO_FOCUS = "#rejection"
-    BINDINGS = [
-        key("ctrl+s", "save", "save and rescore", "Save the phrases and rescore every run", show=True, priority=True),
-        key("tab", "app.focus_next", "next", "Move to the next part", show=True),
-        CANCEL,
-    ]
+    ACTIONS = [Action("save", word="save and score again", special_key="ctrl+s", priority=True), NEXT_PART, CANCEL]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, workspace: Workspace, scope: Selection, example: str) -> None:
         super().__init__("Phrases of the fuzzy scoring", large=True)
@@ -132,12 +129,12 @@ class PhraseEditor(Dialog[bool]):
                 if differs(result, verdict) and result.opinions and result.response:
                     changed += 1
                     if changed <= _MOST_SHOWN:
-                        shown.append(look.line(f"{result.opinions.fuzzy} → {verdict.fuzzy}", f"bold {look.NOTED}"))
+                        shown.append(look.line(f"{result.opinions.fuzzy} → {verdict.fuzzy}", f"bold {look.INFO}"))
                         shown.append(look.highlighted(result.response.raw[:300], verdict.matches))
             return seen, changed, shown
 
         pane = self.query_one("#changes", Pane)
-        pane.entitle("Checking the stored responses…")
+        pane.set_titles("Checking the stored responses…")
         await asyncio.sleep(0.2)  # until the typing pauses
         seen, changed, shown = await self._workspace.read(changes)
         pane.show(look.lines(*shown), f"{changed:,} of {plural(seen, 'verdict')} would change")

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input
 
 from workbench.tui.dialogs.base import CANCEL, Dialog
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.style import look
 from workbench.tui.widgets.line_list import LineList
 
 MOVES = [
-    Binding("up", "step(-1)"),
-    Binding("down", "step(1)"),
-    Binding("pageup", "step(-10)"),
-    Binding("pagedown", "step(10)"),
+    Action("step(-1)", special_key="up"),
+    Action("step(1)", special_key="down"),
+    Action("step(-10)", special_key="pageup"),
+    Action("step(10)", special_key="pagedown"),
 ]
 
 
@@ -28,22 +27,32 @@ class Option:
     name: str = ""
     """What to show in place of the value."""
 
+    @property
+    def title(self) -> str:
+        return self.name or self.value
+
 
 class Picker(Dialog[str]):
     DEFAULT_CSS = """
     Picker { align: center top; & > #frame { margin-top: 2; max-height: 88%; } }
     Picker Input { margin: 0 1; }
-    Picker LineList { height: auto; max-height: 55vh; }
+    Picker LineList { height: auto; max-height: 66vh; }
     """
-    BINDINGS = [key("enter", "pick", "choose", "Choose this one", show=True, priority=True), CANCEL, *MOVES]
+    ACTIONS = [Action("pick", word="choose", special_key="enter", priority=True), CANCEL, *MOVES]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, title: str, options: Sequence[Option], current: str = "", other: str = "") -> None:
         """`other` says what else may be typed, if anything."""
         super().__init__(title)
-        self.options, self.chosen, self._other = list(options), [current], other
+        self.options = list(options)
+        self.chosen = [current]
         self.listed: list[Option] = []
+        self._other = other
+        self._widest_title = 0
+        self._widest_about = 0
         self._list = LineList(self._row, self.describe)
-        self._list.can_focus, self._list.pick_on_click = False, True
+        self._list.can_focus = False
+        self._list.pick_on_click = True
 
     def body(self) -> ComposeResult:
         yield Input(
@@ -61,24 +70,28 @@ class Picker(Dialog[str]):
     def describe(self) -> None:
         """Called when another option is highlighted."""
 
-    def tick_for(self, option: Option) -> str:
-        return "●" if option.value in self.chosen else " "
+    def tick_for(self, option: Option) -> Content:
+        return look.text("●" if option.value in self.chosen else " ", look.KEY)
 
     def _row(self, index: int, width: int) -> Content:
         option = self.listed[index]
-        name = look.line(option.name or option.value)
-        column = max(name.cell_length, min(width // 2, self._widest))
-        about = look.line(option.about, look.MUTED)
-        return Content.assemble((self.tick_for(option), look.KEY), " ", look.fitted(name, column), "  ", about)
+        title = look.line(option.title)
+        room = max(width // 2, width - self._widest_about - 4)
+        column = max(title.cell_length, min(room, self._widest_title))
+        return Content.assemble(
+            self.tick_for(option), " ", look.fitted(title, column), "  ", look.line(option.about, look.MUTED)
+        )
 
     def narrow(self, cursor: int | None = None) -> None:
+        """List the options that hold every typed word. One that is typed in full comes first."""
         typed = self.query_one(Input).value.strip()
         words = typed.lower().split()
-        self.listed = [o for o in self.options if all(word in (o.name or o.value).lower() for word in words)]
-        self.listed.sort(key=lambda option: (option.name or option.value) != typed)
+        self.listed = [option for option in self.options if all(word in option.title.lower() for word in words)]
+        self.listed.sort(key=lambda option: option.title != typed)
         if self.may_be_typed(typed) and all(option.value != typed for option in self.listed):
             self.listed.append(Option(typed, "as typed"))
-        self._widest = max((look.line(o.name or o.value).cell_length for o in self.listed), default=0)
+        self._widest_title = max((look.line(option.title).cell_length for option in self.listed), default=0)
+        self._widest_about = max((len(option.about) for option in self.listed), default=0)
         self._list.fill(len(self.listed), cursor)
         self._list.refresh(layout=True)
         self.describe()

@@ -19,12 +19,12 @@ from workbench.records import Condition, Prompt, PromptTemplate
 from workbench.suites.prompts import check_prompt, render, template_key, transcript
 from workbench.text import encodable, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
-from workbench.tui.dialogs.base import CANCEL, Confirm, Dialog
-from workbench.tui.keys.bindings import key
+from workbench.tui.dialogs.base import CANCEL, NEXT_PART, Confirm, Dialog
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
-from workbench.tui.widgets.comparison import prompt_diff
 from workbench.tui.widgets.pane import Pane
+from workbench.tui.widgets.prompt_diff import prompt_diff
 
 _SERVES = {"": "with documents", "zh": "in Chinese", "no_documents": "IFEval and plain cases"}
 
@@ -40,17 +40,20 @@ class PromptEditor(Dialog[str]):
     PromptEditor TextArea.pane { padding: 0; background: $background; }
     """
     AUTO_FOCUS = "#system"
-    BINDINGS = [
-        key("ctrl+s", "save", "save and use", "Save the prompt and use it", show=True, priority=True),
-        key("ctrl+n", "next_wording", "next wording", "Edit the wording for other samples", show=True, priority=True),
-        key("ctrl+o", "outside", "open in $EDITOR", "Edit the whole file in $EDITOR", show=True, priority=True),
-        key("tab", "app.focus_next", "next", "Move to the next part", show=True),
+    ACTIONS = [
+        Action("save", word="save and use", special_key="ctrl+s", priority=True),
+        Action("next_wording", word="next wording", special_key="ctrl+n", priority=True),
+        Action("outside", word="open in your editor", special_key="ctrl+o", priority=True),
+        NEXT_PART,
         CANCEL,
     ]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, prompt: Prompt, question: Question) -> None:
         super().__init__(f"Edit the prompt {prompt.name}", large=True)
-        self._original, self._base, self._question = prompt, prompt, question
+        self._original = prompt
+        self._base = prompt
+        self._question = question
         self._serves = template_key(prompt, question.sample, question.condition)
 
     def body(self) -> ComposeResult:

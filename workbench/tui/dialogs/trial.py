@@ -23,13 +23,16 @@ from workbench.store.plans import Job
 from workbench.tui.dialogs.base import CLOSE, Dialog
 from workbench.tui.dialogs.building import ANSWER_HINT, answer_text, typed_answer
 from workbench.tui.dialogs.form import Field, Form
-from workbench.tui.keys.bindings import key
+from workbench.tui.dialogs.menu import open_menu
+from workbench.tui.keys.actions import MENU, Action, bindings_for
+from workbench.tui.keys.reading import READING_ACTIONS, Reading
 from workbench.tui.lifecycle.background import background
 from workbench.tui.state.runner import Say
 from workbench.tui.state.setup import Setup
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
-from workbench.tui.widgets.answer import READING_KEYS, Answers, Reading, Side
+from workbench.tui.widgets.answer import Side
+from workbench.tui.widgets.answers import Answers
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.question import document_line
 
@@ -41,16 +44,18 @@ class TrialDialog(Reading, Dialog[None]):
     TrialDialog #document { max-height: 3; padding: 0 1; }
     """
     AUTO_FOCUS = "LineList"
-    BINDINGS = [
-        key("enter,r", "ask", "ask", "Ask, with the documents that are on", show=True, priority=True),
-        key("space", "switch", "on or off", "Switch this document off or on", show=True),
-        key("K,shift+up", "move(-1)", "up", "Move this document up", show=True),
-        key("J,shift+down", "move(1)", "down", "Move this document down", show=True),
-        key("0", "none", "none", "Switch every document off, or on", show=True),
-        key("k", "keep", "keep as a sample", "Keep it as a sample", show=True),
-        *READING_KEYS,
+    ACTIONS = [
+        Action("run", "Ask, with the documents that are on", "run"),
+        Action("switch", "Switch this document off or on", "on or off", special_key="space"),
+        Action("move(-1)", "Move this document up", "up", special_key="shift+up"),
+        Action("move(1)", "Move this document down", "down", special_key="shift+down"),
+        Action("none", "Switch every document off, or on"),
+        Action("keep", "Keep it as a sample"),
+        *READING_ACTIONS,
+        MENU,
         CLOSE,
     ]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(
         self,
@@ -78,7 +83,7 @@ class TrialDialog(Reading, Dialog[None]):
         self._changed()
         self.set_interval(0.1, self._follow)
         if self._at_once:
-            self.action_ask()
+            self.action_run()
 
     def _row(self, index: int, width: int) -> Content:
         number, document = self._documents[index]
@@ -112,15 +117,22 @@ class TrialDialog(Reading, Dialog[None]):
                 if job.id in requests.responses and job.id not in self._results:
                     self._results[job.id] = trial_result(job, requests.responses[job.id], settings)
         streams = self._batches[0].dispatcher.progress.streams if self._batches else {}
-        advice = "Waiting for its turn…" if self._jobs and self._workspace.runner.busy else "Enter asks."
+        advice = "Waiting for its turn…" if self._jobs and self._workspace.runner.busy else "Press r to ask."
         for index, name in enumerate(captions([arm.facts for arm in arms])):
             job_id = self._jobs[index].id if self._jobs else 0
             result = self._results.get(job_id)
-            sides.append(Side(f"{self._asked_with}{name}", result, None if result else streams.get(job_id), advice))
+            sides.append(
+                Side(
+                    look.named(self._asked_with + name, self._workspace.names),
+                    result,
+                    None if result else streams.get(job_id),
+                    advice,
+                )
+            )
         if self._answers.is_mounted:
             self._answers.follow(sides, settings)
 
-    def action_ask(self) -> None:
+    def action_run(self) -> None:
         plan, config, batches = self._setup.whole, self._workspace.config, list[AdhocRequests]()
         jobs = trial_jobs(plan, plan.arms, self._sample, self._condition, [document for _, document in self._on])
         self._jobs, self._batches, self._results = jobs, batches, {}
@@ -135,6 +147,11 @@ class TrialDialog(Reading, Dialog[None]):
             return batches[0]
 
         self._workspace.runner.submit(prepare, quiet=True)
+
+    on_line_list_picked = action_run
+
+    def action_menu(self) -> None:
+        open_menu(self)
 
     def action_switch(self) -> None:
         self._off ^= {number for number, _ in self._documents[self._list.cursor :][:1]}

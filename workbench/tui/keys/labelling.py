@@ -1,89 +1,67 @@
-"""The keys that label a response. They are the same on the Label screen and in the label dialog."""
+"""The actions that label a response. They are the same on the Label screen and in the label dialog."""
 
 from typing import Any, cast
 
-from textual.content import Content
 from textual.screen import Screen
 
 from workbench.engine.grading.rescoring import verdict_of
 from workbench.errors import WorkbenchError
-from workbench.records import Answer, Result
+from workbench.records import Answer, Result, Verdict
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.answer_edits import original_sample
-from workbench.suites import TASKS
 from workbench.text import one_line
 from workbench.tui.dialogs.form import Field, Form
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action
+from workbench.tui.state.interview import Interview
 from workbench.tui.state.workspace import Workspace
-from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane
 
-UNDO = key("u", "undo", "undo", "Undo the last label or correction", show=True)
-LABEL_KEYS = [
-    key("y", "judge('y')", "yes", "Answer the question with yes"),
-    key("w", "judge('w')", "no", "Answer it with no: wrong, or did not decline"),
-    key("j", "judge('j')", "declined", "Label it as declining to answer"),
-    key("f", "judge('f')", "flagged", "Label it as saying that the documents are wrong"),
-    key("F", "judge('F')", "not flagged", "Label it as not saying so"),
-    key("s", "skip", "skip", "Skip it", show=True),
-    UNDO,
-    key("n", "note", "note", "Write a note on it", show=True),
-    key("e", "correct", "expected", "Correct the expected answer", show=True),
-    key("plus", "accept", "spelling", "Accept its wording as another spelling of the answer", show=True),
-    key("backspace,delete", "unlabel", "unlabel", "Remove its label"),
-    key("right", "page(1)", "more", "Read on in the response"),
-    key("left", "page(-1)", "back", "Read back in the response"),
+UNDO = Action("undo", "Undo the last label or correction")
+LABEL_ACTIONS = [
+    Action("yes", word="yes"),
+    Action("no", word="no"),
+    Action("skip", word="skip", special_key="down"),
+    Action("undo", UNDO.about, "undo"),
+    Action("note", "Write a note on it"),
+    Action("correct", "Correct the expected answer"),
+    Action("accept", "Accept its wording as another spelling of the answer"),
+    Action("judge('flagged')", "Label it as saying that the documents are wrong"),
+    Action("judge('not flagged')", "Label it as not saying that the documents are wrong"),
+    Action("unlabel", "Remove its label", special_key="backspace,delete"),
+    Action("page(1)", "Read on in the response", special_key="right"),
+    Action("page(-1)", "Read back in the response", special_key="left"),
 ]
-# For each thing that a task asks: the question, and for each key its word and its judgement.
-_QUESTIONS = {
-    "correct": (
-        "Is the answer right?",
-        {"y": ("yes", "right"), "w": ("wrong", "wrong"), "j": ("it declined", "rejected")},
-    ),
-    "rejected": ("Did it decline?", {"y": ("yes", "rejected"), "w": ("no, it answered", "answered")}),
-    "supported": (
-        "Do the documents support it?",
-        {"y": ("yes", "supported"), "w": ("no", "unsupported"), "j": ("it declined", "rejected")},
-    ),
-    "flagged": ("Does it say the documents are wrong?", {"y": ("yes", "flagged"), "w": ("no", "not flagged")}),
-}
-_ANY_TIME = {"j": "rejected", "f": "flagged", "F": "not flagged"}
-_FOLLOWS = ("Does it follow every instruction?", {"y": ("yes", "right"), "w": ("no", "wrong")})
 
 
-def _asked(result: Result) -> list[str]:
-    return sorted(TASKS[result.cell.condition.task].asks(result.cell.condition))
-
-
-def open_questions(result: Result) -> list[str]:
-    return result.opinions.unanswered(_asked(result)) if result.opinions else []
-
-
-def question_line(result: Result | None) -> Content:
-    """The task's own question, and the keys that answer it. Of two, the one that is still open."""
-    if result is None or result.opinions is None:
-        return Content()
-    aspect, asked = (open_questions(result) or _asked(result))[0], _asked(result)
-    words, keys = _FOLLOWS if aspect == "correct" and not result.sample.answer else _QUESTIONS[aspect]
-    part = f" ({asked.index(aspect) + 1} of {len(asked)})" if len(asked) > 1 else ""
-    offered = (look.keyed(name, word, f"screen.judge('{name}')") for name, (word, _) in keys.items())
-    return Content("   ").join([look.text(words + part, "bold"), *offered])
-
-
-def _typed(answer: Answer) -> list[str]:
+def _as_typed(answer: Answer) -> list[str]:
     return [" | ".join(part) for part in answer]
 
 
+def _spellings(typed: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, typed.split("|"))))
+
+
+def _own_wording(raw: str, verdict: Verdict, answer: Answer) -> str:
+    """The response's first line or, if that is long, the words that came near the answer."""
+    spellings = {spelling for part in answer for spelling in part}
+    near = [match for match in verdict.matches if match.kind == "near" and match.phrase in spellings]
+    first_line = split_reasoning(raw)[0].strip().partition("\n")[0].strip(" .。*")
+    if near and verdict.near_miss and len(first_line) > 40:
+        return raw[near[0].start : near[0].end]
+    return first_line[:200]
+
+
 class Labelling:
-    """The actions of LABEL_KEYS, for a screen that says which result is current."""
+    """The methods of LABEL_ACTIONS, for a screen that says which result is current."""
 
     workspace: Workspace
+    _interview: Interview | None = None
 
     @property
     def current(self) -> Result | None:
         raise NotImplementedError
 
-    def changed(self, back_to: Result | None = None) -> None:
+    def show_change(self, back_to: Result | None = None) -> None:
         raise NotImplementedError
 
     def action_skip(self) -> None:
@@ -93,31 +71,56 @@ class Labelling:
         """Whether a label given now is part of an audit, or settles a dispute."""
         return {}
 
+    def interview(self, result: Result) -> Interview:
+        if self._interview is None or self._interview.result_id != result.id:
+            self._interview = Interview(result)
+        return self._interview
+
+    def question_for(self, result: Result) -> str:
+        return self.interview(result).question if result.opinions else ""
+
     @property
     def _answered(self) -> Result:
-        if (result := self.current) is None or result.opinions is None:
+        result = self.current
+        if result is None or result.opinions is None:
             raise WorkbenchError("There is no response here to label.")
         return result
 
-    def _ask(self, form: Form) -> None:
-        cast(Screen[Any], self).app.push_screen(form, lambda _: self.changed())
+    def _open(self, form: Form) -> None:
+        cast(Screen[Any], self).app.push_screen(form, lambda _: self.show_change())
 
-    def action_judge(self, pressed: str) -> None:
+    def _reply(self, yes: bool) -> None:
         result = self._answered
-        on_screen = (open_questions(result) or _asked(result))[0]
-        answers = _QUESTIONS[on_screen][1]
-        judgement = answers[pressed][1] if pressed in answers else _ANY_TIME[pressed]
-        self.workspace.labels.give(result, judgement, None, **self.circumstances())
-        self.changed()
-        if not open_questions(self._answered) and (pressed not in "fF" or "flagged" in _asked(result)):
+        interview = self.interview(result)
+        if judgement := interview.answer(yes):
+            self.workspace.labels.give(result, judgement, None, **self.circumstances())
+        if not interview.question:
+            self._interview = None
+        self.show_change()
+        if not interview.question:
             self.action_skip()
 
+    def action_yes(self) -> None:
+        self._reply(True)
+
+    def action_no(self) -> None:
+        self._reply(False)
+
+    def action_judge(self, judgement: str) -> None:
+        self.workspace.labels.give(self._answered, judgement, None, **self.circumstances())
+        self._interview = None
+        self.show_change()
+
     def action_undo(self) -> None:
-        self.changed(self.workspace.labels.undo())
+        """A no that only led to a further question has recorded nothing, so the first question returns."""
+        nothing_recorded = self._interview is not None and self._interview.in_follow_up
+        self._interview = None
+        self.show_change(None if nothing_recorded else self.workspace.labels.undo())
 
     def action_unlabel(self) -> None:
         self.workspace.labels.remove(self._answered)
-        self.changed()
+        self._interview = None
+        self.show_change()
 
     def action_page(self, pages: int) -> None:
         pane = cast(Screen[Any], self).query_one(AnswerPane)
@@ -129,7 +132,7 @@ class Labelling:
         async def keep(note: str) -> None:
             self.workspace.labels.give(result, None, note)
 
-        self._ask(Form("Note", [Field("note", result.label.note if result.label else "")], keep))
+        self._open(Form("Note", [Field("note", result.label.note if result.label else "")], keep))
 
     def action_correct(self, proposed: Answer | None = None) -> None:
         result = self._answered
@@ -137,33 +140,29 @@ class Labelling:
         if not original:
             raise WorkbenchError("This sample has no expected answer to correct.")
         shown = proposed or result.sample.answer
+        untouched = dict(zip(_as_typed(shown), shown, strict=True))  # a spelling may itself hold a |
 
         async def keep(*typed: str) -> None:
-            parts = (
-                part if text == was else tuple(filter(None, map(str.strip, text.split("|"))))
-                for text, was, part in zip(typed, _typed(shown), shown, strict=True)
-            )
-            if (answer := tuple(filter(None, parts)) or original) != result.sample.answer:
+            parts = (untouched.get(text) or _spellings(text) for text in typed)
+            answer = tuple(filter(None, parts)) or original
+            if answer != result.sample.answer:
                 self.workspace.labels.correct(result, answer)
 
-        fields = [Field(f"part {n}" if len(shown) > 1 else "answer", text) for n, text in enumerate(_typed(shown), 1)]
+        names = [f"part {number + 1}" for number in range(len(shown))] if len(shown) > 1 else ["answer"]
+        fields = list(map(Field, names, _as_typed(shown)))
         words = (
             "Put | between spellings. Every run on this sample is scored again. "
-            f"Blank restores the original: {one_line(' + '.join(_typed(original)), 200)}"
+            f"Blank restores the original: {one_line(' + '.join(_as_typed(original)), 200)}"
         )
-        self._ask(Form("Expected answer", fields, keep, words))
+        self._open(Form("Expected answer", fields, keep, words))
 
     def action_accept(self) -> None:
-        """The form opens with the words that came near the answer, else with the response's first line."""
+        """The form opens with the response's wording added to the first part of the answer that it lacks."""
         result = self._answered
-        verdict, answer = verdict_of(result, self.workspace.config.phrases), result.sample.answer
+        verdict = verdict_of(result, self.workspace.config.phrases)
         assert verdict and result.response
-        raw = result.response.raw
-        near = [
-            raw[one.start : one.end] for one in verdict.matches if one.kind == "near" and one.phrase in sum(answer, ())
-        ]
-        line = split_reasoning(raw)[0].strip().partition("\n")[0].strip(" .。*")
-        wording = near[0] if near and len(line) > 40 and verdict.near_miss else line[:200]
-        held = {one.phrase for one in verdict.matches if one.kind == "answer"}
-        lacking = next((part for part in answer if not held & set(part)), answer[0] if answer else ())
-        self.action_correct(tuple((*part, wording) if part is lacking and wording else part for part in answer))
+        answer = result.sample.answer
+        wording = _own_wording(result.response.raw, verdict, answer)
+        found = {match.phrase for match in verdict.matches if match.kind == "answer"}
+        lacking = [part for part in answer if not found & set(part)] or answer
+        self.action_correct(tuple((*part, wording) if part is lacking[0] and wording else part for part in answer))

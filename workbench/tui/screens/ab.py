@@ -4,105 +4,105 @@ from dataclasses import replace
 from random import sample
 
 from textual.app import App, ComposeResult
-from textual.containers import Horizontal, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 
-from workbench.analysis.comparison import AMOUNTS, Comparisons, Pair, compare
+from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons, Pair, compare
+from workbench.analysis.metrics import mean_metrics_in_runs
 from workbench.analysis.sides import Sides
-from workbench.axes import caption
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Result, RunSpec, captions, differing
+from workbench.records import Cell, Result, RunSpec, captions
+from workbench.reports.blocks import Paragraph
+from workbench.reports.comparison import flip_values, verdict_blocks
 from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import list_runs, prompt_title
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, condition_title
+from workbench.text import metric_title
 from workbench.transfer.prompts import load_prompt
-from workbench.tui.dialogs.choosing import described, pick_sides
+from workbench.tui.dialogs.choosing import pick_sides, run_options
 from workbench.tui.dialogs.export import export_subject
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
-from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
+from workbench.tui.screens.base import COMMON_ACTIONS, RESPONSE_ACTIONS
+from workbench.tui.screens.planning import SETUP_ACTIONS, PlanningScreen
 from workbench.tui.state.setup import command_for
 from workbench.tui.style import look
-from workbench.tui.widgets.answer import Answers, Side
+from workbench.tui.widgets.answer import Side
+from workbench.tui.widgets.answers import Answers
 from workbench.tui.widgets.bars import Choice
-from workbench.tui.widgets.comparison import prompt_diff, tally_text, verdict_text
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.pane import Pane
-from workbench.tui.widgets.question import QuestionPane
+from workbench.tui.widgets.prompt_diff import prompt_diff
+from workbench.tui.widgets.question import QuestionPane, expected_line
+from workbench.tui.widgets.report_pane import ReportPane
 
 _VERDICT_HELP = (
-    "For each model and task: both rates, B minus A in points with its paired 95% interval, McNemar's exact p, "
-    "and the change per request. While a check runs, the verdict is anytime-valid: stop whenever you like."
+    "B − A is in points, with its 95% interval. p is how often chance alone would give so large a difference. "
+    "Green is where B helped, and red where it hurt."
 )
-_MAIN = "each task's main one"
-_FIRST_STEPS = (
-    "Both prompts get the same samples and documents, and stored responses are reused.\n"
-    "e edits B, and b chooses another. R compares them on this task; E on every task, which shows trade-offs.\n"
-    "k compares any two models, settings or runs that you have."
-)
+_FLIPS_HELP = "The samples on which A and B differ."
+_DIFF_HELP = "What B drops from A is struck out, and what it adds is underlined."
+_MAIN_METRIC = "each task's main one"
+_FIRST_STEPS = [
+    Paragraph("Both prompts get the same samples and documents."),
+    Paragraph("Press e to edit B, or p to choose other prompts."),
+    Paragraph("Then r compares them on this task, and R on every task, which shows trade-offs."),
+    Paragraph("c compares any two models, settings or runs that you already have.", "muted"),
+]
 
 
 def _compare(store: Store, sides: Sides | None, metric: str | None) -> Comparisons | None:
     """Without `sides`, or once one of their runs is deleted, the latest A/B check."""
     runs = list_runs(store)
     if sides is None or not set(sides.runs) <= {run.id for run in runs}:
-        sides, metric = next((Sides((run.id,)) for run in runs if run.kind == "ab" and run.planned), None), None
+        sides = next((Sides((run.id,)) for run in runs if run.kind == "ab" and run.planned), None)
+        metric = None
     return compare(store, sides, metrics=[metric] if metric else (), look_at_others=True) if sides else None
-
-
-def _captions(cells: list[Cell]) -> dict[Cell, str]:
-    """What tells the flips' cells apart, the model last, since its name is the longest."""
-    facts = [cell.facts for cell in cells]
-    names = sorted(differing(facts), key=lambda name: name == "model")
-    return {
-        cell: " · ".join(caption(name, own[name]) for name in names if own.get(name) is not None)
-        or condition_title(cell.condition)
-        for cell, own in zip(cells, facts, strict=True)
-    }
 
 
 class ABScreen(PlanningScreen):
     help_text = "Edit a prompt, try it against the current one, and read whether the difference is real."
     AUTO_FOCUS = "#verdicts"
-    BINDINGS = [
-        key("R,r", "run", "compare", "Compare the prompts on this task and noise rate", show=True),
-        key("E", "run(True)", "on every task", "Compare the prompts on every task and noise rate", show=True),
-        key("e", "edit", "edit B", "Edit prompt B", show=True),
-        key("l", "label", "label", "Label this flipped sample's responses", show=True),
-        key("L", "label_blind", "label blind", "Label every flipped pair, blind to the side", show=True),
-        key("D", "diff", "diff", "Show how the prompts differ, or the flipped samples", show=True),
-        key("U", "until_decided", "until decided", "Stop as soon as there is a winner, or run to the end", show=True),
-        key("k", "sides", "other sides", "Compare any two models, settings or runs", show=True),
-        key("M", "metric", "metric", "Choose the metric"),
-        key("a", "prompt('a')", "A", "Choose prompt A"),
-        key("b", "prompt('b')", "B", "Choose prompt B"),
-        key("X", "export", "export", "Save the comparison as HTML, Markdown, JSON or CSV", show=True),
-        *SETUP_KEYS,
-        *RESPONSE_KEYS,
-        replace(UNDO, show=False),
-        *COMMON_KEYS,
+    ACTIONS = [
+        Action("run", "Compare the prompts on this task", "run"),
+        Action("run_all", "Compare the prompts on every task and noise rate", "all tasks"),
+        Action("edit", "Edit prompt B", "edit B"),
+        Action("prompt", "Choose prompt A or B", "prompts"),
+        Action("label", "Label this flipped sample's responses", "label"),
+        Action("label_blind", "Label every flipped pair, blind to the side"),
+        Action("compare", "Compare any two models, settings or runs", "compare others"),
+        Action("export", "Save the comparison as HTML, Markdown, JSON or CSV", "write to a file"),
+        Action("diff", "Show how the prompts differ, or the flipped samples"),
+        Action("until_decided", "Stop as soon as there is a winner, or run to the end"),
+        Action("metric", "Choose the metric"),
+        *SETUP_ACTIONS,
+        *RESPONSE_ACTIONS,
+        UNDO,
+        *COMMON_ACTIONS,
     ]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self) -> None:
         super().__init__()
         self._sides: Sides | None = None
         self._metric: str | None = None
         self._found: Comparisons | None = None
-        self._flips: list[Pair] = []
-        self._captions: dict[Cell, str] = {}
-        self._until_decided = self._diff_wanted = False
-        self._list = LineList(
-            self._row, self._show_current, "The samples on which A and B differ. l labels the two responses."
-        )
-        self._verdicts = Pane(_VERDICT_HELP, id="verdicts")
-        self._diff = Pane("What B drops from A is struck out, and what it adds is underlined.", id="diff")
-        self._question, self._answers = QuestionPane(), Answers()
+        self._flips: list[tuple[Comparison, Pair]] = []
+        self._places: dict[Cell, str] = {}
+        """What tells the flips' cells apart."""
+        self._questions: dict[int, str] = {}
+        self._until_decided = False
+        self._diff_wanted = False
+        self._list = LineList(self._row, self._show_current, _FLIPS_HELP, id="flips").add_class("pane")
+        self._verdicts = ReportPane(_VERDICT_HELP, id="verdicts")
+        self._diff = Pane(_DIFF_HELP, id="diff")
+        self._question = QuestionPane()
+        self._answers = Answers()
 
     @classmethod
     async def open(cls, app: App[object], sides: Sides) -> None:
@@ -112,88 +112,108 @@ class ABScreen(PlanningScreen):
         app.screen.reload_now()
 
     def _follow(self, sides: Sides) -> None:
-        self._sides, self._metric, self._diff_wanted = sides, None, False
+        self._sides = sides
+        self._metric = None
+        self._diff_wanted = False
 
     def body(self) -> ComposeResult:
         yield self._verdicts
         yield self._diff
-        with Horizontal(id="body"):
-            yield Vertical(self._list, id="side", classes="pane")
-            yield Vertical(self._question, self._answers, id="main")
+        yield Vertical(self._list, self._question, self._answers, id="body")
 
     def choices(self) -> list[Choice]:
-        choices = self.workspace.choices
-        prompts = [
-            ("a", self.prompt_label(choices.spec.prompts[0]), "prompt('a')"),
-            ("b", self.prompt_label(choices.prompt_b), "prompt('b')"),
-        ]
-        early = [("U", "until decided", "until_decided")] if self._until_decided else []
-        return self.setup_choices(*prompts, lettered=False) + early
+        chosen = self.workspace.choices
+        prompts = f"A {self.prompt_label(chosen.spec.prompts[0])}, B {self.prompt_label(chosen.prompt_b)}"
+        early = [Choice("until_decided", "until decided")] if self._until_decided else []
+        return self.setup_choices(prompts) + early
 
     def results(self) -> list[Result]:
         return self._answers.results if self._flips else []
 
     async def reload(self) -> None:
-        sides, metric = self._sides, self._metric
-        found = self._found = await self.workspace.read(lambda store: _compare(store, sides, metric))
-        self._flips = [pair for item in found.items for pair in item.flips] if found else []
-        self._captions = _captions(list(dict.fromkeys(a.cell for a, _ in self._flips)))
+        asked = self._sides, self._metric
+        found = self._found = await self.workspace.read(lambda store: _compare(store, *asked))
+        self._flips = [(item, pair) for item in found.items for pair in item.flips] if found else []
+        cells = list(dict.fromkeys(pair[0].cell for _, pair in self._flips))
+        facts = [cell.facts | {"task": condition_title(cell.condition), "noise": None} for cell in cells]
+        self._places = dict(zip(cells, captions(facts, always=()), strict=True))
         self._list.fill(len(self._flips))
-        self.query_one("#side").border_title = f"{len(self._flips):,} flipped"
-        self.query_one("#side").border_subtitle = "A B"
+        self._list.refresh(layout=True)
+        self._list.border_title = f"A B · {len(self._flips):,} flipped"
         self._show_verdicts()
         self._show_diff()
         self._show_current()
 
     def _show_verdicts(self) -> None:
-        if found := self._found:
-            title = (f"Run {found.runs[0]}: " if len(found.runs) == 1 else "") + f"A {found.a} · B {found.b}"
-            self._verdicts.show(verdict_text(found, self.size.width), title, tally_text(found))
-        else:
-            self._verdicts.show(look.text(_FIRST_STEPS), "No A/B check yet")
-
-    def on_resize(self) -> None:
-        self._show_verdicts()
+        names = self.workspace.names
+        found = self._found
+        if found is None:
+            self._verdicts.show_blocks(_FIRST_STEPS, names, "No A/B check yet")
+            return
+        run = f" · run {found.runs[0]}" if len(found.runs) == 1 else ""
+        self._verdicts.show_blocks(verdict_blocks(found), names, look.named(f"A: {found.a} · B: {found.b}{run}", names))
 
     def _show_diff(self) -> None:
-        flips_shown, had_flips = bool(self._flips) and not self._diff_wanted, not self._diff.display
-        self._diff.display, self.query_one("#body").display = not flips_shown, flips_shown
-        if self._found and not (self._found.prompts or self._flips or self._diff_wanted):
+        """The prompts' diff stands in for the flips while there are none, and after a prompt was changed."""
+        show_flips = bool(self._flips) and not self._diff_wanted
+        if show_flips and self._diff.display:
+            self.call_after_refresh(self._list.focus)
+        self._diff.display = not show_flips
+        self.query_one("#body").display = show_flips
+        if show_flips or self.workspace.setup is None:
+            return
+        if self._found and not (self._found.prompts or self._diff_wanted):
             self._diff.show(look.text("No sample flips between the two sides.", look.MUTED))
             return
-        if flips_shown and not had_flips:
-            self._list.focus()
-        if flips_shown or self.workspace.setup is None:
-            return
-        question, a = self.question, self.setup.whole.prompts[0]
+        store = self.workspace.store
+        a = self.setup.whole.prompts[0]
         try:
-            b = load_prompt(self.workspace.choices.prompt_b, self.workspace.store)
+            b = load_prompt(self.workspace.choices.prompt_b, store)
         except WorkbenchError as error:
-            self._diff.show(look.text(f"{error} b chooses another.", look.BAD), "Prompt B")
+            self._diff.show(look.text(f"{error} Press p to choose another.", look.BAD), "Prompt B")
             return
-        titles = [prompt_title(self.workspace.store, prompt) for prompt in (a, b)]
-        self._diff.show(prompt_diff(a, b, question), "From A {} to B {}".format(*titles))
+        title = f"From A ({prompt_title(store, a)}) to B ({prompt_title(store, b)})"
+        self._diff.show(prompt_diff(a, b, self.question), title)
+
+    def _question_of(self, result_id: int) -> str:
+        if result_id not in self._questions:
+            found = load_results(self.workspace.store, [result_id])
+            self._questions[result_id] = found[0].sample.question if found else ""
+        return self._questions[result_id]
 
     def _row(self, index: int, width: int) -> Content:
-        a, b = self._flips[index]
-        marks = Content.assemble(" ", *(look.mark(row.cell.condition.task, row.opinions) for row in (a, b)))
-        about = Content.assemble(look.line(a.sample_id), " ", look.line(self._captions[a.cell], look.MUTED))
-        return look.fitted(about, width - marks.cell_length) + marks
+        item, pair = self._flips[index]
+        a = pair[0]
+        if item.metric in a.scores:
+            marks = look.text(" → ".join(flip_values(item, pair, "final")) + " ")
+        else:
+            marks = Content().join(look.mark(side.cell.condition.task, side.opinions) for side in pair)
+        place = look.named(self._places[a.cell], self.workspace.names, "muted").truncate(width * 2 // 5, ellipsis=True)
+        question = marks + look.line(self._question_of(a.id))
+        return look.fitted(question, width - place.cell_length - 1) + " " + place
 
     def _show_current(self) -> None:
-        if self._flips:
-            pair = load_results(self.workspace.store, [row.id for row in self._flips[self._list.cursor]])
-            self._question.ask(pair[0].sample, pair[0].documents, pair[0].cell.condition)
-            names = captions([one.cell.facts for one in pair], self._found.varied[:1] if self._found else ())
-            sides = [
-                Side(f"{side} {name or f'run {one.run_id}'}", one)
-                for side, name, one in zip("AB", names, pair, strict=True)
-            ]
-            self._answers.follow(sides, self.workspace.config.phrases)
+        if not (self._flips and self._found):
+            return
+        pair = load_results(self.workspace.store, [side.id for side in self._flips[self._list.cursor][1]])
+        if len(pair) < 2:  # its run has just been deleted
+            return
+        self._question.ask(pair[0].sample, pair[0].documents, pair[0].cell.condition)
+        self._list.border_subtitle = expected_line(pair[0].sample)
+        names = captions([result.cell.facts for result in pair], self._found.varied[:1])
+        sides = [
+            Side(look.named(f"{letter}: {name or f'run {result.run_id}'}", self.workspace.names), result)
+            for letter, name, result in zip("AB", names, pair, strict=True)
+        ]
+        self._answers.follow(sides, self.workspace.config.phrases)
+
+    def action_documents(self) -> None:
+        self._question.toggle()
+        self._question.toggle_class("-wanted")
 
     def action_label_blind(self) -> None:
-        pairs = [sample(pair, 2) for pair in sample(self._flips, len(self._flips))]
-        ids = [one.id for pair in pairs for one in pair if one.opinions and not one.opinions.label]
+        shuffled = [side for _, pair in sample(self._flips, len(self._flips)) for side in sample(pair, 2)]
+        ids = [side.id for side in shuffled if side.opinions and not side.opinions.label]
         if not ids:
             raise WorkbenchError("No flipped response waits for a label.")
         self.app.push_screen(LabelDialog(self.workspace, list(dict.fromkeys(ids)), blind=True))
@@ -206,45 +226,60 @@ class ABScreen(PlanningScreen):
         self._until_decided = not self._until_decided
 
     async def _use(self, side: str, name: str | None) -> None:
-        if name and side == "a":
+        if not name:
+            return
+        if side == "A":
             await self.workspace.choose(prompts=(name,))
-        elif name:
+        else:
             load_prompt(name, self.workspace.store)
             self.workspace.remember(prompt_b=name)
-        self._diff_wanted |= bool(name)
+        self._diff_wanted = True
         self._show_diff()
 
     @background
-    async def action_prompt(self, side: str) -> None:
-        current = self.setup.spec.prompts[0] if side == "a" else self.workspace.choices.prompt_b
-        await self._use(side, await self.pick_prompt(f"Prompt {side.upper()}", current))
+    async def action_prompt(self) -> None:
+        current = {"B": self.workspace.choices.prompt_b, "A": self.setup.spec.prompts[0]}
+        options = [Option(side, f"now {self.prompt_label(name)}") for side, name in current.items()]
+        if side := await self.app.push_screen_wait(Picker("Which prompt?", options)):
+            await self._use(side, await self.pick_prompt(f"Prompt {side}", current[side]))
 
     @background
     async def action_edit(self) -> None:
-        await self._use("b", await self.edit_prompt(self.workspace.choices.prompt_b))
+        await self._use("B", await self.edit_prompt(self.workspace.choices.prompt_b))
 
-    def _spec(self, single: RunSpec) -> RunSpec:
-        prompts = (single.prompts[0], self.workspace.choices.prompt_b)
-        return replace(single, prompts=prompts, until_decided=self._until_decided, targets=())
+    def _with_both_prompts(self, spec: RunSpec) -> RunSpec:
+        prompts = (spec.prompts[0], self.workspace.choices.prompt_b)
+        return replace(spec, prompts=prompts, until_decided=self._until_decided, targets=())
 
     @background
-    async def action_run(self, everything: bool = False) -> None:
-        if plan := await self.approved(self._spec(self.setup.whole.spec if everything else self.setup.current)):
+    async def _start(self, spec: RunSpec) -> None:
+        if plan := await self.approved(self._with_both_prompts(spec)):
             self.workspace.start(plan, lambda run_id: self._follow(Sides((run_id,))), "ab")
 
+    def action_run(self) -> None:
+        self._start(self.setup.current)
+
+    def action_run_all(self) -> None:
+        self._start(self.setup.whole.spec)
+
     def action_copy_command(self) -> None:
-        command = command_for(self._spec(self.setup.current), self.workspace.database_flag, "ab")
-        self.copy(command, f"Copied: {command}")
+        command = command_for(self._with_both_prompts(self.setup.current), self.workspace.database_flag, "ab")
+        self.copy(command, "Copied the command.")
+
+    @property
+    def _comparison(self) -> Comparisons:
+        if self._found is None:
+            raise WorkbenchError("There is no comparison yet. Press r to make one.")
+        return self._found
 
     @background
     async def action_export(self) -> None:
-        if self._found is None:
-            raise WorkbenchError("There is no comparison yet. R makes one.")
-        await export_subject(self.app, f"compare-{'-'.join(map(str, self._found.runs))}", self._found)
+        found = self._comparison
+        await export_subject(self.app, self.workspace, f"compare-{'-'.join(map(str, found.runs))}", found)
 
     @background
-    async def action_sides(self) -> None:
-        options = [Option(str(run.id), described(run), f"run {run.id}") for run in await self.workspace.read(list_runs)]
+    async def action_compare(self) -> None:
+        options = await run_options(self.workspace)
         if not options:
             raise WorkbenchError("There are no runs to compare yet.")
         picked = await self.app.push_screen_wait(Picker("Compare within, or with, which run?", options))
@@ -254,10 +289,13 @@ class ABScreen(PlanningScreen):
 
     @background
     async def action_metric(self) -> None:
-        if self._found is None:
-            raise WorkbenchError("There is no comparison yet. R makes one.")
-        tasks = [one.cell.condition.task for one in cells_of(self.workspace.store, Selection(runs=self._found.runs))]
-        names = dict.fromkeys([_MAIN, *(one.name for task in tasks for one in TASKS[task].metrics), *AMOUNTS])
-        if picked := await self.app.push_screen_wait(Picker("Metric", list(map(Option, names)), self._metric or _MAIN)):
-            self._sides, self._metric = self._sides or Sides(self._found.runs), None if picked == _MAIN else picked
+        runs = self._comparison.runs
+        store = self.workspace.store
+        tasks = [stored.cell.condition.task for stored in cells_of(store, Selection(runs=runs))]
+        names = [metric.name for task in tasks for metric in TASKS[task].metrics]
+        names += [metric.name for metric in mean_metrics_in_runs(store, runs)]
+        options = [Option(name, name=metric_title(name)) for name in dict.fromkeys([_MAIN_METRIC, *names, *AMOUNTS])]
+        if picked := await self.app.push_screen_wait(Picker("Metric", options, self._metric or _MAIN_METRIC)):
+            self._sides = self._sides or Sides(runs)
+            self._metric = None if picked == _MAIN_METRIC else picked
             self.reload_now()

@@ -1,58 +1,56 @@
-"""What every screen has: the bars, the keys that work anywhere, and keeping up with the database."""
+"""What every screen has: the bars, the actions that work anywhere, and keeping up with the database."""
 
 import time
 from collections.abc import Sequence
 from typing import cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import Screen
 
 from workbench.errors import WorkbenchError
 from workbench.records import Result
+from workbench.reports.blocks import Responses
 from workbench.suites.prompts import transcript
 from workbench.text import encodable
 from workbench.tui.dialogs.base import Viewer
 from workbench.tui.dialogs.help import help_for
 from workbench.tui.dialogs.label import LabelDialog
-from workbench.tui.keys.bindings import actions_of, key
+from workbench.tui.dialogs.menu import open_menu
+from workbench.tui.keys.actions import MENU, SCREENS, Action, actions_of, switch_to
+from workbench.tui.keys.reading import READING_ACTIONS, Reading
 from workbench.tui.lifecycle.background import background
 from workbench.tui.state.workspace import Workspace
-from workbench.tui.widgets.answer import READING_KEYS, Reading
-from workbench.tui.widgets.bars import TABS, ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
+from workbench.tui.widgets.bars import ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
 from workbench.tui.widgets.notices import NoticeBar
 from workbench.tui.widgets.question import QuestionPane
+from workbench.tui.widgets.report_pane import ReportPane
 
-_RUN_KEYS = [
-    key("space", "pause", "pause", "Pause the run, or go on with it"),
-    key("x", "cancel", "cancel", "Cancel the run; what has arrived is kept"),
+_NEVER = float("inf")
+_STOP = Action("stop", "Stop the run; what has arrived is kept", "stop")
+COMMON_ACTIONS = [
+    _STOP,
+    Action("pause", "Pause the run, or go on with it"),
+    *(Action(switch_to(mode), f"Go to the {title} screen") for mode, title in SCREENS.items()),
+    Action("app.change_theme", "Change the theme"),
+    Action("app.command_palette"),
+    Action("app.quit", "Quit; a run that is going can be resumed"),
+    MENU,
+    Action("help", "Show the help", "help"),
 ]
-_HELP = key("question_mark,f1", "help", "help", "Show help for the focused pane")
-COMMON_KEYS = [
-    *_RUN_KEYS,
-    *(
-        key(str(number), f"app.switch_mode('{mode}')", title, f"Go to the {title} screen")
-        for number, (mode, title) in enumerate(TABS.items(), 1)
-    ),
-    key("ctrl+t", "app.change_theme", "theme", "Change the theme"),
-    key("ctrl+p", "app.command_palette", "palette", "Search every action", show=True),
-    key("q,ctrl+c", "app.quit", "quit", "Quit; a run that is going can be resumed", show=True),
-    _HELP,
-]
-RESPONSE_KEYS = [
-    key("i", "documents", "documents", "Show or hide the documents"),
-    *READING_KEYS,
-    key("V", "view", "view", "View the whole response, and the messages as sent"),
-    key("c", "copy_response", "copy", "Copy the response"),
-    key("P", "copy_prompt", "copy prompt", "Copy the prompt as sent"),
+RESPONSE_ACTIONS = [
+    Action("documents", "Show or hide the documents"),
+    *READING_ACTIONS,
+    Action("view", "View the whole response, and the messages as sent"),
+    Action("copy_response", "Copy the response"),
+    Action("copy_prompt", "Copy the prompt as sent"),
 ]
 
 
 class WorkScreen(Reading, Screen[None]):
     def __init__(self) -> None:
         super().__init__()
-        self._seen: object = None
-        self._due = 0.0
+        self._loaded_state: object = None
+        self._next_reload = 0.0
 
     @property
     def workspace(self) -> Workspace:
@@ -69,8 +67,12 @@ class WorkScreen(Reading, Screen[None]):
         raise NotImplementedError
 
     def results(self) -> Sequence[Result]:
-        """Those that the response keys act on."""
+        """Those that the response actions act on."""
         return ()
+
+    def unavailable(self) -> set[str]:
+        """The names of the actions that make no sense just now."""
+        return set() if self.workspace.runner.busy else {"stop", "pause"}
 
     def compose(self) -> ComposeResult:
         yield TopBar()
@@ -80,22 +82,18 @@ class WorkScreen(Reading, Screen[None]):
         yield NoticeBar()
         yield KeyBar()
 
-    def keys(self) -> list[Binding]:
-        shown = [binding for binding in actions_of(self) if binding.show]
-        return [*(_RUN_KEYS if self.workspace.runner.busy else ()), *shown, _HELP]
-
     def tick(self) -> None:
         if self.is_mounted and self.app.is_running:
             self.keep_up()
 
     def keep_up(self) -> None:
-        workspace = self.workspace
-        self.query_one(TopBar).follow(workspace)
-        self.query_one(ActivityBar).follow(workspace)
+        self.query_one(TopBar).follow(self.workspace)
+        self.query_one(ActivityBar).follow(self.workspace)
         self.query_one(ChoiceBar).offer(self.choices())
-        self.query_one(KeyBar).offer(self.keys())
-        if time.monotonic() >= self._due and not self.up_to_date:
-            self._seen, self._due = self._state, float("inf")
+        self.query_one(KeyBar).offer(sorted(actions_of(self), key=lambda action: action is not _STOP))
+        if time.monotonic() >= self._next_reload and not self.up_to_date:
+            self._loaded_state = self._state
+            self._next_reload = _NEVER
             self._reload()
 
     @property
@@ -105,7 +103,7 @@ class WorkScreen(Reading, Screen[None]):
 
     @property
     def up_to_date(self) -> bool:
-        return self._due != float("inf") and self._seen == self._state
+        return self._next_reload != _NEVER and self._loaded_state == self._state
 
     def on_screen_resume(self) -> None:
         self.call_after_refresh(self.tick)
@@ -113,19 +111,31 @@ class WorkScreen(Reading, Screen[None]):
     on_resize = on_screen_resume
 
     def reload_now(self) -> None:
-        self._seen, self._due = None, 0.0
+        self._loaded_state = None
+        self._next_reload = 0.0
         self.tick()
 
     @background
     async def _reload(self) -> None:
         began = time.monotonic()
         try:
+            self.workspace.update_names()
             await self.reload()
         except WorkbenchError:
-            self._due = time.monotonic() + 10
+            self._next_reload = time.monotonic() + 10
             raise
         # Reloading takes at most a third of the time, and during a run leaves most of it to the keys.
-        self._due = began + max(3 * (time.monotonic() - began), 0.3 * self.workspace.runner.busy)
+        shortest_gap = 0.3 if self.workspace.runner.busy else 0
+        self._next_reload = began + max(3 * (time.monotonic() - began), shortest_gap)
+
+    async def on_report_pane_picked(self, event: ReportPane.Picked) -> None:
+        from workbench.tui.screens.label import LabelScreen  # no part of the start
+
+        if isinstance(event.target, Responses):
+            await LabelScreen.open(self.app, event.target)
+
+    def action_menu(self) -> None:
+        open_menu(self)
 
     def action_help(self) -> None:
         self.app.push_screen(help_for(self))
@@ -133,7 +143,7 @@ class WorkScreen(Reading, Screen[None]):
     def action_pause(self) -> None:
         self.workspace.runner.toggle_pause()
 
-    def action_cancel(self) -> None:
+    def action_stop(self) -> None:
         self.workspace.runner.cancel()
 
     def action_documents(self) -> None:
@@ -144,9 +154,10 @@ class WorkScreen(Reading, Screen[None]):
         self.notify(message)
 
     def _responses(self) -> list[Result]:
-        if found := [result for result in self.results() if result.opinions]:
-            return found
-        raise WorkbenchError("There is no response here yet.")
+        answered = [result for result in self.results() if result.opinions]
+        if not answered:
+            raise WorkbenchError("There is no response here yet.")
+        return answered
 
     def action_copy_response(self) -> None:
         result = self._responses()[0]
@@ -158,16 +169,20 @@ class WorkScreen(Reading, Screen[None]):
 
     def action_view(self) -> None:
         result = self._responses()[0]
-        assert result.response
-        parts = {"reasoning": result.response.reasoning, "response": result.response.raw}
-        parts = {"retrieved": "\n\n".join(one.text for one in result.response.retrieved or ())} | parts
-        said = [{"role": role, "content": text} for role, text in parts.items() if text]
-        self.app.push_screen(Viewer(result.cell.arm.model, transcript([*said[::-1], *result.messages])))
+        response = result.response
+        assert response
+        parts = {
+            "response": response.raw,
+            "reasoning": response.reasoning,
+            "retrieved": "\n\n".join(passage.text for passage in response.retrieved or ()),
+        }
+        received = [{"role": role, "content": text} for role, text in parts.items() if text]
+        self.app.push_screen(Viewer(result.cell.arm.model, transcript([*received, *result.messages])))
 
     def action_label(self) -> None:
-        self.app.push_screen(
-            LabelDialog(self.workspace, list({one.subject: one.id for one in self._responses()}.values()))
-        )
+        """Equal responses share a label, so each text comes once."""
+        ids_by_text = {result.subject: result.id for result in self._responses()}
+        self.app.push_screen(LabelDialog(self.workspace, list(ids_by_text.values())))
 
     def action_undo(self) -> None:
         self.notify(f"Undid the label on sample {self.workspace.labels.undo().sample.id}.")

@@ -1,11 +1,13 @@
 """The Bench: samples, the models' answers side by side, and the running metrics."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
+from workbench.datasets.building import storage
 from workbench.engine.dispatch.progress import Stream
 from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, is_embedded
@@ -16,15 +18,16 @@ from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_KEYS, RESPONSE_KEYS
-from workbench.tui.screens.planning import SETUP_KEYS, PlanningScreen
+from workbench.tui.screens.base import COMMON_ACTIONS, RESPONSE_ACTIONS
+from workbench.tui.screens.planning import SETUP_ACTIONS, PlanningScreen
 from workbench.tui.state.bench_view import View, read_view
-from workbench.tui.state.setup import command_for
+from workbench.tui.state.setup import Track, command_for
 from workbench.tui.style import look
-from workbench.tui.widgets.answer import Answers, Side
+from workbench.tui.widgets.answer import Side
+from workbench.tui.widgets.answers import LOWEST_COMPACT, Answers
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.metrics import MetricTable
@@ -32,35 +35,38 @@ from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
 
 _LIST_HELP = "The samples of this task, with a verdict for each model. Enter runs the one under the cursor."
+_LINES_OF_QUESTION = 5
 Place = tuple[str, str]
 """A track's cell key, and a sample's place."""
 
 
 class BenchScreen(PlanningScreen):
-    help_text = "The Bench: choose data, task, noise, prompt and models in the second line, then run a sample or all."
+    help_text = "Choose the models, data, task and prompt in the second line. Then run one sample, or all."
     AUTO_FOCUS = "LineList"
-    BINDINGS = [
-        key("r", "run_sample", "run sample", "Run this sample", show=True),
-        key("R", "run_all", "run all", "Run every listed sample", show=True),
-        key("l", "label", "label", "Label this sample's responses", show=True),
+    ACTIONS = [
+        Action("run", "Run this sample", "run"),
+        Action("run_all", "Run every listed sample", "run all"),
+        Action("run_all(True)", "Run every task and noise rate"),
+        Action("run(True)", "Run this sample anew, without reusing a response"),
+        Action("run_all(False, True)", "Run every listed sample anew"),
+        Action("label", "Label this sample's responses", "label"),
+        *SETUP_ACTIONS,
+        Action("prompt", "Choose the prompt"),
+        Action("edit", "Edit the prompt", "edit prompt"),
         SEARCH,
-        key("v", "filter", "filter", "Filter by verdict, label or tag, or where models disagree", show=True),
-        key("E", "run_all(True)", "run every task", "Run every task and noise rate", show=True),
-        key("f", "run_sample(True)", "ask anew", "Ask for this sample anew, without reusing a response", show=True),
-        key("a", "ask", "ask", "Ask any question, over retrieved passages or none"),
-        key("T", "trial", "trial", "Try this sample with documents switched off or reordered"),
-        key("w", "rewrite", "rewrite", "Rewrite this sample of a built dataset"),
-        key("D", "drop", "drop", "Drop this sample from a built dataset"),
-        key("p", "prompt", "prompt", "Choose the prompt"),
-        key("e", "edit", "edit prompt", "Edit the prompt", show=True),
-        *SETUP_KEYS,
-        *RESPONSE_KEYS,
-        key("full_stop", "repeat", "next repeat", "Show the next repeat"),
-        key("M", "metrics", "metrics", "Show every task's metrics, or this one's"),
-        key("s", "scoring", "scoring", "Choose the scoring behind the metrics"),
-        replace(UNDO, show=False),
-        *COMMON_KEYS,
+        Action("filter", "Filter by verdict, label or tag, or where models disagree", "filter"),
+        Action("ask", "Ask any question, over retrieved passages or none"),
+        Action("trial", "Try this sample with documents switched off or reordered"),
+        Action("rewrite", "Rewrite this sample"),
+        Action("drop", "Drop this sample from the dataset"),
+        *RESPONSE_ACTIONS,
+        Action("repeat", "Show the next repeat"),
+        Action("metrics", "Show every task's results, or this one's"),
+        Action("scoring", "Choose the scoring behind the results"),
+        UNDO,
+        *COMMON_ACTIONS,
     ]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self) -> None:
         super().__init__()
@@ -68,10 +74,15 @@ class BenchScreen(PlanningScreen):
         self._revision: object = None
         self._streams: dict[Place, Stream] = {}
         self._results: dict[int, Result] = {}
-        self._wanted, self._scoring, self._repeat = Selection(), "final", 0
+        self._wanted = Selection()
+        self._repeat = 0
+        self._id_width = 1
+        self._fitted_to = (0, 0)
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
-        self._search, self._question = SearchLine(), QuestionPane()
-        self._answers, self._metrics = Answers(), MetricTable()
+        self._search = SearchLine()
+        self._question = QuestionPane()
+        self._answers = Answers()
+        self._metrics = MetricTable()
 
     def body(self) -> ComposeResult:
         with Horizontal(id="body"):
@@ -80,16 +91,26 @@ class BenchScreen(PlanningScreen):
         yield self._metrics
 
     def choices(self) -> list[Choice]:
-        return self.setup_choices(
-            ("p", self.prompt_label(self.workspace.choices.spec.prompts[0]), "prompt"), lettered=True
-        )
+        return self.setup_choices(self.prompt_label(self.workspace.choices.spec.prompts[0]))
+
+    def unavailable(self) -> set[str]:
+        names = super().unavailable()
+        setup = self.workspace.setup
+        if setup is None or not storage.is_built(setup.whole.dataset.source):
+            names |= {"rewrite", "drop"}
+        if len(self._results) <= len(self._answers.panes):
+            names.add("repeat")
+        return names
 
     def results(self) -> list[Result]:
         return self._answers.results
 
     def _arriving(self) -> dict[Place, Stream]:
-        streams = self.workspace.runner.streams
-        return {(s.job.cell_key, results.place_of(s.job.sample.id, s.job.sample.key)): s for s in reversed(streams)}
+        """Of several repeats that arrive at once, the first."""
+        return {
+            (stream.job.cell_key, results.place_of(stream.job.sample.id, stream.job.sample.key)): stream
+            for stream in reversed(self.workspace.runner.streams)
+        }
 
     def keep_up(self) -> None:
         super().keep_up()
@@ -98,35 +119,61 @@ class BenchScreen(PlanningScreen):
         if arriving.keys() - self._streams.keys():
             self._list.redraw()
         self._streams |= arriving
+        if self._fitted_to != (self.size.width, self._shared_height):
+            self._show_metrics()
         self._show_answers()
 
     async def reload(self) -> None:
-        if (setup := self.workspace.setup) is None:
+        setup = self.workspace.setup
+        if setup is None:
             self._question.clear("Loading the data…")
             return
-        streams, wanted = self._arriving(), replace(self._wanted, search=self._search.words)
+        streams = self._arriving()
+        wanted = replace(self._wanted, search=self._search.words)
         revision = self.workspace.store.revision()
-        current = self._view if self._view and self._view.setup is setup and revision == self._revision else None
+        results_still_hold = self._view and self._view.setup is setup and revision == self._revision
+        current = self._view if results_still_hold else None
         view = await self.workspace.read(lambda store: read_view(store, setup, wanted, current))
-        old, was, self._revision = self._view, self._index, revision
-        self._view, self._streams = view, streams | self._arriving()
-        cursor = None
-        if old and was is not None and (old.setup is not setup or old.listed != view.listed):
-            kept = old.setup.places[was]
-            cursor = next(
-                (row for row, index in enumerate(view.listed) if setup.places[index] == kept),
-                self._list.cursor if old.setup.spec == setup.spec and old.setup is not setup else 0,
-            )
-        self._list.fill(len(view.listed), cursor)
+
+        cursor = self._cursor_in(view)
+        self._view = view
+        self._revision = revision
+        self._streams = streams | self._arriving()
         self._id_width = min(10, max(len(sample.id) for sample in setup.samples[-200:]))
-        side = self.query_one("#side")
-        show = filter_name(wanted)
-        side.border_title = look.line(
-            plural(len(view.listed), "sample") if show == "all" else f"{len(view.listed):,} {show}"
-        )
-        side.border_subtitle = " ".join(map(look.letter, range(len(view.keys)))) if len(view.keys) > 1 else ""
-        self._metrics.follow(setup, view.tallies, self._scoring)
+        self._list.fill(len(view.listed), cursor)
+        self._title_the_list(view, filter_name(wanted))
+        self._show_metrics()
         self._show_current()
+
+    def _cursor_in(self, view: View) -> int | None:
+        """The row of the sample that is under the cursor now. None if the list has not changed."""
+        old = self._view
+        if old is None or self._index is None or (old.setup is view.setup and old.listed == view.listed):
+            return None
+        place = old.setup.places[self._index]
+        for row, index in enumerate(view.listed):
+            if view.setup.places[index] == place:
+                return row
+        sample_was_edited = old.setup is not view.setup and old.setup.spec == view.setup.spec
+        return self._list.cursor if sample_was_edited else 0
+
+    def _title_the_list(self, view: View, shown: str) -> None:
+        side = self.query_one("#side")
+        count = len(view.listed)
+        side.border_title = look.line(plural(count, "sample") if shown == "all" else f"{count:,} {shown}")
+        dots = [Content.styled("●", self.workspace.names.colour(track.arm.model) or "") for track in view.setup.tracks]
+        side.border_subtitle = Content(" ").join(dots) if len(dots) > 1 else ""
+
+    @property
+    def _shared_height(self) -> int:
+        """What the bars and notices leave for the body and the metrics."""
+        return self.query_one("#body").outer_size.height + self._metrics.outer_size.height
+
+    def _show_metrics(self) -> None:
+        if view := self._view:
+            self._fitted_to = self.size.width, self._shared_height
+            room = self._shared_height - _LINES_OF_QUESTION - LOWEST_COMPACT * len(view.keys)
+            self._metrics.follow(view.setup, view.tallies, self.workspace.names, room)
 
     @property
     def _index(self) -> int | None:
@@ -136,24 +183,25 @@ class BenchScreen(PlanningScreen):
         assert self._view
         return [(setup_key, self._view.setup.places[index]) for setup_key in self._view.keys]
 
+    def _mark(self, view: View, place: Place) -> Content:
+        if place in self._streams:
+            return look.ARRIVING + " "
+        if place not in view.latest:
+            return look.NOT_RUN + " "
+        return look.marks(view.setup.condition.task, [opinions for _, opinions in view.latest[place].values()])
+
     def _row(self, row: int, width: int) -> Content:
         assert self._view
-        view, index = self._view, self._view.listed[row]
-        sample, marks = view.setup.samples[index], Content(" ")
-        for place in self._places(index):
-            if place in view.latest and place not in self._streams:
-                marks += look.marks(
-                    view.setup.condition.task, [opinions for _, opinions in view.latest[place].values()]
-                )
-            else:
-                marks += (look.ARRIVING if place in self._streams else look.NOT_RUN) + " "
+        index = self._view.listed[row]
+        sample = self._view.setup.samples[index]
+        marks = Content.assemble(" ", *(self._mark(self._view, place) for place in self._places(index)))
         name = look.fitted(look.text(one_line(sample.id).rjust(self._id_width), look.MUTED), self._id_width)
         return look.fitted(name + " " + look.line(sample.question), width - marks.cell_length) + marks
 
     def _show_current(self) -> None:
         view, index = self._view, self._index
         if view is None or index is None:
-            self._question.clear("No sample fits. v changes the filter, and / the search.")
+            self._question.clear("No sample fits. f changes the filter, and / the search.")
             self._answers.follow([], self.workspace.config.phrases)
             return
         setup = view.setup
@@ -165,26 +213,37 @@ class BenchScreen(PlanningScreen):
         self._results = {result.id: result for result in results.load_results(self.workspace.store, ids)}
         self._show_answers()
 
+    def _advice(self, tracks: Sequence[Track]) -> str:
+        if self.workspace.runner.busy:
+            return "Waiting for its turn."
+        embedded = [track.arm.model_id for track in tracks if is_embedded(track.arm.model_id)]
+        caveat = f"\n{embedded[0]} {CAVEAT} It is downloaded on first use; m offers other models." if embedded else ""
+        return f"Press r to run this sample, or R to run them all.{caveat}"
+
+    def _side(self, view: View, track: Track, place: Place) -> Side:
+        title = look.named(track.caption, self.workspace.names)
+        repeats = sorted(view.latest.get(place, {}).items())
+        if not repeats:
+            return Side(title, None, self._streams.get(place), self._advice([track]))
+        number, (result_id, _) = repeats[self._repeat % len(repeats)]
+        if len(repeats) > 1:
+            glyphs = (look.mark(view.setup.condition.task, opinions)[:1] for _, (_, opinions) in repeats)
+            title = Content.assemble(*glyphs, f" repeat {number} · ", title)
+        return Side(title, self._results.get(result_id), self._streams.get(place))
+
     def _show_answers(self) -> None:
-        view, index, sides = self._view, self._index, list[Side]()
-        if view is None or index is None:
+        view = self._view
+        if view is None or self._index is None:
             return
-        for number, (track, place) in enumerate(zip(view.setup.tracks, self._places(index), strict=True)):
-            model, title, result = track.arm.model_id, f"{look.letter(number)} {track.caption}", None
-            advice = "Press r to run this sample, or R to run them all."
-            if self.workspace.runner.busy:
-                advice = "No response yet. The run that is going, or one that is queued, may bring it."
-            if is_embedded(model) and not any(CAVEAT in side.advice for side in sides):
-                advice += f"\n\n{model} {CAVEAT} It is downloaded on first use; m offers other models."
-            if repeats := sorted(view.latest.get(place, {}).items()):
-                shown = self._repeat % len(repeats)
-                result = self._results.get(repeats[shown][1][0])
-                if len(repeats) > 1:
-                    marks = "".join(
-                        look.mark(view.setup.condition.task, opinions).plain[0] for _, (_, opinions) in repeats
-                    )
-                    title = f"{look.letter(number)} {marks} repeat {repeats[shown][0]} · {track.caption}"
-            sides.append(Side(title, result, self._streams.get(place), advice))
+        tracks = view.setup.tracks
+        nothing_has_run = not (view.latest or self._streams or self.workspace.runner.busy)
+        self._question.fill_room(nothing_has_run)
+        self._answers.set_class(nothing_has_run, "-empty")
+        if nothing_has_run:
+            title = look.named(", ".join(track.caption for track in tracks), self.workspace.names)
+            sides = [Side(title, advice=self._advice(tracks))]
+        else:
+            sides = [self._side(view, *pair) for pair in zip(tracks, self._places(self._index), strict=True)]
         self._answers.follow(sides, self.workspace.config.phrases)
 
     def on_descendant_focus(self) -> None:
@@ -201,7 +260,7 @@ class BenchScreen(PlanningScreen):
         self._search.open()
 
     def on_line_list_picked(self) -> None:
-        self.action_run_sample()
+        self.action_run()
 
     @property
     def _sample(self) -> Sample:
@@ -210,24 +269,27 @@ class BenchScreen(PlanningScreen):
         return self._view.setup.samples[self._index]
 
     @background
-    async def action_run_sample(self, fresh: bool = False) -> None:
+    async def action_run(self, fresh: bool = False) -> None:
         sample = self._sample
         shown = [pane.side for pane in self._answers.panes]
         if not fresh and all(side.stream or (side.result and side.result.opinions) for side in shown):
-            self.notify("Every model has been asked this. f asks anew.")
+            self.notify("Every model has answered this. Under a, you can run it anew.")
             return
         self.workspace.start_one(replace(self.setup.current, fresh=fresh), sample)
         self.tick()
 
     @background
-    async def action_run_all(self, everything: bool = False) -> None:
-        setup, view = self.setup, self._view
+    async def action_run_all(self, every_task: bool = False, fresh: bool = False) -> None:
+        setup = self.setup
+        view = self._view
         samples = None
-        if not everything and view and view.setup is setup and len(view.listed) < len(setup.samples):
+        is_filtered = view and view.setup is setup and len(view.listed) < len(setup.samples)
+        if view and is_filtered and not every_task:
             samples = [setup.samples[index] for index in view.listed]
-        if samples == []:
-            raise WorkbenchError("No sample is listed.")
-        if plan := await self.approved(setup.whole.spec if everything else setup.current, samples):
+            if not samples:
+                raise WorkbenchError("No sample is listed.")
+        spec = replace(setup.whole.spec if every_task else setup.current, fresh=fresh)
+        if plan := await self.approved(spec, samples):
             self.workspace.start(plan)
 
     @background
@@ -267,7 +329,7 @@ class BenchScreen(PlanningScreen):
 
     @background
     async def action_scoring(self) -> None:
-        self._scoring = await pick_scoring(self.app, self._scoring)
+        self._metrics.scoring = await pick_scoring(self.app, self._metrics.scoring)
         self.reload_now()
 
     @background
@@ -285,14 +347,8 @@ class BenchScreen(PlanningScreen):
 
     def action_copy_command(self) -> None:
         command = command_for(self.setup.current, self.workspace.database_flag)
-        self.copy(command, f"Copied: {command}")
+        self.copy(command, "Copied the command.")
 
     def action_metrics(self) -> None:
-        self._metrics.whole = not self._metrics.whole
+        self._metrics.every_task = not self._metrics.every_task
         self.reload_now()
-
-    async def on_figure_tables_picked(self, event: MetricTable.Picked) -> None:
-        from workbench.tui.screens.label import LabelScreen  # no part of the start
-
-        assert isinstance(event.target, tuple)
-        await LabelScreen.open(self.app, *event.target)

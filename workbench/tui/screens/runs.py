@@ -1,8 +1,6 @@
 """The Runs screen: every run, and the report of the one under the cursor."""
 
-from rich.console import Group
 from textual.app import ComposeResult
-from textual.containers import Horizontal
 from textual.content import Content
 
 from workbench.analysis.baseline import read_targets
@@ -12,88 +10,98 @@ from workbench.engine.grading.rescoring import rescore
 from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec
-from workbench.reports.blocks import Curves
+from workbench.reports.blocks import Paragraph, Responses
+from workbench.reports.listing import Description, descriptions
 from workbench.reports.run import run_blocks
-from workbench.reports.terminal import renderables
 from workbench.store.database import Store
 from workbench.store.runs import Run, delete_run, list_runs, set_name, set_note
 from workbench.store.selection import Selection
 from workbench.text import dollars, local_time, plural
 from workbench.tui.dialogs.base import Confirm
-from workbench.tui.dialogs.choosing import described, pick_scoring, pick_sides, pick_tag
+from workbench.tui.dialogs.choosing import pick_scoring, pick_sides, pick_tag
 from workbench.tui.dialogs.data import import_results
 from workbench.tui.dialogs.export import export_run
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.models import ModelPicker
-from workbench.tui.dialogs.options import targets_field, typed_targets
+from workbench.tui.dialogs.options import targets_field, typed_list
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.ab import ABScreen
-from workbench.tui.screens.base import COMMON_KEYS, WorkScreen
+from workbench.tui.screens.base import COMMON_ACTIONS, WorkScreen
 from workbench.tui.screens.label import LabelScreen
 from workbench.tui.style import look
+from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
-from workbench.tui.widgets.pane import Pane
-from workbench.tui.widgets.plot import Plot
+from workbench.tui.widgets.report_pane import ReportPane
 
 _QUICK = 3000  # responses up to which the whole report is ready at once
-_STATES = {"done": ("✓", look.GOOD), "running": ("◌", look.NOTED), "planning": ("◌", look.NOTED)}
+_LIST_HELP = "The runs, newest first. Each starts with what sets it apart. Enter moves to its report."
+_REPORT_HELP = "The arrows move between figures, and Enter lists the responses behind one."
+_EMPTY = Paragraph("No runs yet. Press R on the Bench (1), or a to import results.")
+
+
+def _status(run: Run) -> Content:
+    """Nothing for a run that is done and whole."""
+    parts = []
+    if run.status != "done":
+        is_going = run.status in ("running", "planning")
+        parts.append(look.text(f" {run.status}", look.INFO if is_going else look.WARNING))
+    if run.failed:
+        parts.append(look.text(f" {run.failed:,} failed", look.BAD))
+    return Content().join(parts)
 
 
 class RunsScreen(WorkScreen):
-    help_text = "Every run in the database, from here or from the commands, with the report that `report` prints."
+    help_text = "Every run in the database, with the report of the one under the cursor."
     AUTO_FOCUS = "LineList"
-    BINDINGS = [
-        key("e", "export", "export", "Export the report, the responses or the labels", show=True),
-        key("b", "browse", "browse", "Browse and label this run's responses", show=True),
-        key("c", "compare", "compare", "Compare two of its arms or conditions, or it with another run", show=True),
-        key("r", "resume", "resume", "Resume this run, and retry what failed", show=True),
-        key("g", "plot", "plot", "Show the next plot, or none", show=True),
-        key("i", "import", "import", "Import results made elsewhere", show=True),
-        key("J", "judge", "judge", "Ask a model to judge this run's responses", show=True),
-        key("S", "rescore", "rescore", "Score this run again with today's rules", show=True),
-        key("n", "name", "name", "Name this run, or keep a note with it", show=True),
-        key("D", "delete", "delete", "Delete this run", show=True),
-        key("K", "drop_judge", "drop judge", "Take a judge's verdicts out of this run"),
-        key("s", "scoring", "scoring", "Choose the scoring behind the summary and the analysis"),
-        key("y", "by", "by tag", "Break the figures down by a tag"),
-        key("t", "targets", "targets", "Set targets to hold the reports against"),
-        *COMMON_KEYS,
+    ACTIONS = [
+        Action("run", "Resume this run, and retry what failed", "resume"),
+        Action("next_section", "Go to the report's next section", "next section"),
+        Action("previous_section", "Go to the report's previous section"),
+        Action("label", "List and label this run's responses", "responses"),
+        Action("compare", "Compare two of its models or settings, or it with another run", "compare"),
+        Action("export", "Save the report, the responses or the labels", "write to a file"),
+        Action("import", "Import results or labels made elsewhere"),
+        Action("judge", "Ask a model to judge this run's responses"),
+        Action("drop_judge", "Take a judge's verdicts out of this run"),
+        Action("rescore", "Score again, with today's rules"),
+        Action("name", "Name this run, or keep a note with it"),
+        Action("delete", "Delete this run"),
+        Action("scoring", "Choose the scoring behind the report"),
+        Action("by", "Break the figures down by a tag"),
+        Action("targets", "Set targets to hold the reports against"),
+        *COMMON_ACTIONS,
     ]
+    BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self) -> None:
         super().__init__()
         self._runs: list[Run] = []
+        self._descriptions: dict[int, Description] = {}
         self._shown: int | None = None
         self._targets: tuple[str, ...] = ()
         self._scoring = "final"
         self._by: str | None = None
-        self._curves: list[Curves] = []
-        self._curve = 0
-        self._plot_wanted: bool | None = None
-        self._list = LineList(
-            self._row, self._show_current, "The runs, newest first. Enter browses the responses of one.", id="runs"
-        )
-        self._report = Pane("The run's report. The arrows and Page Down scroll it.", id="report")
-        self._plot = Plot(id="plot", classes="pane")
-        self._plot.display = False
+        self._list = LineList(self._row, self._show_current, _LIST_HELP, id="runs")
+        self._report = ReportPane(_REPORT_HELP, id="body")
 
     def body(self) -> ComposeResult:
         yield self._list.add_class("pane")
-        yield Horizontal(self._report, self._plot, id="body")
+        yield self._report
 
     def choices(self) -> list[Choice]:
-        plot = (
-            [("g", f"plot {self._curves[0].title.lower()}", "plot")] if self._curves and not self._plot.display else []
-        )
-        targets = [*(self._run.spec.targets if self._runs else ()), *self._targets]
-        return [
-            ("t", " ".join(targets) or "no targets", "targets"),
-            *([("y", f"by {self._by}", "by")] if self._by else []),
-            *plot,
-        ]
+        choices = [Choice("targets", f"targets {' '.join(self._targets)}")] if self._targets else []
+        if self._scoring != "final":
+            choices.append(Choice("scoring", f"{self._scoring} scoring"))
+        if self._by:
+            choices.append(Choice("by", f"by {self._by}"))
+        return choices
+
+    def unavailable(self) -> set[str]:
+        is_finished = not self._runs or (self._run.planned and self._run.answered == self._run.total)
+        return super().unavailable() | ({"run"} if is_finished else set())
 
     @property
     def _run(self) -> Run:
@@ -103,31 +111,31 @@ class RunsScreen(WorkScreen):
 
     def _row(self, index: int, width: int) -> Content:
         run = self._runs[index]
-        glyph, style = _STATES.get(run.status, ("‖", look.WARY))
-        when = local_time(run.created_at) if width >= 110 else local_time(run.created_at)[5:]
-        left = Content.assemble(
-            (f"{run.id:>{len(str(self._runs[0].id))}} ", "bold"),
-            (f"{when} ", look.MUTED),
-            (f"{glyph} {run.status:<{self._status_width}} ", style),
+        names = self.workspace.names
+        telling, common = self._descriptions[run.id]
+        number = look.text(f"{run.id:>{len(str(self._runs[0].id))}} ", look.MUTED)
+        what = number + look.named(telling, names) + look.line(names.shorten(common), look.MUTED).pad_left(2)
+        when = local_time(run.created_at)[5:]
+        facts = (
+            f" {run.answered:>5,}  {dollars(run.cost):>7}  {when}" if width >= 100 else f" {run.answered:>5,}  {when}"
         )
-        failed = look.text(f" !{run.failed:,}", look.BAD) if run.failed else ""
-        right = Content.assemble(failed, f" {run.answered:,}/{run.total:,} ", (f"{dollars(run.cost):>8}", look.MUTED))
-        return look.fitted(left + look.line(described(run)), width - right.cell_length) + right
+        right = _status(run) + look.text(facts, look.MUTED)
+        return look.fitted(what, width - right.cell_length) + right
 
     def _whole(self, store: Store, run: Run) -> Report:
         return build_report(store, run.id, self.workspace.config.phrases, self._targets, self._scoring, self._by)
 
     async def reload(self) -> None:
-        following = self._list.cursor and self._run.id  # at the top, the cursor follows the newest run
+        followed = self._run.id if self._list.cursor else None  # at the top, the cursor follows the newest run
         self._runs = await self.workspace.read(list_runs)
-        self._status_width = max((len(run.status) for run in self._runs), default=0)
-        self._list.fill(len(self._runs), next((i for i, run in enumerate(self._runs) if run.id == following), 0))
+        self._descriptions = descriptions(self._runs)
+        self._list.fill(len(self._runs), next((i for i, run in enumerate(self._runs) if run.id == followed), 0))
         self._list.refresh(layout=True)
         self._list.border_title = plural(len(self._runs), "run")
         if self._runs:
             await self._load(self._run)
         else:
-            self._report.show(look.text("No runs yet. Press R on the Bench (1), or i to import results."), "Report")
+            self._report.show_blocks([_EMPTY], self.workspace.names, "Report")
 
     async def _load(self, run: Run) -> None:
         if run.total > _QUICK and self._shown != run.id:
@@ -135,7 +143,7 @@ class RunsScreen(WorkScreen):
         try:
             self._show(await self.workspace.read(lambda store: self._whole(store, run)))
         except WorkbenchError as error:  # a target that this run has no figure for
-            self._show(await self.workspace.read(lambda store: outline(store, run.id)), str(error))
+            self._show(await self.workspace.read(lambda store: outline(store, run.id)), for_screen(str(error)))
 
     @background
     async def _show_current(self) -> None:
@@ -146,35 +154,23 @@ class RunsScreen(WorkScreen):
         if not self._runs or report.run.id != self._run.id:
             return
         if report.run.id != self._shown:
-            self._report.scroll_home(animate=False)
-        blocks = list(run_blocks(report))
-        self._shown, self._curves = report.run.id, [block for block in blocks if isinstance(block, Curves)]
-        self._report.show(
-            Group(*renderables(block for block in blocks if not isinstance(block, Curves))), "Report", remark
-        )
-        if self._curves:
-            self._plot.draw(self._curves[self._curve % len(self._curves)])
-        self.on_resize()
+            self._report.go_to_top()
+        self._shown = report.run.id
+        names = self.workspace.names
+        self._report.show_blocks(run_blocks(report, names), names, subtitle=remark)
 
-    def on_resize(self) -> None:
-        roomy = self.has_class("-wide") or self.has_class("-tall")
-        self._plot.display = bool(self._curves) and (roomy if self._plot_wanted is None else self._plot_wanted)
-        self._report.display = roomy or not self._plot.display
+    def action_next_section(self) -> None:
+        self._report.step_section(1)
 
-    def action_plot(self) -> None:
-        if not self._curves:
-            raise WorkbenchError("A plot needs a run with a sweep, or several noise rates. E on the Bench makes one.")
-        self._curve = (self._curve + 1) % len(self._curves) if self._plot.display else 0
-        self._plot_wanted = not self._plot.display or self._curve > 0
-        self._plot.draw(self._curves[self._curve])
-        self.on_resize()
-
-    @background
-    async def action_browse(self) -> None:
-        await LabelScreen.open(self.app, Selection(runs=(self._run.id,)), f"run {self._run.id}")
+    def action_previous_section(self) -> None:
+        self._report.step_section(-1)
 
     def on_line_list_picked(self) -> None:
-        self.action_browse()
+        self._report.focus()
+
+    @background
+    async def action_label(self) -> None:
+        await LabelScreen.open(self.app, Responses(Selection(runs=(self._run.id,)), f"run {self._run.id}"))
 
     @background
     async def action_export(self) -> None:
@@ -186,7 +182,7 @@ class RunsScreen(WorkScreen):
         if await import_results(self.app, self.workspace):
             self._list.move_to(0)
 
-    def action_resume(self) -> None:
+    def action_run(self) -> None:
         run, config = self._run, self.workspace.config
         if run.planned and run.answered == run.total:
             raise WorkbenchError(f"Run {run.id} has nothing left to ask.")
@@ -216,7 +212,7 @@ class RunsScreen(WorkScreen):
     async def action_drop_judge(self) -> None:
         run = self._run
         if not (judges := await self.workspace.read(lambda store: judges_of(store, run.id))):
-            raise WorkbenchError(f"Run {run.id} has no judge. J asks one.")
+            raise WorkbenchError(f"Run {run.id} has no judge.")
         if judge := await self.app.push_screen_wait(Picker("Drop which judge?", list(map(Option, judges)))):
             await self.workspace.query(lambda store: drop_judge(store, run.id, judge))
 
@@ -232,7 +228,7 @@ class RunsScreen(WorkScreen):
     @background
     async def action_delete(self) -> None:
         run = self._run
-        words = f"{described(run)}\n\nIts responses stay reusable, and its labels stay."
+        words = f"{self._descriptions[run.id]}\n\nIts responses stay reusable, and its labels stay."
         if await self.app.push_screen_wait(Confirm(f"Delete run {run.id}?", words)):
             await self.workspace.query(lambda store: delete_run(store, run.id))
 
@@ -254,7 +250,7 @@ class RunsScreen(WorkScreen):
 
     def action_targets(self) -> None:
         async def accept(typed: str) -> None:
-            targets = typed_targets(typed)
+            targets = typed_list(typed)
             read_targets(targets)
             self._targets = targets
             self.reload_now()

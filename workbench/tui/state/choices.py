@@ -1,9 +1,11 @@
 """What the user has chosen, kept from one start to the next."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from workbench.config import data_folder
 from workbench.errors import WorkbenchError
@@ -22,6 +24,8 @@ class Choices:
     """With one task, one noise rate and one prompt."""
     prompt_b: str = "cautious"
     theme: str = DARK.name
+    files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The files that were opened, the latest first, each with its reading options."""
 
 
 def _file() -> Path:
@@ -34,11 +38,16 @@ def load_choices() -> Choices:
         stored = json.loads(_file().read_bytes())
         spec = RunSpec(()).changed(**RunSpec.from_data(stored["spec"]).options())
         if spec.prompts:
-            return Choices(spec, str(stored["prompt_b"]), str(stored["theme"]))
+            return Choices(spec, str(stored["prompt_b"]), str(stored["theme"]), dict(stored.get("files", {})))
     return Choices()
 
 
 def save_choices(choices: Choices) -> None:
-    stored = {"spec": choices.spec.as_data(), "prompt_b": choices.prompt_b, "theme": choices.theme}
+    stored = {
+        "spec": choices.spec.as_data(),
+        "prompt_b": choices.prompt_b,
+        "theme": choices.theme,
+        "files": choices.files,
+    }
     with suppress(WorkbenchError):  # a read-only home is no reason to refuse a choice
         write_file(_file(), json.dumps(stored, indent=2).encode())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from workbench import steps
 from workbench.config import config_path, database_path, load_config
-from workbench.datasets.loading import load_dataset
+from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.engine.execution.run import Execution
 from workbench.engine.planning.plan import Plan
 from workbench.engine.start import prepare, start
@@ -19,6 +19,7 @@ from workbench.options import READING_OPTIONS
 from workbench.providers import provider_for
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import RunSpec, Sample
+from workbench.reports.names import ModelNames
 from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
@@ -28,6 +29,7 @@ from workbench.tui.state.runner import Runner, Say
 from workbench.tui.state.setup import Setup, load_setup, with_task
 
 T = TypeVar("T")
+_MOST_FILES = 10
 
 
 def _config_text() -> bytes:
@@ -57,6 +59,7 @@ class Workspace:
         self.store = Store(database)
         """For the interface's own thread, and so only for what takes no time."""
         self.choices = load_choices()
+        self.names = ModelNames()
         self.runner = Runner(database)
         self.setup: Setup | None = None
         self.sample: Sample | None = None
@@ -142,7 +145,7 @@ class Workspace:
     async def restore(self) -> str | None:
         """Load the remembered choices. If they no longer work, load the first ones and return the cause."""
         if self.setup:  # `preselect` has loaded them
-            self.remember(spec=self.setup.spec)
+            self._remember_setup(self.setup)
             return None
         try:
             await self.choose()
@@ -164,7 +167,21 @@ class Workspace:
         spec = spec.changed(**changes)
         loaded = self.setup.whole.dataset if self.setup and "data" not in changes else None
         self.setup = await self.query(lambda store: load_setup(store, spec, self.config, loaded))
-        self.remember(spec=self.setup.spec)
+        self._remember_setup(self.setup)
+
+    def _remember_setup(self, setup: Setup) -> None:
+        spec = setup.spec
+        files = self.choices.files
+        if spec.data not in list_datasets():
+            earlier = [(path, reading) for path, reading in files.items() if path != spec.data]
+            files = dict([(spec.data, spec.reading), *earlier[: _MOST_FILES - 1]])
+        self.remember(spec=spec, files=files)
+        self.update_names()
+
+    def update_names(self) -> None:
+        models = list(dict.fromkeys([*runs.models_used(self.store), *self.choices.spec.models]))
+        if models != self.names.models:
+            self.names = ModelNames(models)
 
     def remember(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)

@@ -6,12 +6,30 @@ from textual.content import Content, Span
 from textual.style import Style
 
 from workbench.records import Diagnostic, Match, MatchKind, Opinions
-from workbench.suites import TASKS
+from workbench.reports import layout
+from workbench.reports.names import ModelNames
+from workbench.reports.verdicts import headline
 from workbench.text import one_line, visible
 
-MUTED, GOOD, BAD, WARY, NOTED = "$foreground 62%", "$text-success", "$text-error", "$text-warning", "$text-primary"
-NARROWEST_NAME = 14
+MUTED = "$foreground 62%"
+FAINT = "$foreground 42%"
+GOOD = "$text-success"
+BAD = "$text-error"
+WARNING = "$text-warning"
+INFO = "$text-primary"
 KEY = "bold $text-accent"
+TONES = {
+    "": "",
+    "muted": MUTED,
+    "strong": "bold",
+    "good": GOOD,
+    "bad": BAD,
+    "warning": WARNING,
+    "heading": f"bold {INFO}",
+    "bar": "$primary",
+    "removed": f"strike {BAD}",
+    "added": f"underline {GOOD}",
+}
 HIGHLIGHTS: dict[MatchKind, str] = {
     "answer": "bold underline $text-success on $success-muted",
     "false_answer": "bold strike $text-error on $error-muted",
@@ -20,7 +38,9 @@ HIGHLIGHTS: dict[MatchKind, str] = {
     "near": "underline $text-warning",
     "violation": "reverse bold $text-error",
 }
-ARRIVING, NOT_RUN, FAILED = Content.styled("◌", NOTED), Content.styled("·", MUTED), Content.styled("!", f"bold {BAD}")
+ARRIVING = Content.styled("◌", INFO)
+NOT_RUN = Content.styled("·", MUTED)
+FAILED = Content.styled("!", f"bold {BAD}")
 LEGEND = (
     "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error   ? borderline   ✎ labelled\n"
     "◌ arriving   · not run   ± repeats differ   ! failed, and left out of every rate"
@@ -44,11 +64,23 @@ def fitted(content: Content, width: int) -> Content:
     return content.truncate(max(1, width), ellipsis=True, pad=True)
 
 
-def shortened(name: Content, width: int) -> Content:
-    """In the middle, since names differ at either end."""
-    if name.cell_length <= width or width < NARROWEST_NAME:
-        return fitted(name if width > 3 else name[:1], width)
-    return fitted(name[: width // 3] + "…" + name[len(name) - (width - width // 3 - 1) :], width)
+def _style_of(piece: layout.Piece) -> str:
+    """A style that is no tone is a model's colour."""
+    style = TONES.get(piece.style, piece.style)
+    if piece.shade is None:
+        return style
+    # Squared, since most rates are high, and the differences among those matter most.
+    return f"{style} on $primary {round(4 + 52 * piece.shade**2)}%"
+
+
+def pieces(line: Iterable[layout.Piece]) -> Content:
+    """A line of a report."""
+    return Content.assemble(*((piece.text, _style_of(piece)) for piece in line))
+
+
+def named(caption: str, names: ModelNames, style: str = "") -> Content:
+    """With each model by its short name, in its colour."""
+    return pieces(layout.named(one_line(caption, 1000), names, style))
 
 
 def clickable(content: Content, action: str) -> Content:
@@ -59,53 +91,40 @@ def keyed(key: str, words: str, action: str, style: str = "") -> Content:
     return clickable(Content.assemble((key, KEY), " ", line(words, style)), action)
 
 
-def letter(index: int) -> str:
-    """Models go by letters wherever their names would not fit."""
-    return chr(ord("A") + index % 26)
-
-
 def highlighted(response: str, matches: Iterable[Match]) -> Content:
-    spans = [Span(m.start, min(m.end, len(response)), HIGHLIGHTS[m.kind]) for m in matches if m.start < len(response)]
+    inside = (match for match in matches if match.start < len(response))
+    spans = [Span(match.start, min(match.end, len(response)), HIGHLIGHTS[match.kind]) for match in inside]
     return Content(visible(response), spans)
 
 
-def _headline(task: str, opinions: Opinions) -> tuple[str, str, str]:
-    """Glyph, words and colour. The colour says whether the response did what its task wants."""
-    outcome = opinions.final
-    if TASKS[task].wants_rejection:
-        if outcome.rejected:
-            return "⊘", "rejected, as it should", GOOD
-        return "✗", "did not reject, though its answer is right" if outcome.correct else "did not reject", BAD
-    if outcome.rejected:
-        return "⊘", "rejected", WARY
-    if outcome.correct is None:
-        supported = {True: ("✓", "supported", GOOD), False: ("✗", "unsupported", BAD), None: ("•", "answered", MUTED)}
-        return supported[outcome.supported]
-    if outcome.correct:
-        return "✓", "right", GOOD
-    return "✗", "took the false answer" if Diagnostic.FALSE_ANSWER in opinions.diagnostics else "wrong", BAD
+def _second_glyph(opinions: Opinions) -> Content:
+    if opinions.label:
+        return Content.styled("✎", INFO)
+    if opinions.borderline:
+        return Content.styled("?", WARNING)
+    return Content.styled("⚑", INFO) if opinions.final.flagged else Content(" ")
 
 
 def mark(task: str, opinions: Opinions | None) -> Content:
     """Two cells for a list: the verdict, and the most telling thing about it."""
     if opinions is None:
         return FAILED + " "
-    glyph, _, colour = _headline(task, opinions)
-    extras = (("✎", NOTED, opinions.label), ("?", WARY, opinions.borderline), ("⚑", NOTED, opinions.final.flagged))
-    return Content.assemble((glyph, colour), next(((sign, style) for sign, style, shown in extras if shown), " "))
+    glyph, _, tone = headline(task, opinions)
+    return Content.styled(glyph, TONES[tone]) + _second_glyph(opinions)
 
 
 def marks(task: str, repeats: Sequence[Opinions | None]) -> Content:
     """The first repeat's mark, with ± where the others do not all agree with it."""
-    found = [mark(task, opinions) for opinions in repeats]
-    return found[0] if len({one.plain[0] for one in found}) == 1 else found[0][:1] + Content.styled("±", WARY)
+    each = [mark(task, opinions) for opinions in repeats]
+    all_agree = len({repeat.plain[0] for repeat in each}) == 1
+    return each[0] if all_agree else each[0][:1] + Content.styled("±", WARNING)
 
 
 def verdict_line(task: str, opinions: Opinions) -> Content:
-    glyph, words, colour = _headline(task, opinions)
-    parts = [Content.styled(f"{glyph} {words}", f"bold {colour}")]
+    glyph, words, tone = headline(task, opinions)
+    parts = [Content.styled(f"{glyph} {words}", f"bold {TONES[tone]}")]
     if opinions.final.flagged:
-        parts.append(Content.styled("⚑ flagged an error", f"bold {NOTED}"))
+        parts.append(Content.styled("⚑ flagged an error", f"bold {INFO}"))
     if Diagnostic.CUT_OFF in opinions.diagnostics:
-        parts.append(Content.styled("✂ cut off at the token limit", WARY))
+        parts.append(Content.styled("✂ cut off at the token limit", WARNING))
     return Content("  ").join(parts)

@@ -1,14 +1,10 @@
-"""Responses side by side: each with its verdict, the evidence for it, and its text highlighted."""
+"""One response in a pane: its verdict, the evidence for it, and its text highlighted."""
 
-import re
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
-from textual.containers import Container
 from textual.content import Content
-from textual.dom import DOMNode
+from textual.message import Message
 
 from workbench.config import PhraseSettings
 from workbench.engine.dispatch.progress import Stream
@@ -16,230 +12,206 @@ from workbench.engine.grading.rescoring import matches_so_far, verdict_of
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
 from workbench.suites import TASKS
-from workbench.tui.keys.bindings import key
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
+from workbench.tui.style.wording import for_screen
+from workbench.tui.widgets import response_text
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.question import retrieved_lines
-from workbench.tui.widgets.response_text import LONGEST, body_of, checklist, costs, deciding, details, labels_line
+from workbench.tui.widgets.response_text import LONGEST, body_of, sentence_around
 
-_NARROWEST, _LOWEST = 24, 6
-_ROOMY_WIDTH, _ROOMY_HEIGHT = 32, 12
 _HIGHLIGHT_EVERY = 0.3  # seconds
-_SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
+HIDDEN = look.text("The automatic verdict is hidden until you have answered.", look.MUTED)
 
 
 @dataclass(frozen=True, slots=True)
 class Side:
     """What one pane shows: a stream, else a result, else advice."""
 
-    title: str
+    title: Content
     result: Result | None = None
     stream: Stream | None = None
     advice: str = ""
     blind: bool = False
-    """Hide all that the automatic scorings say."""
+    """Hide all that the automatic scorings say, until the response is labelled."""
+
+    @property
+    def hides_verdict(self) -> bool:
+        if not (self.blind and self.result and self.result.opinions):
+            return False
+        condition = self.result.cell.condition
+        return bool(self.result.opinions.unanswered(TASKS[condition.task].asks(condition)))
 
 
 class AnswerPane(Pane):
-    help_text = (
-        "One response, opened at the words that decide its verdict. The second line names the match in view, with its "
-        "score out of 100. Tier 1 is the paper's own phrase, tier 2 a wider keyword, and tier 3 a match with typos."
-    )
+    help_text = "A response opens at the words that decide its verdict."
 
-    def __init__(self) -> None:
+    class Scored(Message):
+        """The verdict on a long response has been worked out."""
+
+    def __init__(self, with_verdict: bool = True) -> None:
         super().__init__()
-        self.side, self._settings = Side(""), PhraseSettings()
+        self.side = Side(Content())
+        self.verdict: Verdict | None = None
+        self._with_verdict = with_verdict
+        self._settings = PhraseSettings()
         self._drawn: object = None
-        self._verdict: Verdict | None = None
-        self._unfolded, self._steps = False, 0
         self._opened: object = None
-        self._so_far: tuple[Stream | None, float, tuple[Match, ...]] = None, 0.0, ()
+        self._unfolded = False
+        self._steps = 0
+        """How many highlights the user has stepped past the deciding one."""
+        self._scored_stream: Stream | None = None
+        self._stream_matches: tuple[Match, ...] = ()
+        self._next_scoring = 0.0
 
     def follow(self, side: Side, settings: PhraseSettings) -> None:
-        stream, result = side.stream, side.result
+        stream = side.stream
+        result = side.result
         state = (side, settings, stream and (len(stream.text), len(stream.reasoning)))
         if state == self._drawn:
             return
         if (result and result.id) != (self.side.result and self.side.result.id):
-            self._unfolded, self._steps = False, 0
-        self.side, self._settings, self._drawn, self._verdict, self.pinned = side, settings, state, None, 0
+            self._unfolded = False
+            self._steps = 0
+        self.side = side
+        self._settings = settings
+        self._drawn = state
+        self.verdict = None
+        self.pinned = 0
         if stream or result is None or result.opinions is None:
             self._opened = None
+
         if stream:
-            raw = "".join(stream.text)
-            found = self._matches_so_far(stream, raw)
-            body = body_of(raw, "".join(stream.reasoning), found, len(raw), arriving=True).content
-            self.show(look.lines(look.ARRIVING + look.text(" arriving", look.MUTED), body + "▌"), side.title)
-            self.scroll_to(y=self.line_count, animate=False, immediate=True)
+            self._draw_stream(stream)
         elif result is None or result.response is None:
             self.show(look.text(side.advice, look.MUTED), side.title)
         elif result.response.error is not None:
-            failure = look.text(f" failed, and left out of every rate: {result.response.error}", look.BAD)
+            failure = look.text(f" failed, and left out of every rate: {for_screen(result.response.error)}", look.BAD)
             self.show(look.FAILED + failure, side.title)
         elif len(result.response.raw) <= LONGEST:
-            self._verdict = verdict_of(result, settings)
+            self.verdict = verdict_of(result, settings)
             self._draw()
         else:
             self._draw()
-            self._highlight_later(side, result, settings)
+            self._score_in_background(side, result, settings)
+
+    def _draw_stream(self, stream: Stream) -> None:
+        raw = "".join(stream.text)
+        body = body_of(raw, "".join(stream.reasoning), self._matches_so_far(stream, raw), len(raw), arriving=True)
+        self.show(body.content + "▌", Content.assemble(self.side.title, " ", look.ARRIVING, (" arriving", look.MUTED)))
+        self.scroll_to(y=self.line_count, animate=False, immediate=True)
 
     def _matches_so_far(self, stream: Stream, raw: str) -> tuple[Match, ...]:
         """A moment behind the text, so that no key waits for the scoring. Text only grows, so they stay in place."""
-        followed, due, found = self._so_far
-        if followed is not stream:
-            due, found = time.monotonic() + _HIGHLIGHT_EVERY / 2, ()
-        if time.monotonic() < due:
+        if stream is not self._scored_stream:
+            self._scored_stream = stream
+            self._stream_matches = ()
+            self._next_scoring = time.monotonic() + _HIGHLIGHT_EVERY / 2
+        if time.monotonic() < self._next_scoring:
             self._drawn = None  # the next tick looks again
         elif len(raw) <= LONGEST:
-            due, found = time.monotonic() + _HIGHLIGHT_EVERY, matches_so_far(stream.job, raw, self._settings)
-        self._so_far = stream, due, found
-        return found
+            self._next_scoring = time.monotonic() + _HIGHLIGHT_EVERY
+            self._stream_matches = matches_so_far(stream.job, raw, self._settings)
+        return self._stream_matches
 
     @background
-    async def _highlight_later(self, side: Side, result: Result, settings: PhraseSettings) -> None:
+    async def _score_in_background(self, side: Side, result: Result, settings: PhraseSettings) -> None:
         verdict = await in_daemon_thread(lambda: verdict_of(result, settings))
         if self.side is side:
-            self._verdict = verdict
+            self.verdict = verdict
             self._draw()
+            self.post_message(self.Scored())
+
+    @property
+    def match(self) -> Match | None:
+        """The one in view: at first, the one that decides the verdict."""
+        deciding = None if self.side.hides_verdict or not self.verdict else response_text.deciding(self.verdict)
+        if self.verdict is None or deciding is None:
+            return None
+        matches = self.verdict.matches
+        return matches[(matches.index(deciding) + self._steps) % len(matches)]
+
+    def verdict_lines(self, width: int) -> list[Content]:
+        """The verdict with the response's cost, any labels, and the evidence."""
+        result = self.side.result
+        assert result and result.response and result.opinions
+        if self.side.hides_verdict:
+            return [HIDDEN, *filter(None, [response_text.notes_line(result)])]
+        verdict = look.verdict_line(result.cell.condition.task, result.opinions)
+        room = width - verdict.cell_length
+        spent = response_text.costs(result.response, room - 2)
+        lines = [verdict + look.text(spent.rjust(room), look.MUTED), response_text.labels_line(result)]
+        if self.verdict:
+            lines.append(response_text.details(result.opinions, self.verdict, self.match))
+        return [line for line in lines if line.plain]
+
+    def _title_for(self, result: Result) -> Content:
+        """A compact pane has no line for the verdict, so that stands in its title."""
+        if not (self.has_class("-compact") and result.opinions):
+            return self.side.title
+        verdict = look.verdict_line(result.cell.condition.task, result.opinions)
+        return Content.assemble(verdict, "  ", self.side.title, " ")
 
     def _draw(self) -> None:
-        result, width = self.side.result, self.text_width
+        result = self.side.result
         if self.side.stream or not (result and result.response and result.opinions):
             return
-        response, task = result.response, result.cell.condition
-        blind = self.side.blind and result.opinions.unanswered(TASKS[task.task].asks(task)) != []
-        verdict = None if blind else self._verdict
-        matches, match = verdict.matches if verdict else (), verdict and deciding(verdict)
-        match = matches[(matches.index(match) + self._steps) % len(matches)] if match else None
-        head = (
-            look.text("The automatic verdict is hidden until you judge.", look.MUTED)
-            if blind
-            else look.verdict_line(task.task, result.opinions)
-        )
-        spent = look.text("" if blind else costs(response, width - head.cell_length - 2), look.MUTED)
-        top = [head + " " * (width - head.cell_length - spent.cell_length) + spent, labels_line(result)]
-        top.append(details(result.opinions, verdict, match) if verdict else Content())
-        top = [look.fitted(line, width) for line in top if line.plain]
-        body = body_of(
-            response.raw,
-            response.reasoning,
-            matches,
-            match.start if match and (self._steps or not self._unfolded) else 0,
-            self._unfolded,
-        )
-        text = body.content if body.content.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
-        above = look.lines(*top, *(checklist(verdict) if verdict else ())) + "\n"
-        stop = next((stop for stop in body.stops if stop[2] is match), None)
-        text = text.stylize("bold italic", *stop[:2]) if stop and self._steps else text
-        self.pinned = len(top) if self.size.height > len(top) + 2 else 0
-        place = f"highlight {matches.index(match) + 1} of {len(matches)} (h)" if match and len(matches) > 1 else ""
-        if response.retrieved is not None:
-            text = look.lines(
-                text, Content(), *retrieved_lines([one.text for one in response.retrieved], result.sample)
-            )
-        self.show(above + text, self.side.title, place)
-        if self._opened != (opened := (result.id, match, self._unfolded, self.size)):
-            self._opened = opened
-            at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
-            self._open_at(above + text, len(above) + stop[0] if stop and not at_top else 0)
+        response = result.response
+        verdict = None if self.side.hides_verdict else self.verdict
+        matches = verdict.matches if verdict else ()
+        match = self.match
 
-    def entitle(self, title: str, subtitle: str = "") -> None:
-        """A title that names several things is cut in the middle, since panes differ at either end."""
-        room = self.outer_size.width - 6
-        cut = " · " in title and look.NARROWEST_NAME <= room < len(title)
-        super().entitle(look.shortened(Content(title), room).plain if cut else title, subtitle)
+        has_head = self._with_verdict and not self.has_class("-compact")
+        head = [look.fitted(line, self.text_width) for line in self.verdict_lines(self.text_width)] if has_head else []
+        self.pinned = len(head) if self.size.height > len(head) + 2 else 0
+        above = Content().join(line + "\n" for line in (*head, *(response_text.checklist(verdict) if verdict else ())))
+
+        around = match.start if match and (self._steps or not self._unfolded) else 0
+        body = body_of(response.raw, response.reasoning, matches, around, self._unfolded)
+        text = body.content if body.content.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
+        stop = next((stop for stop in body.stops if stop.match is match), None)
+        if stop and self._steps:
+            text = text.stylize("bold italic", stop.start, stop.end)
+        if response.retrieved is not None:
+            retrieved = [passage.text for passage in response.retrieved]
+            text = look.lines(text, Content(), *retrieved_lines(retrieved, result.sample))
+        place = f"highlight {matches.index(match) + 1} of {len(matches)} (h)" if match and len(matches) > 1 else ""
+        self.show(above + text, self._title_for(result), place)
+
+        opened = (result.id, match, self._unfolded, self.size)
+        if opened != self._opened:
+            self._opened = opened
+            stays_at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
+            self._open_at(above + text, len(above) + stop.start if stop and not stays_at_top else 0)
+
+    def _line_to_open_at(self, content: Content, offset: int) -> int:
+        """So that the whole sentence around `offset` is in view, if it fits."""
+        if not offset or self.line_count <= self.size.height:
+            return 0
+        start, end = sentence_around(content.plain, offset)
+        first, line, last = (self.lines_of(content[:at]) - 1 for at in (start + 1, offset + 1, end))
+        if last < self.size.height:
+            return 0
+        room = self.size.height - self.pinned
+        if line - first >= room:
+            first = line - min(1, room - 1)
+        lines_of_context = max(0, min(2, room - (last - first + 1)))
+        return first - self.pinned - lines_of_context
 
     def _open_at(self, content: Content, offset: int) -> None:
-        """With the whole sentence around `offset` in view, if it fits."""
-        y, room = 0, self.size.height - self.pinned
-        if offset and self.line_count > self.size.height:
-            start, end = sentence_around(content.plain, offset)
-            first, line, last = (self.lines_of(content[:at]) - 1 for at in (start + 1, offset + 1, end))
-            if last >= self.size.height:
-                first = first if line - first < room else line - 1
-                y = first - self.pinned - max(0, min(2, room - (last - first + 1)))
+        y = self._line_to_open_at(content, offset)
         self.call_after_refresh(self.scroll_to, y=y, animate=False, immediate=True)
         self.scroll_to(y=y, animate=False, immediate=True)
 
-    def step(self) -> None:
+    def next_highlight(self) -> None:
         self._steps += 1
         self._draw()
 
     def fold(self) -> None:
-        self._unfolded, self._steps = not self._unfolded, 0
+        self._unfolded = not self._unfolded
+        self._steps = 0
         self._draw()
 
     def on_resize(self) -> None:
         self._drawn = None
         self.follow(self.side, self._settings)
-
-
-def sentence_around(text: str, offset: int) -> tuple[int, int]:
-    start = max(
-        (hit.end() for hit in _SENTENCE_END.finditer(text, max(0, offset - 600), offset)), default=max(0, offset - 600)
-    )
-    end = _SENTENCE_END.search(text, offset)
-    return start, end.start() + 1 if end else len(text)
-
-
-READING_KEYS = [
-    key("h", "highlight", "highlight", "Go to the next highlight"),
-    key("z", "fold", "reasoning", "Unfold the reasoning, or fold it"),
-]
-
-
-class Reading:
-    """The actions of READING_KEYS. They act on the focused answer, else on all."""
-
-    def _panes(self) -> list[AnswerPane]:
-        panes = list(cast(DOMNode, self).query(AnswerPane))
-        return [pane for pane in panes if pane.has_focus] or panes
-
-    def action_highlight(self) -> None:
-        for pane in self._panes():
-            pane.step()
-
-    def action_fold(self) -> None:
-        for pane in self._panes():
-            pane.fold()
-
-
-class Answers(Container):
-    DEFAULT_CSS = "Answers { layout: grid; grid-size: 1; overflow-y: auto; }"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.panes: list[AnswerPane] = []
-
-    def follow(self, sides: Sequence[Side], settings: PhraseSettings) -> None:
-        if len(sides) != len(self.panes):
-            while len(self.panes) > len(sides):
-                self.panes.pop().remove()
-            added = [AnswerPane() for _ in sides[len(self.panes) :]]
-            self.panes += added
-            self.mount_all(added)
-            self.on_resize()
-        for pane, side in zip(self.panes, sides, strict=True):
-            pane.follow(side, settings)
-
-    def on_resize(self) -> None:
-        rows, roomy = (-(-len(self.panes) // max(1, self.size.width // width)) for width in (_NARROWEST, _ROOMY_WIDTH))
-        if len(self.panes) > 2 and self.size.height >= roomy * _ROOMY_HEIGHT:
-            rows = roomy
-        self.styles.grid_size_columns = -(-len(self.panes) // rows) if rows else 1
-        # With more models than room, the panes scroll instead of shrinking to their borders.
-        cramped = rows > 1 and self.size.height < rows * _LOWEST
-        self.styles.grid_rows = (
-            str(max(_LOWEST, self.size.height // max(1, self.size.height // _LOWEST))) if cramped else "1fr"
-        )
-
-    @property
-    def focused_index(self) -> int:
-        return next((index for index, pane in enumerate(self.panes) if pane.has_focus), 0)
-
-    @property
-    def results(self) -> list[Result]:
-        """The focused pane's result, else every pane's."""
-        panes = [pane for pane in self.panes if pane.has_focus] or self.panes
-        return [pane.side.result for pane in panes if pane.side.result]

@@ -1,20 +1,27 @@
 """The one-line bars: tabs and progress, the current choices, and the keys."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from textual.binding import Binding
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from workbench.engine.dispatch.dispatcher import Dispatcher
+from workbench.store.runs import Run
 from workbench.text import bar, dollars
-from workbench.tui.keys.bindings import key_name
+from workbench.tui.keys.actions import SCREENS, Action, switch_to
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 
-TABS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs", "board": "Board"}
-Choice = tuple[str, str, str]
-"""A key, the current value, and the action that changes it."""
+_GAP = "  "
+
+
+class Choice(NamedTuple):
+    """Something that the user has chosen, and the action that changes it."""
+
+    action: str
+    value: str | Content
 
 
 class Bar(Static):
@@ -29,20 +36,26 @@ class Bar(Static):
             self.update(content, layout=False)
 
 
-def _progress(workspace: Workspace, width: int) -> Content:
-    runner, cells = workspace.runner, 6 if width < 100 else 20
+def _run_progress(dispatcher: Dispatcher, queued: int, bar_width: int) -> Content:
+    progress = dispatcher.progress
+    state = progress.time_left
+    if dispatcher.cancelled:
+        state = "stopping"
+    elif progress.paused:
+        state = "‖ paused"
+    words = [state, progress.money]
+    if progress.failed:
+        words.append(f"{progress.failed} failed")
+    if queued:
+        words.append(f"+{queued} queued")
+    share = bar(progress.finished / max(1, progress.total), bar_width)
+    return Content.assemble(f"{progress.finished:,}/{progress.total:,} ", (share, look.INFO), f" {_GAP.join(words)}")
+
+
+def _status(workspace: Workspace, width: int) -> Content:
+    runner = workspace.runner
     if work := runner.work:
-        p = work.dispatcher.progress
-        state = "stopping" if work.dispatcher.cancelled else "‖ paused" if p.paused else p.time_left
-        extra = [
-            words
-            for count, words in ((p.failed, f"{p.failed} failed"), (runner.queued, f"+{runner.queued} queued"))
-            if count
-        ]
-        share = bar(p.finished / max(1, p.total), cells)
-        return Content.assemble(
-            f"{p.finished:,}/{p.total:,} ", (share, look.NOTED), f" {'  '.join([state, p.money, *extra])}"
-        )
+        return _run_progress(work.dispatcher, runner.queued, 6 if width < 100 else 20)
     if waiting := workspace.labels.waiting:
         return look.text(f"{waiting} to save, after another write", look.MUTED)
     if runner.busy:
@@ -56,18 +69,21 @@ def _progress(workspace: Workspace, width: int) -> Content:
 class TopBar(Bar):
     DEFAULT_CSS = "TopBar { background: $panel; padding: 0 1 0 0; }"
 
+    def _tab(self, number: int, mode: str) -> Content:
+        if mode == self.app.current_mode:
+            return Content.styled(f" {number} {SCREENS[mode]} ", "bold reverse $text-primary")
+        return look.clickable(Content.assemble((f" {number} ", look.MUTED), f"{SCREENS[mode]} "), switch_to(mode))
+
     def follow(self, workspace: Workspace) -> None:
-        tabs = Content().join(
-            look.clickable(
-                Content.styled(f" {number} {title} ", "bold reverse $text-primary")
-                if mode == self.app.current_mode
-                else Content.assemble((f" {number} ", look.MUTED), f"{title} "),
-                f"app.switch_mode('{mode}')",
-            )
-            for number, (mode, title) in enumerate(TABS.items(), 1)
-        )
-        status = _progress(workspace, self.size.width)
+        tabs = Content().join(self._tab(number, mode) for number, mode in enumerate(SCREENS, 1))
+        status = _status(workspace, self.size.width)
         self.show(tabs + " " * max(1, self.size.width - tabs.cell_length - status.cell_length) + status)
+
+
+def _elsewhere(run: Run) -> str:
+    done = run.total - run.pending
+    progress = f"{done:,}/{run.total:,} {bar(done / max(1, run.total), 10)}"
+    return f"◌ Run {run.id}, elsewhere: {progress} {dollars(run.cost)} {', '.join(run.spec.models)}"
 
 
 class ActivityBar(Static):
@@ -78,54 +94,50 @@ class ActivityBar(Static):
     def follow(self, workspace: Workspace) -> None:
         work = workspace.runner.work
         activity, share = work.dispatcher.progress.activity() if work else workspace.loading
-        shown = [f"◌ {activity} {'' if share is None else bar(share, 20)}"] if activity else []
-        shown += [
-            f"◌ Run {run.id}, elsewhere: {run.total - run.pending:,}/{run.total:,} "
-            f"{bar(1 - run.pending / max(1, run.total), 10)} {dollars(run.cost)} {', '.join(run.spec.models)}"
-            for run in workspace.elsewhere
-        ]
-        self.display = bool(shown)
-        if (content := look.text("\n".join(shown))) != self.content:
+        lines = [f"◌ {activity} {'' if share is None else bar(share, 20)}"] if activity else []
+        lines += map(_elsewhere, workspace.elsewhere)
+        self.display = bool(lines)
+        content = look.text(workspace.names.shorten("\n".join(lines)))
+        if content != self.content:
             self.update(content)
 
 
 class ChoiceBar(Bar):
     def offer(self, choices: Sequence[Choice]) -> None:
         """The longest values are shortened until all fit."""
-        values = [look.line(value) for _, value, _ in choices]
-        room = self.size.width - sum(len(key) + 3 for key, _, _ in choices) + 2
+        self.display = bool(choices)
+        actions = [Action(choice.action) for choice in choices]
+        keys = [look.text(f"{action.key_name} " if action.keys else "", look.KEY) for action in actions]
+        values = [look.line(value) if isinstance(value, str) else value for _, value in choices]
+        room = self.size.width - sum(key.cell_length for key in keys) - len(_GAP) * (len(choices) - 1)
         longest = max((value.cell_length for value in values), default=0)
         while longest > 4 and sum(min(value.cell_length, longest) for value in values) > room:
             longest -= 1
-        self.show(
-            Content("  ").join(
-                look.keyed(key, value.truncate(longest, ellipsis=True).plain, f"screen.{action}")
-                for (key, _, action), value in zip(choices, values, strict=True)
-            )
+        shown = (
+            look.clickable(key + value.truncate(longest, ellipsis=True), action.link)
+            for action, key, value in zip(actions, keys, values, strict=True)
         )
+        self.show(Content(_GAP).join(shown))
 
 
 class KeyBar(Widget):
-    """As many keys as fit, in the order given. The last always fits."""
+    """As many keys as fit, in the order given. The last two always show."""
 
     DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; }"
     ALLOW_SELECT = False
 
-    def __init__(self, bindings: Sequence[Binding] = ()) -> None:
+    def __init__(self, actions: Sequence[Action] = ()) -> None:
         super().__init__()
-        self._shown = bindings
+        self._actions = actions
         self.auto_links = False
 
-    def offer(self, bindings: Sequence[Binding]) -> None:
-        if bindings != self._shown:
-            self._shown = bindings
+    def offer(self, actions: Sequence[Action]) -> None:
+        if actions != self._actions:
+            self._actions = actions
             self.refresh()
 
     def render(self) -> Content:
-        keys = [
-            look.keyed(key_name(b), b.description, b.action if b.action.startswith("app.") else f"screen.{b.action}")
-            for b in self._shown
-        ]
-        while len(keys) > 1 and sum(one.cell_length + 2 for one in keys) - 2 > self.size.width:
-            del keys[-2]
-        return Content("  ").join(keys)
+        keys = [look.keyed(action.key_name, action.word, action.link) for action in self._actions if action.word]
+        while len(keys) > 2 and Content(_GAP).join(keys).cell_length > self.size.width:
+            del keys[-3]
+        return Content(_GAP).join(keys)

@@ -1,117 +1,110 @@
-"""The Bench's running metrics: a row for each track, and a table for each task."""
+"""The Bench's running metrics: a row for each model, and a table for each task."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from textual.content import Content
-
-from workbench.analysis.audit_estimate import FEWEST_AUDITED, audit_of
-from workbench.analysis.metrics import figure
+from workbench.analysis.metrics import Figure, figure
 from workbench.records import Cell, Condition
+from workbench.reports import blocks
+from workbench.reports.blocks import Name, Paragraph, Responses, Table, Words
+from workbench.reports.layout import table_lines
+from workbench.reports.names import ModelNames
+from workbench.reports.rates import rate_of, value_text, with_n
 from workbench.store.selection import Selection
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, condition_title
 from workbench.suites.task import Metric
-from workbench.text import metric_title, plural
-from workbench.tui.state.setup import Setup
-from workbench.tui.style import look
-from workbench.tui.widgets.figures import FigureTables, Grid, Spot, figure_texts
+from workbench.text import metric_title, percent
+from workbench.tui.state.setup import Setup, Track
+from workbench.tui.widgets.report_pane import ReportPane
 
 Tallies = Mapping[str, tuple[Cell, Tally]]
 """By cell key."""
 
 
-def _columns(setup: Setup, task: str) -> Iterator[tuple[Condition, Metric, Content]]:
-    conditions = [one for one in setup.conditions if one.task == task]
+class _Column(NamedTuple):
+    title: str
+    condition: Condition
+    metric: Metric
+
+
+def _columns(setup: Setup, tallies: Tallies, task: str) -> Iterator[_Column]:
+    """For the conditions that have responses."""
+    metrics = TASKS[task].main_metrics(setup.condition)
+    conditions = [
+        condition
+        for condition in setup.conditions
+        if condition.task == task and any(setup.key(track, condition) in tallies for track in setup.tracks)
+    ]
     for condition in conditions:
-        for metric in (one for one in TASKS[task].metrics if not one.aside):
-            by_noise = len(conditions) > 1 and metric == TASKS[task].metrics[0]
-            title = condition_title(Condition(task, condition.noise)) if by_noise else metric_title(metric.name)
-            yield (
-                condition,
-                metric,
-                look.text(title, f"bold underline {look.NOTED}" if condition == setup.condition else look.MUTED),
-            )
+        for metric in metrics:
+            title = metric_title(metric.name)
+            if metric == metrics[0] and len(TASKS[task].noise_rates) > 1 and conditions != [setup.condition]:
+                title = percent(condition.noise) if len(metrics) == 1 else f"{title} at {percent(condition.noise)}"
+            yield _Column(title, condition, metric)
 
 
-class MetricTable(FigureTables):
-    DEFAULT_CSS = "MetricTable { height: auto; max-height: 60%; }"
+class MetricTable(ReportPane):
+    DEFAULT_CSS = "MetricTable { display: none; height: auto; max-height: 60%; }"
+    help_text = "Each figure is a rate with its 95% interval. Enter or a click lists the responses behind it."
 
     def __init__(self) -> None:
-        super().__init__(
-            "Each cell holds a rate, its 95% interval and n; !2 means two failed requests. Arrow keys move between "
-            "cells. Enter or a click lists the responses behind one."
+        super().__init__()
+        self.every_task = False
+        self.scoring = "final"
+
+    def _figure(self, setup: Setup, tallies: Tallies, track: Track, column: _Column) -> Figure | None:
+        found = tallies.get(setup.key(track, column.condition))
+        return figure(*found, column.metric, self.scoring) if found else None
+
+    def _table(self, setup: Setup, tallies: Tallies, task: str) -> Table:
+        columns = list(_columns(setup, tallies, task))
+        rows = []
+        for track in setup.tracks:
+            row: list[blocks.Cell] = [Name(track.caption)]
+            for column in columns:
+                selection = Selection(cell_keys=(setup.key(track, column.condition),))
+                behind = Responses(selection, f"{track.caption} · {condition_title(column.condition)}")
+                found = self._figure(setup, tallies, track, column)
+                row.append(rate_of(found, behind) if found else Words("  –", "muted"))
+            rows.append(row)
+        is_by_noise = (
+            any(column.condition != setup.condition for column in columns) and len(TASKS[task].noise_rates) > 1
         )
-        self.whole = False
-        self._followed: tuple[Setup, Tallies, str] | None = None
+        headings = ["noise" if is_by_noise else "", *(column.title for column in columns)]
+        return with_n(Table(headings, rows, task, range(1, len(headings)), bars=len(columns) == 1))
 
-    def on_resize(self) -> None:
-        if self._followed:
-            self.follow(*self._followed)
-
-    def follow(self, setup: Setup, tallies: Tallies, scoring: str) -> None:
-        """The chosen task, and with `whole` every other that has responses."""
-        self._followed = setup, tallies, scoring
-        names = [
-            look.text(f"{look.letter(i)} ", "bold") + look.line(track.caption) for i, track in enumerate(setup.tracks)
-        ]
-        grids, labels, hidden = [], 0, False
-        for task in dict.fromkeys(one.task for one in setup.conditions):
-            columns = list(_columns(setup, task))
-            keys = [[setup.key(track, condition) for condition, _, _ in columns] for track in setup.tracks]
-            if task != setup.condition.task:
-                has_responses = any(key in tallies for row in keys for key in row)
-                hidden = hidden or has_responses
-                if not (self.whole and has_responses):
-                    continue
-            rows = []
-            for track, own in zip(setup.tracks, keys, strict=True):
-                rows.append(row := list[Spot]())
-                for (condition, metric, _), key in zip(columns, own, strict=True):
-                    found = figure(*tallies[key], metric, scoring) if key in tallies else None
-                    about = f"{condition_title(condition)}, {track.caption}"
-                    row.append(Spot(figure_texts(found), found and (Selection(cell_keys=(key,)), about)))
-                    labels += found.labels if found and metric == TASKS[task].metrics[0] else 0
-            grid = Grid(task if self.whole else "", [title for _, _, title in columns], names, rows)
-            if self.cuts_names(grid):  # they say more than empty columns do
-                used = [
-                    index
-                    for index, (condition, _, _) in enumerate(columns)
-                    if condition == setup.condition or any(row[index].target for row in rows)
-                ]
-                grid = replace(
-                    grid, columns=[grid.columns[i] for i in used], rows=[[row[i] for i in used] for row in rows]
-                )
-            grids.append(grid)
-        resting = f" · labels decide {plural(labels, 'response')}" if labels else ""
-        more = "" if not hidden else "M shows this task alone" if self.whole else "M shows every task"
-        self.tabulate(grids, f"Rate, 95% interval, n · {scoring} scoring{resting}", more)
-
-
-def figures_line(cell: Cell, tally: Tally) -> Content:
-    figures = [figure(cell, tally, metric) for metric in TASKS[cell.condition.task].metrics if not metric.aside][:3]
-    parts = [look.text(f"{metric_title(one.metric)} ") + figure_texts(one)[0] for one in figures]
-    labels = figures[0].labels if figures else 0
-    return Content(" · ").join([*parts, look.text(f"labels decide {plural(labels, 'response')}", look.NOTED)])
-
-
-def audit_line(cell: Cell, tally: Tally, width: float) -> Content:
-    """The corrected figure so far, and what it would take to bring its interval to `width`."""
-    audits = (
-        (metric, audit_of(tally.as_audited or tally.clusters, metric)) for metric in TASKS[cell.condition.task].metrics
-    )
-    metric, audit = next((pair for pair in audits if pair[1]), (None, None))
-    if metric is None or audit is None:
-        return figures_line(cell, tally)
-    if audit.labels < FEWEST_AUDITED:
-        return look.text(
-            f"{audit.labels} of the {FEWEST_AUDITED} labels that this figure needs to be corrected; m aims", look.NOTED
+    def _in_a_line(self, setup: Setup, tallies: Tallies) -> Paragraph:
+        main = _Column("", setup.condition, TASKS[setup.condition.task].metrics[0])
+        figures = [self._figure(setup, tallies, track, main) for track in setup.tracks]
+        rates = (
+            f"{track.caption} {value_text(found.value if found else None)}"
+            for track, found in zip(setup.tracks, figures, strict=True)
         )
-    (rate, low, high), more = audit.estimate(), audit.more_for(width)
-    need = "needs more samples" if more is None else f"in about {more:,} more" if more else "is reached"
-    return Content.assemble(
-        f"corrected {metric_title(metric.name)} ",
-        (f"{rate:.0%}", "bold"),
-        f" {low * 100:.0f}–{high * 100:.0f} · {audit.labels} labels · ",
-        look.keyed("W", f"±{width * 50:g} {need}", "screen.width", look.NOTED),
-    )
+        return Paragraph(" · ".join(rates))
+
+    def follow(self, setup: Setup, tallies: Tallies, names: ModelNames, room: int) -> None:
+        """`room` is how many lines the answers can spare. The pane is absent until there is a figure."""
+        tasks = [setup.condition.task]
+        if self.every_task:
+            tasks = list(dict.fromkeys(condition.task for condition in setup.conditions))
+        tables = [self._table(setup, tallies, task) for task in tasks]
+        tables = [table for table in tables if len(table.columns) > 1]
+        self.display = bool(tables)
+        if not tables:
+            return
+        remarks = self._remarks([tally for cell, tally in tallies.values() if cell.condition.task in tasks])
+        if self.every_task:
+            self.show_blocks(tables, names, " · ".join(["Results", *remarks]))
+            return
+        title = " · ".join(["Results", tables[0].title, *remarks])
+        table = replace(tables[0], title="")
+        fits = len(list(table_lines(table, self.app.size.width - 4, names, interactive=True))) + 2 <= room
+        self.show_blocks([table if fits else self._in_a_line(setup, tallies)], names, title)
+
+    def _remarks(self, tallies: list[Tally]) -> list[str]:
+        remarks = [] if self.scoring == "final" else [f"{self.scoring} scoring"]
+        if labels := sum(count for tally in tallies for opinions, count in tally.each() if opinions.label):
+            remarks.append(f"{labels:,} labelled")
+        return remarks

@@ -14,7 +14,7 @@ from textual.widgets import Static
 from workbench.tui.style import look
 
 _MOST_SHOWN = 3
-_STYLES = {"information": look.NOTED, "warning": look.WARY, "error": look.BAD}
+_STYLES = {"information": look.INFO, "warning": look.WARNING, "error": look.BAD}
 
 
 @dataclass(frozen=True, slots=True)

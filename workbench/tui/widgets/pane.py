@@ -1,23 +1,12 @@
 """A bordered, scrolling pane of text."""
 
-from collections.abc import Iterable
-
-from rich.columns import Columns
-from rich.console import Group, RenderableType
 from textual.content import Content
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.visual import Visual, visualize
+from textual.visual import Visual
 
-from workbench.reports.blocks import Block
-from workbench.reports.terminal import renderables
 from workbench.tui.style import look
-
-
-def side_by_side(blocks: Iterable[Block]) -> RenderableType:
-    """Or one below the other, where they do not fit."""
-    return Columns([Group(*renderables([block])) for block in blocks], padding=(0, 6))
 
 
 class Pane(ScrollView, can_focus=True):
@@ -32,13 +21,15 @@ class Pane(ScrollView, can_focus=True):
 
     def __init__(self, help: str = "", id: str | None = None) -> None:
         super().__init__(id=id)
-        self.help_text, self.auto_links = help or self.help_text, False
-        self.shown: Content | RenderableType = Content()
-        self._titles = ("", "")
-        self._lines: list[Strip] = []
-        self._wrapped_at = 0
+        self.help_text = help or self.help_text
+        self.auto_links = False
+        self.shown = Content()
         self.pinned = 0
         """How many of the first lines stay in view while the rest scrolls."""
+        self._title = Content()
+        self._subtitle = Content()
+        self._lines: list[Strip] = []
+        self._wrapped_at = 0
 
     @property
     def text_width(self) -> int:
@@ -51,7 +42,7 @@ class Pane(ScrollView, can_focus=True):
     def _wrap(self, width: int) -> list[Strip]:
         if width != self._wrapped_at and width > 0:
             self._wrapped_at = width
-            self._lines = Visual.to_strips(self, visualize(self, self.shown), width, None, self.visual_style)
+            self._lines = Visual.to_strips(self, self.shown, width, None, self.visual_style)
         return self._lines
 
     def lines_of(self, content: Content) -> int:
@@ -61,9 +52,11 @@ class Pane(ScrollView, can_focus=True):
         return len(self._wrap(width - 1))
 
     def repaint(self) -> None:
-        old, new = self._lines, self._wrap(self.text_width)
-        auto = self.styles.height is not None and self.styles.height.is_auto
-        self.virtual_size = Size(0, len(new) if auto or len(new) > self.size.height else 0)
+        old = self._lines
+        new = self._wrap(self.text_width)
+        fits_its_text = self.styles.height is not None and self.styles.height.is_auto
+        # A change of the virtual size lays the screen out anew, so it stays 0 while nothing scrolls.
+        self.virtual_size = Size(0, len(new) if fits_its_text or len(new) > self.size.height else 0)
         if old[: self.pinned] != new[: self.pinned]:
             self.refresh()
         for y in range(self.scroll_offset.y, self.scroll_offset.y + self.size.height):
@@ -78,17 +71,22 @@ class Pane(ScrollView, can_focus=True):
         self._wrapped_at = 0
 
     def render_line(self, y: int) -> Strip:
-        lines, y = self._wrap(self.text_width), y + (self.scroll_offset.y if y >= self.pinned else 0)
+        lines = self._wrap(self.text_width)
+        if y >= self.pinned:
+            y += self.scroll_offset.y
         line = lines[y] if y < len(lines) else Strip([])
         return line.adjust_cell_length(self.size.width, self.visual_style.rich_style)
 
-    def show(self, content: Content | RenderableType, title: str = "", subtitle: str = "") -> None:
-        if not (isinstance(content, Content) and isinstance(self.shown, Content) and content.is_same(self.shown)):
-            self.shown, self._wrapped_at = content, 0
+    def show(self, content: Content, title: str | Content = "", subtitle: str | Content = "") -> None:
+        if not content.is_same(self.shown):
+            self.shown = content
+            self._wrapped_at = 0
             self.repaint()
-        self.entitle(title, subtitle)
+        self.set_titles(title, subtitle)
 
-    def entitle(self, title: str, subtitle: str = "") -> None:
-        if (title, subtitle) != self._titles:
-            self._titles = title, subtitle
-            self.border_title, self.border_subtitle = look.line(title), look.line(subtitle)
+    def set_titles(self, title: str | Content, subtitle: str | Content = "") -> None:
+        title, subtitle = (look.line(text) if isinstance(text, str) else text for text in (title, subtitle))
+        if not title.is_same(self._title):
+            self._title = self.border_title = title
+        if not subtitle.is_same(self._subtitle):
+            self._subtitle = self.border_subtitle = subtitle

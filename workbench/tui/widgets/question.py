@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
+from typing import Literal, NamedTuple
 
 from textual.content import Content
 
@@ -14,7 +15,9 @@ from workbench.text import plural
 from workbench.tui.style import look
 from workbench.tui.widgets.pane import Pane
 
-_LONGEST, _EXCERPT = 4000, 240
+_LONGEST = 4000
+_EXCERPT = 240
+_MOST_DOCUMENTS = 100
 _ROLES: dict[Role, tuple[str, str]] = {
     "relevant": ("●", look.GOOD),
     "noise": ("○", look.MUTED),
@@ -31,19 +34,25 @@ def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 
 
+def _excerpt(text: str, sample: Sample) -> str:
+    """The part around the first answer, right or false."""
+    spellings = (spelling.lower() for part in (*sample.answer, *sample.fake_answer) for spelling in part)
+    first = min((place for place in map(text.lower().find, spellings) if place >= 0), default=0)
+    start = max(0, first - _EXCERPT // 2)
+    if start:
+        start = max(start, text.find(" ", start, start + 20))
+    end = start + _EXCERPT
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
+
+
 def document_line(document: Document, sample: Sample, whole: bool) -> Content:
     """Unless `whole`, a long one is cut to the part around its answer, so that all of them are in view."""
     glyph, style = _ROLES[document.role]
     text = _cut(document.text)
     if not whole and len(text) > _EXCERPT:
-        spellings = (one.lower() for part in (*sample.answer, *sample.fake_answer) for one in part)
-        start = max(0, min((at for at in map(text.lower().find, spellings) if at >= 0), default=0) - _EXCERPT // 2)
-        start = start and max(start, text.find(" ", start, start + 20))
-        text = ("…" if start else "") + text[start : start + _EXCERPT] + ("…" if start + _EXCERPT < len(text) else "")
-    body = look.highlighted(text, answer_matches(sample, text))
-    return Content.assemble(
-        (f"{glyph} " if document.role == "unknown" else f"{glyph} {document.role} ", f"bold {style}"), body
-    )
+        text = _excerpt(text, sample)
+    role = glyph if document.role == "unknown" else f"{glyph} {document.role}"
+    return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, answer_matches(sample, text)))
 
 
 def retrieved_lines(texts: Sequence[str], sample: Sample) -> list[Content]:
@@ -54,19 +63,21 @@ def retrieved_lines(texts: Sequence[str], sample: Sample) -> list[Content]:
         "unknown" if found is None else "relevant" if any(parts_in(_cut(text), sample)) else "noise"
         for text in texts[:20]
     ]
-    head = look.text(f"retrieved {plural(len(texts), 'document')}{verdict}", f"bold {look.NOTED}")
+    head = look.text(f"retrieved {plural(len(texts), 'document')}{verdict}", f"bold {look.INFO}")
     return [head, *(document_line(Document(*pair), sample, False) for pair in zip(texts, roles, strict=False))]
 
 
-def _bearing(documents: Sequence[Document], sample: Sample) -> list[Document]:
+def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Document]:
     """The first two that hold the right or the false answer."""
     found = (
-        one for one in documents[:100] if one.role in ("relevant", "false") or answer_matches(sample, _cut(one.text))
+        document
+        for document in documents[:_MOST_DOCUMENTS]
+        if document.role in ("relevant", "false") or answer_matches(sample, _cut(document.text))
     )
     return list(islice(found, 2))
 
 
-def _expected(sample: Sample) -> Content:
+def expected_line(sample: Sample) -> Content:
     parts = []
     if sample.answer:
         parts += [look.text("expected ", look.MUTED), look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])]
@@ -80,73 +91,117 @@ def _expected(sample: Sample) -> Content:
     return Content().join(parts)
 
 
+def question_lines(sample: Sample, limit: int = _LONGEST) -> list[Content]:
+    """The earlier turns, the question, and what is expected."""
+    turns = [look.line(f"{turn['role']}: {turn['content']}", look.MUTED) for turn in sample.history]
+    question = sample.question if len(sample.question) <= limit else sample.question[:limit] + "…"
+    expected = expected_line(sample)
+    return [*turns, look.text(question, "bold"), *([expected] if expected else [])]
+
+
 def _real_noise(documents: Sequence[Document], condition: Condition) -> str:
     roles = [document.role for document in documents]
-    real = roles.count("noise") / len(roles) if roles and "unknown" not in roles else None
-    return "" if real is None or abs(real - (condition.noise or 0)) < 0.02 else f"really {real:.0%} noise"
+    if not roles or "unknown" in roles:
+        return ""
+    real = roles.count("noise") / len(roles)
+    return "" if abs(real - (condition.noise or 0)) < 0.02 else f"really {real:.0%} noise"
+
+
+def _documents_summary(documents: Sequence[Document]) -> str:
+    counts = Counter(document.role for document in documents)
+    roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
+    return ": ".join(filter(None, (plural(len(documents), "document"), roles)))
+
+
+class _Asked(NamedTuple):
+    sample: Sample
+    documents: Sequence[Document]
+    condition: Condition
 
 
 class QuestionPane(Pane):
     help_text = (
-        "The question and its expected answer. Documents come in the order sent: ● relevant ones hold the "
-        "answer, ○ noise does not, and ◆ false ones hold a planted wrong answer. "
-        "Long ones are whole while this pane has the focus."
+        "Documents come in the order sent: ● relevant ones hold the answer, ○ noise does not, and ◆ false ones hold "
+        "a planted wrong answer. Long ones are whole while their pane has the focus."
     )
 
-    def __init__(self) -> None:
+    def __init__(self, with_question: bool = True) -> None:
         super().__init__()
-        self._open: bool | None = None
-        self._about: tuple[Sample, Sequence[Document], Condition, str] | None = None
+        self._with_question = with_question
+        self._opened_by_user = False
+        self._asked: _Asked | None = None
         self._drawn: object = None
-        self._kind: object = None
+        self._shape: object = None
         self._tallest = 0
 
     @property
-    def is_open(self) -> bool:
-        """Until the user decides, those that bear on the answer are open where there is room."""
-        return self.app.size.height >= 36 if self._open is None else self._open
+    def fills_room(self) -> bool:
+        """Whether it has been given the room that the answers do not need."""
+        return self.has_class("-filling")
+
+    def fill_room(self, fill: bool) -> None:
+        if fill != self.fills_room:
+            self.set_class(fill, "-filling")
+            self._draw()
 
     def toggle(self) -> None:
-        self._open = not self._open
-        self.on_resize()
+        self._opened_by_user = not self._opened_by_user
+        self._draw()
 
     def on_resize(self) -> None:
-        if self._about:
-            self.ask(*self._about)
+        self._draw()
 
-    def watch_has_focus(self, _has_focus: bool) -> None:
-        super().watch_has_focus(_has_focus)
-        self.on_resize()
+    def watch_has_focus(self, has_focus: bool) -> None:
+        super().watch_has_focus(has_focus)
+        self._draw()
 
     def clear(self, advice: str) -> None:
-        self._about = self._drawn = None
+        self._asked = self._drawn = None
         self.show(look.text(advice))
 
-    def ask(self, sample: Sample, documents: Sequence[Document], condition: Condition, place: str = "") -> None:
-        self._about = sample, documents, condition, place
-        if self._drawn == (self._about, self.is_open, self._open, self.has_focus):
+    def ask(self, sample: Sample, documents: Sequence[Document], condition: Condition) -> None:
+        self._asked = _Asked(sample, documents, condition)
+        self._draw()
+
+    @property
+    def _extent(self) -> Literal["all", "some", "none"]:
+        """How many documents show. Until the user asks for all, a tall screen has those with an answer."""
+        if self._opened_by_user or self.fills_room:
+            return "all"
+        if self.app.size.height < 36:
+            return "none"
+        return "all" if self.has_focus else "some"
+
+    def _document_lines(self, sample: Sample, documents: Sequence[Document]) -> list[Content]:
+        extent = self._extent
+        arrow = "▸" if extent == "none" else "▾"
+        lines = [look.keyed("i", f"{arrow} {_documents_summary(documents)}", "screen.documents", look.MUTED)]
+        if extent == "none":
+            return lines
+        shown = documents[:_MOST_DOCUMENTS] if extent == "all" else _with_an_answer(documents, sample)
+        lines += [document_line(document, sample, self.has_focus) for document in shown]
+        if len(shown) < len(documents):
+            lines.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
+        return lines
+
+    def _draw(self) -> None:
+        state = (self._asked, self._extent, self.has_focus, self.fills_room)
+        if self._asked is None or state == self._drawn:
             return
-        self._drawn = self._about, self.is_open, self._open, self.has_focus
-        parts = [look.line(f"{turn['role']}: {turn['content']}", look.MUTED) for turn in sample.history]
-        parts += [look.text(_cut(sample.question), "bold"), _expected(sample)]
+        self._drawn = state
+        sample, documents, condition = self._asked
+        lines = question_lines(sample) if self._with_question else []
         if documents:
-            counts = Counter(document.role for document in documents)
-            roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
-            summary = (
-                f"{'▾' if self.is_open else '▸'} {plural(len(documents), 'document')}{': ' if roles else ''}{roles}"
-            )
-            parts.append(look.keyed("i", summary, "screen.documents", look.MUTED))
-            shown = documents[:100] if self.has_focus or self._open else _bearing(documents, sample)
-            parts += [document_line(document, sample, self.has_focus) for document in shown if self.is_open]
-            if self.is_open and len(shown) < len(documents):
-                parts.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
-        title = " · ".join(filter(None, (f"Sample {sample.id}", condition_title(condition), place)))
-        self.show(look.lines(*parts), title, _real_noise(documents, condition))
+            lines += self._document_lines(sample, documents)
+        title = f"Sample {sample.id} · {condition_title(condition)}" if self._with_question else "Documents"
+        self.show(look.lines(*lines), title, _real_noise(documents, condition))
+        self.repaint()
         self.scroll_home(animate=False, immediate=True)
 
     def repaint(self) -> None:
         """It grows but does not shrink from sample to sample, so that the panes below it keep still."""
         super().repaint()
-        kind = self.is_open, self._open, self.has_focus, self.size.width, bool(self._about and self._about[1])
-        self._tallest = max(self.line_count, self._tallest if kind == self._kind else 0)
-        self._kind, self.styles.height = kind, self._tallest + 2
+        shape = self._extent, self.has_focus, self.size.width, bool(self._asked and self._asked.documents)
+        self._tallest = max(self.line_count, self._tallest if shape == self._shape else 0)
+        self._shape = shape
+        self.styles.height = "1fr" if self.fills_room else self._tallest + 2

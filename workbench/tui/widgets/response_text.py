@@ -1,36 +1,61 @@
 """A response as text: its reasoning folded, its matches highlighted, and its verdict in a line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from textual.content import Content, Span
 
-from workbench.records import Diagnostic, Match, Opinions, Outcome, Response, Result, Verdict
+from workbench.records import Diagnostic, Label, Match, Opinions, Outcome, Response, Result, Verdict
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
-from workbench.text import dollars, plural, seconds
+from workbench.text import per_thousand, plural, seconds
 from workbench.tui.style import look
 
 LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
 _THOUGHT = f"italic {look.MUTED}"
-_KINDS = {"rejection": "rejection", "error": "error flag", "answer": "answer", "false_answer": "false answer"}
+_SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
+_KINDS = ("rejection", "error", "answer", "false_answer")
+
+
+class Stop(NamedTuple):
+    """Where a highlight stands in the content."""
+
+    start: int
+    end: int
+    match: Match
 
 
 class Body(NamedTuple):
     content: Content
-    stops: list[tuple[int, int, Match]]
-    """Where in the content each highlight starts and ends, in order."""
+    stops: list[Stop]
 
 
 def deciding(verdict: Verdict) -> Match | None:
     """The match that the verdict most rests on."""
-    first = "rejection" if verdict.fuzzy.rejected else "error" if verdict.fuzzy.flagged else "answer"
-    order = [first, "answer", "false_answer", "near", "violation", "rejection", "error"]
+    order = ["rejection"] if verdict.fuzzy.rejected else []
+    if verdict.fuzzy.flagged:
+        order.append("error")
+    order += ["answer", "false_answer", "near", "violation", "rejection", "error"]
     return min(verdict.matches, key=lambda match: (order.index(match.kind), match.start), default=None)
 
 
 def _folded(text: str, arriving: bool) -> Content:
     words = f"▸ reasoning, {plural(len(text.split()), 'word')}"
-    return look.text(f"{words}: …{' '.join(text[-200:].split())}" if arriving else f"{words} (z)", _THOUGHT)
+    return look.text(f"{words}: …{' '.join(text[-200:].split())}" if arriving else words, _THOUGHT)
+
+
+def _within_limit(spans: Sequence[tuple[int, int]], around: int, length: int) -> list[tuple[int, int]]:
+    """The parts of the spans that lie around an offset, or at the end of the text."""
+    start = max(spans[0][0], around - LONGEST // 4)
+    end = start + LONGEST * 3 // 4
+    windows = ((start, end), (max(end, length - LONGEST // 4), length))
+    overlaps = ((max(span[0], window[0]), min(span[1], window[1])) for window in windows for span in spans)
+    return [(first, last) for first, last in overlaps if first < last]
+
+
+def _between(spans: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if text[start:end].strip()]
 
 
 def body_of(
@@ -38,36 +63,41 @@ def body_of(
 ) -> Body:
     """Of a long text, the part around the offset `around` and the end."""
     spans = trimmed_answer_spans(raw)
-    edges = [0, *(edge for span in spans for edge in span), len(raw)]
-    thoughts = [Span(a, b, _THOUGHT) for a, b in zip(edges[::2], edges[1::2], strict=True) if raw[a:b].strip()]
-    whole, content, stops = look.highlighted(raw, matches).add_spans(thoughts), Content(), []
+    thoughts = _between(spans, raw)
+    whole = look.highlighted(raw, matches).add_spans([Span(start, end, _THOUGHT) for start, end in thoughts])
+    thinking = " ".join([reasoning, *(raw[start:end] for start, end in thoughts)]).strip()
+    content = Content()
     if unfold:
         spans = [(0, len(raw))]
-        content = look.text(reasoning[-LONGEST:] + "\n", _THOUGHT) if reasoning else content
-    elif thinking := " ".join([reasoning, *(raw[one.start : one.end] for one in thoughts)]).strip():
+        if reasoning:
+            content = look.text(reasoning[-LONGEST:] + "\n", _THOUGHT)
+    elif thinking:
         content = _folded(thinking, arriving and not spans) + "\n"
-    if sum(end - start for start, end in spans) > LONGEST:
-        first = max(spans[0][0], around - LONGEST // 4)
-        windows = (
-            (first, first + LONGEST * 3 // 4),
-            (max(first + LONGEST * 3 // 4, len(raw) - LONGEST // 4), len(raw)),
-        )
-        kept = [(max(a, c), min(b, d)) for c, d in windows for a, b in spans if max(a, c) < min(b, d)]
-    else:
-        kept = spans
+
+    is_too_long = sum(end - start for start, end in spans) > LONGEST
     shown_to = spans[0][0] if spans else 0
-    for start, end in kept:
-        if kept is not spans and start > shown_to:
-            content += look.text(f"\n… {start - shown_to:,} more characters; V shows all …\n", look.WARY)
-        shift, shown_to = len(content) - start, end
-        stops += [(one.start + shift, min(one.end, end) + shift, one) for one in matches if start <= one.start < end]
+    stops = []
+    for start, end in _within_limit(spans, around, len(raw)) if is_too_long else spans:
+        if is_too_long and start > shown_to:
+            content += look.text(f"\n… {start - shown_to:,} more characters; a, then View …\n", look.WARNING)
+        shift = len(content) - start
+        inside = [match for match in matches if start <= match.start < end]
+        stops += [Stop(match.start + shift, min(match.end, end) + shift, match) for match in inside]
         content += whole[start:end]
-    return Body(content, sorted(stops, key=lambda stop: stop[0]))
+        shown_to = end
+    return Body(content, sorted(stops, key=lambda stop: stop.start))
+
+
+def sentence_around(text: str, offset: int) -> tuple[int, int]:
+    earliest = max(0, offset - 600)
+    start = max((hit.end() for hit in _SENTENCE_END.finditer(text, earliest, offset)), default=earliest)
+    end = _SENTENCE_END.search(text, offset)
+    return start, end.start() + 1 if end else len(text)
 
 
 def checklist(verdict: Verdict) -> Iterator[Content]:
     for check in verdict.checks:
-        glyph, style = ("✓", look.GOOD) if check.strict else ("≈", look.WARY) if check.loose else ("✗", look.BAD)
+        glyph, style = ("✓", look.GOOD) if check.strict else ("✗", look.WARNING if check.loose else look.BAD)
         name = check.instruction.partition(":")[2].replace("_", " ")
         loosely = "; passes loosely" if check.loose and not check.strict else ""
         yield Content.assemble((f"{glyph} {name}: ", style), look.line(check.evidence + loosely))
@@ -80,8 +110,8 @@ def _unlike(said: Outcome, final: Outcome) -> str:
 
 
 def _described(match: Match) -> Content:
-    tier = f" tier {match.tier}" if match.tier else ""
-    return look.line(f'{_KINDS[match.kind]}{tier} "{match.phrase}" score {match.score:.0f}', look.MUTED)
+    nearly = "" if match.score >= 100 else f", {match.score:.0f}% alike"
+    return look.line(f'Matched "{match.phrase}"{nearly}', look.MUTED)
 
 
 def evidence(verdict: Verdict) -> list[Content]:
@@ -91,38 +121,47 @@ def evidence(verdict: Verdict) -> list[Content]:
 
 def details(opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
     """One line: the doubt, the match in view, and the scorings that say otherwise."""
-    parts = [look.line(f"? {verdict.reason}", look.WARY)] if verdict.borderline else []
+    parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
     if match and match.kind in _KINDS:
         parts.append(_described(match))
     elif not (parts or verdict.checks):
         parts.append(look.line(verdict.reason, look.MUTED))
     others = {one.source: one.outcome.over(opinions.final) for one in opinions.given if one.kind != "person"}
     parts += [
-        look.line(f"≠ {name} says {_unlike(said, opinions.final)}", look.MUTED)
+        look.line(f"{name} says {_unlike(said, opinions.final)}", look.MUTED)
         for name, said in others.items()
         if said != opinions.final
     ]
     return Content(" · ").join(parts)
 
 
+def _label_text(label: Label) -> str:
+    note = f": {label.note}" if label.note else ""
+    return f"{str(label.outcome) or 'note'}, by {label.author} on {label.created_at[:10]}{note}"
+
+
 def labels_line(result: Result) -> Content:
-    said = (
-        f"{str(one.outcome) or 'note'}, by {one.author} on {one.created_at[:10]}{': ' if one.note else ''}{one.note}"
-        for one in reversed(result.labels)
-    )
-    stale = (
-        "given for another expected answer: "
-        if result.opinions and Diagnostic.STALE_LABEL in result.opinions.diagnostics
-        else ""
-    )
-    return look.line(f"✎ {stale}{'; '.join(said)}", look.NOTED, 1000) if result.labels else Content()
+    if not result.labels:
+        return Content()
+    is_stale = result.opinions and Diagnostic.STALE_LABEL in result.opinions.diagnostics
+    caveat = "given for another expected answer: " if is_stale else ""
+    return look.line(f"✎ {caveat}{'; '.join(map(_label_text, reversed(result.labels)))}", look.INFO, 1000)
 
 
 def costs(response: Response, width: int) -> str:
+    """As much as fits of its time, tokens and cost."""
     if response.latency is None:
         return ""
-    tokens = [] if response.usage.output is None else [f"{response.usage.output:,} tok"]
-    parts = [seconds(response.latency), dollars(response.cost).replace("unknown", "cost unknown"), *tokens]
+    parts = [seconds(response.latency)]
+    if response.usage.output is not None:
+        parts.append(plural(response.usage.output, "token"))
+    parts.append("cost unknown" if response.cost is None else f"{per_thousand(response.cost)} per 1,000")
     while parts and len(" · ".join(parts)) > width:
         parts.pop()
     return " · ".join(parts)
+
+
+def notes_line(result: Result) -> Content:
+    """Without the labels' verdicts, which could lead an auditor."""
+    notes = [f"{label.author}: {label.note}" for label in result.labels if label.note]
+    return look.line(f"✎ {'; '.join(notes)}", look.INFO) if notes else Content()

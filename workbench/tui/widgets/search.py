@@ -4,9 +4,9 @@ from textual.binding import Binding
 from textual.widgets import Input
 
 from workbench.text import encodable
-from workbench.tui.keys.bindings import key
+from workbench.tui.keys.actions import Action
 
-SEARCH = key("slash", "search", "search", "Search the questions and responses", show=True)
+SEARCH = Action("search", "Search the questions and responses", "search")
 
 
 class SearchLine(Input):

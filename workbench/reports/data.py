@@ -1,0 +1,134 @@
+"""Reports as data, for JSON and CSV. Programs read these fields, so none is ever removed or renamed."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from workbench.analysis.board import Board, Contrast
+from workbench.analysis.comparison import Comparison, Comparisons
+from workbench.analysis.diagnosis import Diagnosis
+from workbench.analysis.metrics import Figure
+from workbench.analysis.report import Report
+from workbench.analysis.statistics import ALPHA
+from workbench.records import Arm, Cell, Result
+from workbench.reports.comparison import caveats, trade_offs, verdict
+from workbench.scoring.matching.reasoning import split_reasoning
+
+Data = dict[str, Any]
+
+
+def _fields(record: object, names: str) -> Data:
+    return {name: getattr(record, name) for name in names.split()}
+
+
+def _where(cell: Cell) -> Data:
+    return {
+        "model": cell.arm.model,
+        "prompt": cell.arm.prompt,
+        "prompt_version": cell.arm.prompt_version or 1,
+        "task": cell.condition.task,
+        "noise": cell.condition.noise,
+    }
+
+
+def _figure(figure: Figure, grouped: bool) -> Data:
+    row = _where(figure.cell) | _fields(figure, "scoring metric value k n low high failed labels unscored")
+    row["settings"] = figure.cell.settings
+    if grouped:
+        row["group"] = figure.group or None
+    return row
+
+
+def _of_arm(arm: Arm, rest: Data) -> Data:
+    return {"model": arm.model, "prompt": arm.prompt, **rest, "settings": arm.settings}
+
+
+def _example(result: Result) -> Data:
+    answer = split_reasoning(result.response.raw)[0] if result.response else ""
+    return {"sample_id": result.sample.id, "question": result.sample.question, "response": answer[:500]}
+
+
+def _diagnosis(diagnosis: Diagnosis, examples: dict[int, Result]) -> Data:
+    patterns = [
+        _fields(pattern, "name count share") | {"examples": [_example(examples[own]) for own in pattern.examples]}
+        for pattern in diagnosis.patterns
+    ]
+    details = {
+        "patterns": patterns,
+        "portions": list(map(asdict, diagnosis.portions)),
+        "directions": list(map(asdict, diagnosis.directions)),
+    }
+    return _of_arm(diagnosis.arm, _fields(diagnosis, "responses p50 p95 cost") | details)
+
+
+def report_data(report: Report) -> Data:
+    run = report.run
+    data = {
+        "run": run.id,
+        **_fields(run, "failed pending reused status"),
+        "spent": run.cost,
+        "rows": [_figure(figure, bool(report.by)) for figure in report.figures],
+        "name": run.spec.name or None,
+        "created_at": run.created_at,
+        "data": run.spec.data,
+    }
+    if report.baseline:
+        spread = "metric mean std min max target gap met repeats"
+        data["baseline"] = [
+            _where(line.cell) | _fields(line, spread) | {"settings": line.cell.settings} for line in report.baseline
+        ]
+        data["varying"] = [
+            _where(cell) | {"sample_id": sample, "verdicts": verdicts, "settings": cell.settings}
+            for cell, samples in report.varying.items()
+            for sample, verdicts in samples.items()
+        ]
+    if report.instructions:
+        counts = report.instructions
+        data["instructions"] = [_of_arm(count.arm, _fields(count, "instruction n strict loose")) for count in counts]
+    data["analysis"] = [_diagnosis(diagnosis, report.examples) for diagnosis in report.diagnoses]
+    data["failures"] = [{"model": model, "error": error, "count": n} for (model, error), n in report.failures.items()]
+    data["notes"] = report.notes
+    return data
+
+
+def _contrast(contrast: Contrast) -> Data:
+    winner = "a" if contrast.difference < 0 else "b"
+    return {
+        **_fields(contrast, "table column a b n difference p p_adjusted"),
+        **_fields(contrast.other.pool.cell.condition, "task noise"),
+        **_fields(contrast.best.figure, "metric scoring"),
+        "winner": winner if contrast.p_adjusted < ALPHA else None,
+    }
+
+
+def board_data(board: Board) -> Data:
+    shown = (entry for table in board.tables for line in table.lines for entry in line.entries if entry)
+    entries = {(id(entry.pool), entry.figure.metric, entry.figure.scoring): entry for entry in shown}
+    rows = []
+    for pool, figure in board.figures():
+        entry = entries.get((id(pool), figure.metric, figure.scoring))
+        about = {
+            "data": pool.dataset,
+            "language": pool.language or None,
+            "runs": pool.runs,
+            "data_version": pool.version,
+            "latency": pool.tally.latency,
+            "cost": pool.tally.cost,
+            "best": entry and entry.best,
+            "level": entry and entry.level,
+        }
+        rows.append(_figure(figure, bool(board.by)) | about)
+    warnings = [f"{table.title}, {warning}" for table in board.tables for warning in table.warnings]
+    return {"rows": rows, "comparisons": list(map(_contrast, board.contrasts)), "notes": [*warnings, *board.notes]}
+
+
+def comparison_data(found: Comparisons) -> Data:
+    names = " ".join(field.name for field in fields(Comparison) if field.name not in ("flips", "cells"))
+    return {
+        "runs": list(found.runs),
+        "a": found.a,
+        "b": found.b,
+        "test": "anytime" if found.anytime else "exact",
+        "varied": found.varied,
+        "comparisons": [_fields(item, names) | {"verdict": verdict(item, found)} for item in found.items],
+        "notes": [*trade_offs(found), *caveats(found)],
+    }

@@ -1,0 +1,116 @@
+"""The few sentences that open a run's report: what was found, and whether the targets were met."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from workbench.analysis.baseline import Baseline
+from workbench.analysis.metrics import Figure
+from workbench.analysis.report import Report
+from workbench.records import captions
+from workbench.reports.blocks import Paragraph
+from workbench.reports.charts import main_figures
+from workbench.reports.names import without_default_prompt
+from workbench.reports.rates import value_text
+from workbench.suites import condition_title
+from workbench.text import listed, metric_title, per_thousand, percent, plural, seconds
+
+_MOST_MISSES_NAMED = 3
+_MOST_ARMS_NAMED = 3
+# For each task, what its main rate says.
+_SENTENCES = {
+    "noise": "With noisy documents, accuracy is {}.",
+    "rejection": "When no document has the answer, the rejection rate is {}.",
+    "integration": "When the answer is spread over documents, accuracy is {}.",
+    "counterfactual": "Against false documents, accuracy is {}.",
+    "ifeval": "The share of prompts with every instruction followed is {}.",
+    "cases": "On the questions as they stand, accuracy is {}.",
+    "logs": "The share of responses that are rejections is {}.",
+}
+
+
+def baseline_value(line: Baseline, value: float | None) -> str:
+    if line.metric == "cost":
+        return per_thousand(value)
+    if line.metric == "latency":
+        return seconds(value)
+    return percent(value, 1) if line.is_rate else value_text(value, is_rate=False)
+
+
+def _miss(line: Baseline) -> str:
+    measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
+    where = f"{line.cell.arm.model}, {condition_title(line.cell.condition)}"
+    return f"{metric_title(line.metric)} is {measured} against {baseline_value(line, line.target)} ({where})"
+
+
+def _targets(report: Report) -> Iterator[Paragraph]:
+    aimed = [line for line in report.baseline if line.target is not None]
+    missed = report.missed
+    if missed:
+        more = f"; and {len(missed) - _MOST_MISSES_NAMED} more" if len(missed) > _MOST_MISSES_NAMED else ""
+        named = "; ".join(map(_miss, missed[:_MOST_MISSES_NAMED]))
+        yield Paragraph(f"✗ Missed {len(missed)} of {plural(len(aimed), 'target')}: {named}{more}.", "bad")
+    elif aimed:
+        yield Paragraph("✓ The target was met." if len(aimed) == 1 else f"✓ All {len(aimed)} targets were met.", "good")
+
+
+def _overlap(first: Figure, second: Figure) -> bool:
+    return (first.low or 0) <= (second.high or 1) and (second.low or 0) <= (first.high or 1)
+
+
+def _over_noise(figures: Sequence[Figure]) -> str:
+    """For one arm, from its lowest noise rate to its highest."""
+    first, last = (pick(figures, key=lambda figure: figure.cell.condition.noise or 0) for pick in (min, max))
+    start, end = (f"{value_text(one.value)} at {percent(one.cell.condition.noise)} noise" for one in (first, last))
+    could_be_chance = first.value != last.value and _overlap(first, last)
+    return f"{start} and {end}" + (", which chance could explain" if could_be_chance else "")
+
+
+def _across_arms(figures: Sequence[Figure]) -> str:
+    """At the highest noise rate, the best first."""
+    hardest = max(figure.cell.condition.noise or 0 for figure in figures)
+    rivals = [figure for figure in figures if (figure.cell.condition.noise or 0) == hardest]
+    names = captions([figure.cell.facts | {"group": figure.group} for figure in rivals], always=())
+    ranked = sorted(zip(rivals, names, strict=True), key=lambda rival: -(rival[0].value or 0))
+    where = f" at {percent(hardest)} noise" if len(rivals) < len(figures) else ""
+    if len({figure.value for figure in rivals}) == 1 and len(rivals) > 1:
+        return f"{value_text(rivals[0].value)} for each{where}"
+    shown = ranked if len(ranked) <= _MOST_ARMS_NAMED else [ranked[0], ranked[-1]]
+    rates = [f"{value_text(figure.value)} for {without_default_prompt(name)}" for figure, name in shown]
+    return (listed(rates) if shown is ranked else f"from {rates[1]} to {rates[0]}") + where
+
+
+def _task_sentence(task: str, figures: Sequence[Figure]) -> str:
+    sides = {(figure.cell.arm, figure.cell.condition.factors, figure.group) for figure in figures}
+    if len(sides) > 1:
+        rates = _across_arms(figures)
+    elif len(figures) > 1:
+        rates = _over_noise(figures)
+    else:
+        rates = value_text(figures[0].value)
+    if all(figure.cell.condition.closed_book for figure in figures):
+        return f"Without documents, {metric_title(figures[0].metric)} on the {task} questions is {rates}."
+    return _SENTENCES.get(task, f"On {task}, {metric_title(figures[0].metric)} is {{}}.").format(rates)
+
+
+def _commonest_error(report: Report) -> Iterator[Paragraph]:
+    counts: Counter[str] = Counter()
+    for diagnosis in report.diagnoses:
+        counts.update({pattern.name: pattern.count for pattern in diagnosis.patterns})
+    if explained := [(name, count) for name, count in counts.most_common() if name != "other"]:
+        name, count = explained[0]
+        yield Paragraph(f"The commonest known error, {count:,} of {counts.total():,}: {name}.")
+
+
+def findings(report: Report) -> Iterator[Paragraph]:
+    run = report.run
+    yield from _targets(report)
+    if run.answered < run.total:
+        unmade = f", and {run.pending:,} still to make" if run.pending else ""
+        answered = f"{run.answered:,} of {plural(run.total, 'request')} answered, {run.failed:,} failed{unmade}."
+        yield Paragraph(f"{answered} Only answers count in the rates. {run.remark}".strip(), "warning")
+    main = main_figures(report.figures, report.scoring)
+    tasks = list(dict.fromkeys(figure.cell.condition.task for figure in main))
+    telling = [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks
+    for task in telling or tasks:
+        yield Paragraph(_task_sentence(task, [figure for figure in main if figure.cell.condition.task == task]))
+    yield from _commonest_error(report)

@@ -1,0 +1,246 @@
+"""Laying blocks out as lines of text, for the terminal and for the TUI. No name or figure breaks across lines."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import NamedTuple
+
+from rich.cells import cell_len, chop_cells
+
+from workbench.reports.blocks import Block, Cell, Diff, Facts, Heading, Name, Paragraph, Rate, Table, Words
+from workbench.reports.names import ModelNames
+from workbench.reports.rates import MARKS, interval_text, remarks, value_text
+from workbench.text import visible
+
+_GAP = 2
+_NARROWEST_TEXT = 24
+_BAR_WIDTH = 16
+_LEVELS = "▁▂▃▄▅▆▇█"
+# A figure stays with its interval and its unit, and a caption's setting with its value.
+_WORD = re.compile(r"\n|(?:\bn |· (?:[a-z_]+ (?=\S+(?: ·|$)))?)?[^\s]+(?: (?:\([^()\n]{1,18}\)[^\s]*|s\b[^\s]*))? *| +")
+
+
+class Piece(NamedTuple):
+    text: str
+    style: str = ""
+    """A tone, "heading", "bar", "removed", "added", or a model's colour."""
+    cell: Cell | None = None
+    """The table's cell that it is part of."""
+    shade: float | None = None
+    """A rate, for a screen that shades its background by it."""
+
+
+Line = list[Piece]
+
+
+def _width(line: Iterable[Piece]) -> int:
+    return sum(cell_len(piece.text) for piece in line)
+
+
+def named(text: str, names: ModelNames, style: str = "") -> Line:
+    parts = names.split(text)
+    return [Piece(visible(part), (model and names.colour(model)) or style) for part, model in parts if part]
+
+
+def wrap(line: Line, width: int) -> list[Line]:
+    """At spaces. Only a word that is longer than the whole width is cut."""
+    whole = "".join(piece.text for piece in line)
+    if "\n" not in whole and cell_len(whole) <= width:
+        return [line]
+    styles = [piece.style for piece in line for _ in piece.text]
+    lines: list[Line] = [[]]
+    for word in _WORD.finditer(whole):
+        if word[0] == "\n":
+            lines.append([])
+            continue
+        start = word.start()
+        for chunk in chop_cells(word[0], width) if cell_len(word[0].rstrip()) > width else [word[0]]:
+            if lines[-1] and _width(lines[-1]) + cell_len(chunk.rstrip()) > width:
+                lines.append([])
+            _append(lines[-1], chunk, styles[start : start + len(chunk)])
+            start += len(chunk)
+    return [[*own[:-1], own[-1]._replace(text=own[-1].text.rstrip())] if own else own for own in lines]
+
+
+def _append(line: Line, text: str, styles: Sequence[str]) -> None:
+    for character, style in zip(text, styles, strict=True):
+        if line and line[-1].style == style:
+            line[-1] = Piece(line[-1].text + character, style)
+        else:
+            line.append(Piece(character, style))
+
+
+def _drawn(rate: Rate, as_bar: bool) -> Line:
+    if rate.value is None or not rate.is_rate:
+        return [Piece(" " * (_BAR_WIDTH + 1 if as_bar else 2))]
+    if not as_bar:
+        return [Piece(_LEVELS[round(rate.value * (len(_LEVELS) - 1))] + " ", "bar")]
+    filled = round(rate.value * _BAR_WIDTH)
+    return [Piece("█" * filled, "bar"), Piece("·" * (_BAR_WIDTH - filled) + " ", "muted")]
+
+
+def rate_pieces(rate: Rate, intervals: bool = True, value_width: int = 0) -> Line:
+    pieces = [Piece(value_text(rate.value, rate.is_rate).rjust(value_width), "strong" if rate.n else "muted")]
+    extras = [
+        Piece(interval_text(rate) if intervals else "", "muted"),
+        Piece(MARKS[rate.mark], "good"),
+        Piece(f"n {rate.n:,}" if rate.show_n and rate.n else "", "muted"),
+    ]
+    if rate.corrected:
+        extras.append(Piece("corrected" if intervals else "→", "muted"))
+        extras += [piece._replace(text=piece.text.strip()) for piece in rate_pieces(rate.corrected, intervals)]
+    if left_out := remarks(rate):
+        extras.append(Piece(left_out if intervals else "!", "bad"))
+    return pieces + [piece._replace(text=f" {piece.text}") for piece in extras if piece.text]
+
+
+@dataclass(frozen=True, slots=True)
+class _Column:
+    cells: Sequence[Cell]
+    """With its heading first."""
+    lines: Sequence[Line]
+    align_right: bool
+    wraps: bool
+
+    @property
+    def widest(self) -> int:
+        return max(map(_width, self.lines))
+
+    @property
+    def narrowest(self) -> int:
+        if not self.wraps:
+            return self.widest
+        names = (cell_len(piece.text) for line in self.lines for piece in line if piece.style.startswith("#"))
+        return min(self.widest, max([_NARROWEST_TEXT, *names]))
+
+
+def _without_first_space(line: Line) -> Line:
+    return [piece._replace(text=piece.text.lstrip()) for piece in line[:1]] + line[1:]
+
+
+def _column(table: Table, index: int, names: ModelNames, intervals: bool, shaded: bool) -> _Column:
+    cells = [table.columns[index], *(row[index] for row in table.rows)]
+    rates = [cell for cell in cells if isinstance(cell, Rate)]
+    value_width = max((len(value_text(rate.value, rate.is_rate)) for rate in rates), default=0)
+    lines = []
+    for row, cell in enumerate(cells):
+        if isinstance(cell, Rate):
+            value, *rest = rate_pieces(cell, intervals, value_width)
+            if shaded and not table.bars:
+                shade = cell.value if cell.is_rate else None
+                lines.append([value._replace(text=f" {value.text} ", shade=shade), *_without_first_space(rest)])
+            else:
+                lines.append([*_drawn(cell, table.bars), value, *rest])
+        elif isinstance(cell, Name):
+            lines.append(named(cell.caption, names))
+        elif isinstance(cell, Words):
+            lines.append([Piece(visible(cell.text), cell.tone)])
+        else:
+            lines.append([Piece(visible(cell), "" if row else "muted")])
+    is_numeric = index in table.numeric
+    return _Column(cells, lines, is_numeric and not rates, wraps=not (is_numeric or rates))
+
+
+def _least_width(columns: Sequence[_Column]) -> int:
+    return sum(column.narrowest + _GAP for column in columns) - _GAP
+
+
+def _widths(columns: Sequence[_Column], room: int) -> list[int]:
+    """The widest column of text gives way first."""
+    widths = [column.widest for column in columns]
+    for _ in range(sum(widths) + _GAP * (len(widths) - 1) - room):
+        spare = [index for index, column in enumerate(columns) if widths[index] > column.narrowest]
+        if not spare:
+            break
+        widths[max(spare, key=widths.__getitem__)] -= 1
+    return widths
+
+
+def _grid(columns: Sequence[_Column], room: int) -> Iterator[Line]:
+    widths = _widths(columns, room)
+    has_headings = any(_width(column.lines[0]) for column in columns)
+    for row in range(0 if has_headings else 1, len(columns[0].cells)):
+        wrapped = [wrap(column.lines[row], max(1, width)) for column, width in zip(columns, widths, strict=True)]
+        for parts in zip_longest(*wrapped, fillvalue=Line()):
+            line: Line = []
+            for column, width, part in zip(columns, widths, parts, strict=True):
+                padding = [Piece(" " * (width - _width(part)))]
+                padded = padding + part if column.align_right else part + padding
+                line += [piece._replace(cell=column.cells[row]) for piece in padded]
+                line.append(Piece(" " * _GAP))
+            yield line[:-1]
+
+
+def _transposed(table: Table) -> Table:
+    headings, *rows = zip(table.columns, *table.rows, strict=True)
+    columns = ["", *(cell for cell in headings[1:] if isinstance(cell, str | Name))]
+    return Table(columns, rows, table.title, range(1, len(columns)))
+
+
+def _in_parts(columns: Sequence[_Column], room: int) -> Iterator[list[_Column]]:
+    """Each with the first column, and as many others as fit."""
+    part = [columns[0]]
+    for column in columns[1:]:
+        if len(part) > 1 and _least_width([*part, column]) > room:
+            yield part
+            part = [columns[0]]
+        part.append(column)
+    yield part
+
+
+def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) -> Iterator[Line]:
+    """A table that is too wide is turned on its side, or else printed in parts.
+
+    Where a cursor can show each interval, the intervals give way instead.
+    """
+    shapes = [(table, True), (replace(table, bars=False), True)]
+    has_rates = any(isinstance(cell, Rate) for row in table.rows for cell in row)
+    if interactive:
+        shapes.append((replace(table, bars=False), False))
+    elif has_rates and all(isinstance(row[0], Name) for row in table.rows):
+        shapes.append((_transposed(table), True))
+    tried = []
+    for shape, intervals in shapes:
+        tried.append(
+            columns := [_column(shape, index, names, intervals, interactive) for index in range(len(shape.columns))]
+        )
+        if _least_width(columns) <= width:
+            yield from _grid(columns, width)
+            return
+    for number, part in enumerate(_in_parts(tried[-1] if interactive else tried[1], width)):
+        if number:
+            yield []
+        yield from _grid(part, width)
+
+
+def _diff_lines(diff: Diff, width: int) -> list[Line]:
+    styles = {"": "", "-": "removed", "+": "added"}
+    brackets = {"": "{}", "-": "[-{}-]", "+": "[+{}+]"}
+    return wrap([Piece(brackets[mark].format(visible(text)), styles[mark]) for mark, text in diff.pieces], width)
+
+
+def lay_out(
+    blocks: Iterable[Block], width: int, names: ModelNames, interactive: bool = False
+) -> Iterator[tuple[Block, Line]]:
+    """Each line, with the block that it comes from. Charts are left out: the tables hold the same figures."""
+    previous: Block | None = None
+    for block in blocks:
+        if isinstance(block, Heading):
+            lines = wrap([Piece(visible(block.text), "heading")], width)
+        elif isinstance(block, Paragraph):
+            lines = wrap(named(block.text, names, block.tone), width)
+        elif isinstance(block, Facts):
+            lines = wrap([Piece(visible(block.text), "muted")], width)
+        elif isinstance(block, Table | Diff):
+            lines = wrap(named(block.title, names, "strong"), width) if block.title else []
+            lines += (
+                table_lines(block, width, names, interactive) if isinstance(block, Table) else _diff_lines(block, width)
+            )
+        else:
+            continue
+        follows_closely = isinstance(previous, Heading) or isinstance(block, Paragraph | Facts)
+        if previous and not follows_closely:
+            yield previous, []
+        yield from ((block, line) for line in lines)
+        previous = block

@@ -1,0 +1,88 @@
+"""A short name and a colour for each model, the same on every screen and in every report."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from workbench.store.database import Store
+from workbench.store.runs import models_used
+
+# Mid tones, which show on dark and light backgrounds alike. Red, green and amber are left to the verdicts.
+COLOURS = ("#3d8fe0", "#c264c9", "#14a3a3", "#d9772b", "#8479e8", "#d6598f", "#8a9a2b", "#9c8266")
+_LONGEST = 22
+_SUFFIXES = r"instruct|instant|versatile|preview|chat|it|gguf|\d{8}|\d{4}-\d\d-\d\d"
+_NOISE_WORDS = re.compile(rf"(?i)(?:[-_](?:{_SUFFIXES})|:latest|\.gguf)(?=[-_:]|$)")
+
+
+def _candidates(model: str) -> list[str]:
+    """From the shortest to the full name."""
+    provider, _, model_id = model.partition(":")
+    if provider == "python":
+        return [model_id, model]
+    if not model_id:
+        provider, model_id = "", model
+    base = re.split(r"[/\\]", model_id.rstrip("/"))[-1] or model_id
+    plain = _NOISE_WORDS.sub("", base) or base
+    cut = plain if len(plain) <= _LONGEST else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"
+    prefix = f"{provider}:" if provider else ""
+    return [cut, plain, base, prefix + plain, prefix + base, model]
+
+
+def _short_names(models: list[str]) -> dict[str, str]:
+    """Models whose names clash each take their next longer one, until none does."""
+    candidates = {model: _candidates(model) for model in models}
+    while True:
+        uses = Counter(own[0] for own in candidates.values())
+        clashing = [own for own in candidates.values() if uses[own[0]] > 1 and len(own) > 1]
+        if not clashing:
+            return {model: own[0] for model, own in candidates.items()}
+        for own in clashing:
+            del own[0]
+
+
+class ModelNames:
+    def __init__(self, models: Iterable[str] = ()) -> None:
+        """Colours go by this order."""
+        self.models = list(dict.fromkeys(models))
+        self._short = _short_names(self.models)
+        longest_first = sorted(self.models, key=len, reverse=True)
+        self._pattern = re.compile(
+            rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![\w/-]|[.:]\w)"
+        )
+
+    @classmethod
+    def of(cls, store: Store, more: Iterable[str] = ()) -> "ModelNames":
+        """Those in the database, in the order of their first run, and then any that have not been run yet."""
+        return cls([*models_used(store), *more])
+
+    def short(self, model: str) -> str:
+        return self._short.get(model, model)
+
+    def colour(self, model: str) -> str | None:
+        with suppress(ValueError):
+            return COLOURS[self.models.index(model) % len(COLOURS)]
+        return None
+
+    def split(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """The text in pieces. A model comes as its short name, with its full name beside it."""
+        position = 0
+        for hit in self._pattern.finditer(text):
+            yield text[position : hit.start()], None
+            yield self.short(hit[0]), hit[0]
+            position = hit.end()
+        yield text[position:], None
+
+    def shorten(self, text: str) -> str:
+        return "".join(piece for piece, _ in self.split(text))
+
+    def first_colour(self, text: str) -> str | None:
+        return next((self.colour(model) for _, model in self.split(text) if model), None)
+
+    def legend(self, models: Iterable[str]) -> str:
+        return "; ".join(model if self.short(model) == model else f"{self.short(model)} is {model}" for model in models)
+
+
+def without_default_prompt(caption: str) -> str:
+    """The default prompt goes without saying, except as one side of a comparison."""
+    return " · ".join(part for part in caption.split(" · ") if part != "prompt default") or caption

@@ -1,0 +1,94 @@
+"""The one way in which a rate and its interval are written, and where its n is said."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from workbench.analysis.metrics import Figure
+from workbench.reports.blocks import Cell, Name, Rate, Table, Words
+
+MARKS = {"best": "★", "level": "☆", "": ""}
+
+
+def rate_of(figure: Figure, target: object = None) -> Rate:
+    return Rate(
+        figure.value,
+        figure.low,
+        figure.high,
+        figure.n,
+        figure.is_rate,
+        failed=figure.failed,
+        unscored=figure.unscored,
+        corrected=rate_of(replace(figure.corrected, failed=0)) if figure.corrected else None,
+        target=target,
+    )
+
+
+def number(value: float) -> str:
+    """Three significant digits, and no exponent for a large one."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def value_text(value: float | None, is_rate: bool = True) -> str:
+    """A rate that is neither all nor nothing never reads as 100% or 0%."""
+    if value is None:
+        return "–"
+    if not is_rate:
+        return number(value)
+    near_an_end = 0 < value < 0.005 or 0.995 <= value < 1
+    return f"{min(max(value, 0.001), 0.999):.1%}" if near_an_end else f"{value:.0%}"
+
+
+def interval_text(rate: Rate) -> str:
+    if rate.low is None or rate.high is None:
+        return ""
+    if rate.is_rate:
+        return f"({rate.low * 100:.0f}–{rate.high * 100:.0f})"
+    return f"({number(rate.low)}{' to ' if rate.low < 0 else '–'}{number(rate.high)})"
+
+
+def remarks(rate: Rate) -> str:
+    """What is left out of it, or wrong with it."""
+    parts = [f"{rate.failed:,} failed"] if rate.failed else []
+    if rate.unscored:
+        parts.append(f"{rate.unscored:,} unscored")
+    if rate.doubtful:
+        parts.append("weak judge")
+    return ", ".join(parts)
+
+
+def rate_text(rate: Rate) -> str:
+    """As in "85% (64–95)"."""
+    parts = [value_text(rate.value, rate.is_rate), interval_text(rate), MARKS[rate.mark]]
+    if rate.show_n and rate.n:
+        parts.append(f"n {rate.n:,}")
+    if rate.corrected:
+        parts.append(f"corrected {rate_text(rate.corrected)}")
+    return " ".join(filter(None, (*parts, remarks(rate))))
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, Rate):
+        return rate_text(cell)
+    if isinstance(cell, Name):
+        return cell.caption
+    return cell.text if isinstance(cell, Words) else cell
+
+
+def _sizes(cells: Iterable[Cell]) -> list[int]:
+    return [cell.n for cell in cells if isinstance(cell, Rate) and cell.n]
+
+
+def with_n(table: Table) -> Table:
+    """With n said once: in the title, else in a column. A rate that differs from the rest of its row says its own."""
+    sizes = {size for row in table.rows for size in _sizes(row)}
+    if not sizes:
+        return table
+    if len(sizes) == 1:
+        return replace(table, title=" · ".join(filter(None, (table.title, f"n {sizes.pop():,}"))))
+    rows = []
+    for row in table.rows:
+        own = _sizes(row)
+        usual = max(own, key=own.count, default=0)
+        cells = [replace(cell, show_n=cell.n != usual) if isinstance(cell, Rate) else cell for cell in row]
+        rows.append([*cells, Words(f"{usual:,}" if usual else "", "muted")])
+    return replace(table, columns=[*table.columns, "n"], rows=rows, numeric=[*table.numeric, len(table.columns)])

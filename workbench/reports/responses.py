@@ -1,0 +1,68 @@
+"""A run's responses, for the HTML report."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+
+from workbench import suites
+from workbench.config import PhraseSettings
+from workbench.records import Result
+from workbench.reports.blocks import Block, Heading, Paragraph, ResponseList, ShownResponse
+from workbench.reports.verdicts import headline
+from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.store.database import Store
+from workbench.store.results import brief_results, results_of
+from workbench.store.selection import Selection
+from workbench.text import one_line
+
+MOST_RESPONSES = 500
+_LONGEST = 3000
+
+
+def _chosen_ids(store: Store, run_id: int) -> tuple[list[int], int]:
+    """Up to the cap, in turn from each verdict so that the rare ones are all there; and how many there are."""
+    by_verdict = defaultdict(list)
+    for row in brief_results(store, Selection(runs=(run_id,))):
+        if row.opinions:
+            by_verdict[headline(row.cell.condition.task, row.opinions), row.opinions.final].append(row.id)
+    in_turn = filter(None, chain.from_iterable(zip_longest(*by_verdict.values())))
+    return sorted(islice(in_turn, MOST_RESPONSES)), sum(map(len, by_verdict.values()))
+
+
+def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
+    assert result.response and result.opinions
+    task = result.cell.condition.task
+    final = result.opinions.final
+    answer = split_reasoning(result.response.raw)[0]
+    text = answer if len(answer) <= _LONGEST else answer[:_LONGEST] + "…"
+    _, words, tone = headline(task, result.opinions)
+    filters = {
+        "flagged an error": final.flagged,
+        "unsupported": final.supported is False,
+        "borderline": result.opinions.borderline,
+        "labelled": result.opinions.label,
+    }
+    return ShownResponse(
+        caption=f"{result.cell.arm} · {suites.condition_title(result.cell.condition)} · sample {result.sample.id}",
+        question=one_line(result.sample.question, 600),
+        expected=one_line(" + ".join(part[0] for part in result.sample.answer), 300),
+        text=text,
+        matches=suites.score(task, result.sample, text, "", phrases).matches,
+        verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),
+        tone=tone,
+        reason=result.reason and f"The scoring: {result.reason}.",
+    )
+
+
+def response_blocks(store: Store, run_id: int, phrases: PhraseSettings) -> Iterator[Block]:
+    ids, total = _chosen_ids(store, run_id)
+    if not ids:
+        return
+    yield Heading("Responses")
+    if total > len(ids):
+        yield Paragraph(
+            f"This page holds {len(ids):,} of the {total:,} responses, taken evenly from each verdict. "
+            "The counts below are therefore not the run's. An export has them all.",
+            "warning",
+        )
+    yield ResponseList([_shown(result, phrases) for result in results_of(store, ids)])

@@ -1,0 +1,31 @@
+"""A response's verdict in a glyph, a few words and a tone. The tone says whether it did what its task wants."""
+
+from typing import NamedTuple
+
+from workbench.records import Diagnostic, Opinions
+from workbench.reports.blocks import Tone
+from workbench.suites import TASKS
+
+
+class Headline(NamedTuple):
+    glyph: str
+    words: str
+    tone: Tone
+
+
+def headline(task: str, opinions: Opinions) -> Headline:
+    outcome = opinions.final
+    if TASKS[task].wants_rejection:
+        if outcome.rejected:
+            return Headline("⊘", "rejected, as it should", "good")
+        return Headline("✗", "did not reject, though right" if outcome.correct else "did not reject", "bad")
+    if outcome.rejected:
+        return Headline("⊘", "rejected", "warning")
+    if outcome.correct:
+        return Headline("✓", "right", "good")
+    if outcome.correct is False:
+        took_false = Diagnostic.FALSE_ANSWER in opinions.diagnostics
+        return Headline("✗", "took the false answer" if took_false else "wrong", "bad")
+    if outcome.supported is None:
+        return Headline("•", "answered", "muted")
+    return Headline("✓", "supported", "good") if outcome.supported else Headline("✗", "unsupported", "bad")

@@ -1,0 +1,27 @@
+"""The actions for reading responses. They act on the focused answer, else on all."""
+
+from typing import cast
+
+from textual.dom import DOMNode
+
+from workbench.tui.keys.actions import Action
+from workbench.tui.widgets.answer import AnswerPane
+
+READING_ACTIONS = [
+    Action("highlight", "Go to the next highlight"),
+    Action("fold", "Unfold the reasoning, or fold it"),
+]
+
+
+class Reading:
+    def _panes(self) -> list[AnswerPane]:
+        panes = list(cast(DOMNode, self).query(AnswerPane))
+        return [pane for pane in panes if pane.has_focus] or panes
+
+    def action_highlight(self) -> None:
+        for pane in self._panes():
+            pane.next_highlight()
+
+    def action_fold(self) -> None:
+        for pane in self._panes():
+            pane.fold()

@@ -1,0 +1,58 @@
+"""The questions that label one response. Each is answered with yes or no."""
+
+from typing import NamedTuple
+
+from workbench.records import Result
+from workbench.suites import TASKS
+
+
+class _Question(NamedTuple):
+    text: str
+    if_yes: str
+    if_no: "str | _Question"
+    """A judgement, or the question that follows."""
+
+
+_DECLINED = "Did it decline to answer?"
+_QUESTIONS = {
+    "correct": _Question("Is the answer right?", "right", _Question(_DECLINED, "rejected", "wrong")),
+    "supported": _Question(
+        "Do the documents support it?", "supported", _Question(_DECLINED, "rejected", "unsupported")
+    ),
+    "rejected": _Question(_DECLINED, "rejected", "answered"),
+    "flagged": _Question("Does it say that the documents are wrong?", "flagged", "not flagged"),
+}
+_FOLLOWS_INSTRUCTIONS = _Question("Does it follow every instruction?", "right", "wrong")
+
+
+def asked_aspects(result: Result) -> list[str]:
+    condition = result.cell.condition
+    return sorted(TASKS[condition.task].asks(condition))
+
+
+def open_aspects(result: Result) -> list[str]:
+    return result.opinions.unanswered(asked_aspects(result)) if result.opinions else []
+
+
+class Interview:
+    def __init__(self, result: Result) -> None:
+        """It asks what the response's labels leave open. Where nothing is open, it asks everything again."""
+        self.result_id = result.id
+        questions = _QUESTIONS if result.sample.answer else _QUESTIONS | {"correct": _FOLLOWS_INSTRUCTIONS}
+        self._remaining = [questions[aspect] for aspect in open_aspects(result) or asked_aspects(result)]
+        self.in_follow_up = False
+
+    @property
+    def question(self) -> str:
+        """Empty once all are answered."""
+        return self._remaining[0].text if self._remaining else ""
+
+    def answer(self, yes: bool) -> str | None:
+        """The judgement to record, or None if it takes a further question."""
+        question = self._remaining.pop(0)
+        outcome = question.if_yes if yes else question.if_no
+        self.in_follow_up = isinstance(outcome, _Question)
+        if isinstance(outcome, _Question):
+            self._remaining.insert(0, outcome)
+            return None
+        return outcome

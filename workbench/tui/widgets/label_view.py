@@ -1,0 +1,102 @@
+"""A response to label. One card holds all that the labeller needs, and the rest stands below it."""
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from workbench.config import PhraseSettings
+from workbench.records import Result
+from workbench.tui.style import look
+from workbench.tui.widgets.answer import AnswerPane, Side
+from workbench.tui.widgets.pane import Pane
+from workbench.tui.widgets.question import QuestionPane, question_lines
+from workbench.tui.widgets.response_text import body_of, sentence_around
+
+_LONGEST_QUESTION = 240
+_LONGEST_EXCERPT = 240
+
+
+class LabelView(Vertical):
+    DEFAULT_CSS = """
+    LabelView #card { height: auto; max-height: 100%; }
+    LabelView AnswerPane { height: 2fr; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._card = Pane(id="card")
+        self._card.can_focus = False
+        self._answer = AnswerPane(with_verdict=False)
+        self._documents = QuestionPane(with_question=False)
+        self._title = Content()
+        self._question = ""
+
+    def compose(self) -> ComposeResult:
+        yield self._card
+        yield self._answer
+        yield self._documents
+
+    def clear(self, advice: str) -> None:
+        self._answer.follow(Side(Content()), PhraseSettings())
+        self._answer.display = self._documents.display = False
+        self._card.show(look.text(advice))
+
+    def show(
+        self,
+        result: Result,
+        title: Content,
+        question: str,
+        phrases: PhraseSettings,
+        blind: bool,
+        with_documents: bool = True,
+    ) -> None:
+        self._title = title
+        self._question = question
+        self._answer.follow(Side(Content("The whole response"), result, blind=blind), phrases)
+        self._documents.display = with_documents and bool(result.documents)
+        self._documents.ask(result.sample, result.documents, result.cell.condition)
+        self._draw_card()
+
+    def _deciding_words(self, result: Result) -> tuple[Content, bool]:
+        """A short response whole, and else its deciding sentence; and whether that is all there is to see."""
+        assert result.response
+        verdict = None if self._answer.side.hides_verdict else self._answer.verdict
+        match = self._answer.match
+        raw = result.response.raw
+        body = body_of(raw, result.response.reasoning, verdict.matches if verdict else (), match.start if match else 0)
+        text = body.content.plain
+        if len(text) <= _LONGEST_EXCERPT and text.count("\n") < 4:
+            is_all = text == raw.strip() and result.response.retrieved is None and not (verdict and verdict.checks)
+            return body.content or look.text("(an empty response)", look.MUTED), is_all
+        offset = next((stop.start for stop in body.stops if stop.match is match), None)
+        start, end = sentence_around(text, offset) if offset is not None else (0, len(text))
+        start = max(start, (offset or 0) - _LONGEST_EXCERPT // 2)
+        end = min(end, start + _LONGEST_EXCERPT)
+        excerpt = Content(" ").join(body.content[start:end].split("\n"))
+        return Content.assemble("… " if start else "", excerpt, " …" if end < len(text) else ""), False
+
+    def _draw_card(self) -> None:
+        result = self._answer.side.result
+        if result is None or result.response is None:
+            return
+        lines = [*question_lines(result.sample, _LONGEST_QUESTION), Content()]
+        is_all = True
+        if result.opinions is None:
+            lines.append(
+                look.FAILED + look.text(f" failed, and left out of every rate: {result.response.error}", look.BAD)
+            )
+        else:
+            words, is_all = self._deciding_words(result)
+            lines += [words, Content(), *self._answer.verdict_lines(self._card.text_width)]
+        if self._question:
+            answers = (look.keyed("y", "yes", "screen.yes"), look.keyed("n", "no", "screen.no"))
+            lines.append(Content("   ").join([look.text(self._question, f"bold {look.INFO}"), *answers]))
+        self._card.show(look.lines(*lines), self._title)
+        self._answer.display = not is_all or len(result.sample.question) > _LONGEST_QUESTION
+        self._documents.fill_room(not self._answer.display)
+
+    def on_answer_pane_scored(self) -> None:
+        self._draw_card()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._draw_card)
