@@ -42,12 +42,17 @@ def _read_response(fields: dict[str, Any]) -> Response:
     return replace(Response(**fields), usage=Usage(**fields["usage"]), retrieved=retrieved)
 
 
+def _import_file(store: Store, path: Path) -> None:
+    with store.transaction():
+        for fields, origin in json.loads(path.read_bytes()):
+            response = _read_response(fields)
+            if responses.same_response(store, origin["identity"], response) is None:
+                responses.add_response(store, response, **origin)
+
+
 def import_fallback_files(store: Store) -> None:
-    """Store the responses in this database's fallback files, and delete the files."""
+    """Store the responses in this database's fallback files, and delete the files. An unreadable one is kept."""
     for path in _fallback_folder(store).glob("*.json"):
-        with suppress(OSError, ValueError), store.transaction():
-            for fields, origin in json.loads(path.read_bytes()):
-                response = _read_response(fields)
-                if responses.same_response(store, origin["identity"], response) is None:
-                    responses.add_response(store, response, **origin)
-        path.unlink(missing_ok=True)
+        with suppress(OSError, ValueError):
+            _import_file(store, path)
+            path.unlink()
