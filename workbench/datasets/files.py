@@ -73,9 +73,11 @@ def text_lines(path: Path, note: Note) -> Iterator[str]:
     """The file's lines, with their endings. Only CR and LF end a line, never U+2028."""
     if head_of(path).startswith(_BINARY_SIGNATURES):
         raise WorkbenchError(f"{path}: not a supported format. Save it as CSV, XLSX, Parquet or JSON Lines.")
-    encoding = encoding_of(path.read_bytes())
-    if not encoding.lower().startswith("utf"):
+    content = path.read_bytes()
+    encoding = encoding_of(content)
+    if not (content.isascii() or encoding.lower().startswith("utf")):
         note(f"{path} is not UTF-8, and was read as {encoding}. If its letters look wrong, save it as UTF-8.")
+    del content
     with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:
         try:
             for number, line in enumerate(file, 1):

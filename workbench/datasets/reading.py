@@ -153,7 +153,7 @@ def _check_answer_columns_kept(before: Layout, after: Layout, place: str) -> Non
     displaced = [name for name in before.columns("answer") if name not in after.columns("answer")]
     if not displaced:
         return
-    newcomer = next(name for name in after.columns("answer") if role_of(name))
+    newcomer = max(after.columns("answer"), key=lambda name: bool(role_of(name)))
     raise WorkbenchError(
         f'{place}: "{newcomer}" first appears here, so "{displaced[0]}" may not be the expected answer. '
         "Choose with --column answer=HEADER."
