@@ -152,6 +152,8 @@ def _describe_replacement(replacement: _Replacement, response: ParsedResponse) -
     if old[0] in _CURRENCIES or new[0] in _CURRENCIES:
         return None
 
+    if not (tokenise(old) and tokenise(new)):  # a letter that folds to punctuation, such as an ʻokina
+        return None
     old_value = tokenise(old)[0].value
     new_value = tokenise(new)[0].value
     if old_value is not None and new_value is not None:

@@ -31,6 +31,7 @@ def _try_lock(path: Path, timeout: float) -> sqlite3.Connection | None:
         if error.sqlite_errorname == "SQLITE_BUSY":
             connection.close()
             return None
+        # Any other failure means that the file system cannot lock. The run then goes on unguarded.
     return connection
 
 
