@@ -58,7 +58,7 @@ def test_the_html_page_is_self_contained_with_charts_and_keeps_text_as_text(host
     assert [tag for tag, _ in tags].count("svg") >= 2
     assert not [tag for tag, attributes in tags if tag == "script" or "src" in attributes]
     assert all(attributes["href"].startswith("#") for _, attributes in tags if "href" in attributes)
-    assert "&lt;script&gt;x&lt;/script&gt;" in cli("report --format html").out.partition('id="responses"')[2]
+    assert "&lt;script&gt;x&lt;/script&gt;" in cli("report --format html").out.partition("<article")[2]
 
 
 def test_markdown_escapes_what_would_be_markup(hostile, cli):

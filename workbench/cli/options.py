@@ -37,7 +37,7 @@ def _remember_database(context: click.Context, _: click.Parameter, value: Path |
 
 
 def writable(context: click.Context, _: click.Parameter, value: Path | None) -> Path | None:
-    """Refuses a database before any request is paid for."""
+    """Check, before any request is paid for, that the output file is not a database."""
     from workbench.fileio import check_output
 
     if value:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from workbench.engine.planning.plan import Plan
     from workbench.store.database import Store
 
-_OF_THE_OUTPUT = ("format", "output", "scoring", "metrics", "fail_if_worse")
+_OUTPUT_OPTIONS = ("format", "output", "scoring", "metrics", "fail_if_worse")
 _EVERY_OPTION = [name for name in run_options() if name != "until_decided"]
 _output_flags = options.stack(options.verbose, options.scoring, options.report_format, options.output, options.database)
 _dry_run_flag = click.option(
@@ -95,19 +95,21 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     from workbench.records import RunSpec
 
     reserve_stdout()
-    shown = {name: settings.pop(name) for name in _OF_THE_OUTPUT if name in settings}
+    output_options = {name: settings.pop(name) for name in _OUTPUT_OPTIONS if name in settings}
     config = load_config()
     reader = open_store(write=False)
     plan = prepare(reader, RunSpec(()).changed(**settings), config, need_keys=not dry_run)
-    check_metrics(shown.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers)
+    check_metrics(
+        output_options.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers
+    )
     for message in plan.messages:
         say(message)
     if dry_run:
-        _dry_run(reader, plan, config, shown["format"])
+        _dry_run(reader, plan, config, output_options["format"])
         return 0
     reader.close()
     store = open_store(verify=False)
-    return _finish(store, start(store, plan, config, say_above, kind, verbose=verbose), **shown)
+    return _finish(store, start(store, plan, config, say_above, kind, verbose=verbose), **output_options)
 
 
 @click.command(
@@ -144,7 +146,9 @@ def ab(**settings: Any) -> int:
 @click.command(epilog=examples("resume", "resume 3 --max-cost 2"))
 @options.run_argument
 @options.stack(options.run_flags("concurrency", "max_cost"), _output_flags)
-def resume(run_id: int | None, concurrency: str | None, max_cost: str | None, verbose: bool, **shown: Any) -> int:
+def resume(
+    run_id: int | None, concurrency: str | None, max_cost: str | None, verbose: bool, **output_options: Any
+) -> int:
     """Finish a run: make its pending requests and retry the failed."""
     from workbench.cli.progress import say_above
     from workbench.config import load_config
@@ -153,7 +157,7 @@ def resume(run_id: int | None, concurrency: str | None, max_cost: str | None, ve
     reserve_stdout()
     store = open_store()
     changes = {"concurrency": concurrency, "max_cost": max_cost}
-    return _finish(store, start.resume(store, run_id, load_config(), say_above, verbose, **changes), **shown)
+    return _finish(store, start.resume(store, run_id, load_config(), say_above, verbose, **changes), **output_options)
 
 
 COMMANDS = (run, ab, resume)

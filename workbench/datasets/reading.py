@@ -153,9 +153,9 @@ def _check_answer_columns_kept(before: Layout, after: Layout, place: str) -> Non
     displaced = [name for name in before.columns("answer") if name not in after.columns("answer")]
     if not displaced:
         return
-    newcomer = max(after.columns("answer"), key=lambda name: bool(role_of(name)))
+    newcomer = next((f'"{name}"' for name in after.columns("answer") if role_of(name)), "a new column")
     raise WorkbenchError(
-        f'{place}: "{newcomer}" first appears here, so "{displaced[0]}" may not be the expected answer. '
+        f'{place}: {newcomer} first appears here, so "{displaced[0]}" may not be the expected answer. '
         "Choose with --column answer=HEADER."
     )
 

@@ -28,21 +28,29 @@ from workbench.suites import TASKS, condition_title
 from workbench.text import listed, metric_title, one_line, per_thousand, seconds
 
 MOST_FLIPS = 12
+_LONGEST_CORNER = 12  # a title this short saves a line by standing in the table's empty corner
+_TOO_EARLY = "too early to tell"
+_NO_DIFFERENCE = "no clear difference"
 _TONES: dict[str | None, Tone] = {"b": "good", "a": "bad", None: ""}
+
+
+def _undecided(item: Comparison, found: Comparisons) -> str:
+    if not item.n:
+        return "nothing paired yet"
+    # A test that may be stopped at will asks for more evidence than p does.
+    looks_decided = item.p is not None and item.p < ALPHA
+    return _TOO_EARLY if found.anytime and (found.incomplete or looks_decided) else _NO_DIFFERENCE
 
 
 def verdict(item: Comparison, found: Comparisons) -> str:
     if item.winner:
         return f"{item.winner.upper()} is better"
-    if not item.n:
-        return "nothing paired yet"
-    # A test that may be stopped at will asks for more evidence than p does.
-    looks_decided = item.p is not None and item.p < ALPHA
-    if found.anytime and (found.incomplete or looks_decided):
-        return "too early to tell"
+    words = _undecided(item, found)
+    if words != _NO_DIFFERENCE:
+        return words
     if item.more_needed is None:
-        return "no clear difference; the two are level so far"
-    return f"no clear difference; about {item.more_needed:,} more samples would settle one this size"
+        return f"{words}; the two are level so far"
+    return f"{words}; about {item.more_needed:,} more samples would settle one this size"
 
 
 def _topic(item: Comparison, among: Sequence[Comparison]) -> str:
@@ -145,12 +153,8 @@ def _findings(found: Comparisons) -> Iterator[Paragraph]:
         for where, models in models_by_topics.items():
             whose = "every model" if len(models) == len(by_model) else listed(models)
             yield Paragraph(f"{words} on {where}{f', for {whose}' if len(by_model) > 1 else ''}.", _TONES[winner])
-    if undecided := [verdict(item, found).partition(";")[0] for item in found.items if not item.winner]:
-        words = (
-            "Too early to tell"
-            if found.anytime and found.incomplete
-            else max(undecided, key=undecided.count).capitalize()
-        )
+    if undecided := [_undecided(item, found) for item in found.items if not item.winner]:
+        words = (_TOO_EARLY if _TOO_EARLY in undecided else max(undecided, key=undecided.count)).capitalize()
         where = "" if len(undecided) == len(found.items) else f" in the other {len(undecided)}"
         yield Paragraph(f"{words}{where}.", "" if where else "strong")
 
@@ -165,6 +169,13 @@ def _row_names(found: Comparisons) -> list[Name]:
     return [Name(f"{item.model} · {topic}") for item, topic in zip(found.items, topics, strict=True)]
 
 
+def _what_all_share(items: Sequence[Comparison]) -> str:
+    """Of the model, task, metric and n, those that need saying only once."""
+    facts = [(item.model, item.task, metric_title(item.metric), f"n {item.n:,}") for item in items]
+    shared = (values[0] for values in zip(*facts, strict=True) if len(set(values)) == 1)
+    return " · ".join(dict.fromkeys(shared))
+
+
 def _results_table(found: Comparisons) -> Table:
     sizes = {item.n for item in found.items}
     rows: list[list[Cell]] = []
@@ -174,10 +185,8 @@ def _results_table(found: Comparisons) -> Table:
         if len(sizes) > 1:
             rows[-1].append(f"{item.n:,}")
     columns = ["", "A", "B", "B − A (95%)", "p", *(["n"] if len(sizes) > 1 else [])]
-    shared = [{item.model for item in found.items}, {item.task for item in found.items}]
-    shared += [{metric_title(item.metric) for item in found.items}, {f"n {size:,}" for size in sizes}]
-    title = " · ".join(dict.fromkeys(values.pop() for values in shared if len(values) == 1))
-    if len(title) <= max(len(name.caption) for name in _row_names(found)) // 2:  # it fits in the corner
+    title = _what_all_share(found.items)
+    if len(title) <= _LONGEST_CORNER:
         return Table([title, *columns[1:]], rows, numeric=range(1, len(columns)))
     return Table(columns, rows, title, range(1, len(columns)))
 

@@ -17,7 +17,8 @@ _GAP = 2
 _NARROWEST_TEXT = 24
 _BAR_WIDTH = 16
 _LEVELS = "▁▂▃▄▅▆▇█"
-# A figure stays with its interval and its unit, and a caption's setting with its value.
+# A figure stays with its interval and its unit, and a caption's setting with its value:
+# "85% (64–95)", "0.52 s", "n 20" and "· prompt cautious" are each one word.
 _WORD = re.compile(r"\n|(?:\bn |· (?:[a-z_]+ (?=\S+(?: ·|$)))?)?[^\s]+(?: (?:\([^()\n]{1,18}\)[^\s]*|s\b[^\s]*))? *| +")
 
 
@@ -194,21 +195,21 @@ def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) 
 
     Where a cursor can show each interval, the intervals give way instead.
     """
-    shapes = [(table, True), (replace(table, bars=False), True)]
+
+    def columns_of(shape: Table, intervals: bool = True) -> list[_Column]:
+        return [_column(shape, index, names, intervals, interactive) for index in range(len(shape.columns))]
+
+    without_bars = replace(table, bars=False)
     has_rates = any(isinstance(cell, Rate) for row in table.rows for cell in row)
-    if interactive:
-        shapes.append((replace(table, bars=False), False))
-    elif has_rates and all(isinstance(row[0], Name) for row in table.rows):
-        shapes.append((_transposed(table), True))
-    tried = []
-    for shape, intervals in shapes:
-        tried.append(
-            columns := [_column(shape, index, names, intervals, interactive) for index in range(len(shape.columns))]
-        )
+    upright = columns_of(without_bars, intervals=not interactive)
+    candidates = [columns_of(table), columns_of(without_bars), upright]
+    if not interactive and has_rates and all(isinstance(row[0], Name) for row in table.rows):
+        candidates.append(columns_of(_transposed(table)))
+    for columns in candidates:
         if _least_width(columns) <= width:
             yield from _grid(columns, width)
             return
-    for number, part in enumerate(_in_parts(tried[-1] if interactive else tried[1], width)):
+    for number, part in enumerate(_in_parts(upright, width)):
         if number:
             yield []
         yield from _grid(part, width)

@@ -18,6 +18,7 @@ class LabelQueue(NamedTuple):
     """Whether a response is in the queue, from the aspects that its task asks a person about, and its opinions."""
     order_by: str
     """The SQL order, for `run_results i` grouped by subject."""
+    about: str
 
 
 def _needs_label(asked: Sequence[str], opinions: Opinions) -> bool:
@@ -40,12 +41,17 @@ def _is_disputed(asked: Sequence[str], opinions: Opinions) -> bool:
     return Diagnostic.DISPUTED in opinions.diagnostics
 
 
+AUDIT = "random audit"
 QUEUES = {
-    "borderline": LabelQueue(_is_borderline, order_by="max(i.doubt) DESC, min(i.id)"),
-    "scorings disagree": LabelQueue(_scorings_disagree, order_by="min(i.id)"),
-    "disputed": LabelQueue(_is_disputed, order_by="min(i.id)"),
+    "borderline": LabelQueue(
+        _is_borderline, order_by="max(i.doubt) DESC, min(i.id)", about="the scoring is unsure, the most doubtful first"
+    ),
+    "scorings disagree": LabelQueue(
+        _scorings_disagree, order_by="min(i.id)", about="exact, fuzzy and the judge differ"
+    ),
+    "disputed": LabelQueue(_is_disputed, order_by="min(i.id)", about="people's labels differ, and yours settles it"),
     # A subject is a hash, so its order is random, and the same from one sitting to the next.
-    "random audit": LabelQueue(_needs_label, order_by="i.subject"),
+    AUDIT: LabelQueue(_needs_label, order_by="i.subject", about="a fair sample, which gives a figure to cite"),
 }
 
 

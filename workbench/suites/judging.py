@@ -27,7 +27,7 @@ _YES_OR_NO = r"(yes|no|true|false|correct|incorrect|ja|nein|oui|non|sí|是的?|
 _YES_WORDS = ("yes", "correct", "true", "ja", "oui", "sí", "是", "是的")
 # What follows the word when it is a judgement, unlike the "No" of "No name is given".
 _STANDS_ALONE = r"""(?=[\s*_`"')\]}]*(?:[.,:;!。，\n—–(<✅❌]|-(?!\w)|$)| (?:it|the|this|they|because|i)\b)"""
-_CLEAR_KEYS = ("verdict", "judgement", "judgment", "decision", "conclusion")
+_VERDICT_KEYS = ("verdict", "judgement", "judgment", "decision", "conclusion")
 _VAGUE_KEYS = ("answer", "result", "grade")
 # "Yes, because ..."
 _OPENING_JUDGEMENT = re.compile(
@@ -36,7 +36,7 @@ _OPENING_JUDGEMENT = re.compile(
 # "Verdict: yes"
 _STATED_JUDGEMENT = re.compile(
     rf"""(?i)(?<!expected )(?<!'s )(?<!reference )(?<!gold )(?<!in)(?<!un)"""  # those speak of the graded material
-    rf"""(?:{"|".join(_CLEAR_KEYS + _VAGUE_KEYS)}|correct|rejected|flagged|supported|答案|结论)"""
+    rf"""(?:{"|".join(_VERDICT_KEYS + _VAGUE_KEYS)}|correct|rejected|flagged|supported|答案|结论)"""
     rf"""[*_`"']*(?: is| would be|\s*[:：=是>]| [-–—])[\s:*_`"'\[]*{_YES_OR_NO}{_STANDS_ALONE}"""
 )
 _QUOTES_AN_ANSWER = re.compile(r"(?i)(?<!final )(?<!my )answer(?: is|\")")
@@ -114,7 +114,7 @@ def _judgement_in_json(text: str, aspect: str) -> bool | None:
     for opposite in (f"in{aspect}", f"un{aspect}"):
         if opposite in fields:
             fields.setdefault(aspect, not fields[opposite])
-    for key in (*_CLEAR_KEYS, aspect, *_VAGUE_KEYS):
+    for key in (*_VERDICT_KEYS, aspect, *_VAGUE_KEYS):
         if key in fields:
             return fields[key]
     other_keys = [key for key in fields if key not in _QUESTIONS]

@@ -48,7 +48,7 @@ class LimitSearch:
         """Choose `next_job`. Returns the outcome to store, in which running out of tokens is a failure."""
         self._tried.append(job)
         self.next_job = None
-        limit_fault = self._limit_fault(job, response, fault)
+        limit_fault = self._learn_from_outcome(job, response, fault)
         if limit_fault is None:
             return response, fault
         candidate = self._highest_variant()
@@ -56,7 +56,7 @@ class LimitSearch:
             self.next_job = candidate
         return replace(response, error=str(limit_fault)), limit_fault
 
-    def _limit_fault(self, job: Job, response: Response, fault: Fault | None) -> Fault | None:
+    def _learn_from_outcome(self, job: Job, response: Response, fault: Fault | None) -> Fault | None:
         """Learn from an outcome. Returns a fault if the limit was too low for an answer, or was raised too high."""
         limit = _limit_of(job)
         if fault is None:

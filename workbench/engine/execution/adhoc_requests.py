@@ -32,7 +32,8 @@ class AdhocRequests:
         return self.dispatcher.progress.summary()
 
     def follow_up(self) -> None:
-        return None
+        """Nothing follows. The TUI's runner asks this of all its work."""
+        return
 
     async def run(self) -> None:
         jobs_by_model: dict[str, list[plans.Job]] = defaultdict(list)

@@ -210,7 +210,7 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
         Option(_COLUMNS_OF, "which column is what", "how this data is read…"),
     ]
     options += [Option(name, f"download {entry.about}") for name, entry in entries.items() if not entry.ready]
-    picked = await app.push_screen_wait(Picker("Data", options, current, other="a file's path"))
+    picked = await app.push_screen_wait(Picker("Data", options, current, free_text="a file's path"))
     if picked == _OPEN:
         await _open(app, workspace)
     elif picked == _BUILD:

@@ -24,7 +24,7 @@ class ModelPicker(Picker):
     """Chooses one model, such as a judge."""
 
     def __init__(self, title: str, config: Config, chosen: tuple[str, ...] = ()) -> None:
-        super().__init__(title, (), other="provider:id")
+        super().__init__(title, (), free_text="provider:id")
         self.chosen = list(chosen)
         self._config = config
         self._first = list(chosen)
@@ -69,7 +69,7 @@ class ModelPicker(Picker):
     def may_be_typed(self, typed: str) -> bool:
         return bool(typed.partition(":")[2])
 
-    def describe(self) -> None:
+    def highlight_moved(self) -> None:
         option, detail = self.highlighted or Option(""), ""
         if is_embedded(option.value):
             detail = f"{option.value} {CAVEAT} It is downloaded on first use."
@@ -131,6 +131,6 @@ class ModelsPicker(ModelPicker):
         self.relist()
         self.query_one(Input).select_all()  # the list stays as it is, until the next letter starts a new search
 
-    def describe(self) -> None:
-        super().describe()
+    def highlight_moved(self) -> None:
+        super().highlight_moved()
         self.query_one("#frame").border_subtitle = f"{len(self.chosen)} chosen"

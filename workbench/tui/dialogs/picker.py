@@ -41,22 +41,23 @@ class Picker(Dialog[str]):
     ACTIONS = [Action("pick", word="choose", special_key="enter", priority=True), CANCEL, *MOVES]
     BINDINGS = bindings_for(ACTIONS)
 
-    def __init__(self, title: str, options: Sequence[Option], current: str = "", other: str = "") -> None:
-        """`other` says what else may be typed, if anything."""
+    def __init__(self, title: str, options: Sequence[Option], current: str = "", free_text: str = "") -> None:
+        """`free_text` says what else may be typed, if anything."""
         super().__init__(title)
         self.options = list(options)
         self.chosen = [current]
         self.listed: list[Option] = []
-        self._other = other
+        self._free_text = free_text
         self._widest_title = 0
         self._widest_about = 0
-        self._list = LineList(self._row, self.describe)
+        self._list = LineList(self._row, self.highlight_moved)
         self._list.can_focus = False
         self._list.pick_on_click = True
 
     def body(self) -> ComposeResult:
         yield Input(
-            placeholder=f"type to narrow, or type {self._other}" if self._other else "type to narrow", compact=True
+            placeholder=f"type to narrow, or type {self._free_text}" if self._free_text else "type to narrow",
+            compact=True,
         )
         yield self._list
 
@@ -65,9 +66,9 @@ class Picker(Dialog[str]):
         self._list.fill(len(self.listed), next((i for i, o in enumerate(self.listed) if o.value in self.chosen), 0))
 
     def may_be_typed(self, typed: str) -> bool:
-        return bool(typed and self._other)
+        return bool(typed and self._free_text)
 
-    def describe(self) -> None:
+    def highlight_moved(self) -> None:
         """Called when another option is highlighted."""
 
     def tick_for(self, option: Option) -> Content:
@@ -94,7 +95,7 @@ class Picker(Dialog[str]):
         self._widest_about = max((len(option.about) for option in self.listed), default=0)
         self._list.fill(len(self.listed), cursor)
         self._list.refresh(layout=True)
-        self.describe()
+        self.highlight_moved()
 
     def on_input_changed(self) -> None:
         self.narrow(0)

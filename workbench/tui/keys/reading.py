@@ -24,4 +24,4 @@ class Reading:
 
     def action_fold(self) -> None:
         for pane in self._panes():
-            pane.fold()
+            pane.toggle_reasoning()

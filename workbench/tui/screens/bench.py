@@ -46,9 +46,9 @@ class BenchScreen(PlanningScreen):
     ACTIONS = [
         Action("run", "Run this sample", "run"),
         Action("run_all", "Run every listed sample", "run all"),
-        Action("run_all(True)", "Run every task and noise rate"),
-        Action("run(True)", "Run this sample anew, without reusing a response"),
-        Action("run_all(False, True)", "Run every listed sample anew"),
+        Action("run_every_task", "Run every task and noise rate"),
+        Action("run_anew", "Run this sample anew, without reusing a response"),
+        Action("run_all_anew", "Run every listed sample anew"),
         Action("label", "Label this sample's responses", "label"),
         *SETUP_ACTIONS,
         Action("prompt", "Choose the prompt"),
@@ -291,6 +291,15 @@ class BenchScreen(PlanningScreen):
         spec = replace(setup.whole.spec if every_task else setup.current, fresh=fresh)
         if plan := await self.approved(spec, samples):
             self.workspace.start(plan)
+
+    def action_run_anew(self) -> None:
+        self.action_run(fresh=True)
+
+    def action_run_all_anew(self) -> None:
+        self.action_run_all(fresh=True)
+
+    def action_run_every_task(self) -> None:
+        self.action_run_all(every_task=True)
 
     @background
     async def action_ask(self) -> None:

@@ -15,6 +15,7 @@ from workbench.reports.listing import agreement_blocks
 from workbench.reports.names import without_default_prompt
 from workbench.store import results
 from workbench.store.database import Store
+from workbench.store.label_queues import AUDIT, QUEUES
 from workbench.store.selection import Selection, cells_of, select_ids, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import condition_title
@@ -35,18 +36,11 @@ from workbench.tui.widgets.label_view import LabelView
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.search import SEARCH, SearchLine
 
-_AUDIT = "random audit"
 _EVERY_RUN = "every run"
 _ANY_MODEL = "any model"
 _ANY_TASK = "any task"
 _PAGE = 20
 _WIDTHS = (0.2, 0.15, 0.1, 0.06)
-_QUEUES = {
-    "borderline": "to label: the scoring is unsure, the most doubtful first",
-    "scorings disagree": "to label: exact, fuzzy and the judge differ",
-    "disputed": "to label: people's labels differ, and yours settles it",
-    _AUDIT: "to label: a fair sample, with the automatic verdict hidden",
-}
 _LIST_HELP = "Answering the question moves on to the next response. The arrows go back to one."
 _EMPTY = "Nothing is waiting here.\n\nRun samples on the Bench (1), or press f to list other responses."
 
@@ -138,7 +132,7 @@ class LabelScreen(Labelling, WorkScreen):
 
     @property
     def _blind(self) -> bool:
-        return self._listed is not None and self._listed.queue == _AUDIT
+        return self._listed is not None and self._listed.queue == AUDIT
 
     @property
     def _unfiltered(self) -> Selection:
@@ -234,9 +228,11 @@ class LabelScreen(Labelling, WorkScreen):
     async def action_filter(self) -> None:
         before = self._selection
         tags = await self.workspace.read(lambda store: tag_values(store, replace(before, tag=None)))
-        picked = await pick_filter(self.app, before, tags, _QUEUES)
+        picked = await pick_filter(
+            self.app, before, tags, {name: f"to label: {queue.about}" for name, queue in QUEUES.items()}
+        )
         if picked is not before:
-            self._select(replace(picked, search="") if picked.queue == _AUDIT else picked)
+            self._select(replace(picked, search="") if picked.queue == AUDIT else picked)
 
     @background
     async def action_scope(self) -> None:

@@ -55,8 +55,8 @@ class AnswerPane(Pane):
         self.verdict: Verdict | None = None
         self._with_verdict = with_verdict
         self._settings = PhraseSettings()
-        self._drawn: object = None
-        self._opened: object = None
+        self._last_drawn: object = None
+        self._last_scrolled_for: object = None
         self._unfolded = False
         self._steps = 0
         """How many highlights the user has stepped past the deciding one."""
@@ -68,18 +68,18 @@ class AnswerPane(Pane):
         stream = side.stream
         result = side.result
         state = (side, settings, stream and (len(stream.text), len(stream.reasoning)))
-        if state == self._drawn:
+        if state == self._last_drawn:
             return
         if (result and result.id) != (self.side.result and self.side.result.id):
             self._unfolded = False
             self._steps = 0
         self.side = side
         self._settings = settings
-        self._drawn = state
+        self._last_drawn = state
         self.verdict = None
         self.pinned = 0
         if stream or result is None or result.opinions is None:
-            self._opened = None
+            self._last_scrolled_for = None
 
         if stream:
             self._draw_stream(stream)
@@ -108,7 +108,7 @@ class AnswerPane(Pane):
             self._stream_matches = ()
             self._next_scoring = time.monotonic() + _HIGHLIGHT_EVERY / 2
         if time.monotonic() < self._next_scoring:
-            self._drawn = None  # the next tick looks again
+            self._last_drawn = None  # the next tick looks again
         elif len(raw) <= LONGEST:
             self._next_scoring = time.monotonic() + _HIGHLIGHT_EVERY
             self._stream_matches = matches_so_far(stream.job, raw, self._settings)
@@ -179,8 +179,8 @@ class AnswerPane(Pane):
         self.show(above + text, self._title_for(result), place)
 
         opened = (result.id, match, self._unfolded, self.size)
-        if opened != self._opened:
-            self._opened = opened
+        if opened != self._last_scrolled_for:
+            self._last_scrolled_for = opened
             stays_at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
             self._open_at(above + text, len(above) + stop.start if stop and not stays_at_top else 0)
 
@@ -207,11 +207,11 @@ class AnswerPane(Pane):
         self._steps += 1
         self._draw()
 
-    def fold(self) -> None:
+    def toggle_reasoning(self) -> None:
         self._unfolded = not self._unfolded
         self._steps = 0
         self._draw()
 
     def on_resize(self) -> None:
-        self._drawn = None
+        self._last_drawn = None
         self.follow(self.side, self._settings)
