@@ -95,7 +95,7 @@ AXES = {
             "seed",
             "shuffles each sample differently",
             number_between(int, -(2**63), 2**63 - 1),
-            unset="the reference's order",
+            unset="the paper's order",
         ),
         Axis(
             "temperature",

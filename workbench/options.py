@@ -176,6 +176,7 @@ _DECLARED = (
         "prompts", "a prompt's name, or a TOML file", "What to run", _text, "list", ("default",),
         singular="prompt", metavar="NAME|FILE",
     ),
+    RunOption("paper", "every column of the paper's tables, and nothing else", "What to run", _switch, "switch", False),
     RunOption(
         "columns", "which column has a role, as in question=Frage", "Reading the file", _columns, "pairs", {},
         unset="inferred", singular="column", metavar="ROLE=HEADER",
@@ -188,7 +189,8 @@ _DECLARED = (
         "unanswerable", "which questions should be rejected, by their answer", "Reading the file", _text,
         unset="those that the file marks", metavar="blank|all|TEXT",
     ),
-    RunOption("limit", "samples per condition", "Samples", _count(10**9), unset="all", metavar="N"),
+    RunOption("limit", "samples for each task and noise rate", "Samples", _count(10**9), unset="all", metavar="N"),
+    RunOption("unseen", "only samples that these models have never been asked", "Samples", _switch, "switch", False),
     RunOption("repeats", "independent requests per sample", "Samples", _count(1000), default=1, metavar="N"),
     RunOption("pause", "seconds between repeats", "Samples", _amount(0, 86400), unset="none", metavar="SECONDS"),
     RunOption(

@@ -102,6 +102,13 @@ def clock(duration: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
 
 
+def duration(length: float) -> str:
+    """Roughly, from seconds."""
+    if length < 90:
+        return f"{length:.0f} s"
+    return f"{length / 60:.0f} min" if length < 5400 else f"{length / 3600:.1f} h"
+
+
 def bar(share: float, width: int) -> str:
     filled = min(width, int(share * width))
     return "▰" * filled + "▱" * (width - filled)

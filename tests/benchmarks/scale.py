@@ -75,9 +75,9 @@ def million(folder):
         for show, count in (("rejected", r" \d{3},\d+"), ("all", "1,000,000")):
             terminal.type("f").until("unlabelled")
             terminal.type(show).idle(0.5)
-            times[f"filter {show}"] = terminal.type("\r").until(f"{count} responses")
+            times[f"filter {show}"] = terminal.type("\r").until(f"{count} listed")
         terminal.type("/").idle(3)
-        times["search"] = terminal.type("\x1b[200~Orlin\x1b[201~").until(r" \d?\d,\d+ responses")
+        times["search"] = terminal.type("\x1b[200~Orlin\x1b[201~").until(r" \d?\d,\d+ listed")
         terminal.type("\r").idle(3)
         times["open the Board"] = terminal.type("5").until("Noise robustness")
     print(", ".join(f"{name} {seconds:.2f} s" for name, seconds in times.items()))

@@ -69,14 +69,14 @@ def many_responses(folder):
         terminal.idle(1)
         terminal.type("f").until("unlabelled")
         terminal.type("all").idle(0.5)
-        times["list all"] = terminal.type("\r").until("100,000 responses")
+        times["list all"] = terminal.type("\r").until("100,000 listed")
         terminal.idle(1)
         scrolling = [terminal.idle(0.07) or terminal.type(DOWN).until(f" {row + 2} of 100,") for row in range(100)]
         terminal.type("f").until("unlabelled")
         terminal.type("rejected").idle(0.5)
-        times["filter"] = terminal.type("\r").until(r" [12]\d,\d+ responses")
+        times["filter"] = terminal.type("\r").until(r" [12]\d,\d+ listed")
         terminal.type("/").idle(1)
-        times["search"] = terminal.type("\x1b[200~though\x1b[201~").until(r" (\d|10),\d+ responses")
+        times["search"] = terminal.type("\x1b[200~though\x1b[201~").until(r" (\d|10),\d+ listed")
         terminal.type("\r").idle(1)
         times["open Runs, to its metrics"] = terminal.type("4").until("noise 40% +accuracy")
     for name, seconds in times.items():

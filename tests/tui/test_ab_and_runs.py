@@ -61,9 +61,11 @@ async def test_the_runs_screen_reports_exports_compares_and_judges(server, home,
         await tui.press("escape")
         server.script = lambda call: "yes"
         await tui.act("to judge")
-        await tui.type("groq:judge")
-        await tui.press("enter")
         await tui.press("down", "enter")
+        await tui.type("groq:judge")
+        await tui.press("enter", "y")
+        await tui.until("unreadable replies")
+        await tui.press("escape")
         assert sql("SELECT min(correct) FROM results WHERE run_id = 2") == [(1,)]
         await tui.press("c", "enter")
         assert "A: run 2 (b, default) · B: run 1 (a, default)" in tui.text
@@ -85,9 +87,9 @@ async def test_enter_on_a_figure_of_any_section_lists_its_responses(server):
     await workbench.run_async("groq:a", tasks="noise", noise=0.4, limit=4)
     async with opened(size=(80, 24)) as tui:
         await tui.press("4", "enter", "enter")
-        assert "4 responses" in tui.text
+        assert "4 listed" in tui.text
         await tui.press("4", "right_square_bracket", "enter")
-        assert "1 response" in tui.text and "in refused though answerable" in tui.text
+        assert "1 listed" in tui.text and "in refused though answerable" in tui.text
 
 
 async def test_runs_that_differ_in_one_thing_start_with_it(server):

@@ -142,7 +142,7 @@ async def test_clicking_a_metric_cell_lists_the_responses_behind_it(server):
     async with opened("groq:x") as tui:
         await tui.click("R run all")
         await tui.click("100% (84")
-        assert "20 responses" in tui.text and "in x · noise 40%" in tui.text
+        assert "20 listed" in tui.text and "in x · noise 40%" in tui.text
 
 
 async def test_a_key_can_be_added_and_its_models_chosen_without_showing_it(server, monkeypatch):

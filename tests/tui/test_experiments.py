@@ -29,7 +29,7 @@ async def test_a_cell_of_the_board_lists_its_responses(server, home):
         assert "Noise robustness" in tui.text and "★ best" in tui.text and tui.text.count("★") == 1
         await tui.choose("w", "latex")
         await tui.press("enter", "down", "right", "enter")
-        assert "in b · noise 20%" in tui.text and "4 responses" in tui.text and (home / "board.tex").exists()
+        assert "in b · noise 20%" in tui.text and "4 listed" in tui.text and (home / "board.tex").exists()
 
 
 async def test_a_run_is_named_and_deleted(server):

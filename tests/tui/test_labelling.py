@@ -48,6 +48,7 @@ async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
     async with opened() as tui:
         await tui.press("2")
         await tui.choose("f", "audit")
+        await tui.press("enter")
         assert "verdict is hidden" in tui.text and not set(tui.text) & set("✓✗⊘") and "Matched" not in tui.text
         await tui.press("down", "n", "y")
         await tui.act("agree")
@@ -58,6 +59,7 @@ async def test_a_label_found_by_searching_is_no_part_of_the_audit(data, sql):
     async with opened() as tui:
         await tui.press("2")
         await tui.choose("f", "audit")
+        await tui.press("enter")
         await tui.choose("slash", "ken")
         await tui.act("note")
         await tui.type("odd")
@@ -80,6 +82,7 @@ async def test_a_counterfactual_response_waits_for_both_its_parts(server, cli, s
     async with opened() as tui:
         await tui.press("2")
         await tui.choose("f", "audit")
+        await tui.press("enter")
         await tui.press("y")
         assert "1 of 2" in tui.text and "2 left" in tui.text and "say that the documents are wrong?" in tui.text
         await tui.press("n")
@@ -140,15 +143,21 @@ async def test_twenty_audit_labels_give_a_corrected_figure(server, cases, cli):
     async with opened() as tui:
         await tui.press("2")
         await tui.choose("f", "audit")
-        await tui.choose("m", "groq:x")
+        await tui.press("enter")
         await tui.press(*"y" * 15, *"nn" * 4, wait=False)
-        await tui.until("19 of the 20 labels")
+        await tui.until("19 of 20 labels")
         await tui.press("n", "n")
-        assert "corrected accuracy 75%" in tui.text and "±5 needs more samples" in tui.text
+        await tui.until("A figure to cite")
+        await tui.press("enter")
+        assert "corrected 75%" in tui.text
+        sentence = tui.app.clipboard
+    assert "100% by automatic scoring (n = 40), and 75% (" in sentence
+    assert "20 labels, which changed 5 from right to wrong" in sentence
     for command in ("report", "board"):
         rows = json.loads(cli(f"{command} --format json").out)["rows"]
         assert [row["value"] for row in rows if (row["scoring"], row["metric"]) == ("corrected", "accuracy")] == [0.75]
-        assert "corrected" in cli(command).out
+        assert [audit["sentence"] for audit in cli(f"{command} --format json").json["audits"]] == [sentence]
+        assert "To cite: On cases" in cli(command).out
 
 
 async def test_a_response_opens_at_its_deciding_sentence_with_reasoning_folded(server, cases, cli):

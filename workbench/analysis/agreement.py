@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, product
 
 from workbench.analysis.audit_sample import before_corrections
+from workbench.analysis.metrics import judges_among
 from workbench.analysis.statistics import kappa, kappa_interval, wilson
 from workbench.config import load_config
 from workbench.records import ASPECTS, Diagnostic, Label, Opinions, Outcome
@@ -86,8 +87,9 @@ def _agreement(audit: bool, aspect: str, scoring: str, pairs: Sequence[tuple[boo
 def _agreement_of_scorings(labelled: Sequence[Opinions]) -> Iterator[Agreement]:
     audited = [opinions for opinions in labelled if Diagnostic.AUDITED in opinions.diagnostics]
     not_audited = [opinions for opinions in labelled if Diagnostic.AUDITED not in opinions.diagnostics]
+    scorings = [*_SCORINGS, *(f"judge:{judge}" for judge in judges_among(labelled))]
     for audit, responses in ((True, audited), (False, not_audited)):
-        for aspect, scoring in product(ASPECTS, _SCORINGS):
+        for aspect, scoring in product(ASPECTS, scorings):
             answers = [_both_answers(opinions.by(scoring), opinions.label, aspect) for opinions in responses]
             pairs = [pair for pair in answers if pair is not None]
             if pairs:

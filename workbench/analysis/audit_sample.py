@@ -70,7 +70,7 @@ def _audited_elsewhere(store: Store, scope: str, subjects: set[str], audited: se
     return set()
 
 
-def _reached_by_queue(by_subject: Mapping[str, Opinions], audited: set[str]) -> set[str]:
+def reached_by_queue(by_subject: Mapping[str, Opinions], audited: set[str]) -> set[str]:
     """The subjects that the audit's queue has come to. The set is empty if the audit was not drawn in queue order."""
     queue = sorted(by_subject)
     end = queue.index(max(audited)) + 1
@@ -125,7 +125,7 @@ def clusters_as_audited(store: Store, scope: str, phrases: PhraseSettings) -> Co
     rows = before_corrections(store, scope, audits.subject_rows(store, scope), phrases)
     by_subject = {row.subject: row.opinions for row in rows}
     audited = {row.subject for row in rows if Diagnostic.AUDITED in row.opinions.diagnostics}
-    reached = _reached_by_queue(by_subject, audited)
+    reached = reached_by_queue(by_subject, audited)
     late = _labelled_late(by_subject, audited, _first_label_times(store, scope), in_queue_order=bool(reached))
     shared = _audited_elsewhere(store, scope, set(by_subject), audited)
     if all(opinions.label for opinions in by_subject.values()):

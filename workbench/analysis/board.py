@@ -10,7 +10,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
+from workbench.analysis.audited_figures import AuditedFigure, finished_audits
 from workbench.analysis.caveats import unsent_parameters
+from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, tag_groups
 from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools
 from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
@@ -43,6 +45,19 @@ class Entry:
     """Whether it is not the best, but a paired test cannot tell it from the best."""
 
 
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A blank cell, and what would fill it."""
+
+    beside: Pool
+    """A pool of its row. If `condition` is None, this is the one that lacks a judge."""
+    condition: Condition | None
+
+    @property
+    def needs_judge(self) -> bool:
+        return self.condition is None
+
+
 @dataclass(slots=True)
 class Line:
     """One row of a table, with the mean latency and cost of its responses."""
@@ -51,6 +66,8 @@ class Line:
     entries: list[Entry | None]
     latency: float | None
     cost: float | None
+    gaps: list[Gap | None]
+    """Column by column, like `entries`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +107,7 @@ class Board:
     tables: list[Standings] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    audits: list[AuditedFigure] = field(default_factory=list)
 
     def figures(self) -> Iterator[tuple[Pool, Figure]]:
         """Every figure of every pool, whether or not a table shows it."""
@@ -103,7 +121,7 @@ class Board:
 # Laying out a table
 
 
-class _TableColumn(NamedTuple):
+class TableColumn(NamedTuple):
     title: str
     definition: Column
     noise: float | None = None
@@ -119,17 +137,17 @@ class _RowKey(NamedTuple):
     data_title: str
 
 
-def _noise_columns(column: Column, pools: Sequence[Pool]) -> Iterator[_TableColumn]:
+def _noise_columns(column: Column, pools: Sequence[Pool]) -> Iterator[TableColumn]:
     """A column for closed-book if any pool is, and then one for each noise rate."""
     conditions = [pool.cell.condition for pool in pools]
     if any(condition.closed_book for condition in conditions):
-        yield _TableColumn("closed-book", replace(column, closed_book=True))
+        yield TableColumn("closed-book", replace(column, closed_book=True))
     noise_rates = {condition.noise or 0 for condition in conditions if not condition.closed_book}
     for noise in sorted(noise_rates):
-        yield _TableColumn(percent(noise), replace(column, closed_book=False), noise)
+        yield TableColumn(percent(noise), replace(column, closed_book=False), noise)
 
 
-def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[_TableColumn]:
+def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[TableColumn]:
     """The table's columns.
 
     A task may have two of one title: one with a fixed scoring, and one in the scoring that the user chose. The latter
@@ -140,9 +158,9 @@ def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[_Table
         if column.by_noise:
             yield from _noise_columns(column, pools)
         elif column.scoring or not fixed_scorings:
-            yield _TableColumn(column.title, column)
+            yield TableColumn(column.title, column)
         elif fixed_scorings[0] != scoring:
-            yield _TableColumn(f"{column.title} ({scoring})", column)
+            yield TableColumn(f"{column.title} ({scoring})", column)
 
 
 def _rows(task: Task, pools: Sequence[Pool]) -> dict[_RowKey, list[Pool]]:
@@ -199,7 +217,7 @@ def _metric_named(task: str, name: str) -> Metric:
     return next(metric for metric in metrics_for(task) if metric.name == name)
 
 
-def _entry(pools: Sequence[Pool], column: _TableColumn, scoring: str) -> Entry | None:
+def _entry(pools: Sequence[Pool], column: TableColumn, scoring: str) -> Entry | None:
     """A row's entry in one column, from the first of its pools that the column covers."""
     for pool in pools:
         if column.covers(pool.cell.condition):
@@ -209,12 +227,27 @@ def _entry(pools: Sequence[Pool], column: _TableColumn, scoring: str) -> Entry |
     return None
 
 
-def _line(caption: str, pools: Sequence[Pool], columns: Sequence[_TableColumn], scoring: str) -> Line:
+def _gap(pools: Sequence[Pool], column: TableColumn, entry: Entry | None) -> Gap | None:
+    if entry is not None:
+        lacks_judge = entry.figure.scoring.startswith("judge") and not entry.figure.n
+        return Gap(entry.pool, None) if lacks_judge else None
+    beside = next((pool for pool in pools if not pool.cell.condition.closed_book), pools[0])
+    condition = beside.cell.condition
+    if column.definition.closed_book:
+        return Gap(beside, Condition.of(condition.task, TASKS[condition.task].noise_rates[0], passages=0))
+    factors = {} if condition.closed_book else condition.factors
+    noise = condition.noise if column.noise is None else column.noise
+    return Gap(beside, Condition.of(condition.task, noise, **factors))
+
+
+def _line(caption: str, pools: Sequence[Pool], columns: Sequence[TableColumn], scoring: str) -> Line:
+    entries = [_entry(pools, column, scoring) for column in columns]
     return Line(
         caption=caption,
-        entries=[_entry(pools, column, scoring) for column in columns],
+        entries=entries,
         latency=_mean_per_response(pools, "latency"),
         cost=_mean_per_response(pools, "cost"),
+        gaps=[_gap(pools, column, entry) for column, entry in zip(columns, entries, strict=True)],
     )
 
 
@@ -313,10 +346,15 @@ class _Candidate(NamedTuple):
     entry: Entry
 
 
+def _is_trusted(figure: Figure) -> bool:
+    """Not if a weak judge decides it, or if over a tenth of its responses have no verdict."""
+    return not figure.weak_judge and figure.unscored * 9 <= figure.n
+
+
 def _candidates(table: Standings, column_index: int) -> Iterator[_Candidate]:
     for line in table.lines:
         entry = line.entries[column_index]
-        if entry is not None and entry.figure.n:
+        if entry is not None and entry.figure.n and _is_trusted(entry.figure):
             yield _Candidate(line.caption, entry)
 
 
@@ -382,7 +420,12 @@ def _notes(store: Store, board: Board) -> Iterator[str]:
     judges = judges_in(pool.tally for pool in board.pools)
     if judges:
         yield f"Judged by {', '.join(judges)}."
+    weak = {judge for pool in board.pools for judge in pool.tally.weak_judges}
+    yield from (weak_judge_warning(judge) for judge in judges if judge in weak)
     yield from unsent_parameters(store, board.runs)
+    labelled = sum(count for pool in board.pools for opinions, count in pool.tally.each() if opinions.label)
+    if labelled and board.scoring == "final":
+        yield f"{labelled:,} labelled; a label counts for the same text from any model."
     changed_datasets = dict.fromkeys(pool.dataset for pool in board.pools if pool.version)
     if changed_datasets:
         yield f"{', '.join(changed_datasets)} changed between runs, so each version has rows of its own."
@@ -412,4 +455,6 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
         for column_index in range(len(table.columns)):
             board.contrasts += _rank_column(table, column_index, load_sample_keys)
     board.notes += _notes(store, board)
+    if not by:
+        board.audits = finished_audits(store, board.pools)
     return board

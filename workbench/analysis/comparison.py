@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any, Literal
 
 from workbench.analysis.caveats import hidden_differences, unsent_parameters
+from workbench.analysis.judge_trust import weak_judge_warning, weak_judges
 from workbench.analysis.measures import AMOUNTS, Measure, check_metrics, find_measure, measures_for, secondary_measures
 from workbench.analysis.metrics import judges_among, mean_metrics_in_runs
 from workbench.analysis.pairs import Pair, PairGroup, fact_caption, pair_up, unpaired_notes
@@ -22,7 +23,9 @@ from workbench.analysis.statistics import (
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Prompt
 from workbench.store import results, runs
+from workbench.store.cells import load_cells
 from workbench.store.database import Store
+from workbench.store.prompts import prompts_tried, run_prompts
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, metrics_for
@@ -95,6 +98,10 @@ class Comparisons:
     """A's prompt and B's, if they differ."""
     also_worse: tuple[Comparison, ...] = ()
     """If no metric was chosen: the comparisons, besides each task's main one, that B lost."""
+    prompts_tried: int = 0
+    """If the prompts differ: how many have been tried on these samples, the two included."""
+    on_unseen: bool = False
+    """Whether its samples had been kept back from all earlier runs."""
 
     @property
     def worse(self) -> list[Comparison]:
@@ -356,9 +363,15 @@ def _side_names(pairing: Pairing, compared: Sequence[runs.Run]) -> tuple[str, st
 def _differing_prompts(store: Store, pairing: Pairing, compared: Sequence[runs.Run]) -> tuple[Prompt, ...]:
     if "prompt" not in pairing.varied:
         return ()
-    prompt_a = runs.run_prompts(store, compared[0].id)[pairing.a[0].arm.prompt]
-    prompt_b = runs.run_prompts(store, compared[-1].id)[pairing.b[0].arm.prompt]
+    prompt_a = run_prompts(store, compared[0].id)[pairing.a[0].arm.prompt]
+    prompt_b = run_prompts(store, compared[-1].id)[pairing.b[0].arm.prompt]
     return prompt_a, prompt_b
+
+
+def _prompts_tried(store: Store, pairing: Pairing, run_ids: Sequence[int]) -> int:
+    if "prompt" not in pairing.varied:
+        return 0
+    return prompts_tried(store, [stored.id for stored in load_cells(store, run_ids) if stored.cell in pairing.b])
 
 
 def compare(
@@ -389,6 +402,10 @@ def compare(
     if judging_note:
         scoring = "fuzzy"
         notes.append(judging_note)
+    if scoring not in ("exact", "fuzzy"):
+        judges = judges_among(side.opinions for group in groups for pair in group.pairs for side in pair)
+        weak = weak_judges(store) if judges else ()
+        notes += [weak_judge_warning(judge) for judge in judges if judge in weak]
     notes += hidden_differences(store, pairing, compared)
     notes += unsent_parameters(store, run_ids)
 
@@ -415,4 +432,6 @@ def compare(
         varied=tuple(pairing.varied),
         prompts=_differing_prompts(store, pairing, compared),
         also_worse=also_worse,
+        prompts_tried=_prompts_tried(store, pairing, run_ids),
+        on_unseen=all(run.spec.unseen for run in compared),
     )

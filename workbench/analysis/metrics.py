@@ -47,7 +47,9 @@ class Figure:
     """The corrected figure that goes with a final one, if an audit supports it."""
     is_rate: bool = True
     unscored: int = 0
-    """The number of responses on which its scorer failed."""
+    """The number of responses that its scorer failed on, or that its judge gave no verdict on."""
+    weak_judge: bool = False
+    """Whether a judge decides any of it that the labels show to be worse than `fuzzy`."""
 
     @property
     def value(self) -> float | None:
@@ -87,7 +89,27 @@ def _corrected_figure(final: Figure, tally: Tally, metric: Metric) -> Figure | N
         return None
     rate, low, high = audit.estimate()
     k = round(rate * final.n)
-    return replace(final, scoring="corrected", estimate=rate, k=k, low=low, high=high, labels=audit.labels)
+    return replace(
+        final, scoring="corrected", estimate=rate, k=k, low=low, high=high, labels=audit.labels, weak_judge=False
+    )
+
+
+def _weak_judge_decides(tally: Tally, metric: Metric, scoring: str) -> bool:
+    if not tally.weak_judges or scoring in ("exact", "fuzzy"):
+        return False
+    for opinions, _ in tally.each():
+        if scoring == "final" and getattr(opinions.label, metric.reads, None) is not None:
+            continue
+        judges = [judge for judge in opinions.of_kind("judge") if getattr(judge.outcome, metric.reads) is not None]
+        if scoring.startswith("judge:"):
+            judges = [judge for judge in judges if judge.source == scoring]
+        if judges and judges[-1].author in tally.weak_judges:
+            return True
+    return False
+
+
+def _unjudged(tally: Tally, metric: Metric, scoring: str) -> int:
+    return sum(count for opinions, count in tally.each() if getattr(opinions.by(scoring), metric.reads, None) is None)
 
 
 def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figure:
@@ -99,7 +121,19 @@ def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figu
     labels = 0
     if scoring == "final":
         labels = sum(count for opinions, count in tally.each() if opinions.label is not None)
-    uncorrected = Figure(cell, scoring, metric.name, round(k), n, low, high, failed=tally.failed, labels=labels)
+    uncorrected = Figure(
+        cell=cell,
+        scoring=scoring,
+        metric=metric.name,
+        k=round(k),
+        n=n,
+        low=low,
+        high=high,
+        failed=tally.failed,
+        labels=labels,
+        unscored=_unjudged(tally, metric, scoring) if n and scoring.startswith("judge") else 0,
+        weak_judge=_weak_judge_decides(tally, metric, scoring),
+    )
     if not labels:
         return uncorrected
     return replace(uncorrected, corrected=_corrected_figure(uncorrected, tally, metric))

@@ -4,9 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from workbench.analysis.audited_figures import AuditedFigure
 from workbench.analysis.baseline import Baseline, baselines, read_targets, unmeasured_targets, varying_outcomes
 from workbench.analysis.board import Board, build_board
 from workbench.analysis.diagnosis import Diagnosis, diagnose
+from workbench.analysis.judge_cards import JudgeCard, judge_cards
+from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, figures, mean_metrics_in_runs, sort_cells, tag_groups
 from workbench.analysis.run_notes import run_notes
 from workbench.analysis.tallies import load_tallies
@@ -52,6 +55,8 @@ class Report:
     """The results that the diagnoses give as examples, by id."""
     failures: Counter[tuple[str, str]] = field(default_factory=Counter)
     """The number of failed requests, by model and error."""
+    judges: list[JudgeCard] = field(default_factory=list)
+    audits: list[AuditedFigure] = field(default_factory=list)
 
     @property
     def missed(self) -> list[Baseline]:
@@ -168,6 +173,10 @@ def build_report(
     report.instructions = _instruction_counts(store, run.id)
     report.failures = Counter((row.cell.arm.model, row.error) for row in rows if row.error is not None)
     report.notes = run_notes(store, run, rows, settings)
+    report.judges = judge_cards(store, whole_run)
+    report.notes += [weak_judge_warning(card.judge) for card in report.judges if card.weak]
+    if any(figure.labels for figure in report.figures):
+        report.audits = (report.board or build_board(store, [run.id])).audits
     if any(figure.corrected for figure in report.figures):
         report.notes.append(
             "Corrected is the rate as people would have scored it; its interval includes the scorer's errors."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from workbench.analysis.audit_sample import clusters_as_audited
+from workbench.analysis.judge_trust import weak_judges
 from workbench.config import load_config
 from workbench.records import Cell, Diagnostic
 from workbench.store.cells import StoredCell
@@ -17,6 +18,8 @@ def load_tally(store: Store, selection: Selection, cells: Sequence[StoredCell]) 
     has_audit = any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in tally.each())
     if has_audit:
         tally.as_audited = clusters_as_audited(store, scope_sql(selection, cells), load_config().phrases)
+    if any(opinions.of_kind("judge") for opinions, _ in tally.each()):
+        tally.weak_judges = weak_judges(store)
     return tally
 
 

@@ -41,10 +41,14 @@ def list_(format: str) -> None:
 
 @data.command(epilog=examples("data fetch", "data fetch ifeval", "data fetch rgb --from ./RGB"))
 @click.argument("names", nargs=-1, type=click.Choice(["rgb", "en", "zh", "ifeval"]))
-@click.option("--from", "origin", metavar="URL|FOLDER", help="A mirror, or a clone of the benchmark's repository.")
+@options.origin
 @options.database
 def fetch(names: tuple[str, ...], origin: str | None) -> None:
     """Download the official RGB and IFEval files, and check them."""
+    fetch_with_progress(names, origin)
+
+
+def fetch_with_progress(names: tuple[str, ...], origin: str | None) -> None:
     from workbench.cli.progress import say_above
     from workbench.datasets import official
 

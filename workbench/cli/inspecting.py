@@ -1,6 +1,8 @@
 """`models`, `prompts` and `doctor`."""
 
 from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +10,9 @@ from workbench.cli import options
 from workbench.cli.options import database_path, examples, open_store
 from workbench.cli.output import reserve_stdout, say, show, show_json, write
 from workbench.text import visible
+
+if TYPE_CHECKING:
+    from workbench.store.database import Store
 
 
 @click.command(epilog=examples("models", "models groq"))
@@ -31,17 +36,38 @@ def models(providers: tuple[str, ...], format: str) -> int:
     return 2 if providers and any(listing.problem for listing in listings) else 0
 
 
-@click.command(epilog=examples("prompts", "prompts default > mine.toml"))
+@click.command(epilog=examples("prompts", "prompts default > mine.toml", "prompts mine --history"))
 @click.argument("name", required=False)
-@options.database
-def prompts(name: str | None) -> None:
+@click.option("--history", is_flag=True, help="Each version of NAME, with its note, diff and figures.")
+@options.stack(options.listing_format, options.database)
+def prompts(name: str | None, history: bool, format: str) -> None:
     """List the prompts and their stored versions, or print one."""
-    from workbench.store.runs import prompt_versions
+    from workbench.store.prompts import prompt_versions
     from workbench.transfer.prompts import load_prompt, prompt_names, prompt_toml
 
     store = open_store(write=False)
-    names = [*prompt_names(), *prompt_versions(store)]
-    write([prompt_toml(load_prompt(name, store))] if name else [f"{visible(one)}\n" for one in names])
+    if history:
+        _show_history(store, name, format)
+    elif name:
+        write([prompt_toml(load_prompt(name, store))])
+    elif format == "json":
+        show_json([*prompt_names(), *prompt_versions(store)])
+    else:
+        write(f"{visible(title)}\n" for title in (*prompt_names(), *prompt_versions(store)))
+
+
+def _show_history(store: "Store", name: str | None, format: str) -> None:
+    from workbench.analysis.prompt_history import prompt_history
+    from workbench.reports.prompt_history import history_data, version_blocks
+    from workbench.transfer.prompts import load_prompt
+
+    if not name:
+        raise click.UsageError("Name the prompt, as in `prompts mine --history`.")
+    versions = prompt_history(store, load_prompt(name, store).name if Path(name).is_file() else name)
+    if format == "json":
+        show_json(history_data(versions))
+    else:
+        show(*(block for version in versions for block in version_blocks(version)), store=store)
 
 
 @click.command(epilog=examples("doctor", "doctor -m groq:openai/gpt-oss-20b --data questions.csv"))

@@ -1,4 +1,4 @@
-"""`labels export|import|agreement`."""
+"""`labels` and its subcommands."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
 from workbench.cli.output import say, show, show_json, write
-from workbench.text import visible
+from workbench.text import plural, visible
 
 
 @click.group(epilog=examples("labels export > labels.jsonl", "labels import labels.jsonl"))
@@ -67,6 +67,38 @@ def corrections(output: Path | None) -> None:
     from workbench.transfer.labels import correction_lines
 
     write(correction_lines(open_store(write=False)), output)
+
+
+@labels.command(epilog=examples("labels phrases", "labels phrases --add"))
+@click.option("--add", is_flag=True, help="Add them to the config file, and score every run again.")
+@options.stack(options.listing_format, options.database)
+def phrases(add: bool, format: str) -> None:
+    """List the rejection and error phrases that your labels show the scoring to miss."""
+    from workbench.config import load_config, save_phrases
+    from workbench.engine.grading.phrase_suggestions import suggest_phrases, verdicts_changed
+    from workbench.engine.grading.rescoring import rescore
+    from workbench.reports.blocks import Table
+    from workbench.store.selection import Selection
+
+    store = open_store(write=add)
+    settings = load_config().phrases
+    suggestions = suggest_phrases(store, settings)
+    rows = [
+        asdict(suggestion) | {"changes": verdicts_changed(store, suggestion, settings)} for suggestion in suggestions
+    ]
+    if format == "json":
+        show_json(rows)
+    elif rows:
+        cells = [[str(value) for value in row.values()] for row in rows]
+        show(Table(["kind", "phrase", "labels behind it", "verdicts it changes"], cells, numeric=(2, 3)))
+    else:
+        say("The labels show no phrase that the scoring misses.")
+    if add and suggestions:
+        for suggestion in suggestions:
+            settings = suggestion.added_to(settings)
+        save_phrases(settings)
+        _, changed = rescore(store, Selection(), settings)
+        say(f"Added {plural(len(suggestions), 'phrase')}; {plural(changed, 'verdict')} changed.")
 
 
 COMMANDS = (labels,)

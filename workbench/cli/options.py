@@ -100,6 +100,9 @@ metric = click.option(
     multiple=True,
     help="Any of the tasks', or latency, cost or tokens; repeatable. Default: each task's main one.",
 )
+origin = click.option(
+    "--from", "origin", metavar="URL|FOLDER", help="A mirror, or a clone of the benchmark's repository."
+)
 verbose = click.option("--verbose", "-v", is_flag=True, help="Print each verdict as it comes.")
 database = click.option(
     "--db",

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -14,6 +14,8 @@ import click
 from workbench.text import bar, escaped_json, one_line, visible
 
 if TYPE_CHECKING:
+    from workbench.engine.planning.estimate import Estimate
+    from workbench.engine.planning.plan import Plan
     from workbench.reports.blocks import Block
     from workbench.reports.rendering import Subject
     from workbench.store.database import Store
@@ -58,6 +60,14 @@ def show(*blocks: "Block", store: "Store | None" = None) -> None:
     from workbench.reports.terminal import to_text
 
     write([to_text(blocks, ModelNames.of(store) if store else ModelNames(), *_page())])
+
+
+def say_estimate(estimates: "Sequence[Estimate]", plan: "Plan | None" = None) -> None:
+    from workbench.engine.planning.estimate_blocks import estimate_blocks
+    from workbench.reports.names import ModelNames
+    from workbench.reports.terminal import to_text
+
+    say(to_text(estimate_blocks(estimates, plan), ModelNames(), shutil.get_terminal_size((120, 24)).columns))
 
 
 def show_json(value: object) -> None:

@@ -64,7 +64,7 @@ def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]]) -> None:
 
     handlers = {number: signal.getsignal(number) for number in signal.Signals if number.name in _STOPS}
     try:
-        # What a python: application prints is no part of the report, which goes to the folder that it was asked in.
+        # A python: application may print, or change the working folder. `chdir(".")` restores it afterwards.
         with redirect_stdout(sys.stderr), chdir("."):
             asyncio.run(main())
     finally:

@@ -8,7 +8,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import ListCommand, examples, open_store
-from workbench.cli.output import reserve_stdout, say, show, show_json
+from workbench.cli.output import reserve_stdout, say, say_estimate, show, show_json, show_report
 from workbench.cli.reporting import print_comparison, print_report
 from workbench.options import run_options
 
@@ -19,7 +19,20 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 _OUTPUT_OPTIONS = ("format", "output", "scoring", "metrics", "fail_if_worse")
-_EVERY_OPTION = [name for name in run_options() if name != "until_decided"]
+_EVERY_OPTION = [name for name in run_options() if name not in ("until_decided", "paper")]
+_PAPER_OPTIONS = (
+    "models",
+    "judge",
+    "limit",
+    "prompts",
+    "temperature",
+    "max_tokens",
+    "parameters",
+    "concurrency",
+    "max_cost",
+    "fresh",
+    "name",
+)
 _output_flags = options.stack(options.verbose, options.scoring, options.report_format, options.output, options.database)
 _dry_run_flag = click.option(
     "--dry-run", is_flag=True, help="Send nothing; show the requests, a prompt and the estimated cost."
@@ -28,23 +41,17 @@ _dry_run_flag = click.option(
 
 def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> None:
     from workbench.engine.planning.estimate import estimate
-    from workbench.reports.blocks import Block, Heading, Paragraph, Table
+    from workbench.engine.planning.estimate_blocks import estimate_blocks
+    from workbench.reports.blocks import Block, Heading, Paragraph
     from workbench.suites import condition_title
     from workbench.suites.prompts import transcript
-    from workbench.text import dollars
 
-    estimates, first = estimate(store, plan, config), next(plan.questions())
+    estimates = estimate(store, plan, config)
+    first = next(plan.questions())
     if format == "json":
         show_json({"estimates": [asdict(one) for one in estimates], "messages": first.messages})
         return
-    rows = [
-        [e.model, *(f"{n:,}" for n in (e.needed, e.reused, e.input_tokens, e.output_tokens)), dollars(e.cost)]
-        for e in estimates
-    ]
-    columns = ["model", "requests needed", "reused", "input tokens", "output tokens", "cost"]
-    blocks: list[Block] = [
-        Table(columns, rows, "Dry run: nothing was sent. Tokens and cost are estimates.", range(1, 6))
-    ]
+    blocks: list[Block] = [Heading("Dry run: nothing was sent"), *estimate_blocks(estimates, plan)]
     for prompt, messages in zip(plan.prompts, first.messages, strict=True):
         blocks.append(Heading(f"Prompt {prompt.name} on sample {first.sample.id}, {condition_title(first.condition)}"))
         blocks.append(Paragraph(transcript(messages)))
@@ -82,7 +89,13 @@ def _finish(
     run_id = execution.run_id
     if (status := _execute(execution)) == 130:
         return status
-    if get_run(store, run_id).kind == "ab":
+    run = get_run(store, run_id)
+    if run.spec.paper:
+        from workbench.analysis.board import build_board
+
+        show_report(store, build_board(store, [run_id], scoring), format, output)
+        return status
+    if run.kind == "ab":
         return print_comparison(store, Sides((run_id,)), format, output, scoring, metrics, fail_if_worse) or status
     return print_report(store, run_id, format, output, scoring) or status
 
@@ -91,6 +104,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     from workbench.analysis.comparison import check_metrics
     from workbench.cli.progress import say_above
     from workbench.config import load_config
+    from workbench.engine.planning.estimate import estimate
     from workbench.engine.start import prepare, start
     from workbench.records import RunSpec
 
@@ -107,6 +121,8 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     if dry_run:
         _dry_run(reader, plan, config, output_options["format"])
         return 0
+    if plan.spec.paper:
+        say_estimate(estimate(reader, plan, config), plan)
     reader.close()
     store = open_store(verify=False)
     return _finish(store, start(store, plan, config, say_above, kind, verbose=verbose), **output_options)
@@ -143,6 +159,29 @@ def ab(**settings: Any) -> int:
     return _start("ab", **settings)
 
 
+@click.command(
+    cls=ListCommand,
+    epilog=examples(
+        "paper -m groq:openai/gpt-oss-20b --judge groq:openai/gpt-oss-120b --dry-run",
+        "paper -m groq:openai/gpt-oss-20b --data zh --limit 50 --format latex -o tables.tex",
+    ),
+)
+@options.run_flags(*_PAPER_OPTIONS, required=["models"])
+@click.option("--data", metavar="NAME|FILE", default="en", help="A dataset's name, or a file. Default: en.")
+@options.stack(options.origin, _dry_run_flag, _output_flags)
+def paper(data: str, origin: str | None, **settings: Any) -> int:
+    """Run every column of the RGB paper's tables, and print them.
+
+    The official data is downloaded if it is needed. Without --judge, Rej* and ED* stay blank.
+    """
+    from workbench.cli.data import fetch_with_progress
+    from workbench.datasets.loading import download_needed
+
+    if group := download_needed(data):
+        fetch_with_progress((group,), origin)
+    return _start("run", data=data, paper=True, **settings)
+
+
 @click.command(epilog=examples("resume", "resume 3 --max-cost 2"))
 @options.run_argument
 @options.stack(options.run_flags("concurrency", "max_cost"), _output_flags)
@@ -160,4 +199,4 @@ def resume(
     return _finish(store, start.resume(store, run_id, load_config(), say_above, verbose, **changes), **output_options)
 
 
-COMMANDS = (run, ab, resume)
+COMMANDS = (run, paper, ab, resume)

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
-from workbench.cli.output import reserve_stdout, say, show, write
+from workbench.cli.output import reserve_stdout, say, say_estimate, show, show_json, write
 from workbench.cli.reporting import print_report
 from workbench.text import json_line, one_line, plural
 
@@ -76,8 +77,9 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
 @click.option("--borderline", is_flag=True, help="Judge only the borderline responses.")
 @click.option("--supported", is_flag=True, help="Ask whether each response is supported by its documents.")
 @click.option("--drop", is_flag=True, help="Take this judge's verdicts out of the run.")
+@click.option("--dry-run", is_flag=True, help="Send nothing; show the requests and the estimated cost.")
 @options.stack(
-    options.run_flags("temperature", "max_tokens", "parameters", "concurrency"),
+    options.run_flags("temperature", "max_tokens", "parameters", "concurrency", "max_cost"),
     options.report_format,
     options.output,
     options.database,
@@ -88,6 +90,7 @@ def judge(
     borderline: bool,
     supported: bool,
     drop: bool,
+    dry_run: bool,
     format: str,
     output: Path | None,
     **settings: Any,
@@ -96,9 +99,11 @@ def judge(
     from workbench.cli.progress import drive, say_above
     from workbench.config import load_config
     from workbench.engine.execution.judging import Judging, drop_judge
+    from workbench.engine.planning.estimate_blocks import estimate_blocks
     from workbench.records import RunSpec
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection
+    from workbench.suites.judge_questions import support_questions, task_questions
 
     reserve_stdout()
     store = open_store()
@@ -109,7 +114,16 @@ def judge(
         return 0
     spec = RunSpec((model,)).changed(**settings)
     selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")
-    judging = Judging(store, selection, spec, load_config(), say_above, support=supported)
+    questions = support_questions if supported else task_questions
+    judging = Judging(store, selection, spec, load_config(), say_above, questions=questions)
+    estimate = judging.estimate()
+    if dry_run:
+        if format == "json":
+            show_json({"estimates": [asdict(estimate)]})
+        else:
+            show(*estimate_blocks([estimate]))
+        return 0
+    say_estimate([estimate])
     drive(judging.dispatcher, judging.run)
     say(judging.summary())
     if judging.dispatcher.cancelled:

@@ -179,6 +179,12 @@ def is_built_in(name: str) -> bool:
     return any(entry.name == name for entry in _built_in_entries())
 
 
+def download_needed(name: str) -> str | None:
+    """What to fetch, if the name is that of an official dataset whose files are not all here."""
+    is_missing = any(entry.name == name and not entry.ready for entry in _official_entries())
+    return name.partition("_")[0] if is_missing else None
+
+
 def check_name(name: str) -> None:
     """Raise unless the user may give a dataset this name."""
     if not re.fullmatch(r"\w[\w-]*", name):

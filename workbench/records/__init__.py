@@ -17,7 +17,7 @@ from workbench.records.opinions import (
 from workbench.records.responses import Attempt, Request, Response, Result, Usage
 from workbench.records.run_spec import RunSpec
 from workbench.records.samples import Answer, Document, Instruction, Messages, Role, Sample
-from workbench.records.scores import Score, ScorerInfo, Span
+from workbench.records.scores import Judgement, Score, ScorerInfo, Span
 
 __all__ = [
     "ASPECTS",
@@ -31,6 +31,7 @@ __all__ = [
     "Diagnostic",
     "Document",
     "Instruction",
+    "Judgement",
     "Label",
     "Match",
     "MatchKind",

@@ -46,6 +46,8 @@ class Prompt:
     name: str
     templates: Mapping[str, PromptTemplate]
     """By the kind of sample that each serves: "" for all, then "zh" and "no_documents" where they differ."""
+    note: str = field(default="", compare=False)
+    """What this version is meant to change."""
 
     @property
     def body(self) -> str:

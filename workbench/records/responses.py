@@ -8,7 +8,7 @@ from workbench.axes import NO_SETTINGS, Settings
 from workbench.records.experiments import Cell
 from workbench.records.opinions import Label, Opinions
 from workbench.records.samples import Document, Messages, Sample
-from workbench.records.scores import Score
+from workbench.records.scores import Judgement, Score
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +86,7 @@ class Result:
     endpoint: str = ""
     scores: Mapping[str, Score] = field(default_factory=dict)
     """By the scorer's name."""
+    judgements: tuple[Judgement, ...] = ()
 
     @property
     def attempt(self) -> "Attempt":

@@ -39,6 +39,8 @@ class RunSpec:
     scorers: tuple[str, ...] = ()
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The options that say how to read the data's columns and answers."""
+    paper: bool = False
+    unseen: bool = False
 
     def value(self, name: str) -> Any:
         """The value of a run option, whichever field holds it."""

@@ -25,3 +25,16 @@ class ScorerInfo:
     lower_is_better: bool = False
     reads_expected: bool = False
     """Whether the scorer reads the expected answer, so that correcting the answer invalidates its scores."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """One judge's answer to one question about a response."""
+
+    judge: str
+    aspect: str
+    verdict: bool | None
+    """None if the reply could not be read."""
+    reason: str = ""
+    spans: tuple[Span, ...] = ()
+    """The claims that a judge of support found unsupported."""

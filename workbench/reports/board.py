@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from workbench.analysis.board import Board, Entry, Standings
+from workbench.analysis.board import Board, Entry, Gap, Standings
+from workbench.reports.audits import citations
 from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Responses, Table, Words
 from workbench.reports.charts import charts
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, with_n
 from workbench.suites import condition_title
-from workbench.text import local_time, now, per_thousand, seconds
+from workbench.text import listed, local_time, now, per_thousand, seconds
 
 FEWEST_FOR_A_STAR = 10
 LEGEND = "In brackets: the 95% interval. ★ best of its column; ☆ too close to the best to tell."
@@ -37,8 +38,8 @@ def _table(standings: Standings, with_costs: bool) -> Table:
     rows = []
     for line in standings.lines:
         row: list[Cell] = [Name(without_default_prompt(line.caption))]
-        for entry, is_ranked in zip(line.entries, ranked, strict=True):
-            row.append(_rate(entry, is_ranked) if entry else Words("  –", "muted"))
+        for entry, gap, is_ranked in zip(line.entries, line.gaps, ranked, strict=True):
+            row.append(_rate(entry, is_ranked) if entry and not gap else Words("  –", "muted", gap))
         if with_costs:
             row += [Words(seconds(line.latency), "muted"), Words(per_thousand(line.cost), "muted")]
         rows.append(row)
@@ -46,10 +47,30 @@ def _table(standings: Standings, with_costs: bool) -> Table:
     return with_n(Table(columns, rows, standings.title, range(1, len(columns))))
 
 
+def what_would_fill(gap: Gap) -> str:
+    return "a judge" if gap.condition is None else f"a run of {condition_title(gap.condition)}"
+
+
+def _blanks(standings: Standings) -> Iterator[Paragraph]:
+    needs: dict[str, Gap] = {}
+    for line in standings.lines:
+        needs |= {column: gap for column, gap in zip(standings.columns, line.gaps, strict=True) if gap}
+    by_judge = [column for column, gap in needs.items() if gap.needs_judge]
+    by_run = [column for column in standings.columns if column in needs and column not in by_judge]
+    parts = [f"a judge would fill {listed(by_judge)}"] if by_judge else []
+    if by_run:
+        closed_book = all(gap.condition and gap.condition.closed_book for gap in map(needs.__getitem__, by_run))
+        parts.append(f"a {'closed-book ' if closed_book else ''}run would fill {listed(by_run)}")
+    if parts:
+        yield Paragraph(f"Where blank, {', and '.join(parts)}.", "muted")
+
+
 def standings_blocks(board: Board, with_costs: bool = True) -> Iterator[Block]:
     for standings in board.tables:
         yield _table(standings, with_costs)
+        yield from _blanks(standings)
         yield from (Paragraph(warning, "warning") for warning in standings.warnings)
+    yield from citations(board.audits)
     yield Paragraph(" ".join([LEGEND, *board.notes]), "muted")
 
 

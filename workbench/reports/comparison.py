@@ -31,7 +31,7 @@ MOST_FLIPS = 12
 _LONGEST_CORNER = 12  # a title this short saves a line by standing in the table's empty corner
 _TOO_EARLY = "too early to tell"
 _NO_DIFFERENCE = "no clear difference"
-_TONES: dict[str | None, Tone] = {"b": "good", "a": "bad", None: ""}
+TONES: dict[str | None, Tone] = {"b": "good", "a": "bad", None: ""}
 
 
 def _undecided(item: Comparison, found: Comparisons) -> str:
@@ -92,6 +92,23 @@ def trade_offs(found: Comparisons) -> Iterator[str]:
             yield f"Trade-off for {model}: {words}"
 
 
+def could_be_luck(found: Comparisons) -> bool:
+    """Whether B won after other prompts had been tried on the same samples."""
+    return found.prompts_tried > 2 and any(item.winner == "b" for item in found.items)
+
+
+def luck(found: Comparisons) -> Iterator[Paragraph]:
+    if could_be_luck(found):
+        tried = f"{found.prompts_tried} prompts have been tried on these samples, so one may win by luck."
+        yield Paragraph(f"{tried} Confirm it with --unseen.", "warning")
+    elif found.prompts_tried > 2:
+        yield Paragraph(f"{found.prompts_tried} prompts have been tried on these samples.", "muted")
+    elif found.on_unseen and not found.incomplete:
+        is_confirmed = any(item.winner == "b" for item in found.items) and not found.worse
+        words = "Confirmed" if is_confirmed else "Not confirmed"
+        yield Paragraph(f"{words} on samples that no other prompt had seen.", "good" if is_confirmed else "warning")
+
+
 def caveats(found: Comparisons) -> Iterator[str]:
     for item in found.also_worse:
         if item.metric not in AMOUNTS:  # those stand in the table of costs
@@ -143,7 +160,7 @@ def _findings(found: Comparisons) -> Iterator[Paragraph]:
     if len(found.items) == 1:
         (item,) = found.items
         words = verdict(item, found)
-        yield Paragraph(f"{_topic(item, found.items).capitalize()}: {words}.", _TONES[item.winner] or "strong")
+        yield Paragraph(f"{_topic(item, found.items).capitalize()}: {words}.", TONES[item.winner] or "strong")
         return
     for winner, words in (("b", "B is better"), ("a", "A is better")):
         models_by_topics = defaultdict(list)
@@ -152,7 +169,7 @@ def _findings(found: Comparisons) -> Iterator[Paragraph]:
                 models_by_topics[listed(topics)].append(model)
         for where, models in models_by_topics.items():
             whose = "every model" if len(models) == len(by_model) else listed(models)
-            yield Paragraph(f"{words} on {where}{f', for {whose}' if len(by_model) > 1 else ''}.", _TONES[winner])
+            yield Paragraph(f"{words} on {where}{f', for {whose}' if len(by_model) > 1 else ''}.", TONES[winner])
     if undecided := [_undecided(item, found) for item in found.items if not item.winner]:
         words = (_TOO_EARLY if _TOO_EARLY in undecided else max(undecided, key=undecided.count)).capitalize()
         where = "" if len(undecided) == len(found.items) else f" in the other {len(undecided)}"
@@ -180,7 +197,7 @@ def _results_table(found: Comparisons) -> Table:
     sizes = {item.n for item in found.items}
     rows: list[list[Cell]] = []
     for name, item in zip(_row_names(found), found.items, strict=True):
-        change = Words(difference(item), _TONES[item.winner])
+        change = Words(difference(item), TONES[item.winner])
         rows.append([name, amount(item, item.a), amount(item, item.b), change, _p_value(item)])
         if len(sizes) > 1:
             rows[-1].append(f"{item.n:,}")
@@ -194,8 +211,10 @@ def _results_table(found: Comparisons) -> Table:
 def verdict_blocks(found: Comparisons) -> Iterator[Block]:
     """What the A/B screen shows."""
     yield from _findings(found)
+    yield from luck(found)
     yield from (Paragraph(line, "warning") for line in trade_offs(found))
     yield _results_table(found)
+    yield Paragraph("B − A has its 95% interval. p is how often chance alone would give as much.", "muted")
     yield from (Paragraph(line, "muted") for line in caveats(found))
     yield _changes_table(found)
 
@@ -208,7 +227,7 @@ def _changes_table(found: Comparisons) -> Table:
         cost = ("+" if (item.cost_change or 0) > 0 else "") + per_thousand(item.cost_change)
         rows.append([name, str(item.only_a), str(item.only_b), latency, tokens, cost])
     columns = ["", "only A", "only B", "latency", "tokens", "per 1,000"]
-    return Table(columns, rows, "Flips, and what B adds to a request", range(1, len(columns)))
+    return Table(columns, rows, "Samples that only one side got, and what B adds to a request", range(1, len(columns)))
 
 
 def flip_values(item: Comparison, pair: Pair, scoring: str) -> list[str]:

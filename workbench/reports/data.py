@@ -3,6 +3,7 @@
 from dataclasses import asdict, fields
 from typing import Any
 
+from workbench.analysis.audited_figures import AuditedFigure
 from workbench.analysis.board import Board, Contrast
 from workbench.analysis.comparison import Comparison, Comparisons
 from workbench.analysis.diagnosis import Diagnosis
@@ -10,13 +11,14 @@ from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.analysis.statistics import ALPHA
 from workbench.records import Arm, Cell, Result
-from workbench.reports.comparison import caveats, trade_offs, verdict
+from workbench.reports.audits import citation
+from workbench.reports.comparison import caveats, luck, trade_offs, verdict
 from workbench.scoring.matching.reasoning import split_reasoning
 
 Data = dict[str, Any]
 
 
-def _fields(record: object, names: str) -> Data:
+def fields_of(record: object, names: str) -> Data:
     return {name: getattr(record, name) for name in names.split()}
 
 
@@ -31,7 +33,7 @@ def _where(cell: Cell) -> Data:
 
 
 def _figure(figure: Figure, grouped: bool) -> Data:
-    row = _where(figure.cell) | _fields(figure, "scoring metric value k n low high failed labels unscored")
+    row = _where(figure.cell) | fields_of(figure, "scoring metric value k n low high failed labels unscored weak_judge")
     row["settings"] = figure.cell.settings
     if grouped:
         row["group"] = figure.group or None
@@ -49,7 +51,7 @@ def _example(result: Result) -> Data:
 
 def _diagnosis(diagnosis: Diagnosis, examples: dict[int, Result]) -> Data:
     patterns = [
-        _fields(pattern, "name count share") | {"examples": [_example(examples[own]) for own in pattern.examples]}
+        fields_of(pattern, "name count share") | {"examples": [_example(examples[own]) for own in pattern.examples]}
         for pattern in diagnosis.patterns
     ]
     details = {
@@ -57,14 +59,28 @@ def _diagnosis(diagnosis: Diagnosis, examples: dict[int, Result]) -> Data:
         "portions": list(map(asdict, diagnosis.portions)),
         "directions": list(map(asdict, diagnosis.directions)),
     }
-    return _of_arm(diagnosis.arm, _fields(diagnosis, "responses p50 p95 cost") | details)
+    return _of_arm(diagnosis.arm, fields_of(diagnosis, "responses p50 p95 cost") | details)
+
+
+def _audit(audited: AuditedFigure) -> Data:
+    target = audited.target
+    assert audited.corrected
+    return {
+        **_where(target.cell),
+        "noise": None if target.is_pooled else target.cell.condition.noise,
+        "data": target.pools[0].dataset,
+        "automatic": audited.automatic.value,
+        **fields_of(audited.corrected, "metric value n low high"),
+        "labels": audited.labels,
+        "sentence": citation(audited),
+    }
 
 
 def report_data(report: Report) -> Data:
     run = report.run
     data = {
         "run": run.id,
-        **_fields(run, "failed pending reused status"),
+        **fields_of(run, "failed pending reused status"),
         "spent": run.cost,
         "rows": [_figure(figure, bool(report.by)) for figure in report.figures],
         "name": run.spec.name or None,
@@ -74,7 +90,7 @@ def report_data(report: Report) -> Data:
     if report.baseline:
         spread = "metric mean std min max target gap met repeats"
         data["baseline"] = [
-            _where(line.cell) | _fields(line, spread) | {"settings": line.cell.settings} for line in report.baseline
+            _where(line.cell) | fields_of(line, spread) | {"settings": line.cell.settings} for line in report.baseline
         ]
         data["varying"] = [
             _where(cell) | {"sample_id": sample, "verdicts": verdicts, "settings": cell.settings}
@@ -83,9 +99,15 @@ def report_data(report: Report) -> Data:
         ]
     if report.instructions:
         counts = report.instructions
-        data["instructions"] = [_of_arm(count.arm, _fields(count, "instruction n strict loose")) for count in counts]
+        data["instructions"] = [_of_arm(count.arm, fields_of(count, "instruction n strict loose")) for count in counts]
     data["analysis"] = [_diagnosis(diagnosis, report.examples) for diagnosis in report.diagnoses]
     data["failures"] = [{"model": model, "error": error, "count": n} for (model, error), n in report.failures.items()]
+    data["judges"] = [
+        fields_of(card, "judge replies unreadable judged judge_right fuzzy_right weak")
+        | {"differing": len(card.differing)}
+        for card in report.judges
+    ]
+    data["audits"] = list(map(_audit, report.audits))
     data["notes"] = report.notes
     return data
 
@@ -93,9 +115,9 @@ def report_data(report: Report) -> Data:
 def _contrast(contrast: Contrast) -> Data:
     winner = "a" if contrast.difference < 0 else "b"
     return {
-        **_fields(contrast, "table column a b n difference p p_adjusted"),
-        **_fields(contrast.other.pool.cell.condition, "task noise"),
-        **_fields(contrast.best.figure, "metric scoring"),
+        **fields_of(contrast, "table column a b n difference p p_adjusted"),
+        **fields_of(contrast.other.pool.cell.condition, "task noise"),
+        **fields_of(contrast.best.figure, "metric scoring"),
         "winner": winner if contrast.p_adjusted < ALPHA else None,
     }
 
@@ -118,7 +140,12 @@ def board_data(board: Board) -> Data:
         }
         rows.append(_figure(figure, bool(board.by)) | about)
     warnings = [f"{table.title}, {warning}" for table in board.tables for warning in table.warnings]
-    return {"rows": rows, "comparisons": list(map(_contrast, board.contrasts)), "notes": [*warnings, *board.notes]}
+    return {
+        "rows": rows,
+        "comparisons": list(map(_contrast, board.contrasts)),
+        "audits": list(map(_audit, board.audits)),
+        "notes": [*warnings, *board.notes],
+    }
 
 
 def comparison_data(found: Comparisons) -> Data:
@@ -129,6 +156,7 @@ def comparison_data(found: Comparisons) -> Data:
         "b": found.b,
         "test": "anytime" if found.anytime else "exact",
         "varied": found.varied,
-        "comparisons": [_fields(item, names) | {"verdict": verdict(item, found)} for item in found.items],
-        "notes": [*trade_offs(found), *caveats(found)],
+        "comparisons": [fields_of(item, names) | {"verdict": verdict(item, found)} for item in found.items],
+        "prompts_tried": found.prompts_tried,
+        "notes": [*trade_offs(found), *caveats(found), *(note.text for note in luck(found))],
     }

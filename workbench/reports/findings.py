@@ -96,7 +96,9 @@ def _commonest_error(report: Report) -> Iterator[Paragraph]:
     counts: Counter[str] = Counter()
     for diagnosis in report.diagnoses:
         counts.update({pattern.name: pattern.count for pattern in diagnosis.patterns})
-    if explained := [(name, count) for name, count in counts.most_common() if name != "other"]:
+    if explained := [
+        (name, count) for name, count in counts.most_common() if name != "other" and count * 5 >= counts.total() > 2
+    ]:
         name, count = explained[0]
         yield Paragraph(f"The commonest known error, {count:,} of {counts.total():,}: {name}.")
 
@@ -108,6 +110,9 @@ def findings(report: Report) -> Iterator[Paragraph]:
         unmade = f", and {run.pending:,} still to make" if run.pending else ""
         answered = f"{run.answered:,} of {plural(run.total, 'request')} answered, {run.failed:,} failed{unmade}."
         yield Paragraph(f"{answered} Only answers count in the rates. {run.remark}".strip(), "warning")
+    for card in report.judges:
+        if card.weak:
+            yield Paragraph(f"The judge {card.judge} decides some of these figures, and is worse than fuzzy.", "bad")
     main = main_figures(report.figures, report.scoring)
     tasks = list(dict.fromkeys(figure.cell.condition.task for figure in main))
     telling = [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks

@@ -93,7 +93,8 @@ def kappa_text(row: Agreement | Between) -> str:
     return f"{row.kappa:.2f} ({low:.2f} to {high:.2f})"
 
 
-def _agreement_table(rows: Sequence[Agreement], title: str) -> Table:
+def agreement_table(rows: Sequence[Agreement], title: str) -> Table:
+    judges = {row.scoring for row in rows if row.scoring.startswith("judge:")}
     cells: list[list[Cell]] = [
         [
             row.aspect,
@@ -104,6 +105,7 @@ def _agreement_table(rows: Sequence[Agreement], title: str) -> Table:
             kappa_text(row),
         ]
         for row in rows
+        if row.scoring != "judge" or len(judges) > 1
     ]
     return Table(["verdict", "scoring", "n", "precision", "recall", "kappa"], cells, title, range(2, 6))
 
@@ -113,8 +115,8 @@ def agreement_blocks(found: Sequence[Agreement], between: Sequence[Between]) -> 
         rows = [[pair.a, pair.b, pair.field, str(pair.n), kappa_text(pair)] for pair in between]
         yield Table(["one", "other", "verdict", "n", "kappa"], rows, "Between people", (3, 4))
     if audited := [row for row in found if row.audit]:
-        yield _agreement_table(audited, "Random audit: a fair sample")
+        yield agreement_table(audited, "Random audit: a fair sample")
     else:
         yield Paragraph("No audit labels yet. Only an audit gives a fair figure.")
     if others := [row for row in found if not row.audit]:
-        yield _agreement_table(others, "Other labels: mostly hard cases")
+        yield agreement_table(others, "Other labels: mostly hard cases")

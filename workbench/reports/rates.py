@@ -19,6 +19,7 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
         failed=figure.failed,
         unscored=figure.unscored,
         corrected=rate_of(replace(figure.corrected, failed=0)) if figure.corrected else None,
+        doubtful=figure.weak_judge,
         target=target,
     )
 

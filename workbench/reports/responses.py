@@ -42,6 +42,10 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         "borderline": result.opinions.borderline,
         "labelled": result.opinions.label,
     }
+    reasons = [f"The scoring: {result.reason}."] if result.reason else []
+    reasons += [
+        f"The judge {judgement.judge}: {judgement.reason}" for judgement in result.judgements if judgement.reason
+    ]
     return ShownResponse(
         caption=f"{result.cell.arm} · {suites.condition_title(result.cell.condition)} · sample {result.sample.id}",
         question=one_line(result.sample.question, 600),
@@ -50,7 +54,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         matches=suites.score(task, result.sample, text, "", phrases).matches,
         verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),
         tone=tone,
-        reason=result.reason and f"The scoring: {result.reason}.",
+        reason=" ".join(reasons),
     )
 
 

@@ -10,11 +10,13 @@ from workbench.analysis.sides import values_of
 from workbench.axes import AXES, spelled
 from workbench.records import Cell
 from workbench.reports import run_details
+from workbench.reports.audits import citations
 from workbench.reports.blocks import Block, Facts, Heading, Name, Paragraph, Rate, Responses, Table, Words
 from workbench.reports.blocks import Cell as TableCell
 from workbench.reports.board import standings_blocks
 from workbench.reports.charts import charts
 from workbench.reports.findings import findings
+from workbench.reports.judges import judge_blocks
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, with_n
 from workbench.scoring import AUTOMATIC
@@ -157,11 +159,17 @@ def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
         yield from standings_blocks(report.board, with_costs=False)
     elif len({figure.cell.arm for figure in report.figures}) == 1:
         yield _summary_table(report)
+    if not report.board:
+        yield from citations(report.audits)
     if report.failures:
         yield _failures(report)
     yield from (Paragraph(note, "muted") for note in report.notes)
     yield _facts(report, names)
     yield from charts(report.figures, list(run.spec.vary), report.scoring)
+    if report.judges:
+        yield Heading("Judges")
+        for card in report.judges:
+            yield from judge_blocks(card)
     yield from run_details.baseline(report)
     yield from run_details.errors(report)
     yield from run_details.instructions(report)

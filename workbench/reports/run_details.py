@@ -157,7 +157,7 @@ def costs(report: Report) -> Iterator[Block]:
     yield Heading("Cost", detail=True)
     arms = _arm_names(report)
     rows = [_cost_row(report, diagnosis, arms[diagnosis.arm]) for diagnosis in diagnoses]
-    yield Table(["model", "latency p50", "p95", "per 1,000 requests"], rows, numeric=(1, 2, 3))
+    yield Table(["model", "median latency", "slowest 5%", "per 1,000 requests"], rows, numeric=(1, 2, 3))
     for diagnosis in diagnoses:
         parts = [[one.of, one.name, _portion_amount(one), percent(one.share)] for one in diagnosis.portions]
         if parts:

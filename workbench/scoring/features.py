@@ -22,6 +22,8 @@ from workbench.scoring.words import WORD, AnalysedText, analyse, content_words, 
 
 __all__ = ["FeatureExtractor", "Overlap", "content_words"]
 
+_NEAR_MISS_SCALE = 125  # so that a likeness of 100 counts for 0.8 of a match
+_OPENING_LENGTH = 12  # characters in which an expected answer may open with yes or no
 _MAX_SPELLINGS = 30
 _MAX_STEMS = 80
 _MAX_HIGHLIGHTS = 12
@@ -70,7 +72,7 @@ def _rule_features(hits: Sequence[Hit]) -> dict[str, float]:
 
 def _yes_or_no_agreement(expected: str, response: str) -> int:
     """1 if both say yes or both say no, -1 if they differ, and 0 if either says neither."""
-    expected_answer = find_yes_or_no(expected[:12])
+    expected_answer = find_yes_or_no(expected[:_OPENING_LENGTH])
     if expected_answer is None:
         return 0
     given_answer = find_yes_or_no(response)
@@ -170,7 +172,7 @@ class FeatureExtractor:
         if stem in self._text:
             return _INSIDE_A_WORD
         nearest = process.extractOne(stem, self._long_stems, scorer=fuzz.ratio, score_cutoff=75)
-        return nearest[1] / 125 if nearest else 0.0
+        return nearest[1] / _NEAR_MISS_SCALE if nearest else 0.0
 
     def _key_stem_similarities(self, expected: AnalysedText) -> dict[str, float]:
         """The similarity for each key stem, in order. If the question gives away every stem, all of them count."""

@@ -53,6 +53,10 @@ def labelled_rows(store: Store, scope: str) -> list[SubjectRow]:
     return _read_subject_rows(store, sql)
 
 
+def labelled_and_judged_rows(store: Store) -> list[SubjectRow]:
+    return labelled_rows(store, """+i.opinions IN (SELECT id FROM opinions WHERE instr(code, '"judge:'))""")
+
+
 def corrected_rows(store: Store, scope: str, audited_only: bool = False) -> Iterator[CorrectedRow]:
     """The answered results in the scope whose expected answer was corrected."""
     sql = f"""

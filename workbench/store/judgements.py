@@ -3,10 +3,15 @@
 A judgement of correctness counts only while the answer that the judge was shown is still the expected one.
 """
 
-from workbench.records import Opinions, Outcome, Result
-from workbench.store.codec import SAMPLE_COLUMNS, sample_from
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+
+from workbench.records import Judgement, Opinions, Outcome, Result
+from workbench.store.codec import SAMPLE_COLUMNS, id_list, sample_from
 from workbench.store.database import Store
 from workbench.store.opinions import change_opinions
+from workbench.text import encodable, to_json
 
 
 def _current_expectation(store: Store, result_id: int) -> str | None:
@@ -16,15 +21,17 @@ def _current_expectation(store: Store, result_id: int) -> str | None:
     return sample_from(rows[0]).expectation if rows else None
 
 
-def _save(store: Store, result_id: int, judge: str, aspect: str, expectation: str, verdict: bool | None) -> None:
+def _save(store: Store, result_id: int, expectation: str, judgement: Judgement, on_conflict: str = "REPLACE") -> None:
     columns = {
         "result_id": result_id,
-        "judge": judge,
-        "aspect": aspect,
+        "judge": judgement.judge,
+        "aspect": judgement.aspect,
         "expectation": expectation,
-        "verdict": verdict,
+        "verdict": judgement.verdict,
+        "reason": encodable(judgement.reason),
+        "spans": to_json(judgement.spans) if judgement.spans else None,
     }
-    store.insert("judgements", columns, "REPLACE")
+    store.insert("judgements", columns, on_conflict)
 
 
 def _add_to_opinions(store: Store, result_id: int, judge: str, aspect: str, verdict: bool) -> None:
@@ -32,21 +39,44 @@ def _add_to_opinions(store: Store, result_id: int, judge: str, aspect: str, verd
     change_opinions(store, result_id, lambda opinions: opinions.judged(judge, outcome))
 
 
-def add_judgement(store: Store, result_id: int, judge: str, aspect: str, shown: str, verdict: bool | None) -> bool:
+def add_judgement(store: Store, result_id: int, shown: str, judgement: Judgement) -> bool:
     """Store a judge's yes or no on one aspect of a result, and return whether it now counts.
 
-    `shown` is the sample's expectation when the judge was asked. `verdict` is None if the reply could not be read.
+    `shown` is the sample's expectation when the judge was asked.
     """
     expectation = _current_expectation(store, result_id)
     if expectation is None:
         return False
-    depends_on_answer = aspect == "correct"
-    _save(store, result_id, judge, aspect, shown if depends_on_answer else "", verdict)
+    depends_on_answer = judgement.aspect == "correct"
+    _save(store, result_id, shown if depends_on_answer else "", judgement)
     is_outdated = depends_on_answer and shown != expectation
-    if verdict is None or is_outdated:
+    if judgement.verdict is None or is_outdated:
         return False
-    _add_to_opinions(store, result_id, judge, aspect, verdict)
+    _add_to_opinions(store, result_id, judgement.judge, judgement.aspect, judgement.verdict)
     return True
+
+
+def judgements_of_results(store: Store, result_ids: Iterable[int]) -> dict[int, list[tuple[str, Judgement]]]:
+    """By result id, each judgement with the expectation that it was given under, if it depends on one."""
+    sql = f"""
+        SELECT result_id, expectation, judge, aspect, verdict, reason, spans
+        FROM judgements WHERE result_id IN {id_list(result_ids)}"""
+    found = defaultdict(list)
+    for result_id, expectation, judge, aspect, verdict, reason, spans_json in store.all(sql):
+        spans = tuple(map(tuple, json.loads(spans_json or "[]")))
+        judgement = Judgement(judge, aspect, None if verdict is None else bool(verdict), reason, spans)
+        found[result_id].append((expectation, judgement))
+    return found
+
+
+def reply_counts(store: Store, scope: str) -> dict[str, tuple[int, int]]:
+    """For each judge, how many replies it gave on the results in the scope, and how many could not be read."""
+    sql = f"""
+        SELECT j.judge, count(*), count(*) - count(j.verdict)
+        FROM judgements j CROSS JOIN run_results i ON i.id = j.result_id
+        WHERE {scope}
+        GROUP BY j.judge"""
+    return {judge: (replies, unreadable) for judge, replies, unreadable in store.all(sql)}
 
 
 def follow_correction(store: Store, result: Result, before: str) -> None:
@@ -58,7 +88,7 @@ def follow_correction(store: Store, result: Result, before: str) -> None:
         return
     for opinion in result.opinions.of_kind("judge"):
         if opinion.outcome.correct is not None:
-            _save(store, result.id, opinion.author, "correct", before, opinion.outcome.correct)
+            _save(store, result.id, before, Judgement(opinion.author, "correct", opinion.outcome.correct), "IGNORE")
     change_opinions(store, result.id, Opinions.without_judged_answers)
 
     sql = "SELECT judge, verdict FROM judgements WHERE result_id = ? AND expectation = ? AND verdict IS NOT NULL"

@@ -183,7 +183,7 @@ def open_counts(store: Store, run_id: int) -> dict[str, int]:
 
 
 def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) -> Iterator[Job]:
-    """A model's pending requests in plan order, then the failed ones, a page at a time so that memory stays flat."""
+    """A model's pending requests, then the failed ones, a page at a time so that memory stays flat."""
     cells = {stored.id: stored for stored in cells_of_run(store, run_id) if stored.cell.arm.model_id == model}
     parameter_rows = store.all("SELECT id, parameters FROM cells WHERE run_id = ?", (run_id,))
     parameters = {cell_id: json.loads(parameters_json) for cell_id, parameters_json in parameter_rows}
@@ -195,12 +195,26 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
 
 
 def _open_result_ids(store: Store, cell_ids: Sequence[int], repeat: int | None) -> list[int]:
+    """The cells take turns, so that a run that stops early has filled every table evenly."""
     in_repeat = f"AND repeat = {int(repeat)}" if repeat else ""
     sql = f"""
-        SELECT id FROM run_results
-        WHERE cell_id IN {id_list(cell_ids)} AND status IN ('pending', 'failed') {in_repeat}
-        ORDER BY status = 'failed', id"""
+        SELECT id FROM (
+            SELECT id, status, repeat, row_number() OVER (PARTITION BY cell_id ORDER BY id) AS turn
+            FROM run_results WHERE cell_id IN {id_list(cell_ids)}
+        )
+        WHERE status IN ('pending', 'failed') {in_repeat}
+        ORDER BY status = 'failed', turn, id"""
     return store.column(sql)
+
+
+def asked_sample_keys(store: Store, models: Sequence[str]) -> set[str]:
+    """The keys of the samples that any of these models has answered, in any run that was not deleted."""
+    sql = """
+        SELECT key FROM samples WHERE id IN (
+            SELECT i.sample FROM cells c JOIN run_results i ON i.cell_id = c.id
+            WHERE i.status = 'ok' AND c.model IN (SELECT value FROM json_each(?))
+        )"""
+    return set(store.column(sql, (to_json(list(models)),)))
 
 
 def _job_rows(store: Store, result_ids: Sequence[int]) -> list[Row]:
@@ -209,9 +223,9 @@ def _job_rows(store: Store, result_ids: Sequence[int]) -> list[Row]:
         FROM run_results i
         JOIN requests q ON q.id = i.request_id
         JOIN samples s ON s.id = i.sample
-        WHERE i.id IN {id_list(result_ids)}
-        ORDER BY i.status = 'failed', i.id"""
-    return store.named(sql)
+        WHERE i.id IN {id_list(result_ids)}"""
+    rows = {row["id"]: row for row in store.named(sql)}
+    return [rows[result_id] for result_id in result_ids if result_id in rows]
 
 
 def _job_from(row: Row, stored: StoredCell, parameters: Mapping[str, Any]) -> Job:

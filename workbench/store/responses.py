@@ -148,3 +148,15 @@ def are_in_runs(store: Store, response_ids: set[int], other_than: int | None) ->
     """Whether every one of these responses is already attached to some run besides `other_than`."""
     sql = "SELECT response_id FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id IS NOT ?)"
     return response_ids <= set(store.column(sql, (other_than,)))
+
+
+def typical_latency(store: Store, model: str) -> float | None:
+    """The mean seconds of the model's responses in its latest runs, or None if it has none."""
+    sql = f"""
+        SELECT avg(latency_s) FROM (
+            SELECT i.latency_s FROM cells c JOIN run_results i ON i.cell_id = c.id
+            WHERE coalesce(c.alias_of, c.model) = ? AND i.status = 'ok'
+            ORDER BY c.id DESC LIMIT {_RECENT_RESPONSES}
+        )"""
+    (mean,) = store.one(sql, (model,))
+    return None if mean is None else float(mean)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from workbench.records import Cell, Label, Opinions, Result, Score
+from workbench.records import Cell, Judgement, Label, Opinions, Result, Score
 from workbench.scoring.matching.reasoning import NO_ANSWER
 from workbench.store.cells import cells_of_run
 from workbench.store.codec import (
@@ -20,6 +20,7 @@ from workbench.store.codec import (
     sample_from,
 )
 from workbench.store.database import Store
+from workbench.store.judgements import judgements_of_results
 from workbench.store.labels import get_labels, labels_on
 from workbench.store.opinions import get_opinions, opinions_sql
 from workbench.store.scores import score_values_in_cells, scores_of_results
@@ -81,7 +82,9 @@ def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
         yield BriefResult._make((result_id, cells[cell_id], status, opinions, *other_columns, result_scores))
 
 
-def _result_from(store: Store, row: Row, scores: Mapping[str, Score]) -> Result:
+def _result_from(
+    store: Store, row: Row, scores: Mapping[str, Score], judgements: Sequence[tuple[str, Judgement]]
+) -> Result:
     sample = sample_from(row)
     labels: tuple[Label, ...] = ()
     if row["has_labels"]:
@@ -103,12 +106,14 @@ def _result_from(store: Store, row: Row, scores: Mapping[str, Score]) -> Result:
         identity=row["identity"] or "",
         endpoint=row["endpoint"] or "",
         scores=scores,
+        judgements=tuple(judgement for shown, judgement in judgements if shown in ("", sample.expectation)),
     )
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     """Whole results, in the order of `ids`. Those that have been deleted are left out."""
     scores = scores_of_results(store, ids)
+    judgements = judgements_of_results(store, ids)
     sql = f"""
         SELECT
             i.id, c.run_id, i.repeat, i.opinions, i.subject, i.reason, r.identity, r.endpoint,
@@ -124,7 +129,7 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     by_id = {}
     for row in store.named(sql):
         result_id = row["id"]
-        by_id[result_id] = _result_from(store, row, scores.get(result_id, {}))
+        by_id[result_id] = _result_from(store, row, scores.get(result_id, {}), judgements.get(result_id, ()))
     return [by_id[result_id] for result_id in ids if result_id in by_id]
 
 

@@ -1,4 +1,4 @@
-"""Runs, and the prompt versions that they refer to."""
+"""Runs, with their progress and cost."""
 
 import json
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from workbench.errors import WorkbenchError
-from workbench.records import Prompt, RunSpec
+from workbench.records import RunSpec
 from workbench.store.codec import PROMPT_TITLE_SQL, Row
 from workbench.store.database import Store
 from workbench.store.plans import clear_plan
@@ -236,46 +236,6 @@ def get_run(store: Store, run_id: int | None = None) -> Run:
     if not runs:
         raise WorkbenchError(f"{store.path} has no run {run_id}. `rgb-workbench runs` lists them.")
     return runs[0]
-
-
-def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
-    """Store the prompt if it is new, and return its id and title. Changed templates become its next version."""
-    with store.transaction():
-        existing = store.one("SELECT id, title FROM prompts WHERE name = ? AND body = ?", (prompt.name, prompt.body))
-        if existing:
-            prompt_id, title = existing
-            return prompt_id, title
-        (version,) = store.one("SELECT count(*) + 1 FROM prompts WHERE name = ?", (prompt.name,))
-        title = prompt.name if version == 1 else f"{prompt.name}@{version}"
-        columns = {"name": prompt.name, "version": version, "title": title, "body": prompt.body}
-        return store.insert("prompts", columns), title
-
-
-def prompt_title(store: Store, prompt: Prompt) -> str:
-    """The prompt's name, followed by the version that it has or would get if that makes several versions."""
-    bodies = store.column("SELECT body FROM prompts WHERE name = ? ORDER BY version", (prompt.name,))
-    if prompt.body not in bodies:
-        bodies.append(prompt.body)
-    if len(bodies) == 1:
-        return prompt.name
-    version = bodies.index(prompt.body) + 1
-    return f"{prompt.name}@{version}"
-
-
-def prompt_versions(store: Store) -> dict[str, Prompt]:
-    """Every stored prompt, by `name@version`. An imported one whose templates are unknown is left out."""
-    rows = store.all("SELECT name, version, body FROM prompts WHERE body != '{}' ORDER BY name, version")
-    return {f"{name}@{version}": Prompt.from_body(name, body) for name, version, body in rows}
-
-
-def run_prompts(store: Store, run_id: int) -> dict[str, Prompt]:
-    """A run's prompts by title, in the order given."""
-    sql = """
-        SELECT p.title, p.name, p.body FROM cells c JOIN prompts p ON p.id = c.prompt_id
-        WHERE c.run_id = ?
-        GROUP BY p.id
-        ORDER BY min(c.id)"""
-    return {title: Prompt.from_body(name, body) for title, name, body in store.all(sql, (run_id,))}
 
 
 def models_used(store: Store) -> list[str]:

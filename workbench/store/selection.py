@@ -203,3 +203,10 @@ def tag_values(store: Store, selection: Selection) -> dict[str, list[str]]:
     for name, value in store.all(sql):
         values_by_tag.setdefault(name, []).append(value)
     return values_by_tag
+
+
+def ids_with_opinions(store: Store, selection: Selection, wanted: Callable[[Opinions], object]) -> list[int]:
+    """The ids of the answered results in the selection's scope whose opinions are as wanted."""
+    scope = scope_sql(selection, cells_of(store, selection))
+    sql = f"SELECT i.id FROM run_results i WHERE {scope} AND i.status = 'ok' AND {opinions_sql(store, wanted)}"
+    return sorted(_fetch_ids(store, sql))

@@ -45,6 +45,8 @@ class Tally:
     """The mean cost of a response, or None if any is unknown."""
     as_audited: Counter[tuple[Opinions, ...]] | None = None
     """`clusters` as they were when a random audit drew from them. The analysis fills it in."""
+    weak_judges: frozenset[str] = frozenset()
+    """The judges that the labels show to be worse than `fuzzy`. The analysis fills it in too."""
 
     @property
     def clusters(self) -> Counter[tuple[Opinions, ...]]:

@@ -13,15 +13,16 @@ from typing import Any
 from workbench.datasets.files import Note
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
-from workbench.records import Cell, captions
+from workbench.records import Cell, Outcome, Result, captions
 from workbench.store.database import Store
+from workbench.store.prompts import run_prompts
 from workbench.store.results import each_result, load_results, results_of
-from workbench.store.runs import run_prompts
 from workbench.store.selection import Selection
 from workbench.suites import FILE_FORMATS
 from workbench.suites.formats import FileFormat
 from workbench.text import json_line, plural, to_json, visible
 from workbench.transfer.interchange import flat_fields, result_fields
+from workbench.transfer.label_files import scored_as
 
 # A spreadsheet would run these as formulas.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -131,10 +132,18 @@ def benchmark_files(store: Store, run_id: int, name: str, note: Note) -> dict[st
     return files
 
 
+def _spreadsheet_row(result: Result) -> dict[str, Any]:
+    """`label` is for an expert to fill in. `scored_as` shows later which verdict cells a person has changed."""
+    return flat_fields(result) | {
+        "scored_as": scored_as(result.opinions.final if result.opinions else Outcome()),
+        "label": None,
+    }
+
+
 def result_lines(store: Store, run_id: int, format: str) -> Iterator[str]:
     """A run's results as CSV if `format` is "csv", and else as our JSON Lines."""
     results = each_result(store, Selection(runs=(run_id,)))
     if format == "csv":
-        return csv_lines(map(flat_fields, results))
+        return csv_lines(map(_spreadsheet_row, results))
     prompts = run_prompts(store, run_id)
     return (json_line(result_fields(result, prompts[result.cell.arm.prompt])) for result in results)

@@ -28,6 +28,7 @@ _LABEL_WORDS = {
     **dict.fromkeys(("right", "correct", "true", "yes", "1", "pass"), "correct"),
     **dict.fromkeys(("wrong", "incorrect", "false", "no", "0", "fail"), "wrong"),
     **dict.fromkeys(("rejected", "declined", "refused"), "rejected"),
+    "answered": "answered",
 }
 
 
@@ -83,6 +84,8 @@ def _aspects_of_word(word: str, place: str) -> dict[str, bool | None]:
     meaning = _LABEL_WORDS.get(word.strip().lower())
     if meaning is None:
         raise WorkbenchError(f'{place}: the label "{one_line(word, 40)}" is not right, wrong or rejected.')
+    if meaning == "answered":
+        return {"rejected": False}
     return {"correct": meaning == "correct", "rejected": True if meaning == "rejected" else None}
 
 
@@ -97,13 +100,30 @@ def _with_our_names(record: Record, uses_words: bool) -> Record:
         if our_name := _FIELDS_BY_PLAIN_NAME.get(plain_name(name)):
             renamed.setdefault(our_name, value)
     if uses_words:
-        is_export_of_results = "model" in fields
-        scorer_aspects = ASPECTS if is_export_of_results else ("correct", "rejected")
+        scorer_aspects = ASPECTS if "model" in fields else ("correct", "rejected")
         renamed |= dict.fromkeys(scorer_aspects, None)
     word = _label_word(record)
     if word is not None:
         renamed |= _aspects_of_word(word, record.place)
     return record._replace(fields=fields | renamed)
+
+
+def scored_as(outcome: Outcome) -> str:
+    """The aspects that hold, as an export states them beside its verdict columns."""
+    return " ".join(aspect for aspect in ASPECTS if getattr(outcome, aspect)) or "none"
+
+
+def _only_what_a_person_wrote(record: Record) -> Record:
+    """A row of an export, without the automatic verdicts. What stays is its `label`, or any cell that was changed."""
+    fields = dict(record.fields)
+    exported = str(fields.get("scored_as") or "").split()
+    for aspect in ASPECTS:
+        value = fields.get(aspect)
+        is_unchanged = not exported or is_blank(value) or as_bool(value) == (aspect in exported)
+        if is_unchanged:
+            fields[aspect] = None
+    # The date is the response's.
+    return record._replace(fields=fields | {"created_at": None})
 
 
 def _has_subject(names: Iterable[str]) -> bool:
@@ -149,7 +169,10 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
     originals = list(read_records(path, _has_subject, note))
     if not originals:
         return []
-    uses_words = any(_label_word(record) is not None for record in originals)
+    is_export_of_results = {"model", "borderline"} <= originals[0].fields.keys()
+    if is_export_of_results:
+        originals = list(map(_only_what_a_person_wrote, originals))
+    uses_words = not is_export_of_results and any(_label_word(record) is not None for record in originals)
     records = []
     labels = []
     for original in originals:
@@ -160,15 +183,16 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
         records.append(record)
         labels.append(label)
 
-    is_export_of_results = {"model", "borderline"} <= originals[0].fields.keys()
-    if is_export_of_results and not uses_words:
-        note(f'{path} is an export, so "correct" is the automatic verdict wherever nobody changed it.')
     if any("author" not in record.fields for record in records):
         note(f'{path}: labels that name no "author" are taken to be by {path.stem}.')
     labels = _with_clear_dates(labels, path, note)
 
     pairs = zip(labels, records, strict=True)
     filled = [(label, record) for label, record in pairs if label.outcome != Outcome() or label.note]
+    if not filled and is_export_of_results:
+        raise WorkbenchError(
+            f'{path} is an export, and its verdicts are automatic. Write right, wrong or rejected in a column "label".'
+        )
     if not filled:
         _check_has_outcome_column(originals, path)
     if len(filled) < len(labels):

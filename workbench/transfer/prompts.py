@@ -9,14 +9,14 @@ from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.records import Prompt, PromptTemplate
 from workbench.store.database import Store
-from workbench.store.runs import prompt_versions
+from workbench.store.prompts import prompt_versions
 from workbench.suites.prompts import BARE, BUILT_IN, check_prompt
 from workbench.text import encodable
 
 _TEMPLATE_KEYS = ("system", "user", "document", "examples")
 # The top level of a file is the default template, whose key is "". These tables hold the other templates.
 _TEMPLATE_TABLES = ("zh", "no_documents")
-_TOP_LEVEL_KEYS = (*_TEMPLATE_KEYS, *_TEMPLATE_TABLES, "name", "description")
+_TOP_LEVEL_KEYS = (*_TEMPLATE_KEYS, *_TEMPLATE_TABLES, "name", "note", "description")
 _RESERVED_NAMES = (*BUILT_IN, "reference", "imported")
 
 
@@ -62,7 +62,7 @@ def read_prompt(path: Path, checked: bool = True) -> Prompt:
     name = encodable(str(table.get("name") or path.stem))
     if name in _RESERVED_NAMES:
         name = f"{name}.toml"
-    prompt = Prompt(name, templates)
+    prompt = Prompt(name, templates, encodable(str(table.get("note") or table.get("description") or "")))
     return check_prompt(prompt, str(path)) if checked else prompt
 
 
@@ -86,7 +86,8 @@ def prompt_toml(prompt: Prompt) -> str:
             table["examples"] = [{"user": user, "assistant": assistant} for user, assistant in template.examples]
         return table
 
-    top_level = as_table(prompt.templates[""])
+    note = {"note": prompt.note} if prompt.note else {}
+    top_level = note | as_table(prompt.templates[""])
     tables = {key: as_table(template) for key, template in prompt.templates.items() if key}
     return tomlkit.dumps(top_level | tables)
 

@@ -12,10 +12,11 @@ from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.records import Assessment, Cell, Opinions, Prompt, Result
 from workbench.steps import step
-from workbench.store import plans, responses, runs
+from workbench.store import plans, responses
 from workbench.store.answer_edits import as_corrected
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
+from workbench.store.prompts import save_prompt
 from workbench.text import digest, to_json
 from workbench.transfer.labels import MergeReport, merge_labels
 
@@ -82,7 +83,7 @@ def add_cells(store: Store, run_id: int, staged: Sequence[StagedResult], prompts
     cell_ids = {}
     for cell in dict.fromkeys(item.result.cell for item in staged):
         key = digest("imported", str(run_id), to_json(cell.facts))
-        prompt_id, _ = runs.save_prompt(store, prompts[cell.arm.prompt])
+        prompt_id, _ = save_prompt(store, prompts[cell.arm.prompt])
         cell_ids[cell] = plans.add_cell(store, run_id, key, cell, prompt_id, {})
     return cell_ids
 

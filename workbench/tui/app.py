@@ -147,6 +147,10 @@ class WorkbenchApp(TypeAheadApp):
         else:
             super()._handle_exception(error)
 
+    async def action_switch_mode(self, mode: str) -> None:
+        self.clear_notifications()  # they were about the screen that is left
+        await super().action_switch_mode(mode)
+
     def action_change_theme(self) -> None:
         def use(name: str | None) -> None:
             self.theme = name or self.theme

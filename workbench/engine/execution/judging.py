@@ -1,28 +1,27 @@
 """The `judge` scoring: asking a model about each response. Its replies are stored and reused like any other."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from workbench.analysis.metrics import judges_in
-from workbench.analysis.tallies import load_tallies
+from workbench.analysis.judge_cards import judges_of_selection
 from workbench.config import Config
 from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
+from workbench.engine.planning.estimate import Estimate, estimate_judge, input_tokens
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.engine.planning.plan import arms_of, check_models
 from workbench.errors import WorkbenchError
-from workbench.records import Messages, Request, Result, RunSpec
+from workbench.records import Cell, Judgement, Messages, Request, Result, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.store.judgements import add_judgement, remove_judge
 from workbench.store.results import each_result
 from workbench.store.selection import Selection, select_ids
-from workbench.suites import TASKS
-from workbench.suites.judging import judge_messages, read_judgement
+from workbench.suites.judge_questions import Questions, task_questions
+from workbench.suites.judging import JUDGE_MAX_TOKENS, judge_messages, read_judgement, read_reason, unsupported_spans
 from workbench.text import plural
-
-_MAX_TOKENS = 1024  # room to reason before the one word
 
 
 @dataclass(slots=True)
@@ -30,6 +29,8 @@ class _JudgeQuestion:
     """What one job asks the judge about. Results that give the same prompt share a job."""
 
     aspect: str
+    response: str
+    """The response's text, where the judge may quote from it."""
     result_ids: list[int] = field(default_factory=list)
 
 
@@ -48,19 +49,23 @@ class Judging:
         config: Config,
         say: Callable[[str], None],
         budget: Budget | None = None,
-        support: bool = False,
+        questions: Questions = task_questions,
     ) -> None:
-        """`spec` names the judge, with its parameters and concurrency. `support` replaces the task's own questions."""
+        """`spec` names the judge, with its parameters, concurrency and cost limit."""
         check_models(spec, config)
         (self._judge,) = arms_of(spec, config)
         self._store = store
         self._selection = selection
-        self._support = support
+        self._spec = spec
+        self._config = config
+        self._aspects_for = questions
         self._questions: list[_JudgeQuestion] = []
         """Indexed by job id."""
         self.judged = 0
         self._without_documents = 0
         self._some_were_deleted = False
+        if spec.max_cost is not None:
+            budget = Budget(spec.max_cost)
         options = DispatchOptions(concurrency=spec.concurrency, budget=budget)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
 
@@ -78,7 +83,7 @@ class Judging:
             return "the run was deleted or imported again meanwhile"
         if self.dispatcher.capped:
             return "--max-cost was reached"
-        return "the request failed or the reply was no plain yes or no"
+        return "the request failed or the reply could not be read"
 
     def follow_up(self) -> None:
         return None
@@ -89,12 +94,17 @@ class Judging:
         await self.dispatcher.run([{model: self._store_requests(jobs)}], {model: len(jobs)})
 
     def _plan_jobs(self) -> list[plans.Job]:
+        """The cells take turns, so that a judging that stops early has covered them evenly."""
+        self._questions = []
+        self._without_documents = 0
         jobs_by_hash: dict[str, plans.Job] = {}
+        places: Counter[Cell] = Counter()
+        turns: dict[int, int] = {}
         for result in each_result(self._store, self._selection):
             if not result.opinions:
                 continue
-            aspects = ("supported",) if self._support else TASKS[result.cell.condition.task].judged
-            for aspect in aspects:
+            places[result.cell] += 1
+            for aspect in self._aspects_for(result.cell.condition):
                 if aspect == "supported" and not _has_documents(result):
                     self._without_documents += 1
                     continue
@@ -104,18 +114,24 @@ class Judging:
                     jobs_by_hash[messages_hash] = self._add_job(aspect, result, messages, messages_hash)
                 job = jobs_by_hash[messages_hash]
                 self._questions[job.id].result_ids.append(result.id)
-        return list(jobs_by_hash.values())
+                turns.setdefault(job.id, places[result.cell])
+        return sorted(jobs_by_hash.values(), key=lambda job: turns[job.id])
+
+    def estimate(self) -> Estimate:
+        """What `run` would send and cost."""
+        prompts = [(job.messages_hash, input_tokens(job.request.messages)) for job in self._plan_jobs()]
+        return estimate_judge(self._store, self._config, self._spec, prompts)
 
     def _add_job(self, aspect: str, result: Result, messages: Messages, messages_hash: str) -> plans.Job:
         request = Request(
             model=self._judge.model_id,
             messages=messages,
-            parameters=request_parameters(self._judge, _MAX_TOKENS),
+            parameters=request_parameters(self._judge, JUDGE_MAX_TOKENS),
             question=messages[-1]["content"],
             limit_is_ours=self._judge.limit_is_ours,
         )
         job_id = len(self._questions)
-        self._questions.append(_JudgeQuestion(aspect))
+        self._questions.append(_JudgeQuestion(aspect, result.attempt.response.raw if aspect == "supported" else ""))
         return plans.Job(job_id, request, request_id=0, messages_hash=messages_hash, sample=result.sample)
 
     def _store_requests(self, jobs: Iterable[plans.Job]) -> Iterator[plans.Job]:
@@ -136,12 +152,12 @@ class Judging:
 
     def _store_judgement(self, store: Store, answered: Answered) -> None:
         question = self._questions[answered.job.id]
-        judgement = read_judgement(answered.response.raw, question.aspect)
+        reply = answered.response.raw
+        verdict = read_judgement(reply, question.aspect)
+        spans = unsupported_spans(reply, question.response) if verdict is False and question.response else ()
+        judgement = Judgement(self._judge.model, question.aspect, verdict, read_reason(reply), spans)
         expectation = answered.job.sample.expectation
-        stored = [
-            add_judgement(store, result_id, self._judge.model, question.aspect, expectation, judgement)
-            for result_id in question.result_ids
-        ]
+        stored = [add_judgement(store, result_id, expectation, judgement) for result_id in question.result_ids]
         if any(stored):
             self.judged += 1
         if not plans.has_result(store, question.result_ids[0]):
@@ -149,7 +165,7 @@ class Judging:
 
 
 def judges_of(store: Store, run_id: int) -> list[str]:
-    return judges_in(load_tallies(store, Selection(runs=(run_id,))).values())
+    return judges_of_selection(store, Selection(runs=(run_id,)))
 
 
 def drop_judge(store: Store, run_id: int, judge: str) -> None:

@@ -22,6 +22,7 @@ from workbench.store import labels, plans, responses, runs
 from workbench.store.database import Store
 from workbench.store.run_locks import lock_run
 from workbench.store.selection import Selection
+from workbench.suites.judge_questions import questions_of_run
 from workbench.text import dollars, one_line, plural
 
 
@@ -56,7 +57,10 @@ class Execution:
         if not self._spec.judge or self.dispatcher.cancelled:
             return None
         spec = RunSpec((self._spec.judge,), concurrency=self._spec.concurrency)
-        return Judging(self._store, Selection(runs=(self.run_id,)), spec, self._config, self._say, self._budget)
+        selection = Selection(runs=(self.run_id,))
+        return Judging(
+            self._store, selection, spec, self._config, self._say, self._budget, questions_of_run(self._spec)
+        )
 
     async def run(self) -> None:
         store = self._store

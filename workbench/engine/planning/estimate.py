@@ -1,18 +1,31 @@
 """Estimating a run's requests, tokens and cost, without sending anything."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 from typing import Any
 
 from workbench.config import Config
-from workbench.engine.planning.output_limits import OutputLimit
-from workbench.engine.planning.plan import Plan
+from workbench.engine.planning.output_limits import OutputLimit, request_parameters
+from workbench.engine.planning.plan import Plan, arms_of
 from workbench.providers import provider_for
 from workbench.providers.pricing import Pricing, tier_in
-from workbench.records import Arm, Condition, Messages, Usage
+from workbench.records import Arm, Messages, RunSpec, Usage
 from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import hash_messages
 from workbench.suites import TASKS
+from workbench.suites.judge_questions import questions_of_run
+from workbench.suites.judging import JUDGE_MAX_TOKENS
+
+_ASSUMED_LATENCY = 2.0  # seconds, for a model that has not been run yet
+_ASSUMED_LOCAL_LATENCY = 6.0
+_JUDGE_PROMPT_TOKENS = 160  # without the response
+_JUDGE_OUTPUT_TOKENS = 60
+SizedPrompt = tuple[str, int]
+"""The hash of a request's messages, and their tokens."""
 
 
 def input_tokens(messages: Messages) -> int:
@@ -37,33 +50,37 @@ class Estimate:
     output_tokens: int = 0
     cost: float | None = 0.0
     """None if the price is unknown."""
+    seconds: float = 0.0
+    """If no rate limit holds it up."""
+    judge: bool = False
 
 
 class _ModelEstimator:
     """Adds up the estimate for one model."""
 
-    def __init__(self, store: Store, plan: Plan, config: Config, arm: Arm, seen: set[str]) -> None:
+    def __init__(self, store: Store, spec: RunSpec, config: Config, arm: Arm, seen: set[str]) -> None:
         """`seen` holds the identities of the requests counted so far. It is shared, since two names may be aliases."""
         self.estimate = Estimate(arm.model)
         self._store = store
-        self._plan = plan
+        self._fresh = spec.fresh
         self._seen = seen
         self._model_id = arm.model_id
         self._provider = provider_for(arm.model_id, config)
         self._pricing = Pricing(arm.model_id, self._provider, config)
         self._output_limit = OutputLimit(responses.kept_output_limit(store, self._provider.endpoint, arm.model_id))
-        tasks = {condition.task for condition in plan.conditions}
-        self._typical_output = {
-            task: responses.typical_output(store, arm.model_id, task) or TASKS[task].max_tokens / 10 for task in tasks
-        }
+        assumed_latency = _ASSUMED_LOCAL_LATENCY if self._provider.free else _ASSUMED_LATENCY
+        latency = responses.typical_latency(store, arm.model_id) or assumed_latency
+        self._seconds_each = latency / (spec.concurrency or self._provider.concurrency)
 
-    def add(self, arm: Arm, condition: Condition, messages_hash: str, prompt_tokens: int, repeat: int) -> None:
-        parameters = self._plan.parameters(arm, condition)
+    def add(
+        self, arm: Arm, parameters: dict[str, Any], prompt: SizedPrompt, output_tokens: float, repeat: int = 1
+    ) -> None:
+        messages_hash, prompt_tokens = prompt
         identities = self._identities(arm, parameters, messages_hash, repeat)
         if self._can_reuse(identities):
             self.estimate.reused += 1
         else:
-            self._add_needed(condition.task, parameters, prompt_tokens)
+            self._add_needed(parameters, prompt_tokens, output_tokens)
         self._seen.add(identities[0])
 
     def _identities(self, arm: Arm, parameters: dict[str, Any], messages_hash: str, repeat: int) -> list[str]:
@@ -81,37 +98,71 @@ class _ModelEstimator:
             return False
         if identities[0] in self._seen:
             return True
-        if self._plan.spec.fresh:
+        if self._fresh:
             return False
         return any(responses.find_response(self._store, identity) for identity in identities)
 
-    def _add_needed(self, task: str, parameters: dict[str, Any], prompt_tokens: int) -> None:
+    def _add_needed(self, parameters: dict[str, Any], prompt_tokens: int, typical_output: float) -> None:
         limit = max(parameters["max_tokens"], self._output_limit.floor)
-        output_tokens = round(min(limit, self._typical_output[task]))
+        output_tokens = round(min(limit, typical_output))
         cost = self._pricing.cost(Usage(prompt_tokens, output_tokens), tier_in(parameters))
         total = self.estimate
         total.needed += 1
         total.input_tokens += prompt_tokens
         total.output_tokens += output_tokens
+        total.seconds += self._seconds_each
         if cost is None or total.cost is None:
             total.cost = None
         else:
             total.cost += cost
 
 
+def estimate_judge(store: Store, config: Config, spec: RunSpec, prompts: Iterable[SizedPrompt]) -> Estimate:
+    """`spec` names the judge."""
+    (judge,) = arms_of(spec, config)
+    estimator = _ModelEstimator(store, spec, config, judge, set())
+    parameters = request_parameters(judge, JUDGE_MAX_TOKENS)
+    for prompt in prompts:
+        estimator.add(judge, parameters, prompt, _JUDGE_OUTPUT_TOKENS)
+    return replace(estimator.estimate, judge=True)
+
+
 def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
-    """One estimate for each model of the plan."""
+    """One estimate for each model of the plan, and then one for its judge.
+
+    The judge's is an upper bound: equal responses share a request, and its earlier replies are reused.
+    """
+    spec = plan.spec
     seen: set[str] = set()
     estimators: dict[str, _ModelEstimator] = {}
     for arm in plan.arms:
         if arm.model not in estimators:
-            estimators[arm.model] = _ModelEstimator(store, plan, config, arm, seen)
+            estimators[arm.model] = _ModelEstimator(store, spec, config, arm, seen)
 
+    @cache
+    def typical_output(model_id: str, task: str) -> float:
+        return responses.typical_output(store, model_id, task) or TASKS[task].max_tokens / 10
+
+    judge_prompts: list[SizedPrompt] = []
     for question in plan.questions():
-        hashes = [hash_messages(messages) for messages in question.messages]
-        sizes = [input_tokens(messages) for messages in question.messages]
-        for arm in plan.arms:
-            index = plan.prompt_index(arm)
-            for repeat in range(1, plan.spec.repeats + 1):
-                estimators[arm.model].add(arm, question.condition, hashes[index], sizes[index], repeat)
-    return [estimator.estimate for estimator in estimators.values()]
+        prompts = [(hash_messages(messages), input_tokens(messages)) for messages in question.messages]
+        aspects = questions_of_run(spec)(question.condition) if spec.judge else ()
+        for arm, repeat in product(plan.arms, range(1, spec.repeats + 1)):
+            output_tokens = typical_output(arm.model_id, question.condition.task)
+            parameters = plan.parameters(arm, question.condition)
+            estimators[arm.model].add(arm, parameters, prompts[plan.prompt_index(arm)], output_tokens, repeat)
+            for _ in aspects:  # the response is not known yet, so a number stands in for the prompt's hash
+                judge_prompts.append((str(len(judge_prompts)), _JUDGE_PROMPT_TOKENS + round(output_tokens)))
+
+    estimates = [estimator.estimate for estimator in estimators.values()]
+    if spec.judge:
+        estimates.append(
+            estimate_judge(store, config, RunSpec((spec.judge,), concurrency=spec.concurrency), judge_prompts)
+        )
+    return estimates
+
+
+def samples_per_condition(plan: Plan) -> list[int]:
+    """For each condition, how many samples it would have without a limit."""
+    counts = Counter(task for sample in plan.only for task in sample.tasks) if plan.only else plan.dataset.counts
+    return [counts[condition.task] for condition in plan.conditions]

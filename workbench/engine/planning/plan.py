@@ -19,11 +19,12 @@ from workbench.errors import WorkbenchError
 from workbench.providers import model_id_of, provider_for
 from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Condition, Document, Messages, Prompt, RunSpec, Sample
+from workbench.store import plans
 from workbench.store.database import Store
-from workbench.suites import TASKS, conditions_for, task_named
+from workbench.suites import TASKS, conditions_for, rgb, task_named
 from workbench.suites.prompts import render
 from workbench.suites.task import MeanMetric
-from workbench.text import digest, encodable
+from workbench.text import digest, encodable, listed
 from workbench.transfer.prompts import load_prompt
 
 
@@ -115,7 +116,7 @@ class Plan:
         return True
 
     def questions(self) -> Iterator[Question]:
-        """Yield the questions sample by sample, so that a run stopped early has covered every condition alike."""
+        """Yield the questions sample by sample, which reads the data once. They are sent in another order."""
         counts: Counter[Condition] = Counter()
         limit = self.spec.limit or math.inf
         for sample in self.samples:
@@ -173,8 +174,35 @@ def _repeats_another_task(condition: Condition) -> bool:
     return bool(condition.closed_book and TASKS[condition.task].fixed_noise)
 
 
+def _paper_conditions(spec: RunSpec, dataset: Dataset) -> list[Condition]:
+    """Those of the paper's tasks that the data serves, with a closed-book one wherever a table has such a column."""
+    tasks = [task for task in rgb.TASKS if task.name in dataset.tasks]
+    if not tasks:
+        dataset.require(rgb.NOISE.name)
+    conditions = []
+    for task in tasks:
+        conditions += conditions_for(task.name, spec)
+        if any(column.closed_book for column in task.columns):
+            conditions.append(Condition.of(task.name, task.noise_rates[0], passages=0))
+    return list(dict.fromkeys(conditions))
+
+
+def _unseen_samples(store: Store, plan: Plan) -> tuple[Sample, ...]:
+    seen = plans.asked_sample_keys(store, plan.spec.models)
+    tasks = {condition.task for condition in plan.conditions}
+    unseen = tuple(sample for sample in plan.dataset if sample.key not in seen and tasks & set(sample.tasks))
+    if not unseen:
+        raise WorkbenchError(
+            f"Every sample of {plan.dataset.name} has been asked already, so none is left to confirm on. "
+            "Use more data, and set --limit while you try prompts."
+        )
+    return unseen
+
+
 def _conditions_of(chosen_tasks: list[str], spec: RunSpec, dataset: Dataset) -> list[Condition]:
     """The conditions of the chosen tasks, or of all the dataset's tasks if none is chosen."""
+    if spec.paper:
+        return _paper_conditions(spec, dataset)
     for task in chosen_tasks:
         dataset.require(task)
     conditions: list[Condition] = []
@@ -202,8 +230,11 @@ def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | No
     prompts = _load_prompts(store, spec)
     dataset = dataset or load_dataset(spec.data, ReadOptions(**spec.reading))
     conditions = _conditions_of(chosen_tasks, spec, dataset)
-    conditions, notes = drop_equivalent_rates(conditions, dataset, keep_all=bool(spec.noise))
+    conditions, notes = drop_equivalent_rates(conditions, dataset, keep_all=bool(spec.noise) or spec.paper)
+    if spec.paper and (lacking := [task.name for task in rgb.TASKS if task.name not in dataset.tasks]):
+        notes = [*notes, f"{dataset.name} has no samples for {listed(lacking)}, so those tables stay empty."]
     _check_targets_and_sweeps(spec, conditions)
     models = tuple(dict.fromkeys(encodable(model) for model in spec.models))
     spec = replace(spec, data=dataset.source, models=models)
-    return Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions), notes=(*dataset.notes, *notes))
+    plan = Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions), notes=(*dataset.notes, *notes))
+    return replace(plan, only=_unseen_samples(store, plan)) if spec.unseen else plan

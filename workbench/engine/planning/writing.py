@@ -7,6 +7,7 @@ from workbench.engine.planning.plan import Plan, Question
 from workbench.records import Cell, Condition
 from workbench.store import plans, runs
 from workbench.store.database import Store
+from workbench.store.prompts import save_prompt
 from workbench.store.run_locks import lock_run
 
 _QUESTIONS_A_TRANSACTION = 200  # so that other writers never wait long
@@ -21,7 +22,7 @@ def _write_cells(store: Store, plan: Plan, run_id: int) -> dict[Condition, list[
     cells: dict[Condition, list[_StoredCell]] = {condition: [] for condition in plan.conditions}
     for arm, condition in product(plan.arms, plan.conditions):
         prompt_index = plan.prompt_index(arm)
-        prompt_id = runs.save_prompt(store, plan.prompts[prompt_index])[0]
+        prompt_id = save_prompt(store, plan.prompts[prompt_index])[0]
         key = plan.cell_key(arm, condition)
         parameters = plan.parameters(arm, condition)
         cell_id = plans.add_cell(store, run_id, key, Cell(arm, condition), prompt_id, parameters)

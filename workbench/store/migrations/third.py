@@ -17,6 +17,8 @@ ALTER TABLE scores RENAME TO opinions;
 
 ALTER TABLE runs ADD COLUMN fingerprint INTEGER;
 
+ALTER TABLE prompts ADD COLUMN note TEXT NOT NULL DEFAULT '';
+
 ALTER TABLE samples ADD COLUMN history TEXT;
 
 ALTER TABLE samples ADD COLUMN gold TEXT;
@@ -86,6 +88,8 @@ CREATE TABLE judgements (
     aspect TEXT NOT NULL,       -- correct, rejected, flagged or supported
     expectation TEXT NOT NULL,  -- for correct: a key of the expected answer that the judge was shown
     verdict INTEGER,            -- null: the reply could not be read
+    reason TEXT NOT NULL,
+    spans TEXT,                 -- JSON: the claims that it found unsupported
     PRIMARY KEY (result_id, judge, aspect, expectation)
 ) WITHOUT ROWID;
 

@@ -115,10 +115,11 @@ async def _open(app: App[None], workspace: Workspace) -> None:
         await _use_file(app, workspace, *chosen)
 
 
-async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
+async def download(app: App[None], name: str) -> bool:
+    """Returns whether the official dataset is now here."""
     group = name.partition("_")[0]
 
-    async def download(origin: str) -> None:
+    async def fetch(origin: str) -> None:
         latest = ["connecting…"]
 
         def progress(file: str, done: int, total: int) -> None:
@@ -129,12 +130,11 @@ async def _fetch(app: App[None], workspace: Workspace, name: str) -> None:
             await in_daemon_thread(lambda: official.fetch((group,), origin or None, progress, lambda _: None))
         finally:
             timer.stop()
-        await workspace.choose(data=name)
 
     licences = " ".join(source.licence for source, _ in official.wanted((group,)))
     field = Field("from", hint="optional: a mirror's URL, or a clone's folder", path=True)
-    form = Form(f"Download {name}", [field], download, f"{licences} Each file is checked against its pinned hash.")
-    await app.push_screen_wait(form)
+    form = Form(f"Download {name}", [field], fetch, f"{licences} Each file is checked against its pinned hash.")
+    return bool(await app.push_screen_wait(form))
 
 
 async def import_results(app: App[None], workspace: Workspace) -> bool:
@@ -225,7 +225,8 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     elif picked == _COLUMNS_OF:
         await _use_file(app, workspace, current)
     elif picked and picked in entries and not entries[picked].ready:
-        await _fetch(app, workspace, picked)
+        if await download(app, picked):
+            await workspace.choose(data=picked)
     elif picked in entries:
         await workspace.choose(data=picked)
     elif picked in files:

@@ -127,6 +127,9 @@ class Form(Dialog[bool]):
                 previous_group = field.group
         yield Static(classes="problem")
 
+    def unavailable(self) -> set[str]:
+        return {"app.focus_next"} if len(self._fields) == 1 else set()
+
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for field, entry in zip(self._fields, self._entries, strict=True):
             if entry is event.widget and field.about:

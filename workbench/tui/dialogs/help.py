@@ -41,4 +41,4 @@ def help_for(screen: Screen[Any]) -> Notice:
     keys = [look.fitted(left, _COLUMN_WIDTH) + right for left, right in zip_longest(*columns, fillvalue=Content())]
     highlights = Content("  ").join(look.text(_HIGHLIGHT_NAMES[kind], style) for kind, style in look.HIGHLIGHTS.items())
     parts = [look.text(f"{about}\n"), *keys, look.text(f"\n{_MOVING}\n"), look.text(look.LEGEND), highlights]
-    return Notice("Help", look.lines(*parts))
+    return Notice("Help · the marks are explained below the keys", look.lines(*parts))

@@ -62,7 +62,7 @@ class LabelDialog(Labelling, Reading, Dialog[None]):
         whose = "A or B" if self._blind else f"{arm} · {condition_title(result.cell.condition)}"
         title = look.named(place + whose, self.workspace.names)
         phrases = self.workspace.config.phrases
-        self._view.show(result, title, self.question_for(result), phrases, self._blind, not self._blind)
+        self._view.show(result, title, self.interview(result), phrases, self._blind, not self._blind)
 
     def action_skip(self) -> None:
         if self._index + 1 == len(self._ids):

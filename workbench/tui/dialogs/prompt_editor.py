@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from textual.widgets import Input, Static, TextArea
 
 from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
-from workbench.records import Condition, Prompt, PromptTemplate
+from workbench.records import Condition, Prompt, PromptTemplate, Result
+from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.suites.prompts import check_prompt, render, template_key, transcript
-from workbench.text import encodable, visible
+from workbench.text import encodable, plural, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
 from workbench.tui.dialogs.base import CANCEL, NEXT_PART, Confirm, Dialog
 from workbench.tui.keys.actions import Action, bindings_for
@@ -33,9 +34,13 @@ class PromptEditor(Dialog[str]):
     """Opens on the wording that serves the current sample, and names the others. Returns the saved prompt's name."""
 
     DEFAULT_CSS = """
-    PromptEditor .row { height: 1; padding: 0 1; & > Static { width: 9; color: $text-muted; } }
+    PromptEditor .row { height: 1; padding: 0 1; & > Static { width: 10; color: $text-muted; } }
     PromptEditor #columns { height: 1fr; & > Vertical { width: 1fr; } }
     PromptEditor #system, PromptEditor #diff, PromptEditor #preview { height: 3fr; }
+    PromptEditor #name { width: 20; }
+    PromptEditor #note { width: 1fr; }
+    PromptEditor #failures { height: 4fr; }
+    PromptEditor #others { text-wrap: nowrap; text-overflow: ellipsis; }
     PromptEditor #user { height: 2fr; }
     PromptEditor TextArea.pane { padding: 0; background: $background; }
     """
@@ -49,25 +54,32 @@ class PromptEditor(Dialog[str]):
     ]
     BINDINGS = bindings_for(ACTIONS)
 
-    def __init__(self, prompt: Prompt, question: Question) -> None:
+    def __init__(self, prompt: Prompt, question: Question, failures: Sequence[Result], failure_count: int) -> None:
         super().__init__(f"Edit the prompt {prompt.name}", large=True)
         self._original = prompt
         self._base = prompt
         self._question = question
+        self._failures = failures
+        self._failure_count = failure_count
         self._serves = template_key(prompt, question.sample, question.condition)
 
     def body(self) -> ComposeResult:
-        yield Horizontal(Static("save as"), Input(name_for_edit(self._base), compact=True), classes="row")
-        each = Input(placeholder="as it is; [{n}] {text} numbers them. ^o adds examples", compact=True, id="document")
-        yield Horizontal(Static("document"), each, classes="row")
+        name = Input(name_for_edit(self._base), compact=True, id="name")
+        note = Input(placeholder="what this version should change", compact=True, id="note")
+        yield Horizontal(Static("save as"), name, Static(" note"), note, classes="row")
+        each = Input(
+            placeholder="Each is sent as it is. To number them, type [{n}] {text}", compact=True, id="document"
+        )
+        yield Horizontal(Static("documents"), each, classes="row")
         with Horizontal(id="columns"):
             yield Vertical(TextArea(id="system", classes="pane"), TextArea(id="user", classes="pane"))
-            yield Vertical(Pane(id="diff"), Pane(id="preview"))
+            yield Vertical(Pane(id="failures"), Pane(id="diff"), Pane(id="preview"))
         yield Static(id="others", classes="words")
         yield Static(classes="problem")
 
     def on_mount(self) -> None:
         serves = self._serves
+        self._show_failures()
         self.query_one("#others", Static).update(look.lines(*self._other_wordings()))
         for part in ("system", "user"):
             area = self.query_one(f"#{part}", TextArea)
@@ -75,6 +87,16 @@ class PromptEditor(Dialog[str]):
             area.border_title = look.line(f"{part}, {_SERVES[serves]}")
         self.query_one("#document", Input).value = self._template.document
         self.query_one("#user").border_subtitle = look.line("{documents} {question}")
+
+    def _show_failures(self) -> None:
+        lines = []
+        for result in self._failures:
+            answer = split_reasoning(result.attempt.response.raw)[0]
+            mark = look.mark(result.cell.condition.task, result.opinions)[:1]
+            lines += [mark + " " + look.line(result.sample.question, "bold", 100), look.line(answer, limit=160)]
+        pane = self.query_one("#failures", Pane)
+        pane.display = bool(lines)
+        pane.show(look.lines(*lines), f"{plural(self._failure_count, 'failure')} of this version")
 
     @property
     def _template(self) -> PromptTemplate:
@@ -86,7 +108,7 @@ class PromptEditor(Dialog[str]):
             template = self._base.templates.get(serves)
             if serves != self._serves:
                 system = (template.system or "no system text") if template else "the wording with documents"
-                yield look.line(f"{samples[0].upper()}{samples[1:]}: {system}", look.MUTED, 74)
+                yield look.line(f"{samples[0].upper()}{samples[1:]}: {system}", look.MUTED)
 
     def action_next_wording(self) -> None:
         order = list(_SERVES)
@@ -105,7 +127,9 @@ class PromptEditor(Dialog[str]):
         )
         edited = replace(was, system=system, user=user, document=encodable(self.query_one("#document", Input).value))
         templates = self._base.templates if edited == was else {**self._base.templates, serves: edited}
-        return Prompt(self.query(Input).first().value.strip(), templates)
+        name, note = (encodable(self.query_one(field, Input).value.strip()) for field in ("#name", "#note"))
+        is_unchanged = templates == self._original.templates
+        return Prompt(name, templates, note or (self._original.note if is_unchanged else ""))
 
     def on_text_area_changed(self) -> None:
         prompt, question = self._edited(), self._question
@@ -135,7 +159,7 @@ class PromptEditor(Dialog[str]):
         except WorkbenchError as error:
             self.say(error)
         else:
-            self.notify(f"Saved {path}. Past results keep the wording that they had.")
+            self.notify(f"Saved {path.stem}. Past results keep the wording that they had.")
             self.dismiss(path.stem)
 
     def action_outside(self) -> None:
@@ -151,6 +175,7 @@ class PromptEditor(Dialog[str]):
                 except (OSError, ValueError) as error:  # caught in here, or the app would stay suspended
                     failure = f'"{editor}" could not be started ({error}). Set $EDITOR.'
             self._base = replace(read_prompt(Path(name), checked=False), name=self._base.name)
+            self.query_one("#note", Input).value = self._base.note
         except SuspendNotSupported:
             failure = "This terminal cannot hand over to an editor."
         except WorkbenchError as error:

@@ -14,6 +14,7 @@ from textual.dom import DOMNode
 SCREENS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs", "board": "Board"}
 _KEY_NAMES = {
     "escape": "esc",
+    "delete": "del",
     "question_mark": "?",
     "slash": "/",
     "left_square_bracket": "[",

@@ -76,9 +76,6 @@ class Labelling:
             self._interview = Interview(result)
         return self._interview
 
-    def question_for(self, result: Result) -> str:
-        return self.interview(result).question if result.opinions else ""
-
     @property
     def _answered(self) -> Result:
         result = self.current

@@ -9,20 +9,24 @@ from textual.content import Content
 
 from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons, Pair, compare
 from workbench.analysis.metrics import mean_metrics_in_runs
+from workbench.analysis.prompt_history import prompt_history, stored_comparisons
 from workbench.analysis.sides import Sides
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Result, RunSpec, captions
 from workbench.reports.blocks import Paragraph
 from workbench.reports.comparison import flip_values, verdict_blocks
 from workbench.store.database import Store
+from workbench.store.prompts import pinned, prompt_title, save_prompt
 from workbench.store.results import load_results
-from workbench.store.runs import list_runs, prompt_title
+from workbench.store.runs import get_run, list_runs
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, condition_title
+from workbench.suites.prompts import BUILT_IN
 from workbench.text import metric_title
 from workbench.transfer.prompts import load_prompt
 from workbench.tui.dialogs.choosing import pick_sides, run_options
 from workbench.tui.dialogs.export import export_subject
+from workbench.tui.dialogs.history import HistoryDialog
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
@@ -52,6 +56,7 @@ _FIRST_STEPS = [
     Paragraph("Both prompts get the same samples and documents."),
     Paragraph("Press e to edit B, or p to choose other prompts."),
     Paragraph("Then r compares them on this task, and R on every task, which shows trade-offs."),
+    Paragraph("Set a limit under o, to keep samples back for confirming a winner.", "muted"),
     Paragraph("c compares any two models, settings or runs that you already have.", "muted"),
 ]
 
@@ -73,6 +78,9 @@ class ABScreen(PlanningScreen):
         Action("run_all", "Compare the prompts on every task and noise rate", "all tasks"),
         Action("edit", "Edit prompt B", "edit B"),
         Action("prompt", "Choose prompt A or B", "prompts"),
+        Action("next_round", "Keep B as the new A, and edit the next B"),
+        Action("confirm", "Confirm the winner on new samples"),
+        Action("history", "Show prompt B's history, to compare or restore versions"),
         Action("label", "Label this flipped sample's responses", "label"),
         Action("label_blind", "Label every flipped pair, blind to the side"),
         Action("compare", "Compare any two models, settings or runs", "compare others"),
@@ -111,6 +119,12 @@ class ABScreen(PlanningScreen):
         app.screen._follow(sides)
         app.screen.reload_now()
 
+    @classmethod
+    async def open_history(cls, app: App[object], name: str) -> None:
+        await app.switch_mode("ab")
+        assert isinstance(app.screen, cls)
+        app.screen.action_history(name)
+
     def _follow(self, sides: Sides) -> None:
         self._sides = sides
         self._metric = None
@@ -139,7 +153,7 @@ class ABScreen(PlanningScreen):
         self._places = dict(zip(cells, captions(facts, always=()), strict=True))
         self._list.fill(len(self._flips))
         self._list.refresh(layout=True)
-        self._list.border_title = f"A B · {len(self._flips):,} flipped"
+        self._list.border_title = f"A B · {len(self._flips):,} flipped: one side got it, and the other not"
         self._show_verdicts()
         self._show_diff()
         self._show_current()
@@ -247,13 +261,51 @@ class ABScreen(PlanningScreen):
     async def action_edit(self) -> None:
         await self._use("B", await self.edit_prompt(self.workspace.choices.prompt_b))
 
+    @background
+    async def action_next_round(self) -> None:
+        """A becomes B's present version, so that editing B's file leaves it alone."""
+        b = self.workspace.choices.prompt_b
+        _, title = await self.workspace.query(lambda store: save_prompt(store, load_prompt(b, store)))
+        await self._use("A", b if b in BUILT_IN else pinned(title))
+        await self._use("B", await self.edit_prompt(b))
+
+    @background
+    async def action_history(self, name: str = "") -> None:
+        name = load_prompt(name or self.workspace.choices.prompt_b, self.workspace.store).name
+        versions = await self.workspace.read(lambda store: prompt_history(store, name))
+        pair = await self.app.push_screen_wait(HistoryDialog(versions, self.workspace.names))
+        await self.workspace.choose()  # a version may have been restored
+        if pair is None:
+            return
+        await self._use("A", pair[0])
+        await self._use("B", pair[1])
+        if stored := await self.workspace.read(lambda store: next(stored_comparisons(store, *pair), None)):
+            self._follow(stored[0])
+            self.reload_now()
+        else:
+            self.notify("These two have not been run on the same samples. Press r to compare them.")
+
+    @background
+    async def action_confirm(self) -> None:
+        """The check that is shown, again: with its very prompts, on samples that no run has asked."""
+        found = self._comparison
+        if not found.prompts:
+            raise WorkbenchError("Only a comparison of two prompts can be confirmed.")
+        titles = await self.workspace.query(lambda store: [save_prompt(store, prompt)[1] for prompt in found.prompts])
+        shown = get_run(self.workspace.store, found.runs[-1]).spec
+        spec = replace(shown, prompts=tuple(map(pinned, titles)), unseen=True, until_decided=False, name="confirmation")
+        await self._check(spec)
+
     def _with_both_prompts(self, spec: RunSpec) -> RunSpec:
         prompts = (spec.prompts[0], self.workspace.choices.prompt_b)
         return replace(spec, prompts=prompts, until_decided=self._until_decided, targets=())
 
     @background
     async def _start(self, spec: RunSpec) -> None:
-        if plan := await self.approved(self._with_both_prompts(spec)):
+        await self._check(self._with_both_prompts(spec))
+
+    async def _check(self, spec: RunSpec) -> None:
+        if plan := await self.approved(spec):
             self.workspace.start(plan, lambda run_id: self._follow(Sides((run_id,))), "ab")
 
     def action_run(self) -> None:

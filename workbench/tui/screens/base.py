@@ -7,6 +7,7 @@ from typing import cast
 from textual.app import ComposeResult
 from textual.screen import Screen
 
+from workbench.analysis.board import Gap
 from workbench.errors import WorkbenchError
 from workbench.records import Result
 from workbench.reports.blocks import Responses
@@ -128,11 +129,22 @@ class WorkScreen(Reading, Screen[None]):
         shortest_gap = 0.3 if self.workspace.runner.busy else 0
         self._next_reload = began + max(3 * (time.monotonic() - began), shortest_gap)
 
-    async def on_report_pane_picked(self, event: ReportPane.Picked) -> None:
-        from workbench.tui.screens.label import LabelScreen  # no part of the start
+    @background
+    async def open_target(self, target: object) -> None:
+        """List the responses behind a figure, or fill a blank one."""
+        from workbench.tui.dialogs.gaps import fill_gap  # these are no part of the start
+        from workbench.tui.screens.label import LabelScreen
 
-        if isinstance(event.target, Responses):
-            await LabelScreen.open(self.app, event.target)
+        if isinstance(target, Responses):
+            await LabelScreen.open(self.app, target)
+        elif isinstance(target, Gap):
+            await fill_gap(self.app, self.workspace, target, self.include_run)
+
+    def include_run(self, run_id: int) -> None:
+        """Called, in the engine's thread, with a run that fills a blank cell."""
+
+    def on_report_pane_picked(self, event: ReportPane.Picked) -> None:
+        self.open_target(event.target)
 
     def action_menu(self) -> None:
         open_menu(self)

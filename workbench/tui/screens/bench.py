@@ -47,6 +47,8 @@ class BenchScreen(PlanningScreen):
         Action("run", "Run this sample", "run"),
         Action("run_all", "Run every listed sample", "run all"),
         Action("run_every_task", "Run every task and noise rate"),
+        Action("paper", "Run the paper's tables"),
+        Action("history", "Show the prompt's history"),
         Action("run_anew", "Run this sample anew, without reusing a response"),
         Action("run_all_anew", "Run every listed sample anew"),
         Action("label", "Label this sample's responses", "label"),
@@ -291,6 +293,16 @@ class BenchScreen(PlanningScreen):
         spec = replace(setup.whole.spec if every_task else setup.current, fresh=fresh)
         if plan := await self.approved(spec, samples):
             self.workspace.start(plan)
+
+    async def action_paper(self) -> None:
+        from workbench.tui.screens.board import BoardScreen  # no part of the start
+
+        await BoardScreen.open_paper(self.app)
+
+    async def action_history(self) -> None:
+        from workbench.tui.screens.ab import ABScreen
+
+        await ABScreen.open_history(self.app, self.setup.spec.prompts[0])
 
     def action_run_anew(self) -> None:
         self.action_run(fresh=True)

@@ -1,30 +1,42 @@
 """The Board screen: every model in one table, across runs and imports."""
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 
 from workbench.analysis.board import Board, build_board
 from workbench.errors import WorkbenchError
-from workbench.reports.blocks import Block, Paragraph
+from workbench.reports.blocks import Block, Paragraph, Responses
 from workbench.reports.board import standings_blocks
 from workbench.store.runs import get_run
 from workbench.store.selection import Selection
+from workbench.tui.dialogs.audit import pick_audit
 from workbench.tui.dialogs.choosing import pick_scoring, pick_tag
 from workbench.tui.dialogs.export import export_subject
 from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.dialogs.paper import run_paper
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, WorkScreen
+from workbench.tui.screens.base import COMMON_ACTIONS
+from workbench.tui.screens.label import LabelScreen
+from workbench.tui.screens.planning import PlanningScreen
+from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.report_pane import ReportPane
 
 _HELP = "The bottom line gives the figure under the cursor in full. Enter or a click lists the responses behind it."
-_EMPTY = Paragraph("No responses yet. Press R on the Bench (1), or import results on Runs (4).")
+_EMPTY = Paragraph(
+    "No responses yet. Press m to choose models, and R to run the paper's tables for them. "
+    "Runs from the Bench (1) show here too."
+)
 
 
-class BoardScreen(WorkScreen):
+class BoardScreen(PlanningScreen):
     help_text = "A row for each model and set-up, from every run and import. Different settings are never pooled."
     AUTO_FOCUS = "ReportPane"
     ACTIONS = [
+        Action("run_all", "Run the paper's tables for the chosen models", "the paper's tables"),
+        Action("open", word="open", special_key="enter"),
+        Action("models", "Choose the models for the paper's tables"),
+        Action("audit", "Audit the figure under the cursor, to cite it"),
         Action("export", "Save the board as HTML, Markdown, JSON, CSV or LaTeX", "write to a file"),
         Action("filter", "Choose the runs", "choose runs"),
         Action("scoring", "Choose the scoring"),
@@ -46,6 +58,9 @@ class BoardScreen(WorkScreen):
 
     def choices(self) -> list[Choice]:
         choices = [Choice("filter", f"runs {' '.join(map(str, self._runs))}" if self._runs else "every run")]
+        choices.append(
+            Choice("models", look.named(", ".join(self.workspace.choices.spec.models), self.workspace.names))
+        )
         if self._scoring != "final":
             choices.append(Choice("scoring", f"{self._scoring} scoring"))
         if self._by:
@@ -62,6 +77,33 @@ class BoardScreen(WorkScreen):
             raise
         blocks: list[Block] = list(standings_blocks(self._board)) if self._board.tables else [_EMPTY]
         self._tables.show_blocks(blocks, self.workspace.names, "Board")
+
+    @classmethod
+    async def open_paper(cls, app: App[object]) -> None:
+        await app.switch_mode("board")
+        assert isinstance(app.screen, cls)
+        app.screen.action_run_all()
+
+    def _show_only(self, run_id: int) -> None:
+        self._runs = (run_id,)
+
+    def include_run(self, run_id: int) -> None:
+        if self._runs:
+            self._runs += (run_id,)
+
+    @background
+    async def action_run_all(self) -> None:
+        await run_paper(self.app, self.workspace, self._show_only)
+
+    def action_open(self) -> None:
+        self._tables.action_pick()
+
+    @background
+    async def action_audit(self) -> None:
+        behind = self._tables.target
+        cell_ids = behind.selection.cell_ids if isinstance(behind, Responses) else ()
+        if target := await pick_audit(self.app, self.workspace, self._runs, cell_ids):
+            await LabelScreen.open_audit(self.app, target)
 
     def action_filter(self) -> None:
         async def accept(typed: str) -> None:

@@ -1,15 +1,19 @@
 """The Label screen: lists of responses, to read or to label with y and n."""
 
 from dataclasses import replace
+from typing import Any
 
 from textual.app import App, ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
 from workbench.analysis.agreement import agreements
+from workbench.analysis.audited_figures import AuditedFigure, AuditTarget, audited_figure
 from workbench.analysis.tallies import load_tallies
+from workbench.engine.grading.phrase_suggestions import suggest_phrases
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Result
+from workbench.reports.audits import citation, target_title
 from workbench.reports.blocks import Responses
 from workbench.reports.listing import agreement_blocks
 from workbench.reports.names import without_default_prompt
@@ -19,11 +23,13 @@ from workbench.store.label_queues import AUDIT, QUEUES
 from workbench.store.selection import Selection, cells_of, select_ids, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import condition_title
-from workbench.text import one_line, plural
+from workbench.text import one_line
+from workbench.tui.dialogs.audit import CitationDialog, pick_audit
 from workbench.tui.dialogs.base import BlocksNotice
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, run_options
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.dialogs.teaching import offer_phrases
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import LABEL_ACTIONS, Labelling
 from workbench.tui.lifecycle.background import background
@@ -40,7 +46,7 @@ _EVERY_RUN = "every run"
 _ANY_MODEL = "any model"
 _ANY_TASK = "any task"
 _PAGE = 20
-_WIDTHS = (0.2, 0.15, 0.1, 0.06)
+_MARGINS = (0.1, 0.075, 0.05, 0.03)
 _LIST_HELP = "Answering the question moves on to the next response. The arrows go back to one."
 _EMPTY = "Nothing is waiting here.\n\nRun samples on the Bench (1), or press f to list other responses."
 
@@ -59,7 +65,11 @@ class LabelScreen(Labelling, WorkScreen):
         Action("models", "List one model only"),
         Action("task", "List one task only"),
         Action("scope", "List one run only"),
-        Action("width", "Choose the width that the audit aims at"),
+        Action("audit", "Audit a figure, to cite it"),
+        Action("export", "Show the audit's sentence to cite"),
+        Action("margin", "Aim the audit at another width of its interval"),
+        Action("teach", "Add a phrase that the labels show the scoring to miss"),
+        Action("back", word="back", special_key="escape"),
         Action("agreement", "Show how well the scorings agree with the labels"),
         Action("phrases", "Add, disable and try phrases and thresholds"),
         *RESPONSE_ACTIONS,
@@ -77,16 +87,43 @@ class LabelScreen(Labelling, WorkScreen):
         self._ids: list[int] = []
         self._loaded: dict[int, Result] = {}
         self._figures: dict[object, Content] = {}
-        self._width = 0.1
+        self._audit: AuditTarget | None = None
+        self._audited: AuditedFigure | None = None
+        self._margin = 0.05
+        self._came_from: str | None = None
+        self._offered_phrases: set[str] = set()
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search = SearchLine()
         self._view = LabelView()
 
     @classmethod
-    async def open(cls, app: App[object], responses: Responses) -> None:
+    async def _switch_to(cls, app: App[Any]) -> "LabelScreen":
+        came_from = app.current_mode
         await app.switch_mode("label")
         assert isinstance(app.screen, cls)
-        app.screen.show_only(responses)
+        app.screen._came_from = came_from
+        return app.screen
+
+    @classmethod
+    async def open(cls, app: App[Any], responses: Responses) -> None:
+        (await cls._switch_to(app)).show_only(responses)
+
+    @classmethod
+    async def open_audit(cls, app: App[Any], target: AuditTarget) -> None:
+        (await cls._switch_to(app))._start_audit(target)
+
+    def _start_audit(self, target: AuditTarget) -> None:
+        self.show_only(Responses(replace(target.selection, queue=AUDIT), target_title(target)))
+        self._audit = target
+        self._audited = None
+
+    def unavailable(self) -> set[str]:
+        names = super().unavailable() | ({"models", "task", "scope"} if self._is_auditing else {"export", "margin"})
+        return names if self._came_from else names | {"back"}
+
+    @property
+    def _is_auditing(self) -> bool:
+        return self._selection.queue == AUDIT
 
     def show_only(self, responses: Responses) -> None:
         self._scope = responses.title
@@ -108,6 +145,8 @@ class LabelScreen(Labelling, WorkScreen):
 
     def choices(self) -> list[Choice]:
         names = self.workspace.names
+        if self._is_auditing:
+            return [Choice("filter", "audit"), Choice("audit", look.named(f"of {self._scope}", names))]
         return [
             Choice("filter", filter_name(self._selection)),
             Choice("models", look.named(self._model, names)),
@@ -160,9 +199,35 @@ class LabelScreen(Labelling, WorkScreen):
         self._loaded = {}
         self._figures = {}
         self._list.fill(len(self._ids), None if is_same_list else 0)
-        count = plural(len(found), "response") if selection.queue == "browse" else f"{len(found):,} left"
+        count = f"{len(found):,} {'listed' if selection.queue == 'browse' else 'left'}"
         self.query_one("#side").border_title = count
         self._show_current()
+        if self._audit and self._is_auditing:
+            await self._follow_audit(self._audit)
+        await self._look_for_phrases()
+
+    async def _follow_audit(self, target: AuditTarget) -> None:
+        """The sentence is shown when the audit first has its figure."""
+
+        def read(store: Store) -> tuple[AuditedFigure, Content]:
+            audited = audited_figure(store, target)
+            return audited, audit_line(audited, self._margin)
+
+        before = self._audited
+        self._audited, line = await self.workspace.read(read)
+        self.query_one("#figure", Bar).show(line)
+        if before and not before.corrected and self._audited.corrected and self.is_current:
+            self.action_export()
+
+    async def _look_for_phrases(self) -> None:
+        """Not during an audit: a new phrase would change the verdicts that it is checking."""
+        if self._is_auditing or not self.workspace.labels.any_given:
+            return
+        settings = self.workspace.config.phrases
+        suggestions = await self.workspace.read(lambda store: suggest_phrases(store, settings))
+        if suggestions and suggestions[0].phrase not in self._offered_phrases:
+            self._offered_phrases.add(suggestions[0].phrase)
+            self.notify(f'The scoring misses "{suggestions[0].phrase}". Press a and type "add a phrase" to teach it.')
 
     def _show_current(self) -> None:
         result = self.current
@@ -174,12 +239,14 @@ class LabelScreen(Labelling, WorkScreen):
         whose = without_default_prompt(str(cell.arm))
         where = f"{whose} · {condition_title(cell.condition)} · sample {result.sample.id} · run {result.run_id}"
         title = look.named(f"{self._list.cursor + 1:,} of {len(self._ids):,} · {where}", self.workspace.names)
-        self._view.show(result, title, self.question_for(result), self.workspace.config.phrases, self._blind)
+        self._view.show(result, title, self.interview(result), self.workspace.config.phrases, self._blind)
 
     @background
     async def _show_figure(self, result: Result | None) -> None:
-        """The figures that the current response counts towards."""
+        """The figures that the current response counts towards. An audit shows its progress instead."""
         bar = self.query_one("#figure", Bar)
+        if self._is_auditing:
+            return
         if result is None:
             bar.show(Content())
             return
@@ -187,15 +254,10 @@ class LabelScreen(Labelling, WorkScreen):
         scope = replace(self._unfiltered, cell=cell)
         if not (scope.cell_keys or scope.cell_ids):
             scope = replace(scope, runs=(result.run_id,))
-        width = self._width if self._blind else None
-
-        def read(store: Store) -> Content:
-            tally = load_tallies(store, scope).get(cell, Tally())
-            return audit_line(cell, tally, width) if width else figures_line(cell, tally)
-
-        if (scope, width) not in self._figures:
-            self._figures[scope, width] = await self.workspace.read(read)
-        bar.show(self._figures.get((scope, width), Content()))
+        if scope not in self._figures:
+            tallies = await self.workspace.read(lambda store: load_tallies(store, scope))
+            self._figures[scope] = figures_line(cell, tallies.get(cell, Tally()))
+        bar.show(self._figures[scope])
 
     def show_change(self, back_to: Result | None = None) -> None:
         self._loaded = {}
@@ -213,9 +275,29 @@ class LabelScreen(Labelling, WorkScreen):
             self.notify("That was the last one. Press f to list others.")
         self._list.action_step(1)
 
-    def action_width(self) -> None:
-        self._width = _WIDTHS[(_WIDTHS.index(self._width) + 1) % len(_WIDTHS)]
-        self._show_current()
+    def action_margin(self) -> None:
+        self._margin = _MARGINS[(_MARGINS.index(self._margin) + 1) % len(_MARGINS)]
+        self.reload_now()
+
+    @background
+    async def action_audit(self) -> None:
+        if target := await pick_audit(self.app, self.workspace):
+            self._start_audit(target)
+
+    def action_export(self) -> None:
+        if not (self._is_auditing and self._audited and self._audited.corrected):
+            raise WorkbenchError(
+                "There is no figure to cite yet. Press f and choose the random audit, or go on with it."
+            )
+        self.app.push_screen(CitationDialog(citation(self._audited)))
+
+    @background
+    async def action_teach(self) -> None:
+        await offer_phrases(self.app, self.workspace)
+
+    async def action_back(self) -> None:
+        if self._came_from:
+            await self.app.switch_mode(self._came_from)
 
     def action_search(self) -> None:
         self._search.open()
@@ -228,11 +310,15 @@ class LabelScreen(Labelling, WorkScreen):
     async def action_filter(self) -> None:
         before = self._selection
         tags = await self.workspace.read(lambda store: tag_values(store, replace(before, tag=None)))
-        picked = await pick_filter(
-            self.app, before, tags, {name: f"to label: {queue.about}" for name, queue in QUEUES.items()}
-        )
-        if picked is not before:
-            self._select(replace(picked, search="") if picked.queue == AUDIT else picked)
+        picked = await pick_filter(self.app, before, tags, {name: queue.about for name, queue in QUEUES.items()})
+        if picked is before:
+            return
+        if picked.queue == AUDIT:
+            self.action_audit()
+        elif self._is_auditing:
+            self.show_only(Responses(replace(picked, cell_ids=()), _EVERY_RUN))
+        else:
+            self._select(picked)
 
     @background
     async def action_scope(self) -> None:
@@ -244,6 +330,8 @@ class LabelScreen(Labelling, WorkScreen):
 
     def _aim(self, model: str, task: str) -> None:
         """Keep to the runs that are chosen, and to this model and task in them."""
+        if self._is_auditing:
+            raise WorkbenchError("An audit keeps to its one figure. Press f to choose another, or to leave it.")
         whole = replace(self._selection, cell_keys=(), cell_ids=(), cell=None, arm=None, result_ids=())
         cell_ids = [
             stored.id

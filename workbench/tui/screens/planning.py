@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
+from workbench.analysis.prompt_failures import failures_of
 from workbench.engine.planning.estimate import estimate
 from workbench.engine.planning.plan import Plan, Question
 from workbench.errors import WorkbenchError
-from workbench.records import RunSpec, Sample
-from workbench.store.runs import prompt_title, prompt_versions
+from workbench.records import Prompt, RunSpec, Sample
+from workbench.store.database import Store
+from workbench.store.prompts import prompt_title, prompt_versions, save_prompt
 from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui.dialogs.data import choose_data
 from workbench.tui.dialogs.estimate import approve
@@ -31,6 +33,12 @@ SETUP_ACTIONS = [
     Action("options", "Set the limit, repeats, parameters, a sweep, targets and more", "options"),
     Action("copy_command", "Copy the shell command for this set-up"),
 ]
+
+
+def _store_versions(store: Store, before: Prompt, after: Prompt) -> None:
+    if before.name == after.name:  # its file has just been replaced
+        save_prompt(store, before)
+    save_prompt(store, after)
 
 
 class PlanningScreen(WorkScreen):
@@ -114,11 +122,19 @@ class PlanningScreen(WorkScreen):
         return self._prompt_titles[name]
 
     async def edit_prompt(self, name: str) -> str | None:
-        return await self.app.push_screen_wait(PromptEditor(load_prompt(name, self.workspace.store), self.question))
+        """Returns the name that it was saved under. Each saved wording joins the history, run or not."""
+        workspace = self.workspace
+        prompt = load_prompt(name, workspace.store)
+        task = self.setup.condition.task
+        failures = await workspace.read(lambda store: failures_of(store, prompt, task))
+        saved = await self.app.push_screen_wait(PromptEditor(prompt, self.question, *failures))
+        if saved:
+            await workspace.query(lambda store: _store_versions(store, prompt, load_prompt(saved, store)))
+        return saved
 
     async def approved(self, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan | None:
         """The plan, unless the user declines its estimate."""
         workspace = self.workspace
         plan = await workspace.read(lambda store: workspace.plan(store, spec, samples))
         estimates = await workspace.read(lambda store: estimate(store, plan, workspace.config))
-        return plan if await approve(self.app, estimates, workspace.names, plan.warning) else None
+        return plan if await approve(self.app, estimates, workspace.names, plan) else None

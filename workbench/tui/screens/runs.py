@@ -5,31 +5,29 @@ from textual.content import Content
 
 from workbench.analysis.baseline import read_targets
 from workbench.analysis.report import Report, build_report, outline
-from workbench.engine.execution.judging import Judging, drop_judge, judges_of
 from workbench.engine.grading.rescoring import rescore
 from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
-from workbench.records import RunSpec
 from workbench.reports.blocks import Paragraph, Responses
 from workbench.reports.listing import Description, descriptions
 from workbench.reports.run import run_blocks
 from workbench.store.database import Store
 from workbench.store.runs import Run, delete_run, list_runs, set_name, set_note
 from workbench.store.selection import Selection
+from workbench.suites.judge_questions import support_questions, task_questions
 from workbench.text import dollars, local_time, plural
 from workbench.tui.dialogs.base import Confirm
 from workbench.tui.dialogs.choosing import pick_scoring, pick_sides, pick_tag
 from workbench.tui.dialogs.data import import_results
 from workbench.tui.dialogs.export import export_run
 from workbench.tui.dialogs.form import Field, Form
-from workbench.tui.dialogs.models import ModelPicker
+from workbench.tui.dialogs.judging import ask_judge, show_judge_card
 from workbench.tui.dialogs.options import targets_field, typed_list
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.ab import ABScreen
 from workbench.tui.screens.base import COMMON_ACTIONS, WorkScreen
-from workbench.tui.screens.label import LabelScreen
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.bars import Choice
@@ -60,12 +58,12 @@ class RunsScreen(WorkScreen):
         Action("run", "Resume this run, and retry what failed", "resume"),
         Action("next_section", "Go to the report's next section", "next section"),
         Action("previous_section", "Go to the report's previous section"),
-        Action("label", "List and label this run's responses", "responses"),
+        Action("label", "List and label the responses of this run or figure", "responses"),
         Action("compare", "Compare two of its models or settings, or it with another run", "compare"),
         Action("export", "Save the report, the responses or the labels", "write to a file"),
         Action("import", "Import results or labels made elsewhere"),
         Action("judge", "Ask a model to judge this run's responses"),
-        Action("drop_judge", "Take a judge's verdicts out of this run"),
+        Action("judge_card", "Show a judge's card, to check it or drop it"),
         Action("rescore", "Score again, with today's rules"),
         Action("name", "Name this run, or keep a note with it"),
         Action("delete", "Delete this run"),
@@ -82,6 +80,8 @@ class RunsScreen(WorkScreen):
         self._descriptions: dict[int, Description] = {}
         self._shown: int | None = None
         self._targets: tuple[str, ...] = ()
+        self._card_due: tuple[int, str] | None = None
+        """The run and judge of a judging whose card is shown once it ends."""
         self._scoring = "final"
         self._by: str | None = None
         self._list = LineList(self._row, self._show_current, _LIST_HELP, id="runs")
@@ -168,9 +168,10 @@ class RunsScreen(WorkScreen):
     def on_line_list_picked(self) -> None:
         self._report.focus()
 
-    @background
-    async def action_label(self) -> None:
-        await LabelScreen.open(self.app, Responses(Selection(runs=(self._run.id,)), f"run {self._run.id}"))
+    def action_label(self) -> None:
+        behind = self._report.target if self._report.has_focus else None
+        whole_run = Responses(Selection(runs=(self._run.id,)), f"run {self._run.id}")
+        self.open_target(behind if isinstance(behind, Responses) else whole_run)
 
     @background
     async def action_export(self) -> None:
@@ -195,26 +196,29 @@ class RunsScreen(WorkScreen):
 
     @background
     async def action_judge(self) -> None:
-        run, config = self._run, self.workspace.config
+        run = self._run
         options = [
             Option("borderline", "only where the fuzzy scoring is unsure"),
-            Option("all", f"{run.answered:,} responses"),
+            Option("all", plural(run.answered, "response")),
             Option("support", "whether each response is supported by its documents"),
         ]
-        model = await self.app.push_screen_wait(ModelPicker("The judge", config))
-        if model and (show := await self.app.push_screen_wait(Picker(f"Ask {model} about", options))):
-            selection = Selection(runs=(run.id,), show="all" if show == "support" else show)
-            self.workspace.runner.submit(
-                lambda store, say: Judging(store, selection, RunSpec((model,)), config, say, support=show == "support")
-            )
+        about = await self.app.push_screen_wait(Picker("Ask a judge about", options))
+        if not about:
+            return
+        selection = Selection(runs=(run.id,), show="borderline" if about == "borderline" else "all")
+        questions = support_questions if about == "support" else task_questions
+        if judge := await ask_judge(self.app, self.workspace, selection, questions):
+            self._card_due = run.id, judge
 
     @background
-    async def action_drop_judge(self) -> None:
-        run = self._run
-        if not (judges := await self.workspace.read(lambda store: judges_of(store, run.id))):
-            raise WorkbenchError(f"Run {run.id} has no judge.")
-        if judge := await self.app.push_screen_wait(Picker("Drop which judge?", list(map(Option, judges)))):
-            await self.workspace.query(lambda store: drop_judge(store, run.id, judge))
+    async def action_judge_card(self, run_id: int | None = None, judge: str | None = None) -> None:
+        await show_judge_card(self.app, self.workspace, run_id or self._run.id, judge)
+
+    def keep_up(self) -> None:
+        super().keep_up()
+        if self._card_due and self.is_current and not self.workspace.runner.busy:
+            self.action_judge_card(*self._card_due)
+            self._card_due = None
 
     def action_name(self) -> None:
         run = self._run

@@ -15,9 +15,9 @@ class _Question(NamedTuple):
 
 _DECLINED = "Did it decline to answer?"
 _QUESTIONS = {
-    "correct": _Question("Is the answer right?", "right", _Question(_DECLINED, "rejected", "wrong")),
+    "correct": _Question("Is the answer right?", "right", _Question(f"Not right. {_DECLINED}", "rejected", "wrong")),
     "supported": _Question(
-        "Do the documents support it?", "supported", _Question(_DECLINED, "rejected", "unsupported")
+        "Do the documents support it?", "supported", _Question(f"Not supported. {_DECLINED}", "rejected", "unsupported")
     ),
     "rejected": _Question(_DECLINED, "rejected", "answered"),
     "flagged": _Question("Does it say that the documents are wrong?", "flagged", "not flagged"),

@@ -33,6 +33,10 @@ class LabelWriter:
         return Store(self._path, verify=False)
 
     @property
+    def any_given(self) -> bool:
+        return bool(self._undo)
+
+    @property
     def waiting(self) -> int:
         while self._pending and self._pending[0][0].done():
             self._pending.popleft()

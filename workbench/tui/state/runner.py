@@ -66,8 +66,6 @@ class Runner:
 
     def submit(self, prepare: Prepare, quiet: bool = False) -> None:
         """With `quiet`, work that goes well ends without a message."""
-        if not quiet:
-            self._said.clear()
         with self._guard:
             self._queue.append((prepare, quiet))
             if not self.busy:
@@ -120,7 +118,7 @@ class Runner:
                 self.work = None
 
     def _say(self, message: str) -> None:
-        """Samples that are run one by one would each repeat where their requests go."""
+        """Each message once, or every run would repeat where its requests go."""
         if message not in self._said:
             self._said.add(message)
             self.messages.append((message, "warning"))

@@ -188,8 +188,10 @@ class Workspace:
         save_choices(self.choices)
 
     def plan(self, store: Store, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan:
-        """For a spec on the loaded dataset."""
-        return prepare(store, spec, self.config, self.setup.whole.dataset if self.setup else None, samples)
+        """The Bench's dataset is not loaded again."""
+        loaded = self.setup.whole if self.setup else None
+        is_loaded = loaded and (loaded.spec.data, loaded.spec.reading) == (spec.data, spec.reading)
+        return prepare(store, spec, self.config, loaded.dataset if loaded and is_loaded else None, samples)
 
     def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None, kind: str = "run") -> None:
         """`started` gets the run's id, in the engine's thread."""

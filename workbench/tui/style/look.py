@@ -43,7 +43,8 @@ NOT_RUN = Content.styled("·", MUTED)
 FAILED = Content.styled("!", f"bold {BAD}")
 LEGEND = (
     "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error   ? borderline   ✎ labelled\n"
-    "◌ arriving   · not run   ± repeats differ   ! failed, and left out of every rate"
+    "◌ arriving   · not run   ± repeats differ   ! failed, and left out of every rate\n"
+    "85% (64–95) is a rate with its 95% interval"
 )
 
 

@@ -24,6 +24,7 @@ _OTHER_FLAGS = {
     "--format": "the format",
     "--column": "the field",
     "--fresh": '"anew" (under a on the Bench)',
+    "--unseen": "new samples (under a)",
     "--a": "side A",
     "--b": "side B",
 }

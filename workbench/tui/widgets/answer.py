@@ -1,5 +1,6 @@
 """One response in a pane: its verdict, the evidence for it, and its text highlighted."""
 
+import re
 import time
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ from workbench.tui.widgets.question import retrieved_lines
 from workbench.tui.widgets.response_text import LONGEST, body_of, sentence_around
 
 _HIGHLIGHT_EVERY = 0.3  # seconds
+_REST_OF_WORD = re.compile(r"[!-~]{0,30}")
 HIDDEN = look.text("The automatic verdict is hidden until you have answered.", look.MUTED)
 
 
@@ -172,6 +174,8 @@ class AnswerPane(Pane):
         stop = next((stop for stop in body.stops if stop.match is match), None)
         if stop and self._steps:
             text = text.stylize("bold italic", stop.start, stop.end)
+        if self._with_verdict and not self.side.hides_verdict:
+            text = look.lines(text, *response_text.judgement_lines(result))
         if response.retrieved is not None:
             retrieved = [passage.text for passage in response.retrieved]
             text = look.lines(text, Content(), *retrieved_lines(retrieved, result.sample))
@@ -182,14 +186,19 @@ class AnswerPane(Pane):
         if opened != self._last_scrolled_for:
             self._last_scrolled_for = opened
             stays_at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
-            self._open_at(above + text, len(above) + stop.start if stop and not stays_at_top else 0)
+            self._open_at(above + text, len(above) + stop.end - 1 if stop and not stays_at_top else 0)
+
+    def _line_of(self, content: Content, offset: int) -> int:
+        """The text is measured to the end of the word, since half a word may fit where the whole does not."""
+        rest_of_word = _REST_OF_WORD.match(content.plain, offset + 1)
+        return self.lines_of(content[: rest_of_word.end() if rest_of_word else offset + 1]) - 1
 
     def _line_to_open_at(self, content: Content, offset: int) -> int:
         """So that the whole sentence around `offset` is in view, if it fits."""
         if not offset or self.line_count <= self.size.height:
             return 0
         start, end = sentence_around(content.plain, offset)
-        first, line, last = (self.lines_of(content[:at]) - 1 for at in (start + 1, offset + 1, end))
+        first, line, last = (self._line_of(content, at) for at in (start, offset, end - 1))
         if last < self.size.height:
             return 0
         room = self.size.height - self.pinned

@@ -2,15 +2,14 @@
 
 from textual.content import Content
 
-from workbench.analysis.audit_estimate import FEWEST_AUDITED, audit_of
+from workbench.analysis.audited_figures import AuditedFigure
 from workbench.analysis.metrics import figure
 from workbench.records import Cell
-from workbench.reports.blocks import Rate
 from workbench.reports.layout import rate_pieces
 from workbench.reports.rates import rate_of
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS
-from workbench.text import metric_title
+from workbench.text import bar, metric_title, plural
 from workbench.tui.style import look
 
 
@@ -22,17 +21,17 @@ def figures_line(cell: Cell, tally: Tally) -> Content:
     return Content(" · ").join([*parts, *counts])
 
 
-def audit_line(cell: Cell, tally: Tally, width: float) -> Content:
-    """The corrected figure so far, and what it would take to bring its interval to `width`."""
-    for metric in TASKS[cell.condition.task].metrics:
-        audit = audit_of(tally.as_audited or tally.clusters, metric)
-        if audit is None:
-            continue
-        if audit.labels < FEWEST_AUDITED:
-            return look.text(f"{audit.labels} of the {FEWEST_AUDITED} labels that this figure needs", look.INFO)
-        more = audit.more_for(width)
-        need = "needs more samples" if more is None else f"in about {more:,} more" if more else "is reached"
-        corrected = look.pieces(rate_pieces(Rate(*audit.estimate(), audit.labels)))
-        rest = f" · {audit.labels} labels · ±{width * 50:g} {need}"
-        return Content.assemble(f"corrected {metric_title(metric.name)} ", corrected, rest)
-    return figures_line(cell, tally)
+def audit_line(audited: AuditedFigure, margin: float) -> Content:
+    """The progress towards a corrected figure. After that, what it would take to narrow its interval to ±`margin`."""
+    if audited.corrected is None:
+        goal = audited.labels + audited.labels_missing
+        progress = look.text(bar(audited.labels / max(1, goal), 20), look.INFO)
+        return progress + f" {audited.labels} of {goal} labels for a figure to cite"
+    parts = [
+        look.text("corrected ") + look.pieces(rate_pieces(rate_of(audited.corrected))),
+        look.text(plural(audited.labels, "label")),
+    ]
+    more = audited.audit.more_for(2 * margin) if audited.audit else None
+    if more:
+        parts.append(look.text(f"±{margin * 100:g} in about {more:,} more", look.MUTED))
+    return Content(" · ").join([*parts, look.keyed("w", "the sentence", "screen.export")])

@@ -6,11 +6,12 @@ from textual.content import Content
 
 from workbench.config import PhraseSettings
 from workbench.records import Result
+from workbench.tui.state.interview import Interview
 from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane, Side
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.question import QuestionPane, question_lines
-from workbench.tui.widgets.response_text import body_of, sentence_around
+from workbench.tui.widgets.response_text import body_of, judgement_lines, sentence_around
 
 _LONGEST_QUESTION = 240
 _LONGEST_EXCERPT = 240
@@ -29,7 +30,7 @@ class LabelView(Vertical):
         self._answer = AnswerPane(with_verdict=False)
         self._documents = QuestionPane(with_question=False)
         self._title = Content()
-        self._question = ""
+        self._interview: Interview | None = None
 
     def compose(self) -> ComposeResult:
         yield self._card
@@ -45,13 +46,13 @@ class LabelView(Vertical):
         self,
         result: Result,
         title: Content,
-        question: str,
+        interview: Interview,
         phrases: PhraseSettings,
         blind: bool,
         with_documents: bool = True,
     ) -> None:
         self._title = title
-        self._question = question
+        self._interview = interview
         self._answer.follow(Side(Content("The whole response"), result, blind=blind), phrases)
         self._documents.display = with_documents and bool(result.documents)
         self._documents.ask(result.sample, result.documents, result.cell.condition)
@@ -88,9 +89,12 @@ class LabelView(Vertical):
         else:
             words, is_all = self._deciding_words(result)
             lines += [words, Content(), *self._answer.verdict_lines(self._card.text_width)]
-        if self._question:
+            if not self._answer.side.hides_verdict:
+                lines += judgement_lines(result)
+        if self._interview and result.opinions:
+            style = f"bold reverse {look.WARNING}" if self._interview.in_follow_up else f"bold {look.INFO}"
             answers = (look.keyed("y", "yes", "screen.yes"), look.keyed("n", "no", "screen.no"))
-            lines.append(Content("   ").join([look.text(self._question, f"bold {look.INFO}"), *answers]))
+            lines.append(Content("   ").join([look.text(self._interview.question, style), *answers]))
         self._card.show(look.lines(*lines), self._title)
         self._answer.display = not is_all or len(result.sample.question) > _LONGEST_QUESTION
         self._documents.fill_room(not self._answer.display)

@@ -14,7 +14,9 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
+from workbench.analysis.board import Gap
 from workbench.reports.blocks import Block, Cell, Heading, Paragraph, Rate, Responses, Words
+from workbench.reports.board import what_would_fill
 from workbench.reports.layout import Line, lay_out
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import rate_text
@@ -94,7 +96,7 @@ class ReportPane(Pane):
         self._sections = [(y, "Summary" if y == 0 else text.split(" over ")[0]) for y, text in headings]
         self._section = max(0, min(self._section, len(self._sections) - 1))
         self.show(look.lines(*(look.pieces(line) for _, line in laid_out)), *self._titles())
-        self.refresh()
+        self._redraw_cursor()
 
     def on_resize(self) -> None:
         self._lay_out()
@@ -108,7 +110,24 @@ class ReportPane(Pane):
             look.clickable(look.line(name, "bold reverse" if index == self._section else ""), f"section({index})")
             for index, (_, name) in enumerate(self._sections)
         )
-        return self._given_title or Content(" · ").join(tabs), self._about_cursor() or self._given_subtitle
+        return self._given_title or Content(" · ").join(
+            tabs
+        ), self._about_cursor() or self._given_subtitle or self._more()
+
+    def _more(self) -> str:
+        below = self.line_count - self.scroll_offset.y - self.size.height
+        if below <= 0 or not self.size.height:
+            return ""
+        return f"↓ {below:,} more lines" + ("" if self.has_focus else "; Tab comes here")
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.set_titles(*self._titles())
+
+    @property
+    def target(self) -> object:
+        """What the figure under the cursor stands for."""
+        return self._spot.cell.target if self._spot else None
 
     def _about_cursor(self) -> str:
         """The figure in full, with its model's full name."""
@@ -117,7 +136,9 @@ class ReportPane(Pane):
             return ""
         figure = rate_text(replace(spot.cell, show_n=True)) if isinstance(spot.cell, Rate) else ""
         target = spot.cell.target
-        return " · ".join(filter(None, (figure, target.title if isinstance(target, Responses) else str(target))))
+        if isinstance(target, Gap):
+            return f"{what_would_fill(target).capitalize()} would fill this. Enter starts it"
+        return " · ".join(filter(None, (figure, target.title if isinstance(target, Responses) else "")))
 
     def render_line(self, y: int) -> Strip:
         strip = super().render_line(y)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from textual.content import Content, Span
 
 from workbench.records import Diagnostic, Label, Match, Opinions, Outcome, Response, Result, Verdict
+from workbench.reports.names import ModelNames
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.text import per_thousand, plural, seconds
 from workbench.tui.style import look
@@ -155,7 +156,7 @@ def costs(response: Response, width: int) -> str:
     parts = [seconds(response.latency)]
     if response.usage.output is not None:
         parts.append(plural(response.usage.output, "token"))
-    parts.append("cost unknown" if response.cost is None else f"{per_thousand(response.cost)} per 1,000")
+    parts.append("cost unknown" if response.cost is None else f"{per_thousand(response.cost)} per 1,000 requests")
     while parts and len(" · ".join(parts)) > width:
         parts.pop()
     return " · ".join(parts)
@@ -165,3 +166,13 @@ def notes_line(result: Result) -> Content:
     """Without the labels' verdicts, which could lead an auditor."""
     notes = [f"{label.author}: {label.note}" for label in result.labels if label.note]
     return look.line(f"✎ {'; '.join(notes)}", look.INFO) if notes else Content()
+
+
+def judgement_lines(result: Result) -> Iterator[Content]:
+    for judgement in result.judgements:
+        judge = ModelNames([judgement.judge]).short(judgement.judge)
+        if judgement.verdict is None:
+            yield look.line(f"judge {judge}, unreadable: {judgement.reason}", look.WARNING, 500)
+        elif judgement.reason:
+            said = judgement.aspect if judgement.verdict else f"not {judgement.aspect}"
+            yield look.line(f"judge {judge}, {said}: {judgement.reason}", look.MUTED, 500)

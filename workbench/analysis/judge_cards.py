@@ -1,0 +1,65 @@
+"""What is known of each judge of a run: its unreadable replies, where it differs, and who the labels side with."""
+
+from dataclasses import dataclass
+
+from workbench.analysis.agreement import Agreement, agreements
+from workbench.analysis.judge_trust import labelled_opinions, weak_judges, who_was_right
+from workbench.analysis.metrics import judges_in
+from workbench.analysis.tallies import load_tallies
+from workbench.records import Opinions
+from workbench.store.database import Store
+from workbench.store.judgements import reply_counts
+from workbench.store.selection import Selection, cells_of, ids_with_opinions, scope_sql
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeCard:
+    judge: str
+    replies: int
+    """0 for a judging by an earlier release, which did not count them."""
+    unreadable: int
+    judged: int
+    """The number of responses with a verdict of its own."""
+    differing: tuple[int, ...]
+    """The ids of the results on which it differs from `fuzzy`."""
+    judge_right: int
+    fuzzy_right: int
+    """Of the labelled responses in any run on which the two differ, how many each got right."""
+    agreement: tuple[Agreement, ...]
+    """Its own and that of `fuzzy`, with the labels."""
+    weak: bool
+
+
+def judges_of_selection(store: Store, selection: Selection) -> list[str]:
+    """With those of whom no reply could be read."""
+    with_verdicts = judges_in(load_tallies(store, selection).values())
+    asked = reply_counts(store, scope_sql(selection, cells_of(store, selection)))
+    return list(dict.fromkeys([*with_verdicts, *asked]))
+
+
+def _card(store: Store, selection: Selection, judge: str) -> JudgeCard:
+    source = f"judge:{judge}"
+
+    def differs(opinions: Opinions) -> bool:
+        said = opinions.by(source)
+        return said is not None and said.differs_from(opinions.fuzzy)
+
+    replies, unreadable = reply_counts(store, scope_sql(selection, cells_of(store, selection))).get(judge, (0, 0))
+    right = who_was_right(labelled_opinions(store))
+    rows, _ = agreements(store, selection)
+    own_aspects = {row.aspect for row in rows if row.scoring == source}
+    return JudgeCard(
+        judge=judge,
+        replies=replies,
+        unreadable=unreadable,
+        judged=len(ids_with_opinions(store, selection, lambda opinions: opinions.by(source) is not None)),
+        differing=tuple(ids_with_opinions(store, selection, differs)),
+        judge_right=right[judge, True],
+        fuzzy_right=right[judge, False],
+        agreement=tuple(row for row in rows if row.scoring in ("fuzzy", source) and row.aspect in own_aspects),
+        weak=judge in weak_judges(store),
+    )
+
+
+def judge_cards(store: Store, selection: Selection) -> list[JudgeCard]:
+    return [_card(store, selection, judge) for judge in judges_of_selection(store, selection)]

@@ -1,0 +1,61 @@
+"""An estimate as blocks, for a dry run and for the question before a large run."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.analysis.statistics import wilson
+from workbench.engine.planning.estimate import Estimate, samples_per_condition
+from workbench.engine.planning.plan import Plan
+from workbench.reports.blocks import Block, Cell, Name, Paragraph, Table
+from workbench.text import dollars, duration
+
+_SMALLER_LIMITS = (10, 25, 50, 100)
+_GROQ_FREE_REQUESTS_A_DAY = 1000
+_GROQ_FREE_TOKENS_A_DAY = 200_000
+
+
+def _costs(estimates: Sequence[Estimate]) -> Table:
+    rows: list[list[Cell]] = []
+    for estimate in estimates:
+        counts = (estimate.needed, estimate.reused, estimate.input_tokens + estimate.output_tokens)
+        name = Name(f"judge {estimate.model}" if estimate.judge else estimate.model)
+        rows.append([name, *(f"{count:,}" for count in counts), dollars(estimate.cost), duration(estimate.seconds)])
+    return Table(["", "requests", "reused", "tokens", "cost", "time"], rows, numeric=range(1, 6))
+
+
+def _free_tier(estimates: Sequence[Estimate]) -> Iterator[Paragraph]:
+    def days(estimate: Estimate) -> float:
+        tokens = estimate.input_tokens + estimate.output_tokens
+        return max(estimate.needed / _GROQ_FREE_REQUESTS_A_DAY, tokens / _GROQ_FREE_TOKENS_A_DAY)
+
+    longest = max((days(estimate) for estimate in estimates if estimate.model.startswith("groq:")), default=0)
+    if longest > 1:
+        yield Paragraph(f"On Groq's free tier, the daily limits make it about {longest:.0f} days.", "warning")
+
+
+def _widest_margin(samples: int) -> str:
+    low, high = wilson(0.5, samples)
+    return f"±{(high - low) * 50:.0f}"
+
+
+def _smaller_limits(plan: Plan) -> Iterator[Table]:
+    sizes = [size for size in samples_per_condition(plan) if size]
+    chosen = min(plan.spec.limit or max(sizes), max(sizes))
+    limits = [*(limit for limit in _SMALLER_LIMITS if limit < chosen), chosen]
+    requests = (sum(min(size, limit) for size in sizes) * len(plan.arms) * plan.spec.repeats for limit in limits)
+    margins = []
+    for limit in limits:
+        margins.append(
+            " to ".join(dict.fromkeys(_widest_margin(min(size, limit)) for size in (max(sizes), min(sizes))))
+        )
+    rows = [["requests, with those reused", *(f"{count:,}" for count in requests)], ["intervals, in points", *margins]]
+    yield Table(["with a limit of", *(f"{limit:,}" for limit in limits)], rows, numeric=range(1, len(limits) + 1))
+
+
+def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> Iterator[Block]:
+    """With the plan, also how wide the intervals would be under a smaller limit."""
+    yield _costs(estimates)
+    at_most = " The judge's are at most these." if plan and plan.spec.judge else ""
+    yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{at_most}", "muted")
+    yield from _free_tier(estimates)
+    if plan:
+        yield from _smaller_limits(plan)

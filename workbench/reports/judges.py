@@ -1,0 +1,37 @@
+"""A judge's card, as blocks."""
+
+from collections.abc import Iterator
+
+from workbench.analysis.judge_cards import JudgeCard
+from workbench.reports.blocks import Block, Cell, Paragraph, Responses, Table, Words
+from workbench.reports.listing import agreement_table
+from workbench.store.selection import Selection
+from workbench.text import plural
+
+
+def disagreements(card: JudgeCard) -> Responses:
+    return Responses(Selection(result_ids=card.differing), f"where {card.judge} differs from fuzzy")
+
+
+def _trust(card: JudgeCard) -> Paragraph:
+    labelled = card.judge_right + card.fuzzy_right
+    if not labelled:
+        return Paragraph("Label where the two differ, to learn which is right." if card.differing else "", "muted")
+    score = f"Where they differ, the labels side with the judge {card.judge_right:,} to {card.fuzzy_right:,}."
+    return Paragraph(f"{score} It is worse than fuzzy.", "bad") if card.weak else Paragraph(score)
+
+
+def judge_blocks(card: JudgeCard) -> Iterator[Block]:
+    rows: list[list[Cell]] = []
+    if card.replies:
+        rows.append(
+            ["unreadable replies", Words(f"{card.unreadable:,} of {card.replies:,}", "bad" if card.unreadable else "")]
+        )
+    differing = f"{len(card.differing):,} of {plural(card.judged, 'response')}"
+    rows.append(["differs from fuzzy", Words(differing, "strong", disagreements(card) if card.differing else None)])
+    yield Table(["", ""], rows, f"The judge {card.judge}")
+    if (trust := _trust(card)).text:
+        yield trust
+    for audit, title in ((True, "Agreement with the random audit"), (False, "Agreement with the other labels")):
+        if agreement := [row for row in card.agreement if row.audit == audit]:
+            yield agreement_table(agreement, title)

@@ -1,0 +1,71 @@
+"""A prompt's history, as blocks and as data."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from workbench.analysis.prompt_history import Version
+from workbench.records import PromptTemplate
+from workbench.reports.blocks import Block, Cell, Diff, Heading, Name, Paragraph, Table, Words
+from workbench.reports.comparison import TONES, amount, difference
+from workbench.reports.data import fields_of
+from workbench.reports.diff import word_diff
+from workbench.reports.rates import rate_of, with_n
+from workbench.suites import condition_title
+from workbench.text import metric_title
+
+_WORDINGS = {"": "", "zh": ", in Chinese", "no_documents": ", without documents"}
+
+
+def _diffs(version: Version) -> Iterator[Diff]:
+    if version.previous is None:
+        return
+    for kind, where in _WORDINGS.items():
+        old, new = (
+            prompt.templates.get(kind, PromptTemplate("", "")).parts for prompt in (version.previous, version.prompt)
+        )
+        yield from (Diff(f"{part}{where}", word_diff(old[part], new[part])) for part in old if old[part] != new[part])
+
+
+def version_blocks(version: Version) -> Iterator[Block]:
+    yield Heading(" · ".join(filter(None, (version.title, version.prompt.note))))
+    changes: list[list[Cell]] = []
+    for item in version.changes:
+        change = Words(difference(item), TONES[item.winner])
+        changes.append(
+            [Name(f"{item.model} · {item.task}"), amount(item, item.a), amount(item, item.b), change, f"{item.n:,}"]
+        )
+    if changes:
+        yield Table(["", "before", "after", "change (95%)", "n"], changes, numeric=range(1, 5))
+    yield from _diffs(version)
+    rows: list[list[Cell]] = [
+        [
+            Name(f"{figure.cell.arm.model} · {data} · {condition_title(figure.cell.condition)}"),
+            metric_title(figure.metric),
+            rate_of(figure),
+        ]
+        for data, figure in version.figures
+    ]
+    yield with_n(Table(["", "", ""], rows, "Its figures", (2,))) if rows else Paragraph("Not run yet.", "muted")
+
+
+def history_data(versions: Sequence[Version]) -> list[dict[str, Any]]:
+    return [
+        {
+            "version": version.title,
+            "note": version.prompt.note,
+            "diff": {diff.title: diff.pieces for diff in _diffs(version)},
+            "changes": [
+                fields_of(item, "model task metric n a b difference low high p winner") for item in version.changes
+            ],
+            "rows": [
+                {
+                    "model": figure.cell.arm.model,
+                    "data": data,
+                    **fields_of(figure.cell.condition, "task noise"),
+                    **fields_of(figure, "metric value n low high"),
+                }
+                for data, figure in version.figures
+            ],
+        }
+        for version in versions
+    ]

@@ -1,0 +1,25 @@
+"""Which aspects of a response a judge is asked about."""
+
+from collections.abc import Callable, Sequence
+
+from workbench.records import Condition, RunSpec
+from workbench.suites import TASKS
+
+Questions = Callable[[Condition], Sequence[str]]
+
+
+def task_questions(condition: Condition) -> Sequence[str]:
+    return TASKS[condition.task].asks(condition)
+
+
+def support_questions(condition: Condition) -> Sequence[str]:
+    return ("supported",)
+
+
+def paper_questions(condition: Condition) -> Sequence[str]:
+    """Only those behind the paper's Rej* and ED*."""
+    return [aspect for aspect in task_questions(condition) if aspect in ("rejected", "flagged")]
+
+
+def questions_of_run(spec: RunSpec) -> Questions:
+    return paper_questions if spec.paper else task_questions

@@ -1,0 +1,48 @@
+"""Choosing the figure to audit, and the sentence that the audit ends with."""
+
+from collections.abc import Sequence
+
+from textual.app import App
+
+from workbench.analysis.audited_figures import AuditTarget, audit_targets
+from workbench.analysis.board import build_board
+from workbench.errors import WorkbenchError
+from workbench.reports.audits import target_title
+from workbench.text import metric_title, plural
+from workbench.tui.dialogs.base import Notice
+from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.keys.actions import Action, bindings_for
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
+
+
+async def pick_audit(
+    app: App[None], workspace: Workspace, runs: Sequence[int] = (), cell_ids: Sequence[int] = ()
+) -> AuditTarget | None:
+    """One of the board's figures. With `cell_ids`, only those that these cells count towards are offered."""
+    pools = await workspace.read(lambda store: build_board(store, runs).pools)
+    targets = [target for target in audit_targets(pools) if set(cell_ids) <= set(target.selection.cell_ids)]
+    if not targets:
+        raise WorkbenchError("There is no figure to audit yet. Run samples on the Bench (1).")
+    options = []
+    for index, target in enumerate(targets):
+        responses = plural(sum(pool.tally.answered for pool in target.pools), "response")
+        title = workspace.names.shorten(target_title(target))
+        options.append(Option(str(index), f"{metric_title(target.metric.name)}, {responses}", title))
+    picked = await app.push_screen_wait(Picker("Audit which figure?", options))
+    return None if picked is None else targets[int(picked)]
+
+
+class CitationDialog(Notice):
+    ACTIONS = [Action("copy", word="copy", special_key="enter"), Action("close", word="close", special_key="escape")]
+    BINDINGS = bindings_for(ACTIONS)
+
+    def __init__(self, sentence: str) -> None:
+        advice = "\nIt now stands in the report and on the Board. More labels narrow the interval.\n"
+        super().__init__("A figure to cite", look.lines(look.text(sentence), look.text(advice, look.MUTED)))
+        self._sentence = sentence
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self._sentence)
+        self.dismiss(None)
+        self.notify("Copied the sentence.")

@@ -1,0 +1,61 @@
+"""Filling a blank cell of the board."""
+
+from collections.abc import Callable
+
+from textual.app import App
+
+from workbench.analysis.board import Gap
+from workbench.engine.planning.estimate import estimate
+from workbench.errors import WorkbenchError
+from workbench.records import RunSpec
+from workbench.reports.board import what_would_fill
+from workbench.store.prompts import pinned
+from workbench.store.runs import Run, get_run
+from workbench.suites.judge_questions import paper_questions, task_questions
+from workbench.tui.dialogs.estimate import approve
+from workbench.tui.dialogs.judging import ask_judge
+from workbench.tui.state.workspace import Workspace
+
+Started = Callable[[int], None]
+"""Gets the id of a run as it starts."""
+
+
+async def approve_and_start(
+    app: App[None], workspace: Workspace, spec: RunSpec, started: Started = lambda _: None
+) -> None:
+    plan = await workspace.read(lambda store: workspace.plan(store, spec))
+    estimates = await workspace.read(lambda store: estimate(store, plan, workspace.config))
+    if await approve(app, estimates, workspace.names, plan):
+        for note in plan.notes:
+            app.notify(note)
+        workspace.start(plan, started)
+
+
+def _spec_for(gap: Gap, run: Run) -> RunSpec:
+    """The run that made the row's other cells, for this one model and condition."""
+    assert gap.condition
+    arm = gap.beside.cell.arm
+    return RunSpec(
+        models=(arm.model,),
+        data=run.spec.data,
+        reading=run.spec.reading,
+        tasks=(gap.condition.task,),
+        noise=(gap.condition.noise or 0.0,),
+        factors=gap.condition.factors,
+        parameters=arm.parameters,
+        prompts=(pinned(arm.prompt),),
+        limit=run.spec.limit,
+        repeats=run.spec.repeats,
+        concurrency=run.spec.concurrency,
+    )
+
+
+async def fill_gap(app: App[None], workspace: Workspace, gap: Gap, started: Started = lambda _: None) -> None:
+    if gap.needs_judge:
+        questions = paper_questions if paper_questions(gap.beside.cell.condition) else task_questions
+        await ask_judge(app, workspace, gap.beside.selection, questions)
+        return
+    run = get_run(workspace.store, gap.beside.runs[-1])
+    if run.kind == "import":
+        raise WorkbenchError(f"This row was imported. Import {what_would_fill(gap)} to fill the cell.")
+    await approve_and_start(app, workspace, _spec_for(gap, run), started)

@@ -1,0 +1,38 @@
+"""Offering the phrases that the labels show the scoring to miss."""
+
+from dataclasses import replace
+
+from textual.app import App
+
+from workbench.config import save_phrases
+from workbench.engine.grading.phrase_suggestions import Suggestion, suggest_phrases, verdicts_changed
+from workbench.engine.grading.rescoring import rescore
+from workbench.errors import WorkbenchError
+from workbench.store.database import Store
+from workbench.store.selection import Selection
+from workbench.text import plural
+from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.state.workspace import Workspace
+
+
+async def offer_phrases(app: App[None], workspace: Workspace) -> None:
+    settings = workspace.config.phrases
+
+    def with_effects(store: Store) -> list[tuple[Suggestion, int]]:
+        return [(one, verdicts_changed(store, one, settings)) for one in suggest_phrases(store, settings)]
+
+    offered = await workspace.read(with_effects)
+    if not offered:
+        raise WorkbenchError("Your labels show no phrase that the scoring misses.")
+    options = [
+        Option(str(index), f"{suggestion.kind}; would change {plural(changes, 'verdict')}", f'"{suggestion.phrase}"')
+        for index, (suggestion, changes) in enumerate(offered)
+    ]
+    picked = await app.push_screen_wait(Picker("Add which phrase to the scoring?", options))
+    if picked is None:
+        return
+    taught = offered[int(picked)][0].added_to(settings)
+    save_phrases(taught)
+    workspace.config = replace(workspace.config, phrases=taught)
+    _, changed = await workspace.query(lambda store: rescore(store, Selection(), taught))
+    app.notify(f"Added the phrase, and {plural(changed, 'verdict')} changed. Labels are kept.")
