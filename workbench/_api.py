@@ -27,7 +27,7 @@ from workbench.engine.execution.dataset_build import Building
 from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
-from workbench.records import RunSpec, Sample, Verdict
+from workbench.records import Document, RunSpec, Sample, Verdict
 from workbench.reports.rendering import Subject, data_of, render
 from workbench.scoring import check_scoring
 from workbench.store.database import Store
@@ -64,6 +64,8 @@ class RunOptions(TypedDict, total=False):
     name: str
     judge: str | None
     scorers: Sequence[str]
+    paper: bool
+    unseen: bool
     targets: Sequence[str]
     columns: Mapping[str, str]
     answers: str | None
@@ -124,12 +126,13 @@ def score(
     *,
     question: str = "",
     answer: str | Sequence[str | Sequence[str | int]] | None = None,
+    documents: Sequence[str] = (),
 ) -> Verdict:
     """Score one response, against a sample or against a question and answer. Needs no database."""
     if sample is None:
         parts = answer if isinstance(answer, str | None) else [p if isinstance(p, str) else list(p) for p in answer]
         sample = stated_sample("score()", {"question": question, "answer": parts, "response": response})
-    return score_one(sample, response, load_config().phrases)
+    return score_one(sample, response, load_config().phrases, [Document(text) for text in documents])
 
 
 async def run_async(
@@ -142,8 +145,8 @@ async def run_async(
         execution = start(store, spec, load_config(), _log.warning, kind)
         CALLERS_LOOP.set(True)
         await execution.run()
-        if judging := execution.follow_up():
-            await judging.run()
+        for follow_up in execution.follow_ups():
+            await follow_up.run()
     return execution.run_id
 
 

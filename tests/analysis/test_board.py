@@ -54,12 +54,14 @@ def test_the_papers_four_tables_with_the_languages_apart(server, cli):
     assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | latency | per 1,000 |" in page
     assert "| model | 0% | 20% | 40% | 60% | 80% |" in page and "Negative rejection · Chinese" in page
     assert "IFEval · English" in page and "Cases · English" in page
-    assert page.split("Counterfactual robustness · English")[1].split("\n")[4].count(" n2") >= 4
+    assert page.split("Counterfactual robustness · English")[1].split("\n")[4].count("% (") >= 4
 
 
 def test_a_report_with_several_models_opens_with_the_table(server, cli):
     page = cli("run -m groq:x groq:y --task noise --limit 2 --format html").out
-    assert page.index("accuracy is") < page.index("Noise robustness") < page.index("<svg") < page.index("Every scoring")
+    assert (
+        page.index("accuracy is") < page.index("Noise robustness") < page.index("<svg") < page.rindex("Every scoring")
+    )
 
 
 @pytest.mark.skipif(not which("pdflatex"), reason="needs pdflatex")

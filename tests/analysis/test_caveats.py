@@ -64,6 +64,6 @@ def test_noise_rates_that_only_round_alike_are_all_run(server, cli):
 
 def test_a_sweep_is_drawn_in_text_too_and_imports_are_listed_with_their_files(server, cli, jsonl):
     assert "█ 100%" in cli("run -m groq:x --task noise --noise 0 --limit 2 --vary passages=1,3").out
-    assert "### Accuracy against passages" in cli("report --format md").out
+    assert "Accuracy against passages" in cli("report --format html").out
     cli("import", jsonl("maths.jsonl", [{"question": "Q?", "expected": "one", "response": "one"}]))
     assert "maths.jsonl" in cli("runs").out

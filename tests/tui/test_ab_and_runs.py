@@ -88,7 +88,7 @@ async def test_enter_on_a_figure_of_any_section_lists_its_responses(server):
     async with opened(size=(80, 24)) as tui:
         await tui.press("4", "enter", "enter")
         assert "4 listed" in tui.text
-        await tui.press("4", "right_square_bracket", "enter")
+        await tui.press("4", "right_square_bracket", "right_square_bracket", "enter")
         assert "1 listed" in tui.text and "in refused though answerable" in tui.text
 
 

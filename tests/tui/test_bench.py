@@ -239,6 +239,7 @@ async def test_every_key_is_safe_on_an_empty_workbench():
                 await tui.calm()
                 if tui.app.screen is not screen:
                     await tui.press("escape")
+                await tui.app.switch_mode(mode)
             assert tui.app.screen is screen
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from workbench.analysis.audited_figures import AuditedFigure, finished_audits
 from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.judge_trust import weak_judge_warning
-from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, tag_groups
+from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, mean_metrics, tag_groups
 from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools
 from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
 from workbench.analysis.versions import data_versions
@@ -25,7 +25,7 @@ from workbench.store.selection import Selection, cells_of
 from workbench.store.tallies import sample_keys
 from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import Column, MeanMetric, Metric, Task
-from workbench.text import percent, plural
+from workbench.text import metric_title, percent, plural
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese", "": "several languages"}
 
@@ -281,6 +281,18 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Stand
     )
 
 
+def _scores_table(title: str, pools: Sequence[Pool]) -> Standings:
+    """The retrieval metrics and the user's scorers, with a row for each pool that has any."""
+    pools = [pool for pool in pools if pool.tally.scores]
+    metrics = mean_metrics(scores.scorer for pool in pools for scores in pool.tally.scores.values())
+    keys = [_RowKey(pool.cell.arm, Settings(pool.cell.condition.settings), pool.data_title) for pool in pools]
+    lines = []
+    for caption, pool in zip(_row_captions(keys), pools, strict=True):
+        entries: list[Entry | None] = [Entry(pool, metric, figure(pool.cell, pool.tally, metric)) for metric in metrics]
+        lines.append(Line(caption, entries, pool.tally.latency, pool.tally.cost, gaps=[None] * len(metrics)))
+    return Standings(title, [metric_title(metric.name) for metric in metrics], lines)
+
+
 def _tables(
     pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool
 ) -> Iterator[Standings]:
@@ -298,6 +310,8 @@ def _tables(
                 name, value = tag
                 title_parts.append(f"{name} {value}" if value else f"no {name}")
             yield _table(" · ".join(title_parts), task, task_pools, scoring)
+            if any(pool.tally.scores for pool in task_pools):
+                yield _scores_table(" · ".join([f"Scores on {task.name}", *title_parts[1:]]), task_pools)
 
 
 # Ranking a column

@@ -13,7 +13,11 @@ from workbench.suites import TASKS
 _EXAMPLES_PER_PATTERN = 2
 _EXAMPLE_CANDIDATES = 50
 _MIN_SHARE_FOR_ADVICE = 0.05
+UNSUPPORTED = "made unsupported claims"
+RETRIEVAL_FAULTS = ("not retrieved", "answered without support")
+GENERATION_FAULTS = ("retrieved but refused", "retrieved but wrong")
 _ADVICE = {
+    UNSUPPORTED: "Tell the model to state only what the documents say, and to cite them.",
     "cut off": "Raise --max-tokens, or ask for shorter answers.",
     "answered without evidence": "Tell the model to check that a document answers this very question.",
     "not retrieved": "Retrieve more passages or better ones: it declined, rightly, for lack of the answer.",
@@ -101,6 +105,8 @@ def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
         return "answered without evidence"
     if Diagnostic.NOT_RETRIEVED in diagnostics:
         return "not retrieved" if outcome.rejected else "answered without support"
+    if outcome.supported is False and not outcome.rejected:
+        return UNSUPPORTED
     if Diagnostic.RETRIEVED in diagnostics:
         return "retrieved but refused" if outcome.rejected else "retrieved but wrong"
     if outcome.rejected:
@@ -144,6 +150,8 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
         outcome = row.opinions.by(scoring)
         if outcome is not None and _is_error(task, row.opinions, scoring):
             errors_by_pattern[_error_pattern(task, row.opinions, outcome)].append(row)
+        elif outcome is not None and outcome.supported is False:
+            errors_by_pattern[UNSUPPORTED].append(row)
     error_count = sum(map(len, errors_by_pattern.values()))
     patterns = [
         Pattern(

@@ -18,7 +18,7 @@ from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, metrics_for
-from workbench.suites.task import MeanMetric, Metric
+from workbench.suites.task import SUPPORT, MeanMetric, Metric
 
 _ClusterTotals = Counter[tuple[float, int]]
 """How many samples have each (sum of values, number of observations) over their repeats."""
@@ -131,7 +131,7 @@ def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figu
         high=high,
         failed=tally.failed,
         labels=labels,
-        unscored=_unjudged(tally, metric, scoring) if n and scoring.startswith("judge") else 0,
+        unscored=_unjudged(tally, metric, scoring) if n and (scoring.startswith("judge") or metric is SUPPORT) else 0,
         weak_judge=_weak_judge_decides(tally, metric, scoring),
     )
     if not labels:
@@ -183,7 +183,7 @@ def _cell_figures(cell: Cell, tally: Tally) -> Iterator[Figure]:
                 yield rate
             if rate.corrected:
                 yield rate.corrected
-    for mean_metric in _mean_metrics(scores.scorer for scores in tally.scores.values()):
+    for mean_metric in mean_metrics(scores.scorer for scores in tally.scores.values()):
         yield _mean_figure(cell, tally, mean_metric)
 
 
@@ -244,7 +244,7 @@ def tag_groups(store: Store, selection: Selection, typed: str) -> tuple[str, lis
     return name, [*tags[name], ""]
 
 
-def _mean_metrics(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
+def mean_metrics(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
     """A metric for each scorer: the built-in retrieval scorers first, and then the user's."""
     by_name = {scorer.name: scorer for scorer in scorers}
     built_in = [scorer.name for scorer in RETRIEVAL_SCORERS if scorer.name in by_name]
@@ -255,4 +255,4 @@ def _mean_metrics(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
 def mean_metrics_in_runs(store: Store, run_ids: Sequence[int]) -> list[MeanMetric]:
     """A metric for each scorer that has scored any result of these runs."""
     cell_ids = [stored.id for stored in load_cells(store, run_ids)]
-    return _mean_metrics(scorers_in_cells(store, cell_ids))
+    return mean_metrics(scorers_in_cells(store, cell_ids))

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from heapq import nlargest
 
 from workbench.analysis.audited_figures import AuditedFigure
 from workbench.analysis.baseline import Baseline, baselines, read_targets, unmeasured_targets, varying_outcomes
@@ -22,6 +23,8 @@ from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
 from workbench.suites import TASKS
 from workbench.suites.task import MeanMetric
+
+_MOST_UNSUPPORTED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +60,8 @@ class Report:
     """The number of failed requests, by model and error."""
     judges: list[JudgeCard] = field(default_factory=list)
     audits: list[AuditedFigure] = field(default_factory=list)
+    unsupported: list[Result] = field(default_factory=list)
+    """The worst of the responses that a judge or a person found unsupported, the worst first."""
 
     @property
     def missed(self) -> list[Baseline]:
@@ -131,6 +136,16 @@ def _load_examples(store: Store, diagnoses: Sequence[Diagnosis]) -> dict[int, Re
     return {result.id: result for result in results.load_results(store, result_ids)}
 
 
+def _worst_unsupported(store: Store, rows: Sequence[BriefResult]) -> list[Result]:
+    """By how much of their text a judge marked."""
+    ids = [row.id for row in rows if row.opinions and row.opinions.final.supported is False]
+
+    def marked(result: Result) -> int:
+        return sum(end - start for start, end in result.unsupported_spans)
+
+    return nlargest(_MOST_UNSUPPORTED, results.results_of(store, ids), key=marked)
+
+
 def outline(store: Store, run_id: int | None = None) -> Report:
     """A report with only its figures, which are quick to compute however large the run is."""
     run = runs.get_run(store, run_id)
@@ -173,6 +188,7 @@ def build_report(
     report.instructions = _instruction_counts(store, run.id)
     report.failures = Counter((row.cell.arm.model, row.error) for row in rows if row.error is not None)
     report.notes = run_notes(store, run, rows, settings)
+    report.unsupported = _worst_unsupported(store, rows)
     report.judges = judge_cards(store, whole_run)
     report.notes += [weak_judge_warning(card.judge) for card in report.judges if card.weak]
     if any(figure.labels for figure in report.figures):

@@ -8,6 +8,7 @@ from workbench.config import PhraseSettings
 from workbench.datasets.loading import is_built_in
 from workbench.providers.local import CAVEAT, is_embedded
 from workbench.records import Diagnostic, Opinions
+from workbench.scoring.retrieval import RECALL, RETRIEVAL_RATE
 from workbench.store import plans, results
 from workbench.store.answer_edits import count_corrected_samples
 from workbench.store.cells import cells_of_run
@@ -91,6 +92,21 @@ def _scoring_notes(store: Store, run: Run, responses: Sequence[Opinions], settin
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
 
 
+def _retrieval_notes(run: Run, rows: Sequence[BriefResult]) -> Iterator[str]:
+    by_answer = sum(RETRIEVAL_RATE.name in row.scores and RECALL.name not in row.scores for row in rows)
+    if by_answer:
+        yield (
+            f"For {plural(by_answer, 'response')} no gold passage or id is known, so retrieval counts as a success if "
+            "the answer's text is in what was retrieved."
+        )
+    has_support_verdicts = any(row.opinions and row.opinions.final.supported is not None for row in rows)
+    if any(RETRIEVAL_RATE.name in row.scores for row in rows) and not has_support_verdicts:
+        yield (
+            'Invented claims are not counted here. The Label screen\'s queue "least supported" points to them, '
+            f"and a judge of support counts them (`rgb-workbench judge {run.id} -m MODEL --supported`)."
+        )
+
+
 def _real_noise_notes(store: Store, run: Run) -> Iterator[str]:
     is_only_rounding: dict[str, bool] = {}  # by the description of each mismatch
     for stored in cells_of_run(store, run.id):
@@ -142,6 +158,7 @@ def run_notes(store: Store, run: Run, rows: Sequence[BriefResult], settings: Phr
         *_label_notes(store, run, responses),
         *_prior_knowledge_notes(run, responses),
         *_scoring_notes(store, run, responses, settings),
+        *_retrieval_notes(run, rows),
         *_real_noise_notes(store, run),
         *_system_text_notes(store, run),
         *unsent_parameters(store, [run.id]),

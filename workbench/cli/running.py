@@ -64,10 +64,12 @@ def _execute(execution: "Execution") -> int:
 
     drive(execution.dispatcher, execution.run)
     dispatchers = [execution.dispatcher]
-    if judging := execution.follow_up():
-        drive(judging.dispatcher, judging.run)
-        say(judging.summary())
-        dispatchers.append(judging.dispatcher)
+    for follow_up in execution.follow_ups():
+        drive(follow_up.dispatcher, follow_up.run)
+        say(follow_up.summary())
+        dispatchers.append(follow_up.dispatcher)
+        if follow_up.dispatcher.cancelled:
+            break
     unfinished = [one for one in dispatchers if one.progress.answered < one.progress.total]
     if unfinished:
         say(f"`rgb-workbench resume {execution.run_id}` makes the requests that are left.")

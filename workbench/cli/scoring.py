@@ -5,15 +5,18 @@ import sys
 import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
-from workbench.cli.output import reserve_stdout, say, say_estimate, show, show_json, write
+from workbench.cli.output import reserve_stdout, say, say_estimate, show, show_json, show_step, write
 from workbench.cli.reporting import print_report
 from workbench.text import json_line, one_line, plural
+
+if TYPE_CHECKING:
+    pass
 
 
 @click.command(epilog=examples("score responses.jsonl", "score responses.jsonl --data ifeval"))
@@ -40,25 +43,29 @@ def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None
         )
 
 
-@click.command(epilog=examples("rescore --dry-run", "rescore --all"))
+@click.command(epilog=examples("rescore --dry-run", "rescore --all", "rescore 3 --scorer polite"))
 @options.run_argument
 @click.option("--all", "every", is_flag=True, help="Every run.")
 @click.option("--dry-run", is_flag=True, help="Change nothing; list the verdicts that would change.")
-@options.database
-def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
-    """Recompute verdicts offline, with today's rules and phrases."""
+@options.stack(options.run_flags("scorers", "max_cost"), options.database)
+def rescore(run_id: int | None, every: bool, dry_run: bool, **given: Any) -> int:
+    """Recompute verdicts offline, with today's rules and phrases, or apply your own scorers."""
     from workbench.config import load_config
     from workbench.engine.grading import rescoring
+    from workbench.records import RunSpec
     from workbench.reports.blocks import Table
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection
 
     store, phrases = open_store(write=not dry_run), load_config().phrases
     selection = Selection() if every else Selection(runs=(get_run(store, run_id).id,))
+    spec = RunSpec(()).changed(**given)
+    if spec.scorers:
+        return _apply_scorers(store, selection, spec, dry_run)
     if not dry_run:
         scored, changed = rescoring.rescore(store, selection, phrases)
         click.echo(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed. Labels are kept.")
-        return
+        return 0
     rows = [
         [str(r.run_id), r.sample.id, str(r.opinions.fuzzy), str(verdict.fuzzy), one_line(r.response.raw, 80)]
         for r, verdict in rescoring.reconsider(store, selection, phrases)
@@ -67,6 +74,41 @@ def rescore(run_id: int | None, every: bool, dry_run: bool) -> None:
     if rows:
         show(Table(["run", "sample", "now", "would be", "response"], rows))
     say(f"{plural(len(rows), 'verdict')} would change.")
+    return 0
+
+
+def _apply_scorers(store: "Store", selection: "Selection", spec: "RunSpec", dry_run: bool) -> int:
+    """Returns the exit status. The tested models are not asked again."""
+    from workbench.cli.progress import drive, say_above
+    from workbench.config import load_config
+    from workbench.engine.dispatch.budget import Budget
+    from workbench.engine.execution.rubrics import RubricScoring
+    from workbench.engine.grading.user_scorers import apply_function, check_functions
+    from workbench.engine.planning.plan import check_models
+
+    reserve_stdout()
+    config = load_config()
+    check_functions(spec.scorers, config)
+    check_models(spec, config)
+    budget = None if spec.max_cost is None else Budget(spec.max_cost)
+    status = 0
+    for name in spec.scorers:
+        if config.scorers[name].function:
+            say(
+                f"The scorer {name} loads."
+                if dry_run
+                else apply_function(store, selection, name, config, show_step, lambda: False)
+            )
+            continue
+        scoring = RubricScoring(store, selection, name, config, say_above, budget)
+        say_estimate([scoring.estimate()])
+        if not dry_run:
+            drive(scoring.dispatcher, scoring.run)
+            say(scoring.summary())
+        if scoring.dispatcher.cancelled:
+            return 130
+        status |= scoring.dispatcher.progress.answered < scoring.dispatcher.progress.total
+    return status
 
 
 @click.command(

@@ -84,6 +84,8 @@ class _SampleDocuments(NamedTuple):
     groups: tuple[tuple[str, ...], ...] = ()
     negative: tuple[str, ...] = ()
     positive_wrong: tuple[str, ...] = ()
+    gold: tuple[str, ...] = ()
+    """Those that the file itself calls relevant."""
 
     @property
     def first_text(self) -> str:
@@ -328,6 +330,7 @@ class Row:
     def _sample_documents(self, answer: Answer, groups: tuple[tuple[str, ...], ...]) -> _SampleDocuments:
         """The documents of the columns that give their role, followed by those of the general columns."""
         positive = () if groups else self._texts("positive")
+        gold = tuple(text for group in groups for text in group) or positive
         negative = self._texts("negative")
         positive_wrong = self._texts("positive_wrong")
         for document in self.classified_documents(answer, positive):
@@ -337,7 +340,7 @@ class Row:
                 positive += (document.text,)
             else:
                 negative += (document.text,)
-        return _SampleDocuments(positive, groups, negative, positive_wrong)
+        return _SampleDocuments(positive, groups, negative, positive_wrong, gold)
 
     def _relevant_ids(self) -> tuple[str, ...]:
         name, value = self.field("relevant_ids", parse_lists=True)
@@ -417,6 +420,7 @@ class Row:
             unanswerable=unanswerable,
             history=self._history(),
             relevant_ids=self._relevant_ids(),
+            gold_passages=() if unanswerable else documents.gold,
             document_ids=self._document_ids(),
         )
 

@@ -51,3 +51,8 @@ def provider_for(name: str, config: Config) -> Provider:
             "or a name from [models] in the config file."
         )
     return make_provider(prefix, model, config)
+
+
+def is_application(model_id: str) -> bool:
+    """Whether it is the user's own system, which may retrieve for itself."""
+    return model_id.startswith(("python:", "app:"))

@@ -9,7 +9,9 @@ from typing import Literal
 
 from workbench.records.scores import Score, ScorerInfo
 
-MatchKind = Literal["rejection", "error", "answer", "false_answer", "violation", "near"]
+MatchKind = Literal[
+    "rejection", "error", "answer", "false_answer", "violation", "near", "unsourced", "doubtful", "unsupported"
+]
 ASPECTS = ("correct", "rejected", "flagged", "supported")
 """The fields of an `Outcome`, in order."""
 
@@ -107,6 +109,8 @@ class Verdict:
     """The probability that the response is right. None without an expected answer."""
     near_miss: bool = False
     """Whether the response holds something that is almost the expected answer."""
+    support_doubt: float | None = None
+    """From 0 to 1, for ordering: how little of it its documents account for. None if that was not checked."""
 
     @property
     def borderline(self) -> bool:

@@ -8,7 +8,7 @@ from workbench.axes import NO_SETTINGS, Settings
 from workbench.records.experiments import Cell
 from workbench.records.opinions import Label, Opinions
 from workbench.records.samples import Document, Messages, Sample
-from workbench.records.scores import Judgement, Score
+from workbench.records.scores import Judgement, Score, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +91,11 @@ class Result:
     @property
     def attempt(self) -> "Attempt":
         return Attempt(self.cell.condition.task, self.sample, self.response or Response(), self.documents)
+
+    @property
+    def unsupported_spans(self) -> list[Span]:
+        """The claims that judges of support marked."""
+        return sorted({span for judgement in self.judgements for span in judgement.spans})
 
     @property
     def label(self) -> Label | None:

@@ -65,6 +65,11 @@ class Sample:
         return digest(self.question, str(self.twin), *turns)
 
     @property
+    def conversation(self) -> str:
+        """All that the user and the assistant have said, up to the question."""
+        return "\n".join([*(turn["content"] for turn in self.history), self.question])
+
+    @property
     def expectation(self) -> str:
         """A hash of the question, expected answer and instructions. It changes whenever what counts as right does."""
         instructions = [[instruction.id, sorted(instruction.arguments.items())] for instruction in self.instructions]

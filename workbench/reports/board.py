@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from workbench.analysis.board import Board, Entry, Gap, Standings
 from workbench.reports.audits import citations
-from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Responses, Table, Words
+from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Table, Words
 from workbench.reports.charts import charts
 from workbench.reports.names import ModelNames, without_default_prompt
-from workbench.reports.rates import rate_of, with_n
+from workbench.reports.rates import rate_of, responses_behind, with_n
 from workbench.suites import condition_title
 from workbench.text import listed, local_time, now, per_thousand, seconds
 
@@ -27,7 +27,7 @@ def _is_ranked(column: Sequence[Entry | None]) -> bool:
 def _rate(entry: Entry, ranked: bool) -> Rate:
     cell = entry.pool.cell
     title = f"{cell.arm.model} · {condition_title(cell.condition)}"
-    rate = rate_of(entry.figure, Responses(entry.pool.selection, title))
+    rate = rate_of(entry.figure, responses_behind(entry.figure, entry.pool.selection, title))
     if not ranked or entry.figure.n < FEWEST_FOR_A_STAR:
         return rate
     return replace(rate, mark="best" if entry.best else "level" if entry.level else "")

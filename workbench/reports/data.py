@@ -13,6 +13,7 @@ from workbench.analysis.statistics import ALPHA
 from workbench.records import Arm, Cell, Result
 from workbench.reports.audits import citation
 from workbench.reports.comparison import caveats, luck, trade_offs, verdict
+from workbench.reports.run_details import support_reason, unsupported_claims
 from workbench.scoring.matching.reasoning import split_reasoning
 
 Data = dict[str, Any]
@@ -108,6 +109,10 @@ def report_data(report: Report) -> Data:
         for card in report.judges
     ]
     data["audits"] = list(map(_audit, report.audits))
+    data["unsupported"] = [
+        _example(result) | {"claims": unsupported_claims(result), "reason": support_reason(result)}
+        for result in report.unsupported
+    ]
     data["notes"] = report.notes
     return data
 

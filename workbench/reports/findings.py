@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from workbench.analysis.baseline import Baseline
+from workbench.analysis.diagnosis import GENERATION_FAULTS, RETRIEVAL_FAULTS, UNSUPPORTED
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.records import captions
@@ -103,6 +104,22 @@ def _commonest_error(report: Report) -> Iterator[Paragraph]:
         yield Paragraph(f"The commonest known error, {count:,} of {counts.total():,}: {name}.")
 
 
+def _culprits(report: Report) -> Iterator[Paragraph]:
+    """For an application, how its failures divide between the retriever and the model that writes the answer."""
+    counts: Counter[str] = Counter()
+    for diagnosis in report.diagnoses:
+        counts.update({pattern.name: pattern.count for pattern in diagnosis.patterns})
+    retrieval = sum(counts[name] for name in RETRIEVAL_FAULTS)
+    generation = sum(counts[name] for name in GENERATION_FAULTS)
+    parts = [f"retrieval missed the evidence for {retrieval:,}"] if retrieval else []
+    if generation:
+        parts.append(f"the model had it, and still failed, for {generation:,}")
+    if counts[UNSUPPORTED]:
+        parts.append(f"the model made unsupported claims in {counts[UNSUPPORTED]:,}")
+    if parts:
+        yield Paragraph(f"Of {plural(counts.total(), 'failure')}, {listed(parts)}.")
+
+
 def findings(report: Report) -> Iterator[Paragraph]:
     run = report.run
     yield from _targets(report)
@@ -118,4 +135,5 @@ def findings(report: Report) -> Iterator[Paragraph]:
     telling = [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks
     for task in telling or tasks:
         yield Paragraph(_task_sentence(task, [figure for figure in main if figure.cell.condition.task == task]))
+    yield from _culprits(report)
     yield from _commonest_error(report)

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from workbench.analysis.metrics import Figure
-from workbench.reports.blocks import Cell, Name, Rate, Table, Words
+from workbench.reports.blocks import Cell, Name, Rate, Responses, Table, Words
+from workbench.store.selection import Selection
+from workbench.suites import metrics_for
 
 MARKS = {"best": "★", "level": "☆", "": ""}
 
@@ -22,6 +24,12 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
         doubtful=figure.weak_judge,
         target=target,
     )
+
+
+def responses_behind(figure: Figure, selection: Selection, title: str) -> Responses:
+    """Behind a scorer's mean, the worst come first."""
+    is_mean = all(figure.metric != metric.name for metric in metrics_for(figure.cell.condition.task))
+    return Responses(replace(selection, worst_by=figure.metric) if is_mean else selection, title)
 
 
 def number(value: float) -> str:

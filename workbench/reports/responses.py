@@ -6,10 +6,12 @@ from itertools import chain, islice, zip_longest
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.records import Result
+from workbench.records import Match, Result
 from workbench.reports.blocks import Block, Heading, Paragraph, ResponseList, ShownResponse
+from workbench.reports.run_details import unsupported_claims
 from workbench.reports.verdicts import headline
 from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.scoring.support import check_support
 from workbench.store.database import Store
 from workbench.store.results import brief_results, results_of
 from workbench.store.selection import Selection
@@ -42,6 +44,10 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         "borderline": result.opinions.borderline,
         "labelled": result.opinions.label,
     }
+    verdict = suites.score(task, result.sample, text, "", phrases)
+    support = check_support(result.sample.conversation, result.attempt.sources, text, verdict)
+    quoted = (claim for claim in unsupported_claims(result) if claim in text)
+    claims = [Match("unsupported", text.index(claim), text.index(claim) + len(claim)) for claim in quoted]
     reasons = [f"The scoring: {result.reason}."] if result.reason else []
     reasons += [
         f"The judge {judgement.judge}: {judgement.reason}" for judgement in result.judgements if judgement.reason
@@ -51,7 +57,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         question=one_line(result.sample.question, 600),
         expected=one_line(" + ".join(part[0] for part in result.sample.answer), 300),
         text=text,
-        matches=suites.score(task, result.sample, text, "", phrases).matches,
+        matches=(*verdict.matches, *(support.unsourced if support else ()), *claims),
         verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),
         tone=tone,
         reason=" ".join(reasons),

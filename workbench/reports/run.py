@@ -18,11 +18,11 @@ from workbench.reports.charts import charts
 from workbench.reports.findings import findings
 from workbench.reports.judges import judge_blocks
 from workbench.reports.names import ModelNames, without_default_prompt
-from workbench.reports.rates import rate_of, with_n
+from workbench.reports.rates import rate_of, responses_behind, with_n
 from workbench.scoring import AUTOMATIC
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title, metrics_for
-from workbench.suites.task import REFUSAL
+from workbench.suites.task import REFUSAL, SUPPORT
 from workbench.text import dollars, local_time, metric_title
 
 _MOST_FAILURES = 20
@@ -33,7 +33,7 @@ def _rate(report: Report, figure: Figure | None) -> Rate | Words:
         return Words("")
     tag = (report.by, figure.group or "") if report.by else None
     title = f"{figure.cell.arm.model} · {condition_title(figure.cell.condition)}"
-    return rate_of(figure, Responses(Selection(runs=(report.run.id,), cell=figure.cell, tag=tag), title))
+    return rate_of(figure, responses_behind(figure, Selection(runs=(report.run.id,), cell=figure.cell, tag=tag), title))
 
 
 def _group_title(report: Report, group: str | None) -> str:
@@ -47,6 +47,8 @@ def _is_main(figure: Figure, scoring: str) -> bool:
     metric = next((one for one in metrics_for(figure.cell.condition.task) if one.name == figure.metric), None)
     if metric is None:  # a scorer's mean
         return True
+    if metric is SUPPORT and figure.n:
+        return figure.scoring == scoring
     is_summarised = metric in TASKS[figure.cell.condition.task].main_metrics(figure.cell.condition)
     return figure.scoring == scoring and is_summarised and not figure.metric.endswith("_loose")
 
@@ -172,6 +174,7 @@ def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
             yield from judge_blocks(card)
     yield from run_details.baseline(report)
     yield from run_details.errors(report)
+    yield from run_details.unsupported(report)
     yield from run_details.instructions(report)
     yield from run_details.costs(report)
     yield from _every_scoring(report)

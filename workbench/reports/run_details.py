@@ -122,6 +122,30 @@ def errors(report: Report) -> Iterator[Block]:
     yield from _advice(report, ["accuracy"])
 
 
+def unsupported_claims(result: Result) -> list[str]:
+    return [result.attempt.response.raw[start:end] for start, end in result.unsupported_spans]
+
+
+def support_reason(result: Result) -> str:
+    return " ".join(judgement.reason for judgement in result.judgements if judgement.aspect == "supported")
+
+
+def unsupported(report: Report) -> Iterator[Block]:
+    if not report.unsupported:
+        return
+    yield Heading("Unsupported", detail=True)
+    rows: list[list[Cell]] = []
+    for result in report.unsupported:
+        question = Words(
+            one_line(result.sample.question, 80), "", _behind(report, [result.id], f"sample {result.sample.id}")
+        )
+        claims = " … ".join(unsupported_claims(result)) or split_reasoning(result.attempt.response.raw)[0]
+        rows.append(
+            [question, Words(one_line(claims, 160), "bad"), Words(one_line(support_reason(result), 160), "muted")]
+        )
+    yield Table(["question", "claim", "why"], rows, "The worst first")
+
+
 def instructions(report: Report) -> Iterator[Block]:
     if not report.instructions:
         return

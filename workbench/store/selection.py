@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from workbench.records import Arm, Cell, Condition, Opinions
+from workbench.records import Arm, Cell, Condition, Diagnostic, Opinions
 from workbench.store.cells import StoredCell, load_cells
 from workbench.store.codec import id_list, text_literal
 from workbench.store.database import Store
@@ -18,6 +18,8 @@ FILTERS = (
     "wrong",
     "rejected",
     "flagged",
+    "unsupported",
+    "not retrieved",
     "borderline",
     "failed",
     "labelled",
@@ -29,6 +31,8 @@ _OPINION_FILTERS: dict[str, Callable[[Opinions], object]] = {
     "wrong": lambda opinions: opinions.final.correct is False and not opinions.final.rejected,
     "rejected": lambda opinions: opinions.final.rejected,
     "flagged": lambda opinions: opinions.final.flagged,
+    "unsupported": lambda opinions: opinions.final.supported is False,
+    "not retrieved": lambda opinions: Diagnostic.NOT_RETRIEVED in opinions.diagnostics,
     "borderline": lambda opinions: opinions.borderline,
     "labelled": lambda opinions: opinions.label is not None,
     "unlabelled": lambda opinions: opinions.label is None,
@@ -67,6 +71,10 @@ class Selection:
     """A key of `QUEUES`, which lists each text once while it waits for a label, or "browse" for every result."""
     arm: Arm | None = None
     result_ids: tuple[int, ...] = ()
+    worst_by: str = ""
+    """A scorer. Its worst scores come first, and before them the responses that it could not score."""
+    failing: str = ""
+    """A scorer whose rate the responses fall short of, or that could not score them."""
 
 
 def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
@@ -146,12 +154,26 @@ def _ids_where_models_disagree(store: Store, scope: str, cells: Sequence[StoredC
             yield from map(int, joined_ids.split(","))
 
 
+def _failing_sql(scorer: str) -> str:
+    return f"""
+        SELECT result_id FROM scores JOIN scorers ON name = scorer
+        WHERE scorer = {text_literal(scorer)} AND (value IS NULL OR NOT is_rate OR value != 1 - lower_is_better)"""
+
+
+def _worst_first_sql(scorer: str) -> str:
+    return f"""(
+        SELECT coalesce(value * (1 - 2 * lower_is_better), -1e999) FROM scores JOIN scorers ON name = scorer
+        WHERE result_id = i.id AND scorer = {text_literal(scorer)}) NULLS LAST, i.id"""
+
+
 def _filter_conditions(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> list[str]:
     """SQL conditions on `run_results i` for the selection's scope and its `show` filter."""
     scope = scope_sql(selection, cells)
     if selection.show == "failed":
         return [scope, "i.status = 'failed'"]
     conditions = [scope, _FINISHED]
+    if selection.failing:
+        conditions.append(f"i.id IN ({_failing_sql(selection.failing)})")
     if selection.show in _OPINION_FILTERS:
         conditions.append(opinions_sql(store, _OPINION_FILTERS[selection.show]))
     elif selection.show == "models disagree":
@@ -172,6 +194,8 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
             conditions.append(search_sql(selection.search, cells, full_scan=False))
     where = " AND ".join(conditions)
 
+    if selection.queue == "browse" and selection.worst_by:
+        return store.column(f"SELECT i.id FROM {table} WHERE {where} ORDER BY {_worst_first_sql(selection.worst_by)}")
     if selection.queue == "browse":
         return sorted(_fetch_ids(store, f"SELECT i.id FROM {table} WHERE {where}"))
     queue = QUEUES[selection.queue]

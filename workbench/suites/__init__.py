@@ -21,7 +21,7 @@ from workbench.text import digest
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
 
 FILE_FORMATS = {"rgb": rgb_files.FORMAT, "ifeval": ifeval_files.FORMAT}
-_RULES = 2  # the version of the scoring rules: raise it whenever a change to the code can change a verdict
+_RULES = 3  # the version of the scoring rules: raise it whenever a change to the code can change a verdict
 
 
 @lru_cache(maxsize=8)

@@ -207,3 +207,22 @@ def unsupported_spans(reply: str, response: str) -> tuple[Span, ...]:
         if found and found.dest_end > found.dest_start:
             spans.append((found.dest_start, found.dest_end))
     return tuple(spans)
+
+
+def rubric_messages(rubric: str, result: Result) -> Messages:
+    """The request that asks a model whether a response meets the user's rubric."""
+    sample = result.sample
+    attempt = result.attempt
+    sections = {
+        "conversation": transcript(list(sample.history)) if sample.history else "",
+        "question": sample.question,
+        "documents": "\n\n".join(document.text for document in attempt.sources),
+        "expected": _expectations(sample),
+    }
+    parts = [_tagged(tag, text) for tag, text in sections.items() if text]
+    parts.append(_tagged("response", split_reasoning(attempt.response.raw)[0]))
+    parts.append(f"The rubric: {rubric}\n\nDoes the response meet the rubric? Yes or no?")
+    return [
+        {"role": "system", "content": _SYSTEM_PROMPT + _REPLY_FORM},
+        {"role": "user", "content": "\n\n".join(parts)},
+    ]

@@ -239,7 +239,7 @@ class _ResultBuilder:
             run_id=0,
             cell=Cell(Arm(model, "imported", self._parameters), condition),
             repeat=1,
-            sample=sample,
+            sample=replace(sample, gold_passages=()) if response.retrieved is None else sample,
             documents=documents,
             messages=[],
             response=response,

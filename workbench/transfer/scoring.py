@@ -1,8 +1,8 @@
 """Scoring a file of responses made elsewhere, without a database."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +11,21 @@ from workbench.config import PhraseSettings
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
 from workbench.datasets.reading import Reading, read_rows
-from workbench.records import Opinions, Outcome, Sample, Verdict
+from workbench.records import Document, Opinions, Outcome, Sample, Verdict
+from workbench.scoring.support import check_support
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
 from workbench.text import plural
 from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row
 
 
-def score_one(sample: Sample, response: str, settings: PhraseSettings) -> Verdict:
-    """Score one response, by the task that suits its sample."""
-    return suites.score(suites.scoring_task(sample), sample, response, "", settings)
+def score_one(sample: Sample, response: str, settings: PhraseSettings, documents: Sequence[Document] = ()) -> Verdict:
+    """Score one response, by the task that suits its sample. With documents, also point at what they lack."""
+    verdict = suites.score(suites.scoring_task(sample), sample, response, "", settings)
+    support = check_support(sample.conversation, documents, response, verdict)
+    if support is None:
+        return verdict
+    return replace(verdict, matches=verdict.matches + support.unsourced, support_doubt=support.doubt)
 
 
 def _aspect_fields(outcome: Outcome) -> dict[str, bool | None]:
@@ -104,8 +109,9 @@ def score_file(
         if fault := fault_of(row):
             yield _fault_fields(fault)
             continue
-        verdict = score_one(sample, response_text(row), settings)
-        yield _verdict_fields(sample, verdict)
+        documents = [Document(document.titled_text, id=document.id) for document in row.parsed_documents("documents")]
+        verdict = score_one(sample, response_text(row), settings, documents)
+        yield _verdict_fields(sample, verdict) | ({"support_doubt": verdict.support_doubt} if documents else {})
         totals.add(verdict)
     if index and index.unanswered:
         note(f"{plural(index.unanswered, 'sample')} of {data} had no response, and did not count towards the totals.")

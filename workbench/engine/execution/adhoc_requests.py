@@ -31,10 +31,6 @@ class AdhocRequests:
     def summary(self) -> str:
         return self.dispatcher.progress.summary()
 
-    def follow_up(self) -> None:
-        """Nothing follows. The TUI's runner asks this of all its work."""
-        return
-
     async def run(self) -> None:
         jobs_by_model: dict[str, list[plans.Job]] = defaultdict(list)
         with self._store.transaction():

@@ -85,9 +85,6 @@ class Judging:
             return "--max-cost was reached"
         return "the request failed or the reply could not be read"
 
-    def follow_up(self) -> None:
-        return None
-
     async def run(self) -> None:
         jobs = self._plan_jobs()
         model = self._judge.model_id

@@ -12,6 +12,7 @@ from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions, Round
 from workbench.engine.execution.judging import Judging
+from workbench.engine.execution.rubrics import RubricScoring
 from workbench.engine.grading.scoring_process import Assessor
 from workbench.engine.grading.user_scorers import apply_function, scorer_named
 from workbench.errors import StoreError
@@ -52,15 +53,18 @@ class Execution:
         resume_hint = f" Run {self.run_id} can be resumed." if progress.answered < progress.total else ""
         return progress.summary() + resume_hint
 
-    def follow_up(self) -> Judging | None:
-        """The judging that the run was started with. It shares the run's --max-cost."""
-        if not self._spec.judge or self.dispatcher.cancelled:
-            return None
-        spec = RunSpec((self._spec.judge,), concurrency=self._spec.concurrency)
+    def follow_ups(self) -> Iterator[Judging | RubricScoring]:
+        """The judging and the rubrics that the run was started with, to be run in turn. They share its --max-cost."""
+        if self.dispatcher.cancelled:
+            return
+        store = self._store
         selection = Selection(runs=(self.run_id,))
-        return Judging(
-            self._store, selection, spec, self._config, self._say, self._budget, questions_of_run(self._spec)
-        )
+        if self._spec.judge:
+            judge = RunSpec((self._spec.judge,), concurrency=self._spec.concurrency)
+            yield Judging(store, selection, judge, self._config, self._say, self._budget, questions_of_run(self._spec))
+        for name in self._spec.scorers:
+            if scorer_named(name, self._config).rubric:
+                yield RubricScoring(store, selection, name, self._config, self._say, self._budget)
 
     async def run(self) -> None:
         store = self._store

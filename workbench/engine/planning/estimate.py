@@ -128,7 +128,7 @@ def estimate_judge(store: Store, config: Config, spec: RunSpec, prompts: Iterabl
 
 
 def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
-    """One estimate for each model of the plan, and then one for its judge.
+    """One estimate for each model of the plan, and then for its judge and each rubric.
 
     The judge's is an upper bound: equal responses share a request, and its earlier replies are reused.
     """
@@ -144,6 +144,8 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
         return responses.typical_output(store, model_id, task) or TASKS[task].max_tokens / 10
 
     judge_prompts: list[SizedPrompt] = []
+    rubric_prompts: list[SizedPrompt] = []
+    rubrics = [config.scorers[name] for name in spec.scorers if name in config.scorers and config.scorers[name].rubric]
     for question in plan.questions():
         prompts = [(hash_messages(messages), input_tokens(messages)) for messages in question.messages]
         aspects = questions_of_run(spec)(question.condition) if spec.judge else ()
@@ -151,6 +153,9 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
             output_tokens = typical_output(arm.model_id, question.condition.task)
             parameters = plan.parameters(arm, question.condition)
             estimators[arm.model].add(arm, parameters, prompts[plan.prompt_index(arm)], output_tokens, repeat)
+            if rubrics:
+                tokens = _JUDGE_PROMPT_TOKENS + prompts[0][1] + round(output_tokens)
+                rubric_prompts.append((str(len(rubric_prompts)), tokens))
             for _ in aspects:  # the response is not known yet, so a number stands in for the prompt's hash
                 judge_prompts.append((str(len(judge_prompts)), _JUDGE_PROMPT_TOKENS + round(output_tokens)))
 
@@ -159,7 +164,7 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
         estimates.append(
             estimate_judge(store, config, RunSpec((spec.judge,), concurrency=spec.concurrency), judge_prompts)
         )
-    return estimates
+    return estimates + [estimate_judge(store, config, RunSpec((rubric.model,)), rubric_prompts) for rubric in rubrics]
 
 
 def samples_per_condition(plan: Plan) -> list[int]:

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -12,11 +13,11 @@ from workbench.analysis.baseline import read_targets
 from workbench.axes import Settings, axis_named
 from workbench.config import Config
 from workbench.datasets.columns import ReadOptions
-from workbench.datasets.loading import Dataset, load_dataset
+from workbench.datasets.loading import Dataset, is_built_in, load_dataset
 from workbench.engine.planning.noise_rates import drop_equivalent_rates
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.errors import WorkbenchError
-from workbench.providers import model_id_of, provider_for
+from workbench.providers import is_application, model_id_of, provider_for
 from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Condition, Document, Messages, Prompt, RunSpec, Sample
 from workbench.store import plans
@@ -39,7 +40,7 @@ class Question:
     """One for each prompt."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Plan:
     """A checked run: every arm is asked every question, under every condition that the sample serves."""
 
@@ -101,10 +102,17 @@ class Plan:
             parts.append(json.dumps([other_factors, other_parameters, arm.alias_of], sort_keys=True))
         return digest(*parts)
 
+    @cached_property
+    def _measures_retrieval(self) -> bool:
+        """Only an application retrieves, and not from the web snippets of a built-in dataset."""
+        return any(is_application(arm.model_id) for arm in self.arms) and not is_built_in(self.dataset.source)
+
     def question(self, sample: Sample, condition: Condition) -> Question:
         documents = TASKS[condition.task].documents(sample, condition) if condition.passages else ()
         if sample.document_ids:
             documents = tuple(replace(document, id=sample.document_ids.get(document.text)) for document in documents)
+        if sample.gold_passages and not self._measures_retrieval:
+            sample = replace(sample, gold_passages=())
         messages = tuple(render(prompt, sample, condition, documents) for prompt in self.prompts)
         return Question(sample, condition, documents, messages)
 
@@ -133,6 +141,9 @@ def check_models(spec: RunSpec, config: Config) -> None:
     names = list(spec.models)
     if spec.judge:
         names.append(spec.judge)
+    names += [
+        config.scorers[name].model for name in spec.scorers if name in config.scorers and config.scorers[name].rubric
+    ]
     for name in names:
         model = model_id_of(name, config)
         provider = provider_for(model, config)

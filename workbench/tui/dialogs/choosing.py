@@ -12,6 +12,7 @@ from workbench.reports.listing import descriptions
 from workbench.scoring import SCORINGS, check_scoring
 from workbench.store.database import Store
 from workbench.store.runs import list_runs
+from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import FILTERS, Selection, cells_of, tag_values
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.state.workspace import Workspace
@@ -44,25 +45,40 @@ async def pick_tag(app: App[None], workspace: Workspace, selection: Selection, c
     return None if picked == _NO_TAG else picked or current
 
 
+def scorer_names(workspace: Workspace, selection: Selection) -> list[str]:
+    cell_ids = [stored.id for stored in cells_of(workspace.store, selection)]
+    return [scorer.name for scorer in scorers_in_cells(workspace.store, cell_ids)]
+
+
 def filter_name(selection: Selection) -> str:
     if selection.queue != "browse":
         return selection.queue
+    if selection.failing or selection.worst_by:
+        return f"worst {selection.failing or selection.worst_by}"
     return "=".join(selection.tag) if selection.tag and selection.show == "all" else selection.show
 
 
 async def pick_filter(
-    app: App[None], selection: Selection, tags: Mapping[str, Sequence[str]], queues: Mapping[str, str] | None = None
+    app: App[None],
+    selection: Selection,
+    tags: Mapping[str, Sequence[str]],
+    queues: Mapping[str, str] | None = None,
+    scorers: Sequence[str] = (),
 ) -> Selection:
     """`queues` says what each labelling queue holds. A queue takes the place of a filter of its name."""
     queues = queues or {}
     by_tag = {f"{name}={value}": (name, value) for name, values in tags.items() for value in values[:200]}
     options = [Option(*pair) for pair in queues.items()]
     options += [Option(name) for name in FILTERS if name not in queues]
+    by_scorer = {f"worst {name}": name for name in scorers}
+    options += [Option(name, "short of a full score, or unscored") for name in by_scorer]
     options += [Option(name, "tag") for name in by_tag]
     picked = await app.push_screen_wait(Picker("Show", options, filter_name(selection)))
     if not picked:
         return selection
-    unfiltered = replace(selection, show="all", tag=None, queue="browse")
+    unfiltered = replace(selection, show="all", tag=None, queue="browse", worst_by="", failing="")
+    if picked in by_scorer:
+        return replace(unfiltered, worst_by=by_scorer[picked], failing=by_scorer[picked])
     if picked in queues:
         return replace(unfiltered, queue=picked)
     return replace(unfiltered, tag=by_tag[picked]) if picked in by_tag else replace(unfiltered, show=picked)

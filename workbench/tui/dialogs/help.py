@@ -21,6 +21,9 @@ _HIGHLIGHT_NAMES = {
     "error": "an error flag",
     "near": "a near miss",
     "violation": "a broken instruction",
+    "unsourced": "in no document",
+    "doubtful": "a doubtful sentence",
+    "unsupported": "unsupported, says the judge",
 }
 
 

@@ -52,6 +52,7 @@ KEYS = {
     "filter": Key("f", "Read", "filter what is listed"),
     "documents": Key("i", "Read", "show the documents"),
     "highlight": Key("h", "Read", "go to the next highlight"),
+    "sentence": Key("s", "Read", "show the next sentence's source"),
     "label": Key("l", "Label", "label these responses"),
     "yes": Key("y", "Label", "answer yes"),
     "no": Key("n", "Label", "answer no"),

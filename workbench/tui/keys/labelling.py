@@ -56,6 +56,7 @@ class Labelling:
 
     workspace: Workspace
     _interview: Interview | None = None
+    asks_about_support = False
 
     @property
     def current(self) -> Result | None:
@@ -73,7 +74,7 @@ class Labelling:
 
     def interview(self, result: Result) -> Interview:
         if self._interview is None or self._interview.result_id != result.id:
-            self._interview = Interview(result)
+            self._interview = Interview(result, self.asks_about_support)
         return self._interview
 
     @property

@@ -9,6 +9,7 @@ from workbench.tui.widgets.answer import AnswerPane
 
 READING_ACTIONS = [
     Action("highlight", "Go to the next highlight"),
+    Action("sentence", "Show the passage that the next sentence most resembles"),
     Action("fold", "Unfold the reasoning, or fold it"),
 ]
 
@@ -21,6 +22,10 @@ class Reading:
     def action_highlight(self) -> None:
         for pane in self._panes():
             pane.next_highlight()
+
+    def action_sentence(self) -> None:
+        for pane in self._panes():
+            pane.next_sentence()
 
     def action_fold(self) -> None:
         for pane in self._panes():

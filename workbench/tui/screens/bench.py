@@ -17,7 +17,7 @@ from workbench.store.answer_edits import as_corrected
 from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
-from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring
+from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring, scorer_names
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
@@ -345,7 +345,9 @@ class BenchScreen(PlanningScreen):
         tags: dict[str, list[str]] = {}
         for name, value in sorted({pair for sample in self.setup.samples for pair in sample.tags.items()}):
             tags.setdefault(name, []).append(value)
-        self._wanted = await pick_filter(self.app, self._wanted, tags)
+        self._wanted = await pick_filter(
+            self.app, self._wanted, tags, scorers=scorer_names(self.workspace, Selection(cell_keys=self.setup.keys))
+        )
         self.reload_now()
 
     @background

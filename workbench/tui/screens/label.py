@@ -11,6 +11,7 @@ from workbench.analysis.agreement import agreements
 from workbench.analysis.audited_figures import AuditedFigure, AuditTarget, audited_figure
 from workbench.analysis.tallies import load_tallies
 from workbench.engine.grading.phrase_suggestions import suggest_phrases
+from workbench.engine.grading.support import MOST_CHECKED, least_supported
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Result
 from workbench.reports.audits import citation, target_title
@@ -20,13 +21,13 @@ from workbench.reports.names import without_default_prompt
 from workbench.store import results
 from workbench.store.database import Store
 from workbench.store.label_queues import AUDIT, QUEUES
-from workbench.store.selection import Selection, cells_of, select_ids, tag_values
+from workbench.store.selection import Selection, cells_of, ids_with_opinions, select_ids, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import condition_title
 from workbench.text import one_line
 from workbench.tui.dialogs.audit import CitationDialog, pick_audit
 from workbench.tui.dialogs.base import BlocksNotice
-from workbench.tui.dialogs.choosing import filter_name, pick_filter, run_options
+from workbench.tui.dialogs.choosing import filter_name, pick_filter, run_options, scorer_names
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.teaching import offer_phrases
@@ -47,6 +48,9 @@ _ANY_MODEL = "any model"
 _ANY_TASK = "any task"
 _PAGE = 20
 _MARGINS = (0.1, 0.075, 0.05, 0.03)
+_LEAST_SUPPORTED = "least supported"
+_QUEUES = {name: queue.about for name, queue in QUEUES.items()}
+_QUEUES[_LEAST_SUPPORTED] = f"likeliest to be invented, of the latest {MOST_CHECKED:,}"
 _LIST_HELP = "Answering the question moves on to the next response. The arrows go back to one."
 _EMPTY = "Nothing is waiting here.\n\nRun samples on the Bench (1), or press f to list other responses."
 
@@ -189,9 +193,24 @@ class LabelScreen(Labelling, WorkScreen):
         mark = look.NOT_RUN + " " if is_hidden else look.mark(result.cell.condition.task, result.opinions)
         return Content.assemble(mark, " ", look.line(result.sample.question))
 
+    def _find(self, store: Store, selection: Selection) -> list[int]:
+        if selection.queue != _LEAST_SUPPORTED:
+            return select_ids(store, selection)
+        if selection == self._listed:  # ordering takes seconds, so it is not done again after each label
+            selection = replace(selection, result_ids=tuple(self._ids))
+            return (
+                ids_with_opinions(store, selection, lambda opinions: opinions.unanswered(["supported"]))
+                if self._ids
+                else []
+            )
+        return least_supported(store, selection, self.workspace.config.phrases)
+
     async def reload(self) -> None:
         selection = self._selection
-        found = await self.workspace.read(lambda store: select_ids(store, selection))
+        found = await self.workspace.read(lambda store: self._find(store, selection))
+        if selection != self._listed:
+            self.asks_about_support = selection.queue == _LEAST_SUPPORTED
+            self._interview = None
         # A response keeps its place once labelled, so that the arrows and undo can return to it.
         is_same_list = selection == self._listed and self.current is not None
         self._ids = list(dict.fromkeys([*self._ids, *found])) if is_same_list else found
@@ -310,7 +329,7 @@ class LabelScreen(Labelling, WorkScreen):
     async def action_filter(self) -> None:
         before = self._selection
         tags = await self.workspace.read(lambda store: tag_values(store, replace(before, tag=None)))
-        picked = await pick_filter(self.app, before, tags, {name: queue.about for name, queue in QUEUES.items()})
+        picked = await pick_filter(self.app, before, tags, _QUEUES, scorer_names(self.workspace, self._unfiltered))
         if picked is before:
             return
         if picked.queue == AUDIT:

@@ -24,6 +24,7 @@ from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.judging import ask_judge, show_judge_card
 from workbench.tui.dialogs.options import targets_field, typed_list
 from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.dialogs.scorers import apply_scorer
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.ab import ABScreen
@@ -65,6 +66,7 @@ class RunsScreen(WorkScreen):
         Action("judge", "Ask a model to judge this run's responses"),
         Action("judge_card", "Show a judge's card, to check it or drop it"),
         Action("rescore", "Score again, with today's rules"),
+        Action("apply_scorer", "Apply one of your own scorers"),
         Action("name", "Name this run, or keep a note with it"),
         Action("delete", "Delete this run"),
         Action("scoring", "Choose the scoring behind the report"),
@@ -251,6 +253,10 @@ class RunsScreen(WorkScreen):
         selection, phrases = Selection(runs=(self._run.id,)), self.workspace.config.phrases
         scored, changed = await self.workspace.query(lambda store: rescore(store, selection, phrases))
         self.notify(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed.")
+
+    @background
+    async def action_apply_scorer(self) -> None:
+        await apply_scorer(self.app, self.workspace, Selection(runs=(self._run.id,)))
 
     def action_targets(self) -> None:
         async def accept(typed: str) -> None:

@@ -41,8 +41,8 @@ def read_view(store: Store, setup: Setup, wanted: Selection, current: View | Non
     listed: Sequence[int] = range(len(setup.samples))
     if wanted.tag:
         listed = [index for index in listed if setup.samples[index].tags.get(wanted.tag[0]) == wanted.tag[1]]
-    if wanted.show != "all":
-        kept = matching(Selection(cell_keys=keys, show=wanted.show))
+    if wanted.show != "all" or wanted.failing:
+        kept = matching(Selection(cell_keys=keys, show=wanted.show, failing=wanted.failing))
         listed = [index for index in listed if setup.places[index] in kept]
     if search:
         kept, words = matching(Selection(cell_keys=keys, search=search)), search.casefold()

@@ -35,11 +35,15 @@ def open_aspects(result: Result) -> list[str]:
 
 
 class Interview:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, about_support: bool = False) -> None:
         """It asks what the response's labels leave open. Where nothing is open, it asks everything again."""
         self.result_id = result.id
         questions = _QUESTIONS if result.sample.answer else _QUESTIONS | {"correct": _FOLLOWS_INSTRUCTIONS}
-        self._remaining = [questions[aspect] for aspect in open_aspects(result) or asked_aspects(result)]
+        aspects = ["supported"] if about_support else open_aspects(result) or asked_aspects(result)
+        if about_support:  # the queue holds no rejections
+            questions = {"supported": questions["supported"]._replace(if_no="unsupported")}
+        self.is_about_support = aspects[0] == "supported"
+        self._remaining = [questions[aspect] for aspect in aspects]
         self.in_follow_up = False
 
     @property

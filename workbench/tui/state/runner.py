@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from workbench.engine.dispatch.dispatcher import Dispatcher
 from workbench.engine.dispatch.progress import Progress, Stream
+from workbench.engine.execution.run import Execution
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
 
@@ -19,15 +20,13 @@ Say = Callable[[str], None]
 
 
 class Work(Protocol):
-    """A run or a judging."""
+    """A run, a judging, a rubric's scoring, or requests outside any run."""
 
     dispatcher: Dispatcher
 
     def run(self) -> Awaitable[None]: ...
 
     def summary(self) -> str: ...
-
-    def follow_up(self) -> "Work | None": ...
 
 
 Prepare = Callable[[Store, Say], Work]
@@ -125,17 +124,20 @@ class Runner:
 
     async def _do(self, prepare: Prepare, quiet: bool) -> None:
         with Store(self._database, verify=False) as store:
-            work: Work | None = prepare(store, self._say)
-            while work:
-                self.work = work
-                progress = self.last = work.dispatcher.progress
-                if self._cancelled:
-                    work.dispatcher.cancel()
-                await work.run()
-                for model, cause in progress.stopped.items():  # said each time, unlike other messages
-                    self.messages.append((f"{model} stopped: {cause}.", "warning"))
-                if progress.answered < progress.total:
-                    self.messages.append((work.summary(), "warning"))
-                elif not quiet:
-                    self.messages.append((work.summary(), "information"))
-                work = work.follow_up()
+            work = prepare(store, self._say)
+            await self._carry_out(work, quiet)
+            for follow_up in work.follow_ups() if isinstance(work, Execution) else ():
+                await self._carry_out(follow_up, quiet)
+
+    async def _carry_out(self, work: Work, quiet: bool) -> None:
+        self.work = work
+        progress = self.last = work.dispatcher.progress
+        if self._cancelled:
+            work.dispatcher.cancel()
+        await work.run()
+        for model, cause in progress.stopped.items():  # said each time, unlike other messages
+            self.messages.append((f"{model} stopped: {cause}.", "warning"))
+        if progress.answered < progress.total:
+            self.messages.append((work.summary(), "warning"))
+        elif not quiet:
+            self.messages.append((work.summary(), "information"))

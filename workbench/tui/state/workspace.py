@@ -71,10 +71,10 @@ class Workspace:
         self._single_samples: _SingleSamples | None = None
 
     def __enter__(self) -> Self:
-        steps.watchers[:] = [self._note_step]
+        steps.watchers[:] = [self.note_step]
         return self
 
-    def _note_step(self, what: str, done: int, total: int) -> None:
+    def note_step(self, what: str, done: int, total: int) -> None:
         self.loading = (what, done / total) if done < total else ("", None)
 
     def __exit__(self, *_: object) -> None:

@@ -37,6 +37,9 @@ HIGHLIGHTS: dict[MatchKind, str] = {
     "error": "reverse italic $text-primary",
     "near": "underline $text-warning",
     "violation": "reverse bold $text-error",
+    "unsourced": "bold italic underline $text-accent on $accent 25%",
+    "doubtful": "on $warning 16%",
+    "unsupported": "italic $text-error on $error 20%",
 }
 ARRIVING = Content.styled("◌", INFO)
 NOT_RUN = Content.styled("·", MUTED)

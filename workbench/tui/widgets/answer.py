@@ -10,16 +10,17 @@ from textual.message import Message
 from workbench.config import PhraseSettings
 from workbench.engine.dispatch.progress import Stream
 from workbench.engine.grading.rescoring import matches_so_far, verdict_of
+from workbench.engine.grading.support import support_of
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
+from workbench.scoring.support import Sentence, Support
 from workbench.suites import TASKS
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
-from workbench.tui.widgets import response_text
+from workbench.tui.widgets import evidence, response_text
 from workbench.tui.widgets.pane import Pane
-from workbench.tui.widgets.question import retrieved_lines
-from workbench.tui.widgets.response_text import LONGEST, body_of, sentence_around
+from workbench.tui.widgets.response_text import LONGEST, Body, body_of, sentence_around
 
 _HIGHLIGHT_EVERY = 0.3  # seconds
 _REST_OF_WORD = re.compile(r"[!-~]{0,30}")
@@ -48,13 +49,18 @@ class Side:
 class AnswerPane(Pane):
     help_text = "A response opens at the words that decide its verdict."
 
-    class Scored(Message):
-        """The verdict on a long response has been worked out."""
+    class Changed(Message):
+        """Another part of the response is in view, or the verdict on a long one has been worked out."""
 
     def __init__(self, with_verdict: bool = True) -> None:
         super().__init__()
         self.side = Side(Content())
         self.verdict: Verdict | None = None
+        self.matches: tuple[Match, ...] = ()
+        """The verdict's, with the marks of the checks of support."""
+        self._support: Support | None = None
+        self._sentence_steps = 0
+        self.most_doubtful_first = False
         self._with_verdict = with_verdict
         self._settings = PhraseSettings()
         self._last_drawn: object = None
@@ -74,11 +80,11 @@ class AnswerPane(Pane):
             return
         if (result and result.id) != (self.side.result and self.side.result.id):
             self._unfolded = False
-            self._steps = 0
+            self._steps = self._sentence_steps = 0
         self.side = side
         self._settings = settings
         self._last_drawn = state
-        self.verdict = None
+        self._use_verdict(None)
         self.pinned = 0
         if stream or result is None or result.opinions is None:
             self._last_scrolled_for = None
@@ -91,11 +97,17 @@ class AnswerPane(Pane):
             failure = look.text(f" failed, and left out of every rate: {for_screen(result.response.error)}", look.BAD)
             self.show(look.FAILED + failure, side.title)
         elif len(result.response.raw) <= LONGEST:
-            self.verdict = verdict_of(result, settings)
+            self._use_verdict(verdict_of(result, settings))
             self._draw()
         else:
             self._draw()
             self._score_in_background(side, result, settings)
+
+    def _use_verdict(self, verdict: Verdict | None) -> None:
+        result = self.side.result
+        self.verdict = None if self.side.hides_verdict else verdict
+        self._support = support_of(result, self.verdict) if result and self.verdict else None
+        self.matches = evidence.all_matches(result, self.verdict, self._support) if result and self.verdict else ()
 
     def _draw_stream(self, stream: Stream) -> None:
         raw = "".join(stream.text)
@@ -120,18 +132,38 @@ class AnswerPane(Pane):
     async def _score_in_background(self, side: Side, result: Result, settings: PhraseSettings) -> None:
         verdict = await in_daemon_thread(lambda: verdict_of(result, settings))
         if self.side is side:
-            self.verdict = verdict
+            self._use_verdict(verdict)
             self._draw()
-            self.post_message(self.Scored())
+            self.post_message(self.Changed())
+
+    @property
+    def _highlights(self) -> list[Match]:
+        return [match for match in self.matches if match.kind != "doubtful"]
 
     @property
     def match(self) -> Match | None:
         """The one in view: at first, the one that decides the verdict."""
-        deciding = None if self.side.hides_verdict or not self.verdict else response_text.deciding(self.verdict)
-        if self.verdict is None or deciding is None:
+        highlights = self._highlights
+        if self.verdict is None or not highlights:
             return None
-        matches = self.verdict.matches
-        return matches[(matches.index(deciding) + self._steps) % len(matches)]
+        deciding = response_text.deciding(self.verdict) or highlights[0]
+        return highlights[(highlights.index(deciding) + self._steps) % len(highlights)]
+
+    @property
+    def sentence(self) -> Sentence | None:
+        """The one whose source is shown: at first that of the match in view, or with `most_doubtful_first` that one."""
+        sentences = self._support.sentences if self._support else ()
+        if not sentences:
+            return None
+        match = None if self.most_doubtful_first and not self._steps else self.match
+        around_match = [sentence for sentence in sentences if match and sentence.start <= match.start < sentence.end]
+        first = max(around_match or sentences, key=lambda sentence: sentence.doubt)
+        return sentences[(sentences.index(first) + self._sentence_steps) % len(sentences)]
+
+    @property
+    def follows_sentence(self) -> bool:
+        """Whether the sentence, and not the match, decides what is in view."""
+        return self.sentence is not None and bool(self._sentence_steps or self.most_doubtful_first or not self.match)
 
     def verdict_lines(self, width: int) -> list[Content]:
         """The verdict with the response's cost, any labels, and the evidence."""
@@ -154,39 +186,62 @@ class AnswerPane(Pane):
         verdict = look.verdict_line(result.cell.condition.task, result.opinions)
         return Content.assemble(verdict, "  ", self.side.title, " ")
 
+    def _with_source(self, result: Result, body: Body, text: Content) -> Content:
+        """The source stands right after its sentence."""
+        sentence = self.sentence
+        span = sentence and body.span_of(sentence.start, sentence.end)
+        if not (sentence and span):
+            return text
+        start, end = span
+        before = text[:end].stylize("underline", start, end) if self._sentence_steps else text[:end]
+        rest = text[len(text.plain) - len(text.plain[end:].lstrip()) :]
+        return look.lines(before, evidence.source_line(result, sentence), rest if rest.plain else None)
+
+    def _text(self, result: Result, body: Body) -> Content:
+        text = body.content if body.content.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
+        if self._steps and self.match and (span := body.span_of(self.match.start, self.match.end)):
+            text = text.stylize("bold italic", *span)
+        parts = [self._with_source(result, body, text)]
+        if self._with_verdict and not self.side.hides_verdict:
+            parts += [*response_text.judgement_lines(result), *evidence.score_lines(result)]
+        if retrieved := list(evidence.retrieved_lines(result)):
+            parts += [Content(), *retrieved]
+        return look.lines(*parts)
+
     def _draw(self) -> None:
         result = self.side.result
         if self.side.stream or not (result and result.response and result.opinions):
             return
-        response = result.response
-        verdict = None if self.side.hides_verdict else self.verdict
-        matches = verdict.matches if verdict else ()
-        match = self.match
-
         has_head = self._with_verdict and not self.has_class("-compact")
         head = [look.fitted(line, self.text_width) for line in self.verdict_lines(self.text_width)] if has_head else []
         self.pinned = len(head) if self.size.height > len(head) + 2 else 0
-        above = Content().join(line + "\n" for line in (*head, *(response_text.checklist(verdict) if verdict else ())))
+        checklist = list(response_text.checklist(self.verdict)) if self.verdict else []
+        above = Content().join(line + "\n" for line in (*head, *checklist))
 
-        around = match.start if match and (self._steps or not self._unfolded) else 0
-        body = body_of(response.raw, response.reasoning, matches, around, self._unfolded)
-        text = body.content if body.content.plain.strip() else look.text("(an empty response)", f"italic {look.MUTED}")
-        stop = next((stop for stop in body.stops if stop.match is match), None)
-        if stop and self._steps:
-            text = text.stylize("bold italic", stop.start, stop.end)
-        if self._with_verdict and not self.side.hides_verdict:
-            text = look.lines(text, *response_text.judgement_lines(result))
-        if response.retrieved is not None:
-            retrieved = [passage.text for passage in response.retrieved]
-            text = look.lines(text, Content(), *retrieved_lines(retrieved, result.sample))
-        place = f"highlight {matches.index(match) + 1} of {len(matches)} (h)" if match and len(matches) > 1 else ""
-        self.show(above + text, self._title_for(result), place)
+        in_view = self.sentence if self.follows_sentence else self.match
+        if (self._unfolded or checklist) and not (self._steps or self._sentence_steps):
+            in_view = None  # the top matters more
+        body = body_of(
+            result.response.raw,
+            result.response.reasoning,
+            self.matches,
+            in_view.start if in_view else 0,
+            self._unfolded,
+        )
+        content = above + self._text(result, body)
+        highlights = self._highlights
+        place = (
+            f"highlight {highlights.index(self.match) + 1} of {len(highlights)} (h)"
+            if self.match and highlights[1:]
+            else ""
+        )
+        self.show(content, self._title_for(result), place)
 
-        opened = (result.id, match, self._unfolded, self.size)
-        if opened != self._last_scrolled_for:
-            self._last_scrolled_for = opened
-            stays_at_top = (self._unfolded or (verdict and verdict.checks)) and not self._steps
-            self._open_at(above + text, len(above) + stop.end - 1 if stop and not stays_at_top else 0)
+        scrolled_for = (result.id, in_view, self._unfolded, self.size)
+        if scrolled_for != self._last_scrolled_for:
+            self._last_scrolled_for = scrolled_for
+            span = in_view and body.span_of(in_view.start, in_view.end)
+            self._open_at(content, len(above) + span[1] - 1 if span else 0)
 
     def _line_of(self, content: Content, offset: int) -> int:
         """The text is measured to the end of the word, since half a word may fit where the whole does not."""
@@ -214,7 +269,14 @@ class AnswerPane(Pane):
 
     def next_highlight(self) -> None:
         self._steps += 1
+        self._sentence_steps = 0
         self._draw()
+        self.post_message(self.Changed())
+
+    def next_sentence(self) -> None:
+        self._sentence_steps += 1
+        self._draw()
+        self.post_message(self.Changed())
 
     def toggle_reasoning(self) -> None:
         self._unfolded = not self._unfolded

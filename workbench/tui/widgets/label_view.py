@@ -9,6 +9,7 @@ from workbench.records import Result
 from workbench.tui.state.interview import Interview
 from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane, Side
+from workbench.tui.widgets.evidence import score_lines, source_line
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.question import QuestionPane, question_lines
 from workbench.tui.widgets.response_text import body_of, judgement_lines, sentence_around
@@ -53,23 +54,27 @@ class LabelView(Vertical):
     ) -> None:
         self._title = title
         self._interview = interview
+        self._answer.most_doubtful_first = interview.is_about_support
         self._answer.follow(Side(Content("The whole response"), result, blind=blind), phrases)
-        self._documents.display = with_documents and bool(result.documents)
+        self._documents.display = (
+            with_documents and bool(result.documents) and result.attempt.response.retrieved is None
+        )
         self._documents.ask(result.sample, result.documents, result.cell.condition)
         self._draw_card()
 
     def _deciding_words(self, result: Result) -> tuple[Content, bool]:
         """A short response whole, and else its deciding sentence; and whether that is all there is to see."""
         assert result.response
-        verdict = None if self._answer.side.hides_verdict else self._answer.verdict
-        match = self._answer.match
+        pane = self._answer
+        in_view = pane.sentence if pane.follows_sentence else pane.match
         raw = result.response.raw
-        body = body_of(raw, result.response.reasoning, verdict.matches if verdict else (), match.start if match else 0)
+        body = body_of(raw, result.response.reasoning, pane.matches, in_view.start if in_view else 0)
         text = body.content.plain
         if len(text) <= _LONGEST_EXCERPT and text.count("\n") < 4:
-            is_all = text == raw.strip() and result.response.retrieved is None and not (verdict and verdict.checks)
+            is_all = text == raw.strip() and not (pane.verdict and pane.verdict.checks)
             return body.content or look.text("(an empty response)", look.MUTED), is_all
-        offset = next((stop.start for stop in body.stops if stop.match is match), None)
+        span = in_view and body.span_of(in_view.start, in_view.end)
+        offset = span[0] if span else None
         start, end = sentence_around(text, offset) if offset is not None else (0, len(text))
         start = max(start, (offset or 0) - _LONGEST_EXCERPT // 2)
         end = min(end, start + _LONGEST_EXCERPT)
@@ -88,18 +93,21 @@ class LabelView(Vertical):
             )
         else:
             words, is_all = self._deciding_words(result)
-            lines += [words, Content(), *self._answer.verdict_lines(self._card.text_width)]
+            sentence = self._answer.sentence
+            lines += [words, source_line(result, sentence) if sentence else Content()]
+            lines += [*self._answer.verdict_lines(self._card.text_width)]
             if not self._answer.side.hides_verdict:
-                lines += judgement_lines(result)
+                lines += [*judgement_lines(result), *score_lines(result)]
         if self._interview and result.opinions:
             style = f"bold reverse {look.WARNING}" if self._interview.in_follow_up else f"bold {look.INFO}"
             answers = (look.keyed("y", "yes", "screen.yes"), look.keyed("n", "no", "screen.no"))
             lines.append(Content("   ").join([look.text(self._interview.question, style), *answers]))
         self._card.show(look.lines(*lines), self._title)
-        self._answer.display = not is_all or len(result.sample.question) > _LONGEST_QUESTION
+        has_retrieved = result.response.retrieved is not None
+        self._answer.display = not is_all or has_retrieved or len(result.sample.question) > _LONGEST_QUESTION
         self._documents.fill_room(not self._answer.display)
 
-    def on_answer_pane_scored(self) -> None:
+    def on_answer_pane_changed(self) -> None:
         self._draw_card()
 
     def on_resize(self) -> None:

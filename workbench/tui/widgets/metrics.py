@@ -4,17 +4,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from workbench.analysis.metrics import Figure, figure
+from workbench.analysis.metrics import Figure, figure, mean_metrics
 from workbench.records import Cell, Condition
 from workbench.reports import blocks
-from workbench.reports.blocks import Name, Paragraph, Responses, Table, Words
+from workbench.reports.blocks import Name, Paragraph, Table, Words
 from workbench.reports.layout import table_lines
 from workbench.reports.names import ModelNames
-from workbench.reports.rates import rate_of, value_text, with_n
+from workbench.reports.rates import rate_of, responses_behind, value_text, with_n
 from workbench.store.selection import Selection
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, condition_title
-from workbench.suites.task import Metric
+from workbench.suites.task import MeanMetric, Metric
 from workbench.text import metric_title, percent
 from workbench.tui.state.setup import Setup, Track
 from workbench.tui.widgets.report_pane import ReportPane
@@ -26,7 +26,7 @@ Tallies = Mapping[str, tuple[Cell, Tally]]
 class _Column(NamedTuple):
     title: str
     condition: Condition
-    metric: Metric
+    metric: Metric | MeanMetric
 
 
 def _columns(setup: Setup, tallies: Tallies, task: str) -> Iterator[_Column]:
@@ -43,6 +43,10 @@ def _columns(setup: Setup, tallies: Tallies, task: str) -> Iterator[_Column]:
             if metric == metrics[0] and len(TASKS[task].noise_rates) > 1 and conditions != [setup.condition]:
                 title = percent(condition.noise) if len(metrics) == 1 else f"{title} at {percent(condition.noise)}"
             yield _Column(title, condition, metric)
+    if task == setup.condition.task:
+        own = [tallies[key][1] for key in setup.keys if key in tallies]
+        for mean in mean_metrics(scores.scorer for tally in own for scores in tally.scores.values()):
+            yield _Column(metric_title(mean.name), setup.condition, mean)
 
 
 class MetricTable(ReportPane):
@@ -65,9 +69,11 @@ class MetricTable(ReportPane):
             row: list[blocks.Cell] = [Name(track.caption)]
             for column in columns:
                 selection = Selection(cell_keys=(setup.key(track, column.condition),))
-                behind = Responses(selection, f"{track.caption} · {condition_title(column.condition)}")
+                title = f"{track.caption} · {condition_title(column.condition)}"
                 found = self._figure(setup, tallies, track, column)
-                row.append(rate_of(found, behind) if found else Words("  –", "muted"))
+                row.append(
+                    rate_of(found, responses_behind(found, selection, title)) if found else Words("  –", "muted")
+                )
             rows.append(row)
         is_by_noise = (
             any(column.condition != setup.condition for column in columns) and len(TASKS[task].noise_rates) > 1

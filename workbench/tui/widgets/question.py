@@ -9,7 +9,6 @@ from textual.content import Content
 
 from workbench.records import Answer, Condition, Document, Role, Sample
 from workbench.scoring.matching.finding import answer_matches
-from workbench.scoring.provenance import contains_answer, parts_in
 from workbench.suites import condition_title
 from workbench.text import plural
 from workbench.tui.style import look
@@ -18,7 +17,7 @@ from workbench.tui.widgets.pane import Pane
 _LONGEST = 4000
 _EXCERPT = 240
 _MOST_DOCUMENTS = 100
-_ROLES: dict[Role, tuple[str, str]] = {
+ROLES: dict[Role, tuple[str, str]] = {
     "relevant": ("●", look.GOOD),
     "noise": ("○", look.MUTED),
     "false": ("◆", look.BAD),
@@ -47,24 +46,12 @@ def _excerpt(text: str, sample: Sample) -> str:
 
 def document_line(document: Document, sample: Sample, whole: bool) -> Content:
     """Unless `whole`, a long one is cut to the part around its answer, so that all of them are in view."""
-    glyph, style = _ROLES[document.role]
+    glyph, style = ROLES[document.role]
     text = _cut(document.text)
     if not whole and len(text) > _EXCERPT:
         text = _excerpt(text, sample)
     role = glyph if document.role == "unknown" else f"{glyph} {document.role}"
     return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, answer_matches(sample, text)))
-
-
-def retrieved_lines(texts: Sequence[str], sample: Sample) -> list[Content]:
-    """What an application retrieved, each marked by whether it holds the answer."""
-    found = contains_answer(texts, sample)
-    verdict = {True: ", with the answer", False: ", without the answer", None: ""}[found]
-    roles: list[Role] = [
-        "unknown" if found is None else "relevant" if any(parts_in(_cut(text), sample)) else "noise"
-        for text in texts[:20]
-    ]
-    head = look.text(f"retrieved {plural(len(texts), 'document')}{verdict}", f"bold {look.INFO}")
-    return [head, *(document_line(Document(*pair), sample, False) for pair in zip(texts, roles, strict=False))]
 
 
 def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Document]:
@@ -109,7 +96,7 @@ def _real_noise(documents: Sequence[Document], condition: Condition) -> str:
 
 def _documents_summary(documents: Sequence[Document]) -> str:
     counts = Counter(document.role for document in documents)
-    roles = ", ".join(f"{counts[role]} {role}" for role in _ROLES if counts[role] and role != "unknown")
+    roles = ", ".join(f"{counts[role]} {role}" for role in ROLES if counts[role] and role != "unknown")
     return ": ".join(filter(None, (plural(len(documents), "document"), roles)))
 
 

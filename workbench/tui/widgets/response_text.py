@@ -18,17 +18,17 @@ _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 _KINDS = ("rejection", "error", "answer", "false_answer")
 
 
-class Stop(NamedTuple):
-    """Where a highlight stands in the content."""
-
-    start: int
-    end: int
-    match: Match
-
-
 class Body(NamedTuple):
     content: Content
-    stops: list[Stop]
+    parts: list[tuple[int, int, int]]
+    """The start and end of each part of the response that is shown, and how far it has moved in the content."""
+
+    def span_of(self, start: int, end: int) -> tuple[int, int] | None:
+        """Where a stretch of the response stands in the content, if it is shown."""
+        for first, last, shift in self.parts:
+            if first <= start < last:
+                return start + shift, min(end, last) + shift
+        return None
 
 
 def deciding(verdict: Verdict) -> Match | None:
@@ -77,16 +77,14 @@ def body_of(
 
     is_too_long = sum(end - start for start, end in spans) > LONGEST
     shown_to = spans[0][0] if spans else 0
-    stops = []
+    parts = []
     for start, end in _within_limit(spans, around, len(raw)) if is_too_long else spans:
         if is_too_long and start > shown_to:
             content += look.text(f"\n… {start - shown_to:,} more characters; a, then View …\n", look.WARNING)
-        shift = len(content) - start
-        inside = [match for match in matches if start <= match.start < end]
-        stops += [Stop(match.start + shift, min(match.end, end) + shift, match) for match in inside]
+        parts.append((start, end, len(content) - start))
         content += whole[start:end]
         shown_to = end
-    return Body(content, sorted(stops, key=lambda stop: stop.start))
+    return Body(content, parts)
 
 
 def sentence_around(text: str, offset: int) -> tuple[int, int]:
@@ -123,7 +121,9 @@ def evidence(verdict: Verdict) -> list[Content]:
 def details(opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
     """One line: the doubt, the match in view, and the scorings that say otherwise."""
     parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
-    if match and match.kind in _KINDS:
+    if match and match.kind == "unsourced":
+        parts.append(look.line(f'"{match.phrase}" is in no document', look.MUTED))
+    elif match and match.kind in _KINDS:
         parts.append(_described(match))
     elif not (parts or verdict.checks):
         parts.append(look.line(verdict.reason, look.MUTED))

@@ -1,0 +1,50 @@
+import random
+
+import pytest
+import pytrec_eval
+
+from workbench.records import Attempt, Document, Response, Sample
+from workbench.scoring.retrieval import overlaps, retrieval_scores
+
+TEXT = " ".join(f"word{number}" for number in range(120))
+
+
+def scores(retrieved, **sample):
+    attempt = Attempt("cases", Sample("1", "Q?", **sample), Response(retrieved=tuple(retrieved)), ())
+    return {scorer.name: score.value for scorer, score in retrieval_scores(attempt).items()}
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_formulas_are_those_of_trec_eval(seed):
+    luck = random.Random(seed)
+    gold, ranking = (luck.sample("abcdefghij", luck.randint(1, most)) for most in (5, 8))
+    names = {"set_recall": "recall", "set_P": "precision", "recip_rank": "mrr", "ndcg": "ndcg"}
+    evaluator = pytrec_eval.RelevanceEvaluator({"q": dict.fromkeys(gold, 1)}, set(names))
+    theirs = evaluator.evaluate({"q": {name: -float(rank) for rank, name in enumerate(ranking)}})["q"]
+    ours = scores([Document("", id=name) for name in ranking], relevant_ids=tuple(gold))
+    assert {name: ours[own] for name, own in names.items()} == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("chunk", [TEXT, TEXT[300:400], TEXT[403:], TEXT[:450].upper()])
+def test_another_chunk_size_still_counts(chunk):
+    assert overlaps(TEXT[200:600], chunk)
+
+
+@pytest.mark.parametrize(
+    "other", ["The captain of the Orlin ferry is Mara Ito.", "The captain of the Tessa ferry is Harlow Venn.", ""]
+)
+def test_a_passage_from_the_same_template_does_not(other):
+    assert not overlaps("The captain of the Orlin ferry is Harlow Venn.", other)
+
+
+def test_the_gold_passage_counts_though_the_answer_must_be_worked_out():
+    found = scores([Document("Noise."), Document(TEXT)], answer=(("12.5%",),), gold_passages=(TEXT,))
+    assert found == pytest.approx(
+        {"retrieval_rate": 1, "recall": 1, "precision": 0.5, "mrr": 0.5, "ndcg": 0.6309}, abs=1e-4
+    )
+
+
+def test_without_gold_only_a_short_answer_is_looked_for():
+    sentence = "It opened in spring, after the last of the winter storms had passed over the bay"
+    assert scores([Document(sentence)], answer=(("spring",),)) == {"retrieval_rate": True}
+    assert scores([Document(sentence)], answer=((sentence,),)) == {}

@@ -1,0 +1,98 @@
+"""An offline pointer to the words of a response that its documents may not support.
+
+It goes by shared words, so it rewards copying and misses contradictions. It is never a verdict, and never a rate.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from workbench.records import Document, Match, Span, Verdict
+from workbench.scoring.matching.reasoning import blank_reasoning
+from workbench.scoring.support.features import sentence_features
+from workbench.scoring.support.sources import Passage, Sources, is_json, sentence_spans
+from workbench.scoring.support.unsourced import unsourced_terms
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+DOUBTFUL = 0.4
+"""From this doubt on, a sentence is tinted."""
+_LONGEST_READ = 8000
+_LONG_ANSWER = 200  # characters
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    start: int
+    end: int
+    features: dict[str, float]
+    unsourced: tuple[Match, ...]
+    """Its names and numbers that are in neither the documents nor the question, and its citations of no document."""
+    source: Passage | None
+    """The passage that it most resembles."""
+
+    @property
+    def doubt(self) -> float:
+        """By a logistic regression, which `training/support.py` fits."""
+        weights = _weights()
+        logit = weights["intercept"] + sum(weights[name] * value for name, value in self.features.items())
+        return 1 / (1 + math.exp(-max(-30.0, logit)))
+
+
+@dataclass(frozen=True, slots=True)
+class Support:
+    sentences: tuple[Sentence, ...]
+
+    @property
+    def doubt(self) -> float:
+        """From 0 to 1, for ordering responses. It is no probability."""
+        return 1 - math.prod(1 - sentence.doubt for sentence in self.sentences)
+
+    @property
+    def unsourced(self) -> tuple[Match, ...]:
+        return tuple(match for sentence in self.sentences for match in sentence.unsourced)
+
+
+@cache
+def _weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
+    return weights
+
+
+def _claims(text: str, verdict: Verdict) -> Iterator[Span]:
+    """The sentences, without those that only say that the documents lack the answer or are wrong."""
+    remarks = [match for match in verdict.matches if match.kind in ("rejection", "error")]
+    for start, end in sentence_spans(text):
+        if not any(start <= remark.start < end for remark in remarks):
+            yield start, end
+
+
+def _answers_too(claims: Sequence[Span], verdict: Verdict) -> bool:
+    """Whether a response that rejects also gives a long answer, before its rejection or in spite of it."""
+    rejects_at = min((match.start for match in verdict.matches if match.kind == "rejection"), default=0)
+    before = sum(end - start for start, end in claims if start < rejects_at)
+    in_all = sum(end - start for start, end in claims)
+    return before >= _LONG_ANSWER or (verdict.borderline and in_all >= 2 * _LONG_ANSWER)
+
+
+def check_support(question: str, documents: Sequence[Document], raw: str, verdict: Verdict) -> Support | None:
+    """None where it has nothing to go by: for a rejection, without documents, and for documents that are JSON."""
+    texts = [document.text for document in documents]
+    if not any(map(str.strip, texts)) or any(map(is_json, texts)):
+        return None
+    text = blank_reasoning(raw)
+    first = len(text) - len(text.lstrip())
+    text = text[: first + _LONGEST_READ]
+    spans = list(_claims(text, verdict))
+    if verdict.fuzzy.rejected and not _answers_too(spans, verdict):
+        return None
+    sources = Sources(question, documents)
+    sentences = []
+    for start, end in spans:
+        terms = tuple(unsourced_terms(text, start, end, sources, is_whole_response=len(spans) == 1))
+        sentence = text[start:end]
+        features = sentence_features(sentence, sources, len(terms))
+        sentences.append(Sentence(start, end, features, terms, sources.closest(sentence)))
+    return Support(tuple(sentences))

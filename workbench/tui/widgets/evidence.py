@@ -1,0 +1,88 @@
+"""Why an answer may have failed: where its words came from, what was retrieved, and what the user's scorers say."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from workbench.records import Document, Match, Result, Role, Sample, Verdict
+from workbench.reports.rates import number
+from workbench.scoring.provenance import contains_answer, parts_in
+from workbench.scoring.retrieval import RETRIEVAL_SCORERS, has_short_answer, match_gold
+from workbench.scoring.support import DOUBTFUL, Sentence, Support
+from workbench.text import plural
+from workbench.tui.style import look
+from workbench.tui.widgets.question import ROLES, document_line
+
+_MOST_LISTED = 20
+_BUILT_IN = {scorer.name for scorer in RETRIEVAL_SCORERS}
+
+
+def all_matches(result: Result, verdict: Verdict, support: Support | None) -> tuple[Match, ...]:
+    """A later one is drawn over an earlier one. What the scoring found is not marked as unsourced too."""
+    sentences = support.sentences if support else ()
+    tints = [Match("doubtful", sentence.start, sentence.end) for sentence in sentences if sentence.doubt >= DOUBTFUL]
+    claims = [Match("unsupported", *span) for span in result.unsupported_spans]
+    unsourced = [
+        term
+        for term in (support.unsourced if support else ())
+        if not any(
+            match.start < term.end and term.start < match.end for match in verdict.matches if match.kind != "near"
+        )
+    ]
+    return (*tints, *claims, *verdict.matches, *unsourced)
+
+
+def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[Role]:
+    if match := match_gold(sample, retrieved):
+        return ["relevant" if found else "noise" for found in match.found]
+    if not has_short_answer(sample) or contains_answer([], sample) is None:
+        return ["unknown"] * len(retrieved)
+    return ["relevant" if any(parts_in(document.text, sample)) else "noise" for document in retrieved]
+
+
+def source_line(result: Result, sentence: Sentence) -> Content:
+    """The passage that the sentence most resembles, with its document's role."""
+    if sentence.source is None:
+        return look.text("↳ like no passage of its documents", look.MUTED)
+    index, start, end, _ = sentence.source
+    documents = result.attempt.sources
+    role = documents[index].role
+    if result.attempt.response.retrieved:
+        role = _roles_of_retrieved(result.sample, documents)[index]
+    glyph, style = ROLES[role]
+    name = f"{glyph} document {index + 1}" if role == "unknown" else f"{glyph} {role} {index + 1}"
+    return Content.assemble(
+        ("↳ ", look.MUTED), (f"{name} ", f"bold {style}"), look.line(documents[index].text[start:end], look.MUTED)
+    )
+
+
+def retrieved_lines(result: Result) -> Iterator[Content]:
+    """In rank order, and then the gold that was missed."""
+    retrieved = result.attempt.response.retrieved
+    if retrieved is None:
+        return
+    sample = result.sample
+    match = match_gold(sample, retrieved)
+    roles = _roles_of_retrieved(sample, retrieved[:_MOST_LISTED])
+    found = ""
+    if match:
+        found = f", with {len(match.gold) - len(match.missed)} of {len(match.gold)} gold"
+    elif "retrieval_rate" in result.scores:
+        found = ", with the answer" if result.scores["retrieval_rate"].value else ", without the answer"
+    yield look.text(f"retrieved {plural(len(retrieved), 'document')}{found}", f"bold {look.INFO}")
+    for rank, (document, role) in enumerate(zip(retrieved, roles, strict=False), 1):
+        score = "" if document.score is None else f"({number(document.score)})"
+        label = " ".join(filter(None, (f"{rank}.", document.id, score)))
+        yield look.line(label, look.MUTED, 80) + " " + document_line(Document(document.text, role), sample, False)
+    for gold in match.missed[:_MOST_LISTED] if match else ():
+        yield look.text("missed ", f"bold {look.BAD}") + look.line(gold, limit=240)
+
+
+def score_lines(result: Result) -> Iterator[Content]:
+    """Those of the user's own scorers."""
+    for name, score in result.scores.items():
+        if name in _BUILT_IN:
+            continue
+        value = "unscored" if score.value is None else number(score.value)
+        words = f"{name} {value}: {score.reason}" if score.reason else f"{name} {value}"
+        yield look.line(words, look.WARNING if score.value is None else look.INFO, 500)
