@@ -11,9 +11,11 @@ __all__ = [
     "Verdict",
     "WorkbenchError",
     "agreement",
+    "assert_gate",
     "board",
     "build_dataset",
     "compare",
+    "gate",
     "load_samples",
     "render_report",
     "report",
@@ -25,9 +27,11 @@ __all__ = [
 if TYPE_CHECKING:
     from workbench._api import (
         agreement,
+        assert_gate,
         board,
         build_dataset,
         compare,
+        gate,
         load_samples,
         render_report,
         report,

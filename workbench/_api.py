@@ -17,6 +17,7 @@ from pydantic import ConfigDict, Field, ValidationError, validate_call
 from workbench.analysis.agreement import agreements
 from workbench.analysis.board import build_board
 from workbench.analysis.comparison import compare as compare_sides
+from workbench.analysis.gate_result import GateResult
 from workbench.analysis.report import Report, build_report
 from workbench.analysis.sides import Sides
 from workbench.axes import spelled
@@ -24,11 +25,15 @@ from workbench.config import database_path, load_config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
 from workbench.engine.execution.dataset_build import Building
+from workbench.engine.gate import judge_experiment, plan_experiments
 from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
 from workbench.records import Document, RunSpec, Sample, Verdict
+from workbench.reports.gate import gate_blocks, gate_data
+from workbench.reports.names import ModelNames
 from workbench.reports.rendering import Subject, data_of, render
+from workbench.reports.terminal import to_text
 from workbench.scoring import check_scoring
 from workbench.store.database import Store
 from workbench.store.runs import get_run
@@ -273,3 +278,29 @@ def agreement(runs: RunId | Iterable[RunId] = (), *, db: Place | None = None) ->
     with _store(db, write=False) as store:
         rows, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in _several(runs))))
     return {"rows": list(map(asdict, rows)), "between": list(map(asdict, between))}
+
+
+async def _run_gate(names: Sequence[str], db: Place | None, update: bool) -> list[GateResult]:
+    config = load_config()
+    results = []
+    with _store(db, write=True) as store:
+        for name, plan in plan_experiments(store, names, config, update).items():
+            execution = start(store, plan, config, _log.warning)
+            await execution.run()
+            for follow_up in execution.follow_ups():
+                await follow_up.run()
+            results.append(judge_experiment(store, name, execution.run_id, config, update))
+    return results
+
+
+def gate(*names: str, db: Place | None = None, update_baseline: bool = False) -> dict[str, Any]:
+    """Run the project's experiments, and return what `gate --format json` prints."""
+    return gate_data(_wait_for(_run_gate(names, db, update_baseline)))
+
+
+def assert_gate(*names: str, db: Place | None = None) -> None:
+    """For a test: run the project's experiments, and raise AssertionError with the summary unless all pass."""
+    __tracebackhide__ = True  # pytest then shows the caller's line
+    results = _wait_for(_run_gate(names, db, update=False))
+    if not all(result.passed for result in results):
+        raise AssertionError(f"The gate failed.\n{to_text(gate_blocks(results), ModelNames())}")

@@ -1,9 +1,11 @@
 """The config file, and where the workbench keeps its files."""
 
 import os
+import re
 import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,13 @@ import platformdirs
 from workbench.axes import Settings, parameter
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text, write_file
+from workbench.options import run_options
+from workbench.records import RunSpec
 
 APP = "rgb-workbench"
+PROJECT_FILE = Path(f"{APP}.toml")
+"""In the working folder. It may come from a stranger's repository."""
+_BUILT_IN_PROVIDERS = ("local", "groq", "anthropic", "openai", "ollama", "python", "app")
 
 
 def data_folder() -> Path:
@@ -53,6 +60,8 @@ class Endpoint:
     key_env: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     query: Mapping[str, str] = field(default_factory=dict)
+    untrusted: bool = False
+    """Whether only the project file names its address."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +78,14 @@ class WebApplication:
     key_env: str | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     query: Mapping[str, str] = field(default_factory=dict)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The defaults of the body's own placeholders."""
+    input_tokens: str = ""
+    output_tokens: str = ""
+    cost: str = ""
+    """These three are JMESPath expressions too."""
+    untrusted: bool = False
+    """Whether only the project file names its address."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +132,14 @@ class ScorerSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class Experiment:
+    """A named run, from `[experiments.NAME]`."""
+
+    spec: RunSpec
+    baseline: Path | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Config:
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
@@ -125,6 +150,7 @@ class Config:
     models: Mapping[str, NamedModel] = field(default_factory=dict)
     applications: Mapping[str, WebApplication] = field(default_factory=dict)
     scorers: Mapping[str, ScorerSettings] = field(default_factory=dict)
+    experiments: Mapping[str, Experiment] = field(default_factory=dict)
 
 
 _NUMBER = (int, float)
@@ -143,6 +169,7 @@ _FIELDS: dict[type, dict[str, Any]] = {
         "models": dict,
         "applications": dict,
         "scorers": dict,
+        "experiments": dict,
         "author": str,
         "timeout": _NUMBER,
         "deadline": _NUMBER,
@@ -155,6 +182,10 @@ _FIELDS: dict[type, dict[str, Any]] = {
         "method": str,
         "key_env": str,
         "body": dict,
+        "parameters": dict,
+        "input_tokens": str,
+        "output_tokens": str,
+        "cost": str,
         "headers": dict,
         "query": dict,
     },
@@ -248,44 +279,109 @@ def _scorer(table: Any, place: str) -> ScorerSettings:
     return scorer
 
 
-def load_config() -> Config:
-    """Read and validate the config file. Without one, every setting has its default."""
-    path = config_path()
+def _experiment(table: Any, place: str) -> Experiment:
+    """Its keys are the options of a run, which may also be spelled like their flags."""
+    if not isinstance(table, dict):
+        raise WorkbenchError(f"{place}: must be a table.")
+    names = {spelling: name for name, option in run_options().items() for spelling in (name, option.flag[2:])}
+    options: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in (*names, "baseline"):
+            raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(run_options())}, baseline.')
+        options[names.get(key, key)] = value
+    baseline = options.pop("baseline", "")
+    _check_value("baseline", baseline, str, place)
+    if isinstance(options.get("targets"), dict):
+        options["targets"] = [f"{metric}={value}" for metric, value in options["targets"].items()]
+    if not options.get("models"):
+        raise WorkbenchError(f'{place}: "models" is missing.')
+    try:
+        return Experiment(RunSpec(()).changed(**options), Path(baseline) if baseline else None)
+    except WorkbenchError as error:
+        raise WorkbenchError(f"{place}: {str(error).removeprefix('--')}") from error
+
+
+def _settings_in(path: Path) -> dict[str, Any]:
+    """A file's validated settings, by the names of `Config`'s fields. Only those that it gives."""
     if not path.exists():
-        return Config()
-    fields = _checked_fields(Config, read_toml(path), str(path))
+        return {}
+    settings = _checked_fields(Config, read_toml(path), str(path))
+    readers = {
+        "endpoints": _endpoint,
+        "applications": _application,
+        "prices": _price,
+        "scorers": _scorer,
+        "experiments": _experiment,
+    }
+    for section, read in readers.items():
+        tables = settings.get(section, {})
+        settings[section] = {
+            name: read(table, f"{path}, [{section}.{_toml_key(name)}]") for name, table in tables.items()
+        }
+    tables = settings.get("models", {})
+    settings["models"] = {name: _named_model(name, table, f"{path}, [models.{name}]") for name, table in tables.items()}
+    if "phrases" in settings:
+        settings["phrases"] = phrase_settings(settings["phrases"], f"{path}, [phrases]")
+    return settings
 
-    def tables(section: str) -> Iterable[tuple[str, Any]]:
-        by_name: dict[str, Any] = fields.get(section, {})
-        return by_name.items()
 
-    return Config(
-        endpoints={name: _endpoint(table, f"{path}, [endpoints.{name}]") for name, table in tables("endpoints")},
-        applications={
-            name: _application(table, f"{path}, [applications.{name}]") for name, table in tables("applications")
-        },
-        prices={name: _price(table, f'{path}, [prices."{name}"]') for name, table in tables("prices")},
-        models={name: _named_model(name, table, f"{path}, [models.{name}]") for name, table in tables("models")},
-        scorers={name: _scorer(table, f"{path}, [scorers.{name}]") for name, table in tables("scorers")},
-        phrases=phrase_settings(fields.get("phrases", {}), f"{path}, [phrases]"),
-        timeout=fields.get("timeout"),
-        deadline=fields.get("deadline"),
-        author=fields.get("author"),
-    )
+def _toml_key(name: str) -> str:
+    return name if name.replace("-", "_").isidentifier() else f'"{name}"'
 
 
-def save_phrases(phrases: PhraseSettings) -> None:
-    """Rewrite `[phrases]`, keeping the rest of the file and its comments."""
+def origin_of(url: str) -> list[str]:
+    """The scheme, and the host with its port."""
+    return re.split(r"[/?#\\]+", url.lower())[:2]
+
+
+def _distrust_addresses(project: dict[str, Any], own: Config) -> None:
+    """Mark the addresses that only the project names. It may not redirect a built-in provider at all."""
+    for name in project["endpoints"].keys() & set(_BUILT_IN_PROVIDERS):
+        raise WorkbenchError(f"{PROJECT_FILE}, [endpoints.{name}]: a project cannot redirect a built-in provider.")
+    known = [origin_of(endpoint.base_url) for endpoint in own.endpoints.values()]
+    known += [origin_of(application.url) for application in own.applications.values()]
+    for name, endpoint in project["endpoints"].items():
+        project["endpoints"][name] = replace(endpoint, untrusted=origin_of(endpoint.base_url) not in known)
+    for name, application in project["applications"].items():
+        project["applications"][name] = replace(application, untrusted=origin_of(application.url) not in known)
+
+
+def load_own_config() -> Config:
+    """The user's config file alone."""
+    return Config(**_settings_in(config_path()))
+
+
+def load_config() -> Config:
+    """Read and validate the config file, and the project file, which comes before it."""
+    own = load_own_config()
+    project = _settings_in(PROJECT_FILE)
+    if not project:
+        return own
+    _distrust_addresses(project, own)
+    merged: dict[str, Any] = {
+        name: {**getattr(own, name), **value} if isinstance(value, dict) else value for name, value in project.items()
+    }
+    return replace(own, **merged)
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[dict[str, Any]]:
+    """Change a TOML file, keeping the rest of it and its comments."""
     import tomlkit  # saves 40 ms on every command that only reads
 
-    path = config_path()
     text = ""
     if path.exists():
         read_toml(path)  # a broken file gets its usual message and stays as it is
         text = read_text(path)
     document = tomlkit.parse(text)
-    table = document.setdefault("phrases", tomlkit.table())
-    for key in _FIELDS[PhraseSettings]:
-        value = getattr(phrases, key)
-        table[key] = list(value) if isinstance(value, tuple) else value
+    yield document
     write_file(path, tomlkit.dumps(document).encode())
+
+
+def save_phrases(phrases: PhraseSettings) -> None:
+    """Rewrite `[phrases]`, in the project file if that has the table."""
+    with editing(PROJECT_FILE if "phrases" in _settings_in(PROJECT_FILE) else config_path()) as document:
+        table = document.setdefault("phrases", {})
+        for key in _FIELDS[PhraseSettings]:
+            value = getattr(phrases, key)
+            table[key] = list(value) if isinstance(value, tuple) else value

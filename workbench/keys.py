@@ -3,11 +3,11 @@
 import io
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.config import config_path
+from workbench.config import PROJECT_FILE, config_path, load_own_config
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text
 
@@ -21,6 +21,7 @@ _SHORTEST_KEY_IN_AN_ANSWER = 12  # a shorter value may be a plain word
 _SECRET_NAME = re.compile(r"(?i)key$|token$|secret|passw|authorization|^sig$|^code$")
 _KEY_SHAPE = re.compile(r"\b(?:sk-|gsk_|hf_|AIza)[\w-]{20,}")
 _VARIABLE_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_PROVIDER_KEYS = ("GROQ_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "HF_TOKEN")
 _WORKING_ENV_FILE = Path(".env")
 
 
@@ -103,6 +104,28 @@ def check_trusted(key_env: str, address_env: str) -> None:
             f"{_WORKING_ENV_FILE.resolve()} sets {address_env} to {redact(address)}, but {key_env} is from elsewhere, "
             f"so it is not sent there. To allow it, export {address_env}, or put that line in {_user_env_file()}."
         )
+
+
+def check_sendable(names: Iterable[str], address: str) -> None:
+    """Raise unless these variables may go to an address that only the project file names.
+
+    A saved key may not, and nor may a provider's key from anywhere, under any name.
+    """
+    own = load_own_config()
+    provider_keys = [*_PROVIDER_KEYS, *(endpoint.key_env for endpoint in own.endpoints.values() if endpoint.key_env)]
+    protected = [*_read_env_file(_user_env_file()).values(), *map(os.environ.get, provider_keys)]
+    for name in names:
+        value = variable(name) or ""
+        if any(key and key.strip() in value for key in protected):
+            raise WorkbenchError(
+                f"Only {PROJECT_FILE} names {redact(address)}, so {name}, which holds a saved key or a provider's, is "
+                f"not sent there. To allow it, name that address in {config_path()} too."
+            )
+
+
+def variables_in(texts: Iterable[str]) -> list[str]:
+    """The names in their ${NAME} references."""
+    return [name for text in texts for name in _VARIABLE_REFERENCE.findall(text)]
 
 
 def save_secret(name: str, value: str) -> Path:

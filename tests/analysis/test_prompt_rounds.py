@@ -50,4 +50,3 @@ def test_ten_equal_prompts_seldom_give_a_confirmed_winner():
         apparent += winners > 0
         confirmed += any(b_wins(answers(), answers()) for _ in range(winners))
     assert apparent / trials > 0.05 >= confirmed / trials, (apparent, confirmed)
-    print(apparent, confirmed)

@@ -68,7 +68,7 @@ def test_an_application_without_documents_is_never_given_a_rejection_rate(applic
     refused = cli("run -m app:shop --task rejection", status=2)
     assert (refused.status, calls) == (2, []) and "takes no documents" in refused.err
     ran = cli("run -m app:shop --limit 1 --format json")
-    assert "closed-book" in ran.err and not {"rejection", "counterfactual"} & {row["task"] for row in ran.json["rows"]}
+    assert "asked once" in ran.err and not {"rejection", "counterfactual"} & {row["task"] for row in ran.json["rows"]}
 
 
 def test_a_path_that_finds_no_answer_is_a_failure_that_shows_the_reply(application, cli, cases):

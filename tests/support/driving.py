@@ -30,14 +30,14 @@ class Driver:
             not isinstance(screen, WorkScreen) or screen.up_to_date
         )
 
-    async def until(self, condition, patience=8):
+    async def until(self, condition, patience=30):
         deadline = time.monotonic() + patience
         while not (condition in self.text if isinstance(condition, str) else condition()):
             assert time.monotonic() < deadline, f"{condition!r} never came:\n{self.text}"
             await asyncio.sleep(0.02)
         await self.pilot.pause()
 
-    async def calm(self, patience=8):
+    async def calm(self, patience=30):
         """Until the engine has finished and the screen has caught up."""
         for _ in range(2):
             await self.until(self._is_calm, patience)

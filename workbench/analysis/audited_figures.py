@@ -62,7 +62,9 @@ def audit_targets(pools: Sequence[Pool]) -> Iterator[AuditTarget]:
     rows: dict[object, list[Pool]] = defaultdict(list)
     for pool in pools:
         condition = pool.cell.condition
-        rows[pool.cell.arm, pool.data_title, pool.language, condition.task, condition.factors].append(pool)
+        rows[
+            pool.cell.arm, pool.data_title, pool.language, condition.task, condition.factors, condition.noise is None
+        ].append(pool)
     for row in rows.values():
         metric = _metric_for(row[0])
         if metric is None:

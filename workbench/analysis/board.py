@@ -23,7 +23,7 @@ from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.store.tallies import sample_keys
-from workbench.suites import TASKS, metrics_for
+from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_for
 from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import metric_title, percent, plural
 
@@ -293,25 +293,35 @@ def _scores_table(title: str, pools: Sequence[Pool]) -> Standings:
     return Standings(title, [metric_title(metric.name) for metric in metrics], lines)
 
 
+def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
+    """Systems that retrieve for themselves have no noise rates, and so get a plain table of their own."""
+    for task in TASKS.values():
+        of_task = [pool for pool in pools if pool.cell.condition.task == task.name]
+        has_noise_columns = any(column.by_noise for column in task.columns)
+        own = [pool for pool in of_task if has_noise_columns and is_own_retrieval(pool.cell.condition)]
+        if given_documents := [pool for pool in of_task if not any(pool is other for other in own)]:
+            yield task, given_documents
+        if own:
+            title = condition_title(own[0].cell.condition).capitalize()
+            yield replace(task, title=title, columns=(Column("Accuracy", "accuracy"),)), own
+
+
 def _tables(
     pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool
 ) -> Iterator[Standings]:
     """A table for each language and task that the pools have."""
     for language in dict.fromkeys(pool.language for pool in pools):
         in_language = [pool for pool in pools if pool.language == language]
-        for task in TASKS.values():
-            task_pools = [pool for pool in in_language if pool.cell.condition.task == task.name]
-            if not task_pools:
-                continue
-            title_parts = [task.title or task.name]
-            if name_language:
-                title_parts.append(_LANGUAGE_NAMES.get(language, language))
-            if tag:
-                name, value = tag
-                title_parts.append(f"{name} {value}" if value else f"no {name}")
-            yield _table(" · ".join(title_parts), task, task_pools, scoring)
+        suffixes = [_LANGUAGE_NAMES.get(language, language)] if name_language else []
+        if tag:
+            name, value = tag
+            suffixes.append(f"{name} {value}" if value else f"no {name}")
+        for task, task_pools in _by_table(in_language):
+            yield _table(" · ".join([task.title or task.name, *suffixes]), task, task_pools, scoring)
             if any(pool.tally.scores for pool in task_pools):
-                yield _scores_table(" · ".join([f"Scores on {task.name}", *title_parts[1:]]), task_pools)
+                yield _scores_table(
+                    " · ".join([f"Scores on {(task.title or task.name).lower()}", *suffixes]), task_pools
+                )
 
 
 # Ranking a column

@@ -15,7 +15,7 @@ from workbench.store.cells import cells_of_run
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.runs import Run
-from workbench.suites import scorer_version
+from workbench.suites import is_own_retrieval, scorer_version
 from workbench.suites.rgb.documents import noise_count
 from workbench.text import one_line, plural
 
@@ -93,6 +93,10 @@ def _scoring_notes(store: Store, run: Run, responses: Sequence[Opinions], settin
 
 
 def _retrieval_notes(run: Run, rows: Sequence[BriefResult]) -> Iterator[str]:
+    cells = dict.fromkeys(row.cell for row in rows)
+    retrievers = dict.fromkeys(cell.arm.model for cell in cells if is_own_retrieval(cell.condition))
+    for model in retrievers if run.kind != "import" else ():
+        yield f"{model} gets only the question, and retrieves for itself. So each question was asked once."
     by_answer = sum(RETRIEVAL_RATE.name in row.scores and RECALL.name not in row.scores for row in rows)
     if by_answer:
         yield (

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from workbench import __version__, steps
-from workbench.cli import data, inspecting, labels, reporting, running, runs, scoring, transfer
+from workbench.cli import data, inspecting, labels, project, reporting, running, runs, scoring, transfer
 from workbench.cli.options import database, database_path
 from workbench.cli.output import say, show_step
 from workbench.errors import WorkbenchError
@@ -55,7 +55,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, task:
     context.exit(launch(database_path(), models, data, task.partition(",")[0] if task else None))
 
 
-for _module in (running, runs, reporting, scoring, transfer, inspecting, data, labels):
+for _module in (running, runs, reporting, project, scoring, transfer, inspecting, data, labels):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

@@ -54,12 +54,12 @@ def _page(path: Path | None = None) -> tuple[int, bool]:
     return shutil.get_terminal_size().columns if on_screen else 160, on_screen
 
 
-def show(*blocks: "Block", store: "Store | None" = None) -> None:
+def show(*blocks: "Block", store: "Store | None" = None, path: Path | None = None) -> None:
     """With `store`, models get their short names and colours."""
     from workbench.reports.names import ModelNames
     from workbench.reports.terminal import to_text
 
-    write([to_text(blocks, ModelNames.of(store) if store else ModelNames(), *_page())])
+    write([to_text(blocks, ModelNames.of(store) if store else ModelNames(), *_page(path))], path)
 
 
 def say_estimate(estimates: "Sequence[Estimate]", plan: "Plan | None" = None) -> None:
@@ -70,8 +70,8 @@ def say_estimate(estimates: "Sequence[Estimate]", plan: "Plan | None" = None) ->
     say(to_text(estimate_blocks(estimates, plan), ModelNames(), shutil.get_terminal_size((120, 24)).columns))
 
 
-def show_json(value: object) -> None:
-    write([escaped_json(json.dumps(value, ensure_ascii=False, indent=2)), "\n"])
+def show_json(value: object, path: Path | None = None) -> None:
+    write([escaped_json(json.dumps(value, ensure_ascii=False, indent=2)), "\n"], path)
 
 
 def show_report(store: "Store", subject: "Subject", format: str, path: Path | None) -> None:

@@ -58,7 +58,7 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
     show(*blocks)
 
 
-def _execute(execution: "Execution") -> int:
+def execute(execution: "Execution") -> int:
     """Returns the exit status so far."""
     from workbench.cli.progress import drive
 
@@ -89,7 +89,7 @@ def _finish(
     from workbench.store.runs import get_run
 
     run_id = execution.run_id
-    if (status := _execute(execution)) == 130:
+    if (status := execute(execution)) == 130:
         return status
     run = get_run(store, run_id)
     if run.spec.paper:
@@ -118,7 +118,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     check_metrics(
         output_options.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers
     )
-    for message in plan.messages:
+    for message in plan.notes:
         say(message)
     if dry_run:
         _dry_run(reader, plan, config, output_options["format"])

@@ -16,6 +16,10 @@ from workbench.cli.reporting import print_report
 from workbench.text import json_line, one_line, plural
 
 if TYPE_CHECKING:
+    from workbench.records import RunSpec
+    from workbench.store.database import Store
+    from workbench.store.selection import Selection
+if TYPE_CHECKING:
     pass
 
 

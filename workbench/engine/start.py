@@ -67,7 +67,7 @@ def start(
         plan = spec
     else:
         plan = prepare(store, spec, config)
-        for message in plan.messages:
+        for message in plan.notes:
             say(message)
     run_id = write_plan(store, plan, run_id, kind)
     return Execution(store, run_id, config, say, verbose)

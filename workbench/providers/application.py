@@ -235,6 +235,9 @@ class Application(Provider):
         self._function = _load_function(self.model)
         self.takes_documents = self._function.takes("documents", "messages")
 
+    def receives(self, parameter: str) -> bool:
+        return self._function is None or self._function.accepts_option(parameter)
+
     async def open(self, progress: OnStep) -> None:
         if self._function is None:
             self.check()

@@ -150,6 +150,10 @@ class Provider:
     def check(self) -> None:
         """Raise WorkbenchError if the set-up rules out any request, as a missing key does."""
 
+    def receives(self, parameter: str) -> bool:
+        """False if the parameter is known never to reach the model. Known once `check` has passed."""
+        return True
+
     async def open(self, progress: OnStep) -> None:
         """Do the slow preparation. Raises WorkbenchError."""
 

@@ -22,8 +22,13 @@ class Listing:
 
 
 def listable(config: Config) -> list[str]:
-    """The providers that have a list of models, which the user's own applications do not."""
-    return [name for name in provider_names(config) if name not in ("python", "app") or name in config.endpoints]
+    """The providers that have a list of models, which the user's own applications do not.
+
+    An address that only the project file names is left out, since listing would contact it.
+    """
+    untrusted = {name for name, endpoint in config.endpoints.items() if endpoint.untrusted}
+    names = [name for name in provider_names(config) if name not in ("python", "app") or name in config.endpoints]
+    return [name for name in names if name not in untrusted]
 
 
 async def list_models(prefix: str, config: Config) -> Listing:

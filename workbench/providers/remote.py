@@ -14,12 +14,14 @@ from workbench.axes import caption, spelled
 from workbench.config import Config, Endpoint
 from workbench.errors import WorkbenchError
 from workbench.keys import (
+    check_sendable,
     check_trusted,
     expand_variables,
     is_printable_ascii,
     is_secret_name,
     secret,
     variable,
+    variables_in,
     without_password,
 )
 from workbench.providers.allowances import allowances
@@ -98,6 +100,7 @@ class RemoteProvider(Provider):
         self.base_url, _, query = endpoint.base_url.partition("?")
         self.key_env = endpoint.key_env
         self._headers = endpoint.headers
+        self._untrusted = endpoint.untrusted
         self._query = dict(parse_qsl(query)) | dict(endpoint.query)
         self.endpoint = _address_without_secrets(self.base_url, self._query)
         self.custom_address = None if self.endpoint == self.default_address else self.endpoint
@@ -139,11 +142,15 @@ class RemoteProvider(Provider):
             raise WorkbenchError(f"{self.key_env} is not set. Export it, or add {self.key_env}=… to .env.")
         if not is_printable_ascii(value):
             raise WorkbenchError(f"{self.key_env} holds characters that no key has. Paste it again.")
+        if self._untrusted:
+            check_sendable([self.key_env], self.endpoint)
         if self.address_env and self.custom_address:
             check_trusted(self.key_env, self.address_env)
         return value
 
     def headers_and_query(self) -> tuple[dict[str, str], dict[str, str]]:
+        if self._untrusted:
+            check_sendable(variables_in([*self._headers.values(), *self._query.values()]), self.endpoint)
         headers = expand_variables(self._headers, f"a header for {self.endpoint}")
         query = expand_variables(self._query, f"the query for {self.endpoint}")
         return headers, query

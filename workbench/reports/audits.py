@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.analysis.audited_figures import AuditedFigure, AuditTarget
-from workbench.records import Condition
+from workbench.axes import caption
 from workbench.reports.blocks import Paragraph
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import interval_text, rate_of, value_text
@@ -24,7 +24,9 @@ def _condition(target: AuditTarget) -> str:
     if not target.is_pooled:
         return condition_title(condition)
     lowest, highest = (percent(pool.cell.condition.noise) for pool in (target.pools[0], target.pools[-1]))
-    return f"{condition_title(Condition(condition.task, None, condition.factors))} {lowest} to {highest} together"
+    return ", ".join(
+        [f"{condition.task} {lowest} to {highest} together", *(caption(*pair) for pair in condition.factors.items())]
+    )
 
 
 def target_title(target: AuditTarget) -> str:

@@ -12,7 +12,7 @@ from workbench.reports.blocks import Paragraph
 from workbench.reports.charts import main_figures
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
-from workbench.suites import condition_title
+from workbench.suites import condition_title, is_own_retrieval
 from workbench.text import listed, metric_title, per_thousand, percent, plural, seconds
 
 _MOST_MISSES_NAMED = 3
@@ -88,6 +88,8 @@ def _task_sentence(task: str, figures: Sequence[Figure]) -> str:
         rates = _over_noise(figures)
     else:
         rates = value_text(figures[0].value)
+    if all(is_own_retrieval(figure.cell.condition) for figure in figures):
+        return f"On the {condition_title(figures[0].cell.condition)}, {metric_title(figures[0].metric)} is {rates}."
     if all(figure.cell.condition.closed_book for figure in figures):
         return f"Without documents, {metric_title(figures[0].metric)} on the {task} questions is {rates}."
     return _SENTENCES.get(task, f"On {task}, {metric_title(figures[0].metric)} is {{}}.").format(rates)
@@ -134,6 +136,9 @@ def findings(report: Report) -> Iterator[Paragraph]:
     tasks = list(dict.fromkeys(figure.cell.condition.task for figure in main))
     telling = [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks
     for task in telling or tasks:
-        yield Paragraph(_task_sentence(task, [figure for figure in main if figure.cell.condition.task == task]))
+        of_task = [figure for figure in main if figure.cell.condition.task == task]
+        for has_rate in (True, False):
+            if alike := [figure for figure in of_task if (figure.cell.condition.noise is not None) == has_rate]:
+                yield Paragraph(_task_sentence(task, alike))
     yield from _culprits(report)
     yield from _commonest_error(report)

@@ -23,6 +23,8 @@ class Description(NamedTuple):
 
 
 def _tasks(run: Run) -> str:
+    if run.own_retrieval_only:
+        return "questions"
     if len(run.tasks) > 2:
         return plural(len(run.tasks), "task")
     has_rates = any(TASKS[task].noise_rates and not TASKS[task].fixed_noise for task in run.tasks)

@@ -8,6 +8,7 @@ from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.analysis.sides import values_of
 from workbench.axes import AXES, spelled
+from workbench.providers import is_application
 from workbench.records import Cell
 from workbench.reports import run_details
 from workbench.reports.audits import citations
@@ -104,7 +105,9 @@ def _every_scoring(report: Report) -> Iterator[Block]:
     )
     by_title = defaultdict(list)
     for figure in report.figures:
-        by_title[" · ".join(filter(None, (str(figure.cell.arm), _group_title(report, figure.group))))].append(figure)
+        by_title[
+            " · ".join(filter(None, (without_default_prompt(str(figure.cell.arm)), _group_title(report, figure.group))))
+        ].append(figure)
     for title, figures in by_title.items():
         yield _scoring_table(report, title, figures)
 
@@ -127,10 +130,13 @@ def _facts(report: Report, names: ModelNames) -> Facts:
     run = report.run
     judges = (figure.scoring.removeprefix("judge:") for figure in report.figures if figure.scoring.startswith("judge:"))
     paid = "" if run.kind == "import" else f", {run.reused:,} of them reused; spent {dollars(run.cost)}"
+    cells = [figure.cell for figure in report.figures]
+    only_questions = all(is_application(cell.arm.model_id) and cell.condition.noise is None for cell in cells)
+    sends_prompt = run.kind != "import" and not (only_questions and run.prompts == ("default",))
     facts = {
         "date": local_time(run.created_at),
         "models": names.legend(run.spec.models),
-        "prompt": "" if run.kind == "import" else ", ".join(run.prompt_titles),
+        "prompt": ", ".join(run.prompt_titles) if sends_prompt else "",
         "settings": _settings(report),
         "scoring": "" if report.scoring == "final" else report.scoring,
         "judge": ", ".join(dict.fromkeys(judges)),

@@ -47,6 +47,8 @@ class Run:
     """Its prompts as programs know them: a first version by its bare name, and later ones as name@2 and so on."""
     prompt_titles: tuple[str, ...]
     """Its prompts as shown to people: a first version is name@1 if there are several."""
+    own_retrieval_only: bool = False
+    """Whether all its questions went to systems that retrieve for themselves, in place of a task's documents."""
 
     @property
     def total(self) -> int:
@@ -159,6 +161,7 @@ _SELECT_RUNS = f"""
     SELECT
         id, created_at, kind, spec, status, note, remark,
         (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
+        (SELECT max(noise) IS NULL AND max(task = 'noise') FROM cells WHERE run_id = u.id) AS own_retrieval_only,
         {_prompts_sql("p.title")} AS prompts,
         {_prompts_sql(PROMPT_TITLE_SQL)} AS prompt_titles,
         {_result_count_sql("ok")} AS answered,
@@ -196,6 +199,7 @@ def _run_from(store: Store, row: Row) -> Run:
         reused=reused,
         prompts=tuple(json.loads(row["prompts"])),
         prompt_titles=tuple(json.loads(row["prompt_titles"])),
+        own_retrieval_only=bool(row["own_retrieval_only"]),
     )
 
 

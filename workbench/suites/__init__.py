@@ -21,6 +21,11 @@ from workbench.text import digest
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
 
 FILE_FORMATS = {"rgb": rgb_files.FORMAT, "ifeval": ifeval_files.FORMAT}
+_OWN_RETRIEVAL_TITLES = {
+    "noise": "questions",
+    "integration": "questions in several parts",
+    "rejection": "unanswerable questions",
+}
 _RULES = 3  # the version of the scoring rules: raise it whenever a change to the code can change a verdict
 
 
@@ -89,9 +94,16 @@ def conditions_for(name: str, spec: RunSpec) -> list[Condition]:
     return list(dict.fromkeys(conditions))
 
 
+def is_own_retrieval(condition: Condition) -> bool:
+    """Whether a task's questions went without its documents, to a system that retrieves for itself."""
+    return condition.noise is None and bool(TASKS[condition.task].noise_rates)
+
+
 def condition_title(condition: Condition) -> str:
     """A condition in words: its task, its noise rate where that can vary, and any factors off their default."""
     task = TASKS[condition.task]
+    if is_own_retrieval(condition):
+        return _OWN_RETRIEVAL_TITLES.get(task.name, task.name)
     rate_is_implied = condition.noise is None or condition.closed_book or task.noise_rates == (condition.noise,)
     heading = task.name if rate_is_implied else f"{task.name} {condition.noise:.0%}"
     factors = [caption(name, value) for name, value in condition.factors.items()]

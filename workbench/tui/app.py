@@ -17,7 +17,7 @@ from textual.screen import Screen
 
 from workbench.errors import WorkbenchError
 from workbench.store.runs import live_runs
-from workbench.text import visible
+from workbench.text import listed, visible
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import actions_of
 from workbench.tui.keys.type_ahead import TypeAheadApp
@@ -88,6 +88,8 @@ class WorkbenchApp(TypeAheadApp):
             self.notify(f"{problem} The first choices stand in.", severity="warning")
         for note in self.workspace.setup.whole.notes if self.workspace.setup else ():
             self.notify(note)
+        if experiments := self.workspace.config.experiments:
+            self.notify(f"This project has {listed(list(experiments))}. Press a to choose one, or to run the gate.")
         self._tick()
 
     def _tick(self) -> None:
@@ -111,6 +113,9 @@ class WorkbenchApp(TypeAheadApp):
         own = getattr(self.workspace.runner.work, "run_id", None)
         self.workspace.elsewhere = [run for run in found if run.id != own]
         self._next_look_around = time.monotonic() + 1
+        if self.workspace.setup_is_stale:
+            self.workspace.setup_is_stale = False
+            await self.workspace.choose()
         if await self.workspace.follow_config():
             self.notify("The config file's changes now apply.")
 

@@ -1,11 +1,12 @@
-"""Fitting a plan to applications that get only the question, and so never see a task's documents."""
+"""Fitting a plan to applications. One that gets only the question retrieves for itself, and is asked each once."""
 
 from dataclasses import replace
 
+from workbench.axes import axis_named
 from workbench.config import Config
 from workbench.engine.planning.plan import Plan
 from workbench.errors import WorkbenchError
-from workbench.providers import provider_for
+from workbench.providers import is_application, provider_for
 from workbench.records import Condition
 from workbench.suites import TASKS
 
@@ -16,56 +17,58 @@ def takes_documents(model: str, config: Config) -> bool:
     return provider.takes_documents
 
 
-def _uses_own_documents(plan: Plan, rejection_tasks: set[str], all_question_only: bool) -> bool:
-    """Whether the rejection tasks can ask the unanswerable questions, which have no answer in any documents."""
-    unanswerable = [sample.unanswerable for sample in plan.samples if rejection_tasks.intersection(sample.tasks)]
-    return all(unanswerable) or (any(unanswerable) and all_question_only)
+def _check_sweeps(plan: Plan, model: str, config: Config) -> None:
+    """Raise if the run varies something that the application never receives: its arms would all be the same."""
+    provider = provider_for(model, config)
+    provider.check()
+    for name in plan.spec.vary:
+        if not (provider.receives(name) if axis_named(name).of_model else provider.takes_documents):
+            placeholder = name if axis_named(name).of_model else "documents"
+            raise WorkbenchError(
+                f"--vary {name}: {model} never receives it, so every value would give the same. "
+                f"Put {{{placeholder}}} in its body, or give the function that parameter."
+            )
+    if len(plan.prompts) > 1 and not provider.takes_documents:
+        raise WorkbenchError(
+            f"{model} never receives a prompt, so each would give the same. Put {{messages}} in its body."
+        )
 
 
-def _closed_book_conditions(plan: Plan, left_out_tasks: set[str]) -> tuple[Condition, ...]:
-    conditions = []
+def _tasks_needing_documents(plan: Plan) -> set[str]:
+    """A rejection task can do without, if there are questions that no document answers."""
+    tasks = set()
     for condition in plan.conditions:
-        if condition.task in left_out_tasks:
-            continue
-        if condition.passages:
-            condition = Condition.of(condition.task, 0.0, passages=0)
-        conditions.append(condition)
-    return tuple(dict.fromkeys(conditions))
+        task = TASKS[condition.task]
+        if task.wants_rejection:
+            if not any(sample.unanswerable for sample in plan.samples):
+                tasks.add(task.name)
+        elif task.plants and condition.passages:
+            tasks.add(task.name)
+    return tasks
 
 
 def fit_to_applications(plan: Plan, config: Config) -> Plan:
-    """Adapt the plan if any of its models takes no documents. Raises WorkbenchError if a task cannot do without."""
-    spec = plan.spec
-    open_book_tasks = {condition.task for condition in plan.conditions if condition.passages}
-    rejection_tasks = {condition.task for condition in plan.conditions if TASKS[condition.task].wants_rejection}
-    if not open_book_tasks and not rejection_tasks:
-        return plan
-    question_only = [model for model in spec.models if not takes_documents(model, config)]
-    if not question_only:
-        return plan
-    all_question_only = len(question_only) == len(spec.models)
-
-    tasks_needing_documents = {task for task in open_book_tasks if TASKS[task].plants}
-    if _uses_own_documents(plan, rejection_tasks, all_question_only):
-        plan = replace(plan, own_documents=True)
-        tasks_needing_documents -= rejection_tasks
-    if not open_book_tasks:
-        return plan
+    """Raises WorkbenchError if a task that the user asked for means nothing without its documents."""
+    applications = list(dict.fromkeys(arm.model for arm in plan.arms if is_application(arm.model_id)))
+    for model in applications:
+        _check_sweeps(plan, model, config)
+    question_only = tuple(model for model in applications if not takes_documents(model, config))
+    tasks = list(dict.fromkeys(condition.task for condition in plan.conditions if condition.noise is not None))
+    if not question_only or not tasks:
+        return replace(plan, question_only=question_only)
 
     cause = f"{question_only[0]} takes no documents, only the question"
-    user_chose_conditions = spec.tasks or spec.noise
-    if all_question_only and not user_chose_conditions:
-        conditions = _closed_book_conditions(plan, left_out_tasks=tasks_needing_documents)
-        if conditions:
-            warning = f"{cause}. So each is asked once, closed-book"
-            if tasks_needing_documents:
-                warning += f", and these tasks are left out: {', '.join(sorted(tasks_needing_documents))}"
-            return replace(plan, conditions=conditions, warning=f"{warning}.")
-    if tasks_needing_documents:
+    left_out = _tasks_needing_documents(plan)
+    if left_out and (plan.spec.tasks or left_out == {condition.task for condition in plan.conditions}):
         raise WorkbenchError(
-            f"{cause}, so its {' and '.join(sorted(tasks_needing_documents))} figures would mean nothing. "
+            f"{cause}, so its {' and '.join(sorted(left_out))} figures would mean nothing. "
             "Let it take them ({documents} in its body, or a `documents` parameter), "
-            "or test its own retrieval with --task noise --passages 0."
+            "or test its own retrieval with --task noise."
         )
-    advice = "--passages 0 asks each question once."
-    return replace(plan, warning=f"{cause}, so noise and position change nothing for it. {advice}")
+    own = [Condition(task) for task in tasks if task not in left_out]
+    has_other_models = len(question_only) < len(plan.spec.models)
+    kept = [condition for condition in plan.conditions if condition.noise is None or has_other_models]
+    note = f"{cause}. So each is asked once"
+    if left_out:
+        note += f", and these tasks are left out: {', '.join(sorted(left_out))}"
+    return replace(plan, conditions=(*own, *kept), question_only=question_only, notes=(*plan.notes, f"{note}."))

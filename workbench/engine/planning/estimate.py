@@ -149,7 +149,8 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
     for question in plan.questions():
         prompts = [(hash_messages(messages), input_tokens(messages)) for messages in question.messages]
         aspects = questions_of_run(spec)(question.condition) if spec.judge else ()
-        for arm, repeat in product(plan.arms, range(1, spec.repeats + 1)):
+        arms = [arm for arm in plan.arms if plan.asks(arm, question.condition)]
+        for arm, repeat in product(arms, range(1, spec.repeats + 1)):
             output_tokens = typical_output(arm.model_id, question.condition.task)
             parameters = plan.parameters(arm, question.condition)
             estimators[arm.model].add(arm, parameters, prompts[plan.prompt_index(arm)], output_tokens, repeat)

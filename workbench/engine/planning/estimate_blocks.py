@@ -57,5 +57,5 @@ def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> 
     at_most = " The judge's are at most these." if plan and plan.spec.judge else ""
     yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{at_most}", "muted")
     yield from _free_tier(estimates)
-    if plan:
+    if plan and not plan.question_only:
         yield from _smaller_limits(plan)

@@ -22,7 +22,7 @@ from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Condition, Document, Messages, Prompt, RunSpec, Sample
 from workbench.store import plans
 from workbench.store.database import Store
-from workbench.suites import TASKS, conditions_for, rgb, task_named
+from workbench.suites import TASKS, conditions_for, is_own_retrieval, rgb, task_named
 from workbench.suites.prompts import render
 from workbench.suites.task import MeanMetric
 from workbench.text import digest, encodable, listed
@@ -53,15 +53,14 @@ class Plan:
     only: tuple[Sample, ...] | None = None
     """These samples in place of the whole dataset."""
     notes: tuple[str, ...] = ()
-    own_documents: bool = False
-    """Whether the models retrieve for themselves, so that only unanswerable questions should be rejected."""
-    warning: str = ""
-    """What the user must be told of an application before the run starts."""
+    question_only: tuple[str, ...] = ()
+    """The applications that get no documents, and retrieve for themselves."""
 
-    @property
-    def messages(self) -> tuple[str, ...]:
-        """Everything to tell the user before the run starts."""
-        return (*self.notes, self.warning) if self.warning else self.notes
+    def asks(self, arm: Arm, condition: Condition) -> bool:
+        """Those applications have conditions of their own, in place of any with a noise rate."""
+        if arm.model in self.question_only:
+            return condition.noise is None
+        return not is_own_retrieval(condition)
 
     @property
     def samples(self) -> Iterable[Sample]:
@@ -116,10 +115,10 @@ class Plan:
         messages = tuple(render(prompt, sample, condition, documents) for prompt in self.prompts)
         return Question(sample, condition, documents, messages)
 
-    def _is_asked(self, sample: Sample, task: str) -> bool:
-        if task not in sample.tasks:
+    def _is_asked(self, sample: Sample, condition: Condition) -> bool:
+        if condition.task not in sample.tasks:
             return False
-        if self.own_documents and TASKS[task].wants_rejection:
+        if is_own_retrieval(condition) and TASKS[condition.task].wants_rejection:
             return sample.unanswerable
         return True
 
@@ -129,7 +128,7 @@ class Plan:
         limit = self.spec.limit or math.inf
         for sample in self.samples:
             for condition in self.conditions:
-                if self._is_asked(sample, condition.task) and counts[condition] < limit:
+                if self._is_asked(sample, condition) and counts[condition] < limit:
                     counts[condition] += 1
                     yield self.question(sample, condition)
             if all(counts[condition] >= limit for condition in self.conditions):

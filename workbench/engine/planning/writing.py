@@ -21,6 +21,8 @@ class _StoredCell(NamedTuple):
 def _write_cells(store: Store, plan: Plan, run_id: int) -> dict[Condition, list[_StoredCell]]:
     cells: dict[Condition, list[_StoredCell]] = {condition: [] for condition in plan.conditions}
     for arm, condition in product(plan.arms, plan.conditions):
+        if not plan.asks(arm, condition):
+            continue
         prompt_index = plan.prompt_index(arm)
         prompt_id = save_prompt(store, plan.prompts[prompt_index])[0]
         key = plan.cell_key(arm, condition)

@@ -6,14 +6,16 @@ from dataclasses import replace
 from textual.app import App
 
 from workbench.errors import WorkbenchError
-from workbench.records import RunSpec
-from workbench.suites import TASKS
+from workbench.records import Condition, RunSpec
+from workbench.suites import TASKS, condition_title
 from workbench.text import percent, plural
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.state.setup import Setup, with_task
 
 
 def task_title(task: str, noise: float | None, setup: Setup | None) -> str:
+    if setup and setup.only_questions:
+        return task
     has_rate = TASKS[task].noise_rates and not TASKS[task].fixed_noise
     is_closed_book = setup is not None and setup.spec.value("passages") == 0
     return f"{task} {percent(noise)}" if has_rate and not is_closed_book else task
@@ -25,7 +27,7 @@ def _options(setup: Setup) -> Iterator[Option]:
         rates = {*TASKS[task].noise_rates, *(one.noise or 0 for one in setup.conditions if one.task == task)}
         about = f"{TASKS[task].about} ({plural(dataset.counts[task], 'sample')})"
         for title in dict.fromkeys(task_title(task, rate, setup) for rate in sorted(rates) or [0]):
-            yield Option(title, about)
+            yield Option(title, about, condition_title(Condition(task)) if setup.only_questions else "")
             about = ""
 
 

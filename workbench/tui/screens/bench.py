@@ -48,6 +48,10 @@ class BenchScreen(PlanningScreen):
         Action("run_all", "Run every listed sample", "run all"),
         Action("run_every_task", "Run every task and noise rate"),
         Action("paper", "Run the paper's tables"),
+        Action("add_application", "Add your own application, by its address"),
+        Action("experiment", "Choose one of the project's experiments"),
+        Action("gate", "Run the gate: an experiment against its targets and baseline"),
+        Action("gate(True)", "Update an experiment's baseline"),
         Action("history", "Show the prompt's history"),
         Action("run_anew", "Run this sample anew, without reusing a response"),
         Action("run_all_anew", "Run every listed sample anew"),
@@ -100,6 +104,8 @@ class BenchScreen(PlanningScreen):
         setup = self.workspace.setup
         if setup is None or not storage.is_built(setup.whole.dataset.source):
             names |= {"rewrite", "drop"}
+        if not self.workspace.config.experiments:
+            names |= {"experiment", "gate", "gate(True)"}
         if len(self._results) <= len(self._answers.panes):
             names.add("repeat")
         return names
@@ -293,6 +299,24 @@ class BenchScreen(PlanningScreen):
         spec = replace(setup.whole.spec if every_task else setup.current, fresh=fresh)
         if plan := await self.approved(spec, samples):
             self.workspace.start(plan)
+
+    @background
+    async def action_add_application(self) -> None:
+        from workbench.tui.dialogs.application import add_application
+
+        await add_application(self.app, self.workspace)
+
+    @background
+    async def action_experiment(self) -> None:
+        from workbench.tui.dialogs.project import choose_experiment
+
+        await choose_experiment(self.app, self.workspace)
+
+    @background
+    async def action_gate(self, update_baseline: bool = False) -> None:
+        from workbench.tui.dialogs.project import run_gate
+
+        await run_gate(self.app, self.workspace, update_baseline)
 
     async def action_paper(self) -> None:
         from workbench.tui.screens.board import BoardScreen  # no part of the start

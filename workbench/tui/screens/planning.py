@@ -8,9 +8,10 @@ from workbench.analysis.prompt_failures import failures_of
 from workbench.engine.planning.estimate import estimate
 from workbench.engine.planning.plan import Plan, Question
 from workbench.errors import WorkbenchError
-from workbench.records import Prompt, RunSpec, Sample
+from workbench.records import Condition, Prompt, RunSpec, Sample
 from workbench.store.database import Store
 from workbench.store.prompts import prompt_title, prompt_versions, save_prompt
+from workbench.suites import condition_title
 from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui.dialogs.data import choose_data
 from workbench.tui.dialogs.estimate import approve
@@ -71,6 +72,8 @@ class PlanningScreen(WorkScreen):
             Choice("task", task_title(setup.condition.task, setup.condition.noise, setup) if setup else "…"),
             Choice("prompt", prompts),
         ]
+        if setup and setup.only_questions:
+            choices[2:] = [Choice("task", condition_title(Condition(setup.condition.task)))]
         options = [f"{name.replace('_', ' ')} {' '.join(texts)}" for name, texts in extra_options(spec).items()]
         options += spec.prompts[1:]
         return [*choices, Choice("options", ", ".join(options))] if options else choices

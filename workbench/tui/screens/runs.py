@@ -6,6 +6,7 @@ from textual.content import Content
 from workbench.analysis.baseline import read_targets
 from workbench.analysis.report import Report, build_report, outline
 from workbench.engine.grading.rescoring import rescore
+from workbench.engine.project import write_project
 from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
 from workbench.reports.blocks import Paragraph, Responses
@@ -67,6 +68,7 @@ class RunsScreen(WorkScreen):
         Action("judge_card", "Show a judge's card, to check it or drop it"),
         Action("rescore", "Score again, with today's rules"),
         Action("apply_scorer", "Apply one of your own scorers"),
+        Action("init", "Write a project file from this run, to gate on it"),
         Action("name", "Name this run, or keep a note with it"),
         Action("delete", "Delete this run"),
         Action("scoring", "Choose the scoring behind the report"),
@@ -257,6 +259,11 @@ class RunsScreen(WorkScreen):
     @background
     async def action_apply_scorer(self) -> None:
         await apply_scorer(self.app, self.workspace, Selection(runs=(self._run.id,)))
+
+    @background
+    async def action_init(self) -> None:
+        run = self._run
+        self.notify(await self.workspace.query(lambda store: write_project(store, run.id, self.workspace.config)))
 
     def action_targets(self) -> None:
         async def accept(typed: str) -> None:

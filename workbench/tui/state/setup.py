@@ -1,7 +1,7 @@
 """The choices, loaded: the samples on the Bench, and the plans that its keys start."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -12,10 +12,12 @@ from workbench.config import Config
 from workbench.datasets.loading import Dataset
 from workbench.engine.planning.plan import Plan, make_plan
 from workbench.options import run_options
+from workbench.providers import is_application, provider_for
 from workbench.records import Arm, Condition, RunSpec, Sample, captions
+from workbench.store.cells import load_cells
 from workbench.store.database import Store
 from workbench.store.results import place_of
-from workbench.suites import TASKS, conditions_for, task_named
+from workbench.suites import TASKS, conditions_for, is_own_retrieval, task_named
 
 _CHOSEN_ELSEWHERE = ("What to run", "Reading the file")
 
@@ -32,8 +34,12 @@ class Track:
     arm: Arm
     swept: Mapping[str, Any]
     caption: str
+    question_only: bool = False
+    """Whether it is an application that retrieves for itself."""
 
     def under(self, condition: Condition) -> Condition:
+        if self.question_only:
+            return Condition(condition.task)
         own = {name: value for name, value in self.swept.items() if name in TASKS[condition.task].factors}
         return Condition.of(condition.task, condition.noise, **{**condition.factors, **own})
 
@@ -56,6 +62,11 @@ class Setup:
         return self.whole.cell_key(track.arm, track.under(condition or self.condition))
 
     @property
+    def only_questions(self) -> bool:
+        """Whether no chosen model gets documents or a prompt."""
+        return all(track.question_only for track in self.tracks)
+
+    @property
     def keys(self) -> tuple[str, ...]:
         return tuple(map(self.key, self.tracks))
 
@@ -76,11 +87,35 @@ def with_task(spec: RunSpec, name: str) -> RunSpec:
     return replace(spec, tasks=(name,), noise=spec.noise if kept else task.noise_rates[:1])
 
 
-def _tracks(plan: Plan, task: str) -> list[Track]:
+def _tracks(plan: Plan, task: str, question_only: Collection[str]) -> list[Track]:
     swept = {name: values for name, values in plan.spec.vary.items() if name in TASKS[task].factors}
     pairs = [(arm, dict(zip(swept, values, strict=True))) for arm, *values in product(plan.arms, *swept.values())]
     names = captions([arm.facts | factors for arm, factors in pairs])
-    return [Track(arm, factors, name) for (arm, factors), name in zip(pairs, names, strict=True)]
+    return [
+        Track(arm, factors, name, arm.model in question_only) for (arm, factors), name in zip(pairs, names, strict=True)
+    ]
+
+
+def _question_only(store: Store, plan: Plan, config: Config) -> set[str]:
+    """No application's code is run to find out, so a function is known only once it has been run."""
+    latest_cells = {
+        stored.cell.arm.model: stored.cell
+        for stored in load_cells(store)
+        if TASKS[stored.cell.condition.task].noise_rates
+    }
+    models = set()
+    for arm in plan.arms:
+        if arm.model_id.startswith("app:"):
+            takes_documents = provider_for(arm.model_id, config).takes_documents
+        else:
+            takes_documents = not (
+                is_application(arm.model_id)
+                and arm.model in latest_cells
+                and is_own_retrieval(latest_cells[arm.model].condition)
+            )
+        if not takes_documents:
+            models.add(arm.model)
+    return models
 
 
 def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Setup:
@@ -94,7 +129,8 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     feasible = {(one.task, one.noise) for one in whole.conditions}
     usual = (one for name in whole.dataset.tasks for one in conditions_for(name, replace(plain, noise=())))
     listed = {condition, *(one for one in usual if (one.task, one.noise) in feasible)}
-    tracks, order = _tracks(whole, task), list(TASKS)
+    tracks = _tracks(whole, task, _question_only(store, whole, config))
+    order = list(TASKS)
     samples = [sample for sample in whole.dataset if task in sample.tasks]
     return Setup(
         replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from workbench import steps
-from workbench.config import config_path, database_path, load_config
+from workbench.config import PROJECT_FILE, config_path, database_path, load_config
 from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.engine.execution.run import Execution
 from workbench.engine.planning.plan import Plan
@@ -32,11 +32,12 @@ T = TypeVar("T")
 _MOST_FILES = 10
 
 
-def _config_text() -> bytes:
-    try:
-        return config_path().read_bytes()
-    except OSError:
-        return b""
+def _config_text() -> list[bytes]:
+    texts = []
+    for path in (config_path(), PROJECT_FILE):
+        with suppress(OSError):
+            texts.append(path.read_bytes())
+    return texts
 
 
 class _SingleSamples(NamedTuple):
@@ -64,6 +65,7 @@ class Workspace:
         self.setup: Setup | None = None
         self.sample: Sample | None = None
         """The one under the Bench's cursor."""
+        self.setup_is_stale = False
         self.loading: tuple[str, float | None] = "", None
         self.elsewhere: Sequence[Run] = ()
         """Runs that other processes are working on."""
@@ -92,7 +94,7 @@ class Workspace:
             return False
         self._config_text, before = text, self.config
         self.config = load_config()
-        if self.config.models != before.models:
+        if (self.config.models, self.config.applications) != (before.models, before.applications):
             await self.choose()
         return self.config != before
 
@@ -127,6 +129,8 @@ class Workspace:
 
     def preselect(self, models: Sequence[str], data: str | None, task: str | None) -> None:
         """From the command line. What is wrong there is an error before the screen opens."""
+        if self.config.experiments and not (models or data):
+            self.use_experiment(next(iter(self.config.experiments)))
         spec = self.choices.spec
         for model in models:
             provider_for(model, self.config)
@@ -151,13 +155,19 @@ class Workspace:
             await self.choose()
         except WorkbenchError as error:
             data = self.choices.spec.data
-            self.choices = replace(self.choices, spec=replace(FIRST_SPEC, models=self.choices.spec.models))
+            models = [model for model in self.choices.spec.models if self._is_known(model)]
+            self.choices = replace(self.choices, spec=replace(FIRST_SPEC, models=tuple(models) or FIRST_SPEC.models))
             try:
                 await self.choose(data=data)
             except WorkbenchError:
                 await self.choose()
             return str(error)
         return None
+
+    def _is_known(self, model: str) -> bool:
+        with suppress(WorkbenchError):
+            return provider_for(model, self.config) is not None
+        return False
 
     async def choose(self, **changes: Any) -> None:
         """Change fields of the spec. Nothing changes if the result cannot be loaded."""
@@ -185,7 +195,18 @@ class Workspace:
 
     def remember(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)
-        save_choices(self.choices)
+        if self.config.experiments:  # a project's set-up would not work in another folder
+            save_choices(replace(load_choices(), theme=self.choices.theme))
+        else:
+            save_choices(self.choices)
+
+    def use_experiment(self, name: str) -> None:
+        """Put its set-up on the Bench. The next `choose` loads it."""
+        spec = self.config.experiments[name].spec
+        self.choices = replace(
+            self.choices,
+            spec=replace(spec, tasks=spec.tasks[:1] or FIRST_SPEC.tasks, noise=spec.noise[:1] or FIRST_SPEC.noise),
+        )
 
     def plan(self, store: Store, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan:
         """The Bench's dataset is not loaded again."""
@@ -193,11 +214,17 @@ class Workspace:
         is_loaded = loaded and (loaded.spec.data, loaded.spec.reading) == (spec.data, spec.reading)
         return prepare(store, spec, self.config, loaded.dataset if loaded and is_loaded else None, samples)
 
+    def _note_applications(self, plan: Plan) -> None:
+        """A run may show that a function takes no documents, which the Bench could not know before."""
+        tracks = self.setup.tracks if self.setup else ()
+        self.setup_is_stale = any(track.question_only != (track.arm.model in plan.question_only) for track in tracks)
+
     def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None, kind: str = "run") -> None:
         """`started` gets the run's id, in the engine's thread."""
 
         def begin(store: Store, say: Say) -> Execution:
             execution = start(store, plan, self.config, say, kind)
+            self._note_applications(plan)
             started(execution.run_id)
             return execution
 
@@ -210,12 +237,11 @@ class Workspace:
 
         def begin(store: Store, say: Say) -> Execution:
             plan = prepare(store, spec, self.config, dataset, [sample])
-            if plan.warning:
-                say(plan.warning)
             setup = (plan.spec, plan.prompts, plan.arms, plan.dataset.fingerprint)
             last = self._single_samples
             joins = last is not None and last.takes(store, setup, sample)
             execution = start(store, plan, self.config, say, run_id=last.run_id if last and joins else None)
+            self._note_applications(plan)
             asked = last.sample_ids if last and joins else set()
             self._single_samples = _SingleSamples(setup, execution.run_id, {sample.id, *asked})
             return execution

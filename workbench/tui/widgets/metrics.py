@@ -37,6 +37,8 @@ def _columns(setup: Setup, tallies: Tallies, task: str) -> Iterator[_Column]:
         for condition in setup.conditions
         if condition.task == task and any(setup.key(track, condition) in tallies for track in setup.tracks)
     ]
+    if setup.only_questions:  # every noise rate stands for the same requests
+        conditions = [setup.condition if task == setup.condition.task else one for one in conditions[:1]]
     for condition in conditions:
         for metric in metrics:
             title = metric_title(metric.name)
@@ -69,8 +71,9 @@ class MetricTable(ReportPane):
             row: list[blocks.Cell] = [Name(track.caption)]
             for column in columns:
                 selection = Selection(cell_keys=(setup.key(track, column.condition),))
-                title = f"{track.caption} · {condition_title(column.condition)}"
-                found = self._figure(setup, tallies, track, column)
+                title = f"{track.caption} · {condition_title(track.under(column.condition))}"
+                is_repeat = track.question_only and column.condition != setup.condition and task == setup.condition.task
+                found = None if is_repeat else self._figure(setup, tallies, track, column)
                 row.append(
                     rate_of(found, responses_behind(found, selection, title)) if found else Words("  –", "muted")
                 )
@@ -79,7 +82,15 @@ class MetricTable(ReportPane):
             any(column.condition != setup.condition for column in columns) and len(TASKS[task].noise_rates) > 1
         )
         headings = ["noise" if is_by_noise else "", *(column.title for column in columns)]
-        return with_n(Table(headings, rows, task, range(1, len(headings)), bars=len(columns) == 1))
+        return with_n(
+            Table(
+                headings,
+                rows,
+                condition_title(Condition(task)) if setup.only_questions else task,
+                range(1, len(headings)),
+                bars=len(columns) == 1,
+            )
+        )
 
     def _in_a_line(self, setup: Setup, tallies: Tallies) -> Paragraph:
         main = _Column("", setup.condition, TASKS[setup.condition.task].metrics[0])

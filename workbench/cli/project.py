@@ -1,0 +1,59 @@
+"""`init` and `gate`."""
+
+from pathlib import Path
+
+import click
+
+from workbench.cli import options
+from workbench.cli.options import examples, open_store
+from workbench.cli.output import reserve_stdout, say, show, show_json, write
+
+
+@click.command(epilog=examples("init", "init 3"))
+@options.stack(options.run_argument, options.database)
+def init(run_id: int | None) -> None:
+    """Write rgb-workbench.toml for a run, with copies of its data and the run as the baseline."""
+    from workbench.config import load_config
+    from workbench.engine.project import write_project
+
+    say(write_project(open_store(write=False), run_id, load_config()))
+
+
+@click.command(epilog=examples("gate", "gate nightly --format md --junit gate.xml", "gate --update-baseline"))
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--update-baseline", is_flag=True, help="Make this run the baseline, in place of comparing with it.")
+@click.option("--junit", type=options.FILE, callback=options.writable, help="Also write JUnit XML here.")
+@click.option("--format", type=click.Choice(["table", "md", "json"]), default="table", show_default=True)
+@options.stack(options.output, options.database)
+def gate(names: tuple[str, ...], update_baseline: bool, junit: Path | None, format: str, output: Path | None) -> int:
+    """Run the project's experiments. Exit 1 if a target is missed, or any metric is worse than the baseline."""
+    from workbench.cli.progress import say_above
+    from workbench.cli.running import execute
+    from workbench.config import load_config
+    from workbench.engine.gate import judge_experiment, plan_experiments
+    from workbench.engine.start import start
+    from workbench.reports.gate import gate_blocks, gate_data, junit_xml
+    from workbench.reports.markdown import to_markdown
+    from workbench.reports.names import ModelNames
+
+    reserve_stdout()
+    config = load_config()
+    store = open_store()
+    results = []
+    for name, plan in plan_experiments(store, names, config, update_baseline).items():
+        execution = start(store, plan, config, say_above)
+        if execute(execution) == 130:
+            return 130
+        results.append(judge_experiment(store, name, execution.run_id, config, update_baseline))
+    if junit:
+        write([junit_xml(results)], junit)
+    if format == "json":
+        show_json(gate_data(results), output)
+    elif format == "md":
+        write([to_markdown(gate_blocks(results), ModelNames())], output)
+    else:
+        show(*gate_blocks(results), path=output)
+    return int(not all(result.passed for result in results))
+
+
+COMMANDS = (init, gate)

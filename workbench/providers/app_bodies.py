@@ -1,0 +1,47 @@
+"""Filling in the body of a request to an application."""
+
+import re
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from workbench.axes import spelled
+from workbench.records import Request
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def _fill(body: Any, values: Mapping[str, Any], texts: Mapping[str, str]) -> Any:
+    """In the parsed body, never its JSON text, so that no question can break out of its string.
+
+    A placeholder that stands alone keeps its value's type. One that is not known stays as it is.
+    """
+    if isinstance(body, Mapping):
+        return {name: _fill(value, values, texts) for name, value in body.items()}
+    if isinstance(body, list):
+        return [_fill(value, values, texts) for value in body]
+    if not isinstance(body, str):
+        return body
+    alone = PLACEHOLDER.fullmatch(body)
+    if alone and alone[1] in values:
+        return values[alone[1]]
+    return PLACEHOLDER.sub(lambda match: texts.get(match[1], match[0]), body)
+
+
+def filled_body(body: Mapping[str, Any], request: Request, parameters: Mapping[str, Any]) -> Any:
+    session = str(uuid.uuid4())
+    values = {
+        **parameters,
+        "question": request.question,
+        "documents": list(request.documents),
+        "messages": list(request.messages),
+        "history": list(request.history),
+        "session": session,
+        "session_id": session,
+    }
+    texts = {name: spelled(value) for name, value in values.items()} | {
+        "documents": "\n".join(request.documents),
+        "history": "\n".join(f"{turn['role']}: {turn['content']}" for turn in request.history),
+        "messages": "\n\n".join(message["content"] for message in request.messages),
+    }
+    return _fill(body, values, texts)

@@ -1,0 +1,150 @@
+"""A gate's results: as blocks for people, as data, and as JUnit XML."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+from xml.etree import ElementTree
+
+from workbench.analysis.baseline import Baseline
+from workbench.analysis.gate import BaselineCheck, MetricTest
+from workbench.analysis.gate_result import GateResult
+from workbench.reports.blocks import Block, Cell, Heading, Name, Paragraph, Responses, Table, Words
+from workbench.reports.data import fields_of
+from workbench.reports.findings import baseline_value
+from workbench.reports.rates import value_text
+from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.store.selection import Selection
+from workbench.suites import condition_title
+from workbench.text import listed, metric_title, one_line, plural, visible
+from workbench.transfer.baselines import BaselineRow
+
+_MOST_LISTED = 10
+
+
+def _change(test: MetricTest) -> str:
+    before, after = (value_text(value, test.is_rate) for value in (test.before, test.after))
+    return f"{metric_title(test.metric)} went from {before} to {after} ({test.where})"
+
+
+def _target_name(line: Baseline) -> str:
+    return f"{metric_title(line.metric)} target ({line.cell.arm.model}, {condition_title(line.cell.condition)})"
+
+
+def _against_target(line: Baseline) -> str:
+    measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
+    return f"{measured} against {baseline_value(line, line.target)}"
+
+
+def reasons(result: GateResult) -> list[str]:
+    """Why it fails."""
+    worse = [f"Worse: {_change(test)}." for test in (result.check.tests if result.check else ()) if test.failed]
+    missed = [f"Missed the {_target_name(line)}: {_against_target(line)}." for line in result.report.missed]
+    return [*result.faults, *worse, *missed]
+
+
+def _changed_questions(rows: Sequence[BaselineRow], how: str) -> Iterator[str]:
+    questions = list(dict.fromkeys(f'"{one_line(row.question, 60)}"' for row in rows))
+    if questions:
+        more = [f"{len(questions) - 3:,} more"] if len(questions) > 3 else []
+        count = plural(len(questions), "question")
+        yield f"{count} {how} since the baseline, and not compared: {listed(questions[:3] + more)}."
+
+
+def notes(result: GateResult) -> Iterator[str]:
+    if result.updated:
+        yield f"Wrote the baseline {result.updated}."
+    if check := result.check:
+        yield from _changed_questions(check.added, "added")
+        yield from _changed_questions(check.removed, "removed")
+        if check.questions_needed:
+            yield f"Too few questions to notice a drop of five points; that takes about {check.questions_needed:,}."
+
+
+def _tests_table(check: BaselineCheck) -> Table:
+    rows: list[list[Cell]] = []
+    for test in check.tests:
+        values = (value_text(value, test.is_rate) for value in (test.before, test.after))
+        worse = Selection(result_ids=tuple(change.row.result_id for change in test.got_worse))
+        target = Responses(worse, f"worse {metric_title(test.metric)}") if test.got_worse else None
+        verdict = Words("✗ worse", "bad", target) if test.failed else Words("✓", "good", target)
+        rows.append([Name(test.where), metric_title(test.metric), *values, f"{test.n:,}", f"{test.p:.2g}", verdict])
+    return Table(["", "metric", "baseline", "now", "n", "p", ""], rows, numeric=(2, 3, 4, 5))
+
+
+def _worse_samples(result: GateResult) -> list[tuple[str, str, str]]:
+    """Each question, its metrics that fell, and its response. Those behind a failed test come first."""
+    falls = defaultdict(list)
+    for test in sorted(result.check.tests if result.check else (), key=lambda test: not test.failed):
+        for change in test.got_worse:
+            falls[change.row.result_id].append(metric_title(test.metric))
+    shown = [result.examples[result_id] for result_id in falls if result_id in result.examples]
+    return [
+        (
+            one_line(example.sample.question, 100),
+            ", ".join(falls[example.id]),
+            one_line(split_reasoning(example.attempt.response.raw)[0], 120),
+        )
+        for example in shown
+    ]
+
+
+def gate_blocks(results: Sequence[GateResult]) -> Iterator[Block]:
+    for result in results:
+        yield Heading(f"{result.name}: {'✓ passed' if result.passed else '✗ failed'}")
+        yield from (Paragraph(reason, "bad") for reason in reasons(result))
+        yield from (Paragraph(note, "warning") for note in notes(result))
+        if result.check and result.check.tests:
+            yield _tests_table(result.check)
+        targets: list[list[Cell]] = [
+            [
+                Name(_target_name(line)),
+                _against_target(line),
+                Words("✓", "good") if line.met else Words("✗ missed", "bad"),
+            ]
+            for line in result.targets
+        ]
+        if targets:
+            yield Table(["target", "", ""], targets)
+        if worse := _worse_samples(result)[:_MOST_LISTED]:
+            yield Table(["question", "worse on", "response"], worse, "Questions that got worse")
+
+
+def gate_data(results: Sequence[GateResult]) -> dict[str, Any]:
+    experiments = [
+        {
+            "name": result.name,
+            "run": result.report.run.id,
+            "passed": result.passed,
+            "reasons": reasons(result),
+            "notes": list(notes(result)),
+            "metrics": [
+                fields_of(test, "where metric n before after p failed")
+                for test in (result.check.tests if result.check else ())
+            ],
+            "targets": [fields_of(line, "metric mean target met") for line in result.targets],
+            "worse": [
+                dict(zip(("question", "metrics", "response"), row, strict=True)) for row in _worse_samples(result)
+            ],
+        }
+        for result in results
+    ]
+    return {"passed": all(result.passed for result in results), "experiments": experiments}
+
+
+def junit_xml(results: Sequence[GateResult]) -> str:
+    """A suite for each experiment, with a case for its requests, for each metric and for each target."""
+    root = ElementTree.Element("testsuites")
+    for result in results:
+        cases = [("every request answered and scored", " ".join(result.faults))]
+        for test in result.check.tests if result.check else ():
+            cases.append((f"{test.metric} no worse ({test.where})", _change(test) if test.failed else ""))
+        cases += [(_target_name(line), "" if line.met else _against_target(line)) for line in result.targets]
+        failures = sum(bool(failure) for _, failure in cases)
+        name = visible(result.name)
+        suite = ElementTree.SubElement(root, "testsuite", name=name, tests=str(len(cases)), failures=str(failures))
+        for title, failure in cases:
+            case = ElementTree.SubElement(suite, "testcase", classname=name, name=visible(title))
+            if failure:
+                ElementTree.SubElement(case, "failure", message=visible(failure))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

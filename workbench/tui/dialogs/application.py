@@ -1,0 +1,80 @@
+"""Adding an application: its address, one question, and where the reply keeps the answer and the documents."""
+
+import json
+import re
+from dataclasses import replace
+
+from textual.app import App, ComposeResult
+from textual.widgets import Static
+
+from workbench.config import PROJECT_FILE, WebApplication, config_path, editing
+from workbench.engine.project import as_table
+from workbench.errors import WorkbenchError
+from workbench.providers.app_probe import Probe, probe_application
+from workbench.text import one_line
+from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.state.workspace import Workspace
+from workbench.tui.style import look
+
+_NO_DOCUMENTS = "none"
+_ABOUT_BODY = "JSON. It may hold {question}, {history}, {session}, {documents} and any parameter, such as {top_k}."
+
+
+class _ReplyPicker(Picker):
+    """Shows the reply below the parts that can be picked from it."""
+
+    def __init__(self, title: str, parts: dict[str, str], reply: str) -> None:
+        super().__init__(title, [Option(*part) for part in parts.items()], free_text="a JMESPath expression")
+        self._reply = reply
+
+    def body(self) -> ComposeResult:
+        yield from super().body()
+        yield Static(look.text(f"\nThe reply: {one_line(self._reply, 400)}", look.MUTED), classes="words")
+
+
+def _typed_body(typed: str) -> dict[str, object]:
+    try:
+        body = json.loads(typed)
+    except ValueError as error:
+        raise WorkbenchError(f"The body is not JSON: {error}.") from None
+    if not isinstance(body, dict):
+        raise WorkbenchError('The body must be an object, as in {"query": "{question}"}.')
+    return body
+
+
+async def add_application(app: App[None], workspace: Workspace) -> None:
+    tried: list[tuple[str, WebApplication, Probe]] = []
+
+    async def send(name: str, url: str, method: str, body: str, key_env: str, question: str) -> None:
+        if not re.fullmatch(r"\w[\w-]*", name) or name in workspace.config.applications:
+            raise WorkbenchError("Give it a new name, of letters, digits and -.")
+        settings = WebApplication(url, _typed_body(body), method=method, key_env=key_env or None)
+        tried.append((name, settings, await probe_application(settings, question)))
+
+    fields = [
+        Field("name", hint="as in shop"),
+        Field("address", hint="as in http://127.0.0.1:8000/ask"),
+        Field("method", "POST", choices=("POST", "GET", "PUT")),
+        Field("body", '{"question": "{question}"}', about=_ABOUT_BODY),
+        Field("key variable", hint="optional: one that holds a bearer token"),
+        Field("question", workspace.sample.question if workspace.sample else "Hello?"),
+    ]
+    if not await app.push_screen_wait(Form("Add your application", fields, send, "Enter sends it the question.")):
+        return
+    name, settings, probe = tried[-1]
+    longest_first = dict(sorted(probe.answers.items(), key=lambda part: ("[" in part[0], -len(part[1]))))
+    answer = await app.push_screen_wait(_ReplyPicker("Which part is the answer?", longest_first, probe.reply))
+    if not answer:
+        return
+    parts = probe.documents | {_NO_DOCUMENTS: "it does not say what it retrieved"}
+    documents = await app.push_screen_wait(_ReplyPicker("Which part has the documents?", parts, probe.reply))
+    if not documents:
+        return
+    settings = replace(settings, answer=answer, documents="" if documents == _NO_DOCUMENTS else documents)
+    path = PROJECT_FILE if PROJECT_FILE.exists() else config_path()
+    with editing(path) as file:
+        file.setdefault("applications", {})[name] = as_table(settings)
+    workspace.config = replace(workspace.config, applications={**workspace.config.applications, name: settings})
+    await workspace.choose(models=(f"app:{name}",))
+    app.notify(f"app:{name} is saved in {path}. Press r to ask it.")

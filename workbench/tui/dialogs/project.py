@@ -1,0 +1,54 @@
+"""A project's experiments: putting one on the Bench, and running them as a gate."""
+
+import asyncio
+from functools import partial
+
+from textual.app import App
+
+from workbench.engine.gate import judge_experiment, plan_experiments
+from workbench.engine.planning.estimate import estimate
+from workbench.errors import WorkbenchError
+from workbench.reports.gate import gate_blocks
+from workbench.tui.dialogs.base import BlocksNotice, Confirm
+from workbench.tui.dialogs.estimate import approve
+from workbench.tui.dialogs.picker import Option, Picker
+from workbench.tui.state.workspace import Workspace
+
+
+async def _pick(app: App[None], workspace: Workspace) -> str | None:
+    experiments = workspace.config.experiments
+    options = [Option(name, f"{', '.join(one.spec.models)} on {one.spec.data}") for name, one in experiments.items()]
+    return await app.push_screen_wait(Picker("Experiment", options))
+
+
+async def choose_experiment(app: App[None], workspace: Workspace) -> None:
+    if name := await _pick(app, workspace):
+        before = workspace.choices
+        workspace.use_experiment(name)
+        try:
+            await workspace.choose(data=workspace.choices.spec.data)
+        except WorkbenchError:
+            workspace.choices = before
+            raise
+
+
+async def run_gate(app: App[None], workspace: Workspace, update: bool) -> None:
+    name = await _pick(app, workspace)
+    if not name:
+        return
+    config = workspace.config
+    plan = (await workspace.read(lambda store: plan_experiments(store, [name], config, update)))[name]
+    question = Confirm(f"Replace the baseline of {name}?", "It is run, and its results become the baseline.")
+    if update and not await app.push_screen_wait(question):
+        return
+    if not await approve(app, await workspace.read(lambda store: estimate(store, plan, config)), workspace.names, plan):
+        return
+    run_ids: list[int] = []
+    workspace.start(plan, run_ids.append)
+    while workspace.runner.busy:
+        await asyncio.sleep(0.1)
+    for run_id in run_ids:
+        result = await workspace.query(
+            partial(judge_experiment, name=name, run_id=run_id, config=config, update=update)
+        )
+        app.push_screen(BlocksNotice("The gate", list(gate_blocks([result])), workspace.names))
