@@ -284,11 +284,12 @@ def _experiment(table: Any, place: str) -> Experiment:
     if not isinstance(table, dict):
         raise WorkbenchError(f"{place}: must be a table.")
     names = {spelling: name for name, option in run_options().items() for spelling in (name, option.flag[2:])}
+    names["baseline"] = "baseline"
     options: dict[str, Any] = {}
     for key, value in table.items():
-        if key not in (*names, "baseline"):
+        if key not in names:
             raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(run_options())}, baseline.')
-        options[names.get(key, key)] = value
+        options[names[key]] = value
     baseline = options.pop("baseline", "")
     _check_value("baseline", baseline, str, place)
     if isinstance(options.get("targets"), dict):

@@ -92,7 +92,7 @@ def rate_pieces(rate: Rate, intervals: bool = True, value_width: int = 0) -> Lin
         extras.append(Piece("corrected" if intervals else "→", "muted"))
         extras += [piece._replace(text=piece.text.strip()) for piece in rate_pieces(rate.corrected, intervals)]
     if left_out := remarks(rate):
-        extras.append(Piece(left_out if intervals else "!", "bad"))
+        extras.append(Piece(f"· {left_out}" if intervals else "!", "bad"))
     return pieces + [piece._replace(text=f" {piece.text}") for piece in extras if piece.text]
 
 

@@ -72,7 +72,7 @@ def rate_text(rate: Rate) -> str:
         parts.append(f"n {rate.n:,}")
     if rate.corrected:
         parts.append(f"corrected {rate_text(rate.corrected)}")
-    return " ".join(filter(None, (*parts, remarks(rate))))
+    return ", ".join(filter(None, (" ".join(filter(None, parts)), remarks(rate))))
 
 
 def cell_text(cell: Cell) -> str:

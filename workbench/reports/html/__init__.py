@@ -40,7 +40,7 @@ def _rate_cell(rate: Rate, as_bar: bool) -> str:
     if rate.corrected:
         parts.append(f"<span><small>corrected</small> {rate_text(rate.corrected)}</span>")
     if left_out := remarks(rate):
-        parts.append(f'<small class="bad">{left_out}</small>')
+        parts.append(f'<span><small class="bad">· {left_out}</small></span>')
     return f'<td class="rate{" bar" if as_bar else ""}" style="background:{shade}">{" ".join(parts)}</td>'
 
 

@@ -48,7 +48,8 @@ class NoticeBar(Static):
     DEFAULT_CSS = "NoticeBar { display: none; height: auto; max-height: 4; padding: 0 1; background: $surface; }"
 
     def show(self, notices: dict[str, SeverityLevel]) -> None:
-        newest = list(notices.items())[:_MOST_SHOWN]
+        gravest_first = sorted(notices.items(), key=lambda notice: notice[1] != "error")
+        newest = gravest_first[: _MOST_SHOWN if self.app.size.height >= 36 else 2]
         content = look.lines(*(look.text(message[:1000], _STYLES[severity]) for message, severity in newest))
         self.display = bool(newest)
         if not (isinstance(self.content, Content) and content.is_same(self.content)):
