@@ -31,7 +31,8 @@ def _line(progress: Progress) -> str:
 
 
 async def _watch(progress: Progress) -> None:
-    logged, topics = time.monotonic(), {""}
+    logged = time.monotonic()
+    topics = {""}
     while True:
         await asyncio.sleep(0.1)
         if sys.stderr.isatty():
@@ -40,7 +41,8 @@ async def _watch(progress: Progress) -> None:
         # A log gets a line now and then, and one whenever something new holds the run up.
         topic = "".join(filter(str.isalpha, progress.activity()[0]))
         if topic not in topics or time.monotonic() - logged > _LOG_EVERY:
-            logged, topics = time.monotonic(), topics | {topic}
+            logged = time.monotonic()
+            topics = topics | {topic}
             say(_line(progress))
 
 

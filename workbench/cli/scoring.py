@@ -61,7 +61,8 @@ def rescore(run_id: int | None, every: bool, dry_run: bool, **given: Any) -> int
     from workbench.store.runs import get_run
     from workbench.store.selection import Selection
 
-    store, phrases = open_store(write=not dry_run), load_config().phrases
+    store = open_store(write=not dry_run)
+    phrases = load_config().phrases
     selection = Selection() if every else Selection(runs=(get_run(store, run_id).id,))
     spec = RunSpec(()).changed(**given)
     if spec.scorers:

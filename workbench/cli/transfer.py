@@ -31,7 +31,10 @@ def import_(files: tuple[Path, ...], **given: Any) -> int:
     from workbench.transfer.foreign import Overrides
     from workbench.transfer.importing import import_file
 
-    store, phrases, status, described = open_store(), load_config().phrases, 0, None
+    store = open_store()
+    phrases = load_config().phrases
+    status = 0
+    described = None
     given["reading"] = options.read_options(given)
     for path in files:
         try:

@@ -21,7 +21,8 @@ def _candidates(model: str) -> list[str]:
     if provider == "python":
         return [model_id, model]
     if not model_id:
-        provider, model_id = "", model
+        provider = ""
+        model_id = model
     base = re.split(r"[/\\]", model_id.rstrip("/"))[-1] or model_id
     plain = _NOISE_WORDS.sub("", base) or base
     cut = plain if len(plain) <= _LONGEST else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"

@@ -8,7 +8,10 @@ from workbench.text import percent
 # Lines of one model share its colour, and differ in these.
 _DASHES = ("", "8 4", "2 3", "10 3 2 3")
 _SHAPES = ("m0-5a5 5 0 1 0 .01 0z", "m-4.5-4.5h9v9h-9z", "m0-6 6 10h-12z", "m0-6 6 6-6 6-6-6z", "m0 6 6-10h-12z")
-_LEFT, _WIDTH, _TOP, _HEIGHT = 50, 760, 12, 220
+_LEFT = 50
+_WIDTH = 760
+_TOP = 12
+_HEIGHT = 220
 _LONGEST_TICK = 16
 
 

@@ -100,7 +100,8 @@ def _in_force(
 
 
 def sentences(text: str) -> list[Span]:
-    spans, start = [], 0
+    spans = []
+    start = 0
     for mark in _MAYBE_END.finditer(text):
         if mark.start() >= start and (end := _SENTENCE_END.match(text, mark.start())):
             spans.append((start, end.end()))
@@ -136,7 +137,8 @@ def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
 
 def _is_typo_of(needle: str, found: str) -> bool:
     """A high score is not enough: "sufficient information" scores 92 against its opposite."""
-    wanted, words = _WORD.findall(needle), _WORD.findall(found)
+    wanted = _WORD.findall(needle)
+    words = _WORD.findall(found)
     if any(word in _NOT_TYPOS and word not in wanted for word in words):
         return False
     if "".join(wanted) in "".join(words):
@@ -150,7 +152,8 @@ def _near(needle: str, sentence: str, threshold: float) -> tuple[int, int, float
     hit = fuzz.partial_ratio_alignment(needle, sentence, score_cutoff=threshold)
     if hit is None or hit.dest_start == hit.dest_end:
         return None
-    start, end = hit.dest_start, hit.dest_end
+    start = hit.dest_start
+    end = hit.dest_end
     if needle.isascii():
         window = sentence[start:end]
         start, end = end - len(window.lstrip()), start + len(window.rstrip())

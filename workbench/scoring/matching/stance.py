@@ -135,7 +135,8 @@ def _in_brackets(text: str, cue: Cue) -> bool:
 
 def _is_aside(text: str, cues: list[Cue], before: list[_Clause], after: list[_Clause], answered: bool) -> bool:
     """Whether the response goes on from its lack or disclaimer to a real answer, or had given one at length."""
-    last, firm = cues[-1], any(cue.phrase.firm for cue in cues)
+    last = cues[-1]
+    firm = any(cue.phrase.firm for cue in cues)
     later = [clause for clause in after if clause.start >= last.end]
     if not firm and answered and any(not _REPORTS.search(clause.text) for clause in after):
         return True
@@ -236,5 +237,6 @@ def read_stance(text: str, question: str, answered: bool, settings: PhraseSettin
     if not (stance.rejected or flags) and lacks_a_pack(text, fold(question)):
         stance.doubts.append((0.45, "is in a language whose rejections cannot be read"))
     if not stance.rejected:
-        stance.asides, stance.cues = [cue for cue in stance.cues if cue.phrase.kind == "rejection"], flags
+        stance.asides = [cue for cue in stance.cues if cue.phrase.kind == "rejection"]
+        stance.cues = flags
     return stance

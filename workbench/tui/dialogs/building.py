@@ -33,7 +33,9 @@ _FIELDS = [
 
 
 async def build_dataset(app: App[None], workspace: Workspace) -> None:
-    latest, built, warned = [""], list[Built](), set[str]()
+    latest = [""]
+    built = list[Built]()
+    warned = set[str]()
 
     def step(what: str, done: int, total: int) -> None:
         latest[0] = f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}"
@@ -47,11 +49,10 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
             await asyncio.sleep(0.1)
 
     async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str) -> None:
-        folder, spec = (
-            typed_path(docs),
-            RunSpec(()).changed(models=model or None, limit=limit or None, max_cost=max_cost or None),
-        )
-        name, file = name or folder.resolve().name, typed_path(questions) if questions else None
+        folder = typed_path(docs)
+        spec = RunSpec(()).changed(models=model or None, limit=limit or None, max_cost=max_cost or None)
+        name = name or folder.resolve().name
+        file = typed_path(questions) if questions else None
         storage.check_free(name, overwrite=True)
         if name in list_datasets() and name not in warned:
             warned.add(name)

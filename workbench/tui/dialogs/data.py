@@ -26,7 +26,10 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 
-_OPEN, _IMPORT, _CHECK, _COLUMNS_OF = "\0open", "\0import", "\0check", "\0columns"
+_OPEN = "\0open"
+_IMPORT = "\0import"
+_CHECK = "\0check"
+_COLUMNS_OF = "\0columns"
 _BUILD = "\0build"
 _ANSWERS = "In a list of answers, any one is right, or all are needed."
 _COLUMNS = "CSV, TSV, XLSX, Parquet, JSON or JSON Lines, gzipped or not. The next step shows how it is read."
@@ -167,7 +170,8 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
         return _account(f"{plural(len(found.results), 'response')}.", lines, notes, str(source))
 
     async def use(options: ReadOptions) -> None:
-        phrases, whole = workspace.config.phrases, replace(given, reading=options)
+        phrases = workspace.config.phrases
+        whole = replace(given, reading=options)
         if found := await workspace.query(lambda store: import_file(store, source, whole, phrases, lambda _: None)):
             app.notify(f"{source.name}: {found}")
 
@@ -178,7 +182,8 @@ async def _import_labels(app: App[None], workspace: Workspace, source: Path) -> 
     options = [Option("yours", "the file's are kept beside them"), Option("theirs", "yours are kept beside them")]
     if not (deciding := await app.push_screen_wait(Picker("Where labels differ, whose decide?", options))):
         return False
-    notes, me = list[str](), author_of(workspace.config)
+    notes = list[str]()
+    me = author_of(workspace.config)
     merge = await workspace.query(lambda store: import_labels(store, source, deciding == "theirs", notes.append, me))
     app.push_screen(Viewer(f"Labels of {source.name}", "\n".join([f"{merge.counts()}.", *notes, *merge.conflicts])))
     return True
@@ -186,7 +191,8 @@ async def _import_labels(app: App[None], workspace: Workspace, source: Path) -> 
 
 async def _check(app: App[None], workspace: Workspace) -> None:
     assert workspace.setup
-    dataset, passages = workspace.setup.whole.dataset, workspace.setup.spec.value("passages") or 5
+    dataset = workspace.setup.whole.dataset
+    passages = workspace.setup.spec.value("passages") or 5
     found = await in_daemon_thread(lambda: list(check_samples(dataset, passages)))
     counts = [f"{kind}: {count:,}" for kind, count in Counter(one.kind for one in found).items()]
     head = f"{plural(len(dataset), 'sample')}. Found: {'; '.join(counts) or 'nothing that would mislead'}."
@@ -197,7 +203,8 @@ async def _check(app: App[None], workspace: Workspace) -> None:
 
 
 async def choose_data(app: App[None], workspace: Workspace) -> None:
-    entries, before = list_datasets(), workspace.setup
+    entries = list_datasets()
+    before = workspace.setup
     current = workspace.choices.spec.data
     files = {path: reading for path, reading in workspace.choices.files.items() if Path(path).exists()}
     options = [Option(path, str(Path(path).parent), Path(path).name) for path in files]

@@ -70,7 +70,8 @@ class ModelPicker(Picker):
         return bool(typed.partition(":")[2])
 
     def highlight_moved(self) -> None:
-        option, detail = self.highlighted or Option(""), ""
+        option = self.highlighted or Option("")
+        detail = ""
         if is_embedded(option.value):
             detail = f"{option.value} {CAVEAT} It is downloaded on first use."
         elif listing := self._listings.get(option.value[1:]):

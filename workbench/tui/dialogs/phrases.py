@@ -47,7 +47,9 @@ class PhraseEditor(Dialog[bool]):
 
     def __init__(self, workspace: Workspace, scope: Selection, example: str) -> None:
         super().__init__("Phrases of the fuzzy scoring", large=True)
-        self._workspace, self._scope, self._example = workspace, scope, example
+        self._workspace = workspace
+        self._scope = scope
+        self._example = example
         self._off = list(workspace.config.phrases.disable)
         self._trying: PhraseSettings | None = None
         self._built_in = LineList(self._phrase_row).add_class("pane")
@@ -59,7 +61,8 @@ class PhraseEditor(Dialog[bool]):
             with Vertical(id="settings"):
                 for kind in ("rejection", "error"):
                     area = TextArea(visible("\n".join(getattr(now, kind))), id=kind, classes="pane")
-                    area.border_title, area.placeholder = f"Your {kind} phrases", "one a line"
+                    area.border_title = f"Your {kind} phrases"
+                    area.placeholder = "one a line"
                     yield area
                 self._built_in.border_title = "Built in: on or off"
                 yield self._built_in
@@ -121,7 +124,9 @@ class PhraseEditor(Dialog[bool]):
     @background
     async def _count(self, settings: PhraseSettings) -> None:
         def changes(store: Store) -> tuple[int, int, list[Content]]:
-            seen, changed, shown = 0, 0, []
+            seen = 0
+            changed = 0
+            shown = []
             for result, verdict in reconsider(store, self._scope, settings):
                 if self._trying is not settings:
                     break
@@ -141,9 +146,11 @@ class PhraseEditor(Dialog[bool]):
 
     @background
     async def action_save(self) -> None:
-        settings, workspace = self._settings(), self._workspace
+        settings = self._settings()
+        workspace = self._workspace
         save_phrases(settings)
-        workspace.config, self._trying = replace(workspace.config, phrases=settings), None
+        workspace.config = replace(workspace.config, phrases=settings)
+        self._trying = None
         self.say("Saved. Scoring every run again…", look.MUTED)
         _, changed = await workspace.query(lambda store: rescore(store, Selection(), settings))
         self.notify(f"{plural(changed, 'verdict')} changed. Labels are kept.")

@@ -132,7 +132,8 @@ class PromptEditor(Dialog[str]):
         return Prompt(name, templates, note or (self._original.note if is_unchanged else ""))
 
     def on_text_area_changed(self) -> None:
-        prompt, question = self._edited(), self._question
+        prompt = self._edited()
+        question = self._question
         if template_key(prompt, question.sample, question.condition) != self._serves:
             language = "zh" if self._serves == "zh" else "en"
             question = replace(question, sample=replace(question.sample, language=language))

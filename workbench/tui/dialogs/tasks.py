@@ -50,7 +50,8 @@ async def pick_task(app: App[None], setup: Setup) -> RunSpec | None:
         return None
     task, _, rate = picked.partition(" ")
     if task not in TASKS:
-        task, rate = condition.task, picked
+        task = condition.task
+        rate = picked
     spec = with_task(setup.spec, task)
     if not rate:
         return spec

@@ -67,9 +67,15 @@ class TrialDialog(Reading, Dialog[None]):
         at_once: bool = False,
     ) -> None:
         super().__init__(f"Trial, outside the metrics: {sample.question}", large=True)
-        self._workspace, self._setup, self._sample, self._condition = workspace, setup, sample, condition
-        self._documents, self._off, self._at_once = list(enumerate(documents, 1)), set[int](), at_once
-        self._list, self._answers = LineList(self._row, self._show_document), Answers()
+        self._workspace = workspace
+        self._setup = setup
+        self._sample = sample
+        self._condition = condition
+        self._documents = list(enumerate(documents, 1))
+        self._off = set[int]()
+        self._at_once = at_once
+        self._list = LineList(self._row, self._show_document)
+        self._answers = Answers()
         self._jobs: list[Job] = []
         self._batches: list[AdhocRequests] = []
         self._results: dict[int, Result] = {}
@@ -111,7 +117,9 @@ class TrialDialog(Reading, Dialog[None]):
         return [pair for pair in self._documents if pair[0] not in self._off]
 
     def _follow(self) -> None:
-        arms, settings, sides = self._setup.whole.arms, self._workspace.config.phrases, []
+        arms = self._setup.whole.arms
+        settings = self._workspace.config.phrases
+        sides = []
         for requests in self._batches:
             for job in self._jobs:
                 if job.id in requests.responses and job.id not in self._results:
@@ -133,9 +141,13 @@ class TrialDialog(Reading, Dialog[None]):
             self._answers.follow(sides, settings)
 
     def action_run(self) -> None:
-        plan, config, batches = self._setup.whole, self._workspace.config, list[AdhocRequests]()
+        plan = self._setup.whole
+        config = self._workspace.config
+        batches = list[AdhocRequests]()
         jobs = trial_jobs(plan, plan.arms, self._sample, self._condition, [document for _, document in self._on])
-        self._jobs, self._batches, self._results = jobs, batches, {}
+        self._jobs = jobs
+        self._batches = batches
+        self._results = {}
         self._asked_with = f"with {' '.join(str(number) for number, _ in self._on) or 'none'} · "
 
         def prepare(store: Store, say: Say) -> AdhocRequests:
@@ -169,7 +181,8 @@ class TrialDialog(Reading, Dialog[None]):
     @background
     async def action_keep(self) -> None:
         async def keep(typed: str) -> None:
-            answer, texts = typed_answer(typed), [document.text for _, document in self._on if document.role != "false"]
+            answer = typed_answer(typed)
+            texts = [document.text for _, document in self._on if document.role != "false"]
             sample = Sample("", self._sample.question, answer, unanswerable=not answer)
             relevant = tuple(text for text in texts if any(parts_in(text, sample)))
             if answer and texts and not relevant:
@@ -193,7 +206,8 @@ async def ask_anything(app: App[None], workspace: Workspace, setup: Setup) -> No
     async def retrieve(question: str, answer: str, passages: str) -> None:
         if not question or not passages.isdecimal():
             raise WorkbenchError("Type a question, and a whole number of passages.")
-        sample, count = Sample("typed", question, typed_answer(answer), language=language_of(question)), int(passages)
+        sample = Sample("typed", question, typed_answer(answer), language=language_of(question))
+        count = int(passages)
         texts = await in_daemon_thread(
             lambda: storage.corpus_of(setup.whole.dataset).retrieve(question, count) if count else []
         )

@@ -207,7 +207,8 @@ class BenchScreen(PlanningScreen):
         return look.fitted(name + " " + look.line(sample.question), width - marks.cell_length) + marks
 
     def _show_current(self) -> None:
-        view, index = self._view, self._index
+        view = self._view
+        index = self._index
         if view is None or index is None:
             self._question.clear("No sample fits. f changes the filter, and / the search.")
             self._answers.follow([], self.workspace.config.phrases)

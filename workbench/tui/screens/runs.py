@@ -188,7 +188,8 @@ class RunsScreen(WorkScreen):
             self._list.move_to(0)
 
     def action_run(self) -> None:
-        run, config = self._run, self.workspace.config
+        run = self._run
+        config = self.workspace.config
         if run.planned and run.answered == run.total:
             raise WorkbenchError(f"Run {run.id} has nothing left to ask.")
         self.workspace.runner.submit(lambda store, say: resume(store, run.id, config, say))
@@ -252,7 +253,8 @@ class RunsScreen(WorkScreen):
 
     @background
     async def action_rescore(self) -> None:
-        selection, phrases = Selection(runs=(self._run.id,)), self.workspace.config.phrases
+        selection = Selection(runs=(self._run.id,))
+        phrases = self.workspace.config.phrases
         scored, changed = await self.workspace.query(lambda store: rescore(store, selection, phrases))
         self.notify(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed.")
 

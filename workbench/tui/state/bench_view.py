@@ -30,7 +30,8 @@ def _tallies(store: Store, setup: Setup) -> Tallies:
 
 def read_view(store: Store, setup: Setup, wanted: Selection, current: View | None) -> View:
     """`current` is a view whose results still hold."""
-    keys, search = setup.keys, wanted.search
+    keys = setup.keys
+    search = wanted.search
     latest = current.latest if current else results.latest(store, keys)
     tallies = current.tallies if current else _tallies(store, setup)
 
@@ -45,7 +46,8 @@ def read_view(store: Store, setup: Setup, wanted: Selection, current: View | Non
         kept = matching(Selection(cell_keys=keys, show=wanted.show, failing=wanted.failing))
         listed = [index for index in listed if setup.places[index] in kept]
     if search:
-        kept, words = matching(Selection(cell_keys=keys, search=search)), search.casefold()
+        kept = matching(Selection(cell_keys=keys, search=search))
+        words = search.casefold()
         asked = {
             i for i, sample in enumerate(setup.samples) if words in sample.question.casefold() or sample.id == search
         }

@@ -21,7 +21,8 @@ _USUAL_WRITE = 0.01  # seconds; waiting this long spares most labels a second dr
 
 class LabelWriter:
     def __init__(self, reader: Store, config: Callable[[], Config]) -> None:
-        self._reader, self._config = reader, config
+        self._reader = reader
+        self._config = config
         self._path: Path = reader.path
         self._thread = ThreadPoolExecutor(1, "labels")
         self._pending: deque[tuple[Future[None], str, labelling.Change]] = deque()
@@ -63,7 +64,8 @@ class LabelWriter:
         """With its labels as they will be once all is written."""
         if result.opinions is None:
             return result
-        changes, labels = self._changes(result.subject), get_labels(self._reader, result.subject)
+        changes = self._changes(result.subject)
+        labels = get_labels(self._reader, result.subject)
         for change in changes:
             labels = change(labels)
         own = labels_on(self._reader, labels, result.sample)
@@ -73,7 +75,8 @@ class LabelWriter:
         self._submit(lambda store: labelling.change_labels(store, subject, change), subject, change)
 
     def _change(self, result: Result, change: labelling.Change) -> None:
-        changes, before = self._changes(result.subject), get_labels(self._reader, result.subject)
+        changes = self._changes(result.subject)
+        before = get_labels(self._reader, result.subject)
         for earlier in changes:
             before = earlier(before)
         back = labelling.restoring(before, labelling.author_of(self._config()))
@@ -94,7 +97,8 @@ class LabelWriter:
         )
 
     def remove(self, result: Result) -> None:
-        me, given = labelling.author_of(self._config()), self.shown(result).labels
+        me = labelling.author_of(self._config())
+        given = self.shown(result).labels
         if any(label.author == me for label in given):
             self._change(result, labelling.removing(me))
         elif given:

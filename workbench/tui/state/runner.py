@@ -100,7 +100,8 @@ class Runner:
 
     def _next(self) -> tuple[Prepare, bool] | None:
         with self._guard:
-            self._cancelled, self._loop = False, asyncio.get_running_loop() if self._queue else None
+            self._cancelled = False
+            self._loop = asyncio.get_running_loop() if self._queue else None
             if self._queue:
                 return self._queue.popleft()
             self._idle.set()

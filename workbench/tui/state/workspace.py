@@ -56,7 +56,8 @@ class _SingleSamples(NamedTuple):
 
 class Workspace:
     def __init__(self, database: Path) -> None:
-        self._config_text, self.config = _config_text(), load_config()
+        self._config_text = _config_text()
+        self.config = load_config()
         self.store = Store(database)
         """For the interface's own thread, and so only for what takes no time."""
         self.choices = load_choices()
@@ -92,7 +93,8 @@ class Workspace:
         """Whether the config file was edited, and now applies. A broken one is reported once, and the last stays."""
         if (text := _config_text()) == self._config_text:
             return False
-        self._config_text, before = text, self.config
+        self._config_text = text
+        before = self.config
         self.config = load_config()
         if (self.config.models, self.config.applications) != (before.models, before.applications):
             await self.choose()

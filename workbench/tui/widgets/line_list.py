@@ -50,14 +50,17 @@ class LineList(ScrollView, can_focus=True):
     ) -> None:
         """`row` makes the row at an index, for a width. `moved` is a call, not a message, to share the key's frame."""
         super().__init__(id=id)
-        self._row, self._moved, self.help_text = row, moved, help
+        self._row = row
+        self._moved = moved
+        self.help_text = help
         self._drawn: dict[int, tuple[Content, Strip]] = {}
         self.count = self.cursor = 0
         self.pick_on_click = False
 
     def fill(self, count: int, cursor: int | None = None) -> None:
         was = self.cursor
-        self.count, self.cursor = count, max(0, min(count - 1, was if cursor is None else cursor))
+        self.count = count
+        self.cursor = max(0, min(count - 1, was if cursor is None else cursor))
         if self.cursor != was:
             self._drawn.clear()
             self.refresh()
@@ -68,8 +71,10 @@ class LineList(ScrollView, can_focus=True):
 
     def redraw(self) -> None:
         """Repaint the rows in view that have changed."""
-        shown, width = range(self.scroll_offset.y, self.scroll_offset.y + self.size.height), self._width
-        drawn, self._drawn = self._drawn, {}
+        shown = range(self.scroll_offset.y, self.scroll_offset.y + self.size.height)
+        width = self._width
+        drawn = self._drawn
+        self._drawn = {}
         for index in shown:
             if index in drawn and index < self.count and drawn[index][0].is_same(self._row(index, width - 1)):
                 self._drawn[index] = drawn[index]
@@ -123,13 +128,15 @@ class LineList(ScrollView, can_focus=True):
                 self.action_pick()
 
     def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self._width
+        index = y + self.scroll_offset.y
+        width = self._width
         if index >= self.count or width < 2:
             return Strip.blank(width, self.rich_style)
         if index not in self._drawn or self._drawn[index][1].cell_length != width:
             if len(self._drawn) > 500:
                 self._drawn.clear()
-            here, content = index == self.cursor, self._row(index, width - 1)
+            here = index == self.cursor
+            content = self._row(index, width - 1)
             row = Content("▶" if here else " ") + look.fitted(content, width - 1)
             style = self.get_visual_style("line-list--cursor") if here else self.visual_style
             self._drawn[index] = content, Content.to_strips(self, row, width, 1, style, pad=True)[0]

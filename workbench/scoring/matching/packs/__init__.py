@@ -48,7 +48,8 @@ def lacks_a_pack(text: str, question: str) -> bool:
         if has_chinese(text):
             return False
     words = _WORD.findall(text.replace("non-", ""))
-    known, negations = _known_words(words), sum(word in _OTHER_NEGATIONS for word in words)
+    known = _known_words(words)
+    negations = sum(word in _OTHER_NEGATIONS for word in words)
     if len(words) > 1 and negations and known <= max(negations, len(words) / 8):
         return True
     if (_ENGLISH_ENDING.search(text) and text.isascii()) or len(_ALSO_ENGLISH.intersection(words)) > 1:
