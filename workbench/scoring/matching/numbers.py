@@ -118,9 +118,13 @@ def chinese_value(numeral: str) -> int:
 
 def _spelled_value(words: str) -> int:
     """The value of a number in English words."""
+    first, *rest = re.split("[ -]", words)
+    is_year = rest and 11 <= _CARDINALS.get(first, 0) <= 20 and _CARDINALS.get(rest[0], 0) >= 10
+    if is_year:  # "nineteen eighty-four"
+        return _CARDINALS[first] * 100 + _spelled_value(" ".join(rest))
     thousands = 0
     group = 0
-    for word in re.split("[ -]", words):
+    for word in (first, *rest):
         if word == "hundred":
             group *= 100
         elif word == "thousand":
