@@ -25,6 +25,7 @@ from workbench.config import database_path, load_config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
 from workbench.engine.execution.dataset_build import Building
+from workbench.engine.execution.run import Execution
 from workbench.engine.gate import judge_experiment, plan_experiments
 from workbench.engine.start import start
 from workbench.errors import WorkbenchError
@@ -140,26 +141,36 @@ def score(
     return score_one(sample, response, load_config().phrases, [Document(text) for text in documents])
 
 
+async def _run(models: str | Sequence[str], data: Place, db: Place | None, options: Mapping[str, Any]) -> int:
+    spec = RunSpec(()).changed(models=models, data=data, **options)
+    with _store(db, write=True) as store:
+        kind = "ab" if len(spec.prompts) == 2 else "run"
+        return await _carry_out(start(store, spec, load_config(), _log.warning, kind))
+
+
+async def _carry_out(execution: Execution) -> int:
+    await execution.run()
+    for follow_up in execution.follow_ups():
+        await follow_up.run()
+    return execution.run_id
+
+
 async def run_async(
     models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
 ) -> int:
     """Like `run`, in the running event loop."""
-    spec = RunSpec(()).changed(models=models, data=data, **options)
-    with _store(db, write=True) as store:
-        kind = "ab" if len(spec.prompts) == 2 else "run"
-        execution = start(store, spec, load_config(), _log.warning, kind)
-        CALLERS_LOOP.set(True)
-        await execution.run()
-        for follow_up in execution.follow_ups():
-            await follow_up.run()
-    return execution.run_id
+    token = CALLERS_LOOP.set(True)
+    try:
+        return await _run(models, data, db, options)
+    finally:
+        CALLERS_LOOP.reset(token)
 
 
 def run(
     models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
 ) -> int:
     """Run models on a dataset, store the responses, and return the run's id."""
-    return _wait_for(run_async(models, data, db=db, **options))
+    return _wait_for(_run(models, data, db, options))
 
 
 def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:
@@ -285,11 +296,8 @@ async def _run_gate(names: Sequence[str], db: Place | None, update: bool) -> lis
     results = []
     with _store(db, write=True) as store:
         for name, plan in plan_experiments(store, names, config, update).items():
-            execution = start(store, plan, config, _log.warning)
-            await execution.run()
-            for follow_up in execution.follow_ups():
-                await follow_up.run()
-            results.append(judge_experiment(store, name, execution.run_id, config, update))
+            run_id = await _carry_out(start(store, plan, config, _log.warning))
+            results.append(judge_experiment(store, name, run_id, config, update))
     return results
 
 

@@ -170,3 +170,9 @@ def test_an_async_function_keeps_its_loop_after_a_timeout(cli, home, cases, conf
     )
     configure("timeout = 2")
     assert cli("run -m python:looping_app:answer --format json --data", cases(2), status=1).figure()["k"] == 1
+
+
+def test_the_timeout_ends_a_blocking_async_function_under_the_python_api_too(home, cases, configure):
+    (home / "stuck.py").write_text("import time\nasync def answer(question):\n    time.sleep(1)\n    return 'word 0'")
+    configure("timeout = 0.1")
+    assert workbench.report(workbench.run("python:stuck:answer", cases(1)))["failed"] == 1
