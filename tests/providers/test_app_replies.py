@@ -88,3 +88,11 @@ def test_an_application_that_retrieves_is_asked_once_and_described_in_its_own_te
     assert not [word for word in ("noise", "closed-book", "passages", "prompt") if word in page.lower()]
     cli("run -m app:a -m groq:x --task noise --limit 2")
     assert (len(bodies), len(server.calls)) == (4, 10)
+
+
+def test_a_run_that_an_earlier_release_stored_as_closed_book_still_pairs(application, cli, sql):
+    application("text/plain", b"14 May 2031")
+    for _ in range(2):
+        cli("run -m app:a --task noise --limit 3")
+    sql("""UPDATE cells SET noise = 0, factors = '{"passages": 0}' WHERE run_id = 1""")
+    assert cli("compare 1 2 --fail-if-worse --format json").json["comparisons"][0]["n"] == 3

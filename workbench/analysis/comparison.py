@@ -21,14 +21,15 @@ from workbench.analysis.statistics import (
     scaled_sign_flip_p,
 )
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Prompt
+from workbench.providers import is_application
+from workbench.records import Cell, Condition, Prompt
 from workbench.store import results, runs
 from workbench.store.cells import load_cells
 from workbench.store.database import Store
 from workbench.store.prompts import prompts_tried, run_prompts
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, metrics_for
+from workbench.suites import TASKS, is_own_retrieval, metrics_for
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
@@ -374,6 +375,22 @@ def _prompts_tried(store: Store, pairing: Pairing, run_ids: Sequence[int]) -> in
     return prompts_tried(store, [stored.id for stored in load_cells(store, run_ids) if stored.cell in pairing.b])
 
 
+def _as_own_retrieval(
+    results: dict[Cell, list[BriefResult]], like: Mapping[Cell, object]
+) -> dict[Cell, list[BriefResult]]:
+    """Earlier releases stored an application's own retrieval as closed-book. It pairs with today's all the same."""
+    own_conditions = {cell.condition for cell in like if is_own_retrieval(cell.condition)}
+    renamed = {}
+    for cell, rows in results.items():
+        own = Cell(cell.arm, Condition(cell.condition.task))
+        was_own = cell.condition.closed_book and is_application(cell.arm.model_id) and own.condition in own_conditions
+        if was_own and own not in results:
+            renamed[own] = [row._replace(cell=own) for row in rows]
+        else:
+            renamed[cell] = rows
+    return renamed
+
+
 def compare(
     store: Store, sides: Sides, scoring: str = "final", metrics: Sequence[str] = (), look_at_others: bool = False
 ) -> Comparisons:
@@ -387,6 +404,9 @@ def compare(
     is_unfinished = any(run.pending for run in compared)
     results_a = _results_by_cell(store, compared[0].id)
     results_b = _results_by_cell(store, compared[1].id) if is_two_runs else results_a
+    if is_two_runs:
+        results_a = _as_own_retrieval(results_a, like=results_b)
+        results_b = _as_own_retrieval(results_b, like=results_a)
     pairing = choose(sides, list(results_a), list(results_b))
     groups = pair_up(pairing, results_a, results_b)
 

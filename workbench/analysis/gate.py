@@ -68,6 +68,8 @@ def _places(cells: Sequence[Cell]) -> dict[Cell, str]:
     """A cell's task, and what tells its arm from the run's others. So a changed model or prompt is still paired."""
     arms = list(dict.fromkeys(cell.arm for cell in cells))
     facts = [arm.facts | {"prompt": arm.prompt.partition("@")[0]} for arm in arms]
+    if len(set(captions(facts))) < len(arms):  # two versions of one prompt
+        facts = [arm.facts for arm in arms]
     names = dict(zip(arms, captions(facts, always=()), strict=True)) if len(arms) > 1 else {}
     return {cell: " · ".join(filter(None, (names.get(cell.arm), condition_title(cell.condition)))) for cell in cells}
 

@@ -21,6 +21,7 @@ from workbench.store.database import Store
 from workbench.store.prompts import run_prompts
 from workbench.store.runs import get_run
 from workbench.suites.prompts import BUILT_IN
+from workbench.text import to_json
 from workbench.transfer.baselines import write_baseline
 from workbench.transfer.prompts import prompt_toml
 
@@ -46,12 +47,15 @@ def _data_options(spec: RunSpec) -> dict[str, Any]:
 
 
 def _prompt_names(store: Store, run_id: int) -> list[str]:
-    return [
-        prompt.name
-        if BUILT_IN.get(prompt.name) == prompt
-        else _copy(prompt_toml(prompt).encode(), f"{title.replace('@', '-')}-prompt.toml")
-        for title, prompt in run_prompts(store, run_id).items()
-    ]
+    """A copied prompt keeps its name, which the baseline may go by."""
+    names = []
+    for title, prompt in run_prompts(store, run_id).items():
+        if BUILT_IN.get(prompt.name) == prompt:
+            names.append(prompt.name)
+        else:
+            text = f"name = {to_json(prompt.name)}\n{prompt_toml(prompt)}"
+            names.append(_copy(text.encode(), re.sub(r"\W+", "-", title) + "-prompt.toml"))
+    return names
 
 
 def _without_secrets(table: Mapping[str, Any], owner: str) -> dict[str, Any]:

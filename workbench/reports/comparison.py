@@ -24,7 +24,7 @@ from workbench.reports.blocks import (
 from workbench.reports.diff import word_diff
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import value_text
-from workbench.suites import TASKS, condition_title
+from workbench.suites import TASKS, condition_title, is_own_retrieval
 from workbench.text import listed, metric_title, one_line, per_thousand, seconds
 
 MOST_FLIPS = 12
@@ -53,11 +53,16 @@ def verdict(item: Comparison, found: Comparisons) -> str:
     return f"{words}; about {item.more_needed:,} more samples would settle one this size"
 
 
+def _task_title(item: Comparison) -> str:
+    retrieves_for_itself = item.cells and all(is_own_retrieval(cell.condition) for cell in item.cells)
+    return condition_title(Condition(item.task)) if retrieves_for_itself else item.task
+
+
 def _topic(item: Comparison, among: Sequence[Comparison]) -> str:
     """Its task, with its metric unless that is the task's main one and stands alone."""
     several = any(other.task == item.task and other.metric != item.metric for other in among)
     is_main = item.metric == TASKS[item.task].metrics[0].name
-    return item.task if is_main and not several else f"{item.task}, {metric_title(item.metric)}"
+    return _task_title(item) if is_main and not several else f"{_task_title(item)}, {metric_title(item.metric)}"
 
 
 def _by_model(found: Comparisons) -> dict[str, list[Comparison]]:
@@ -188,7 +193,7 @@ def _row_names(found: Comparisons) -> list[Name]:
 
 def _what_all_share(items: Sequence[Comparison]) -> str:
     """Of the model, task, metric and n, those that need saying only once."""
-    facts = [(item.model, item.task, metric_title(item.metric), f"n {item.n:,}") for item in items]
+    facts = [(item.model, _task_title(item), metric_title(item.metric), f"n {item.n:,}") for item in items]
     shared = (values[0] for values in zip(*facts, strict=True) if len(set(values)) == 1)
     return " · ".join(dict.fromkeys(shared))
 
