@@ -2,7 +2,7 @@
 
 python -m screenshots.make [FOLDER]
 
-Two embedded models answer for real, which takes about five minutes on two cores; FOLDER keeps their answers for the
+Two embedded models answer for real, which takes a few minutes on two cores; FOLDER keeps their answers for the
 next time.
 """
 
@@ -19,15 +19,16 @@ import workbench
 from tests.support.driving import opened
 
 MODELS = ("local:smollm2-360m", "local:smollm2-135m")
+SAMPLES = 6
 _QUIET = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
 
 
 def answer_everything(folder):
     (folder / "config.toml").write_text('author = "model"\n')
     if not (folder / "workbench.db").exists():
-        workbench.run(MODELS, tasks="noise", noise=0.4, prompts=["default", "cautious"], max_tokens=80)
+        workbench.run(MODELS, tasks="noise", noise=0.4, prompts=["default", "cautious"], limit=SAMPLES, max_tokens=80)
         workbench.run(MODELS, tasks="ifeval", limit=3, max_tokens=80)
-        workbench.run(MODELS, tasks="noise", noise=[0, 0.4, 0.8], max_tokens=80)
+        workbench.run(MODELS, tasks="noise", noise=[0, 0.4, 0.8], limit=SAMPLES, max_tokens=80)
 
 
 def save(tui, name):
@@ -47,12 +48,14 @@ def save(tui, name):
 
 
 async def photograph():
-    async with opened(*MODELS, data="starter", task="noise", size=(150, 40)) as tui:
+    async with opened(*MODELS, data="starter", task="noise", size=(120, 32)) as tui:
         await tui.app.workspace.choose(max_tokens=80, noise=(0.4,))
         await tui.calm()
-        await tui.press(*["down"] * 17)
+        await tui.press(*["down"] * 2)
         save(tui, "bench")
         await tui.press("2")
+        await tui.choose("f", "all")
+        await tui.press(*["down"] * 4)
         save(tui, "label")
         await tui.press("3")
         save(tui, "ab")
