@@ -51,7 +51,7 @@ async def photograph():
     async with opened(*MODELS, data="starter", task="noise", size=(120, 32)) as tui:
         await tui.app.workspace.choose(max_tokens=80, noise=(0.4,))
         await tui.calm()
-        await tui.press(*["down"] * 2)
+        await tui.press(*["down"] * 4)
         save(tui, "bench")
         await tui.press("2")
         await tui.choose("f", "all")
