@@ -356,3 +356,10 @@ async def test_a_notice_shows_once_and_needs_no_timer_that_could_spin(server):
         await tui.until("Told [/bold] once.")
         assert tui.text.count("Told") == 1
         assert not tui.app._notifications
+
+
+async def test_on_a_small_screen_the_longest_form_still_has_room_for_its_error():
+    async with opened(size=(80, 24)) as tui:
+        await tui.choose("d", "how this")
+        tui.app.screen.say("Something is wrong.")
+        await tui.until("Something is wrong.")

@@ -92,7 +92,7 @@ class Form(Dialog[bool]):
     Form Horizontal > Static { width: 14; color: $text-muted; }
     Form Horizontal > Static.group { width: 11; color: $text-primary; text-style: bold; }
     Form Horizontal:focus-within > Static.name { color: $text-accent; text-style: bold; }
-    Form .words { max-height: 45vh; overflow-y: auto; }
+    Form .words { max-height: 36vh; overflow-y: auto; }
     Form #fields { height: auto; max-height: 76vh; }
     Form Input { width: 1fr; }
     """
