@@ -62,12 +62,13 @@ async def test_noise_rates_are_audited_together_and_the_figure_stands_on_the_boa
 
 async def test_an_audit_of_one_rate_gives_no_figure_for_all(server, cli):
     server.script = lambda call: f"{varied(call)} Reply {call.number}."
-    cli("run -m groq:x --task noise")
-    async with opened() as tui:
-        await tui.press("2")
+    async with opened("groq:x") as tui:
+        await tui.press("R")
+        await tui.choose("t", "noise 80%")
+        await tui.press("R", "2")
         await tui.act("audit a")
         await tui.type("noise 40%")
-        await tui.press("enter")
+        await tui.press("down", "enter")  # past the two rates together
         await tui.press(*"y" * 20, wait=False)
         await tui.until("A figure to cite")
     assert [audit["noise"] for audit in cli("board --format json").json["audits"]] == [0.4]
@@ -86,11 +87,10 @@ async def test_a_label_teaches_a_phrase(server, cases, cli, sql):
     assert sql("SELECT sum(rejected) FROM results") == [(3,)]
 
 
-async def test_a_judge_is_priced_checked_against_labels_and_dropped(server, cases, cli):
+async def test_a_judge_is_priced_checked_against_labels_and_dropped(server, cases):
     server.script = with_judge(lambda call: f"word {call.user[4:]}", "no")
-    cli("run -m groq:x --data", cases(6))
-    async with opened() as tui:
-        await tui.press("4")
+    async with opened("groq:x", data=str(cases(6))) as tui:
+        await tui.press("R", "4")
         await tui.act("to judge")
         await tui.press("down", "enter")
         await pick_judge(tui)
