@@ -74,6 +74,22 @@ def test_leaving_the_workbench_during_a_run_stops_cleanly(how, server, cli, case
     assert run["status"] == "stopped" and run["answered"] == len(server.calls) < 40
 
 
+def test_a_closed_terminal_whose_signal_comes_late_does_not_hang_the_workbench(server, cli, cases):
+    cases(400)
+    server.script = lambda call: Reply(says_the_word(call), delay=0.2)
+    with Terminal("-m", "groq:x", "--data", "cases.jsonl", sends_sighup=False) as terminal:
+        terminal.until("Say 0")
+        terminal.type("R").until("Make 400")
+        terminal.type("y")
+        wait_for(lambda: terminal.idle(0.01) or server.calls)
+        terminal.hang_up()
+        wait_for(lambda: terminal.process.poll() is not None or len(server.calls) > 150)
+        terminal.process.send_signal(signal.SIGHUP)
+        terminal.process.wait(30)
+    (run,) = cli("runs --format json").json
+    assert run["status"] == "stopped" and run["answered"] == len(server.calls)
+
+
 def test_the_workbench_and_two_runs_share_one_database(server, cases, sql, cli):
     cases(30)
     gate = threading.Event()

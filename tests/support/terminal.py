@@ -15,7 +15,7 @@ _ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 
 
 class Terminal:
-    def __init__(self, *arguments, columns=160, rows=48, **options):
+    def __init__(self, *arguments, columns=160, rows=48, sends_sighup=True, **options):
         self._screen, device = pty.openpty()
         fcntl.ioctl(device, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
         self.output, self._since, self._mark = b"", time.perf_counter(), 0
@@ -26,7 +26,7 @@ class Terminal:
             stderr=device,
             env={k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES")} | {"TERM": "xterm-256color"},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if sends_sighup else None,
             **options,
         )
         os.close(device)

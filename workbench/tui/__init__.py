@@ -11,11 +11,12 @@ def launch(database: Path, models: Sequence[str], data: str | None, task: str | 
     """Open the workbench, and return the exit status once it is closed."""
     os.environ.setdefault("TEXTUAL_FPS", "240")  # read on import; at 60, a key waits up to 17 ms for its frame
     from workbench.tui.app import WorkbenchApp
+    from workbench.tui.lifecycle.terminal import dropping_output_after_hang_up
     from workbench.tui.state.workspace import Workspace
 
     # The engine's thread would otherwise keep a key press waiting 5 ms at each of its many turns.
     sys.setswitchinterval(0.0001)
-    with Workspace(database) as workspace:
+    with Workspace(database) as workspace, dropping_output_after_hang_up():
         workspace.preselect(models, data, task)
         app = WorkbenchApp(workspace)
         # Small, frequent collections that skip the modules: a large one would hold a key up for 70 ms.
