@@ -106,3 +106,11 @@ async def test_a_wrong_answer_shows_the_noise_that_misled_it(server):
     async with opened("groq:x", size=(80, 24)) as tui:
         await tui.press("r")
         assert "✗ wrong" in tui.text and "↳ ○ noise" in tui.text
+
+
+def test_flipped_samples_show_the_metric_that_is_compared(project, cli, home):
+    cli(RUN)
+    (home / "ferries.py").write_text(APPLICATION.replace("(1, 2)", "(1, 2, 3, 5)"))
+    cli(RUN)
+    flips = cli("compare 1 2 --metric recall").out.partition("Flipped samples")[2]
+    assert [line.split()[-2:] for line in flips.split("\n") if "How many" in line] == [["100%", "0%"]] * 2

@@ -128,7 +128,7 @@ def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
     return "other"
 
 
-def _is_error(task: str, opinions: Opinions, scoring: str) -> bool:
+def is_error(task: str, opinions: Opinions, scoring: str = "final") -> bool:
     """Whether the response fails the task's main metric."""
     main_metric = TASKS[task].metrics[0]
     return not main_metric.lower_is_better and main_metric.of(opinions, scoring) == (0, 1)
@@ -148,7 +148,7 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
             continue
         task = row.cell.condition.task
         outcome = row.opinions.by(scoring)
-        if outcome is not None and _is_error(task, row.opinions, scoring):
+        if outcome is not None and is_error(task, row.opinions, scoring):
             errors_by_pattern[_error_pattern(task, row.opinions, outcome)].append(row)
         elif outcome is not None and outcome.supported is False:
             errors_by_pattern[UNSUPPORTED].append(row)

@@ -31,13 +31,13 @@ class Version:
     """Paired with the version before, on each model and task that both were run on."""
 
 
-def _stored_title(title: str) -> str:
+def stored_title(title: str) -> str:
     """Cells know a first version by its bare name."""
     return title.removesuffix("@1")
 
 
 def _runs_of(cells: Sequence[StoredCell], title: str) -> list[int]:
-    return sorted({stored.run_id for stored in cells if stored.cell.arm.prompt == _stored_title(title)}, reverse=True)
+    return sorted({stored.run_id for stored in cells if stored.cell.arm.prompt == stored_title(title)}, reverse=True)
 
 
 def stored_comparisons(store: Store, a: str, b: str) -> Iterator[tuple[Sides, Comparisons]]:
@@ -45,7 +45,7 @@ def stored_comparisons(store: Store, a: str, b: str) -> Iterator[tuple[Sides, Co
     cells = load_cells(store)
     pairs = sorted(product(_runs_of(cells, a), _runs_of(cells, b)), key=lambda pair: pair[0] != pair[1])
     for pair in islice(pairs, _MOST_PAIRS_OF_RUNS):
-        sides = Sides(tuple(dict.fromkeys(pair)), (f"prompt={_stored_title(a)}",), (f"prompt={_stored_title(b)}",))
+        sides = Sides(tuple(dict.fromkeys(pair)), (f"prompt={stored_title(a)}",), (f"prompt={stored_title(b)}",))
         with suppress(WorkbenchError):  # they share no sample
             found = compare(store, sides)
             if found.varied == ("prompt",):
@@ -63,7 +63,7 @@ def _changes(store: Store, before: str, after: str) -> tuple[Comparison, ...]:
 def _figures(store: Store, title: str) -> Iterator[tuple[str, Figure]]:
     run_ids = _runs_of(load_cells(store), title)
     for pool in build_board(store, run_ids).pools if run_ids else ():
-        if pool.cell.arm.prompt == _stored_title(title):
+        if pool.cell.arm.prompt == stored_title(title):
             yield pool.data_title, figure(pool.cell, pool.tally, TASKS[pool.cell.condition.task].metrics[0])
 
 

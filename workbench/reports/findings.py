@@ -95,10 +95,15 @@ def _task_sentence(task: str, figures: Sequence[Figure]) -> str:
     return _SENTENCES.get(task, f"On {task}, {metric_title(figures[0].metric)} is {{}}.").format(rates)
 
 
-def _commonest_error(report: Report) -> Iterator[Paragraph]:
+def _errors_by_pattern(report: Report) -> Counter[str]:
     counts: Counter[str] = Counter()
     for diagnosis in report.diagnoses:
         counts.update({pattern.name: pattern.count for pattern in diagnosis.patterns})
+    return counts
+
+
+def _commonest_error(report: Report) -> Iterator[Paragraph]:
+    counts = _errors_by_pattern(report)
     if explained := [
         (name, count) for name, count in counts.most_common() if name != "other" and count * 5 >= counts.total() > 2
     ]:
@@ -108,9 +113,7 @@ def _commonest_error(report: Report) -> Iterator[Paragraph]:
 
 def _culprits(report: Report) -> Iterator[Paragraph]:
     """For an application, how its failures divide between the retriever and the model that writes the answer."""
-    counts: Counter[str] = Counter()
-    for diagnosis in report.diagnoses:
-        counts.update({pattern.name: pattern.count for pattern in diagnosis.patterns})
+    counts = _errors_by_pattern(report)
     retrieval = sum(counts[name] for name in RETRIEVAL_FAULTS)
     generation = sum(counts[name] for name in GENERATION_FAULTS)
     parts = [f"retrieval missed the evidence for {retrieval:,}"] if retrieval else []

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 from textual.app import App
 
-from workbench.engine.planning.estimate import Estimate
+from workbench.engine.planning.estimate import Estimate, estimate
 from workbench.engine.planning.estimate_blocks import estimate_blocks
 from workbench.engine.planning.plan import Plan
+from workbench.records import RunSpec, Sample
 from workbench.reports.names import ModelNames
 from workbench.text import plural
 from workbench.tui.dialogs.base import ConfirmBlocks
+from workbench.tui.state.workspace import Workspace
 
 _MANY_REQUESTS = 50
 _HIGH_COST = 0.10
@@ -24,3 +26,12 @@ async def approve(app: App[None], estimates: Sequence[Estimate], names: ModelNam
     blocks = list(estimate_blocks(estimates, plan))
     names = ModelNames([*names.models, *(estimate.model for estimate in estimates)])
     return bool(await app.push_screen_wait(ConfirmBlocks(f"Make {plural(needed, 'request')}?", blocks, names)))
+
+
+async def approved_plan(
+    app: App[None], workspace: Workspace, spec: RunSpec, samples: Sequence[Sample] | None = None
+) -> Plan | None:
+    """The run's plan, unless the user declines its estimate."""
+    plan = await workspace.read(lambda store: workspace.plan(store, spec, samples))
+    estimates = await workspace.read(lambda store: estimate(store, plan, workspace.config))
+    return plan if await approve(app, estimates, workspace.names, plan) else None

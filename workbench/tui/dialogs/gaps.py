@@ -5,14 +5,13 @@ from collections.abc import Callable
 from textual.app import App
 
 from workbench.analysis.board import Gap
-from workbench.engine.planning.estimate import estimate
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec
 from workbench.reports.board import what_would_fill
 from workbench.store.prompts import pinned
 from workbench.store.runs import Run, get_run
 from workbench.suites.judge_questions import paper_questions, task_questions
-from workbench.tui.dialogs.estimate import approve
+from workbench.tui.dialogs.estimate import approved_plan
 from workbench.tui.dialogs.judging import ask_judge
 from workbench.tui.state.workspace import Workspace
 
@@ -23,9 +22,7 @@ Started = Callable[[int], None]
 async def approve_and_start(
     app: App[None], workspace: Workspace, spec: RunSpec, started: Started = lambda _: None
 ) -> None:
-    plan = await workspace.read(lambda store: workspace.plan(store, spec))
-    estimates = await workspace.read(lambda store: estimate(store, plan, workspace.config))
-    if await approve(app, estimates, workspace.names, plan):
+    if plan := await approved_plan(app, workspace, spec):
         for note in plan.notes:
             app.notify(note)
         workspace.start(plan, started)

@@ -25,6 +25,7 @@ from workbench.suites.prompts import BUILT_IN
 from workbench.text import metric_title
 from workbench.transfer.prompts import load_prompt
 from workbench.tui.dialogs.choosing import pick_sides, run_options
+from workbench.tui.dialogs.estimate import approved_plan
 from workbench.tui.dialogs.export import export_subject
 from workbench.tui.dialogs.history import HistoryDialog
 from workbench.tui.dialogs.label import LabelDialog
@@ -305,7 +306,7 @@ class ABScreen(PlanningScreen):
         await self._check(self._with_both_prompts(spec))
 
     async def _check(self, spec: RunSpec) -> None:
-        if plan := await self.approved(spec):
+        if plan := await approved_plan(self.app, self.workspace, spec):
             self.workspace.start(plan, lambda run_id: self._follow(Sides((run_id,))), "ab")
 
     def action_run(self) -> None:

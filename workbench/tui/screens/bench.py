@@ -18,6 +18,7 @@ from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring, scorer_names
+from workbench.tui.dialogs.estimate import approved_plan
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
@@ -298,7 +299,7 @@ class BenchScreen(PlanningScreen):
             if not samples:
                 raise WorkbenchError("No sample is listed.")
         spec = replace(setup.whole.spec if every_task else setup.current, fresh=fresh)
-        if plan := await self.approved(spec, samples):
+        if plan := await approved_plan(self.app, self.workspace, spec, samples):
             self.workspace.start(plan)
 
     @background

@@ -1,20 +1,17 @@
 """What the screens that start runs share: the pickers, the prompt editor, and the estimate before a large run."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
 from workbench.analysis.prompt_failures import failures_of
-from workbench.engine.planning.estimate import estimate
-from workbench.engine.planning.plan import Plan, Question
+from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
-from workbench.records import Condition, Prompt, RunSpec, Sample
+from workbench.records import Condition, Prompt
 from workbench.store.database import Store
 from workbench.store.prompts import prompt_title, prompt_versions, save_prompt
 from workbench.suites import condition_title
 from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui.dialogs.data import choose_data
-from workbench.tui.dialogs.estimate import approve
 from workbench.tui.dialogs.models import ModelsPicker
 from workbench.tui.dialogs.options import options_form
 from workbench.tui.dialogs.picker import Option, Picker
@@ -134,10 +131,3 @@ class PlanningScreen(WorkScreen):
         if saved:
             await workspace.query(lambda store: _store_versions(store, prompt, load_prompt(saved, store)))
         return saved
-
-    async def approved(self, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan | None:
-        """The plan, unless the user declines its estimate."""
-        workspace = self.workspace
-        plan = await workspace.read(lambda store: workspace.plan(store, spec, samples))
-        estimates = await workspace.read(lambda store: estimate(store, plan, workspace.config))
-        return plan if await approve(self.app, estimates, workspace.names, plan) else None
