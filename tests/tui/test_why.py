@@ -56,7 +56,7 @@ async def test_the_workbench_leads_to_each_fault_in_a_few_keys(project, cli):
         await tui.press("enter", "down", "down", "enter")
         assert all(words in tui.text for words in ("worst recall", "1. p0 (0.5) ○ noise", "missed p1"))
         await tui.choose("f", "least")
-        assert "Bishop Quillon" in tui.text and "like no passage" in tui.text and "support it?" in tui.text
+        assert "Bishop Quillon" in tui.text and "resemble no passage" in tui.text and "support it?" in tui.text
         await tui.press("s")
         assert "↳ ● relevant 1 The Velmont ferry" in tui.text
         await tui.press("n")

@@ -19,8 +19,12 @@ def _read_source(path: Path) -> bytes:
         return b""
 
 
-def _any_edited() -> bool:
-    return any(_read_source(path) != source for path, source in _user_modules.values())
+def _any_outdated() -> bool:
+    """Whether one was edited, or came from a folder that is no longer the working one."""
+    folder = Path.cwd()
+    return any(
+        not path.is_relative_to(folder) or _read_source(path) != source for path, source in _user_modules.values()
+    )
 
 
 def _unload_user_modules() -> None:
@@ -45,7 +49,7 @@ def _track_if_users(name: str) -> None:
 def import_fresh(name: str) -> ModuleType:
     """Import a module. If any of the user's modules has been edited, all of them are imported again."""
     with IMPORT_LOCK:
-        if _any_edited():
+        if _any_outdated():
             _unload_user_modules()
         importlib.invalidate_caches()
         already_imported = set(sys.modules)
