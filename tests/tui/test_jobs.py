@@ -22,7 +22,7 @@ async def test_the_papers_tables_are_run_and_a_blank_cell_is_filled(server, home
     async with opened("groq:x", size=(120, 50)) as tui:
         await tui.act("paper")
         await tui.press("left", "down", "2", "down", "right", "enter")
-        await tui.until("intervals, in points")
+        await tui.until("95% interval, in points")
         await tui.press("y")
         assert all(title in tui.text for title in ("Noise robustness", "Negative rej", "integration", "Counterfactual"))
         assert "a judge would fill Rej*" in tui.text and "closed-book run" not in tui.text
@@ -133,3 +133,24 @@ async def test_a_prompt_is_improved_over_rounds_and_confirmed_on_new_samples(ser
         assert "B is better" in tui.text
     assert "Be strict" not in (prompts_folder() / "my-cautious.toml").read_text()
     assert sql("SELECT count(DISTINCT sample_id), min(0 + sample_id) FROM results WHERE run_id = 3") == [(10, 11)]
+
+
+async def _fetch_from(tui, language, folder):
+    await tui.press("5", "R")
+    await tui.press(*(["right"] if language == "zh" else []), "tab")
+    await tui.type("1")
+    await tui.press("tab", "right", "enter")
+    await tui.type(str(folder))
+    await tui.press("enter")
+
+
+async def test_a_download_names_the_files_that_are_still_missing(server, home):
+    async with opened("groq:x") as tui:
+        await _fetch_from(tui, "en", home)
+        await tui.until("Still missing: en_refine.json (not there)")
+
+
+async def test_the_papers_tables_need_only_the_files_that_they_read(server, shared):
+    async with opened("groq:x") as tui:
+        await _fetch_from(tui, "zh", shared / "rgb")
+        await tui.until("requests?")

@@ -80,6 +80,15 @@ SOURCES = {
 }
 
 
+class IncompleteFetchError(WorkbenchError):
+    """Some files were not fetched. The others were kept."""
+
+    def __init__(self, message: str, causes: dict[str, str]) -> None:
+        super().__init__(message)
+        self.causes = causes
+        """By the file's name."""
+
+
 class _FetchError(Exception):
     """One file could not be fetched. The origin can be reached, so its other files are worth trying."""
 
@@ -197,6 +206,7 @@ def fetch(names: tuple[str, ...], origin: str | None, progress: OnStep, say: Cal
     # A clone holds one benchmark, so the other's absence is not a failure unless it was asked for by name.
     absences_allowed = len(sources) - 1 if origin and not names else 0
     problems = []
+    causes: dict[str, str] = {}
     for source, pins in sources:
         say(source.licence)
         source_origin = origin or source.address
@@ -207,7 +217,8 @@ def fetch(names: tuple[str, ...], origin: str | None, progress: OnStep, say: Cal
             say(f"None of those files is in {redact(source_origin)}.")
         else:
             problems += [f"  {source.address}/{failure.pin.path} ({failure.cause})" for failure in failures]
+            causes |= {failure.pin.name: failure.cause for failure in failures}
     if problems:
         folder = f"{data_folder() / 'official'}{os.sep}"
         heading = f"Some files were not fetched. Download them, and put them in {folder}:"
-        raise WorkbenchError("\n".join([heading, *problems]))
+        raise IncompleteFetchError("\n".join([heading, *problems]), causes)

@@ -15,7 +15,7 @@ from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
 from workbench.engine.grading.labelling import author_of
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
-from workbench.text import bar, plural
+from workbench.text import bar, listed, plural
 from workbench.transfer.foreign import Overrides
 from workbench.transfer.importing import import_file, read_results
 from workbench.transfer.label_files import is_label_file
@@ -131,6 +131,11 @@ async def download(app: App[None], name: str) -> bool:
         timer = form.set_interval(0.1, lambda: form.say(latest[0], look.MUTED))
         try:
             await in_daemon_thread(lambda: official.fetch((group,), origin or None, progress, lambda _: None))
+        except official.IncompleteFetchError as error:
+            if not list_datasets()[name].ready:
+                missing = [file.path.name for file in list_datasets()[name].files if not file.path.is_file()]
+                causes = [f"{file} ({error.causes[file]})" for file in missing if file in error.causes]
+                raise WorkbenchError(f"Still missing: {listed(causes)}. The other files were kept.") from error
         finally:
             timer.stop()
 
