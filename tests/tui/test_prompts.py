@@ -42,3 +42,12 @@ async def test_the_editor_shows_and_edits_the_system_text_that_ifeval_gets(serve
     assert server.calls[-1].system == "Obey."
     assert 'For ifeval, the prompt my-cautious sent a system text: "Obey."' in ran.out
     assert "system text" not in cli("run -m groq:x --task ifeval --limit 1").out
+
+
+async def test_the_history_opens_over_the_bench_and_shows_the_first_wording(server, cli):
+    cli("run -m groq:x --task noise --noise 0 --limit 1")
+    async with opened("groq:x") as tui:
+        await tui.act("history")
+        assert "accurate and reliable" in tui.text
+        await tui.press("escape")
+        assert tui.app.current_mode == "bench"

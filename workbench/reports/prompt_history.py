@@ -37,6 +37,8 @@ def version_blocks(version: Version) -> Iterator[Block]:
     if changes:
         yield Table(["", "before", "after", "change (95%)", "n"], changes, numeric=range(1, 5))
     yield from _diffs(version)
+    if version.previous is None and (template := version.prompt.templates.get("")):
+        yield from (Diff(part, word_diff(text, text)) for part, text in template.parts.items() if text)
     rows: list[list[Cell]] = [
         [
             Name(f"{figure.cell.arm.model} · {data} · {condition_title(figure.cell.condition)}"),

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.content import Content
 
-from workbench.analysis.prompt_history import Version
+from workbench.analysis.prompt_history import Version, prompt_history
 from workbench.errors import WorkbenchError
 from workbench.reports.names import ModelNames
 from workbench.reports.prompt_history import version_blocks
-from workbench.transfer.prompts import write_prompt
+from workbench.transfer.prompts import load_prompt, write_prompt
 from workbench.tui.dialogs.base import CLOSE, Confirm, Dialog
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
+from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.report_pane import ReportPane
@@ -86,3 +87,12 @@ class HistoryDialog(Dialog[tuple[str, str]]):
             write_prompt(version.prompt)
             self.dismiss(None)
             self.notify(f"{version.prompt.name} is {version.title} again.")
+
+
+async def browse_history(app: App[None], workspace: Workspace, prompt: str) -> tuple[str, str] | None:
+    """Returns the two versions that the user wants to compare, if any."""
+    name = load_prompt(prompt, workspace.store).name
+    versions = await workspace.read(lambda store: prompt_history(store, name))
+    pair = await app.push_screen_wait(HistoryDialog(versions, workspace.names))
+    await workspace.choose()  # a version may have been restored
+    return pair

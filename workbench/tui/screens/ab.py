@@ -9,7 +9,7 @@ from textual.content import Content
 
 from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons, Pair, compare
 from workbench.analysis.metrics import mean_metrics_in_runs
-from workbench.analysis.prompt_history import prompt_history, stored_comparisons
+from workbench.analysis.prompt_history import stored_comparisons
 from workbench.analysis.sides import Sides
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Result, RunSpec, captions
@@ -27,7 +27,7 @@ from workbench.transfer.prompts import load_prompt
 from workbench.tui.dialogs.choosing import pick_sides, run_options
 from workbench.tui.dialogs.estimate import approved_plan
 from workbench.tui.dialogs.export import export_subject
-from workbench.tui.dialogs.history import HistoryDialog
+from workbench.tui.dialogs.history import browse_history
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
@@ -121,10 +121,10 @@ class ABScreen(PlanningScreen):
         app.screen.reload_now()
 
     @classmethod
-    async def open_history(cls, app: App[object], name: str) -> None:
+    async def open_versions(cls, app: App[object], pair: tuple[str, str]) -> None:
         await app.switch_mode("ab")
         assert isinstance(app.screen, cls)
-        app.screen.action_history(name)
+        app.screen._compare_versions(pair)
 
     def _follow(self, sides: Sides) -> None:
         self._sides = sides
@@ -271,13 +271,12 @@ class ABScreen(PlanningScreen):
         await self._use("B", await self.edit_prompt(b))
 
     @background
-    async def action_history(self, name: str = "") -> None:
-        name = load_prompt(name or self.workspace.choices.prompt_b, self.workspace.store).name
-        versions = await self.workspace.read(lambda store: prompt_history(store, name))
-        pair = await self.app.push_screen_wait(HistoryDialog(versions, self.workspace.names))
-        await self.workspace.choose()  # a version may have been restored
-        if pair is None:
-            return
+    async def action_history(self) -> None:
+        if pair := await browse_history(self.app, self.workspace, self.workspace.choices.prompt_b):
+            self._compare_versions(pair)
+
+    @background
+    async def _compare_versions(self, pair: tuple[str, str]) -> None:
         await self._use("A", pair[0])
         await self._use("B", pair[1])
         if stored := await self.workspace.read(lambda store: next(stored_comparisons(store, *pair), None)):

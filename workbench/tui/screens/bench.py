@@ -325,10 +325,13 @@ class BenchScreen(PlanningScreen):
 
         await BoardScreen.open_paper(self.app)
 
+    @background
     async def action_history(self) -> None:
+        from workbench.tui.dialogs.history import browse_history
         from workbench.tui.screens.ab import ABScreen
 
-        await ABScreen.open_history(self.app, self.setup.spec.prompts[0])
+        if pair := await browse_history(self.app, self.workspace, self.setup.spec.prompts[0]):
+            await ABScreen.open_versions(self.app, pair)
 
     def action_run_anew(self) -> None:
         self.action_run(fresh=True)
