@@ -5,6 +5,8 @@ from textual.app import App
 from workbench.analysis.judge_cards import JudgeCard, judge_cards
 from workbench.engine.execution.judging import Judging, drop_judge
 from workbench.errors import WorkbenchError
+from workbench.providers import is_application
+from workbench.providers.local import is_embedded
 from workbench.records import RunSpec
 from workbench.reports.judges import disagreements, judge_blocks
 from workbench.reports.names import ModelNames
@@ -21,9 +23,19 @@ from workbench.tui.state.runner import Say
 from workbench.tui.state.workspace import Workspace
 
 
+async def pick_judge(app: App[None], workspace: Workspace) -> str | None:
+    """The last judge is offered first, and then the models under test. An embedded one is too small to judge."""
+    likely = (workspace.choices.judge, *workspace.choices.spec.models)
+    first = tuple(model for model in likely if model and not is_embedded(model) and not is_application(model))
+    judge = await app.push_screen_wait(ModelPicker("The judge", workspace.config, first))
+    if judge:
+        workspace.remember(judge=judge)
+    return judge
+
+
 async def ask_judge(app: App[None], workspace: Workspace, selection: Selection, questions: Questions) -> str | None:
     """Have the user choose a judge and approve its cost, and queue the judging. Returns the judge."""
-    model = await app.push_screen_wait(ModelPicker("The judge", workspace.config))
+    model = await pick_judge(app, workspace)
     if not model:
         return None
 

@@ -7,7 +7,7 @@ from workbench.records import RunSpec
 from workbench.tui.dialogs.data import download
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.gaps import Started, approve_and_start
-from workbench.tui.dialogs.models import ModelPicker
+from workbench.tui.dialogs.judging import pick_judge
 from workbench.tui.state.workspace import Workspace
 
 _OFFICIAL = ("en", "zh")
@@ -45,7 +45,7 @@ async def run_paper(app: App[None], workspace: Workspace, started: Started) -> N
     if not await app.push_screen_wait(Form("The paper's tables", fields, accept, words)):
         return
     if wants_judge:
-        judge = await app.push_screen_wait(ModelPicker("The judge", workspace.config))
+        judge = await pick_judge(app, workspace)
         if not judge:
             return
         spec = spec.changed(judge=judge)

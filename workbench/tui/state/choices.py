@@ -26,6 +26,8 @@ class Choices:
     theme: str = DARK.name
     files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The files that were opened, the latest first, each with its reading options."""
+    judge: str = ""
+    """The last that was asked."""
 
 
 def _file() -> Path:
@@ -38,7 +40,13 @@ def load_choices() -> Choices:
         stored = json.loads(_file().read_bytes())
         spec = RunSpec(()).changed(**RunSpec.from_data(stored["spec"]).options())
         if spec.prompts:
-            return Choices(spec, str(stored["prompt_b"]), str(stored["theme"]), dict(stored.get("files", {})))
+            return Choices(
+                spec,
+                prompt_b=str(stored["prompt_b"]),
+                theme=str(stored["theme"]),
+                files=dict(stored.get("files", {})),
+                judge=str(stored.get("judge", "")),
+            )
     return Choices()
 
 
@@ -48,6 +56,7 @@ def save_choices(choices: Choices) -> None:
         "prompt_b": choices.prompt_b,
         "theme": choices.theme,
         "files": choices.files,
+        "judge": choices.judge,
     }
     with suppress(WorkbenchError):  # a read-only home is no reason to refuse a choice
         write_file(_file(), json.dumps(stored, indent=2).encode())
