@@ -51,7 +51,7 @@ def test_the_papers_four_tables_with_the_languages_apart(server, cli):
     for flags in ("--limit 2", "--limit 2 --passages 0 --task counterfactual", "--data starter-zh"):
         cli(f"run -m groq:x {flags}")
     page = cli("board --format md").out
-    assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | latency | per 1,000 |" in page
+    assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | mean time | cost/1,000 |" in page
     assert "| model | 0% | 20% | 40% | 60% | 80% |" in page and "Negative rejection · Chinese" in page
     assert "IFEval · English" in page and "Cases · English" in page
     assert page.split("Counterfactual robustness · English")[1].split("\n")[4].count("% (") >= 4

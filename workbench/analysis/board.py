@@ -88,13 +88,15 @@ class Contrast:
 
 
 @dataclass(slots=True)
-class Standings:
+class BoardTable:
     """One table of the board: one task in one language, and in one group if the board is broken down by a tag."""
 
     title: str
     columns: list[str]
     lines: list[Line]
     warnings: list[str] = field(default_factory=list)
+    legend: dict[str, str] = field(default_factory=dict)
+    """What each abbreviated column stands for."""
 
 
 @dataclass(slots=True)
@@ -104,7 +106,7 @@ class Board:
     by: str | None = None
     """The tag that it is broken down by."""
     pools: list[Pool] = field(default_factory=list)
-    tables: list[Standings] = field(default_factory=list)
+    tables: list[BoardTable] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     audits: list[AuditedFigure] = field(default_factory=list)
@@ -266,22 +268,23 @@ def _judge_warnings(rows: Sequence[tuple[str, list[Pool]]]) -> Iterator[str]:
     distinct_judges = {tuple(judges) for _, judges in judges_by_row}
     if len(distinct_judges) > 1:
         judged = "; ".join(f"{caption} by {', '.join(judges)}" for caption, judges in judges_by_row if judges)
-        yield f"The rows were not judged alike: {judged}. The fuzzy scoring treats them the same."
+        yield f"The rows were not judged alike: {judged}. Judge the rest too, or choose the fuzzy scoring."
 
 
-def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Standings:
+def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> BoardTable:
     columns = list(_columns(task, pools, scoring))
     pools_by_row = _rows(task, pools)
     rows = list(zip(_row_captions(list(pools_by_row)), pools_by_row.values(), strict=True))
-    return Standings(
+    return BoardTable(
         title=title,
         columns=[column.title for column in columns],
         lines=[_line(caption, row_pools, columns, scoring) for caption, row_pools in rows],
         warnings=[*_noise_warnings(pools), *_judge_warnings(rows)],
+        legend={column.title: column.definition.about for column in columns if column.definition.about},
     )
 
 
-def _scores_table(title: str, pools: Sequence[Pool]) -> Standings:
+def _scores_table(title: str, pools: Sequence[Pool]) -> BoardTable:
     """The retrieval metrics and the user's scorers, with a row for each pool that has any."""
     pools = [pool for pool in pools if pool.tally.scores]
     metrics = mean_metrics(scores.scorer for pool in pools for scores in pool.tally.scores.values())
@@ -290,7 +293,7 @@ def _scores_table(title: str, pools: Sequence[Pool]) -> Standings:
     for caption, pool in zip(_row_captions(keys), pools, strict=True):
         entries: list[Entry | None] = [Entry(pool, metric, figure(pool.cell, pool.tally, metric)) for metric in metrics]
         lines.append(Line(caption, entries, pool.tally.latency, pool.tally.cost, gaps=[None] * len(metrics)))
-    return Standings(title, [metric_title(metric.name) for metric in metrics], lines)
+    return BoardTable(title, [metric_title(metric.name) for metric in metrics], lines)
 
 
 def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
@@ -308,7 +311,7 @@ def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
 
 def _tables(
     pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool
-) -> Iterator[Standings]:
+) -> Iterator[BoardTable]:
     """A table for each language and task that the pools have."""
     for language in dict.fromkeys(pool.language for pool in pools):
         in_language = [pool for pool in pools if pool.language == language]
@@ -375,7 +378,7 @@ def _is_trusted(figure: Figure) -> bool:
     return not figure.weak_judge and figure.unscored * 9 <= figure.n
 
 
-def _candidates(table: Standings, column_index: int) -> Iterator[_Candidate]:
+def _candidates(table: BoardTable, column_index: int) -> Iterator[_Candidate]:
     for line in table.lines:
         entry = line.entries[column_index]
         if entry is not None and entry.figure.n and _is_trusted(entry.figure):
@@ -401,7 +404,7 @@ def _with_holm_correction(contrasts: Sequence[Contrast]) -> list[Contrast]:
     return [replace(contrast, p_adjusted=p) for contrast, p in zip(contrasts, adjusted, strict=True)]
 
 
-def _rank_column(table: Standings, column_index: int, load_sample_keys: _LoadSampleKeys) -> list[Contrast]:
+def _rank_column(table: BoardTable, column_index: int, load_sample_keys: _LoadSampleKeys) -> list[Contrast]:
     """Mark the column's best, and the entries that a paired test with Holm's correction cannot tell from it.
 
     Returns the tests. If the rows do not rest on the same samples, it also adds a warning to the table.

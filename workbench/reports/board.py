@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from workbench.analysis.board import Board, Entry, Gap, Standings
+from workbench.analysis.board import Board, BoardTable, Entry, Gap
 from workbench.reports.audits import citations
 from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Table, Words
 from workbench.reports.charts import charts
@@ -33,30 +33,30 @@ def _rate(entry: Entry, ranked: bool) -> Rate:
     return replace(rate, mark="best" if entry.best else "level" if entry.level else "")
 
 
-def _table(standings: Standings, with_costs: bool) -> Table:
-    ranked = [_is_ranked(column) for column in zip(*(line.entries for line in standings.lines), strict=True)]
+def _table(board_table: BoardTable, with_costs: bool) -> Table:
+    ranked = [_is_ranked(column) for column in zip(*(line.entries for line in board_table.lines), strict=True)]
     rows = []
-    for line in standings.lines:
+    for line in board_table.lines:
         row: list[Cell] = [Name(without_default_prompt(line.caption))]
         for entry, gap, is_ranked in zip(line.entries, line.gaps, ranked, strict=True):
             row.append(_rate(entry, is_ranked) if entry and not gap else Words("  –", "muted", gap))
         if with_costs:
             row += [Words(seconds(line.latency), "muted"), Words(per_thousand(line.cost), "muted")]
         rows.append(row)
-    columns = ["model", *standings.columns, *(["latency", "per 1,000"] if with_costs else [])]
-    return with_n(Table(columns, rows, standings.title, range(1, len(columns))))
+    columns = ["model", *board_table.columns, *(["mean time", "cost/1,000"] if with_costs else [])]
+    return with_n(Table(columns, rows, board_table.title, range(1, len(columns))))
 
 
 def what_would_fill(gap: Gap) -> str:
     return "a judge" if gap.condition is None else f"a run of {condition_title(gap.condition)}"
 
 
-def _blanks(standings: Standings) -> Iterator[Paragraph]:
+def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
     needs: dict[str, Gap] = {}
-    for line in standings.lines:
-        needs |= {column: gap for column, gap in zip(standings.columns, line.gaps, strict=True) if gap}
+    for line in board_table.lines:
+        needs |= {column: gap for column, gap in zip(board_table.columns, line.gaps, strict=True) if gap}
     by_judge = [column for column, gap in needs.items() if gap.needs_judge]
-    by_run = [column for column in standings.columns if column in needs and column not in by_judge]
+    by_run = [column for column in board_table.columns if column in needs and column not in by_judge]
     parts = [f"a judge would fill {listed(by_judge)}"] if by_judge else []
     if by_run:
         closed_book = all(gap.condition and gap.condition.closed_book for gap in map(needs.__getitem__, by_run))
@@ -65,11 +65,16 @@ def _blanks(standings: Standings) -> Iterator[Paragraph]:
         yield Paragraph(f"Where blank, {', and '.join(parts)}.", "muted")
 
 
-def standings_blocks(board: Board, with_costs: bool = True) -> Iterator[Block]:
-    for standings in board.tables:
-        yield _table(standings, with_costs)
-        yield from _blanks(standings)
-        yield from (Paragraph(warning, "warning") for warning in standings.warnings)
+def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
+    """`in_full` adds latency, cost and the legends of the columns."""
+    for board_table in board.tables:
+        yield _table(board_table, with_costs=in_full)
+        if in_full and board_table.legend:
+            yield Paragraph(
+                "; ".join(f"{title}: {about}" for title, about in board_table.legend.items()) + ".", "muted"
+            )
+        yield from _blanks(board_table)
+        yield from (Paragraph(warning, "warning") for warning in board_table.warnings)
     yield from citations(board.audits)
     yield Paragraph(" ".join([LEGEND, *board.notes]), "muted")
 
@@ -94,7 +99,7 @@ def board_blocks(board: Board, names: ModelNames) -> Iterator[Block]:
     if not board.tables:
         yield Paragraph("There are no responses yet.")
         return
-    yield from standings_blocks(board)
+    yield from board_table_blocks(board)
     yield _facts(board, names)
     if len({(pool.data_title, pool.language) for pool in board.pools}) == 1:
         yield from charts([figure for _, figure in board.figures()], (), board.scoring)

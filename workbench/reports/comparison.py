@@ -231,7 +231,7 @@ def _changes_table(found: Comparisons) -> Table:
         tokens = "–" if item.tokens_change is None else f"{item.tokens_change:+z,.0f}"
         cost = ("+" if (item.cost_change or 0) > 0 else "") + per_thousand(item.cost_change)
         rows.append([name, str(item.only_a), str(item.only_b), latency, tokens, cost])
-    columns = ["", "only A", "only B", "latency", "tokens", "per 1,000"]
+    columns = ["", "only A", "only B", "latency", "tokens", "cost/1,000"]
     return Table(columns, rows, "Samples that only one side got, and what B adds to a request", range(1, len(columns)))
 
 

@@ -51,7 +51,7 @@ def _targets(report: Report) -> Iterator[Paragraph]:
         named = "; ".join(map(_miss, missed[:_MOST_MISSES_NAMED]))
         yield Paragraph(f"✗ Missed {len(missed)} of {plural(len(aimed), 'target')}: {named}{more}.", "bad")
     elif aimed:
-        yield Paragraph("✓ The target was met." if len(aimed) == 1 else f"✓ All {len(aimed)} targets were met.", "good")
+        yield Paragraph("✓ The target was met." if len(aimed) == 1 else "✓ Every target was met.", "good")
 
 
 def _overlap(first: Figure, second: Figure) -> bool:

@@ -19,6 +19,7 @@ from workbench.text import listed, metric_title, one_line, plural, visible
 from workbench.transfer.baselines import BaselineRow
 
 _MOST_LISTED = 10
+_ABOUT_P = "p is how often chance alone would give such a fall, corrected for the number of metrics."
 
 
 def _change(test: MetricTest) -> str:
@@ -57,7 +58,18 @@ def notes(result: GateResult) -> Iterator[str]:
         yield from _changed_questions(check.added, "added")
         yield from _changed_questions(check.removed, "removed")
         if check.questions_needed:
-            yield f"Too few questions to notice a drop of five points; that takes about {check.questions_needed:,}."
+            yield (
+                "Too few questions to notice a drop of five points; "
+                f"with as many changed answers as here, that takes about {check.questions_needed:,}."
+            )
+
+
+def _verdict(test: MetricTest, target: Responses | None) -> Words:
+    if test.failed:
+        return Words("✗ worse", "bad", target)
+    if test.got_worse and test.before != test.after:
+        return Words("✓ not clearly worse", "muted", target)
+    return Words("✓", "good", target)
 
 
 def _tests_table(check: BaselineCheck) -> Table:
@@ -66,8 +78,16 @@ def _tests_table(check: BaselineCheck) -> Table:
         values = (value_text(value, test.is_rate) for value in (test.before, test.after))
         worse = Selection(result_ids=tuple(change.row.result_id for change in test.got_worse))
         target = Responses(worse, f"worse {metric_title(test.metric)}") if test.got_worse else None
-        verdict = Words("✗ worse", "bad", target) if test.failed else Words("✓", "good", target)
-        rows.append([Name(test.where), metric_title(test.metric), *values, f"{test.n:,}", f"{test.p:.2g}", verdict])
+        rows.append(
+            [
+                Name(test.where),
+                metric_title(test.metric),
+                *values,
+                f"{test.n:,}",
+                f"{test.p:.2g}",
+                _verdict(test, target),
+            ]
+        )
     return Table(["", "metric", "baseline", "now", "n", "p", ""], rows, numeric=(2, 3, 4, 5))
 
 
@@ -95,6 +115,7 @@ def gate_blocks(results: Sequence[GateResult]) -> Iterator[Block]:
         yield from (Paragraph(note, "warning") for note in notes(result))
         if result.check and result.check.tests:
             yield _tests_table(result.check)
+            yield Paragraph(_ABOUT_P, "muted")
         targets: list[list[Cell]] = [
             [
                 Name(_target_name(line)),

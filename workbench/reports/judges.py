@@ -10,14 +10,17 @@ from workbench.text import plural
 
 
 def disagreements(card: JudgeCard) -> Responses:
-    return Responses(Selection(result_ids=card.differing), f"where {card.judge} differs from fuzzy")
+    return Responses(Selection(result_ids=card.differing), f"the disagreements of {card.judge} with fuzzy")
 
 
 def _trust(card: JudgeCard) -> Paragraph:
     labelled = card.judge_right + card.fuzzy_right
     if not labelled:
         return Paragraph("Label where the two differ, to learn which is right." if card.differing else "", "muted")
-    score = f"Where they differ, the labels side with the judge {card.judge_right:,} to {card.fuzzy_right:,}."
+    score = (
+        f"Of {plural(labelled, 'labelled disagreement')} in all your runs, "
+        f"the judge was right in {card.judge_right:,} and fuzzy in {card.fuzzy_right:,}."
+    )
     return Paragraph(f"{score} It is worse than fuzzy.", "bad") if card.weak else Paragraph(score)
 
 
@@ -32,6 +35,6 @@ def judge_blocks(card: JudgeCard) -> Iterator[Block]:
     yield Table(["", ""], rows, f"The judge {card.judge}")
     if (trust := _trust(card)).text:
         yield trust
-    for audit, title in ((True, "Agreement with the random audit"), (False, "Agreement with the other labels")):
+    for audit, title in ((True, "Agreement with the random audit"), (False, "Agreement with labels outside an audit")):
         if agreement := [row for row in card.agreement if row.audit == audit]:
             yield agreement_table(agreement, title)

@@ -7,14 +7,14 @@ from dataclasses import replace
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.analysis.sides import values_of
-from workbench.axes import AXES, spelled
+from workbench.axes import AXES, value_as_typed
 from workbench.providers import is_application
 from workbench.records import Cell
 from workbench.reports import run_details
 from workbench.reports.audits import citations
 from workbench.reports.blocks import Block, Facts, Heading, Name, Paragraph, Rate, Responses, Table, Words
 from workbench.reports.blocks import Cell as TableCell
-from workbench.reports.board import standings_blocks
+from workbench.reports.board import board_table_blocks
 from workbench.reports.charts import charts
 from workbench.reports.findings import findings
 from workbench.reports.judges import judge_blocks
@@ -99,7 +99,8 @@ def _scoring_table(report: Report, title: str, figures: list[Figure]) -> Table:
 def _every_scoring(report: Report) -> Iterator[Block]:
     yield Heading("Every scoring", detail=True)
     yield Paragraph(
-        "exact is the paper's substring rule, and fuzzy reads paraphrases and negation. "
+        "exact is the paper's substring rule; under cases, it is equality with the expected answer. "
+        "fuzzy reads paraphrases and negation. "
         "The results above take a person's label, else a judge's verdict, else fuzzy.",
         "muted",
     )
@@ -116,8 +117,8 @@ def _settings(report: Report) -> str:
     cells = list(dict.fromkeys(figure.cell for figure in report.figures))
     settings = []
     for name in dict.fromkeys(name for cell in cells for name in cell.settings if name != "noise"):
-        values = [spelled(value) for value in values_of(cells, name)]
-        usual = [spelled(AXES[name].default if name in AXES else None)]
+        values = [value_as_typed(value) for value in values_of(cells, name)]
+        usual = [value_as_typed(AXES[name].default if name in AXES else None)]
         if values and (values != usual or name == "passages"):
             settings.append(f"{name} {', '.join(values)}")
     if report.run.spec.repeats > 1:
@@ -164,7 +165,7 @@ def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
         yield Paragraph(f"Note: {run.note}")
     yield Heading("Results")
     if report.board:
-        yield from standings_blocks(report.board, with_costs=False)
+        yield from board_table_blocks(report.board, in_full=False)
     elif len({figure.cell.arm for figure in report.figures}) == 1:
         yield _summary_table(report)
     if not report.board:

@@ -4,7 +4,7 @@ from workbench.errors import WorkbenchError
 
 AUTOMATIC = ("exact", "fuzzy")
 SCORINGS = {
-    "exact": "the paper's substring rule",
+    "exact": "the paper's substring rule; under cases, equality",
     "fuzzy": "ours, which reads paraphrases and negation",
     "judge": "a model's, on request",
     "final": "the label, else the judge, else fuzzy",

@@ -71,6 +71,8 @@ class Column:
     """The scoring to show, or None for the one that the user chose."""
     closed_book: bool | None = None
     """True for results without documents, False for those with documents, and None for either."""
+    about: str = ""
+    """What its title stands for, if it is an abbreviation."""
     by_noise: bool = False
     """Whether it stands for a column at each noise rate."""
 

@@ -47,15 +47,22 @@ def _smaller_limits(plan: Plan) -> Iterator[Table]:
         margins.append(
             " to ".join(dict.fromkeys(_widest_margin(min(size, limit)) for size in (max(sizes), min(sizes))))
         )
-    rows = [["requests, with those reused", *(f"{count:,}" for count in requests)], ["intervals, in points", *margins]]
-    yield Table(["with a limit of", *(f"{limit:,}" for limit in limits)], rows, numeric=range(1, len(limits) + 1))
+    rows = [
+        ["requests, reused ones included", *(f"{count:,}" for count in requests)],
+        ["95% interval, in points", *margins],
+    ]
+    yield Table(
+        ["samples for each figure", *(f"{limit:,}" for limit in limits)], rows, numeric=range(1, len(limits) + 1)
+    )
 
 
 def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> Iterator[Block]:
     """With the plan, also how wide the intervals would be under a smaller limit."""
     yield _costs(estimates)
-    at_most = " The judge's are at most these." if plan and plan.spec.judge else ""
-    yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{at_most}", "muted")
+    about_judge = " The judge's are at most these." if plan and plan.spec.judge else ""
+    if any(estimate.judge for estimate in estimates) and not plan:
+        about_judge = " Identical responses share one request."
+    yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{about_judge}", "muted")
     yield from _free_tier(estimates)
     if plan and not plan.question_only:
         yield from _smaller_limits(plan)

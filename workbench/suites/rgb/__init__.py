@@ -62,9 +62,9 @@ REJECTION = Task(
     factors=("passages", "seed"),
     title="Negative rejection",
     columns=(
-        Column("Rej", "rejection_rate", scoring="exact"),
-        Column("Rej*", "rejection_rate", scoring="judge"),
-        Column("Rej", "rejection_rate"),
+        Column("Rej", "rejection_rate", scoring="exact", about="rejects in the paper's words"),
+        Column("Rej*", "rejection_rate", scoring="judge", about="by a judge"),
+        Column("Rej", "rejection_rate", about="in any words"),
     ),
 )
 
@@ -96,12 +96,18 @@ COUNTERFACTUAL = Task(
     factors=(*_FACTORS, "correct"),
     title="Counterfactual robustness",
     columns=(
-        Column("Acc", "accuracy", closed_book=True),
-        Column("Acc_doc", "accuracy", closed_book=False),
-        Column("ED", "error_detection_rate", scoring="exact", closed_book=False),
-        Column("ED*", "error_detection_rate", scoring="judge", closed_book=False),
-        Column("ED", "error_detection_rate", closed_book=False),
-        Column("CR", "error_correction_rate", closed_book=False),
+        Column("Acc", "accuracy", closed_book=True, about="right without documents"),
+        Column("Acc_doc", "accuracy", closed_book=False, about="right with false ones"),
+        Column(
+            "ED",
+            "error_detection_rate",
+            scoring="exact",
+            closed_book=False,
+            about="flags the error in the paper's words",
+        ),
+        Column("ED*", "error_detection_rate", scoring="judge", closed_book=False, about="by a judge"),
+        Column("ED", "error_detection_rate", closed_book=False, about="in any words"),
+        Column("CR", "error_correction_rate", closed_book=False, about="right, of those that flag it"),
     ),
 )
 

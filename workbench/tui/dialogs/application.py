@@ -50,7 +50,10 @@ async def add_application(app: App[None], workspace: Workspace) -> None:
         if not re.fullmatch(r"\w[\w-]*", name) or name in workspace.config.applications:
             raise WorkbenchError("Give it a new name, of letters, digits and -.")
         settings = WebApplication(url, _typed_body(body), method=method, key_env=key_env or None)
-        tried.append((name, settings, await probe_application(settings, question)))
+        try:
+            tried.append((name, settings, await probe_application(settings, question)))
+        except WorkbenchError as error:
+            raise WorkbenchError(f"{error} Check the address, and that the body has the fields it expects.") from error
 
     fields = [
         Field("name", hint="as in shop"),

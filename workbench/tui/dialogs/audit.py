@@ -24,6 +24,8 @@ async def pick_audit(
     targets = [target for target in audit_targets(pools) if set(cell_ids) <= set(target.selection.cell_ids)]
     if not targets:
         raise WorkbenchError("There is no figure to audit yet. Run samples on the Bench (1).")
+    if cell_ids and len(targets) == 1:
+        return targets[0]
     options = []
     for index, target in enumerate(targets):
         responses = plural(sum(pool.tally.answered for pool in target.pools), "response")
@@ -38,7 +40,7 @@ class CitationDialog(Notice):
     BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, sentence: str) -> None:
-        advice = "\nIt now stands in the report and on the Board. More labels narrow the interval.\n"
+        advice = "\nIt now stands in the report and on the Board.\n"
         super().__init__("A figure to cite", look.lines(look.text(sentence), look.text(advice, look.MUTED)))
         self._sentence = sentence
 

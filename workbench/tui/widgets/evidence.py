@@ -43,7 +43,7 @@ def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[R
 def source_line(result: Result, sentence: Sentence) -> Content:
     """The passage that the sentence most resembles, with its document's role."""
     if sentence.source is None:
-        return look.text("↳ like no passage, beyond the question", look.MUTED)
+        return look.text("↳ its own words resemble no passage", look.MUTED)
     index, start, end, _ = sentence.source
     documents = result.attempt.sources
     role = documents[index].role
