@@ -20,7 +20,7 @@ from workbench.analysis.comparison import compare as compare_sides
 from workbench.analysis.gate_result import GateResult
 from workbench.analysis.report import Report, build_report
 from workbench.analysis.sides import Sides
-from workbench.axes import spelled
+from workbench.axes import value_as_typed
 from workbench.config import database_path, load_config
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
@@ -224,7 +224,7 @@ def render_report(
 
 def _spelled(value: Any) -> str:
     try:
-        return spelled(value)
+        return value_as_typed(value)
     except TypeError:
         raise WorkbenchError(f"compare(): {one_line(repr(value), 60)} cannot be the value of a setting.") from None
 

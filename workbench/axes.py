@@ -144,7 +144,7 @@ def split_pair(text: str, flag: str, example: str) -> tuple[str, str]:
     return name, value
 
 
-def spelled(value: Any) -> str:
+def value_as_typed(value: Any) -> str:
     """Format a value as it would be typed."""
     if value is None:
         return "default"
@@ -163,7 +163,7 @@ def caption(name: str, value: Any) -> str:
         return "closed-book"
     if name == "noise" and value is not None:
         return f"noise {value:.0%}"
-    return f"{name} {spelled(value)}"
+    return f"{name} {value_as_typed(value)}"
 
 
 class Settings(Mapping[str, Any]):

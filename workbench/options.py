@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from workbench.axes import AXES, Axis, axis_named, json_or_text, number_between, one_of, parameter, spelled, split_pair
+from workbench.axes import (
+    AXES,
+    Axis,
+    axis_named,
+    json_or_text,
+    number_between,
+    one_of,
+    parameter,
+    split_pair,
+    value_as_typed,
+)
 from workbench.errors import WorkbenchError
 
 Shape = Literal["value", "list", "switch", "pairs"]
@@ -61,12 +71,12 @@ class RunOption:
         if value is None:
             return []
         if self.shape == "list":
-            return [spelled(item) for item in value]
+            return [value_as_typed(item) for item in value]
         if self.name == "vary":
-            return [f"{name}={','.join(map(spelled, values))}" for name, values in value.items()]
+            return [f"{name}={','.join(map(value_as_typed, values))}" for name, values in value.items()]
         if self.shape == "pairs":
-            return [f"{name}={spelled(item)}" for name, item in value.items()]
-        return [spelled(value)]
+            return [f"{name}={value_as_typed(item)}" for name, item in value.items()]
+        return [value_as_typed(value)]
 
 
 def _items(given: Any) -> list[Any]:

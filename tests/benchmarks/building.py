@@ -15,7 +15,7 @@ from pathlib import Path
 import workbench
 from workbench.datasets.building.storage import corpus_of
 from workbench.datasets.loading import load_dataset
-from workbench.scoring.matching.finding import holds
+from workbench.scoring.matching.finding import contains_parts
 
 
 def main():
@@ -43,7 +43,9 @@ def main():
         spent, dataset = time.process_time() - began, load_dataset("pooled")
         files = dict(corpus_of(dataset).passages)
         gold = sum(any(files[text].startswith(f"gold-{one.id}-") for text in one.positive[:5]) for one in dataset)
-        leaks = sum(any(holds(text, one.answer)) for one in dataset for text in (*one.negative, *one.positive_wrong))
+        leaks = sum(
+            any(contains_parts(text, one.answer)) for one in dataset for text in (*one.negative, *one.positive_wrong)
+        )
     print(
         f"{len(samples)} questions, {built['passages']} passages, {spent:.1f} s of CPU: gold among the first five for "
         f"{gold / len(samples):.1%}, {len(built['unsupported'])} unsupported, {leaks} noise or false documents "

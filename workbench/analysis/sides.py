@@ -8,7 +8,7 @@ from itertools import combinations, product
 from pathlib import PurePath
 from typing import Any
 
-from workbench.axes import AXES, spelled, split_pair
+from workbench.axes import AXES, split_pair, value_as_typed
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Condition, differing
 from workbench.suites import TASKS
@@ -112,12 +112,12 @@ def _applies_to(name: str, condition: Condition) -> bool:
 def values_of(cells: Sequence[Cell], name: str) -> list[Any]:
     """The distinct values of a fact, among the cells that it applies to."""
     values = [cell.facts.get(name) for cell in cells if _applies_to(name, cell.condition)]
-    by_spelling = {spelled(value): value for value in values}
+    by_spelling = {value_as_typed(value): value for value in values}
     return list(by_spelling.values())
 
 
 def _spelled_values(cells: Sequence[Cell], name: str) -> list[str]:
-    return [spelled(value) for value in values_of(cells, name)]
+    return [value_as_typed(value) for value in values_of(cells, name)]
 
 
 def _differing_facts(cells: Sequence[Cell]) -> list[str]:
@@ -168,7 +168,7 @@ def _parse_number(typed: str) -> float:
 
 def _is_typed_as(value: Any, typed: str) -> bool:
     """Whether the user's text stands for the value. A number may be written in any way, such as 0.4 or 40%."""
-    if spelled(value) == typed:
+    if value_as_typed(value) == typed:
         return True
     try:
         return bool(abs(_parse_number(typed) - value) < 1e-9)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from workbench.datasets.noise import relevant_texts
 from workbench.datasets.samples import is_extractive
 from workbench.records import Condition, RunSpec, Sample
-from workbench.scoring.matching.finding import holds
+from workbench.scoring.matching.finding import contains_parts
 from workbench.suites import TASKS, condition_title, conditions_for
 from workbench.suites.rgb.documents import noise_count
 from workbench.text import one_line
@@ -58,12 +58,12 @@ def _check_sample(sample: Sample, passages: int) -> Iterator[Finding]:
 
     if sample.answer:
         for number, text in enumerate(sample.negative, 1):
-            if all(holds(text, sample.answer)):
+            if all(contains_parts(text, sample.answer)):
                 yield Finding(sample.id, "noise holds the answer", f"negative {number}: {one_line(text, 90)}")
 
     if is_extractive(sample.answer):
         for number, text in enumerate(relevant_texts(sample), 1):
-            if not any(holds(text, sample.answer)):
+            if not any(contains_parts(text, sample.answer)):
                 yield Finding(sample.id, "relevant lacks the answer", f"positive {number}: {one_line(text, 90)}")
 
     if shortages := list(_document_shortages(sample, passages)):

@@ -17,7 +17,7 @@ from workbench.datasets.values import as_bool, as_id, as_list, as_text, is_blank
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Document, Instruction, Sample
 from workbench.scoring.matching.choices import options_of
-from workbench.scoring.matching.finding import holds
+from workbench.scoring.matching.finding import contains_parts
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable, one_line
 
@@ -302,7 +302,7 @@ class Row:
             text = parsed.titled_text
             relevant = parsed.title in titles if titles else parsed.relevant
             if relevant is None and answer:
-                relevant = text in known_relevant or not extractive or any(holds(text, answer))
+                relevant = text in known_relevant or not extractive or any(contains_parts(text, answer))
             if relevant is None:
                 documents.append(Document(text, "unknown", parsed.id, parsed.score))
             else:

@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from workbench.axes import spelled
+from workbench.axes import value_as_typed
 from workbench.records import Request
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -39,7 +39,7 @@ def filled_body(body: Mapping[str, Any], request: Request, parameters: Mapping[s
         "session": session,
         "session_id": session,
     }
-    texts = {name: spelled(value) for name, value in values.items()} | {
+    texts = {name: value_as_typed(value) for name, value in values.items()} | {
         "documents": "\n".join(request.documents),
         "history": "\n".join(f"{turn['role']}: {turn['content']}" for turn in request.history),
         "messages": "\n\n".join(message["content"] for message in request.messages),

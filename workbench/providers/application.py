@@ -120,7 +120,7 @@ def _options_to_pass(
     """The parameters that the user set and the function accepts, other than those that are `filled` already."""
     options = {}
     for name, value in request.parameters.items():
-        if name == "max_tokens" and request.limit_is_ours:
+        if name == "max_tokens" and request.has_default_max_tokens:
             continue
         if name not in filled and function.accepts_option(name):
             options[name] = value

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
-from workbench.axes import spelled
+from workbench.axes import value_as_typed
 from workbench.config import Config, Endpoint
 from workbench.keys import variable
 from workbench.providers.base import Fault, Listener, Remedy, TooLarge, token_count
@@ -115,7 +115,7 @@ class Ollama(PlainProvider):
     async def complete(self, request: Request, listener: Listener) -> Response:
         for name, value in request.parameters.items():
             if _translate(name, value) is None:
-                listener.notice(f'Ollama does not know "{name}" as {spelled(value)}, so it is left out.')
+                listener.notice(f'Ollama does not know "{name}" as {value_as_typed(value)}, so it is left out.')
         return await super().complete(request, listener)
 
     def send(

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from workbench.axes import caption, spelled
+from workbench.axes import caption, value_as_typed
 from workbench.config import Config, Endpoint
 from workbench.errors import WorkbenchError
 from workbench.keys import (
@@ -213,7 +213,7 @@ class RemoteProvider(Provider):
                 listener.notice(f'the model does not support "{name}", so it is left out.')
         else:
             self._unsupported_values.add(caption(name, value))
-            listener.notice(f'the model does not support "{name}" as {spelled(value)}, so it is left out.')
+            listener.notice(f'the model does not support "{name}" as {value_as_typed(value)}, so it is left out.')
 
     def _timeout_for(self, request: Request) -> float:
         """The timeout doubles after each stall, since the model may only be thinking in silence."""

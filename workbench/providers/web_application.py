@@ -78,13 +78,13 @@ class WebApplicationProvider(PlainProvider):
     def _parameters(self, request: Request, listener: Listener) -> dict[str, Any]:
         """Those that the body takes: the run's, over the application's defaults."""
         for name in request.parameters:
-            if not self._uses(name) and not (name == "max_tokens" and request.limit_is_ours):
+            if not self._uses(name) and not (name == "max_tokens" and request.has_default_max_tokens):
                 listener.notice(f"its body has no {{{name}}}, so that parameter is left out.")
         given = {**request.parameters, **self._settings.parameters}
         given |= {
             name: value
             for name, value in request.parameters.items()
-            if name != "max_tokens" or not request.limit_is_ours
+            if name != "max_tokens" or not request.has_default_max_tokens
         }
         return {name: value for name, value in given.items() if self._uses(name)}
 

@@ -84,7 +84,7 @@ class Arm:
         return self.alias_of or self.model
 
     @property
-    def limit_is_ours(self) -> bool:
+    def has_default_max_tokens(self) -> bool:
         """Whether the user left the output limit alone, so that it may be raised."""
         return "max_tokens" not in self.parameters
 

@@ -21,7 +21,7 @@ class Request:
     question: str = ""
     documents: tuple[str, ...] = ()
     repeat: int = 1
-    limit_is_ours: bool = False
+    has_default_max_tokens: bool = False
     """Whether the user left the output limit alone, so that it may be raised."""
     history: tuple[dict[str, str], ...] = ()
 

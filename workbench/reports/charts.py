@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from workbench.analysis.metrics import Figure
-from workbench.axes import spelled
+from workbench.axes import value_as_typed
 from workbench.records import captions
 from workbench.reports.blocks import Curves, Intervals, Point
 from workbench.suites import TASKS, condition_title
@@ -36,7 +36,7 @@ def _curves(figures: Sequence[Figure], axis: str) -> Curves | None:
     lines = defaultdict(list)
     for figure, name in zip(figures, line_names, strict=True):
         value = figure.cell.facts.get(axis)
-        tick = percent(value) if axis == "noise" else spelled(value)
+        tick = percent(value) if axis == "noise" else value_as_typed(value)
         values[tick] = value
         lines[name].append(_point(figure, f"{name} · {axis} {tick}", tick))
     ticks = _ticks(values)

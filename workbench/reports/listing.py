@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from workbench.analysis.agreement import Agreement, Between, Interval
-from workbench.axes import caption, spelled
+from workbench.axes import caption, value_as_typed
 from workbench.reports.blocks import Block, Cell, Name, Paragraph, Rate, Table
 from workbench.reports.rates import rate_text
 from workbench.store.runs import IMPORTED_FROM, Run
@@ -37,7 +37,7 @@ def _facts(run: Run) -> list[str]:
     prompts = "" if run.prompts in (("default",), ("imported",)) else " vs ".join(run.prompt_titles)
     facts = [spec.name, prompts]
     facts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
-    facts += [f"{name} {'/'.join(map(spelled, values))}" for name, values in spec.vary.items()]
+    facts += [f"{name} {'/'.join(map(value_as_typed, values))}" for name, values in spec.vary.items()]
     facts += [f"{spec.repeats} repeats" if spec.repeats > 1 else "", _tasks(run), ", ".join(spec.models)]
     facts += [run.remark.removeprefix(IMPORTED_FROM) if run.kind == "import" else run.data_name, run.note]
     return list(filter(None, facts))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from workbench.records import Answer, Diagnostic, Document, Sample
-from workbench.scoring.matching.finding import holds
+from workbench.scoring.matching.finding import contains_parts
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.words import content_words, is_long
 
@@ -62,7 +62,7 @@ def _terms_in(text: str, terms: list[str]) -> set[str]:
 
 def _is_noise(document: Document, answer: Answer) -> bool:
     if document.role == "unknown":
-        return not any(holds(document.text, answer))
+        return not any(contains_parts(document.text, answer))
     return document.role == "noise"
 
 
@@ -110,7 +110,7 @@ def _word_recall(text: str, spelling: str, question: str) -> float:
 def _contains_part(text: str, part: tuple[str, ...], question: str) -> bool:
     if all(map(is_long, part)):
         return any(_word_recall(text, spelling, question) >= _MIN_WORD_RECALL for spelling in part)
-    return holds(text, (part,))[0]
+    return contains_parts(text, (part,))[0]
 
 
 def parts_in(text: str, sample: Sample) -> list[bool]:

@@ -238,7 +238,7 @@ def _job_from(row: Row, stored: StoredCell, parameters: Mapping[str, Any]) -> Jo
         question=sample.question,
         documents=tuple(document.text for document in documents),
         repeat=row["repeat"],
-        limit_is_ours=stored.cell.arm.limit_is_ours,
+        has_default_max_tokens=stored.cell.arm.has_default_max_tokens,
         history=sample.history,
     )
     return Job(

@@ -18,7 +18,7 @@ class FileFormat:
     """A benchmark's format for results. It has one file for each arm and condition, and no place for failures."""
 
     about: str
-    holds: Callable[[Result], bool]
+    can_write: Callable[[Result], bool]
     """Whether a result can be written in this format."""
     name: Callable[[Result], str]
     """The name of the file that a result belongs in."""

@@ -83,7 +83,7 @@ def _ids_by_file_and_cell(
     ids: dict[str, dict[Cell, list[int]]] = {}
     failed = 0
     for result in each_result(store, Selection(runs=(run_id,))):
-        if not file_format.holds(result):
+        if not file_format.can_write(result):
             continue
         if result.opinions is None:
             failed += 1

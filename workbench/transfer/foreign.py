@@ -19,7 +19,7 @@ from workbench.datasets.loading import data_stem, list_datasets, load_dataset
 from workbench.datasets.samples import Row, TwinNumbering
 from workbench.errors import WorkbenchError
 from workbench.records import Arm, Cell, Condition, Document, Opinion, Opinions, Response, Result, Role, Sample
-from workbench.scoring.matching.finding import holds
+from workbench.scoring.matching.finding import contains_parts
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import judged, read_name, task_of
 from workbench.text import digest, encodable, now, plural
@@ -197,7 +197,7 @@ class _ResultBuilder:
         if official is None or sample.fake_answer:
             return None
         texts = [document.text for document in row.parsed_documents("documents")]
-        if not any(any(holds(text, official.fake_answer)) for text in texts):
+        if not any(any(contains_parts(text, official.fake_answer)) for text in texts):
             return None
         return replace(
             official,

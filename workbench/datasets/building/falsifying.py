@@ -9,7 +9,7 @@ from workbench.records import Answer, Sample
 from workbench.scoring.features import content_words
 from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.dates import find_dates
-from workbench.scoring.matching.finding import gives_away, holds
+from workbench.scoring.matching.finding import contains_parts, gives_away
 from workbench.scoring.matching.normalise import Folded, fold, has_chinese
 from workbench.scoring.matching.numbers import tokenise
 
@@ -218,7 +218,7 @@ def _swap_surnames(text: str, sample: Sample, swap: Swap) -> str:
 
 
 def _contains(text: str, answer_text: str) -> bool:
-    return holds(text, ((answer_text,),))[0]
+    return contains_parts(text, ((answer_text,),))[0]
 
 
 def _is_wholly_false(text: str, false_answer: str, true_answer: Answer) -> bool:
@@ -237,7 +237,7 @@ def falsify(sample: Sample, similar_answers: Sequence[str]) -> tuple[str, dict[s
     """
     for swap in _candidate_swaps(sample, similar_answers):
         false_answer = swap(sample.answer[0][0])
-        if any(holds(false_answer, sample.answer)):
+        if any(contains_parts(false_answer, sample.answer)):
             continue
         if any(_contains(text, false_answer) for text in sample.positive):
             continue

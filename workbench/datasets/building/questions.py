@@ -5,7 +5,7 @@ import re
 from workbench.datasets.building.passages import Passage
 from workbench.datasets.samples import is_extractive, language_of
 from workbench.records import Messages, Sample
-from workbench.scoring.matching.finding import holds
+from workbench.scoring.matching.finding import contains_parts
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.scoring.provenance import can_stand_in_a_text
 
@@ -62,8 +62,8 @@ def read_question(reply: str, passage: Passage) -> Sample | str:
     min_length = 6 if language_of(question) == "zh" else 16
     if len(question) < min_length or _REFERS_TO_PASSAGE.search(question):
         return "does not stand alone"
-    if not (is_extractive(answer) and can_stand_in_a_text(answer) and holds(passage.text, answer)[0]):
+    if not (is_extractive(answer) and can_stand_in_a_text(answer) and contains_parts(passage.text, answer)[0]):
         return "the answer is not in the passage"
-    if holds(question, answer)[0]:
+    if contains_parts(question, answer)[0]:
         return "gives its answer away"
     return Sample("", question, answer)

@@ -18,7 +18,7 @@ def _limit_of(job: Job) -> int:
 def limit_variants(planned: Job, output_limit: OutputLimit) -> list[Job]:
     """The job as planned, and then with each higher output limit, up to the one that its model needs."""
     variants = [planned]
-    if planned.request.limit_is_ours:
+    if planned.request.has_default_max_tokens:
         for limit in output_limit.ladder(_limit_of(planned))[1:]:
             request = replace(planned.request, parameters={**planned.request.parameters, "max_tokens": limit})
             variants.append(replace(planned, request=request))
@@ -63,7 +63,7 @@ class LimitSearch:
             self._output_limit.record_accepted(limit)
             if not never_answered(response):
                 return None
-            if self._planned.request.limit_is_ours:
+            if self._planned.request.has_default_max_tokens:
                 self._output_limit.record_exhausted(limit)
             return Fault(Remedy.FAIL_REQUEST, f"{NO_ANSWER} of {limit:,} tokens. {self._advice}")
 

@@ -110,7 +110,7 @@ class Building:
             messages=messages,
             parameters=request_parameters(arm, _MAX_TOKENS),
             question=messages[-1]["content"],
-            limit_is_ours=arm.limit_is_ours,
+            has_default_max_tokens=arm.has_default_max_tokens,
         )
         return Job(id=passage_index, request=request, request_id=0, messages_hash="", sample=Sample("", ""))
 

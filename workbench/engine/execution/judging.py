@@ -125,7 +125,7 @@ class Judging:
             messages=messages,
             parameters=request_parameters(self._judge, JUDGE_MAX_TOKENS),
             question=messages[-1]["content"],
-            limit_is_ours=self._judge.limit_is_ours,
+            has_default_max_tokens=self._judge.has_default_max_tokens,
         )
         job_id = len(self._questions)
         self._questions.append(_JudgeQuestion(aspect, result.attempt.response.raw if aspect == "supported" else ""))

@@ -72,7 +72,11 @@ class RubricScoring:
             if messages_hash not in jobs:
                 prompt = messages[-1]["content"]
                 request = Request(
-                    self._arm.model_id, messages, parameters, prompt, limit_is_ours=self._arm.limit_is_ours
+                    self._arm.model_id,
+                    messages,
+                    parameters,
+                    prompt,
+                    has_default_max_tokens=self._arm.has_default_max_tokens,
                 )
                 jobs[messages_hash] = plans.Job(len(jobs), request, 0, messages_hash, result.sample)
                 self._result_ids.append([])

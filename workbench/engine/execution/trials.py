@@ -27,7 +27,7 @@ def trial_jobs(
             parameters=plan.parameters(arm, condition),
             question=sample.question,
             documents=tuple(document.text for document in documents),
-            limit_is_ours=arm.limit_is_ours,
+            has_default_max_tokens=arm.has_default_max_tokens,
             history=sample.history,
         )
         job = Job(

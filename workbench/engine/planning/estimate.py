@@ -86,7 +86,7 @@ class _ModelEstimator:
     def _identities(self, arm: Arm, parameters: dict[str, Any], messages_hash: str, repeat: int) -> list[str]:
         """The request's identity as planned, and then under each higher output limit that it may have been given."""
         planned_limit = parameters["max_tokens"]
-        limits = self._output_limit.ladder(planned_limit) if arm.limit_is_ours else [planned_limit]
+        limits = self._output_limit.ladder(planned_limit) if arm.has_default_max_tokens else [planned_limit]
         endpoint = self._provider.endpoint
         return [
             responses.identity_of(endpoint, self._model_id, parameters | {"max_tokens": limit}, messages_hash, repeat)

@@ -55,7 +55,7 @@ def _find_part(text: str, part: tuple[str, ...]) -> list[Hit]:
     return finder.find(part)
 
 
-def holds(text: str, answer: Answer) -> list[bool]:
+def contains_parts(text: str, answer: Answer) -> list[bool]:
     """For each part of `answer`, whether `text` contains it beyond doubt."""
     return [any(hit.is_certain for hit in _find_part(text, part)) for part in answer]
 

@@ -12,7 +12,7 @@ def _line(result: Result) -> Line:
 
 FORMAT = FileFormat(
     about="IFEval response files",
-    holds=lambda result: bool(result.sample.instructions),
+    can_write=lambda result: bool(result.sample.instructions),
     name=lambda result: file_name("responses", result, condition_part="", extension=".jsonl"),
     line=_line,
 )

@@ -121,7 +121,7 @@ def _file_name(result: Result) -> str:
 
 FORMAT = FileFormat(
     about="the RGB authors' prediction and summary files",
-    holds=lambda result: result.cell.condition.noise is not None,
+    can_write=lambda result: result.cell.condition.noise is not None,
     name=_file_name,
     line=_prediction_line,
     summary=_summary,

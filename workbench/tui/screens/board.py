@@ -5,7 +5,7 @@ from textual.app import App, ComposeResult
 from workbench.analysis.board import Board, build_board
 from workbench.errors import WorkbenchError
 from workbench.reports.blocks import Block, Paragraph, Responses
-from workbench.reports.board import standings_blocks
+from workbench.reports.board import board_table_blocks
 from workbench.store.runs import get_run
 from workbench.store.selection import Selection
 from workbench.tui.dialogs.audit import pick_audit
@@ -75,7 +75,7 @@ class BoardScreen(PlanningScreen):
             self._runs = ()
             self._by = None
             raise
-        blocks: list[Block] = list(standings_blocks(self._board)) if self._board.tables else [_EMPTY]
+        blocks: list[Block] = list(board_table_blocks(self._board)) if self._board.tables else [_EMPTY]
         self._tables.show_blocks(blocks, self.workspace.names, "Board")
 
     @classmethod
