@@ -76,6 +76,7 @@ class RunOptions(TypedDict, total=False):
     columns: Mapping[str, str]
     answers: str | None
     unanswerable: str | None
+    records: str | None
 
 
 _T = TypeVar("_T")
@@ -118,11 +119,11 @@ def load_samples(
     columns: Mapping[str, str] | None = None,
     answers: str | None = None,
     unanswerable: str | None = None,
+    records: str | None = None,
 ) -> list[Sample]:
     """The samples of a named dataset or a file. `columns` gives headers by role."""
-    return list(
-        load_dataset(fspath(data), ReadOptions.checked(columns=columns, answers=answers, unanswerable=unanswerable))
-    )
+    options = ReadOptions.checked(columns=columns, answers=answers, unanswerable=unanswerable, records=records)
+    return list(load_dataset(fspath(data), options))
 
 
 @_checked

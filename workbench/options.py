@@ -164,7 +164,7 @@ def _columns(given: Any) -> dict[str, str]:
         return {_text(role): _text(header) for role, header in given.items()}
     pairs = [_text(item).partition("=") for item in _items(given)]
     if not all(sign for _, sign, _ in pairs):
-        raise ValueError("ROLE=HEADER, as in question=Frage")
+        raise ValueError("ROLE=HEADER, as in question=Task")
     return {role.strip(): header.strip() for role, _, header in pairs}
 
 
@@ -188,7 +188,7 @@ _DECLARED = (
     ),
     RunOption("paper", "every column of the paper's tables, and nothing else", "What to run", _switch, "switch", False),
     RunOption(
-        "columns", "which column has a role, as in question=Frage", "Reading the file", _columns, "pairs", {},
+        "columns", "which column has a role, as in question=Task", "Reading the file", _columns, "pairs", {},
         unset="inferred", singular="column", metavar="ROLE=HEADER",
     ),
     RunOption(
@@ -198,6 +198,10 @@ _DECLARED = (
     RunOption(
         "unanswerable", "which questions should be rejected, by their answer", "Reading the file", _text,
         unset="those that the file marks", metavar="blank|all|TEXT",
+    ),
+    RunOption(
+        "records", "the sheet, or the list, that holds the records", "Reading the file", _text,
+        unset="found by their headers", metavar="NAME",
     ),
     RunOption("limit", "samples for each task and noise rate", "Samples", _count(10**9), unset="all", metavar="N"),
     RunOption("unseen", "only samples that these models have never been asked", "Samples", _switch, "switch", False),

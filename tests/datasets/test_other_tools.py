@@ -35,12 +35,19 @@ def test_each_tools_file_reads_as_expected(name, cli):
             (one["question"], (tuple(one["answers"]),) if one["answers"] else (), one["unanswerable"]) for one in wanted
         ]
         assert (len(first["positive"]), len(first["negative"])) == (wanted[0]["relevant"], wanted[0]["noise"])
+        for sample, one in zip(samples, wanted, strict=True):
+            assert one.get("tags", {}).items() <= sample.tags.items()
+            assert one.get("prompt_holds", "") in sample.conversation
+            assert not any(words in str(sample.positive + sample.negative) for words in one.get("documents_lack", ()))
     if any(one["responses"] for one in wanted) and expected["command"] != "score":
         cli("import", path, *words)
-        for line, one in zip(cli("export").lines, wanted, strict=True):
-            assert [line["response"]] == one["responses"] and line["question"] == one["question"]
+        each_response = [(one, response) for one in wanted for response in one["responses"]]
+        for line, (one, response) in zip(cli("export").lines, each_response, strict=True):
+            assert (line["question"], line["response"]) == (one["question"], response)
             assert all(line[key] == one[key] for key in ("correct", "rejected", "flagged") if key in one)
             assert len(line["documents"]) == one["relevant"] + one["noise"] + line["roles"].count("false")
+            if not one["answers"]:
+                assert line["correct"] is None or one["unanswerable"]
 
 
 @pytest.mark.parametrize(
@@ -118,10 +125,10 @@ def test_a_row_without_its_reference_never_has_its_response_taken_for_one(jsonl)
 
 
 def test_a_flat_list_stays_parts_with_a_notice_and_data_add_remembers_the_flags(cli, jsonl):
-    jsonl("nq.jsonl", [{"Frage": Q, "answer": ["Ito", "Venn"]}])
-    assert '"Frage", "answer"' in cli("data check nq.jsonl", status=2).err
-    assert "--answers any" in cli("data check nq.jsonl --column question=Frage").err
-    cli("data add nq.jsonl --column question=frage --answers any")
+    jsonl("nq.jsonl", [{"Anliegen": Q, "answer": ["Ito", "Venn"]}])
+    assert '"Anliegen", "answer"' in cli("data check nq.jsonl", status=2).err
+    assert "--answers any" in cli("data check nq.jsonl --column question=Anliegen").err
+    cli("data add nq.jsonl --column question=anliegen --answers any")
     assert load_samples("nq")[0].answer == (("Ito", "Venn"),)
 
 

@@ -1,9 +1,14 @@
 """Parsing expected answers: parts, alternative spellings, promptfoo's assertions and multiple-choice options."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
+from workbench.datasets.columns import plain_name
 from workbench.datasets.files import Numeral
+from workbench.datasets.unwrapping import unwrapped
 from workbench.datasets.values import as_list, as_text, is_blank, parse_literal, with_plain_keys
 from workbench.errors import WorkbenchError
 from workbench.records import Answer
@@ -13,6 +18,8 @@ _ANSWER_KEYS = ("value", "text", "answer", "answers", "spans", "number", "aliase
 
 # A promptfoo assertion is "kind", "kind: argument" or "kind(threshold): argument".
 _ASSERTION = re.compile(r"([a-z][a-z-]*)(?:\([\d.]+\))?(?::|$)\s*(.*)", re.DOTALL)
+_OPTION_COLUMN = re.compile(r"(?P<prefix>option|choice|opt|op|选项|)(?P<label>[a-j0-9])")
+_JOINER = re.compile(r";\s|\s\|\s|；")
 _COMMA_SEPARATED_ITEM = re.compile(r'\s*"([^"]*)"\s*|([^,]+)')
 _KINDS_WITH_AN_ANSWER = (
     "equals",
@@ -34,16 +41,29 @@ def parse_spellings(value: Any, name: str, place: str) -> list[str]:
     if isinstance(value, dict):
         fields = with_plain_keys(value)
         answer_fields = [fields[key] for key in _ANSWER_KEYS if key in fields]
-        is_unknown_object = value and not answer_fields and "provenance" not in fields
-        if is_unknown_object:
-            as_text(value, name, place)  # raises the error for a value of the wrong type
-        value = answer_fields
+        if answer_fields or not value or "provenance" in fields:
+            value = answer_fields
+        elif (value_inside := unwrapped(value, "answer")) is not None:
+            value = value_inside
     if isinstance(value, list):
         spellings = (spelling for item in value for spelling in parse_spellings(item, name, place))
         return list(dict.fromkeys(spellings))
     if is_blank(value):
         return []
     return [as_text(value, name, place)]
+
+
+def gives_answer(value: Any) -> bool:
+    """Whether an answer can be read from the value. None can from an object of scores, say."""
+    try:
+        parse_spellings(value, "", "")
+    except WorkbenchError:
+        return False
+    return True
+
+
+def split_alternatives(text: str) -> list[str]:
+    return [part.strip() for part in _JOINER.split(text) if part.strip()]
 
 
 def parse_parts(value: Any, name: str, place: str) -> Answer:
@@ -60,6 +80,20 @@ def parse_parts(value: Any, name: str, place: str) -> Answer:
 def _comma_separated(text: str) -> tuple[str, ...]:
     items = (quoted or bare.strip() for quoted, bare in _COMMA_SEPARATED_ITEM.findall(text))
     return tuple(item for item in items if item)
+
+
+def assertion_text(assertion: Any) -> Any:
+    """An assertion that is an object with a type and a value, written as promptfoo's CSV files would."""
+    if not isinstance(assertion, dict):
+        return assertion
+    kind = str(assertion.get("type"))
+    value = assertion.get("value", "")
+    if isinstance(value, list):
+        value = ", ".join(f'"{item}"' for item in value)
+    gives_an_answer = kind in _KINDS_WITH_AN_ANSWER or kind.endswith(("contains-any", "contains-all"))
+    if not (gives_an_answer or _KINDS_WITHOUT_AN_ANSWER.match(kind)):
+        kind = f"is-{kind}"  # a kind that is not known is some check, and never an answer
+    return f"{kind}: {getattr(value, 'text', value) if value != '' else '-'}"
 
 
 def parse_assertion(value: Any, name: str, place: str) -> Answer:
@@ -115,3 +149,27 @@ def parse_choices(value: Any, name: str) -> list[str]:
     if not all(isinstance(choice, str | int | Numeral) for choice in value):
         return []
     return _without_letters([as_text(choice, name, "") for choice in value])
+
+
+def option_columns(names: Iterable[str]) -> list[str]:
+    """The columns that each hold one option of a multiple-choice question: A to D, or option 1 to option 4."""
+    by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
+    for name in names:
+        if match := _OPTION_COLUMN.fullmatch(plain_name(name)):
+            by_prefix[match["prefix"]][match["label"]] = name
+    for prefix, by_label in by_prefix.items():
+        for labels in (CHOICE_LETTERS.lower(), "0123456789", "123456789") if prefix else (CHOICE_LETTERS.lower(),):
+            columns = [by_label[label] for label in takewhile(by_label.__contains__, labels)]
+            if len(columns) >= (2 if prefix else 3):
+                return columns
+    return []
+
+
+def choices_in(fields: dict[str, Any], columns: Sequence[str]) -> list[str]:
+    """A row's options, from one column that lists them or from a column each."""
+    if len(columns) == 1:
+        return parse_choices(fields.get(columns[0]), columns[0])
+    cells = [fields.get(name) for name in columns]
+    while cells and is_blank(cells[-1]):
+        cells.pop()
+    return parse_choices(cells, "options")

@@ -1,9 +1,8 @@
-"""Parsing questions, responses and conversation histories, which tools often write as chat messages."""
+"""Parsing chat messages, in the shapes that tools write them, and conversation histories."""
 
 from typing import Any
 
-from workbench.datasets.values import as_list, as_text, is_blank, is_nan, with_plain_keys
-from workbench.errors import WorkbenchError
+from workbench.datasets.values import as_list, as_text, is_blank
 from workbench.records import Messages
 
 _SPEAKER_KEYS = ("role", "from", "speaker", "type")
@@ -13,14 +12,9 @@ _ROLES_BY_SPEAKER = {
     **dict.fromkeys(("assistant", "ai", "gpt", "agent", "bot", "model"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
-_QUESTION_KEYS = ("text", "content", "stem")
-_RESPONSE_KEYS = (
-    "choices", "message", "content", "completion", "answer", "pred", "prediction", "response", "output", "text",
-    "result",
-)  # fmt: skip
 
 
-def _joined_content(content: Any) -> Any:
+def joined_content(content: Any) -> Any:
     """A message's content, with its text joined if it is a list of typed parts."""
     if not isinstance(content, list):
         return content
@@ -41,7 +35,7 @@ def _as_message(value: Any) -> dict[str, str] | None:
     content = next((value[key] for key in _CONTENT_KEYS if key in value), None)
     if speaker not in _ROLES_BY_SPEAKER or content is None:
         return None
-    return {"role": _ROLES_BY_SPEAKER[speaker], "content": _joined_content(content)}
+    return {"role": _ROLES_BY_SPEAKER[speaker], "content": joined_content(content)}
 
 
 def _messages_in(value: Any) -> Messages:
@@ -83,39 +77,3 @@ def parse_history(value: Any, name: str, place: str) -> Messages:
         for turn in turns
         if turn["role"] != "system" and not is_blank(turn["content"])
     ]
-
-
-def parse_question(value: Any, name: str, place: str) -> str:
-    """Read a question from text, from an object that wraps it, or from the user's last message."""
-    if isinstance(value, dict):
-        wrapped = (item for key, item in with_plain_keys(value).items() if key in _QUESTION_KEYS)
-        value = next(wrapped, value)
-    last_message = last_said_by(value, "user")
-    return as_text(value if last_message is None else last_message, name, place)
-
-
-def _response_in_object(value: dict[str, Any]) -> Any:
-    fields = with_plain_keys(value)
-    for key in _RESPONSE_KEYS:
-        if fields.get(key) not in (None, []):
-            return _joined_content(fields[key]) if key == "content" else fields[key]
-    return None
-
-
-def _response_in_list(items: list[Any], name: str, place: str) -> Any:
-    reply = last_said_by(items, "assistant")
-    if reply is not None:
-        return reply
-    is_log_likelihood = len(items) == 2 and str(items[1]) in ("True", "False")  # lm-eval's (log-likelihood, is_greedy)
-    if is_log_likelihood:
-        raise WorkbenchError(f'{place}: "{name}" holds log-likelihoods, and no text. Use a task that generates.')
-    return items[0] if items else None
-
-
-def parse_response(value: Any, name: str, place: str) -> str | None:
-    """Unwrap a response's text from the lists and objects around it. None if the tool recorded no response."""
-    while isinstance(value, list | dict):
-        value = _response_in_object(value) if isinstance(value, dict) else _response_in_list(value, name, place)
-    if value is None or is_nan(value):
-        return None
-    return as_text(value, name, place)

@@ -8,10 +8,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.datasets.answers import parse_choices
+from workbench.datasets.answers import gives_answer, parse_choices
 from workbench.datasets.chat import last_said_by
 from workbench.datasets.columns import DOCUMENT_ROLES, plain_name
 from workbench.datasets.documents import parse_documents
+from workbench.datasets.unwrapping import unwrapped
 from workbench.datasets.values import as_bool, parse_literal
 from workbench.errors import WorkbenchError
 
@@ -28,6 +29,7 @@ _CITATION = re.compile(
 )
 # Up to ten Chinese characters, or up to four words that do not end like a sentence.
 _FEW_WORDS = re.compile(r"[\u3400-\u9fff]{1,10}|(?:[^\s\u3400-\u9fff]+ ){0,3}[^\s\u3400-\u9fff]*[^\s.!?\u3400-\u9fff]")
+_NUMBER = re.compile(r"-?[\d.]+")
 _BOOKKEEPING_NAME = re.compile(r"|unnamed\d+|\w*hash|uuid|epoch|factlabel|noiserate|evaluation")
 
 
@@ -73,11 +75,31 @@ def _holds_documents(name: str, role: str, values: Sequence[Any], answers: Seque
     return sum(_is_prose(text, min_spaces) for text in texts) > len(texts) / 2
 
 
+def _has_words(value: Any) -> bool:
+    return not _NUMBER.fullmatch(str(value))
+
+
+def _may_hold_response(value: dict[str, Any]) -> bool:
+    """An object of nothing but numbers holds scores."""
+    return unwrapped(value, "response") is not None or not all(isinstance(item, int | float) for item in value.values())
+
+
 def fits_role(name: str, role: str, values: Sequence[Any], answers: Sequence[str]) -> bool:
     """Whether a column's values suit the role. `answers` are the expected answers of the same rows."""
     plain = plain_name(name)
     if role in DOCUMENT_ROLES:
         return _holds_documents(name, role, values, answers)
+    if role == "question":
+        return not values or any(
+            isinstance(unwrapped(value, "question"), str | list) and _has_words(value) for value in values
+        )
+    if role == "response":
+        objects = [value for value in values if isinstance(value, dict)]
+        return not values or len(objects) < len(values) or any(map(_may_hold_response, objects))
+    if role in ("answer", "reference") and values and not any(map(gives_answer, values)):
+        return False
+    if role in ("assertion", "document_ids") and not name.startswith("__"):
+        return _all_lists(values)
     if role == "history":  # it may also be the school subject
         return _all_lists(values)
     if role == "choices":
@@ -86,7 +108,7 @@ def fits_role(name: str, role: str, values: Sequence[Any], answers: Sequence[str
         all_locations = all(isinstance(value, str) and _LOCATION.fullmatch(value) for value in values)
         return not values or not all_locations
     if role in ("unanswerable", "answerable"):
-        return all(as_bool(value) is not None for value in values)
+        return plain == "answerability" or all(as_bool(value) is not None for value in values)
     if role in ("id", "model", "language") and plain != "id":
         return not any(isinstance(value, list | dict) for value in values)
     return True

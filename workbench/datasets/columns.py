@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
@@ -10,23 +10,37 @@ from workbench.errors import WorkbenchError
 from workbench.options import run_options
 from workbench.text import one_line
 
+
+def _each_pair(first_words: str, second_words: str) -> str:
+    return " ".join(first + second for first in first_words.split() for second in second_words.split())
+
+
+_EXPECTED_NAMES = _each_pair(
+    "expected groundtruth gt gold golden correct right true ideal reference ref target desired",
+    "answer answers response responses output",
+)
+_RESPONSE_NAMES = _each_pair(
+    "model llm rag bot chatbot ai system assistant agent generated predicted actual",
+    "answer response responses output reply",
+)
 # Each role's names, as `plain_name` spells them. Bars separate the ranks, and the most reliable names come first.
 _NAMES_BY_ROLE = {
     "question": "question | query input | userinput userquery userquestion questiontext problem questions queries q "
+    "pregunta pergunta frage domanda vraag pytanie вопрос 问题 問題 提问 質問 질문 "
     "| prompt | messages inputs instruction",
-    "reference": "expectedanswer expected ans | expectedoutput expectedresponse groundtruth groundtruths "
-    "groundtruthanswer referenceanswer referenceanswers goldanswer goldanswers goldenanswer goldenanswers "
-    "correctanswer correctanswers expectedanswers trueanswer idealanswer generationgt gt gtanswer gtanswers refanswer "
-    "refanswers referenceoutput referenceresponse targetanswer goldresponse "
-    "| answers reference truth gold target targets ideal references",
-    "answer": "answer | finalanswer shortanswer shortanswers a",
+    "reference": f"expectedanswer expected ans | groundtruth groundtruths generationgt gt {_EXPECTED_NAMES} "
+    "respuestaesperada respuestacorrecta respostaesperada respostacorreta erwarteteantwort richtigeantwort "
+    "réponseattendue bonneréponse rispostaattesa rispostacorretta правильныйответ эталонныйответ "
+    "参考答案 标准答案 正确答案 期望答案 參考答案 標準答案 正解 模範解答 정답 "
+    "| answers reference truth gold target targets ideal references bestanswer",
+    "answer": "answer | finalanswer shortanswer shortanswers a "
+    "respuesta resposta antwort réponse risposta antwoord odpowiedź ответ 答案 回答 답변",
     "aliases": "aliases answeraliases possibleanswers acceptableanswers alternativeanswers",
-    "response": "response | prediction | modelanswer actualoutput generatedanswer predictedanswer modelresponse "
-    "modeloutput llmanswer llmresponse llmoutput raganswer actualanswer generatedtext generation completion pred "
-    "generatedresponse generatedoutput ragresponse ragoutput predicted predictedoutput systemanswer systemresponse "
-    "botanswer botresponse aianswer airesponse actualresponse "
-    "| resps responses predictions | filteredresps output outputs result",
-    "id": "sampleid id | key | qid questionid queryid docid exampleid",
+    "response": f"response | prediction | {_RESPONSE_NAMES} generatedtext generation completion pred predicted "
+    "模型回答 模型答案 | resps responses predictions | filteredresps output outputs result",
+    "id": "customid | sampleid id | key | qid questionid queryid docid exampleid",
+    "assertion": "assert",
+    "document_ids": "passageids",
     "positive": "positive positivectx positivepassage positivecontext positivedocument referencecontext evidence "
     "goldcontext goldpassage goldencontext golddocument groundtruthcontext relevantdoc relevantdocument "
     "relevantpassage supportingdocument evidencelist evidencetext",
@@ -34,7 +48,7 @@ _NAMES_BY_ROLE = {
     "positive_wrong": "positivewrong",
     "documents": "retrievedcontext retrievalcontext retrieveddocument retrieveddoc retrievedpassage retrievedchunk "
     "retrievalresult retrieved sourcedocument sourcenode | context ctx doc document passage paragraph chunk "
-    "knowledge searchresult entitypage source",
+    "knowledge searchresult entitypage source contexto kontext contexte contesto контекст 上下文 文档",
     "history": "history conversationhistory chathistory previousturns priorturns dialoguehistory messagehistory",
     "relevant_ids": "relevantids relevantdocids relevantdocumentids relevantchunkids goldids golddocids goldpassageids "
     "referencecontextids expectedids expecteddocids retrievalgt positiveids",
@@ -45,14 +59,16 @@ _NAMES_BY_ROLE = {
     "kwargs": "kwargs",
     "language": "language lang",
     "unanswerable": "isimpossible unanswerable isunanswerable impossible noanswer",
-    "answerable": "answerable isanswerable",
-    "model": "model | modelname",
+    "answerable": "answerable isanswerable answerability",
+    "model": "model | modelname | modelidentifier providerid",
 }
 DOCUMENT_ROLES = ("positive", "negative", "positive_wrong", "documents")
-CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", "relevant_ids")
+CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", "relevant_ids", "source")
 """The roles whose column the user can choose with --column."""
 
-_NESTED_RANK_PENALTY = 10  # for a field inside another
+_NESTED_RANK_PENALTY = 10  # for each object that a field stands in
+_WRAPPER_NAMES = ("value", "raw")
+_MEASUREMENTS = re.compile("token|usage|cost|score|metric")
 
 
 class RoleMatch(NamedTuple):
@@ -70,7 +86,7 @@ _NO_MATCH = RoleMatch("")
 _MATCHES_BY_NAME = {
     name: RoleMatch(role, rank)
     for role, ranks in _NAMES_BY_ROLE.items()
-    for rank, names in enumerate(ranks.split("|"))
+    for rank, names in reversed(list(enumerate(ranks.split("|"))))  # a name that stands twice has its best rank
     for name in names.split()
 }
 
@@ -93,16 +109,23 @@ def _match_document_column(plain: str) -> RoleMatch | None:
 
 
 def _match_nested_column(name: str) -> RoleMatch:
-    """Match a dotted name, such as "inputs.question", by its last part."""
+    """Match a dotted name, such as "inputs.question", by its last part and by what that stands under."""
     parent, _, last_part = name.rpartition(".")
-    if not parent:
+    if not parent or _MEASUREMENTS.search(parent.lower()):
         return _NO_MATCH
+    if last_part in _WRAPPER_NAMES:
+        role, rank, number = match_role(parent)
+        return RoleMatch(role, rank + _NESTED_RANK_PENALTY, number) if role in ("question", "response") else _NO_MATCH
+
     role, rank, number = match_role(last_part)
-    if not role:
-        return _NO_MATCH
-    if role in ("answer", "response") and re.search("reference|expected|truth", parent.lower()):
+    is_expected = re.search("reference|expected|truth", parent.lower())
+    if plain_name(last_part) == "references" and role_of(parent) == "response":
+        role = "documents"
+    elif plain_name(last_part) == "references" and is_expected:
+        role = "positive"
+    elif role in ("answer", "response") and is_expected:
         role = "reference"
-    return RoleMatch(role, rank + _NESTED_RANK_PENALTY, number)
+    return RoleMatch(role, rank + _NESTED_RANK_PENALTY * name.count("."), number) if role else _NO_MATCH
 
 
 @lru_cache(maxsize=4096)
@@ -136,6 +159,8 @@ class ReadOptions:
     """Whether a list of answers means "any" of its items, or "all"."""
     unanswerable: str | None = None
     """Which samples are unanswerable: "all", those with a "blank" answer, or those whose answer is this text."""
+    records: str | None = None
+    """The name of the sheet, or of the list, that holds the records."""
 
     def __post_init__(self) -> None:
         for role in self.columns:
@@ -151,5 +176,5 @@ class ReadOptions:
 
     def as_data(self) -> dict[str, Any]:
         """The options that are set, ready for JSON."""
-        options = {"columns": dict(self.columns), "answers": self.answers, "unanswerable": self.unanswerable}
+        options = asdict(self) | {"columns": dict(self.columns)}
         return {name: value for name, value in options.items() if value}

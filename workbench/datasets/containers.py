@@ -1,50 +1,66 @@
-"""Reading any file as records. Its format is detected from its content: JSON, CSV, XLSX, Parquet, gzip or ZIP."""
+"""Reading any file as records. Its content tells its format: JSON, CSV, XLSX or Parquet, packed or not."""
 
-import gzip
 import re
 import sys
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from workbench.datasets import files
-from workbench.datasets.files import IsHeader, Note, Record, head_of, too_large_unpacked
-from workbench.datasets.json_files import json_records, json_values, model_in_header
+from workbench.datasets.files import IsHeader, Note, Record, head_of, too_large_unpacked, unsupported_format
+from workbench.datasets.json_files import json_records, json_values, model_in_header, yaml_records
 from workbench.datasets.parquet import PARQUET_SIGNATURE, parquet_records
-from workbench.datasets.tables import csv_records, xlsx_records
+from workbench.datasets.tables import csv_records
+from workbench.datasets.workbooks import xlsx_records
 from workbench.errors import WorkbenchError
 
-_GZIP_SIGNATURE = b"\x1f\x8b"
+# The module that unpacks each kind of compression, by how its files begin.
+_COMPRESSIONS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d1AY": "bz2",
+    rb"\xfd7zXZ": "lzma",
+    rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+}
+_ZIPPED_FORMATS = {"word/document.xml": "a Word document", "content.xml": "an OpenDocument file (ODS)"}
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _BOM_AND_WHITESPACE = b"\xef\xbb\xbf\xff\xfe \t\r\n"
 
 
-def _gunzip(path: Path, target: Path) -> None:
+def _compression_of(path: Path) -> str | None:
+    head = head_of(path)
+    return next((module for signature, module in _COMPRESSIONS.items() if re.match(signature, head)), None)
+
+
+def _unpack(path: Path, compression: str, target: Path) -> None:
     try:
-        with gzip.open(path) as packed, target.open("wb") as unpacked:
+        with import_module(compression).open(path) as packed, target.open("wb") as unpacked:
             while block := packed.read(1 << 20):
                 if unpacked.tell() + len(block) > files.MAX_BYTES:
                     raise too_large_unpacked(path)
                 unpacked.write(block)
-    except (OSError, EOFError, zlib.error) as error:
+    except WorkbenchError:
+        raise
+    except Exception as error:  # each compression has errors of its own
         raise WorkbenchError(f"{path}: cannot be unpacked ({error}). The file may be cut off.") from error
 
 
-def _gzip_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
+def _packed_records(
+    path: Path, compression: str, is_header: IsHeader, note: Note, chosen: str | None
+) -> Iterator[Record]:
     """Unpack to a temporary file and read that. Places, notes and errors name the user's file."""
     with tempfile.TemporaryDirectory() as folder:
         unpacked = Path(folder, path.stem or "data")
-        _gunzip(path, unpacked)
+        _unpack(path, compression, unpacked)
 
         def with_original_path(text: str) -> str:
             return text.replace(str(unpacked), str(path))
 
         try:
-            if head_of(unpacked).startswith(_GZIP_SIGNATURE):
+            if _compression_of(unpacked):
                 raise WorkbenchError(f"{path}: is packed twice. Unpack it once.")
-            for record in read_records(unpacked, is_header, lambda message: note(with_original_path(message))):
+            for record in read_records(unpacked, is_header, lambda message: note(with_original_path(message)), chosen):
                 yield record._replace(place=with_original_path(record.place))
         except WorkbenchError as error:
             raise WorkbenchError(with_original_path(str(error))) from error
@@ -76,7 +92,7 @@ def _log_records(path: Path, archive: Any, members: list[str], is_header: IsHead
                 model_field = model_in_header(value)
 
 
-def _zip_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
+def _zip_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None) -> Iterator[Record]:
     """Read a ZIP file, which is either a log with one JSON file for each record or an XLSX workbook."""
     if sys.version_info >= (3, 14):
         import zipfile
@@ -88,13 +104,17 @@ def _zip_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record
             if members := _json_members(archive.namelist()):
                 yield from _log_records(path, archive, members, is_header)
                 return
+            names = archive.namelist()
+            if not any(name.startswith("xl/") for name in names):
+                formats = (format_name for member, format_name in _ZIPPED_FORMATS.items() if member in names)
+                raise unsupported_format(path, next(formats, "a ZIP archive of other files"))
     except WorkbenchError:
         raise
     except Exception as error:  # each compression method has errors of its own
         raise WorkbenchError(
             f"{path}: not a readable XLSX workbook or log ({type(error).__name__}). Save it again."
         ) from error
-    yield from xlsx_records(path, is_header, note)
+    yield from xlsx_records(path, is_header, note, chosen)
 
 
 def _is_json(path: Path, head: bytes) -> bool:
@@ -105,15 +125,22 @@ def _is_json(path: Path, head: bytes) -> bool:
     return path.suffix.lower() in (".json", ".jsonl") and start[:1] in b"{[`/#"
 
 
-def read_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
-    """The records of a file in any supported format. `is_header` finds them among title rows and wrappers."""
+def read_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None = None) -> Iterator[Record]:
+    """The records of a file in any supported format.
+
+    `is_header` finds them among title rows and wrappers. `chosen` names the sheet or the list that holds them.
+    """
     head = head_of(path)
-    if head.startswith(_GZIP_SIGNATURE):
-        return _gzip_records(path, is_header, note)
+    if compression := _compression_of(path):
+        return _packed_records(path, compression, is_header, note, chosen)
+    if head.startswith(_ZIP_SIGNATURE):
+        return _zip_records(path, is_header, note, chosen)
+    if _is_json(path, head):
+        return json_records(path, is_header, note, chosen)
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return yaml_records(path, is_header, note, chosen)
+    if chosen:
+        raise WorkbenchError(f"{path}: is one table, with no sheet or list to choose. Leave out --records.")
     if head.startswith(PARQUET_SIGNATURE):
         return parquet_records(path)
-    if head.startswith(_ZIP_SIGNATURE):
-        return _zip_records(path, is_header, note)
-    if _is_json(path, head):
-        return json_records(path, is_header, note)
     return csv_records(path, is_header, note)

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from workbench.datasets.columns import role_of
+from workbench.datasets.html import html_text, without_markup
 from workbench.datasets.values import as_bool, as_text, is_blank, with_plain_keys
 from workbench.text import encodable
 
@@ -10,6 +12,7 @@ _TEXT_KEYS = (
     "paragraph", "chunk", "chunktext", "body", "document", "context", "sentences", "searchcontext", "wikicontext",
     "snippet", "fact", "description", "node",
 )  # fmt: skip
+_TEXT_KEY_ENDINGS = ("text", "content", "snippet", "result", "body", "html", "excerpt", "passage", "chunk")
 _RELEVANCE_KEYS = ("isgold", "hasanswer", "issupporting", "isselected", "isrelevant", "relevant", "ispositive")
 _ID_KEYS = ("id", "chunkid", "passageid", "docid", "documentid", "nodeid")
 _SCORE_KEYS = ("score", "relevancescore", "similarity")
@@ -76,18 +79,39 @@ def _are_parallel_lists(value: dict[str, Any], length: int) -> bool:
     return all(isinstance(column, list) and len(column) == length for column in value.values())
 
 
+def _documents_under_other_keys(value: dict[str, Any], name: str, place: str) -> list[ParsedDocument]:
+    """Read an object that wraps a list of documents, is one document with a page's fields, or maps titles to texts."""
+    for key, item in value.items():
+        if isinstance(item, list) and role_of(key) == "documents":
+            return parse_documents(item, name, place)
+    fields = with_plain_keys(value)
+    texts = [item for key, item in fields.items() if key.endswith(_TEXT_KEY_ENDINGS) and isinstance(item, str)]
+    if not any(texts) or any(" " in key for key in value):
+        return _documents_keyed_by_title(value)
+    longest = max((html_text(text) if "<" in text or "&" in text else text for text in texts), key=len)
+    titles = (item for key, item in fields.items() if key.endswith(("title", "name")) and isinstance(item, str))
+    document = ParsedDocument(
+        text=encodable(longest),
+        title=next(titles, ""),
+        relevant=_relevance(fields),
+        id=_document_id(fields),
+        score=_retrieval_score(fields),
+    )
+    return [document]
+
+
 def _documents_in_object(value: dict[str, Any], name: str, place: str) -> list[ParsedDocument]:
     fields = with_plain_keys(value)
     text = next((fields[key] for key in _TEXT_KEYS if not is_blank(fields.get(key))), None)
     if text is None:
-        return _documents_keyed_by_title(value)
+        return _documents_under_other_keys(value, name, place)
     if isinstance(text, dict):
         return _documents_in_object(text, name, place)
     if isinstance(text, list) and _are_parallel_lists(value, len(text)):
         rows = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
         return parse_documents(rows, name, place)
     document = ParsedDocument(
-        text=_joined_sentences(text, name, place),
+        text=without_markup(_joined_sentences(text, name, place)),
         title=str(fields.get("title") or ""),
         relevant=_relevance(fields),
         id=_document_id(fields),
@@ -108,7 +132,7 @@ def parse_documents(value: Any, name: str, place: str) -> list[ParsedDocument]:
         return [document for item in value for document in parse_documents(item, name, place)]
     if is_blank(value):
         return []
-    return [ParsedDocument(as_text(value, name, place))]
+    return [ParsedDocument(without_markup(as_text(value, name, place)))]
 
 
 def _title_of_fact(fact: Any) -> str:

@@ -1,5 +1,6 @@
 """What the readers of every format share: records, size limits, and text in any encoding."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -10,14 +11,26 @@ from workbench.text import encodable
 
 MAX_BYTES = 1 << 30
 MAX_DEPTH = 100
-_BINARY_SIGNATURES = (
-    b"\xd0\xcf\x11\xe0",  # XLS and DOC
-    b"PK\x03\x04",  # ZIP
-    b"%PDF",
-    b"SQLite f",
-    b"ARROW1",
-    b"\xff\xff\xff\xff",  # an Arrow stream
-)
+# Formats that are not read, by how they begin.
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old Excel or Word file (XLS, DOC)",
+    rb"%PDF": "a PDF",
+    rb"SQLite f": "a SQLite database",
+    rb"(?s).{8}DUCK": "a DuckDB database",
+    rb"ARROW1|\xff\xff\xff\xff|FEA1": "an Arrow or Feather file",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"\x89HDF": "an HDF5 file",
+    rb"\x93NUMPY": "a NumPy file",
+    rb"Obj\x01": "an Avro file",
+    rb"ORC[\x00-\x1f]": "an ORC file",
+    rb"7z\xbc\xaf": "a 7-Zip archive",
+    rb"Rar!\x1a": "a RAR archive",
+    rb"(?s).{257}ustar": "a tar archive",
+    rb"(?i)\s*<(?:!doctype html|html)": "a web page (HTML)",
+    rb"(?:\xef\xbb\xbf)?<\?xml": "an XML file",
+    rb"version https://git-lfs": "a Git LFS pointer, without its data",
+}
+
 
 Note = Callable[[str], None]
 """A callback for something that the user should know, and that is not an error."""
@@ -55,6 +68,12 @@ def too_large_unpacked(path: Path) -> WorkbenchError:
     return WorkbenchError(f"{path}: unpacks to more than the limit of 1 GB. Split it.")
 
 
+def unsupported_format(path: Path, format_name: str) -> WorkbenchError:
+    return WorkbenchError(
+        f"{path}: is {format_name}, which is not a supported format. Use CSV, XLSX, Parquet, JSON or YAML."
+    )
+
+
 def head_of(path: Path) -> bytes:
     """The file's first bytes. Raises if the file is unreadable, empty or too large."""
     try:
@@ -71,8 +90,10 @@ def head_of(path: Path) -> bytes:
 
 def text_lines(path: Path, note: Note) -> Iterator[str]:
     """The file's lines, with their endings. Only CR and LF end a line, never U+2028."""
-    if head_of(path).startswith(_BINARY_SIGNATURES):
-        raise WorkbenchError(f"{path}: not a supported format. Save it as CSV, XLSX, Parquet or JSON Lines.")
+    head = head_of(path)
+    for signature, format_name in _OTHER_FORMATS.items():
+        if re.match(signature, head):
+            raise unsupported_format(path, format_name)
     content = path.read_bytes()
     encoding = encoding_of(content)
     if not (content.isascii() or encoding.lower().startswith("utf")):

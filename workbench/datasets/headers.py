@@ -1,5 +1,6 @@
 """Recognising where a file's records are: a table's header row, or a JSON object that is one record."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -28,6 +29,17 @@ def _wraps_lists_of_records(fields: dict[str, Any]) -> bool:
     return bool(lists) and all(isinstance(items[0], dict) for items in lists if items)
 
 
+def _only_instructs(fields: dict[str, Any], roles: set[str]) -> bool:
+    """Whether it has an instruction or a prompt for the records in its list, and no question of its own."""
+    matches = [match_role(name) for name in fields]
+    if "response" in roles or any(role == "question" and rank < _VAGUE_QUESTION_RANK for role, rank, _ in matches):
+        return False
+    first_items = (
+        value[0] for name, value in fields.items() if isinstance(value, list) and value and not role_of(name)
+    )
+    return any(isinstance(item, dict) and "question" in _roles_named(item) for item in first_items)
+
+
 def _has_nested_question(fields: dict[str, Any]) -> bool:
     nested_keys = (key for value in fields.values() if type(value) is dict for key in value)
     return any(role_of(key) == "question" for key in nested_keys)
@@ -35,9 +47,11 @@ def _has_nested_question(fields: dict[str, Any]) -> bool:
 
 def _is_json_record(fields: dict[str, Any], for_responses: bool) -> bool:
     roles = _roles_named(fields)
-    has_answer = "reference" in roles or "answer" in roles
-    if not has_answer and _wraps_lists_of_records(fields):
+    has_answer = not roles.isdisjoint(("reference", "answer", "assertion"))
+    if not has_answer and (_wraps_lists_of_records(fields) or _only_instructs(fields, roles)):
         return False
+    if "assertion" in roles:
+        return True
     if "question" in roles or type(fields.get("conversation")) is dict:
         return True
     has_answer_or_response = has_answer or "response" in roles
@@ -59,7 +73,9 @@ def _is_table_header(cells: Collection[str], options: ReadOptions, for_responses
 
 def is_header(names: Collection[str], options: ReadOptions, for_responses: bool) -> bool:
     """Whether a table's row (a list) is the header, or a JSON object (a dict) is a record."""
-    chosen = {plain_name(header.partition(".")[0]) for header in options.columns.values() if header}
+    chosen = {plain_name(name) for path in options.columns.values() for name in (path, re.split(r"[.\[]", path)[0])} - {
+        ""
+    }
     if chosen and not chosen.isdisjoint(map(plain_name, names)):
         return True
     if isinstance(names, dict):

@@ -1,4 +1,4 @@
-"""Reading JSON and JSON Lines as records, however deeply the file nests them."""
+"""Reading JSON, JSON Lines and YAML as records, however deeply the file nests them."""
 
 import json
 import re
@@ -9,7 +9,10 @@ from typing import Any
 
 from workbench.datasets.columns import role_of
 from workbench.datasets.files import MAX_DEPTH, IsHeader, Note, Numeral, Record, discard_note, text_lines
+from workbench.datasets.traces import with_trace_unfolded
+from workbench.datasets.values import value_at
 from workbench.errors import WorkbenchError
+from workbench.text import one_line
 
 
 def _object_without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -23,6 +26,7 @@ def _object_without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_object_without_conflicts, parse_float=Numeral, strict=False)
+_MOST_YAML_PIECES = 5_000_000
 _WHITESPACE = re.compile(r"\s*")
 
 
@@ -92,16 +96,29 @@ def _contains_records(value: Any, is_record: IsHeader) -> bool:
     if isinstance(value, list):
         return any(_contains_records(item, is_record) for item in value[:3])
     if isinstance(value, dict):
-        return is_record(value) or any(_contains_records(item, is_record) for item in value.values())
+        return is_record(with_trace_unfolded(value)) or any(
+            _contains_records(item, is_record) for item in value.values()
+        )
     return False
 
 
-def _has_question(names: Collection[str]) -> bool:
-    return any(role_of(name) == "question" for name in names)
+def _has_response(names: Collection[str]) -> bool:
+    return any(role_of(name) == "response" for name in names)
+
+
+def _has_question(fields: Any) -> bool:
+    """A number under such a name counts a prompt's tokens."""
+    return any(role_of(name) == "question" and not isinstance(value, int | float) for name, value in fields.items())
 
 
 def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
-    """Transpose a table that is written column by column, as data frames do. Empty if `table` is not one."""
+    """The rows of a data frame, written column by column or as names and data. Empty if `table` is not one."""
+    names = table.get("columns")
+    rows = table.get("data")
+    if isinstance(names, list) and isinstance(rows, list):
+        is_split = all(isinstance(row, list) and len(row) == len(names) for row in rows)
+        return [dict(zip(map(str, names), row, strict=True)) for row in rows] if is_split else []
+
     columns = list(table.values())
     if len(columns) < 2:
         return []
@@ -120,13 +137,38 @@ def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _only_branch(branches: dict[str, Any], place: str) -> Any:
-    """Choose among the fields that contain records. Beside the one with questions, others hold scores or summaries."""
-    candidates = list(branches.values())
-    if len(candidates) > 1:
-        candidates = [branch for branch in candidates if _contains_records(branch, _has_question)]
-    if len(candidates) != 1:
-        raise WorkbenchError(f"{place}: holds several lists ({', '.join(branches)}). Keep one in the file.")
-    return candidates[0]
+    """Choose among the fields that contain records: the one with questions, and of several, the one with responses."""
+    for has_role in (_has_question, _has_response):
+        if len(branches) > 1:
+            branches = {key: item for key, item in branches.items() if _contains_records(item, has_role)} or branches
+    if len(branches) > 1:
+        raise WorkbenchError(f"{place}: holds several lists ({', '.join(branches)}). Choose one with --records NAME.")
+    return next(iter(branches.values()))
+
+
+def _named_lists(value: Any, path: str = "") -> dict[str, Any]:
+    """Every list of objects that stands in no other list, by its dotted path."""
+    if _is_list_of_objects(value):
+        return {path: value}
+    if not isinstance(value, dict):
+        return {}
+    lists: dict[str, Any] = {}
+    for key, item in value.items():
+        lists |= _named_lists(item, f"{path}.{key}" if path else key)
+    return lists
+
+
+def _chosen_records(value: Any, name: str | None, place: str) -> Any:
+    """What `--records` names: by its path, or by the end of its path."""
+    if not name:
+        return value
+    lists = _named_lists(value)
+    ending = [items for path, items in lists.items() if path.endswith(f".{name}")]
+    found = value_at(value, name) or (ending[0] if len(ending) == 1 else None)
+    if not isinstance(found, list | dict):
+        known = one_line(", ".join(filter(None, lists)), 300) or "none with a name"
+        raise WorkbenchError(f'{place}: has no one list named "{name}", for --records. Its lists: {known}.')
+    return found
 
 
 def _nested_records(
@@ -139,7 +181,7 @@ def _nested_records(
             yield from _nested_records(item_place, item, is_record, inherited, in_list=True)
         return
 
-    fields = _require_object(value, place)
+    fields = with_trace_unfolded(_require_object(value, place))
     branches = {}
     if not is_record(fields):
         branches = {key: item for key, item in fields.items() if _contains_records(item, is_record)}
@@ -173,11 +215,15 @@ def _is_json_lines(first_lines: list[str]) -> bool:
     return _is_whole_object(first) or (first.startswith("{") and _is_whole_object(second))
 
 
-def _line_records(path: Path, lines: Iterable[tuple[int, str]], is_record: IsHeader) -> Iterator[Record]:
+def _line_records(
+    path: Path, lines: Iterable[tuple[int, str]], is_record: IsHeader, chosen: str | None
+) -> Iterator[Record]:
     for number, line in lines:
         place = f"{path}, line {number}"
         for _, value in json_values(line, path, number):
-            yield from _nested_records(place, _require_object(value, place), is_record, {})
+            yield from _nested_records(
+                place, _chosen_records(_require_object(value, place), chosen, place), is_record, {}
+            )
 
 
 def _document_records(path: Path, line: int, document: Any, is_record: IsHeader) -> Iterator[Record]:
@@ -198,18 +244,33 @@ def _document_records(path: Path, line: int, document: Any, is_record: IsHeader)
     return _nested_records(place, document, is_record, {})
 
 
-def json_records(path: Path, is_record: IsHeader, note: Note) -> Iterator[Record]:
+def json_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None) -> Iterator[Record]:
     """Read JSON Lines a line at a time, and any other JSON as a whole."""
     lines = enumerate(text_lines(path, note), 1)
     filled_lines = ((number, line) for number, line in lines if line.strip())
     first_lines = list(islice(filled_lines, 2))
     if _is_json_lines([line for _, line in first_lines]):
-        yield from _line_records(path, chain(first_lines, lines), is_record)
+        yield from _line_records(path, chain(first_lines, lines), is_record, chosen)
         return
 
     values = list(json_values("".join(text_lines(path, discard_note)), path))
-    for number, value in values:
+    for number, whole in values:
+        value = _chosen_records(whole, chosen, str(path))
         if len(values) == 1:
             yield from _document_records(path, number, value, is_record)
         else:
             yield from _nested_records(f"{path}, line {number}", value, is_record, {})
+
+
+def yaml_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None) -> Iterator[Record]:
+    """Every value is read as text, so that `no` and `1.50` stay as they were typed."""
+    import yaml
+
+    try:
+        document = yaml.load("".join(text_lines(path, note)), yaml.BaseLoader)
+        pieces = json.JSONEncoder().iterencode(document)
+        if next(islice(pieces, _MOST_YAML_PIECES, None), None):  # aliases can repeat a part without end
+            raise ValueError("it is too large")
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise WorkbenchError(f"{path}: cannot be read as YAML ({one_line(str(error), 200)}).") from None
+    return _document_records(path, 1, _chosen_records(document, chosen, str(path)), is_record)

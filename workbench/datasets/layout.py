@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.datasets.answers import parse_choices
+from workbench.datasets.answers import choices_in, option_columns, split_alternatives
 from workbench.datasets.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
 from workbench.datasets.columns import ReadOptions, match_role, missing_column_error, plain_name, role_of
 from workbench.datasets.files import Record
 from workbench.datasets.values import is_blank
 
-# An object in a column with one of these roles is that column's value, so its fields do not become columns.
-_ROLES_WITH_OBJECT_VALUES = ("question", "reference", "answer", "documents", "support")
 _ROLES_WITH_FALLBACKS = ("question", "answer", "response", "id", "model", "documents")
 _ROLES_NEVER_TAGS = ("question", "answer", "reference", "response")
 
@@ -32,24 +30,12 @@ class Layout:
     ignored: list[str] = field(default_factory=list)
     first_choice: int | None = None
     """The number of the first option, 0 or 1, where answers give the number of a multiple-choice option."""
+    joined_answers: bool = False
+    """Whether the answer's cells list several, with semicolons or bars between them."""
+    for_responses: bool = False
 
     def columns(self, role: str) -> list[str]:
         return self.roles.get(role, [])
-
-
-def flattened(record: Record) -> Record:
-    """The record with the fields of its objects as further columns, such as `doc.question`."""
-    objects = {name: value for name, value in record.fields.items() if type(value) is dict}
-    if not objects:
-        return record
-    fields = dict(record.fields)
-    for name, nested in objects.items():
-        wraps_question = any(role_of(key) == "question" for key in nested)
-        if wraps_question:
-            del fields[name]
-        if wraps_question or role_of(name) not in _ROLES_WITH_OBJECT_VALUES:
-            fields |= {f"{name}.{key}": value for key, value in nested.items()}
-    return record._replace(fields=fields)
 
 
 def _values_by_column(records: Sequence[Record]) -> _Values:
@@ -95,10 +81,15 @@ def _inferred_roles(values: _Values, chosen: _Roles) -> _Roles:
     answers = _answer_texts(values)
     taken = {name for names in chosen.values() for name in names}
     roles: _Roles = {}
+    options = option_columns(name for name in values if name not in taken)
     for name in sorted(values, key=reliability_order):
         role = role_of(name)
-        if role and name not in taken and fits_role(name, role, values[name], answers):
+        if role and name not in taken and name not in options and fits_role(name, role, values[name], answers):
             roles.setdefault(role, []).append(name)
+    if "choices" in roles:
+        del roles["choices"][1:]
+    elif options and ("answer" in roles or "reference" in roles or "answer" in chosen):
+        roles["choices"] = options
     return roles
 
 
@@ -128,12 +119,29 @@ def _real_references(roles: _Roles, values: _Values, for_responses: bool) -> lis
     return [name for name in references if not is_false_reference(name, values[name], answers)]
 
 
-def _prefer_outputs_as_response(roles: _Roles) -> None:
-    """An evaluator that called the system itself keeps what it was given under "inputs", and the reply in "outputs"."""
+def _parent(name: str) -> str:
+    return name.rpartition(".")[0]
+
+
+def _take_outputs_as_responses(roles: _Roles, chosen: _Roles, for_responses: bool) -> None:
+    """What stands under an output is a response, unless it is all that a file of questions has to expect."""
+    responses = roles.get("response", [])
     answers = roles.get("answer", [])
-    if "inputs.answer" in answers and "outputs.answer" in answers:
-        answers.remove("outputs.answer")
-        roles["response"] = ["outputs.answer"]
+    under_output = [name for name in answers if role_of(_parent(name)) == "response"]
+    outputs = {_parent(name) for name in under_output}
+    other_answers = [name for name in answers if name not in under_output]
+    other_responses = [name for name in responses if outputs.isdisjoint((name, _parent(name)))]
+
+    if "response" in chosen:
+        wrappers = set(chosen["response"])
+        roles["answer"] = [name for name in answers if _parent(name) not in wrappers]
+        if other_answers:
+            roles["answer"] = other_answers
+    elif under_output and (other_answers or (for_responses and not other_responses)):
+        roles["answer"] = other_answers
+        roles["response"] = under_output
+    elif under_output:
+        roles["response"] = other_responses
     if "outputs.response" in roles.get("response", ()):
         roles["response"] = [name for name in roles["response"] if not name.startswith("inputs.")]
 
@@ -144,7 +152,7 @@ def _assign_answer_and_response(roles: _Roles, values: _Values, chosen: _Roles, 
     A column named `answer` can be either. Beside a reference, it is the response.
     """
     references = chosen["answer"] if "answer" in chosen else _real_references(roles, values, for_responses)
-    _prefer_outputs_as_response(roles)
+    _take_outputs_as_responses(roles, chosen, for_responses)
     roles.pop("reference", None)
     answers = roles.pop("answer", [])
     responses = roles.get("response", [])
@@ -165,7 +173,8 @@ def _assign_answer_and_response(roles: _Roles, values: _Values, chosen: _Roles, 
 
 def _promptfoo_question(names: Sequence[str]) -> list[str]:
     """promptfoo's variables may have any name. If there is only one, it is the question."""
-    variables = [name for name in names if not role_of(name) and not name.startswith("__")]
+    variables = [name for name in names if name.startswith("vars.")]
+    variables = variables or [name for name in names if not role_of(name) and not name.startswith("__")]
     return variables if len(variables) == 1 else []
 
 
@@ -222,7 +231,7 @@ def _first_choice_number(layout: Layout, records: Sequence[Record]) -> int | Non
     suggests_one = False
     for _, fields, _ in records:
         raw_choices = fields.get(layout.columns("choices")[0])
-        choices = parse_choices(raw_choices, "")
+        choices = choices_in(fields, layout.columns("choices"))
         answer = str(fields.get(layout.columns("answer")[0])).strip("[]")
         response_is_number = any(str(fields.get(name)).isdecimal() for name in layout.columns("response"))
         if response_is_number or not re.fullmatch(r"[0-9]{1,2}", answer):
@@ -237,6 +246,15 @@ def _first_choice_number(layout: Layout, records: Sequence[Record]) -> int | Non
     if all_among_choices:
         return None
     return 1 if suggests_one and not has_zero else 0
+
+
+def _has_joined_answers(layout: Layout, values: _Values) -> bool:
+    """A plural header, and a separator in most rows."""
+    names = layout.columns("answer") or layout.columns("aliases")
+    if not names or not plain_name(names[0]).endswith(("answers", "aliases")):
+        return False
+    texts = [value for value in values[names[0]] if isinstance(value, str) and not value.startswith(("[", "{"))]
+    return sum(len(split_alternatives(text)) > 1 for text in texts) > len(values[names[0]]) / 2
 
 
 def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses: bool, place: str) -> Layout:
@@ -254,6 +272,8 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
     _assign_answer_and_response(roles, values, chosen, for_responses)
     if "assertion" in roles and not roles.get("question"):
         roles["question"] = _promptfoo_question(names)
+    if asked := [name for name in roles.get("question", ()) if role_of(_parent(name)) != "response"]:
+        roles["question"] = asked  # an output may repeat the question, or reword it
     for role in _ROLES_WITH_FALLBACKS:
         if role in roles:
             roles[role] = _without_needless_fallbacks(role, roles[role], records, values)
@@ -270,4 +290,6 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
     tags, ignored = _tags_and_ignored(roles, values, len(records))
     layout = Layout({role: columns for role, columns in roles.items() if columns}, tags, ignored)
     layout.first_choice = _first_choice_number(layout, records)
+    layout.joined_answers = _has_joined_answers(layout, values)
+    layout.for_responses = for_responses
     return layout

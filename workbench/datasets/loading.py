@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from workbench.config import data_folder
 from workbench.datasets.columns import ReadOptions
-from workbench.datasets.files import Note, discard_note
+from workbench.datasets.files import Note
 from workbench.datasets.noise import borrow_noise, noise_pool, relevant_texts
 from workbench.datasets.reading import Reading, read_rows
 from workbench.datasets.samples import Row, TwinNumbering
@@ -27,6 +27,7 @@ from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.text import encodable, plural
 
 _MAX_BYTES_IN_MEMORY = 48 << 20  # the samples of a larger file are spooled
+_HUGE_DOCUMENT = 20_000  # characters, or about 5,000 tokens
 _ONLY_COUNTERFACTUAL = (COUNTERFACTUAL.name,)
 _PACKAGE = Path(__file__).parent.parent
 STARTER = _PACKAGE / "starter" if (_PACKAGE / "starter").is_dir() else _PACKAGE.parent / "data"
@@ -133,7 +134,7 @@ def _noise_file(added: Path) -> Path:
 
 def data_stem(path: Path) -> str:
     """A file's name without its extension: "qa" for both qa.csv and qa.csv.gz."""
-    return Path(path.name.removesuffix(".gz")).stem
+    return Path(re.sub(r"\.(?:gz|bz2|xz|zst)$", "", path.name)).stem
 
 
 def _starter_entries() -> list[Entry]:
@@ -226,14 +227,19 @@ def _note_ambiguous_date(sample: Sample, place: str, note: Note) -> None:
             return
 
 
+def _longest_document(sample: Sample) -> int:
+    return max(map(len, chain(sample.positive, sample.negative, *sample.groups)), default=0)
+
+
 def _checked_samples(
     path: Path, dataset_name: str, options: ReadOptions, note: Note, reading: Reading
 ) -> Iterator[tuple[Sample, Row]]:
     """Each sample of a file, with its row. Raises at the first that is incomplete or repeats an id."""
     places_by_id: dict[str, str] = {}
     twins = TwinNumbering()
-    for position, row in enumerate(read_rows(path, options, note, reading), 1):
-        sample = twins.numbered(row.sample(position, dataset_name))
+    has_huge_document = False
+    for row in read_rows(path, options, note, reading):
+        sample = twins.numbered(row.sample(dataset_name))
         _check_complete(sample, row.place)
         if sample.id in places_by_id:
             raise WorkbenchError(
@@ -242,6 +248,12 @@ def _checked_samples(
             )
         places_by_id[sample.id] = row.place.rpartition(", ")[2]  # without the path
         _note_ambiguous_date(sample, row.place, note)
+        if not has_huge_document and (longest := _longest_document(sample)) > _HUGE_DOCUMENT:
+            has_huge_document = True
+            note(
+                f"{row.place}: a document has {longest:,} characters, and is sent whole. That is costly, and may not "
+                "fit a model's context. `data build` cuts documents into passages."
+            )
         if reading.first_sample is None:
             response = row.value("response")
             reading.first_sample = sample
@@ -415,9 +427,9 @@ def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
     return dataset
 
 
-def read_questions(path: Path, options: ReadOptions) -> list[Sample]:
+def read_questions(path: Path, options: ReadOptions, note: Note) -> list[tuple[Sample, Row]]:
     """A file's samples as they stand, with no noise borrowed."""
-    return [sample for sample, _ in _checked_samples(path, "", options, discard_note, Reading())]
+    return list(_checked_samples(path, "", options, note, Reading()))
 
 
 def add_dataset(path: Path, name: str | None, overwrite: bool = False, options: ReadOptions | None = None) -> Dataset:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -10,10 +10,14 @@ from typing import Any
 
 from workbench.datasets.columns import ReadOptions, missing_column_error, plain_name, role_of
 from workbench.datasets.containers import read_records
+from workbench.datasets.continuations import merge_continuations
 from workbench.datasets.files import Note
+from workbench.datasets.flattening import flattened
 from workbench.datasets.headers import is_header
-from workbench.datasets.layout import Layout, flattened, infer_layout
+from workbench.datasets.layout import Layout, infer_layout
 from workbench.datasets.samples import Row
+from workbench.datasets.traces import without_inner_spans
+from workbench.datasets.unwrapping import several_responses
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.text import one_line, plural
@@ -26,6 +30,7 @@ _ROLE_TITLES = {
     "negative": "noise documents",
     "positive_wrong": "false documents",
     "assertion": "answer",
+    "document_ids": "document ids",
 }
 
 
@@ -127,6 +132,9 @@ def _answer_column_guess(layout: Layout, for_responses: bool) -> str | None:
         instead = f'"{answer_columns[0].strip()}" the expected answer' if answer_columns else "nothing is expected"
         return f'"answer" is taken to be a response, and {instead}. --column answer=HEADER changes that.'
 
+    if not for_responses and answer_columns and role_of(answer_columns[0].rpartition(".")[0]) == "response":
+        return f'"{answer_columns[0]}" is taken to be the expected answer. If it is a response, use `import`.'
+
     unused = [plain_name(name) for name in (*layout.tags, *layout.ignored)]
     for name in unused:
         if name in ("reference", "references", "gold", "truth"):
@@ -142,6 +150,8 @@ def _guesses(layout: Layout, options: ReadOptions, for_responses: bool) -> Itera
     """Describe the guesses in a layout that the user should check."""
     if layout.first_choice is not None:
         yield f"the answers are taken to count the choices from {layout.first_choice}. If they do not, write letters."
+    if layout.joined_answers:
+        yield "the answers are taken to be lists, with semicolons or bars between their items."
     if "answer" in options.columns or "response" in options.columns:
         return
     if guess := _answer_column_guess(layout, for_responses):
@@ -164,12 +174,31 @@ def _is_flat_list_of_several(value: Any) -> bool:
     return isinstance(value, list) and len(value) > 1 and not any(isinstance(item, list | dict) for item in value)
 
 
-def _reads_list_as_parts(row: Row) -> bool:
-    """Whether the row's answer is a list that is read as parts, though its author may have meant alternatives."""
-    if not any(_is_flat_list_of_several(value) for _, value in row.fields("answer", parse_lists=True)):
-        return False
-    answer, _ = row.answer()
-    return len(answer) > 1
+def _note_parts(row: Row) -> str | None:
+    """For an answer that is a list that is read as parts, though its author may have meant alternatives."""
+    is_list = any(_is_flat_list_of_several(value) for _, value in row.fields("answer", parse_lists=True))
+    if is_list and len(row.answer()[0]) > 1:
+        return (
+            "a list of answers was read as parts that must all appear. If any one of them is right, pass --answers any."
+        )
+    return None
+
+
+def _note_checks(row: Row) -> str | None:
+    checks = row.assertions_without_answer()
+    return f"{checks[0]}. Such checks state no answer, and are left out." if checks else None
+
+
+def _note_repeats(row: Row) -> str | None:
+    count = len(_each_response(row))
+    return f"holds {count} responses. Those of one model are read as repeats." if count > 1 else None
+
+
+def _each_response(row: Row) -> list[Row]:
+    """A row for each response that the record holds."""
+    name, value = row.field("response")
+    records = (row.record._replace(fields=row.record.fields | {name: item}) for item in several_responses(value))
+    return [replace(row, record=record) for record in records] or [row]
 
 
 def read_rows(
@@ -180,7 +209,8 @@ def read_rows(
     The layout is inferred again whenever a later row brings a new column.
     """
     finds_header = partial(is_header, options=options, for_responses=for_responses)
-    records = map(flattened, read_records(path, finds_header, note))
+    whole_records = without_inner_spans(read_records(path, finds_header, note, options.records), note)
+    records = (flattened(record, options.columns.values()) for record in merge_continuations(whole_records, note))
     examined = list(islice(records, _ROWS_FOR_LAYOUT))
     if not examined:
         raise WorkbenchError(f"{path}: holds no {'responses' if for_responses else 'samples'}.")
@@ -194,26 +224,23 @@ def read_rows(
     for guess in _guesses(layout, options, for_responses):
         note(f"{path}: {guess}")
 
-    # Each of these notes is given once, at the first row that it applies to.
     is_rgb_file = any(plain_name(name) in ("positive", "ans") for name in known_names)
-    should_note_parts = options.answers is None and not is_rgb_file
-    should_note_checks = bool(layout.columns("assertion"))
+    checks = [_note_checks] if layout.columns("assertion") else []
+    if options.answers is None and not is_rgb_file:
+        checks.append(_note_parts)
+    if for_responses:
+        checks.append(_note_repeats)
 
-    for record in chain(examined, records):
+    for position, record in enumerate(chain(examined, records), 1):
         if not known_names.issuperset(record.fields):
             known_names.update(record.fields)
             examined.append(record)
             layout = infer_layout(examined, options, for_responses, str(path))
             _check_answer_columns_kept(reading.layout, layout, record.place)
             reading.layout = layout
-        row = Row(record, layout, options)
-        if should_note_parts and _reads_list_as_parts(row):
-            should_note_parts = False
-            note(
-                f"{record.place}: a list of answers was read as parts that must all appear. "
-                "If any one of them is right, pass --answers any."
-            )
-        if should_note_checks and (checks := row.assertions_without_answer()):
-            should_note_checks = False
-            note(f"{record.place}: {checks[0]}. Such checks state no answer, and are left out.")
-        yield row
+        row = Row(record, layout, options, position)
+        for check in list(checks):
+            if remark := check(row):  # each is given once, at the first row that it applies to
+                checks.remove(check)
+                note(f"{record.place}: {remark}")
+        yield from _each_response(row) if for_responses else [row]

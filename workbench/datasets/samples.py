@@ -7,12 +7,23 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from workbench.axes import Settings
-from workbench.datasets.answers import CHOICE_LETTERS, parse_assertion, parse_choices, parse_parts, parse_spellings
-from workbench.datasets.chat import parse_history, parse_question, turns_before_question
-from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, match_role, plain_name
+from workbench.datasets.answers import (
+    CHOICE_LETTERS,
+    assertion_text,
+    choices_in,
+    gives_answer,
+    parse_assertion,
+    parse_parts,
+    parse_spellings,
+    split_alternatives,
+)
+from workbench.datasets.chat import parse_history, turns_before_question
+from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, match_role, plain_name, role_of
 from workbench.datasets.documents import ParsedDocument, parse_documents, supporting_titles
 from workbench.datasets.files import Record
+from workbench.datasets.html import without_markup
 from workbench.datasets.layout import Layout, is_rgb_positive_column
+from workbench.datasets.unwrapping import parse_question
 from workbench.datasets.values import as_bool, as_id, as_list, as_text, is_blank, parse_literal
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Document, Instruction, Sample
@@ -24,7 +35,6 @@ from workbench.text import encodable, one_line
 _HAN = re.compile("[\u3400-\u9fff]")
 _LATIN_WORD = re.compile("[A-Za-z]+")
 _RGB_ANSWER_NAMES = ("answer", "expectedanswer", "expected", "ans")  # in these, a list gives parts by default
-_MESSAGES_AS_TEXT = re.compile(r"""\[\s*\{.{0,2000}?["']role["']""", re.DOTALL)
 _FINAL_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")  # the last line of a worked solution, as in GSM8K
 _DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|-])\|(?=[^\s|-])")
 _ID_SEPARATOR = re.compile(r"\s*[,;|\n]\s*")
@@ -100,6 +110,8 @@ class Row:
     record: Record
     layout: Layout
     options: ReadOptions
+    position: int = 1
+    """The number of its record in the file, which stands in for a missing id."""
 
     @property
     def place(self) -> str:
@@ -126,7 +138,9 @@ class Row:
         strict = _is_rgb_column(name)
         if strict and not self.record.is_table_row:
             return value
-        return parse_literal(value, name, self.record.place, strict)
+        parsed = parse_literal(value, name, self.record.place, strict)
+        is_json_answer = role_of(name) in ("answer", "reference") and parsed is not value and not gives_answer(parsed)
+        return value if is_json_answer else parsed
 
     def field(self, role: str, parse_lists: bool = False) -> tuple[str, Any]:
         """The name and value of the role's most reliable column that is not blank, or else the role and None."""
@@ -157,19 +171,13 @@ class Row:
 
     # The question
 
-    def _question_field(self) -> tuple[str, Any]:
-        name, value = self.field("question")
-        if isinstance(value, str) and _MESSAGES_AS_TEXT.match(value):
-            value = parse_literal(value, name, self.place, strict=False)
-        return name, value
-
     def _choices(self) -> list[str]:
-        name, value = self.field("choices")
-        return [] if value is None else parse_choices(value, name)
+        columns = self.layout.columns("choices")
+        return choices_in(self.record.fields, columns) if columns else []
 
     def question(self) -> str:
         """The question, followed by its multiple-choice options unless it lists them already."""
-        name, value = self._question_field()
+        name, value = self.field("question")
         question = "" if value is None else parse_question(value, name, self.place)
         choices = self._choices()
         if not choices or options_of(question):
@@ -181,30 +189,36 @@ class Row:
         """The history column, or else the earlier messages in the question's column."""
         name, turns = self.field("history", parse_lists=True)
         if turns is None:
-            _, messages = self._question_field()
+            _, messages = self.field("question")
             turns = turns_before_question(messages)
         return tuple(parse_history(turns, name, self.place))
 
     # The expected answer
 
+    def _assertions(self) -> list[tuple[str, Any]]:
+        return [(name, assertion_text(item)) for name, value in self.fields("assertion") for item in as_list(value)]
+
     def assertions_without_answer(self) -> list[str]:
         """Describe each promptfoo assertion that is a rubric or another check, and so gives no answer."""
         return [
             f'"{name}" is "{one_line(str(value), 60)}"'
-            for name, value in self.fields("assertion")
+            for name, value in self._assertions()
             if not parse_assertion(value, name, self.place)
         ]
 
     def _asserted_answer(self) -> Answer:
         parts: list[tuple[str, ...]] = []
-        for name, value in self.fields("assertion"):
+        for name, value in self._assertions():
             parts += parse_assertion(value, name, self.place)
         return tuple(parts)
+
+    def _split(self, value: Any) -> Any:
+        return split_alternatives(value) if self.layout.joined_answers and isinstance(value, str) else value
 
     def _aliases(self) -> list[str]:
         aliases = []
         for name, value in self.fields("aliases", parse_lists=True):
-            aliases += parse_spellings(value, name, self.place)
+            aliases += parse_spellings(self._split(value), name, self.place)
         return aliases
 
     def _short_answer(self, value: Any) -> Any:
@@ -236,12 +250,12 @@ class Row:
         name, value = self.field("answer", parse_lists=True)
         if asserted := self._asserted_answer():
             return asserted, None
-        if value is None and (checks := self.assertions_without_answer()):
+        if value is None and not self.layout.for_responses and (checks := self.assertions_without_answer()):
             raise WorkbenchError(
                 f"{self.place}: {checks[0]}, which is a rubric or check, not an expected answer. "
                 "Add an answer, or remove the row."
             )
-        value = self._short_answer(value)
+        value = self._split(self._short_answer(value))
         aliases = self._aliases()
         if not aliases and self._is_in_rgb_form(name, value):
             as_given = value if isinstance(value, str | list) else None
@@ -278,7 +292,7 @@ class Row:
             if self._is_joined_by_deepeval(name, value):
                 value = _DEEPEVAL_SEPARATOR.split(value)
             if _is_list_of_texts(value):
-                documents += [ParsedDocument(encodable(text)) for text in value]
+                documents += [ParsedDocument(without_markup(encodable(text))) for text in value]
             else:
                 documents += parse_documents(value, name, self.place)
         return documents
@@ -348,9 +362,20 @@ class Row:
             value = _ID_SEPARATOR.split(value.strip())
         return tuple(parse_spellings(value, name, self.place))
 
+    def _listed_ids(self) -> dict[str, str]:
+        """The ids of a column that has one for each document, in the documents' order."""
+        listed = self.value("document_ids", parse_lists=True)
+        if not isinstance(listed, list):
+            return {}
+        texts = [*chain.from_iterable(self._groups())] or list(self._texts("positive"))
+        texts += [*self._texts("negative"), *self._texts("documents")]
+        if len(listed) != len(texts):
+            return {}
+        return {text: encodable(str(id)) for text, id in zip(texts, listed, strict=True) if id}
+
     def _document_ids(self) -> dict[str, str]:
         """The id of each document that has one, by its text."""
-        ids = {}
+        ids = self._listed_ids()
         for role in DOCUMENT_ROLES:
             if all(_is_list_of_texts(value) for _, value in self.fields(role)):
                 continue  # plain texts have no ids
@@ -385,8 +410,8 @@ class Row:
             tags[encodable(name)] = text
         return Settings(tags)
 
-    def sample(self, position: int, dataset: str) -> Sample:
-        """The row as a sample, whose question and answer may be empty. `position` stands in for a missing id."""
+    def sample(self, dataset: str) -> Sample:
+        """The row as a sample, whose question and answer may be empty."""
         answer, answer_as_given = self.answer()
         question = self.question()
         instruction_ids = self.value("instruction_id_list", parse_lists=True)
@@ -400,11 +425,11 @@ class Row:
             answer_as_given = None
         documents = self._sample_documents(answer, groups)
         if unanswerable:
-            documents = _SampleDocuments(negative=documents.positive + documents.negative)
+            documents = _SampleDocuments(negative=(*chain(*groups), *documents.positive, *documents.negative))
 
         id_column, given_id = self.field("id")
         return Sample(
-            id=str(position) if given_id is None else as_id(given_id, id_column, self.place),
+            id=str(self.position) if given_id is None else as_id(given_id, id_column, self.place),
             question=question,
             answer=answer,
             fake_answer=() if fake_answer in (None, []) else parse_parts(fake_answer, "fakeanswer", self.place),

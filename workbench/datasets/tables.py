@@ -1,41 +1,35 @@
-"""Reading spreadsheets as records: CSV with any usual separator, and XLSX."""
+"""Reading rows of cells as records, and CSV with any usual separator as such rows."""
 
 import csv
-import datetime as dt
 import re
-import warnings
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 from workbench.datasets.columns import DOCUMENT_ROLES, missing_column_error, role_of
 from workbench.datasets.files import MAX_BYTES, IsHeader, Note, Record, discard_note, text_lines
 from workbench.errors import WorkbenchError
 
-_HEADER_SEARCH_ROWS = 50
+HEADER_SEARCH_ROWS = 50
 _MAX_HEADING_LENGTH = 59
 _SEPARATORS = ",;\t|"
 _FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
 _QUESTION_TAB_ANSWERS = re.compile(r"""[^\t]+\t"?\[["'][^\t]+\]"?\s*""")
-_LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]')  # quoted text, colours and locales
 
-_NumberedRow = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 
-def _is_header_row(cells: Sequence[str], is_header: IsHeader) -> bool:
+def is_header_row(cells: Sequence[str], is_header: IsHeader) -> bool:
     return is_header([cell.strip() for cell in cells if len(cell) <= _MAX_HEADING_LENGTH])
 
 
-def _no_header_error(path: Path, rows: Iterable[Sequence[str]]) -> WorkbenchError:
+def no_header_error(path: Path, rows: Iterable[Sequence[str]]) -> WorkbenchError:
     """An error that lists the cells of the row that looks most like a header."""
 
     def count_headings(cells: Sequence[str]) -> int:
         return sum(0 < len(cell) <= _MAX_HEADING_LENGTH for cell in cells)
 
-    cause = f"{path}: no header in the first {_HEADER_SEARCH_ROWS} rows names the columns that are needed"
+    cause = f"{path}: no header in the first {HEADER_SEARCH_ROWS} rows names the columns that are needed"
     return missing_column_error(cause, max(rows, key=count_headings, default=[]))
 
 
@@ -64,7 +58,7 @@ def _row_record(place: str, names: list[str], cells: list[str]) -> Record:
     return Record(place, fields, is_table_row=True)
 
 
-def _table_records(path: Path, rows: Iterable[_NumberedRow], is_header: IsHeader, note: Note) -> Iterator[Record]:
+def table_records(path: Path | str, rows: Iterable[NumberedRow], is_header: IsHeader, note: Note) -> Iterator[Record]:
     """A record for each row below the header that is not empty."""
     header: list[str] = []
     names: list[str] = []
@@ -72,7 +66,7 @@ def _table_records(path: Path, rows: Iterable[_NumberedRow], is_header: IsHeader
         cells = [cell.strip() for cell in untrimmed]
         place = f"{path}, row {number}"
         if not header:
-            if _is_header_row(cells, is_header):
+            if is_header_row(cells, is_header):
                 header = cells
                 names = _unique_names(header, place)
         elif cells == header:
@@ -81,22 +75,41 @@ def _table_records(path: Path, rows: Iterable[_NumberedRow], is_header: IsHeader
             yield _row_record(place, names, cells)
 
 
-def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped_rows: int) -> Iterator[_NumberedRow]:
-    """Parse `lines`, which start at the header. Raises if the quoting is broken or the file is cut off."""
-    last_line = ""
+def _parsed_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], str]]:
+    """Each row's cells, and its last line. Spaces after a closing quote are allowed, which `csv` would refuse."""
+    boundary = re.escape(separator)
+    spaces_after_cell = re.compile(rf'((?:\A|{boundary}) *"(?:[^"]|"")*+") +(?={boundary}|\r|\n|\Z)')
+    upcoming = iter(lines)
+    row_lines: list[str] = []
+    mended: list[str] = []
 
-    def remembering_last_line() -> Iterator[str]:
-        nonlocal last_line
-        for line in lines:
-            last_line = line
+    def remembered_lines() -> Iterator[str]:
+        while line := mended.pop() if mended else next(upcoming, ""):
+            row_lines.append(line)
             yield line
 
+    while True:
+        try:
+            for cells in csv.reader(remembered_lines(), delimiter=separator, strict=True, skipinitialspace=True):
+                yield cells, row_lines[-1]
+                row_lines.clear()
+            return
+        except csv.Error:
+            row, changes = spaces_after_cell.subn(r"\1", "".join(row_lines))
+            if not changes:
+                raise
+            mended.append(row)
+            row_lines.clear()
+
+
+def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped_rows: int) -> Iterator[NumberedRow]:
+    """Parse `lines`, which start at the header. Raises if the quoting is broken or the file is cut off."""
     number = skipped_rows
     width = 0
     try:
-        for cells in csv.reader(remembering_last_line(), delimiter=separator, strict=True, skipinitialspace=True):
+        for cells, last_line in _parsed_rows(lines, separator):
             number += 1
-            width = width or len(cells)
+            width = width or max((index for index, cell in enumerate(cells, 1) if cell.strip()), default=0)
             lacks_cells = len(cells) < width and any(map(str.strip, cells))
             if lacks_cells and not last_line.endswith(("\n", "\r")):
                 raise WorkbenchError(
@@ -118,7 +131,7 @@ def _best_separator(line: str, is_header: IsHeader) -> str:
 
     def merit(separator: str) -> tuple[bool, int]:
         cells = _split_line(line, separator)
-        return _is_header_row(cells, is_header), len(cells)
+        return is_header_row(cells, is_header), len(cells)
 
     return max(_SEPARATORS, key=merit)
 
@@ -134,111 +147,18 @@ def csv_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]
     csv.field_size_limit(MAX_BYTES)
     lines = text_lines(path, note)
     skipped: list[list[str]] = []
-    for line in islice(lines, _HEADER_SEARCH_ROWS):
+    for line in islice(lines, HEADER_SEARCH_ROWS):
         separator = _best_separator(line, is_header)
         cells = _split_line(line, separator)
-        if _is_header_row(cells, is_header):
+        if is_header_row(cells, is_header):
             rows = _csv_rows(path, chain([line], lines), separator, len(skipped))
-            yield from _table_records(path, rows, is_header, note)
+            yield from table_records(path, rows, is_header, note)
             return
         skipped.append(cells)
 
     if not _is_headerless_tsv(path):
-        raise _no_header_error(path, skipped[:5])
+        raise no_header_error(path, skipped[:5])
     note(f"{path} has no header, and was read as questions with their lists of answers.")
     implied_header = (0, ["question", "answers"])
     rows = _csv_rows(path, text_lines(path, discard_note), "\t", 0)
-    yield from _table_records(path, chain([implied_header], rows), is_header, note)
-
-
-def _date_text(value: dt.datetime, number_format: str) -> str:
-    if value.time() != dt.time():
-        return value.isoformat(" ")
-    shows_year_but_no_day = "y" in number_format.lower() and "d" not in number_format.lower()
-    if shows_year_but_no_day:
-        return value.strftime("%B %Y")
-    return str(value.date())
-
-
-def _number_text(value: int | float, number_format: str) -> str:
-    """A number with the zeros and the percent sign that its format shows. It is not rounded to fit the format."""
-    is_percentage = "%" in number_format
-    number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
-    number *= 100 if is_percentage else 1
-    text = f"{number.normalize():f}"
-
-    fixed_decimals = re.search(r"\.(0+)", number_format)
-    if fixed_decimals and len(fixed_decimals[1]) > len(text.partition(".")[2]):
-        text = f"{number:.{len(fixed_decimals[1])}f}"
-
-    if re.fullmatch("0+", number_format):
-        return text.zfill(len(number_format))
-    return f"{text}%" if is_percentage else text
-
-
-def _cell_text(cell: Any) -> str:
-    """A cell's value as its author sees it, apart from dates, which become ISO."""
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return value.replace("_x000D_", "\r")
-    if isinstance(value, bool):
-        return str(value).lower()
-
-    positive_format = (cell.number_format or "").split(";")[0]
-    number_format = _LITERALS_IN_FORMAT.sub("", positive_format)
-    if isinstance(value, dt.datetime):
-        return _date_text(value, number_format)
-    if isinstance(value, int | float):
-        return _number_text(value, number_format)
-    return str(value)
-
-
-def _sheet_rows(sheet: Any) -> Iterator[_NumberedRow]:
-    """The rows that are not empty, each up to its last filled cell."""
-    sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
-    for number, row in enumerate(sheet.iter_rows(), 1):
-        # A stray formatted cell can lie a million rows down, or 16,000 columns to the right.
-        filled = [index for index, cell in enumerate(row) if cell.value is not None]
-        if filled:
-            yield number, [_cell_text(cell) for cell in row[: filled[-1] + 1]]
-
-
-def _sheet_with_header(path: Path, workbook: Any, is_header: IsHeader) -> Any:
-    """The one sheet that holds samples. Raises if there is none, or more than one."""
-    sheets = []
-    searched_rows = []
-    for sheet in workbook.worksheets:
-        top_rows = [cells for _, cells in islice(_sheet_rows(sheet), _HEADER_SEARCH_ROWS)]
-        searched_rows += top_rows
-        if any(_is_header_row(cells, is_header) for cells in top_rows):
-            sheets.append(sheet)
-    if not sheets:
-        raise _no_header_error(path, searched_rows)
-    if len(sheets) > 1:
-        titles = ", ".join(f'"{sheet.title}"' for sheet in sheets)
-        raise WorkbenchError(f"{path}: several sheets hold samples ({titles}). Keep one.")
-    return sheets[0]
-
-
-def xlsx_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
-    import openpyxl  # imported late, which saves 0.3 s for every other format
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > 2 * MAX_BYTES:
-                raise WorkbenchError(f"{path}: unpacks to more than the limit of 2 GB. Split it.")
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            rows = list(_sheet_rows(_sheet_with_header(path, workbook, is_header)))
-    except WorkbenchError:
-        raise
-    except Exception as error:  # openpyxl raises many kinds for a damaged file
-        raise WorkbenchError(
-            f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again."
-        ) from error
-    # A remark in a column with no heading is dropped. In CSV it would be the sign of a broken row.
-    width = next(len(cells) for _, cells in rows if _is_header_row(cells, is_header))
-    trimmed_rows = ((number, cells[:width]) for number, cells in rows)
-    yield from _table_records(path, trimmed_rows, is_header, note)
+    yield from table_records(path, chain([implied_header], rows), is_header, note)

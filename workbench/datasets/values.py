@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 from workbench.datasets.columns import plain_name
@@ -12,8 +13,8 @@ from workbench.errors import WorkbenchError
 from workbench.text import encodable
 
 _BOOLEANS = {
-    **dict.fromkeys(("true", "yes", "1", "1.0"), True),
-    **dict.fromkeys(("false", "no", "0", "0.0"), False),
+    **dict.fromkeys(("true", "yes", "1", "1.0", "answerable"), True),
+    **dict.fromkeys(("false", "no", "0", "0.0", "unanswerable"), False),
 }
 _LOOKS_LIKE_LIST = re.compile(r"""\[\s*(?:["'\[{]|\]$|array\(|np\.\w+\(|-?[\d.]+\s*(?:,.*)?\]$)""", re.DOTALL)
 _LOOKS_LIKE_OBJECT = re.compile(r"""\{\s*["']""")
@@ -42,7 +43,7 @@ def is_blank(value: Any) -> bool:
 
 def as_bool(value: Any) -> bool | None:
     """The boolean that a value spells, or None if it spells neither."""
-    return _BOOLEANS.get(str(value).strip().lower())
+    return _BOOLEANS.get(str(value).strip("[]'\" ").lower())
 
 
 def as_text(value: Any, name: str, place: str) -> str:
@@ -106,6 +107,14 @@ def _in_list_syntax(text: str) -> str:
     return f"[{items}]"
 
 
+def _encoded_once(text: str) -> str:
+    """Some tools write a list or an object as JSON, and then write that text as JSON again."""
+    if text.startswith(('"[', '"{')):
+        with suppress(ValueError):
+            return str(_parse_json(text))
+    return text
+
+
 def _is_truncated_list(text: str) -> bool:
     starts_with_string = text[1] in "'\""
     return starts_with_string and (not text.endswith("]") or "..." in text)
@@ -119,7 +128,7 @@ def parse_literal(value: Any, name: str, place: str, strict: bool) -> Any:
     """
     if not isinstance(value, str):
         return value
-    text = value.strip()
+    text = _encoded_once(value.strip())
     has_plural_name = name.endswith("s")
     if not strict and (has_plural_name or text.startswith("array(")):
         text = _in_list_syntax(text)
@@ -140,3 +149,33 @@ def parse_literal(value: Any, name: str, place: str, strict: bool) -> Any:
             f'{place}: "{name}" starts like a JSON list, but is not one. Check its quotes and brackets.'
         )
     return value
+
+
+def structure_in(value: Any) -> Any:
+    """The list or object that a text spells. Any other value is returned as it is."""
+    try:
+        return parse_literal(value, "", "", strict=False)
+    except WorkbenchError:
+        return value
+
+
+def value_at(value: Any, path: str) -> Any:
+    """Follow a path such as `turns[0].text` or `turns.0.text`, through JSON that is written as text too.
+
+    Where a list is met without an index, the path goes on in each item. None if nothing is there.
+    """
+    path = re.sub(r"\[(-?\d+)\]", r".\1", path).replace("[]", "").replace("[*]", "")
+    if not path:
+        return value
+    value = structure_in(value)
+    step, _, rest = path.partition(".")
+    if isinstance(value, dict):
+        keys = (key for key in value if path == key or path.startswith(f"{key}."))  # a key may hold dots itself
+        found = (value_at(value[key], path[len(key) + 1 :]) for key in keys)
+        return next((item for item in found if item is not None), None)
+    if not isinstance(value, list):
+        return None
+    if re.fullmatch(r"-?\d+", step):
+        return value_at(value[int(step)], rest) if -len(value) <= int(step) < len(value) else None
+    items = [item for item in (value_at(item, path) for item in value) if item is not None]
+    return items or None

@@ -4,7 +4,7 @@ A result's model, sample and condition come from the user's overrides, the file'
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -23,7 +23,14 @@ from workbench.scoring.matching.finding import contains_parts
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import judged, read_name, task_of
 from workbench.text import digest, encodable, now, plural
-from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row
+from workbench.transfer.responses import (
+    SampleIndex,
+    fault_of,
+    response_text,
+    sample_in_row,
+    stated_model,
+    warn_of_echoes,
+)
 
 _FILE_NAME_PREFIX = re.compile(r"^(?:input_)?responses?(?:_data)?_|^prediction_")
 
@@ -114,6 +121,12 @@ def _imported_opinions(row: Row, condition: Condition) -> Opinions | None:
     return Opinions((Opinion("judge:imported", outcome),)) if outcome else None
 
 
+def _prompt_label(row: Row) -> str:
+    """promptfoo runs several prompts in one file. Their responses are not repeats of each other."""
+    prompt = row.record.fields.get("prompt")
+    return str(prompt.get("label")) if isinstance(prompt, dict) else ""
+
+
 class _ResultBuilder:
     """Turns the rows of one file into results."""
 
@@ -125,18 +138,20 @@ class _ResultBuilder:
         self._is_closed_book = all(row.record.fields.get("docs") == [] for row in rows)
         self._index = _samples_to_join(rows, overrides, note)
         self._twins = TwinNumbering()
+        self._prompt_labels = list(dict.fromkeys(map(_prompt_label, rows)))
 
-    def _sample(self, row: Row, position: int) -> Sample:
+    def _sample(self, row: Row) -> Sample:
         if self._index is not None:
             return self._index.sample_for(row)
         dataset = self._rgb_name.data if self._rgb_name else None
-        return self._twins.numbered(sample_in_row(row, position, dataset or "imported"))
+        return self._twins.numbered(sample_in_row(row, dataset or "imported"))
 
     def _model(self, row: Row) -> str:
         if self._overrides.model:
             return self._overrides.model
-        if model := row.value("model"):
-            return str(model)
+        if model := stated_model(row):
+            prompt_number = self._prompt_labels.index(_prompt_label(row)) + 1
+            return f"{model}, prompt {prompt_number}" if len(self._prompt_labels) > 1 else model
         if self._rgb_name and self._rgb_name.model:
             return self._rgb_name.model
         return _FILE_NAME_PREFIX.sub("", self._stem)
@@ -219,8 +234,8 @@ class _ResultBuilder:
             return replace(response, error=fault)
         return replace(response, raw=response_text(row))
 
-    def result(self, row: Row, position: int) -> Result:
-        sample = self._sample(row, position)
+    def result(self, row: Row) -> Result:
+        sample = self._sample(row)
         condition = self._condition(row, sample)
         _check_scorable(sample, condition.task, row.place)
 
@@ -249,8 +264,9 @@ class _ResultBuilder:
         )
 
 
-def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> Iterator[Result]:
+def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> list[Result]:
     """The results in another tool's file. They are not scored or stored yet."""
     builder = _ResultBuilder(path, rows, overrides, note)
-    for position, row in enumerate(_without_other_filters(path, rows, note), 1):
-        yield builder.result(row, position)
+    results = [builder.result(row) for row in _without_other_filters(path, rows, note)]
+    warn_of_echoes([(result.sample, result.attempt.response.raw) for result in results], path, note)
+    return results

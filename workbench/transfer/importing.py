@@ -89,7 +89,7 @@ def _read_our_export(path: Path, overrides: Overrides, note: Note) -> FileResult
 def _read_foreign_file(path: Path, overrides: Overrides, note: Note) -> FileResults:
     reading = Reading()
     rows = list(read_rows(path, overrides.reading, note, reading, for_responses=True))
-    results = list(foreign_results(path, rows, overrides, note))
+    results = foreign_results(path, rows, overrides, note)
 
     first = results[0]
     reading.first_sample = first.sample
@@ -106,7 +106,7 @@ def _first_field_names(path: Path, overrides: Overrides) -> set[str]:
     def is_result(names: Collection[str]) -> bool:
         return "identity" in names or is_header(names, overrides.reading, for_responses=True)
 
-    first_record = next(read_records(path, is_result, discard_note), None)
+    first_record = next(read_records(path, is_result, discard_note, overrides.reading.records), None)
     return set(first_record.fields) if first_record else set()
 
 

@@ -1,18 +1,19 @@
 """Reading the responses in another tool's rows, and joining them to their samples."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 from rapidfuzz import fuzz, process
 
-from workbench.datasets.chat import parse_response
-from workbench.datasets.columns import ReadOptions
+from workbench.datasets.columns import ReadOptions, role_of
 from workbench.datasets.files import Note, Record
 from workbench.datasets.layout import Layout
 from workbench.datasets.loading import load_dataset
 from workbench.datasets.samples import Row, language_of
-from workbench.datasets.values import as_id
+from workbench.datasets.unwrapping import parse_response
+from workbench.datasets.values import as_id, value_at
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.reasoning import NO_ANSWER, split_reasoning
@@ -21,6 +22,7 @@ from workbench.text import one_line
 # A reworded prompt is joined to the most similar one, on a scale of 0 to 100, if that clearly leads the next.
 _MIN_SIMILARITY = 90
 _MIN_LEAD = 3
+_ERROR_PATHS = ("error", "response.body.error", "result.error.error", "result.error")  # the last three, of batches
 _SPELLINGS_OF_NO_ERROR = ("", "none", "null", "false", "nan", "0")
 
 
@@ -35,11 +37,12 @@ def response_text(row: Row) -> str:
 
 def _hit_token_limit(fields: dict[str, Any]) -> bool:
     """Whether the row says so, or the first of its "choices" does, as in an OpenAI reply."""
-    holders = [fields]
-    for name, value in fields.items():
-        is_choices = name.rpartition(".")[2] == "choices" and isinstance(value, list)
-        if is_choices and value and isinstance(value[0], dict):
-            holders.append(value[0])
+    holders = [value for value in (fields, *fields.values()) if isinstance(value, dict)]
+    for holder in list(holders):
+        for name, value in holder.items():
+            is_choices = name.rpartition(".")[2] == "choices" and isinstance(value, list)
+            if is_choices and value and isinstance(value[0], dict):
+                holders.append(value[0])
     stop_reasons = [holder.get(key) for holder in holders for key in ("stop_reason", "finish_reason")]
     return "length" in stop_reasons or "max_tokens" in stop_reasons
 
@@ -56,7 +59,7 @@ def _has_answer_text(row: Row) -> bool:
 
 def fault_of(row: Row) -> str | None:
     """Why the tool's request gave no response, if the row says so. None for a row that can be scored."""
-    error = row.record.fields.get("error")
+    error = next(filter(None, (value_at(row.record.fields, path) for path in _ERROR_PATHS)), None)
     if isinstance(error, dict) and error.get("message"):
         return one_line(str(error["message"]))
     has_error = bool(error) and str(error).strip().lower() not in _SPELLINGS_OF_NO_ERROR
@@ -67,9 +70,9 @@ def fault_of(row: Row) -> str | None:
     return one_line(str(error)) if has_error else NO_ANSWER
 
 
-def sample_in_row(row: Row, position: int, dataset: str = "") -> Sample:
+def sample_in_row(row: Row, dataset: str = "") -> Sample:
     """The sample that a response's own row describes. Without documents, the response helps to tell its language."""
-    sample = row.sample(position, dataset)
+    sample = row.sample(dataset)
     response = row.value("response")
     is_language_settled = row.value("language") is not None or sample.positive or sample.negative
     if is_language_settled or not isinstance(response, str):
@@ -91,7 +94,7 @@ def stated_sample(place: str, fields: dict[str, Any], dataset: str = "") -> Samp
             "kwargs": ["kwargs"],
         }
     )
-    return sample_in_row(Row(Record(place, fields), layout, ReadOptions()), 1, dataset)
+    return sample_in_row(Row(Record(place, fields), layout, ReadOptions()), dataset)
 
 
 def _no_sample_error(place: str, key: str | None, question: str) -> WorkbenchError:
@@ -119,7 +122,7 @@ class SampleIndex:
     @classmethod
     def of_dataset(cls, data: str, options: ReadOptions, note: Note) -> Self:
         """Index the dataset that `--data` names. The chosen columns are those of the responses, and do not apply."""
-        return cls(load_dataset(data, replace(options, columns={})), note)
+        return cls(load_dataset(data, replace(options, columns={}, records=None)), note)
 
     @property
     def unanswered(self) -> int:
@@ -159,3 +162,23 @@ class SampleIndex:
             self._note(f"{row.place}: the prompt is worded differently from key {sample.id}'s, and was joined to it.")
         self._unanswered_questions.discard(sample.question.strip())
         return sample
+
+
+def stated_model(row: Row) -> str | None:
+    """The model that the response's own object names, or else the row."""
+    response = row.value("response")
+    if isinstance(response, list) and len(response) == 1:
+        response = response[0]
+    beside_text = response.items() if isinstance(response, dict) and "model" not in row.layout.roles else ()
+    models = [row.value("model"), *(value for key, value in beside_text if role_of(key) == "model")]
+    return next((str(model) for model in models if model), None)
+
+
+def warn_of_echoes(pairs: Sequence[tuple[Sample, str]], path: Path, note: Note) -> None:
+    """A column that was taken for both the response and the expected answer would score 100%."""
+    are_echoes = (any(response.strip() in part for part in sample.answer) for sample, response in pairs)
+    if len(pairs) > 1 and all(are_echoes):
+        note(
+            f"{path}: every response is its own expected answer, letter for letter. If a column was mistaken, choose "
+            "with --column response=HEADER and --column answer=HEADER, or --column answer= for none."
+        )

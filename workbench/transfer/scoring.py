@@ -16,7 +16,7 @@ from workbench.scoring.support import check_support
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
 from workbench.text import plural
-from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row
+from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row, warn_of_echoes
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings, documents: Sequence[Document] = ()) -> Verdict:
@@ -104,8 +104,9 @@ def score_file(
     """
     index = SampleIndex.of_dataset(data, options, note) if data else None
     totals = _IfevalTotals()
-    for position, row in enumerate(read_rows(path, options, note, Reading(), for_responses=True), 1):
-        sample = index.sample_for(row) if index else sample_in_row(row, position)
+    scored = []
+    for row in read_rows(path, options, note, Reading(), for_responses=True):
+        sample = index.sample_for(row) if index else sample_in_row(row)
         if fault := fault_of(row):
             yield _fault_fields(fault)
             continue
@@ -113,6 +114,8 @@ def score_file(
         verdict = score_one(sample, response_text(row), settings, documents)
         yield _verdict_fields(sample, verdict) | ({"support_doubt": verdict.support_doubt} if documents else {})
         totals.add(verdict)
+        scored.append((Sample("", "", sample.answer), response_text(row)))
+    warn_of_echoes(scored, path, note)
     if index and index.unanswered:
         note(f"{plural(index.unanswered, 'sample')} of {data} had no response, and did not count towards the totals.")
     for line in totals.lines():

@@ -32,23 +32,27 @@ _CHECK = "\0check"
 _COLUMNS_OF = "\0columns"
 _BUILD = "\0build"
 _ANSWERS = "In a list of answers, any one is right, or all are needed."
-_COLUMNS = "CSV, TSV, XLSX, Parquet, JSON or JSON Lines, gzipped or not. The next step shows how it is read."
+_COLUMNS = "CSV, TSV, XLSX, Parquet, JSON, JSON Lines or YAML, packed or not. The next step shows how it is read."
 
 
-def _reading_fields(options: ReadOptions) -> list[Field]:
-    fields = [Field(role, options.columns.get(role, ""), "a header, or - for none; inferred") for role in CHOSEN_ROLES]
+def reading_fields(options: ReadOptions) -> list[Field]:
+    fields = [
+        Field(role, options.columns.get(role, ""), "a header or a path, or - for none; inferred")
+        for role in CHOSEN_ROLES
+    ]
     fields.append(
         Field("answers", options.answers or "", "by the column's name", choices=("any", "all"), about=_ANSWERS)
     )
-    return [*fields, Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so")]
+    fields.append(Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so"))
+    return [*fields, Field("records", options.records or "", "a sheet's or a list's name; inferred")]
 
 
-def _typed_options(typed: Sequence[str]) -> ReadOptions:
-    *headers, answers, unanswerable = typed
+def typed_options(typed: Sequence[str]) -> ReadOptions:
+    *headers, answers, unanswerable, records = typed
     columns = {
         role: "" if header == "-" else header for role, header in zip(CHOSEN_ROLES, headers, strict=True) if header
     }
-    return ReadOptions(columns, answers or None, unanswerable or None)
+    return ReadOptions(columns, answers or None, unanswerable or None, records or None)
 
 
 def _account(head: str, reading: list[str], notes: list[str], source: str) -> list[str]:
@@ -77,7 +81,7 @@ async def _confirm_reading(
 
     async def accept(*typed: str) -> None:
         nonlocal shown
-        options = _typed_options(typed)
+        options = typed_options(typed)
         if options == shown:
             await use(options)
             return
@@ -85,7 +89,7 @@ async def _confirm_reading(
         form.reword(words)
         raise WorkbenchError("")
 
-    form = Form(title, _reading_fields(before), accept, words)
+    form = Form(title, reading_fields(before), accept, words)
     return bool(await app.push_screen_wait(form))
 
 
@@ -216,7 +220,7 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     options += [Option(name, entry.about) for name, entry in entries.items() if entry.ready]
     options += [
         Option(_OPEN, "your own questions", "open a file…"),
-        Option(_BUILD, "a folder of Markdown, text, HTML or PDF", "build from documents…"),
+        Option(_BUILD, "a folder of text, HTML, PDF, DOCX or chunks", "build from documents…"),
         Option(_IMPORT, "responses made elsewhere", "import results…"),
         Option(_CHECK, "documents that mislead, samples with too few", "check this data…"),
         Option(_COLUMNS_OF, "which column is what", "how this data is read…"),

@@ -1,0 +1,103 @@
+"""Reading HTML as text: paragraphs, with headings and tables in Markdown."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+_INLINE_LIST = """a abbr acronym b bdi bdo big cite code data del dfn em font i ins kbd mark nobr q rb ruby s samp small
+span strike strong sub time tt u var wbr"""
+_INLINE = frozenset(_INLINE_LIST.split())
+_NOT_CONTENT = "script, style, nav, noscript, template, svg, rt, [role=navigation], a.headerlink"
+_HEADING_LEVELS = {"title": 1, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
+_PAGE = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
+_BREAK = "\0"
+_ROW_BREAK = "\1"
+_MOST_COLUMNS_SPANNED = 30
+
+
+def _is_laid_out_apart(node: Any) -> bool:
+    """Links that touch, as in a menu, are set apart by a style sheet."""
+    return bool(node.tag == "a" and node.prev is not None and node.prev.tag == "a")
+
+
+def _superscript(node: Any) -> str:
+    """A footnote's mark or an exponent, which must not join the number before it."""
+    text: str = node.text().strip()
+    if text.isalpha() and len(text) == 2:  # as in 1st
+        return text
+    if node.css_first("a") or not text.lstrip("-−+").isalnum():
+        return f" [{text.strip('[]')}]" if text else ""
+    return f"^{text}"
+
+
+def _children(node: Any, tags: tuple[str, ...]) -> list[Any]:
+    return [child for child in node.iter() if child.tag in tags]
+
+
+def _line(node: Any) -> str:
+    return " ".join(re.sub("[\0\1]", " ", "".join(_pieces(node))).split())
+
+
+def _row(row: Any) -> list[str]:
+    cells = []
+    for cell in _children(row, ("td", "th")):
+        span = cell.attributes.get("colspan") or ""
+        width = min(int(span), _MOST_COLUMNS_SPANNED) if span.isdecimal() else 1
+        cells += [_line(cell).replace("|", "¦"), *[""] * (width - 1)]
+    return cells
+
+
+def _table(table: Any) -> str:
+    sections = _children(table, ("thead", "tbody", "tfoot"))
+    rows = [cells for section in sections for row in _children(section, ("tr",)) if any(cells := _row(row))]
+    lines = ["| " + " | ".join(cells) + " |" for cells in rows]
+    if lines:
+        lines.insert(1, "|" + "---|" * len(rows[0]))
+    captions = [_line(caption) for caption in _children(table, ("caption",))]
+    return _BREAK.join(["", *captions, _ROW_BREAK.join(lines), ""])
+
+
+def _is_table_of_data(node: Any) -> bool:
+    """A table that holds another, or a heading, only lays the page out."""
+    return node.tag == "table" and len(node.css("table, h1, h2, h3")) <= 1  # it finds the table itself
+
+
+def _pieces(root: Any) -> Iterator[str]:
+    """The text under a node. It keeps its own stack, since a page may nest deeper than Python does."""
+    stack: list[Any] = list(root.iter(include_text=True))[::-1]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str):
+            yield node
+        elif node.tag == "-text":
+            yield node.text_content
+        elif node.tag == "sup":
+            yield _superscript(node)
+        elif _is_table_of_data(node):
+            yield _table(node)
+        elif node.tag in _HEADING_LEVELS:
+            title = _line(node)
+            yield f"{_BREAK}{'#' * _HEADING_LEVELS[node.tag]} {title}{_BREAK}" if title else ""
+        else:
+            edge = "" if node.tag in _INLINE else _BREAK
+            yield " " if _is_laid_out_apart(node) else edge
+            stack += [edge, *list(node.iter(include_text=True))[::-1]]
+
+
+def html_text(html: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(html)
+    for node in reversed(page.css(_NOT_CONTENT)):  # inner ones first
+        node.decompose()
+    blocks = (" ".join(block.split()) for block in "".join(_pieces(page.root)).split(_BREAK))
+    return "\n\n".join(block.replace(_ROW_BREAK, "\n") for block in blocks if block)
+
+
+def is_page(text: str) -> bool:
+    return _PAGE.match(text) is not None
+
+
+def without_markup(text: str) -> str:
+    """The text of a whole web page. Other text stays as it is, since its tags may be its subject."""
+    return html_text(text) if is_page(text) else text

@@ -1,0 +1,136 @@
+"""Reading an XLSX workbook as records. Sheets with like headers are joined."""
+
+import datetime as dt
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from workbench.datasets.columns import role_of
+from workbench.datasets.files import MAX_BYTES, IsHeader, Note, Record
+from workbench.datasets.tables import HEADER_SEARCH_ROWS, NumberedRow, is_header_row, no_header_error, table_records
+from workbench.errors import WorkbenchError
+
+_LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]')  # quoted text, colours and locales
+_MAIN_ROLES = ("question", "reference", "answer", "response")
+
+
+def _date_text(value: dt.datetime, number_format: str) -> str:
+    if value.time() != dt.time():
+        return value.isoformat(" ")
+    shows_year_but_no_day = "y" in number_format.lower() and "d" not in number_format.lower()
+    if shows_year_but_no_day:
+        return value.strftime("%B %Y")
+    return str(value.date())
+
+
+def _number_text(value: int | float, number_format: str) -> str:
+    """A number with the zeros and the percent sign that its format shows. It is not rounded to fit the format."""
+    is_percentage = "%" in number_format
+    number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
+    number *= 100 if is_percentage else 1
+    text = f"{number.normalize():f}"
+
+    fixed_decimals = re.search(r"\.(0+)", number_format)
+    if fixed_decimals and len(fixed_decimals[1]) > len(text.partition(".")[2]):
+        text = f"{number:.{len(fixed_decimals[1])}f}"
+
+    if re.fullmatch("0+", number_format):
+        return text.zfill(len(number_format))
+    return f"{text}%" if is_percentage else text
+
+
+def _cell_text(cell: Any) -> str:
+    """A cell's value as its author sees it, apart from dates, which become ISO."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value.replace("_x000D_", "\r")
+    if isinstance(value, bool):
+        return str(value).lower()
+
+    positive_format = (cell.number_format or "").split(";")[0]
+    number_format = _LITERALS_IN_FORMAT.sub("", positive_format)
+    if isinstance(value, dt.datetime):
+        return _date_text(value, number_format)
+    if isinstance(value, int | float):
+        return _number_text(value, number_format)
+    return str(value)
+
+
+def _sheet_rows(sheet: Any) -> Iterator[NumberedRow]:
+    """The rows that are not empty, each up to its last filled cell."""
+    sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        # A stray formatted cell can lie a million rows down, or 16,000 columns to the right.
+        filled = [index for index, cell in enumerate(row) if cell.value is not None]
+        if filled:
+            yield number, [_cell_text(cell) for cell in row[: filled[-1] + 1]]
+
+
+def _quoted(titles: Iterable[str]) -> str:
+    return ", ".join(f'"{title}"' for title in titles)
+
+
+def _headers_by_sheet(path: Path, workbook: Any, is_header: IsHeader, chosen: str | None) -> dict[str, list[str]]:
+    """The sheets that hold records, or the chosen one. Raises if there is none."""
+    sheets = [sheet for sheet in workbook.worksheets if not chosen or sheet.title.casefold() == chosen.casefold()]
+    if not sheets:
+        raise WorkbenchError(f'{path}: has no sheet "{chosen}", for --records. It has {_quoted(workbook.sheetnames)}.')
+    headers = {}
+    searched_rows = []
+    for sheet in sheets:
+        top_rows = [cells for _, cells in islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)]
+        searched_rows += top_rows
+        if header := next((cells for cells in top_rows if is_header_row(cells, is_header)), None):
+            headers[sheet.title] = header
+    if not headers:
+        raise no_header_error(path, searched_rows)
+    return headers
+
+
+def _like_sheets(path: Path, headers: dict[str, list[str]], note: Note) -> dict[str, list[str]]:
+    """The sheets to join. Of unlike ones, those with responses are taken."""
+    with_responses = {title: header for title, header in headers.items() if "response" in map(role_of, header)}
+    for sheets in (headers, with_responses):
+        shapes = {frozenset(map(role_of, header)).intersection(_MAIN_ROLES) for header in sheets.values()}
+        if len(shapes) == 1:
+            if len(headers) > 1:
+                note(f"{path}: read from {_quoted(sheets)}. --records NAME reads one sheet of your choice.")
+            return sheets
+    raise WorkbenchError(
+        f"{path}: several sheets hold samples, under unlike headers ({_quoted(headers)}). Choose with --records NAME."
+    )
+
+
+def xlsx_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None) -> Iterator[Record]:
+    import openpyxl  # imported late, which saves 0.3 s for every other format
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > 2 * MAX_BYTES:
+                raise WorkbenchError(f"{path}: unpacks to more than the limit of 2 GB. Split it.")
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            headers = _like_sheets(path, _headers_by_sheet(path, workbook, is_header, chosen), note)
+            rows_by_sheet = {title: list(_sheet_rows(workbook[title])) for title in headers}
+    except WorkbenchError:
+        raise
+    except Exception as error:  # openpyxl raises many kinds for a damaged file
+        raise WorkbenchError(
+            f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again."
+        ) from error
+
+    for title, rows in rows_by_sheet.items():
+        # A remark in a column with no heading is dropped. In CSV it would be the sign of a broken row.
+        trimmed_rows = ((number, cells[: len(headers[title])]) for number, cells in rows)
+        if len(headers) == 1:
+            yield from table_records(path, trimmed_rows, is_header, note)
+            continue
+        for record in table_records(f'{path}, sheet "{title}"', trimmed_rows, is_header, note):
+            yield record._replace(fields={"sheet": title} | record.fields)
