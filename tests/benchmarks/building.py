@@ -41,7 +41,7 @@ def main():
         began = time.process_time()
         built = workbench.build_dataset(docs, "pooled", questions=questions)
         spent, dataset = time.process_time() - began, load_dataset("pooled")
-        files = dict(corpus_of(dataset).passages)
+        files = {passage.text: passage.file for passage in corpus_of(dataset).passages}
         gold = sum(any(files[text].startswith(f"gold-{one.id}-") for text in one.positive[:5]) for one in dataset)
         leaks = sum(
             any(contains_parts(text, one.answer)) for one in dataset for text in (*one.negative, *one.positive_wrong)

@@ -11,10 +11,11 @@ from workbench.records import Sample
 def test_a_folder_and_questions_become_a_test_with_no_model(cli, tmp_path):
     docs, questions = write_folder(tmp_path)
     built = cli("data build --name shop --format json --docs", docs, "--questions", questions).json
-    assert (built["samples"], built["with_false_documents"]) == (4, 4)
+    assert (built["samples"], built["with_false_documents"]) == (5, 4)
     assert built["unsupported"] == ["What is the boiling point of tar?"]
     assert list(built["unread"]) == ["broken.pdf", "logo.png"]
-    samples = workbench.load_samples("shop")
+    *samples, plain = workbench.load_samples("shop")
+    assert plain.tasks == ("cases",)
     assert [one.tags["file"] for one in samples] == ["refunds.md", "ferry.txt", "sub/hours.html", "中文.md"]
     for sample in samples:
         answer, false = sample.answer[0][0], sample.fake_answer[0][0]
@@ -27,7 +28,10 @@ def test_a_folder_and_questions_become_a_test_with_no_model(cli, tmp_path):
 
 def test_a_pdf_is_read(tmp_path):
     (tmp_path / "a.pdf").write_bytes(PDF)
-    assert read_folder(tmp_path, lambda *_: None) == ([Passage("The kiln reaches 900 degrees.", "a.pdf")], {})
+    assert read_folder(tmp_path, lambda *_: None) == (
+        [Passage("The kiln reaches 900 degrees.", "a.pdf", "a.pdf#1")],
+        {},
+    )
 
 
 @pytest.mark.parametrize(
@@ -41,7 +45,7 @@ def test_a_pdf_is_read(tmp_path):
     ],
 )
 def test_a_false_document_swaps_the_answer_in_every_place(answer, text, gone):
-    sample = Sample("1", "Who, or what?", ((answer,),), positive=(text,), negative=("Then came Harlow Venn.",))
+    sample = Sample("1", "Who, or what?", ((answer,),), positive=(text,), negative=("It was sold by Harlow Venn.",))
     swapped = with_false_documents(sample, {})
     (false,) = swapped.positive_wrong
     assert gone not in false and not workbench.score(false, sample).fuzzy.correct
@@ -102,7 +106,7 @@ def test_no_page_is_garbled_or_skipped_in_silence(tmp_path):
     (docs / "linked").symlink_to(elsewhere)
     (elsewhere / "back").symlink_to(docs)
     passages, unread = read_folder(docs, lambda *_: None)
-    assert passages == [Passage("José", "linked/declared.html"), Passage("Müller", "undeclared.html")]
+    assert [one[:2] for one in passages] == [("José", "linked/declared.html"), ("Müller", "undeclared.html")]
     assert list(unread) == ["binary.html"]
 
 
@@ -129,7 +133,7 @@ def test_a_false_answer_is_of_the_same_kind_and_changes_no_other_fact():
 @pytest.mark.parametrize("ending", ["\r", "\r\n"])
 def test_any_line_ending_gives_the_same_passages(tmp_path, ending):
     (tmp_path / "a.md").write_bytes(f"# Tea{ending}{ending}It is served at noon.".encode())
-    assert read_folder(tmp_path, lambda *_: None)[0] == [Passage("# Tea It is served at noon.", "a.md")]
+    assert read_folder(tmp_path, lambda *_: None)[0] == [Passage("# Tea It is served at noon.", "a.md", "a.md#1")]
 
 
 def test_a_closing_heading_is_kept(tmp_path):

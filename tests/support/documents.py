@@ -18,7 +18,7 @@ What is the boiling point of tar?,340
 """
 
 
-def _pdf(text):
+def pdf_of(text):
     stream = f"BT /F1 12 Tf 20 100 Td ({text}) Tj ET"
     font = "/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     objects = [
@@ -34,7 +34,7 @@ def _pdf(text):
     return f"{body}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF".encode()
 
 
-PDF = _pdf("The kiln reaches 900 degrees.")
+PDF = pdf_of("The kiln reaches 900 degrees.")
 
 
 def write_folder(place):

@@ -83,7 +83,11 @@ def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
     )
 )
 @click.option(
-    "--docs", required=True, type=click.Path(path_type=Path), metavar="FOLDER", help="Markdown, text, HTML and PDF."
+    "--docs",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="FOLDER",
+    help="Text, HTML, PDF, DOCX, or chunks as JSON Lines.",
 )
 @click.option("--questions", type=options.FILE, help="Questions with their answers. Then no model is needed.")
 @click.option("-m", "--model", metavar="MODEL", help="Without --questions: the model that writes them.")

@@ -1,4 +1,4 @@
-"""Ranking texts against a question by BM25. Chinese is indexed by character bigrams."""
+"""Ranking texts against a question by BM25. Scripts without spaces are indexed by character bigrams."""
 
 import math
 import re
@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 _K1 = 1.2  # term frequency saturation
 _B = 0.75  # length normalisation
-_HAN_BIGRAM = re.compile("(?=([\u3400-\u9fff]{2}))")
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai, Lao, Burmese, Khmer, kana, Han
+_BIGRAM = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_WORD = re.compile(r"[^\W\d_\u3400-\u9fff]+|\d+(?:[.,]\d+)*")
+_WORD = re.compile(rf"[^\W\d_{_UNSPACED}]+|\d+(?:[.,]\d+)*")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ings?|ations?|ions?|ians?|ism|ies|ied|ers?|ed|es|al|ic|ly|s|e|y)$")
 _COMMON = """a an the of in on at to for by with from as and or is are was were be been being do does did has have had
 it its this that these those s t he she they his her their you your i we there which who what when where how why will
@@ -43,7 +44,7 @@ def _stem(word: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """The index terms of a text: its stemmed words other than stop words, then its Chinese bigrams.
+    """The index terms of a text: its stemmed words other than stop words, then its bigrams.
 
     Terms choose the passages of paid requests, so they share no code with the scoring, which may change.
     """
@@ -51,7 +52,7 @@ def terms(text: str) -> list[str]:
     words = [_stem(word) for word in _WORD.findall(folded) if word not in _STOP_WORDS]
     if folded.isascii():
         return words
-    return words + _HAN_BIGRAM.findall(folded)
+    return words + _BIGRAM.findall(folded)
 
 
 class Index:
@@ -76,19 +77,23 @@ class Index:
             term: (np.array(positions), np.array(frequencies)) for term, (positions, frequencies) in postings.items()
         }
 
-    def _idf(self, term: str) -> float:
+    def idf(self, term: str) -> float:
         """The inverse document frequency. A term that no text has counts as if one text had it."""
         texts_with_term = len(self._postings[term][0]) if term in self._postings else 1
         return math.log(1 + (self._size - texts_with_term + 0.5) / (texts_with_term + 0.5))
+
+    def positions_of(self, term: str) -> list[int]:
+        """The texts that have the term."""
+        return list(self._postings[term][0].tolist()) if term in self._postings else []
 
     def coverage(self, question: str, text: str) -> float:
         """The share of the question's terms that `text` has, weighted by IDF."""
         question_terms = set(terms(question))
         shared_terms = question_terms.intersection(terms(text))
-        total_idf = math.fsum(map(self._idf, question_terms))
-        return math.fsum(map(self._idf, shared_terms)) / (total_idf or 1)
+        total_idf = math.fsum(map(self.idf, question_terms))
+        return math.fsum(map(self.idf, shared_terms)) / (total_idf or 1)
 
-    def rank(self, question: str, limit: int) -> list[Ranked]:
+    def rank(self, question: str, limit: int, among: Sequence[int] | None = None) -> list[Ranked]:
         """The best texts first, with ties in index order. Texts that share no term with the question come last."""
         import numpy as np
 
@@ -96,13 +101,14 @@ class Index:
         covered_idf = np.zeros(self._size)
         total_idf = 0.0
         for term in dict.fromkeys(terms(question)):
-            idf = self._idf(term)
+            idf = self.idf(term)
             total_idf += idf
             if term in self._postings:
                 positions, frequencies = self._postings[term]
                 scores[positions] += idf * frequencies
                 covered_idf[positions] += idf
-        best = np.argsort(-scores, kind="stable")[:limit]
+        allowed = np.arange(self._size) if among is None else np.array(among, dtype=int)
+        best = allowed[np.argsort(-scores[allowed], kind="stable")[:limit]]
         return [
             Ranked(int(position), float(scores[position]), float(covered_idf[position]) / (total_idf or 1))
             for position in best

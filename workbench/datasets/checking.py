@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from workbench.datasets.building.mentions import scaled_spans
 from workbench.datasets.noise import relevant_texts
 from workbench.datasets.samples import is_extractive
 from workbench.records import Condition, RunSpec, Sample
@@ -63,7 +64,7 @@ def _check_sample(sample: Sample, passages: int) -> Iterator[Finding]:
 
     if is_extractive(sample.answer):
         for number, text in enumerate(relevant_texts(sample), 1):
-            if not any(contains_parts(text, sample.answer)):
+            if not any(contains_parts(text, sample.answer)) and not any(scaled_spans(text, sample.answer[0][0])):
                 yield Finding(sample.id, "relevant lacks the answer", f"positive {number}: {one_line(text, 90)}")
 
     if shortages := list(_document_shortages(sample, passages)):

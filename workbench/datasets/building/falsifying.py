@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from workbench.records import Answer, Sample
-from workbench.scoring.features import content_words
 from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.dates import find_dates
 from workbench.scoring.matching.finding import contains_parts, gives_away
-from workbench.scoring.matching.normalise import Folded, fold, has_chinese
+from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.numbers import tokenise
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -25,9 +24,34 @@ _MONTH = re.compile(
 )
 _CLOCK_TIME = re.compile(r"\d+:\d\d")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*")
-_NAME_IN_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}(?: [A-Z][a-z]+){0,2}")
-# Questions that ask for a person, a place, a team and a company.
-_QUESTION_TYPES = (r"\bwho|谁", r"\bwhere|city|country|哪里|哪个?[国城]|地点", r"team|球队", r"compan|公司")
+_PERSON = re.compile(
+    r"(?:\bby|\b(?:Mr|Ms|Mrs|Dr|Prof)\.?) ([A-Z][a-z]+ [A-Z][a-z]+)\b|\b([A-Z][a-z]+ [A-Z][a-z]+),? (?:said|who)"
+)
+# Questions that ask for a person or a place. Any other asks for what its own noun names: "which library".
+_QUESTION_TYPES = {"person": r"\bwho|谁", "place": r"\bwhere|哪里|地点"}
+_ASKED_NOUN = re.compile(
+    r"\b(?:what|which) (?:is|was|are|were) the (?:name of (?:the )?)?"
+    r"(?:[a-z-]+ ){0,3}?([a-z-]+)(?= (?:of|for|in|on|to|at|that|if|when)\b|\W*$)"
+    r"|\b(?:what|which) (?:(?:kind|type) of )?(?!(?:is|was|are|were|do|does|did|can|will|has|have)\b)([a-z]+)"
+    r"|哪[个家支座]?([\u3400-\u9fff]{2})"
+)
+# How a name is written. Names in code are of a kind by their spelling alone.
+_CODE_SPELLINGS = {
+    "constant": r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",
+    "option": r"--[a-z][a-z\d-]+",
+}
+_SPELLINGS = {
+    **_CODE_SPELLINGS,
+    "path": r"\S*[/.]\w+",
+    "identifier": r"\S*(?:_|[a-z][A-Z]|\d)\S*",
+    "acronym": r"[A-Z]+",
+    "name": r"[A-Z]\S*",
+    "names": r"[A-Z].* [A-Z]\S*",
+    "chinese": r".*[\u3400-\u9fff].*",
+    "word": r"\S+",
+}
+_STARTS_WITH_NUMBER = re.compile(r"(?:[a-z]+ ){0,2}[^\w\s]?\d|.{0,3}\d.*[\u3400-\u9fff]")
+
 
 Swap = Callable[[str], str]
 """Maps the answer, as a document words it, to the false answer."""
@@ -38,9 +62,9 @@ class AnswerKind(NamedTuple):
 
     category: Literal["date", "weekday", "month", "number", "name"]
     # The rest tell kinds of names apart.
-    is_chinese: bool = False
-    is_capitalised: bool = False
-    question_type: str = ""
+    spelling: str = ""
+    asked_for: str = ""
+    """Empty if the question does not say, and then no other name is known to be of its kind."""
 
 
 def _is_number_in_words(answer: str) -> bool:
@@ -49,6 +73,13 @@ def _is_number_in_words(answer: str) -> bool:
     if not tokens or tokens[0].value is None:
         return False
     return len(tokens) == 1 or (len(tokens) == 2 and not answer.istitle())
+
+
+def _asked_for(question: str) -> str:
+    question = question.lower()
+    if noun := _ASKED_NOUN.search(question):
+        return "".join(noun.groups(""))
+    return next((name for name, pattern in _QUESTION_TYPES.items() if re.search(pattern, question)), "")
 
 
 def answer_kind(sample: Sample) -> AnswerKind:
@@ -60,11 +91,10 @@ def answer_kind(sample: Sample) -> AnswerKind:
         return AnswerKind("weekday")
     if singular in _MONTHS:
         return AnswerKind("month")
-    if _NUMBER.search(answer) or _is_number_in_words(answer):
+    if _STARTS_WITH_NUMBER.match(answer) or _is_number_in_words(answer):
         return AnswerKind("number")
-    question = sample.question.lower()
-    question_type = next((pattern for pattern in _QUESTION_TYPES if re.search(pattern, question)), "")
-    return AnswerKind("name", has_chinese(answer), answer[0].isupper(), question_type)
+    spelling = next((name for name, pattern in _SPELLINGS.items() if re.fullmatch(pattern, answer)), "words")
+    return AnswerKind("name", spelling, spelling if spelling in _CODE_SPELLINGS else _asked_for(sample.question))
 
 
 def _month_swap(answer: str, month: int, variant: int) -> Swap:
@@ -128,23 +158,16 @@ def _constant_swap(false_answer: str) -> Swap:
     return lambda _: false_answer
 
 
-def _names_in_noise(sample: Sample) -> Iterator[str]:
-    """Names in the sample's noise documents that are, like its answer, of one word or of several."""
-    answer = sample.answer[0][0]
-    if not answer[0].isupper():
-        return
-    lowercase_words = set(re.findall(r"\b[a-z]+", " ".join((*sample.negative, *sample.positive))))
-    for text in sample.negative:
-        for name in _NAME_IN_SENTENCE.findall(text):
-            if name in _MONTHS or name in _WEEKDAYS:
-                continue
-            is_ordinary_word = lowercase_words.issuperset(name.lower().split())  # like "Employees" in a title
-            if not is_ordinary_word and (" " in name) == (" " in answer):
-                yield name
-
-
-def _has_only_content_words(name: str) -> bool:
-    return len(content_words(fold(name))) == len(name.split())
+def _names_in_noise(sample: Sample, kind: AnswerKind) -> list[str]:
+    """Names in the sample's noise that show their kind by themselves: a person's, a constant's or an option's."""
+    noise = " ".join(sample.negative)
+    if kind.spelling in _CODE_SPELLINGS:
+        return re.findall(rf"(?<![\w-]){_CODE_SPELLINGS[kind.spelling]}\b", noise)
+    if kind != AnswerKind("name", "names", "person"):
+        return []
+    lowercase_words = set(re.findall(r"\b[a-z]+", f"{noise} {' '.join(sample.positive)}"))
+    names = ("".join(groups) for groups in _PERSON.findall(noise))
+    return [name for name in names if lowercase_words.isdisjoint(name.lower().split())]
 
 
 def _rotated(names: Sequence[str], seed: int) -> list[str]:
@@ -165,18 +188,16 @@ def _name_swaps(sample: Sample, candidates: Sequence[str]) -> Iterator[Swap]:
 def _candidate_swaps(sample: Sample, similar_answers: Sequence[str]) -> Iterator[Swap]:
     """The swaps to try, in an order that depends on the question and is the same in every build."""
     answer = sample.answer[0][0]
-    category = answer_kind(sample).category
+    kind = answer_kind(sample)
+    category = kind.category
     seed = zlib.crc32(sample.question.encode())
     if category == "weekday":
         yield from _name_swaps(sample, _rotated(_WEEKDAYS, seed))
     elif category == "month":
         yield from _name_swaps(sample, _rotated(_MONTHS, seed))
     elif category == "name":
-        candidates = _rotated(similar_answers, seed)
-        candidates += [
-            name for name in _names_in_noise(sample) if name in similar_answers or _has_only_content_words(name)
-        ]
-        yield from _name_swaps(sample, candidates)
+        if kind.asked_for:
+            yield from _name_swaps(sample, _rotated(similar_answers, seed) + _names_in_noise(sample, kind))
     else:
         month = next(find_dates(fold(answer))).month if category == "date" else 0
         for offset in range(3):

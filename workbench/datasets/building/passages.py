@@ -1,26 +1,28 @@
 """Reading a folder of documents, and splitting it into passages that remember their file."""
 
-import logging
 import os
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from workbench.datasets.building.formats import FORMATS, Text, UnreadableError, read_document
+from workbench.datasets.building.tables import Table, find_tables, missing_header
+from workbench.datasets.columns import role_of
+from workbench.datasets.documents import parse_documents
+from workbench.datasets.json_files import json_values
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text
 from workbench.steps import OnStep
-from workbench.text import encodable, one_line
+from workbench.text import encodable, listed, one_line, plural
 
 # The least and most characters in a passage.
 _PASSAGE_SIZE = (400, 1000)
 _CHINESE_PASSAGE_SIZE = (150, 400)
 _MAX_HEADING_LENGTH = 80
-_BLOCK_TAGS = ("p", "div", "li", "tr", "br", "pre", "section", "blockquote", "dt", "dd")
-_HEADING_LEVELS = {"title": 1, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
-_NON_CONTENT_TAGS = ("script", "style", "nav", "noscript", "template", "svg")
-_BLOCK_BREAK = "\0"
+_PART_SIZE = 30_000
+_MOST_CAUSES = 5
 # Code blocks are matched too, so that a comment inside one is not taken for a heading.
 _CODE_BLOCK_OR_HEADING = re.compile(
     r"^(?:(?P<fence>```|~~~)(?s:.*?)^(?P=fence)|(?P<hashes>#{1,6}) +(?P<title>\S.*))", re.MULTILINE
@@ -30,60 +32,8 @@ _CODE_BLOCK_OR_HEADING = re.compile(
 class Passage(NamedTuple):
     text: str
     file: str
-
-
-def _read_plain(path: Path) -> str:
-    return re.sub(r"\r\n?", "\n", read_text(path))
-
-
-def _front_matter_as_text(match: re.Match[str]) -> str:
-    front_matter = match[1]
-    title = re.search(r"(?m)^title: *[\"']?(.*?)[\"']?\s*$", front_matter)
-    if not title:
-        return f"{front_matter}\n\n"
-    rest = front_matter.replace(title[0], "")
-    return f"# {title[1]}\n\n{rest}\n\n"
-
-
-def _read_markdown(path: Path) -> str:
-    """Read Markdown. Front matter stays as text, since it may hold facts, and its title becomes a heading."""
-    return re.sub(r"\A---\n(.{0,2000}?)\n---\n", _front_matter_as_text, _read_plain(path), flags=re.DOTALL)
-
-
-def _read_html(path: Path) -> str:
-    """Read HTML as paragraphs of text, with its headings in Markdown."""
-    from bs4 import BeautifulSoup
-
-    page = BeautifulSoup(_read_plain(path), "html.parser")
-    for tag in page.find_all(list(_HEADING_LEVELS)):
-        if tag.get_text().strip():
-            tag.insert(0, "#" * _HEADING_LEVELS[tag.name] + " ")
-    for tag in page.find_all(_NON_CONTENT_TAGS):
-        tag.decompose()
-    for tag in page.find_all(["td", "th"]):
-        tag.append(" | ")
-    for tag in page.find_all([*_BLOCK_TAGS, *_HEADING_LEVELS]):
-        tag.insert_before(_BLOCK_BREAK)
-        tag.insert_after(_BLOCK_BREAK)
-    blocks = [" ".join(block.split()) for block in page.get_text().split(_BLOCK_BREAK)]
-    return "\n\n".join(block for block in blocks if block)
-
-
-def _read_pdf(path: Path) -> str:
-    """Read a PDF's text, joining the words that are hyphenated at the end of a line."""
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
-    pages = [page.extract_text() for page in PdfReader(path).pages]
-    return "\n\n".join(re.sub(r"(?<=[a-z])-\n(?=[a-z])", "", page) for page in pages)
-
-
-_READERS = {
-    **dict.fromkeys((".md", ".markdown", ".mdx"), _read_markdown),
-    **dict.fromkeys((".txt", ".text", ".rst"), _read_plain),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), _read_html),
-    ".pdf": _read_pdf,
-}
+    id: str = ""
+    """The file's name and the passage's number in it, or the id that the user gave their own chunk."""
 
 
 def _is_heading_of_next_chunk(chunk: str, start: int, text: str) -> bool:
@@ -96,7 +46,7 @@ def _is_heading_of_next_chunk(chunk: str, start: int, text: str) -> bool:
     return bool(following) and not following.startswith("#")
 
 
-def _with_headings(chunks: list[tuple[int, str]], text: str) -> Iterator[str]:
+def _with_headings(chunks: list[tuple[int, str]], text: str, tables: list[Table]) -> Iterator[str]:
     """Prefix each chunk with the headings above it, without which "it is capped at 50 GB" could be about anything."""
     upcoming = deque(match for match in _CODE_BLOCK_OR_HEADING.finditer(text) if match["hashes"])
     titles_by_level: dict[int, str] = {}
@@ -109,7 +59,8 @@ def _with_headings(chunks: list[tuple[int, str]], text: str) -> Iterator[str]:
         if _is_heading_of_next_chunk(chunk, start, text):
             continue
         missing = [title for title in dict.fromkeys(titles_by_level.values()) if title not in chunk]
-        yield f"{' › '.join(missing)}: {chunk}" if missing else chunk
+        whole = f"{missing_header(chunk, start, tables)} {chunk}"
+        yield f"{' › '.join(missing)}: {whole}" if missing else whole
 
 
 def _has_words(text: str) -> bool:
@@ -122,27 +73,57 @@ def _passage_size(text: str) -> tuple[int, int]:
     return _CHINESE_PASSAGE_SIZE if is_chinese else _PASSAGE_SIZE
 
 
-def _split_file(path: Path) -> list[str]:
-    """The texts of a file's passages. Raises ValueError, with the reason, for a file that has none."""
+def _parts(text: str) -> Iterator[tuple[int, str]]:
+    """The splitter takes quadratic time, so a long text is handed to it in parts, cut at headings where it can be."""
+    start = 0
+    while len(text) - start > 2 * _PART_SIZE:
+        window = (start + _PART_SIZE, start + 2 * _PART_SIZE)
+        cuts = (text.find(boundary, *window) for boundary in ("\n#", "\n\n", "\n", " "))
+        end = next((cut for cut in cuts if cut >= 0), window[0])
+        yield start, text[start:end]
+        start = end
+    yield start, text[start:]
+
+
+def _split(document: Text) -> list[str]:
     from semantic_text_splitter import MarkdownSplitter, TextSplitter
 
-    read = _READERS.get(path.suffix.lower())
-    if read is None or not path.is_file():
-        raise ValueError("it is not a file of Markdown, text, HTML or PDF")
-    text = encodable(read(path))
-    is_pdf = read is _read_pdf
-    if "\0" in text and not is_pdf:
-        raise ValueError("it is binary")
-    if not _has_words(text):
-        raise ValueError("it holds no text; a scan needs OCR first" if is_pdf else "it holds no text")
-
+    text = document.text
     size = _passage_size(text)
-    if read in (_read_markdown, _read_html):
-        chunks = list(_with_headings(MarkdownSplitter(size).chunk_indices(text), text))
+    tables = find_tables(text)
+    chunks: list[tuple[int, str]] = []
+    splitter = (MarkdownSplitter if document.is_markdown else TextSplitter)(size)
+    for offset, part in _parts(text):
+        chunks += [(offset + start, chunk) for start, chunk in splitter.chunk_indices(part)]
+    if document.is_markdown:
+        texts = list(_with_headings(chunks, text, tables))
     else:
-        chunks = TextSplitter(size).chunks(text)
+        texts = [f"{missing_header(chunk, start, tables)} {chunk}" for start, chunk in chunks]
     # Prompts set documents apart by line breaks, so a passage has none.
-    return [" ".join(chunk.split()) for chunk in chunks if _has_words(chunk)]
+    return [" ".join(chunk.split()) for chunk in texts if _has_words(chunk)]
+
+
+def _own_chunks(path: Path, name: str) -> list[Passage]:
+    """The user's chunks stay as they are, with their ids."""
+    passages = []
+    for number, (_, value) in enumerate(json_values(read_text(path), name), 1):
+        is_chunk = isinstance(value, dict) and not any(role_of(key) == "question" for key in value)
+        for chunk in parse_documents(value, "text", name)[:1] if is_chunk else ():
+            passages.append(Passage(" ".join(chunk.titled_text.split()), name, chunk.id or f"{name}#{number}"))
+    return passages
+
+
+def _passages_of(path: Path, name: str) -> list[Passage]:
+    if not path.is_file():
+        raise UnreadableError("it is not a file")
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        passages = _own_chunks(path, name)
+    else:
+        texts = dict.fromkeys(_split(read_document(path)))
+        passages = [Passage(text, name, f"{name}#{number}") for number, text in enumerate(texts, 1)]
+    if not passages:
+        raise UnreadableError("it holds no text")
+    return passages
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
@@ -156,25 +137,40 @@ def _visible_files(folder: Path) -> Iterator[Path]:
 
 
 def _cause_of(error: Exception) -> str:
-    return one_line(getattr(error, "strerror", None) or str(error) or type(error).__name__, 150)
+    return one_line(getattr(error, "strerror", None) or str(error) or type(error).__name__, 150).rstrip(".")
 
 
-def read_folder(folder: Path, step: OnStep) -> tuple[list[Passage], dict[str, str]]:
-    """The folder's distinct passages, and the cause for each file that could not be read."""
+def summary_of_unread(unread: dict[str, str]) -> list[str]:
+    """A line for each of the commonest causes."""
+    names_by_cause = defaultdict(list)
+    for name, cause in unread.items():
+        names_by_cause[cause].append(name)
+    commonest = sorted(names_by_cause.items(), key=lambda item: -len(item[1]))
+    lines = []
+    for cause, names in commonest[:_MOST_CAUSES]:
+        more = [f"{len(names) - 3:,} more"] if len(names) > 3 else []
+        lines.append(f"Not read, as {cause}: {listed(names[:3] + more)}.")
+    if rest := sum(len(names) for _, names in commonest[_MOST_CAUSES:]):
+        lines.append(f"Not read, for other causes: {plural(rest, 'file')}.")
+    return lines
+
+
+def read_folder(folder: Path, step: OnStep, leaving_out: Path | None = None) -> tuple[list[Passage], dict[str, str]]:
+    """The folder's passages, and the cause for each file that could not be read."""
     if not folder.is_dir():
         raise WorkbenchError(f"{folder}: no such folder.")
-    paths = sorted(_visible_files(folder))
-    passages: dict[str, Passage] = {}
+    left_out = leaving_out.resolve() if leaving_out else None
+    paths = sorted(path for path in _visible_files(folder) if path.resolve() != left_out)
+    passages = []
     unread = {}
     for done, path in enumerate(paths):
         step("reading", done, len(paths))
         name = encodable(path.relative_to(folder).as_posix())
         try:
-            for text in _split_file(path):
-                passages.setdefault(text, Passage(text, name))
-        except Exception as error:  # a damaged PDF can raise nearly anything
+            passages += _passages_of(path, name)
+        except Exception as error:  # a damaged file can raise nearly anything
             unread[name] = _cause_of(error)
     if not passages:
-        causes = "".join(f"\n{name}: {cause}." for name, cause in list(unread.items())[:10])
-        raise WorkbenchError(f"{folder}: holds no Markdown, text, HTML or PDF that can be read.{causes}")
-    return list(passages.values()), unread
+        heading = f"{folder}: holds no {FORMATS} that can be read."
+        raise WorkbenchError("\n".join([heading, *summary_of_unread(unread)]))
+    return passages, unread

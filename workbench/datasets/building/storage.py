@@ -8,8 +8,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from workbench.datasets.building.corpus import Corpus
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.building.samples import Corpus, answers_by_kind, as_record, with_false_documents
+from workbench.datasets.building.samples import answers_by_kind, as_record, is_plain_case, with_false_documents
+from workbench.datasets.building.sources import FileNames, names_a_source
 from workbench.datasets.loading import (
     Dataset,
     added_folder,
@@ -112,8 +114,12 @@ def rewrite_sample(dataset: Dataset, sample: Sample) -> None:
     """Replace the sample that has this id, choosing new documents for its new question and answer."""
     path = _samples_file(dataset.source)
     records = _read_records(path)
-    supported = corpus_of(dataset).with_documents(sample)
-    if supported is None:
+    corpus = corpus_of(dataset)
+    names = FileNames({passage.file for passage in corpus.passages})
+    sources = (names.named_by(value) for name, value in sample.tags.items() if name != "file" and names_a_source(name))
+    files = next(filter(None, sources), None)
+    supported = corpus.with_documents(replace(sample, gold_passages=(), relevant_ids=()), files)
+    if is_plain_case(supported):
         raise WorkbenchError("No passage about this question contains this answer. Change the question or the answer.")
     rewritten = as_record(with_false_documents(supported, answers_by_kind(list(dataset))))
     _write_records(path, [rewritten if _id_of(record) == sample.id else record for record in records])

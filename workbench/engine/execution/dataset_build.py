@@ -1,17 +1,20 @@
 """`data build`: from a folder of documents, and questions or a model to write them, to a dataset."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from workbench.config import Config
 from workbench.datasets.building import storage
-from workbench.datasets.building.passages import read_folder
+from workbench.datasets.building.corpus import DOUBTFUL, Corpus
+from workbench.datasets.building.passages import read_folder, summary_of_unread
 from workbench.datasets.building.questions import read_question, writing_messages
-from workbench.datasets.building.samples import DOUBTFUL, Corpus, build_samples
+from workbench.datasets.building.samples import build_samples, is_plain_case
+from workbench.datasets.building.sources import candidate_columns, sources_of
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import read_questions
+from workbench.datasets.samples import Row
 from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.engine.planning.plan import arms_of, check_models
@@ -20,11 +23,17 @@ from workbench.records import Arm, Request, RunSpec, Sample
 from workbench.steps import OnStep
 from workbench.store.database import Store
 from workbench.store.plans import Job
-from workbench.text import one_line, plural
+from workbench.text import listed, one_line, plural
 
 USUAL_QUESTIONS = 50
 _MAX_TOKENS = 256
-_MOST_LISTED = 20
+_MOST_LISTED = 5
+
+
+def _some_of(questions: list[str]) -> Iterator[str]:
+    yield from (f"  {one_line(question, 150)}" for question in questions[:_MOST_LISTED])
+    if len(questions) > _MOST_LISTED:
+        yield f"  and {len(questions) - _MOST_LISTED:,} more"
 
 
 @dataclass(slots=True)
@@ -40,24 +49,29 @@ class Built:
     unread: dict[str, str] = field(default_factory=dict)
     """The files that could not be read, each with the cause."""
     unsupported: list[str] = field(default_factory=list)
-    """Questions whose answer is in no passage."""
+    """Questions whose answer is in no passage. They are kept as plain cases."""
     doubtful: list[str] = field(default_factory=list)
     """Questions whose passages hold the answer, and little of the question."""
     dropped: dict[str, int] = field(default_factory=dict)
     """How many of a model's questions were dropped, for each cause."""
+    notes: list[str] = field(default_factory=list)
+    """How the file of questions was read."""
 
     def lines(self) -> Iterator[str]:
-        for name, cause in self.unread.items():
-            yield f"Not read: {name}: {cause}."
-        for question in self.unsupported:
-            yield f"No support in the documents, so left out: {one_line(question, 150)}"
+        yield from summary_of_unread(self.unread)
+        yield from self.notes[:_MOST_LISTED]
+        if self.unsupported:
+            yield (
+                f"No passage supports {plural(len(self.unsupported), 'question')}. "
+                "Such questions are kept under the task cases, without documents:"
+            )
+            yield from _some_of(self.unsupported)
         if self.doubtful:
             yield (
                 f"For {plural(len(self.doubtful), 'question')}, the passages hold the answer but little of "
                 "the question, so it may be another fact's. Read them on the Bench, under the tag support=doubtful:"
             )
-            for question in self.doubtful[:_MOST_LISTED]:
-                yield f"  {one_line(question, 150)}"
+            yield from _some_of(self.doubtful)
         if self.dropped:
             causes = "; ".join(f"{cause}: {count}" for cause, count in self.dropped.items())
             yield f"The model's questions that were dropped: {causes}."
@@ -69,6 +83,7 @@ class Built:
         if self.path:
             yield (
                 f"Built {self.name}: {plural(self.samples, 'sample')} over {plural(self.passages, 'passage')}, "
+                f"{self.samples - len(self.unsupported):,} with passages and "
                 f"{self.with_false_documents:,} with false documents. It is {self.path}."
             )
 
@@ -86,11 +101,12 @@ class Building:
         self._spec = spec
         self._overwrite = overwrite
         self._step = step
-        self._given_questions: list[Sample] = []
+        notes: list[str] = []
+        self._given: list[tuple[Sample, Row]] = []
         if questions:
-            self._given_questions = read_questions(questions, ReadOptions(**spec.reading))[: spec.limit]
-        self._passages, unread = read_folder(folder, step)
-        self._built = Built(name, passages=len(self._passages), unread=unread)
+            self._given = read_questions(questions, ReadOptions(**spec.reading), notes.append)[: spec.limit]
+        self._passages, unread = read_folder(folder, step, leaving_out=questions)
+        self._built = Built(name, passages=len(self._passages), unread=unread, notes=notes)
         self._requests: AdhocRequests | None = None
 
     def requests(self, store: Store, config: Config, say: Callable[[str], None]) -> AdhocRequests:
@@ -136,17 +152,38 @@ class Building:
         self._built.dropped = dict(dropped)
         return list(kept.values())
 
+    def _named_files(self) -> Sequence[Collection[str] | None]:
+        """For each given question, the files that its search is confined to."""
+        rows = [row for _, row in self._given]
+        column, files = sources_of(rows, {passage.file for passage in self._passages})
+        notes = self._built.notes
+        if column is None:
+            if unused := [f'"{name}"' for name in candidate_columns(rows)]:
+                notes.insert(0, f"No file of the folder is named under {listed(unused)}, so every file was searched.")
+            return files
+        absent = [
+            str(row.record.fields[column]) for row, named in zip(rows, files, strict=True) if named == frozenset()
+        ]
+        if absent:
+            count = plural(len(absent), "question")
+            notes.insert(0, f'The source of {count} is not among the files that were read, such as "{absent[0]}".')
+        notes.insert(0, f'Each question was searched for only in the files under "{column}".')
+        return files
+
     def finish(self) -> Built:
         """Build the samples and save the dataset."""
-        questions = self._written_questions(self._requests) if self._requests else self._given_questions
-        samples, unsupported = build_samples(Corpus(self._passages), questions, self._step)
         built = self._built
-        built.unsupported = [sample.question for sample in unsupported]
+        if self._requests:
+            questions = self._written_questions(self._requests)
+            files: Sequence[Collection[str] | None] = [None] * len(questions)
+        else:
+            questions = [sample for sample, _ in self._given]
+            files = self._named_files()
+        if not questions:
+            raise WorkbenchError("\n".join(["The model wrote no question that can be used.", *built.lines()]))
+        samples = build_samples(Corpus(self._passages), questions, files, self._step)
+        built.unsupported = [sample.question for sample in samples if is_plain_case(sample)]
         built.doubtful = [sample.question for sample in samples if DOUBTFUL in sample.tags.items()]
-        if not samples:
-            details = list(built.lines())[:_MOST_LISTED]
-            lines = ["No question has support in the documents, so nothing is built.", *details]
-            raise WorkbenchError("\n".join(lines))
         built.path = str(storage.save_dataset(built.name, samples, self._passages, self._overwrite))
         built.samples = len(samples)
         built.with_false_documents = sum(bool(sample.positive_wrong) for sample in samples)

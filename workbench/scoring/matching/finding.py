@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from workbench.records import Answer, Match, MatchKind, Sample
+from workbench.records import Answer, Match, MatchKind, Sample, Span
 from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.normalise import Folded
@@ -58,6 +58,15 @@ def _find_part(text: str, part: tuple[str, ...]) -> list[Hit]:
 def contains_parts(text: str, answer: Answer) -> list[bool]:
     """For each part of `answer`, whether `text` contains it beyond doubt."""
     return [any(hit.is_certain for hit in _find_part(text, part)) for part in answer]
+
+
+def spans_of_part(text: str, part: tuple[str, ...]) -> list[Span]:
+    """Where `text` contains one part of an answer beyond doubt."""
+    hits = [hit for hit in _find_part(text, part) if hit.is_certain]
+    if not hits:
+        return []
+    folded = Folded(text)
+    return [folded.span(hit.start, hit.end) for hit in hits]
 
 
 def gives_away(text: str, answer: Answer) -> bool:

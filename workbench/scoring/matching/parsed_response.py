@@ -15,13 +15,13 @@ _FALSE_CITATION_BEFORE = re.compile(r"(?:^|\bis |: |= )\[$|\bthe (?:document|sou
 _NOT_A_COUNT = re.compile(r"one (?:of|another)\b|\w+ (?P<noun>document|source|passage)s?\b|一[些般定直起样]")
 _PREFIX_OF_A_NUMBER = re.compile(r"\b(?:v|the|of|in|on|is|was)$")  # as in "v3", or where a space was lost
 _LIST_MARKER = re.compile(r"(?m)^[0-9]{1,2}[.)](?![0-9])")
-_FIRST_CJK_CHARACTER = "\u3000"
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\U0010ffff]")  # Thai, Lao, Burmese, Khmer, CJK
 
 
 def is_inside_word(text: str, index: int) -> bool:
-    """Whether `index` falls between two characters of a word. Chinese has no spaces, so it never does there."""
+    """Whether `index` falls between two characters of a word. In a script without spaces, it never does."""
     pair = text[index - 1 : index + 1] if index else ""
-    return len(pair) == 2 and pair.isalnum() and max(pair) < _FIRST_CJK_CHARACTER
+    return len(pair) == 2 and pair.isalnum() and not _UNSPACED.search(pair)
 
 
 class ParsedResponse:

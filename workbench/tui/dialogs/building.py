@@ -1,11 +1,13 @@
 """Building a dataset from a folder of documents, and changing its samples."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from textual.app import App
 
 from workbench.datasets.building import storage
+from workbench.datasets.building.formats import FORMATS
+from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, list_datasets
 from workbench.engine.execution.dataset_build import USUAL_QUESTIONS, Building, Built
 from workbench.engine.planning.plan import check_models
@@ -14,21 +16,23 @@ from workbench.providers.threads import in_daemon_thread
 from workbench.records import Answer, RunSpec, Sample
 from workbench.text import bar, one_line
 from workbench.tui.dialogs.base import Confirm, Viewer
+from workbench.tui.dialogs.data import reading_fields, typed_options
 from workbench.tui.dialogs.form import Field, Form, typed_path
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 
 _WORDS = (
-    "A folder of Markdown, text, HTML or PDF becomes RGB's tests. With a file of questions and answers it needs no "
-    "model. Without one, a model writes them."
+    f"A folder of {FORMATS} becomes RGB's tests. With a file of questions and answers it needs no model. "
+    "Without one, a model writes them."
 )
 _FIELDS = [
-    Field("documents", hint="a folder", path=True),
+    Field("folder", hint="of documents", path=True),
     Field("questions", hint="a file, with answers", path=True),
     Field("or model", hint="provider:id, to write the questions"),
     Field("name", hint="default: the folder's"),
     Field("limit", hint=f"default: every question, or {USUAL_QUESTIONS} of a model's"),
     Field("max cost", hint="optional: dollars"),
+    *reading_fields(ReadOptions()),
 ]
 
 
@@ -48,9 +52,10 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
                 step("writing questions", work.dispatcher.progress.finished, work.dispatcher.progress.total)
             await asyncio.sleep(0.1)
 
-    async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str) -> None:
+    async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str, *reading: str) -> None:
         folder = typed_path(docs)
         spec = RunSpec(()).changed(models=model or None, limit=limit or None, max_cost=max_cost or None)
+        spec = spec.changed(**asdict(typed_options(reading)))
         name = name or folder.resolve().name
         file = typed_path(questions) if questions else None
         storage.check_free(name, overwrite=True)

@@ -1,0 +1,194 @@
+"""Choosing a question's relevant passages and its noise."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+from workbench.datasets.bm25 import Index, Ranked, terms
+from workbench.datasets.building.covering import cover
+from workbench.datasets.building.mentions import mentions, scaled_spans, surroundings
+from workbench.datasets.building.passages import Passage
+from workbench.datasets.samples import is_extractive
+from workbench.records import Sample
+from workbench.scoring.matching.finding import gives_away
+from workbench.scoring.provenance import can_stand_in_a_text, parts_in
+from workbench.scoring.retrieval import overlaps
+
+# How far down the BM25 ranking relevant passages and noise are looked for.
+_RELEVANT_CANDIDATES = 40
+_NOISE_CANDIDATES = 200
+_MAX_RELEVANT = 5
+_MAX_NOISE = 10
+_MIN_COVERAGE = 0.2  # the share of a question's terms, by weight, that a relevant passage must have
+_CONFIDENT_COVERAGE = 0.4  # below this, the passage may hold the answer's words as part of another fact
+_NEAR_THE_BEST = 0.85  # a further relevant passage must bear on the question nearly as much as the best
+_MODIFIER_AND_NOUN = re.compile(r"\b(?:the|an?|of|many|much|for) (\w+) (?=([a-z]+))")
+
+DOUBTFUL = ("support", "doubtful")
+"""The name and value of the tag for a sample whose relevant passages may all be about another fact."""
+
+
+@dataclass(slots=True)
+class _Support:
+    """The passages that support an answer."""
+
+    whole: list[Passage] = field(default_factory=list)
+    by_part: list[list[Passage]] = field(default_factory=list)
+    """For an answer whose parts no one passage has together."""
+    too_close: set[int] = field(default_factory=set)
+    """The positions of further passages that cannot serve as noise."""
+    is_doubtful: bool = False
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [*self.whole, *(passage for group in self.by_part for passage in group)]
+
+
+def _lacks_a_modifier(text: str, question: str) -> bool:
+    """Whether the text has a noun of the question without its modifier: "leave", but not "sick leave"."""
+    text_terms = set(terms(text))
+    for words in _MODIFIER_AND_NOUN.findall(question):
+        phrase_terms = terms(" ".join(words))
+        if len(phrase_terms) != 2:
+            continue
+        modifier, noun = phrase_terms
+        if noun in text_terms and modifier not in text_terms:
+            return True
+    return False
+
+
+def _texts(passages: Sequence[Passage]) -> tuple[str, ...]:
+    return tuple(passage.text for passage in passages)
+
+
+def _distinct(passages: Sequence[Passage]) -> list[Passage]:
+    """Several files may have the same text."""
+    first_by_text: dict[str, Passage] = {}
+    for passage in passages:
+        first_by_text.setdefault(passage.text, passage)
+    return list(first_by_text.values())
+
+
+def _shows_answer(text: str, sample: Sample) -> bool:
+    if not can_stand_in_a_text(sample.answer):
+        return False
+    is_in_table = any(any(scaled_spans(text, part[0])) for part in sample.answer)
+    return is_in_table or gives_away(text, sample.answer) or any(parts_in(text, sample))
+
+
+class Corpus:
+    """Passages, with a BM25 index of them."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        self._index = Index(_texts(passages))
+        self._by_id = {passage.id: passage for passage in passages}
+
+    def retrieve(self, question: str, count: int) -> list[str]:
+        """Up to `count` passages that share a term with the question, the best first."""
+        texts = (self.passages[hit.position].text for hit in self._index.rank(question, 3 * count) if hit.score)
+        return list(dict.fromkeys(texts))[:count]
+
+    def _given(self, sample: Sample, among: Sequence[int] | None) -> _Support | None:
+        """The evidence that the questions' file gives, by text or by the ids of the user's chunks."""
+        passages = [self._by_id[id] for id in sample.relevant_ids if id in self._by_id]
+        too_close = set()
+        for number, evidence in enumerate(sample.gold_passages, 1):
+            nearest = [hit.position for hit in self._index.rank(evidence, _RELEVANT_CANDIDATES, among)]
+            same = [position for position in nearest if overlaps(evidence, self.passages[position].text)]
+            too_close.update(same)
+            file = self.passages[(same or nearest)[0]].file if same or (nearest and among) else ""
+            passages.append(Passage(" ".join(evidence.split()), file, f"{file}#evidence-{sample.id}-{number}"))
+        return _Support(_distinct(passages), too_close=too_close) if passages else None
+
+    def _bearing(self, hit: Ranked, part: tuple[str, ...], question: str) -> float:
+        """How much of the question the passage has, and its sentence with the answer. 0 without the answer."""
+        text = self.passages[hit.position].text
+        sentences = [surroundings(text, span) for span in mentions(text, part, question)[:20]]
+        if not sentences:
+            return 0.0
+        return (hit.coverage + max(self._index.coverage(question, sentence) for sentence in sentences)) / 2
+
+    def _best(self, bearings: dict[int, float]) -> list[Passage]:
+        least = max(_MIN_COVERAGE / 2, _NEAR_THE_BEST * max(bearings.values(), default=0))
+        positions = sorted((at for at in bearings if bearings[at] >= least), key=lambda at: -bearings[at])
+        return _distinct([self.passages[position] for position in positions])[:_MAX_RELEVANT]
+
+    def _stating(self, sample: Sample, ranking: Sequence[Ranked]) -> _Support:
+        """The passages that state a short answer."""
+        candidates = [hit for hit in ranking[:_RELEVANT_CANDIDATES] if hit.coverage >= _MIN_COVERAGE]
+        bearings = {
+            hit.position: [self._bearing(hit, part, sample.question) for part in sample.answer] for hit in candidates
+        }
+        if whole := self._best({position: min(of_parts) for position, of_parts in bearings.items()}):
+            doubts = (self._may_be_another_fact(passage.text, sample.question) for passage in whole)
+            return _Support(whole, is_doubtful=all(doubts))
+        by_part = [
+            self._best({position: of_parts[part] for position, of_parts in bearings.items()})
+            for part in range(len(sample.answer))
+        ]
+        return _Support(by_part=by_part if all(by_part) else [])
+
+    def _covering(self, sample: Sample, among: Sequence[int] | None) -> _Support:
+        """The passages that cover a long reference."""
+        reference = "\n".join(part[0] for part in sample.answer)
+        nearest = self._index.rank(f"{sample.question} {reference}", 2 * _NOISE_CANDIDATES, among)
+        positions = [hit.position for hit in nearest]
+        closeness = {hit.position: hit.coverage for hit in self._index.rank(sample.question, len(positions), positions)}
+        found = cover(self._index, reference, sample.question, closeness, _MAX_RELEVANT)
+        return _Support([self.passages[position] for position in found.positions], too_close=found.too_close)
+
+    def _may_be_another_fact(self, text: str, question: str) -> bool:
+        return _lacks_a_modifier(text, question) or self._index.coverage(question, text) < _CONFIDENT_COVERAGE
+
+    def _support(self, sample: Sample, ranking: Sequence[Ranked], among: Sequence[int] | None) -> _Support:
+        if given := self._given(sample, among):
+            return given
+        if not can_stand_in_a_text(sample.answer):
+            return _Support()
+        if is_extractive(sample.answer):
+            return self._stating(sample, ranking)
+        return self._covering(sample, among)
+
+    def _noise(self, sample: Sample, ranking: Sequence[Ranked], support: _Support) -> list[Passage]:
+        """The best-ranked passages that contain no part of the answer."""
+        taken = set(_texts(support.passages))
+        noise = []
+        for hit in ranking:
+            passage = self.passages[hit.position]
+            if hit.position in support.too_close or passage.text in taken or _shows_answer(passage.text, sample):
+                continue
+            taken.add(passage.text)
+            noise.append(passage)
+            if len(noise) == _MAX_NOISE:
+                break
+        return noise
+
+    def with_documents(self, sample: Sample, files: Collection[str] | None = None) -> Sample:
+        """The sample with passages of these files, or of any, in place of its documents.
+
+        If none supports its answer, it is a plain case without documents.
+        """
+        among = None if files is None else [at for at, passage in enumerate(self.passages) if passage.file in files]
+        ranking = self._index.rank(sample.question, _NOISE_CANDIDATES, among)
+        support = _Support() if sample.unanswerable else self._support(sample, ranking, among)
+        relevant = support.passages
+        noise = self._noise(sample, ranking, support) if relevant or sample.unanswerable else []
+
+        tags = {name: value for name, value in sample.tags.items() if (name, value) != DOUBTFUL}
+        if relevant and relevant[0].file:
+            tags["file"] = relevant[0].file
+        if support.is_doubtful:
+            tags.update([DOUBTFUL])
+        found_ids = tuple(dict.fromkeys(passage.id for passage in relevant if passage.id))
+        return replace(
+            sample,
+            positive=_texts(support.whole),
+            groups=tuple(map(_texts, support.by_part)),
+            negative=_texts(noise),
+            positive_wrong=(),
+            fake_answer=(),
+            tags=tags,
+            relevant_ids=sample.relevant_ids or found_ids,
+            document_ids={passage.text: passage.id for passage in (*relevant, *noise) if passage.id},
+        )
