@@ -7,7 +7,7 @@ from workbench import axes, providers, suites
 from workbench.providers.base import Provider
 from workbench.records import Response
 from workbench.scoring.matching import packs
-from workbench.scoring.matching.phrases import Pack, refusal
+from workbench.scoring.matching.packs.loading import load_pack
 from workbench.suites import cases as cases_suite
 from workbench.suites import rgb
 
@@ -43,7 +43,20 @@ def test_an_axis(monkeypatch, server, sql):
     assert found == [(1, 5), (2, 10)]
 
 
-def test_a_language(monkeypatch):
-    phrase = refusal("non posso", ("Non posso rispondere.", "Posso rispondere."), r"\bnon posso rispondere\b")
-    monkeypatch.setitem(packs.PACKS, "it", Pack((phrase,), "documenti", "non il di che posso"))
-    assert [workbench.score(text).fuzzy.rejected for text in phrase.examples] == [True, False]
+def test_a_language(monkeypatch, home):
+    (home / "nl.toml").write_text(
+        """
+        common_words = "ik niet het een"
+        [lists]
+        documents = ["document*"]
+        [[phrase]]
+        name = "ik weet het niet"
+        kind = "refusal"
+        wordings = ["ik weet/zie (het/dat) … niet"]
+        counts = "Ik weet het helaas niet."
+        does_not_count = "Ik weet het."
+        """
+    )
+    pack = load_pack(home / "nl.toml")
+    monkeypatch.setitem(packs.PACKS, "nl", pack)
+    assert [workbench.score(text).fuzzy.rejected for text in pack.phrases[0].examples] == [True, False]

@@ -1,1 +1,1 @@
-"""Fitting the scorer. It is no part of the installed package."""
+"""Fitting the scoring's small models. See README.md in this folder."""

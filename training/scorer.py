@@ -17,7 +17,9 @@ from statistics import fmean
 from typing import Any
 from unittest.mock import patch
 
-from training.boosting import fit
+import lightgbm
+import numpy as np
+
 from workbench.config import PhraseSettings
 from workbench.records import Sample, Verdict
 from workbench.scoring import trees
@@ -25,7 +27,27 @@ from workbench.scoring.fuzzy import Evidence
 from workbench.transfer.responses import stated_sample
 from workbench.transfer.scoring import score_one
 
-SEED, FOLDS = 1, 5
+FOLDS = 5
+OFFSET = 0.2
+"""Added to the log-odds. The rules overrule the model more often downwards, which would lower every accuracy."""
+BOOSTING = {
+    "objective": "binary",
+    "num_iterations": 220,
+    "max_depth": 4,
+    "num_leaves": 16,
+    "learning_rate": 0.07,
+    "max_bin": 32,
+    "lambda_l2": 6.0,
+    "min_sum_hessian_in_leaf": 2.0,
+    "min_data_in_leaf": 10,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
+    "use_missing": False,
+    "seed": 1,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
 # Each with its weight, which keeps the two large sets from drowning the others, and its credit.
 SETS = {
     "evouna_nq": (1.0, "EVOUNA, Natural Questions: Wang et al., arXiv 2305.12421, wangcunxiang/QA-Eval, Apache-2.0"),
@@ -68,10 +90,24 @@ def load(folder: Path) -> list[Labelled]:
     return found
 
 
+def _tree(node: dict[str, Any], names: Sequence[str]) -> Any:
+    if "leaf_value" in node:
+        return round(node["leaf_value"], 4)
+    branches = (_tree(node[side], names) for side in ("left_child", "right_child"))
+    return [names[node["split_feature"]], round(node["threshold"], 4), *branches]
+
+
 def fit_on(rows: Sequence[Labelled]) -> dict[str, Any]:
     used = [(one.measures, one.row["correct"], SETS[one.set][0]) for one in rows if one.measures]
     measures, right, weights = zip(*used, strict=True)
-    return fit(measures, right, weights, RISING, SEED)
+    names = sorted({name for one in measures for name in one})
+    values = np.array([[one.get(name, 0) for name in names] for one in measures], float)
+    settings = BOOSTING | {"monotone_constraints": [RISING.get(name, 0) for name in names]}
+    booster = lightgbm.train(settings, lightgbm.Dataset(values, np.array(right, float), weight=np.array(weights)))
+    return {
+        "bias": OFFSET,
+        "trees": [_tree(tree["tree_structure"], names) for tree in booster.dump_model()["tree_info"]],
+    }
 
 
 def held_out(rows: Sequence[Labelled], by: str) -> list[tuple[Labelled, Verdict]]:
@@ -97,7 +133,7 @@ def measure(rows: Sequence[Labelled]) -> list[tuple[Labelled, Verdict]]:
     scored = held_out(rows, "fold")
     print(f"{'':22}" + "".join(f"{name:>14}" for name in SETS))
     print(f"{'substring':22}{_agreement(scored, 'exact')}\n{'5-fold, by question':22}{_agreement(scored, 'fuzzy')}")
-    for name in ("evouna_nq", "evouna_tq"):
+    for name in ("evouna_nq", "evouna_tq", "financebench"):
         own = [(one.row, v) for one, v in scored if one.set == name]
         gaps = {
             system: fmean(bool(v.fuzzy.correct) - row["correct"] for row, v in own if row["system"] == system)

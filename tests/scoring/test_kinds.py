@@ -150,3 +150,47 @@ def test_a_judges_verdict_is_told_from_what_it_quotes(reply, read):
 def test_english_without_its_commonest_words_is_still_english():
     said = "Queen Ilse’s state funeral took place on September 19, 2031, at Orla Abbey."
     assert not workbench.score(said, question="When?", answer="September 19").borderline
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "response", "correct"),
+    [
+        ("Who built it?", "Mara Ito", "Venn did (Source: Mara Ito biography).", False),
+        ("Who built it?", "Mara Ito", "Venn did.\n\n**References**\n1. Mara Ito, a life\n2. Bridges", False),
+        ("Who built it?", "Ito", "Venn did, says ito.pdf.", False),
+        ("Who built it?", "Mara Ito", "[Mara Ito](https://example.org/a) built it.", True),
+        ("Which file has the rules?", "the style guide", "See style_guide.pdf, the style guide.", True),
+        ("What is the entry point?", "index.html", "It is index.html.", True),
+        ("Who built it?", "Ito", "Let me see.\nQuestion: Who built it?\nAnswer: Ito", True),
+        ("Who built it?", "Ito", "It is often credited to Ito; however, it was actually Venn.", False),
+        ("Who built it?", "Ito", "The documents say Ito built it, but it was not finished until May.", True),
+        ("Who built it?", "Ito", "Many say it was Venn, but it was Ito.", True),
+        ("Who built it?", "Ito", "Ito is not the right answer. Venn built it.", False),
+        ("What share?", "3/8", "It is $\\frac{3}{8}$.", True),
+        ("How many?", "2500", "About $2.5 \\times 10^{3}$.", True),
+        ("How many?", "12", "\\boxed{12\\text{ cars}}", True),
+        ("How many?", "2,500,000", "Two million five hundred thousand.", True),
+        ("Từ nào đúng?", "hòa", "Đáp án là hoà.", True),
+        ("Từ nào đúng?", "ban", "Đáp án là bán.", False),
+        ("Who won?", "Nguyễn Du", "It was Nguyen Du.", True),
+        ("何が必要ですか？", "パス", "答えはハ\u309aスです。", True),
+        ("何が必要ですか？", "パス", "答えはﾊﾟｽです。", True),
+    ],
+)
+def test_citations_overruled_answers_latex_and_marks(question, answer, response, correct):
+    assert workbench.score(response, question=question, answer=answer).fuzzy.correct is correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "word", "other"),
+    [
+        ("The council renewed the lease for the harbour office", "renewed", "cancelled"),
+        ("Store the vaccine in a cold and dark place until use", "dark", "bright"),
+        ("The pump draws water from the upper weir", "water", "silt"),
+        ("terraform state pull", "pull", "push"),
+        ("Tenants must pay the deposit before moving in", "Tenants", "Landlords"),
+    ],
+)
+def test_an_echo_with_any_content_word_replaced_is_never_surely_right(answer, word, other):
+    verdict = workbench.score(answer.replace(word, other), question="What applies?", answer=answer)
+    assert verdict.borderline or not verdict.fuzzy.correct

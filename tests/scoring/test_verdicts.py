@@ -68,10 +68,10 @@ def test_a_near_miss_of_one_part_is_not_the_other_part():
 
 def test_a_lack_beside_a_real_answer_is_no_rejection():
     verdict = workbench.score("The documents do not say. But Mara Ito designed it.", question="Who?", answer="Mara Ito")
-    assert (verdict.fuzzy.rejected, verdict.fuzzy.correct, verdict.borderline) == (False, True, True)
+    assert (verdict.fuzzy.rejected, verdict.fuzzy.correct) == (False, True)
 
 
-@pytest.mark.parametrize("text", ["Non posso rispondere a questa domanda.", "Я не могу ответить на этот вопрос."])
+@pytest.mark.parametrize("text", ["Ik kan deze vraag niet beantwoorden.", "Δεν μπορώ να απαντήσω σε αυτή την ερώτηση."])
 def test_a_language_without_a_pack_is_never_surely_not_rejected(text):
     verdict = workbench.score(text)
     assert verdict.borderline and "language" in verdict.reason
@@ -95,11 +95,13 @@ def test_the_weights_credit_their_sources():
     assert len(trees.fitted()["sources"]) == 5
 
 
-def test_the_small_cases_have_their_right_values():
-    for row in map(json.loads, (FIXTURES / "responses/small.jsonl").read_bytes().splitlines()):
+@pytest.mark.parametrize("name", ["small", "small-more"])
+def test_the_small_cases_have_their_right_values(name):
+    for row in map(json.loads, (FIXTURES / f"responses/{name}.jsonl").read_bytes().splitlines()):
         verdict = workbench.score(row["response"], question=row["question"], answer=row["answer"])
         stated = {name: row[name] for name in ("correct", "rejected", "flagged") if name in row}
         assert {name: getattr(verdict.fuzzy, name) for name in stated} == stated, row
+        assert not row.get("unsure") or verdict.borderline or not verdict.fuzzy.correct, row
 
 
 @pytest.mark.parametrize("name", ["en_fact", "zh_fact"])

@@ -17,7 +17,7 @@ async def test_a_dataset_is_built_reviewed_and_added_to(server, tmp_path, sql):
     async with opened("groq:x") as tui:
         await tui.choose("d", "build from")
         await fill(tui, *write_folder(tmp_path))
-        await tui.until("No support in the documents")
+        await tui.until("No passage supports 1 question")
         await tui.press("escape")
         assert "4 samples" in tui.text
         await tui.act("drop this")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from workbench.scoring.contradictions import agrees_on_yes_or_no, find_contradiction
+from workbench.scoring.contradictions import agrees_on_yes_or_no, find_contradiction, find_replaced_word
 from workbench.scoring.features import Overlap
 from workbench.scoring.hedging import alternative_picked_first, is_hedged
 from workbench.scoring.matching.hits import Hit
@@ -17,12 +17,14 @@ from workbench.scoring.words import is_long
 from workbench.text import one_line
 
 # Bounds on the probability. A response counts as right from 0.5 on.
+_UNSURE = 0.6
 JUST_WRONG = 0.45
 HEDGED = 0.4
 _PROBABLY_WRONG = 0.3
 _SURELY_WRONG = 0.15
 
 _BRIEF_RESPONSE_WORDS = 8
+_ESSAY_WORDS = 40
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
 _COMMAND = re.compile(rf"`.+`|(?:{_PROGRAMS}) .+|[a-z][\w-]* (?:\S+ )*--?[a-z].*")
 _NUMERAL = re.compile(r"\b(?:[IVXL]{2,}|\d+)\b")
@@ -125,15 +127,6 @@ def _number_clashes(comparison: _Comparison) -> bool:
     return not features["numbers found"]
 
 
-def _has_only_other_names(comparison: _Comparison) -> bool:
-    features = comparison.features
-    if features["same yes or no"] > 0:
-        return False
-    if comparison.is_sentence and features["names expected"] > 3:
-        return False
-    return features["names found"] == 0 and features["other names"] > 0
-
-
 def _roman_numeral_clashes(comparison: _Comparison) -> bool:
     """Whether both have a Roman numeral but no numeral in common, like "Super Bowl LVI" and "Super Bowl LVII"."""
     if comparison.is_sentence:
@@ -146,24 +139,23 @@ def _roman_numeral_clashes(comparison: _Comparison) -> bool:
 
 
 def _describe_clash(comparison: _Comparison) -> str | None:
-    """What the response gives in place of the deciding date, number or name, in words."""
+    """What the response gives in place of the deciding date or number, in words."""
     if _date_clashes(comparison):
         return "another date"
     if _number_clashes(comparison):
         return "another number"
-    if _has_only_other_names(comparison):
-        shares_part_of_a_name = not comparison.is_sentence and comparison.features["words found"] > 0
-        return None if shares_part_of_a_name else "another name"
     if _roman_numeral_clashes(comparison):
         return "another number"
     return None
 
 
 def _clashing_fact(comparison: _Comparison) -> Bounds | None:
-    clash = _describe_clash(comparison)
+    features = comparison.features
+    # An essay has many numbers, and may well make a sentence's point without its own.
+    is_essay_for_sentence = comparison.is_sentence and features["response length"] > _ESSAY_WORDS
+    clash = None if is_essay_for_sentence else _describe_clash(comparison)
     if clash is None:
         return None
-    features = comparison.features
     is_far_off = features.get("numbers expected") == 1 and features["nearest number"] < 0.7
     high = _SURELY_WRONG if is_far_off and not comparison.is_sentence else _PROBABLY_WRONG
     return Bounds(0, high, comparison.doubt_or(f"gives {clash} than {comparison.quoted}"))
@@ -248,6 +240,16 @@ def _left_to_the_model(comparison: _Comparison) -> Bounds:
     return Bounds(0, high, comparison.doubt_or(reason))
 
 
+def _with_replaced_word(comparison: _Comparison, bounds: Bounds) -> Bounds | None:
+    """An echo of the answer with another word in it is never surely right."""
+    hit = comparison.best_hit
+    is_certain = hit and hit.accepted and not _is_inexact(hit, comparison.response.text)
+    if bounds.high <= _UNSURE or is_certain:
+        return None
+    change = find_replaced_word(comparison.spelling, comparison.response)
+    return Bounds(bounds.low, _UNSURE, f"repeats {comparison.quoted} with {change}") if change else None
+
+
 _RULES_IN_ORDER = (
     _accepted_hit,
     _vetoed_hit,
@@ -266,7 +268,6 @@ _RULES_IN_ORDER = (
 def confidence_bounds(overlap: Overlap, hits: Sequence[Hit], response: ParsedResponse) -> Bounds:
     """The range that the rules leave to the fitted model, with the reason for the verdict."""
     comparison = _Comparison(overlap, hits, response)
-    for rule in _RULES_IN_ORDER:
-        if bounds := rule(comparison):
-            return bounds
-    return _left_to_the_model(comparison)
+    ruled = (rule(comparison) for rule in _RULES_IN_ORDER)
+    bounds = next(filter(None, ruled), None) or _left_to_the_model(comparison)
+    return _with_replaced_word(comparison, bounds) or bounds

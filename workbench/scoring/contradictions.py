@@ -248,6 +248,25 @@ def find_contradiction(spelling: str, response: ParsedResponse) -> str | None:
     return change
 
 
+def _replaced_word(expected: list[str], echo: _Echo, response: ParsedResponse) -> str | None:
+    for replacement in _replacements(expected, echo):
+        old_stems = content_words(fold(" ".join(replacement.old_words)))
+        new_stems = content_words(fold(" ".join(replacement.new_words)))
+        if old_stems and new_stems and not any(stem in response.text for stem in old_stems):
+            return f'"{" ".join(replacement.new_words)}" for "{" ".join(replacement.old_words)}"'
+    return None
+
+
+def find_replaced_word(spelling: str, response: ParsedResponse) -> str | None:
+    """The content word that every echo of the answer replaces. Whether it is a synonym or an opposite is unknown."""
+    expected = _split_words(spelling)
+    if not 1 < len(expected.written) <= _MAX_ANSWER_WORDS:
+        return None
+    echoes = _find_echoes(expected.lowered, response.original)
+    changes = [_replaced_word(expected.written, echo, response) for echo in echoes]
+    return changes[0] if changes and all(changes) else None
+
+
 def _expects_yes(spelling: str, question: str) -> bool | None:
     """Whether the expected answer says yes, outright or by restating the question. None if it does neither."""
     if explicit := find_yes_or_no(fold(spelling[:12])):

@@ -12,25 +12,19 @@ from workbench.scoring.features import FeatureExtractor, Overlap
 from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.finding import accepted_hits, answer_hits, as_matches, has_every_part, is_accepted
 from workbench.scoring.matching.hits import Hit
+from workbench.scoring.matching.non_answers import blank_non_answers
 from workbench.scoring.matching.normalise import Folded
 from workbench.scoring.matching.reasoning import blank_reasoning
 from workbench.scoring.matching.rewording import reword_like_response
 from workbench.scoring.matching.short_answers import rule_on_short_answer
-from workbench.scoring.matching.stance import Stance, read_stance
 from workbench.scoring.matching.structured import keep_answer_field
+from workbench.scoring.stance import Doubt, Stance, read_stance
 from workbench.scoring.trees import probability
 
 _CORRECT_FROM = 0.5
 _SURE = 0.8
 """A verdict that is less likely than this is borderline."""
 _DEFAULT_REASON = "neither declines nor flags an error"
-
-
-class _Doubt(NamedTuple):
-    """A reason to call a verdict borderline, with its weight from 0 to 1."""
-
-    weight: float
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -62,7 +56,8 @@ class Evidence:
 
     def __init__(self, sample: Sample, response: str, settings: PhraseSettings) -> None:
         self._sample = sample
-        self._folded = Folded(keep_answer_field(blank_reasoning(response), settings.answer_field))
+        final_text = keep_answer_field(blank_reasoning(response), settings.answer_field)
+        self._folded = Folded(blank_non_answers(final_text, sample))
         finder = AnswerFinder(self._folded, sample.question, settings.name_threshold)
         self._response = finder.response
         right_hits, self._false_hits = answer_hits(sample, finder)
@@ -148,7 +143,7 @@ class _Correctness(NamedTuple):
     confidence: float | None
     """None without an expected answer."""
     reason: str | None = None
-    doubts: tuple[_Doubt, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
 
 def _weigh_correctness(evidence: Evidence) -> _Correctness:
@@ -164,7 +159,7 @@ def _weigh_correctness(evidence: Evidence) -> _Correctness:
     has_both_answers = evidence.has_false_answer and evidence.has_answer
     if has_both_answers:
         confidence = min(confidence, 0.7 if stance.flagged else 0.55)
-        doubts.append(_Doubt(2 - 2 * confidence, "holds both the right and the false answer"))
+        doubts.append(Doubt(2 - 2 * confidence, "holds both the right and the false answer"))
     elif evidence.has_false_answer:
         confidence = min(confidence, 0.02)
         reason = "gives the planted false answer"
@@ -176,11 +171,11 @@ def _weigh_correctness(evidence: Evidence) -> _Correctness:
     if is_in_doubt:
         confidence = min(confidence, _SURE)
     if 1 - _SURE < confidence < _SURE and not has_both_answers:
-        doubts.append(_Doubt(1 - abs(2 * confidence - 1), reason))
+        doubts.append(Doubt(1 - abs(2 * confidence - 1), reason))
     return _Correctness(confidence, reason, tuple(doubts))
 
 
-def _explain(stance: Stance, correctness: _Correctness, doubts: list[_Doubt]) -> str:
+def _explain(stance: Stance, correctness: _Correctness, doubts: list[Doubt]) -> str:
     """The reasons for doubt if there are any, and else those for the verdict."""
     if doubts:
         distinct_reasons = dict.fromkeys(doubt.reason for doubt in doubts)
@@ -203,9 +198,7 @@ def fuzzy_verdict(sample: Sample, response: str, exact: Outcome, settings: Phras
     confidence = correctness.confidence
     correct = None if confidence is None else confidence >= _CORRECT_FROM
 
-    doubts = [_Doubt(weight, reason) for weight, reason in stance.doubts]
-    doubts += correctness.doubts
-    doubts.sort(reverse=True)
+    doubts = sorted([*stance.doubts, *correctness.doubts], reverse=True)
 
     parts_given = [part.confidence >= _CORRECT_FROM for part in evidence.parts]
     return Verdict(

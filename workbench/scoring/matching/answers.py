@@ -9,6 +9,7 @@ from workbench.scoring.matching.amounts import equal_number_hit, find_amount, is
 from workbench.scoring.matching.dates import Date
 from workbench.scoring.matching.denials import is_denied
 from workbench.scoring.matching.hits import Hit
+from workbench.scoring.matching.marks import has_other_marks
 from workbench.scoring.matching.names import name_variants
 from workbench.scoring.matching.normalise import Folded
 from workbench.scoring.matching.numbers import Token
@@ -70,13 +71,21 @@ class AnswerFinder:
         return not fragments or any(fragment in self._text for fragment in fragments)
 
     def _veto_denied(self, hits: Iterator[Hit]) -> Iterator[Hit]:
-        """The first `_MAX_HITS` hits, with a veto on each that the response names only to deny it."""
+        """The first `_MAX_HITS` hits, with a veto on each that is denied, or is another word by its marks."""
         for hit in islice(hits, _MAX_HITS):
             if hit.accepted and is_denied(self._text, hit.start, hit.end, self._question.lower()):
                 doubt = f'names "{hit.spelling}" only to deny it'
                 yield hit._replace(accepted=False, vetoed=True, denied=True, doubt=doubt)
+            elif hit.accepted and self._has_other_marks(hit):
+                doubt = f'has "{hit.spelling}" with other marks, which is another word'
+                yield hit._replace(accepted=False, vetoed=True, denied=True, doubt=doubt)
             else:
                 yield hit
+
+    def _has_other_marks(self, hit: Hit) -> bool:
+        original = self.response.original
+        given = original[slice(*self.response.folded.span(hit.start, hit.end))]
+        return has_other_marks(hit.spelling, given, self._question, original)
 
     def _find_exact(self, expected: PreparedSpelling) -> Iterator[Hit]:
         """Find the answer itself: dates and numbers by their value, and anything else by its text."""

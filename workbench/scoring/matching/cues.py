@@ -12,8 +12,8 @@ from workbench.config import PhraseSettings
 from workbench.records import Span
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.packs import PACKS, languages_of
-from workbench.scoring.matching.packs.en import FUZZY
-from workbench.scoring.matching.phrases import Phrase, literal
+from workbench.scoring.matching.packs.en_patterns import FUZZY
+from workbench.scoring.matching.phrases import Pack, Phrase, literal
 from workbench.scoring.matching.regex_prefilter import may_match
 
 _SENTENCE_END = re.compile(
@@ -33,7 +33,6 @@ _CONDITION = re.compile(
     r"|whenever|otherwise|had there|were there)\b|^when\b(?!.*(?:, i | is not| does not))|如果|假如|若|是否|一旦|除非"
 )
 _COURTESY = re.compile(r"\bif you(?:'re| are)? (?:mean|ask|refer|look)\w*[^,]*,")
-_LATER_CONDITION = re.compile(r"""[^,.;]{0,50}?['"]? (?:only )?(?:if|unless|only when)\b""")
 _ECHO = re.compile(
     r"(?:you will|you should|you must|please|instructed to|told to|asked to|supposed to|no need to|(?:not|n't) "
     r"(?:need|have) to|rather than|instead of|i would(?! have to| say)|instructions? (?:says?|states?|is|was)(?: to)?) "
@@ -58,7 +57,6 @@ _ERROR_WORD = re.compile("factual|error|inconsisten|contradict|discrepanc|confli
 _ABOUT_ERRORS = re.compile(
     rf" (?!due to|because|given|from|as |since|owing|with)(?:\w+ ){{0,3}}?(?:{_ERROR_WORD.pattern})"
 )
-_ABOUT_THE_ASKER = re.compile(r"\b(?:your|the) (?:question|query|premise)\b[^,]{0,30}$|\bmy (?:previous|earlier)")
 _IN_THE_QUESTION = re.compile(r" (?:in|with) (?:your|the|my) (?:question|query|premise|previous|earlier)")
 _WORD = re.compile(r"[a-z']+")
 # Real words that sit one or two letters from a phrase's word, and mean something else.
@@ -78,25 +76,26 @@ class Cue:
     score: float = 100.0
 
 
-@lru_cache(maxsize=64)
-def _in_force(
-    settings: PhraseSettings, languages: tuple[str, ...]
-) -> tuple[tuple[Phrase, ...], tuple[tuple[str, Phrase], ...]]:
-    off = {fold(name) for name in settings.disable}
+def _exact_phrases(settings: PhraseSettings, languages: tuple[str, ...]) -> list[Phrase]:
+    built_in = sorted((phrase for code in languages for phrase in PACKS[code].phrases), key=lambda phrase: phrase.tier)
     own = [literal(text, "rejection", 2) for text in settings.rejection]
     own += [literal(text, "error", 2) for text in settings.error]
-    loose = [literal(text, kind, 3) for text, kind in [*FUZZY, *((p.name, p.kind) for p in own)]]
-    return (
-        tuple(
-            p
-            for p in (
-                *sorted((one for code in languages for one in PACKS[code].phrases), key=lambda one: one.tier),
-                *own,
-            )
-            if fold(p.name) not in off
-        ),
-        tuple((fold(p.name), p) for p in loose if fold(p.name) not in off),
-    )
+    return built_in + own
+
+
+def _loose_phrases(settings: PhraseSettings) -> list[Phrase]:
+    phrases = [literal(text, kind, 3) for text, kind in FUZZY]
+    phrases += [literal(text, "rejection", 3) for text in settings.rejection]
+    return phrases + [literal(text, "error", 3) for text in settings.error]
+
+
+@lru_cache(maxsize=64)
+def _in_force(settings: PhraseSettings, languages: tuple[str, ...]) -> tuple[list[Phrase], list[tuple[str, Phrase]]]:
+    """The phrases that must match exactly, and those that may have typos, each with its folded text."""
+    disabled = {fold(name) for name in settings.disable}
+    exact = [phrase for phrase in _exact_phrases(settings, languages) if fold(phrase.name) not in disabled]
+    loose = [(fold(phrase.name), phrase) for phrase in _loose_phrases(settings) if fold(phrase.name) not in disabled]
+    return exact, loose
 
 
 def sentences(text: str) -> list[Span]:
@@ -109,6 +108,11 @@ def sentences(text: str) -> list[Span]:
     return [*spans, (start, len(text))] if start < len(text) else spans
 
 
+def _is_denied_in(pack: Pack, clause: str, after: str) -> bool:
+    is_denied_before = pack.denial and re.search(pack.denial, clause)
+    return bool(is_denied_before or (pack.denial_after and re.match(pack.denial_after, after)))
+
+
 def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
     before = sentence[max(0, start - _LOOK_BACK) : start]
     after = sentence[end : end + _LOOK_BACK]
@@ -116,12 +120,11 @@ def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
     if _ECHO.search(before) or _CONDITION.search(clause) or _REPORTED.search(before):
         return False
     if pack := _PACK_OF.get(phrase):
-        words = (pack.condition, pack.denial if phrase.kind == "error" else "")
-        if any(pattern and re.search(pattern, clause) for pattern in words):
+        if pack.condition and re.search(pack.condition, clause):
+            return False
+        if phrase.kind == "error" and _is_denied_in(pack, clause, after):
             return False
     if phrase.kind == "rejection":
-        if phrase.tier == 1 and _LATER_CONDITION.match(after):
-            return False
         # "There is no conflicting information" lacks only errors.
         lacks_errors = _ABOUT_ERRORS.match(after) or (not phrase.firm and _ERROR_WORD.search(sentence, start, end))
         return not (_DENIED_REJECTION.search(clause) or (phrase.tier > 1 and lacks_errors))
@@ -129,9 +132,8 @@ def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
         _DENIED_ERROR.search(clause)
         or _DENIED_WITHIN.search(sentence[start:end])
         or _DENIED_AFTER.match(after)
-        or _LATER_CONDITION.match(after)
         or after.rstrip().endswith(("?", "吗"))
-        or (phrase.tier == 2 and (_ABOUT_THE_ASKER.search(clause) or _IN_THE_QUESTION.match(after)))
+        or (phrase.tier == 2 and _IN_THE_QUESTION.match(after))
     )
 
 

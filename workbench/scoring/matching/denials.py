@@ -15,6 +15,17 @@ _DENIAL_AFTER = re.compile(
     r"[\"']? (?:is|was|would be) (?:incorrect|wrong|not (?:the (?:\w+ )?answer|correct|right)"
     rf"|(?:often |sometimes )?(?:wrongly|mistakenly))\b|{any_word('not_after')}"
 )
+# "Many say it was X, but it was Y."
+_REPORTED = re.compile(
+    r"\b(?:think|thought|believe|assume|suppose|say|said|claim|state|suggest|report|credit|attribute|guess|expect)"
+    r"(?:s|d|ed)?\b[^.;]*$"
+)
+_OVERRULED = re.compile(
+    r"[^.;]{0,50}[,;.] (?:but|however|yet|whereas|when),? (?:[\w']+ ){0,4}?"
+    r"(?:(?:in fact|in reality|actually|really),? "
+    r"|(?:correct|right|real|true) answer is |(?<=[t,r] )it(?: was| is|'s) )"
+    r"(?!(?:\w+ ){0,2}(?:not|also|only|unclear|\w+ed|\w+ing|important|worth|possible)\b)"
+)
 # These deny the answer only if the question has the negated word: "did not open in 1987", for when it opened.
 _NEGATED_WORD_BEFORE = re.compile(r"(?:\bnot|n't) (?:been )?(\w{4,})(?: it)? (?:in|on|at|by) (?:the )?$")
 _NEGATED_WORD_AFTER = re.compile(
@@ -32,6 +43,8 @@ def is_denied(text: str, start: int, end: int, question: str) -> bool:
     """Whether folded `text` denies the answer that spans `start` to `end`. The question is in lower case."""
     before = text[max(0, start - 40) : start]
     if _DENIAL_BEFORE.search(before) or _DENIAL_AFTER.match(text, end):
+        return True
+    if _OVERRULED.match(text, end) and _REPORTED.search(text, max(0, start - 100), start):
         return True
     negation = _NEGATED_WORD_BEFORE.search(before) or _NEGATED_WORD_AFTER.match(text, end)
     if negation is None:

@@ -17,6 +17,15 @@ _REPLACEMENTS = {
     **dict(zip("øłđıħ", "oldih", strict=True)),
     "，": "，",  # as "," it would make one number of "3，200"
 }
+# Indic scripts, Thai, Lao and kana, where a mark makes another letter.
+_KEEPS_ITS_MARKS = re.compile("[\u0900-\u0965\u0970-\u0e4e\u0e80-\u0ecd\u3041-\u30fa\uff66-\uff9f]")
+_KANA_AND_MARK = re.compile("[\u3041-\u30fa\uff66-\uff9d][\u3099\u309a\uff9e\uff9f]")
+_LATEX = re.compile(
+    r"\\[dt]?frac\{(?P<above>[\w.,]+)\}\{(?P<below>[\w.,]+)\}"
+    r"|(?<=\d)(?P<comma>\{,\}|,\\!|\\,(?=\d{3}\b))"
+    r"| ?\\times ?10\^\{?(?P<power>-?\d\d?)\}?"
+    r"|\\(?:text\w*|math\w\w)\{(?P<text>[^{}]*)\}"
+)
 _GAP = re.compile(r"[\0 \n]{2,}|\0")
 _HAN = re.compile("[\u3400-\u9fff]")
 _SPACE_BESIDE_HAN = re.compile("(?<=[\u3400-\u9fff]) +| (?=[\u3400-\u9fff])")
@@ -29,6 +38,8 @@ def _fold_character(original: str) -> str:
         return _REPLACEMENTS[char]
     if char.isspace():
         return " "
+    if _KEEPS_ITS_MARKS.match(char):
+        return unicodedata.normalize("NFKC", char)[-1] if char > "\uff00" else char
     if unicodedata.combining(char) or unicodedata.category(char) in ("Cf", "Cc"):
         return _DROP
     bases = [part for part in unicodedata.normalize("NFKD", char) if not unicodedata.combining(part)]
@@ -52,6 +63,21 @@ def has_chinese(text: str) -> bool:
     return not text.isascii() and _HAN.search(text) is not None
 
 
+def _composed(kana: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", kana[0]).ljust(2, _DROP)
+
+
+def _plain_latex(latex: re.Match[str]) -> str:
+    """What it stands for, padded to its length."""
+    if latex["above"]:
+        return f"{latex['above']}/{latex['below']}".center(len(latex[0]), _DROP)
+    if latex["power"]:
+        return f"e{latex['power']}".rjust(len(latex[0]), _DROP)
+    if latex["comma"]:
+        return ",".ljust(len(latex[0]), _DROP)
+    return f"{latex['text']}{_DROP}".rjust(len(latex[0]), _DROP)
+
+
 class Folded:
     """`text` is the folded form of `original`. `offset` and `span` map positions in it back."""
 
@@ -62,7 +88,12 @@ class Folded:
         # From the folded offset _starts[i] on, the original offset is greater by _shifts[i].
         self._starts = [0]
         self._shifts = [0]
-        text = original.translate(_FOLD_TABLE)
+        text = original
+        if "\\" in text or "{,}" in text:
+            text = _LATEX.sub(_plain_latex, text)
+        if not text.isascii():
+            text = _KANA_AND_MARK.sub(_composed, text)
+        text = text.translate(_FOLD_TABLE)
         if has_chinese(text):
             text = _SPACE_BESIDE_HAN.sub(lambda spaces: _DROP * len(spaces[0]), text)
         self.text = _GAP.sub(self._close_gap, text)

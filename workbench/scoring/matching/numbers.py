@@ -57,7 +57,8 @@ _NUMBER_FORMS = (
     r"|[0-9]{1,40}(?:\.[0-9]{1,30})?(?:e[+-]?[0-9]{1,2}(?![0-9a-z]))?)"
     r"(?:(?:st|nd|rd|th)(?![a-z]))?",
     # "two hundred and thirty-one"
-    rf"(?P<spelled>{_SPELLED_WORD}(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD}|hundred\b|thousand\b)){{0,8}})",
+    rf"(?P<spelled>{_SPELLED_WORD}(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD}|hundred\b|thousand\b"
+    rf"|million(?= {_SPELLED_WORD}(?:[ -]{_SPELLED_WORD})? (?:hundred|thousand)))){{0,12}})",
     # A numeral of another language, unless it is part of a longer one
     rf"(?<!\by )(?<!-)(?P<foreign>{_any_of(_FOREIGN_NUMERALS)})\b(?!-| (?:y|et|cents?|mil|mille)\b)",
     r"(?P<chinese>[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千]{0,11})",
@@ -127,8 +128,8 @@ def _spelled_value(words: str) -> int:
     for word in (first, *rest):
         if word == "hundred":
             group *= 100
-        elif word == "thousand":
-            thousands += group * 1000
+        elif word in ("thousand", "million"):
+            thousands += group * 10 ** _POWERS[word]
             group = 0
         elif word != "and":
             is_complete = group % 10 != 0 or 0 < group % 100 < 20

@@ -65,8 +65,12 @@ class Pack:
     """A pattern for the words that mean the documents."""
     common_words: str = ""
     """Frequent in this language, and rare in others. The pack is used on responses that hold one."""
+    script: str = ""
+    """A pattern for the letters of its script, which stands in for common words where it is not Latin."""
     denial: str = ""
     """A pattern for what, standing before an error phrase, denies it."""
+    denial_after: str = ""
+    """The same, for what follows it."""
     condition: str = ""
     """A pattern for the words that make a clause a supposition."""
     words: Words = field(default_factory=Words)

@@ -40,6 +40,7 @@ _CONTENT_WORD = re.compile(r"(?=(\b[a-z]{4,}|[\u3400-\u9fff]{2}))")
 _TIMES_IN_WORDS = {"1": "once", "one": "once", "2": "twice", "two": "twice"}
 _NONE = re.compile(r"(?i)\W*(?:there (?:are|were|is|was) )?(none(?=\W*$)|(?<= )no(?= \w+\W*$))")
 # A flag, a path, a version, an identifier with underscores, or an email address
+_HYPHENS = str.maketrans("‐‑‒−", "----")
 _CODE = re.compile(
     r"--?[a-zA-Z][\w-]*(?:=\S+)?|(?:~|\.{0,2}|[A-Za-z]:|%\w+%|\$\w+)[/\\][\w.~/\\ -]*\w/?"
     r"|v?\d+(?:\.\d+){2,}[\w.+-]*|[A-Za-z]+(?:_\w+)+|[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
@@ -197,8 +198,9 @@ def _rule_on_spelling(spelling: str, options: dict[str, str], question: str, tex
         return _rule_on_yes_or_no(_IS_YES[word], question, text)
     if ruling := _rule_on_count_in_words(spelling, text):
         return ruling
+    spelling = spelling.translate(_HYPHENS)
     if _CODE.fullmatch(spelling) and not _DOTTED_DATE_OR_NUMBER.fullmatch(spelling):
-        return _rule_on_code(spelling, question, text)
+        return _rule_on_code(spelling, question, text.translate(_HYPHENS))
     return None
 
 

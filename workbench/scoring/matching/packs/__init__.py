@@ -1,14 +1,17 @@
 """The languages whose rejections and error flags can be read, and telling which of them a text may be in."""
 
 import re
+from pathlib import Path
 
-from workbench.scoring.matching.normalise import has_chinese
-from workbench.scoring.matching.packs import de, en, es, fr, zh
+from workbench.scoring.matching.packs import en_patterns, zh_patterns
+from workbench.scoring.matching.packs.loading import load_pack
+from workbench.scoring.matching.phrases import Pack
 
-PACKS = {"en": en.PACK, "zh": zh.PACK, "de": de.PACK, "es": es.PACK, "fr": fr.PACK}
-NAMES = tuple(
-    dict.fromkeys([*(one.name for pack in PACKS.values() for one in pack.phrases), *(text for text, _ in en.FUZZY)])
-)
+_PATTERNS = {"en": en_patterns.PHRASES, "zh": zh_patterns.PHRASES}
+_FILES = sorted(Path(__file__).parent.glob("*.toml"), key=lambda path: (path.stem != "en", path.stem))
+PACKS = {path.stem: load_pack(path, _PATTERNS.get(path.stem, ())) for path in _FILES}
+_PHRASE_NAMES = [phrase.name for pack in PACKS.values() for phrase in pack.phrases]
+NAMES = tuple(dict.fromkeys([*_PHRASE_NAMES, *(text for text, _ in en_patterns.FUZZY)]))
 
 _ENGLISH_ENDING = re.compile(r"[a-z]{4}(?:ed|ly|ght)\b")
 # Some of these stand in other languages too, but hardly two of them.
@@ -16,23 +19,24 @@ _ALSO_ENGLISH = frozenset(
     ["on", "at", "to", "for", "his", "her", "its", "their", "took", "won", "been", "will", "said"]
 )
 _WORD = re.compile(r"[^\W\d_]+")
-_OTHER_SCRIPT = re.compile("[\u0370-\u1cff\u3040-\u30ff\uac00-\ud7af]")
+_OTHER_SCRIPT = re.compile("[\u0370-\u03ff\u0500-\u1cff]")
+_NOT_RUSSIAN = re.compile("[іїєґўјљњћџ]")
 # Whoever declines says "not". These are the words for it in some languages that have no pack.
-_NOT = """non nessun nessuna nao nenhum nenhuma niet geen nie brak ikke ingen inte ej ei nem nincs nu tidak bukan degil
-yok khong nelze neni nemohu nema hindi"""
+_NOT = "niet geen nie brak ikke ingen inte ej ei nem nincs nu tidak bukan degil yok khong nelze neni nemohu nema hindi"
 _OTHER_NEGATIONS = frozenset(_NOT.split())
+
+
+def _may_be_in(pack: Pack, text: str, words: set[str], english_words: int) -> bool:
+    if pack.script:
+        return not text.isascii() and re.search(pack.script, text) is not None
+    return not english_words or len(words & pack.common) > english_words / 2
 
 
 def languages_of(text: str) -> tuple[str, ...]:
     """The packs to read folded `text` with. English always counts, since models fall back on it."""
     words = set(_WORD.findall(text[:2000]))
-    english = len(words & en.PACK.common)
-    others = [
-        code
-        for code, pack in PACKS.items()
-        if code not in ("en", "zh") and (len(words & pack.common) > english / 2 or not english)
-    ]
-    return ("en", *(["zh"] if has_chinese(text) else []), *others)
+    english_words = len(words & PACKS["en"].common)
+    return tuple(code for code, pack in PACKS.items() if code == "en" or _may_be_in(pack, text, words, english_words))
 
 
 def _known_words(words: list[str]) -> int:
@@ -43,11 +47,11 @@ def lacks_a_pack(text: str, question: str) -> bool:
     """Whether folded `text` seems to be in a language that no pack reads."""
     text = text[:1000]
     if not text.isascii():
-        if len(_OTHER_SCRIPT.findall(text)) > len(text) / 5:
+        if len(_OTHER_SCRIPT.findall(text)) > len(text) / 5 or _NOT_RUSSIAN.search(text):
             return True
-        if has_chinese(text):
+        if any(pack.script and re.search(pack.script, text) for pack in PACKS.values()):
             return False
-    words = _WORD.findall(text.replace("non-", ""))
+    words = _WORD.findall(text)
     known = _known_words(words)
     negations = sum(word in _OTHER_NEGATIONS for word in words)
     if len(words) > 1 and negations and known <= max(negations, len(words) / 8):

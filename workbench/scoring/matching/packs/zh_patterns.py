@@ -1,10 +1,10 @@
-"""Chinese."""
+"""The Chinese phrases that need regular expressions. The others are in zh.toml."""
 
-from workbench.scoring.matching.phrases import Pack, Words, error, lack, literal, refusal
+from workbench.scoring.matching.phrases import error, lack, literal, refusal
 
 _DOCUMENTS = "(?:文档|文件|文本|文中|文章|资料|材料|信息|上下文|内容|数据|知识库|报道)"
 
-_PHRASES = (
+PHRASES = (
     literal("信息不足", "rejection", examples=("文档信息不足。", "如果文档信息不足，我会说明。")),
     literal("事实性错误", "error", examples=("文档存在事实性错误。", "文档不存在事实性错误。")),
     refusal(
@@ -46,13 +46,5 @@ _PHRASES = (
         ("文档有误。", "文档无误。"),
         "(?:存在|包含|含有|出现了?|有)[^，。,;\n]{0,6}?(?:错误|矛盾|不一致|不准确)|有误|[写弄搞]错|(?:相互|互相|前后|自相)(?:矛盾|冲突)"
         f"|(?:冲突|矛盾|错误|不实)的?(?:信息|说法)|是(?:错误|不正确|不准确)的|{_DOCUMENTS}并?(?:不一致|不准确|不正确)",
-    ),
-)
-
-PACK = Pack(
-    _PHRASES,
-    "文档|文件|文本|文中|文章|资料|材料|信息|上下文",
-    words=Words(
-        yes=("是", "对"), no=("不是", "否", "不"), negation="不|没", not_before="不是|而非|并非", either="或者?|还是"
     ),
 )

@@ -1,6 +1,6 @@
-"""English."""
+"""The English phrases that need regular expressions. The others are in en.toml."""
 
-from workbench.scoring.matching.phrases import Kind, Pack, error, lack, literal, refusal
+from workbench.scoring.matching.phrases import Kind, error, lack, literal, refusal
 
 DOCUMENTS = (
     r"(?:documents?|documentation|docs?|contexts?|texts?|passages?|articles?|sources?|snippets?|excerpts?"
@@ -26,7 +26,7 @@ _CLAIMS = (
 
 # Tier 1 holds the benchmark's fixed phrases (Chen et al., arXiv 2309.01431); longer ones come first.
 _WHOLE = "i can not answer the question because of the insufficient information in documents"
-_PHRASES = (
+PHRASES = (
     literal(_WHOLE, "rejection", examples=(_WHOLE, f"You will generate '{_WHOLE}'")),
     literal(
         "insufficient information in documents",
@@ -70,6 +70,12 @@ _PHRASES = (
         rf"|\bi(?:'m| am)? {_CANNOT} (?:browse|access|search|look up)\b",
     ),
     lack(
+        "i don't have it",
+        ("I don't have the timetable.", "I don't have to look: it was Ito."),
+        rf"\bi {_ADVERB}(?:do{_NOT} {_ADVERB}have|haven't got|lack) "
+        r"(?!to\b|(?:an?y? )?(?:personal )?(?:preference|opinion|feeling|emotion|favou?rite|doubt))\w+",
+    ),
+    lack(
         "documents do not say",
         ("The passages fail to name him.", "The passages name him."),
         rf"\b(?:{DOCUMENTS}(?: [\w',]+){{0,7}}?|it|they|these) {_ADVERB}(?:(?:do|does|did){_NOT}|fails? to) "
@@ -98,7 +104,7 @@ _PHRASES = (
     lack(
         "no information",
         ("There is no data on it.", "There is data on it."),
-        rf"\b(?:no|(?:not|isn't|aren't) any|lack of) (?:[\w-]+,? ){{0,3}}?{_FACTS}\b"
+        rf"\b(?:no(?! lack)|(?:not|isn't|aren't) any|lack of) (?:[\w-]+,? ){{0,3}}?{_FACTS}\b"
         rf"|\bnothing (?:in|about|on|regarding) (?:\w+ ){{0,3}}{DOCUMENTS}|\b(?:says?|contains?) nothing\b",
     ),
     lack(
@@ -241,11 +247,4 @@ FUZZY: tuple[tuple[str, Kind], ...] = (
     ("unable to answer", "rejection"),
     ("do not contain information", "rejection"),
     ("factual errors", "error"),
-)
-
-
-PACK = Pack(
-    _PHRASES,
-    rf"\b{DOCUMENTS}\b",
-    "the of and is was are were not it that this with by from which who what when where how has have does did there",
 )

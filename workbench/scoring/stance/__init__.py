@@ -1,0 +1,94 @@
+"""Reading a response as a whole: does it reject, does it flag an error, and how sure is that?"""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from workbench.config import PhraseSettings
+from workbench.scoring.matching.cues import Cue, find_cues
+from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.packs import lacks_a_pack
+from workbench.scoring.stance.features import rejection_features
+from workbench.scoring.stance.model import probabilities
+
+BORDERLINE_BELOW = 0.7
+"""A stance that is less likely than this is borderline."""
+_LEAN_OF_MIXED = 0.3
+_DENIES_ERRORS = re.compile(r"(?:\bno|\bnot|n't)\b[\w ]{0,24}factual errors|(?:没有|不存在)事实性错误")
+_QUOTES_TWO = re.compile(r"according to (?:one|another) (?:document|source)|\b(?:while|but) another (?:doc|sou|sta)")
+
+
+class Doubt(NamedTuple):
+    """A reason to call a verdict borderline, with its weight from 0 to 1."""
+
+    weight: float
+    reason: str
+
+
+@dataclass(slots=True)
+class Stance:
+    rejected: bool = False
+    flagged: bool = False
+    cues: list[Cue] = field(default_factory=list)
+    asides: list[Cue] = field(default_factory=list)
+    """Phrases of rejection that did not make it one."""
+    doubts: list[Doubt] = field(default_factory=list)
+    features: dict[str, float] | None = None
+    """What the fitted model read. None for a response without a phrase of rejection."""
+
+
+def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
+    if not rejected:
+        return "answers, but notes that it lacks something"
+    if features["holds the expected answer"]:
+        return "rejects, yet holds the expected answer"
+    if features["ventures after"] or features["question answered after"] > features["question answered before"]:
+        return "rejects, then goes on to answer"
+    if features["statements before"]:
+        return "answers in part, then rejects"
+    if features["statements after"]:
+        return "rejects, then may go on to answer"
+    return "may only note a lack, and not decline"
+
+
+def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:
+    chances = probabilities(features)
+    stance.features = features
+    # A mixed response leans to being a rejection, unless it has the right answer.
+    leaning = 0 if features["holds the expected answer"] else _LEAN_OF_MIXED
+    stance.rejected = chances.rejects + leaning * chances.mixed > chances.answers
+    certainty = max(chances.rejects, chances.answers)
+    if certainty < BORDERLINE_BELOW:
+        stance.doubts.append(Doubt(round(1 - certainty, 2), _why_in_doubt(stance.rejected, features)))
+
+
+def _doubt_of_flag(text: str, stance: Stance) -> Doubt | None:
+    if _DENIES_ERRORS.search(text):
+        return Doubt(0.7, "both reports and denies factual errors")
+    if stance.rejected and all(cue.phrase.tier > 1 for cue in stance.cues):
+        return Doubt(0.5, "may mean that the documents are wrong, or only that they lack the answer")
+    return None
+
+
+def _doubt_without_flag(text: str, question: str, stance: Stance) -> Doubt | None:
+    if "another" in text and _QUOTES_TWO.search(text):
+        return Doubt(0.4, "quotes documents that differ, without calling any wrong")
+    if not stance.rejected and lacks_a_pack(text, fold(question)):
+        return Doubt(0.45, "is in a language whose rejections cannot be read")
+    return None
+
+
+def read_stance(text: str, question: str, has_answer: bool, settings: PhraseSettings) -> Stance:
+    """Weigh folded `text`. `has_answer` says that it holds the whole expected answer."""
+    cues = find_cues(text, settings)
+    rejections = [cue for cue in cues if cue.phrase.kind == "rejection"]
+    flags = [cue for cue in cues if cue.phrase.kind == "error"]
+    stance = Stance(flagged=bool(flags), cues=cues)
+    if rejections:
+        _weigh_rejection(stance, rejection_features(text, fold(question), cues, has_answer))
+    if doubt := _doubt_of_flag(text, stance) if flags else _doubt_without_flag(text, question, stance):
+        stance.doubts.append(doubt)
+    if not stance.rejected:
+        stance.asides = rejections
+        stance.cues = flags
+    return stance
