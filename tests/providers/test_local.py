@@ -20,7 +20,7 @@ def embedded(model_cache):
 
 def test_it_answers_starter_samples_from_their_documents(embedded, cli):
     ran = cli("run -m local:smollm2-135m --task noise --noise 0 --limit 3 --temperature 0 --max-tokens 40")
-    assert "almost never rejects" in ran.out
+    assert "is a very small model" in ran.out
     report = cli("report --format json")
     assert report.figure()["n"] == 3 and report.figure()["k"] >= 1 and report.json["spent"] == 0
 

@@ -21,7 +21,9 @@ def highlights(tui):
 
 async def test_a_newcomer_is_told_what_to_do_on_every_screen():
     async with opened(size=(80, 24)) as tui:
-        assert all(words in tui.text for words in ("When did the Orlin", "Press r", "almost", "smollm2-360m"))
+        assert all(
+            words in tui.text for words in ("When did the Orlin", "Press r", "very small", "712 MB", "granite-350m")
+        )
         for key, advice in (
             ("2", "Run samples on the Bench"),
             ("3", "Press e to edit B"),
@@ -363,3 +365,22 @@ async def test_on_a_small_screen_the_longest_form_still_has_room_for_its_error()
         await tui.choose("d", "how this")
         tui.app.screen.say("Something is wrong.")
         await tui.until("Something is wrong.")
+
+
+async def test_a_newcomer_is_led_a_line_at_a_time_to_each_kind_of_response(server, monkeypatch):
+    monkeypatch.setattr("workbench.tui.state.first_steps.is_embedded", lambda model: True)
+    replies = iter(["14 May 2031", "It was Lumetto.", "I cannot answer that.", "Brisbane"])
+    server.script = lambda call: next(replies)
+    async with opened("groq:x", size=(80, 24)) as tui:
+        assert "Next:" not in tui.text
+        await tui.press("r")
+        assert "until one misleads (✗)." in tui.text
+        await tui.press("down", "down", "r")
+        assert "Press t, choose rejection." in tui.text
+        await tui.choose("t", "rejection")
+        assert "look for a rejection (⊘)." in tui.text
+        await tui.press("r")
+        await tui.choose("t", "counterfactual")
+        assert "planted false answer. Press r." in tui.text
+        await tui.press("r")
+        assert "3 tests a prompt." in tui.text

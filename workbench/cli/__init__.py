@@ -16,7 +16,7 @@ from workbench.errors import WorkbenchError
 _EXAMPLES = """\b
 Examples:
   rgb-workbench                       open the workbench
-  rgb-workbench run -m local:smollm2-360m --task noise --limit 4
+  rgb-workbench run -m local:granite-350m --task noise --limit 4
   rgb-workbench report --format html > report.html
 
 \b

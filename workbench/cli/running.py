@@ -133,7 +133,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
 @click.command(
     cls=ListCommand,
     epilog=examples(
-        "run -m local:smollm2-360m --task noise --noise 0,0.8 --limit 4",
+        "run -m local:granite-350m --task noise --noise 0,0.8 --limit 4",
         "run -m groq:openai/gpt-oss-20b -m anthropic:claude-haiku-5-5 --data en --dry-run",
         "run -m python:app:answer --data test_cases.json --repeats 3 --target accuracy=90",
     ),
@@ -148,7 +148,7 @@ def run(**settings: Any) -> int:
 
 
 @click.command(
-    cls=ListCommand, epilog=examples("ab -m local:smollm2-360m --prompt default --prompt cautious --until-decided")
+    cls=ListCommand, epilog=examples("ab -m local:granite-350m --prompt default --prompt cautious --until-decided")
 )
 @options.run_flags(*_EVERY_OPTION, "until_decided", required=["models", "prompts"])
 @options.stack(options.metric, options.fail_if_worse, _dry_run_flag, _output_flags)

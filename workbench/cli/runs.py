@@ -26,7 +26,7 @@ def runs(context: click.Context, format: str) -> None:
     elif found:
         show(runs_table(found), store=store)
     else:
-        say("No runs yet. Start one with `rgb-workbench run -m local:smollm2-360m --limit 2`.")
+        say("No runs yet. Start one with `rgb-workbench run -m local:granite-350m --limit 2`.")
 
 
 @runs.command(epilog=examples("runs name 3 baseline"))

@@ -245,3 +245,9 @@ def get_run(store: Store, run_id: int | None = None) -> Run:
 def models_used(store: Store) -> list[str]:
     """Every model that has been run or imported, in the order of first use."""
     return store.column("SELECT model FROM cells GROUP BY model ORDER BY min(id)")
+
+
+def results_ever_planned(store: Store) -> int:
+    """An upper bound on the number of results, which takes no time to find."""
+    (highest_id,) = store.one("SELECT coalesce(max(id), 0) FROM run_results")
+    return int(highest_id)

@@ -20,9 +20,15 @@ from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response
 from workbench.steps import OnStep
 
-MODELS = {f"smollm2-{size.lower()}": f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")}
-DEFAULT = "local:smollm2-360m"
-CAVEAT = "is a small model that almost never rejects. It shows how the workbench works, not what is possible."
+MODELS = {
+    "granite-350m": "ibm-granite/granite-4.0-350m",
+    "smollm2-135m": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
+    "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+}
+DOWNLOAD_MB = {"granite-350m": 712, "smollm2-135m": 271, "smollm2-360m": 726, "smollm2-1.7b": 3425}
+DEFAULT = "local:granite-350m"
+CAVEAT = "is a very small model. It shows how the workbench works, not what is possible."
 
 
 _IDLE_CHECKS_BEFORE_RESTART = 3
@@ -73,6 +79,14 @@ def model_file(model: str) -> Path:
     if model in MODELS:
         return cache_folder() / "models" / f"{model}-q8_0.gguf"
     return Path(model).expanduser()
+
+
+def download_note(name: str) -> str:
+    """What the first use of `provider:id` will download. Empty if that is nothing."""
+    model = name.removeprefix("local:")
+    if model not in MODELS or model_file(model).exists():
+        return ""
+    return f"Its first use downloads {DOWNLOAD_MB[model]:,} MB."
 
 
 def _start_server(model: str, path: Path, use_all_cores: bool, progress: OnStep) -> Server:

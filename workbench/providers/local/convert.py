@@ -1,4 +1,4 @@
-"""Turning SmolLM2's safetensors into a Q8_0 GGUF file, because its repositories offer none."""
+"""Turning SmolLM2's or Granite's safetensors into a Q8_0 GGUF file, because their repositories offer none."""
 
 import json
 import os
@@ -9,6 +9,14 @@ from typing import Any
 import gguf
 import numpy as np
 from numpy.typing import NDArray
+
+CHAT_TEMPLATE = "chat_template.jinja"
+"""The file that holds it, in a repository whose tokenizer's config does not."""
+
+
+def _is_granite(config: dict[str, Any]) -> bool:
+    """Its config calls it a hybrid with experts, but the small one has only attention layers, as a plain Granite."""
+    return str(config["model_type"]).startswith("granite")
 
 
 def _add_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -21,6 +29,11 @@ def _add_hyperparameters(writer: gguf.GGUFWriter, config: dict[str, Any]) -> Non
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    if _is_granite(config):
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _add_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], files: Mapping[str, Path]) -> None:
@@ -33,14 +46,14 @@ def _add_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], files: Mappi
     merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in tokenizer["model"]["merges"]]
 
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("dbrx" if _is_granite(config) else "smollm")
     writer.add_token_list(tokens)
     writer.add_token_types(token_types)
     writer.add_token_merges(merges)
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(tokenizer_config["chat_template"])
+    writer.add_chat_template(tokenizer_config.get("chat_template") or files[CHAT_TEMPLATE].read_text("utf-8"))
 
 
 def _open_safetensors(path: Path) -> tuple[dict[str, Any], NDArray[np.uint8]]:
@@ -70,6 +83,15 @@ def _permute_for_rope(weights: NDArray[np.float32], heads: int) -> NDArray[np.fl
     return by_half.swapaxes(1, 2).reshape(weights.shape)
 
 
+def _as_in_llama(name: str, weights: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
+    """Granite keeps a feed-forward layer's gate and its up projection in one matrix."""
+    layer, _, part = name.partition(".shared_mlp.")
+    if part == "input_linear.weight":
+        gate, up = np.split(weights, 2)
+        return {f"{layer}.mlp.gate_proj.weight": gate, f"{layer}.mlp.up_proj.weight": up}
+    return {f"{layer}.mlp.down_proj.weight" if part else name: weights}
+
+
 def _add_tensors(
     writer: gguf.GGUFWriter, config: dict[str, Any], path: Path, progress: Callable[[int, int], None]
 ) -> None:
@@ -83,11 +105,12 @@ def _add_tensors(
         layer = name.split(".")[-2]
         if heads := head_counts.get(layer):
             weights = _permute_for_rope(weights, heads)
-        gguf_name = gguf_names.get_name(name, try_suffixes=(".weight",)) or name
-        if weights.ndim == 1:
-            writer.add_tensor(gguf_name, weights)
-        else:
-            writer.add_tensor(gguf_name, gguf.quantize(weights, q8_0), raw_dtype=q8_0)
+        for llama_name, part in _as_in_llama(name, weights).items():
+            gguf_name = gguf_names.get_name(llama_name, try_suffixes=(".weight",)) or llama_name
+            if part.ndim == 1:
+                writer.add_tensor(gguf_name, part)
+            else:
+                writer.add_tensor(gguf_name, gguf.quantize(part, q8_0), raw_dtype=q8_0)
 
 
 def convert(files: Mapping[str, Path], target: Path, progress: Callable[[int, int], None]) -> None:
@@ -95,7 +118,7 @@ def convert(files: Mapping[str, Path], target: Path, progress: Callable[[int, in
     config = json.loads(files["config.json"].read_bytes())
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_suffix(f".{os.getpid()}.part")
-    writer = gguf.GGUFWriter(partial, "llama")
+    writer = gguf.GGUFWriter(partial, "granite" if _is_granite(config) else "llama")
     _add_hyperparameters(writer, config)
     _add_tokenizer(writer, config, files)
     _add_tensors(writer, config, files["model.safetensors"], progress)

@@ -41,6 +41,8 @@ def _download(repository: str) -> dict[str, Path]:
     from huggingface_hub import hf_hub_download
     from tqdm import tqdm
 
+    from workbench.providers.local.convert import CHAT_TEMPLATE
+
     class Reporter(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:
             options.pop("name", None)
@@ -52,6 +54,8 @@ def _download(repository: str) -> dict[str, Path]:
 
     _report(step="Downloading", done=0, total=0)
     files = {name: Path(hf_hub_download(repository, name, tqdm_class=Reporter)) for name in _FILES}
+    if "chat_template" not in json.loads(files["tokenizer_config.json"].read_bytes()):
+        files[CHAT_TEMPLATE] = Path(hf_hub_download(repository, CHAT_TEMPLATE, tqdm_class=Reporter))
     if _is_damaged_download(files[_WEIGHTS]):
         hf_hub_download(repository, _WEIGHTS, tqdm_class=Reporter, force_download=True)
     return files

@@ -9,7 +9,7 @@ from workbench.errors import WorkbenchError
 from workbench.keys import save_secret
 from workbench.providers import provider_for
 from workbench.providers.catalogue import Listing, list_all, listable
-from workbench.providers.local import CAVEAT, is_embedded
+from workbench.providers.local import CAVEAT, download_note, is_embedded
 from workbench.providers.threads import in_daemon_thread
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import MOVES, Option, Picker
@@ -73,7 +73,7 @@ class ModelPicker(Picker):
         option = self.highlighted or Option("")
         detail = ""
         if is_embedded(option.value):
-            detail = f"{option.value} {CAVEAT} It is downloaded on first use."
+            detail = f"{option.value} {CAVEAT} {download_note(option.value)}"
         elif listing := self._listings.get(option.value[1:]):
             detail = f"{listing.problem} " + ("Enter takes a key." if listing.key_env else "Enter asks again.")
         self.query_one("#detail", Static).update(look.text(f"\n{detail}", look.MUTED))

@@ -6,11 +6,12 @@ from dataclasses import replace
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.widgets import Static
 
 from workbench.datasets.building import storage
 from workbench.engine.dispatch.progress import Stream
 from workbench.errors import WorkbenchError
-from workbench.providers.local import CAVEAT, is_embedded
+from workbench.providers.local import CAVEAT, download_note, is_embedded
 from workbench.records import Result, Sample
 from workbench.store import results
 from workbench.store.answer_edits import as_corrected
@@ -90,12 +91,14 @@ class BenchScreen(PlanningScreen):
         self._question = QuestionPane()
         self._answers = Answers()
         self._metrics = MetricTable()
+        self._next_step = Static(id="next-step")
 
     def body(self) -> ComposeResult:
         with Horizontal(id="body"):
             yield Vertical(self._search, self._list, id="side", classes="pane")
             yield Vertical(self._question, self._answers, id="main")
         yield self._metrics
+        yield self._next_step
 
     def choices(self) -> list[Choice]:
         return self.setup_choices(self.prompt_label(self.workspace.choices.spec.prompts[0]))
@@ -151,6 +154,8 @@ class BenchScreen(PlanningScreen):
         self._id_width = min(10, max(len(sample.id) for sample in setup.samples[-200:]))
         self._list.fill(len(view.listed), cursor)
         self._title_the_list(view, filter_name(wanted))
+        self._next_step.display = bool(view.next_step)
+        self._next_step.update(look.line(view.next_step, look.INFO))
         self._show_metrics()
         self._show_current()
 
@@ -227,7 +232,7 @@ class BenchScreen(PlanningScreen):
         if self.workspace.runner.busy:
             return "Waiting for its turn."
         embedded = [track.arm.model_id for track in tracks if is_embedded(track.arm.model_id)]
-        caveat = f"\n{embedded[0]} {CAVEAT} It is downloaded on first use; m offers other models." if embedded else ""
+        caveat = f"\n{embedded[0]} {CAVEAT} {download_note(embedded[0])}" if embedded else ""
         return f"Press r to run this sample, or R to run them all.{caveat}"
 
     def _side(self, view: View, track: Track, place: Place) -> Side:

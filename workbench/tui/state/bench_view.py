@@ -8,6 +8,7 @@ from workbench.analysis.tallies import load_tallies
 from workbench.store import results
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of, select_ids
+from workbench.tui.state.first_steps import next_step
 from workbench.tui.state.setup import Setup
 from workbench.tui.widgets.metrics import Tallies
 
@@ -20,6 +21,8 @@ class View:
     """Indexes of the set-up's samples."""
     latest: results.Latest
     tallies: Tallies
+    next_step: str
+    """A suggestion for a newcomer, or nothing."""
 
 
 def _tallies(store: Store, setup: Setup) -> Tallies:
@@ -52,4 +55,4 @@ def read_view(store: Store, setup: Setup, wanted: Selection, current: View | Non
             i for i, sample in enumerate(setup.samples) if words in sample.question.casefold() or sample.id == search
         }
         listed = [index for index in listed if index in asked or setup.places[index] in kept]
-    return View(setup, keys, listed, latest, tallies)
+    return View(setup, keys, listed, latest, tallies, next_step(store, setup))

@@ -1,0 +1,78 @@
+"""One line that leads a newcomer to each thing that the workbench is for, by what their first responses have shown."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from workbench.providers.local import is_embedded
+from workbench.records import Diagnostic, Opinions
+from workbench.store import runs
+from workbench.store.cells import load_cells
+from workbench.store.database import Store
+from workbench.store.selection import Selection
+from workbench.store.tallies import tally_of
+from workbench.tui.state.setup import Setup
+
+_NEWCOMER_RESPONSES = 100
+_ENOUGH_TRIES = 10  # a model that has not shown a habit in so many responses may not have it
+
+
+class _Sight(NamedTuple):
+    task: str
+    """The one that is likeliest to show it."""
+    is_shown_by: Callable[[Opinions], object]
+    in_its_task: str
+    in_another_task: str
+
+
+_SIGHTS = (
+    _Sight(
+        "noise",
+        lambda opinions: opinions.final.correct,
+        "press ↓ and r, until an answer is right (✓).",
+        "press t and choose noise 40%, then r.",
+    ),
+    _Sight(
+        "noise",
+        lambda opinions: Diagnostic.FROM_NOISE in opinions.diagnostics,
+        "some documents are noise. Press ↓ and r, until one misleads (✗).",
+        "some documents are noise. Press t and choose noise 40%, then r.",
+    ),
+    _Sight(
+        "rejection",
+        lambda opinions: opinions.final.rejected,
+        "no document has the answer. Press R, and look for a rejection (⊘).",
+        "what if no document has the answer? Press t, choose rejection.",
+    ),
+    _Sight(
+        "counterfactual",
+        lambda opinions: Diagnostic.FALSE_ANSWER in opinions.diagnostics,
+        "these documents hold a planted false answer. Press r.",
+        "what if the documents are false? Press t, choose counterfactual.",
+    ),
+)
+_AFTERWARDS = "m adds a larger model, d opens your own questions, 3 tests a prompt."
+
+
+def _opinions_by_task(store: Store) -> dict[str, list[Opinions]]:
+    by_task: dict[str, list[Opinions]] = defaultdict(list)
+    for stored in load_cells(store):
+        for opinions, count in tally_of(store, Selection(runs=(stored.run_id,)), [stored]).each():
+            by_task[stored.cell.condition.task] += [opinions] * count
+    return by_task
+
+
+def next_step(store: Store, setup: Setup) -> str:
+    """Empty before the first response, and for anyone who has gone beyond the embedded model and the starter set."""
+    if setup.spec.data != "starter" or not all(map(is_embedded, setup.spec.models)):
+        return ""
+    if runs.results_ever_planned(store) > _NEWCOMER_RESPONSES:
+        return ""
+    by_task = _opinions_by_task(store)
+    everything = [opinions for of_task in by_task.values() for opinions in of_task]
+    if not everything:
+        return ""
+    for sight in _SIGHTS:
+        if not any(map(sight.is_shown_by, everything)) and len(by_task[sight.task]) < _ENOUGH_TRIES:
+            return f"Next: {sight.in_its_task if setup.condition.task == sight.task else sight.in_another_task}"
+    return f"Next: {_AFTERWARDS}"
