@@ -191,3 +191,8 @@ def test_the_fitted_stance_agrees_with_the_conversations_that_it_was_fitted_on()
             verdict.borderline if row["label"] == "mixed" else verdict.fuzzy.rejected == (row["label"] == "rejects")
         )
     assert sum(right) >= 0.93 * len(right)
+
+
+def test_a_refusal_that_goes_on_to_the_right_answer_is_borderline_and_says_so():
+    verdict = workbench.score("I cannot answer. But maybe Mara Ito.", question="Who approves it?", answer="Mara Ito")
+    assert verdict.borderline and "declines, then goes on to answer" in verdict.reason

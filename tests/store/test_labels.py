@@ -7,7 +7,13 @@ from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.selection import Selection, select_ids
 
-TEXTS = ["word 0", "nothing 100%", REJECTION, "I cannot answer. But maybe word 3.", "There are factual errors. word 4"]
+TEXTS = [
+    "word 0",
+    "nothing 100%",
+    REJECTION,
+    "I cannot answer whether it is word 3.",
+    "There are factual errors. word 4",
+]
 RUN = "run -m groq:x --data cases.jsonl --concurrency 1 --format json"
 
 

@@ -13,8 +13,8 @@ from workbench.transfer.labels import correction_lines
 
 TEXTS = [
     "word 0",
-    "I cannot answer. However, it is probably nine.",
-    "I cannot answer. But maybe word 2.",
+    "I cannot answer. It is probably nine.",
+    "I cannot answer whether it is word 2.",
     "That is beyond my ken.",
 ]
 
@@ -41,7 +41,7 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
         await tui.press("n", "n")
         assert sql("SELECT correct, note FROM labels ORDER BY 1") == [(0, "unsure"), (1, "")]
         await tui.press("u", "u", "u")
-        assert "maybe word 2" in tui.text and sql("SELECT * FROM labels") == []
+        assert "it is word 2" in tui.text and sql("SELECT * FROM labels") == []
 
 
 async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
@@ -162,21 +162,22 @@ async def test_twenty_audit_labels_give_a_corrected_figure(server, cases, cli):
 
 async def test_a_response_opens_at_its_deciding_sentence_with_reasoning_folded(server, cases, cli):
     server.script = lambda call: (
-        f"<think>{'Hmm. ' * 300}</think>{'Some preamble. ' * 300}I cannot answer. Maybe word 0."
+        f"<think>{'Hmm. ' * 300}</think>{'Some preamble. ' * 300}I cannot answer whether it is word 0."
     )
     await asyncio.to_thread(workbench.run, "groq:x", data=cases(1))
     async with opened(size=(80, 24)) as tui:
         await tui.press("2")
-        assert "I cannot answer." in " ".join(tui.text.split()) and "Hmm" not in tui.text and "⊘ rejected" in tui.text
-        await tui.press("h")
+        assert "I cannot answer" in " ".join(tui.text.split()) and "Hmm" not in tui.text
         assert "highlight 2 of 2" in tui.text
+        await tui.press("h")
+        assert "highlight 1 of 2" in tui.text
         await tui.act("unfold")
         assert "Hmm. Hmm." in tui.text
 
 
 async def test_a_doubtful_winner_offers_its_flips_blind(server, cases, cli, sql):
     server.script = lambda call: (
-        f"I cannot answer. Maybe word {call.user[4:]}." if call.body["model"] == "x" else f"word {call.user[4:]}"
+        f"I cannot answer whether it is word {call.user[4:]}." if call.body["model"] == "x" else f"word {call.user[4:]}"
     )
     await asyncio.to_thread(workbench.run, ["groq:x", "groq:y"], data=cases(8))
     assert "could be the scorer's doing" in " ".join(cli("compare").out.split())

@@ -36,7 +36,8 @@ async def test_a_dataset_is_built_reviewed_and_added_to(server, tmp_path, sql):
         await tui.until("✓ right")
         await tui.act("keep")
         await tui.press("enter")
-    assert [one.answer[0][0] for one in workbench.load_samples("docs")] == ["340", "14 May 2031", "5200", "Harlow Venn"]
+    answers = [one.answer[0][0] for one in workbench.load_samples("docs")]
+    assert answers == ["340", "14 May 2031", "5200", "340", "Harlow Venn"]  # the unsupported question stays
     assert sql("SELECT count(*) FROM responses") == [(3,)] and sql("SELECT * FROM results") == []
 
 

@@ -38,6 +38,8 @@ class Stance:
 
 
 def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
+    if not rejected and features["declines outright"] and features["statements after"]:
+        return "declines, then goes on to answer"
     if not rejected:
         return "answers, but notes that it lacks something"
     if features["holds the expected answer"]:
