@@ -102,7 +102,7 @@ class Execution:
             time.sleep(delay)
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
-        """Score a batch, and attach each response to its result. This runs in the committer's thread."""
+        """Score a batch, and attach each response to its result. This runs in the committer's scoring thread."""
         assessed = list(zip(batch, self._assess(batch), strict=True))
         if self._verbose:
             for answered, assessment in assessed:
