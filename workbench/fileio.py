@@ -80,7 +80,7 @@ def encoding_of(content: bytes) -> str:
     detected = chardet.detect(
         content,
         max_bytes=len(content) + 1,
-        prefer_superset=True,
+        prefer_superset=False,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext"],
     )
