@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -5,6 +6,7 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
+from workbench.store.migrations import create_schema, migrate
 from workbench.store.migrations.second import second_schema
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -32,3 +34,18 @@ def test_a_label_file_of_release_1_reaches_both_of_those(database, cli, sql, jso
     sql("DELETE FROM labels")
     cli("labels import", jsonl("labels.jsonl", [{"subject": subject, "correct": True}]))
     assert sql("SELECT run_id, sample_id FROM results WHERE labelled") == [(1, "2"), (2, "1")]
+
+
+def test_a_new_database_has_the_schema_that_the_migrations_give():
+    def made_by(make):
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+            db.execute("BEGIN")
+            make(db)
+            statements = [sql for (sql,) in db.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")]
+            return (
+                sorted(re.sub(r'--.*|[\s"]', "", sql) for sql in statements),
+                db.execute("SELECT id, migration_set, name FROM _sqlite_migrations").fetchall(),
+                db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchall(),
+            )
+
+    assert made_by(create_schema) == made_by(migrate)

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any, Self
 
 from workbench.errors import StoreBusy, StoreError
-from workbench.store.migrations import APPLICATION_ID, VERSION, migrate
+from workbench.store.migrations import APPLICATION_ID, VERSION, create_schema, migrate
 
 _BUSY_TIMEOUT = 60.0  # seconds
 _MAX_VERIFIED_BYTES = 32 * 1024 * 1024  # verifying a larger file would slow every start, so `doctor` does it
@@ -117,6 +117,10 @@ class Store:
                 self._connection = sqlite3.connect("", isolation_level=None)
                 original.backup(self._connection)
         with self.transaction():
+            is_blank = self.one("SELECT 1 FROM sqlite_master LIMIT 1") is None
+            if is_blank:
+                create_schema(self._connection)
+                return
             try:
                 migrate(self._connection)
             except (ValueError, LookupError, TypeError, AttributeError) as error:  # rows that were edited by hand
