@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain
 
+from workbench import scoring
 from workbench.records import Sample
-from workbench.scoring.matching.finding import contains_parts
 from workbench.scoring.matching.normalise import fold
 from workbench.steps import step
 
@@ -40,7 +40,7 @@ def _reveals_answer(text: str, sample: Sample) -> bool:
     lowered = text.lower()
     spellings = chain.from_iterable(sample.answer)
     has_substring = any(len(spelling) > 3 and spelling.lower() in lowered for spelling in spellings)
-    return has_substring or any(contains_parts(text, sample.answer))
+    return has_substring or any(scoring.contains_parts(text, sample.answer))
 
 
 class _NoiseIndex:

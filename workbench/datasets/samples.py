@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
+from workbench import scoring
 from workbench.axes import Settings
 from workbench.datasets.answers import (
     CHOICE_LETTERS,
@@ -27,8 +28,6 @@ from workbench.datasets.unwrapping import parse_question
 from workbench.datasets.values import as_bool, as_id, as_list, as_text, is_blank, parse_literal
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Document, Instruction, Sample
-from workbench.scoring.matching.choices import options_of
-from workbench.scoring.matching.finding import contains_parts
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable, one_line
 
@@ -180,7 +179,7 @@ class Row:
         name, value = self.field("question")
         question = "" if value is None else parse_question(value, name, self.place)
         choices = self._choices()
-        if not choices or options_of(question):
+        if not choices or scoring.options_of(question):
             return question
         lines = [f"{letter}) {choice}" for letter, choice in zip(CHOICE_LETTERS, choices, strict=False)]
         return "\n".join([question, *lines])
@@ -316,7 +315,7 @@ class Row:
             text = parsed.titled_text
             relevant = parsed.title in titles if titles else parsed.relevant
             if relevant is None and answer:
-                relevant = text in known_relevant or not extractive or any(contains_parts(text, answer))
+                relevant = text in known_relevant or not extractive or any(scoring.contains_parts(text, answer))
             if relevant is None:
                 documents.append(Document(text, "unknown", parsed.id, parsed.score))
             else:

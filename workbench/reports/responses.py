@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 
-from workbench import suites
+from workbench import scoring, suites
 from workbench.config import PhraseSettings
 from workbench.records import Match, Result
 from workbench.reports.blocks import Block, Heading, Paragraph, ResponseList, ShownResponse
 from workbench.reports.run_details import unsupported_claims
 from workbench.reports.verdicts import headline
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.support import check_support
 from workbench.store.database import Store
 from workbench.store.results import brief_results, results_of
 from workbench.store.selection import Selection
@@ -45,7 +44,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         "labelled": result.opinions.label,
     }
     verdict = suites.score(task, result.sample, text, "", phrases)
-    support = check_support(result.sample.conversation, result.attempt.sources, text, verdict)
+    support = scoring.check_support(result.sample.conversation, result.attempt.sources, text, verdict)
     quoted = (claim for claim in unsupported_claims(result) if claim in text)
     claims = [Match("unsupported", text.index(claim), text.index(claim) + len(claim)) for claim in quoted]
     reasons = [f"The scoring: {result.reason}."] if result.reason else []

@@ -1,6 +1,47 @@
-"""Scoring a response: its verdict under each automatic scoring, and its scores."""
+"""Scoring a response: its verdict under each automatic scoring, and its scores.
+
+The functions in `_LATE` are imported on first use, as `scoring.NAME`. Their patterns take 0.1 s to compile, which the
+first screen and a run that scores in another process need not wait for.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import WorkbenchError
+
+_LATE = {
+    "answer_matches": "matching.finding",
+    "check_support": "support",
+    "contains_answer": "provenance",
+    "contains_parts": "matching.finding",
+    "fuzzy_verdict": "fuzzy",
+    "is_long": "words",
+    "options_of": "matching.choices",
+    "parts_in": "provenance",
+    "reads_two_ways": "matching.dates",
+    "source_of_wrong_answer": "provenance",
+}
+
+if TYPE_CHECKING:
+    from workbench.scoring.fuzzy import fuzzy_verdict as fuzzy_verdict
+    from workbench.scoring.matching.choices import options_of as options_of
+    from workbench.scoring.matching.dates import reads_two_ways as reads_two_ways
+    from workbench.scoring.matching.finding import answer_matches as answer_matches
+    from workbench.scoring.matching.finding import contains_parts as contains_parts
+    from workbench.scoring.provenance import contains_answer as contains_answer
+    from workbench.scoring.provenance import parts_in as parts_in
+    from workbench.scoring.provenance import source_of_wrong_answer as source_of_wrong_answer
+    from workbench.scoring.support import check_support as check_support
+    from workbench.scoring.words import is_long as is_long
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LATE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        function = getattr(import_module(f"{__name__}.{_LATE[name]}"), name)
+        globals()[name] = function
+        return function
+
 
 AUTOMATIC = ("exact", "fuzzy")
 SCORINGS = {

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from workbench import scoring
 from workbench.records import Attempt, Document, Sample, Score, ScorerInfo
 from workbench.scoring.matching.normalise import fold
-from workbench.scoring.provenance import contains_answer
-from workbench.scoring.words import is_long
 
 RETRIEVAL_RATE = ScorerInfo("retrieval_rate", "3")
 RECALL, PRECISION, MRR, NDCG = (ScorerInfo(name, "1") for name in ("recall", "precision", "mrr", "ndcg"))
@@ -105,7 +104,7 @@ def _gold_scores(match: GoldMatch) -> dict[ScorerInfo, Score]:
 
 
 def has_short_answer(sample: Sample) -> bool:
-    return not any(all(map(is_long, part)) for part in sample.answer)
+    return not any(all(map(scoring.is_long, part)) for part in sample.answer)
 
 
 def retrieval_scores(attempt: Attempt) -> dict[ScorerInfo, Score]:
@@ -117,5 +116,7 @@ def retrieval_scores(attempt: Attempt) -> dict[ScorerInfo, Score]:
         return _gold_scores(match)
     texts = [document.text for document in retrieved]
     has_texts = not texts or any(texts)
-    has_answer = contains_answer(texts, attempt.sample) if has_texts and has_short_answer(attempt.sample) else None
+    if not (has_texts and has_short_answer(attempt.sample)):
+        return {}
+    has_answer = scoring.contains_answer(texts, attempt.sample)
     return {} if has_answer is None else {RETRIEVAL_RATE: Score(has_answer)}

@@ -2,9 +2,9 @@
 
 import re
 
+from workbench import scoring
 from workbench.config import PhraseSettings
 from workbench.records import Outcome, Sample, Verdict
-from workbench.scoring.fuzzy import fuzzy_verdict
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.suites.task import ACCURACY, REFUSAL, Task
@@ -31,7 +31,7 @@ def _equals_expected(sample: Sample, response: str) -> bool:
 def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
     is_equal = _equals_expected(sample, raw)
     exact = Outcome(correct=is_equal, rejected=False, flagged=False)
-    verdict = fuzzy_verdict(sample, raw, exact, settings)
+    verdict = scoring.fuzzy_verdict(sample, raw, exact, settings)
     is_surely_correct = verdict.fuzzy.correct and not verdict.borderline
     if not is_equal or is_surely_correct:
         return verdict

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from workbench import scoring
 from workbench.records import Attempt, Diagnostic, Opinion, Opinions, Score, ScorerInfo, Verdict
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.provenance import source_of_wrong_answer
 from workbench.scoring.retrieval import RETRIEVAL_RATE
-from workbench.scoring.words import is_long
 
 
 def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
@@ -32,13 +31,13 @@ def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
     if causes:
         return causes
 
-    source = source_of_wrong_answer(attempt.sample, answer, attempt.documents)
+    source = scoring.source_of_wrong_answer(attempt.sample, answer, attempt.documents)
     return {source} if source else set()
 
 
 def _diagnostics(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Score]) -> frozenset[Diagnostic]:
     diagnostics = _causes(attempt, verdict)
-    if any(all(map(is_long, part)) for part in attempt.sample.answer):
+    if any(all(map(scoring.is_long, part)) for part in attempt.sample.answer):
         diagnostics.add(Diagnostic.LONG_REFERENCE)
     if retrieval := scores.get(RETRIEVAL_RATE):
         diagnostics.add(Diagnostic.RETRIEVED if retrieval.value else Diagnostic.NOT_RETRIEVED)

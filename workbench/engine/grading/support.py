@@ -1,9 +1,10 @@
 """The offline check of support, on stored results. It is worked out when it is looked at, so it slows no run."""
 
+from workbench import scoring
 from workbench.config import PhraseSettings
 from workbench.engine.grading.rescoring import verdict_of
 from workbench.records import Result, Verdict
-from workbench.scoring.support import Support, check_support
+from workbench.scoring.support import Support
 from workbench.store.database import Store
 from workbench.store.results import results_of
 from workbench.store.selection import Selection, ids_with_opinions
@@ -13,7 +14,7 @@ MOST_CHECKED = 1000
 
 def support_of(result: Result, verdict: Verdict) -> Support | None:
     attempt = result.attempt
-    return check_support(result.sample.conversation, attempt.sources, attempt.response.raw, verdict)
+    return scoring.check_support(result.sample.conversation, attempt.sources, attempt.response.raw, verdict)
 
 
 def least_supported(store: Store, selection: Selection, settings: PhraseSettings) -> list[int]:

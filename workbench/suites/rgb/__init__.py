@@ -1,8 +1,8 @@
 """The four abilities of the RGB benchmark (Chen, Lin, Han and Sun, arXiv 2309.01431)."""
 
+from workbench import scoring
 from workbench.config import PhraseSettings
 from workbench.records import Opinions, Outcome, Sample, Verdict
-from workbench.scoring.fuzzy import fuzzy_verdict
 from workbench.suites.rgb import documents
 from workbench.suites.rgb.exact import exact_outcome
 from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task, rate_of
@@ -11,7 +11,7 @@ from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task, rate_
 def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
     """Score a response. The paper's `exact` rule reads its reasoning too, and `fuzzy` does not."""
     with_reasoning = f"{reasoning}\n{raw}" if reasoning else raw
-    return fuzzy_verdict(sample, raw, exact_outcome(sample, with_reasoning), settings)
+    return scoring.fuzzy_verdict(sample, raw, exact_outcome(sample, with_reasoning), settings)
 
 
 def _count_corrections(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from workbench import scoring
 from workbench.records import Document, Match, Result, Role, Sample, Verdict
 from workbench.reports.rates import number
-from workbench.scoring.provenance import contains_answer, parts_in
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS, has_short_answer, match_gold
 from workbench.scoring.support import DOUBTFUL, Sentence, Support
 from workbench.text import plural
@@ -35,9 +35,9 @@ def all_matches(result: Result, verdict: Verdict, support: Support | None) -> tu
 def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[Role]:
     if match := match_gold(sample, retrieved):
         return ["relevant" if found else "noise" for found in match.found]
-    if not has_short_answer(sample) or contains_answer([], sample) is None:
+    if not has_short_answer(sample) or scoring.contains_answer([], sample) is None:
         return ["unknown"] * len(retrieved)
-    return ["relevant" if any(parts_in(document.text, sample)) else "noise" for document in retrieved]
+    return ["relevant" if any(scoring.parts_in(document.text, sample)) else "noise" for document in retrieved]
 
 
 def source_line(result: Result, sentence: Sentence) -> Content:

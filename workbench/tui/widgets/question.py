@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from textual.content import Content
 
+from workbench import scoring
 from workbench.records import Answer, Condition, Document, Role, Sample
-from workbench.scoring.matching.finding import answer_matches
 from workbench.suites import condition_title
 from workbench.text import plural
 from workbench.tui.style import look
@@ -51,7 +51,7 @@ def document_line(document: Document, sample: Sample, whole: bool) -> Content:
     if not whole and len(text) > _EXCERPT:
         text = _excerpt(text, sample)
     role = glyph if document.role == "unknown" else f"{glyph} {document.role}"
-    return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, answer_matches(sample, text)))
+    return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, scoring.answer_matches(sample, text)))
 
 
 def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Document]:
@@ -59,7 +59,7 @@ def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Docum
     found = (
         document
         for document in documents[:_MOST_DOCUMENTS]
-        if document.role in ("relevant", "false") or answer_matches(sample, _cut(document.text))
+        if document.role in ("relevant", "false") or scoring.answer_matches(sample, _cut(document.text))
     )
     return list(islice(found, 2))
 
