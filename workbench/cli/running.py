@@ -103,18 +103,25 @@ def _finish(
 
 
 def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
+    from workbench.engine.read_ahead import ReadAhead
+    from workbench.records import RunSpec
+
+    output_options = {name: settings.pop(name) for name in _OUTPUT_OPTIONS if name in settings}
+    spec = RunSpec(()).changed(**settings)
+    read_ahead = click.get_current_context().with_resource(ReadAhead(spec))
+
     from workbench.analysis.comparison import check_metrics
     from workbench.cli.progress import say_above
     from workbench.config import load_config
     from workbench.engine.planning.estimate import estimate
     from workbench.engine.start import prepare, start
-    from workbench.records import RunSpec
 
     reserve_stdout()
-    output_options = {name: settings.pop(name) for name in _OUTPUT_OPTIONS if name in settings}
     config = load_config()
     reader = open_store(write=False)
-    plan = prepare(reader, RunSpec(()).changed(**settings), config, need_keys=not dry_run)
+    if not dry_run:
+        read_ahead.import_sdks(config)
+    plan = prepare(reader, spec, config, read_ahead.dataset(), need_keys=not dry_run)
     check_metrics(
         output_options.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers
     )
@@ -127,7 +134,8 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
         say_estimate(estimate(reader, plan, config), plan)
     reader.close()
     store = open_store(verify=False)
-    return _finish(store, start(store, plan, config, say_above, kind, verbose=verbose), **output_options)
+    execution = start(store, plan, config, say_above, kind, verbose=verbose, worker=read_ahead.worker)
+    return _finish(store, execution, **output_options)
 
 
 @click.command(

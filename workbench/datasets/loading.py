@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from workbench import scoring
 from workbench.config import data_folder
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
@@ -21,7 +22,6 @@ from workbench.datasets.spool import Spool
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.records import Sample
-from workbench.scoring.matching.dates import reads_two_ways
 from workbench.suites import TASKS, tasks_for
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.text import encodable, plural
@@ -104,6 +104,13 @@ class Dataset:
                 f"{self.source} cannot serve the task {task}, which needs {TASKS[task].needs}. "
                 f"It serves {', '.join(self.tasks)}."
             )
+
+    def spooled_to(self, path: Path) -> "Dataset":
+        """A copy whose samples are in that file, and which is therefore quick to pass to another process."""
+        spool = Spool(path)
+        for sample in self:
+            spool.append(sample)
+        return replace(self, _samples_by_file=[spool])
 
     def __iter__(self) -> Iterator[Sample]:
         return chain.from_iterable(self._samples_by_file)
@@ -222,7 +229,7 @@ def _check_complete(sample: Sample, place: str) -> None:
 
 def _note_ambiguous_date(sample: Sample, place: str, note: Note) -> None:
     for spelling in chain.from_iterable(sample.answer):
-        if reads_two_ways(spelling):
+        if scoring.reads_two_ways(spelling):
             note(f'{place}: "{spelling}" reads two ways, so either reading matches. Write YYYY-MM-DD.')
             return
 

@@ -59,6 +59,10 @@ class SdkProvider(RemoteProvider):
             ),
         )
 
+    def preload(self) -> None:
+        with IMPORT_LOCK:
+            importlib.import_module(self.sdk_name)
+
     def _connect(self) -> None:
         with IMPORT_LOCK:  # for all of it, because making a client imports more
             self._sdk = importlib.import_module(self.sdk_name)

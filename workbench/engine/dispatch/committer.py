@@ -14,6 +14,7 @@ from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import Job
 
+_BATCHING_WAIT = 0.02  # seconds; larger batches are cheaper to score and to store
 _MOST_UNSCORED = 128  # beyond this many, requests wait for the scoring to catch up
 
 
@@ -131,6 +132,8 @@ class Committer:
 
     async def _score_all(self) -> None:
         while self._to_score:
+            if self._scoring_keeps_up.is_set():
+                await asyncio.sleep(_BATCHING_WAIT)
             entries = self._to_score
             self._to_score = []
             self._scoring_keeps_up.set()

@@ -15,6 +15,7 @@ from workbench.engine.execution.judging import Judging
 from workbench.engine.execution.rubrics import RubricScoring
 from workbench.engine.grading.scoring_process import Assessor
 from workbench.engine.grading.user_scorers import apply_function, scorer_named
+from workbench.engine.grading.worker_process import WorkerProcess
 from workbench.errors import StoreError
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Assessment, Attempt, Cell, RunSpec
@@ -31,7 +32,13 @@ class Execution:
     """Sends a stored run's pending requests, and scores the responses."""
 
     def __init__(
-        self, store: Store, run_id: int, config: Config, say: Callable[[str], None], verbose: bool = False
+        self,
+        store: Store,
+        run_id: int,
+        config: Config,
+        say: Callable[[str], None],
+        verbose: bool = False,
+        worker: WorkerProcess | None = None,
     ) -> None:
         spec = runs.get_run(store, run_id).spec
         self.run_id = run_id
@@ -43,7 +50,7 @@ class Execution:
         self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
         options = DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
-        self._assessor = Assessor(config.phrases, self._yield_to_front_end)
+        self._assessor = Assessor(config.phrases, self._yield_to_front_end, worker)
         self._decided_cells: frozenset[Cell] = frozenset()
         """The cells of an A/B check that need no more requests."""
         self._next_comparison_at = 0.0

@@ -21,16 +21,19 @@ def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Asses
 class Assessor:
     """Runs `suites.assess`, in a worker process for a long run. If that fails, the scoring goes on in this one."""
 
-    def __init__(self, settings: PhraseSettings, before_local_scoring: Callable[[], None]) -> None:
+    def __init__(
+        self, settings: PhraseSettings, before_local_scoring: Callable[[], None], worker: WorkerProcess | None = None
+    ) -> None:
         """`before_local_scoring` is called before each response that is scored in this process."""
         self._settings = settings
         self._before_local_scoring = before_local_scoring
-        self._worker = WorkerProcess()
+        self._worker = worker or WorkerProcess()
         self._warm_up_thread: threading.Thread | None = None
 
     def prepare_for(self, responses: int) -> None:
         """Start the worker if that is worth it, and have it compile its patterns while the first requests are out."""
-        if responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1:
+        is_worth_starting = responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1
+        if self._worker.is_running or is_worth_starting:
             self._warm_up_thread = threading.Thread(target=self._assess_in_worker, args=([_WARM_UP],), daemon=True)
             self._warm_up_thread.start()
 

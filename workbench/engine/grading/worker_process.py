@@ -31,7 +31,12 @@ class WorkerProcess:
     def is_running(self) -> bool:
         return self._process is not None
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def start(self) -> None:
+        """Start the child ahead of the first call. If that fails, so will the call."""
+        with suppress(OSError):
+            self._process = self._process or self._spawn()
+
+    def _spawn(self) -> "subprocess.Popen[bytes]":
         # Not multiprocessing, which would run the caller's script again. -P keeps the working folder's modules out.
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, *filter(None, sys.path)],
@@ -51,7 +56,7 @@ class WorkerProcess:
         Raises TimeoutError or WorkerDied, and the process is then gone.
         """
         try:
-            process = self._process or self._start()
+            process = self._process or self._spawn()
             self._process = process
             assert process.stdin
             process.stdin.write(pickle.dumps((function, arguments)))
