@@ -1,4 +1,4 @@
-"""The engine in a thread of its own, so that no request, commit or import ever contains_parts up a key press."""
+"""The engine in a thread of its own, so that no request, commit or import ever holds up a key press."""
 
 import asyncio
 import threading
