@@ -1,4 +1,4 @@
-"""The manual's examples and key tables stay true."""
+"""The manual's examples, links and lists stay true."""
 
 import re
 import shlex
@@ -8,13 +8,21 @@ from pathlib import Path
 import click
 import pytest
 
+import workbench
+from tests.support.option_table import option_table
 from workbench.cli import cli as root
 from workbench.config import load_config
+from workbench.scoring.retrieval import RETRIEVAL_SCORERS
+from workbench.suites import TASKS, metrics_for
 from workbench.transfer.prompts import read_prompt
 from workbench.tui.keys.actions import KEYS, key_name
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def manual(name):
+    return (ROOT / f"docs/{name}.md").read_text("utf-8")
 
 
 def blocks(language):
@@ -58,11 +66,43 @@ def test_the_python_examples_run(server, cli, home, capsys):
     assert "final accuracy 1.0" in capsys.readouterr().out
 
 
-def test_every_link_leads_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (name, anchor)
+
+
+def test_the_readme_lists_every_page():
+    assert set(re.findall(r"\(docs/([\w-]+\.md)\)", manual("../README"))) == {page.name for page in PAGES[1:]}
+
+
+def test_the_manual_lists_the_options_that_exist():
+    assert option_table() in manual("options")
+
+
+def test_the_manual_lists_the_tasks_and_metrics_that_exist():
+    metrics = {metric.name for task in TASKS for metric in metrics_for(task)}
+    retrieval = {scorer.name for scorer in RETRIEVAL_SCORERS}
+    assert set(re.findall(r"(?m)^\| `(\w+)` \|", manual("metrics"))) == set(TASKS) | metrics | retrieval
+
+
+def test_the_manual_lists_the_commands_that_exist():
+    names = {name for name in root.commands if name not in ("data", "labels")}
+    names |= {f"{name} {inner}" for name, group in root.commands.items() for inner in getattr(group, "commands", ())}
+    first_cells = " ".join(re.findall(r"(?m)^\| (`.+?) \|", manual("commands").partition("## JSON")[0]))
+    assert set(re.findall(r"`([a-z]+(?: [a-z]+)?)", first_cells)) == names
+
+
+def test_the_manual_names_all_of_the_python_api():
+    assert [name for name in workbench.__all__ if f"`{name}" not in manual("python")] == []
 
 
 def test_the_manual_lists_the_keys_that_exist():
-    table = (ROOT / "docs/keys.md").read_text("utf-8").partition("## Keys")[2].partition("\n## ")[0]
+    table = manual("keys").partition("## Keys")[2].partition("\n## ")[0]
     assert set(re.findall("`(.+?)`", table)) == {key_name(key.keys) for key in KEYS.values()}

@@ -86,7 +86,7 @@ AXES = {
         Axis("correct", "the share of true documents among false ones", number_between(float, 0, 1), 0.0),
         Axis(
             "position",
-            "of the relevant documents: first, middle or last",
+            "where the relevant documents go: first, middle or last",
             one_of(*_POSITIONS),
             choices=_POSITIONS,
             unset="shuffled",

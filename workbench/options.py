@@ -208,7 +208,7 @@ _DECLARED = (
     RunOption("repeats", "independent requests per sample", "Samples", _count(1000), default=1, metavar="N"),
     RunOption("pause", "seconds between repeats", "Samples", _amount(0, 86400), unset="none", metavar="SECONDS"),
     RunOption(
-        "parameters", "any other, as in reasoning_effort=low", "Model", _parameters, "pairs", {},
+        "parameters", "any other parameter, as in reasoning_effort=low", "Model", _parameters, "pairs", {},
         unset="none", singular="param", metavar="KEY=VALUE",
     ),
     RunOption(
@@ -217,11 +217,11 @@ _DECLARED = (
     ),
     RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
     RunOption(
-        "scorers", "one of your own, from the config file", "Checks", _text, "list", (),
+        "scorers", "your own scorer, from the config file", "Checks", _text, "list", (),
         unset="none", singular="scorer", metavar="NAME", comma_separated=True,
     ),
     RunOption(
-        "targets", "as in accuracy=90, latency=2 or cost=0.001", "Checks", _text, "list", (),
+        "targets", "to meet, as in accuracy=90 or latency=2", "Checks", _text, "list", (),
         unset="none", singular="target", metavar="METRIC=VALUE",
     ),
     RunOption(
