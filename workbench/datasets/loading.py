@@ -135,6 +135,16 @@ def passages_file(name: str) -> Path:
     return added_folder() / f".{name}.passages"
 
 
+def samples_file(name: str) -> Path:
+    """That of a built dataset."""
+    return added_folder() / f"{name}.jsonl"
+
+
+def is_built(name: str) -> bool:
+    """Whether the dataset was built here, so that its samples can be edited."""
+    return name in list_datasets() and passages_file(name).is_file() and samples_file(name).is_file()
+
+
 def _noise_file(added: Path) -> Path:
     return added.with_name(f".{added.stem}.noise")
 

@@ -14,12 +14,13 @@ from workbench.datasets.building.samples import answers_by_kind, as_record, is_p
 from workbench.datasets.building.sources import FileNames, names_a_source
 from workbench.datasets.loading import (
     Dataset,
-    added_folder,
     check_name,
+    is_built,
     list_datasets,
     name_taken_error,
     options_file,
     passages_file,
+    samples_file,
 )
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
@@ -28,10 +29,6 @@ from workbench.text import json_line
 
 KEPT = "kept"
 """The name of the dataset that receives the samples kept at the Bench, when the chosen dataset is not a built one."""
-
-
-def _samples_file(name: str) -> Path:
-    return added_folder() / f"{name}.jsonl"
 
 
 def _write_records(path: Path, records: Iterable[Any]) -> None:
@@ -49,11 +46,6 @@ def _id_of(record: dict[str, Any]) -> str:
     return str(record.get("id"))
 
 
-def is_built(name: str) -> bool:
-    """Whether the dataset was built here, so that its samples can be edited."""
-    return name in list_datasets() and passages_file(name).is_file() and _samples_file(name).is_file()
-
-
 def check_free(name: str, overwrite: bool) -> None:
     """Raise unless a dataset may be saved under this name."""
     check_name(name)
@@ -65,7 +57,7 @@ def _is_already_saved(name: str, records: list[dict[str, Any]]) -> bool:
     if not is_built(name):
         return False
     as_read_back = json.loads(json.dumps(records))  # tuples come back as lists
-    return bool(_read_records(_samples_file(name)) == as_read_back)
+    return bool(_read_records(samples_file(name)) == as_read_back)
 
 
 def save_dataset(name: str, samples: Sequence[Sample], passages: Sequence[Passage], overwrite: bool) -> Path:
@@ -73,7 +65,7 @@ def save_dataset(name: str, samples: Sequence[Sample], passages: Sequence[Passag
     records = [as_record(sample) for sample in samples]
     existing = list_datasets().get(name)
     check_free(name, overwrite or _is_already_saved(name, records))
-    path = _samples_file(name)
+    path = samples_file(name)
     _write_records(passages_file(name), (passage._asdict() for passage in passages))
     _write_records(path, records)
     options_file(name).unlink(missing_ok=True)
@@ -103,7 +95,7 @@ def check_built(dataset: Dataset) -> None:
 
 
 def drop_sample(dataset: Dataset, sample: Sample) -> None:
-    path = _samples_file(dataset.source)
+    path = samples_file(dataset.source)
     remaining = [record for record in _read_records(path) if _id_of(record) != sample.id]
     if not remaining:
         raise WorkbenchError("That is the last sample, and a dataset needs one.")
@@ -112,7 +104,7 @@ def drop_sample(dataset: Dataset, sample: Sample) -> None:
 
 def rewrite_sample(dataset: Dataset, sample: Sample) -> None:
     """Replace the sample that has this id, choosing new documents for its new question and answer."""
-    path = _samples_file(dataset.source)
+    path = samples_file(dataset.source)
     records = _read_records(path)
     corpus = corpus_of(dataset)
     names = FileNames({passage.file for passage in corpus.passages})
@@ -139,7 +131,7 @@ def keep_sample(dataset: Dataset, sample: Sample) -> str:
     if not is_built(name):
         save_dataset(name, [replace(sample, id="1")], (), overwrite=False)
         return name
-    path = _samples_file(name)
+    path = samples_file(name)
     records = _read_records(path)
     records.append(as_record(replace(sample, id=_free_id(records))))
     _write_records(path, records)

@@ -13,7 +13,7 @@ from workbench.datasets.building.questions import read_question, writing_message
 from workbench.datasets.building.samples import build_samples, is_plain_case
 from workbench.datasets.building.sources import candidate_columns, sources_of
 from workbench.datasets.columns import ReadOptions
-from workbench.datasets.loading import read_questions
+from workbench.datasets.loading import is_built, read_questions
 from workbench.datasets.samples import Row
 from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.planning.output_limits import request_parameters
@@ -97,7 +97,7 @@ class Building:
         """`spec` says how the questions are read, or names the model that writes them and how many."""
         if bool(questions) == bool(spec.models):
             raise WorkbenchError("Give either a file of questions and answers, or a model to write them.")
-        storage.check_free(name, overwrite or storage.is_built(name))
+        storage.check_free(name, overwrite or is_built(name))
         self._spec = spec
         self._overwrite = overwrite
         self._step = step

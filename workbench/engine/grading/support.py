@@ -1,18 +1,22 @@
 """The offline check of support, on stored results. It is worked out when it is looked at, so it slows no run."""
 
+from typing import TYPE_CHECKING
+
 from workbench import scoring
 from workbench.config import PhraseSettings
 from workbench.engine.grading.rescoring import verdict_of
 from workbench.records import Result, Verdict
-from workbench.scoring.support import Support
 from workbench.store.database import Store
 from workbench.store.results import results_of
 from workbench.store.selection import Selection, ids_with_opinions
 
+if TYPE_CHECKING:
+    from workbench.scoring.support import Support
+
 MOST_CHECKED = 1000
 
 
-def support_of(result: Result, verdict: Verdict) -> Support | None:
+def support_of(result: Result, verdict: Verdict) -> "Support | None":
     attempt = result.attempt
     return scoring.check_support(result.sample.conversation, attempt.sources, attempt.response.raw, verdict)
 

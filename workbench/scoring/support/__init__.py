@@ -17,8 +17,7 @@ from workbench.scoring.support.sources import Passage, Sources, is_json, sentenc
 from workbench.scoring.support.unsourced import unsourced_terms
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-DOUBTFUL = 0.4
-"""From this doubt on, a sentence is tinted."""
+_DOUBTFUL = 0.4
 _LONGEST_READ = 8000
 _LONG_ANSWER = 200  # characters
 
@@ -39,6 +38,10 @@ class Sentence:
         weights = _weights()
         logit = weights["intercept"] + sum(weights[name] * value for name, value in self.features.items())
         return 1 / (1 + math.exp(-max(-30.0, logit)))
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.doubt >= _DOUBTFUL
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Static, TextArea
+from textual.widgets import Static
 
 from workbench.reports.blocks import Block
 from workbench.reports.names import ModelNames
@@ -155,6 +155,8 @@ class Viewer(Dialog[None]):
         self._whole = text
 
     def body(self) -> ComposeResult:
+        from textual.widgets import TextArea  # slow to import, and no part of the start
+
         step = self._LONGEST_LINE
         pieces = (
             line[i : i + step] for line in visible(self._whole).split("\n") for i in range(0, len(line) or 1, step)

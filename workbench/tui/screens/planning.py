@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import PurePath
 
-from workbench.analysis.prompt_failures import failures_of
 from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Prompt
@@ -11,11 +10,8 @@ from workbench.store.database import Store
 from workbench.store.prompts import prompt_title, prompt_versions, save_prompt
 from workbench.suites import condition_title
 from workbench.transfer.prompts import load_prompt, prompt_names
-from workbench.tui.dialogs.data import choose_data
-from workbench.tui.dialogs.models import ModelsPicker
 from workbench.tui.dialogs.options import options_form
 from workbench.tui.dialogs.picker import Option, Picker
-from workbench.tui.dialogs.prompt_editor import PromptEditor
 from workbench.tui.dialogs.tasks import pick_task, task_title
 from workbench.tui.keys.actions import Action
 from workbench.tui.lifecycle.background import background
@@ -77,6 +73,8 @@ class PlanningScreen(WorkScreen):
 
     @background
     async def action_models(self) -> None:
+        from workbench.tui.dialogs.models import ModelsPicker  # the large dialogs are no part of the start
+
         picker = ModelsPicker("Models", self.workspace.config, self.setup.spec.models)
         await self.app.push_screen_wait(picker)
         if not picker.chosen:
@@ -85,6 +83,8 @@ class PlanningScreen(WorkScreen):
 
     @background
     async def action_data(self) -> None:
+        from workbench.tui.dialogs.data import choose_data
+
         await choose_data(self.app, self.workspace)
 
     @background
@@ -123,6 +123,9 @@ class PlanningScreen(WorkScreen):
 
     async def edit_prompt(self, name: str) -> str | None:
         """Returns the name that it was saved under. Each saved wording joins the history, run or not."""
+        from workbench.analysis.prompt_failures import failures_of
+        from workbench.tui.dialogs.prompt_editor import PromptEditor
+
         workspace = self.workspace
         prompt = load_prompt(name, workspace.store)
         task = self.setup.condition.task

@@ -3,6 +3,7 @@
 import re
 import time
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 from textual.message import Message
@@ -13,7 +14,6 @@ from workbench.engine.grading.rescoring import matches_so_far, verdict_of
 from workbench.engine.grading.support import support_of
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
-from workbench.scoring.support import Sentence, Support
 from workbench.suites import TASKS
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
@@ -21,6 +21,9 @@ from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets import evidence, response_text
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.response_text import LONGEST, Body, body_of, sentence_around
+
+if TYPE_CHECKING:
+    from workbench.scoring.support import Sentence, Support
 
 _HIGHLIGHT_EVERY = 0.3  # seconds
 _REST_OF_WORD = re.compile(r"[!-~]{0,30}")
@@ -150,7 +153,7 @@ class AnswerPane(Pane):
         return highlights[(highlights.index(deciding) + self._steps) % len(highlights)]
 
     @property
-    def sentence(self) -> Sentence | None:
+    def sentence(self) -> "Sentence | None":
         """The one whose source is shown: at first that of the match in view, or with `most_doubtful_first` that one."""
         sentences = self._support.sentences if self._support else ()
         if not sentences:

@@ -1,6 +1,7 @@
 """Why an answer may have failed: where its words came from, what was retrieved, and what the user's scorers say."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
@@ -8,19 +9,21 @@ from workbench import scoring
 from workbench.records import Document, Match, Result, Role, Sample, Verdict
 from workbench.reports.rates import number
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS, has_short_answer, match_gold
-from workbench.scoring.support import DOUBTFUL, Sentence, Support
 from workbench.text import plural
 from workbench.tui.style import look
 from workbench.tui.widgets.question import ROLES, document_line
+
+if TYPE_CHECKING:
+    from workbench.scoring.support import Sentence, Support
 
 _MOST_LISTED = 20
 _BUILT_IN = {scorer.name for scorer in RETRIEVAL_SCORERS}
 
 
-def all_matches(result: Result, verdict: Verdict, support: Support | None) -> tuple[Match, ...]:
+def all_matches(result: Result, verdict: Verdict, support: "Support | None") -> tuple[Match, ...]:
     """A later one is drawn over an earlier one. What the scoring found is not marked as unsourced too."""
     sentences = support.sentences if support else ()
-    tints = [Match("doubtful", sentence.start, sentence.end) for sentence in sentences if sentence.doubt >= DOUBTFUL]
+    tints = [Match("doubtful", sentence.start, sentence.end) for sentence in sentences if sentence.is_doubtful]
     claims = [Match("unsupported", *span) for span in result.unsupported_spans]
     unsourced = [
         term
@@ -40,7 +43,7 @@ def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[R
     return ["relevant" if any(scoring.parts_in(document.text, sample)) else "noise" for document in retrieved]
 
 
-def source_line(result: Result, sentence: Sentence) -> Content:
+def source_line(result: Result, sentence: "Sentence") -> Content:
     """The passage that the sentence most resembles, with its document's role."""
     if sentence.source is None:
         return look.text("↳ its own words resemble no passage", look.MUTED)
