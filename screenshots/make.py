@@ -2,7 +2,7 @@
 
 python -m screenshots.make [FOLDER]
 
-Two embedded models answer for real, which takes a few minutes on two cores; FOLDER keeps their answers for the
+Three embedded models answer for real, which takes about ten minutes on two cores. FOLDER keeps their answers for the
 next time.
 """
 
@@ -10,25 +10,33 @@ import asyncio
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import workbench
 from tests.support.driving import opened
 
-MODELS = ("local:smollm2-360m", "local:smollm2-135m")
-SAMPLES = 6
+MODELS = ("local:granite-350m", "local:smollm2-360m", "local:smollm2-135m")
+SAMPLES = 10
+MAX_TOKENS = 60
 _QUIET = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
 
 
 def answer_everything(folder):
     (folder / "config.toml").write_text('author = "model"\n')
-    if not (folder / "workbench.db").exists():
-        workbench.run(MODELS, tasks="noise", noise=0.4, prompts=["default", "cautious"], limit=SAMPLES, max_tokens=80)
-        workbench.run(MODELS, tasks="ifeval", limit=3, max_tokens=80)
-        workbench.run(MODELS, tasks="noise", noise=[0, 0.4, 0.8], limit=SAMPLES, max_tokens=80)
+    (folder / "prompts").mkdir(exist_ok=True)
+    shutil.copy(Path(__file__).with_name("fact-check.toml"), folder / "prompts")
+    if (folder / "workbench.db").exists():
+        return
+    workbench.run(MODELS, tasks="ifeval", limit=SAMPLES, max_tokens=MAX_TOKENS)
+    workbench.run(MODELS, tasks="counterfactual", prompts=["fact-check"], limit=SAMPLES, max_tokens=MAX_TOKENS)
+    workbench.run(MODELS[0], tasks="rejection", prompts=["default", "cautious"], max_tokens=MAX_TOKENS)
+    tasks = ["noise", "rejection", "integration", "counterfactual"]
+    workbench.run(MODELS, tasks=tasks, noise=[0, 0.4], limit=SAMPLES, max_tokens=MAX_TOKENS)
 
 
 def save(tui, name):
@@ -47,27 +55,38 @@ def save(tui, name):
         subprocess.run([browser, *flags, f"--screenshot={picture}", page.as_uri()], check=True, capture_output=True)
 
 
-async def photograph():
-    async with opened(*MODELS, data="starter", task="noise", size=(120, 32)) as tui:
-        await tui.app.workspace.choose(max_tokens=80, noise=(0.4,))
+def most_varied_sample(database):
+    """The place of the counterfactual sample on which the models differ most: one rejects, one corrects, one errs."""
+    with closing(sqlite3.connect(database)) as db:
+        counts = db.execute(
+            "SELECT max(rejected) + max(flagged AND correct) + max(NOT (rejected OR flagged OR correct)) "
+            "FROM results WHERE prompt = 'fact-check' GROUP BY sample_id ORDER BY sample_id DESC"
+        ).fetchall()
+    return len(counts) - 1 - counts.index(max(counts))
+
+
+async def photograph(database):
+    async with opened(*MODELS, data="starter", task="counterfactual", size=(120, 32)) as tui:
+        await tui.app.workspace.choose(max_tokens=MAX_TOKENS, prompts=("fact-check",), limit=SAMPLES)
         await tui.calm()
-        await tui.press(*["down"] * 4)
+        await tui.press(*["down"] * most_varied_sample(database))
         save(tui, "bench")
-        await tui.press("2")
-        await tui.choose("f", "all")
-        await tui.press(*["down"] * 4)
-        save(tui, "label")
-        await tui.press("3")
-        save(tui, "ab")
+
+        await tui.app.workspace.choose(tasks=("ifeval",), prompts=("default",))
+        await tui.calm()
+        await tui.press("home", "down", "down")
+        save(tui, "ifeval")
+
         await tui.press("4")
         save(tui, "runs")
         await tui.press("5")
         save(tui, "board")
-        await tui.press("1")
-        await tui.app.workspace.choose(tasks=("ifeval",))
-        await tui.calm()
-        await tui.press("down", "down")
-        save(tui, "ifeval")
+        await tui.press("2")
+        save(tui, "label")
+
+        await tui.app.workspace.choose(models=MODELS[:1], tasks=("rejection",), limit=None)
+        await tui.press("3")
+        save(tui, "ab")
 
 
 def main():
@@ -80,7 +99,7 @@ def main():
             RGB_WORKBENCH_CONFIG=str(folder / "config.toml"),
         )
         answer_everything(folder)
-        asyncio.run(photograph())
+        asyncio.run(photograph(folder / "workbench.db"))
 
 
 if __name__ == "__main__":
