@@ -257,6 +257,16 @@ async def test_on_a_small_screen_every_model_shows_its_answer_and_verdict(count,
         assert all(f"Model {model[-1]}: 14 May 2031." in tui.text for model in models)
 
 
+@pytest.mark.parametrize("height", [24, 28, 32, 36])
+async def test_the_verdict_stays_in_view_when_a_long_answer_opens_at_its_highlight(height, server):
+    server.script = lambda call: "The documents are long.\n" * 12 + "It was 14 May 2031.\nThat is all.\nTruly."
+    async with opened("groq:a", "groq:b", "groq:c", size=(120, height)) as tui:
+        await tui.press("r")
+        tui.app.clear_notifications()
+        await tui.calm()
+        assert tui.text.count("✓ right") == tui.text.count("It was 14 May 2031.") == 3
+
+
 async def test_the_model_picker_keeps_its_order_while_one_picks(server):
     def order():
         return [option.value for option in tui.app.screen.listed]

@@ -217,7 +217,8 @@ class AnswerPane(Pane):
             return
         has_head = self._with_verdict and not self.has_class("-compact")
         head = [look.fitted(line, self.text_width) for line in self.verdict_lines(self.text_width)] if has_head else []
-        self.pinned = len(head) if self.size.height > len(head) + 2 else 0
+        has_room_for_head = self.size.height > len(head) + 2
+        self.pinned = len(head if has_room_for_head else head[:1])  # the verdict always stays in view
         checklist = list(response_text.checklist(self.verdict)) if self.verdict else []
         above = Content().join(line + "\n" for line in (*head, *checklist))
 
@@ -256,7 +257,8 @@ class AnswerPane(Pane):
         if not offset or self.line_count <= self.size.height:
             return 0
         start, end = sentence_around(content.plain, offset)
-        first, line, last = (self._line_of(content, at) for at in (start, offset, end - 1))
+        last_character = len(content.plain[:end].rstrip()) - 1
+        first, line, last = (self._line_of(content, at) for at in (start, offset, last_character))
         if last < self.size.height:
             return 0
         room = self.size.height - self.pinned
