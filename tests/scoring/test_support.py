@@ -53,3 +53,16 @@ def test_the_score_command_reads_documents(cli, jsonl):
         "score", jsonl("a.jsonl", [{"question": "Who?", "documents": DOCUMENTS, "response": "By Ito."}])
     ).lines
     assert line["support_doubt"] > 0 and [match["kind"] for match in line["matches"]] == ["unsourced"]
+
+
+@pytest.mark.parametrize(
+    ("document", "marked"),
+    [
+        ("The bridge opened on Feb 9, 2031.", []),
+        ("The bridge opened on 9 Feb 2031.", []),
+        ("The bridge opened on Febr. 9, 2031.", []),
+        ("The Feb bridge opened on day 9 of 2031.", ["February"]),
+    ],
+)
+def test_a_name_that_a_document_abbreviates_is_not_marked(document, marked):
+    assert unsourced("It opened on February 9, 2031.", [document]) == marked

@@ -14,6 +14,7 @@ _LIST_NUMBER = re.compile(r"(?i)\W*(?:step |part )?\d{1,2}[.):]\**(?=\s|$)")
 _HEADING = re.compile(r"#+ .*|[^:.!?]{1,50}:(?!\d)")
 _CLAUSE_OPENERS = ':"“-–—•.)'
 _SHORTEST_PREFIX = 4
+_ABBREVIATION_LENGTHS = (3, 4, 5)
 _MOST_WORDS_OF_A_BARE_ANSWER = 3
 
 
@@ -35,11 +36,19 @@ def _has_number(written: str, with_scale: str, sources: Sources) -> bool:
     return any(known == value or rounds_to(known, value) for value in values for known in sources.numbers)
 
 
+def _has_abbreviation(word: str, sources: Sources) -> bool:
+    """Its first letters, before a full stop or beside a number: "Sept. 3" or "9 Feb"."""
+    short = "|".join(re.escape(word[:length]) for length in _ABBREVIATION_LENGTHS if length < len(word))
+    return bool(short and re.search(rf"\b(?:{short})(?:\.| \d)|\d (?:{short})\b", sources.text))
+
+
 def _has_name(word: str, sources: Sources) -> bool:
     """In any form, as "Korea" for "Korean", or spelled out, as "United States" for "US"."""
     folded = fold(word)
     prefix = folded[: max(_SHORTEST_PREFIX, len(folded) - 2)]
     if all(map(sources.has, stems_of(word))) or re.search(rf"\b{re.escape(prefix)}", sources.folded):
+        return True
+    if _has_abbreviation(word, sources):
         return True
     initials = r"[a-z]*\.?(?: (?:of|and|for|the))? ?".join(map(re.escape, word))
     return word.isupper() and re.search(rf"\b{initials}", sources.text) is not None
