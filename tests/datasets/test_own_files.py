@@ -119,6 +119,8 @@ def test_check_lists_what_would_mislead_and_finds_the_starter_set_sound(cli, jso
     kinds = [finding["kind"] for finding in cli("data check own.jsonl --format json").json["findings"]]
     assert kinds == ["noise holds the answer", "relevant lacks the answer", "too short for a noise rate"]
     assert cli("data check --format json").json["findings"] == []
+    assert f"Problems found: {kinds[0]}: {kinds.count(kinds[0])}" in " ".join(cli("data check own.jsonl").out.split())
+    assert "No problems found." in " ".join(cli("data check").out.split())
 
 
 def test_an_added_file_is_known_by_name_after_the_original_has_gone(cli, home):

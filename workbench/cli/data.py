@@ -1,6 +1,5 @@
 """`data list|fetch|add|build|check`."""
 
-from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -144,7 +143,7 @@ def build(
 @options.stack(options.reading, options.listing_format, options.database)
 def check(name: str | None, given: str | None, passages: int, format: str, **how: Any) -> None:
     """Show how a file is read, and list documents that mislead."""
-    from workbench.datasets.checking import check_samples
+    from workbench.datasets.checking import check_samples, summary_of
     from workbench.datasets.loading import load_dataset
     from workbench.reports.blocks import Paragraph, Table
 
@@ -159,13 +158,12 @@ def check(name: str | None, given: str | None, passages: int, format: str, **how
             | {"notes": dataset.notes}
         )
         return
-    counts = "; ".join(f"{kind}: {count:,}" for kind, count in Counter(f.kind for f in found).items())
     rows = [[f.sample_id, f.kind, f.detail] for f in found[:_MOST_FINDINGS]]
     title = f"The first {_MOST_FINDINGS} findings; --format json has them all" if len(found) > _MOST_FINDINGS else ""
     show(
         *map(Paragraph, dataset.reading.lines()),
         *([Table(["sample", "finding", "detail"], rows, title)] if found else []),
-        Paragraph(f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}. Found: {counts or 'nothing'}."),
+        Paragraph(f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}. {summary_of(found)}"),
     )
 
 

@@ -1,6 +1,7 @@
 """Finding the problems in a dataset that would make its metrics misleading."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -75,3 +76,9 @@ def check_samples(samples: Iterable[Sample], passages: int = 5) -> Iterator[Find
     """Find each sample's problems, for requests that hold `passages` documents."""
     for sample in samples:
         yield from _check_sample(sample, passages)
+
+
+def summary_of(findings: Iterable[Finding]) -> str:
+    """A sentence that counts the problems of each kind."""
+    counts = [f"{kind}: {count:,}" for kind, count in Counter(finding.kind for finding in findings).items()]
+    return f"Problems found: {'; '.join(counts)}." if counts else "No problems found."

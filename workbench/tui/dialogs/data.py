@@ -1,6 +1,5 @@
 """Choosing data, and getting it: official files, the user's own, and results made elsewhere."""
 
-from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from textual.app import App
 
 from workbench.datasets import official
-from workbench.datasets.checking import check_samples
+from workbench.datasets.checking import check_samples, summary_of
 from workbench.datasets.columns import CHOSEN_ROLES, ReadOptions
 from workbench.datasets.files import head_of
 from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
@@ -203,8 +202,7 @@ async def _check(app: App[None], workspace: Workspace) -> None:
     dataset = workspace.setup.whole.dataset
     passages = workspace.setup.spec.value("passages") or 5
     found = await in_daemon_thread(lambda: list(check_samples(dataset, passages)))
-    counts = [f"{kind}: {count:,}" for kind, count in Counter(one.kind for one in found).items()]
-    head = f"{plural(len(dataset), 'sample')}. Found: {'; '.join(counts) or 'nothing that would mislead'}."
+    head = f"{plural(len(dataset), 'sample')}. {summary_of(found)}"
     details = (f"sample {one.sample_id}: {one.kind}: {one.detail}" for one in found)
     await app.push_screen_wait(
         Viewer(f"Check of {dataset.name}", "\n".join([head, *dataset.reading.lines(), *dataset.notes, "", *details]))
