@@ -33,7 +33,7 @@ from workbench.suites import TASKS, is_own_retrieval, metrics_for
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
-# The most by which the automatic scoring misses people's accuracy for one system. See docs/benchmarks.md.
+# A margin over what the automatic scoring misses one system's accuracy by, on short answers. See docs/benchmarks.md.
 _SCORER_BIAS = 0.025
 
 _MeasuresByTask = Mapping[str, Mapping[str, Measure]]

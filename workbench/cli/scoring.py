@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from workbench.records import RunSpec
     from workbench.store.database import Store
     from workbench.store.selection import Selection
-if TYPE_CHECKING:
-    pass
 
 
 @click.command(epilog=examples("score responses.jsonl", "score responses.jsonl --data ifeval"))
