@@ -243,3 +243,19 @@ async def test_the_second_answer_leaves_the_first_alone(keys, label, server, cli
     async with opened() as tui:
         await tui.press("4", "l", *keys)
     assert sql("SELECT correct, flagged FROM labels") == [label]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("2026-09-30T14:05:00+00:00", "by Ann on 2026-09-30: sure"),
+        ("30 Sep 2026 9:05", "by Ann on 30 Sep 2026: sure"),
+        ("", "by Ann: sure"),
+    ],
+)
+async def test_an_imported_label_shows_its_whole_date(written, shown, data, cli, jsonl):
+    subject = json.loads(cli("export 1").out.splitlines()[0])["subject"]
+    label = {"subject": subject, "label": "right", "author": "Ann", "created_at": written, "note": "sure"}
+    cli("labels import", jsonl("labels.jsonl", [label]))
+    async with opened("groq:x", data=data) as tui:
+        assert shown in tui.text

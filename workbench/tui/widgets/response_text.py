@@ -15,6 +15,7 @@ from workbench.tui.style import look
 LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
 _THOUGHT = f"italic {look.MUTED}"
 _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
+_TIME_OF_DAY = re.compile(r"[T ]\d{1,2}:\d\d.*")
 _KINDS = ("rejection", "error", "answer", "false_answer")
 
 
@@ -138,7 +139,9 @@ def details(opinions: Opinions, verdict: Verdict, match: Match | None) -> Conten
 
 def _label_text(label: Label) -> str:
     note = f": {label.note}" if label.note else ""
-    return f"{str(label.outcome) or 'note'}, by {label.author} on {label.created_at[:10]}{note}"
+    day = _TIME_OF_DAY.sub("", label.created_at)  # an imported date stays as it was written
+    when = f" on {day}" if day else ""
+    return f"{str(label.outcome) or 'note'}, by {label.author}{when}{note}"
 
 
 def labels_line(result: Result) -> Content:
