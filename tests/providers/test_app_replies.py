@@ -96,3 +96,10 @@ def test_a_run_that_an_earlier_release_stored_as_closed_book_still_pairs(applica
         cli("run -m app:a --task noise --limit 3")
     sql("""UPDATE cells SET noise = 0, factors = '{"passages": 0}' WHERE run_id = 1""")
     assert cli("compare 1 2 --fail-if-worse --format json").json["comparisons"][0]["n"] == 3
+
+
+@pytest.mark.parametrize("key", ["answer", "documents", "cost"])
+def test_a_bad_expression_is_named_by_its_key(key, application, cli):
+    bodies = application("application/json", b"{}", f'{key} = "reply."')
+    assert f'"{key}" is not valid JMESPath: reply.' in cli("run -m app:a --task cases", status=2).err
+    assert bodies == []

@@ -25,6 +25,7 @@ from workbench.text import one_line
 _LONGEST_REPLY = 32 << 20  # bytes
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
+_EXPRESSION_KEYS = ("answer", "documents", "input_tokens", "output_tokens", "cost")
 
 
 class WebApplicationProvider(PlainProvider):
@@ -61,19 +62,17 @@ class WebApplicationProvider(PlainProvider):
             raise WorkbenchError(f'{place}: "body" never uses {{question}}, so the application would not see it.')
         if settings.method.upper() not in ("POST", "GET", "PUT"):
             raise WorkbenchError(f'{place}: "method" must be POST, GET or PUT.')
-        expressions = (
-            settings.answer,
-            settings.documents,
-            settings.input_tokens,
-            settings.output_tokens,
-            settings.cost,
-        )
         try:
             json.dumps([settings.body, settings.parameters])
-            for expression in filter(None, expressions):
-                jmespath.compile(expression)
         except (ValueError, TypeError) as error:
             raise WorkbenchError(f"{place}: {one_line(str(error), 200)}") from error
+        for key in _EXPRESSION_KEYS:
+            expression = getattr(settings, key)
+            try:
+                if expression:
+                    jmespath.compile(expression)
+            except ValueError as error:
+                raise WorkbenchError(f'{place}: "{key}" is not valid JMESPath: {one_line(expression)}') from error
 
     def _parameters(self, request: Request, listener: Listener) -> dict[str, Any]:
         """Those that the body takes: the run's, over the application's defaults."""
