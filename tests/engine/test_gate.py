@@ -69,6 +69,14 @@ def test_changed_questions_are_reported_and_a_failed_request_never_passes(exampl
     assert (home / "eval/baseline.jsonl").read_bytes() == (EXAMPLE / "eval/baseline.jsonl").read_bytes()
 
 
+@pytest.mark.parametrize("value", ["NaN", "Infinity", "null"])
+def test_a_baseline_without_a_number_is_refused_at_its_line(value, example, cli, home):
+    example()
+    baseline = home / "eval/baseline.jsonl"
+    baseline.write_text(baseline.read_text().replace('"recall": 1', f'"recall": {value}', 1))
+    assert "line 1: not a line of a baseline" in " ".join(cli("gate", status=2).err.split())
+
+
 def test_a_parameter_is_swept_and_one_that_is_never_sent_is_refused(example, cli):
     example()
     run = "run -m app:ferries --data eval/questions.jsonl --format json --vary"

@@ -1,9 +1,10 @@
 """A gate's baseline file: a line of JSON for each question, sorted, with no response, time or address in it."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text, write_file
@@ -35,6 +36,12 @@ def write_baseline(path: Path, rows: Sequence[BaselineRow]) -> None:
     write_file(path, "".join(sorted(map(_line, rows))).encode())
 
 
+def _finite(value: Any) -> float:
+    if not math.isfinite(number := float(value)):
+        raise ValueError(value)
+    return number
+
+
 def read_baseline(path: Path) -> list[BaselineRow]:
     if not path.is_file():
         raise WorkbenchError(f"{path}: no such file. `rgb-workbench gate --update-baseline` writes it.")
@@ -44,7 +51,7 @@ def read_baseline(path: Path) -> list[BaselineRow]:
             continue
         try:
             fields = json.loads(line)
-            values = {name: float(value) for name, value in fields["metrics"].items()}
+            values = {name: _finite(value) for name, value in fields["metrics"].items()}
             rows.append(BaselineRow(str(fields["where"]), str(fields["question"]), str(fields["sample"]), values))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             cause = "not a line of a baseline. After a merge conflict, update the baseline."
