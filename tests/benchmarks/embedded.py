@@ -34,7 +34,7 @@ def on_one_core():
     """A server with one thread, which may then run on any core."""
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
-    server = serve("smollm2-360m", lambda *_: None)
+    server = serve("granite-350m", lambda *_: None)
     os.sched_setaffinity(0, cores)
     for thread in Path(f"/proc/{server.process.pid}/task").iterdir():
         os.sched_setaffinity(int(thread.name), cores)
@@ -42,7 +42,7 @@ def on_one_core():
 
 
 def main():
-    starts = {"one thread": on_one_core, "as chosen": lambda: serve("smollm2-360m", lambda *_: None)}
+    starts = {"one thread": on_one_core, "as chosen": lambda: serve("granite-350m", lambda *_: None)}
     for busy in (0, 1, os.cpu_count()):
         others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(busy)]
         speeds = {name: [] for name in starts}
