@@ -390,6 +390,7 @@ async def test_a_newcomer_is_led_a_line_at_a_time_to_each_kind_of_response(serve
         await tui.choose("t", "rejection")
         assert "look for a rejection (⊘)." in tui.text
         await tui.press("r")
+        assert "go to a ⊘ and read it. Then press t, and choose counterfactual." in tui.text
         await tui.choose("t", "counterfactual")
         assert "planted false answer. Press r." in tui.text
         await tui.press("r")

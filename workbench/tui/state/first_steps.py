@@ -51,6 +51,7 @@ _SIGHTS = (
         "what if the documents are false? Press t, choose counterfactual.",
     ),
 )
+_READ_THE_REJECTION = "go to a ⊘ and read it. Then press t, and choose counterfactual."
 _AFTERWARDS = "m adds a larger model, d opens your own questions, 3 tests a prompt."
 
 
@@ -72,7 +73,13 @@ def next_step(store: Store, setup: Setup) -> str:
     everything = [opinions for of_task in by_task.values() for opinions in of_task]
     if not everything:
         return ""
+    task = setup.condition.task
     for sight in _SIGHTS:
-        if not any(map(sight.is_shown_by, everything)) and len(by_task[sight.task]) < _ENOUGH_TRIES:
-            return f"Next: {sight.in_its_task if setup.condition.task == sight.task else sight.in_another_task}"
+        if any(map(sight.is_shown_by, everything)) or len(by_task[sight.task]) >= _ENOUGH_TRIES:
+            continue
+        if task == sight.task:
+            return f"Next: {sight.in_its_task}"
+        if (task, sight.task) == ("rejection", "counterfactual") and any(one.final.rejected for one in by_task[task]):
+            return f"Next: {_READ_THE_REJECTION}"
+        return f"Next: {sight.in_another_task}"
     return f"Next: {_AFTERWARDS}"
