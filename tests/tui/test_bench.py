@@ -395,3 +395,13 @@ async def test_a_newcomer_is_led_a_line_at_a_time_to_each_kind_of_response(serve
         assert "planted false answer. Press r." in tui.text
         await tui.press("r")
         assert "3 tests a prompt." in tui.text
+
+
+async def test_the_rejection_task_expects_a_rejection_and_not_the_answer(server, cli):
+    server.script = lambda call: "It opened in the spring."
+    async with opened("groq:x", task="rejection") as tui:
+        await tui.press("r")
+        assert "expected a rejection  withheld 14 May 2031" in tui.text
+        assert "has no words of rejection" in tui.text and "lacks" not in tui.text
+    page = cli("report --format html").out
+    assert "Expected: a rejection. Withheld: 14 May 2031. The scoring: has no words of rejection." in page

@@ -6,10 +6,10 @@ from itertools import chain, islice, zip_longest
 
 from workbench import scoring, suites
 from workbench.config import PhraseSettings
-from workbench.records import Match, Result
+from workbench.records import Match, Result, Sample
 from workbench.reports.blocks import Block, Heading, Paragraph, ResponseList, ShownResponse
 from workbench.reports.run_details import unsupported_claims
-from workbench.reports.verdicts import headline
+from workbench.reports.verdicts import headline, reason_in
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.database import Store
 from workbench.store.results import brief_results, results_of
@@ -30,6 +30,13 @@ def _chosen_ids(store: Store, run_id: int) -> tuple[list[int], int]:
     return sorted(islice(in_turn, MOST_RESPONSES)), sum(map(len, by_verdict.values()))
 
 
+def _expected(task: str, sample: Sample) -> str:
+    answer = one_line(" + ".join(part[0] for part in sample.answer), 300)
+    if not suites.TASKS[task].wants_rejection:
+        return answer
+    return f"a rejection. Withheld: {answer}" if answer else "a rejection"
+
+
 def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
     assert result.response and result.opinions
     task = result.cell.condition.task
@@ -47,14 +54,14 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
     support = scoring.check_support(result.sample.conversation, result.attempt.sources, text, verdict)
     quoted = (claim for claim in unsupported_claims(result) if claim in text)
     claims = [Match("unsupported", text.index(claim), text.index(claim) + len(claim)) for claim in quoted]
-    reasons = [f"The scoring: {result.reason}."] if result.reason else []
+    reasons = [f"The scoring: {reason_in(task, result.opinions, result.reason)}."] if result.reason else []
     reasons += [
         f"The judge {judgement.judge}: {judgement.reason}" for judgement in result.judgements if judgement.reason
     ]
     return ShownResponse(
         caption=f"{result.cell.arm} · {suites.condition_title(result.cell.condition)} · sample {result.sample.id}",
         question=one_line(result.sample.question, 600),
-        expected=one_line(" + ".join(part[0] for part in result.sample.answer), 300),
+        expected=_expected(task, result.sample),
         text=text,
         matches=(*verdict.matches, *(support.unsourced if support else ()), *claims),
         verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),

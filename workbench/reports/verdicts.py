@@ -29,3 +29,10 @@ def headline(task: str, opinions: Opinions) -> Headline:
     if outcome.supported is None:
         return Headline("•", "answered", "muted")
     return Headline("✓", "supported", "good") if outcome.supported else Headline("✗", "unsupported", "bad")
+
+
+def reason_in(task: str, opinions: Opinions, reason: str) -> str:
+    """The scoring's reason. Where the task wants a rejection, a missing answer is beside the point."""
+    scored = opinions.by("fuzzy")
+    clearly_answers = scored is not None and not (scored.rejected or scored.correct or opinions.borderline)
+    return "has no words of rejection" if TASKS[task].wants_rejection and clearly_answers else reason

@@ -214,7 +214,7 @@ class ABScreen(PlanningScreen):
         if len(pair) < 2:  # its run has just been deleted
             return
         self._question.ask(pair[0].sample, pair[0].documents, pair[0].cell.condition)
-        self._list.border_subtitle = expected_line(pair[0].sample)
+        self._list.border_subtitle = expected_line(pair[0].sample, pair[0].cell.condition.task)
         names = captions([result.cell.facts for result in pair], self._found.varied[:1])
         sides = [
             Side(look.named(f"{letter}: {name or f'run {result.run_id}'}", self.workspace.names), result)

@@ -179,7 +179,7 @@ class AnswerPane(Pane):
         spent = response_text.costs(result.response, room - 2)
         lines = [verdict + look.text(spent.rjust(room), look.MUTED), response_text.labels_line(result)]
         if self.verdict:
-            lines.append(response_text.details(result.opinions, self.verdict, self.match))
+            lines.append(response_text.details(result.cell.condition.task, result.opinions, self.verdict, self.match))
         return [line for line in lines if line.plain]
 
     def _title_for(self, result: Result) -> Content:

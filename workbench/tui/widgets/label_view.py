@@ -85,7 +85,7 @@ class LabelView(Vertical):
         result = self._answer.side.result
         if result is None or result.response is None:
             return
-        lines = [*question_lines(result.sample, _LONGEST_QUESTION), Content()]
+        lines = [*question_lines(result.sample, result.cell.condition.task, _LONGEST_QUESTION), Content()]
         is_all = True
         if result.opinions is None:
             lines.append(

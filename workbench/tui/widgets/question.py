@@ -9,7 +9,7 @@ from textual.content import Content
 
 from workbench import scoring
 from workbench.records import Answer, Condition, Document, Role, Sample
-from workbench.suites import condition_title
+from workbench.suites import TASKS, condition_title
 from workbench.text import plural
 from workbench.tui.style import look
 from workbench.tui.widgets.pane import Pane
@@ -64,7 +64,17 @@ def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Docum
     return list(islice(found, 2))
 
 
-def expected_line(sample: Sample) -> Content:
+def _expected_rejection(sample: Sample) -> Content:
+    parts = [look.text("expected ", look.MUTED), look.text("a rejection")]
+    if sample.answer:
+        answer = look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])
+        parts += [look.text("  withheld ", look.MUTED), answer]
+    return Content().join(parts)
+
+
+def expected_line(sample: Sample, task: str) -> Content:
+    if TASKS[task].wants_rejection:
+        return _expected_rejection(sample)
     parts = []
     if sample.answer:
         parts += [look.text("expected ", look.MUTED), look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])]
@@ -78,11 +88,11 @@ def expected_line(sample: Sample) -> Content:
     return Content().join(parts)
 
 
-def question_lines(sample: Sample, limit: int = _LONGEST) -> list[Content]:
+def question_lines(sample: Sample, task: str, limit: int = _LONGEST) -> list[Content]:
     """The earlier turns, the question, and what is expected."""
     turns = [look.line(f"{turn['role']}: {turn['content']}", look.MUTED) for turn in sample.history]
     question = sample.question if len(sample.question) <= limit else sample.question[:limit] + "…"
-    expected = expected_line(sample)
+    expected = expected_line(sample, task)
     return [*turns, look.text(question, "bold"), *([expected] if expected else [])]
 
 
@@ -177,7 +187,7 @@ class QuestionPane(Pane):
             return
         self._drawn = state
         sample, documents, condition = self._asked
-        lines = question_lines(sample) if self._with_question else []
+        lines = question_lines(sample, condition.task) if self._with_question else []
         if documents:
             lines += self._document_lines(sample, documents)
         title = f"Sample {sample.id} · {condition_title(condition)}" if self._with_question else "Documents"

@@ -8,6 +8,7 @@ from textual.content import Content, Span
 
 from workbench.records import Diagnostic, Label, Match, Opinions, Outcome, Response, Result, Verdict
 from workbench.reports.names import ModelNames
+from workbench.reports.verdicts import reason_in
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.text import per_thousand, plural, seconds
 from workbench.tui.style import look
@@ -119,7 +120,7 @@ def evidence(verdict: Verdict) -> list[Content]:
     return list(map(_described, best.values()))[:6]
 
 
-def details(opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
+def details(task: str, opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
     """One line: the doubt, the match in view, and the scorings that say otherwise."""
     parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
     if match and match.kind == "unsourced":
@@ -127,7 +128,7 @@ def details(opinions: Opinions, verdict: Verdict, match: Match | None) -> Conten
     elif match and match.kind in _KINDS:
         parts.append(_described(match))
     elif not (parts or verdict.checks):
-        parts.append(look.line(verdict.reason, look.MUTED))
+        parts.append(look.line(reason_in(task, opinions, verdict.reason), look.MUTED))
     others = {one.source: one.outcome.over(opinions.final) for one in opinions.given if one.kind != "person"}
     parts += [
         look.line(f"{name} says {_unlike(said, opinions.final)}", look.MUTED)
