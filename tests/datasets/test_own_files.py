@@ -166,3 +166,8 @@ def test_an_accent_late_in_a_large_file_is_read(home):
     rows = "".join(f"Question {number}?,a plain answer of some length\n" for number in range(6000))
     (home / "a.csv").write_bytes(f"question,answer\n{rows}Who owns the café?,Zoë\n".encode("cp1252"))
     assert list(load_dataset("a.csv"))[-1].answer == (("Zoë",),)
+
+
+def test_a_folder_in_place_of_a_file_points_to_building_a_test(cli, home):
+    (home / "manuals").mkdir()
+    assert "manuals is a folder" in cli("data check manuals", status=2).err

@@ -439,6 +439,8 @@ def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
     path = Path(given).expanduser()
     if not path.exists():
         raise WorkbenchError(f"{given}: no such file or dataset. `rgb-workbench data list` shows the datasets.")
+    if path.is_dir():
+        raise WorkbenchError(f"{given} is a folder. Name a file of questions, or build a test from its documents.")
     dataset = _empty_dataset(encodable(data_stem(path)), str(path.resolve()), options)
     _load_file(dataset, DataFile(path))
     return dataset
