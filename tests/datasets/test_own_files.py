@@ -171,3 +171,10 @@ def test_an_accent_late_in_a_large_file_is_read(home):
 def test_a_folder_in_place_of_a_file_points_to_building_a_test(cli, home):
     (home / "manuals").mkdir()
     assert "manuals is a folder" in cli("data check manuals", status=2).err
+
+
+def test_a_repeated_row_is_kept_and_named(cli, home):
+    (home / "qa.csv").write_text("question,answer\nWho?,Ito\nWho?,Venn\nWhen?,2031\nWho?,Ito\n")
+    checked = cli("data check qa.csv --format json").json
+    assert checked["samples"] == 4
+    assert "1 sample with the question and answer of an earlier one (row 5 repeats row 2)" in checked["notes"][0]

@@ -253,6 +253,8 @@ def _checked_samples(
 ) -> Iterator[tuple[Sample, Row]]:
     """Each sample of a file, with its row. Raises at the first that is incomplete or repeats an id."""
     places_by_id: dict[str, str] = {}
+    places_by_key: dict[str, str] = {}
+    repeats = []
     twins = TwinNumbering()
     has_huge_document = False
     for row in read_rows(path, options, note, reading):
@@ -263,7 +265,10 @@ def _checked_samples(
                 f'{row.place}: duplicate id "{sample.id}", also at {places_by_id[sample.id]}. Give each row its own, '
                 "or pass --column id= to number them."
             )
-        places_by_id[sample.id] = row.place.rpartition(", ")[2]  # without the path
+        place = row.place.rpartition(", ")[2]  # without the path
+        places_by_id[sample.id] = place
+        if (first_place := places_by_key.setdefault(sample.key, place)) != place:
+            repeats.append(f"{place} repeats {first_place}")
         _note_ambiguous_date(sample, row.place, note)
         if not has_huge_document and (longest := _longest_document(sample)) > _HUGE_DOCUMENT:
             has_huge_document = True
@@ -276,6 +281,11 @@ def _checked_samples(
             reading.first_sample = sample
             reading.first_response = response if isinstance(response, str) else None
         yield sample, row
+    if repeats:
+        note(
+            f"{path}: {plural(len(repeats), 'sample')} with the question and answer of an earlier one ({repeats[0]}). "
+            "Each counts in the figures, so remove any that are not meant."
+        )
 
 
 def _has_noise_field(row: Row) -> bool:
