@@ -34,6 +34,20 @@ async def test_the_papers_tables_are_run_and_a_blank_cell_is_filled(server, home
         assert "would fill Rej*" not in tui.text and "would fill ED*" in tui.text
 
 
+async def test_declining_the_papers_estimate_leads_back_to_its_form_as_it_was_filled_in(server, sql):
+    async with opened("groq:x", size=(120, 50)) as tui:
+        await tui.act("paper")
+        await tui.press("left", "down", "9", "down", "right", "enter")
+        await tui.until("95% interval, in points")
+        await tui.press("n")
+        await tui.until("● the Bench's")
+        assert "● none" in tui.text and not server.calls
+        await tui.press("down", "end", "backspace", "2", "enter")
+        await tui.until("95% interval, in points")
+        await tui.press("y")
+    assert sql("SELECT DISTINCT count(*) FROM results WHERE task = 'rejection'") == [(2,)]
+
+
 async def test_enter_on_a_blank_cell_runs_what_it_lacks(server, sql):
     server.script = varied
     async with opened("groq:x", task="counterfactual") as tui:

@@ -21,11 +21,15 @@ Started = Callable[[int], None]
 
 async def approve_and_start(
     app: App[None], workspace: Workspace, spec: RunSpec, started: Started = lambda _: None
-) -> None:
-    if plan := await approved_plan(app, workspace, spec):
-        for note in plan.notes:
-            app.notify(note)
-        workspace.start(plan, started)
+) -> bool:
+    """Returns whether the user approved."""
+    plan = await approved_plan(app, workspace, spec)
+    if not plan:
+        return False
+    for note in plan.notes:
+        app.notify(note)
+    workspace.start(plan, started)
+    return True
 
 
 def _spec_for(gap: Gap, run: Run) -> RunSpec:

@@ -15,40 +15,49 @@ _OWN = "the Bench's"
 _WITH_JUDGE = "choose one next"
 
 
+def _fields(spec: RunSpec, data: str, wants_judge: bool) -> list[Field]:
+    judge = _WITH_JUDGE if wants_judge else "none"
+    return [
+        Field("data", data, choices=(*_OFFICIAL, _OWN), about="en and zh are the paper's, in English and Chinese."),
+        Field(
+            "limit", str(spec.limit or ""), "all", about="Samples for each column. The estimate shows the trade-off."
+        ),
+        Field("judge", judge, choices=(_WITH_JUDGE, "none"), about="Without a judge, Rej* and ED* stay blank."),
+        Field("max cost", str(spec.max_cost or ""), "no limit", about="Dollars at which the run stops."),
+    ]
+
+
 async def run_paper(app: App[None], workspace: Workspace, started: Started) -> None:
+    """A declined estimate leads back to the form, as it was filled in, so that a smaller limit can be tried."""
     chosen = workspace.choices.spec
     base = RunSpec(
         chosen.models, prompts=chosen.prompts[:1], parameters=chosen.parameters, concurrency=chosen.concurrency
     )
-    spec = base
-    wants_judge = False
+    spec = base.changed(limit=chosen.limit)
+    data_choice = _OFFICIAL[0]
+    wants_judge = True
 
     async def accept(data: str, limit: str, judge: str, max_cost: str) -> None:
-        nonlocal spec, wants_judge
+        nonlocal spec, data_choice, wants_judge
         own = {"data": chosen.data, **chosen.reading} if data == _OWN else {"data": data}
         spec = base.changed(
             **own, limit=limit or None, max_cost=max_cost or None, paper=True, name="the paper's tables"
         )
+        data_choice = data
         wants_judge = judge == _WITH_JUDGE
 
-    fields = [
-        Field("data", "en", choices=(*_OFFICIAL, _OWN), about="en and zh are the paper's, in English and Chinese."),
-        Field(
-            "limit", str(chosen.limit or ""), "all", about="Samples for each column. The estimate shows the trade-off."
-        ),
-        Field("judge", _WITH_JUDGE, choices=(_WITH_JUDGE, "none"), about="Without a judge, Rej* and ED* stay blank."),
-        Field("max cost", "", "no limit", about="Dollars at which the run stops."),
-    ]
     words = workspace.names.shorten(
         f"Every column of the four tables, for {', '.join(spec.models)}. An estimate comes first."
     )
-    if not await app.push_screen_wait(Form("The paper's tables", fields, accept, words)):
-        return
-    if wants_judge:
-        judge = await pick_judge(app, workspace)
-        if not judge:
+    while await app.push_screen_wait(
+        Form("The paper's tables", _fields(spec, data_choice, wants_judge), accept, words)
+    ):
+        if wants_judge:
+            judge = await pick_judge(app, workspace)
+            if not judge:
+                continue
+            spec = spec.changed(judge=judge)
+        if download_needed(spec.data) and not await download(app, spec.data):
             return
-        spec = spec.changed(judge=judge)
-    if download_needed(spec.data) and not await download(app, spec.data):
-        return
-    await approve_and_start(app, workspace, spec, started)
+        if await approve_and_start(app, workspace, spec, started):
+            return
