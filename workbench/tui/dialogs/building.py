@@ -25,14 +25,17 @@ _WORDS = (
     f"A folder of {FORMATS} becomes RGB's tests. With a file of questions and answers it needs no model. "
     "Without one, a model writes them."
 )
-_FIELDS = [
+_BUILD_FIELDS = [
     Field("folder", hint="of documents", path=True),
     Field("questions", hint="a file, with answers", path=True),
     Field("or model", hint="provider:id, to write the questions"),
     Field("name", hint="default: the folder's"),
     Field("limit", hint=f"default: every question, or {USUAL_QUESTIONS} of a model's"),
     Field("max cost", hint="optional: dollars"),
-    *reading_fields(ReadOptions()),
+]
+_FIELDS = [
+    *(replace(field, group="Build") for field in _BUILD_FIELDS),
+    *(replace(field, group="Columns") for field in reading_fields(ReadOptions())),
 ]
 
 
