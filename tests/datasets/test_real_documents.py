@@ -156,3 +156,17 @@ def test_two_defaults_are_not_of_one_kind(build):
         {"question": "What is the default tag for uploads?", "answer": "latest"},
     ]
     assert [one.fake_answer for one in build(files, rows)] == [(), ()]
+
+
+def test_a_follow_up_gets_the_passage_on_its_conversations_subject(build):
+    minutes = {"Orlin": 25, "Kerrow": 25, "Tessa": 40, "Ombra": 55}
+    files = {f"{name}.txt": f"A crossing on the {name} ferry takes {time} minutes." for name, time in minutes.items()}
+    files["cafe.txt"] = "The harbour cafe opens at 7 every morning."
+    history = [{"role": "user", "content": "Is the Kerrow ferry running?"}, {"role": "assistant", "content": "Yes."}]
+    rows = [
+        {"history": history, "question": "How many minutes does a crossing take?", "answer": "25"},
+        {"history": history, "question": "When does the harbour cafe open?", "answer": "7"},
+    ]
+    follow_up, new_subject = build(files, rows)
+    assert follow_up.positive == (files["Kerrow.txt"],)
+    assert new_subject.positive == (files["cafe.txt"],)

@@ -76,6 +76,12 @@ def _shows_answer(text: str, sample: Sample) -> bool:
     return is_in_table or gives_away(text, sample.answer) or any(parts_in(text, sample))
 
 
+def _queries(sample: Sample) -> list[str]:
+    """What to search for, in turn. A follow-up may leave its subject to the user's earlier turns."""
+    earlier = [turn["content"] for turn in sample.history if turn["role"] == "user"]
+    return [" ".join([*earlier, sample.question]), sample.question] if earlier else [sample.question]
+
+
 class Corpus:
     """Passages, with a BM25 index of them."""
 
@@ -170,8 +176,12 @@ class Corpus:
         If none supports its answer, it is a plain case without documents.
         """
         among = None if files is None else [at for at, passage in enumerate(self.passages) if passage.file in files]
-        ranking = self._index.rank(sample.question, _NOISE_CANDIDATES, among)
-        support = _Support() if sample.unanswerable else self._support(sample, ranking, among)
+        for query in _queries(sample):
+            ranking = self._index.rank(query, _NOISE_CANDIDATES, among)
+            asked = replace(sample, question=query)
+            support = _Support() if sample.unanswerable else self._support(asked, ranking, among)
+            if support.passages or sample.unanswerable:
+                break
         relevant = support.passages
         noise = self._noise(sample, ranking, support) if relevant or sample.unanswerable else []
 
