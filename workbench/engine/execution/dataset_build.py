@@ -16,10 +16,10 @@ from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import is_built, read_questions
 from workbench.datasets.samples import Row
 from workbench.engine.execution.adhoc_requests import AdhocRequests
-from workbench.engine.planning.output_limits import request_parameters
+from workbench.engine.planning.plain_requests import plain_request
 from workbench.engine.planning.plan import arms_of, check_models
 from workbench.errors import WorkbenchError
-from workbench.records import Arm, Request, RunSpec, Sample
+from workbench.records import Arm, RunSpec, Sample
 from workbench.steps import OnStep
 from workbench.store.database import Store
 from workbench.store.plans import Job
@@ -121,13 +121,7 @@ class Building:
 
     def _writing_job(self, arm: Arm, passage_index: int) -> Job:
         messages = writing_messages(self._passages[passage_index])
-        request = Request(
-            model=arm.model_id,
-            messages=messages,
-            parameters=request_parameters(arm, _MAX_TOKENS),
-            question=messages[-1]["content"],
-            has_default_max_tokens=arm.has_default_max_tokens,
-        )
+        request = plain_request(arm, messages, _MAX_TOKENS)
         return Job(id=passage_index, request=request, request_id=0, messages_hash="", sample=Sample("", ""))
 
     def _written_questions(self, requests: AdhocRequests) -> list[Sample]:

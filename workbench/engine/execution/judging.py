@@ -10,10 +10,10 @@ from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.planning.estimate import Estimate, estimate_judge, input_tokens
-from workbench.engine.planning.output_limits import request_parameters
+from workbench.engine.planning.plain_requests import plain_request
 from workbench.engine.planning.plan import arms_of, check_models
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Judgement, Messages, Request, Result, RunSpec
+from workbench.records import Cell, Judgement, Messages, Result, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.store.judgements import add_judgement, remove_judge
@@ -120,13 +120,7 @@ class Judging:
         return estimate_judge(self._store, self._config, self._spec, prompts)
 
     def _add_job(self, aspect: str, result: Result, messages: Messages, messages_hash: str) -> plans.Job:
-        request = Request(
-            model=self._judge.model_id,
-            messages=messages,
-            parameters=request_parameters(self._judge, JUDGE_MAX_TOKENS),
-            question=messages[-1]["content"],
-            has_default_max_tokens=self._judge.has_default_max_tokens,
-        )
+        request = plain_request(self._judge, messages, JUDGE_MAX_TOKENS)
         job_id = len(self._questions)
         self._questions.append(_JudgeQuestion(aspect, result.attempt.response.raw if aspect == "supported" else ""))
         return plans.Job(job_id, request, request_id=0, messages_hash=messages_hash, sample=result.sample)

@@ -9,9 +9,9 @@ from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.grading.user_scorers import scorer_named
 from workbench.engine.planning.estimate import Estimate, estimate_judge, input_tokens
-from workbench.engine.planning.output_limits import request_parameters
+from workbench.engine.planning.plain_requests import plain_request
 from workbench.engine.planning.plan import arms_of, check_models
-from workbench.records import Request, Response, RunSpec, Score, ScorerInfo
+from workbench.records import Response, RunSpec, Score, ScorerInfo
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.store.results import each_result
@@ -63,21 +63,13 @@ class RubricScoring:
     def _plan_jobs(self) -> list[plans.Job]:
         self._result_ids = []
         jobs: dict[str, plans.Job] = {}
-        parameters = request_parameters(self._arm, JUDGE_MAX_TOKENS)
         for result in each_result(self._store, self._selection):
             if result.opinions is None:
                 continue
             messages = rubric_messages(self._settings.rubric, result)
             messages_hash = plans.hash_messages(messages)
             if messages_hash not in jobs:
-                prompt = messages[-1]["content"]
-                request = Request(
-                    self._arm.model_id,
-                    messages,
-                    parameters,
-                    prompt,
-                    has_default_max_tokens=self._arm.has_default_max_tokens,
-                )
+                request = plain_request(self._arm, messages, JUDGE_MAX_TOKENS)
                 jobs[messages_hash] = plans.Job(len(jobs), request, 0, messages_hash, result.sample)
                 self._result_ids.append([])
             self._result_ids[jobs[messages_hash].id].append(result.id)
