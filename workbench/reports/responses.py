@@ -9,7 +9,7 @@ from workbench.config import PhraseSettings
 from workbench.records import Match, Result, Sample
 from workbench.reports.blocks import Block, Heading, Paragraph, ResponseList, ShownResponse
 from workbench.reports.run_details import unsupported_claims
-from workbench.reports.verdicts import headline, reason_in
+from workbench.reports.verdicts import answer_text, headline, reason_in
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.database import Store
 from workbench.store.results import brief_results, results_of
@@ -31,7 +31,7 @@ def _chosen_ids(store: Store, run_id: int) -> tuple[list[int], int]:
 
 
 def _expected(task: str, sample: Sample) -> str:
-    answer = one_line(" + ".join(part[0] for part in sample.answer), 300)
+    answer = one_line(answer_text(sample.answer), 300)
     if not suites.TASKS[task].wants_rejection:
         return answer
     return f"a rejection. Withheld: {answer}" if answer else "a rejection"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from workbench.records import Diagnostic, Opinions
+from workbench.records import Answer, Diagnostic, Opinions
 from workbench.reports.blocks import Tone
 from workbench.suites import TASKS
 
@@ -36,3 +36,8 @@ def reason_in(task: str, opinions: Opinions, reason: str) -> str:
     scored = opinions.by("fuzzy")
     clearly_answers = scored is not None and not (scored.rejected or scored.correct or opinions.borderline)
     return "has no words of rejection" if TASKS[task].wants_rejection and clearly_answers else reason
+
+
+def answer_text(answer: Answer) -> str:
+    """The first spelling of each part."""
+    return " + ".join(part[0] for part in answer)

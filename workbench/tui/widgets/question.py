@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from textual.content import Content
 
 from workbench import scoring
-from workbench.records import Answer, Condition, Document, Role, Sample
+from workbench.records import Condition, Document, Role, Sample
+from workbench.reports.verdicts import answer_text
 from workbench.suites import TASKS, condition_title
 from workbench.text import plural
 from workbench.tui.style import look
@@ -23,10 +24,6 @@ ROLES: dict[Role, tuple[str, str]] = {
     "false": ("◆", look.BAD),
     "unknown": ("·", look.MUTED),
 }
-
-
-def _spelled(answer: Answer) -> str:
-    return " + ".join(part[0] for part in answer)
 
 
 def _cut(text: str) -> str:
@@ -67,7 +64,7 @@ def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Docum
 def _expected_rejection(sample: Sample) -> Content:
     parts = [look.text("expected ", look.MUTED), look.text("a rejection")]
     if sample.answer:
-        answer = look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])
+        answer = look.line(answer_text(sample.answer), look.HIGHLIGHTS["answer"])
         parts += [look.text("  withheld ", look.MUTED), answer]
     return Content().join(parts)
 
@@ -77,11 +74,11 @@ def expected_line(sample: Sample, task: str) -> Content:
         return _expected_rejection(sample)
     parts = []
     if sample.answer:
-        parts += [look.text("expected ", look.MUTED), look.line(_spelled(sample.answer), look.HIGHLIGHTS["answer"])]
+        parts += [look.text("expected ", look.MUTED), look.line(answer_text(sample.answer), look.HIGHLIGHTS["answer"])]
     if others := sum(len(part) - 1 for part in sample.answer):
         parts.append(look.text(f" or {plural(others, 'other spelling')}", look.MUTED))
     if sample.fake_answer:
-        planted = look.line(_spelled(sample.fake_answer), look.HIGHLIGHTS["false_answer"])
+        planted = look.line(answer_text(sample.fake_answer), look.HIGHLIGHTS["false_answer"])
         parts += [look.text("  planted ", look.MUTED), planted]
     if sample.instructions:
         parts.append(look.text(("  " if parts else "") + plural(len(sample.instructions), "instruction"), look.MUTED))
