@@ -74,12 +74,15 @@ def next_step(store: Store, setup: Setup) -> str:
     if not everything:
         return ""
     task = setup.condition.task
+    lists_a_rejection = task == "rejection" and any(opinions.final.rejected for opinions in by_task[task])
     for sight in _SIGHTS:
-        if any(map(sight.is_shown_by, everything)) or len(by_task[sight.task]) >= _ENOUGH_TRIES:
+        was_shown = any(map(sight.is_shown_by, everything))
+        was_tried_enough = len(by_task[sight.task]) >= _ENOUGH_TRIES
+        if was_shown or was_tried_enough:
             continue
         if task == sight.task:
             return f"Next: {sight.in_its_task}"
-        if (task, sight.task) == ("rejection", "counterfactual") and any(one.final.rejected for one in by_task[task]):
+        if sight.task == "counterfactual" and lists_a_rejection:
             return f"Next: {_READ_THE_REJECTION}"
         return f"Next: {sight.in_another_task}"
     return f"Next: {_AFTERWARDS}"
