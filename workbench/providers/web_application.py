@@ -28,6 +28,15 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _EXPRESSION_KEYS = ("answer", "documents", "input_tokens", "output_tokens", "cost")
 
 
+def _check_expression(expression: str, place: str) -> None:
+    import jmespath
+
+    try:
+        jmespath.compile(expression)
+    except ValueError as error:
+        raise WorkbenchError(f"{place} is not valid JMESPath: {one_line(expression)}") from error
+
+
 class WebApplicationProvider(PlainProvider):
     reusable = False  # it may have changed since the last run
     default_timeout = 120.0
@@ -53,8 +62,6 @@ class WebApplicationProvider(PlainProvider):
         return self._uses(parameter)
 
     def check(self) -> None:
-        import jmespath
-
         super().check()
         settings = self._settings
         place = f"[applications.{self.model}]"
@@ -67,12 +74,8 @@ class WebApplicationProvider(PlainProvider):
         except (ValueError, TypeError) as error:
             raise WorkbenchError(f"{place}: {one_line(str(error), 200)}") from error
         for key in _EXPRESSION_KEYS:
-            expression = getattr(settings, key)
-            try:
-                if expression:
-                    jmespath.compile(expression)
-            except ValueError as error:
-                raise WorkbenchError(f'{place}: "{key}" is not valid JMESPath: {one_line(expression)}') from error
+            if expression := getattr(settings, key):
+                _check_expression(expression, f'{place}: "{key}"')
 
     def _parameters(self, request: Request, listener: Listener) -> dict[str, Any]:
         """Those that the body takes: the run's, over the application's defaults."""
