@@ -178,3 +178,13 @@ def test_a_repeated_row_is_kept_and_named(cli, home):
     checked = cli("data check qa.csv --format json").json
     assert checked["samples"] == 4
     assert "1 sample with the question and answer of an earlier one (row 5 repeats row 2)" in checked["notes"][0]
+
+
+def test_a_row_that_another_sheet_repeats_at_the_same_number_is_named(cli, home):
+    workbook = openpyxl.Workbook()
+    for sheet in (workbook.active, workbook.create_sheet("More")):
+        sheet.append(["question", "answer"])
+        sheet.append(["Who?", "Ito"])
+    workbook.save(home / "qa.xlsx")
+    notes = cli("data check qa.xlsx --format json").json["notes"]
+    assert any("1 sample with the question and answer of an earlier one" in note for note in notes)

@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -248,13 +248,24 @@ def _longest_document(sample: Sample) -> int:
     return max(map(len, chain(sample.positive, sample.negative, *sample.groups)), default=0)
 
 
+def _note_repeats(path: Path, groups: list[list[str]], note: Note) -> None:
+    """Each group has the places of samples that share their question and answer."""
+    if not groups:
+        return
+    count = sum(len(places) - 1 for places in groups)
+    first, second, *_ = groups[0]
+    note(
+        f"{path}: {plural(count, 'sample')} with the question and answer of an earlier one ({second} repeats {first}). "
+        "Each counts in the figures, so remove any that are not meant."
+    )
+
+
 def _checked_samples(
     path: Path, dataset_name: str, options: ReadOptions, note: Note, reading: Reading
 ) -> Iterator[tuple[Sample, Row]]:
     """Each sample of a file, with its row. Raises at the first that is incomplete or repeats an id."""
     places_by_id: dict[str, str] = {}
-    places_by_key: dict[str, str] = {}
-    repeats = []
+    ids_by_key: dict[str, list[str]] = defaultdict(list)
     twins = TwinNumbering()
     has_huge_document = False
     for row in read_rows(path, options, note, reading):
@@ -265,10 +276,8 @@ def _checked_samples(
                 f'{row.place}: duplicate id "{sample.id}", also at {places_by_id[sample.id]}. Give each row its own, '
                 "or pass --column id= to number them."
             )
-        place = row.place.rpartition(", ")[2]  # without the path
-        places_by_id[sample.id] = place
-        if (first_place := places_by_key.setdefault(sample.key, place)) != place:
-            repeats.append(f"{place} repeats {first_place}")
+        places_by_id[sample.id] = row.place.rpartition(", ")[2]  # without the path
+        ids_by_key[sample.key].append(sample.id)
         _note_ambiguous_date(sample, row.place, note)
         if not has_huge_document and (longest := _longest_document(sample)) > _HUGE_DOCUMENT:
             has_huge_document = True
@@ -281,11 +290,7 @@ def _checked_samples(
             reading.first_sample = sample
             reading.first_response = response if isinstance(response, str) else None
         yield sample, row
-    if repeats:
-        note(
-            f"{path}: {plural(len(repeats), 'sample')} with the question and answer of an earlier one ({repeats[0]}). "
-            "Each counts in the figures, so remove any that are not meant."
-        )
+    _note_repeats(path, [[places_by_id[id] for id in ids] for ids in ids_by_key.values() if len(ids) > 1], note)
 
 
 def _has_noise_field(row: Row) -> bool:
