@@ -112,3 +112,8 @@ def test_a_tag_is_found_in_any_case(command, server, cli, jsonl):
     cli("run -m groq:x --data", jsonl("q.jsonl", rows))
     rows = final(cli(command, "--by", "sales_region", "--format", "json").json)
     assert [(row["group"], row["n"]) for row in rows] == [("N", 2), ("S", 2)]
+
+
+def test_a_warning_on_the_real_noise_names_the_passages_that_cause_it(server, cli):
+    cli("run -m groq:x --task noise --noise 0.4 --vary passages=3,5 --limit 2")
+    assert "The real noise differs: 40% is 67% on starter with 3 passages." in " ".join(cli("board").out.split())

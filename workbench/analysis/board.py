@@ -253,12 +253,14 @@ def _line(caption: str, pools: Sequence[Pool], columns: Sequence[TableColumn], s
     )
 
 
+def _noise_mismatch(pool: Pool) -> str:
+    condition = pool.cell.condition
+    where = f" with {condition.passages} passages" if "passages" in condition.factors else ""
+    return f"{percent(condition.noise)} is {percent(pool.real_noise)} on {pool.dataset}{where}"
+
+
 def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
-    mismatches = [
-        f"{percent(pool.cell.condition.noise)} is {percent(pool.real_noise)} on {pool.dataset}"
-        for pool in pools
-        if pool.real_noise is not None
-    ]
+    mismatches = [_noise_mismatch(pool) for pool in pools if pool.real_noise is not None]
     if mismatches:
         yield f"The real noise differs: {'; '.join(dict.fromkeys(mismatches))}."
 
