@@ -405,3 +405,9 @@ async def test_the_rejection_task_expects_a_rejection_and_not_the_answer(server,
         assert "has no words of rejection" in tui.text and "lacks" not in tui.text
     page = cli("report --format html").out
     assert "Expected: a rejection. Withheld: 14 May 2031. The scoring: has no words of rejection." in page
+
+
+async def test_a_tall_screen_shows_some_documents_even_when_none_has_the_answer(server):
+    async with opened("groq:x", task="rejection", size=(160, 48)) as tui:
+        await tui.press("r")
+        assert "and 3 more; i shows all" in tui.text

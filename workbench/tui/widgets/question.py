@@ -51,14 +51,14 @@ def document_line(document: Document, sample: Sample, whole: bool) -> Content:
     return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, scoring.answer_matches(sample, text)))
 
 
-def _with_an_answer(documents: Sequence[Document], sample: Sample) -> list[Document]:
-    """The first two that hold the right or the false answer."""
+def _most_telling(documents: Sequence[Document], sample: Sample) -> list[Document]:
+    """The first two that hold the right or the false answer, or the first two of all if none does."""
     found = (
         document
         for document in documents[:_MOST_DOCUMENTS]
         if document.role in ("relevant", "false") or scoring.answer_matches(sample, _cut(document.text))
     )
-    return list(islice(found, 2))
+    return list(islice(found, 2)) or list(documents[:2])
 
 
 def _expected_rejection(sample: Sample) -> Content:
@@ -172,7 +172,7 @@ class QuestionPane(Pane):
         lines = [look.keyed("i", f"{arrow} {_documents_summary(documents)}", "screen.documents", look.MUTED)]
         if extent == "none":
             return lines
-        shown = documents[:_MOST_DOCUMENTS] if extent == "all" else _with_an_answer(documents, sample)
+        shown = documents[:_MOST_DOCUMENTS] if extent == "all" else _most_telling(documents, sample)
         lines += [document_line(document, sample, self.has_focus) for document in shown]
         if len(shown) < len(documents):
             lines.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
