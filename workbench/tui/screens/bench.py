@@ -155,7 +155,7 @@ class BenchScreen(PlanningScreen):
         self._list.fill(len(view.listed), cursor)
         self._title_the_list(view, filter_name(wanted))
         self._next_step.display = bool(view.next_step)
-        self._next_step.update(look.line(view.next_step, look.INFO))
+        self._next_step.update(look.line(view.next_step, look.INFO), layout=False)
         self._show_metrics()
         self._show_current()
 
