@@ -1,4 +1,5 @@
 import threading
+import time
 
 import pytest
 
@@ -100,11 +101,18 @@ def test_an_ab_check_interleaves_the_same_documents_and_shows_the_trade_off(serv
     assert sql("SELECT DISTINCT count(DISTINCT documents) FROM results GROUP BY sample_id, task") == [(1,)]
 
 
-def test_until_decided_stops_early_on_a_clear_difference(server, cli):
+def test_until_decided_stops_at_the_same_request_however_slow_the_scoring(server, cli, monkeypatch):
     server.script = careful_only_under_b
-    ran = cli(AB, "--task", "rejection", "--until-decided", "--concurrency", 1)
+    check = f"{AB} --task rejection --until-decided --concurrency 1 --fresh"
+    ran = cli(check)
     assert (ran.json["test"], ran.json["comparisons"][0]["winner"]) == ("anytime", "b")
-    assert len(server.calls) < 40
+    needed = len(server.calls)
+    assert needed < 30
+
+    assess = suites.assess
+    monkeypatch.setattr(suites, "assess", lambda *arguments: time.sleep(0.1) or assess(*arguments))
+    cli(check)
+    assert len(server.calls) == 2 * needed
 
 
 def test_judging_gives_the_starred_figures_and_never_guesses(server, cli):

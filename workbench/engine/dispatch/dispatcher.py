@@ -36,6 +36,8 @@ class DispatchOptions:
     fresh: bool = False
     """Whether to reuse only this run's own responses."""
     budget: Budget | None = None
+    waits_for_scores: bool = False
+    """Whether a worker's next job waits until its last is scored, because the scores decide what is asked."""
 
 
 class Dispatcher:
@@ -271,6 +273,8 @@ class Dispatcher:
     async def _commit(self, answered: Answered) -> None:
         """The worker asks nothing more until its response is committed."""
         await self._committer.commit(answered, partial(self._count_finished, answered))
+        if self._options.waits_for_scores:
+            await self._committer.flush()
 
     def _count_finished(self, answered: Answered, was_stored: bool) -> None:
         if not answered.is_final:

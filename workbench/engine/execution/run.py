@@ -27,6 +27,8 @@ from workbench.store.selection import Selection
 from workbench.suites.judge_questions import questions_of_run
 from workbench.text import dollars, one_line, plural
 
+_GROWTH_BETWEEN_COMPARISONS = 1.05  # each reads the whole run, so one for every response would take quadratic time
+
 
 class Execution:
     """Sends a stored run's pending requests, and scores the responses."""
@@ -48,12 +50,13 @@ class Execution:
         self._verbose = verbose
         self._spec = spec
         self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        options = DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget)
+        options = DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget, spec.until_decided)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
         self._assessor = Assessor(config.phrases, self._yield_to_front_end, worker)
         self._decided_cells: frozenset[Cell] = frozenset()
         """The cells of an A/B check that need no more requests."""
-        self._next_comparison_at = 0.0
+        self._scored = 0
+        self._scored_at_last_comparison = 0
 
     def summary(self) -> str:
         progress = self.dispatcher.progress
@@ -121,7 +124,8 @@ class Execution:
                     responses.attach_failure(store, job.id, answered.response_id)
                 else:
                     responses.attach(store, job.id, answered.response_id, answered.response, job.sample, assessment)
-        if self._spec.until_decided:
+        self._scored += len(batch)
+        if self._spec.until_decided and self._scored >= self._scored_at_last_comparison * _GROWTH_BETWEEN_COMPARISONS:
             self._update_decided_cells(store)
 
     def _assess(self, batch: Sequence[Answered]) -> list[Assessment | None]:
@@ -147,15 +151,11 @@ class Execution:
         self._say(f"{place} · {one_line(outcome, 120)}")
 
     def _update_decided_cells(self, store: Store) -> None:
-        started = time.monotonic()
-        if started < self._next_comparison_at:
-            return
+        self._scored_at_last_comparison = self._scored
         comparison = compare(store, Sides((self.run_id,)))
         for item in comparison.items:
             if item.winner:
                 self._decided_cells = self._decided_cells.union(item.cells)
-        duration = time.monotonic() - started
-        self._next_comparison_at = started + 3 * duration  # so that comparing takes at most a third of the time
 
     def _final_status(self) -> str:
         if not runs.get_run(self._store, self.run_id).pending:
