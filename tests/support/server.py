@@ -203,7 +203,7 @@ class ScriptedServer:
             return web.json_response({"error": error}, status=reply.status, headers=reply.headers)
         if reply.fault == "html":
             return web.Response(
-                text="<html><body>Diagnostic in to this network</body></html>", content_type="text/html"
+                text="<html><body>Sign in to this network</body></html>", content_type="text/html"
             )
         if not body.get("stream"):
             return web.json_response(_whole(reply, call))
