@@ -3,9 +3,11 @@ import os
 import pytest
 
 from tests.support.scripts import says_the_word
+from workbench.config import Config
 from workbench.datasets import loading
 from workbench.engine import read_ahead
 from workbench.engine.planning import plan
+from workbench.store.database import Store
 
 
 @pytest.fixture(autouse=True)
@@ -17,9 +19,8 @@ def every_file_is_large(monkeypatch):
 def test_a_file_that_is_read_ahead_gives_the_same_run(server, cli, cases, monkeypatch):
     server.script = says_the_word
     command = f"run -m groq:x --data {cases(5)} --format json"
-    with monkeypatch.context() as patch:
-        patch.setattr(plan, "load_dataset", None)  # so only the worker can have read it
-        assert cli(command, "--limit", "3").figure()["k"] == 3
+    monkeypatch.setattr(plan, "load_dataset", None)  # so only the worker can have read it
+    assert cli(command, "--limit", "3").figure()["k"] == 3
     assert cli(command).figure()["k"] == 5 and len(server.calls) == 5
 
 
@@ -35,3 +36,15 @@ def test_a_file_that_must_borrow_noise_is_left_to_the_process_that_shows_progres
     with read_ahead.ReadAhead(read_ahead.RunSpec(("groq:x",), path, limit=1)) as ahead:
         assert ahead.dataset() is None
     assert all(sample.negative for sample in loading.load_dataset(path))
+
+
+@pytest.mark.parametrize("limit", [1, 2, 7])
+def test_a_dataset_that_is_cut_for_a_limit_gives_the_same_questions(tmp_path, limit):
+    whole = loading.load_dataset("starter")
+    cut = whole.cut_for(limit)
+    spec = read_ahead.RunSpec(("groq:x",), "starter", limit=limit)
+    with Store(tmp_path / "plans.db") as store:
+        from_whole = plan.make_plan(store, spec, Config(), whole)
+        from_cut = plan.make_plan(store, spec, Config(), cut)
+    assert len(list(cut)) < len(list(whole))
+    assert list(from_cut.questions()) == list(from_whole.questions())

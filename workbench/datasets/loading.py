@@ -105,12 +105,16 @@ class Dataset:
                 f"It serves {', '.join(self.tasks)}."
             )
 
-    def spooled_to(self, path: Path) -> "Dataset":
-        """A copy whose samples are in that file, and which is therefore quick to pass to another process."""
-        spool = Spool(path)
+    def cut_for(self, limit: int) -> "Dataset":
+        """A copy that holds only the samples that a run with this --limit could ask. Its counts are the whole's."""
+        kept = []
+        seen: Counter[tuple[object, ...]] = Counter()
         for sample in self:
-            spool.append(sample)
-        return replace(self, _samples_by_file=[spool])
+            kind = (sample.tasks, sample.unanswerable)
+            seen[kind] += 1
+            if seen[kind] <= limit:
+                kept.append(sample)
+        return replace(self, _samples_by_file=[kept])
 
     def __iter__(self) -> Iterator[Sample]:
         return chain.from_iterable(self._samples_by_file)

@@ -4,8 +4,7 @@ import pickle
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
@@ -14,16 +13,11 @@ from workbench.records import Sample
 class Spool:
     """A list of samples on disk. It is quicker than parsing their file again, and unaffected if that file changes."""
 
-    def __init__(self, path: Path | None = None, sizes: Sequence[int] = ()) -> None:
-        """With a `path`, it can be pickled, and so passed to another process."""
-        self._path = path
-        self._file = path.open("a+b") if path else tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._sizes = list(sizes)
+        self._sizes: list[int] = []
         self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Spool, (self._path, self._sizes)
 
     def append(self, sample: Sample) -> None:
         """Add a sample. Every sample must be added before any is read."""

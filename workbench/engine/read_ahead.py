@@ -7,7 +7,6 @@ import os
 import threading
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
 
 from workbench import steps
@@ -18,13 +17,12 @@ if TYPE_CHECKING:
     from workbench.config import Config
     from workbench.datasets.loading import Dataset
 
-# A smaller file is read faster than a process starts. A larger one would be spooled to disk twice.
+# A smaller file is read faster than a process starts. A larger one's samples are kept on disk, and cannot be passed back.
 SIZES = range(12 << 20, 48 << 20)
 
 
 def _is_worth_a_process(spec: RunSpec) -> bool:
-    """Not for a run of every sample, since passing them all back costs as much as is saved."""
-    if spec.limit is None or (os.cpu_count() or 1) == 1:
+    if (os.cpu_count() or 1) == 1:
         return False
     with suppress(OSError, ValueError):
         return Path(spec.data).stat().st_size in SIZES
@@ -35,12 +33,15 @@ def _give_up(what: str, done: int, total: int) -> None:
     raise SystemExit
 
 
-def _load_in_worker(spec: RunSpec, spool: Path) -> "Dataset":
+def _load_in_worker(spec: RunSpec) -> "Dataset":
     from workbench.datasets.columns import ReadOptions
     from workbench.datasets.loading import load_dataset
 
     steps.watchers.append(_give_up)  # slow work belongs where its progress can be shown
-    return load_dataset(spec.data, ReadOptions(**spec.reading)).spooled_to(spool)
+    dataset = load_dataset(spec.data, ReadOptions(**spec.reading))
+    if spec.limit and not spec.unseen:
+        return dataset.cut_for(spec.limit)
+    return dataset
 
 
 class ReadAhead:
@@ -57,9 +58,8 @@ class ReadAhead:
             self._thread.start()
 
     def _load(self) -> None:
-        with suppress(WorkerDied, OSError), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            # The dataset holds its file open, so that it outlives the folder.
-            self._dataset = self.worker.call(_load_in_worker, self._spec, Path(folder, "samples"))
+        with suppress(WorkerDied):
+            self._dataset = self.worker.call(_load_in_worker, self._spec)
 
     def import_sdks(self, config: "Config") -> None:
         """Use the wait for the file, if there is one."""
