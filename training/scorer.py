@@ -117,7 +117,8 @@ def held_out(rows: Sequence[Labelled], by: str) -> list[tuple[Labelled, Verdict]
         tested = [one for one in rows if getattr(one, by) == part]
         asked = {one.sample.question.lower().strip("? ") for one in tested}
         model = fit_on([one for one in rows if one.sample.question.lower().strip("? ") not in asked])
-        with patch.object(trees, "fitted", lambda model=model: model):
+        forest = trees.Forest(model)
+        with patch.object(trees, "fitted", lambda forest=forest: forest):
             scored += [(one, score_one(one.sample, one.row["response"], PhraseSettings())) for one in tested]
     return scored
 

@@ -10,20 +10,39 @@ from typing import Any
 WEIGHTS = Path(__file__).with_name("weights.json")
 
 
+class Forest:
+    """A model as `weights.json` has it, with its features numbered, so that the trees are quicker to walk."""
+
+    def __init__(self, model: Mapping[str, Any]) -> None:
+        self._bias = model["bias"]
+        self._feature_numbers: dict[str, int] = {}
+        self._trees = [self._numbered(tree) for tree in model["trees"]]
+
+    def _numbered(self, node: Any) -> Any:
+        if not isinstance(node, list):  # a leaf is a number
+            return node
+        feature, threshold, if_at_most, if_above = node
+        number = self._feature_numbers.setdefault(feature, len(self._feature_numbers))
+        return number, float(threshold), self._numbered(if_at_most), self._numbered(if_above)
+
+    def log_odds(self, features: Mapping[str, float]) -> float:
+        """An absent feature counts as 0."""
+        values = [float(features.get(name, 0)) for name in self._feature_numbers]
+        total: float = self._bias
+        for node in self._trees:
+            while type(node) is tuple:
+                number, threshold, if_at_most, if_above = node
+                node = if_at_most if values[number] <= threshold else if_above
+            total += node
+        return total
+
+
 @cache
-def fitted() -> dict[str, Any]:
+def fitted() -> Forest:
     """The model in `weights.json`, which `python -m training.scorer` writes."""
-    model: dict[str, Any] = json.loads(WEIGHTS.read_bytes())
-    return model
+    return Forest(json.loads(WEIGHTS.read_bytes()))
 
 
 def probability(features: Mapping[str, float]) -> float:
-    """The probability that a response with these features is right. An absent feature counts as 0."""
-    model = fitted()
-    log_odds = model["bias"]
-    for node in model["trees"]:
-        while type(node) is list:  # a leaf is a number
-            feature, threshold, if_at_most, if_above = node
-            node = if_at_most if features.get(feature, 0) <= threshold else if_above
-        log_odds += node
-    return 1 / (1 + math.exp(-log_odds))
+    """The probability that a response with these features is right."""
+    return 1 / (1 + math.exp(-fitted().log_odds(features)))
