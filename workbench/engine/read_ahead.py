@@ -70,8 +70,12 @@ class ReadAhead:
 
     def dataset(self) -> "Dataset | None":
         """None if the caller must load it, which is also how any error in the file gets its message."""
+        from workbench.engine.grading.scoring_process import warm_up
+
         if self._has_started:
             self._thread.join()
+        if self.worker.is_running:
+            warm_up(self.worker)
         return self._dataset
 
     def __enter__(self) -> Self:

@@ -1,7 +1,6 @@
 """Scoring a long run's responses in a process of its own, on a core that the requests leave idle."""
 
 import os
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -18,6 +17,11 @@ def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Asses
     return [suites.assess(attempt, settings) for attempt in batch]
 
 
+def warm_up(worker: WorkerProcess) -> None:
+    """Start the worker, and have it compile its patterns while this process goes on."""
+    worker.call_without_waiting(assess_all, [_WARM_UP], PhraseSettings())
+
+
 class Assessor:
     """Runs `suites.assess`, in a worker process for a long run. If that fails, the scoring goes on in this one."""
 
@@ -28,27 +32,17 @@ class Assessor:
         self._settings = settings
         self._before_local_scoring = before_local_scoring
         self._worker = worker or WorkerProcess()
-        self._warm_up_thread: threading.Thread | None = None
 
     def prepare_for(self, responses: int) -> None:
-        """Start the worker if that is worth it, and have it compile its patterns while the first requests are out."""
+        """Start the worker, if it is not running yet and that is worth it."""
         is_worth_starting = responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1
-        if self._worker.is_running or is_worth_starting:
-            self._warm_up_thread = threading.Thread(target=self._assess_in_worker, args=([_WARM_UP],), daemon=True)
-            self._warm_up_thread.start()
-
-    def _assess_in_worker(self, batch: Sequence[Attempt]) -> list[Assessment] | None:
-        with suppress(WorkerDied):
-            return self._worker.call(assess_all, batch, self._settings)
-        return None
+        if is_worth_starting and not self._worker.is_running:
+            warm_up(self._worker)
 
     def assess(self, batch: Sequence[Attempt]) -> list[Assessment]:
-        if self._warm_up_thread:
-            self._warm_up_thread.join()
         if batch and self._worker.is_running:
-            assessments = self._assess_in_worker(batch)
-            if assessments:
-                return assessments
+            with suppress(WorkerDied):
+                return self._worker.call(assess_all, batch, self._settings)
         assessments = []
         for attempt in batch:
             self._before_local_scoring()

@@ -50,17 +50,25 @@ class WorkerProcess:
         threading.Thread(target=_read_replies, args=(process.stdout, self._replies), daemon=True).start()
         return process
 
+    def _send(self, function: Callable[..., object], arguments: tuple[object, ...], wants_reply: bool) -> None:
+        process = self._process or self._spawn()
+        self._process = process
+        assert process.stdin
+        process.stdin.write(pickle.dumps((function, arguments, wants_reply)))
+        process.stdin.flush()
+
+    def call_without_waiting(self, function: Callable[..., object], *arguments: object) -> None:
+        """The result is dropped. If the child fails, so will the next `call`."""
+        with suppress(OSError):
+            self._send(function, arguments, wants_reply=False)
+
     def call(self, function: Callable[..., T], *arguments: object, timeout: float | None = None) -> T:
         """Call a function in the child, which imports it by name.
 
         Raises TimeoutError or WorkerDied, and the process is then gone.
         """
         try:
-            process = self._process or self._spawn()
-            self._process = process
-            assert process.stdin
-            process.stdin.write(pickle.dumps((function, arguments)))
-            process.stdin.flush()
+            self._send(function, arguments, wants_reply=True)
             reply: list[T] = self._replies.get(timeout=timeout)
         except queue.Empty:
             self.close()
@@ -106,6 +114,8 @@ def serve() -> None:
     threading.Thread(target=_exit_when_orphaned, args=(os.getppid(),), daemon=True).start()
     with suppress(EOFError):
         while True:
-            function, arguments = pickle.load(calls)
-            replies.write(pickle.dumps(function(*arguments)))
-            replies.flush()
+            function, arguments, wants_reply = pickle.load(calls)
+            result = function(*arguments)
+            if wants_reply:
+                replies.write(pickle.dumps(result))
+                replies.flush()
