@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from workbench.config import Config
     from workbench.datasets.loading import Dataset
 
-# A smaller file is read faster than a process starts. A larger one's samples are kept on disk, and cannot be passed back.
+# A smaller file is read faster than a process starts. A larger one's samples stay on disk, out of our reach.
 SIZES = range(12 << 20, 48 << 20)
 
 
