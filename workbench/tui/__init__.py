@@ -14,8 +14,9 @@ def launch(database: Path, models: Sequence[str], data: str | None, task: str | 
     from workbench.tui.lifecycle.terminal import dropping_output_after_hang_up
     from workbench.tui.state.workspace import Workspace
 
-    # The engine's thread would otherwise keep a key press waiting 5 ms at each of its many turns.
-    sys.setswitchinterval(0.0001)
+    # Much shorter, and arriving streams take half of the time while a key is drawn.
+    # Longer, and a busy thread holds the key up at each of its many turns.
+    sys.setswitchinterval(0.002)
     with Workspace(database) as workspace, dropping_output_after_hang_up():
         workspace.preselect(models, data, task)
         app = WorkbenchApp(workspace)
