@@ -202,9 +202,7 @@ class ScriptedServer:
             error = reply.error if isinstance(reply.error, dict) else {"message": reply.error}
             return web.json_response({"error": error}, status=reply.status, headers=reply.headers)
         if reply.fault == "html":
-            return web.Response(
-                text="<html><body>Sign in to this network</body></html>", content_type="text/html"
-            )
+            return web.Response(text="<html><body>Sign in to this network</body></html>", content_type="text/html")
         if not body.get("stream"):
             return web.json_response(_whole(reply, call))
         return await self._stream(request, call, reply)

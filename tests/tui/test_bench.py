@@ -1,5 +1,6 @@
 import shlex
 import threading
+from collections import deque
 
 import pytest
 
@@ -10,6 +11,7 @@ from tests.support.terminal import Terminal
 from workbench.config import config_path, data_folder
 from workbench.tui.keys.actions import actions_of
 from workbench.tui.style import look
+from workbench.tui.widgets import findings
 from workbench.tui.widgets.answer import AnswerPane
 
 
@@ -138,6 +140,26 @@ async def test_search_and_filters_narrow_the_list_and_what_is_run(server):
         assert "1 models disagree" in tui.text and "Which company bought" in tui.text
         await tui.choose("f", "labelled")
         assert "No sample fits" in tui.text
+
+
+async def test_a_response_is_scored_before_the_cursor_reaches_it_and_not_again(server, monkeypatch):
+    scored = []
+    verdict_of = findings.verdict_of
+
+    def recording(result, settings):
+        scored.append(result.sample.id)
+        return verdict_of(result, settings)
+
+    monkeypatch.setattr(findings, "verdict_of", recording)
+    monkeypatch.setattr(findings, "_recent", deque())
+    async with opened("groq:x") as tui:
+        second = tui.app.workspace.setup.samples[1].id
+        await tui.press("R")
+        await tui.until(lambda: second in scored)
+        await tui.press("down")
+        shown = tui.app.screen.query_one(AnswerPane)
+        assert shown.verdict and shown.side.result.sample.id == second
+        assert scored.count(second) == 1
 
 
 async def test_clicking_a_metric_cell_lists_the_responses_behind_it(server):

@@ -31,6 +31,7 @@ from workbench.tui.style import look
 from workbench.tui.widgets.answer import Side
 from workbench.tui.widgets.answers import LOWEST_COMPACT, Answers
 from workbench.tui.widgets.bars import Choice
+from workbench.tui.widgets.findings import find_ahead
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.metrics import MetricTable
 from workbench.tui.widgets.question import QuestionPane
@@ -227,6 +228,17 @@ class BenchScreen(PlanningScreen):
         ids = [one for place in self._places(index) for one, _ in view.latest.get(place, {}).values()]
         self._results = {result.id: result for result in results.load_results(self.workspace.store, ids)}
         self._show_answers()
+        self.call_after_refresh(self._examine_next)
+
+    def _examine_next(self) -> None:
+        view = self._view
+        row = self._list.cursor + 1
+        if view is None or row >= len(view.listed):
+            return
+        latest = (view.latest.get(place, {}) for place in self._places(view.listed[row]))
+        first_repeats = [repeats[min(repeats)][0] for repeats in latest if repeats]
+        for result in results.load_results(self.workspace.store, first_repeats):
+            find_ahead(result, self.workspace.config.phrases)
 
     def _advice(self, tracks: Sequence[Track]) -> str:
         if self.workspace.runner.busy:

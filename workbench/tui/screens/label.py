@@ -39,6 +39,7 @@ from workbench.tui.state.interview import open_aspects
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Bar, Choice
 from workbench.tui.widgets.figure_line import audit_line, figures_line
+from workbench.tui.widgets.findings import find_ahead
 from workbench.tui.widgets.label_view import LabelView
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.search import SEARCH, SearchLine
@@ -259,6 +260,12 @@ class LabelScreen(Labelling, WorkScreen):
         where = f"{whose} · {condition_title(cell.condition)} · sample {result.sample.id} · run {result.run_id}"
         title = look.named(f"{self._list.cursor + 1:,} of {len(self._ids):,} · {where}", self.workspace.names)
         self._view.show(result, title, self.interview(result), self.workspace.config.phrases, self._blind)
+        self.call_after_refresh(self._examine_next)
+
+    def _examine_next(self) -> None:
+        row = self._list.cursor + 1
+        if row < len(self._ids):
+            find_ahead(self._result(row), self.workspace.config.phrases)
 
     @background
     async def _show_figure(self, result: Result | None) -> None:

@@ -10,8 +10,7 @@ from textual.message import Message
 
 from workbench.config import PhraseSettings
 from workbench.engine.dispatch.progress import Stream
-from workbench.engine.grading.rescoring import matches_so_far, verdict_of
-from workbench.engine.grading.support import support_of
+from workbench.engine.grading.rescoring import matches_so_far
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
 from workbench.suites import TASKS
@@ -19,6 +18,7 @@ from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets import evidence, response_text
+from workbench.tui.widgets.findings import Findings, findings_on
 from workbench.tui.widgets.pane import Pane
 from workbench.tui.widgets.response_text import LONGEST, Body, body_of, sentence_around
 
@@ -87,7 +87,7 @@ class AnswerPane(Pane):
         self.side = side
         self._settings = settings
         self._last_drawn = state
-        self._use_verdict(None)
+        self._use(Findings())
         self.pinned = 0
         if stream or result is None or result.opinions is None:
             self._last_scrolled_for = None
@@ -100,17 +100,18 @@ class AnswerPane(Pane):
             failure = look.text(f" failed, and left out of every rate: {for_screen(result.response.error)}", look.BAD)
             self.show(look.FAILED + failure, side.title)
         elif len(result.response.raw) <= LONGEST:
-            self._use_verdict(verdict_of(result, settings))
+            self._use(findings_on(result, settings))
             self._draw()
         else:
             self._draw()
             self._score_in_background(side, result, settings)
 
-    def _use_verdict(self, verdict: Verdict | None) -> None:
-        result = self.side.result
-        self.verdict = None if self.side.hides_verdict else verdict
-        self._support = support_of(result, self.verdict) if result and self.verdict else None
-        self.matches = evidence.all_matches(result, self.verdict, self._support) if result and self.verdict else ()
+    def _use(self, findings: Findings) -> None:
+        if self.side.hides_verdict:
+            findings = Findings()
+        self.verdict = findings.verdict
+        self._support = findings.support
+        self.matches = findings.matches
 
     def _draw_stream(self, stream: Stream) -> None:
         raw = "".join(stream.text)
@@ -133,9 +134,9 @@ class AnswerPane(Pane):
 
     @background
     async def _score_in_background(self, side: Side, result: Result, settings: PhraseSettings) -> None:
-        verdict = await in_daemon_thread(lambda: verdict_of(result, settings))
+        findings = await in_daemon_thread(lambda: findings_on(result, settings))
         if self.side is side:
-            self._use_verdict(verdict)
+            self._use(findings)
             self._draw()
             self.post_message(self.Changed())
 
