@@ -47,7 +47,10 @@ def test_the_shell_completes_commands_and_tasks():
 
 @pytest.mark.parametrize(
     ("module", "absent"),
-    [("workbench.cli", "textual rich sqlite3"), ("workbench.tui.screens.bench", "workbench.scoring.matching.packs")],
+    [
+        ("workbench.cli", "textual rich sqlite3"),
+        ("workbench.tui.screens.bench", "workbench.scoring.matching.packs workbench.engine.dispatch.dispatcher"),
+    ],
 )
 def test_starting_imports_nothing_slow(module, absent):
     loaded = set(python(f"import sys, {module}; print(*sys.modules)").split())

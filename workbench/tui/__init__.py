@@ -10,6 +10,7 @@ from pathlib import Path
 def launch(database: Path, models: Sequence[str], data: str | None, task: str | None) -> int:
     """Open the workbench, and return the exit status once it is closed."""
     os.environ.setdefault("TEXTUAL_FPS", "240")  # read on import; at 60, a key waits up to 17 ms for its frame
+    gc.disable()  # importing makes many objects and no garbage
     from workbench.tui.app import WorkbenchApp
     from workbench.tui.lifecycle.terminal import dropping_output_after_hang_up
     from workbench.tui.state.workspace import Workspace
@@ -23,5 +24,6 @@ def launch(database: Path, models: Sequence[str], data: str | None, task: str | 
         # Small, frequent collections that skip the modules: a large one would hold a key up for 70 ms.
         gc.freeze()
         gc.set_threshold(5000, 5, 200)
+        gc.enable()
         app.run()
     return app.return_code or 0

@@ -19,7 +19,6 @@ from workbench.store.selection import Selection
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring, scorer_names
-from workbench.tui.dialogs.estimate import approved_plan
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
@@ -307,6 +306,8 @@ class BenchScreen(PlanningScreen):
 
     @background
     async def action_run_all(self, every_task: bool = False, fresh: bool = False) -> None:
+        from workbench.tui.dialogs.estimate import approved_plan
+
         setup = self.setup
         view = self._view
         samples = None

@@ -6,13 +6,14 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
-from workbench.engine.dispatch.dispatcher import Dispatcher
 from workbench.engine.dispatch.progress import Progress, Stream
-from workbench.engine.execution.run import Execution
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
+
+if TYPE_CHECKING:
+    from workbench.engine.dispatch.dispatcher import Dispatcher
 
 _KEY_TIME = 0.03
 Severity = Literal["information", "warning", "error"]
@@ -22,7 +23,7 @@ Say = Callable[[str], None]
 class Work(Protocol):
     """A run, a judging, a rubric's scoring, or requests outside any run."""
 
-    dispatcher: Dispatcher
+    dispatcher: "Dispatcher"
 
     def run(self) -> Awaitable[None]: ...
 
@@ -78,7 +79,7 @@ class Runner:
             if work := self.work:
                 work.dispatcher.aside_until = self._pressed + _KEY_TIME
 
-    def _control(self, act: Callable[[Dispatcher], None]) -> None:
+    def _control(self, act: Callable[["Dispatcher"], None]) -> None:
         with self._guard:
             if self._loop:
                 self._loop.call_soon_threadsafe(lambda: act(self.work.dispatcher) if self.work else None)
@@ -90,7 +91,7 @@ class Runner:
         with self._guard:
             self._queue.clear()
             self._cancelled = True
-        self._control(Dispatcher.cancel)
+        self._control(lambda dispatcher: dispatcher.cancel())
 
     def stop(self) -> None:
         """Cancel, and wait until what has arrived is committed."""
@@ -124,6 +125,8 @@ class Runner:
             self.messages.append((message, "warning"))
 
     async def _do(self, prepare: Prepare, quiet: bool) -> None:
+        from workbench.engine.execution.run import Execution  # the engine is no part of the start
+
         with Store(self._database, verify=False) as store:
             work = prepare(store, self._say)
             await self._carry_out(work, quiet)

@@ -11,9 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from workbench import steps
 from workbench.config import PROJECT_FILE, config_path, database_path, load_config
 from workbench.datasets.loading import list_datasets, load_dataset
-from workbench.engine.execution.run import Execution
 from workbench.engine.planning.plan import Plan
-from workbench.engine.start import prepare, start
 from workbench.errors import WorkbenchError
 from workbench.options import READING_OPTIONS
 from workbench.providers import provider_for
@@ -25,7 +23,7 @@ from workbench.store.database import Store
 from workbench.store.runs import Run
 from workbench.tui.state.choices import FIRST_SPEC, load_choices, save_choices
 from workbench.tui.state.label_writer import LabelWriter
-from workbench.tui.state.runner import Runner, Say
+from workbench.tui.state.runner import Runner, Say, Work
 from workbench.tui.state.setup import Setup, load_setup, with_task
 
 T = TypeVar("T")
@@ -212,6 +210,8 @@ class Workspace:
 
     def plan(self, store: Store, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan:
         """The Bench's dataset is not loaded again."""
+        from workbench.engine.start import prepare  # the engine is no part of the start
+
         loaded = self.setup.whole if self.setup else None
         is_loaded = loaded and (loaded.spec.data, loaded.spec.reading) == (spec.data, spec.reading)
         return prepare(store, spec, self.config, loaded.dataset if loaded and is_loaded else None, samples)
@@ -224,7 +224,9 @@ class Workspace:
     def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None, kind: str = "run") -> None:
         """`started` gets the run's id, in the engine's thread."""
 
-        def begin(store: Store, say: Say) -> Execution:
+        def begin(store: Store, say: Say) -> Work:
+            from workbench.engine.start import start
+
             execution = start(store, plan, self.config, say, kind)
             self._note_applications(plan)
             started(execution.run_id)
@@ -237,7 +239,9 @@ class Workspace:
         spec = replace(spec, limit=None, targets=())
         dataset = self.setup.whole.dataset if self.setup else None
 
-        def begin(store: Store, say: Say) -> Execution:
+        def begin(store: Store, say: Say) -> Work:
+            from workbench.engine.start import prepare, start
+
             plan = prepare(store, spec, self.config, dataset, [sample])
             setup = (plan.spec, plan.prompts, plan.arms, plan.dataset.fingerprint)
             last = self._single_samples

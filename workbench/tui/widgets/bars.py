@@ -1,18 +1,20 @@
 """The one-line bars: tabs and progress, the current choices, and the keys."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from workbench.engine.dispatch.dispatcher import Dispatcher
 from workbench.store.runs import Run
 from workbench.text import bar, dollars
 from workbench.tui.keys.actions import SCREENS, Action, switch_to
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
+
+if TYPE_CHECKING:
+    from workbench.engine.dispatch.dispatcher import Dispatcher
 
 _GAP = "  "
 
@@ -36,7 +38,7 @@ class Bar(Static):
             self.update(content, layout=False)
 
 
-def _run_progress(dispatcher: Dispatcher, queued: int, bar_width: int) -> Content:
+def _run_progress(dispatcher: "Dispatcher", queued: int, bar_width: int) -> Content:
     progress = dispatcher.progress
     state = progress.time_left
     if dispatcher.cancelled:
