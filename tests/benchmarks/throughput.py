@@ -78,6 +78,7 @@ def main():
         contenders = {
             "workbench": (1000, lambda: run_noise(folder, small)),
             "workbench, 10,000": (10000, lambda: run_noise(folder, large)),
+            "workbench, one": (1, lambda: run_noise(folder, small, "--limit", 1)),
             "bare loop": (1000, lambda: measure(*bare, few, folder / f"{time.monotonic_ns()}.db")),
             "bare loop, 10,000": (10000, lambda: measure(*bare, many, folder / f"{time.monotonic_ns()}.db")),
         }
@@ -95,6 +96,9 @@ def main():
         for name, cost in typical.items():
             ratio = cost.wall / typical["workbench"].wall
             print(f"{name:18} {cost.wall:6.2f} s ({ratio:4.1f}x) {cost.cpu:6.2f} s CPU {cost.megabytes:4.0f} MB")
+        if given.lm_eval:
+            ratios = [peer.wall / ours.wall for peer, ours in zip(costs["lm-eval"], costs["workbench"], strict=True)]
+            print("lm-eval beside the workbench, round by round:", *(f"{ratio:.1f}x" for ratio in ratios))
         for name in ("workbench", "bare loop"):
             print(f"{name}: {(typical[f'{name}, 10,000'].cpu - typical[name].cpu) / 9:.2f} ms CPU per further sample")
         with serving(delay=0.5) as calls:
