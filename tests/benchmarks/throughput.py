@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median_high
 
@@ -73,7 +74,8 @@ def main():
     given = parser.parse_args()
     with scratch() as folder:
         small, large = (write_samples(folder / f"{count}.jsonl", count, given.data) for count in (1000, 10000))
-        few, many = rendered(small, folder / "rendered.jsonl"), rendered(large, folder / "many.jsonl")
+        with ProcessPoolExecutor(1) as apart:  # a child's peak memory counts its parent's
+            few, many = apart.map(rendered, (small, large), (folder / "rendered.jsonl", folder / "many.jsonl"))
         bare = [sys.executable, Path(__file__).with_name("bare_loop.py")]
         contenders = {
             "workbench": (1000, lambda: run_noise(folder, small)),
