@@ -84,7 +84,10 @@ def encoding_of(content: bytes) -> str:
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=["iso2022_jp_2", "iso2022_jp_2004", "iso2022_jp_ext"],
     )
-    return detected["encoding"] or "utf-8"
+    encoding = detected["encoding"]
+    if encoding is None or encoding == "ascii":  # the content may be only the start of its file
+        return "utf-8"
+    return encoding
 
 
 def read_text(path: Path) -> str:

@@ -168,6 +168,19 @@ def test_an_accent_late_in_a_large_file_is_read(home):
     assert list(load_dataset("a.csv"))[-1].answer == (("Zoë",),)
 
 
+@pytest.mark.parametrize("examined", [20, 32, 33, 34, 35, 60])
+def test_utf_8_is_read_wherever_the_examined_bytes_end(examined, home, monkeypatch):
+    monkeypatch.setattr("workbench.datasets.files._EXAMINED_BYTES", examined)
+    (home / "a.csv").write_text("question,answer\nWho?,Ito\nWhere?,北京市海淀区\nWho else?,Zoë\n", "utf-8")
+    assert [sample.answer[0][0] for sample in load_dataset("a.csv")] == ["Ito", "北京市海淀区", "Zoë"]
+
+
+def test_another_encoding_beyond_the_examined_bytes_is_named_at_its_line(home, monkeypatch, cli):
+    monkeypatch.setattr("workbench.datasets.files._EXAMINED_BYTES", 20)
+    (home / "a.csv").write_bytes("question,answer\nWho?,Ito\nWho else?,Zoë\n".encode("cp1252"))
+    assert "line 3: not valid utf-8" in cli("data check a.csv", status=2).err
+
+
 def test_a_folder_in_place_of_a_file_points_to_building_a_test(cli, home):
     (home / "manuals").mkdir()
     assert "manuals is a folder" in cli("data check manuals", status=2).err

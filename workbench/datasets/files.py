@@ -11,6 +11,7 @@ from workbench.text import encodable
 
 MAX_BYTES = 1 << 30
 MAX_DEPTH = 100
+_EXAMINED_BYTES = 48 << 20  # for the encoding, whose detection takes twice as much memory
 # Formats that are not read, by how they begin.
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old Excel or Word file (XLS, DOC)",
@@ -94,7 +95,8 @@ def text_lines(path: Path, note: Note) -> Iterator[str]:
     for signature, format_name in _OTHER_FORMATS.items():
         if re.match(signature, head):
             raise unsupported_format(path, format_name)
-    content = path.read_bytes()
+    with path.open("rb") as binary:
+        content = binary.read(_EXAMINED_BYTES) + binary.readline()
     encoding = encoding_of(content)
     if not (content.isascii() or encoding.lower().startswith("utf")):
         note(f"{path} is not UTF-8, and was read as {encoding}. If its letters look wrong, save it as UTF-8.")
