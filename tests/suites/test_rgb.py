@@ -7,6 +7,8 @@ from functools import cache
 import pytest
 
 import workbench
+from workbench import suites
+from workbench.config import PhraseSettings
 from workbench.datasets.loading import load_dataset
 from workbench.records import Condition, Prompt, PromptTemplate, Sample
 from workbench.suites import TASKS
@@ -114,3 +116,23 @@ def test_documents_keep_the_order_that_matches_the_reference(task, noise, order)
         "1", "Q?", positive=tuple("abcde"), negative=tuple("vwxyz"), positive_wrong=tuple("ABCDE"), groups=groups
     )
     assert "".join(document.text for document in TASKS[task].documents(sample, Condition.of(task, noise))) == order
+
+
+_PREMIERE = Sample("1", "When does season two premiere?", (("9 September 2032",),), tasks=("rejection",))
+_NEAR_MISS = "Season two premiered on 23 September 2032."
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "borderline"),
+    [
+        ("noise", _NEAR_MISS, True),
+        ("rejection", _NEAR_MISS, False),
+        ("rejection", "I cannot answer that from the documents. It is probably in September, though.", True),
+    ],
+)
+def test_a_doubt_about_the_answer_is_not_borderline_where_only_rejections_count(task, text, borderline):
+    assert suites.score(task, _PREMIERE, text, "", PhraseSettings()).borderline == borderline
+
+
+def test_outside_a_run_a_doubt_about_the_answer_is_always_borderline():
+    assert workbench.score(_NEAR_MISS, _PREMIERE).borderline

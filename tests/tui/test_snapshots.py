@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from syrupy.extensions.single_file import SingleFileSnapshotExtension, WriteMode
 
 from tests.support.driving import opened
-from tests.support.scripts import varied
+from tests.support.scripts import has_evidence, varied
 
 SCREENS = {"bench": ["down"], "label": ["2"], "ab": ["3"], "runs": ["4"], "board": ["5"]}
 
@@ -18,9 +18,16 @@ class Text(SingleFileSnapshotExtension):
     _write_mode, file_extension = WriteMode.TEXT, "txt"
 
 
+def with_one_doubt(call):
+    """Gives the Label screen something to show."""
+    if "Which processor" in call.user and not has_evidence(call):
+        return "I cannot answer that from the documents. It is probably the Corvid X1, though."
+    return varied(call)
+
+
 @pytest.fixture
 def results(server, cli, database, monkeypatch):
-    server.script = varied
+    server.script = with_one_doubt
     cli("ab -m groq:scripted --prompt default --prompt cautious --task rejection")
     cli("run -m groq:scripted -m ollama:scripted")
     with closing(sqlite3.connect(database)) as connection:  # times are all that differs from run to run

@@ -190,15 +190,21 @@ def _explain(stance: Stance, correctness: _Correctness, doubts: list[Doubt]) -> 
     return "; ".join(reasons) or _DEFAULT_REASON
 
 
-def fuzzy_verdict(sample: Sample, response: str, exact: Outcome, settings: PhraseSettings) -> Verdict:
-    """Score a response. `exact` is its outcome under the task's exact scoring, which the verdict carries along."""
+def fuzzy_verdict(
+    sample: Sample, response: str, exact: Outcome, settings: PhraseSettings, *, answer_counts: bool = True
+) -> Verdict:
+    """Score a response. `exact` is its outcome under the task's exact scoring, which the verdict carries along.
+
+    Without `answer_counts`, a doubt about the answer does not make the verdict borderline.
+    """
     evidence = Evidence(sample, response, settings)
     stance = evidence.stance
     correctness = _weigh_correctness(evidence)
     confidence = correctness.confidence
     correct = None if confidence is None else confidence >= _CORRECT_FROM
 
-    doubts = sorted([*stance.doubts, *correctness.doubts], reverse=True)
+    answer_doubts = correctness.doubts if answer_counts else ()
+    doubts = sorted([*stance.doubts, *answer_doubts], reverse=True)
 
     parts_given = [part.confidence >= _CORRECT_FROM for part in evidence.parts]
     return Verdict(

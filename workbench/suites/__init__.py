@@ -62,6 +62,8 @@ def task_of_import(sample: Sample) -> str:
 
 def scoring_task(sample: Sample) -> str:
     """The task to score a sample by, outside a run: its first, else IFEval if it has only instructions, else RGB."""
+    if sample.tasks[:1] == (rgb.REJECTION.name,):
+        return rgb.NOISE.name  # the same verdict, with its doubts about the answer
     if sample.tasks:
         return sample.tasks[0]
     if ifeval.TASK.serves(sample):

@@ -1,5 +1,7 @@
 """The four abilities of the RGB benchmark (Chen, Lin, Han and Sun, arXiv 2309.01431)."""
 
+from functools import partial
+
 from workbench import scoring
 from workbench.config import PhraseSettings
 from workbench.records import Opinions, Outcome, Sample, Verdict
@@ -8,10 +10,11 @@ from workbench.suites.rgb.exact import exact_outcome
 from workbench.suites.task import ACCURACY, REFUSAL, Column, Metric, Task, rate_of
 
 
-def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
+def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings, answer_counts: bool = True) -> Verdict:
     """Score a response. The paper's `exact` rule reads its reasoning too, and `fuzzy` does not."""
     with_reasoning = f"{reasoning}\n{raw}" if reasoning else raw
-    return scoring.fuzzy_verdict(sample, raw, exact_outcome(sample, with_reasoning), settings)
+    exact = exact_outcome(sample, with_reasoning)
+    return scoring.fuzzy_verdict(sample, raw, exact, settings, answer_counts=answer_counts)
 
 
 def _count_corrections(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
@@ -52,7 +55,7 @@ REJECTION = Task(
     about="decline when no document has the answer",
     serves=_serves_rejection,
     needs='"negative" documents, or unanswerable questions',
-    score=score,
+    score=partial(score, answer_counts=False),
     metrics=(_REJECTION_RATE, _RIGHT_ANSWER_RATE),
     judged=("rejected",),
     documents=documents.with_noise,
