@@ -8,15 +8,11 @@ from workbench.reports.blocks import Block, Paragraph, Responses
 from workbench.reports.board import board_table_blocks
 from workbench.store.runs import get_run
 from workbench.store.selection import Selection
-from workbench.tui.dialogs.audit import pick_audit
 from workbench.tui.dialogs.choosing import pick_scoring, pick_tag
-from workbench.tui.dialogs.export import export_subject
 from workbench.tui.dialogs.form import Field, Form
-from workbench.tui.dialogs.paper import run_paper
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_ACTIONS
-from workbench.tui.screens.label import LabelScreen
 from workbench.tui.screens.planning import PlanningScreen
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
@@ -93,6 +89,8 @@ class BoardScreen(PlanningScreen):
 
     @background
     async def action_run_all(self) -> None:
+        from workbench.tui.dialogs.paper import run_paper
+
         await run_paper(self.app, self.workspace, self._show_only)
 
     def action_open(self) -> None:
@@ -100,6 +98,9 @@ class BoardScreen(PlanningScreen):
 
     @background
     async def action_audit(self) -> None:
+        from workbench.tui.dialogs.audit import pick_audit
+        from workbench.tui.screens.label import LabelScreen
+
         behind = self._tables.target
         cell_ids = behind.selection.cell_ids if isinstance(behind, Responses) else ()
         if target := await pick_audit(self.app, self.workspace, self._runs, cell_ids):
@@ -128,5 +129,7 @@ class BoardScreen(PlanningScreen):
 
     @background
     async def action_export(self) -> None:
+        from workbench.tui.dialogs.export import export_subject
+
         if self._board:
             await export_subject(self.app, self.workspace, "board", self._board)
