@@ -3,15 +3,15 @@
 Each column marks its best entry, and the entries that a paired test cannot tell from the best.
 """
 
-import operator
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
 from workbench.analysis.audited_figures import AuditedFigure, finished_audits
 from workbench.analysis.caveats import unsent_parameters
+from workbench.analysis.differences import LoadSampleKeys, SamplesByValue, paired_differences
 from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, mean_metrics, tag_groups
 from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools
@@ -28,9 +28,6 @@ from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import metric_title, percent, plural
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese", "": "several languages"}
-
-_LoadSampleKeys = Callable[[], dict[int, str]]
-"""Gives every sample's key by its row id. It is called only if needed, since it reads the whole table."""
 
 
 @dataclass(slots=True)
@@ -332,35 +329,19 @@ def _tables(
 # Ranking a column
 
 
-def _values_by_sample(entry: Entry) -> dict[int, float]:
-    """Each sample's mean over its repeats, by the sample's row id."""
+def _samples_by_value(entry: Entry) -> SamplesByValue:
+    """The entry's samples, grouped by their mean over their repeats."""
     tally = entry.pool.tally
-    values: dict[int, float] = {}
+    samples: SamplesByValue = defaultdict(set)
     if isinstance(entry.metric, MeanMetric):
         for scores, sample_ids in tally.scores[entry.metric.name].samples.items():
-            values |= dict.fromkeys(sample_ids, sum(scores) / len(scores))
-        return values
+            samples[sum(scores) / len(scores)].update(sample_ids)
+        return samples
     for cluster, sample_ids in tally.samples.items():
         k, n = cluster_total(entry.metric, cluster, entry.figure.scoring)
         if n:
-            values |= dict.fromkeys(sample_ids, k / n)
-    return values
-
-
-def _paired_differences(
-    best: Mapping[int, float], other: Mapping[int, float], load_sample_keys: _LoadSampleKeys
-) -> tuple[Counter[float], bool]:
-    """How many shared questions had each difference (other less best), and whether all questions are shared."""
-    if best.keys() == other.keys():
-        # `map` keeps this loop, which runs for every sample of every entry, out of the interpreter.
-        other_values = map(other.__getitem__, best)
-        return Counter(map(operator.sub, other_values, best.values())), True
-    # In another file the same question is another sample, so they are matched by key.
-    key_of_sample = load_sample_keys()
-    best_by_key = {key_of_sample[sample_id]: value for sample_id, value in best.items()}
-    other_by_key = {key_of_sample[sample_id]: value for sample_id, value in other.items()}
-    differences = Counter(other_by_key[key] - value for key, value in best_by_key.items() if key in other_by_key)
-    return differences, best_by_key.keys() == other_by_key.keys()
+            samples[k / n].update(sample_ids)
+    return samples
 
 
 def _answered_samples(entry: Entry) -> set[int]:
@@ -406,7 +387,7 @@ def _with_holm_correction(contrasts: Sequence[Contrast]) -> list[Contrast]:
     return [replace(contrast, p_adjusted=p) for contrast, p in zip(contrasts, adjusted, strict=True)]
 
 
-def _rank_column(table: BoardTable, column_index: int, load_sample_keys: _LoadSampleKeys) -> list[Contrast]:
+def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSampleKeys) -> list[Contrast]:
     """Mark the column's best, and the entries that a paired test with Holm's correction cannot tell from it.
 
     Returns the tests. If the rows do not rest on the same samples, it also adds a warning to the table.
@@ -417,7 +398,7 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: _LoadSa
     if len(distinct_pools) < 2:
         return []
     best_caption, best = max(candidates, key=_merit)
-    best_values = _values_by_sample(best)
+    best_samples = _samples_by_value(best)
 
     contrasts = []
     partial_overlaps = []
@@ -425,7 +406,7 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: _LoadSa
         entry.best = entry.figure.value == best.figure.value
         if entry.pool is best.pool:
             continue
-        differences, all_shared = _paired_differences(best_values, _values_by_sample(entry), load_sample_keys)
+        differences, all_shared = paired_differences(best_samples, _samples_by_value(entry), load_sample_keys)
         n = differences.total()
         if n:
             mean = sum(difference * count for difference, count in differences.items()) / n
