@@ -23,7 +23,7 @@ from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.store.tallies import sample_keys
-from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_for
+from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_by_name
 from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import metric_title, percent, plural
 
@@ -212,15 +212,11 @@ def _mean_per_response(pools: Sequence[Pool], measure: str) -> float | None:
     return float(total / responses)
 
 
-def _metric_named(task: str, name: str) -> Metric:
-    return next(metric for metric in metrics_for(task) if metric.name == name)
-
-
 def _entry(pools: Sequence[Pool], column: TableColumn, scoring: str) -> Entry | None:
     """A row's entry in one column, from the first of its pools that the column covers."""
     for pool in pools:
         if column.covers(pool.cell.condition):
-            metric = _metric_named(pool.cell.condition.task, column.definition.metric)
+            metric = metrics_by_name(pool.cell.condition.task)[column.definition.metric]
             column_scoring = column.definition.scoring or scoring
             return Entry(pool, metric, figure(pool.cell, pool.tally, metric, column_scoring))
     return None

@@ -29,7 +29,7 @@ from workbench.store.database import Store
 from workbench.store.prompts import prompts_tried, run_prompts
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, is_own_retrieval, metrics_for
+from workbench.suites import TASKS, is_own_retrieval, metrics_by_name
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
@@ -251,7 +251,7 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
     scorer_could_decide = False
     if winner is None:
         more_questions = more_needed([difference / n for difference, n in clusters], anytime_alpha)
-    elif any(metric.name == measure.name for metric in metrics_for(group.task)):  # the measure counts verdicts
+    elif measure.name in metrics_by_name(group.task):  # the measure counts verdicts
         scorer_could_decide = _scorer_could_decide(totals.flips, measure, lead)
 
     return replace(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from workbench.analysis.metrics import Figure
 from workbench.reports.blocks import Cell, Name, Rate, Responses, Table, Words
 from workbench.store.selection import Selection
-from workbench.suites import metrics_for
+from workbench.suites import metrics_by_name
 
 MARKS = {"best": "★", "level": "☆", "": ""}
 
@@ -28,7 +28,7 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
 
 def responses_behind(figure: Figure, selection: Selection, title: str) -> Responses:
     """Behind a scorer's mean, the worst come first."""
-    is_mean = all(figure.metric != metric.name for metric in metrics_for(figure.cell.condition.task))
+    is_mean = figure.metric not in metrics_by_name(figure.cell.condition.task)
     return Responses(replace(selection, worst_by=figure.metric) if is_mean else selection, title)
 
 

@@ -22,7 +22,7 @@ from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
 from workbench.scoring import AUTOMATIC
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, condition_title, metrics_for
+from workbench.suites import TASKS, condition_title, metrics_by_name
 from workbench.suites.task import REFUSAL, SUPPORT
 from workbench.text import dollars, local_time, metric_title
 
@@ -45,7 +45,7 @@ def _group_title(report: Report, group: str | None) -> str:
 
 def _is_main(figure: Figure, scoring: str) -> bool:
     """Of IFEval's four rates, the strict ones will do for a first look."""
-    metric = next((one for one in metrics_for(figure.cell.condition.task) if one.name == figure.metric), None)
+    metric = metrics_by_name(figure.cell.condition.task).get(figure.metric)
     if metric is None:  # a scorer's mean
         return True
     if metric is SUPPORT and figure.n:
@@ -86,7 +86,7 @@ def _scoring_table(report: Report, title: str, figures: list[Figure]) -> Table:
     rows: list[list[TableCell]] = []
     previous = None
     for (cell, metric), line in lines.items():
-        is_mean = all(metric != one.name for one in metrics_for(cell.condition.task))
+        is_mean = metric not in metrics_by_name(cell.condition.task)
         never_happened = metric == REFUSAL.name and not any(figure.k for figure in line.values())
         if not (is_mean or never_happened):
             condition = "" if cell == previous else condition_title(cell.condition)

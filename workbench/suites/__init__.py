@@ -120,6 +120,11 @@ def metrics_for(task: str) -> tuple[Metric, ...]:
     return task_metrics + tuple(metric for metric in shared_metrics if metric.name not in names)
 
 
+def metrics_by_name(task: str) -> dict[str, Metric]:
+    """Those of `metrics_for`. A scorer's mean is not among them."""
+    return {metric.name: metric for metric in metrics_for(task)}
+
+
 def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
     """The task's verdict on a response, with the checks of any IFEval instructions that the sample also has."""
     verdict = TASKS[task].score(sample, raw, reasoning, settings)
