@@ -155,8 +155,7 @@ def baselines(
     for metric in metrics:
         values = tuple(_metric_value(metric, repeat, scoring) for repeat in repeats)
         if _is_worth_listing(metric, cell, values, has_target=metric.name in targets):
-            is_rate = metric.is_rate if isinstance(metric, MeanMetric) else True
-            yield Baseline(cell, metric.name, values, targets.get(metric.name), metric.lower_is_better, is_rate)
+            yield Baseline(cell, metric.name, values, targets.get(metric.name), metric.lower_is_better, metric.is_rate)
     for name in _AMOUNT_UNITS:
         values = tuple(mean_if_known(getattr(row, name) for row in repeat) for repeat in repeats)
         yield Baseline(cell, name, values, targets.get(name), lower_is_better=True, is_rate=False)

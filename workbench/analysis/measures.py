@@ -26,8 +26,7 @@ class Measure(NamedTuple):
 
 
 def _metric_measure(metric: Metric | MeanMetric, scoring: str) -> Measure:
-    is_rate = metric.is_rate if isinstance(metric, MeanMetric) else True
-    return Measure(metric.name, metric.lower_is_better, is_rate, partial(contribution, metric, scoring=scoring))
+    return Measure(metric.name, metric.lower_is_better, metric.is_rate, partial(contribution, metric, scoring=scoring))
 
 
 def _amount_measure(name: str) -> Measure:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import ClassVar
 
 from workbench.config import PhraseSettings
 from workbench.records import Condition, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
@@ -23,6 +24,7 @@ class Metric:
     lower_is_better: bool = False
     descriptive: bool = False
     """Whether neither more nor less of it is better."""
+    is_rate: ClassVar[bool] = True
 
     def of(self, opinions: Opinions, scoring: str = "final") -> tuple[int, int]:
         """What a response with these opinions adds to the numerator and the denominator."""
