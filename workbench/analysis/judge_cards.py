@@ -1,5 +1,7 @@
 """What is known of each judge of a run: its unreadable replies, where it differs, and who the labels side with."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from workbench.analysis.agreement import Agreement, agreements
@@ -37,16 +39,21 @@ def judges_of_selection(store: Store, selection: Selection) -> list[str]:
     return list(dict.fromkeys([*with_verdicts, *asked]))
 
 
-def _card(store: Store, selection: Selection, judge: str) -> JudgeCard:
+def _card(
+    store: Store,
+    selection: Selection,
+    judge: str,
+    counts: Mapping[str, tuple[int, int]],
+    right: Counter[tuple[str, bool]],
+    rows: Sequence[Agreement],
+) -> JudgeCard:
     source = f"judge:{judge}"
 
     def differs(opinions: Opinions) -> bool:
         said = opinions.by(source)
         return said is not None and said.differs_from(opinions.fuzzy)
 
-    replies, unreadable = reply_counts(store, scope_sql(selection, cells_of(store, selection))).get(judge, (0, 0))
-    right = who_was_right(labelled_opinions(store))
-    rows, _ = agreements(store, selection)
+    replies, unreadable = counts.get(judge, (0, 0))
     own_aspects = {row.aspect for row in rows if row.scoring == source}
     return JudgeCard(
         judge=judge,
@@ -62,4 +69,10 @@ def _card(store: Store, selection: Selection, judge: str) -> JudgeCard:
 
 
 def judge_cards(store: Store, selection: Selection) -> list[JudgeCard]:
-    return [_card(store, selection, judge) for judge in judges_of_selection(store, selection)]
+    judges = judges_of_selection(store, selection)
+    if not judges:
+        return []
+    counts = reply_counts(store, scope_sql(selection, cells_of(store, selection)))
+    right = who_was_right(labelled_opinions(store))
+    rows, _ = agreements(store, selection)
+    return [_card(store, selection, judge, counts, right, rows) for judge in judges]
