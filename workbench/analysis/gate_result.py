@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workbench.analysis.baseline import Baseline
 from workbench.analysis.gate import BaselineCheck
 from workbench.analysis.report import Report
 from workbench.records import Result
@@ -20,10 +19,6 @@ class GateResult:
     """The baseline that this run replaced."""
     examples: dict[int, Result] = field(default_factory=dict)
     """The results that got worse, by id."""
-
-    @property
-    def targets(self) -> list[Baseline]:
-        return [line for line in self.report.baseline if line.target is not None]
 
     @property
     def passed(self) -> bool:

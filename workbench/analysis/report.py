@@ -64,6 +64,11 @@ class Report:
     """The worst of the responses that a judge or a person found unsupported, the worst first."""
 
     @property
+    def targets(self) -> list[Baseline]:
+        """The baselines that have a target."""
+        return [baseline for baseline in self.baseline if baseline.target is not None]
+
+    @property
     def missed(self) -> list[Baseline]:
         """The baselines whose targets are not met."""
         return [baseline for baseline in self.baseline if baseline.met is False]

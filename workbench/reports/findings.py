@@ -37,14 +37,18 @@ def baseline_value(line: Baseline, value: float | None) -> str:
     return percent(value, 1) if line.is_rate else value_text(value, is_rate=False)
 
 
-def _miss(line: Baseline) -> str:
+def against_target(line: Baseline) -> str:
     measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
+    return f"{measured} against {baseline_value(line, line.target)}"
+
+
+def _miss(line: Baseline) -> str:
     where = f"{line.cell.arm.model}, {condition_title(line.cell.condition)}"
-    return f"{metric_title(line.metric)} is {measured} against {baseline_value(line, line.target)} ({where})"
+    return f"{metric_title(line.metric)} is {against_target(line)} ({where})"
 
 
 def _targets(report: Report) -> Iterator[Paragraph]:
-    aimed = [line for line in report.baseline if line.target is not None]
+    aimed = report.targets
     missed = report.missed
     if missed:
         more = f"; and {len(missed) - _MOST_MISSES_NAMED} more" if len(missed) > _MOST_MISSES_NAMED else ""

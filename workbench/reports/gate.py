@@ -10,7 +10,7 @@ from workbench.analysis.gate import BaselineCheck, MetricTest
 from workbench.analysis.gate_result import GateResult
 from workbench.reports.blocks import Block, Cell, Heading, Name, Paragraph, Responses, Table, Words
 from workbench.reports.data import fields_of
-from workbench.reports.findings import baseline_value
+from workbench.reports.findings import against_target
 from workbench.reports.rates import value_text
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.selection import Selection
@@ -31,15 +31,10 @@ def _target_name(line: Baseline) -> str:
     return f"{metric_title(line.metric)} target ({line.cell.arm.model}, {condition_title(line.cell.condition)})"
 
 
-def _against_target(line: Baseline) -> str:
-    measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
-    return f"{measured} against {baseline_value(line, line.target)}"
-
-
 def reasons(result: GateResult) -> list[str]:
     """Why it fails."""
     worse = [f"Worse: {_change(test)}." for test in (result.check.tests if result.check else ()) if test.failed]
-    missed = [f"Missed the {_target_name(line)}: {_against_target(line)}." for line in result.report.missed]
+    missed = [f"Missed the {_target_name(line)}: {against_target(line)}." for line in result.report.missed]
     return [*result.faults, *worse, *missed]
 
 
@@ -119,10 +114,10 @@ def gate_blocks(results: Sequence[GateResult]) -> Iterator[Block]:
         targets: list[list[Cell]] = [
             [
                 Name(_target_name(line)),
-                _against_target(line),
+                against_target(line),
                 Words("✓", "good") if line.met else Words("✗ missed", "bad"),
             ]
-            for line in result.targets
+            for line in result.report.targets
         ]
         if targets:
             yield Table(["target", "", ""], targets)
@@ -142,7 +137,7 @@ def gate_data(results: Sequence[GateResult]) -> dict[str, Any]:
                 fields_of(test, "where metric n before after p failed")
                 for test in (result.check.tests if result.check else ())
             ],
-            "targets": [fields_of(line, "metric mean target met") for line in result.targets],
+            "targets": [fields_of(line, "metric mean target met") for line in result.report.targets],
             "worse": [
                 dict(zip(("question", "metrics", "response"), row, strict=True)) for row in _worse_samples(result)
             ],
@@ -159,7 +154,7 @@ def junit_xml(results: Sequence[GateResult]) -> str:
         cases = [("every request answered and scored", " ".join(result.faults))]
         for test in result.check.tests if result.check else ():
             cases.append((f"{test.metric} no worse ({test.where})", _change(test) if test.failed else ""))
-        cases += [(_target_name(line), "" if line.met else _against_target(line)) for line in result.targets]
+        cases += [(_target_name(line), "" if line.met else against_target(line)) for line in result.report.targets]
         failures = sum(bool(failure) for _, failure in cases)
         name = visible(result.name)
         suite = ElementTree.SubElement(root, "testsuite", name=name, tests=str(len(cases)), failures=str(failures))
