@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Table
+from workbench.reports.blocks import Block, Cell, Facts, Heading, Paragraph, Table
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import cell_text
 from workbench.text import visible
@@ -50,7 +50,7 @@ def _text(text: str) -> str:
 
 
 def _row(cells: Sequence[Cell], names: ModelNames) -> str:
-    texts = (names.shorten(cell.caption) if isinstance(cell, Name) else cell_text(cell) for cell in cells)
+    texts = (cell_text(cell, names) for cell in cells)
     return " & ".join(map(_text, texts)) + r" \\"
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from workbench.analysis.metrics import Figure
 from workbench.reports.blocks import Cell, Name, Rate, Responses, Table, Words
+from workbench.reports.names import ModelNames
 from workbench.store.selection import Selection
 from workbench.suites import metrics_by_name
 
@@ -75,11 +76,11 @@ def rate_text(rate: Rate) -> str:
     return ", ".join(filter(None, (" ".join(filter(None, parts)), remarks(rate))))
 
 
-def cell_text(cell: Cell) -> str:
+def cell_text(cell: Cell, names: ModelNames) -> str:
     if isinstance(cell, Rate):
         return rate_text(cell)
     if isinstance(cell, Name):
-        return cell.caption
+        return names.shorten(cell.caption)
     return cell.text if isinstance(cell, Words) else cell
 
 
