@@ -93,6 +93,13 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
+def listed_briefly(words: Sequence[str], most: int = 3) -> str:
+    """As in "a, b, c and 7 more"."""
+    if len(words) <= most:
+        return listed(words)
+    return listed([*words[:most], f"{len(words) - most:,} more"])
+
+
 def seconds(value: float | None) -> str:
     return "–" if value is None else f"{value:.2f} s"
 

@@ -15,7 +15,7 @@ from workbench.reports.rates import value_text
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.selection import Selection
 from workbench.suites import condition_title
-from workbench.text import listed, metric_title, one_line, plural, visible
+from workbench.text import listed_briefly, metric_title, one_line, plural, visible
 from workbench.transfer.baselines import BaselineRow
 
 _MOST_LISTED = 10
@@ -41,9 +41,8 @@ def reasons(result: GateResult) -> list[str]:
 def _changed_questions(rows: Sequence[BaselineRow], how: str) -> Iterator[str]:
     questions = list(dict.fromkeys(f'"{one_line(row.question, 60)}"' for row in rows))
     if questions:
-        more = [f"{len(questions) - 3:,} more"] if len(questions) > 3 else []
         count = plural(len(questions), "question")
-        yield f"{count} {how} since the baseline, and not compared: {listed(questions[:3] + more)}."
+        yield f"{count} {how} since the baseline, and not compared: {listed_briefly(questions)}."
 
 
 def notes(result: GateResult) -> Iterator[str]:

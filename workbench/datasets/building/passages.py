@@ -15,7 +15,7 @@ from workbench.datasets.json_files import json_values
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text
 from workbench.steps import OnStep
-from workbench.text import encodable, listed, one_line, plural
+from workbench.text import encodable, listed_briefly, one_line, plural
 
 # The least and most characters in a passage.
 _PASSAGE_SIZE = (400, 1000)
@@ -148,8 +148,7 @@ def summary_of_unread(unread: dict[str, str]) -> list[str]:
     commonest = sorted(names_by_cause.items(), key=lambda item: -len(item[1]))
     lines = []
     for cause, names in commonest[:_MOST_CAUSES]:
-        more = [f"{len(names) - 3:,} more"] if len(names) > 3 else []
-        lines.append(f"Not read, as {cause}: {listed(names[:3] + more)}.")
+        lines.append(f"Not read, as {cause}: {listed_briefly(names)}.")
     if rest := sum(len(names) for _, names in commonest[_MOST_CAUSES:]):
         lines.append(f"Not read, for other causes: {plural(rest, 'file')}.")
     return lines
