@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from workbench import scoring
 from workbench.records import Attempt, Diagnostic, Opinion, Opinions, Score, ScorerInfo, Verdict
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.retrieval import RETRIEVAL_RATE
+from workbench.scoring.retrieval import RETRIEVAL_RATE, has_short_answer
 
 
 def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
@@ -37,14 +37,14 @@ def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
 
 def _diagnostics(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Score]) -> frozenset[Diagnostic]:
     diagnostics = _causes(attempt, verdict)
-    if any(all(map(scoring.is_long, part)) for part in attempt.sample.answer):
+    if not has_short_answer(attempt.sample):
         diagnostics.add(Diagnostic.LONG_REFERENCE)
     if retrieval := scores.get(RETRIEVAL_RATE):
         diagnostics.add(Diagnostic.RETRIEVED if retrieval.value else Diagnostic.NOT_RETRIEVED)
     return frozenset(diagnostics)
 
 
-def _as_marks(results: Iterable[bool]) -> str:
+def as_marks(results: Iterable[bool]) -> str:
     """A "1" for each instruction that passed, and a "0" for each that failed."""
     return "".join("1" if passed else "0" for passed in results)
 
@@ -54,6 +54,6 @@ def automatic_opinions(attempt: Attempt, verdict: Verdict, scores: Mapping[Score
     return Opinions(
         given=(Opinion("exact", verdict.exact), Opinion("fuzzy", verdict.fuzzy, verdict.doubt)),
         diagnostics=_diagnostics(attempt, verdict, scores),
-        strict=_as_marks(check.strict for check in verdict.checks),
-        loose=_as_marks(check.loose for check in verdict.checks),
+        strict=as_marks(check.strict for check in verdict.checks),
+        loose=as_marks(check.loose for check in verdict.checks),
     )

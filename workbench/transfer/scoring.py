@@ -1,7 +1,7 @@
 """Scoring a file of responses made elsewhere, without a database."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from workbench.records import Document, Opinions, Outcome, Sample, Verdict
 from workbench.scoring.support import check_support
 from workbench.suites import ifeval
 from workbench.suites.formats import key_of
+from workbench.suites.opinions import as_marks
 from workbench.text import plural
 from workbench.transfer.responses import SampleIndex, fault_of, response_text, sample_in_row, warn_of_echoes
 
@@ -65,10 +66,6 @@ def _fault_fields(fault: str) -> dict[str, Any]:
     return _answer_fields(Verdict(exact=Outcome(), fuzzy=Outcome(), reason=f"failed: {fault}"))
 
 
-def _as_bits(passes: Iterable[bool]) -> str:
-    return "".join("1" if passed else "0" for passed in passes)
-
-
 class _IfevalTotals:
     """IFEval's metrics, summed over a file."""
 
@@ -81,8 +78,8 @@ class _IfevalTotals:
             return
         opinions = Opinions(
             given=(),
-            strict=_as_bits(check.strict for check in verdict.checks),
-            loose=_as_bits(check.loose for check in verdict.checks),
+            strict=as_marks(check.strict for check in verdict.checks),
+            loose=as_marks(check.loose for check in verdict.checks),
         )
         for metric in ifeval.FORMAT_METRICS:
             passed, counted = metric.count(verdict.exact, opinions)

@@ -1,12 +1,12 @@
 """Finding noise rates that a dataset has too few documents to tell apart."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from workbench.datasets.loading import Dataset
 from workbench.records import Condition
 from workbench.suites import TASKS
+from workbench.suites.rgb.documents import noise_count
 from workbench.text import percent
 
 
@@ -30,7 +30,7 @@ def _actual_noise(role_counts: Sequence[Counter[str]]) -> float:
 
 def _differ_only_by_rounding(conditions: Sequence[Condition]) -> bool:
     """Whether they all ask for the same number of noise documents, whatever the dataset holds."""
-    noise_counts = {math.ceil(condition.passages * (condition.noise or 0)) for condition in conditions}
+    noise_counts = {noise_count(condition) for condition in conditions}
     return len(noise_counts) == 1
 
 
