@@ -27,7 +27,7 @@ def _tasks(run: Run) -> str:
         return "questions"
     if len(run.tasks) > 2:
         return plural(len(run.tasks), "task")
-    has_rates = any(TASKS[task].noise_rates and not TASKS[task].fixed_noise for task in run.tasks)
+    has_rates = any(TASKS[task].varies_noise for task in run.tasks)
     rates = "/".join(map(percent, run.spec.noise)) if has_rates else ""
     return f"{', '.join(run.tasks)} {rates}".strip()
 

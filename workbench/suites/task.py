@@ -130,6 +130,11 @@ class Task:
         ]
 
     @property
+    def varies_noise(self) -> bool:
+        """Whether a run can choose its noise rate."""
+        return bool(self.noise_rates) and not self.fixed_noise
+
+    @property
     def wants_rejection(self) -> bool:
         """Whether declining to answer is the right response in this task."""
         main_metric = self.metrics[0]

@@ -16,9 +16,8 @@ from workbench.tui.state.setup import Setup, with_task
 def task_title(task: str, noise: float | None, setup: Setup | None) -> str:
     if setup and setup.only_questions:
         return task
-    has_rate = TASKS[task].noise_rates and not TASKS[task].fixed_noise
     is_closed_book = setup is not None and setup.spec.value("passages") == 0
-    return f"{task} {percent(noise)}" if has_rate and not is_closed_book else task
+    return f"{task} {percent(noise)}" if TASKS[task].varies_noise and not is_closed_book else task
 
 
 def _options(setup: Setup) -> Iterator[Option]:

@@ -76,14 +76,13 @@ class Setup:
         spec = _aimed(self.spec, self.spec.tasks)
         task = TASKS[self.condition.task]
         vary = {name: values for name, values in spec.vary.items() if name in task.factors or axis_named(name).of_model}
-        has_rate = task.noise_rates and not task.fixed_noise
-        return replace(spec, vary=vary, noise=(self.condition.noise or 0.0,) if has_rate else ())
+        return replace(spec, vary=vary, noise=(self.condition.noise or 0.0,) if task.varies_noise else ())
 
 
 def with_task(spec: RunSpec, name: str) -> RunSpec:
     """The noise rate stays if the task stays, has no use for one, or has it among its own."""
     task = task_named(name)
-    kept = spec.tasks == (name,) or task.fixed_noise or not task.noise_rates or set(spec.noise) <= set(task.noise_rates)
+    kept = spec.tasks == (name,) or not task.varies_noise or set(spec.noise) <= set(task.noise_rates)
     return replace(spec, tasks=(name,), noise=spec.noise if kept else task.noise_rates[:1])
 
 
