@@ -11,7 +11,7 @@ from pathlib import Path
 from workbench.config import Config
 from workbench.engine.grading import labelling
 from workbench.errors import StoreBusy, WorkbenchError
-from workbench.records import Answer, Result
+from workbench.records import Answer, Label, Result
 from workbench.store.database import Store
 from workbench.store.labels import get_labels, labels_on
 from workbench.text import plural
@@ -57,28 +57,25 @@ class LabelWriter:
         self._pending.append((written := self._thread.submit(attempt), subject, change))
         wait([written], 0 if behind else _USUAL_WRITE)
 
-    def _changes(self, subject: str) -> list[labelling.Change]:
-        return [change for _, own, change in self._pending if own == subject]
+    def _labels_once_written(self, subject: str) -> list[Label]:
+        changes = [change for _, own, change in self._pending if own == subject]
+        labels = get_labels(self._reader, subject)
+        for change in changes:
+            labels = change(labels)
+        return labels
 
     def shown(self, result: Result) -> Result:
         """With its labels as they will be once all is written."""
         if result.opinions is None:
             return result
-        changes = self._changes(result.subject)
-        labels = get_labels(self._reader, result.subject)
-        for change in changes:
-            labels = change(labels)
-        own = labels_on(self._reader, labels, result.sample)
+        own = labels_on(self._reader, self._labels_once_written(result.subject), result.sample)
         return replace(result, labels=own, opinions=result.opinions.labelled(own, result.sample.expectation))
 
     def _write(self, subject: str, change: labelling.Change) -> None:
         self._submit(lambda store: labelling.change_labels(store, subject, change), subject, change)
 
     def _change(self, result: Result, change: labelling.Change) -> None:
-        changes = self._changes(result.subject)
-        before = get_labels(self._reader, result.subject)
-        for earlier in changes:
-            before = earlier(before)
+        before = self._labels_once_written(result.subject)
         back = labelling.restoring(before, labelling.author_of(self._config()))
         self._undo.append((result, lambda: self._write(result.subject, back)))
         self._write(result.subject, change)

@@ -13,8 +13,8 @@ from workbench.engine.dispatch.progress import Stream
 from workbench.engine.grading.rescoring import matches_so_far
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
-from workbench.suites import TASKS
 from workbench.tui.lifecycle.background import background
+from workbench.tui.state.interview import open_aspects
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets import evidence, response_text
@@ -43,10 +43,7 @@ class Side:
 
     @property
     def hides_verdict(self) -> bool:
-        if not (self.blind and self.result and self.result.opinions):
-            return False
-        condition = self.result.cell.condition
-        return bool(self.result.opinions.unanswered(TASKS[condition.task].asks(condition)))
+        return bool(self.blind and self.result and open_aspects(self.result))
 
 
 class AnswerPane(Pane):
