@@ -18,7 +18,7 @@ from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools
 from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
 from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
-from workbench.records import Arm, Condition, captions
+from workbench.records import Arm, Condition, ScorerInfo, captions
 from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
@@ -279,16 +279,39 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> Board
     )
 
 
+def _score_entry(pool: Pool, scorer: ScorerInfo) -> Entry | None:
+    scores = pool.tally.scores.get(scorer.name)
+    if scores is None or not scores.scorer.measures_like(scorer):
+        return None
+    metric = MeanMetric.of_scorer(scorer)
+    return Entry(pool, metric, figure(pool.cell, pool.tally, metric))
+
+
+def _score_columns(pools: Sequence[Pool]) -> dict[str, ScorerInfo]:
+    """Return the scorer of each column, by the column's title. Each version of a scorer has its own column."""
+    scorers = [scores.scorer for pool in pools for scores in pool.tally.scores.values()]
+    columns = {}
+    for metric in mean_metrics(scorers):
+        versions: list[ScorerInfo] = []
+        for scorer in scorers:
+            if scorer.name == metric.name and not any(map(scorer.measures_like, versions)):
+                versions.append(scorer)
+        for number, scorer in enumerate(versions, 1):
+            suffix = f" (version {number})" if len(versions) > 1 else ""
+            columns[metric_title(metric.name) + suffix] = scorer
+    return columns
+
+
 def _scores_table(title: str, pools: Sequence[Pool]) -> BoardTable:
-    """The retrieval metrics and the user's scorers, with a row for each pool that has any."""
+    """Build the table of the retrieval metrics and the user's scorers, with a row for each pool that has any."""
     pools = [pool for pool in pools if pool.tally.scores]
-    metrics = mean_metrics(scores.scorer for pool in pools for scores in pool.tally.scores.values())
+    columns = _score_columns(pools)
     keys = [_RowKey(pool.cell.arm, Settings(pool.cell.condition.settings), pool.data_title) for pool in pools]
     lines = []
     for caption, pool in zip(_row_captions(keys), pools, strict=True):
-        entries: list[Entry | None] = [Entry(pool, metric, figure(pool.cell, pool.tally, metric)) for metric in metrics]
-        lines.append(Line(caption, entries, pool.tally.latency, pool.tally.cost, gaps=[None] * len(metrics)))
-    return BoardTable(title, [metric_title(metric.name) for metric in metrics], lines)
+        entries = [_score_entry(pool, scorer) for scorer in columns.values()]
+        lines.append(Line(caption, entries, pool.tally.latency, pool.tally.cost, gaps=[None] * len(columns)))
+    return BoardTable(title, list(columns), lines)
 
 
 def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:

@@ -1,6 +1,6 @@
 """A number that a named scorer gives one response. The metric named after the scorer is its mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 Span = tuple[int, int]
 """The start and end offsets of a stretch of text."""
@@ -25,6 +25,10 @@ class ScorerInfo:
     lower_is_better: bool = False
     reads_expected: bool = False
     """Whether the scorer reads the expected answer, so that correcting the answer invalidates its scores."""
+
+    def measures_like(self, other: "ScorerInfo") -> bool:
+        """Return whether the scores of the two scorers can be compared."""
+        return replace(self, reads_expected=False) == replace(other, reads_expected=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -161,6 +161,7 @@ def clear_plan(store: Store, run_id: int) -> None:
         store.execute(f"DELETE FROM judgements WHERE result_id IN ({result_ids})", (run_id,))
         store.execute(f"DELETE FROM scores WHERE result_id IN ({result_ids})", (run_id,))
         store.execute(f"DELETE FROM run_results WHERE cell_id IN ({cell_ids})", (run_id,))
+        store.execute("DELETE FROM scorers WHERE run_id = ?", (run_id,))
         store.execute("DELETE FROM cells WHERE run_id = ?", (run_id,))
 
 

@@ -51,7 +51,8 @@ class BriefResult(NamedTuple):
     stages: str | None
     """The time and cost of each stage of an application, as JSON."""
     error: str | None
-    scores: Mapping[str, float]
+    scores: Mapping[str, float | None]
+    """The value is None if the scorer failed."""
 
     @property
     def tokens(self) -> int | None:

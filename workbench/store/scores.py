@@ -3,12 +3,20 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from dataclasses import astuple
 
 from workbench.records import Score, ScorerInfo
 from workbench.store.codec import id_list
 from workbench.store.database import Store
 from workbench.text import encodable, to_json
+
+SCORES_WITH_SCORERS = """
+    scores JOIN cells ON cells.id = scores.cell_id
+    JOIN scorers ON scorers.run_id = cells.run_id AND scorers.name = scores.scorer"""
+"""SQL that joins each score to the description of its scorer in the same run."""
+
+CURRENT_VALUE = "iif(scores.version = scorers.version, value, NULL)"
+"""SQL for a score's value. It is NULL where an interrupted rescoring left the score of an earlier version."""
 
 
 def put_scores(store: Store, result_id: int, scores: Mapping[ScorerInfo, Score]) -> None:
@@ -16,8 +24,11 @@ def put_scores(store: Store, result_id: int, scores: Mapping[ScorerInfo, Score])
     sql = """
         REPLACE INTO scores (result_id, scorer, version, cell_id, sample, value, reason, spans)
         SELECT id, ?, ?, cell_id, sample, ?, ?, ? FROM run_results WHERE id = ?"""
+    scorer_sql = """
+        REPLACE INTO scorers (run_id, name, version, is_rate, lower_is_better, reads_expected)
+        SELECT c.run_id, ?, ?, ?, ?, ? FROM run_results i JOIN cells c ON c.id = i.cell_id WHERE i.id = ?"""
     for scorer, score in scores.items():
-        store.insert("scorers", asdict(scorer), "REPLACE")
+        store.execute(scorer_sql, (*astuple(scorer), result_id))
         spans = to_json(score.spans) if score.spans else None
         store.execute(sql, (scorer.name, scorer.version, score.value, encodable(score.reason), spans, result_id))
 
@@ -32,7 +43,9 @@ def outdate_scores(store: Store, result_id: int) -> None:
     """Blank the scores that depend on the expected answer, for when that answer is corrected."""
     sql = """
         UPDATE scores SET value = NULL, spans = NULL, reason = 'the expected answer was corrected since'
-        WHERE result_id = ? AND scorer IN (SELECT name FROM scorers WHERE reads_expected)"""
+        WHERE result_id = ? AND scorer IN (
+            SELECT name FROM scorers JOIN cells USING (run_id) WHERE cells.id = scores.cell_id AND reads_expected
+        )"""
     store.execute(sql, (result_id,))
 
 
@@ -46,21 +59,25 @@ def scores_of_results(store: Store, result_ids: Iterable[int]) -> dict[int, dict
     return scores
 
 
-def score_values_in_cells(store: Store, cell_ids: Iterable[int]) -> dict[int, dict[str, float]]:
-    """The values of these cells' scores, by result id and then by scorer. Scores without a value are left out."""
-    values: dict[int, dict[str, float]] = defaultdict(dict)
-    sql = f"SELECT result_id, scorer, value FROM scores WHERE cell_id IN {id_list(cell_ids)} AND value IS NOT NULL"
+def score_values_in_cells(store: Store, cell_ids: Iterable[int]) -> dict[int, dict[str, float | None]]:
+    """Return the values of these cells' scores, by result id and then by scorer. None means that the scorer failed."""
+    values: dict[int, dict[str, float | None]] = defaultdict(dict)
+    sql = f"""
+        SELECT result_id, scorer, {CURRENT_VALUE} FROM {SCORES_WITH_SCORERS}
+        WHERE cell_id IN {id_list(cell_ids)}"""
     for result_id, scorer, value in store.each(sql):
         values[result_id][scorer] = value
     return values
 
 
 def scorers_in_cells(store: Store, cell_ids: Iterable[int]) -> list[ScorerInfo]:
-    """The scorers that have scored any result of these cells."""
+    """Return the scorers of these cells, the oldest run's first. A name occurs once for each different version."""
     sql = f"""
-        SELECT name, version, is_rate, lower_is_better, reads_expected FROM scorers
-        WHERE EXISTS (SELECT 1 FROM scores WHERE cell_id IN {id_list(cell_ids)} AND scorer = name)"""
-    return [
+        SELECT name, version, is_rate, lower_is_better, reads_expected FROM scorers JOIN cells c USING (run_id)
+        WHERE c.id IN {id_list(cell_ids)} AND EXISTS (SELECT 1 FROM scores WHERE cell_id = c.id AND scorer = name)
+        ORDER BY run_id, name"""
+    scorers = [
         ScorerInfo(name, version, bool(is_rate), bool(lower_is_better), bool(reads_expected))
         for name, version, is_rate, lower_is_better, reads_expected in store.all(sql)
     ]
+    return list(reversed(dict.fromkeys(reversed(scorers))))

@@ -10,6 +10,7 @@ from workbench.store.codec import id_list, text_literal
 from workbench.store.database import Store
 from workbench.store.label_queues import QUEUES, queue_sql
 from workbench.store.opinions import opinions_sql
+from workbench.store.scores import SCORES_WITH_SCORERS
 from workbench.store.search import full_scan_is_faster, search_sql
 
 FILTERS = (
@@ -156,13 +157,13 @@ def _ids_where_models_disagree(store: Store, scope: str, cells: Sequence[StoredC
 
 def _failing_sql(scorer: str) -> str:
     return f"""
-        SELECT result_id FROM scores JOIN scorers ON name = scorer
+        SELECT result_id FROM {SCORES_WITH_SCORERS}
         WHERE scorer = {text_literal(scorer)} AND (value IS NULL OR NOT is_rate OR value != 1 - lower_is_better)"""
 
 
 def _worst_first_sql(scorer: str) -> str:
     return f"""(
-        SELECT coalesce(value * (1 - 2 * lower_is_better), -1e999) FROM scores JOIN scorers ON name = scorer
+        SELECT coalesce(value * (1 - 2 * lower_is_better), -1e999) FROM {SCORES_WITH_SCORERS}
         WHERE result_id = i.id AND scorer = {text_literal(scorer)}) NULLS LAST, i.id"""
 
 

@@ -88,12 +88,17 @@ def _tally_opinions(store: Store, groups: Sequence[Row], has_repeats: bool) -> C
 
 def _tally_scores(store: Store, scorer: ScorerInfo, scope: str, has_repeats: bool) -> ScoreTally:
     # The subquery gives a score the columns of `run_results i` that `scope` reads.
+    # A score by another version of the scorer counts as missing, so that two versions never share a mean.
     sql = f"""
         SELECT value, json_group_array(sample)
-        FROM (SELECT result_id AS id, cell_id, sample, 'ok' AS status, value FROM scores WHERE scorer = ?) i
+        FROM (
+            SELECT result_id AS id, cell_id, sample, 'ok' AS status, iif(version = ?, value, NULL) AS value
+            FROM scores WHERE scorer = ?
+        ) i
         WHERE {scope}
         GROUP BY value"""
-    samples_by_value = {value: json.loads(samples_json) for value, samples_json in store.all(sql, (scorer.name,))}
+    rows = store.all(sql, (scorer.version, scorer.name))
+    samples_by_value = {value: json.loads(samples_json) for value, samples_json in rows}
     unscored = samples_by_value.pop(None, [])
     return ScoreTally(scorer, _group_into_clusters(samples_by_value, has_repeats), len(unscored))
 
@@ -126,7 +131,8 @@ def tally_of(store: Store, selection: Selection, cells: Sequence[StoredCell]) ->
     answered = tally.answered
     tally.latency = _mean_if_all_known(groups, "latency", answered)
     tally.cost = _mean_if_all_known(groups, "cost", answered)
-    for scorer in scorers_in_cells(store, [stored.id for stored in cells]):
+    latest_scorers = {scorer.name: scorer for scorer in scorers_in_cells(store, [stored.id for stored in cells])}
+    for scorer in latest_scorers.values():
         tally.scores[scorer.name] = _tally_scores(store, scorer, scope, has_repeats)
     return tally
 

@@ -9,7 +9,8 @@ CREATE TABLE runs (
     source TEXT UNIQUE,        -- an import's content key
     note TEXT NOT NULL DEFAULT '',
     content TEXT,
-    fingerprint INTEGER
+    fingerprint INTEGER,
+    systems TEXT NOT NULL DEFAULT '{}'  -- JSON: for each model, a hash of the system that answered
 );
 
 CREATE TABLE prompts (
@@ -55,7 +56,8 @@ CREATE TABLE samples (
     twin INTEGER NOT NULL DEFAULT 0,
     correction TEXT,
     history TEXT,
-    gold TEXT
+    gold TEXT,
+    has_own_id INTEGER NOT NULL DEFAULT 0  -- whether sample_id comes from the file, and is not a row number
 );
 
 CREATE TABLE corrections (
@@ -148,6 +150,8 @@ CREATE INDEX results_by_status ON run_results (cell_id, status, opinions, sample
 
 CREATE INDEX results_by_subject ON run_results (subject) WHERE subject IS NOT NULL;
 
+CREATE INDEX results_by_rules ON run_results (scorer, cell_id) WHERE scorer IS NOT NULL;
+
 CREATE TABLE opinions (
     id INTEGER PRIMARY KEY,  -- from the code
     code TEXT NOT NULL,      -- JSON: every source's opinion, the signs, and the instructions' marks
@@ -187,16 +191,18 @@ CREATE TABLE labels (
 ) WITHOUT ROWID;
 
 CREATE TABLE scorers (
-    name TEXT PRIMARY KEY,
+    run_id INTEGER NOT NULL REFERENCES runs,  -- a later scorer of the same name leaves an earlier run alone
+    name TEXT NOT NULL,
     version TEXT NOT NULL,
     is_rate INTEGER NOT NULL,
     lower_is_better INTEGER NOT NULL,
-    reads_expected INTEGER NOT NULL
+    reads_expected INTEGER NOT NULL,
+    PRIMARY KEY (run_id, name)
 ) WITHOUT ROWID;
 
 CREATE TABLE scores (
     result_id INTEGER NOT NULL REFERENCES run_results,
-    scorer TEXT NOT NULL REFERENCES scorers,
+    scorer TEXT NOT NULL,
     version TEXT NOT NULL,
     cell_id INTEGER NOT NULL,  -- this and the next are the result's, here so that figures read one index
     sample INTEGER NOT NULL,
@@ -239,4 +245,4 @@ CREATE UNIQUE INDEX "idx__sqlite_migrations_migration_set_name"
 
 INSERT INTO _sqlite_migrations (migration_set, name, applied_at)
 SELECT 'rgb-workbench', value, datetime() || '+00:00'
-FROM json_each('["first_schema", "second_schema", "third_schema"]');
+FROM json_each('["first_schema", "second_schema", "third_schema", "fourth_schema"]');

@@ -47,7 +47,7 @@ async def pick_tag(app: App[None], workspace: Workspace, selection: Selection, c
 
 def scorer_names(workspace: Workspace, selection: Selection) -> list[str]:
     cell_ids = [stored.id for stored in cells_of(workspace.store, selection)]
-    return [scorer.name for scorer in scorers_in_cells(workspace.store, cell_ids)]
+    return list(dict.fromkeys(scorer.name for scorer in scorers_in_cells(workspace.store, cell_ids)))
 
 
 def filter_name(selection: Selection) -> str:
