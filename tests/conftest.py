@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.application import ScriptedApplication
 from tests.support.scripts import oracle
 from tests.support.server import ScriptedServer
 from workbench import cli as command_line
+from workbench import consent, keys
 from workbench.engine.dispatch import model_client
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -45,6 +47,10 @@ def home(tmp_path, monkeypatch, dead_address):
     monkeypatch.setenv("USER", "tester")
     monkeypatch.setenv("LOGNAME", "tester")
     monkeypatch.chdir(tmp_path)
+    for name in ("_SECRETS", "_KEYS", "_CREDENTIALS"):
+        monkeypatch.setattr(keys, name, set())
+    monkeypatch.setattr(consent, "_TOLD", set())
+    monkeypatch.setattr(consent, "ask", None)
     monkeypatch.setattr(sys, "path", list(sys.path))
     return tmp_path
 
@@ -86,6 +92,13 @@ def server(monkeypatch):
         monkeypatch.setenv(name, value)
     yield scripted
     scripted.close()
+
+
+@pytest.fixture
+def shop():
+    application = ScriptedApplication()
+    yield application
+    application.close()
 
 
 @pytest.fixture

@@ -62,6 +62,8 @@ class Endpoint:
     query: Mapping[str, str] = field(default_factory=dict)
     untrusted: bool = False
     """Whether only the project file names its address."""
+    from_project: bool = False
+    """Whether the project file describes it, and the user's own config does not describe it in the same way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,8 @@ class WebApplication:
     """These three are JMESPath expressions too."""
     untrusted: bool = False
     """Whether only the project file names its address."""
+    from_project: bool = False
+    """Whether the project file describes it, and the user's own config does not describe it in the same way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -341,10 +345,13 @@ def _distrust_addresses(project: dict[str, Any], own: Config) -> None:
         raise WorkbenchError(f"{PROJECT_FILE}, [endpoints.{name}]: a project cannot redirect a built-in provider.")
     known = [origin_of(endpoint.base_url) for endpoint in own.endpoints.values()]
     known += [origin_of(application.url) for application in own.applications.values()]
-    for name, endpoint in project["endpoints"].items():
-        project["endpoints"][name] = replace(endpoint, untrusted=origin_of(endpoint.base_url) not in known)
-    for name, application in project["applications"].items():
-        project["applications"][name] = replace(application, untrusted=origin_of(application.url) not in known)
+    for section, address_key in (("endpoints", "base_url"), ("applications", "url")):
+        for name, settings in project[section].items():
+            if settings == getattr(own, section).get(name):
+                continue
+            address = getattr(settings, address_key)
+            is_known = origin_of(address) in known and "${" not in "".join(origin_of(address))
+            project[section][name] = replace(settings, untrusted=not is_known, from_project=True)
 
 
 def load_own_config() -> Config:

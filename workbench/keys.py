@@ -1,12 +1,16 @@
 """Reading API keys and addresses from the environment and `.env` files, and redacting keys from text."""
 
 import io
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote, quote_plus
 
+from workbench import secrecy
 from workbench.config import PROJECT_FILE, config_path, load_own_config
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text
@@ -14,10 +18,14 @@ from workbench.fileio import read_text
 _SECRETS: set[str] = set()
 """Every value that is hidden in error messages."""
 _KEYS: set[str] = set()
-"""The secrets whose names mark them as credentials. These are hidden in answers too."""
+"""The secrets that cannot be part of a real answer. These are hidden in answers and documents too."""
+_CREDENTIALS: set[str] = set()
+"""The keys whose names mark them as credentials. These are hidden even in the ids of documents."""
 
-_SHORTEST_SECRET = 6
-_SHORTEST_KEY_IN_AN_ANSWER = 12  # a shorter value may be a plain word
+HIDDEN = "[key]"
+_SHORTEST_SECRET = 4
+_SHORTEST_SECRET_INSIDE_A_WORD = 6
+_SHORTEST_KEY_IN_AN_ANSWER = 12  # a shorter value may be a plain word, or a product's code
 _SECRET_NAME = re.compile(r"(?i)key$|token$|secret|passw|authorization|^sig$|^code$")
 _KEY_SHAPE = re.compile(r"\b(?:sk-|gsk_|hf_|AIza)[\w-]{20,}")
 _VARIABLE_REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -52,38 +60,84 @@ def secret(name: str) -> str | None:
     """Read a variable, and have `redact` hide its value from now on."""
     value = variable(name)
     if value:
-        _SECRETS.add(value)
-        if is_secret_name(name):
-            _KEYS.add(value)
+        _SECRETS.update(_spellings(value))
+        if _SECRET_NAME.search(name):
+            register_secret(("key",), value)
     return value
 
 
-def is_secret_name(name: str) -> bool:
-    return _SECRET_NAME.search(name) is not None
+def _spellings(value: str) -> set[str]:
+    """Return the ways in which a server may quote a value back."""
+    as_json = json.dumps(value)[1:-1]
+    return {value, as_json, as_json.replace("/", "\\/"), quote(value, safe=""), quote_plus(value)}
+
+
+def register_secret(path: secrecy.Path, value: str) -> str:
+    """Hide the value from now on, and return the text that is shown in its place."""
+    is_credential = secrecy.is_credential(path)
+    parts = {value}
+    if is_credential:  # a server may quote only one cookie, or only the password of a login
+        parts.update(re.findall(r"[=:]([^;=:\s]{6,}=*)", value))
+    for part in parts:
+        _SECRETS.update(_spellings(part))
+        is_distinct = is_credential and len(part) >= _SHORTEST_SECRET_INSIDE_A_WORD and not secrecy.is_word(part)
+        if is_distinct or len(part) >= _SHORTEST_KEY_IN_AN_ANSWER:
+            _KEYS.update(_spellings(part))
+            if is_credential:
+                _CREDENTIALS.add(part)
+    return HIDDEN
 
 
 def is_printable_ascii(text: str) -> bool:
     return text.isascii() and text.isprintable()
 
 
-def expand_variables(table: Mapping[str, str], place: str) -> dict[str, str]:
-    """Replace each ${NAME} in headers or a query by that variable. `place` names the table in errors."""
+def expand_variables(value: Any, path: secrecy.Path, place: str) -> Any:
+    """Replace each ${NAME} in a setting by that variable, and hide every secret in the result from now on.
+
+    `place` names the setting in errors.
+    """
+    if isinstance(value, Mapping):
+        return {key: expand_variables(inner, (*path, key), place) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [expand_variables(inner, path, place) for inner in value]
+    secrecy.with_secrets_replaced(value, path, register_secret)
+    if not isinstance(value, str):
+        return value
+
+    def value_of(reference: re.Match[str]) -> str:
+        require_variables([reference[1]], place)
+        found = secret(reference[1]) or ""
+        secrecy.with_secrets_replaced(found, path, register_secret)
+        return found
+
+    return _VARIABLE_REFERENCE.sub(value_of, value)
+
+
+def require_variables(names: Iterable[str], place: str) -> None:
+    for name in names:
+        if not variable(name):
+            raise WorkbenchError(f"{name} is not set, and {place} needs it. Export it, or add it to .env.")
+
+
+def address_variables(url: str) -> list[str]:
+    """Return the variables that decide which host a URL names."""
+    authority = url.rpartition("://")[2].partition("/")[0].partition("?")[0]
+    return variables_in(authority.rpartition("@")[2])
+
+
+def expand_url(url: str) -> str:
+    """Replace each ${NAME} in a URL by that variable if it is set, and hide the URL's secrets from now on."""
+    public = address_variables(url)
 
     def value_of(reference: re.Match[str]) -> str:
         name = reference[1]
-        value = secret(name)
-        if not value:
-            raise WorkbenchError(f"{name} is not set, and {place} needs it. Export it, or add it to .env.")
-        return value
+        if name in public:
+            return (variable(name) or reference[0]).removesuffix("/")
+        return secret(name) or reference[0]
 
-    expanded = {name: _VARIABLE_REFERENCE.sub(value_of, value) for name, value in table.items()}
-    for name, value in expanded.items():
-        if not is_printable_ascii(name + value):
-            raise WorkbenchError(f'{place}: "{name}" holds characters that HTTP cannot carry. Keep to ASCII.')
-        if is_secret_name(name):
-            token = value.rpartition(" ")[2]  # without a scheme such as "Bearer"
-            _SECRETS.update((value, token))
-            _KEYS.add(token)
+    expanded = _VARIABLE_REFERENCE.sub(value_of, url)
+    secrecy.url_with_secrets_replaced(expanded, register_secret)
     return expanded
 
 
@@ -123,9 +177,19 @@ def check_sendable(names: Iterable[str], address: str) -> None:
             )
 
 
-def variables_in(texts: Iterable[str]) -> list[str]:
-    """The names in their ${NAME} references."""
-    return [name for text in texts for name in _VARIABLE_REFERENCE.findall(text)]
+def variables_in(value: object) -> list[str]:
+    """Return the names in the ${NAME} references of a text, or of a table of any depth."""
+    return list(dict.fromkeys(_VARIABLE_REFERENCE.findall(str(value))))
+
+
+def with_their_sources(names: Iterable[str]) -> list[str]:
+    """Return the names, and those of the variables from which the working folder's `.env` builds their values."""
+    lines = _read_env_file(_WORKING_ENV_FILE, interpolate=False)
+    found = list(names)
+    for name in found:
+        sources = re.findall(r"\$\{(\w+)", lines.get(name) or "")
+        found += [source for source in dict.fromkeys(sources) if source not in found]
+    return found
 
 
 def save_secret(name: str, value: str) -> Path:
@@ -151,14 +215,16 @@ def register_all_secrets() -> None:
         sources += [_read_env_file(_WORKING_ENV_FILE), _read_env_file(_user_env_file())]
     for source in sources:
         for name, value in source.items():
-            if value and is_secret_name(name):
+            if value and _SECRET_NAME.search(name):
                 _SECRETS.add(value.strip())
 
 
-def _hide(text: str, values: set[str], shortest: int) -> str:
+def _hide(text: str, values: set[str]) -> str:
     for value in sorted(values, key=len, reverse=True):
-        if len(value) >= shortest:
-            text = text.replace(value, "[key]")
+        if len(value) >= _SHORTEST_SECRET_INSIDE_A_WORD:
+            text = text.replace(value, HIDDEN)
+        elif len(value) >= _SHORTEST_SECRET and not value.isalpha():
+            text = re.sub(rf"(?<![\w.:]){re.escape(value)}(?!\w)", HIDDEN, text)
     return text
 
 
@@ -169,11 +235,16 @@ def without_password(address: str) -> str:
 
 def without_keys(text: str) -> str:
     """Hide keys in an answer, which may echo a request's headers."""
-    return _hide(text, _KEYS, _SHORTEST_KEY_IN_AN_ANSWER)
+    return _hide(text, _KEYS)
+
+
+def without_credentials(text: str) -> str:
+    """Hide credentials in a text that is expected to look random, such as the id of a document."""
+    return _hide(text, _CREDENTIALS)
 
 
 def redact(text: str) -> str:
     """Hide secrets in a message. Servers quote keys back in their errors, and URLs can hold passwords."""
-    text = _hide(text, _SECRETS, _SHORTEST_SECRET)
-    text = _KEY_SHAPE.sub("[key]", text)
+    text = _hide(text, _SECRETS)
+    text = _KEY_SHAPE.sub(HIDDEN, text)
     return without_password(text)

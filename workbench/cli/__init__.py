@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -25,6 +26,21 @@ Shell completion (bash; also zsh_source, fish_source):
 """
 
 
+def _prepare_to_ask() -> None:
+    """Ask about a project's variables if a person is at the terminal, and otherwise only name them."""
+    if not Path("rgb-workbench.toml").exists():  # saves importing the config module
+        return
+    from workbench import consent
+
+    def ask(statement: str) -> bool:
+        say(statement)
+        return click.confirm("Allow this from now on?", err=True)
+
+    is_interactive = bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+    consent.ask = ask if is_interactive else None
+    consent.tell = say
+
+
 @click.group(
     invoke_without_command=True,
     epilog=_EXAMPLES,
@@ -45,6 +61,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, task:
         if models or data or task:
             raise click.UsageError(f"Put -m, --data and --task after `{context.invoked_subcommand}`.")
         steps.watchers[:] = [show_step]
+        _prepare_to_ask()
         return
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         say("The workbench needs a terminal, and has none here. These commands work without one.\n")

@@ -1,27 +1,27 @@
 """Writing a project file from a run, with copies of all that the run read."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import asdict, fields
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl
 
 from workbench.analysis.gate import measured_rows
-from workbench.config import PROJECT_FILE, Config, PhraseSettings, editing, read_toml
+from workbench.config import PROJECT_FILE, Config, Endpoint, PhraseSettings, WebApplication, editing, read_toml
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import is_built_in, list_datasets, load_dataset
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
-from workbench.keys import is_secret_name, variables_in, without_password
 from workbench.options import run_options
 from workbench.providers import PROVIDERS, model_id_of
 from workbench.records import RunSpec
+from workbench.secrecy import url_with_secrets_replaced, with_secrets_replaced
 from workbench.store.database import Store
 from workbench.store.prompts import run_prompts
 from workbench.store.runs import get_run
 from workbench.suites.prompts import BUILT_IN
-from workbench.text import to_json
+from workbench.text import listed, to_json
 from workbench.transfer.baselines import write_baseline
 from workbench.transfer.prompts import prompt_toml
 
@@ -58,51 +58,66 @@ def _prompt_names(store: Store, run_id: int) -> list[str]:
     return names
 
 
-def _without_secrets(table: Mapping[str, Any], owner: str) -> dict[str, Any]:
-    """A key that was written out in a header or a query becomes a reference to a variable."""
+class SecretVariables:
+    """Replaces the secrets in an application's or an endpoint's settings by references to variables."""
 
-    def safe(name: str, value: str) -> str:
-        is_literal_secret = is_secret_name(name) and not variables_in([value])
-        variable = re.sub(r"[^A-Z0-9]+", "_", f"{owner}_{name}".upper())
-        return f"${{{variable}}}" if is_literal_secret else value
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+        """The secrets that were replaced, by the names of their variables."""
 
-    safe_table = dict(table)
-    for key in ("url", "base_url"):
-        if key in table:
-            safe_table[key], _, query = without_password(table[key]).partition("?")
-            if query:
-                safe_table["query"] = dict(parse_qsl(query)) | table.get("query", {})
-    for key in ("headers", "query"):
-        if key in safe_table:
-            safe_table[key] = {name: safe(name, value) for name, value in safe_table[key].items()}
-    return safe_table
+    def _reference(self, owner: str, path: tuple[str, ...], value: str) -> str:
+        stem = re.sub(r"[^A-Z0-9]+", "_", f"{owner}_{path[-1]}".upper())
+        names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+        name = next(name for name in names if self.values.setdefault(name, value) == value)
+        return f"${{{name}}}"
+
+    def table_of(self, owner: str, settings: WebApplication | Endpoint) -> dict[str, Any]:
+        """Return the settings as a table that is safe to commit."""
+        table = as_table(settings)
+        reference = partial(self._reference, owner)
+        for key in table.keys() & {"url", "base_url"}:
+            table[key] = url_with_secrets_replaced(table[key], reference)
+        for key in ("headers", "query", "body", "parameters"):
+            if key in table:
+                table[key] = with_secrets_replaced(table[key], (key,), reference)
+        return table
+
+    def advice(self) -> str:
+        """Return a sentence that says which variables must now be set, or nothing if there are none."""
+        if not self.values:
+            return ""
+        return (
+            f" Values that may be secret were left out: set {listed(list(self.values))} in the environment or in .env."
+        )
 
 
 def as_table(record: Any) -> dict[str, Any]:
-    """The settings that are off their defaults."""
+    """Return the settings that are not at their defaults."""
     table = {}
     for setting in fields(record):
         value = getattr(record, setting.name)
-        if setting.name != "untrusted" and value not in (setting.default, {}):
+        if setting.name not in ("untrusted", "from_project") and value not in (setting.default, {}):
             table[setting.name] = list(value) if isinstance(value, tuple) else value
     return table
 
 
-def _tables_used(spec: RunSpec, config: Config) -> dict[str, dict[str, Any]]:
+def _tables_used(spec: RunSpec, config: Config, secrets: SecretVariables) -> dict[str, dict[str, Any]]:
     """The parts of the user's config that the run rests on, by section and name."""
     scorers = {name: config.scorers[name] for name in spec.scorers if name in config.scorers}
     models = list(filter(None, (*spec.models, spec.judge, *(scorer.model for scorer in scorers.values()))))
     ids = [model_id_of(model, config) for model in models]
     return {
         "applications": {
-            name: _without_secrets(as_table(one), name)
+            name: secrets.table_of(name, one)
             for name, one in config.applications.items()
-            if f"app:{name}" in ids
+            if f"app:{name}" in ids and not one.from_project
         },
         "endpoints": {
-            name: _without_secrets(as_table(endpoint), name)
+            name: secrets.table_of(name, endpoint)
             for name, endpoint in config.endpoints.items()
-            if name not in PROVIDERS and any(model.startswith(f"{name}:") for model in ids)
+            if name not in PROVIDERS
+            and not endpoint.from_project
+            and any(model.startswith(f"{name}:") for model in ids)
         },
         "models": {
             name: {"model": one.model, **one.parameters} for name, one in config.models.items() if name in models
@@ -135,8 +150,9 @@ def write_project(store: Store, run_id: int | None, config: Config) -> str:
     if is_whole:
         write_baseline(baseline, measured_rows(store, run.id)[0])
 
+    secrets = SecretVariables()
     with editing(PROJECT_FILE) as project:
-        for section, tables in (_tables_used(run.spec, config) | {"experiments": {name: options}}).items():
+        for section, tables in (_tables_used(run.spec, config, secrets) | {"experiments": {name: options}}).items():
             for key, table in tables.items():
                 project.setdefault(section, {}).setdefault(key, table)
         if config.phrases != PhraseSettings():
@@ -144,4 +160,6 @@ def write_project(store: Store, run_id: int | None, config: Config) -> str:
     about_baseline = (
         f"Its baseline is run {run.id}." if is_whole else "The run is not whole, so it has no baseline yet."
     )
-    return f"Wrote [experiments.{name}] in {PROJECT_FILE}, and its files in {_FOLDER}/. {about_baseline}"
+    return (
+        f"Wrote [experiments.{name}] in {PROJECT_FILE}, and its files in {_FOLDER}/. {about_baseline}{secrets.advice()}"
+    )

@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from workbench.config import WebApplication
-from workbench.keys import without_keys
+from workbench.keys import redact, without_credentials, without_keys
 from workbench.providers.app_replies import NOT_JSON, Event, ReplyReader
 from workbench.providers.base import Fault, Listener, Remedy, token_count
 from workbench.providers.documents import retrieved_documents
-from workbench.records import Response, Usage
+from workbench.records import Document, Response, Usage
 from workbench.text import encodable, one_line
 
 WHOLE_REPLY = "@"
@@ -85,7 +85,7 @@ class AppAnswer:
         answer = self._answer_in(event, value)
         reports_error = isinstance(value, dict) and (value.get("error") or value.get("type") == "error")
         if self._reader.is_stream and (event.name == "error" or (reports_error and not answer)):
-            raise Fault(Remedy.RETRY, f"the stream ended in an error: {one_line(event.text, 200)}")
+            raise Fault(Remedy.RETRY, f"the stream ended in an error: {one_line(redact(event.text), 200)}")
         if answer is not None:
             self._add_text(answer)
         documents = _search_documents(self._settings.documents, value)
@@ -105,7 +105,7 @@ class AppAnswer:
             for event in self._reader.last_events(expects_json=settings.answer != WHOLE_REPLY):
                 self._add_event(event)
         if not self._pieces:
-            came = one_line(self._reader.text, 300) or "(nothing)"
+            came = one_line(redact(self._reader.text), 300) or "(nothing)"
             raise WrongShape(f'answer = "{settings.answer}" finds no text in the reply: {came}')
         if settings.documents and self._documents is None:
             self._listener.notice(
@@ -122,6 +122,9 @@ class AppAnswer:
             latency=time.perf_counter() - self._started,
             first_token=self._first_token if was_streamed else None,
             cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None,
-            retrieved=retrieved
-            and tuple(replace(document, text=without_keys(document.text)) for document in retrieved),
+            retrieved=retrieved and tuple(map(_without_secrets, retrieved)),
         )
+
+
+def _without_secrets(document: Document) -> Document:
+    return replace(document, text=without_keys(document.text), id=document.id and without_credentials(document.id))

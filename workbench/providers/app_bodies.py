@@ -8,7 +8,7 @@ from typing import Any
 from workbench.axes import value_as_typed
 from workbench.records import Request
 
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
 def _fill(body: Any, values: Mapping[str, Any], texts: Mapping[str, str]) -> Any:

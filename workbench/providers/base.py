@@ -150,6 +150,13 @@ class Provider:
     def check(self) -> None:
         """Raise WorkbenchError if the set-up rules out any request, as a missing key does."""
 
+    def confirm_variables(self) -> None:
+        """Name the variables that a project file would send to this model, and raise if the user refuses."""
+
+    def system(self) -> object:
+        """Return what decides which system answers, as data that JSON can hold. Credentials are no part of it."""
+        return self.endpoint
+
     def receives(self, parameter: str) -> bool:
         """False if the parameter is known never to reach the model. Known once `check` has passed."""
         return True

@@ -24,11 +24,11 @@ class Listing:
 def listable(config: Config) -> list[str]:
     """The providers that have a list of models, which the user's own applications do not.
 
-    An address that only the project file names is left out, since listing would contact it.
+    An endpoint that only the project file describes is left out, since listing would contact it.
     """
-    untrusted = {name for name, endpoint in config.endpoints.items() if endpoint.untrusted}
+    from_project = {name for name, endpoint in config.endpoints.items() if endpoint.from_project}
     names = [name for name in provider_names(config) if name not in ("python", "app") or name in config.endpoints]
-    return [name for name in names if name not in untrusted]
+    return [name for name in names if name not in from_project]
 
 
 async def list_models(prefix: str, config: Config) -> Listing:

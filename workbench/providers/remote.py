@@ -7,21 +7,28 @@ import time
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from workbench import secrecy
 from workbench.axes import caption, value_as_typed
-from workbench.config import Config, Endpoint
+from workbench.config import Config, Endpoint, origin_of
+from workbench.consent import confirm_sending
 from workbench.errors import WorkbenchError
 from workbench.keys import (
+    address_variables,
     check_sendable,
     check_trusted,
+    expand_url,
     expand_variables,
     is_printable_ascii,
-    is_secret_name,
+    require_variables,
     secret,
     variable,
     variables_in,
+    with_their_sources,
+    without_credentials,
     without_password,
 )
 from workbench.providers.allowances import allowances
@@ -31,6 +38,7 @@ from workbench.providers.faults import HttpError, status_fault
 from workbench.providers.pricing import tier_in
 from workbench.providers.wire import EventReader
 from workbench.records import Request, Response, Usage
+from workbench.text import digest
 
 _LONGEST_TIMEOUT = 600.0
 _USAGE_WAIT = 2.0  # seconds after the stop reason, for the usage and the terminator
@@ -97,11 +105,13 @@ class RemoteProvider(Provider):
         if endpoint is None:
             address = variable(self.address_env) or self.default_address
             endpoint = Endpoint(address, self.key_env)
-        self.base_url, _, query = endpoint.base_url.partition("?")
+        self._address, _, written_query = endpoint.base_url.partition("?")
+        self.base_url, _, query = expand_url(self._address).partition("?")
         self.key_env = endpoint.key_env
         self._headers = endpoint.headers
         self._untrusted = endpoint.untrusted
-        self._query = dict(parse_qsl(query)) | dict(endpoint.query)
+        self._from_project = endpoint.from_project
+        self._query = dict(parse_qsl(query)) | dict(parse_qsl(written_query)) | dict(endpoint.query)
         self.endpoint = _address_without_secrets(self.base_url, self._query)
         self.custom_address = None if self.endpoint == self.default_address else self.endpoint
         self.timeout = config.timeout or self.default_timeout
@@ -142,25 +152,45 @@ class RemoteProvider(Provider):
             raise WorkbenchError(f"{self.key_env} is not set. Export it, or add {self.key_env}=… to .env.")
         if not is_printable_ascii(value):
             raise WorkbenchError(f"{self.key_env} holds characters that no key has. Paste it again.")
-        if self._untrusted:
-            check_sendable([self.key_env], self.endpoint)
         if self.address_env and self.custom_address:
             check_trusted(self.key_env, self.address_env)
         return value
 
+    def variables_sent(self) -> list[str]:
+        """Return the names of the variables whose values reach the server."""
+        in_address = [name for name in variables_in(self._address) if name not in address_variables(self._address)]
+        key = [self.key_env] if self.key_env else []
+        return [*key, *in_address, *variables_in([self._headers, self._query])]
+
     def headers_and_query(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Return them with their variables filled in. Raises WorkbenchError if a variable may not be sent."""
         if self._untrusted:
-            check_sendable(variables_in([*self._headers.values(), *self._query.values()]), self.endpoint)
-        headers = expand_variables(self._headers, f"a header for {self.endpoint}")
-        query = expand_variables(self._query, f"the query for {self.endpoint}")
+            check_sendable([*self.variables_sent(), *variables_in(self._address)], self.endpoint)
+        else:
+            for name, address_name in product(self.variables_sent(), address_variables(self._address)):
+                check_trusted(name, address_name)
+        headers = expand_variables(self._headers, ("headers",), f"a header for {self.endpoint}")
+        query = expand_variables(self._query, ("query",), f"the query for {self.endpoint}")
+        for name, value in (headers | query).items():
+            if not is_printable_ascii(name + value):
+                raise WorkbenchError(
+                    f'{self.endpoint}: "{name}" has characters that HTTP cannot carry. Use only ASCII.'
+                )
         return headers, query
 
     def check(self) -> None:
         # Each of these raises WorkbenchError for a set-up that cannot work.
+        require_variables(variables_in(self._address), f"the address {self.endpoint}")
         self.key()
         check_address(self.base_url)
         proxy_for(self.base_url)
         self.headers_and_query()
+
+    def confirm_variables(self) -> None:
+        if self._from_project:
+            indirect = with_their_sources(variables_in(self._address))[len(variables_in(self._address)) :]
+            names = with_their_sources([*self.variables_sent(), *indirect])
+            confirm_sending(names, origin_of(without_password(self.base_url))[1])
 
     def fault_for(self, error: Exception) -> Fault:
         """Classify an exception from an attempt."""
@@ -294,8 +324,15 @@ class RemoteProvider(Provider):
 
 
 def _address_without_secrets(base_url: str, query: Mapping[str, str]) -> str:
-    address = without_password(base_url).rstrip("/")
-    public_query = urlencode({name: value for name, value in query.items() if not is_secret_name(name)})
+    """Leave out credentials. Any other secret becomes a short hash, because it may choose which system answers."""
+
+    def hashed(path: secrecy.Path, value: str) -> str:
+        return f"hidden-{digest(value)[:6]}"
+
+    address = secrecy.url_with_secrets_replaced(without_password(base_url).rstrip("/"), hashed)
+    address = without_credentials(address)
+    public = {name: value for name, value in query.items() if not secrecy.names_a_credential(name)}
+    public_query = urlencode(secrecy.with_secrets_replaced(public, ("query",), hashed))
     return f"{address}?{public_query}" if public_query else address
 
 

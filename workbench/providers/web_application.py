@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from itertools import count
@@ -11,6 +11,7 @@ from urllib.parse import urljoin
 
 from workbench.config import PROJECT_FILE, Config, Endpoint, config_path, origin_of
 from workbench.errors import WorkbenchError
+from workbench.keys import HIDDEN, expand_variables, variables_in
 from workbench.providers.allowances import allowances
 from workbench.providers.app_answers import AppAnswer, WrongShape
 from workbench.providers.app_bodies import PLACEHOLDER, filled_body
@@ -20,6 +21,8 @@ from workbench.providers.faults import HttpError
 from workbench.providers.plain import PlainProvider
 from workbench.providers.remote import Incoming
 from workbench.records import Request, Response
+from workbench.secrecy import names_a_credential, with_secrets_replaced
+from workbench.steps import OnStep
 from workbench.text import one_line
 
 _LONGEST_REPLY = 32 << 20  # bytes
@@ -46,7 +49,9 @@ class WebApplicationProvider(PlainProvider):
             known = f" They have {', '.join(config.applications)}." if config.applications else ""
             raise WorkbenchError(f"app:{model}: no [applications.{model}] in {PROJECT_FILE} or {config_path()}.{known}")
         settings = config.applications[model]
-        endpoint = Endpoint(settings.url, settings.key_env, settings.headers, settings.query, settings.untrusted)
+        endpoint = Endpoint(
+            settings.url, settings.key_env, settings.headers, settings.query, settings.untrusted, settings.from_project
+        )
         super().__init__(model, config, endpoint)
         self._settings = settings
         self._placeholders = set(PLACEHOLDER.findall(repr(settings.body)))
@@ -61,10 +66,35 @@ class WebApplicationProvider(PlainProvider):
     def receives(self, parameter: str) -> bool:
         return self._uses(parameter)
 
+    def variables_sent(self) -> list[str]:
+        return [*super().variables_sent(), *variables_in([self._settings.body, self._settings.parameters])]
+
+    def _expanded(self, key: str) -> Any:
+        """Return one of the application's settings with its variables filled in."""
+        return expand_variables(getattr(self._settings, key), (key,), f'"{key}" in [applications.{self.model}]')
+
+    def system(self) -> object:
+        def without_credential(value: Any, key: str = "") -> Any:
+            if names_a_credential(key):
+                return None
+            if isinstance(value, Mapping):
+                return {name: without_credential(inner, name) for name, inner in value.items()}
+            return value
+
+        sent = {key: self._expanded(key) for key in ("headers", "query", "body", "parameters")}
+        return [self.endpoint, self._settings.method.upper(), without_credential(sent)]
+
+    async def open(self, progress: OnStep) -> None:
+        await super().open(progress)
+        self._body = self._expanded("body")
+        self._defaults = self._expanded("parameters")
+
     def check(self) -> None:
         super().check()
         settings = self._settings
         place = f"[applications.{self.model}]"
+        self._expanded("body")
+        self._expanded("parameters")
         if not self._uses("question", "messages"):
             raise WorkbenchError(f'{place}: "body" never uses {{question}}, so the application would not see it.')
         if settings.method.upper() not in ("POST", "GET", "PUT"):
@@ -77,12 +107,12 @@ class WebApplicationProvider(PlainProvider):
             if expression := getattr(settings, key):
                 _check_expression(expression, f'{place}: "{key}"')
 
-    def _parameters(self, request: Request, listener: Listener) -> dict[str, Any]:
-        """Those that the body takes: the run's, over the application's defaults."""
+    def _parameters(self, request: Request, defaults: Mapping[str, Any], listener: Listener) -> dict[str, Any]:
+        """Return the parameters that the body takes. The run's values override the application's defaults."""
         for name in request.parameters:
             if not self._uses(name) and not (name == "max_tokens" and request.has_default_max_tokens):
                 listener.notice(f"its body has no {{{name}}}, so that parameter is left out.")
-        given = {**request.parameters, **self._settings.parameters}
+        given = {**request.parameters, **defaults}
         given |= {
             name: value
             for name, value in request.parameters.items()
@@ -116,7 +146,7 @@ class WebApplicationProvider(PlainProvider):
         """Send the request, and read the whole reply. Raises Fault."""
         if request.history and not self._uses("history", "messages"):
             listener.notice("its body has no {history}, so follow-up questions go without their earlier turns.")
-        body = filled_body(self._settings.body, request, self._parameters(request, listener))
+        body = filled_body(self._body, request, self._parameters(request, self._defaults, listener))
         started = time.perf_counter()
         size = 0
         try:
@@ -146,4 +176,5 @@ class WebApplicationProvider(PlainProvider):
         except WrongShape as error:  # once the settings have worked, it is this one reply that is odd
             raise Fault(Remedy.FAIL_REQUEST if self._has_answered else Remedy.STOP_MODEL, str(error)) from None
         self._has_answered = True
-        return replace(response, parameters=self._parameters(request, listener))
+        public_defaults = with_secrets_replaced(self._settings.parameters, ("parameters",), lambda *_: HIDDEN)
+        return replace(response, parameters=self._parameters(request, public_defaults, listener))

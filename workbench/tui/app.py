@@ -4,6 +4,7 @@ import asyncio
 import signal
 import time
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -15,9 +16,11 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from workbench import consent
 from workbench.errors import WorkbenchError
 from workbench.store.runs import live_runs
 from workbench.text import listed, visible
+from workbench.tui.dialogs.base import Confirm
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import actions_of
 from workbench.tui.keys.type_ahead import TypeAheadApp
@@ -70,10 +73,21 @@ class WorkbenchApp(TypeAheadApp):
         self.theme_changed_signal.subscribe(self, lambda theme: self.workspace.remember(theme=theme.name))
         self.set_interval(_TICK, self._tick)
         self._restore()
+        consent.ask = self._ask_consent
         for number in () if self.is_headless else signal.Signals:
             if number.name in ("SIGINT", "SIGTERM", "SIGHUP"):
                 with suppress(NotImplementedError):  # Windows has no such handlers
                     asyncio.get_running_loop().add_signal_handler(number, self._stop)
+
+    def on_unmount(self) -> None:
+        consent.ask = None
+
+    def _ask_consent(self, statement: str) -> bool:
+        """Ask whether the project may send a variable. This blocks, so it must be called from a worker thread."""
+        answer: Future[bool | None] = Future()
+        question = Confirm("Allow this from now on?", statement)
+        self.call_from_thread(self.push_screen, question, answer.set_result)
+        return bool(answer.result())
 
     def before_key(self) -> None:
         self.workspace.runner.key_pressed()

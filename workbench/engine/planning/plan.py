@@ -20,6 +20,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers import is_application, model_id_of, provider_for
 from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Condition, Document, Messages, Prompt, RunSpec, Sample
+from workbench.secrecy import is_credential, is_word, with_secrets_replaced
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.suites import TASKS, conditions_for, is_own_retrieval, rgb, task_named
@@ -147,6 +148,7 @@ def check_models(spec: RunSpec, config: Config) -> None:
         model = model_id_of(name, config)
         provider = provider_for(model, config)
         provider.check()
+        provider.confirm_variables()
         needs_price = spec.max_cost is not None and not provider.states_cost
         if needs_price and Pricing(model, provider, config).price() is None:
             raise WorkbenchError(
@@ -234,6 +236,22 @@ def _check_targets_and_sweeps(spec: RunSpec, conditions: list[Condition]) -> Non
             raise WorkbenchError(f"--vary {name}: that changes nothing in {', '.join(tasks)}.")
 
 
+def _refuse_credentials_as_parameters(spec: RunSpec, config: Config) -> None:
+    """A run's parameters are stored with it and shown in its tables, so they cannot hold a credential."""
+
+    def refuse(path: tuple[str, ...], value: str) -> str:
+        if is_credential(path) and not is_word(value):
+            raise WorkbenchError(
+                f'The parameter "{path[1]}" looks like a credential, and the parameters of a run are stored and shown. '
+                'Put it in the application\'s "parameters" instead, as "${NAME}" with the value in that variable.'
+            )
+        return value
+
+    for arm in arms_of(spec, config):
+        if is_application(arm.model_id):
+            with_secrets_replaced(arm.parameters, ("parameters",), refuse)
+
+
 def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Plan:
     """Load and check a run's prompts, data and conditions. `dataset` is the spec's, if it is loaded already."""
     chosen_tasks = [task_named(name).name for name in dict.fromkeys(spec.tasks)]
@@ -244,6 +262,7 @@ def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | No
     if spec.paper and (lacking := [task.name for task in rgb.TASKS if task.name not in dataset.tasks]):
         notes = [*notes, f"{dataset.name} has no samples for {listed(lacking)}, so those tables stay empty."]
     _check_targets_and_sweeps(spec, conditions)
+    _refuse_credentials_as_parameters(spec, config)
     models = tuple(dict.fromkeys(encodable(model) for model in spec.models))
     spec = replace(spec, data=dataset.source, models=models)
     plan = Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions), notes=(*dataset.notes, *notes))

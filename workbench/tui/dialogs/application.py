@@ -1,6 +1,7 @@
 """Adding an application: its address, one question, and where the reply keeps the answer and the documents."""
 
 import json
+import os
 import re
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from textual.app import App, ComposeResult
 from textual.widgets import Static
 
 from workbench.config import PROJECT_FILE, WebApplication, config_path, editing
-from workbench.engine.project import as_table
+from workbench.engine.project import SecretVariables, as_table
 from workbench.errors import WorkbenchError
 from workbench.providers.app_probe import Probe, probe_application
 from workbench.text import one_line
@@ -75,9 +76,14 @@ async def add_application(app: App[None], workspace: Workspace) -> None:
     if not documents:
         return
     settings = replace(settings, answer=answer, documents="" if documents == _NO_DOCUMENTS else documents)
+    secrets = SecretVariables()
     path = PROJECT_FILE if PROJECT_FILE.exists() else config_path()
     with editing(path) as file:
-        file.setdefault("applications", {})[name] = as_table(settings)
+        table = secrets.table_of(name, settings) if path == PROJECT_FILE else as_table(settings)
+        file.setdefault("applications", {})[name] = table
+    # Until the workbench is closed, the application works with the values that were typed.
+    for variable, value in secrets.values.items():
+        os.environ.setdefault(variable, value)
     workspace.config = replace(workspace.config, applications={**workspace.config.applications, name: settings})
     await workspace.choose(models=(f"app:{name}",))
-    app.notify(f"app:{name} is saved in {path}. Press r to ask it.")
+    app.notify(f"app:{name} is saved in {path}. Press r to ask it.{secrets.advice()}")
