@@ -3,9 +3,10 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from workbench.analysis.evidence import count_missing
 from workbench.analysis.metrics import contribution
 from workbench.analysis.statistics import mean_if_known
 from workbench.errors import WorkbenchError
@@ -30,6 +31,10 @@ class Baseline:
     target: float | None
     lower_is_better: bool = False
     is_rate: bool = True
+    missing: int = 0
+    """The number of results that should count towards the metric, but have no value for it."""
+    worst_case: float | None = None
+    """The mean if every missing value were the worst possible. It is None if the metric has no worst value."""
 
     @property
     def _known(self) -> list[float]:
@@ -61,16 +66,27 @@ class Baseline:
             return None
         return self.mean - self.target
 
+    def _meets(self, value: float | None) -> bool:
+        if value is None or self.target is None:
+            return False
+        shortfall = value - self.target if self.lower_is_better else self.target - value
+        return shortfall <= _TOLERANCE
+
+    @property
+    def cannot_be_missed(self) -> bool:
+        return self.target is not None and self.is_rate and _always_met(self.target, self.lower_is_better)
+
+    @property
+    def lacks_evidence(self) -> bool:
+        """Whether the measured values meet the target, but the missing ones could change that."""
+        return self.missing > 0 and self._meets(self.mean) and not self._meets(self.worst_case)
+
     @property
     def met(self) -> bool | None:
-        """Whether the target is met, or None without a target. An unknown figure does not meet one."""
+        """Whether the results show that the target is met. It is None if there is no target."""
         if self.target is None:
             return None
-        if self.gap is None:
-            return False
-        if self.lower_is_better:
-            return self.gap <= _TOLERANCE
-        return self.gap >= -_TOLERANCE
+        return self._meets(self.mean) and not self.lacks_evidence and not self.cannot_be_missed
 
 
 def target_names(tasks: Iterable[str], scorers: Iterable[str] = ()) -> list[str]:
@@ -80,44 +96,52 @@ def target_names(tasks: Iterable[str], scorers: Iterable[str] = ()) -> list[str]
     return list(dict.fromkeys([*task_metrics, *retrieval_metrics, *scorers, *_AMOUNT_UNITS]))
 
 
-def _parse_target_value(text: str, metric: str, is_rate: bool) -> float | None:
-    """The number in a target, or None if it is no number or is out of the metric's range."""
-    try:
-        value = float(text.strip(_AMOUNT_UNITS.get(metric, "%")))
-    except ValueError:
-        return None
-    is_percentage = text.endswith("%") or (is_rate and value > 1)
-    if is_percentage:
-        value /= 100
-    if not math.isfinite(value):
-        return None
-    if is_rate and not 0 <= value <= 1:
-        return None
-    if metric in _AMOUNT_UNITS and value < 0:
-        return None
-    return value
+def _always_met(rate: float, lower_is_better: bool) -> bool:
+    return rate >= 1 if lower_is_better else rate <= 0
 
 
-def read_targets(
-    given: Iterable[str], tasks: Iterable[str] = TASKS, means: Iterable[MeanMetric] = ()
-) -> dict[str, float]:
-    """Parse targets such as "accuracy=90", "latency=2" or "cost=0.001".
+def _split_target(text: str, rates: Container[str]) -> tuple[str, float]:
+    """Return a target's metric and its value, which is NaN if it is not a number.
 
     A rate above 1, or a value with a % sign, is a percentage.
     """
-    is_rate = {mean.name: mean.is_rate for mean in means} | dict.fromkeys(_AMOUNT_UNITS, False)
-    names = target_names(tasks, scorers=is_rate.keys())
-    targets = {}
+    name, _, written = (part.strip() for part in text.partition("="))
+    try:
+        value = float(written.strip(_AMOUNT_UNITS.get(name, "%")))
+    except ValueError:
+        return name, math.nan
+    is_percentage = written.endswith("%") or (name in rates and value > 1)
+    return name, value / 100 if is_percentage else value
+
+
+def _rates(means: Iterable[MeanMetric]) -> dict[str, bool]:
+    """Return whether lower is better, for each metric that is a rate."""
+    metrics: list[Metric | MeanMetric] = [metric for task in TASKS for metric in metrics_for(task)]
+    metrics += [*map(MeanMetric.of_scorer, RETRIEVAL_SCORERS), *means]
+    latest = {metric.name: metric for metric in metrics}
+    return {name: metric.lower_is_better for name, metric in latest.items() if metric.is_rate}
+
+
+def read_targets(given: Iterable[str], means: Iterable[MeanMetric] = ()) -> dict[str, float]:
+    """Parse targets such as "accuracy=90", "latency=2" or "cost=0.001", which `check_targets` has accepted."""
+    rates = _rates(means)
+    return dict(_split_target(text, rates) for text in given)
+
+
+def check_targets(given: Iterable[str], tasks: Iterable[str] = TASKS, means: Sequence[MeanMetric] = ()) -> None:
+    """Raise if a target names no metric of these tasks, is not a possible value, or could never be missed."""
+    rates = _rates(means)
+    names = target_names(tasks, scorers=[mean.name for mean in means])
     for text in given:
-        name, _, value_text = text.partition("=")
-        name = name.strip()
+        name, value = _split_target(text, rates)
         if name not in names:
             raise WorkbenchError(f'--target {text}: this run has no "{name}". Use {", ".join(names)}.')
-        value = _parse_target_value(value_text.strip(), name, is_rate.get(name, True))
-        if value is None:
+        is_impossible = (name in rates and not 0 <= value <= 1) or (name in _AMOUNT_UNITS and value < 0)
+        if is_impossible or not math.isfinite(value):
             raise WorkbenchError(f"--target {text}: write a rate up to 100, or an amount: accuracy=90, latency=2.")
-        targets[name] = value
-    return targets
+        if name in rates and _always_met(value, rates[name]):
+            meaning = f'at most 100%. For one percent, write "{name}=1%"' if rates[name] else "at least 0%"
+            raise WorkbenchError(f"--target {text}: this target can never be missed, because it means {meaning}.")
 
 
 def _metric_value(metric: Metric | MeanMetric, rows: Sequence[BriefResult], scoring: str) -> float | None:
@@ -127,12 +151,24 @@ def _metric_value(metric: Metric | MeanMetric, rows: Sequence[BriefResult], scor
     return total / n if n else None
 
 
-def _answered_by_repeat(rows: Sequence[BriefResult]) -> list[list[BriefResult]]:
+def _by_repeat(rows: Iterable[BriefResult]) -> list[list[BriefResult]]:
     by_repeat: dict[int, list[BriefResult]] = defaultdict(list)
     for row in rows:
-        if row.opinions:
-            by_repeat[row.repeat].append(row)
+        by_repeat[row.repeat].append(row)
     return [by_repeat[repeat] for repeat in sorted(by_repeat)]
+
+
+def _worst_case(metric: Metric | MeanMetric, rows: Sequence[BriefResult], scoring: str) -> float | None:
+    if not metric.is_rate:
+        return None
+    values = []
+    for repeat in _by_repeat(rows):
+        contributions = [contribution(metric, row, scoring) for row in repeat]
+        missing = count_missing(metric, repeat, scoring)
+        total = sum(value for value, _ in contributions) + (missing if metric.lower_is_better else 0)
+        if n := sum(size for _, size in contributions) + missing:
+            values.append(total / n)
+    return statistics.fmean(values) if values else None
 
 
 def _is_worth_listing(
@@ -149,13 +185,18 @@ def _is_worth_listing(
 def baselines(
     cell: Cell, rows: Sequence[BriefResult], targets: Mapping[str, float], scoring: str, means: Sequence[MeanMetric]
 ) -> Iterator[Baseline]:
-    """The baseline of each of a cell's metrics, and then of its latency and cost."""
-    repeats = _answered_by_repeat(rows)
+    """Yield the statistics of each of a cell's metrics, and then those of its latency and cost."""
+    repeats = _by_repeat(row for row in rows if row.opinions)
     metrics: list[Metric | MeanMetric] = [*metrics_for(cell.condition.task), *means]
     for metric in metrics:
         values = tuple(_metric_value(metric, repeat, scoring) for repeat in repeats)
-        if _is_worth_listing(metric, cell, values, has_target=metric.name in targets):
-            yield Baseline(cell, metric.name, values, targets.get(metric.name), metric.lower_is_better, metric.is_rate)
+        target = targets.get(metric.name)
+        missing = 0 if target is None else count_missing(metric, rows, scoring)
+        if missing or _is_worth_listing(metric, cell, values, has_target=target is not None):
+            worst_case = _worst_case(metric, rows, scoring) if missing else None
+            yield Baseline(
+                cell, metric.name, values, target, metric.lower_is_better, metric.is_rate, missing, worst_case
+            )
     for name in _AMOUNT_UNITS:
         values = tuple(mean_if_known(getattr(row, name) for row in repeat) for repeat in repeats)
         yield Baseline(cell, name, values, targets.get(name), lower_is_better=True, is_rate=False)

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from heapq import nlargest
 
 from workbench.analysis.audited_figures import AuditedFigure
-from workbench.analysis.baseline import Baseline, baselines, read_targets, unmeasured_targets, varying_outcomes
+from workbench.analysis.baseline import (
+    Baseline,
+    baselines,
+    check_targets,
+    read_targets,
+    unmeasured_targets,
+    varying_outcomes,
+)
 from workbench.analysis.board import Board, build_board
 from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.judge_cards import JudgeCard, judge_cards
@@ -106,7 +113,8 @@ def _add_baselines(store: Store, report: Report, rows: Sequence[BriefResult], ex
     means = mean_metrics_in_runs(store, [run.id])
     # A scorer that has given no score yet may still have a target.
     requested_means = [MeanMetric(name, is_rate=False) for name in run.spec.scorers]
-    targets = read_targets([*run.spec.targets, *extra_targets], run.tasks or TASKS, [*requested_means, *means])
+    check_targets(extra_targets, run.tasks or TASKS, [*requested_means, *means])
+    targets = read_targets([*run.spec.targets, *extra_targets], [*requested_means, *means])
     if not targets and run.spec.repeats <= 1:
         return
 
@@ -120,7 +128,7 @@ def _add_baselines(store: Store, report: Report, rows: Sequence[BriefResult], ex
             report.varying[cell] = varying
 
     measured = {baseline.metric for baseline in report.baseline}
-    for name in read_targets(extra_targets, TASKS, means):
+    for name in read_targets(extra_targets):
         if name not in measured:
             raise WorkbenchError(f'--target: run {run.id} has no figure for "{name}".')
     report.baseline += unmeasured_targets(report.baseline, targets)

@@ -97,6 +97,10 @@ def _retrieval_notes(run: Run, rows: Sequence[BriefResult]) -> Iterator[str]:
     retrievers = dict.fromkeys(cell.arm.model for cell in cells if is_own_retrieval(cell.condition))
     for model in retrievers if run.kind != "import" else ():
         yield f"{model} gets only the question, and retrieves for itself. So each question was asked once."
+    reporting_arms = {row.cell.arm for row in rows if row.reports_documents}
+    silent = sum(row.cell.arm in reporting_arms and not row.reports_documents for row in rows if row.opinions)
+    if silent:
+        yield f"{plural(silent, 'response')} did not report any documents, and the retrieval metrics leave them out."
     by_answer = sum(RETRIEVAL_RATE.name in row.scores and RECALL.name not in row.scores for row in rows)
     if by_answer:
         yield (

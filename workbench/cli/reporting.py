@@ -27,13 +27,14 @@ def print_report(
     """Returns the exit status."""
     from workbench.analysis.report import build_report
     from workbench.config import load_config
+    from workbench.reports.findings import against_target
     from workbench.suites import condition_title
 
     report = build_report(store, run_id, load_config().phrases, targets, scoring, by)
     show_report(store, report, format, output)
     for line in report.missed:
-        unknown = " (the figure is unknown)" if line.mean is None else ""
-        say(f"Missed the {line.metric} target{unknown}: {line.cell.arm.model}, {condition_title(line.cell.condition)}.")
+        where = f"{line.cell.arm.model}, {condition_title(line.cell.condition)}"
+        say(f"Missed the {line.metric} target: {where}. It is {against_target(line)}.")
     return int(bool(report.run.answered < report.run.total or report.missed))
 
 

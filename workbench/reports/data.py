@@ -89,7 +89,7 @@ def report_data(report: Report) -> Data:
         "data": run.spec.data,
     }
     if report.baseline:
-        spread = "metric mean std min max target gap met repeats"
+        spread = "metric mean std min max target gap met missing repeats"
         data["baseline"] = [
             _where(line.cell) | fields_of(line, spread) | {"settings": line.cell.settings} for line in report.baseline
         ]

@@ -8,7 +8,7 @@ from workbench.analysis.diagnosis import GENERATION_FAULTS, RETRIEVAL_FAULTS, UN
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.records import captions
-from workbench.reports.blocks import Paragraph
+from workbench.reports.blocks import Paragraph, Words
 from workbench.reports.charts import main_figures
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
@@ -38,8 +38,25 @@ def baseline_value(line: Baseline, value: float | None) -> str:
 
 
 def against_target(line: Baseline) -> str:
+    """Say how a figure compares with its target, and why it does not count if it seems to meet it."""
     measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
-    return f"{measured} against {baseline_value(line, line.target)}"
+    comparison = f"{measured} against {baseline_value(line, line.target)}"
+    if line.cannot_be_missed:
+        return f'{comparison}, which is not a check because it can never be missed (write "1%" for one percent)'
+    if not line.lacks_evidence:
+        return comparison
+    gap = f"{comparison}, but it could not be measured for {plural(line.missing, 'request')}"
+    if line.worst_case is None:
+        return gap
+    return (
+        f"{gap}, so it may be as {'high' if line.lower_is_better else 'low'} as {baseline_value(line, line.worst_case)}"
+    )
+
+
+def target_verdict(line: Baseline) -> Words:
+    if line.met:
+        return Words("✓ met", "good")
+    return Words("✗ cannot tell" if line.lacks_evidence else "✗ missed", "bad")
 
 
 def _miss(line: Baseline) -> str:

@@ -9,7 +9,7 @@ from workbench.analysis.report import Report
 from workbench.analysis.statistics import wilson
 from workbench.records import Arm, Result, captions
 from workbench.reports.blocks import Block, Cell, Heading, Name, Paragraph, Rate, Responses, Table, Words
-from workbench.reports.findings import baseline_value
+from workbench.reports.findings import baseline_value, target_verdict
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import with_n
 from workbench.scoring.matching.reasoning import split_reasoning
@@ -47,7 +47,7 @@ def _baseline_table(report: Report, title: str, lines: Sequence[Baseline]) -> Ta
             row += [
                 baseline_value(line, line.target),
                 gap,
-                Words("✓ met", "good") if line.met else Words("✗ missed", "bad"),
+                target_verdict(line),
             ]
         if has_repeats:
             row.append(", ".join(baseline_value(line, value) for value in line.repeats))

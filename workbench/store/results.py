@@ -51,6 +51,10 @@ class BriefResult(NamedTuple):
     stages: str | None
     """The time and cost of each stage of an application, as JSON."""
     error: str | None
+    has_gold: bool
+    """Whether the sample says which documents should be retrieved."""
+    reports_documents: bool
+    """Whether the response says which documents were retrieved."""
     scores: Mapping[str, float | None]
     """The value is None if the scorer failed."""
 
@@ -71,7 +75,8 @@ def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
             i.id, i.cell_id, i.status, i.opinions, s.key, s.sample_id, i.repeat, i.request_id,
             r.latency_s, r.first_token_s, r.waited_s, r.input_tokens, r.output_tokens, r.reasoning_tokens,
             r.cost_usd, r.output_cost_usd, r.stages,
-            CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END
+            CASE WHEN i.status = 'failed' THEN coalesce(r.error, '{NO_ANSWER}') END,
+            s.gold IS NOT NULL, r.retrieved IS NOT NULL
         FROM run_results i
         JOIN samples s ON s.id = i.sample
         LEFT JOIN responses r ON r.id = i.response_id

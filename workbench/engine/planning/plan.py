@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from workbench.analysis.baseline import read_targets
+from workbench.analysis.baseline import check_targets
 from workbench.axes import Settings, axis_named
 from workbench.config import Config
 from workbench.datasets.columns import ReadOptions
@@ -229,7 +229,7 @@ def _conditions_of(chosen_tasks: list[str], spec: RunSpec, dataset: Dataset) -> 
 def _check_targets_and_sweeps(spec: RunSpec, conditions: list[Condition]) -> None:
     tasks = list(dict.fromkeys(condition.task for condition in conditions))
     scorer_metrics = [MeanMetric(name, is_rate=False) for name in spec.scorers]
-    read_targets(spec.targets, tasks, scorer_metrics)
+    check_targets(spec.targets, tasks, scorer_metrics)
     for name in spec.vary:
         has_effect = axis_named(name).of_model or any(name in TASKS[task].factors for task in tasks)
         if not has_effect:

@@ -3,7 +3,8 @@
 from textual.app import ComposeResult
 from textual.content import Content
 
-from workbench.analysis.baseline import read_targets
+from workbench.analysis.baseline import check_targets
+from workbench.analysis.metrics import mean_metrics_in_runs
 from workbench.analysis.report import Report, build_report, outline
 from workbench.engine.grading.rescoring import rescore
 from workbench.engine.project import write_project
@@ -270,7 +271,7 @@ class RunsScreen(WorkScreen):
     def action_targets(self) -> None:
         async def accept(typed: str) -> None:
             targets = typed_list(typed)
-            read_targets(targets)
+            check_targets(targets, means=mean_metrics_in_runs(self.workspace.store, [self._run.id]))
             self._targets = targets
             self.reload_now()
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from workbench.analysis.baseline import read_targets, target_names
+from workbench.analysis.baseline import check_targets, target_names
 from workbench.axes import axis_named
 from workbench.config import Config
 from workbench.datasets.loading import Dataset
@@ -18,6 +18,7 @@ from workbench.store.cells import load_cells
 from workbench.store.database import Store
 from workbench.store.results import place_of
 from workbench.suites import TASKS, conditions_for, is_own_retrieval, task_named
+from workbench.suites.task import MeanMetric
 
 _CHOSEN_ELSEWHERE = ("What to run", "Reading the file")
 
@@ -119,7 +120,7 @@ def _question_only(store: Store, plan: Plan, config: Config) -> set[str]:
 
 def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Setup:
     """A task that the data cannot serve gives way to the first that it can."""
-    read_targets(spec.targets)
+    check_targets(spec.targets, means=[MeanMetric(name, is_rate=False) for name in spec.scorers])
     whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), config, dataset)
     task = next((name for name in spec.tasks if name in whole.dataset.tasks), whole.dataset.tasks[0])
     spec = with_task(spec, task)
