@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import asdict
 from functools import wraps
 from os import PathLike, fspath
@@ -26,7 +27,7 @@ from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
 from workbench.engine.execution.dataset_build import Building
 from workbench.engine.execution.run import Execution
-from workbench.engine.gate import judge_experiment, plan_experiments
+from workbench.engine.gate import plan_gates
 from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
@@ -293,13 +294,13 @@ def agreement(runs: RunId | Iterable[RunId] = (), *, db: Place | None = None) ->
 
 
 async def _run_gate(names: Sequence[str], db: Place | None, update: bool) -> list[GateResult]:
-    config = load_config()
-    results = []
     with _store(db, write=True) as store:
-        for name, plan in plan_experiments(store, names, config, update).items():
-            run_id = await _carry_out(start(store, plan, config, _log.warning))
-            results.append(judge_experiment(store, name, run_id, config, update))
-    return results
+        gates = plan_gates(store, names, load_config(), update)
+        for one in gates:
+            with closing(one.executions(store, _log.warning)) as executions:
+                for execution in executions:
+                    await _carry_out(execution)
+    return [one.result for one in gates]
 
 
 def gate(*names: str, db: Place | None = None, update_baseline: bool = False) -> dict[str, Any]:

@@ -141,6 +141,8 @@ class Experiment:
 
     spec: RunSpec
     baseline: Path | None = None
+    must_pass: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each tag, the values that mark a question as one that has to be answered correctly."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -283,25 +285,35 @@ def _scorer(table: Any, place: str) -> ScorerSettings:
     return scorer
 
 
+def _tag_values(table: Any, place: str) -> dict[str, tuple[str, ...]]:
+    if not isinstance(table, dict):
+        raise WorkbenchError(f'{place}: "must_pass" must be a table of tags, such as {{ priority = "high" }}.')
+    lists = {tag: values if isinstance(values, list) else [values] for tag, values in table.items()}
+    return {tag: tuple(map(str, values)) for tag, values in lists.items()}
+
+
 def _experiment(table: Any, place: str) -> Experiment:
     """Its keys are the options of a run, which may also be spelled like their flags."""
     if not isinstance(table, dict):
         raise WorkbenchError(f"{place}: must be a table.")
     names = {spelling: name for name, option in run_options().items() for spelling in (name, option.flag[2:])}
-    names["baseline"] = "baseline"
+    names |= {"baseline": "baseline", "must_pass": "must_pass", "must-pass": "must_pass"}
     options: dict[str, Any] = {}
     for key, value in table.items():
         if key not in names:
-            raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(run_options())}, baseline.')
+            raise WorkbenchError(
+                f'{place}: "{key}" is not a setting. Use {", ".join(run_options())}, baseline, must_pass.'
+            )
         options[names[key]] = value
     baseline = options.pop("baseline", "")
     _check_value("baseline", baseline, str, place)
+    must_pass = _tag_values(options.pop("must_pass", {}), place)
     if isinstance(options.get("targets"), dict):
         options["targets"] = [f"{metric}={value}" for metric, value in options["targets"].items()]
     if not options.get("models"):
         raise WorkbenchError(f'{place}: "models" is missing.')
     try:
-        return Experiment(RunSpec(()).changed(**options), Path(baseline) if baseline else None)
+        return Experiment(RunSpec(()).changed(**options), Path(baseline) if baseline else None, must_pass)
     except WorkbenchError as error:
         raise WorkbenchError(f"{place}: {str(error).removeprefix('--')}") from error
 
@@ -370,6 +382,14 @@ def load_config() -> Config:
         name: {**getattr(own, name), **value} if isinstance(value, dict) else value for name, value in project.items()
     }
     return replace(own, **merged)
+
+
+def without_own_phrases(config: Config) -> Config:
+    """Return the config with the scoring that a project has on any machine, where the user's phrases are unknown."""
+    project = _settings_in(PROJECT_FILE)
+    if not project.get("experiments"):
+        return config
+    return replace(config, phrases=project.get("phrases", PhraseSettings()))
 
 
 @contextmanager

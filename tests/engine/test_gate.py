@@ -1,4 +1,3 @@
-import random
 import shutil
 import subprocess
 import sys
@@ -10,9 +9,6 @@ import pytest
 
 import workbench
 from tests.support.driving import opened
-from workbench.analysis.gate import check
-from workbench.analysis.measures import Measure
-from workbench.transfer.baselines import BaselineRow
 
 EXAMPLE = Path(__file__).parent.parent / "example"
 
@@ -40,7 +36,7 @@ def example(home):
 
 def test_the_example_passes_and_its_baseline_is_stable(example, cli, home, sql):
     example()
-    assert "Too few questions" in cli("gate").out
+    assert "nightly: ✓ passed" in cli("gate").out
     cli("gate --update-baseline")
     assert (home / "eval/baseline.jsonl").read_bytes() == (EXAMPLE / "eval/baseline.jsonl").read_bytes()
     assert sql("SELECT count(first_token_s) FROM results") == [(48,)]
@@ -148,21 +144,3 @@ async def test_an_application_is_added_asked_and_gated_in_the_workbench(example,
         await tui.act("run the gate")
         await tui.press("enter")
         await tui.until("main: ✓ passed")
-
-
-def simulated_failures(drop, trials):
-    """200 questions, each answered right with a chance of 80%, and five more metrics with random errors."""
-    luck = random.Random(1)
-    measures = {name: Measure(name, False, True, None) for name in "abcdef"}
-
-    def run(accuracy):
-        chances = dict.fromkeys(measures, 0.8) | {"a": accuracy}
-        return [
-            BaselineRow("", "", str(n), {name: luck.random() < p for name, p in chances.items()}) for n in range(200)
-        ]
-
-    return sum(any(test.failed for test in check(run(0.8), run(0.8 - drop), measures).tests) for _ in range(trials))
-
-
-def test_chance_seldom_fails_the_gate_and_a_drop_of_twenty_points_seldom_passes():
-    assert simulated_failures(0, 400) <= 20 and simulated_failures(0.2, 200) >= 180

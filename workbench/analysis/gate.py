@@ -1,4 +1,4 @@
-"""Holding a run against a baseline: every quality metric, paired by question, and corrected for their number."""
+"""Comparing a run with a baseline on every quality metric, question by question. docs/gate.md gives the rules."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,26 +7,30 @@ from dataclasses import dataclass, field, replace
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from workbench.analysis.measures import AMOUNTS, Measure, measures_for
-from workbench.analysis.metrics import mean_metrics_in_runs
-from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
-from workbench.records import Cell, captions
-from workbench.store.database import Store
-from workbench.store.results import BriefResult, brief_results, results_of
-from workbench.store.selection import Selection
-from workbench.suites import condition_title, metrics_for
+from workbench.analysis.gate_questions import GateQuestion
+from workbench.analysis.measures import Measure
+from workbench.analysis.statistics import ALPHA, LEAST_PAIRED_SHARE, binomial_cdf, holm, scaled_sign_flip_p
 from workbench.transfer.baselines import BaselineRow
 
-NOTICEABLE_DROP = 0.05
+RECHECK_ROUNDS = (2, 4)
+"""How often a changed question is asked again in each round. An erratic one is dropped after the first round."""
+
+_CHANCE_OF_SEEMING_STABLE = 1 / 8
+"""A generous bound on how often an erratic question that changed gives the same worse answer in every recheck."""
+_SIGN_TEST_ALPHA = ALPHA / 2  # the other half is left for erratic questions that seem stable
+_NOTICEABLE_DROP = 0.05
 _POWER = 0.8
+_TOLERANCE = 1e-9
 
 
 class Change(NamedTuple):
-    """One question's values of one metric."""
+    """One question's value of one metric, in the baseline and now."""
 
-    row: BaselineRow
+    question: GateQuestion
     before: float
     after: float
+    gain: float
+    """The difference, with the sign that makes an improvement positive."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +42,58 @@ class MetricTest:
     before: float
     after: float
     p: float
-    """One-sided: how often chance alone would make it this much worse. `check` corrects it by Holm's method."""
+    """How often chance alone would make the metric this much worse. `check` corrects it by Holm's method."""
     variance: float
-    got_worse: Sequence[Change]
+    changes: Sequence[Change]
+    """The questions whose value changed, the largest loss first."""
+
+    @property
+    def got_worse(self) -> list[Change]:
+        return [change for change in self.changes if change.gain < 0]
+
+    @property
+    def _stable_gains(self) -> list[float]:
+        """The gains of the questions that kept their new value. A gain does not count if an answer lacks a value."""
+        gains = []
+        for question, _, _, gain in self.changes:
+            lacks_values = len(question.values_of(self.metric)) < len(question.answers)
+            if not question.is_erratic(self.metric) and (gain < 0 or not lacks_values):
+                gains.append(gain)
+        return gains
+
+    @property
+    def lost(self) -> int:
+        return sum(gain < 0 for gain in self._stable_gains)
+
+    @property
+    def gained(self) -> int:
+        return sum(gain > 0 for gain in self._stable_gains)
+
+    @property
+    def erratic(self) -> int:
+        return sum(change.question.is_erratic(self.metric) for change in self.changes)
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        """Whether the run's own answers already show the fall, so that nothing needs to be asked again."""
+        return self.p < _SIGN_TEST_ALPHA
 
     @property
     def failed(self) -> bool:
-        return self.p < ALPHA
+        if self.is_clearly_worse:
+            return True
+        net_losses = self.lost - self.gained
+        if not self.erratic:
+            return net_losses > 0 or sum(self._stable_gains) < -_TOLERANCE
+        return net_losses > 0 and 1 - binomial_cdf(net_losses - 1, len(self.changes), _CHANCE_OF_SEEMING_STABLE) < ALPHA
+
+
+class Coverage(NamedTuple):
+    """How many of the baseline's questions for one arm and condition this run has too."""
+
+    where: str
+    paired: int
+    total: int
 
 
 @dataclass(slots=True)
@@ -52,99 +101,90 @@ class BaselineCheck:
     tests: list[MetricTest] = field(default_factory=list)
     added: list[BaselineRow] = field(default_factory=list)
     removed: list[BaselineRow] = field(default_factory=list)
-    lost_metrics: list[str] = field(default_factory=list)
-    """Those that the baseline has, and that this run no longer gives."""
-    questions_needed: int | None = None
-    """To notice a drop of five points, if there are fewer."""
+    too_few_paired: list[Coverage] = field(default_factory=list)
+    lost_metrics: Counter[str] = field(default_factory=Counter)
+    """For each metric, the number of paired questions that have a value in the baseline and lack one now."""
+
+    def to_recheck(self) -> list[GateQuestion]:
+        """Return the changed questions for which more answers could decide a test."""
+        questions = []
+        for test in self.tests:
+            if test.got_worse and not test.is_clearly_worse:
+                questions += [change.question for change in test.changes if not change.question.is_erratic(test.metric)]
+        return list(dict.fromkeys(questions))
+
+    @property
+    def questions_needed(self) -> int | None:
+        """The sample size that detects a 5-point drop with 80% power, if answers vary and the run is smaller."""
+        first_rates = {test.where: test for test in reversed(self.tests) if test.is_rate}
+        needs = []
+        for test in first_rates.values():
+            z = NormalDist().inv_cdf(1 - _SIGN_TEST_ALPHA / len(self.tests)) + NormalDist().inv_cdf(_POWER)
+            variance = test.variance + _NOTICEABLE_DROP  # the drop itself adds variance
+            needed = z**2 * variance / _NOTICEABLE_DROP**2
+            if test.erratic and test.n < needed:
+                needs.append(needed)
+        return math.ceil(max(needs) / 10) * 10 if needs else None
 
 
-def _quality_measures(task: str, store: Store, run_id: int) -> list[Measure]:
-    skipped = {*AMOUNTS, *(metric.name for metric in metrics_for(task) if metric.descriptive)}
-    measures = measures_for(task, "final", mean_metrics_in_runs(store, [run_id]))
-    return [measure for name, measure in measures.items() if name not in skipped]
-
-
-def _places(cells: Sequence[Cell]) -> dict[Cell, str]:
-    """A cell's task, and what tells its arm from the run's others. So a changed model or prompt is still paired."""
-    arms = list(dict.fromkeys(cell.arm for cell in cells))
-    facts = [arm.facts | {"prompt": arm.prompt.partition("@")[0]} for arm in arms]
-    if len(set(captions(facts))) < len(arms):  # two versions of one prompt
-        facts = [arm.facts for arm in arms]
-    names = dict(zip(arms, captions(facts, always=()), strict=True)) if len(arms) > 1 else {}
-    return {cell: " · ".join(filter(None, (names.get(cell.arm), condition_title(cell.condition)))) for cell in cells}
-
-
-def measured_rows(store: Store, run_id: int) -> tuple[list[BaselineRow], dict[str, Measure]]:
-    """A row for each answered question of each cell, with its mean over the repeats; and the metrics by name."""
-    repeats: dict[tuple[Cell, str], list[BriefResult]] = defaultdict(list)
-    for result in brief_results(store, Selection(runs=(run_id,))):
-        if result.opinions:
-            repeats[result.cell, result.sample_key].append(result)
-    places = _places(list(dict.fromkeys(cell for cell, _ in repeats)))
-    by_task = {task: _quality_measures(task, store, run_id) for task in {cell.condition.task for cell in places}}
-    firsts = results_of(store, [results[0].id for results in repeats.values()])
-
-    rows = []
-    for ((cell, key), results), first in zip(repeats.items(), firsts, strict=True):
-        values = {}
-        for measure in by_task[cell.condition.task]:
-            total, n = map(sum, zip(*map(measure.of_result, results), strict=True))
-            if n:
-                values[measure.name] = round(total / n, 4)
-        rows.append(BaselineRow(places[cell], first.sample.question, key, values, first.id))
-    return rows, {measure.name: measure for measures in by_task.values() for measure in measures}
-
-
-def _test(where: str, measure: Measure, changes: Sequence[Change]) -> MetricTest:
-    sign = -1 if measure.lower_is_better else 1
-    gains = [sign * (change.after - change.before) for change in changes]
-    losses = sorted((pair for pair in zip(gains, changes, strict=True) if pair[0] < 0), key=lambda pair: pair[0])
+def _test(where: str, measure: Measure, pairs: Sequence[Change]) -> MetricTest:
+    gains = [pair.gain for pair in pairs]
     return MetricTest(
         where=where,
         metric=measure.name,
         is_rate=measure.is_rate,
-        n=len(changes),
-        before=fmean(change.before for change in changes),
-        after=fmean(change.after for change in changes),
+        n=len(pairs),
+        before=fmean(pair.before for pair in pairs),
+        after=fmean(pair.after for pair in pairs),
         p=scaled_sign_flip_p(Counter(gains)) / 2 if sum(gains) < 0 else 1.0,
         variance=fmean(gain**2 for gain in gains) - fmean(gains) ** 2,
-        got_worse=[change for _, change in losses],
+        changes=sorted((pair for pair in pairs if pair.gain), key=lambda pair: pair.gain),
     )
 
 
-def _questions_needed(tests: Sequence[MetricTest]) -> int | None:
-    """For four chances in five, on the main metrics. Even an application that never varies needs enough flips."""
-    alpha = ALPHA / len(tests)
-    z = NormalDist().inv_cdf(1 - alpha) + NormalDist().inv_cdf(_POWER)
-    main = {test.where: test for test in reversed(tests) if test.is_rate}.values()
-    needs = [(test.n, z**2 * (test.variance + NOTICEABLE_DROP) / NOTICEABLE_DROP**2) for test in main]
-    too_few = [needed for n, needed in needs if n < needed]
-    return math.ceil(max(too_few) / 10) * 10 if too_few else None
+def _pair(baseline: Sequence[BaselineRow], questions: Sequence[GateQuestion]) -> dict[int, GateQuestion]:
+    """Find each baseline row's question: by its wording, and failing that by its id. The keys are the rows' indexes."""
+    pairs: dict[int, GateQuestion] = {}
+    for name in ("sample_key", "sample_id"):
+        taken = set(pairs.values())
+        candidates: dict[tuple[str, str], list[GateQuestion]] = defaultdict(list)
+        for question in questions:
+            if question not in taken and getattr(question.row, name) is not None:
+                candidates[question.row.where, getattr(question.row, name)].append(question)
+        for index, row in enumerate(baseline):
+            matching = candidates.get((row.where, getattr(row, name)), [])
+            if index not in pairs and len(matching) == 1:
+                pairs[index] = matching.pop()
+    return pairs
 
 
-def _paired(before: Mapping[tuple[str, str], BaselineRow], rows: Sequence[BaselineRow]) -> Iterator[tuple[str, Change]]:
-    for row in rows:
-        if old := before.get(row.identity):
-            yield from (
-                (name, Change(row, old.values[name], value)) for name, value in row.values.items() if name in old.values
-            )
+def _too_few_paired(baseline: Sequence[BaselineRow], pairs: Mapping[int, GateQuestion]) -> Iterator[Coverage]:
+    paired = Counter(baseline[index].where for index in pairs)
+    for where, total in Counter(row.where for row in baseline).items():
+        if paired[where] < LEAST_PAIRED_SHARE * total - _TOLERANCE:
+            yield Coverage(where, paired[where], total)
 
 
 def check(
-    baseline: Sequence[BaselineRow], rows: Sequence[BaselineRow], measures: Mapping[str, Measure]
+    baseline: Sequence[BaselineRow], questions: Sequence[GateQuestion], measures: Mapping[str, Measure]
 ) -> BaselineCheck:
-    before = {row.identity: row for row in baseline}
-    now = {row.identity for row in rows}
-    changes: dict[tuple[str, str], list[Change]] = defaultdict(list)
-    for metric, change in _paired(before, rows):
-        changes[change.row.where, metric].append(change)
-    tests = [_test(where, measures[metric], own) for (where, metric), own in changes.items()]
-    given = {name for row in rows for name in row.values}
-    expected = dict.fromkeys(name for row in baseline if row.identity in now for name in row.values)
-    return BaselineCheck(
-        tests=[replace(test, p=p) for test, p in zip(tests, holm([test.p for test in tests]), strict=True)],
-        added=[row for row in rows if row.identity not in before],
-        removed=[row for row in baseline if row.identity not in now],
-        lost_metrics=[name for name in expected if name not in given],
-        questions_needed=_questions_needed(tests) if tests else None,
+    """Compare the questions with the baseline. The tests also take in any answers that are added later."""
+    pairs = _pair(baseline, questions)
+    old_rows = {question: baseline[index] for index, question in pairs.items()}
+    result = BaselineCheck(
+        added=[question.row for question in questions if question not in old_rows],
+        removed=[row for index, row in enumerate(baseline) if index not in pairs],
+        too_few_paired=list(_too_few_paired(baseline, pairs)),
     )
+    changes: dict[tuple[str, str], list[Change]] = defaultdict(list)
+    for question in filter(old_rows.__contains__, questions):
+        for metric, before in old_rows[question].values.items():
+            if len(question.values_of(metric)) < len(question.answers):
+                result.lost_metrics[metric] += 1
+            if metric in question.row.values:
+                after = question.row.values[metric]
+                gain = before - after if measures[metric].lower_is_better else after - before
+                changes[question.row.where, metric].append(Change(question, before, after, gain))
+    tests = [_test(where, measures[metric], own) for (where, metric), own in changes.items()]
+    result.tests = [replace(test, p=p) for test, p in zip(tests, holm([test.p for test in tests]), strict=True)]
+    return result

@@ -11,6 +11,8 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 ALPHA = 0.05
+LEAST_PAIRED_SHARE = 0.9
+"""A check against a reference fails unless at least this share of the reference could be compared."""
 _Z = 1.959963984540054  # the normal quantile for a two-sided 95% interval
 _Z_POWER = 0.8416212335729143  # the normal quantile for 80% power
 _BET_FRACTIONS = (0.1, 0.25, 0.5, 0.75, 0.9)

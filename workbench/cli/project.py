@@ -1,5 +1,6 @@
 """`init` and `gate`."""
 
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ def init(run_id: int | None) -> None:
 
 @click.command(epilog=examples("gate", "gate nightly --format md --junit gate.xml", "gate --update-baseline"))
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option("--update-baseline", is_flag=True, help="Make this run the baseline, in place of comparing with it.")
+@click.option("--update-baseline", is_flag=True, help="Make this run the baseline, if it meets its targets.")
 @click.option("--junit", type=options.FILE, callback=options.writable, help="Also write JUnit XML here.")
 @click.option("--format", type=click.Choice(["table", "md", "json"]), default="table", show_default=True)
 @options.stack(options.output, options.database)
@@ -30,21 +31,20 @@ def gate(names: tuple[str, ...], update_baseline: bool, junit: Path | None, form
     from workbench.cli.progress import say_above
     from workbench.cli.running import execute
     from workbench.config import load_config
-    from workbench.engine.gate import judge_experiment, plan_experiments
-    from workbench.engine.start import start
-    from workbench.reports.gate import gate_blocks, gate_data, junit_xml
+    from workbench.engine.gate import plan_gates
+    from workbench.reports.gate import gate_blocks, gate_data, junit_xml, reasons
     from workbench.reports.markdown import to_markdown
     from workbench.reports.names import ModelNames
 
     reserve_stdout()
     config = load_config()
     store = open_store()
-    results = []
-    for name, plan in plan_experiments(store, names, config, update_baseline).items():
-        execution = start(store, plan, config, say_above)
-        if execute(execution) == 130:
-            return 130
-        results.append(judge_experiment(store, name, execution.run_id, config, update_baseline))
+    gates = plan_gates(store, names, config, update_baseline)
+    for one in gates:
+        with closing(one.executions(store, say_above)) as executions:
+            if any(execute(execution, suggest_resume=False) == 130 for execution in executions):
+                return 130
+    results = [one.result for one in gates]
     if junit:
         write([junit_xml(results)], junit)
     if format == "json":
@@ -53,6 +53,10 @@ def gate(names: tuple[str, ...], update_baseline: bool, junit: Path | None, form
         write([to_markdown(gate_blocks(results), ModelNames())], output)
     else:
         show(*gate_blocks(results), path=output)
+    if format != "table" or output:  # a log shows why the gate failed even when the summary goes elsewhere
+        for result in results:
+            for reason in reasons(result):
+                say(f"{result.name}: {reason}")
     return int(not all(result.passed for result in results))
 
 

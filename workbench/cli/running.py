@@ -58,8 +58,8 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
     show(*blocks)
 
 
-def execute(execution: "Execution") -> int:
-    """Returns the exit status so far."""
+def execute(execution: "Execution", suggest_resume: bool = True) -> int:
+    """Carry out a run with its judging and rubrics, and return the exit status so far."""
     from workbench.cli.progress import drive
 
     drive(execution.dispatcher, execution.run)
@@ -71,7 +71,7 @@ def execute(execution: "Execution") -> int:
         if follow_up.dispatcher.cancelled:
             break
     unfinished = [one for one in dispatchers if one.progress.answered < one.progress.total]
-    if unfinished:
+    if unfinished and suggest_resume:
         say(f"`rgb-workbench resume {execution.run_id}` makes the requests that are left.")
     return 130 if any(one.cancelled for one in unfinished) else int(bool(unfinished))
 

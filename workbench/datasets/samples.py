@@ -446,6 +446,7 @@ class Row:
             relevant_ids=self._relevant_ids(),
             gold_passages=() if unanswerable else documents.gold,
             document_ids=self._document_ids(),
+            has_own_id=given_id is not None,
         )
 
 

@@ -1,38 +1,35 @@
 """Running a project's experiments as a gate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from workbench.analysis import gate
+from workbench.analysis.gate_questions import SCORING, GateQuestion, measure_questions, quality_measures
 from workbench.analysis.gate_result import GateResult
 from workbench.analysis.report import Report, build_report
-from workbench.config import PROJECT_FILE, Config
-from workbench.engine.planning.plan import Plan
-from workbench.engine.start import prepare
+from workbench.analysis.statistics import LEAST_PAIRED_SHARE
+from workbench.config import PROJECT_FILE, Config, without_own_phrases
+from workbench.datasets.columns import plain_name
+from workbench.engine.execution.run import Execution
+from workbench.engine.start import Say, prepare, start, start_again
 from workbench.errors import WorkbenchError
+from workbench.records import Cell
+from workbench.store import runs
+from workbench.store.answer_edits import correction_json
 from workbench.store.database import Store
-from workbench.store.results import load_results
-from workbench.text import listed, plural
+from workbench.store.results import brief_results, load_results
+from workbench.store.selection import Selection
+from workbench.suites import scorer_version
+from workbench.text import listed, metric_title, percent, plural
 from workbench.transfer.baselines import read_baseline, write_baseline
 
 _MOST_EXAMPLES_A_METRIC = 10
+_HOW_TO_UPDATE = "If that is intended, update the baseline."
 
 
-def plan_experiments(store: Store, names: Sequence[str], config: Config, update: bool) -> dict[str, Plan]:
-    """Check all that can be checked before any request is sent. No names means every experiment."""
-    if not config.experiments:
-        raise WorkbenchError(f"No {PROJECT_FILE} here has an experiment. `rgb-workbench init` writes one from a run.")
-    plans = {}
-    for name in names or config.experiments:
-        if name not in config.experiments:
-            raise WorkbenchError(f"{PROJECT_FILE} has no [experiments.{name}]. It has {', '.join(config.experiments)}.")
-        experiment = config.experiments[name]
-        if not (experiment.baseline or experiment.spec.targets):
-            raise WorkbenchError(f'[experiments.{name}] has no "baseline" and no "targets", so it could never fail.')
-        if experiment.baseline and not update:
-            read_baseline(experiment.baseline)
-        plans[name] = prepare(store, replace(experiment.spec, name=experiment.spec.name or name), config)
-    return plans
+def _has_tag(tags: Mapping[str, str], name: str, values: Sequence[str]) -> bool:
+    wanted = {value.strip().casefold() for value in values}
+    return any(plain_name(tag) == plain_name(name) and tags[tag].strip().casefold() in wanted for tag in tags)
 
 
 def _faults(report: Report) -> Iterator[str]:
@@ -49,27 +46,152 @@ def _faults(report: Report) -> Iterator[str]:
         yield f"The judge {run.spec.judge} gave no verdict on some responses."
 
 
-def judge_experiment(store: Store, name: str, run_id: int, config: Config, update: bool) -> GateResult:
-    """Hold a finished run against the experiment's targets and baseline. With `update`, a whole run replaces it."""
-    report = build_report(store, run_id, config.phrases)
-    result = GateResult(name, report, list(_faults(report)))
-    path = config.experiments[name].baseline
-    if path is None:
-        return result
-    rows, measures = gate.measured_rows(store, run_id)
-    if update:
-        if not result.faults:
-            write_baseline(path, rows)
-            result.updated = path
+def _comparison_faults(check: gate.BaselineCheck) -> Iterator[str]:
+    for where, paired, total in check.too_few_paired:
+        yield (
+            f"Only {paired:,} of the baseline's {plural(total, 'question')} could be compared ({where}), "
+            f"and the gate needs {percent(LEAST_PAIRED_SHARE)}. {_HOW_TO_UPDATE}"
+        )
+    metrics_by_count: dict[int, list[str]] = {}
+    for metric, count in check.lost_metrics.items():
+        metrics_by_count.setdefault(count, []).append(metric_title(metric))
+    for count, metrics in metrics_by_count.items():
+        yield (
+            f"For {plural(count, 'question')}, the baseline has {listed(metrics)}, and this run does not. "
+            f"The application may no longer report its documents, or a scorer may be missing. {_HOW_TO_UPDATE}"
+        )
+
+
+class Gate:
+    """The gate of one experiment. Making one checks everything that can be checked before a request is sent."""
+
+    result: GateResult
+    """This is set once all the executions have been carried out."""
+
+    def __init__(self, store: Store, name: str, config: Config, update: bool) -> None:
+        if name not in config.experiments:
+            raise WorkbenchError(f"{PROJECT_FILE} has no [experiments.{name}]. It has {', '.join(config.experiments)}.")
+        experiment = config.experiments[name]
+        if not (experiment.baseline or experiment.spec.targets or experiment.must_pass):
+            raise WorkbenchError(
+                f'[experiments.{name}] has no "baseline", "targets" or "must_pass", so it could never fail.'
+            )
+        self._name = name
+        self._experiment = experiment
+        self._config = without_own_phrases(config)
+        self._rules = scorer_version(self._config.phrases)
+        self._update = update
+        self._baseline = read_baseline(experiment.baseline) if experiment.baseline and not update else None
+        spec = replace(experiment.spec, name=experiment.spec.name or name, fresh=True, unseen=False)
+        self.plan = replace(prepare(store, spec, self._config), uses_corrections=False)
+        self._check_must_pass()
+        self._notes = list(self._local_differences(store, config))
+
+    def _check_must_pass(self) -> None:
+        if not self._experiment.must_pass:
+            return
+        asked_tags = [question.sample.tags for question in self.plan.questions()]
+        for tag, values in self._experiment.must_pass.items():
+            for value in values or ("",):
+                if not any(_has_tag(tags, tag, [value]) for tags in asked_tags):
+                    raise WorkbenchError(
+                        f'[experiments.{self._name}]: "must_pass" asks for {tag} = "{value}", '
+                        "but no question in this experiment has that tag."
+                    )
+
+    def _local_differences(self, store: Store, own_config: Config) -> Iterator[str]:
+        """Describe what the user's own runs would take into account, and a gate on another machine could not."""
+        if own_config.phrases != self._config.phrases:
+            yield f"The gate ignores the [phrases] in your own config file. Copy them to {PROJECT_FILE} to use them."
+        if corrected := sum(correction_json(store, sample) is not None for sample in self.plan.samples):
+            answers = plural(corrected, "expected answer")
+            yield f"The gate ignores your corrections of {answers}. Make them in the data file too."
+
+    def executions(self, store: Store, say: Say) -> Generator[Execution, None, None]:
+        """Yield the run, and then the rechecks. The caller must carry out each one before it takes the next."""
+        execution = start(store, self.plan, self._config, say)
+        yield execution
+        run_id = execution.run_id
+        questions = self._measure(store, run_id)
+        self.result = self._first_result(store, run_id, list(questions.values()))
+        run = self.result.report.run
+        next_repeat = run.spec.repeats + 1
+        for times in gate.RECHECK_ROUNDS if run.answered == run.total else ():
+            if doubtful := self._to_recheck():
+                say(f"Asking {plural(len(doubtful), 'question')} {times} more times, to tell a change from chance.")
+                yield from self._recheck(store, questions, doubtful, range(next_repeat, next_repeat + times), say)
+                next_repeat += times
+        self._finish(store, list(questions.values()))
+
+    def _measure(self, store: Store, run_id: int) -> dict[tuple[Cell, str], GateQuestion]:
+        return measure_questions(store, run_id, list(brief_results(store, Selection(runs=(run_id,)))), self._rules)
+
+    def _first_result(self, store: Store, run_id: int, questions: Sequence[GateQuestion]) -> GateResult:
+        report = build_report(store, run_id, self._config.phrases, scoring=SCORING)
+        result = GateResult(self._name, report, list(_faults(report)), self._notes)
+        must_pass = self._experiment.must_pass.items()
+        result.required = [one for one in questions if any(_has_tag(one.tags, *wanted) for wanted in must_pass)]
+        if self._baseline is None:
+            return result
+        by_task = quality_measures(store, run_id, report.run.tasks)
+        measures = {name: measure for of_task in by_task.values() for name, measure in of_task.items()}
+        check = result.check = gate.check(self._baseline, questions, measures)
+        if report.run.answered < report.run.total:  # the questions that seem to be removed may only have failed
+            check.removed = []
+            check.too_few_paired = []
+        result.faults += _comparison_faults(check)
+        if not (check.tests or result.faults):
+            result.faults.append(f"Nothing in {self._experiment.baseline} could be compared. Update the baseline.")
+        if any(test.changes for test in check.tests) and {row.rules for row in self._baseline} != {self._rules}:
+            result.notes.append(
+                "The baseline was scored by other rules, so a change may come from the scoring. "
+                "To rule that out, update the baseline with the unchanged application."
+            )
         return result
 
-    check = result.check = gate.check(read_baseline(path), rows, measures)
-    if report.run.answered < report.run.total:
-        check.removed = []  # they only failed
-    if rows and not check.tests:
-        result.faults.append(f"No question is in {path}, so nothing could be compared. Update the baseline.")
-    if check.lost_metrics:
-        result.faults.append(f"The baseline has {listed(check.lost_metrics)}, and this run does not.")
-    worse = [change.row.result_id for test in check.tests for change in test.got_worse[:_MOST_EXAMPLES_A_METRIC]]
-    result.examples = {example.id: example for example in load_results(store, list(dict.fromkeys(worse)))}
-    return result
+    def _to_recheck(self) -> list[GateQuestion]:
+        required = [one for one in self.result.required if set(one.values_of(one.main_metric)) - {1}]
+        changed = self.result.check.to_recheck() if self.result.check else []
+        return list(dict.fromkeys([*required, *changed]))
+
+    def _recheck(
+        self,
+        store: Store,
+        questions: Mapping[tuple[Cell, str], GateQuestion],
+        doubtful: Sequence[GateQuestion],
+        repeats: range,
+        say: Say,
+    ) -> Iterator[Execution]:
+        """Ask again in a temporary run, so that the extra answers do not distort the figures of the gate's run."""
+        run_id = self.result.report.run.id
+        result_ids = [result_id for question in doubtful for result_id in question.result_ids]
+        execution = start_again(store, run_id, result_ids, repeats, self._config, say)
+        try:
+            yield execution
+            for place, asked_again in self._measure(store, execution.run_id).items():
+                questions[place].answers += asked_again.answers
+            recheck = runs.get_run(store, execution.run_id)
+            if unanswered := recheck.total - recheck.answered:
+                fault = f"{plural(unanswered, 'request')} to ask a changed question again got no answer."
+                self.result.faults.append(f"{fault} {recheck.remark}".strip())
+        finally:
+            runs.delete_run(store, execution.run_id)
+
+    def _finish(self, store: Store, questions: Sequence[GateQuestion]) -> None:
+        result = self.result
+        path = self._experiment.baseline
+        if self._update and path and result.passed:
+            write_baseline(path, [question.row for question in questions])
+            result.updated = path
+        elif self._update and path:
+            result.notes.append(f"The baseline {path} was not updated, because this run did not pass.")
+        tests = result.check.tests if result.check else []
+        worse = [change.question.result_ids[0] for test in tests for change in test.got_worse[:_MOST_EXAMPLES_A_METRIC]]
+        result.examples = {example.id: example for example in load_results(store, list(dict.fromkeys(worse)))}
+
+
+def plan_gates(store: Store, names: Sequence[str], config: Config, update: bool) -> list[Gate]:
+    """Prepare the gates of the named experiments, or of all experiments if no name is given."""
+    if not config.experiments:
+        raise WorkbenchError(f"No {PROJECT_FILE} here has an experiment. `rgb-workbench init` writes one from a run.")
+    return [Gate(store, name, config, update) for name in dict.fromkeys(names or config.experiments)]

@@ -1,13 +1,14 @@
 """Writing a project file from a run, with copies of all that the run read."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import asdict, fields
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from workbench.analysis.gate import measured_rows
+from workbench.analysis.gate_questions import measure_questions
 from workbench.config import PROJECT_FILE, Config, Endpoint, PhraseSettings, WebApplication, editing, read_toml
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import is_built_in, list_datasets, load_dataset
@@ -15,11 +16,16 @@ from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.options import run_options
 from workbench.providers import PROVIDERS, model_id_of
-from workbench.records import RunSpec
+from workbench.records import Outcome, RunSpec
 from workbench.secrecy import url_with_secrets_replaced, with_secrets_replaced
+from workbench.store.answer_edits import count_corrected_samples, original_sample
 from workbench.store.database import Store
 from workbench.store.prompts import run_prompts
-from workbench.store.runs import get_run
+from workbench.store.results import BriefResult, brief_results, results_of
+from workbench.store.runs import Run, get_run
+from workbench.store.selection import Selection
+from workbench.suites import assess, scorer_version
+from workbench.suites.judge_questions import questions_of_run
 from workbench.suites.prompts import BUILT_IN
 from workbench.text import listed, to_json
 from workbench.transfer.baselines import write_baseline
@@ -127,8 +133,38 @@ def _tables_used(spec: RunSpec, config: Config, secrets: SecretVariables) -> dic
     }
 
 
+def _unused_baseline_path(name: str, config: Config) -> Path:
+    taken = {experiment.baseline.resolve() for experiment in config.experiments.values() if experiment.baseline}
+    stems = chain([name], (f"{name}-{number}" for number in count(2)))
+    paths = (_FOLDER / f"{stem}-baseline.jsonl" for stem in stems)
+    return next(path for path in paths if not path.exists() and path.resolve() not in taken)
+
+
+def _why_no_baseline(store: Store, run: Run) -> str | None:
+    if run.answered < run.total:
+        return "some of the run's requests have no answer"
+    if (run.spec.judge or run.spec.scorers) and count_corrected_samples(store, run.id):
+        return "the run's judge or scorers saw expected answers that are corrected only in your database"
+    return None
+
+
+def _scored_as_on_any_machine(store: Store, run: Run, phrases: PhraseSettings) -> Iterator[BriefResult]:
+    """Score the run again as a gate would: by today's rules, against the file's answers, and by its own judge only."""
+    briefs = list(brief_results(store, Selection(runs=(run.id,))))
+    for brief, result in zip(briefs, results_of(store, [brief.id for brief in briefs]), strict=True):
+        assessment = assess(result.attempt._replace(sample=original_sample(store, result.id)), phrases)
+        opinions = assessment.opinions
+        judged = brief.opinions and brief.opinions.by(f"judge:{run.spec.judge}")
+        if judged and run.spec.judge:
+            asked = questions_of_run(run.spec)(brief.cell.condition)
+            opinions = opinions.judged(run.spec.judge, Outcome(**{name: getattr(judged, name) for name in asked}))
+        scores = {name: value for name, value in brief.scores.items() if name in run.spec.scorers}
+        scores |= {scorer.name: score.value for scorer, score in assessment.scores.items()}
+        yield brief._replace(opinions=opinions, scores=scores)
+
+
 def write_project(store: Store, run_id: int | None, config: Config) -> str:
-    """Add the run to the project file as an experiment, with the run as its baseline. Returns a sentence on it."""
+    """Add the run to the project file as an experiment, with the run as its baseline. Return a message for the user."""
     run = get_run(store, run_id)
     if run.kind == "import":
         raise WorkbenchError(f"Run {run.id} was imported, so it cannot be run again.")
@@ -144,11 +180,13 @@ def write_project(store: Store, run_id: int | None, config: Config) -> str:
         options["prompts"] = prompts
     if "vary" in options:
         options["vary"] = run_options()["vary"].texts(options["vary"])
-    baseline = _FOLDER / f"{name}-baseline.jsonl"
+    baseline = _unused_baseline_path(name, config)
     options["baseline"] = baseline.as_posix()
-    is_whole = run.answered == run.total
-    if is_whole:
-        write_baseline(baseline, measured_rows(store, run.id)[0])
+    obstacle = _why_no_baseline(store, run)
+    if not obstacle:
+        results = list(_scored_as_on_any_machine(store, run, config.phrases))
+        questions = measure_questions(store, run.id, results, scorer_version(config.phrases))
+        write_baseline(baseline, [question.row for question in questions.values()])
 
     secrets = SecretVariables()
     with editing(PROJECT_FILE) as project:
@@ -157,9 +195,11 @@ def write_project(store: Store, run_id: int | None, config: Config) -> str:
                 project.setdefault(section, {}).setdefault(key, table)
         if config.phrases != PhraseSettings():
             project.setdefault("phrases", as_table(config.phrases))
-    about_baseline = (
-        f"Its baseline is run {run.id}." if is_whole else "The run is not whole, so it has no baseline yet."
-    )
+    about_baseline = f"Its baseline is run {run.id}, without your labels and corrections."
+    if obstacle:
+        about_baseline = (
+            f"It has no baseline yet, because {obstacle}. `rgb-workbench gate --update-baseline` writes one."
+        )
     return (
         f"Wrote [experiments.{name}] in {PROJECT_FILE}, and its files in {_FOLDER}/. {about_baseline}{secrets.advice()}"
     )

@@ -75,6 +75,18 @@ def start(
     return Execution(store, run_id, config, say, verbose, worker)
 
 
+def start_again(
+    store: Store, run_id: int, result_ids: Sequence[int], repeats: range, config: Config, say: Say
+) -> Execution:
+    """Store a new run that asks some of a run's requests anew. The first run pays for it, within its cost limit."""
+    spec = replace(runs.get_run(store, run_id).spec, fresh=True, targets=(), pause=None)
+    with store.transaction():
+        new_id = runs.create_run(store, "run", spec)
+        plans.copy_requests(store, result_ids, new_id, repeats)
+        runs.set_status(store, new_id, "stopped")
+    return Execution(store, new_id, config, say, paid_by=run_id)
+
+
 def resume(
     store: Store, run_id: int | None, config: Config, say: Say, verbose: bool = False, **changes: Any
 ) -> Execution:

@@ -55,6 +55,8 @@ class Sample:
     """`relevant_ids` and `gold_passages` are what a retriever should find, by id and by text, if the file says."""
     document_ids: Mapping[str, str] = field(default=NO_SETTINGS, compare=False, repr=False)
     """The id of each document that has one, by the document's text."""
+    has_own_id: bool = field(default=False, compare=False, repr=False)
+    """Whether `id` comes from the file. Otherwise it is the sample's position."""
 
     @property
     def key(self) -> str:

@@ -7,10 +7,11 @@ from xml.etree import ElementTree
 
 from workbench.analysis.baseline import Baseline
 from workbench.analysis.gate import BaselineCheck, MetricTest
+from workbench.analysis.gate_questions import GateQuestion
 from workbench.analysis.gate_result import GateResult
 from workbench.reports.blocks import Block, Cell, Heading, Name, Paragraph, Responses, Table, Words
 from workbench.reports.data import fields_of
-from workbench.reports.findings import against_target
+from workbench.reports.findings import against_target, target_verdict
 from workbench.reports.rates import value_text
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.selection import Selection
@@ -19,12 +20,25 @@ from workbench.text import listed_briefly, metric_title, one_line, plural, visib
 from workbench.transfer.baselines import BaselineRow
 
 _MOST_LISTED = 10
-_ABOUT_P = "p is how often chance alone would give such a fall, corrected for the number of metrics."
+_LEGEND = (
+    "A changed question is lost or gained, unless asking it again showed that it is erratic. "
+    "p is how often chance alone would give such a fall, corrected for the number of metrics."
+)
 
 
 def _change(test: MetricTest) -> str:
     before, after = (value_text(value, test.is_rate) for value in (test.before, test.after))
-    return f"{metric_title(test.metric)} went from {before} to {after} ({test.where})"
+    worse = len(test.got_worse)
+    counts = f"{plural(worse, 'question')} got worse, and {len(test.changes) - worse:,} got better"
+    return f"{metric_title(test.metric)} went from {before} to {after} ({test.where}): {counts}"
+
+
+def _not_passed(question: GateQuestion) -> str:
+    values = question.values_of(question.main_metric)
+    outcome = f"was right in only {values.count(1)} of {len(question.answers)} tries"
+    if not values:
+        outcome = "has no expected answer to check"
+    return f'"{one_line(question.row.question, 80)}" must pass, but {outcome} ({question.row.where}).'
 
 
 def _target_name(line: Baseline) -> str:
@@ -32,10 +46,10 @@ def _target_name(line: Baseline) -> str:
 
 
 def reasons(result: GateResult) -> list[str]:
-    """Why it fails."""
+    """Return every reason why the gate fails."""
     worse = [f"Worse: {_change(test)}." for test in (result.check.tests if result.check else ()) if test.failed]
     missed = [f"Missed the {_target_name(line)}: {against_target(line)}." for line in result.report.missed]
-    return [*result.faults, *worse, *missed]
+    return [*result.faults, *map(_not_passed, result.required_but_wrong), *worse, *missed]
 
 
 def _changed_questions(rows: Sequence[BaselineRow], how: str) -> Iterator[str]:
@@ -46,6 +60,7 @@ def _changed_questions(rows: Sequence[BaselineRow], how: str) -> Iterator[str]:
 
 
 def notes(result: GateResult) -> Iterator[str]:
+    yield from result.notes
     if result.updated:
         yield f"Wrote the baseline {result.updated}."
     if check := result.check:
@@ -53,8 +68,8 @@ def notes(result: GateResult) -> Iterator[str]:
         yield from _changed_questions(check.removed, "removed")
         if check.questions_needed:
             yield (
-                "Too few questions to notice a drop of five points; "
-                f"with as many changed answers as here, that takes about {check.questions_needed:,}."
+                "Some answers vary between tries, so the gate may miss a drop of five points. "
+                f"Detecting that takes about {check.questions_needed:,} questions."
             )
 
 
@@ -70,7 +85,7 @@ def _tests_table(check: BaselineCheck) -> Table:
     rows: list[list[Cell]] = []
     for test in check.tests:
         values = (value_text(value, test.is_rate) for value in (test.before, test.after))
-        worse = Selection(result_ids=tuple(change.row.result_id for change in test.got_worse))
+        worse = Selection(result_ids=tuple(change.question.result_ids[0] for change in test.got_worse))
         target = Responses(worse, f"worse {metric_title(test.metric)}") if test.got_worse else None
         rows.append(
             [
@@ -78,11 +93,14 @@ def _tests_table(check: BaselineCheck) -> Table:
                 metric_title(test.metric),
                 *values,
                 f"{test.n:,}",
+                *map(str, (test.lost, test.gained, test.erratic)),
                 f"{test.p:.2g}",
                 _verdict(test, target),
             ]
         )
-    return Table(["", "metric", "baseline", "now", "n", "p", ""], rows, numeric=(2, 3, 4, 5))
+    return Table(
+        ["", "metric", "baseline", "now", "n", "lost", "gained", "erratic", "p", ""], rows, numeric=range(2, 9)
+    )
 
 
 def _worse_samples(result: GateResult) -> list[tuple[str, str, str]]:
@@ -90,7 +108,7 @@ def _worse_samples(result: GateResult) -> list[tuple[str, str, str]]:
     falls = defaultdict(list)
     for test in sorted(result.check.tests if result.check else (), key=lambda test: not test.failed):
         for change in test.got_worse:
-            falls[change.row.result_id].append(metric_title(test.metric))
+            falls[change.question.result_ids[0]].append(metric_title(test.metric))
     shown = [result.examples[result_id] for result_id in falls if result_id in result.examples]
     return [
         (
@@ -109,15 +127,17 @@ def gate_blocks(results: Sequence[GateResult]) -> Iterator[Block]:
         yield from (Paragraph(note, "warning") for note in notes(result))
         if result.check and result.check.tests:
             yield _tests_table(result.check)
-            yield Paragraph(_ABOUT_P, "muted")
+            yield Paragraph(_LEGEND, "muted")
         targets: list[list[Cell]] = [
             [
                 Name(_target_name(line)),
                 against_target(line),
-                Words("✓", "good") if line.met else Words("✗ missed", "bad"),
+                target_verdict(line),
             ]
             for line in result.report.targets
         ]
+        if result.required and not result.required_but_wrong:
+            yield Paragraph(f"✓ Every question that must pass was right ({len(result.required):,}).", "good")
         if targets:
             yield Table(["target", "", ""], targets)
         if worse := _worse_samples(result)[:_MOST_LISTED]:
@@ -133,10 +153,10 @@ def gate_data(results: Sequence[GateResult]) -> dict[str, Any]:
             "reasons": reasons(result),
             "notes": list(notes(result)),
             "metrics": [
-                fields_of(test, "where metric n before after p failed")
+                fields_of(test, "where metric n before after lost gained erratic p failed")
                 for test in (result.check.tests if result.check else ())
             ],
-            "targets": [fields_of(line, "metric mean target met") for line in result.report.targets],
+            "targets": [fields_of(line, "metric mean target met missing") for line in result.report.targets],
             "worse": [
                 dict(zip(("question", "metrics", "response"), row, strict=True)) for row in _worse_samples(result)
             ],
@@ -146,20 +166,27 @@ def gate_data(results: Sequence[GateResult]) -> dict[str, Any]:
     return {"passed": all(result.passed for result in results), "experiments": experiments}
 
 
+def _failure_text(test: MetricTest) -> str:
+    questions = [f'"{one_line(change.question.row.question, 80)}"' for change in test.got_worse]
+    return f"{_change(test)}. The worse ones are {listed_briefly(questions, _MOST_LISTED)}."
+
+
 def junit_xml(results: Sequence[GateResult]) -> str:
     """A suite for each experiment, with a case for its requests, for each metric and for each target."""
     root = ElementTree.Element("testsuites")
     for result in results:
         cases = [("every request answered and scored", " ".join(result.faults))]
         for test in result.check.tests if result.check else ():
-            cases.append((f"{test.metric} no worse ({test.where})", _change(test) if test.failed else ""))
+            cases.append((f"{test.metric} no worse ({test.where})", _failure_text(test) if test.failed else ""))
         cases += [(_target_name(line), "" if line.met else against_target(line)) for line in result.report.targets]
+        if result.required:
+            cases.append(("every question that must pass", " ".join(map(_not_passed, result.required_but_wrong))))
         failures = sum(bool(failure) for _, failure in cases)
         name = visible(result.name)
         suite = ElementTree.SubElement(root, "testsuite", name=name, tests=str(len(cases)), failures=str(failures))
         for title, failure in cases:
             case = ElementTree.SubElement(suite, "testcase", classname=name, name=visible(title))
             if failure:
-                ElementTree.SubElement(case, "failure", message=visible(failure))
+                ElementTree.SubElement(case, "failure", message=visible(failure)).text = visible(failure)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

@@ -21,7 +21,9 @@ CELL_COLUMNS = (
     f"c.model, c.alias_of, p.title AS prompt, iif({_HAS_VERSIONS}, p.version, NULL) AS prompt_version, "
     "c.own_parameters, c.task, c.noise, c.factors"
 )
-SAMPLE_COLUMNS = "s.dataset, s.sample_id, s.question, s.details, s.tags, s.twin, s.correction, s.history, s.gold"
+SAMPLE_COLUMNS = (
+    "s.dataset, s.sample_id, s.question, s.details, s.tags, s.twin, s.correction, s.history, s.gold, s.has_own_id"
+)
 REQUEST_COLUMNS = "q.messages, q.documents, q.roles, q.document_ids"
 RESPONSE_COLUMNS = (
     "r.raw, r.reasoning, r.error, r.stop_reason, r.truncated, r.input_tokens, r.output_tokens, r.reasoning_tokens, "
@@ -99,6 +101,7 @@ def sample_columns(sample: Sample) -> dict[str, Any]:
         "twin": sample.twin,
         "history": history,
         "gold": gold,
+        "has_own_id": sample.has_own_id,
     }
 
 
@@ -124,6 +127,7 @@ def sample_from(row: Row) -> Sample:
         history=tuple(json.loads(row["history"])) if row["history"] else (),
         relevant_ids=tuple(relevant_ids),
         gold_passages=tuple(gold_passages),
+        has_own_id=bool(row["has_own_id"]),
     )
 
 

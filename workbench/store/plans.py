@@ -103,13 +103,24 @@ def _set_real_noise(store: Store, run_id: int) -> None:
     store.execute(sql, (run_id,))
 
 
-def add_sample(store: Store, sample: Sample) -> int:
-    """Store the sample if it is new, and return its row id."""
+def add_sample(store: Store, sample: Sample, use_correction: bool = True) -> int:
+    """Store the sample if it is new, and return its row id.
+
+    Without `use_correction`, the row has the file's expected answer even if the user has corrected that answer.
+    """
     columns = sample_columns(sample)
-    existing = store.execute("SELECT id FROM samples WHERE hash = ?", (columns["hash"],)).fetchone()
-    if existing:
-        return int(existing[0])
-    columns["correction"] = correction_json(store, sample)
+    if not use_correction and correction_json(store, sample):
+        columns["hash"] = digest(columns["hash"], "uncorrected")
+    sql = "SELECT id, has_own_id, correction FROM samples WHERE hash = ?"
+    while existing := store.execute(sql, (columns["hash"],)).fetchone():
+        row_id, has_own_id, correction = existing
+        if use_correction or correction is None:
+            if sample.has_own_id and not has_own_id:  # release 0.3 did not record it
+                store.execute("UPDATE samples SET has_own_id = 1 WHERE id = ?", (row_id,))
+            return int(row_id)
+        columns["hash"] = digest(columns["hash"], "uncorrected")
+    if use_correction:
+        columns["correction"] = correction_json(store, sample)
     return store.insert("samples", columns)
 
 
@@ -147,6 +158,20 @@ def add_result(store: Store, cell_id: int, sample: int, repeat: int, request_id:
     """Add a pending result, and return its id, or 0 if the cell already has this sample and repeat."""
     columns = {"cell_id": cell_id, "sample": sample, "repeat": repeat, "request_id": request_id}
     return store.insert("run_results", columns, "IGNORE")
+
+
+def copy_requests(store: Store, result_ids: Sequence[int], run_id: int, repeats: range) -> None:
+    """Plan the requests of these results again in another run, once under each of the repeat numbers."""
+    described = (
+        "key, model, prompt_id, task, noise, parameters, alias_of, own_parameters, factors, settings, dataset, language"
+    )
+    originals = f"run_results i JOIN cells c ON c.id = i.cell_id WHERE i.id IN {id_list(result_ids)}"
+    store.execute(f"INSERT INTO cells (run_id, {described}) SELECT DISTINCT ?, {described} FROM {originals}", (run_id,))
+    sql = f"""
+        INSERT OR IGNORE INTO run_results (cell_id, sample, repeat, request_id)
+        SELECT (SELECT id FROM cells WHERE run_id = ? AND key = c.key), i.sample, ?, i.request_id FROM {originals}"""
+    for repeat in repeats:
+        store.execute(sql, (run_id, repeat))
 
 
 def has_result(store: Store, result_id: int) -> bool:

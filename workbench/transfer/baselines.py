@@ -16,20 +16,18 @@ class BaselineRow(NamedTuple):
     question: str
     sample_key: str
     values: Mapping[str, float]
-    """By metric."""
-    result_id: int = 0
-    """Not stored."""
-
-    @property
-    def identity(self) -> tuple[str, str]:
-        return self.where, self.sample_key
+    """The value of each metric, by the metric's name."""
+    sample_id: str | None = None
+    """The id that the data file gives the question, if it gives one."""
+    rules: str = ""
+    """The version of the scoring rules. It is empty in a file of release 0.3."""
 
 
 def _line(row: BaselineRow) -> str:
     values = {name: int(value) if value == int(value) else value for name, value in row.values.items()}
-    return json_line(
-        {"where": row.where, "question": one_line(row.question, 120), "sample": row.sample_key, "metrics": values}
-    )
+    fields = {"where": row.where, "id": row.sample_id, "question": one_line(row.question, 120)}
+    fields |= {"sample": row.sample_key, "rules": row.rules}
+    return json_line({name: value for name, value in fields.items() if value is not None} | {"metrics": values})
 
 
 def write_baseline(path: Path, rows: Sequence[BaselineRow]) -> None:
@@ -52,7 +50,9 @@ def read_baseline(path: Path) -> list[BaselineRow]:
         try:
             fields = json.loads(line)
             values = {name: _finite(value) for name, value in fields["metrics"].items()}
-            rows.append(BaselineRow(str(fields["where"]), str(fields["question"]), str(fields["sample"]), values))
+            where, question, key = (str(fields[name]) for name in ("where", "question", "sample"))
+            sample_id = str(fields["id"]) if "id" in fields else None
+            rows.append(BaselineRow(where, question, key, values, sample_id, str(fields.get("rules", ""))))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             cause = "not a line of a baseline. After a merge conflict, update the baseline."
             raise WorkbenchError(f"{path}, line {number}: {cause}") from error

@@ -41,16 +41,19 @@ class Execution:
         say: Callable[[str], None],
         verbose: bool = False,
         worker: WorkerProcess | None = None,
+        paid_by: int | None = None,
     ) -> None:
+        """`paid_by` is the run that the responses are charged to, if that is another one."""
         spec = runs.get_run(store, run_id).spec
         self.run_id = run_id
+        self._paid_by = paid_by or run_id
         self._store = store
         self._config = config
         self._say = say
         self._verbose = verbose
         self._spec = spec
         self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        options = DispatchOptions(run_id, spec.concurrency, spec.fresh, self._budget, spec.until_decided)
+        options = DispatchOptions(self._paid_by, spec.concurrency, spec.fresh, self._budget, spec.until_decided)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
         self._assessor = Assessor(config.phrases, self._yield_to_front_end, worker)
         self._decided_cells: frozenset[Cell] = frozenset()
@@ -81,7 +84,7 @@ class Execution:
         with lock_run(store, self.run_id):
             counts = plans.open_counts(store, self.run_id)
             if self._budget:
-                self._budget.spent = runs.get_run(store, self.run_id).spent
+                self._budget.spent = runs.get_run(store, self._paid_by).spent
             runs.set_status(store, self.run_id, "running")
             try:
                 self._assessor.prepare_for(sum(counts.values()))

@@ -56,6 +56,8 @@ class Plan:
     notes: tuple[str, ...] = ()
     question_only: tuple[str, ...] = ()
     """The applications that get no documents, and retrieve for themselves."""
+    uses_corrections: bool = True
+    """Whether the expected answers that the user corrected in this database replace those of the file."""
 
     def asks(self, arm: Arm, condition: Condition) -> bool:
         """Those applications have conditions of their own, in place of any with a noise rate."""

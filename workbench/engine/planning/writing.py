@@ -32,10 +32,10 @@ def _write_cells(store: Store, plan: Plan, run_id: int) -> dict[Condition, list[
     return cells
 
 
-def _write_question(store: Store, question: Question, cells: list[_StoredCell], repeats: int) -> None:
-    sample_id = plans.add_sample(store, question.sample)
+def _write_question(store: Store, question: Question, cells: list[_StoredCell], plan: Plan) -> None:
+    sample_id = plans.add_sample(store, question.sample, plan.uses_corrections)
     request_ids = [plans.add_request(store, messages, question.documents) for messages in question.messages]
-    for repeat in range(1, repeats + 1):
+    for repeat in range(1, plan.spec.repeats + 1):
         for cell in cells:
             plans.add_result(store, cell.id, sample_id, repeat, request_ids[cell.prompt_index])
 
@@ -51,7 +51,7 @@ def write_plan(store: Store, plan: Plan, run_id: int | None = None, kind: str = 
         while batch := list(islice(questions, _QUESTIONS_A_TRANSACTION)):
             with store.transaction():
                 for question in batch:
-                    _write_question(store, question, cells[question.condition], plan.spec.repeats)
+                    _write_question(store, question, cells[question.condition], plan)
         plans.describe_cells(store, run_id)
         runs.set_status(store, run_id, "stopped")
     return run_id

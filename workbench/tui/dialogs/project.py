@@ -1,11 +1,8 @@
 """A project's experiments: putting one on the Bench, and running them as a gate."""
 
-import asyncio
-from functools import partial
-
 from textual.app import App
 
-from workbench.engine.gate import judge_experiment, plan_experiments
+from workbench.engine.gate import plan_gates
 from workbench.engine.planning.estimate import estimate
 from workbench.errors import WorkbenchError
 from workbench.reports.gate import gate_blocks
@@ -37,18 +34,12 @@ async def run_gate(app: App[None], workspace: Workspace, update: bool) -> None:
     if not name:
         return
     config = workspace.config
-    plan = (await workspace.read(lambda store: plan_experiments(store, [name], config, update)))[name]
-    question = Confirm(f"Replace the baseline of {name}?", "It is run, and its results become the baseline.")
+    (gate,) = await workspace.read(lambda store: plan_gates(store, [name], config, update))
+    question = Confirm(
+        f"Replace the baseline of {name}?", "It is run, and becomes the baseline if it meets its targets."
+    )
     if update and not await app.push_screen_wait(question):
         return
-    if not await approve(app, await workspace.read(lambda store: estimate(store, plan, config)), workspace.names, plan):
-        return
-    run_ids: list[int] = []
-    workspace.start(plan, run_ids.append)
-    while workspace.runner.busy:
-        await asyncio.sleep(0.1)
-    for run_id in run_ids:
-        result = await workspace.query(
-            partial(judge_experiment, name=name, run_id=run_id, config=config, update=update)
-        )
-        app.push_screen(BlocksNotice("The gate", list(gate_blocks([result])), workspace.names))
+    estimates = await workspace.read(lambda store: estimate(store, gate.plan, config))
+    if await approve(app, estimates, workspace.names, gate.plan) and await workspace.carry_out(gate.executions):
+        app.push_screen(BlocksNotice("The gate", list(gate_blocks([gate.result])), workspace.names))

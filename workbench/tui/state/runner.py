@@ -4,7 +4,8 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Generator
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -30,8 +31,8 @@ class Work(Protocol):
     def summary(self) -> str: ...
 
 
-Prepare = Callable[[Store, Say], Work]
-"""Called in the engine's thread when the work's turn has come."""
+Prepare = Callable[[Store, Say], Work | Generator[Work, None, None]]
+"""This is called in the engine's thread when its turn has come. A generator gives several pieces of work in turn."""
 
 
 class Runner:
@@ -125,13 +126,23 @@ class Runner:
             self.messages.append((message, "warning"))
 
     async def _do(self, prepare: Prepare, quiet: bool) -> None:
-        from workbench.engine.execution.run import Execution  # the engine is no part of the start
-
         with Store(self._database, verify=False) as store:
-            work = prepare(store, self._say)
-            await self._carry_out(work, quiet)
-            for follow_up in work.follow_ups() if isinstance(work, Execution) else ():
-                await self._carry_out(follow_up, quiet)
+            prepared = prepare(store, self._say)
+            if not isinstance(prepared, Generator):
+                await self._carry_out_with_follow_ups(prepared, quiet)
+                return
+            with closing(prepared):
+                for work in prepared:
+                    await self._carry_out_with_follow_ups(work, quiet)
+                    if self._cancelled:
+                        return
+
+    async def _carry_out_with_follow_ups(self, work: Work, quiet: bool) -> None:
+        from workbench.engine.execution.run import Execution  # this is imported late, so that the start is quick
+
+        await self._carry_out(work, quiet)
+        for follow_up in work.follow_ups() if isinstance(work, Execution) else ():
+            await self._carry_out(follow_up, quiet)
 
     async def _carry_out(self, work: Work, quiet: bool) -> None:
         self.work = work

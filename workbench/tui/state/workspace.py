@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -233,6 +233,19 @@ class Workspace:
             return execution
 
         self.runner.submit(begin)
+
+    async def carry_out(self, steps: Callable[[Store, Say], Generator[Work, None, None]]) -> bool:
+        """Do several pieces of work in turn, and return whether all were done without an error or a cancellation."""
+        finished = []
+
+        def all_steps(store: Store, say: Say) -> Generator[Work, None, None]:
+            yield from steps(store, say)
+            finished.append(True)
+
+        self.runner.submit(all_steps, quiet=True)
+        while self.runner.busy and not finished:
+            await asyncio.sleep(0.05)
+        return bool(finished)
 
     def start_one(self, spec: RunSpec, sample: Sample) -> None:
         """Samples that are run one after another join one run, so that the list of runs stays readable."""
