@@ -95,7 +95,6 @@ class Budget:
         if estimate := _estimate(client, request):
             history.worst_overrun = max(history.worst_overrun, response.cost / estimate)
 
-    def charge_broken_attempt(self, client: ModelClient, request: Request, guessed_usage: Usage) -> None:
-        """An attempt that broke off reports no usage, but is billed all the same."""
-        history = self._histories[client.model]
-        self.spent += _cost_of(client, request, guessed_usage) * history.worst_overrun
+    def charge_broken_attempt(self, client: ModelClient, cost: float) -> None:
+        """Charge an attempt that gave no answer. Its cost may be an estimate, so assume the worst overrun."""
+        self.spent += cost * self._histories[client.model].worst_overrun

@@ -127,14 +127,19 @@ class Dispatcher:
             raise self._first_error
 
     def _make_client(self, model: str, job_count: int) -> ModelClient:
-        client = ModelClient(model, self._config, self.progress, self._unpaused, self._say)
+        client = ModelClient(model, self._config, self.progress, self._unpaused, self._say, self._store_broken_attempt)
         client.requests_left = job_count
         client.output_limit.floor = responses.kept_output_limit(self._store, client.provider.endpoint, model)
-        if budget := self._options.budget:
-            client.on_broken_attempt = partial(budget.charge_broken_attempt, client)
         if client.provider.custom_address:
             client.say_once(f"requests go to {client.provider.custom_address}.")
         return client
+
+    async def _store_broken_attempt(self, client: ModelClient, job: Job, response: Response) -> None:
+        """Store an attempt that gave no answer but was billed, so that it counts towards the money spent."""
+        if budget := self._options.budget:
+            budget.charge_broken_attempt(client, response.cost or 0.0)
+        self._count_cost(response)
+        await self._commit(Answered(job, response, origin=self._origin(client, job, response), is_final=False))
 
     async def _run_rounds(self, rounds: Sequence[Round], pause: float) -> None:
         last_round_asked = False  # a round that only reused responses needs no pause after it

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 
 from workbench.config import Config
@@ -17,7 +17,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
 from workbench.providers.base import Allowance, Fault, Remedy, Unreachable
 from workbench.providers.faults import LONG_WAIT
-from workbench.providers.pricing import Pricing
+from workbench.providers.pricing import Pricing, tier_in
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request, Response, Usage
 from workbench.store.plans import Job
@@ -72,8 +72,15 @@ class ModelClient:
     """Sends one model's requests. The dispatcher's workers for that model share it."""
 
     def __init__(
-        self, model: str, config: Config, progress: Progress, unpaused: asyncio.Event, say: Callable[[str], None]
+        self,
+        model: str,
+        config: Config,
+        progress: Progress,
+        unpaused: asyncio.Event,
+        say: Callable[[str], None],
+        on_broken_attempt: Callable[["ModelClient", Job, Response], Awaitable[None]],
     ) -> None:
+        """`on_broken_attempt` is given each attempt that was billed, if the request's own response leaves it out."""
         self.model = model
         self.provider = provider_for(model, config)
         self.pricing = Pricing(model, self.provider, config)
@@ -81,8 +88,7 @@ class ModelClient:
         self.output_limit = OutputLimit(0)
         self.halted = False
         self.requests_left = 0
-        self.on_broken_attempt: Callable[[Request, Usage], None] = lambda *_: None
-        """Called with a guess at what an attempt that broke off was billed for."""
+        self._on_broken_attempt = on_broken_attempt
         self._progress = progress
         self._unpaused = unpaused
         self._say = say
@@ -138,6 +144,9 @@ class ModelClient:
                 fault = error
                 time_left -= time.monotonic() - ticket.sent_at
                 if self._prepare_retry(fault, ticket, retries):
+                    if fault.usage.input is not None:
+                        cost = self.pricing.cost(fault.usage, fault.tier) if fault.cost is None else fault.cost
+                        await self._report_broken(job, str(fault), fault.usage, cost)
                     continue
                 response = Response(error=str(fault), usage=fault.usage, cost=fault.cost, tier=fault.tier)
             self.pacer.billed(tokens, response.usage)
@@ -152,6 +161,9 @@ class ModelClient:
                 created_at=now(),
             )
             return response, fault
+
+    async def _report_broken(self, job: Job, error: str, usage: Usage, cost: float | None) -> None:
+        await self._on_broken_attempt(self, job, Response(error=error, usage=usage, cost=cost, created_at=now()))
 
     def _cost_of(self, response: Response, fault: Fault | None) -> float | None:
         if response.cost is not None:
@@ -171,7 +183,9 @@ class ModelClient:
             if listener.was_admitted and fault.usage.input is None:
                 pieces = len(stream.text) + len(stream.reasoning)  # each is taken for one token
                 output_tokens = min(pieces, job.request.parameters["max_tokens"])
-                self.on_broken_attempt(job.request, Usage(input_tokens(job.request.messages), output_tokens))
+                usage = Usage(input_tokens(job.request.messages), output_tokens)
+                cost = self.pricing.cost(usage, tier_in(job.request.parameters))
+                await self._report_broken(job, f"{fault} (its tokens are estimated)", usage, cost)
             raise
         finally:
             self.pacer.release(ticket)
