@@ -21,12 +21,15 @@ def _current_expectation(store: Store, result_id: int) -> str | None:
     return sample_from(rows[0]).expectation if rows else None
 
 
-def _save(store: Store, result_id: int, expectation: str, judgement: Judgement, on_conflict: str = "REPLACE") -> None:
+def save_judgement(
+    store: Store, result_id: int, expectation: str, judgement: Judgement, on_conflict: str = "REPLACE"
+) -> None:
+    """Store a judge's reply without changing the result's opinions."""
     columns = {
         "result_id": result_id,
         "judge": judgement.judge,
         "aspect": judgement.aspect,
-        "expectation": expectation,
+        "expectation": expectation if judgement.aspect == "correct" else "",
         "verdict": judgement.verdict,
         "reason": encodable(judgement.reason),
         "spans": to_json(judgement.spans) if judgement.spans else None,
@@ -48,7 +51,7 @@ def add_judgement(store: Store, result_id: int, shown: str, judgement: Judgement
     if expectation is None:
         return False
     depends_on_answer = judgement.aspect == "correct"
-    _save(store, result_id, shown if depends_on_answer else "", judgement)
+    save_judgement(store, result_id, shown, judgement)
     is_outdated = depends_on_answer and shown != expectation
     if judgement.verdict is None or is_outdated:
         return False
@@ -88,7 +91,9 @@ def follow_correction(store: Store, result: Result, before: str) -> None:
         return
     for opinion in result.opinions.of_kind("judge"):
         if opinion.outcome.correct is not None:
-            _save(store, result.id, before, Judgement(opinion.author, "correct", opinion.outcome.correct), "IGNORE")
+            save_judgement(
+                store, result.id, before, Judgement(opinion.author, "correct", opinion.outcome.correct), "IGNORE"
+            )
     change_opinions(store, result.id, Opinions.without_judged_answers)
 
     sql = "SELECT judge, verdict FROM judgements WHERE result_id = ? AND expectation = ? AND verdict IS NOT NULL"

@@ -14,9 +14,12 @@ from workbench.datasets.files import Note
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.records import Cell, Outcome, Result, captions
+from workbench.store.cells import cells_of_run
 from workbench.store.database import Store
 from workbench.store.prompts import run_prompts
 from workbench.store.results import each_result, load_results, results_of
+from workbench.store.runs import get_run
+from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection
 from workbench.suites import FILE_FORMATS
 from workbench.suites.formats import FileFormat
@@ -146,4 +149,7 @@ def result_lines(store: Store, run_id: int, format: str) -> Iterator[str]:
     if format == "csv":
         return csv_lines(map(_spreadsheet_row, results))
     prompts = run_prompts(store, run_id)
-    return (json_line(result_fields(result, prompts[result.cell.arm.prompt])) for result in results)
+    cell_ids = [stored.id for stored in cells_of_run(store, run_id)]
+    scorers = {scorer.name: scorer for scorer in scorers_in_cells(store, cell_ids)}
+    note = get_run(store, run_id).note
+    return (json_line(result_fields(result, prompts[result.cell.arm.prompt], scorers, note)) for result in results)

@@ -3,6 +3,7 @@
 A result's model, sample and condition come from the user's overrides, the file's fields, its name, or a dataset.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench import suites
-from workbench.axes import Settings
+from workbench.axes import AXES, Settings
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
 from workbench.datasets.loading import data_stem, list_datasets, load_dataset
@@ -32,6 +33,7 @@ from workbench.transfer.responses import (
     warn_of_echoes,
 )
 
+_OUR_CSV_COLUMNS = {"run_id", "sample_id", "task", "noise", "model", "prompt", "repeat", "status", "borderline"}
 _FILE_NAME_PREFIX = re.compile(r"^(?:input_)?responses?(?:_data)?_|^prediction_")
 
 
@@ -121,6 +123,14 @@ def _imported_opinions(row: Row, condition: Condition) -> Opinions | None:
     return Opinions((Opinion("judge:imported", outcome),)) if outcome else None
 
 
+def is_our_csv(row: Row) -> bool:
+    return row.record.fields.keys() >= _OUR_CSV_COLUMNS
+
+
+def _is_model_setting(name: str) -> bool:
+    return name != "noise" and (name not in AXES or AXES[name].of_model)
+
+
 def _prompt_label(row: Row) -> str:
     """promptfoo runs several prompts in one file. Their responses are not repeats of each other."""
     prompt = row.record.fields.get("prompt")
@@ -138,6 +148,7 @@ class _ResultBuilder:
         self._is_closed_book = all(row.record.fields.get("docs") == [] for row in rows)
         self._index = _samples_to_join(rows, overrides, note)
         self._twins = TwinNumbering()
+        self._has_several_prompts = len({str(row.record.fields.get("prompt")) for row in rows}) > 1
         self._prompt_labels = list(dict.fromkeys(map(_prompt_label, rows)))
 
     def _sample(self, row: Row) -> Sample:
@@ -193,6 +204,25 @@ class _ResultBuilder:
             factors["passages"] = 0
         return Condition.of(task.name, 1.0 if task.fixed_noise else noise_rate, **factors)
 
+    def _exported_cell(self, row: Row) -> Cell | None:
+        """Return the cell that a row of our own CSV export names, or None for any other row."""
+        if not is_our_csv(row):
+            return None
+        fields = row.record.fields
+        task = suites.task_named(self._overrides.task or str(fields["task"]))
+        try:
+            settings = json.loads(fields.get("settings") or "{}")
+            noise = float(fields["noise"]) if fields["noise"] not in (None, "") else None
+            factors = {name: AXES[name].read(settings[name]) for name in task.factors if settings.get(name) is not None}
+            parameters = Settings({name: value for name, value in settings.items() if _is_model_setting(name)})
+        except (ValueError, TypeError, AttributeError) as error:
+            raise WorkbenchError(f'{row.place}: "noise" or "settings" is not as `export` wrote it.') from error
+        if self._overrides.noise is not None:
+            noise = self._overrides.noise
+        # The file does not hold the prompt's text, so it must not pass for a prompt that the database has.
+        prompt = f"imported {fields['prompt']}".replace("@", " ") if self._has_several_prompts else "imported"
+        return Cell(Arm(encodable(self._model(row)), prompt, parameters), Condition.of(task.name, noise, **factors))
+
     @cached_property
     def _official_counterfactuals(self) -> dict[str, Sample]:
         """The official counterfactual samples that are downloaded, by question."""
@@ -236,7 +266,8 @@ class _ResultBuilder:
 
     def result(self, row: Row) -> Result:
         sample = self._sample(row)
-        condition = self._condition(row, sample)
+        exported = self._exported_cell(row)
+        condition = exported.condition if exported else self._condition(row, sample)
         _check_scorable(sample, condition.task, row.place)
 
         is_joined = self._index is not None
@@ -252,7 +283,7 @@ class _ResultBuilder:
         return Result(
             id=0,
             run_id=0,
-            cell=Cell(Arm(model, "imported", self._parameters), condition),
+            cell=exported or Cell(Arm(model, "imported", self._parameters), condition),
             repeat=1,
             sample=replace(sample, gold_passages=()) if response.retrieved is None else sample,
             documents=documents,
@@ -266,6 +297,8 @@ class _ResultBuilder:
 
 def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> list[Result]:
     """The results in another tool's file. They are not scored or stored yet."""
+    if is_our_csv(rows[0]):
+        note(f"{path}: a CSV export lacks labels, judges, own scores and gold documents. A JSON Lines export has them.")
     builder = _ResultBuilder(path, rows, overrides, note)
     results = [builder.result(row) for row in _without_other_filters(path, rows, note)]
     warn_of_echoes([(result.sample, result.attempt.response.raw) for result in results], path, note)

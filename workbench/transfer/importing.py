@@ -1,7 +1,7 @@
 """Importing a file of results as a run. The file is another tool's, or one of our own exports."""
 
 import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from workbench.datasets.files import Note, discard_note
 from workbench.datasets.headers import is_header
 from workbench.datasets.reading import Reading, read_rows
 from workbench.errors import WorkbenchError
-from workbench.records import Cell, Opinions, Prompt, Result, RunSpec
+from workbench.records import Cell, Opinions, Prompt, Result, RunSpec, ScorerInfo
 from workbench.store import labels, plans, responses, runs
 from workbench.store.database import Store
 from workbench.store.results import each_result
@@ -58,6 +58,8 @@ class FileResults(NamedTuple):
     prompts: dict[str, Prompt]
     reading: Reading | None = None
     """How another tool's file was read. None for one of our own exports."""
+    scorers: Mapping[str, ScorerInfo] = {}
+    run_note: str = ""
 
     @property
     def is_our_export(self) -> bool:
@@ -76,14 +78,29 @@ def _overridden_cell(cell: Cell, overrides: Overrides) -> Cell:
     return Cell(arm, condition)
 
 
+def _inferred_scorers(results: Sequence[Result]) -> dict[str, ScorerInfo]:
+    """Describe the scorers of an export of release 0.3, which holds only their values."""
+    is_rate: dict[str, bool] = {}
+    for result in results:
+        for name, score in result.scores.items():
+            is_rate[name] = is_rate.get(name, True) and score.value in (0, 1, None)
+    return {name: ScorerInfo(name, "imported", is_rate[name]) for name in is_rate}
+
+
 def _read_our_export(path: Path, overrides: Overrides, note: Note) -> FileResults:
     results = []
     prompts = _placeholder_prompts()
+    scorers: dict[str, ScorerInfo] = {}
+    run_note = ""
     for record in read_records(path, lambda names: True, note):
-        result, prompt = read_result(record)
+        result, prompt, own_scorers, run_note = read_result(record)
         prompts[result.cell.arm.prompt] = prompt
+        for scorer in own_scorers:
+            if not scorers.setdefault(scorer.name, scorer).measures_like(scorer):
+                problem = f"has another version of the scorer {scorer.name}"
+                raise WorkbenchError(f"{record.place}: {problem}. Import each run's export separately.")
         results.append(replace(result, cell=_overridden_cell(result.cell, overrides)))
-    return FileResults(results, prompts)
+    return FileResults(results, prompts, scorers=_inferred_scorers(results) | scorers, run_note=run_note)
 
 
 def _read_foreign_file(path: Path, overrides: Overrides, note: Note) -> FileResults:
@@ -99,7 +116,8 @@ def _read_foreign_file(path: Path, overrides: Overrides, note: Note) -> FileResu
     if any(result.opinions for result in results):
         used.add("evaluation")
     reading.layout.ignored = [name for name in reading.layout.ignored if name not in used]
-    return FileResults(results, _placeholder_prompts(), reading)
+    prompts = {result.cell.arm.prompt: Prompt(result.cell.arm.prompt, {}) for result in results}
+    return FileResults(results, prompts, reading)
 
 
 def _first_field_names(path: Path, overrides: Overrides) -> set[str]:
@@ -257,7 +275,7 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         pairs = zip(results, _stored_results(store, run_to_correct), strict=True)
         results = [_with_earlier_judges(new, old) for new, old in pairs]
 
-    staged = stage_results(store, results, settings)
+    staged = stage_results(store, results, file.scorers, settings)
     corrected_id = run_to_correct.id if run_to_correct else None
     response_ids = {item.response_id for item in staged}
     if not has_overrides and responses.are_in_runs(store, response_ids, corrected_id):
@@ -274,6 +292,8 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         spec = _run_spec(results, list(cell_ids), repeats)
         runs.set_spec(store, run_id, replace(spec, name=run_to_correct.spec.name if run_to_correct else ""))
         runs.set_content(store, run_id, content_key)
+        if file.run_note:
+            runs.set_note(store, run_id, file.run_note)
         runs.set_status(store, run_id, "done", remark)
         plans.describe_cells(store, run_id)
     labels.adopt_strays(store, run_id)

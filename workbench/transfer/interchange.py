@@ -1,11 +1,12 @@
 """Writing and reading our own JSON Lines. A line holds one result, with all that is needed to store it again."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from annotated_types import Interval
 
@@ -14,10 +15,12 @@ from workbench.datasets.answers import parse_parts
 from workbench.datasets.files import Record
 from workbench.errors import WorkbenchError
 from workbench.records import (
+    ASPECTS,
     Arm,
     Cell,
     Condition,
     Document,
+    Judgement,
     Label,
     Opinion,
     Opinions,
@@ -27,10 +30,13 @@ from workbench.records import (
     Result,
     Role,
     Sample,
+    Score,
+    ScorerInfo,
     Usage,
 )
 from workbench.scoring import AUTOMATIC
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
+from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store.codec import ids_column
 from workbench.suites import TASKS
 from workbench.suites.formats import written_answer
@@ -44,6 +50,7 @@ if TYPE_CHECKING:
 
 Count = Annotated[int, Interval(ge=0, lt=2**53)]
 Amount = Annotated[float, Interval(ge=0, lt=2**53)]
+Finite = Annotated[float, Interval(gt=-math.inf, lt=math.inf)]
 Template = tuple[str, str] | tuple[str, str, str, list[tuple[str, str]]]
 """A prompt template's system and user texts, and optionally its document format and its examples."""
 IdAndScore = tuple[str | None, float | None]
@@ -54,6 +61,21 @@ IdAndScore = tuple[str | None, float | None]
 class Message:
     role: str
     content: str
+
+
+@dataclass(frozen=True)
+class ScoreDetails:
+    scorer: ScorerInfo
+    reason: str = ""
+    spans: tuple[tuple[Count, Count], ...] = ()
+
+
+class ReadLine(NamedTuple):
+    result: Result
+    prompt: Prompt
+    scorers: list[ScorerInfo]
+    """The scorers of the result's scores. Release 0.3 did not export them."""
+    run_note: str
 
 
 @dataclass(frozen=True)
@@ -114,6 +136,11 @@ class ResultLine:
     judges: dict[str, dict[str, bool | None]] = field(default_factory=dict)
     label: dict[str, Any] | None = None
     labels: list[dict[str, Any]] = field(default_factory=list)
+    has_own_id: bool = False
+    scores: dict[str, Finite | None] = field(default_factory=dict)
+    score_details: dict[str, ScoreDetails] = field(default_factory=dict)
+    judgements: tuple[Judgement, ...] = ()
+    run_note: str = ""
 
 
 def flat_fields(result: Result) -> dict[str, Any]:
@@ -178,8 +205,8 @@ def _opinion_fields(opinions: Opinions) -> dict[str, Any]:
     return fields
 
 
-def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
-    """A result as a line of our JSON Lines."""
+def result_fields(result: Result, prompt: Prompt, scorers: Mapping[str, ScorerInfo], run_note: str) -> dict[str, Any]:
+    """Return a result as a line of our JSON Lines."""
     response = result.response or Response()
     sample = result.sample
     return {
@@ -216,6 +243,13 @@ def result_fields(result: Result, prompt: Prompt) -> dict[str, Any]:
         "gold_passages": sample.gold_passages,
         "document_ids": _ids_and_scores(result.documents),
         "retrieved_ids": _ids_and_scores(response.retrieved or ()),
+        "has_own_id": sample.has_own_id,
+        "score_details": {
+            name: asdict(ScoreDetails(scorers[name], score.reason, score.spans))
+            for name, score in result.scores.items()
+        },
+        "judgements": list(map(asdict, result.judgements)),
+        "run_note": run_note,
     }
 
 
@@ -242,6 +276,8 @@ def _validated(record: Record) -> ResultLine:
         raise _invalid_field_error(record.place, "task")
     if len(line.roles) != len(line.documents):
         raise _invalid_field_error(record.place, "roles")
+    if any(judgement.aspect not in ASPECTS for judgement in line.judgements):
+        raise _invalid_field_error(record.place, "judgements")
     return line
 
 
@@ -272,6 +308,7 @@ def _sample(line: ResultLine, record: Record) -> Sample:
         history=tuple(map(vars, line.history)),
         relevant_ids=line.relevant_ids,
         gold_passages=line.gold_passages,
+        has_own_id=line.has_own_id,
     )
 
 
@@ -338,8 +375,17 @@ def _labels(line: ResultLine, place: str) -> tuple[Label, ...]:
     return tuple(read_label(Record(place, fields)) for fields in labels)
 
 
-def read_result(record: Record) -> tuple[Result, Prompt]:
-    """Validate a line of our JSON Lines, and return its result and its prompt."""
+def _own_scores(line: ResultLine) -> dict[str, Score]:
+    """Return the scores of the user's own scorers. The built-in ones are computed again."""
+    scores = {}
+    for name in line.scores.keys() - {scorer.name for scorer in RETRIEVAL_SCORERS}:
+        details = line.score_details.get(name)
+        scores[name] = Score(line.scores[name], details.reason, details.spans) if details else Score(line.scores[name])
+    return scores
+
+
+def read_result(record: Record) -> ReadLine:
+    """Validate a line of our JSON Lines, and return what it holds."""
     place = record.place
     line = _validated(record)
     result = Result(
@@ -355,5 +401,9 @@ def read_result(record: Record) -> tuple[Result, Prompt]:
         labels=_labels(line, place),
         identity=line.identity,
         endpoint=line.endpoint,
+        scores=_own_scores(line),
+        judgements=line.judgements,
     )
-    return result, Prompt.from_body(line.prompt_name, json.dumps(line.prompt_wordings))
+    prompt = Prompt.from_body(line.prompt_name, json.dumps(line.prompt_wordings))
+    scorers = [replace(details.scorer, name=name) for name, details in line.score_details.items()]
+    return ReadLine(result, prompt, scorers, line.run_note)

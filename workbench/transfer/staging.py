@@ -4,19 +4,21 @@ Staging scores the results and stores their parts, which is slow. Adding them to
 transaction, so that a run shows all of a file or none of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.records import Assessment, Cell, Opinions, Prompt, Result
+from workbench.records import Assessment, Cell, Opinions, Prompt, Result, ScorerInfo
 from workbench.steps import step
 from workbench.store import plans, responses
 from workbench.store.answer_edits import as_corrected
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
+from workbench.store.judgements import save_judgement
 from workbench.store.prompts import save_prompt
+from workbench.store.scores import outdate_scores
 from workbench.text import digest, to_json
 from workbench.transfer.labels import MergeReport, merge_labels
 
@@ -34,7 +36,9 @@ class StagedResult(NamedTuple):
     """None for a failed request."""
 
 
-def _assess(store: Store, result: Result, settings: PhraseSettings) -> Assessment | None:
+def _assess(
+    store: Store, result: Result, scorers: Mapping[str, ScorerInfo], settings: PhraseSettings
+) -> Assessment | None:
     """Score a result, and add the opinions of the judges in its file. None for a failed request."""
     if result.response is None or result.response.error is not None:
         return None
@@ -44,7 +48,8 @@ def _assess(store: Store, result: Result, settings: PhraseSettings) -> Assessmen
     if sample.answer != result.sample.answer:
         imported = imported.without_judged_answers()
     opinions = replace(assessment.opinions, given=(*assessment.opinions.given, *imported.given))
-    return replace(assessment, opinions=opinions)
+    own_scores = {scorers[name]: score for name, score in result.scores.items()}
+    return replace(assessment, opinions=opinions, scores={**assessment.scores, **own_scores})
 
 
 def _store_parts(store: Store, result: Result, assessment: Assessment | None) -> StagedResult:
@@ -65,12 +70,14 @@ def _store_parts(store: Store, result: Result, assessment: Assessment | None) ->
     return StagedResult(result, sample_id, request_id, response_id, assessment)
 
 
-def stage_results(store: Store, results: Sequence[Result], settings: PhraseSettings) -> list[StagedResult]:
+def stage_results(
+    store: Store, results: Sequence[Result], scorers: Mapping[str, ScorerInfo], settings: PhraseSettings
+) -> list[StagedResult]:
     """Score results and store their parts. Scoring holds no write lock, and storing takes it for a batch at a time."""
     staged = []
     for start in range(0, len(results), _BATCH_SIZE):
         batch = results[start : start + _BATCH_SIZE]
-        assessments = [_assess(store, result, settings) for result in batch]
+        assessments = [_assess(store, result, scorers, settings) for result in batch]
         with store.transaction():
             for result, assessment in zip(batch, assessments, strict=True):
                 staged.append(_store_parts(store, result, assessment))
@@ -102,6 +109,10 @@ def add_results(store: Store, cell_ids: dict[Cell, int], staged: Sequence[Staged
             continue
         sample = as_corrected(store, result.sample)
         responses.attach(store, result_id, response_id, result.response, sample, assessment)
+        for judgement in result.judgements:
+            save_judgement(store, result_id, result.sample.expectation, judgement)
+        if sample.answer != result.sample.answer:
+            outdate_scores(store, result_id)
         if result.labels:
             subject = subject_of(sample.key, result.response.raw)
             incoming = [replace(label, subject=subject) for label in result.labels]
