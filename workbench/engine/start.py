@@ -1,5 +1,6 @@
 """The one way to start or resume a run. The commands, the Python API and the TUI all come through here."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,10 +15,12 @@ from workbench.engine.planning.applications import fit_to_applications
 from workbench.engine.planning.plan import Plan, check_models, make_plan
 from workbench.engine.planning.writing import write_plan
 from workbench.errors import WorkbenchError
+from workbench.providers import provider_for
 from workbench.records import RunSpec, Sample
 from workbench.store import plans, runs
 from workbench.store.database import Store
 from workbench.store.run_locks import lock_run
+from workbench.text import digest
 
 Say = Callable[[str], None]
 
@@ -51,6 +54,28 @@ def prepare(
     return plan
 
 
+def systems_behind(models: Sequence[str], config: Config) -> dict[str, str]:
+    """Return a hash for each model, which changes when its address or an application's request changes."""
+    return {model: digest(json.dumps(provider_for(model, config).system(), sort_keys=True)) for model in models}
+
+
+def _check_same_systems(store: Store, run_id: int, models: Sequence[str], config: Config) -> None:
+    """Raise if another system would answer the rest of a run, because one figure would then mix the two."""
+    before = runs.systems_of(store, run_id)
+    now = systems_behind(models, config)
+    for model in models:
+        endpoints = runs.endpoints_that_answered(store, run_id, model)
+        endpoint = provider_for(model, config).endpoint
+        is_same = before[model] == now[model] if model in before else endpoints == {endpoint}
+        if endpoints and not is_same:
+            change = "settings have changed" if endpoint in endpoints else f"address is no longer {min(endpoints)}"
+            raise WorkbenchError(
+                f"Run {run_id} cannot be resumed, because its figures would mix two systems: {model}'s {change}. "
+                "Undo that change, or start a new run."
+            )
+    runs.set_systems(store, run_id, now)
+
+
 def start(
     store: Store,
     spec: RunSpec | Plan,
@@ -72,6 +97,7 @@ def start(
         for message in plan.notes:
             say(message)
     run_id = write_plan(store, plan, run_id, kind)
+    runs.set_systems(store, run_id, systems_behind([arm.model_id for arm in plan.arms], config))
     return Execution(store, run_id, config, say, verbose, worker)
 
 
@@ -99,6 +125,7 @@ def resume(
     with lock_run(store, run.id):
         unfinished_models = tuple(plans.open_counts(store, run.id)) if run.planned else spec.models
         check_models(replace(spec, models=unfinished_models), config)
+        _check_same_systems(store, run.id, unfinished_models if run.planned else (), config)
         runs.set_spec(store, run.id, spec)
         if not run.planned:
             # It was interrupted while its requests were being written, so they are written again.

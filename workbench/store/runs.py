@@ -108,6 +108,23 @@ def set_fingerprint(store: Store, run_id: int, fingerprint: int) -> None:
     store.execute("UPDATE runs SET fingerprint = ? WHERE id = ?", (fingerprint, run_id))
 
 
+def systems_of(store: Store, run_id: int) -> dict[str, str]:
+    """Return a hash of the system behind each of a run's models. Release 0.3 stored none."""
+    return dict(json.loads(store.one("SELECT systems FROM runs WHERE id = ?", (run_id,))[0]))
+
+
+def set_systems(store: Store, run_id: int, systems: dict[str, str]) -> None:
+    store.execute("UPDATE runs SET systems = json_patch(systems, ?) WHERE id = ?", (to_json(systems), run_id))
+
+
+def endpoints_that_answered(store: Store, run_id: int, model: str) -> set[str]:
+    sql = """
+        SELECT DISTINCT r.endpoint FROM cells c
+        JOIN run_results i ON i.cell_id = c.id JOIN responses r ON r.id = i.response_id
+        WHERE c.run_id = ? AND coalesce(c.alias_of, c.model) = ? AND i.status = 'ok'"""
+    return set(store.column(sql, (run_id, model)))
+
+
 class Origin(NamedTuple):
     """Where a run's questions came from."""
 
