@@ -28,6 +28,7 @@ from workbench.datasets.loading import load_dataset
 from workbench.engine.execution.dataset_build import Building
 from workbench.engine.execution.run import Execution
 from workbench.engine.gate import plan_gates
+from workbench.engine.grading.rescoring import bring_to_same_rules
 from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
@@ -192,6 +193,7 @@ def _as_json(subject: Subject) -> dict[str, Any]:
 
 
 def _report(store: Store, run: int | None, targets: str | Iterable[str], scoring: str, by: str | None) -> Report:
+    bring_to_same_rules(store, [get_run(store, run).id], load_config().phrases, _log.warning)
     return build_report(store, run, load_config().phrases, _several(targets), check_scoring(scoring), by)
 
 
@@ -246,6 +248,7 @@ def compare(
     for_a, for_b = (tuple(f"{name}={_spelled(value)}" for name, value in (side or {}).items()) for side in (a, b))
     with _store(db, write=False) as store:
         sides = Sides((first,) if second is None else (first, second), for_a, for_b)
+        bring_to_same_rules(store, sides.runs, load_config().phrases, _log.warning)
         return _as_json(
             compare_sides(store, sides, check_scoring(scoring), _several(metric or ()), look_at_others=True)
         )
@@ -257,7 +260,9 @@ def board(
 ) -> dict[str, Any]:
     """What `board --format json` prints, for these runs or for all."""
     with _store(db, write=False) as store:
-        return _as_json(build_board(store, _several(runs), check_scoring(scoring), by))
+        run_ids = _several(runs)
+        bring_to_same_rules(store, run_ids, load_config().phrases, _log.warning)
+        return _as_json(build_board(store, run_ids, check_scoring(scoring), by))
 
 
 @_checked

@@ -79,7 +79,7 @@ def test_a_steady_application_passes_when_it_gains_as_many_as_it_loses(project, 
     project(10, wrong=[0])
     shop.script = answering([1])
     (accuracy, *_) = cli("gate --format json").json["experiments"][0]["metrics"]
-    assert (accuracy["lost"], accuracy["gained"], len(shop.requests)) == (1, 1, 10 + 2 * 6)
+    assert (accuracy["lost"], accuracy["gained"], len(shop.requests)) == (1, 1, 10 + 2 * 7)
 
 
 def test_an_erratic_question_does_not_fail_the_gate_unless_it_must_pass(project, shop, cli):
@@ -94,7 +94,7 @@ def test_an_erratic_question_does_not_fail_the_gate_unless_it_must_pass(project,
     assert "Some answers vary" in cli("gate").out and asked[0] == 3
     asked.clear()
     project.describe('must_pass = { Priority = "HIGH" }')
-    assert '"Say 0" must pass, but was right in only 1 of 7 tries' in reasons(cli)
+    assert '"Say 0" must pass, but was right in only 1 of 8 tries' in reasons(cli)
 
 
 def test_must_pass_fails_a_question_that_was_wrong_in_the_baseline_and_refuses_an_unknown_tag(project, cli):
@@ -150,6 +150,7 @@ def test_withholding_part_of_a_reply_never_turns_a_failed_check_into_a_pass(seed
         )
         (result,) = cli("gate --format json", status=1).json["experiments"]
         assert [target["met"] for target in result["targets"]] == [False] and len(result["reasons"]) > 1
+    cli("compare 1 --metric recall --fail-if-worse", result["run"], status=1)
 
 
 @pytest.mark.parametrize("script", [answering(failing=[3]), answering(wrong=[3])])

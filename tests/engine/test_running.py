@@ -160,3 +160,23 @@ def test_scoring_does_not_run_on_the_loop_that_times_requests(ten, cli, monkeypa
     monkeypatch.setattr(suites, "score", lambda *given: threads.add(threading.current_thread()) or score(*given))
     cli(RUN)
     assert threads and threading.main_thread() not in threads
+
+
+def test_the_same_model_at_another_address_is_asked_anew(server, cli, configure):
+    for address in (server.url, server.url.replace("127.0.0.1", "localhost")):
+        configure(f'[endpoints.mine]\nbase_url = "{address}/v1"')
+        cli("run -m mine:scripted --task noise --noise 0 --limit 1")
+    assert len(server.calls) == 2
+
+
+def test_a_flag_overrides_the_parameter_of_a_named_model(server, cli, configure):
+    configure('[models.warm]\nmodel = "groq:scripted"\ntemperature = 0.9')
+    cli("run -m warm --temperature 0.1 --task noise --noise 0 --limit 1")
+    assert server.calls[0].body["temperature"] == 0.1
+
+
+def test_the_estimate_of_a_fresh_run_reuses_nothing(server, cli):
+    run = "run -m groq:scripted --task noise --noise 0 --limit 3 --format json"
+    cli(run)
+    reusing, fresh = (cli(f"{run} --dry-run {flag}").json["estimates"][0] for flag in ("", "--fresh"))
+    assert (reusing["needed"], fresh["needed"]) == (0, 3)

@@ -4,7 +4,7 @@ import pytest
 import pytrec_eval
 
 from workbench.records import Attempt, Document, Response, Sample
-from workbench.scoring.retrieval import overlaps, retrieval_scores
+from workbench.scoring.retrieval import NDCG, overlaps, retrieval_scores
 
 TEXT = " ".join(f"word{number}" for number in range(120))
 
@@ -48,3 +48,10 @@ def test_without_gold_only_a_short_answer_is_looked_for():
     sentence = "It opened in spring, after the last of the winter storms had passed over the bay"
     assert scores([Document(sentence)], answer=(("spring",),)) == {"retrieval_rate": True}
     assert scores([Document(sentence)], answer=((sentence,),)) == {}
+
+
+def test_ndcg_counts_a_gold_passage_once():
+    sample = Sample("1", "Who?", relevant_ids=("a", "b"))
+    response = Response(retrieved=(Document("One.", id="a"), Document("Two.", id="a")))
+    scores = retrieval_scores(Attempt("cases", sample, response, ()))
+    assert scores[NDCG].value == pytest.approx(0.6131, abs=1e-4)

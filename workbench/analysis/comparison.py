@@ -3,17 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import combinations, takewhile
 from typing import Any, Literal
 
 from workbench.analysis.caveats import hidden_differences, unsent_parameters
 from workbench.analysis.judge_trust import weak_judge_warning, weak_judges
 from workbench.analysis.measures import AMOUNTS, Measure, check_metrics, find_measure, measures_for, secondary_measures
 from workbench.analysis.metrics import judges_among, mean_metrics_in_runs
-from workbench.analysis.pairs import Pair, PairGroup, fact_caption, pair_up, unpaired_notes
+from workbench.analysis.pairs import (
+    Pair,
+    PairGroup,
+    fact_caption,
+    pair_reworded,
+    pair_up,
+    too_few_paired,
+    unpaired_notes,
+)
 from workbench.analysis.sides import Pairing, Sides, choose, values_of
 from workbench.analysis.statistics import (
     ALPHA,
+    LEAST_PAIRED_SHARE,
     first_decision,
     mean_if_known,
     more_needed,
@@ -28,8 +37,10 @@ from workbench.store.cells import load_cells
 from workbench.store.database import Store
 from workbench.store.prompts import prompts_tried, run_prompts
 from workbench.store.results import BriefResult
+from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, is_own_retrieval, metrics_by_name
+from workbench.text import metric_title, plural
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
@@ -63,6 +74,10 @@ class Comparison:
     only_b: int = 0
     """The number of pairs in which B's value is the higher."""
     winner: Literal["a", "b"] | None = None
+    lacks_evidence: bool = False
+    """Whether so much could not be compared that finding no difference means nothing."""
+    one_sided: int = 0
+    """The number of pairs of responses in which only one has a value of the metric."""
     more_needed: int | None = None
     """Without a winner: about how many more questions would show a difference of the size seen."""
     latency_change: float | None = None
@@ -103,6 +118,8 @@ class Comparisons:
     """If the prompts differ: how many have been tried on these samples, the two included."""
     on_unseen: bool = False
     """Whether its samples had been kept back from all earlier runs."""
+    gaps: tuple[str, ...] = ()
+    """The reasons why the comparison cannot show that B is no worse."""
 
     @property
     def worse(self) -> list[Comparison]:
@@ -120,6 +137,7 @@ class _PairedTotals:
     pairs: list[Pair] = field(default_factory=list)
     flips: list[Pair] = field(default_factory=list)
     b_higher: int = 0
+    one_sided: int = 0
     total_a: float = 0.0
     total_b: float = 0.0
     clusters: dict[str, tuple[float, int]] = field(default_factory=dict)
@@ -132,6 +150,7 @@ def _sum_pairs(pairs: Sequence[Pair], measure: Measure) -> _PairedTotals:
         value_a, n_a = measure.of_result(a)
         value_b, n_b = measure.of_result(b)
         if not n_a or n_a != n_b:
+            totals.one_sided += bool(a.opinions and b.opinions and n_a != n_b)
             continue
         totals.pairs.append((a, b))
         totals.total_a += value_a
@@ -221,6 +240,7 @@ def _unwanted_rejections(task: str, pairs: Sequence[Pair]) -> tuple[int, int]:
 
 def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | None) -> Comparison:
     """Test one group on one measure. With `anytime_alpha`, the anytime-valid test at that level picks the winner."""
+    totals = _sum_pairs(group.pairs, measure)
     empty = Comparison(
         model=group.title,
         task=group.task,
@@ -229,8 +249,9 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
         lower_is_better=measure.lower_is_better,
         settings=group.settings,
         cells=group.cells,
+        one_sided=totals.one_sided,
+        lacks_evidence=totals.one_sided > (1 - LEAST_PAIRED_SHARE) * len(group.pairs),
     )
-    totals = _sum_pairs(group.pairs, measure)
     if not totals.pairs:
         return empty
     clusters = list(totals.clusters.values())
@@ -283,7 +304,7 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
 def _is_listed(comparison: Comparison) -> bool:
     """Whether it has pairs. An amount, or one of its task's own metrics, is listed even without any."""
     is_task_metric = any(metric.name == comparison.metric for metric in TASKS[comparison.task].metrics)
-    return comparison.n > 0 or is_task_metric or comparison.metric in AMOUNTS
+    return comparison.n + comparison.one_sided > 0 or is_task_metric or comparison.metric in AMOUNTS
 
 
 def _compare_on_metric(
@@ -391,6 +412,20 @@ def _as_own_retrieval(
     return renamed
 
 
+def _unlike_scorers(store: Store, run_ids: Sequence[int]) -> list[str]:
+    """Return the names of the scorers of which these runs have different versions."""
+    scorers = scorers_in_cells(store, [stored.id for stored in load_cells(store, run_ids)])
+    names = [
+        one.name for one, other in combinations(scorers, 2) if one.name == other.name and not one.measures_like(other)
+    ]
+    return list(dict.fromkeys(names))
+
+
+def _one_sided_gap(item: Comparison) -> str:
+    pairs = plural(item.one_sided, "pair")
+    return f"In {pairs} of responses, only one side has a value for {metric_title(item.metric)} ({item.model})."
+
+
 def compare(
     store: Store, sides: Sides, scoring: str = "final", metrics: Sequence[str] = (), look_at_others: bool = False
 ) -> Comparisons:
@@ -401,12 +436,14 @@ def compare(
     compared = [runs.get_run(store, run_id) for run_id in dict.fromkeys(sides.runs)]
     run_ids = [run.id for run in compared]
     is_two_runs = len(compared) > 1
+    reworded = 0
     is_unfinished = any(run.pending for run in compared)
     results_a = _results_by_cell(store, compared[0].id)
     results_b = _results_by_cell(store, compared[1].id) if is_two_runs else results_a
     if is_two_runs:
         results_a = _as_own_retrieval(results_a, like=results_b)
         results_b = _as_own_retrieval(results_b, like=results_a)
+        results_b, reworded = pair_reworded(store, run_ids, results_b)
     pairing = choose(sides, list(results_a), list(results_b))
     groups = pair_up(pairing, results_a, results_b)
 
@@ -414,6 +451,8 @@ def compare(
     if not groups:
         cause = "The two sides have no sample that they share under the same task, noise and model."
         raise WorkbenchError("\n".join([cause, *notes]))
+    if reworded:
+        notes.append(f"{plural(reworded, 'question')} had another wording in B, and the ids were used to pair them.")
     if len(pairing.varied) > 1:
         notes.append(f"The sides differ in {', '.join(pairing.varied)}; any of these may be the cause of a difference.")
     if is_two_runs and is_unfinished:
@@ -429,7 +468,13 @@ def compare(
     notes += hidden_differences(store, pairing, compared)
     notes += unsent_parameters(store, run_ids)
 
-    means = mean_metrics_in_runs(store, run_ids)
+    unlike = _unlike_scorers(store, run_ids)
+    for name in unlike:
+        problem = f"The two runs were scored by different versions of {name}, so it is not compared."
+        notes.append(f"{problem} Apply the scorer to both runs again.")
+        if name in metrics:
+            raise WorkbenchError(notes[-1])
+    means = [mean for mean in mean_metrics_in_runs(store, run_ids) if mean.name not in unlike]
     measures = {group.task: measures_for(group.task, scoring, means) for group in groups}
     check_metrics(metrics, list(measures), [mean.name for mean in means])
     anytime = is_unfinished or any(run.spec.until_decided for run in compared)
@@ -438,6 +483,11 @@ def compare(
     also_worse: tuple[Comparison, ...] = ()
     if look_at_others and not metrics:
         also_worse = tuple(_secondary_losses(groups, measures, anytime_alpha))
+
+    stopped_early = not is_two_runs and compared[0].spec.until_decided
+    thin_cells = {} if stopped_early else too_few_paired(pairing, groups, results_a)
+    items = [replace(item, lacks_evidence=True) if item.cells & thin_cells.keys() else item for item in items]
+    gaps = [*thin_cells.values(), *map(_one_sided_gap, (item for item in items if item.one_sided))]
 
     name_a, name_b = _side_names(pairing, compared)
     return Comparisons(
@@ -453,5 +503,6 @@ def compare(
         prompts=_differing_prompts(store, pairing, compared),
         also_worse=also_worse,
         prompts_tried=_prompts_tried(store, pairing, run_ids),
+        gaps=tuple(gaps),
         on_unseen=all(run.spec.unseen for run in compared),
     )

@@ -12,7 +12,7 @@ from workbench.analysis.measures import Measure
 from workbench.analysis.statistics import ALPHA, LEAST_PAIRED_SHARE, binomial_cdf, holm, scaled_sign_flip_p
 from workbench.transfer.baselines import BaselineRow
 
-RECHECK_ROUNDS = (2, 4)
+RECHECK_ROUNDS = (2, 5)
 """How often a changed question is asked again in each round. An erratic one is dropped after the first round."""
 
 _CHANCE_OF_SEEMING_STABLE = 1 / 8

@@ -1,14 +1,16 @@
 """Pairing the results of a comparison's two sides, by sample and repeat."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from workbench.analysis.sides import Pairing, cell_with_documents
+from workbench.analysis.statistics import LEAST_PAIRED_SHARE
 from workbench.axes import Settings, caption
 from workbench.records import Cell, differing
-from workbench.store.results import BriefResult
+from workbench.store.database import Store
+from workbench.store.results import BriefResult, SampleIdentity, sample_identities
 from workbench.suites import condition_title
 from workbench.text import plural
 
@@ -116,3 +118,43 @@ def unpaired_notes(
     failed = sum("failed" in (a.status, b.status) for a, b in pairs)
     if failed:
         yield f"Not paired: {plural(failed, 'request')} that failed on one side or both."
+
+
+def too_few_paired(pairing: Pairing, groups: Sequence[PairGroup], results_a: ResultsByCell) -> dict[Cell, str]:
+    """Return the cells of side A in which too few questions have a partner, each with a sentence that says so."""
+    paired = {(a.cell, a.sample_key) for group in groups for a, _ in group.pairs}
+    thin = {}
+    for cell in pairing.a:
+        keys = {result.sample_key for result in results_a[cell]}
+        count = sum((cell, key) in paired for key in keys)
+        if count / len(keys) < LEAST_PAIRED_SHARE:
+            where = f"{cell.arm.model}, {condition_title(cell.condition)}"
+            thin[cell] = f"Only {count:,} of A's {plural(len(keys), 'question')} could be paired ({where})."
+    return thin
+
+
+def _by_unique_id(samples: Sequence[SampleIdentity]) -> dict[str, SampleIdentity]:
+    counts = Counter(sample.id for sample in samples)
+    return {sample.id: sample for sample in samples if counts[sample.id] == 1}
+
+
+def pair_reworded(
+    store: Store, run_ids: Sequence[int], results_b: dict[Cell, list[BriefResult]]
+) -> tuple[dict[Cell, list[BriefResult]], int]:
+    """Give B's reworded questions the sample keys of A's questions with the same id. Also return how many there are.
+
+    Unrelated files often have the same ids, so the expected answers must show that the questions are the same.
+    """
+    samples_a, samples_b = (sample_identities(store, run_id) for run_id in run_ids)
+    shared_keys = {sample.key for sample in samples_a} & {sample.key for sample in samples_b}
+    by_id_b = _by_unique_id(samples_b)
+    same_id = [(a, by_id_b[a.id]) for a in _by_unique_id(samples_a).values() if a.id in by_id_b]
+    alike = [(a, b) for a, b in same_id if a.answer_json == b.answer_json and (a.has_own_id or b.has_own_id)]
+    key_in_a = {b.key: a.key for a, b in alike if shared_keys.isdisjoint((a.key, b.key))}
+    if not key_in_a or len(alike) / len(same_id) < LEAST_PAIRED_SHARE:
+        return results_b, 0
+    renamed = {
+        cell: [result._replace(sample_key=key_in_a.get(result.sample_key, result.sample_key)) for result in results]
+        for cell, results in results_b.items()
+    }
+    return renamed, len(key_in_a)

@@ -87,8 +87,8 @@ def _scoring_notes(store: Store, run: Run, responses: Sequence[Opinions], settin
     judged = sum(opinions.by("judge") is not None for opinions in responses)
     if 0 < judged < len(responses):
         yield f"Not judged: {len(responses) - judged:,} of {len(responses):,}. Judge figures cover only the rest."
-    outdated_rules = results.rules_versions(store, run.id) - {scorer_version(settings)}
-    if outdated_rules:
+    versions = {version for version, run_ids in results.runs_by_rules(store).items() if run.id in run_ids}
+    if versions - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from workbench.axes import AXES, split_pair, value_as_typed
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Condition, differing
-from workbench.suites import TASKS
+from workbench.suites import TASKS, is_own_retrieval
 
 _MAX_LISTED_OPTIONS = 12
 
@@ -61,7 +61,8 @@ class Pairing:
         facts_a = self.held_constant(a)
         facts_b = self.held_constant(b)
         names = facts_a.keys() | facts_b.keys()
-        if _only_one_is_closed_book(a, b) and "passages" in self.varied:
+        only_one_retrieves = is_own_retrieval(a.condition) != is_own_retrieval(b.condition)
+        if only_one_retrieves or (_only_one_is_closed_book(a, b) and "passages" in self.varied):
             # Without documents, it does not matter how they would have been chosen.
             names -= a.condition.settings.keys()
         return all(facts_a.get(name) == facts_b.get(name) for name in names)
@@ -91,8 +92,8 @@ def _only_one_is_closed_book(a: Cell, b: Cell) -> bool:
 
 
 def cell_with_documents(a: Cell, b: Cell) -> Cell:
-    """`a`, unless it is closed-book: the cell of a pair whose settings describe the pair."""
-    return b if a.condition.closed_book else a
+    """Return the cell whose settings describe the pair. That is `a`, unless it is given no documents."""
+    return b if a.condition.closed_book or is_own_retrieval(a.condition) else a
 
 
 def _applies_to(name: str, condition: Condition) -> bool:

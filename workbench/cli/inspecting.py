@@ -58,11 +58,14 @@ def prompts(name: str | None, history: bool, format: str) -> None:
 
 def _show_history(store: "Store", name: str | None, format: str) -> None:
     from workbench.analysis.prompt_history import prompt_history
+    from workbench.config import load_config
+    from workbench.engine.grading.rescoring import bring_to_same_rules
     from workbench.reports.prompt_history import history_data, version_blocks
     from workbench.transfer.prompts import load_prompt
 
     if not name:
         raise click.UsageError("Name the prompt, as in `prompts mine --history`.")
+    bring_to_same_rules(store, (), load_config().phrases, say)
     versions = prompt_history(store, load_prompt(name, store).name if Path(name).is_file() else name)
     if format == "json":
         show_json(history_data(versions))

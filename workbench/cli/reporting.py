@@ -15,6 +15,13 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 
+def _use_same_rules(store: "Store", run_ids: Sequence[int]) -> None:
+    from workbench.config import load_config
+    from workbench.engine.grading.rescoring import bring_to_same_rules
+
+    bring_to_same_rules(store, run_ids, load_config().phrases, say)
+
+
 def print_report(
     store: "Store",
     run_id: int | None,
@@ -28,8 +35,10 @@ def print_report(
     from workbench.analysis.report import build_report
     from workbench.config import load_config
     from workbench.reports.findings import against_target
+    from workbench.store.runs import get_run
     from workbench.suites import condition_title
 
+    _use_same_rules(store, [get_run(store, run_id).id])
     report = build_report(store, run_id, load_config().phrases, targets, scoring, by)
     show_report(store, report, format, output)
     for line in report.missed:
@@ -50,6 +59,7 @@ def print_comparison(
     """Returns the exit status. A gate that could not look does not pass."""
     from workbench.analysis.comparison import compare
 
+    _use_same_rules(store, sides.runs)
     found = compare(store, sides, scoring, metrics, look_at_others=True)
     show_report(store, found, format, output)
     if not fail_if_worse:
@@ -60,7 +70,9 @@ def print_comparison(
         say(f"B is also worse: {item.model}, {item.task}, {item.metric}. With --metric {item.metric}, that fails too.")
     if unfinished := found.incomplete or not all(item.n for item in found.items):
         say("Some requests failed, are still to make or have no figure, so B has not been shown to be no worse.")
-    return int(bool(found.worse or unfinished))
+    for gap in found.gaps:
+        say(f"{gap} So B has not been shown to be no worse.")
+    return int(bool(found.worse or unfinished or found.gaps))
 
 
 @click.command(
@@ -90,6 +102,7 @@ def board(run_ids: tuple[int, ...], by: str | None, scoring: str, format: str, o
     from workbench.analysis.board import build_board
 
     store = open_store(write=False)
+    _use_same_rules(store, run_ids)
     show_report(store, build_board(store, run_ids, scoring, by), format, output)
 
 

@@ -31,12 +31,15 @@ MOST_FLIPS = 12
 _LONGEST_CORNER = 12  # a title this short saves a line by standing in the table's empty corner
 _TOO_EARLY = "too early to tell"
 _NO_DIFFERENCE = "no clear difference"
+_TOO_LITTLE_COMPARED = "too few questions could be compared to tell"
 TONES: dict[str | None, Tone] = {"b": "good", "a": "bad", None: ""}
 
 
 def _undecided(item: Comparison, found: Comparisons) -> str:
     if not item.n:
         return "nothing paired yet"
+    if item.lacks_evidence:
+        return _TOO_LITTLE_COMPARED
     # A test that may be stopped at will asks for more evidence than p does.
     looks_decided = item.p is not None and item.p < ALPHA
     return _TOO_EARLY if found.anytime and (found.incomplete or looks_decided) else _NO_DIFFERENCE
@@ -216,6 +219,7 @@ def _results_table(found: Comparisons) -> Table:
 def verdict_blocks(found: Comparisons) -> Iterator[Block]:
     """What the A/B screen shows."""
     yield from _findings(found)
+    yield from (Paragraph(gap, "warning") for gap in found.gaps)
     yield from luck(found)
     yield from (Paragraph(line, "warning") for line in trade_offs(found))
     yield _results_table(found)

@@ -163,5 +163,5 @@ def comparison_data(found: Comparisons) -> Data:
         "varied": found.varied,
         "comparisons": [fields_of(item, names) | {"verdict": verdict(item, found)} for item in found.items],
         "prompts_tried": found.prompts_tried,
-        "notes": [*trade_offs(found), *caveats(found), *(note.text for note in luck(found))],
+        "notes": [*trade_offs(found), *caveats(found), *found.gaps, *(note.text for note in luck(found))],
     }

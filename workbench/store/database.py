@@ -113,9 +113,7 @@ class Store:
 
     def _migrate(self) -> None:
         if self.read_only:  # an earlier release's file is brought up to date in a temporary copy
-            with closing(self._connection) as original:
-                self._connection = sqlite3.connect("", isolation_level=None)
-                original.backup(self._connection)
+            self._use_temporary_copy()
         with self.transaction():
             is_blank = self.one("SELECT 1 FROM sqlite_master LIMIT 1") is None
             if is_blank:
@@ -142,6 +140,26 @@ class Store:
         """Stop writing, and read one snapshot from now on, so that figures agree while a run goes on."""
         self.execute("PRAGMA query_only = ON")
         self.execute("BEGIN")
+
+    @contextmanager
+    def unfrozen(self) -> Iterator[None]:
+        """Allow writing for a while. A read-only file is replaced by a temporary copy, which takes the writes."""
+        if not self.one("PRAGMA query_only")[0]:
+            yield
+            return
+        self.execute("COMMIT")
+        self.execute("PRAGMA query_only = OFF")
+        if self.read_only:
+            self._use_temporary_copy()
+        try:
+            yield
+        finally:
+            self.freeze()
+
+    def _use_temporary_copy(self) -> None:
+        with closing(self._connection) as original:
+            self._connection = sqlite3.connect("", isolation_level=None)
+            original.backup(self._connection)
 
     def verify(self) -> None:
         """Raise if SQLite's quick integrity check finds damage."""

@@ -205,9 +205,30 @@ def instruction_results(store: Store, run_id: int) -> Iterator[tuple[int, Cell, 
         yield row["result_id"], cells[row["cell_id"]], instruction_ids, get_opinions(store, row["opinions"])
 
 
-def rules_versions(store: Store, run_id: int) -> set[str]:
-    """The versions of the scoring rules that a run's results were scored by."""
+class SampleIdentity(NamedTuple):
+    key: str
+    id: str
+    has_own_id: bool
+    answer_json: str
+
+
+def sample_identities(store: Store, run_id: int) -> list[SampleIdentity]:
+    """Return what identifies each of a run's samples, apart from its wording."""
     sql = """
-        SELECT DISTINCT i.scorer FROM cells c JOIN run_results i ON i.cell_id = c.id
-        WHERE c.run_id = ? AND i.status = 'ok'"""
-    return set(store.column(sql, (run_id,)))
+        SELECT DISTINCT key, sample_id, has_own_id, json_extract(details, '$[0]') FROM samples
+        WHERE id IN (SELECT i.sample FROM cells c JOIN run_results i ON i.cell_id = c.id WHERE c.run_id = ?)"""
+    return list(map(SampleIdentity._make, store.all(sql, (run_id,))))
+
+
+def runs_by_rules(store: Store) -> dict[str, set[int]]:
+    """Return the ids of the runs in which each version of the scoring rules has scored any result."""
+    # Each step is one lookup in the index, so the time does not grow with the number of results.
+    next_version = "SELECT min(scorer) FROM run_results WHERE scorer > ?"
+    runs_sql = """
+        SELECT DISTINCT run_id FROM cells c
+        WHERE EXISTS (SELECT 1 FROM run_results INDEXED BY results_by_rules WHERE scorer = ? AND cell_id = c.id)"""
+    run_ids = {}
+    version = ""
+    while version := store.one(next_version, (version,))[0]:
+        run_ids[version] = set(store.column(runs_sql, (version,)))
+    return run_ids

@@ -1,6 +1,6 @@
 """Scoring stored responses again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -8,12 +8,14 @@ from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.records import Match, Result, Verdict
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
+from workbench.steps import step
 from workbench.store import responses
 from workbench.store.database import Store
 from workbench.store.plans import Job
-from workbench.store.results import each_result
+from workbench.store.results import each_result, runs_by_rules
 from workbench.store.scores import remove_scores
 from workbench.store.selection import Selection
+from workbench.text import listed_briefly, plural
 
 _RESULTS_A_TRANSACTION = 500
 
@@ -69,3 +71,22 @@ def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tup
                 if differs(result, verdict):
                     changed += 1
     return scored, changed
+
+
+def bring_to_same_rules(
+    store: Store, run_ids: Sequence[int], settings: PhraseSettings, say: Callable[[str], None]
+) -> None:
+    """Score runs again by today's rules, if different rules scored them. No run ids means all runs."""
+    by_rules = {rules: scored & set(run_ids) if run_ids else scored for rules, scored in runs_by_rules(store).items()}
+    if sum(map(bool, by_rules.values())) < 2:
+        return
+    by_rules.pop(suites.scorer_version(settings), None)
+    outdated = sorted(set().union(*by_rules.values()))
+    changed = 0
+    with store.unfrozen():
+        for done, run_id in enumerate(outdated):
+            step("scoring again", done, len(outdated))
+            changed += rescore(store, Selection(runs=(run_id,)), settings)[1]
+        step("scoring again", len(outdated), len(outdated))
+    runs = f"{'Run' if len(outdated) == 1 else 'Runs'} {listed_briefly(list(map(str, outdated)))}"
+    say(f"{runs} had been scored by other rules. Scoring again by today's rules changed {plural(changed, 'verdict')}.")

@@ -92,7 +92,7 @@ class HistoryDialog(Dialog[tuple[str, str]]):
 async def browse_history(app: App[None], workspace: Workspace, prompt: str) -> tuple[str, str] | None:
     """Returns the two versions that the user wants to compare, if any."""
     name = load_prompt(prompt, workspace.store).name
-    versions = await workspace.read(lambda store: prompt_history(store, name))
+    versions = await workspace.read(lambda store: prompt_history(workspace.use_same_rules(store), name))
     pair = await app.push_screen_wait(HistoryDialog(versions, workspace.names))
     await workspace.choose()  # a version may have been restored
     return pair

@@ -36,6 +36,7 @@ from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_ACTIONS, RESPONSE_ACTIONS
 from workbench.tui.screens.planning import SETUP_ACTIONS, PlanningScreen
 from workbench.tui.state.setup import command_for
+from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 from workbench.tui.widgets.answer import Side
 from workbench.tui.widgets.answers import Answers
@@ -62,13 +63,16 @@ _FIRST_STEPS = [
 ]
 
 
-def _compare(store: Store, sides: Sides | None, metric: str | None) -> Comparisons | None:
+def _compare(workspace: Workspace, store: Store, sides: Sides | None, metric: str | None) -> Comparisons | None:
     """Without `sides`, or once one of their runs is deleted, the latest A/B check."""
     runs = list_runs(store)
     if sides is None or not set(sides.runs) <= {run.id for run in runs}:
         sides = next((Sides((run.id,)) for run in runs if run.kind == "ab" and run.planned), None)
         metric = None
-    return compare(store, sides, metrics=[metric] if metric else (), look_at_others=True) if sides else None
+    if sides is None:
+        return None
+    workspace.use_same_rules(store, sides.runs)
+    return compare(store, sides, metrics=[metric] if metric else (), look_at_others=True)
 
 
 class ABScreen(PlanningScreen):
@@ -147,7 +151,7 @@ class ABScreen(PlanningScreen):
 
     async def reload(self) -> None:
         asked = self._sides, self._metric
-        found = self._found = await self.workspace.read(lambda store: _compare(store, *asked))
+        found = self._found = await self.workspace.read(lambda store: _compare(self.workspace, store, *asked))
         self._flips = [(item, pair) for item in found.items for pair in item.flips] if found else []
         cells = list(dict.fromkeys(pair[0].cell for _, pair in self._flips))
         facts = [cell.facts | {"task": condition_title(cell.condition), "noise": None} for cell in cells]

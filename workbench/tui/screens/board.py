@@ -66,7 +66,9 @@ class BoardScreen(PlanningScreen):
     async def reload(self) -> None:
         asked = self._runs, self._scoring, self._by
         try:
-            self._board = await self.workspace.read(lambda store: build_board(store, *asked))
+            self._board = await self.workspace.read(
+                lambda store: build_board(self.workspace.use_same_rules(store, asked[0]), *asked)
+            )
         except WorkbenchError:  # a run has been deleted, or has no such tag
             self._runs = ()
             self._by = None

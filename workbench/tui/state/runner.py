@@ -119,7 +119,7 @@ class Runner:
             finally:
                 self.work = None
 
-    def _say(self, message: str) -> None:
+    def say(self, message: str) -> None:
         """Each message once, or every run would repeat where its requests go."""
         if message not in self._said:
             self._said.add(message)
@@ -127,7 +127,7 @@ class Runner:
 
     async def _do(self, prepare: Prepare, quiet: bool) -> None:
         with Store(self._database, verify=False) as store:
-            prepared = prepare(store, self._say)
+            prepared = prepare(store, self.say)
             if not isinstance(prepared, Generator):
                 await self._carry_out_with_follow_ups(prepared, quiet)
                 return

@@ -127,6 +127,13 @@ class Workspace:
                 store.interrupt()
             raise
 
+    def use_same_rules(self, store: Store, run_ids: Sequence[int] = ()) -> Store:
+        """Bring runs to the same scoring rules before they are shown side by side. Call it from `read` or `query`."""
+        from workbench.engine.grading.rescoring import bring_to_same_rules  # imported late for a quick start
+
+        bring_to_same_rules(store, run_ids, self.config.phrases, self.runner.say)
+        return store
+
     def preselect(self, models: Sequence[str], data: str | None, task: str | None) -> None:
         """From the command line. What is wrong there is an error before the screen opens."""
         if self.config.experiments and not (models or data):
@@ -253,10 +260,16 @@ class Workspace:
         dataset = self.setup.whole.dataset if self.setup else None
 
         def begin(store: Store, say: Say) -> Work:
-            from workbench.engine.start import prepare, start
+            from workbench.engine.start import prepare, start, systems_behind
 
             plan = prepare(store, spec, self.config, dataset, [sample])
-            setup = (plan.spec, plan.prompts, plan.arms, plan.dataset.fingerprint)
+            setup = (
+                plan.spec,
+                plan.prompts,
+                plan.arms,
+                plan.dataset.fingerprint,
+                systems_behind(spec.models, self.config),
+            )
             last = self._single_samples
             joins = last is not None and last.takes(store, setup, sample)
             execution = start(store, plan, self.config, say, run_id=last.run_id if last and joins else None)
