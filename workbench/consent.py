@@ -42,6 +42,6 @@ def confirm_sending(names: Sequence[str], host: str) -> None:
             tell(statement)
         return
     if not ask(statement):
-        raise WorkbenchError(f"Nothing was sent, because {host} may not receive {listed(new)}.")
+        raise WorkbenchError(f"Nothing was sent, because you declined to send {listed(new)} to {host}.")
     allowed += [_record(name, host) for name in new]
     write_file(path, "".join(f"{line}\n" for line in allowed).encode())

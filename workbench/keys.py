@@ -81,7 +81,8 @@ def register_secret(path: secrecy.Path, value: str) -> str:
     for part in parts:
         _SECRETS.update(_spellings(part))
         is_distinct = is_credential and len(part) >= _SHORTEST_SECRET_INSIDE_A_WORD and not secrecy.is_word(part)
-        if is_distinct or len(part) >= _SHORTEST_KEY_IN_AN_ANSWER:
+        is_words = not is_credential and all(map(secrecy.is_word, re.split(r"[\W_]+", part)))
+        if is_distinct or (len(part) >= _SHORTEST_KEY_IN_AN_ANSWER and not is_words):
             _KEYS.update(_spellings(part))
             if is_credential:
                 _CREDENTIALS.add(part)

@@ -18,6 +18,9 @@ _CREDENTIAL_WORD = re.compile(
     r"\w*(?:key|token|secret|passw(?:or)?d|passphrase|passcode|credentials?|cookies?|signature)"
     r"|pass|pwd|pin|otp|jwt|sig|sid|bearer|session(?:id)?|o?auth[nz]?|authori[sz]ation|authentication"
 )
+_NOT_A_CREDENTIAL = re.compile(
+    r"(?:sort|partition|primary|foreign|group|index|field|text|content|input|output|stop|start|end|max) (?:key|token)"
+)
 _STANDARD_HEADER = re.compile(r"(?i)accept(?:-\w+)?|content-(?:type|language)|user-agent|cache-control|connection")
 _NAMES_A_MODEL = re.compile(r"(?i)model|engine|deployment|embed|rerank|version|llm")
 _REFERENCE = re.compile(r"(\$?\{\w+\})")
@@ -25,18 +28,18 @@ _SCHEME = re.compile(r"(?i)\s*(?:bearer|basic|token|api-?key|digest)(?:\s+|$)")
 _ASSIGNMENT = re.compile(r"""([\w-]+)(["']?\s*[=:]\s*["']?)((?:(?i:bearer|basic) )?[^\s;&,"'/][^\s;&,"']*)""")
 _TOKEN = re.compile(r"""[^\s"'`()\[\]{}<>,;]+""")
 _SEPARATOR = re.compile(r"[\W_]+")
-_WORD = re.compile(r"[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*|[A-Z]{1,12}s?")
+_WORD = re.compile(r"[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*(?:(?<=[a-z]{3})[A-Z]{2,4})?|[A-Z]{1,12}s?")
 _UNPRONOUNCEABLE = re.compile(r"(?i)[^aeiouy]{6}|[aeiou]{5}|(.)\1\1\1|^[^aeiouy]{5}|jklm")
-_SHORT_CODE = re.compile(r"[a-zA-Z]{0,2}\d{1,4}[a-zA-Z]{0,2}")
-_MODEL_PART = re.compile(r"[a-zA-Z]{0,10}\d{1,8}(?:[a-zA-Z]{1,2}\d{0,3}[a-zA-Z]?)?")
+_SHORT_CODE = re.compile(r"[a-zA-Z]{0,2}\d{1,4}[a-zA-Z]{0,2}|[a-zA-Z]{3,4}\d")
+_MODEL_PART = re.compile(r"20\d{6}|[a-zA-Z]{0,10}\d{1,4}(?:[a-zA-Z]{1,2}\d{0,3}[a-zA-Z]?)?")
 _MODEL_FAMILY = re.compile(
     r"(?i)(?:^|[/:.])(?:gpt|o\d|claude|gemini|gemma|llama|meta-llama|mi[sx]tral|qwen|deepseek|phi|granite|command"
     r"|grok|glm|kimi|smollm|text-embedding|bge|all-minilm)"
 )
 _LONGEST_WORD = 20
-_MOST_JOINED_WORDS = 3  # more words without spaces make a passphrase
-_SHORTEST_SECRET_NUMBER = 7  # digits
-_SHORTEST_SECRET_IN_A_PATH = 16
+_MOST_DIGITS_OF_A_PLAIN_NUMBER = 14
+_SHORTEST_SECRET_NUMBER = 4  # digits
+_SHORTEST_SECRET_IN_A_PATH = 8
 
 
 def _words_of(name: str) -> list[str]:
@@ -45,7 +48,8 @@ def _words_of(name: str) -> list[str]:
 
 def names_a_credential(name: str) -> bool:
     """Return whether the name of a header, a field or a parameter says that its value is a credential."""
-    return name.lower() == "code" or any(_CREDENTIAL_WORD.fullmatch(word) for word in _words_of(name))
+    words = _NOT_A_CREDENTIAL.sub("", " ".join(_words_of(name))).split()
+    return name.lower() == "code" or any(map(_CREDENTIAL_WORD.fullmatch, words))
 
 
 def is_credential(path: Path) -> bool:
@@ -63,17 +67,14 @@ def _is_harmless(token: str, key: str) -> bool:
     """Return whether a text without spaces is a number, a date, a few ordinary words or a model's name."""
     parts = [part for part in _SEPARATOR.split(token) if part]
     if all(part.isdigit() for part in parts):
-        return True
+        return len("".join(parts)) <= _MOST_DIGITS_OF_A_PLAIN_NUMBER
     if len(parts) > 1 and any(_CREDENTIAL_WORD.fullmatch(part.lower()) or part == "sk" for part in parts):
         return False
     if _NAMES_A_MODEL.search(key) or _MODEL_FAMILY.search(token):
         return all(is_word(part) or part == "MiniLM" or _MODEL_PART.fullmatch(part) for part in parts)
     if not token.isascii():
         return all(not re.search(r"[0-9A-Za-z]{12}", part) for part in parts)
-    words = [part for part in parts if is_word(part)]
     codes = [part for part in parts if not is_word(part)]
-    if len(words) > _MOST_JOINED_WORDS and "/" not in token:
-        return False
     return len(codes) <= 1 and all(_SHORT_CODE.fullmatch(code) for code in codes)
 
 
@@ -82,7 +83,7 @@ def _credential_replaced(text: str, path: Path, replace: Replace) -> str:
     scheme = _SCHEME.match(text)
     start = scheme.end() if scheme else 0
     secret = text[start:]
-    only_labels_a_variable = re.fullmatch(r"[\W_]*(?:[\w-]+=)?", secret)
+    only_labels_a_variable = re.fullmatch(r"[\W_]*(?:[\w-]+=|[a-z]{1,8}[-_])?", secret)
     return text if only_labels_a_variable else text[:start] + replace(path, secret)
 
 
@@ -115,8 +116,10 @@ def with_secrets_replaced(value: Any, path: Path, replace: Replace) -> Any:
         return [with_secrets_replaced(inner, path, replace) for inner in value]
     if isinstance(value, int) and is_credential(path) and len(str(value)) >= _SHORTEST_SECRET_NUMBER:
         return replace(path, str(value))
+    if not isinstance(value, str):
+        return value
     is_standard_header = path[:1] == ("headers",) and _STANDARD_HEADER.fullmatch(path[-1])
-    if not isinstance(value, str) or is_standard_header:
+    if is_standard_header and not any(names_a_credential(name) for name, _, _ in _ASSIGNMENT.findall(value)):
         return value
     pieces = _REFERENCE.split(value)
     pieces[::2] = [_literal_replaced(literal, path, replace) for literal in pieces[::2]]

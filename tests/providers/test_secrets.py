@@ -70,7 +70,7 @@ def test_the_project_that_init_writes_sends_the_same_request(shop, cli, cases, c
     markers = random_markers(0)
     configure(SETTINGS.format(address=shop.url, **markers))
     cli("run -m app:shop --data", cases(1))
-    assert "set SHOP_PATH, SHOP_AUTH, SHOP_COOKIE" in cli("init").err
+    assert "SHOP_AUTH (for url.auth), SHOP_COOKIE (for headers.Cookie)" in cli("init").err
     configure("")
     values = {"PATH": "path", "AUTH": "url_query", "X_AUTH": "header", "X_TENANT": "odd_header", "CLIENT": "query"}
     values |= {"ACCESS_TOKEN": "parameter", "API_KEY": "body", "REF": "nested", "NOTE": "in_prose"}
@@ -99,7 +99,10 @@ def test_the_project_that_init_writes_sends_the_same_request(shop, cli, cases, c
         ("api_key", "${SHOP_KEY}"),
         ("Authorization", "Bearer ${SHOP_KEY}"),
         ("Cookie", "sid=${SHOP_SESSION}"),
-        ("session_id", "{session}"),
+        ("session_id", "eval-{session}"),
+        ("system", "Cite [doc1] on PostgreSQL, our state-of-the-art pay-as-you-go plan."),
+        ("index", "ferry_docs_prod_v2_en"),
+        ("sort_key", "date"),
     ],
 )
 def test_plainly_harmless_values_stay(key, value):
@@ -113,7 +116,10 @@ def test_plainly_harmless_values_stay(key, value):
         ("apiKey", "open sesame", "?"),
         ("Authorization", "Bearer abc", "Bearer ?"),
         ("tenant", "hunter22x9", "?"),
-        ("tenant", "correct-horse-battery-staple", "?"),
+        ("client", "48213907752184630917", "?"),
+        ("llm_access", "a1234567-b7654321-c9081726", "?"),
+        ("pin", 4821, "?"),
+        ("hook", "https://example.org/hook/Zk81mQp2Lx7v", "https://example.org/hook/?"),
         ("tenant", "my-secret-value", "?"),
         ("model", "sk-a8Fk29dLq0Zx", "?"),
         ("options", "lang=en&token=sunshine", "lang=en&token=?"),

@@ -70,11 +70,13 @@ class SecretVariables:
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
         """The secrets that were replaced, by the names of their variables."""
+        self._places: dict[str, str] = {}
 
     def _reference(self, owner: str, path: tuple[str, ...], value: str) -> str:
         stem = re.sub(r"[^A-Z0-9]+", "_", f"{owner}_{path[-1]}".upper())
         names = chain([stem], (f"{stem}_{number}" for number in count(2)))
         name = next(name for name in names if self.values.setdefault(name, value) == value)
+        self._places[name] = ".".join(path)
         return f"${{{name}}}"
 
     def table_of(self, owner: str, settings: WebApplication | Endpoint) -> dict[str, Any]:
@@ -82,7 +84,7 @@ class SecretVariables:
         table = as_table(settings)
         reference = partial(self._reference, owner)
         for key in table.keys() & {"url", "base_url"}:
-            table[key] = url_with_secrets_replaced(table[key], reference)
+            table[key] = url_with_secrets_replaced(table[key], reference, (key,))
         for key in ("headers", "query", "body", "parameters"):
             if key in table:
                 table[key] = with_secrets_replaced(table[key], (key,), reference)
@@ -92,9 +94,8 @@ class SecretVariables:
         """Return a sentence that says which variables must now be set, or nothing if there are none."""
         if not self.values:
             return ""
-        return (
-            f" Values that may be secret were left out: set {listed(list(self.values))} in the environment or in .env."
-        )
+        variables = listed([f"{name} (for {place})" for name, place in self._places.items()])
+        return f" Values that may be secret were left out. In the environment or in .env, set {variables}."
 
 
 def as_table(record: Any) -> dict[str, Any]:
