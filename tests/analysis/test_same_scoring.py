@@ -140,3 +140,19 @@ def test_a_broken_attempt_counts_as_money_spent(server, cli, cases, configure, n
     server.script = lambda call: replies[call.number]
     spent = cli("run -m groq:a --format json --data", cases(1)).json["spent"]
     assert 0.22 < spent < 0.33  # two whole attempts cost $0.11 each, and the dropped one is estimated
+
+
+def test_the_board_does_not_pool_two_systems_of_one_name(shop, cli, cases, configure):
+    for path, limit in (("old", 4), ("new", 2)):
+        configure(f'[applications.a]\nurl = "{shop.url}/{path}"\nanswer = "answer"\nbody = {{ q = "{{question}}" }}')
+        cli(f"run -m app:a --limit {limit} --data", cases(4))
+    board = cli("board --format json")
+    assert board.figure()["n"] == 2 and "another address or other settings in run 1" in " ".join(board.json["notes"])
+
+
+def test_repeats_in_our_csv_stay_repeats(server, cli, cases):
+    server.script = echo
+    before = cli("run -m groq:a --repeats 2 --format json --data", cases(5)).figure()
+    cli("export 1 --format csv -o out.csv")
+    cli("import out.csv --db other.db")
+    assert cli("report --format json --db other.db").figure()["low"] == before["low"]

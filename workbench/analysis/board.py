@@ -14,7 +14,7 @@ from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.differences import LoadSampleKeys, SamplesByValue, paired_differences
 from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, mean_metrics, tag_groups
-from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools
+from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools, of_latest_systems
 from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
 from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
@@ -465,7 +465,7 @@ def _notes(store: Store, board: Board) -> Iterator[str]:
 def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:
     """The board of these runs, or of every run. With `by`, each value of that tag gets tables of its own."""
     selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
-    cells = disambiguate_datasets(store, cells_of(store, selection))
+    cells, system_notes = of_latest_systems(store, disambiguate_datasets(store, cells_of(store, selection)))
     board = Board(scoring, runs=tuple(sorted({stored.run_id for stored in cells})))
     tags: list[tuple[str, str] | None] = [None]
     if by:
@@ -483,7 +483,7 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
     for table in board.tables:
         for column_index in range(len(table.columns)):
             board.contrasts += _rank_column(table, column_index, load_sample_keys)
-    board.notes += _notes(store, board)
+    board.notes += [*system_notes, *_notes(store, board)]
     if not by:
         board.audits = finished_audits(store, board.pools)
     return board

@@ -11,6 +11,7 @@ from workbench.store.cells import StoredCell
 from workbench.store.database import Store
 from workbench.store.selection import Selection
 from workbench.store.tallies import Tally
+from workbench.text import listed_briefly
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +57,29 @@ def disambiguate_datasets(store: Store, cells: Sequence[StoredCell]) -> list[Sto
         return stored
 
     return [disambiguate(stored) for stored in cells]
+
+
+def of_latest_systems(store: Store, cells: Sequence[StoredCell]) -> tuple[list[StoredCell], list[str]]:
+    """Leave out the cells that an earlier system of the same name answered, and return notes that say so."""
+    systems = {run_id: runs.systems_of(store, run_id) for run_id in {stored.run_id for stored in cells}}
+
+    def system_of(stored: StoredCell) -> str | None:
+        return systems[stored.run_id].get(stored.cell.arm.model_id)
+
+    latest = {(stored.cell, stored.dataset): system_of(stored) for stored in sorted(cells, key=lambda one: one.run_id)}
+    kept = []
+    left_out: dict[str, set[int]] = defaultdict(set)
+    for stored in cells:
+        if len({system_of(stored), latest[stored.cell, stored.dataset]} - {None}) > 1:
+            left_out[stored.cell.arm.model].add(stored.run_id)
+        else:
+            kept.append(stored)
+    notes = [
+        f"{model} had another address or other settings in run {listed_briefly(list(map(str, sorted(run_ids))))}. "
+        "Those results are left out where a later run has the same condition."
+        for model, run_ids in left_out.items()
+    ]
+    return kept, notes
 
 
 def load_pools(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench import suites
-from workbench.axes import AXES, Settings
+from workbench.axes import AXES, NO_SETTINGS, Settings
 from workbench.datasets.columns import ReadOptions
 from workbench.datasets.files import Note
 from workbench.datasets.loading import data_stem, list_datasets, load_dataset
@@ -155,7 +155,10 @@ class _ResultBuilder:
         if self._index is not None:
             return self._index.sample_for(row)
         dataset = self._rgb_name.data if self._rgb_name else None
-        return self._twins.numbered(sample_in_row(row, dataset or "imported"))
+        sample = sample_in_row(row, dataset or "imported")
+        if is_our_csv(row):  # its other columns describe the response, and would tell repeats of one sample apart
+            sample = replace(sample, tags=NO_SETTINGS)
+        return self._twins.numbered(sample)
 
     def _model(self, row: Row) -> str:
         if self._overrides.model:
@@ -298,7 +301,7 @@ class _ResultBuilder:
 def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> list[Result]:
     """The results in another tool's file. They are not scored or stored yet."""
     if is_our_csv(rows[0]):
-        note(f"{path}: a CSV export lacks labels, judges, own scores and gold documents. A JSON Lines export has them.")
+        note(f"{path}: a CSV export loses labels, judges, tags, own scores and gold documents. JSON Lines keeps them.")
     builder = _ResultBuilder(path, rows, overrides, note)
     results = [builder.result(row) for row in _without_other_filters(path, rows, note)]
     warn_of_echoes([(result.sample, result.attempt.response.raw) for result in results], path, note)
