@@ -94,7 +94,7 @@ def test_an_erratic_question_does_not_fail_the_gate_unless_it_must_pass(project,
     assert "Some answers vary" in cli("gate").out and asked[0] == 3
     asked.clear()
     project.describe('must_pass = { Priority = "HIGH" }')
-    assert '"Say 0" must pass, but was right in only 1 of 8 tries' in reasons(cli)
+    assert '"Say 0" must pass, but was right in 1 of 8 tries' in reasons(cli)
 
 
 def test_must_pass_fails_a_question_that_was_wrong_in_the_baseline_and_refuses_an_unknown_tag(project, cli):
@@ -213,3 +213,15 @@ def test_an_unchanged_application_seldom_fails_and_a_steady_loss_always_does(siz
     assert rates["unchanged, every answer right 80% of the time"] <= 0.05
     assert rates["unchanged, one question right 50% of the time"] <= 0.05
     assert rates["steady, one question lost"] == 1
+
+
+def test_metrics_that_did_not_change_do_not_weaken_the_test_of_one_that_did(project, shop, cli):
+    project(7)
+    shop.script = lambda request: answering()(request) | {"answer": "Paris" if len(shop.requests) <= 7 else "Oslo"}
+    assert "accuracy went from 100% to 0%" in reasons(cli)
+
+
+def test_a_baseline_is_not_made_from_a_few_reported_documents(project, shop, cli):
+    project(10)
+    shop.script = answering(without_sources=range(8))
+    assert "for only 2 of 10 responses" in reasons(cli, "gate --update-baseline")

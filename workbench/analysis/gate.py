@@ -186,5 +186,7 @@ def check(
                 gain = before - after if measures[metric].lower_is_better else after - before
                 changes[question.row.where, metric].append(Change(question, before, after, gain))
     tests = [_test(where, measures[metric], own) for (where, metric), own in changes.items()]
-    result.tests = [replace(test, p=p) for test, p in zip(tests, holm([test.p for test in tests]), strict=True)]
+    # A metric that did not change cannot fail by chance, so it does not count among the tests.
+    corrected = iter(holm([test.p for test in tests if test.changes]))
+    result.tests = [replace(test, p=next(corrected)) if test.changes else test for test in tests]
     return result

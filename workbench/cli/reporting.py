@@ -34,16 +34,14 @@ def print_report(
     """Returns the exit status."""
     from workbench.analysis.report import build_report
     from workbench.config import load_config
-    from workbench.reports.findings import against_target
+    from workbench.reports.findings import against_target, place_of
     from workbench.store.runs import get_run
-    from workbench.suites import condition_title
 
     _use_same_rules(store, [get_run(store, run_id).id])
     report = build_report(store, run_id, load_config().phrases, targets, scoring, by)
     show_report(store, report, format, output)
     for line in report.missed:
-        where = f"{line.cell.arm.model}, {condition_title(line.cell.condition)}"
-        say(f"Missed the {line.metric} target: {where}. It is {against_target(line)}.")
+        say(f"Missed the {line.metric} target: {place_of(line)}. It is {against_target(line)}.")
     return int(bool(report.run.answered < report.run.total or report.missed))
 
 

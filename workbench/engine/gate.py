@@ -1,9 +1,13 @@
 """Running a project's experiments as a gate."""
 
+from collections import defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from workbench.analysis import gate
+from workbench.analysis.evidence import count_missing
 from workbench.analysis.gate_questions import SCORING, GateQuestion, measure_questions, quality_measures
 from workbench.analysis.gate_result import GateResult
 from workbench.analysis.report import Report, build_report
@@ -14,12 +18,14 @@ from workbench.engine.execution.run import Execution
 from workbench.engine.start import Say, prepare, start, start_again
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
+from workbench.scoring.retrieval import RETRIEVAL_RATE
 from workbench.store import runs
 from workbench.store.answer_edits import correction_json
 from workbench.store.database import Store
-from workbench.store.results import brief_results, load_results
+from workbench.store.results import BriefResult, brief_results, load_results
 from workbench.store.selection import Selection
 from workbench.suites import scorer_version
+from workbench.suites.task import MeanMetric
 from workbench.text import listed, metric_title, percent, plural
 from workbench.transfer.baselines import read_baseline, write_baseline
 
@@ -46,6 +52,22 @@ def _faults(report: Report) -> Iterator[str]:
         yield f"The judge {run.spec.judge} gave no verdict on some responses."
 
 
+def _thin_retrieval(store: Store, run_id: int) -> Iterator[str]:
+    """Describe each cell whose retrieval metrics rest on too few of its responses."""
+    by_cell: dict[Cell, list[BriefResult]] = defaultdict(list)
+    for result in brief_results(store, Selection(runs=(run_id,))):
+        if result.opinions:
+            by_cell[result.cell].append(result)
+    for cell, results in by_cell.items():
+        measured = sum(RETRIEVAL_RATE.name in result.scores for result in results)
+        total = measured + count_missing(MeanMetric.of_scorer(RETRIEVAL_RATE), results, SCORING)
+        if measured and measured / total < LEAST_PAIRED_SHARE:
+            yield (
+                f"{cell.arm.model} reported usable documents for only {measured:,} of {plural(total, 'response')}, "
+                "so its retrieval cannot be checked."
+            )
+
+
 def _comparison_faults(check: gate.BaselineCheck) -> Iterator[str]:
     for where, paired, total in check.too_few_paired:
         yield (
@@ -60,6 +82,14 @@ def _comparison_faults(check: gate.BaselineCheck) -> Iterator[str]:
             f"For {plural(count, 'question')}, the baseline has {listed(metrics)}, and this run does not. "
             f"The application may no longer report its documents, or a scorer may be missing. {_HOW_TO_UPDATE}"
         )
+
+
+def _dropped_metrics(path: Path, questions: Sequence[GateQuestion]) -> Iterator[str]:
+    with suppress(WorkbenchError):  # there is no earlier baseline, or it cannot be read
+        earlier = dict.fromkeys(metric for row in read_baseline(path) for metric in row.values)
+        kept = {metric for question in questions for metric in question.row.values}
+        if dropped := [metric_title(metric) for metric in earlier if metric not in kept]:
+            yield f"The new baseline no longer has {listed(dropped)}, so the gate will not check that any more."
 
 
 class Gate:
@@ -128,7 +158,7 @@ class Gate:
 
     def _first_result(self, store: Store, run_id: int, questions: Sequence[GateQuestion]) -> GateResult:
         report = build_report(store, run_id, self._config.phrases, scoring=SCORING)
-        result = GateResult(self._name, report, list(_faults(report)), self._notes)
+        result = GateResult(self._name, report, [*_faults(report), *_thin_retrieval(store, run_id)], self._notes)
         must_pass = self._experiment.must_pass.items()
         result.required = [one for one in questions if any(_has_tag(one.tags, *wanted) for wanted in must_pass)]
         if self._baseline is None:
@@ -181,6 +211,7 @@ class Gate:
         result = self.result
         path = self._experiment.baseline
         if self._update and path and result.passed:
+            result.notes += _dropped_metrics(path, questions)
             write_baseline(path, [question.row for question in questions])
             result.updated = path
         elif self._update and path:

@@ -82,6 +82,10 @@ class Fault(Exception):
         self.tier = NO_SETTINGS
 
     @property
+    def states_billing(self) -> bool:
+        return self.usage.input is not None or self.cost is not None
+
+    @property
     def kind(self) -> tuple[object, ...]:
         """A key that is equal for faults that differ only in their details."""
         return type(self), self.remedy, self.code

@@ -7,6 +7,7 @@ from workbench.analysis.baseline import Baseline
 from workbench.analysis.diagnosis import GENERATION_FAULTS, RETRIEVAL_FAULTS, UNSUPPORTED
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
+from workbench.axes import caption
 from workbench.records import captions
 from workbench.reports.blocks import Paragraph, Words
 from workbench.reports.charts import main_figures
@@ -41,6 +42,8 @@ def against_target(line: Baseline) -> str:
     """Say how a figure compares with its target, and why it does not count if it seems to meet it."""
     measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
     comparison = f"{measured} against {baseline_value(line, line.target)}"
+    if line.metric == "cost":
+        comparison += " per 1,000 requests"
     if line.cannot_be_missed:
         return f'{comparison}, which is not a check because it can never be missed (write "1%" for one percent)'
     if not line.lacks_evidence:
@@ -56,12 +59,19 @@ def against_target(line: Baseline) -> str:
 def target_verdict(line: Baseline) -> Words:
     if line.met:
         return Words("✓ met", "good")
-    return Words("✗ cannot tell" if line.lacks_evidence else "✗ missed", "bad")
+    return Words("✗ cannot tell" if line.lacks_evidence or line.mean is None else "✗ missed", "bad")
+
+
+def place_of(line: Baseline) -> str:
+    """Name the model, its parameters and the condition that a figure belongs to."""
+    arm = line.cell.arm
+    parameters = [caption(name, value) for name, value in arm.parameters.items()]
+    prompt = [] if arm.prompt in ("default", "imported") else [arm.prompt_title]
+    return ", ".join([arm.model, *prompt, *parameters, condition_title(line.cell.condition)])
 
 
 def _miss(line: Baseline) -> str:
-    where = f"{line.cell.arm.model}, {condition_title(line.cell.condition)}"
-    return f"{metric_title(line.metric)} is {against_target(line)} ({where})"
+    return f"{metric_title(line.metric)} is {against_target(line)} ({place_of(line)})"
 
 
 def _targets(report: Report) -> Iterator[Paragraph]:

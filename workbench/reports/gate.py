@@ -11,18 +11,18 @@ from workbench.analysis.gate_questions import GateQuestion
 from workbench.analysis.gate_result import GateResult
 from workbench.reports.blocks import Block, Cell, Heading, Name, Paragraph, Responses, Table, Words
 from workbench.reports.data import fields_of
-from workbench.reports.findings import against_target, target_verdict
+from workbench.reports.findings import against_target, place_of, target_verdict
 from workbench.reports.rates import value_text
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.selection import Selection
-from workbench.suites import condition_title
 from workbench.text import listed_briefly, metric_title, one_line, plural, visible
 from workbench.transfer.baselines import BaselineRow
 
 _MOST_LISTED = 10
 _LEGEND = (
-    "A changed question is lost or gained, unless asking it again showed that it is erratic. "
-    "p is how often chance alone would give such a fall, corrected for the number of metrics."
+    "Changed questions are asked again. Lost ones stayed worse, gained ones stayed better, and erratic ones varied. "
+    "A metric fails if more are lost than gained, beyond what erratic answers explain. It also fails if p, the chance "
+    "of such a fall by luck, is below 0.025; then nothing needs to be asked again."
 )
 
 
@@ -35,14 +35,14 @@ def _change(test: MetricTest) -> str:
 
 def _not_passed(question: GateQuestion) -> str:
     values = question.values_of(question.main_metric)
-    outcome = f"was right in only {values.count(1)} of {len(question.answers)} tries"
+    outcome = f"was right in {values.count(1)} of {len(question.answers)} tries"
     if not values:
         outcome = "has no expected answer to check"
     return f'"{one_line(question.row.question, 80)}" must pass, but {outcome} ({question.row.where}).'
 
 
 def _target_name(line: Baseline) -> str:
-    return f"{metric_title(line.metric)} target ({line.cell.arm.model}, {condition_title(line.cell.condition)})"
+    return f"{metric_title(line.metric)} target ({place_of(line)})"
 
 
 def reasons(result: GateResult) -> list[str]:
@@ -66,16 +66,16 @@ def notes(result: GateResult) -> Iterator[str]:
     if check := result.check:
         yield from _changed_questions(check.added, "added")
         yield from _changed_questions(check.removed, "removed")
-        if check.questions_needed:
+        if check.questions_needed and result.passed:
             yield (
-                "Some answers vary between tries, so the gate may miss a drop of five points. "
+                "Some answers vary between tries, so the gate may miss a drop of 5 percentage points. "
                 f"Detecting that takes about {check.questions_needed:,} questions."
             )
 
 
 def _verdict(test: MetricTest, target: Responses | None) -> Words:
     if test.failed:
-        return Words("✗ worse", "bad", target)
+        return Words("✗ worse (p)" if test.is_clearly_worse else "✗ worse (lost)", "bad", target)
     if test.got_worse and test.before != test.after:
         return Words("✓ not clearly worse", "muted", target)
     return Words("✓", "good", target)
@@ -86,14 +86,14 @@ def _tests_table(check: BaselineCheck) -> Table:
     for test in check.tests:
         values = (value_text(value, test.is_rate) for value in (test.before, test.after))
         worse = Selection(result_ids=tuple(change.question.result_ids[0] for change in test.got_worse))
-        target = Responses(worse, f"worse {metric_title(test.metric)}") if test.got_worse else None
+        target = Responses(worse, f"questions with worse {metric_title(test.metric)}") if test.got_worse else None
         rows.append(
             [
                 Name(test.where),
                 metric_title(test.metric),
                 *values,
                 f"{test.n:,}",
-                *map(str, (test.lost, test.gained, test.erratic)),
+                *("–" if test.is_clearly_worse else str(n) for n in (test.lost, test.gained, test.erratic)),
                 f"{test.p:.2g}",
                 _verdict(test, target),
             ]
@@ -175,7 +175,7 @@ def junit_xml(results: Sequence[GateResult]) -> str:
     """A suite for each experiment, with a case for its requests, for each metric and for each target."""
     root = ElementTree.Element("testsuites")
     for result in results:
-        cases = [("every request answered and scored", " ".join(result.faults))]
+        cases = [("the run can be checked in full", " ".join(result.faults))]
         for test in result.check.tests if result.check else ():
             cases.append((f"{test.metric} no worse ({test.where})", _failure_text(test) if test.failed else ""))
         cases += [(_target_name(line), "" if line.met else against_target(line)) for line in result.report.targets]

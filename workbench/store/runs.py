@@ -185,7 +185,7 @@ _SELECT_RUNS = f"""
         {_result_count_sql("failed")} AS failed,
         {_result_count_sql("pending")} AS pending,
         {_spending_sql("error IS NULL")} AS spent_on_answers,
-        {_spending_sql("error IS NOT NULL AND input_tokens IS NOT NULL")} AS spent_on_faults
+        {_spending_sql("error IS NOT NULL AND coalesce(input_tokens, cost_usd) IS NOT NULL")} AS spent_on_faults
     FROM runs u
     WHERE status != 'deleted'
 """

@@ -144,7 +144,7 @@ class ModelClient:
                 fault = error
                 time_left -= time.monotonic() - ticket.sent_at
                 if self._prepare_retry(fault, ticket, retries):
-                    if fault.usage.input is not None:
+                    if fault.states_billing:
                         cost = self.pricing.cost(fault.usage, fault.tier) if fault.cost is None else fault.cost
                         await self._report_broken(job, str(fault), fault.usage, cost)
                     continue
@@ -180,7 +180,7 @@ class ModelClient:
             return await self._complete_within(time_left, job.request, listener)
         except Fault as fault:
             del self._progress.streams[job.id]
-            if listener.was_admitted and fault.usage.input is None:
+            if listener.was_admitted and not fault.states_billing:
                 pieces = len(stream.text) + len(stream.reasoning)  # each is taken for one token
                 output_tokens = min(pieces, job.request.parameters["max_tokens"])
                 usage = Usage(input_tokens(job.request.messages), output_tokens)
