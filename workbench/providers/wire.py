@@ -3,28 +3,41 @@
 The SDKs' typed events cost four times the CPU, and their line splitting breaks at U+2028.
 """
 
+import codecs
 import json
 from typing import Any
 
 from workbench.providers.base import Fault, Remedy
+from workbench.providers.events import Event, ServerSentEvents
 
 LARGEST_REPLY = 64 << 20
 """Bytes. A stream of 128,000 tokens takes about half of it."""
 
 _BOM_AND_WHITESPACE = b"\xef\xbb\xbf \t\r\n"
-_TERMINATOR = b"[DONE]"
+
+
+def _as_json(events: list[Event]) -> list[Any]:
+    """Parse the events in one call, which is faster than one call for each."""
+    payloads = [event.text for event in events if event.text.strip()]
+    values: list[Any] = json.loads(f"[{','.join(payloads)}]", strict=False)
+    return values
 
 
 class EventReader:
     """An incremental parser for one reply. Raises ValueError for an event that is not JSON."""
 
     def __init__(self) -> None:
-        self.done = False
-        """Whether the stream's terminator has arrived."""
+        self._stream = ServerSentEvents()
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._buffer: list[bytes] = []
         self._size = 0
         self._is_bare_json: bool | None = None
         """False for server-sent events. None until the first byte that tells."""
+
+    @property
+    def done(self) -> bool:
+        """Whether the stream's terminator has arrived."""
+        return self._stream.done
 
     def feed(self, chunk: bytes) -> list[Any]:
         """Return the events that this chunk completes."""
@@ -38,38 +51,14 @@ class EventReader:
             self._is_bare_json = chunk.startswith((b"{", b"["))
         if self._is_bare_json:
             return self._read_json_values(chunk)
-        return self._read_server_sent_events(chunk)
+        return _as_json(self._stream.feed(self._decoder.decode(chunk)))
 
     def finish(self) -> list[Any]:
-        """Return the events that are left when the connection ends. A last line that was cut short is dropped."""
-        if self._is_bare_json:
-            return []
+        """Return the events that are left when the connection ends. An event that was cut short is dropped."""
         try:
-            return self._read_server_sent_events(b"\n")
+            return _as_json(self._stream.finish())
         except ValueError:
             return []
-
-    def _read_server_sent_events(self, chunk: bytes) -> list[Any]:
-        whole_lines, newline, partial_line = chunk.rpartition(b"\n")
-        if not newline:
-            self._buffer.append(partial_line)
-            return []
-        lines = b"".join([*self._buffer, whole_lines]).split(b"\n")
-        self._buffer = [partial_line]
-
-        payloads = []
-        for line in lines:
-            if not line.startswith(b"data:"):
-                continue
-            payload = line.removeprefix(b"data:").strip()
-            if payload == _TERMINATOR:
-                self.done = True
-                break
-            if payload:
-                payloads.append(payload)
-        array = b"[" + b",".join(payloads) + b"]"
-        events: list[Any] = json.loads(array.decode("utf-8", "replace"), strict=False)
-        return events
 
     def _read_json_values(self, chunk: bytes) -> list[Any]:
         self._buffer.append(chunk)
