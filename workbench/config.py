@@ -71,7 +71,11 @@ class WebApplication:
     """The user's own application behind HTTP, from `[applications.NAME]`."""
 
     url: str
-    body: Mapping[str, Any]
+    body: Mapping[str, Any] = field(default_factory=dict)
+    protocol: str = ""
+    """The protocol of its replies. If it is empty, a protocol is recognised from each reply."""
+    events: tuple[str, ...] = ()
+    """The names of the events that hold the answer, in a stream of no known protocol."""
     answer: str = "@"
     """A JMESPath expression that finds the answer in the reply."""
     documents: str = ""
@@ -183,6 +187,8 @@ _FIELDS: dict[type, dict[str, Any]] = {
     Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
     WebApplication: {
         "url": str,
+        "protocol": str,
+        "events": list,
         "answer": str,
         "documents": str,
         "method": str,
@@ -253,7 +259,10 @@ def _endpoint(table: Any, place: str) -> Endpoint:
 
 
 def _application(table: Any, place: str) -> WebApplication:
-    return WebApplication(**_checked_fields(WebApplication, table, place, required=("url", "body")))
+    application = WebApplication(**_checked_fields(WebApplication, table, place, required=("url",)))
+    if not (application.body or application.protocol):
+        raise WorkbenchError(f'{place}: needs a "protocol" or a "body".')
+    return application
 
 
 def _price(table: Any, place: str) -> Price:

@@ -89,10 +89,9 @@ def test_a_function_is_loaded_anew_after_an_edit_and_says_what_it_retrieved(tmp_
     assert sql("SELECT response, retrieved FROM results ORDER BY run_id") == [("a", '["d"]'), ("b", '["d"]')]
 
 
-def test_documents_that_are_no_texts_leave_the_answer_whole(cli, home, cases, sql):
-    (home / "ids_app.py").write_text("def answer(q): return {'answer': 'word 0', 'documents': [7, 8]}")
-    assert "are not texts" in cli("run -m python:ids_app:answer --data", cases(1)).err
-    assert sql("SELECT correct, retrieved FROM results") == [(1, None)]
+def test_a_document_without_a_text_or_an_id_stops_the_run(cli, home, cases):
+    (home / "ids_app.py").write_text("def answer(q): return {'answer': 'word 0', 'documents': [{'rank': 1}]}")
+    assert "neither a text nor an id" in cli("run -m python:ids_app:answer --data", cases(1), status=1).err
 
 
 def test_a_retrieval_target_is_missed_when_nothing_says_what_was_retrieved(server, cli, cases):

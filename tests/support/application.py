@@ -29,9 +29,15 @@ class ScriptedApplication:
     def __init__(self):
         self.script = lambda request: {"answer": "word 0"}
         self.requests = []
+        self.pages = {}
         application = self
 
         class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(200 if self.path in application.pages else 404)
+                self.end_headers()
+                self.wfile.write(json.dumps(application.pages.get(self.path)).encode())
+
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 request = Received(self.path, dict(self.headers), body)

@@ -41,6 +41,8 @@ def gate(names: tuple[str, ...], update_baseline: bool, junit: Path | None, form
     store = open_store()
     gates = plan_gates(store, names, config, update_baseline)
     for one in gates:
+        for warning in one.plan.warnings:
+            say(warning)
         with closing(one.executions(store, say_above)) as executions:
             if any(execute(execution, suggest_resume=False) == 130 for execution in executions):
                 return 130

@@ -41,13 +41,15 @@ _NAMES_BY_ROLE = {
     "id": "customid | sampleid id | key | qid questionid queryid docid exampleid",
     "assertion": "assert",
     "document_ids": "passageids",
+    "retrieved_ids": "retrievedcontextids retrievedids retrieveddocids retrieveddocumentids retrievedchunkids",
     "positive": "positive positivectx positivepassage positivecontext positivedocument referencecontext evidence "
     "goldcontext goldpassage goldencontext golddocument groundtruthcontext relevantdoc relevantdocument "
     "relevantpassage supportingdocument evidencelist evidencetext",
     "negative": "hardnegativectx hardnegative | negative negativectx negativepassage negativecontext distractor",
     "positive_wrong": "positivewrong",
     "documents": "retrievedcontext retrievalcontext retrieveddocument retrieveddoc retrievedpassage retrievedchunk "
-    "retrievalresult retrieved sourcedocument sourcenode | context ctx doc document passage paragraph chunk "
+    "retrievalresult retrieved sourcedocument sourcenode | retrievedsource "
+    "| context ctx doc document passage paragraph chunk "
     "knowledge searchresult entitypage source contexto kontext contexte contesto контекст 上下文 文档",
     "history": "history conversationhistory chathistory previousturns priorturns dialoguehistory messagehistory",
     "relevant_ids": "relevantids relevantdocids relevantdocumentids relevantchunkids goldids golddocids goldpassageids "

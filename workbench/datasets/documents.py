@@ -10,11 +10,11 @@ from workbench.text import encodable
 _TEXT_KEYS = (
     "text", "content", "pagecontent", "contents", "passagetext", "paragraphtext", "evidencetext", "passage",
     "paragraph", "chunk", "chunktext", "body", "document", "context", "sentences", "searchcontext", "wikicontext",
-    "snippet", "fact", "description", "node",
+    "snippet", "fact", "description", "node", "payload",
 )  # fmt: skip
 _TEXT_KEY_ENDINGS = ("text", "content", "snippet", "result", "body", "html", "excerpt", "passage", "chunk")
 _RELEVANCE_KEYS = ("isgold", "hasanswer", "issupporting", "isselected", "isrelevant", "relevant", "ispositive")
-_ID_KEYS = ("id", "chunkid", "passageid", "docid", "documentid", "nodeid")
+_ID_KEYS = ("chunkid", "passageid", "id", "docid", "documentid", "nodeid")
 _SCORE_KEYS = ("score", "relevancescore", "similarity")
 
 
@@ -100,13 +100,23 @@ def _documents_under_other_keys(value: dict[str, Any], name: str, place: str) ->
     return [document]
 
 
+def _has_text(value: Any) -> bool:
+    return isinstance(value, dict) and not with_plain_keys(value).keys().isdisjoint(_TEXT_KEYS)
+
+
 def _documents_in_object(value: dict[str, Any], name: str, place: str) -> list[ParsedDocument]:
     fields = with_plain_keys(value)
     text = next((fields[key] for key in _TEXT_KEYS if not is_blank(fields.get(key))), None)
+    if text is None:  # vector stores and search engines wrap the text
+        text = next((fields[key] for key in ("source", "metadata") if _has_text(fields.get(key))), None)
     if text is None:
         return _documents_under_other_keys(value, name, place)
     if isinstance(text, dict):
-        return _documents_in_object(text, name, place)
+        inner = _documents_in_object(text, name, place)
+        if len(inner) != 1:
+            return inner
+        score = _retrieval_score(fields) if inner[0].score is None else inner[0].score
+        return [inner[0]._replace(id=inner[0].id or _document_id(fields), score=score)]
     if isinstance(text, list) and _are_parallel_lists(value, len(text)):
         rows = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
         return parse_documents(rows, name, place)

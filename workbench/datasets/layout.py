@@ -93,6 +93,16 @@ def _inferred_roles(values: _Values, chosen: _Roles) -> _Roles:
     return roles
 
 
+def _take_source_names_as_ids(roles: _Roles, values: _Values) -> None:
+    """A column of retrieved sources holds either the documents themselves, or only their ids or file names."""
+    for name in list(roles.get("documents", ())):
+        items = [item for value in values[name] for item in (value if isinstance(value, list) else [value])]
+        are_names = all(isinstance(item, str | int) and not re.search(r"\w \w+ \w", str(item)) for item in items)
+        if plain_name(name).startswith("retrievedsource") and are_names:
+            roles["documents"].remove(name)
+            roles.setdefault("retrieved_ids", []).append(name)
+
+
 def _drop_overridden_documents(roles: _Roles, chosen: _Roles, for_responses: bool) -> None:
     """Keep only the documents that the user chose, or else those that the file calls positive."""
     if "documents" in chosen:
@@ -267,6 +277,7 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
     chosen = {role: _chosen_columns(role, header, names, place) for role, header in options.columns.items()}
 
     roles = _inferred_roles(values, chosen)
+    _take_source_names_as_ids(roles, values)
     _drop_overridden_documents(roles, chosen, for_responses)
     roles |= {role: columns for role, columns in chosen.items() if role != "answer"}
     _assign_answer_and_response(roles, values, chosen, for_responses)

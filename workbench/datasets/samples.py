@@ -355,11 +355,11 @@ class Row:
                 negative += (document.text,)
         return _SampleDocuments(positive, groups, negative, positive_wrong, gold)
 
-    def _relevant_ids(self) -> tuple[str, ...]:
-        name, value = self.field("relevant_ids", parse_lists=True)
+    def ids(self, role: str) -> tuple[str, ...]:
+        name, value = self.field(role, parse_lists=True)
         if isinstance(value, str):
             value = _ID_SEPARATOR.split(value.strip())
-        return tuple(parse_spellings(value, name, self.place))
+        return tuple(one for item in as_list(value) for one in parse_spellings(item, name, self.place))
 
     def _listed_ids(self) -> dict[str, str]:
         """The ids of a column that has one for each document, in the documents' order."""
@@ -443,7 +443,7 @@ class Row:
             tags=self._tags(),
             unanswerable=unanswerable,
             history=self._history(),
-            relevant_ids=self._relevant_ids(),
+            relevant_ids=tuple(dict.fromkeys(self.ids("relevant_ids"))),
             gold_passages=() if unanswerable else documents.gold,
             document_ids=self._document_ids(),
             has_own_id=given_id is not None,

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from workbench.axes import value_as_typed
+from workbench.providers.protocols.base import Protocol
 from workbench.records import Request
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
@@ -28,20 +29,29 @@ def _fill(body: Any, values: Mapping[str, Any], texts: Mapping[str, str]) -> Any
     return PLACEHOLDER.sub(lambda match: texts.get(match[1], match[0]), body)
 
 
-def filled_body(body: Mapping[str, Any], request: Request, parameters: Mapping[str, Any]) -> Any:
+def placeholders_in(body: Mapping[str, Any]) -> set[str]:
+    return set(PLACEHOLDER.findall(repr(body)))
+
+
+def filled_body(
+    body: Mapping[str, Any], request: Request, parameters: Mapping[str, Any], protocol: type[Protocol]
+) -> Any:
     session = str(uuid.uuid4())
+    turns = [*request.history, {"role": "user", "content": request.question}]
     values = {
         **parameters,
         "question": request.question,
         "documents": list(request.documents),
         "messages": list(request.messages),
         "history": list(request.history),
+        "conversation": [protocol.message(turn, f"{session}-{number}") for number, turn in enumerate(turns)],
         "session": session,
         "session_id": session,
     }
     texts = {name: value_as_typed(value) for name, value in values.items()} | {
         "documents": "\n".join(request.documents),
         "history": "\n".join(f"{turn['role']}: {turn['content']}" for turn in request.history),
+        "conversation": "\n".join(f"{turn['role']}: {turn['content']}" for turn in turns),
         "messages": "\n\n".join(message["content"] for message in request.messages),
     }
     return _fill(body, values, texts)

@@ -1,101 +1,228 @@
-"""Splitting an application's reply into events: server-sent events, JSON Lines, one JSON value, or plain text."""
+"""Reading an application's reply: by its protocol where that is known, and otherwise by the settings."""
 
-import codecs
-import json
 import re
-from collections.abc import Iterator
-from email.message import Message
-from typing import Any, NamedTuple
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-_LINE_END = re.compile(r"\r\n|\n|\r(?!\Z)")  # a CR at the very end may be half of CRLF
-_EVENT_FIELD = re.compile(r"\s*(?:data|event|id|retry)?:")
-_JSON_LINES_TYPES = ("ndjson", "jsonl", "json-lines", "stream+json")
-_TERMINATOR = "[DONE]"
-NOT_JSON = object()
+from workbench.config import WebApplication
+from workbench.keys import redact, without_credentials, without_keys
+from workbench.providers.app_framing import Framing, ReplySplitter
+from workbench.providers.base import Fault, Listener, Remedy, token_count
+from workbench.providers.documents import UnreadableDocument, merged_documents
+from workbench.providers.events import NOT_JSON, Event
+from workbench.providers.faults import event_fault
+from workbench.providers.protocols import PROTOCOLS, custom
+from workbench.providers.protocols.base import Answer, Protocol, WrongShape, as_amount
+from workbench.providers.remote import TRUNCATED_REASONS, stop_reason_fault
+from workbench.records import Document, Response, Usage
+from workbench.text import encodable, one_line
 
-
-class Event(NamedTuple):
-    text: str
-    """As it came."""
-    name: str = ""
-
-    def value(self, keep_digits: bool = False) -> Any:
-        """What the text is as JSON, or NOT_JSON. With `keep_digits`, 1.50 stays the text "1.50"."""
-        try:
-            return json.loads(self.text, strict=False, parse_float=str if keep_digits else float)
-        except (ValueError, RecursionError):
-            return NOT_JSON
+_UNFINISHED_WORD = re.compile(r"[!-~]{0,300}\Z")
 
 
-def _decoder_for(content_type: Message) -> codecs.IncrementalDecoder:
-    try:
-        name = codecs.lookup(content_type.get_content_charset() or "utf-8").name
-        "".encode(name)  # refuses a codec that is no text encoding
-    except LookupError:
-        name = "utf-8"
-    return codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)("replace")
+def _without_secrets(document: Document) -> Document:
+    return replace(
+        document,
+        text=without_keys(document.text),
+        id=document.id and without_credentials(document.id),
+        aliases=tuple(map(without_keys, document.aliases)),
+    )
+
+
+def _cut_off(what: str) -> Fault:
+    return Fault(Remedy.RETRY, f"the reply was cut off {what}")
 
 
 class ReplyReader:
-    def __init__(self, content_type: str) -> None:
-        header = Message()
-        header["content-type"] = content_type
-        media_type = header.get_content_type()
-        self._decoder = _decoder_for(header)
-        self.is_json = "json" in media_type
-        self.is_events = media_type == "text/event-stream"
-        self.is_lines = any(word in media_type for word in _JSON_LINES_TYPES)
-        self.done = False
-        """Whether the stream's terminator has arrived."""
-        self._pieces: list[str] = []
-        self._unread = ""
-        self._data: list[str] = []
-        self._name = ""
+    """Reads one reply. Feed it every chunk, and then call `response`."""
+
+    def __init__(self, settings: WebApplication, content_type: str, listener: Listener, started: float) -> None:
+        self.splitter = ReplySplitter(content_type)
+        self.events: list[tuple[Event, Any]] = []
+        """Each event so far, with its text parsed as JSON."""
+        self.protocol: Protocol | None = None
+        self._settings = settings
+        self._listener = listener
+        self._started = started
+        self._first_token: float | None = None
+        self._text_events: list[tuple[Event, Any]] = []
+        """The events that the protocol read as part of the answer."""
+        self._held_back = ""
+        self._pieces_shown = 0
 
     @property
     def is_stream(self) -> bool:
-        return self.is_events or self.is_lines
+        return self.splitter.framing is not Framing.WHOLE
 
     @property
-    def text(self) -> str:
-        return "".join(self._pieces)
+    def has_ended(self) -> bool:
+        """Whether the reply has said that it is complete."""
+        if self.protocol:
+            return self.protocol.answer.ended or self.splitter.stream.done
+        return self.splitter.stream.done or any(custom.is_ending(*event) for event in self.events)
 
-    def decode(self, chunk: bytes) -> str:
-        piece = self._decoder.decode(chunk, final=not chunk)
-        self._pieces.append(piece)
-        return piece
+    def feed(self, chunk: bytes) -> None:
+        for event in self.splitter.feed(chunk):
+            self._add(event, event.value())
+        if chunk and self.splitter.framing is Framing.WHOLE and self._is_plain_text():
+            self._show("".join(self.splitter.pieces[self._pieces_shown :]))
+            self._pieces_shown = len(self.splitter.pieces)
 
-    def events_in(self, piece: str) -> Iterator[Event]:
-        """Those of a stream that this piece completes."""
-        *lines, self._unread = _LINE_END.split(self._unread + piece)
-        for line in lines:
-            event = self._server_sent(line) if self.is_events else Event(line)
-            if event and event.text.strip() == _TERMINATOR:
-                self.done = True
-            elif event and not self.done and (self.is_events or line.strip()):
-                yield event
+    def _is_plain_text(self) -> bool:
+        return self._settings.answer == custom.WHOLE_REPLY and "json" not in self.splitter.media_type
 
-    def _server_sent(self, line: str) -> Event | None:
-        """A blank line ends an event, whose data lines are joined."""
-        field, _, value = line.partition(":")
-        if field == "data":
-            self._data.append(value.removeprefix(" "))
-        elif field == "event":
-            self._name = value.strip()
-        elif not line:
-            event = Event("\n".join(self._data), self._name) if self._data else None
-            self._data = []
-            self._name = ""
-            return event
-        return None
+    def _show(self, piece: str) -> None:
+        """Pass text on as it arrives. The last word is held back, because it may be the start of a secret."""
+        if piece and self._first_token is None:
+            self._first_token = time.perf_counter() - self._started
+        text = self._held_back + piece
+        unfinished = _UNFINISHED_WORD.search(text, max(0, len(text) - 300))
+        self._held_back = unfinished[0] if unfinished else ""
+        self._listener.text(encodable(without_keys(text.removesuffix(self._held_back))))
 
-    def last_events(self, expects_json: bool) -> list[Event]:
-        """What is left when the reply has ended. Where JSON is expected, a stream may have the wrong content type."""
-        if self.is_stream:
-            return list(self.events_in("\n\n"))
-        whole = Event(self.text)
-        if not expects_json or whole.value() is not NOT_JSON:
-            return [whole]
-        self.is_events = _EVENT_FIELD.match(whole.text) is not None
-        self.is_lines = not self.is_events
-        return list(self.events_in(whole.text + "\n\n"))
+    def _protocol_of(self, event: Event, value: Any) -> type[Protocol] | None:
+        if self._settings.protocol:
+            return PROTOCOLS.get(self._settings.protocol)
+        return next((protocol for protocol in PROTOCOLS.values() if protocol.recognises(event, value)), None)
+
+    def _add(self, event: Event, value: Any) -> None:
+        self.events.append((event, value))
+        if self.protocol:
+            self._read_by_protocol(self.protocol, self.events[-1:])
+        elif protocol := self._protocol_of(event, value):
+            self.protocol = protocol(self.is_stream)
+            self._read_by_protocol(self.protocol, self.events)
+        elif self.is_stream and custom.may_hold_answer(event, value, self._settings):
+            self._show(custom.text_in(event, value, self._settings) or "")
+
+    def _read_by_protocol(self, protocol: Protocol, events: Sequence[tuple[Event, Any]]) -> None:
+        answer = protocol.answer
+        for event, value in events:
+            pieces = len(answer.text)
+            thoughts = len(answer.reasoning)
+            protocol.read(event, value)
+            if len(answer.text) != pieces:
+                self._text_events.append((event, value))
+            self._show("".join(answer.text[pieces:]))
+            if thought := "".join(answer.reasoning[thoughts:]):
+                self._listener.reasoning(encodable(without_keys(thought)))
+
+    def _check_complete(self, answer: Answer, expects_ending: bool) -> None:
+        """Raise a Fault if the reply signals an error, or was cut off."""
+        errors = [answer.error, *(custom.error_in(*event) for event in self.events if self._is_own_error(*event))]
+        if error := next(filter(None, errors), None):
+            raise event_fault(error, self._settings.key_env, "the application")
+        if self.splitter.stream.was_cut:
+            raise _cut_off("inside an event")
+        starts_as_json = "json" in self.splitter.media_type and self.splitter.text.lstrip().startswith(("{", "["))
+        if starts_as_json and not self.is_stream and self.events[0][1] is NOT_JSON:
+            raise _cut_off("inside its JSON")
+        expects_json = self.protocol is not None or self._settings.answer != custom.WHOLE_REPLY
+        for event, value in self.events if self.is_stream and expects_json else ():
+            if custom.is_garbled(event, value, self._settings):
+                raise _cut_off(f"or garbled: {one_line(redact(event.text), 200)}")
+        if self.is_stream and not self.has_ended:
+            if self.protocol and answer.text:
+                raise _cut_off(f"before {self.protocol.ending}")
+            if expects_ending:
+                raise _cut_off("before the closing event that the application's other replies have")
+
+    def _is_own_error(self, event: Event, value: Any) -> bool:
+        """A protocol's own events can report a step that failed and was made up for, so only others are checked."""
+        if self.protocol and self.is_stream:
+            return event.name == "error" or (isinstance(value, dict) and value.keys().isdisjoint(("type", "event")))
+        return not (self._is_plain_text() and not self.is_stream and isinstance(value, dict) and "error" not in value)
+
+    def _text(self, answer: Answer) -> str | None:
+        settings = self._settings
+        has_expression = settings.answer != custom.WHOLE_REPLY
+        protocols_text = "".join(answer.text) if answer.text else None
+        if self.protocol and not has_expression:
+            return protocols_text
+        if not self.is_stream:
+            ((event, value),) = self.events
+            if self._is_plain_text():
+                return event.text or None
+            found = custom.text_in(event, value, settings, is_stream=False) if event.text.strip() else None
+            return protocols_text if found is None else found
+        if any(custom.text_in(*event, settings) is not None for event in self._text_events):
+            return protocols_text
+        if self.splitter.stream.stray_line and not has_expression:
+            raise WrongShape('a line of the stream lacks "data:", so its text would be lost. Send each token as JSON')
+        text = custom.streamed_text(self.events, settings)
+        return protocols_text if text is None else text
+
+    def _documents(self, answer: Answer) -> tuple[Document, ...] | None:
+        expression = self._settings.documents
+        lists = answer.document_lists
+        if expression:
+            found = (custom.search_documents(expression, value) for _, value in self.events)
+            lists = [documents for documents in found if documents is not None]
+            if not lists:
+                self._listener.notice(f'documents = "{expression}" finds nothing in some replies.')
+        try:
+            return tuple(map(_without_secrets, merged_documents(lists))) if lists else None
+        except UnreadableDocument as error:
+            raise WrongShape(f'{error}. Choose the text with "documents", as in "sources[].{{text: FIELD}}"') from None
+
+    def _last_found(self, expression: str) -> Any:
+        found = (custom.search(expression, value) for _, value in reversed(self.events))
+        return next((value for value in found if value is not None), None)
+
+    def billing(self) -> tuple[Usage, float | None]:
+        """Return the tokens and the cost that the reply states."""
+        settings = self._settings
+        answer = self.protocol.answer if self.protocol else Answer()
+        input_tokens = token_count(self._last_found(settings.input_tokens))
+        output_tokens = token_count(self._last_found(settings.output_tokens))
+        usage = Usage(input_tokens, output_tokens) if settings.input_tokens or settings.output_tokens else answer.usage
+        return usage, as_amount(self._last_found(settings.cost)) if settings.cost else answer.cost
+
+    def _custom_answer(self) -> Answer:
+        answer = Answer()
+        for event, value in self.events:
+            answer.stop_reason = custom.stop_reason_in(value) or answer.stop_reason
+            if self.is_stream and custom.is_reasoning(event, value, self._settings):
+                answer.add_reasoning(custom.text_in(event, value, self._settings))
+        return answer
+
+    def _no_text(self) -> WrongShape:
+        came = one_line(redact(self.splitter.text), 300) or "(nothing)"
+        if self._settings.answer != custom.WHOLE_REPLY:
+            return WrongShape(f'answer = "{self._settings.answer}" finds no text in the reply: {came}')
+        problem = (
+            f"the reply has no text by the {self.protocol.name} protocol"
+            if self.protocol
+            else "the reply is not plain text"
+        )
+        return WrongShape(f'{problem}. Set "protocol", or choose the answer\'s field with "answer". The reply: {came}')
+
+    def response(self, expects_ending: bool = False) -> Response:
+        """Return the response once the reply has ended. Raises Fault or WrongShape."""
+        was_streamed = self._pieces_shown > 1 or self.splitter.framing not in (None, Framing.WHOLE)
+        self.feed(b"")
+        answer = self.protocol.answer if self.protocol else self._custom_answer()
+        self._check_complete(answer, expects_ending)
+        if not self.is_stream and self.splitter.media_type == "text/html" and "<html" in self.splitter.text.lower():
+            raise self._no_text()
+        text = self._text(answer)
+        stop_reason = answer.stop_reason.lower().replace("-", "_")
+        is_truncated = stop_reason in TRUNCATED_REASONS
+        if fault := stop_reason_fault(stop_reason, "", text or ""):
+            raise fault
+        if text is None and not is_truncated:
+            raise self._no_text()
+        usage, cost = self.billing()
+        return Response(
+            raw=encodable(without_keys(text or "")),
+            reasoning=encodable(without_keys("".join(answer.reasoning))),
+            stop_reason=redact(answer.stop_reason) or "stop",
+            truncated=is_truncated,
+            usage=usage,
+            latency=time.perf_counter() - self._started,
+            first_token=self._first_token if was_streamed else None,
+            cost=cost,
+            retrieved=self._documents(answer),
+        )

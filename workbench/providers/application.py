@@ -17,10 +17,10 @@ from workbench.config import Config
 from workbench.errors import WorkbenchError
 from workbench.keys import register_all_secrets, secret
 from workbench.providers.base import Fault, Listener, Provider, Remedy, token_count
-from workbench.providers.documents import retrieved_documents
+from workbench.providers.documents import UnreadableDocument, retrieved_documents
 from workbench.providers.reloading import import_fresh
 from workbench.providers.threads import in_daemon_thread, loop_in_daemon_thread
-from workbench.records import Request, Response, Usage
+from workbench.records import Document, Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable
 
@@ -174,7 +174,14 @@ def _read_cost(fields: Mapping[str, Any], stages: Mapping[str, Mapping[str, floa
     return sum(stage_costs) if stage_costs else None
 
 
-def _as_response(returned: _Returned, listener: Listener) -> Response:
+def _read_documents(returned: object) -> tuple[Document, ...] | None:
+    try:
+        return None if returned is None else retrieved_documents(returned)
+    except UnreadableDocument as error:
+        raise Fault(Remedy.STOP_MODEL, f'{error}. Return texts, or dicts with "text" and "id"') from None
+
+
+def _as_response(returned: _Returned) -> Response:
     fields = returned.value if isinstance(returned.value, Mapping) else {"answer": returned.value}
     answer = _read_answer(fields)
     tokens = fields.get("token_usage") or {}
@@ -190,7 +197,7 @@ def _as_response(returned: _Returned, listener: Listener) -> Response:
         latency=returned.seconds,
         cost=_read_cost(fields, stages),
         stages=stages,
-        retrieved=retrieved_documents(fields.get("documents"), listener),
+        retrieved=_read_documents(fields.get("documents")),
     )
 
 
@@ -261,7 +268,7 @@ class Application(Provider):
             awaited = await self._await_as_task(returned.value)
             returned = _Returned(awaited.value, returned.seconds + awaited.seconds)
         try:
-            return replace(_as_response(returned, listener), parameters=options)
+            return replace(_as_response(returned), parameters=options)
         except Fault:
             raise
         except Exception as error:  # from a returned object's own methods

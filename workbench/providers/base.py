@@ -136,6 +136,8 @@ class Provider:
     """Whether a response may state its own cost."""
     takes_documents = True
     """False for an application that gets only the question. Known once `check` has passed."""
+    hides_documents_in_prompt = False
+    """Whether an application gets the benchmark's documents only through {messages}, which users overlook."""
     custom_address: str | None = None
     """Where requests go, if that is not the provider's default address."""
     default_deadline = 1800.0

@@ -25,22 +25,18 @@ def _is_reasoning(part: Any) -> bool:
     return isinstance(part, dict) and str(part.get("type")).startswith(("think", "reason"))
 
 
-def _read_delta(delta: dict[str, Any], reply: Reply) -> None:
-    reasoning = delta.get("reasoning") or delta.get("reasoning_content")
-    if reasoning:
-        reply.add_reasoning(_text_of(reasoning))
+def content_pieces(delta: Mapping[str, Any]) -> list[tuple[bool, str]]:
+    """Return the pieces of text in a message or a delta, each with whether it is reasoning."""
+    pieces = []
+    if reasoning := delta.get("reasoning") or delta.get("reasoning_content"):
+        pieces.append((True, _text_of(reasoning)))
     content = delta.get("content") or delta.get("refusal")
     if isinstance(content, str):
-        reply.add_text(content)
-        return
-    if not content:
-        return
-    parts = content if isinstance(content, list) else [content]
-    for part in parts:
-        if _is_reasoning(part):
-            reply.add_reasoning(_text_of(part))
-        else:
-            reply.add_text(_text_of(part))
+        pieces.append((False, content))
+    elif content:
+        parts = content if isinstance(content, list) else [content]
+        pieces += [(_is_reasoning(part), _text_of(part)) for part in parts]
+    return pieces
 
 
 def _triggered_filters(choice: dict[str, Any]) -> list[str]:
@@ -84,7 +80,8 @@ class _ChatProvider(SdkProvider):
             reply.ended = True
 
     def _read_choice(self, choice: dict[str, Any], reply: Reply) -> None:
-        _read_delta(choice.get("delta") or choice.get("message") or {}, reply)
+        for is_reasoning, piece in content_pieces(choice.get("delta") or choice.get("message") or {}):
+            (reply.add_reasoning if is_reasoning else reply.add_text)(piece)
         if error := choice.get("error"):
             raise event_fault(error, self.key_env)
         if finish_reason := choice.get("finish_reason"):

@@ -1,66 +1,119 @@
 """Reading the documents that an application says it retrieved, in the shapes that retrieval libraries use."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from types import UnionType
 from typing import Any
 
-from workbench.providers.base import Listener
+from workbench.keys import redact
 from workbench.records import Document
-from workbench.text import encodable
+from workbench.text import encodable, one_line
 
-_TEXT_FIELDS = ("text", "page_content", "content")
-_ID_FIELDS = ("id", "doc_id", "document_id", "chunk_id", "node_id", "_id")
-_SCORE_FIELDS = ("score", "relevance_score", "similarity", "_score")
+# The names are written without case and punctuation, and the preferred ones come first.
+_TEXT_FIELDS = ("text", "pagecontent", "content", "chunktext", "chunk", "passage", "document", "body", "snippet")
+_CHUNK_ID_FIELDS = ("chunkid", "segmentid", "passageid", "nodeid", "id", "sourceid")
+_FILE_FIELDS = (
+    "docid",
+    "documentid",
+    "fileid",
+    "filename",
+    "documentname",
+    "filepath",
+    "source",
+    "path",
+    "url",
+    "title",
+)
+_SCORE_FIELDS = ("score", "relevancescore", "similarity")
+_HOLDERS = (
+    "node",
+    "document",
+    "doc",
+    "chunk",
+    "payload",
+    "source",
+    "metadata",
+    "fields",
+    "properties",
+    "entity",
+    "kwargs",
+)
+_ATTRIBUTES = (
+    "text",
+    "page_content",
+    "content",
+    "id",
+    "node_id",
+    "doc_id",
+    "chunk_id",
+    "score",
+    "metadata",
+    "node",
+    "payload",
+)
+_DEEPEST = 3
+_SHORTEST_PROSE = 8  # words
 
 
-def _first_field(holder: object, names: Sequence[str], types: type | UnionType) -> Any:
-    """The value of the first of these keys or attributes that has one of the types, or None."""
-    for name in names:
-        value = holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
-        if isinstance(value, types) and not isinstance(value, bool):
-            return value
-    return None
+class UnreadableDocument(Exception):
+    pass
 
 
-def _document_id(item: object) -> str | None:
-    value = _first_field(item, _ID_FIELDS, str | int)
-    if value is None:
-        metadata = _first_field(item, ["metadata"], Mapping)
-        value = _first_field(metadata, _ID_FIELDS, str | int)
-    return None if value is None else encodable(str(value))
+def _fields_by_level(item: object, depth: int = 0) -> Iterator[dict[str, Any]]:
+    """Yield the fields of an object or a dict, and then those of the objects that it wraps."""
+    given = item if isinstance(item, Mapping) else {name: getattr(item, name, None) for name in _ATTRIBUTES}
+    plain = {re.sub(r"[\W_]", "", str(name).lower()): value for name, value in given.items()}
+    yield plain
+    for name in _HOLDERS if depth < _DEEPEST else ():
+        if not isinstance(plain.get(name), str | Real | list | None):
+            yield from _fields_by_level(plain[name], depth + 1)
 
 
-def _document_score(item: object) -> float | None:
-    score = _first_field(item, _SCORE_FIELDS, Real)
-    if score is None or not math.isfinite(score):
-        return None
-    return float(score)
+def _values(levels: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[str]:
+    found = (level.get(name) for name in names for level in levels)
+    return [encodable(str(value)) for value in found if isinstance(value, str | int) and not isinstance(value, bool)]
 
 
-def _read_document(item: object) -> Document | None:
-    """Read a text, a (document, score) pair, a dict or an object. Returns None if it has neither text nor id."""
+def _score(levels: Sequence[Mapping[str, Any]]) -> float | None:
+    found = (level.get(name) for level in levels for name in _SCORE_FIELDS)
+    return next((float(score) for score in found if isinstance(score, Real) and math.isfinite(score)), None)
+
+
+def _read_document(item: object) -> Document:
+    """Read a text, an id, a (document, score) pair, a dict or an object."""
     if isinstance(item, str):
         return Document(encodable(item))
-    if isinstance(item, tuple) and len(item) == 2 and isinstance(item[1], Real):
-        document = _read_document(item[0])
-        return replace(document, score=float(item[1])) if document else None
-    text = _first_field(item, _TEXT_FIELDS, str)
-    document_id = _document_id(item)
-    if text is None and document_id is None:
-        return None
-    return Document(encodable(text or ""), id=document_id, score=_document_score(item))
+    if isinstance(item, int) and not isinstance(item, bool):
+        return Document("", id=str(item))
+    if isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Real):
+        return replace(_read_document(item[0]), score=float(item[1]) if math.isfinite(item[1]) else None)
+    levels = list(_fields_by_level(item))
+    texts = [text for level in levels for text in _values([level], _TEXT_FIELDS)]
+    names = [name for name in dict.fromkeys(_values(levels, (*_CHUNK_ID_FIELDS, *_FILE_FIELDS))) if name]
+    others = [str(value) for level in levels for value in level.values() if isinstance(value, str | list)]
+    has_unread_prose = any(len(value.split()) >= _SHORTEST_PROSE and value not in names for value in others)
+    if not texts and (has_unread_prose or not names):
+        lack = "no field that is known to hold its text" if names else "neither a text nor an id"
+        raise UnreadableDocument(f"a retrieved document has {lack}: {one_line(redact(str(item)), 200)}")
+    text = max(texts, key=lambda text: bool(text.strip()), default="")
+    return Document(text, id=names[0] if names else None, score=_score(levels), aliases=tuple(names[1:]))
 
 
-def retrieved_documents(returned: object, listener: Listener) -> tuple[Document, ...] | None:
-    """Read one document or a list of them. Returns None, and tells the user, if any cannot be read."""
-    if returned is None:
-        return None
-    items = returned if isinstance(returned, list | tuple) else [returned]
-    documents = [_read_document(item) for item in items]
-    if None in documents:
-        listener.notice(f'"documents" are not texts, and have none of {", ".join(_TEXT_FIELDS)}, so they are not kept.')
-        return None
-    return tuple(document for document in documents if document)
+def retrieved_documents(returned: object) -> tuple[Document, ...]:
+    """Read one document or a list of them. Raises UnreadableDocument."""
+    return tuple(map(_read_document, returned if isinstance(returned, list | tuple) else [returned]))
+
+
+def merged_documents(lists: Sequence[Sequence[Any]]) -> tuple[Document, ...]:
+    """Read the lists that a stream sent. A later list adds to the earlier ones, unless it sends them again reranked."""
+    merged: tuple[Document, ...] = ()
+    for documents in map(retrieved_documents, lists):
+        earlier = {(document.id, document.text) for document in merged}
+        is_repeated = [(document.id, document.text) in earlier for document in documents]
+        if sum(is_repeated) > 1 or (any(is_repeated) and len(earlier) == 1):
+            merged = documents
+        else:
+            merged += tuple(document for document, repeated in zip(documents, is_repeated, strict=True) if not repeated)
+    return merged

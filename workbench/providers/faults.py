@@ -222,7 +222,7 @@ def _stated_status(error: Any) -> int | None:
     return _STATUS_OF_ERROR_TYPE.get(str(code)) or _STATUS_OF_ERROR_TYPE.get(str(error.get("type")))
 
 
-def event_fault(error: Any, key_env: str | None) -> Fault:
+def event_fault(error: Any, key_env: str | None, source: str = "the stream") -> Fault:
     """Classify an error that arrives inside a reply whose status was 200."""
     status = _stated_status(error)
     if status is not None:
@@ -233,4 +233,4 @@ def event_fault(error: Any, key_env: str | None) -> Fault:
         return Fault(Remedy.STOP_MODEL, f"the address is wrong. {advice} ({message})")
     if _TOO_LONG.search(message.lower()) or _MODERATED.search(_body_text(error)):
         return status_fault(400, error, {}, key_env)
-    return Fault(Remedy.RETRY, f"the stream reported an error: {message}")
+    return Fault(Remedy.RETRY, f"{source} reported an error: {message}")

@@ -41,9 +41,9 @@ from workbench.records import Request, Response, Usage
 from workbench.text import digest
 
 _LONGEST_TIMEOUT = 600.0
-_USAGE_WAIT = 2.0  # seconds after the stop reason, for the usage and the terminator
+USAGE_WAIT = 2.0  # seconds after the stop reason, for the usage and the terminator
 _CLOSE_WAIT = 0.05  # seconds after the terminator, for the end of the body, which lets the connection be reused
-_TRUNCATED_REASONS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+TRUNCATED_REASONS = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _BLOCKED_REASON = re.compile(r"refusal|content_filter|safety|prohibited|recitation|blocklist|spii|sensitive|guardrail")
 _BROKEN_REASON = re.compile(r"abort|error|cancel|insufficient_system|malformed|pause_turn|failed")
 _NOT_FOR_CHAT = re.compile(
@@ -274,7 +274,7 @@ class RemoteProvider(Provider):
         cost = self.parse_cost(reply.usage)
         tier = tier_in(parameters | reply.tier | reply.usage)
         stop_reason = (reply.stop_reason or "").lower()
-        if fault := _stop_reason_fault(stop_reason, reply.stop_detail, text):
+        if fault := stop_reason_fault(stop_reason, reply.stop_detail, text):
             fault.usage = usage
             fault.cost = cost
             fault.tier = tier
@@ -305,7 +305,7 @@ class RemoteProvider(Provider):
                     if reply.ended or reader.done:
                         _expire_within(cutoff, _CLOSE_WAIT)
                     elif reply.stop_reason:
-                        _expire_within(cutoff, _USAGE_WAIT)
+                        _expire_within(cutoff, USAGE_WAIT)
         except TimeoutError:
             if not cutoff.expired():
                 raise
@@ -344,7 +344,7 @@ def _expire_within(timeout: asyncio.Timeout, seconds: float) -> None:
 
 def _is_truncated(request: Request, stop_reason: str, text: str, usage: Usage) -> bool:
     """Whether the output limit cut the response off. Without a stop reason or any text, the token count tells."""
-    if stop_reason in _TRUNCATED_REASONS:
+    if stop_reason in TRUNCATED_REASONS:
         return True
     if stop_reason and text.strip():
         return False
@@ -352,7 +352,7 @@ def _is_truncated(request: Request, stop_reason: str, text: str, usage: Usage) -
     return (usage.output or 0) >= output_limit
 
 
-def _stop_reason_fault(reason: str, detail: str, text: str) -> Fault | None:
+def stop_reason_fault(reason: str, detail: str, text: str) -> Fault | None:
     """The fault that a stop reason stands for, or None if the response ended normally."""
     cause = f"{reason}: {detail}" if detail else reason
     is_empty = not text.strip()

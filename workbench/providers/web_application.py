@@ -1,5 +1,6 @@
 """`app:NAME`: the user's own application behind HTTP, as the config file or the project file describes it."""
 
+import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Mapping
@@ -13,13 +14,16 @@ from workbench.config import PROJECT_FILE, Config, Endpoint, config_path, origin
 from workbench.errors import WorkbenchError
 from workbench.keys import HIDDEN, expand_variables, variables_in
 from workbench.providers.allowances import allowances
-from workbench.providers.app_answers import AppAnswer, WrongShape
-from workbench.providers.app_bodies import PLACEHOLDER, filled_body
+from workbench.providers.app_bodies import filled_body, placeholders_in
+from workbench.providers.app_framing import Framing
 from workbench.providers.app_replies import ReplyReader
 from workbench.providers.base import Fault, Listener, Remedy
 from workbench.providers.faults import HttpError
 from workbench.providers.plain import PlainProvider
-from workbench.providers.remote import Incoming
+from workbench.providers.protocols import CUSTOM, PROTOCOLS
+from workbench.providers.protocols.base import Protocol, WrongShape
+from workbench.providers.protocols.langserve import LangServe, input_for
+from workbench.providers.remote import USAGE_WAIT, Incoming
 from workbench.records import Request, Response
 from workbench.secrecy import names_a_credential, with_secrets_replaced
 from workbench.steps import OnStep
@@ -28,6 +32,7 @@ from workbench.text import one_line
 _LONGEST_REPLY = 32 << 20  # bytes
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
+_QUESTION = ("question", "conversation", "messages")
 _EXPRESSION_KEYS = ("answer", "documents", "input_tokens", "output_tokens", "cost")
 
 
@@ -38,6 +43,28 @@ def _check_expression(expression: str, place: str) -> None:
         jmespath.compile(expression)
     except ValueError as error:
         raise WorkbenchError(f"{place} is not valid JMESPath: {one_line(expression)}") from error
+
+
+async def _read_all(chunks: AsyncIterator[bytes], reader: ReplyReader) -> None:
+    """Read until the body ends, or until the reply is complete and the server only leaves the connection open."""
+    size = 0
+    cutoff = asyncio.timeout(None)
+    try:
+        async with cutoff:
+            async for chunk in chunks:
+                size += len(chunk)
+                if size > _LONGEST_REPLY:
+                    raise Fault(Remedy.FAIL_REQUEST, f"the reply is over {_LONGEST_REPLY >> 20} MB")
+                reader.feed(chunk)
+                if reader.splitter.stream.done:
+                    return
+                is_final = (
+                    reader.protocol and reader.protocol.answer.ended and reader.splitter.framing is Framing.EVENTS
+                )
+                cutoff.reschedule(asyncio.get_running_loop().time() + USAGE_WAIT if is_final else None)
+    except TimeoutError:
+        if not cutoff.expired():
+            raise
 
 
 class WebApplicationProvider(PlainProvider):
@@ -53,11 +80,20 @@ class WebApplicationProvider(PlainProvider):
             settings.url, settings.key_env, settings.headers, settings.query, settings.untrusted, settings.from_project
         )
         super().__init__(model, config, endpoint)
+        self._protocol = PROTOCOLS.get(settings.protocol, Protocol)
+        self._has_default_body = settings.protocol in PROTOCOLS and placeholders_in(settings.body).isdisjoint(_QUESTION)
+        if self._has_default_body:
+            settings = replace(
+                settings, body={**self._protocol.body(self.base_url.rstrip("/"), model), **settings.body}
+            )
         self._settings = settings
-        self._placeholders = set(PLACEHOLDER.findall(repr(settings.body)))
+        self._placeholders = placeholders_in(settings.body)
         self._has_answered = False
+        self._sends_ending = False
+        """Whether one of its streams has had a closing event. From then on, a stream without one was cut off."""
         self.takes_documents = self._uses("documents", "messages")
-        self.states_cost = bool(settings.cost)
+        self.hides_documents_in_prompt = self._uses("messages") and not self._uses("documents")
+        self.states_cost = bool(settings.cost) or settings.protocol in ("dify", "openai")
 
     def _uses(self, *placeholders: str) -> bool:
         """Whether the body has any of these placeholders."""
@@ -82,7 +118,8 @@ class WebApplicationProvider(PlainProvider):
             return value
 
         sent = {key: self._expanded(key) for key in ("headers", "query", "body", "parameters")}
-        return [self.endpoint, self._settings.method.upper(), without_credential(sent)]
+        read = [getattr(self._settings, key) for key in ("protocol", "events", "answer", "documents")]
+        return [self.endpoint, self._settings.method.upper(), without_credential(sent), read]
 
     async def open(self, progress: OnStep) -> None:
         await super().open(progress)
@@ -95,7 +132,9 @@ class WebApplicationProvider(PlainProvider):
         place = f"[applications.{self.model}]"
         self._expanded("body")
         self._expanded("parameters")
-        if not self._uses("question", "messages"):
+        if settings.protocol not in ("", CUSTOM, *PROTOCOLS):
+            raise WorkbenchError(f'{place}: "protocol" must be one of {", ".join(PROTOCOLS)} or {CUSTOM}.')
+        if not self._uses(*_QUESTION):
             raise WorkbenchError(f'{place}: "body" never uses {{question}}, so the application would not see it.')
         if settings.method.upper() not in ("POST", "GET", "PUT"):
             raise WorkbenchError(f'{place}: "method" must be POST, GET or PUT.')
@@ -142,39 +181,53 @@ class WebApplicationProvider(PlainProvider):
                         body = None
             yield incoming
 
-    async def receive(self, request: Request, listener: Listener) -> tuple[AppAnswer, ReplyReader]:
+    async def receive(self, request: Request, listener: Listener) -> ReplyReader:
         """Send the request, and read the whole reply. Raises Fault."""
-        if request.history and not self._uses("history", "messages"):
+        if request.history and not self._uses("history", "conversation", "messages"):
             listener.notice("its body has no {history}, so follow-up questions go without their earlier turns.")
-        body = filled_body(self._body, request, self._parameters(request, self._defaults, listener))
+        body = filled_body(self._body, request, self._parameters(request, self._defaults, listener), self._protocol)
         started = time.perf_counter()
-        size = 0
         try:
             async with self._following_redirects(body) as (headers, chunks):
                 listener.admitted(allowances(headers))
-                reader = ReplyReader(headers.get("content-type", ""))
-                answer = AppAnswer(self._settings, reader, listener, started)
-                async for chunk in chunks:
-                    size += len(chunk)
-                    if size > _LONGEST_REPLY:
-                        raise Fault(Remedy.FAIL_REQUEST, f"the reply is over {_LONGEST_REPLY >> 20} MB")
-                    answer.feed(chunk)
-                    if reader.done:
-                        break
+                reader = ReplyReader(self._settings, headers.get("content-type", ""), listener, started)
+                await _read_all(chunks, reader)
         except Fault:
             raise
         except Exception as error:
-            if isinstance(error, HttpError) and error.status in (404, 405):
-                raise Fault(Remedy.STOP_MODEL, f'check "url" and "method" (HTTP {error.status})') from error
+            status = error.status if isinstance(error, HttpError) else None
+            if status in (404, 405):
+                raise Fault(Remedy.STOP_MODEL, f'check "url" and "method" (HTTP {status})') from error
+            if status == 422 and isinstance(body, dict) and await self._has_learnt_input(body):
+                return await self.receive(request, listener)
             raise self.fault_for(error) from error
-        return answer, reader
+        return reader
+
+    async def _has_learnt_input(self, refused: Mapping[str, Any]) -> bool:
+        """If a LangServe chain refused a plain question, ask it which object it takes, and send that from now on."""
+        if not (self._protocol is LangServe and self._has_default_body and isinstance(refused["input"], str)):
+            return False
+        try:
+            async with self.exchange("GET", urljoin(self.base_url, "input_schema"), None, self.timeout) as (_, chunks):
+                chain_input = input_for(json.loads(b"".join([chunk async for chunk in chunks])))
+        except Exception:
+            return False
+        if chain_input:
+            self._body = self._body | {"input": chain_input}
+        return bool(chain_input)
 
     async def complete(self, request: Request, listener: Listener) -> Response:
-        answer, _ = await self.receive(request, listener)
+        reader = await self.receive(request, listener)
         try:
-            response = answer.response()
+            response = reader.response(self._sends_ending)
         except WrongShape as error:  # once the settings have worked, it is this one reply that is odd
-            raise Fault(Remedy.FAIL_REQUEST if self._has_answered else Remedy.STOP_MODEL, str(error)) from None
+            fault = Fault(Remedy.FAIL_REQUEST if self._has_answered else Remedy.STOP_MODEL, str(error))
+            fault.usage, fault.cost = reader.billing()
+            raise fault from None
+        except Fault as fault:
+            fault.usage, fault.cost = reader.billing()
+            raise
         self._has_answered = True
+        self._sends_ending |= reader.is_stream and reader.has_ended and not reader.protocol
         public_defaults = with_secrets_replaced(self._settings.parameters, ("parameters",), lambda *_: HIDDEN)
         return replace(response, parameters=self._parameters(request, public_defaults, listener))

@@ -87,3 +87,5 @@ class Document:
     id: str | None = None
     score: float | None = None
     """The score that the retriever gave it."""
+    aliases: tuple[str, ...] = ()
+    """Its other ids, and the id, name or address of the file that it comes from."""

@@ -137,11 +137,11 @@ def original_sample_from(row: Row) -> Sample:
 
 
 def ids_column(documents: Sequence[Document]) -> str | None:
-    """Each document's id and retrieval score, as JSON. None if no document has either."""
-    pairs = [(document.id, document.score) for document in documents]
-    if all(pair == (None, None) for pair in pairs):
+    """Return each document's id, retrieval score and aliases as JSON, or None if no document has any."""
+    entries = [(document.id, document.score, *document.aliases) for document in documents]
+    if all(entry == (None, None) for entry in entries):
         return None
-    return to_json(pairs)
+    return to_json(entries)
 
 
 def _decode_documents(texts_json: str, roles_json: str | None, ids_json: str | None) -> tuple[Document, ...]:
@@ -149,8 +149,8 @@ def _decode_documents(texts_json: str, roles_json: str | None, ids_json: str | N
     roles: Iterable[Any] = json.loads(roles_json) if roles_json else repeat("unknown")
     ids_and_scores = json.loads(ids_json) if ids_json else repeat((None, None))
     return tuple(
-        Document(text, role, document_id, score)
-        for text, role, (document_id, score) in zip(texts, roles, ids_and_scores, strict=False)
+        Document(text, role, document_id, score, tuple(aliases))
+        for text, role, (document_id, score, *aliases) in zip(texts, roles, ids_and_scores, strict=False)
     )
 
 

@@ -114,6 +114,20 @@ def _documents_given(row: Row, sample: Sample, condition: Condition, is_joined: 
     return tuple(documents)
 
 
+def _retrieved(row: Row, documents: Sequence[Document]) -> tuple[Document, ...]:
+    """Return the documents that a system retrieved, with the ids that another column gives them."""
+    texts = [replace(document, role="unknown") for document in documents]
+    ids = row.ids("retrieved_ids")
+    if not ids:
+        return tuple(texts)
+    if not texts:
+        return tuple(Document("", id=one) for one in ids)
+    if len(ids) != len(texts):
+        counts = f"{plural(len(texts), 'retrieved document')} but {plural(len(ids), 'id')}"
+        raise WorkbenchError(f"{row.place}: has {counts}. Give one id for each document, in the same order.")
+    return tuple(replace(document, id=one) for document, one in zip(texts, ids, strict=True))
+
+
 def _imported_opinions(row: Row, condition: Condition) -> Opinions | None:
     """The opinion of the RGB authors' judge, if the row has its reply."""
     evaluation = row.record.fields.get("evaluation")
@@ -259,9 +273,9 @@ class _ResultBuilder:
 
     def _response(self, row: Row, condition: Condition, documents: Sequence[Document]) -> Response:
         retrieved = None
-        if condition.noise is None and row.layout.columns("documents"):
+        if condition.noise is None and (row.layout.columns("documents") or row.layout.columns("retrieved_ids")):
             # No benchmark chose these documents, so they are what the system retrieved.
-            retrieved = tuple(replace(document, role="unknown") for document in documents)
+            retrieved = _retrieved(row, documents)
         response = Response(parameters=dict(self._parameters), created_at=now(), retrieved=retrieved)
         if fault := fault_of(row):
             return replace(response, error=fault)

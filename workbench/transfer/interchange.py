@@ -136,6 +136,7 @@ class ResultLine:
     judges: dict[str, dict[str, bool | None]] = field(default_factory=dict)
     label: dict[str, Any] | None = None
     labels: list[dict[str, Any]] = field(default_factory=list)
+    retrieved_aliases: list[tuple[str, ...]] = field(default_factory=list)
     has_own_id: bool = False
     scores: dict[str, Finite | None] = field(default_factory=dict)
     score_details: dict[str, ScoreDetails] = field(default_factory=dict)
@@ -192,7 +193,7 @@ def flat_fields(result: Result) -> dict[str, Any]:
 
 
 def _ids_and_scores(documents: Sequence[Document]) -> list[Any]:
-    return list(json.loads(ids_column(documents) or "[]"))
+    return [entry[:2] for entry in json.loads(ids_column(documents) or "[]")]
 
 
 def _opinion_fields(opinions: Opinions) -> dict[str, Any]:
@@ -243,6 +244,7 @@ def result_fields(result: Result, prompt: Prompt, scorers: Mapping[str, ScorerIn
         "gold_passages": sample.gold_passages,
         "document_ids": _ids_and_scores(result.documents),
         "retrieved_ids": _ids_and_scores(response.retrieved or ()),
+        "retrieved_aliases": [document.aliases for document in response.retrieved or ()],
         "has_own_id": sample.has_own_id,
         "score_details": {
             name: asdict(ScoreDetails(scorers[name], score.reason, score.spans))
@@ -312,6 +314,14 @@ def _sample(line: ResultLine, record: Record) -> Sample:
     )
 
 
+def _retrieved(line: ResultLine) -> tuple[Document, ...] | None:
+    if line.retrieved is None:
+        return None
+    aliases = dict(enumerate(line.retrieved_aliases))
+    documents = _documents(line.retrieved, (), line.retrieved_ids)
+    return tuple(replace(document, aliases=aliases.get(index, ())) for index, document in enumerate(documents))
+
+
 def _response(line: ResultLine) -> Response:
     usage = Usage(
         input=line.input_tokens,
@@ -335,7 +345,7 @@ def _response(line: ResultLine) -> Response:
         parameters=line.parameters,
         stages=line.stages,
         created_at=line.created_at,
-        retrieved=None if line.retrieved is None else _documents(line.retrieved, (), line.retrieved_ids),
+        retrieved=_retrieved(line),
     )
     return failed_if_unanswered(response)
 

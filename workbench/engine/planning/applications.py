@@ -47,11 +47,24 @@ def _tasks_needing_documents(plan: Plan) -> set[str]:
     return tasks
 
 
+def _with_warnings(plan: Plan, applications: list[str], config: Config) -> Plan:
+    if not any(condition.passages for condition in plan.conditions):
+        return plan
+    warnings = tuple(
+        f"{model} is sent the dataset's documents inside {{messages}}, so this run does not test its own retrieval. "
+        "If it retrieves for itself, use {conversation} in its body instead."
+        for model in applications
+        if provider_for(model, config).hides_documents_in_prompt
+    )
+    return replace(plan, warnings=warnings, notes=(*plan.notes, *warnings))
+
+
 def fit_to_applications(plan: Plan, config: Config) -> Plan:
     """Raises WorkbenchError if a task that the user asked for means nothing without its documents."""
     applications = list(dict.fromkeys(arm.model for arm in plan.arms if is_application(arm.model_id)))
     for model in applications:
         _check_sweeps(plan, model, config)
+    plan = _with_warnings(plan, applications, config)
     question_only = tuple(model for model in applications if not takes_documents(model, config))
     tasks = list(dict.fromkeys(condition.task for condition in plan.conditions if condition.noise is not None))
     if not question_only or not tasks:

@@ -56,6 +56,8 @@ class Plan:
     notes: tuple[str, ...] = ()
     question_only: tuple[str, ...] = ()
     """The applications that get no documents, and retrieve for themselves."""
+    warnings: tuple[str, ...] = ()
+    """The notes that the user should confirm before anything is sent."""
     uses_corrections: bool = True
     """Whether the expected answers that the user corrected in this database replace those of the file."""
 

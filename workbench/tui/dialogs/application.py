@@ -12,6 +12,7 @@ from workbench.config import PROJECT_FILE, WebApplication, config_path, editing
 from workbench.engine.project import SecretVariables, as_table
 from workbench.errors import WorkbenchError
 from workbench.providers.app_probe import Probe, probe_application
+from workbench.providers.protocols import PROTOCOLS
 from workbench.text import one_line
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.dialogs.picker import Option, Picker
@@ -19,7 +20,9 @@ from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 
 _NO_DOCUMENTS = "none"
-_ABOUT_BODY = "JSON. It may hold {question}, {history}, {session}, {documents} and any parameter, such as {top_k}."
+_DETECT = "detect"
+_PLAIN_BODY: dict[str, object] = {"question": "{question}"}
+_ABOUT_BODY = "JSON. It may hold {question}, {conversation}, {session}, {documents} and parameters such as {top_k}."
 
 
 class _ReplyPicker(Picker):
@@ -44,13 +47,40 @@ def _typed_body(typed: str) -> dict[str, object]:
     return body
 
 
+async def _completed(app: App[None], settings: WebApplication, probe: Probe) -> WebApplication | None:
+    """Ask for what the reply's protocol does not settle. Return None if the user cancels."""
+    if probe.protocol:
+        settings = replace(settings, protocol=probe.protocol)
+    else:
+        longest_first = dict(sorted(probe.answers.items(), key=lambda part: ("[" in part[0], -len(part[1]))))
+        answer = await app.push_screen_wait(_ReplyPicker("Which part is the answer?", longest_first, probe.reply))
+        if not answer:
+            return None
+        settings = replace(settings, answer=answer)
+        texts = probe.texts_by_event(settings)
+        if len(texts) > 1:
+            event = await app.push_screen_wait(
+                Picker("Which events hold the answer?", [Option(*one) for one in texts.items()])
+            )
+            if not event:
+                return None
+            settings = replace(settings, events=(event,))
+    if probe.has_documents:
+        return settings
+    parts = probe.documents | {_NO_DOCUMENTS: "it does not say what it retrieved"}
+    documents = await app.push_screen_wait(_ReplyPicker("Which part has the documents?", parts, probe.reply))
+    return replace(settings, documents="" if documents == _NO_DOCUMENTS else documents) if documents else None
+
+
 async def add_application(app: App[None], workspace: Workspace) -> None:
     tried: list[tuple[str, WebApplication, Probe]] = []
 
-    async def send(name: str, url: str, method: str, body: str, key_env: str, question: str) -> None:
+    async def send(name: str, url: str, protocol: str, method: str, body: str, key_env: str, question: str) -> None:
         if not re.fullmatch(r"\w[\w-]*", name) or name in workspace.config.applications:
             raise WorkbenchError("Give it a new name, of letters, digits and -.")
-        settings = WebApplication(url, _typed_body(body), method=method, key_env=key_env or None)
+        protocol = "" if protocol == _DETECT else protocol
+        typed = _typed_body(body) if body else {} if protocol else _PLAIN_BODY
+        settings = WebApplication(url, typed, protocol, method=method, key_env=key_env or None)
         try:
             tried.append((name, settings, await probe_application(settings, question)))
         except WorkbenchError as error:
@@ -59,23 +89,19 @@ async def add_application(app: App[None], workspace: Workspace) -> None:
     fields = [
         Field("name", hint="as in shop"),
         Field("address", hint="as in http://127.0.0.1:8000/ask"),
+        Field("protocol", _DETECT, choices=(_DETECT, *PROTOCOLS)),
         Field("method", "POST", choices=("POST", "GET", "PUT")),
-        Field("body", '{"question": "{question}"}', about=_ABOUT_BODY),
+        Field("body", hint='the protocol\'s, or else {"question": "{question}"}', about=_ABOUT_BODY),
         Field("key variable", hint="optional: one that holds a bearer token"),
         Field("question", workspace.sample.question if workspace.sample else "Hello?"),
     ]
     if not await app.push_screen_wait(Form("Add your application", fields, send, "Enter sends it the question.")):
         return
-    name, settings, probe = tried[-1]
-    longest_first = dict(sorted(probe.answers.items(), key=lambda part: ("[" in part[0], -len(part[1]))))
-    answer = await app.push_screen_wait(_ReplyPicker("Which part is the answer?", longest_first, probe.reply))
-    if not answer:
+    name, typed_settings, probe = tried[-1]
+    settings = await _completed(app, typed_settings, probe)
+    if settings is None:
         return
-    parts = probe.documents | {_NO_DOCUMENTS: "it does not say what it retrieved"}
-    documents = await app.push_screen_wait(_ReplyPicker("Which part has the documents?", parts, probe.reply))
-    if not documents:
-        return
-    settings = replace(settings, answer=answer, documents="" if documents == _NO_DOCUMENTS else documents)
+    recognised = f" It replies in the {probe.protocol} protocol." if probe.protocol else ""
     secrets = SecretVariables()
     path = PROJECT_FILE if PROJECT_FILE.exists() else config_path()
     with editing(path) as file:
@@ -86,4 +112,4 @@ async def add_application(app: App[None], workspace: Workspace) -> None:
         os.environ.setdefault(variable, value)
     workspace.config = replace(workspace.config, applications={**workspace.config.applications, name: settings})
     await workspace.choose(models=(f"app:{name}",))
-    app.notify(f"app:{name} is saved in {path}. Press r to ask it.{secrets.advice()}")
+    app.notify(f"app:{name} is saved in {path}.{recognised} Press r to ask it.{secrets.advice()}")

@@ -8,6 +8,7 @@ from workbench.engine.planning.estimate import Estimate, estimate
 from workbench.engine.planning.estimate_blocks import estimate_blocks
 from workbench.engine.planning.plan import Plan
 from workbench.records import RunSpec, Sample
+from workbench.reports.blocks import Paragraph
 from workbench.reports.names import ModelNames
 from workbench.text import plural
 from workbench.tui.dialogs.base import ConfirmBlocks
@@ -21,9 +22,10 @@ async def approve(app: App[None], estimates: Sequence[Estimate], names: ModelNam
     """A small run starts without asking. A judging, which has no plan, and the paper's tables always ask."""
     needed = sum(estimate.needed for estimate in estimates)
     is_small = needed <= _MANY_REQUESTS and sum(estimate.cost or 0 for estimate in estimates) <= _HIGH_COST
-    if plan and is_small and not plan.spec.paper:
+    if plan and is_small and not plan.spec.paper and not plan.warnings:
         return True
-    blocks = list(estimate_blocks(estimates, plan))
+    warnings = [Paragraph(warning, "warning") for warning in (plan.warnings if plan else ())]
+    blocks = [*warnings, *estimate_blocks(estimates, plan)]
     names = ModelNames([*names.models, *(estimate.model for estimate in estimates)])
     return bool(await app.push_screen_wait(ConfirmBlocks(f"Make {plural(needed, 'request')}?", blocks, names)))
 

@@ -119,10 +119,11 @@ def _question_only(store: Store, plan: Plan, config: Config) -> set[str]:
 
 
 def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Setup:
-    """A task that the data cannot serve gives way to the first that it can."""
+    """Load the Bench's choices. A task that the data cannot serve is replaced by the one with the most samples."""
     check_targets(spec.targets, means=[MeanMetric(name, is_rate=False) for name in spec.scorers])
     whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), config, dataset)
-    task = next((name for name in spec.tasks if name in whole.dataset.tasks), whole.dataset.tasks[0])
+    largest_task = max(whole.dataset.tasks, key=whole.dataset.counts.__getitem__)
+    task = next((name for name in spec.tasks if name in whole.dataset.tasks), largest_task)
     spec = with_task(spec, task)
     plain = replace(spec, vary={})
     condition = conditions_for(task, plain)[0]

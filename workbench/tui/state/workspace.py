@@ -263,6 +263,8 @@ class Workspace:
             from workbench.engine.start import prepare, start, systems_behind
 
             plan = prepare(store, spec, self.config, dataset, [sample])
+            for warning in plan.warnings:
+                say(warning)
             setup = (
                 plan.spec,
                 plan.prompts,
