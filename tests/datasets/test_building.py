@@ -2,6 +2,7 @@ import pytest
 
 import workbench
 from tests.support.documents import PDF, write_folder
+from workbench.datasets.building.corpus import Corpus
 from workbench.datasets.building.passages import Passage, read_folder
 from workbench.datasets.building.questions import read_question
 from workbench.datasets.building.samples import with_false_documents
@@ -139,3 +140,14 @@ def test_any_line_ending_gives_the_same_passages(tmp_path, ending):
 def test_a_closing_heading_is_kept(tmp_path):
     (tmp_path / "a.md").write_text(f"# Site\n\n{'It says little. ' * 61}\n\n## The phone number is 555-0199")
     assert "555-0199" in read_folder(tmp_path, lambda *_: None)[0][-1].text
+
+
+def test_a_passage_that_only_shares_a_few_words_with_a_sentence_answer_is_not_gold():
+    texts = [
+        "Refunds are paid within ten days, to the original card.",
+        "Refunds for gift vouchers need a receipt from the harbour office.",
+        "Dogs travel free.",
+    ]
+    corpus = Corpus([Passage(text, "a.md", f"a.md#{n}") for n, text in enumerate(texts)])
+    answer = "They go back to the original card within ten days, once the office has agreed."
+    assert corpus.with_documents(Sample("1", "How are refunds paid?", ((answer,),))).positive == (texts[0],)

@@ -15,13 +15,13 @@ EXAMPLE = Path(__file__).parent.parent / "example"
 
 @pytest.fixture
 def example(home):
-    """Copies the example into an empty home, and starts its application, with its retriever spoiled or not."""
+    """Copies the example into an empty home, and starts its application, perhaps with a change to its code."""
     with ExitStack() as stack:
 
-        def start(spoiled=False):
+        def start(old="", new=""):
             shutil.copytree(EXAMPLE, home, dirs_exist_ok=True)
-            if spoiled:
-                (home / "app.py").write_text((EXAMPLE / "app.py").read_text().replace("reverse=True", "reverse=False"))
+            assert old in (EXAMPLE / "app.py").read_text()
+            (home / "app.py").write_text((EXAMPLE / "app.py").read_text().replace(old, new))
             app = stack.enter_context(
                 subprocess.Popen([sys.executable, "app.py", "0"], stdout=subprocess.PIPE, text=True)
             )
@@ -39,12 +39,12 @@ def test_the_example_passes_and_its_baseline_is_stable(example, cli, home, sql):
     assert "nightly: ✓ passed" in cli("gate").out
     cli("gate --update-baseline")
     assert (home / "eval/baseline.jsonl").read_bytes() == (EXAMPLE / "eval/baseline.jsonl").read_bytes()
-    assert sql("SELECT count(first_token_s) FROM results") == [(48,)]
+    assert sql("SELECT count(first_token_s) FROM results") == [(60,)]
     workbench.assert_gate()
 
 
 def test_a_spoiled_retriever_fails_for_people_and_for_ci(example, cli, home):
-    example(spoiled=True)
+    example("reverse=True", "reverse=False")
     page = cli("gate --format md --junit gate.xml", status=1).out
     assert "recall went from 100% to 0%" in page and "Questions that got worse" in page
     failed = [case.get("name") for case in ElementTree.parse(home / "gate.xml").iter("testcase") if len(case)]
@@ -56,12 +56,12 @@ def test_a_spoiled_retriever_fails_for_people_and_for_ci(example, cli, home):
 def test_changed_questions_are_reported_and_a_failed_request_never_passes(example, cli, home, dead_address):
     address = example()
     questions = home / "eval/questions.jsonl"
-    questions.write_text(questions.read_text().replace("does the Orlin ferry carry", "fit on the Orlin ferry"))
+    questions.write_text(questions.read_text().replace("does the Orlin ferry carry?", "fit on the Orlin ferry?"))
     notes = " ".join(cli("gate --format json").json["experiments"][0]["notes"])
     assert "1 question added" in notes and "1 question removed" in notes
     project = home / "rgb-workbench.toml"
     project.write_text(project.read_text().replace(address, dead_address))
-    assert "Only 0 of 24" in cli("gate --update-baseline", status=1).out
+    assert "Only 0 of 30" in cli("gate --update-baseline", status=1).out
     assert (home / "eval/baseline.jsonl").read_bytes() == (EXAMPLE / "eval/baseline.jsonl").read_bytes()
 
 
@@ -75,7 +75,7 @@ def test_a_baseline_without_a_number_is_refused_at_its_line(value, example, cli,
 
 def test_a_parameter_is_swept_and_one_that_is_never_sent_is_refused(example, cli):
     example()
-    run = "run -m app:ferries --data eval/questions.jsonl --format json --vary"
+    run = "run -m app:ferries --data eval/questions.jsonl --task cases --limit 24 --format json --vary"
     rows = cli(run, "top_k=1,4").json["rows"]
     assert [row["value"] for row in rows if row["metric"] == "precision"] == [1, 0.25]
     assert "never receives it" in cli(run, "temperature=0,1", status=2).err
@@ -131,7 +131,7 @@ async def test_an_application_is_added_asked_and_gated_in_the_workbench(example,
         await tui.act("add your own")
         await tui.fill("name", "shop")
         await tui.fill("address", address)
-        tui.app.screen._entries[3].value = '{"query": "{question}", "history": "{history}", "k": 2}'
+        await tui.fill("body", '{"query": "{question}", "history": "{history}", "k": 2}')
         await tui.press("enter")
         await tui.until("Which part is the answer?")
         assert "delta" in tui.text and "The Orlin ferry carries 120 cars." in tui.text
@@ -144,3 +144,35 @@ async def test_an_application_is_added_asked_and_gated_in_the_workbench(example,
         await tui.act("run the gate")
         await tui.press("enter")
         await tui.until("main: ✓ passed")
+
+
+STALE = "{name: text.replace('120', '95') for name, text in PASSAGES.items()}.items()"
+STALE_COPY = "{'old.md#1': 'The Orlin ferry carries 95 cars.', **PASSAGES}.items()"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "summary"),
+    [
+        ('body["k"]', "1", "Of 3 failures, retrieval missed the evidence for 3."),
+        (
+            "PASSAGES.items()",
+            STALE,
+            "Of 2 failures, the gold document was retrieved but lacks the expected answer for 2.",
+        ),
+        ("PASSAGES.items()", STALE_COPY, "Of 2 failures, the retrieved documents contradict each other for 2."),
+        (
+            '"I cannot answer that from the documents."',
+            '"It is Mara Ito."',
+            "Of 3 failures, the model should have declined to answer 3.",
+        ),
+        (
+            "enumerate(sources, 1)",
+            "enumerate(sources, 2)",
+            "Of 27 failures, the answer is right but cites a wrong document in 27.",
+        ),
+    ],
+)
+def test_each_planted_fault_fails_the_gate_and_only_its_own_stage_is_blamed(old, new, summary, example, cli):
+    example(old, new)
+    assert cli("gate --format json", status=1).json["experiments"][0]["notes"] == [summary]
+    assert summary in cli("report", status=None).out

@@ -1,4 +1,4 @@
-"""A small RAG application that streams: it retrieves by shared words, and answers with its best passage.
+"""A small RAG application that streams. It retrieves by rare words, and quotes the passages that fit the question.
 
 python app.py [PORT]
 """
@@ -6,6 +6,7 @@ python app.py [PORT]
 import json
 import re
 import sys
+from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -20,9 +21,29 @@ def words(text):
     return set(re.findall(r"\w{4,}", text.lower()))
 
 
+FREQUENCY = Counter(word for text in PASSAGES.values() for word in words(text))
+
+
 def retrieve(query, k):
-    sources = [{"id": name, "text": text, "score": len(words(query) & words(text))} for name, text in PASSAGES.items()]
+    def score(text):
+        return round(sum(1 / (1 + FREQUENCY[word]) for word in words(query) & words(text)), 3)
+
+    sources = [{"id": name, "text": text, "score": score(text)} for name, text in PASSAGES.items()]
     return sorted(sources, key=lambda source: source["score"], reverse=True)[:k]
+
+
+def generate(query, sources):
+    """Quote and cite each passage that has the ferry's name and what is asked about it, or else decline."""
+    ferry = re.search(r"(\w+) ferry", query)[1].lower()
+    topics = words(query) & {"cars", "minutes", "captain"}
+    fitting = {}
+    for number, source in enumerate(sources, 1):
+        for topic in topics & words(source["text"]):
+            if ferry in words(source["text"]):
+                fitting.setdefault(topic, f"{source['text']} [{number}]")
+    if not fitting:
+        return "I cannot answer that from the documents."
+    return " ".join(fitting.values())
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -30,10 +51,11 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         query = " ".join([*(turn["content"] for turn in body["history"]), body["query"]])
         sources = retrieve(query, body["k"])
+        answer = generate(query, sources)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in [{"sources": sources}, *({"delta": word} for word in re.findall(r"\S+ ?", sources[0]["text"]))]:
+        for event in [{"sources": sources}, *({"delta": word} for word in re.findall(r"\S+ ?", answer))]:
             self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_):

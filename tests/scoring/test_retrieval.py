@@ -4,14 +4,15 @@ import pytest
 import pytrec_eval
 
 from workbench.records import Attempt, Document, Response, Sample
-from workbench.scoring.retrieval import NDCG, overlaps, retrieval_scores
+from workbench.scoring.gold import overlaps
+from workbench.scoring.retrieval import NDCG, assess_retrieval
 
 TEXT = " ".join(f"word{number}" for number in range(120))
 
 
-def scores(retrieved, **sample):
-    attempt = Attempt("cases", Sample("1", "Q?", **sample), Response(retrieved=tuple(retrieved)), ())
-    return {scorer.name: score.value for scorer, score in retrieval_scores(attempt).items()}
+def scores(retrieved, question="Q?", **sample):
+    attempt = Attempt("cases", Sample("1", question, **sample), Response(retrieved=tuple(retrieved)), ())
+    return {scorer.name: score.value for scorer, score in assess_retrieval(attempt).scores.items()}
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -53,5 +54,45 @@ def test_without_gold_only_a_short_answer_is_looked_for():
 def test_ndcg_counts_a_gold_passage_once():
     sample = Sample("1", "Who?", relevant_ids=("a", "b"))
     response = Response(retrieved=(Document("One.", id="a"), Document("Two.", id="a")))
-    scores = retrieval_scores(Attempt("cases", sample, response, ()))
+    scores = assess_retrieval(Attempt("cases", sample, response, ())).scores
     assert scores[NDCG].value == pytest.approx(0.6131, abs=1e-4)
+
+
+BEFORE = "The harbour was rebuilt after the great storm, and the council bought two new boats for the islands. "
+FACT = "Since that year the Orlin ferry has carried 120 cars on every crossing. "
+AFTER = "Dogs travel free of charge, and bicycles must be left on the lower deck near the stern ramp."
+
+
+@pytest.mark.parametrize("answer", ["120", "It has carried 120 cars on every crossing since that year"])
+@pytest.mark.parametrize(
+    ("chunks", "is_hit"),
+    [
+        ([BEFORE + FACT[:20]], False),
+        ([AFTER + " Tickets are sold on board."], False),
+        (["The"], False),
+        (["120"], False),
+        ([f"Fares rose in May. {FACT} The cafe closes at six. " + TEXT], True),
+        ([FACT.upper().replace(" ", "\n")], True),
+        ([BEFORE + FACT[:40], "Noise.", FACT[40:] + AFTER], True),
+        ([FACT.replace("120", "95")], False),
+    ],
+)
+def test_a_chunk_is_a_hit_only_if_it_has_what_supports_the_answer(chunks, is_hit, answer):
+    gold = {"answer": ((answer,),), "gold_passages": (BEFORE + FACT + AFTER,)}
+    found = scores(map(Document, chunks), "How many cars does the Orlin ferry carry?", **gold)
+    assert (found["retrieval_rate"], found["recall"]) == (is_hit, is_hit)
+
+
+def test_the_same_sentence_about_another_subject_is_no_hit():
+    gold = {"answer": (("120",),), "gold_passages": (FACT,)}
+    assert not scores([Document(FACT.replace("Orlin", "Tessa"))], "How many cars fit on the Orlin?", **gold)["recall"]
+
+
+def test_one_chunk_with_every_gold_passage_is_a_perfect_ranking_and_a_duplicate_counts_once():
+    chunk = Document(BEFORE + FACT + AFTER)
+    found = scores([chunk, chunk, Document("Noise.")], answer=(("120",),), gold_passages=(BEFORE, FACT, AFTER))
+    assert (found["ndcg"], found["precision"]) == (1, 0.5)
+
+
+def test_ids_alone_are_not_compared_with_gold_texts():
+    assert scores([Document("", id="17"), Document("a.md")], answer=(("120",),), gold_passages=(FACT,)) == {}

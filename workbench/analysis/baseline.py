@@ -174,6 +174,8 @@ def _worst_case(metric: Metric | MeanMetric, rows: Sequence[BriefResult], scorin
 def _is_worth_listing(
     metric: Metric | MeanMetric, cell: Cell, values: Sequence[float | None], has_target: bool
 ) -> bool:
+    if isinstance(metric, Metric) and metric.hidden_if_zero and not has_target:
+        return any(values)
     if metric not in TASKS[cell.condition.task].metrics:
         return any(value is not None for value in values)
     # A task without documents leaves out a bad thing that never happened, unless there is a target for it.

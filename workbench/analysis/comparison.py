@@ -40,6 +40,7 @@ from workbench.store.results import BriefResult
 from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, is_own_retrieval, metrics_by_name
+from workbench.suites.task import CITATION_ACCURACY
 from workbench.text import metric_title, plural
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
@@ -150,7 +151,8 @@ def _sum_pairs(pairs: Sequence[Pair], measure: Measure) -> _PairedTotals:
         value_a, n_a = measure.of_result(a)
         value_b, n_b = measure.of_result(b)
         if not n_a or n_a != n_b:
-            totals.one_sided += bool(a.opinions and b.opinions and n_a != n_b)
+            is_optional = measure.name == CITATION_ACCURACY.name  # only a response that cites has one
+            totals.one_sided += bool(a.opinions and b.opinions and n_a != n_b and not is_optional)
             continue
         totals.pairs.append((a, b))
         totals.total_a += value_a

@@ -16,14 +16,23 @@ _MIN_SHARE_FOR_ADVICE = 0.05
 UNSUPPORTED = "made unsupported claims"
 RETRIEVAL_FAULTS = ("not retrieved", "answered without support")
 GENERATION_FAULTS = ("retrieved but refused", "retrieved but wrong")
+GOLD_LACKS_ANSWER = "gold document lacks the answer"
+CONFLICTING_SOURCE = "followed a conflicting document"
+UNCERTAIN = "uncertain verdict"
+NOT_DECLINED = "answered without evidence"
+WRONG_CITATION = "cited the wrong document"
 _ADVICE = {
     UNSUPPORTED: "Tell the model to state only what the documents say, and to cite them.",
     "cut off": "Raise --max-tokens, or ask for shorter answers.",
-    "answered without evidence": "Tell the model to check that a document answers this very question.",
+    GOLD_LACKS_ANSWER: "Check whether these documents are out of date. The expected answer is not in their text.",
+    CONFLICTING_SOURCE: "Check these documents. The wrong answer is in one that fits the question as well as the gold.",
+    UNCERTAIN: "Label these: the answer was retrieved, and the response may well be right.",
+    WRONG_CITATION: "Check how the documents are numbered or named in the prompt.",
+    NOT_DECLINED: "Tell the model to check that a document answers this very question.",
     "not retrieved": "Retrieve more passages or better ones: it declined, rightly, for lack of the answer.",
     "answered without support": "Improve retrieval, and have it decline when no passage holds the answer.",
     "retrieved but refused": "Soften the instruction to decline: the answer was there.",
-    "retrieved but wrong": "Send fewer passages, or use a stronger model: the answer was there.",
+    "retrieved but wrong": "Look at the prompt and the model: the answer was there.",
     "refused though answerable": "Soften the instruction to reject, or retrieve less noise.",
     "took the false answer": "Ask the model to weigh the documents against what it knows.",
     "missed one part": "Ask for every part of the question, or split it before retrieval.",
@@ -102,11 +111,19 @@ def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
     if Diagnostic.CUT_OFF in diagnostics:
         return "cut off"
     if TASKS[task].wants_rejection:
-        return "answered without evidence"
+        return NOT_DECLINED
     if Diagnostic.NOT_RETRIEVED in diagnostics:
         return "not retrieved" if outcome.rejected else "answered without support"
     if outcome.supported is False and not outcome.rejected:
         return UNSUPPORTED
+    if Diagnostic.GOLD_LACKS_ANSWER in diagnostics:
+        return GOLD_LACKS_ANSWER
+    if Diagnostic.PARTLY_RETRIEVED in diagnostics:
+        return "only part of the gold retrieved"
+    if Diagnostic.CONFLICTING_SOURCE in diagnostics:
+        return CONFLICTING_SOURCE
+    if Diagnostic.RETRIEVED in diagnostics and opinions.borderline and not (opinions.label or opinions.by("judge")):
+        return UNCERTAIN
     if Diagnostic.RETRIEVED in diagnostics:
         return "retrieved but refused" if outcome.rejected else "retrieved but wrong"
     if outcome.rejected:
@@ -152,6 +169,8 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
             errors_by_pattern[_error_pattern(task, row.opinions, outcome)].append(row)
         elif outcome is not None and outcome.supported is False:
             errors_by_pattern[UNSUPPORTED].append(row)
+        elif outcome is not None and outcome.correct and Diagnostic.WRONG_CITATION in row.opinions.diagnostics:
+            errors_by_pattern[WRONG_CITATION].append(row)
     error_count = sum(map(len, errors_by_pattern.values()))
     patterns = [
         Pattern(

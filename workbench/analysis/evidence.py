@@ -7,7 +7,7 @@ from workbench.records import Diagnostic
 from workbench.scoring.retrieval import RETRIEVAL_RATE, RETRIEVAL_SCORERS
 from workbench.store.results import BriefResult
 from workbench.suites import TASKS
-from workbench.suites.task import SUPPORT, MeanMetric, Metric
+from workbench.suites.task import CITATION_ACCURACY, SUPPORT, MeanMetric, Metric
 
 _RETRIEVAL_METRICS = {scorer.name for scorer in RETRIEVAL_SCORERS}
 
@@ -30,6 +30,8 @@ def _should_have_value(metric: Metric | MeanMetric, result: BriefResult) -> bool
         return True
     if result.opinions is None:
         return metric in TASKS[result.cell.condition.task].metrics
+    if metric is CITATION_ACCURACY:
+        return Diagnostic.CITES in result.opinions.diagnostics
     if metric is SUPPORT:
         return not (result.opinions.fuzzy.rejected or result.cell.condition.closed_book)
     return metric.of(result.opinions, "fuzzy")[1] > 0

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
-from workbench.analysis.gate_questions import GateQuestion
+from workbench.analysis.gate_questions import GateQuestion, Values
 from workbench.analysis.measures import Measure
 from workbench.analysis.statistics import ALPHA, LEAST_PAIRED_SHARE, binomial_cdf, holm, scaled_sign_flip_p
+from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE
 from workbench.transfer.baselines import BaselineRow
 
 RECHECK_ROUNDS = (2, 5)
@@ -165,6 +166,12 @@ def _too_few_paired(baseline: Sequence[BaselineRow], pairs: Mapping[int, GateQue
             yield Coverage(where, paired[where], total)
 
 
+def _lacks(answer: Values, metric: str) -> bool:
+    """An answer without citations has no citation accuracy. The citation rate shows that loss."""
+    is_excused = metric == CITATION_ACCURACY.name and not answer.get(CITATION_RATE.name)
+    return metric not in answer and not is_excused
+
+
 def check(
     baseline: Sequence[BaselineRow], questions: Sequence[GateQuestion], measures: Mapping[str, Measure]
 ) -> BaselineCheck:
@@ -179,13 +186,14 @@ def check(
     changes: dict[tuple[str, str], list[Change]] = defaultdict(list)
     for question in filter(old_rows.__contains__, questions):
         for metric, before in old_rows[question].values.items():
-            if len(question.values_of(metric)) < len(question.answers):
+            if any(_lacks(answer, metric) for answer in question.answers):
                 result.lost_metrics[metric] += 1
             if metric in question.row.values:
                 after = question.row.values[metric]
                 gain = before - after if measures[metric].lower_is_better else after - before
                 changes[question.row.where, metric].append(Change(question, before, after, gain))
     tests = [_test(where, measures[metric], own) for (where, metric), own in changes.items()]
+    tests = [test for test in tests if test.metric != CITATION_RATE.name or test.before or test.after]
     # A metric that did not change cannot fail by chance, so it does not count among the tests.
     corrected = iter(holm([test.p for test in tests if test.changes]))
     result.tests = [replace(test, p=next(corrected)) if test.changes else test for test in tests]

@@ -18,7 +18,7 @@ from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, metrics_for
-from workbench.suites.task import SUPPORT, MeanMetric, Metric
+from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, MeanMetric, Metric
 
 _ClusterTotals = Counter[tuple[float, int]]
 """How many samples have each (sum of values, number of observations) over their repeats."""
@@ -82,7 +82,7 @@ def contribution(metric: Metric | MeanMetric, result: BriefResult, scoring: str)
 
 def _corrected_figure(final: Figure, tally: Tally, metric: Metric) -> Figure | None:
     """The rate as people would have scored it, or None without enough audit labels."""
-    if final.labels < FEWEST_AUDITED:
+    if final.labels < FEWEST_AUDITED or metric in (CITATION_RATE, CITATION_ACCURACY):
         return None
     audit = audit_of(tally.as_audited or tally.clusters, metric)
     if audit is None or audit.labels < FEWEST_AUDITED:
@@ -179,6 +179,9 @@ def _cell_figures(cell: Cell, tally: Tally) -> Iterator[Figure]:
         for scoring in scorings:
             rate = _rate_figure(cell, tally, metric, scoring)
             always_shown = metric in task.metrics and not scoring.startswith("judge")
+            is_same_as_final = metric in (CITATION_RATE, CITATION_ACCURACY) and scoring != "final"
+            if is_same_as_final or (metric.hidden_if_zero and not rate.k):
+                continue
             if rate.n or always_shown:
                 yield rate
             if rate.corrected:

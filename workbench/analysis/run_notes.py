@@ -101,6 +101,20 @@ def _retrieval_notes(run: Run, rows: Sequence[BriefResult]) -> Iterator[str]:
     silent = sum(row.cell.arm in reporting_arms and not row.reports_documents for row in rows if row.opinions)
     if silent:
         yield f"{plural(silent, 'response')} did not report any documents, and the retrieval metrics leave them out."
+    reporting = [row for row in rows if row.reports_documents and row.opinions]
+    unmatched = sum(row.has_gold and RETRIEVAL_RATE.name not in row.scores for row in reporting)
+    if unmatched:
+        yield (
+            f"The documents of {plural(unmatched, 'response')} cannot be compared with the gold, because one side has "
+            "only ids and the other only texts. The retrieval metrics leave them out."
+        )
+    scored = [row for row in reporting if RETRIEVAL_RATE.name in row.scores]
+    right = sum(bool(row.opinions and row.opinions.final.correct) for row in scored)
+    if 2 * right > len(scored) and not any(row.scores[RETRIEVAL_RATE.name] for row in scored):
+        yield (
+            "Most answers are right although nothing that was retrieved matches the gold. Check that the application "
+            "reports its documents, and that their ids are those of the data file."
+        )
     by_answer = sum(RETRIEVAL_RATE.name in row.scores and RECALL.name not in row.scores for row in rows)
     if by_answer:
         yield (

@@ -10,7 +10,16 @@ from typing import Literal
 from workbench.records.scores import Score, ScorerInfo
 
 MatchKind = Literal[
-    "rejection", "error", "answer", "false_answer", "violation", "near", "unsourced", "doubtful", "unsupported"
+    "rejection",
+    "error",
+    "answer",
+    "false_answer",
+    "violation",
+    "near",
+    "unsourced",
+    "doubtful",
+    "unsupported",
+    "wrong_citation",
 ]
 ASPECTS = ("correct", "rejected", "flagged", "supported")
 """The fields of an `Outcome`, in order."""
@@ -177,6 +186,14 @@ class Diagnostic(StrEnum):
     EMPTY = "empty"
     RETRIEVED = "retrieved"
     NOT_RETRIEVED = "not retrieved"
+    PARTLY_RETRIEVED = "partly retrieved"
+    """Some gold documents were retrieved, and nothing shows whether the others were needed."""
+    GOLD_LACKS_ANSWER = "gold lacks answer"
+    """The gold ids were retrieved, but the texts under those ids do not have the answer."""
+    CONFLICTING_SOURCE = "conflicting source"
+    CITES = "cites"
+    RIGHT_CITATIONS = "right citations"
+    WRONG_CITATION = "wrong citation"
     AUDITED = "audited"
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"

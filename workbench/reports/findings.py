@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from workbench.analysis import diagnosis
 from workbench.analysis.baseline import Baseline
-from workbench.analysis.diagnosis import GENERATION_FAULTS, RETRIEVAL_FAULTS, UNSUPPORTED
+from workbench.analysis.diagnosis import UNSUPPORTED
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.axes import caption
@@ -13,11 +14,22 @@ from workbench.reports.blocks import Paragraph, Words
 from workbench.reports.charts import main_figures
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
+from workbench.scoring.retrieval import RETRIEVAL_RATE
 from workbench.suites import condition_title, is_own_retrieval
 from workbench.text import listed, metric_title, per_thousand, percent, plural, seconds
 
 _MOST_MISSES_NAMED = 3
 _MOST_ARMS_NAMED = 3
+_CULPRITS = {
+    "retrieval missed the evidence for {}": diagnosis.RETRIEVAL_FAULTS,
+    "the gold document was retrieved but lacks the expected answer for {}": (diagnosis.GOLD_LACKS_ANSWER,),
+    "the retrieved documents contradict each other for {}": (diagnosis.CONFLICTING_SOURCE,),
+    "the model had the evidence, and still failed, for {}": diagnosis.GENERATION_FAULTS,
+    "the model should have declined to answer {}": (diagnosis.NOT_DECLINED,),
+    "the model made unsupported claims in {}": (UNSUPPORTED,),
+    "the answer is right but cites a wrong document in {}": (diagnosis.WRONG_CITATION,),
+    "the scoring is unsure of {}": (diagnosis.UNCERTAIN,),
+}
 # For each task, what its main rate says.
 _SENTENCES = {
     "noise": "With noisy documents, accuracy is {}.",
@@ -128,8 +140,8 @@ def _task_sentence(task: str, figures: Sequence[Figure]) -> str:
 
 def _errors_by_pattern(report: Report) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for diagnosis in report.diagnoses:
-        counts.update({pattern.name: pattern.count for pattern in diagnosis.patterns})
+    for of_arm in report.diagnoses:
+        counts.update({pattern.name: pattern.count for pattern in of_arm.patterns})
     return counts
 
 
@@ -142,17 +154,13 @@ def _commonest_error(report: Report) -> Iterator[Paragraph]:
         yield Paragraph(f"The commonest known error, {count:,} of {counts.total():,}: {name}.")
 
 
-def _culprits(report: Report) -> Iterator[Paragraph]:
-    """For an application, how its failures divide between the retriever and the model that writes the answer."""
+def culprits(report: Report) -> Iterator[Paragraph]:
+    """Say how an application's failures divide between its stages, as far as the evidence shows."""
     counts = _errors_by_pattern(report)
-    retrieval = sum(counts[name] for name in RETRIEVAL_FAULTS)
-    generation = sum(counts[name] for name in GENERATION_FAULTS)
-    parts = [f"retrieval missed the evidence for {retrieval:,}"] if retrieval else []
-    if generation:
-        parts.append(f"the model had it, and still failed, for {generation:,}")
-    if counts[UNSUPPORTED]:
-        parts.append(f"the model made unsupported claims in {counts[UNSUPPORTED]:,}")
-    if parts:
+    shares = {words: sum(counts[name] for name in names) for words, names in _CULPRITS.items()}
+    parts = [words.format(f"{count:,}") for words, count in shares.items() if count]
+    is_application = any(figure.metric == RETRIEVAL_RATE.name for figure in report.figures)
+    if parts and (is_application or counts[UNSUPPORTED]):
         yield Paragraph(f"Of {plural(counts.total(), 'failure')}, {listed(parts)}.")
 
 
@@ -174,5 +182,5 @@ def findings(report: Report) -> Iterator[Paragraph]:
         for has_rate in (True, False):
             if alike := [figure for figure in of_task if (figure.cell.condition.noise is not None) == has_rate]:
                 yield Paragraph(_task_sentence(task, alike))
-    yield from _culprits(report)
+    yield from culprits(report)
     yield from _commonest_error(report)

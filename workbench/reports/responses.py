@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 from workbench import scoring, suites
 from workbench.config import PhraseSettings
-from workbench.records import Match, Result, Sample
+from workbench.records import Diagnostic, Match, Result, Sample
 from workbench.reports.blocks import Block, Heading, Paragraph, ResponseList, ShownResponse
 from workbench.reports.run_details import unsupported_claims
 from workbench.reports.verdicts import answer_text, headline, reason_in
@@ -47,6 +48,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
     filters = {
         "flagged an error": final.flagged,
         "unsupported": final.supported is False,
+        "wrong citation": Diagnostic.WRONG_CITATION in result.opinions.diagnostics,
         "borderline": result.opinions.borderline,
         "labelled": result.opinions.label,
     }
@@ -54,6 +56,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
     support = scoring.check_support(result.sample.conversation, result.attempt.sources, text, verdict)
     quoted = (claim for claim in unsupported_claims(result) if claim in text)
     claims = [Match("unsupported", text.index(claim), text.index(claim) + len(claim)) for claim in quoted]
+    citations = scoring.wrong_citations(result.attempt._replace(response=replace(result.response, raw=text)))
     reasons = [f"The scoring: {reason_in(task, result.opinions, result.reason)}."] if result.reason else []
     reasons += [
         f"The judge {judgement.judge}: {judgement.reason}" for judgement in result.judgements if judgement.reason
@@ -63,7 +66,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         question=one_line(result.sample.question, 600),
         expected=_expected(task, result.sample),
         text=text,
-        matches=(*verdict.matches, *(support.unsourced if support else ()), *claims),
+        matches=(*verdict.matches, *(support.unsourced if support else ()), *claims, *citations),
         verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),
         tone=tone,
         reason=" ".join(reasons),

@@ -11,6 +11,12 @@ from workbench.errors import WorkbenchError
 
 _LATE = {
     "answer_matches": "matching.finding",
+    "check_citations": "citations",
+    "has_text": "gold",
+    "match_gold": "gold",
+    "stems_of": "gold",
+    "wrong_citations": "citations",
+    "took_conflicting_answer": "provenance",
     "check_support": "support",
     "contains_answer": "provenance",
     "contains_parts": "matching.finding",
@@ -23,7 +29,12 @@ _LATE = {
 }
 
 if TYPE_CHECKING:
+    from workbench.scoring.citations import check_citations as check_citations
+    from workbench.scoring.citations import wrong_citations as wrong_citations
     from workbench.scoring.fuzzy import fuzzy_verdict as fuzzy_verdict
+    from workbench.scoring.gold import has_text as has_text
+    from workbench.scoring.gold import match_gold as match_gold
+    from workbench.scoring.gold import stems_of as stems_of
     from workbench.scoring.matching.choices import options_of as options_of
     from workbench.scoring.matching.dates import reads_two_ways as reads_two_ways
     from workbench.scoring.matching.finding import answer_matches as answer_matches
@@ -31,6 +42,7 @@ if TYPE_CHECKING:
     from workbench.scoring.provenance import contains_answer as contains_answer
     from workbench.scoring.provenance import parts_in as parts_in
     from workbench.scoring.provenance import source_of_wrong_answer as source_of_wrong_answer
+    from workbench.scoring.provenance import took_conflicting_answer as took_conflicting_answer
     from workbench.scoring.support import check_support as check_support
     from workbench.scoring.words import is_long as is_long
 else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from workbench.records import Answer, Diagnostic, Document, Sample
@@ -135,3 +136,20 @@ def contains_answer(documents: Sequence[str], sample: Sample) -> bool | None:
     by_document = [parts_in(text, sample) for text in documents]
     by_part = zip(*by_document, strict=True)
     return all(any(in_each_document) for in_each_document in by_part)
+
+
+def took_conflicting_answer(sample: Sample, response: str, documents: Sequence[Document]) -> bool:
+    """Return whether a wrong answer comes from a document that fits the question as well as the right one does."""
+    terms = _traceable_terms(response, sample.question)
+    asked = _stems_of(sample.question)
+    missed = tuple(part for part in sample.answer if not _contains_part(response, part, sample.question))
+    lacking = replace(sample, answer=missed or sample.answer)
+    right = [document.text for document in documents if any(parts_in(document.text, lacking))]
+    if not right:
+        return False
+    topic = max((asked & _stems_of(text) for text in right), key=len)
+    in_right = set[str]().union(*(_terms_in(_fold_quickly(text), terms) for text in right))
+    rivals = [
+        document.text for document in documents if document.text not in right and topic <= _stems_of(document.text)
+    ]
+    return any(_terms_in(_fold_quickly(text), terms) - in_right for text in rivals)

@@ -10,12 +10,12 @@ from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
 from workbench.records import Assessment, Attempt, Condition, RunSpec, Sample, Verdict
-from workbench.scoring.retrieval import retrieval_scores
+from workbench.scoring.retrieval import assess_retrieval
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.opinions import automatic_opinions
 from workbench.suites.rgb import files as rgb_files
-from workbench.suites.task import SUPPORT, Metric, Task
+from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, Metric, Task
 from workbench.text import digest
 
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
@@ -26,7 +26,7 @@ _OWN_RETRIEVAL_TITLES = {
     "integration": "questions in several parts",
     "rejection": "unanswerable questions",
 }
-_RULES = 3  # the version of the scoring rules: raise it whenever a change to the code can change a verdict
+_RULES = 4  # the version of the scoring rules: raise it whenever a change to the code can change a verdict
 
 
 @lru_cache(maxsize=8)
@@ -116,7 +116,7 @@ def metrics_for(task: str) -> tuple[Metric, ...]:
     """A task's metrics, then those that any task counts where there are instructions, or opinions on support."""
     task_metrics = TASKS[task].metrics
     names = {metric.name for metric in task_metrics}
-    shared_metrics = (*ifeval.FORMAT_METRICS, SUPPORT)
+    shared_metrics = (*ifeval.FORMAT_METRICS, SUPPORT, CITATION_RATE, CITATION_ACCURACY)
     return task_metrics + tuple(metric for metric in shared_metrics if metric.name not in names)
 
 
@@ -139,6 +139,6 @@ def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None =
     if verdict is None:
         response = attempt.response
         verdict = score(attempt.task, attempt.sample, response.raw, response.reasoning, settings)
-    scores = retrieval_scores(attempt)
-    opinions = automatic_opinions(attempt, verdict, scores)
+    scores, finding = assess_retrieval(attempt)
+    opinions = automatic_opinions(attempt, verdict, finding)
     return Assessment(opinions, verdict.reason, scorer_version(settings), scores)

@@ -1,11 +1,11 @@
 """Turning a verdict into the opinions that the metrics read, with diagnostics of what went wrong."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from workbench import scoring
-from workbench.records import Attempt, Diagnostic, Opinion, Opinions, Score, ScorerInfo, Verdict
+from workbench.records import Attempt, Diagnostic, Opinion, Opinions, Verdict
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.scoring.retrieval import RETRIEVAL_RATE, has_short_answer
+from workbench.scoring.retrieval import has_short_answer
 
 
 def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
@@ -35,12 +35,25 @@ def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
     return {source} if source else set()
 
 
-def _diagnostics(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Score]) -> frozenset[Diagnostic]:
-    diagnostics = _causes(attempt, verdict)
+def _citation_diagnostics(attempt: Attempt) -> set[Diagnostic]:
+    verdicts = {is_right for _, is_right in scoring.check_citations(attempt)}
+    if False in verdicts:
+        return {Diagnostic.CITES, Diagnostic.WRONG_CITATION}
+    if verdicts == {True}:
+        return {Diagnostic.CITES, Diagnostic.RIGHT_CITATIONS}
+    return {Diagnostic.CITES} if verdicts else set()
+
+
+def _diagnostics(attempt: Attempt, verdict: Verdict, retrieval: Diagnostic | None) -> frozenset[Diagnostic]:
+    diagnostics = _causes(attempt, verdict) | _citation_diagnostics(attempt)
     if not has_short_answer(attempt.sample):
         diagnostics.add(Diagnostic.LONG_REFERENCE)
-    if retrieval := scores.get(RETRIEVAL_RATE):
-        diagnostics.add(Diagnostic.RETRIEVED if retrieval.value else Diagnostic.NOT_RETRIEVED)
+    if retrieval:
+        diagnostics.add(retrieval)
+    if retrieval is Diagnostic.RETRIEVED and verdict.fuzzy.correct is False:
+        answer, _ = split_reasoning(attempt.response.raw)
+        if scoring.took_conflicting_answer(attempt.sample, answer, attempt.sources):
+            diagnostics.add(Diagnostic.CONFLICTING_SOURCE)
     return frozenset(diagnostics)
 
 
@@ -49,11 +62,11 @@ def as_marks(results: Iterable[bool]) -> str:
     return "".join("1" if passed else "0" for passed in results)
 
 
-def automatic_opinions(attempt: Attempt, verdict: Verdict, scores: Mapping[ScorerInfo, Score]) -> Opinions:
+def automatic_opinions(attempt: Attempt, verdict: Verdict, retrieval: Diagnostic | None) -> Opinions:
     """The opinions of the `exact` and `fuzzy` scorings, with the response's diagnostics and instruction checks."""
     return Opinions(
         given=(Opinion("exact", verdict.exact), Opinion("fuzzy", verdict.fuzzy, verdict.doubt)),
-        diagnostics=_diagnostics(attempt, verdict, scores),
+        diagnostics=_diagnostics(attempt, verdict, retrieval),
         strict=as_marks(check.strict for check in verdict.checks),
         loose=as_marks(check.loose for check in verdict.checks),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from workbench.config import PhraseSettings
-from workbench.records import Condition, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
+from workbench.records import Condition, Diagnostic, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
 
 Count = Callable[[Outcome, Opinions], tuple[int, int]]
 """What one response adds to a rate's numerator and denominator, under the scoring that gave the outcome."""
@@ -24,6 +24,8 @@ class Metric:
     lower_is_better: bool = False
     descriptive: bool = False
     """Whether neither more nor less of it is better."""
+    hidden_if_zero: bool = False
+    """Whether it is left out where it never happens, because most systems are not meant to do it."""
     is_rate: ClassVar[bool] = True
 
     def of(self, opinions: Opinions, scoring: str = "final") -> tuple[int, int]:
@@ -61,6 +63,19 @@ class MeanMetric:
 ACCURACY = rate_of("correct", "accuracy")
 REFUSAL = rate_of("rejected", "refusal_rate", aside=True, lower_is_better=True)
 SUPPORT = rate_of("supported", "support_rate")
+
+
+def _count_citing(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
+    return Diagnostic.CITES in opinions.diagnostics, 1
+
+
+def _count_right_citations(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
+    is_right = Diagnostic.RIGHT_CITATIONS in opinions.diagnostics
+    return is_right, is_right or Diagnostic.WRONG_CITATION in opinions.diagnostics
+
+
+CITATION_RATE = Metric("citation_rate", _count_citing, reads="rejected", hidden_if_zero=True)
+CITATION_ACCURACY = Metric("citation_accuracy", _count_right_citations, reads="rejected")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,9 @@ from workbench.datasets.building.mentions import mentions, scaled_spans, surroun
 from workbench.datasets.building.passages import Passage
 from workbench.datasets.samples import is_extractive
 from workbench.records import Sample
+from workbench.scoring.gold import overlaps
 from workbench.scoring.matching.finding import gives_away
 from workbench.scoring.provenance import can_stand_in_a_text, parts_in
-from workbench.scoring.retrieval import overlaps
 
 # How far down the BM25 ranking relevant passages and noise are looked for.
 _RELEVANT_CANDIDATES = 40

@@ -14,6 +14,8 @@ _WEIGHT_OF_A_FIGURE = 5.0
 _WEIGHT_OF_A_NAME = 2.0
 _LEAST_COVER = 0.5
 _LEAST_GAIN = 0.06
+_LEAST_OF_A_STATEMENT = 0.5
+_STATEMENT_END = re.compile(r"(?<=[.!?;])\s+|[。！？；\n]")
 _TOO_CLOSE_FOR_NOISE = 0.3
 
 
@@ -58,11 +60,22 @@ def cover(index: Index, reference: str, question: str, closeness: dict[int, floa
     too_close = {position for position, share in gains(weights).items() if share >= _TOO_CLOSE_FOR_NOISE}
     too_close.update(*(holders[term] for term in weights if _FIGURE.fullmatch(term)))
 
+    # A passage that only shares some scattered words with the reference does not hold the answer.
+    candidates = set[int]().union(*(holders[term] for term in weights if _FIGURE.fullmatch(term)))
+    for statement in _STATEMENT_END.split(reference):
+        own = [term for term in dict.fromkeys(terms(statement)) if term in weights]
+        needed = max(_LEAST_GAIN, _LEAST_OF_A_STATEMENT * sum(weights[term] for term in own) / (total or 1))
+        candidates.update(position for position, gain in gains(own).items() if gain >= needed)
+
     chosen: list[int] = []
     covered = 0.0
     uncovered = list(weights)
     while len(chosen) < most:
-        gain_by_position = {at: gain for at, gain in gains(uncovered).items() if gain >= _LEAST_GAIN and closeness[at]}
+        gain_by_position = {
+            at: gain
+            for at, gain in gains(uncovered).items()
+            if gain >= _LEAST_GAIN and closeness[at] and at in candidates
+        }
         if not gain_by_position:
             break
         best = max(gain_by_position, key=lambda at: gain_by_position[at] * (0.5 + closeness[at]))

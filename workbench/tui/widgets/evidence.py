@@ -8,7 +8,7 @@ from textual.content import Content
 from workbench import scoring
 from workbench.records import Document, Match, Result, Role, Sample, Verdict
 from workbench.reports.rates import number
-from workbench.scoring.retrieval import RETRIEVAL_SCORERS, has_short_answer, match_gold
+from workbench.scoring.retrieval import RETRIEVAL_SCORERS, has_short_answer
 from workbench.text import plural
 from workbench.tui.style import look
 from workbench.tui.widgets.question import ROLES, document_line
@@ -32,11 +32,11 @@ def all_matches(result: Result, verdict: Verdict, support: "Support | None") -> 
             match.start < term.end and term.start < match.end for match in verdict.matches if match.kind != "near"
         )
     ]
-    return (*tints, *claims, *verdict.matches, *unsourced)
+    return (*tints, *claims, *verdict.matches, *unsourced, *scoring.wrong_citations(result.attempt))
 
 
 def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[Role]:
-    if match := match_gold(sample, retrieved):
+    if match := scoring.match_gold(sample, retrieved):
         return ["relevant" if found else "noise" for found in match.found]
     if not has_short_answer(sample) or scoring.contains_answer([], sample) is None:
         return ["unknown"] * len(retrieved)
@@ -65,7 +65,7 @@ def retrieved_lines(result: Result) -> Iterator[Content]:
     if retrieved is None:
         return
     sample = result.sample
-    match = match_gold(sample, retrieved)
+    match = scoring.match_gold(sample, retrieved)
     roles = _roles_of_retrieved(sample, retrieved[:_MOST_LISTED])
     found = ""
     if match:

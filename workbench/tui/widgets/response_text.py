@@ -125,6 +125,8 @@ def details(task: str, opinions: Opinions, verdict: Verdict, match: Match | None
     parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
     if match and match.kind == "unsourced":
         parts.append(look.line(f'"{match.phrase}" is in no document', look.MUTED))
+    elif match and match.kind == "wrong_citation":
+        parts.append(look.line(f"{match.phrase} does not point to a document with the answer", look.WARNING))
     elif match and match.kind in _KINDS:
         parts.append(_described(match))
     elif not (parts or verdict.checks):

@@ -1,0 +1,209 @@
+"""Deciding which retrieved documents hold the part of a gold passage that supports the answer."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz import fuzz
+
+from workbench.records import Document, Sample, Span
+from workbench.scoring.matching.finding import spans_of_part
+from workbench.scoring.matching.normalise import fold
+from workbench.scoring.provenance import can_stand_in_a_text
+from workbench.scoring.words import content_words, is_long
+
+_TOKEN = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W\u0e00-\u0eff\u3040-\u9fff]+")
+_SENTENCE_END = re.compile(
+    r"(?<=[^\W\d]{3}[.!?])\s+|(?<=[\d)%][.!?])\s+(?=[A-Z])|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*|#])"
+)
+_REFERENCE = re.compile(r"[!-~]*")
+_SHINGLE = 4  # words
+_LEAST_OVERLAP = 0.3
+_NEARLY_ALL = 0.8
+_EDGE = 2  # shingles, since a chunk may be cut inside a word
+_LONG_OVERLAP = 40  # shingles, more than a template would share
+_SHORTEST_CHUNK = 8  # words; a shorter one can stand in a long passage by chance
+_CONTEXT = 60  # letters on each side of the answer that count, in a very long sentence
+_SAME_SENTENCE = 88  # on rapidfuzz's scale of 0 to 100
+_MOST_OF_A_SENTENCE = 0.7
+_LEAST_SHARE_OF_A_REFERENCE = 0.3
+
+
+class GoldMatch(NamedTuple):
+    gold: tuple[str, ...]
+    """The ids, or the texts, that should have been retrieved."""
+    found: list[set[int]]
+    """For each retrieved document in rank order, the indexes of the gold passages that it matches."""
+    is_by_text: bool = False
+
+    @property
+    def missed(self) -> list[str]:
+        return [gold for index, gold in enumerate(self.gold) if not any(index in found for found in self.found)]
+
+
+class _Evidence(NamedTuple):
+    """A sentence that supports the answer, as letters and digits only."""
+
+    letters: str
+    answer: Span
+    key_words: frozenset[str]
+    """Its words that the question or the answer has. A sentence of the same template differs in these."""
+
+
+def has_text(document: Document) -> bool:
+    """Return whether the document has a text, and not only an id, a file name or an address."""
+    text = document.text.strip()
+    return bool(text) and not (_REFERENCE.fullmatch(text) and re.search(r"\w[-./#_:]\w|[^\W\d]\d", text))
+
+
+@lru_cache(maxsize=2048)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(text.lower() if text.isascii() else fold(text)))
+
+
+def _letters(text: str) -> str:
+    return "".join(_words(text))
+
+
+@lru_cache(maxsize=2048)
+def stems_of(text: str) -> frozenset[str]:
+    return frozenset(content_words(fold(text)))
+
+
+def sentences_of(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+@lru_cache(maxsize=2048)
+def _shingles(text: str, length: int) -> list[tuple[str, ...]]:
+    words = _words(text)
+    return [words[start : start + length] for start in range(len(words) - length + 1)]
+
+
+def overlaps(passage: str, chunk: str) -> bool:
+    """Return whether one text stands in the other, or runs on into it, as happens with another chunk size."""
+    length = min(_SHINGLE, len(_words(passage)), len(_words(chunk)))
+    if not length or len(_words(chunk)) < min(_SHORTEST_CHUNK, len(_words(passage)) / 2):
+        return False
+    shorter, longer = sorted((_shingles(passage, length), _shingles(chunk, length)), key=len)
+    shared = set(shorter).intersection(longer)
+    share = sum(shingle in shared for shingle in shorter) / len(shorter)
+    if share >= _NEARLY_ALL:
+        return True
+    # Passages that only share a template's words differ on both sides. Cut chunks meet end to start.
+    meet = any(
+        not shared.isdisjoint(a[-_EDGE:]) and not shared.isdisjoint(b[:_EDGE])
+        for a, b in ((shorter, longer), (longer, shorter))
+    )
+    differ_within = shorter[0] in shared and shorter[-1] in shared
+    return share >= _LEAST_OVERLAP and ((meet and not differ_within) or len(shared) >= _LONG_OVERLAP)
+
+
+def _evidence(sentence: str, answer: Span, question: str) -> _Evidence:
+    start = len(_letters(sentence[: answer[0]]))
+    end = start + len(_letters(sentence[answer[0] : answer[1]]))
+    cut = max(0, start - _CONTEXT)
+    letters = _letters(sentence)[cut : end + _CONTEXT]
+    wanted = stems_of(question) | stems_of(sentence[answer[0] : answer[1]])
+    key_words = frozenset(word for word in stems_of(sentence) & wanted if word in letters)
+    return _Evidence(letters, (start - cut, end - cut), key_words)
+
+
+def _stating(sentences: Sequence[str], part: tuple[str, ...], question: str) -> list[_Evidence]:
+    """Return the sentences that state a short answer and have about as much of the question as any that does."""
+    spans = {sentence: spans[0] for sentence in sentences if (spans := spans_of_part(sentence, part))}
+    bearing = {sentence: len(stems_of(sentence) & stems_of(question)) for sentence in spans}
+    best = max(bearing.values(), default=0)
+    return [_evidence(sentence, span, question) for sentence, span in spans.items() if 2 * bearing[sentence] >= best]
+
+
+def _covering(sentences: Sequence[str], reference: str, question: str) -> list[_Evidence]:
+    """Return the sentences that each give a good share of what a long reference adds to the question."""
+    wanted = stems_of(reference) - stems_of(question)
+    remaining = set(wanted)
+    chosen = []
+    while sentences and remaining:
+        best = max(sentences, key=lambda sentence: len(stems_of(sentence) & remaining))
+        shared = stems_of(best) & remaining
+        if len(shared) < _LEAST_SHARE_OF_A_REFERENCE * len(wanted):
+            break
+        letters = _letters(best)
+        places = [(at, at + len(word)) for word in shared if (at := letters.find(word)) >= 0] or [(0, len(letters))]
+        chosen.append(_Evidence(letters, (min(places)[0], max(places)[1]), frozenset(shared)))
+        remaining -= shared
+    return chosen
+
+
+def _support_in(passage: str, sample: Sample) -> list[list[_Evidence]]:
+    """Return what must be retrieved of a gold passage: one sentence from each list. It is empty if that is unknown."""
+    sentences = sentences_of(passage)
+    needs = []
+    for part in sample.answer if can_stand_in_a_text(sample.answer) else ():
+        if not all(map(is_long, part)) and (stating := _stating(sentences, part, sample.question)):
+            needs.append(stating)
+        elif len(_words(part[0])) >= _SHINGLE:
+            needs += [[evidence] for evidence in _covering(sentences, part[0], sample.question)]
+    return needs
+
+
+def _pieces_in(sentence: str, chunk: str) -> list[range]:
+    """Return the positions of a sentence that a chunk has because it was cut inside that sentence."""
+    if chunk and chunk in sentence:
+        return [range(sentence.index(chunk), sentence.index(chunk) + len(chunk))]
+    cuts = range(1, len(sentence))
+    head = next((cut for cut in reversed(cuts) if chunk.endswith(sentence[:cut])), 0)
+    tail = next((cut for cut in cuts if chunk.startswith(sentence[cut:])), len(sentence))
+    return [range(head), range(tail, len(sentence))]
+
+
+def _holders(evidence: _Evidence, texts: Sequence[str]) -> set[int]:
+    """Return the indexes of the texts that hold the sentence, each alone or between them."""
+    sentence = evidence.letters
+    chunks = [_letters(text) for text in texts]
+    whole = {
+        index
+        for index, chunk in enumerate(chunks)
+        if len(chunk) >= _NEARLY_ALL * len(sentence)
+        and evidence.key_words <= stems_of(texts[index])
+        and sentence[slice(*evidence.answer)][:_CONTEXT] in chunk
+        and fuzz.partial_ratio(sentence, chunk, score_cutoff=_SAME_SENTENCE)
+    }
+    if whole:
+        return whole
+    answer = set(range(*evidence.answer))
+    pieces = [set[int]().union(*_pieces_in(sentence, chunk)) for chunk in chunks]
+    covered = set[int]().union(*pieces)
+    if answer <= covered and len(covered) >= _MOST_OF_A_SENTENCE * len(sentence):
+        return {index for index, piece in enumerate(pieces) if len(piece) > _SHINGLE or (piece and answer <= piece)}
+    return set()
+
+
+def _finders(passage: str, sample: Sample, texts: Sequence[str]) -> set[int]:
+    needs = _support_in(passage, sample)
+    if not needs:
+        return {index for index, text in enumerate(texts) if overlaps(passage, text)}
+    holders = [set[int]().union(*(_holders(evidence, texts) for evidence in need)) for need in needs]
+    return set[int]().union(*holders) if all(holders) else set()
+
+
+def _match_by_text(sample: Sample, retrieved: Sequence[Document]) -> GoldMatch:
+    passages = tuple(dict.fromkeys(sample.gold_passages))
+    texts = [document.text for document in retrieved]
+    finders = [_finders(passage, sample, texts) for passage in passages]
+    found = [{gold for gold, indexes in enumerate(finders) if index in indexes} for index in range(len(texts))]
+    return GoldMatch(passages, found, is_by_text=True)
+
+
+def match_gold(sample: Sample, retrieved: Sequence[Document]) -> GoldMatch | None:
+    """Match the retrieved documents with the gold ones. Return None if nothing shows whether they match."""
+    ids = tuple(dict.fromkeys(sample.relevant_ids))
+    names = [{document.id, document.text, *document.aliases} for document in retrieved]
+    by_id = GoldMatch(ids, [{index for index, gold in enumerate(ids) if gold in own} for own in names])
+    if sample.gold_passages and (not retrieved or any(map(has_text, retrieved))):
+        by_text = _match_by_text(sample, retrieved)
+        # An id may name a whole file, or a chunk that has changed since. The text shows more, if it shows the answer.
+        has_support = all(_support_in(passage, sample) for passage in by_text.gold)
+        return by_id if any(by_id.found) and not has_support else by_text
+    has_ids = not retrieved or any(document.id is not None or not has_text(document) for document in retrieved)
+    return by_id if any(by_id.found) or (ids and has_ids) else None
