@@ -10,7 +10,7 @@ import gzip
 import json
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -55,6 +55,7 @@ SETS = {
     "nq301": (1.5, "NQ301: Kamalloo et al., ehsk/OpenQA-eval, MIT"),
     "financebench": (1.0, "FinanceBench: patronus-ai/financebench, no licence stated"),
     "kpqa_marco": (3.0, "KPQA, MS MARCO: hwanheelee1993/KPQA, no licence stated"),
+    "answer_matching": (3.0, "MMLU-Pro answers: Chandak et al., nikhilchandak/answer-matching, no licence stated"),
 }
 _FOR = (
     "rules,run together,recall,loose recall,recall by length,recall of all words,words found,first word found,"
@@ -83,7 +84,7 @@ def load(folder: Path) -> list[Labelled]:
     found = []
     for name in SETS:
         for row in map(json.loads, gzip.decompress((folder / f"{name}.jsonl.gz").read_bytes()).splitlines()):
-            sample = stated_sample(row["id"], row)
+            sample = stated_sample(name, row)
             evidence = Evidence(sample, row["response"], PhraseSettings())
             overlap = evidence.parts[0].overlap if len(evidence.parts) == 1 and not evidence.stance.rejected else None
             found.append(Labelled(name, row, sample, overlap.measures if overlap else None))
@@ -130,11 +131,21 @@ def _agreement(scored: Sequence[tuple[Labelled, Verdict]], scoring: str) -> str:
     return "".join(f"{100 * fmean(agreed):14.1f}" for agreed in by_set)
 
 
+_SHARES: dict[str, Callable[[Sequence[tuple[bool, Verdict]]], float]] = {
+    "bias": lambda rows: fmean(bool(v.fuzzy.correct) - right for right, v in rows),
+    "borderline": lambda rows: fmean(v.borderline for _, v in rows),
+    "confident but wrong": lambda rows: fmean(v.fuzzy.correct != right for right, v in rows if not v.borderline),
+}
+
+
 def measure(rows: Sequence[Labelled]) -> list[tuple[Labelled, Verdict]]:
     scored = held_out(rows, "fold")
     print(f"{'':22}" + "".join(f"{name:>14}" for name in SETS))
     print(f"{'substring':22}{_agreement(scored, 'exact')}\n{'5-fold, by question':22}{_agreement(scored, 'fuzzy')}")
-    for name in ("evouna_nq", "evouna_tq", "financebench"):
+    for title, share in _SHARES.items():
+        by_set = (share([(one.row["correct"], v) for one, v in scored if one.set == name]) for name in SETS)
+        print(f"{title:22}" + "".join(f"{100 * value:14.1f}" for value in by_set))
+    for name in ("evouna_nq", "evouna_tq", "financebench", "answer_matching"):
         own = [(one.row, v) for one, v in scored if one.set == name]
         gaps = {
             system: fmean(bool(v.fuzzy.correct) - row["correct"] for row, v in own if row["system"] == system)

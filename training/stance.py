@@ -31,7 +31,7 @@ from workbench.transfer.scoring import score_one
 HERE = Path(__file__).parent
 STANCES = model.Chances._fields
 FOLDS = 5
-INVERSE_PENALTY = 1.0
+INVERSE_PENALTY = 0.5
 WEIGHTS = {"hard RGB": 1.5, "more RGB": 1.0, "FinanceBench": 1.0, "EVOUNA": 0.5, "conversations": 2.0}
 SOURCES = [
     "RGB responses from public repositories, model-labelled",

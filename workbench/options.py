@@ -216,6 +216,7 @@ _DECLARED = (
         unset="none", metavar="NAME=A,B",
     ),
     RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
+    RunOption("borderline", "send only the borderline responses to the judge", "Checks", _switch, "switch", False),
     RunOption(
         "scorers", "your own scorer, from the config file", "Checks", _text, "list", (),
         unset="none", singular="scorer", metavar="NAME", comma_separated=True,

@@ -50,6 +50,8 @@ class Figure:
     """The number of responses that its scorer failed on, or that its judge gave no verdict on."""
     weak_judge: bool = False
     """Whether a judge decides any of it that the labels show to be worse than `fuzzy`."""
+    borderline_range: tuple[float, float] | None = None
+    """The lowest and highest value that its borderline verdicts allow, if that reaches outside the interval."""
 
     @property
     def value(self) -> float | None:
@@ -90,7 +92,15 @@ def _corrected_figure(final: Figure, tally: Tally, metric: Metric) -> Figure | N
     rate, low, high = audit.estimate()
     k = round(rate * final.n)
     return replace(
-        final, scoring="corrected", estimate=rate, k=k, low=low, high=high, labels=audit.labels, weak_judge=False
+        final,
+        borderline_range=None,
+        scoring="corrected",
+        estimate=rate,
+        k=k,
+        low=low,
+        high=high,
+        labels=audit.labels,
+        weak_judge=False,
     )
 
 
@@ -112,12 +122,26 @@ def _unjudged(tally: Tally, metric: Metric, scoring: str) -> int:
     return sum(count for opinions, count in tally.each() if getattr(opinions.by(scoring), metric.reads, None) is None)
 
 
+def _borderline_range(tally: Tally, metric: Metric, scoring: str) -> tuple[float, float] | None:
+    """Return the rates that result if every unsettled verdict goes against the metric, and if every one goes for it."""
+    lowest = Counter[str]()
+    highest = Counter[str]()
+    for opinions, count in tally.each():
+        for total, (k, n) in zip((lowest, highest), metric.extremes(opinions, scoring), strict=True):
+            total.update(k=k * count, n=n * count)
+    return (lowest["k"] / lowest["n"], highest["k"] / highest["n"]) if lowest["n"] and highest["n"] else None
+
+
 def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figure:
     clusters: _ClusterTotals = Counter()
     for cluster, count in tally.clusters.items():
         clusters[cluster_total(metric, cluster, scoring)] += count
     k, n = _sum_and_n(clusters)
     low, high = clustered_interval(clusters) if n else (None, None)
+    possible = _borderline_range(tally, metric, scoring)
+    leaves_interval = (
+        possible and low is not None and high is not None and (possible[0] < low - 1e-9 or possible[1] > high + 1e-9)
+    )
     labels = 0
     if scoring == "final":
         labels = sum(count for opinions, count in tally.each() if opinions.label is not None)
@@ -133,6 +157,7 @@ def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figu
         labels=labels,
         unscored=_unjudged(tally, metric, scoring) if n and (scoring.startswith("judge") or metric is SUPPORT) else 0,
         weak_judge=_weak_judge_decides(tally, metric, scoring),
+        borderline_range=possible if leaves_interval else None,
     )
     if not labels:
         return uncorrected

@@ -48,7 +48,7 @@ def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     else:
         return
     yield (
-        f"{cause}, so the fuzzy figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL`), "
+        f"{cause}, so the fuzzy figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL --borderline`), "
         "or label a random audit, which gives a corrected figure."
     )
 

@@ -23,7 +23,7 @@ from workbench.store import runs
 from workbench.store.answer_edits import correction_json
 from workbench.store.database import Store
 from workbench.store.results import BriefResult, brief_results, load_results
-from workbench.store.selection import Selection
+from workbench.store.selection import Selection, ids_with_opinions
 from workbench.suites import scorer_version
 from workbench.suites.task import MeanMetric
 from workbench.text import listed, metric_title, percent, plural
@@ -38,7 +38,7 @@ def _has_tag(tags: Mapping[str, str], name: str, values: Sequence[str]) -> bool:
     return any(plain_name(tag) == plain_name(name) and tags[tag].strip().casefold() in wanted for tag in tags)
 
 
-def _faults(report: Report) -> Iterator[str]:
+def _faults(store: Store, report: Report) -> Iterator[str]:
     run = report.run
     if run.answered < run.total or not run.total:
         cause = next((error for _, error in report.failures), run.remark)
@@ -48,6 +48,9 @@ def _faults(report: Report) -> Iterator[str]:
         yield f"Some responses could not be scored by {listed(sorted(unscored))}."
     was_judged = any(card.judged and not card.unreadable for card in report.judges)
     has_gaps = any(figure.unscored for figure in report.figures if figure.scoring == "judge")
+    if run.spec.borderline:
+        unjudged = ids_with_opinions(store, Selection((run.id,)), lambda one: one.borderline and not one.by("judge"))
+        was_judged, has_gaps = True, bool(unjudged)
     if run.spec.judge and (has_gaps or not was_judged):
         yield f"The judge {run.spec.judge} gave no verdict on some responses."
 
@@ -158,7 +161,7 @@ class Gate:
 
     def _first_result(self, store: Store, run_id: int, questions: Sequence[GateQuestion]) -> GateResult:
         report = build_report(store, run_id, self._config.phrases, scoring=SCORING)
-        result = GateResult(self._name, report, [*_faults(report), *_thin_retrieval(store, run_id)], self._notes)
+        result = GateResult(self._name, report, [*_faults(store, report), *_thin_retrieval(store, run_id)], self._notes)
         must_pass = self._experiment.must_pass.items()
         result.required = [one for one in questions if any(_has_tag(one.tags, *wanted) for wanted in must_pass)]
         if self._baseline is None:

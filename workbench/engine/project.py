@@ -156,7 +156,7 @@ def _scored_as_on_any_machine(store: Store, run: Run, phrases: PhraseSettings) -
         assessment = assess(result.attempt._replace(sample=original_sample(store, result.id)), phrases)
         opinions = assessment.opinions
         judged = brief.opinions and brief.opinions.by(f"judge:{run.spec.judge}")
-        if judged and run.spec.judge:
+        if judged and run.spec.judge and (opinions.borderline or not run.spec.borderline):
             asked = questions_of_run(run.spec)(brief.cell.condition)
             opinions = opinions.judged(run.spec.judge, Outcome(**{name: getattr(judged, name) for name in asked}))
         scores = {name: value for name, value in brief.scores.items() if name in run.spec.scorers}

@@ -20,6 +20,7 @@ MatchKind = Literal[
     "doubtful",
     "unsupported",
     "wrong_citation",
+    "scored",
 ]
 ASPECTS = ("correct", "rejected", "flagged", "supported")
 """The fields of an `Outcome`, in order."""
@@ -118,12 +119,21 @@ class Verdict:
     """The probability that the response is right. None without an expected answer."""
     near_miss: bool = False
     """Whether the response holds something that is almost the expected answer."""
+    scored: tuple[int, int] | None = None
+    """The start and end of the part that was compared with the expected answer. None means the whole response."""
+    is_stance_in_doubt: bool = False
+    """Whether the doubt is about rejecting or flagging, and not only about the answer."""
     support_doubt: float | None = None
     """From 0 to 1, for ordering: how little of it its documents account for. None if that was not checked."""
 
     @property
     def borderline(self) -> bool:
         return self.doubt > 0
+
+    @property
+    def highlights(self) -> tuple[Match, ...]:
+        """The matches, after the part that was scored, so that they are drawn over it."""
+        return (Match("scored", *self.scored), *self.matches) if self.scored else self.matches
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,6 +204,8 @@ class Diagnostic(StrEnum):
     CITES = "cites"
     RIGHT_CITATIONS = "right citations"
     WRONG_CITATION = "wrong citation"
+    STANCE_IN_DOUBT = "stance in doubt"
+    """The scoring is unsure whether it rejects or flags an error, and not only whether it is right."""
     AUDITED = "audited"
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"
@@ -271,6 +283,18 @@ class Opinions:
     @property
     def borderline(self) -> bool:
         return any(opinion.doubt for opinion in self.given)
+
+    def is_unsettled(self, aspect: str, scoring: str = "final") -> bool:
+        """Return whether this scoring takes the aspect from a borderline verdict that nobody has checked."""
+        if scoring not in ("final", "automatic", "fuzzy") or aspect == "supported" or not self.borderline:
+            return False
+        if aspect != "correct" and Diagnostic.STANCE_IN_DOUBT not in self.diagnostics:
+            return False
+        deciders = {"final": ("label", "judge"), "automatic": ("judge",), "fuzzy": ()}[scoring]
+        outcomes = [outcome.over(Outcome()) for outcome in map(self.by, deciders) if outcome]
+        return all(
+            getattr(outcome, aspect) is None and not (outcome.rejected and aspect == "correct") for outcome in outcomes
+        )
 
     def unanswered(self, asked: Iterable[str]) -> list[str]:
         """The aspects among `asked` that no label has answered yet."""

@@ -36,6 +36,8 @@ class RunSpec:
     targets: tuple[str, ...] = ()
     name: str = ""
     judge: str | None = None
+    borderline: bool = False
+    """Whether the judge gets only the responses that the fuzzy scoring is unsure of."""
     scorers: tuple[str, ...] = ()
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The options that say how to read the data's columns and answers."""

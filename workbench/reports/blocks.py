@@ -40,6 +40,8 @@ class Rate:
     corrected: "Rate | None" = None
     doubtful: bool = False
     """Whether a judge decides it that the labels show to be unreliable."""
+    borderline_range: tuple[float, float] | None = None
+    """The values that its borderline verdicts allow, if they reach outside the interval."""
     show_n: bool = False
     target: object = None
 

@@ -35,6 +35,7 @@ def _where(cell: Cell) -> Data:
 
 def _figure(figure: Figure, grouped: bool) -> Data:
     row = _where(figure.cell) | fields_of(figure, "scoring metric value k n low high failed labels unscored weak_judge")
+    row["borderline_range"] = figure.borderline_range and list(figure.borderline_range)
     row["settings"] = figure.cell.settings
     if grouped:
         row["group"] = figure.group or None

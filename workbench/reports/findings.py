@@ -16,7 +16,7 @@ from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
 from workbench.scoring.retrieval import RETRIEVAL_RATE
 from workbench.suites import condition_title, is_own_retrieval
-from workbench.text import listed, metric_title, per_thousand, percent, plural, seconds
+from workbench.text import listed, listed_briefly, metric_title, per_thousand, percent, plural, seconds
 
 _MOST_MISSES_NAMED = 3
 _MOST_ARMS_NAMED = 3
@@ -74,7 +74,7 @@ def target_verdict(line: Baseline) -> Words:
     return Words("✗ cannot tell" if line.lacks_evidence or line.mean is None else "✗ missed", "bad")
 
 
-def place_of(line: Baseline) -> str:
+def place_of(line: Baseline | Figure) -> str:
     """Name the model, its parameters and the condition that a figure belongs to."""
     arm = line.cell.arm
     parameters = [caption(name, value) for name, value in arm.parameters.items()]
@@ -164,6 +164,21 @@ def culprits(report: Report) -> Iterator[Paragraph]:
         yield Paragraph(f"Of {plural(counts.total(), 'failure')}, {listed(parts)}.")
 
 
+def borderline_doubts(report: Report) -> Iterator[str]:
+    """Name the figures that borderline verdicts could move outside their intervals."""
+    doubts = [
+        f"{metric_title(figure.metric)} of {value_text(figure.value)} could be from "
+        f"{' to '.join(map(value_text, figure.borderline_range))} ({place_of(figure)})"
+        for figure in main_figures(report.figures, report.scoring)
+        if figure.borderline_range
+    ]
+    if doubts:
+        yield (
+            f"The scoring is unsure of many responses, so {listed_briefly(doubts, _MOST_MISSES_NAMED)}. "
+            "Judge or label the borderline responses to settle this."
+        )
+
+
 def findings(report: Report) -> Iterator[Paragraph]:
     run = report.run
     yield from _targets(report)
@@ -182,5 +197,6 @@ def findings(report: Report) -> Iterator[Paragraph]:
         for has_rate in (True, False):
             if alike := [figure for figure in of_task if (figure.cell.condition.noise is not None) == has_rate]:
                 yield Paragraph(_task_sentence(task, alike))
+    yield from (Paragraph(doubt, "warning") for doubt in borderline_doubts(report))
     yield from culprits(report)
     yield from _commonest_error(report)

@@ -11,7 +11,7 @@ from workbench.analysis.gate_questions import GateQuestion
 from workbench.analysis.gate_result import GateResult
 from workbench.reports.blocks import Block, Cell, Heading, Name, Paragraph, Responses, Table, Words
 from workbench.reports.data import fields_of
-from workbench.reports.findings import against_target, culprits, place_of, target_verdict
+from workbench.reports.findings import against_target, borderline_doubts, culprits, place_of, target_verdict
 from workbench.reports.rates import value_text
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.selection import Selection
@@ -62,6 +62,7 @@ def _changed_questions(rows: Sequence[BaselineRow], how: str) -> Iterator[str]:
 def notes(result: GateResult) -> Iterator[str]:
     if not result.passed:
         yield from (paragraph.text for paragraph in culprits(result.report))
+    yield from borderline_doubts(result.report)
     yield from result.notes
     if result.updated:
         yield f"Wrote the baseline {result.updated}."

@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells
 
 from workbench.reports.blocks import Block, Cell, Diff, Facts, Heading, Name, Paragraph, Rate, Table, Words
 from workbench.reports.names import ModelNames
-from workbench.reports.rates import MARKS, interval_text, remarks, value_text
+from workbench.reports.rates import MARKS, borderline_text, interval_text, remarks, value_text
 from workbench.text import visible
 
 _GAP = 2
@@ -91,6 +91,8 @@ def rate_pieces(rate: Rate, intervals: bool = True, value_width: int = 0) -> Lin
     if rate.corrected:
         extras.append(Piece("corrected" if intervals else "→", "muted"))
         extras += [piece._replace(text=piece.text.strip()) for piece in rate_pieces(rate.corrected, intervals)]
+    if borderline := borderline_text(rate):
+        extras.append(Piece(f"· {borderline}" if intervals else "?", "warning"))
     if left_out := remarks(rate):
         extras.append(Piece(f"· {left_out}" if intervals else "!", "bad"))
     return pieces + [piece._replace(text=f" {piece.text}") for piece in extras if piece.text]

@@ -23,6 +23,7 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
         unscored=figure.unscored,
         corrected=rate_of(replace(figure.corrected, failed=0)) if figure.corrected else None,
         doubtful=figure.weak_judge,
+        borderline_range=figure.borderline_range,
         target=target,
     )
 
@@ -56,6 +57,13 @@ def interval_text(rate: Rate) -> str:
     return f"({number(rate.low)}{' to ' if rate.low < 0 else '–'}{number(rate.high)})"
 
 
+def borderline_text(rate: Rate) -> str:
+    if rate.borderline_range is None:
+        return ""
+    lowest, highest = rate.borderline_range
+    return f"borderline {lowest * 100:.0f}–{highest * 100:.0f}"
+
+
 def remarks(rate: Rate) -> str:
     """What is left out of it, or wrong with it."""
     parts = [f"{rate.failed:,} failed"] if rate.failed else []
@@ -73,7 +81,7 @@ def rate_text(rate: Rate) -> str:
         parts.append(f"n {rate.n:,}")
     if rate.corrected:
         parts.append(f"corrected {rate_text(rate.corrected)}")
-    return ", ".join(filter(None, (" ".join(filter(None, parts)), remarks(rate))))
+    return ", ".join(filter(None, (" ".join(filter(None, parts)), borderline_text(rate), remarks(rate))))
 
 
 def cell_text(cell: Cell, names: ModelNames) -> str:

@@ -66,7 +66,7 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
         question=one_line(result.sample.question, 600),
         expected=_expected(task, result.sample),
         text=text,
-        matches=(*verdict.matches, *(support.unsourced if support else ()), *claims, *citations),
+        matches=(*verdict.highlights, *(support.unsourced if support else ()), *claims, *citations),
         verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),
         tone=tone,
         reason=" ".join(reasons),

@@ -11,18 +11,26 @@ from workbench.scoring.contradictions import agrees_on_yes_or_no, find_contradic
 from workbench.scoring.features import Overlap
 from workbench.scoring.hedging import alternative_picked_first, is_hedged
 from workbench.scoring.matching.hits import Hit
+from workbench.scoring.matching.names import GENERIC_WORDS
 from workbench.scoring.matching.normalise import fold, has_chinese
 from workbench.scoring.matching.parsed_response import ParsedResponse
-from workbench.scoring.words import is_long
+from workbench.scoring.statements import gives_another_reason, missing_from_statement
+from workbench.scoring.values import is_bound
+from workbench.scoring.words import content_words, is_long, is_sentence, stem_of
 from workbench.text import one_line
 
 # Bounds on the probability. A response counts as right from 0.5 on.
+_LIKELY = 0.75
 _UNSURE = 0.6
 JUST_WRONG = 0.45
 HEDGED = 0.4
 _PROBABLY_WRONG = 0.3
 _SURELY_WRONG = 0.15
 
+_GENERIC_STEMS = frozenset(map(stem_of, GENERIC_WORDS))
+_IDENTIFIER = re.compile(r"(?<![\d.,$€£])\d{7,}(?<!000)(?![\d,]|\.\d)")
+_DIGIT_SEPARATOR = re.compile(r"(?<=\d)(?:\) ?|[ -])(?=\d{3})")
+_POLAR = re.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|can|could|may|must|should|will|would)\b")
 _BRIEF_RESPONSE_WORDS = 8
 _ESSAY_WORDS = 40
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
@@ -66,6 +74,10 @@ def _is_inexact(hit: Hit, text: str) -> bool:
     return is_long(hit.spelling) and fold(hit.spelling).rstrip(".") not in text
 
 
+def _first_number_end(hit: Hit) -> int:
+    return len(re.split(r"[^\d.,$€£]", hit.spelling)[0])
+
+
 def _accepted_hit(comparison: _Comparison) -> Bounds | None:
     hit = comparison.best_hit
     response = comparison.response
@@ -73,7 +85,10 @@ def _accepted_hit(comparison: _Comparison) -> Bounds | None:
         return None
     if _is_inexact(hit, response.text) and find_contradiction(comparison.spelling, response):
         return None
-    if is_hedged(comparison.hits, response.text):
+    is_number = hit.spelling.lstrip("$€£")[:1].isdigit() and not is_bound(hit.spelling, 0, _first_number_end(hit), "")
+    if is_number and all(is_bound(response.text, one.start, one.end, response.question) for one in comparison.hits):
+        return Bounds(HEDGED, HEDGED, f"gives {comparison.quoted} only as a bound, or as one end of a range")
+    if is_hedged(comparison.hits, response):
         return Bounds(HEDGED, HEDGED, f"offers {comparison.quoted} as one guess among others")
     if other := alternative_picked_first(comparison.hits, response.question, response.text):
         return Bounds(HEDGED, HEDGED, f'holds {comparison.quoted}, but first picks "{other}"')
@@ -235,7 +250,11 @@ def _left_to_the_model(comparison: _Comparison) -> Bounds:
     else:
         reason = f"has {found} of the {total} telling words of {comparison.quoted}"
     features = comparison.features
-    has_something = found or features["initials"] or features.get("nearest number", 0) > 0.95
+    is_distinct = found == total or not _GENERIC_STEMS.issuperset(comparison.overlap.found_stems)
+    is_name = comparison.spelling.istitle()
+    has_something = (
+        (found and (is_distinct or not is_name)) or features["initials"] or features.get("nearest number", 0) > 0.95
+    )
     high = 1 if has_something else JUST_WRONG
     return Bounds(0, high, comparison.doubt_or(reason))
 
@@ -250,12 +269,64 @@ def _with_replaced_word(comparison: _Comparison, bounds: Bounds) -> Bounds | Non
     return Bounds(bounds.low, _UNSURE, f"repeats {comparison.quoted} with {change}") if change else None
 
 
+def _without_proof(comparison: _Comparison, bounds: Bounds) -> Bounds | None:
+    """A sentence is surely right only if the response has what it adds to the question, in the same relation."""
+    if bounds.high <= _LIKELY or not is_sentence(comparison.spelling):
+        return None
+    gap = missing_from_statement(comparison.spelling, comparison.response)
+    return Bounds(min(bounds.low, _LIKELY), _LIKELY, gap) if gap else None
+
+
+def _answer_without_its_reason(comparison: _Comparison) -> Bounds | None:
+    """An expected answer such as "Robbery, because he used force" is likely met by a brief "robbery"."""
+    head, has_reason, _ = fold(comparison.spelling).partition(", because ")
+    stems = set(content_words(head))
+    given = set(content_words(comparison.response.text[:200]))
+    if has_reason and stems and stems <= given and len(given - stems) <= 2:
+        return Bounds(_UNSURE, _LIKELY, "gives the expected answer, but not its reason")
+    return None
+
+
+def _identifier(comparison: _Comparison) -> Bounds | None:
+    """A long run of digits, such as a telephone number, is never rounded, and may be written in groups."""
+    identifiers = set(_IDENTIFIER.findall(comparison.spelling)) - set(_IDENTIFIER.findall(comparison.response.question))
+    if len(identifiers) != 1:
+        return None
+    given = _IDENTIFIER.findall(_DIGIT_SEPARATOR.sub("", comparison.response.text))
+    if identifiers.issubset(given):
+        return Bounds(_UNSURE, 1, f"has the number in {comparison.quoted}")
+    return Bounds(0, _PROBABLY_WRONG, f"gives another number than {comparison.quoted}") if given else None
+
+
+def _only_the_question(comparison: _Comparison) -> Bounds | None:
+    """A response cannot make a statement's point if it adds no word to the question, and the statement adds several."""
+    response = comparison.response
+    if not comparison.is_sentence or has_chinese(comparison.spelling):
+        return None
+    asked = set(content_words(fold(response.question)))
+    can_be_repeated = " or " in response.question or _POLAR.match(response.question)
+    if can_be_repeated or len(set(content_words(fold(comparison.spelling))) - asked) < 3:
+        return None
+    given = set(content_words(response.text[:1000]))
+    return Bounds(0, JUST_WRONG, "only repeats the question") if len(given) > 2 and given <= asked else None
+
+
+def _other_reason(comparison: _Comparison) -> Bounds | None:
+    if not comparison.is_sentence or not gives_another_reason(comparison.spelling, comparison.response):
+        return None
+    return Bounds(0, JUST_WRONG, "opens with another reason than the expected one")
+
+
 _RULES_IN_ORDER = (
     _accepted_hit,
+    _answer_without_its_reason,
     _vetoed_hit,
     _yes_or_no,
+    _identifier,
     _clashing_fact,
     _contradicting_sentence,
+    _other_reason,
+    _only_the_question,
     _missing_lone_number,
     _other_choice,
     _inexact_command,
@@ -270,4 +341,4 @@ def confidence_bounds(overlap: Overlap, hits: Sequence[Hit], response: ParsedRes
     comparison = _Comparison(overlap, hits, response)
     ruled = (rule(comparison) for rule in _RULES_IN_ORDER)
     bounds = next(filter(None, ruled), None) or _left_to_the_model(comparison)
-    return _with_replaced_word(comparison, bounds) or bounds
+    return _with_replaced_word(comparison, bounds) or _without_proof(comparison, bounds) or bounds

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from workbench.scoring.matching.cues import sentences
+from workbench.scoring.matching.denials import is_denied
 from workbench.scoring.matching.normalise import fold, has_chinese
 from workbench.scoring.matching.numbers import rounds_to, tokenise
 from workbench.scoring.matching.packs import any_word
@@ -24,6 +25,7 @@ _NEGATION = re.compile(
 _YES_OR_NO_QUESTION = re.compile(
     r"(?i)(?:is|are|was|were|do|does|did|has|have|can|may|should|will)\b(?! you (?:tell|say|expl))(?!.* or )"
 )
+_AMOUNT_IN_CONTEXT = re.compile(r"\b([a-z]+ [a-z]+ [$€£]?)(\d+)(%? [a-z]+)")
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}")
 _TITLES = frozenset(["mr", "ms", "mrs", "dr", "prof", "professor", "sir", "president"])
 _SCALES = frozenset(["thousand", "million", "billion", "trillion"])
@@ -32,7 +34,7 @@ _OPPOSITE_STEMS = """increas/decreas higher/lower rose/fell rise/fall more/less 
 allow/forbid allow/prohibit north/south east/west hyper/hypo minim/maxim import/export profit/loss gain/loss
 full/partial least/most increas/fell rose/decreas"""
 _OPPOSITES = [pair.split("/") for pair in _OPPOSITE_STEMS.split()]
-_NEGATING_PREFIXES = ("un", "non", "dis", "ir")
+_NEGATING_PREFIXES = ("un", "non", "dis", "ir", "in", "im", "il")
 _MIN_SHARE_IN_ORDER = 0.6  # the share of the expected answer's words that an echo has in the same order
 _MAX_ANSWER_WORDS = 60
 _MAX_RESPONSE_LENGTH = 3000  # characters
@@ -138,7 +140,8 @@ def _describe_replacement(replacement: _Replacement, response: ParsedResponse) -
     old = fold(" ".join(replacement.old_words))
     new = fold(" ".join(replacement.new_words))
     question = fold(response.question)
-    if re.search(rf"(?<![\w.-]){re.escape(old)}(?!\w)", response.text):
+    mentions = re.finditer(rf"(?<![\w.-]){re.escape(old)}(?!\w)", response.text)
+    if any(not is_denied(response.text, *mention.span(), question) for mention in mentions):
         return None  # the response has the expected words elsewhere
     if _are_opposites(fold(replacement.old_words[0]), fold(replacement.new_words[0])):
         return "the opposite"
@@ -217,6 +220,9 @@ def _differ_only_by_negation(spelling: str, sentence: str) -> bool:
 def _describe_change(spelling: str, echo: _Echo, response: ParsedResponse) -> str | None:
     """The first change in the echo that contradicts the expected answer, in words."""
     expected = _split_words(spelling).written
+    last_word = re.search(rf"\b{re.escape(fold(expected[-1]))}\b", response.text)
+    if last_word and is_denied(response.text, *last_word.span(), "") and not _NEGATION.search(spelling):
+        return f'"{expected[-1]}" denied'
     if len(expected) >= _MIN_SENTENCE_WORDS and _differ_only_by_negation(spelling, echo.sentence):
         return "the opposite"
     for replacement in _replacements(expected, echo):
@@ -233,9 +239,20 @@ def _has_opposite_instead(expected: str, response: str) -> bool:
     return any(word[-4:] == expected[-4:] and _are_opposites(expected, word) for word in words)
 
 
+def _other_amount(spelling: str, response: ParsedResponse) -> str | None:
+    """Find a number of the expected answer that the response replaces between the very same words."""
+    for before, number, after in _AMOUNT_IN_CONTEXT.findall(fold(spelling))[:10]:
+        given = re.search(rf"\b{re.escape(before)}(\d[\d.,]*){re.escape(after)}\b", response.text)
+        if given and not _mentions_value(Decimal(number), response.text):
+            return "another number"
+    return None
+
+
 def find_contradiction(spelling: str, response: ParsedResponse) -> str | None:
     """What the response changes, such as "another name", if every sentence that echoes the answer contradicts it."""
     expected = _split_words(spelling).lowered
+    if change := _other_amount(spelling, response):
+        return change
     if not expected or len(expected) > _MAX_ANSWER_WORDS:
         return None
     if len(expected) == 1:
@@ -281,7 +298,8 @@ def _expects_yes(spelling: str, question: str) -> bool | None:
 
 def agrees_on_yes_or_no(spelling: str, response: ParsedResponse) -> bool | None:
     """Whether the yes or no that opens a response agrees with an expected sentence. None if that does not apply."""
-    if not _YES_OR_NO_QUESTION.match(response.question.strip()):
+    opens_with_yes_or_no = re.match(r"(?i)(?:yes|no)[,.] ", spelling)
+    if not opens_with_yes_or_no and not _YES_OR_NO_QUESTION.match(response.question.strip()):
         return None
     given = find_yes_or_no(response.text[:200])
     if given is None or given.start > 3:

@@ -1,29 +1,38 @@
 """The `fuzzy` scoring: whether a response gives the answer, is a rejection, or flags an error in the documents."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from workbench.config import PhraseSettings
 from workbench.records import Match, MatchKind, Outcome, Sample, Span, Verdict
+from workbench.scoring.answer_part import AnswerPart, Basis, declared_answer, other_answer
 from workbench.scoring.confidence import HEDGED, JUST_WRONG, Bounds, confidence_bounds
 from workbench.scoring.features import FeatureExtractor, Overlap
 from workbench.scoring.matching.answers import AnswerFinder
+from workbench.scoring.matching.choices import options_of
+from workbench.scoring.matching.dates import find_dates
 from workbench.scoring.matching.finding import accepted_hits, answer_hits, as_matches, has_every_part, is_accepted
 from workbench.scoring.matching.hits import Hit
+from workbench.scoring.matching.markers import WithoutMarkers
 from workbench.scoring.matching.non_answers import blank_non_answers
-from workbench.scoring.matching.normalise import Folded
+from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.reasoning import blank_reasoning
 from workbench.scoring.matching.rewording import reword_like_response
-from workbench.scoring.matching.short_answers import rule_on_short_answer
+from workbench.scoring.matching.short_answers import Ruling, rule_on_short_answer
 from workbench.scoring.matching.structured import keep_answer_field
 from workbench.scoring.stance import Doubt, Stance, read_stance
 from workbench.scoring.trees import probability
+from workbench.scoring.values import rule_on_formula, rule_on_values
+from workbench.scoring.words import is_sentence
+from workbench.text import one_line
 
 _CORRECT_FROM = 0.5
 _SURE = 0.8
 """A verdict that is less likely than this is borderline."""
+_MENTIONED_ONLY = 0.3
 _DEFAULT_REASON = "neither declines nor flags an error"
 
 
@@ -51,35 +60,83 @@ class PartEvidence:
         return self.bounds.low >= HEDGED or is_accepted(self.hits)
 
 
+def _is_date_or_name(spelling: str) -> bool:
+    return any(find_dates(fold(spelling))) or bool(re.search(r"\d(?:st|nd|rd|th|s)\b|\d:\d|\d [A-Z][a-z]{3}", spelling))
+
+
 class Evidence:
-    """All that the rules find in a response, outside its reasoning."""
+    """All that the rules find in a response, outside its reasoning. Offsets refer to the response without markers."""
 
     def __init__(self, sample: Sample, response: str, settings: PhraseSettings) -> None:
         self._sample = sample
-        final_text = keep_answer_field(blank_reasoning(response), settings.answer_field)
-        self._folded = Folded(blank_non_answers(final_text, sample))
-        finder = AnswerFinder(self._folded, sample.question, settings.name_threshold)
-        self._response = finder.response
-        right_hits, self._false_hits = answer_hits(sample, finder)
+        self._settings = settings
+        self.unmarked = WithoutMarkers(response)
+        final_text = keep_answer_field(blank_reasoning(self.unmarked.text), settings.answer_field)
+        stance_text, self._text = blank_non_answers(final_text, sample)
+        self._whole = Folded(stance_text)
+        self.stance: Stance = read_stance(self._whole, sample.question, settings)
 
-        self.parts = [self._examine(spellings, hits) for spellings, hits in zip(sample.answer, right_hits, strict=True)]
+        declared = declared_answer(self._text, sample) if sample.answer else None
+        self._read(declared or AnswerPart(0, len(self._text), Basis.WHOLE))
+        if not declared and (elsewhere := self._answer_elsewhere()):
+            self._read(elsewhere)
+        self.parts = [self._examine(*pair) for pair in zip(sample.answer, self._right_hits, strict=True)]
+        basis = self.answer_part.basis
+        if basis is Basis.CLAUSE or (basis is Basis.CONCLUSION and self.parts[0].confidence < _CORRECT_FROM):
+            reason = f'mentions "{one_line(sample.answer[0][0], 60)}", but gives another answer'
+            self.parts = [PartEvidence(Bounds(_MENTIONED_ONLY, _MENTIONED_ONLY, reason), hits=[])]
         self.has_answer = bool(self.parts) and all(part.is_present for part in self.parts)
         self.has_false_answer = has_every_part(self._false_hits)
-        self.stance: Stance = read_stance(self._folded.text, sample.question, self.has_answer, settings)
-        if self.stance.rejected and self._cues_are_the_answer():
-            self.stance = Stance(asides=self.stance.cues)
+
+    def _read(self, part: AnswerPart) -> None:
+        """Search one part of the response for the expected answer and for the false one."""
+        self.answer_part = part
+        text = self._text[part.start : part.end]
+        self._folded = self._whole if text == self._whole.original else Folded(text)
+        finder = AnswerFinder(self._folded, self._sample.question, self._settings.name_threshold)
+        self._response = finder.response
+        self._right_hits, self._false_hits = answer_hits(self._sample, finder)
+
+    def _answer_elsewhere(self) -> AnswerPart | None:
+        sample = self._sample
+        if len(sample.answer) != 1 or any(map(is_sentence, sample.answer[0])) or options_of(sample.question):
+            return None
+        hits = accepted_hits(self._right_hits)
+        if not hits:
+            return None
+        found = replace(sample, answer=((hits[0].spelling, *sample.answer[0]),))
+        return other_answer(self._text, [self._folded.span(hit.start, hit.end) for hit in hits], found)
 
     @cached_property
     def _extractor(self) -> FeatureExtractor:
         return FeatureExtractor(self._response)
 
+    def _ruling(self, spellings: tuple[str, ...], hits: list[Hit]) -> Ruling | None:
+        """Decide by rule on a choice, a yes or no, code, a formula, or a number that is given briefly."""
+        question = self._sample.question
+        text = self._folded.original
+        if ruling := rule_on_short_answer(spellings, question, text):
+            return ruling
+        has_long_word = re.search(r"[^\W\d]{6}", re.sub(r"\\\w+", "", text))
+        is_bare_value = not (hits or has_long_word or any(map(is_sentence, spellings)))
+        is_brief = self.answer_part.basis is Basis.DECLARED or is_bare_value
+        has_values = is_brief and len(self._sample.answer) == 1 and not any(map(_is_date_or_name, spellings))
+        rulings = [
+            (rule_on_values(spelling, text, question) if has_values else None) or rule_on_formula(spelling, text)
+            for spelling in spellings
+        ]
+        if not all(rulings):
+            return None
+        return max(filter(None, rulings))._replace(spans=((0, len(text)),) if is_brief else ())
+
     def _examine(self, spellings: tuple[str, ...], hits: list[Hit]) -> PartEvidence:
         """Gather the evidence on one part of the expected answer."""
-        if ruling := rule_on_short_answer(spellings, self._sample.question, self._folded.original):
+        if ruling := self._ruling(spellings, hits):
             bounds = Bounds(ruling.confidence, ruling.confidence, ruling.reason)
             return PartEvidence(bounds, hits=[], ruling_spans=ruling.spans)
         reworded = tuple(reword_like_response(spelling, self._response) for spelling in spellings)
         overlap = self._extractor.overlap(reworded, hits)
+        overlap.measures["declared"] = self.answer_part.basis is Basis.DECLARED
         bounds = confidence_bounds(overlap, hits, self._response)
         has_several_parts = len(self._sample.answer) > 1
         if has_several_parts and hits and not is_accepted(hits):
@@ -87,32 +144,33 @@ class Evidence:
             bounds = bounds._replace(high=min(bounds.high, JUST_WRONG))
         return PartEvidence(bounds, hits, overlap)
 
-    def _cues_are_the_answer(self) -> bool:
-        """Whether all that looks like a rejection is the expected answer itself, such as "null" or "No entries"."""
-        hits = accepted_hits([part.hits for part in self.parts])
-        if not hits:
-            return False
-        for cue in self.stance.cues:
-            is_inside_answer = any(hit.start - 1 <= cue.start and cue.end <= hit.end + 1 for hit in hits)
-            if cue.phrase.tier <= 1 or not is_inside_answer:
-                return False
-        return True
+    @property
+    def scored_span(self) -> Span | None:
+        """The span of the original response that was compared, or None if all of it was."""
+        start, end, basis = self.answer_part
+        return None if basis is Basis.WHOLE else self.unmarked.span(start, end)
 
     def matches(self, is_borderline: bool) -> tuple[Match, ...]:
-        """What to highlight in the original response, in order."""
-        matches = list(self._stance_matches(is_borderline))
-        matches += as_matches(self._folded, [part.hits for part in self.parts], self._false_hits)
+        """Return what to highlight in the original response, in order."""
+        in_part = as_matches(self._folded, [part.hits for part in self.parts], self._false_hits)
         for part in self.parts:
-            matches += self._part_matches(part)
+            in_part += self._part_matches(part)
+
+        def moved(match: Match, offset: int) -> Match:
+            start, end = self.unmarked.span(match.start + offset, match.end + offset)
+            return replace(match, start=start, end=end)
+
+        matches = [moved(match, 0) for match in self._stance_matches(is_borderline)]
+        matches += [moved(match, self.answer_part.start) for match in in_part]
         return tuple(sorted(matches, key=lambda match: match.start))
 
     def _stance_matches(self, is_borderline: bool) -> Iterator[Match]:
         for cue in self.stance.cues:
-            start, end = self._folded.span(cue.start, cue.end)
+            start, end = self._whole.span(cue.start, cue.end)
             yield Match(cue.phrase.kind, start, end, cue.score, cue.phrase.name, cue.phrase.tier)
         if is_borderline:
             for cue in self.stance.asides:
-                start, end = self._folded.span(cue.start, cue.end)
+                start, end = self._whole.span(cue.start, cue.end)
                 yield Match("near", start, end, cue.score, cue.phrase.name)
 
     def _part_matches(self, part: PartEvidence) -> list[Match]:
@@ -166,7 +224,9 @@ def _weigh_correctness(evidence: Evidence) -> _Correctness:
 
     is_in_doubt = bool(stance.doubts) or has_both_answers
     if stance.rejected:
-        cap = JUST_WRONG if is_in_doubt else 0.05
+        if evidence.has_answer and not is_in_doubt:
+            doubts.append(Doubt(0.4, "declines, but contains the expected answer"))
+        cap = JUST_WRONG if is_in_doubt or evidence.has_answer else 0.05
         return _Correctness(min(confidence, cap), reason, tuple(doubts))
     if is_in_doubt:
         confidence = min(confidence, _SURE)
@@ -216,5 +276,7 @@ def fuzzy_verdict(
         took_false=evidence.has_false_answer and not evidence.has_answer,
         missed_part=any(parts_given) and not all(parts_given),
         near_miss=any(part.hits[0].near_miss for part in evidence.parts if part.hits),
+        scored=evidence.scored_span,
+        is_stance_in_doubt=bool(stance.doubts),
         confidence=None if confidence is None else round(confidence, 4),
     )

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from workbench.scoring.answer_part import has_rival
 from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.packs import any_word
+from workbench.scoring.matching.parsed_response import ParsedResponse
 
 _OR = rf"(?:,? or |{any_word('either')})"
 # These two capture the word on the other side of the "or".
@@ -13,6 +15,14 @@ _OR_AFTER = re.compile(rf"(?:, [^,.;\n]{{1,30}}(?=,? or ))?{_OR}(?:(?:maybe|perh
 _OR_BEFORE = re.compile(rf"(\S+?){_OR}(?:(?:maybe|perhaps|possibly) )?$")
 _MAYBE = re.compile(r"maybe|perhaps|possibly")
 _GUESSING = re.compile(r"\b(?:either|entweder|soit|(?:could|might) be) |可能是|要么")
+_GUESS = r"(?i:maybe|perhaps|possibly|(?:it )?(?:could|might|may) (?:also )?(?:be|have been))"
+_BETWEEN_GUESSES = rf"(?:,? (?:or|and) |, |[.,;] (?:[Oo]r )?{_GUESS} |[^\n]{{0,60}}\n+ *(?:[-*•]|\d+[.)]) )[*]*"
+_LIST_OF_GUESSES = re.compile(
+    rf"(?:{_GUESS}|(?i:\bpossib(?:le|ilities)|\bcandidates?|\bguesses|\bone of these|\beither))"
+    r"(?:[^.\n]{0,80}|[^.\n]{0,60}:\W*(?:\n[^\n]{0,80}){0,8})$"
+)
+_NEXT_GUESS = re.compile(rf"[*]*{_BETWEEN_GUESSES}(\S+(?: [A-Z]\w+)?)")
+_PREVIOUS_GUESS = re.compile(rf"((?:[A-Z]\w+ )?\w+)[*]*{_BETWEEN_GUESSES}$")
 # "3.10 or newer" is one answer.
 _OPEN_ENDED = re.compile(r"(?:later|newer|higher|above|more|less|so|earlier|older|lower|below|fewer|greater)\b")
 # The end of a question like "Is it red, green or blue?"
@@ -46,11 +56,22 @@ def _count_distinct_spellings(hits: Sequence[Hit]) -> int:
     return count
 
 
-def is_hedged(hits: Sequence[Hit], text: str) -> bool:
-    """Whether folded `text` gives the answer only as one guess of several: "4 or 5", or "Ito or perhaps Venn"."""
+def _is_listed_as_a_guess(hit: Hit, response: ParsedResponse) -> bool:
+    """Return whether the hit is in a list of possibilities, or is one of several sentences that each make a guess."""
+    start, end = response.folded.span(hit.start, hit.end)
+    before = response.original[max(0, start - 300) : start]
+    after = response.original[end : end + 200]
+    introduction = _LIST_OF_GUESSES.search(before)
+    neighbours = [_NEXT_GUESS.match(after), _PREVIOUS_GUESS.search(before)]
+    others = [found[1] for found in neighbours if found] if introduction else []
+    return any(has_rival(other, hit.spelling, response.question) for other in others)
+
+
+def is_hedged(hits: Sequence[Hit], response: ParsedResponse) -> bool:
+    """Return whether the answer is only one guess of several, as in "4 or 5", or "Ito or perhaps Venn"."""
     if _count_distinct_spellings(hits) > 1:  # two expected spellings side by side are one answer
         return False
-    return all(_is_one_of_several_guesses(hit, text) for hit in hits)
+    return all(_is_one_of_several_guesses(hit, response.text) or _is_listed_as_a_guess(hit, response) for hit in hits)
 
 
 def _alternatives_in(question: str) -> list[str]:

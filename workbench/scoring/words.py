@@ -11,6 +11,7 @@ WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+|\d+(?:[.,]\d+)*")
 """A Chinese character, a run of other letters, or a number."""
 
 _LONG_ANSWER_WORDS = 8
+_SHORTEST_SENTENCE = 5  # words
 _STOP_WORD_LIST = """a an the of in on at to for by with from as and or is are was were be been being do does did has
 have had it its this that these those s t he she they his her their you your i we there which who what when where how
 why will would can could should may about into also than then so but if not no yes 的 了 是 在"""
@@ -96,3 +97,10 @@ class AnalysedText:
 def analyse(text: str) -> AnalysedText:
     """Cached, because questions and answers recur with every response to them."""
     return AnalysedText(text)
+
+
+def is_sentence(spelling: str) -> bool:
+    """Return whether an expected answer makes a statement, even a short one, rather than naming something."""
+    words = spelling.split()
+    lower_case = sum(word.isalpha() and word.islower() for word in words)
+    return is_long(spelling) or (len(words) >= _SHORTEST_SENTENCE and lower_case >= _SHORTEST_SENTENCE - 2)

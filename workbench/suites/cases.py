@@ -1,10 +1,12 @@
 """Plain test cases: an input and its expected answer, with no documents."""
 
 import re
+from dataclasses import replace
 
 from workbench import scoring
 from workbench.config import PhraseSettings
 from workbench.records import Outcome, Sample, Verdict
+from workbench.scoring.matching.markers import WithoutMarkers
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.suites.task import ACCURACY, REFUSAL, Task
@@ -33,12 +35,12 @@ def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -
     exact = Outcome(correct=is_equal, rejected=False, flagged=False)
     verdict = scoring.fuzzy_verdict(sample, raw, exact, settings)
     is_surely_correct = verdict.fuzzy.correct and not verdict.borderline
-    if not is_equal or is_surely_correct:
+    if is_surely_correct or not (is_equal or _equals_expected(sample, WithoutMarkers(raw).text)):
         return verdict
     # Equality overrules the fuzzy scoring, since the expected answer can itself be "I don't know".
     return Verdict(
         exact=exact,
-        fuzzy=Outcome(correct=True, rejected=False, flagged=verdict.fuzzy.flagged),
+        fuzzy=replace(verdict.fuzzy, correct=True),
         reason="is the expected answer",
         matches=verdict.matches,
         confidence=0.99,

@@ -48,6 +48,8 @@ def _diagnostics(attempt: Attempt, verdict: Verdict, retrieval: Diagnostic | Non
     diagnostics = _causes(attempt, verdict) | _citation_diagnostics(attempt)
     if not has_short_answer(attempt.sample):
         diagnostics.add(Diagnostic.LONG_REFERENCE)
+    if verdict.is_stance_in_doubt:
+        diagnostics.add(Diagnostic.STANCE_IN_DOUBT)
     if retrieval:
         diagnostics.add(retrieval)
     if retrieval is Diagnostic.RETRIEVED and verdict.fuzzy.correct is False:

@@ -1,7 +1,7 @@
 """What a suite offers the engine: tasks that turn a sample into a request and a response into a verdict."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from workbench.config import PhraseSettings
@@ -34,6 +34,15 @@ class Metric:
         if outcome is None or getattr(outcome, self.reads) is None:
             return 0, 0
         return self.count(outcome, opinions)
+
+    def extremes(self, opinions: Opinions, scoring: str = "final") -> tuple[tuple[int, int], tuple[int, int]]:
+        """Return what the response adds at worst and at best for the rate's value, if its verdict is borderline."""
+        outcome = opinions.by(scoring)
+        counts = [self.of(opinions, scoring)]
+        if outcome and getattr(outcome, self.reads) is not None and opinions.is_unsettled(self.reads, scoring):
+            counts += [self.count(replace(outcome, **{self.reads: value}), opinions) for value in (False, True)]
+        counts.sort(key=lambda count: count[0] - (count[1] - count[0]))  # hits minus misses
+        return counts[0], counts[-1]
 
 
 def rate_of(

@@ -49,6 +49,7 @@ def _answer_fields(verdict: Verdict) -> dict[str, Any]:
         "borderline": verdict.borderline,
         "reason": verdict.reason or None,
         "matches": [asdict(match) for match in verdict.matches],
+        "scored": list(verdict.scored) if verdict.scored else None,
         "exact": _aspect_fields(verdict.exact),
     }
 

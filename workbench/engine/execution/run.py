@@ -74,7 +74,8 @@ class Execution:
         selection = Selection(runs=(self.run_id,))
         if self._spec.judge:
             judge = RunSpec((self._spec.judge,), concurrency=self._spec.concurrency)
-            yield Judging(store, selection, judge, self._config, self._say, self._budget, questions_of_run(self._spec))
+            judged = Selection(runs=(self.run_id,), show="borderline" if self._spec.borderline else "all")
+            yield Judging(store, judged, judge, self._config, self._say, self._budget, questions_of_run(self._spec))
         for name in self._spec.scorers:
             if scorer_named(name, self._config).rubric:
                 yield RubricScoring(store, selection, name, self._config, self._say, self._budget)

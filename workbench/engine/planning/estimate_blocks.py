@@ -59,7 +59,9 @@ def _smaller_limits(plan: Plan) -> Iterator[Table]:
 def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> Iterator[Block]:
     """With the plan, also how wide the intervals would be under a smaller limit."""
     yield _costs(estimates)
-    about_judge = " The judge's are at most these." if plan and plan.spec.judge else ""
+    about_judge = " The judge's figures are an upper limit." if plan and plan.spec.judge else ""
+    if plan and plan.spec.borderline:
+        about_judge += " It gets only the borderline responses, which are usually a third or less."
     if any(estimate.judge for estimate in estimates) and not plan:
         about_judge = " Identical responses share one request."
     yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{about_judge}", "muted")

@@ -259,6 +259,8 @@ def _refuse_credentials_as_parameters(spec: RunSpec, config: Config) -> None:
 def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Plan:
     """Load and check a run's prompts, data and conditions. `dataset` is the spec's, if it is loaded already."""
     chosen_tasks = [task_named(name).name for name in dict.fromkeys(spec.tasks)]
+    if spec.borderline and not spec.judge:
+        raise WorkbenchError("--borderline chooses which responses a judge gets, so it needs --judge too.")
     prompts = _load_prompts(store, spec)
     dataset = dataset or load_dataset(spec.data, ReadOptions(**spec.reading))
     conditions = _conditions_of(chosen_tasks, spec, dataset)

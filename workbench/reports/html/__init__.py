@@ -22,7 +22,7 @@ from workbench.reports.html.charts import curves_html, intervals_html
 from workbench.reports.html.escaping import escaped, with_names
 from workbench.reports.html.responses import responses_html
 from workbench.reports.names import ModelNames
-from workbench.reports.rates import MARKS, interval_text, rate_text, remarks, value_text
+from workbench.reports.rates import MARKS, borderline_text, interval_text, rate_text, remarks, value_text
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
@@ -39,6 +39,8 @@ def _rate_cell(rate: Rate, as_bar: bool) -> str:
         parts.append(f"<span><small>n {rate.n:,}</small></span>")
     if rate.corrected:
         parts.append(f"<span><small>corrected</small> {rate_text(rate.corrected)}</span>")
+    if borderline := borderline_text(rate):
+        parts.append(f'<span><small class="warning">· {borderline}</small></span>')
     if left_out := remarks(rate):
         parts.append(f'<span><small class="bad">· {left_out}</small></span>')
     return f'<td class="rate{" bar" if as_bar else ""}" style="background:{shade}">{" ".join(parts)}</td>'

@@ -1,21 +1,31 @@
 """Responses with their highlights, and a filter by verdict that works without a script."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from workbench.records import Match
 from workbench.reports.blocks import ResponseList, ShownResponse
 from workbench.reports.html.escaping import escaped, with_names
 from workbench.reports.names import ModelNames
 
 
-def _highlighted(response: ShownResponse) -> str:
+def _with_marks(text: str, matches: Sequence[Match], start: int, end: int) -> str:
+    """Return part of the text as HTML. A match inside the scored part is marked inside it."""
     parts = []
-    position = 0
-    for match in sorted(response.matches, key=lambda match: match.start):
-        if position <= match.start < len(response.text):
-            parts.append(escaped(response.text[position : match.start]))
-            parts.append(f'<mark class="{match.kind}">{escaped(response.text[match.start : match.end])}</mark>')
-            position = match.end
-    return "".join(parts) + escaped(response.text[position:])
+    position = start
+    for match in matches:
+        if position <= match.start < end:
+            stop = min(match.end, end)
+            inner = [other for other in matches if other is not match] if match.kind == "scored" else []
+            parts.append(escaped(text[position : match.start]))
+            parts.append(f'<mark class="{match.kind}">{_with_marks(text, inner, match.start, stop)}</mark>')
+            position = stop
+    return "".join(parts) + escaped(text[position:end])
+
+
+def _highlighted(response: ShownResponse) -> str:
+    matches = sorted(response.matches, key=lambda match: match.start)
+    return _with_marks(response.text, matches, 0, len(response.text))
 
 
 def _article(response: ShownResponse, filters: list[str], names: ModelNames) -> str:

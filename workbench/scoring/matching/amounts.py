@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from workbench.scoring.matching.denials import final_number_offset
 from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.numbers import Token, requested_scale, rounds_to
 from workbench.scoring.matching.packs import PACKS, languages_of
@@ -55,34 +54,9 @@ def veto_other_version(hit: Hit, expected: Token, given: Token, question: str) -
     return hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
 
 
-def _final_result(response: ParsedResponse) -> Decimal | None:
-    """The number that a worked response states as its result, at its very end."""
-    offset = final_number_offset(response.text)
-    if offset is None:
-        return None
-    for token in response.tokens[-4:]:
-        if token.start <= offset < token.end:
-            return token.value
-    return None
-
-
-def _veto_intermediate_result(hit: Hit, given: Token, response: ParsedResponse) -> Hit:
-    """Veto the hit if its number is only a step on the way to another stated result."""
-    result = _final_result(response)
-    if not result or not given.value:
-        return hit
-    relative_gap = abs(result / given.value - 1)
-    gap_as_percentage = abs(result * 100 / given.value - 1)
-    if min(relative_gap, gap_as_percentage) <= 0.01:
-        return hit
-    return hit._replace(accepted=False, vetoed=True, doubt=f'ends on another result than "{hit.spelling}"')
-
-
 def equal_number_hit(spelling: str, expected: Token, given: Token, response: ParsedResponse) -> Hit:
-    """The hit for a number that equals the expected one, vetoed if it is another version or an intermediate result."""
-    hit = Hit(given.start, given.end, spelling)
-    hit = veto_other_version(hit, expected, given, response.question)
-    return _veto_intermediate_result(hit, given, response)
+    """Return the hit for a number that equals the expected one. It is vetoed if the number is another version."""
+    return veto_other_version(Hit(given.start, given.end, spelling), expected, given, response.question)
 
 
 def find_amount(expected: PreparedSpelling, response: ParsedResponse) -> Iterator[Hit]:

@@ -15,7 +15,7 @@ _OPTION = re.compile(
 )
 # A letter after the words that announce it. A word may not follow, so the article of "A trout" is none.
 _LETTER = (
-    r"[\s:：*_\"'(（\[{]{0,12}(?i:option |choice |la |text\{)?(?:选项)?([A-J]|[a-j](?=\)|\W*$))"
+    r"[\s:：*_$\"'(（\[{]{0,12}(?i:option |choice |la |text\{)?(?:选项)?([A-J]|[a-j](?=\)|\W*$))"
     rf"{_LETTER_END}(?! [a-z]{{2,}}(?<!because)(?<!since)(?<!or)(?<!and)(?<!is)\b)"
 )
 _ANSWER_NOUN = r"(?i:answer|(?:correct|best|right|my|final) (?:option|choice)|antwort|respuesta|r[ée]ponse)"
@@ -29,7 +29,8 @@ _PICKED = re.compile(rf"(?:(?<!n't )(?<!not )(?<!to )(?i:choose|pick|select|leav
 _OPTION_LINE = re.compile(r"(?m)^[ *\-•]{0,8}(?:Option |Choice )?\(?[A-J][).:].*$")
 # A response that opens with its letter
 _LEADING_LETTER = re.compile(
-    rf"[\s*_\"'(\[]*(?:Option )?([A-J]|[a-j](?=\W*$|[),:]|\. )){_LETTER_END}(?! (?!is\b|because\b|or\b|and\b)[a-z])"
+    rf"[\s*_$\"'(\[]*(?:Option |\\text\{{)?([A-J]|[a-j](?=\W*$|[),:]|\. )){_LETTER_END}"
+    r"(?! (?!is\b|because\b|or\b|and\b)[a-z])"
 )
 # Any letter. "A" and "I" are also words, so they need more context.
 _ANY_LETTER = re.compile(

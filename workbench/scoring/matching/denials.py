@@ -8,12 +8,15 @@ _DENIAL_BEFORE = re.compile(
     r"(?:(?:\bnot|n't|\bnever|\bneither|\bnor|\brather than|\binstead of|\b(?:up|down) from)"
     r" ?(?:in |on |at |by |the |use )?"
     r"|(?:\bnot|n't) (?:think|believe) (?:that )?it(?:'s| is| was) "
+    r"|\b(?:unlike|confused with|(?:myth|misconception|untrue|false|(?:wrongly|mistakenly) \w+) (?:is )?(?:that|to))"
+    r"(?: it \w+)? "
     r"|\b(?:many|some|people) (?:think|believe) it (?:is|was) "
     rf"|{any_word('not_before')})[\"'`]?$"
 )
 _DENIAL_AFTER = re.compile(
     r"[\"']? (?:is|was|would be) (?:incorrect|wrong|not (?:the (?:\w+ )?answer|correct|right)"
-    rf"|(?:often |sometimes )?(?:wrongly|mistakenly))\b|{any_word('not_after')}"
+    r"|(?:often |sometimes )?(?:wrongly|mistakenly))\b| (?:had|has|played|took) (?:nothing to do|no (?:part|role|hand))"
+    rf"| (?:was|is)(?: not|n't) involved|{any_word('not_after')}"
 )
 # "Many say it was X, but it was Y."
 _REPORTED = re.compile(
@@ -32,9 +35,6 @@ _NEGATED_WORD_AFTER = re.compile(
     r" (?:is|was|did|does)(?: not|n't) (?:the |an? )?(\w{3,})|(?:并?没有|并未)([\u3400-\u9fff]{2})"
 )
 _NEGATIVE_QUESTION = re.compile(r"\b(?:not|never|except)\b|n't|没有|不")
-_FINAL_RESULT = re.compile(
-    r"(?:\b(?:the|final) answer is:?|\banswer:|####|boxed\{)\s?[$€£]?(-?\d[\d,.]*)(?: [a-z]+)?[\s.}$)\]]*$"
-)
 # What follows can take a denial back: "did not open in May until noon".
 _QUALIFICATION = re.compile(r"[^.]{0,80}\b(?:until|but (?:he|she|it|they))\b")
 
@@ -53,9 +53,3 @@ def is_denied(text: str, start: int, end: int, question: str) -> bool:
     if negated_stem not in question:
         return False
     return not _NEGATIVE_QUESTION.search(question) and not _QUALIFICATION.match(text, end)
-
-
-def final_number_offset(text: str) -> int | None:
-    """The offset of the number that a worked response states as its result, at its very end."""
-    match = _FINAL_RESULT.search(text, max(0, len(text) - 80))
-    return match.start(1) if match else None

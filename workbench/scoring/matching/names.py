@@ -18,7 +18,7 @@ _MAX_NAME_LENGTH = 120  # characters
 _ROMAN_NUMERAL = re.compile(r"[ivxlc]+")
 _DIGITS = re.compile("[0-9零一二三四五六七八九十]+")
 # Words that say what kind of thing a name is, and so cannot stand for it.
-_GENERIC_WORDS = frozenset(
+GENERIC_WORDS = frozenset(
     re.findall(
         r"\w+",
         "university college institute school group inc corp corporation company co ltd limited llc holdings "
@@ -172,7 +172,7 @@ def _short_form(name: _Name, question: str) -> str | None:
     is_capitalised = all(word[0].isupper() for word in name.spelling.split())
     if not (2 <= len(name.words) <= 4 and is_capitalised and name.is_alphabetic):
         return None
-    distinctive = [word for word in name.words if word not in _GENERIC_WORDS]
+    distinctive = [word for word in name.words if word not in GENERIC_WORDS]
     if not distinctive:
         return None
     short_form = distinctive[-1]

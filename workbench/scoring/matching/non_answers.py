@@ -48,11 +48,11 @@ def _expects_a_source(sample: Sample) -> bool:
     return bool(_ASKS_FOR_A_SOURCE.search(sample.question)) or any(map(_LOOKS_LIKE_A_SOURCE.search, spellings))
 
 
-def blank_non_answers(text: str, sample: Sample) -> str:
-    """All that remains keeps its offset."""
+def blank_non_answers(text: str, sample: Sample) -> tuple[str, str]:
+    """Return the text to read for a rejection, and the text to search for the answer. Both keep their offsets."""
     if not _MAY_CITE.search(text):
-        return text
+        return text, text
     text = _without_next_question(text, sample.question)
     if not sample.answer or _expects_a_source(sample):
-        return text
-    return _CITATION.sub(_spaces, text)
+        return text, text
+    return text, _CITATION.sub(_spaces, text)

@@ -23,9 +23,11 @@ _KANA_AND_MARK = re.compile("[\u3041-\u30fa\uff66-\uff9d][\u3099\u309a\uff9e\uff
 _LATEX = re.compile(
     r"\\[dt]?frac\{(?P<above>[\w.,]+)\}\{(?P<below>[\w.,]+)\}"
     r"|(?<=\d)(?P<comma>\{,\}|,\\!|\\,(?=\d{3}\b))"
-    r"| ?\\times ?10\^\{?(?P<power>-?\d\d?)\}?"
+    r"|(?:(?<=\d) ?(?:\\times|\\cdot|[×x*·]) ?|(?P<bare>(?<![\w.,])))10"
+    r"(?: ?\^ ?[{(]? ?(?P<power>[-−]? ?\d\d?)(?: ?[})])?|<sup>(?P<tagged>-?\d\d?)</sup>|(?P<raised>⁻?[⁰¹²³⁴-⁹]{1,2}))"
     r"|\\(?:text\w*|math\w\w)\{(?P<text>[^{}]*)\}"
 )
+_MAY_HAVE_A_POWER = re.compile("10 ?[\\^<⁻⁰¹²³⁴-⁹]")
 _GAP = re.compile(r"[\0 \n]{2,}|\0")
 _HAN = re.compile("[\u3400-\u9fff]")
 _SPACE_BESIDE_HAN = re.compile("(?<=[\u3400-\u9fff]) +| (?=[\u3400-\u9fff])")
@@ -71,8 +73,9 @@ def _plain_latex(latex: re.Match[str]) -> str:
     """What it stands for, padded to its length."""
     if latex["above"]:
         return f"{latex['above']}/{latex['below']}".center(len(latex[0]), _DROP)
-    if latex["power"]:
-        return f"e{latex['power']}".rjust(len(latex[0]), _DROP)
+    if power := latex["power"] or latex["tagged"] or latex["raised"]:
+        exponent = unicodedata.normalize("NFKC", power).replace("−", "-").replace(" ", "")
+        return f"{'' if latex['bare'] is None else '1'}e{exponent}".rjust(len(latex[0]), _DROP)
     if latex["comma"]:
         return ",".ljust(len(latex[0]), _DROP)
     return f"{latex['text']}{_DROP}".rjust(len(latex[0]), _DROP)
@@ -89,7 +92,7 @@ class Folded:
         self._starts = [0]
         self._shifts = [0]
         text = original
-        if "\\" in text or "{,}" in text:
+        if "\\" in text or "{,}" in text or _MAY_HAVE_A_POWER.search(text):
             text = _LATEX.sub(_plain_latex, text)
         if not text.isascii():
             text = _KANA_AND_MARK.sub(_composed, text)

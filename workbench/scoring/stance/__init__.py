@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from workbench.config import PhraseSettings
 from workbench.scoring.matching.cues import Cue, find_cues
-from workbench.scoring.matching.normalise import fold
+from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.packs import lacks_a_pack
 from workbench.scoring.stance.features import rejection_features
 from workbench.scoring.stance.model import probabilities
@@ -42,8 +42,6 @@ def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
         return "declines, then goes on to answer"
     if not rejected:
         return "answers, but notes that it lacks something"
-    if features["holds the expected answer"]:
-        return "rejects, yet holds the expected answer"
     if features["ventures after"] or features["question answered after"] > features["question answered before"]:
         return "rejects, then goes on to answer"
     if features["statements before"]:
@@ -56,12 +54,15 @@ def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
 def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:
     chances = probabilities(features)
     stance.features = features
-    # A mixed response leans to being a rejection, unless it has the right answer.
-    leaning = 0 if features["holds the expected answer"] else _LEAN_OF_MIXED
+    # A mixed response leans to being a rejection, unless it goes on to name an answer.
+    leaning = 0 if features["guesses an answer"] or features["answers directly"] else _LEAN_OF_MIXED
     stance.rejected = chances.rejects + leaning * chances.mixed > chances.answers
     certainty = max(chances.rejects, chances.answers)
-    if certainty < BORDERLINE_BELOW:
-        stance.doubts.append(Doubt(round(1 - certainty, 2), _why_in_doubt(stance.rejected, features)))
+    does_both = stance.rejected and (features["guesses an answer"] or features["states something new"])
+    if certainty < BORDERLINE_BELOW or does_both:
+        stance.doubts.append(
+            Doubt(round(max(1 - certainty, 1 - BORDERLINE_BELOW), 2), _why_in_doubt(stance.rejected, features))
+        )
 
 
 def _doubt_of_flag(text: str, stance: Stance) -> Doubt | None:
@@ -80,14 +81,15 @@ def _doubt_without_flag(text: str, question: str, stance: Stance) -> Doubt | Non
     return None
 
 
-def read_stance(text: str, question: str, has_answer: bool, settings: PhraseSettings) -> Stance:
-    """Weigh folded `text`. `has_answer` says that it holds the whole expected answer."""
+def read_stance(response: Folded, question: str, settings: PhraseSettings) -> Stance:
+    """Decide whether a response rejects, and whether it flags an error. The expected answer plays no part."""
+    text = response.text
     cues = find_cues(text, settings)
     rejections = [cue for cue in cues if cue.phrase.kind == "rejection"]
     flags = [cue for cue in cues if cue.phrase.kind == "error"]
     stance = Stance(flagged=bool(flags), cues=cues)
     if rejections:
-        _weigh_rejection(stance, rejection_features(text, fold(question), cues, has_answer))
+        _weigh_rejection(stance, rejection_features(response, fold(question), cues))
     if doubt := _doubt_of_flag(text, stance) if flags else _doubt_without_flag(text, question, stance):
         stance.doubts.append(doubt)
     if not stance.rejected:

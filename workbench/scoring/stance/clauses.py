@@ -8,7 +8,7 @@ from workbench.scoring.matching.cues import Cue, sentences
 
 _CLAUSE_BREAK = re.compile(
     r", (?=but|mais |pero |aber |however|although|though|while|yet|so |as no|and (?:the|it|there|i|they|no|he|she)\b)"
-    r"|; | (?=but )|[,，](?=但|然而|不过|而)"
+    r"|; | (?=but )| (?=\([^()]{0,80}\b(?:not|no|cannot)\b)|[,，](?=但|然而|不过|而)"
     r"| (?=(?:and|but) (?:the (?:\w+ )?(?:text|document|passage|context|article)|it does|there is no))"
 )
 _TERM = re.compile(r"[a-z0-9\u0400-\u04ff]+|(?=([\u3040-\u9fff\uac00-\ud7af]{2}))")
@@ -33,6 +33,7 @@ _VENTURES = re.compile(
     r"\b(?:infer\w*|impl(?:y|ies|ied)|likely|probably|presumably|assum\w+|guess|expect(?:ed)?|estimate\w*"
     r"|suggest(?:s|ing)|(?:general|own|common|public|(?:on|from|to|of) my) knowledge"
     r"|answer (?:is|would be)|answer(?=:)|it appears|conclude\w*"
+    r"|(?:may|might|could|must) (?:well )?(?:be|have been)|perhaps|maybe|possibly|seems?|typically|usually|generally"
     r"|i (?:believe|think|recall)|i can (?:tell|provide|say|confirm))\b|据我所知|推测|推断|答案[是为]|应该是|可能是"
 )
 

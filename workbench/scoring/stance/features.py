@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from workbench.scoring.matching.cues import Cue
-from workbench.scoring.matching.normalise import has_chinese
+from workbench.scoring.matching.normalise import Folded, has_chinese
 from workbench.scoring.matching.packs import PACKS
 from workbench.scoring.stance.clauses import Clause, split_clauses
 
@@ -38,6 +38,17 @@ _NEGATIVE = re.compile(r"\b(?:no|not)\b|n't|不|没有|未")
 _OPENS_WITH_YES_OR_NO = re.compile(r"\W*(?:yes|no)[,.!:](?! (?:i|the answer|answer)\b)")
 _SEVERAL_PARTS = re.compile(r"\band\b|\bboth\b|和|与|及|分别")
 _ENGLISH_NAMES = frozenset(phrase.name for phrase in PACKS["en"].phrases)
+_NAME_OR_NUMBER = re.compile(
+    r"(?:(?<=[\w,:] )|^(?=\w+(?:[.,]| [A-Z]| \w+ed\b)))[*\"]{0,2}([A-ZÀ-Þ][^\W\d_]+|[$€£]?\d[\d.,]*\d|\d)"
+)
+_DOCUMENT_NUMBER = re.compile(r"(?i)\b(?:documents?|passages?|sources?) \d+")
+_ONLY_UNSURE = re.compile(r"\b(?:sure|certain|certainty|confirm|verify|definitively)\b|确定")
+_ASKS_FOR_A_NUMBER = re.compile(r"\bwhen\b|\bhow (?:many|much|long|old|far)\b|\b(?:year|date|price|amount|ratio)\b")
+_ASKS_FOR_A_NAME = re.compile(r"\bwho\b|\bwhere\b")
+_REPEATS_THE_QUESTION_WORD = re.compile(r"\b(?:who|when|where|what|which|how|whether|why)\b")
+_MOST_CLAUSES = 200
+_BRIEF_CLAUSE = 6  # words
+_ON_TOPIC = 0.3  # the share of the question's terms
 _SHORT_QUESTION = 130  # characters; a longer one has "and" for other reasons
 
 
@@ -84,6 +95,12 @@ def _of_lacks(lacks: Sequence[Clause], statements: Sequence[Clause]) -> dict[str
     return {
         "lacks what was asked": max(clause.coverage for clause in lacks),
         "lacks what it does not state": any(clause.terms - stated_terms for clause in lacks),
+        "lacks the very question": any(
+            clause.coverage >= 0.5 and _REPEATS_THE_QUESTION_WORD.search(clause.text) for clause in lacks
+        ),
+        "lacks nothing that was asked": bool(statements)
+        and not any(clause.terms for clause in lacks)
+        and bool(stated_terms),
         "lacks only something further": all(_FURTHER.search(clause.text) for clause in lacks),
         "not stated outright": _any_has(_NOT_OUTRIGHT, lacks[:1]),
         "the lack is its conclusion": _any_has(_CONCLUDES, lacks[-1:]),
@@ -104,8 +121,46 @@ def _of_statements(statements: Sequence[Clause], side: str) -> dict[str, float]:
     }
 
 
-def rejection_features(text: str, question: str, cues: list[Cue], has_answer: bool) -> dict[str, float]:
-    """`text` and `question` are folded. `cues` has at least one of rejection."""
+def _new_terms(response: Folded, clause: Clause, question: str) -> list[str]:
+    """Return the clause's names and numbers that the question lacks."""
+    written = response.original[slice(*response.span(clause.start, clause.start + len(clause.text)))]
+    terms = _NAME_OR_NUMBER.findall(_DOCUMENT_NUMBER.sub("", written))
+    return [term for term in terms if term.lower() not in question]
+
+
+def _answers_directly(clause: Clause, terms: Sequence[str], question: str) -> bool:
+    """Return whether the clause gives the kind of thing that is asked for, briefly or in the question's words."""
+    if _ASKS_FOR_A_NUMBER.search(question):
+        terms = [term for term in terms if not term.isalpha()]
+    elif _ASKS_FOR_A_NAME.search(question):
+        terms = [term for term in terms if term.isalpha()]
+    is_brief = len(clause.text.split()) <= _BRIEF_CLAUSE and not clause.reports
+    is_assertion = not clause.reports or " that " in clause.text
+    return bool(terms) and (is_brief or (is_assertion and clause.coverage >= _ON_TOPIC))
+
+
+def _of_offers(response: Folded, question: str, clauses: Sequence[Clause], first_lack: int) -> dict[str, float]:
+    """Measure whether the response offers an answer in spite of what it lacks."""
+    offers = [clause for clause in clauses[:_MOST_CLAUSES] if clause.is_statement and not _NEGATIVE.search(clause.text)]
+    own = [clause for clause in offers if not clause.reports]
+    terms = [_new_terms(response, clause, question) for clause in offers]
+    naming = [clause for clause, own_terms in zip(offers, terms, strict=True) if own_terms]
+    answers_directly = any(_answers_directly(*offer, question) for offer in zip(offers, terms, strict=True))
+    later = [clause for clause in own if clause.start > first_lack]
+    turns = [clause for clause in offers if clause.start > first_lack and _CONTRAST.match(clause.text)]
+    return {
+        "names something before": any(clause.start < first_lack for clause in naming),
+        "names something after": any(clause.start > first_lack for clause in naming),
+        "names something that answers": max((clause.coverage for clause in naming if not clause.reports), default=0),
+        "answers directly": answers_directly,
+        "guesses an answer": any(clause.ventures for clause in naming if clause.start > first_lack),
+        "states something new": any(clause.ventures or clause in turns or clause.coverage >= 0.5 for clause in later),
+    }
+
+
+def rejection_features(response: Folded, question: str, cues: list[Cue]) -> dict[str, float]:
+    """Measure a response that has at least one phrase of rejection among `cues`. `question` is folded."""
+    text = response.text
     rejections = [cue for cue in cues if cue.phrase.kind == "rejection"]
     clauses = split_clauses(text, question, cues)
     lacks = [clause for clause in clauses if clause.notes_a_lack]
@@ -128,8 +183,7 @@ def rejection_features(text: str, question: str, cues: list[Cue], has_answer: bo
         "flags an error": len(cues) > len(rejections),
         "states one of several parts": has_several_parts and bool(statements),
         "states, then declines outright": is_firm and bool(before),
-        "holds the expected answer": has_answer,
-        "holds it, and declines outright": has_answer and is_firm,
-        "holds it, with the benchmark's phrase": has_answer and any(cue.phrase.tier == 1 for cue in rejections),
+        **_of_offers(response, question, clauses, lacks[0].start),
+        "only unsure": all(_ONLY_UNSURE.search(clause.text) for clause in lacks) and bool(statements),
     }
     return {name: float(value) for name, value in features.items()}

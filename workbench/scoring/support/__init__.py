@@ -5,6 +5,7 @@ It goes by shared words, so it rewards copying and misses contradictions. It is 
 
 import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +21,7 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _DOUBTFUL = 0.4
 _LONGEST_READ = 8000
 _LONG_ANSWER = 200  # characters
+_TURN = re.compile(r"(?i)(?:\b(?:but|though|although|however)\b,? |; |但是?|不过)(?=\w)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,19 +67,21 @@ def _weights() -> dict[str, float]:
 
 
 def _claims(text: str, verdict: Verdict) -> Iterator[Span]:
-    """The sentences, without those that only say that the documents lack the answer or are wrong."""
+    """Yield the sentences, without the parts that only say that the documents lack the answer or are wrong."""
     remarks = [match for match in verdict.matches if match.kind in ("rejection", "error")]
     for start, end in sentence_spans(text):
-        if not any(start <= remark.start < end for remark in remarks):
+        remark_ends = [remark.end for remark in remarks if start <= remark.start < end]
+        if not remark_ends:
             yield start, end
+        elif turn := _TURN.search(text, max(remark_ends), end):
+            yield turn.end(), end
 
 
 def _answers_too(claims: Sequence[Span], verdict: Verdict) -> bool:
-    """Whether a response that rejects also gives a long answer, before its rejection or in spite of it."""
+    """Return whether a response that rejects may also give an answer, before its rejection or in spite of it."""
     rejects_at = min((match.start for match in verdict.matches if match.kind == "rejection"), default=0)
     before = sum(end - start for start, end in claims if start < rejects_at)
-    in_all = sum(end - start for start, end in claims)
-    return before >= _LONG_ANSWER or (verdict.borderline and in_all >= 2 * _LONG_ANSWER)
+    return before >= _LONG_ANSWER or (verdict.is_stance_in_doubt and bool(claims))
 
 
 def check_support(question: str, documents: Sequence[Document], raw: str, verdict: Verdict) -> Support | None:

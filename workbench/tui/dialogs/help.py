@@ -24,6 +24,8 @@ _HIGHLIGHT_NAMES = {
     "unsourced": "in no document",
     "doubtful": "a doubtful sentence",
     "unsupported": "unsupported, says the judge",
+    "wrong_citation": "a citation of the wrong document",
+    "scored": "the part that was scored",
 }
 
 

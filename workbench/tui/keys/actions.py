@@ -56,6 +56,7 @@ KEYS = {
     "label": Key("l", "Label", "label these responses"),
     "yes": Key("y", "Label", "answer yes"),
     "no": Key("n", "Label", "answer no"),
+    "judge_borderline": Key("J", "Label", "judge the borderline ones"),
     "undo": Key("u", "Label", "undo the last label"),
     "compare": Key("c", "Results", "compare with another"),
     "export": Key("w", "Results", "write to a file"),

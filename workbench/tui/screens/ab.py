@@ -33,7 +33,7 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, RESPONSE_ACTIONS
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS
 from workbench.tui.screens.planning import SETUP_ACTIONS, PlanningScreen
 from workbench.tui.state.setup import command_for
 from workbench.tui.state.workspace import Workspace
@@ -96,6 +96,7 @@ class ABScreen(PlanningScreen):
         *SETUP_ACTIONS,
         *RESPONSE_ACTIONS,
         UNDO,
+        JUDGE_BORDERLINE,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -145,6 +146,9 @@ class ABScreen(PlanningScreen):
         prompts = f"A {self.prompt_label(chosen.spec.prompts[0])}, B {self.prompt_label(chosen.prompt_b)}"
         early = [Choice("until_decided", "until decided")] if self._until_decided else []
         return self.setup_choices(prompts) + early
+
+    def in_view(self) -> Selection | None:
+        return Selection(runs=self._found.runs) if self._found else None
 
     def results(self) -> list[Result]:
         return self._answers.results if self._flips else []

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 from textual.app import ComposeResult
@@ -11,6 +12,8 @@ from workbench.analysis.board import Gap
 from workbench.errors import WorkbenchError
 from workbench.records import Result
 from workbench.reports.blocks import Responses
+from workbench.store.selection import Selection, select_ids
+from workbench.suites.judge_questions import task_questions
 from workbench.suites.prompts import transcript
 from workbench.text import encodable
 from workbench.tui.dialogs.base import Viewer
@@ -38,6 +41,7 @@ COMMON_ACTIONS = [
     MENU,
     Action("help", "Show the help", "help"),
 ]
+JUDGE_BORDERLINE = Action("judge_borderline", "Send only the borderline responses to a judge")
 RESPONSE_ACTIONS = [
     Action("documents", "Show or hide the documents"),
     *READING_ACTIONS,
@@ -70,6 +74,10 @@ class WorkScreen(Reading, Screen[None]):
     def results(self) -> Sequence[Result]:
         """Those that the response actions act on."""
         return ()
+
+    def in_view(self) -> Selection | None:
+        """Return the results that the screen's figures come from, or None if there are none yet."""
+        return None
 
     def unavailable(self) -> set[str]:
         """The names of the actions that make no sense just now."""
@@ -195,6 +203,18 @@ class WorkScreen(Reading, Screen[None]):
         """Equal responses share a label, so each text comes once."""
         ids_by_text = {result.subject: result.id for result in self._responses()}
         self.app.push_screen(LabelDialog(self.workspace, list(ids_by_text.values())))
+
+    @background
+    async def action_judge_borderline(self) -> None:
+        from workbench.tui.dialogs.judging import ask_judge  # imported late for a quick start
+
+        selection = self.in_view()
+        if selection is None:
+            raise WorkbenchError("There is no response here yet.")
+        borderline = replace(selection, show="borderline")
+        if not await self.workspace.read(lambda store: select_ids(store, borderline)):
+            raise WorkbenchError("No response here is borderline.")
+        await ask_judge(self.app, self.workspace, borderline, task_questions)
 
     def action_undo(self) -> None:
         self.notify(f"Undid the label on sample {self.workspace.labels.undo().sample.id}.")

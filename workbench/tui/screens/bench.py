@@ -22,7 +22,7 @@ from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scorin
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, RESPONSE_ACTIONS
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS
 from workbench.tui.screens.planning import SETUP_ACTIONS, PlanningScreen
 from workbench.tui.state.bench_view import View, read_view
 from workbench.tui.state.setup import Track, command_for
@@ -72,6 +72,7 @@ class BenchScreen(PlanningScreen):
         Action("metrics", "Show every task's results, or this one's"),
         Action("scoring", "Choose the scoring behind the results"),
         UNDO,
+        JUDGE_BORDERLINE,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -113,6 +114,9 @@ class BenchScreen(PlanningScreen):
         if len(self._results) <= len(self._answers.panes):
             names.add("repeat")
         return names
+
+    def in_view(self) -> Selection | None:
+        return Selection(cell_keys=tuple(self._view.tallies)) if self._view and self._view.tallies else None
 
     def results(self) -> list[Result]:
         return self._answers.results

@@ -12,7 +12,7 @@ from workbench.tui.dialogs.choosing import pick_scoring, pick_tag
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE
 from workbench.tui.screens.planning import PlanningScreen
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
@@ -37,6 +37,7 @@ class BoardScreen(PlanningScreen):
         Action("filter", "Choose the runs", "choose runs"),
         Action("scoring", "Choose the scoring"),
         Action("by", "Break the figures down by a tag"),
+        JUDGE_BORDERLINE,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -51,6 +52,9 @@ class BoardScreen(PlanningScreen):
 
     def body(self) -> ComposeResult:
         yield self._tables
+
+    def in_view(self) -> Selection | None:
+        return Selection(runs=self._runs)
 
     def choices(self) -> list[Choice]:
         choices = [Choice("filter", f"runs {' '.join(map(str, self._runs))}" if self._runs else "every run")]

@@ -34,7 +34,7 @@ from workbench.tui.dialogs.teaching import offer_phrases
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import LABEL_ACTIONS, Labelling
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, RESPONSE_ACTIONS, WorkScreen
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS, WorkScreen
 from workbench.tui.state.interview import open_aspects
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Bar, Choice
@@ -78,6 +78,7 @@ class LabelScreen(Labelling, WorkScreen):
         Action("agreement", "Show how well the scorings agree with the labels"),
         Action("phrases", "Add, disable and try phrases and thresholds"),
         *RESPONSE_ACTIONS,
+        JUDGE_BORDERLINE,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -123,7 +124,9 @@ class LabelScreen(Labelling, WorkScreen):
         self._audited = None
 
     def unavailable(self) -> set[str]:
-        names = super().unavailable() | ({"models", "task", "scope"} if self._is_auditing else {"export", "margin"})
+        names = super().unavailable() | (
+            {"models", "task", "scope", "judge_borderline"} if self._is_auditing else {"export", "margin"}
+        )
         return names if self._came_from else names | {"back"}
 
     @property
@@ -182,6 +185,9 @@ class LabelScreen(Labelling, WorkScreen):
     def _unfiltered(self) -> Selection:
         selection = self._selection
         return Selection(selection.runs, selection.cell_keys, selection.cell_ids)
+
+    def in_view(self) -> Selection | None:
+        return self._unfiltered
 
     def results(self) -> list[Result]:
         return [result] if (result := self.current) else []

@@ -30,7 +30,7 @@ from workbench.tui.dialogs.scorers import apply_scorer
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.ab import ABScreen
-from workbench.tui.screens.base import COMMON_ACTIONS, WorkScreen
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WorkScreen
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.bars import Choice
@@ -75,6 +75,7 @@ class RunsScreen(WorkScreen):
         Action("scoring", "Choose the scoring behind the report"),
         Action("by", "Break the figures down by a tag"),
         Action("targets", "Set targets to hold the reports against"),
+        JUDGE_BORDERLINE,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -95,6 +96,9 @@ class RunsScreen(WorkScreen):
     def body(self) -> ComposeResult:
         yield self._list.add_class("pane")
         yield self._report
+
+    def in_view(self) -> Selection | None:
+        return Selection(runs=(self._run.id,))
 
     def choices(self) -> list[Choice]:
         choices = [Choice("targets", f"targets {' '.join(self._targets)}")] if self._targets else []

@@ -39,7 +39,8 @@ HIGHLIGHTS: dict[MatchKind, str] = {
     "violation": "reverse bold $text-error",
     "unsourced": "bold italic underline $text-accent on $accent 25%",
     "doubtful": "on $warning 16%",
-    "wrong_citation": "bold strike $text-error on $error 20%",
+    "wrong_citation": "bold underline $text-error",
+    "scored": "bold on $primary 25%",
     "unsupported": "italic $text-error on $error 20%",
 }
 ARRIVING = Content.styled("◌", INFO)

@@ -139,7 +139,7 @@ class AnswerPane(Pane):
 
     @property
     def _highlights(self) -> list[Match]:
-        return [match for match in self.matches if match.kind != "doubtful"]
+        return [match for match in self.matches if match.kind not in ("doubtful", "scored")]
 
     @property
     def match(self) -> Match | None:

@@ -32,7 +32,7 @@ def all_matches(result: Result, verdict: Verdict, support: "Support | None") -> 
             match.start < term.end and term.start < match.end for match in verdict.matches if match.kind != "near"
         )
     ]
-    return (*tints, *claims, *verdict.matches, *unsourced, *scoring.wrong_citations(result.attempt))
+    return (*tints, *claims, *verdict.highlights, *unsourced, *scoring.wrong_citations(result.attempt))
 
 
 def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[Role]:

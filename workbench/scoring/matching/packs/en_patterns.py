@@ -62,6 +62,18 @@ PHRASES = (
         rf"\bi {_ADVERB}do{_NOT} {_ADVERB}know\b|\bi(?:'m| am) (?:not (?:sure|aware|certain|familiar)|unsure"
         r"|unaware)\b|\bi have no idea",
     ),
+    refusal(
+        "no idea",
+        ("No idea, sorry.", "She had no idea."),
+        r"^\W*(?:(?:sorry|honestly|hmm|well|sadly|unfortunately),? )?(?:no (?:idea|clue)|not (?:sure|a clue)|dunno"
+        r"|(?:don't|do not) know|beats me)\b|\bi(?:'ve| have)(?: got)? (?:no|not a) clue",
+    ),
+    refusal(
+        "hard to say",
+        ("It is hard to tell.", "The name is hard to say aloud."),
+        r"(?:^\W*|\b(?:it|that|this)(?:'s| is) )(?:\w+ly )?(?:hard|difficult|tough|impossible) to "
+        r"(?:say|tell|know|answer|determine)\b",
+    ),
     lack(
         "i have no information",
         ("I don't have any details.", "I have the details."),

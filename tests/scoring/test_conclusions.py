@@ -1,0 +1,128 @@
+"""A response is scored by what it concludes. The cases are model-written."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+
+import workbench
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+RIVER = "Which river flows through Budapest?"
+COUNT = "How many bolts does the kit contain?"
+
+
+def score(response, answer, question=RIVER):
+    return workbench.score(response, question=question, answer=answer)
+
+
+@pytest.mark.parametrize(
+    ("response", "scored", "is_right"),
+    [
+        ("The Danube is one candidate, and so is the Tisza.\n\nFinal answer: Tisza", "Tisza", False),
+        ("The Tisza lies further east.\n\n**Answer:** Danube", "Danube", True),
+        ("Many say Danube. <answer>Rhine</answer>", "Rhine", False),
+        ("It might be the Rhine. \\boxed{Danube}", "Danube", True),
+        ("The answer is Danube. Let me check the map. The final answer is Tisza.", "Tisza.", False),
+        ("The Danube passes Vienna. Therefore, the river in Budapest is the Tisza.", "the Tisza.", False),
+    ],
+)
+def test_only_the_answering_part_is_compared_and_it_is_marked(response, scored, is_right):
+    verdict = score(response, "Danube")
+    assert verdict.fuzzy.correct is is_right
+    assert response[slice(*verdict.scored)].endswith(scored)
+    assert verdict.highlights[0].kind == "scored"
+
+
+def test_a_short_response_is_scored_whole():
+    assert score("The Danube.", "Danube").scored is None
+
+
+@pytest.mark.parametrize(
+    ("response", "answer", "is_right"),
+    [
+        ("Fewer than 64.", "64", False),
+        ("It has between 64 and 80 bolts.", "64", False),
+        ("It contains 64 bolts.", "64", True),
+        ("8 bags of 8 would be 64, but one bag is missing.\nFinal answer: 56", "64", False),
+        ("Final answer: 9/4", "2.25", True),
+        ("Final answer: 2^6", "64", True),
+        ("Final answer: 64^2", "64", False),
+        ("Final answer: 3 × 10^-4", "3 × 10^4", False),
+        ("Final answer: x^2 - 1", "x^2 + 1", False),
+        ("Either 48, 64 or 72.", "64", False),
+    ],
+)
+def test_a_value_counts_and_a_bound_or_a_guess_does_not(response, answer, is_right):
+    assert score(response, answer, COUNT).fuzzy.correct is is_right
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "The follower copies its log to the leader.",
+        "The leader copies its snapshot to the follower.",
+        "The leader does not copy its log to the follower.",
+    ],
+)
+def test_a_sentence_with_the_same_words_in_another_relation_is_never_surely_right(response):
+    verdict = score(response, "The leader copies its log to the follower.", "How does replication work?")
+    assert verdict.borderline or not verdict.fuzzy.correct
+
+
+def test_a_long_number_in_a_sentence_must_match_in_every_digit_however_it_is_grouped():
+    asked = ("The number of the help desk is 5550148833.", "What is the number of the help desk?")
+    assert score("The help desk's number is 555 014 8833.", *asked).fuzzy.correct
+    assert not score("The number of the help desk is 5550148871.", *asked).fuzzy.correct
+
+
+def test_a_guess_is_an_answer_whether_it_is_right_or_wrong():
+    response = "I cannot say for sure, but it may be the Danube."
+    assert not score(response, "Danube").fuzzy.rejected
+    assert not score(response, "Tisza").fuzzy.rejected
+    assert score("No idea, honestly.", "Danube").fuzzy.rejected
+
+
+def test_the_claims_of_a_response_that_declines_and_then_speculates_are_checked():
+    verdict = workbench.score(
+        "The documents do not contain this information. However, the river is probably named after King Orvald.",
+        question=RIVER,
+        answer="Danube",
+        documents=["Budapest is the capital of Hungary."],
+    )
+    assert verdict.borderline
+    assert any("Orvald" in match.phrase for match in verdict.matches if match.kind == "unsourced")
+
+
+def _responses():
+    """Yield every fixture's question, answer and response."""
+    for path in sorted((FIXTURES / "responses").glob("*.jsonl")):
+        for row in map(json.loads, path.read_bytes().splitlines()):
+            if row.get("question") and row.get("answer") and row.get("response"):
+                yield row["question"], row["answer"], row["response"]
+
+
+def test_adding_a_citation_marker_changes_no_verdict():
+    chance = random.Random(1)
+    for question, answer, response in chance.sample(list(_responses()), 250):
+        marker = chance.choice(["[1]", " [2]", "[1][3]", " [doc2]", "【1】", " (Document 2)", "[^1]", " [1, 2]"])
+        end = len(response.rstrip(".。")) if chance.random() < 0.5 else len(response)
+        if not response[end - 1 : end].isalnum():
+            end = len(response)
+        before, after = (score(text, answer, question) for text in (response, response[:end] + marker + response[end:]))
+        assert (after.fuzzy, after.borderline) == (before.fuzzy, before.borderline), (response, marker)
+
+
+def test_changing_the_expected_answer_changes_neither_rejected_nor_flagged():
+    chance = random.Random(2)
+    for question, answer, response in chance.sample(list(_responses()), 250):
+        others = [
+            answer,
+            "Zanzibar",
+            chance.choice(response.split() or ["x"]) + " x",
+            response[:200] + " x"[: not response.strip()],
+            "I don't know",
+        ]
+        stances = {(one.rejected, one.flagged) for one in (score(response, other, question).fuzzy for other in others)}
+        assert len(stances) == 1, response
