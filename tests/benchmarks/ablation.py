@@ -27,7 +27,8 @@ from workbench.transfer.scoring import score_one
 # Each is a function or a pattern whose empty result means that the rule does not apply.
 RULES = {
     "confidence": """is_hedged alternative_picked_first _with_replaced_word _date_clashes _number_clashes
-        _roman_numeral_clashes""",
+        _roman_numeral_clashes _without_proof is_bound""",
+    "fuzzy": "declared_answer other_answer rule_on_values rule_on_formula",
     "contradictions": "_are_opposites _is_other_number _is_other_name _differ_only_by_negation",
     "matching.answers": "has_other_marks",
     "matching.denials": "_DENIAL_BEFORE _DENIAL_AFTER _OVERRULED _NEGATED_WORD_BEFORE _NEGATED_WORD_AFTER",

@@ -257,3 +257,63 @@ async def test_the_dialog_recognises_a_protocol(shop, cases, home):
         await tui.press("enter")
         await tui.until("dify protocol")
     assert 'protocol = "dify"' in (home / "config/config.toml").read_text()
+
+
+CALL = {"tool_calls": [{"id": "1"}]}
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        events(chat({"content": "Let me look."}), chat(CALL, finish_reason="tool_calls")),
+        ['f:{"messageId":"m"}\n', '0:"Let me look."\n', 'e:{"finishReason":"tool-calls"}\n'],
+        lines({"message": {"role": "assistant", "content": "word"}, "done": False}),
+        lines({"message": {"role": "assistant", "content": "Let me look."} | CALL, "done": True}),
+        events({"type": "RUN_STARTED"}),
+        ["data: word\n\n", "data: [ERROR] the index is down\n\n"],
+    ],
+)
+def test_a_reply_without_a_final_answer_is_a_failed_request(parts):
+    with pytest.raises(Fault):
+        read("".join(parts), "text/plain")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ['0:"Let me look."\n', '9:{"toolCallId":"1"}\n', '0:"word 0"\n', 'd:{"finishReason":"stop"}\n'],
+        events(chat({"content": "Let me look."}), chat(CALL), chat({"content": "word 0"}, finish_reason="stop")),
+        events(
+            {"type": "TEXT_MESSAGE_CONTENT", "messageId": "a", "delta": "Let me look."},
+            {"type": "TOOL_CALL_START"},
+            {"type": "TEXT_MESSAGE_CONTENT", "messageId": "b", "delta": "word 0"},
+            {"type": "RUN_FINISHED"},
+        ),
+    ],
+)
+def test_text_that_announces_a_tool_call_is_not_part_of_the_answer(parts):
+    response = read("".join(parts), "text/plain")
+    assert (response.raw, response.reasoning) == ("word 0", "Let me look.")
+
+
+def test_a_flag_can_mark_an_event_as_reasoning():
+    body = events({"text": "Hm", "is_thinking": True}, {"text": "word 0", "is_thinking": False})
+    assert read("".join(body), answer="text").raw == "word 0"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        SOURCE,
+        {"content": {"text": SOURCE["text"]}},
+        {"content": [{"text": SOURCE["text"]}]},
+        {"document": [SOURCE["text"]]},
+    ],
+)
+def test_sources_come_in_a_state_patch_and_in_nested_shapes(source):
+    body = events(
+        {"type": "TEXT_MESSAGE_CONTENT", "delta": "word 0"},
+        {"type": "STATE_DELTA", "delta": [{"op": "add", "path": "/sources/-", "value": source}]},
+        {"type": "RUN_FINISHED"},
+    )
+    assert [document.text for document in read("".join(body)).retrieved] == [SOURCE["text"]]

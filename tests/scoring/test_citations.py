@@ -52,3 +52,21 @@ def test_the_metrics_appear_only_when_responses_cite_and_work_as_targets(server,
     ran = cli(run, "--target", "citation_accuracy=50", status=1)
     assert (ran.figure("citation_rate")["k"], ran.figure("citation_rate")["n"]) == (2, 4)
     assert (ran.figure("citation_accuracy")["k"], ran.figure("citation_accuracy")["n"]) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdicts"),
+    [
+        ("120 [2, p. 4]", [True]),
+        ("120 cars<sup>2</sup> on 900 m<sup>2</sup>", [True]),
+        ("120 [ID:1]", [None]),
+        ("120 [1]\n\nSources:\n[1] docs/fleet.pdf", [True, True, True]),
+    ],
+)
+def test_other_ways_of_citing(text, verdicts):
+    assert [is_right for _, is_right in check_citations(attempt(text))] == verdicts
+
+
+def test_a_file_name_may_have_spaces():
+    documents = (Document("The ferry carries 120 cars.", id="Our fleet.pdf"),)
+    assert [is_right for _, is_right in check_citations(attempt("120, says Our fleet.pdf", documents))] == [True]

@@ -96,3 +96,30 @@ def test_one_chunk_with_every_gold_passage_is_a_perfect_ranking_and_a_duplicate_
 
 def test_ids_alone_are_not_compared_with_gold_texts():
     assert scores([Document("", id="17"), Document("a.md")], answer=(("120",),), gold_passages=(FACT,)) == {}
+
+
+GOLD = "Bicycles travel free. The night ferry to Orlin carries 120 cars on two decks, and leaves the old pier at dusk."
+
+
+def finding(chunks, question="How many cars does the night ferry to Orlin carry?", answer="120"):
+    sample = Sample("1", question, answer=((answer,),), gold_passages=(GOLD,))
+    return assess_retrieval(Attempt("cases", sample, Response(retrieved=tuple(map(Document, chunks))), ())).finding
+
+
+@pytest.mark.parametrize(
+    ("chunks", "expected"),
+    [
+        ([GOLD.replace("120", "95")], "gold lacks answer"),
+        ([GOLD.replace("120", "95").replace("Orlin", "Tessa")], "not retrieved"),
+        ([GOLD[: GOLD.index(" on two")]], "retrieved"),
+        ([f"# Fleet\n{GOLD[:48]}", f"# Fleet\n{GOLD[48:]}"], "retrieved"),
+        (["Fleet overview", "Terms of Travel"], None),
+    ],
+)
+def test_a_changed_document_is_told_from_a_missed_one(chunks, expected):
+    assert finding(chunks) == expected
+
+
+def test_the_evidence_for_a_yes_is_the_sentence_that_is_about_the_question():
+    assert finding(["Dogs must be on a lead. Bicycles travel free."], "Do bicycles travel free?", "yes") == "retrieved"
+    assert finding([GOLD.removeprefix("Bicycles travel free. ")], "Do bicycles travel free?", "yes") == "not retrieved"

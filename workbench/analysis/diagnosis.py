@@ -23,7 +23,7 @@ NOT_DECLINED = "answered without evidence"
 WRONG_CITATION = "cited the wrong document"
 _ADVICE = {
     UNSUPPORTED: "Tell the model to state only what the documents say, and to cite them.",
-    "cut off": "Raise --max-tokens, or ask for shorter answers.",
+    "cut off": "Raise the output limit (--max-tokens, or your application's own), or ask for shorter answers.",
     GOLD_LACKS_ANSWER: "Check whether these documents are out of date. The expected answer is not in their text.",
     CONFLICTING_SOURCE: "Check these documents. The wrong answer is in one that fits the question as well as the gold.",
     UNCERTAIN: "Label these: the answer was retrieved, and the response may well be right.",

@@ -19,15 +19,16 @@ from workbench.providers.remote import TRUNCATED_REASONS, stop_reason_fault
 from workbench.records import Document, Response, Usage
 from workbench.text import encodable, one_line
 
+_WAITS_FOR_A_TOOL = ("tool_calls", "tool_use", "function_call")
 _UNFINISHED_WORD = re.compile(r"[!-~]{0,300}\Z")
 
 
 def _without_secrets(document: Document) -> Document:
     return replace(
         document,
-        text=without_keys(document.text),
+        text=without_keys(document.text) if len(document.text.split()) > 1 else without_credentials(document.text),
         id=document.id and without_credentials(document.id),
-        aliases=tuple(map(without_keys, document.aliases)),
+        aliases=tuple(map(without_credentials, document.aliases)),
     )
 
 
@@ -123,11 +124,12 @@ class ReplyReader:
         for event, value in self.events if self.is_stream and expects_json else ():
             if custom.is_garbled(event, value, self._settings):
                 raise _cut_off(f"or garbled: {one_line(redact(event.text), 200)}")
-        if self.is_stream and not self.has_ended:
-            if self.protocol and answer.text:
-                raise _cut_off(f"before {self.protocol.ending}")
-            if expects_ending:
-                raise _cut_off("before the closing event that the application's other replies have")
+        if self.has_ended:
+            return
+        if self.protocol and (answer.text or any(self.protocol.recognises(*event) for event in self.events)):
+            raise _cut_off(f"before {self.protocol.ending}")
+        if self.is_stream and expects_ending:
+            raise _cut_off("before the closing event that the application's other replies have")
 
     def _is_own_error(self, event: Event, value: Any) -> bool:
         """A protocol's own events can report a step that failed and was made up for, so only others are checked."""
@@ -138,7 +140,7 @@ class ReplyReader:
     def _text(self, answer: Answer) -> str | None:
         settings = self._settings
         has_expression = settings.answer != custom.WHOLE_REPLY
-        protocols_text = "".join(answer.text) if answer.text else None
+        protocols_text = answer.final_text
         if self.protocol and not has_expression:
             return protocols_text
         if not self.is_stream:
@@ -210,6 +212,8 @@ class ReplyReader:
         text = self._text(answer)
         stop_reason = answer.stop_reason.lower().replace("-", "_")
         is_truncated = stop_reason in TRUNCATED_REASONS
+        if stop_reason in _WAITS_FOR_A_TOOL:
+            raise Fault(Remedy.RETRY, "the reply ends with a call to a tool, and has no final answer")
         if fault := stop_reason_fault(stop_reason, "", text or ""):
             raise fault
         if text is None and not is_truncated:

@@ -32,6 +32,7 @@ _HOLDERS = (
     "document",
     "doc",
     "chunk",
+    "content",
     "payload",
     "source",
     "metadata",
@@ -76,6 +77,15 @@ def _values(levels: Sequence[Mapping[str, Any]], names: Sequence[str]) -> list[s
     return [encodable(str(value)) for value in found if isinstance(value, str | int) and not isinstance(value, bool)]
 
 
+def _joined_parts(level: Mapping[str, Any]) -> list[str]:
+    """Return the texts that come as a list of parts, each part a text or an object with one."""
+    lists = [level[name] for name in _TEXT_FIELDS if isinstance(level.get(name), list)]
+    parts = [[part.get("text") if isinstance(part, Mapping) else part for part in listed] for listed in lists]
+    return [
+        encodable("\n\n".join(map(str, own))) for own in parts if own and all(isinstance(part, str) for part in own)
+    ]
+
+
 def _score(levels: Sequence[Mapping[str, Any]]) -> float | None:
     found = (level.get(name) for level in levels for name in _SCORE_FIELDS)
     return next((float(score) for score in found if isinstance(score, Real) and math.isfinite(score)), None)
@@ -90,7 +100,7 @@ def _read_document(item: object) -> Document:
     if isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], Real):
         return replace(_read_document(item[0]), score=float(item[1]) if math.isfinite(item[1]) else None)
     levels = list(_fields_by_level(item))
-    texts = [text for level in levels for text in _values([level], _TEXT_FIELDS)]
+    texts = [text for level in levels for text in (*_values([level], _TEXT_FIELDS), *_joined_parts(level))]
     names = [name for name in dict.fromkeys(_values(levels, (*_CHUNK_ID_FIELDS, *_FILE_FIELDS))) if name]
     others = [str(value) for level in levels for value in level.values() if isinstance(value, str | list)]
     has_unread_prose = any(len(value.split()) >= _SHORTEST_PROSE and value not in names for value in others)

@@ -21,14 +21,14 @@ from workbench.text import listed, listed_briefly, metric_title, per_thousand, p
 _MOST_MISSES_NAMED = 3
 _MOST_ARMS_NAMED = 3
 _CULPRITS = {
-    "retrieval missed the evidence for {}": diagnosis.RETRIEVAL_FAULTS,
-    "the gold document was retrieved but lacks the expected answer for {}": (diagnosis.GOLD_LACKS_ANSWER,),
-    "the retrieved documents contradict each other for {}": (diagnosis.CONFLICTING_SOURCE,),
-    "the model had the evidence, and still failed, for {}": diagnosis.GENERATION_FAULTS,
-    "the model should have declined to answer {}": (diagnosis.NOT_DECLINED,),
-    "the model made unsupported claims in {}": (UNSUPPORTED,),
-    "the answer is right but cites a wrong document in {}": (diagnosis.WRONG_CITATION,),
-    "the scoring is unsure of {}": (diagnosis.UNCERTAIN,),
+    "retrieval missed the evidence ({})": diagnosis.RETRIEVAL_FAULTS,
+    "the right document was retrieved, but lacks the expected answer ({})": (diagnosis.GOLD_LACKS_ANSWER,),
+    "the retrieved documents contradict each other ({})": (diagnosis.CONFLICTING_SOURCE,),
+    "the model failed although it had the evidence ({})": diagnosis.GENERATION_FAULTS,
+    "the model should have declined ({})": (diagnosis.NOT_DECLINED,),
+    "the model made unsupported claims ({})": (UNSUPPORTED,),
+    "a right answer cites a wrong document ({})": (diagnosis.WRONG_CITATION,),
+    "the scoring is unsure ({})": (diagnosis.UNCERTAIN,),
 }
 # For each task, what its main rate says.
 _SENTENCES = {
@@ -161,7 +161,7 @@ def culprits(report: Report) -> Iterator[Paragraph]:
     parts = [words.format(f"{count:,}") for words, count in shares.items() if count]
     is_application = any(figure.metric == RETRIEVAL_RATE.name for figure in report.figures)
     if parts and (is_application or counts[UNSUPPORTED]):
-        yield Paragraph(f"Of {plural(counts.total(), 'failure')}, {listed(parts)}.")
+        yield Paragraph(f"The causes of the {plural(counts.total(), 'failure')}: {'; '.join(parts)}.")
 
 
 def borderline_doubts(report: Report) -> Iterator[str]:

@@ -30,6 +30,8 @@ def _change(test: MetricTest) -> str:
     before, after = (value_text(value, test.is_rate) for value in (test.before, test.after))
     worse = len(test.got_worse)
     counts = f"{plural(worse, 'question')} got worse, and {len(test.changes) - worse:,} got better"
+    if test.lost > test.gained and not test.is_clearly_worse:
+        counts += f"; {test.lost:,} stayed worse when asked again"
     return f"{metric_title(test.metric)} went from {before} to {after} ({test.where}): {counts}"
 
 

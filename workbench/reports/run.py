@@ -23,7 +23,7 @@ from workbench.reports.rates import rate_of, responses_behind, with_n
 from workbench.scoring import AUTOMATIC
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title, metrics_by_name
-from workbench.suites.task import REFUSAL, SUPPORT
+from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, REFUSAL, SUPPORT
 from workbench.text import dollars, local_time, metric_title
 
 _MOST_FAILURES = 20
@@ -47,6 +47,8 @@ def _is_main(figure: Figure, scoring: str) -> bool:
     """Of IFEval's four rates, the strict ones will do for a first look."""
     metric = metrics_by_name(figure.cell.condition.task).get(figure.metric)
     if metric is None:  # a scorer's mean
+        return True
+    if metric in (CITATION_RATE, CITATION_ACCURACY):  # these are the same under every scoring
         return True
     if metric is SUPPORT and figure.n:
         return figure.scoring == scoring
@@ -86,9 +88,9 @@ def _scoring_table(report: Report, title: str, figures: list[Figure]) -> Table:
     rows: list[list[TableCell]] = []
     previous = None
     for (cell, metric), line in lines.items():
-        is_mean = metric not in metrics_by_name(cell.condition.task)
+        has_one_scoring = line.keys() == {"final"}
         never_happened = metric == REFUSAL.name and not any(figure.k for figure in line.values())
-        if not (is_mean or never_happened):
+        if not (has_one_scoring or never_happened):
             condition = "" if cell == previous else condition_title(cell.condition)
             rows.append([condition, metric_title(metric), *(_rate(report, line.get(one)) for one in scorings)])
             previous = cell

@@ -12,6 +12,7 @@ from workbench.errors import WorkbenchError
 _LATE = {
     "answer_matches": "matching.finding",
     "check_citations": "citations",
+    "has_changed_answer": "gold",
     "has_text": "gold",
     "match_gold": "gold",
     "stems_of": "gold",
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from workbench.scoring.citations import check_citations as check_citations
     from workbench.scoring.citations import wrong_citations as wrong_citations
     from workbench.scoring.fuzzy import fuzzy_verdict as fuzzy_verdict
+    from workbench.scoring.gold import has_changed_answer as has_changed_answer
     from workbench.scoring.gold import has_text as has_text
     from workbench.scoring.gold import match_gold as match_gold
     from workbench.scoring.gold import stems_of as stems_of

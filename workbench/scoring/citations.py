@@ -14,7 +14,10 @@ _WORD = r"(?i:doc(?:ument)?s?|passages?|sources?|ref(?:erence)?s?|chunks?|contex
 _NUMBERS = r"\d{1,3}(?:\s*(?:[,;，、&–-]|,? and)\s*\d{1,3})*(?![\d%]|[.,]\d{3})"
 _CODE = re.compile(r"```.*?```|`[^`\n]*\[[^`\n]*`", re.DOTALL)
 _BRACKETED = re.compile(r"[\[【(]\^?([^\[\]【】()\n]{1,200})[\]】)]")
-_NUMBER_LIST = re.compile(rf"(?:{_WORD}[ :_#]*)?(?P<numbers>{_NUMBERS})(?:†.*)?")
+_NUMBER_LIST = re.compile(rf"(?:{_WORD}[ :_#]*)?(?P<numbers>{_NUMBERS})(?:†.*|, (?:pp?\.|pages?) ?[\d–-]+)?")
+_SUPERSCRIPT = re.compile(rf"<sup>\[?(?P<numbers>{_NUMBERS})\]?</sup>")
+_LISTED_SOURCE = re.compile(r"(?im)(?:^[ *-]*|\bsources?\W{1,4}|(?<=[,;] ))\[\^?(\d{1,3})\]:? +([^\n\[]+)")
+_BY_ID_NUMBER = re.compile(r"(?i)id ?[:=] ?(\d+)")
 # In a sentence, only a plural is followed by several numbers: "in document 2, 120 cars" cites one document.
 _IN_PROSE = re.compile(
     rf"(?:\b{_WORD}(?P<plural>(?<=s))?|文档|资料|来源)[ :]{{0,2}}#?"
@@ -60,10 +63,18 @@ class _Resolver:
         for index, document in enumerate(self._documents):
             for name in _names(document):
                 self._by_name.setdefault(name, set()).add(index)
+        self._own_numbers = {
+            int(number): self._by_name[name.strip(" ,;.*")]
+            for number, name in _LISTED_SOURCE.findall(attempt.response.raw)
+            if name.strip(" ,;.*") in self._by_name
+        }
+        """The documents behind the numbers of the response's own list of sources."""
 
     def _numbered(self, found: re.Match[str], listed: str) -> Iterator[Citation]:
         for number in _numbers(listed):
-            if 1 <= number <= len(self._documents):
+            if number in self._own_numbers:
+                yield Citation(*found.span(), frozenset(self._own_numbers[number]))
+            elif 1 <= number <= len(self._documents):
                 yield Citation(*found.span(), frozenset([number - 1]))
             elif str(number) in self._by_name or found[0] not in self._quotable:  # else it is a copied footnote
                 yield Citation(
@@ -78,6 +89,9 @@ class _Resolver:
         is_plain_number = numbered is not None and inside[0].isdigit()
         if is_round and is_plain_number:
             return
+        if (id_number := _BY_ID_NUMBER.fullmatch(inside)) and id_number[1] not in self._by_name:
+            yield Citation(*found.span(), None)  # some applications count these from 0, and others from 1
+            return
         if numbered and (is_plain_number or items[0] not in self._by_name):
             yield from self._numbered(found, numbered["numbers"])
             return
@@ -85,6 +99,11 @@ class _Resolver:
         for item in items:
             if item in self._by_name or (_shape(item) in shapes and not is_round):
                 yield Citation(*found.span(), frozenset(self._by_name.get(item, ())))
+
+    def _superscript(self, found: re.Match[str]) -> Iterator[Citation]:
+        """A superscript after a number or a short unit is an exponent."""
+        if not re.search(r"(?:\d|\b[a-z]{1,2})$", found.string[max(0, found.start() - 4) : found.start()]):
+            yield from self._numbered(found, found["numbers"])
 
     def _file(self, found: re.Match[str]) -> Iterator[Citation]:
         name = found[0]
@@ -97,6 +116,11 @@ class _Resolver:
         elif file not in self._quotable and any(map(_FILE_NAME.search, self._by_name)):
             yield Citation(*found.span(), frozenset())
 
+    def _names_with_spaces(self, text: str) -> Iterator[Citation]:
+        for name, indexes in self._by_name.items():
+            if " " in name and _FILE_NAME.search(name):
+                yield from (Citation(*found.span(), frozenset(indexes)) for found in re.finditer(re.escape(name), text))
+
     def _bare_ids(self, text: str) -> Iterator[Citation]:
         for name in sorted(self._by_name, key=len, reverse=True):
             is_distinct = len(name) >= _SHORTEST_BARE_ID and re.fullmatch(r"\S*[\d/_]\S*", name) and not name.isdigit()
@@ -108,6 +132,8 @@ class _Resolver:
         """Return the citations in the text. Where several forms overlap, the first form that fits decides."""
         forms = [
             [citation for found in _BRACKETED.finditer(text) for citation in self._bracketed(found)],
+            [citation for found in _SUPERSCRIPT.finditer(text) for citation in self._superscript(found)],
+            list(self._names_with_spaces(text)),
             [citation for found in _FILE_NAME.finditer(text) for citation in self._file(found)],
             list(self._bare_ids(text)),
             [citation for found in _IN_PROSE.finditer(text) for citation in self._numbered(found, found["numbers"])],

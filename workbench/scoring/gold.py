@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -18,6 +19,11 @@ _SENTENCE_END = re.compile(
     r"(?<=[^\W\d]{3}[.!?])\s+|(?<=[\d)%][.!?])\s+(?=[A-Z])|(?<=[。！？])|\n\s*\n|\n(?=\s*[-*|#])"
 )
 _REFERENCE = re.compile(r"[!-~]*")
+_TITLE = re.compile(
+    r"[A-Z][A-Za-z&'-]*(?: [A-Za-z&'-]+){1,2}|(?:[A-Z][A-Za-z'-]* (?:(?:and|of|for|the|&) )?){1,6}[A-Z][a-z]+"
+)
+_HEADING = 120  # letters that a chunk may have before its text
+_SHORTEST_TAIL = 12  # letters
 _SHINGLE = 4  # words
 _LEAST_OVERLAP = 0.3
 _NEARLY_ALL = 0.8
@@ -54,7 +60,8 @@ class _Evidence(NamedTuple):
 def has_text(document: Document) -> bool:
     """Return whether the document has a text, and not only an id, a file name or an address."""
     text = document.text.strip()
-    return bool(text) and not (_REFERENCE.fullmatch(text) and re.search(r"\w[-./#_:]\w|[^\W\d]\d", text))
+    is_name = _REFERENCE.fullmatch(text) and re.search(r"\w[-./#_:]\w|[^\W\d]\d", text)
+    return bool(text) and not is_name and not _TITLE.fullmatch(text)
 
 
 @lru_cache(maxsize=2048)
@@ -135,11 +142,23 @@ def _covering(sentences: Sequence[str], reference: str, question: str) -> list[_
     return chosen
 
 
+def _addressing(sentences: Sequence[str], question: str) -> list[list[_Evidence]]:
+    """For a yes, a no or a letter, return the one sentence that has most of the question, if there is such a one."""
+    asked = stems_of(question)
+    shares = [len(stems_of(sentence) & asked) for sentence in sentences]
+    if not shares or 2 * max(shares) < len(asked) or shares.count(max(shares)) > 1 or not max(shares):
+        return []
+    sentence = sentences[shares.index(max(shares))]
+    return [[_Evidence(_letters(sentence), (0, len(_letters(sentence))), stems_of(sentence) & asked)]]
+
+
 def _support_in(passage: str, sample: Sample) -> list[list[_Evidence]]:
     """Return what must be retrieved of a gold passage: one sentence from each list. It is empty if that is unknown."""
     sentences = sentences_of(passage)
     needs = []
-    for part in sample.answer if can_stand_in_a_text(sample.answer) else ():
+    if sample.answer and not can_stand_in_a_text(sample.answer):
+        return _addressing(sentences, sample.question)
+    for part in sample.answer:
         if not all(map(is_long, part)) and (stating := _stating(sentences, part, sample.question)):
             needs.append(stating)
         elif len(_words(part[0])) >= _SHINGLE:
@@ -153,7 +172,11 @@ def _pieces_in(sentence: str, chunk: str) -> list[range]:
         return [range(sentence.index(chunk), sentence.index(chunk) + len(chunk))]
     cuts = range(1, len(sentence))
     head = next((cut for cut in reversed(cuts) if chunk.endswith(sentence[:cut])), 0)
-    tail = next((cut for cut in cuts if chunk.startswith(sentence[cut:])), len(sentence))
+
+    def opens_with(rest: str) -> bool:
+        return chunk.startswith(rest) or (len(rest) >= _SHORTEST_TAIL and rest in chunk[: len(rest) + _HEADING])
+
+    tail = next((cut for cut in cuts if opens_with(sentence[cut:])), len(sentence))
     return [range(head), range(tail, len(sentence))]
 
 
@@ -174,7 +197,10 @@ def _holders(evidence: _Evidence, texts: Sequence[str]) -> set[int]:
     answer = set(range(*evidence.answer))
     pieces = [set[int]().union(*_pieces_in(sentence, chunk)) for chunk in chunks]
     covered = set[int]().union(*pieces)
-    if answer <= covered and len(covered) >= _MOST_OF_A_SENTENCE * len(sentence):
+    covered_text = "".join(sentence[position] for position in sorted(covered))
+    has_key_words = len(evidence.key_words) > 2 and all(word in covered_text for word in evidence.key_words)
+    has_most = len(covered) >= _MOST_OF_A_SENTENCE * len(sentence)
+    if answer <= covered and (has_most or (has_key_words and 0 in covered)):
         return {index for index, piece in enumerate(pieces) if len(piece) > _SHINGLE or (piece and answer <= piece)}
     return set()
 
@@ -185,6 +211,17 @@ def _finders(passage: str, sample: Sample, texts: Sequence[str]) -> set[int]:
         return {index for index, text in enumerate(texts) if overlaps(passage, text)}
     holders = [set[int]().union(*(_holders(evidence, texts) for evidence in need)) for need in needs]
     return set[int]().union(*holders) if all(holders) else set()
+
+
+def has_changed_answer(sample: Sample, retrieved: Sequence[Document]) -> bool:
+    """Return whether a retrieved document has a gold sentence word for word, except for the answer in it."""
+    chunks = [_letters(document.text) for document in retrieved]
+    for passage in sample.gold_passages:
+        for letters, (start, end), _ in chain.from_iterable(_support_in(passage, sample)):
+            pattern = f"{re.escape(letters[:start])}.{{1,{end - start + _CONTEXT // 2}}}{re.escape(letters[end:])}"
+            if start >= _SHORTEST_TAIL and any(re.search(pattern, chunk) for chunk in chunks if letters not in chunk):
+                return True
+    return False
 
 
 def _match_by_text(sample: Sample, retrieved: Sequence[Document]) -> GoldMatch:

@@ -55,7 +55,10 @@ def _finding(sample: Sample, retrieved: Sequence[Document], match: "GoldMatch") 
         asked = scoring.stems_of(sample.question)
         on_topic = [document for document in retrieved if asked <= scoring.stems_of(document.text)]
         is_stated_elsewhere = on_topic and _shows_answer(sample, on_topic)
-        return Diagnostic.RETRIEVED if is_stated_elsewhere else Diagnostic.NOT_RETRIEVED
+        if is_stated_elsewhere:
+            return Diagnostic.RETRIEVED
+        is_stale = scoring.has_changed_answer(sample, retrieved)
+        return Diagnostic.GOLD_LACKS_ANSWER if is_stale else Diagnostic.NOT_RETRIEVED
     shows_answer = _shows_answer(sample, retrieved)
     if match.missed:
         are_alternatives = match.is_by_text and all(scoring.contains_answer([gold], sample) for gold in match.gold)

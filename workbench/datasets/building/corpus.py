@@ -4,13 +4,15 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
+from rapidfuzz import fuzz
+
 from workbench.datasets.bm25 import Index, Ranked, terms
 from workbench.datasets.building.covering import cover
 from workbench.datasets.building.mentions import mentions, scaled_spans, surroundings
 from workbench.datasets.building.passages import Passage
 from workbench.datasets.samples import is_extractive
 from workbench.records import Sample
-from workbench.scoring.gold import overlaps
+from workbench.scoring.gold import overlaps, sentences_of
 from workbench.scoring.matching.finding import gives_away
 from workbench.scoring.provenance import can_stand_in_a_text, parts_in
 
@@ -18,6 +20,8 @@ from workbench.scoring.provenance import can_stand_in_a_text, parts_in
 _RELEVANT_CANDIDATES = 40
 _NOISE_CANDIDATES = 200
 _MAX_RELEVANT = 5
+_NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z]\w*|\d+(?:[.,]\d+)*")
+_TWIN = 80  # on rapidfuzz's scale of 0 to 100
 _MAX_NOISE = 10
 _MIN_COVERAGE = 0.2  # the share of a question's terms, by weight, that a relevant passage must have
 _CONFIDENT_COVERAGE = 0.4  # below this, the passage may hold the answer's words as part of another fact
@@ -74,6 +78,13 @@ def _shows_answer(text: str, sample: Sample) -> bool:
         return False
     is_in_table = any(any(scaled_spans(text, part[0])) for part in sample.answer)
     return is_in_table or gives_away(text, sample.answer) or any(parts_in(text, sample))
+
+
+def _is_twin(reference: str, text: str) -> bool:
+    """Return whether the passage's sentences that resemble the reference all have another name or number in them."""
+    wanted = set(_NAME_OR_NUMBER.findall(reference))
+    alike = [set(_NAME_OR_NUMBER.findall(one)) for one in sentences_of(text) if fuzz.ratio(reference, one) >= _TWIN]
+    return bool(alike) and all(wanted - given and given - wanted for given in alike)
 
 
 def _queries(sample: Sample) -> list[str]:
@@ -141,6 +152,7 @@ class Corpus:
         nearest = self._index.rank(f"{sample.question} {reference}", 2 * _NOISE_CANDIDATES, among)
         positions = [hit.position for hit in nearest]
         closeness = {hit.position: hit.coverage for hit in self._index.rank(sample.question, len(positions), positions)}
+        closeness = {at: share for at, share in closeness.items() if not _is_twin(reference, self.passages[at].text)}
         found = cover(self._index, reference, sample.question, closeness, _MAX_RELEVANT)
         return _Support([self.passages[position] for position in found.positions], too_close=found.too_close)
 

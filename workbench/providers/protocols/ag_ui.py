@@ -1,6 +1,6 @@
 """The Agent User Interaction protocol."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from workbench.providers.base import token_count
@@ -46,6 +46,10 @@ class AgUi(Protocol):
             answer.add_reasoning(value.get("delta"))
         elif kind == "STATE_SNAPSHOT":
             answer.add_sources_in(value.get("snapshot"))
+        elif kind == "STATE_DELTA":
+            self._read_patch(items(value.get("delta")))
+        elif kind in ("TOOL_CALL_START", "TOOL_CALL_CHUNK"):
+            answer.called_a_tool = True
         elif kind == "CUSTOM":
             answer.add_sources_in({value.get("name"): value.get("value")})
             answer.add_sources_in(value.get("value"))
@@ -53,6 +57,13 @@ class AgUi(Protocol):
             answer.error = value
         elif kind == "RUN_FINISHED":
             self._finish(value)
+
+    def _read_patch(self, operations: Sequence[Mapping[str, Any]]) -> None:
+        """Read the sources that a JSON Patch sets, as in "/sources", or appends, as in "/sources/-"."""
+        for operation in operations:
+            name, *position = str(operation.get("path")).lstrip("/").split("/")
+            if "value" in operation and len(position) <= 1:
+                self.answer.add_sources_in({name: [operation["value"]] if position else operation["value"]})
 
     def _read_text(self, event: Mapping[str, Any]) -> None:
         message_id = event.get("messageId", self._message_id)

@@ -9,7 +9,7 @@ from workbench.providers.base import token_count
 from workbench.providers.events import Event
 from workbench.records import Usage
 
-_SOURCE_FIELDS = ("sources", "source_documents", "sourceDocuments", "source_nodes", "documents", "docs", "context")
+SOURCE_FIELDS = ("sources", "source_documents", "sourceDocuments", "source_nodes", "documents", "docs", "context")
 
 
 class WrongShape(Exception):
@@ -29,19 +29,37 @@ class Answer:
     error: Any = None
     ended: bool = False
     """Whether the protocol has said that the reply is complete."""
+    called_a_tool: bool = False
+    """Whether a tool was called after the last text. If more text follows, the earlier text only announced the call."""
+    _first_piece: int = 0
 
     def add_text(self, piece: object) -> None:
-        if isinstance(piece, str):
-            self.text.append(piece)
+        if not isinstance(piece, str):
+            return
+        if self.called_a_tool and piece.strip():
+            self.add_reasoning("".join(self.text[self._first_piece :]).strip())
+            self._first_piece = len(self.text)
+            self.called_a_tool = False
+        self.text.append(piece)
+
+    def replace_text(self, text: object) -> None:
+        self._first_piece = len(self.text)
+        self.add_text(text)
+
+    @property
+    def final_text(self) -> str | None:
+        return "".join(self.text[self._first_piece :]) if self.text else None
 
     def add_reasoning(self, piece: object) -> None:
         if isinstance(piece, str):
             self.reasoning.append(piece)
 
-    def add_sources_in(self, holder: object, names: Sequence[str] = _SOURCE_FIELDS) -> None:
-        """Add the first list that the object holds under one of the names."""
-        for name in names:
-            if isinstance(documents := fields(holder).get(name), list):
+    def add_sources_in(self, holder: object, names: Sequence[str] = ()) -> None:
+        """Add the first list that the object holds under one of the names, by default the usual ones."""
+        for name in names or SOURCE_FIELDS:
+            documents = fields(holder).get(name)
+            may_be_something_else = name == "context" and not documents and not names
+            if isinstance(documents, list) and not may_be_something_else:
                 self.document_lists.append(documents)
                 return
 

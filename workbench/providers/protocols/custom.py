@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 from workbench.config import WebApplication
@@ -16,6 +16,7 @@ _PROJECTION = re.compile(r"([\w.]+)\[\*?\]\.[\w.]+")
 """A JMESPath expression such as `sources[*].text`. The group is the list."""
 _NAME_FIELDS = ("type", "event", "kind", "channel", "phase")
 _ERROR_FIELDS = ("error", "errors", "error_message", "errorMessage", "exception")
+_REASONING_FLAGS = ("is_thinking", "isThinking", "is_reasoning", "isReasoning", "thinking", "thought")
 _STOP_FIELDS = ("finish_reason", "finishReason", "stop_reason", "done_reason")
 _FAILURE = re.compile(r"(?i)(?:\w+[_.:-])*(?:error|failed|failure|exception|abort(?:ed)?|timeout|cancell?ed)")
 _NO_ERROR = re.compile(r"(?i)|none|null|false|ok|0|success|no error")
@@ -53,6 +54,8 @@ def search_documents(expression: str, value: Any) -> list[Any] | None:
 
 def name_of(event: Event, value: Any) -> str:
     """Return an event's name, which JSON may also give in a field such as "type"."""
+    if any(fields(value).get(flag) is True for flag in _REASONING_FLAGS):
+        return "reasoning"
     names = [event.name if event.name != "message" else "", *(fields(value).get(key) for key in _NAME_FIELDS)]
     return next((name for name in names if name and isinstance(name, str)), "message")
 
@@ -70,9 +73,11 @@ def _says_something(error: Any) -> bool:
 def error_in(event: Event, value: Any) -> Any:
     """Return the error that an event signals, or None."""
     value = fields(value)
-    for name in _ERROR_FIELDS:
-        if _says_something(value.get(name)):
-            return value if value[name] is True else value[name]
+    for holder, name in product((value, fields(value.get("data"))), _ERROR_FIELDS):
+        if _says_something(holder.get(name)):
+            return holder if holder[name] is True else holder[name]
+    if event.text.lstrip().startswith("[ERROR]"):
+        return event.text
     states = [event.name, *(value.get(key) for key in (*_NAME_FIELDS, "status"))]
     codes = [value.get(key) for key in ("status", "status_code", "statusCode", "code")]
     has_failed = (

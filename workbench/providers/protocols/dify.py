@@ -35,8 +35,7 @@ class Dify(Protocol):
         elif kind == "workflow_finished" or (is_blocking and "data" in value):
             self._finish_workflow(fields(value.get("data")))
         elif kind == "message_replace":
-            answer.text = []
-            answer.add_text(value.get("answer"))
+            answer.replace_text(value.get("answer"))
         elif kind == "text_chunk":
             answer.add_text(fields(value.get("data")).get("text"))
         elif kind in ("message", "agent_message") or is_blocking:

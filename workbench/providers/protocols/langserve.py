@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.providers.chat import content_pieces
 from workbench.providers.events import Event
-from workbench.providers.protocols.base import Protocol, fields
+from workbench.providers.protocols.base import SOURCE_FIELDS, Protocol, fields
 
 _ANSWER_FIELDS = ("answer", "output", "result", "response", "generation", "text")
 
@@ -52,7 +52,7 @@ class LangServe(Protocol):
         elif "content" in output:
             self._read_message(output)
         else:
-            self.answer.add_sources_in(output)
+            self.answer.add_sources_in(output, SOURCE_FIELDS)
             names = [name for name in _ANSWER_FIELDS if name in output]
             if len(names) == 1:
                 self._read_output(output[names[0]])

@@ -28,8 +28,9 @@ class Ollama(Protocol):
         answer.error = answer.error or value.get("error")
         answer.add_reasoning(message.get("thinking", value.get("thinking")))
         answer.add_text(message.get("content", value.get("response")))
+        answer.called_a_tool |= bool(message.get("tool_calls"))
         answer.add_sources_in(value, ["sources", "documents"])  # its "context" is a list of tokens
         if value.get("done"):
             answer.set_usage(value, "prompt_eval_count", "eval_count")
-            answer.stop_reason = str(value.get("done_reason") or "")
+            answer.stop_reason = "tool_calls" if answer.called_a_tool else str(value.get("done_reason") or "")
             answer.ended = True

@@ -58,7 +58,8 @@ class OpenAI(Protocol):
         message = fields(choice.get("delta") or choice.get("message"))
         answer.error = answer.error or chunk.get("error") or groq.get("error") or choice.get("error")
         for is_reasoning, piece in content_pieces(message):
-            (answer.reasoning if is_reasoning else answer.text).append(piece)
+            (answer.add_reasoning if is_reasoning else answer.add_text)(piece)
+        answer.called_a_tool |= bool(message.get("tool_calls"))
         for holder in (chunk, choice, message):
             answer.add_sources_in(holder)
         answer.add_sources_in(message.get("context"), ["citations"])  # Azure's
@@ -66,7 +67,7 @@ class OpenAI(Protocol):
         usage = fields(chunk.get("usage") or groq.get("usage"))
         answer.set_usage(usage, "prompt_tokens", "completion_tokens")
         if "cost" in usage:
-            answer.cost = as_amount(usage["cost"])
+            answer.cost = as_amount(fields(usage["cost"]).get("total_cost", usage["cost"]))
         answer.stop_reason = str(choice.get("finish_reason") or answer.stop_reason)
         answer.ended = bool(answer.stop_reason) or not self.is_stream
 

@@ -54,6 +54,8 @@ class Vercel(Protocol):
             answer.add_text(value)
         elif code == "g":
             answer.add_reasoning(value)
+        elif code in ("9", "b"):
+            answer.called_a_tool = True
         elif code == "3":
             answer.error = value or "no details"
         elif code == "h":
@@ -75,6 +77,8 @@ class Vercel(Protocol):
             answer.add_text("\n\n")
         elif kind == "text-delta":
             answer.add_text(part.get("delta"))
+        elif kind in ("tool-input-start", "tool-input-available"):
+            answer.called_a_tool = True
         elif kind == "reasoning-delta":
             answer.add_reasoning(part.get("delta"))
         elif kind in ("source-url", "source-document"):

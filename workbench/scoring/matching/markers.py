@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 
 from workbench.records import Span
 
-_ONE = r"(?i:(?:doc(?:ument)?|source|ref|passage|chunk|cite|citation)[ :_#]{0,2})?\d{1,3}"
+_ONE = r"(?i:(?:doc(?:ument)?|source|ref|passage|chunk|cite|citation|id)[ :_#]{0,2})?\d{1,3}"
 _MARKER = (
-    rf"\[\^?{_ONE}(?:[,;–-] ?{_ONE}){{0,9}}\](?:\(https?://[^\s()]{{1,300}}\))?"
+    rf"\[\^?{_ONE}(?:[,;–-] ?{_ONE}){{0,9}}(?:, pp?\. ?[\d–-]{{1,9}})?\](?:\(https?://[^\s()]{{1,300}}\))?"
+    r"|(?<=[^\W\d]{3})<sup>\d{1,3}</sup>|(?<=\.)<sup>\d{1,3}</sup>"
     r"|【\d{1,3}(?:[,，:]\d{1,3}){0,9}(?:†[^【】\n]{0,200})?】"
     r"|\((?i:doc(?:ument)?|source|passage)s? ?\d{1,3}(?:, ?\d{1,3}){0,9}\)"
 )
