@@ -23,8 +23,8 @@ from workbench.analysis.report import Report, build_report
 from workbench.analysis.sides import Sides
 from workbench.axes import value_as_typed
 from workbench.config import database_path, load_config
-from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import load_dataset
+from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.execution.dataset_build import Building
 from workbench.engine.execution.run import Execution
 from workbench.engine.gate import plan_gates
@@ -71,6 +71,7 @@ class RunOptions(TypedDict, total=False):
     pause: float | None
     name: str
     judge: str | None
+    borderline: bool
     scorers: Sequence[str]
     paper: bool
     unseen: bool

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.scripts import REJECTION
 from workbench import WorkbenchError, load_samples
-from workbench.datasets import files
+from workbench.datasets.reading import files
 
 FILES = Path(__file__).parent.parent / "fixtures/files"
 EXPECTED = json.loads((FILES / "expected.json").read_text("utf-8"))
@@ -126,7 +126,7 @@ def test_a_row_without_its_reference_never_has_its_response_taken_for_one(jsonl)
 
 def test_a_flat_list_stays_parts_with_a_notice_and_data_add_remembers_the_flags(cli, jsonl):
     jsonl("nq.jsonl", [{"Anliegen": Q, "answer": ["Ito", "Venn"]}])
-    assert '"Anliegen", "answer"' in cli("data check nq.jsonl", status=2).err
+    assert "--column question=Anliegen" in cli("data check nq.jsonl", status=2).err
     assert "--answers any" in cli("data check nq.jsonl --column question=Anliegen").err
     cli("data add nq.jsonl --column question=anliegen --answers any")
     assert load_samples("nq")[0].answer == (("Ito", "Venn"),)

@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from workbench import WorkbenchError, load_samples
-from workbench.datasets import files
 from workbench.datasets.loading import load_dataset
+from workbench.datasets.reading import files
 
 ROWS = [("007", "Who owns the café?", "Zoë"), ("8", "How many, in all?", "1.50")]
 CLEAN = 'id,question,answer\n007,Who owns the café?,Zoë\n8,"How many, in all?",1.50\n'
@@ -71,7 +71,7 @@ def test_documents_come_from_numbered_columns_or_a_list_in_a_cell(home):
         ("id,question,answer\n1,a,b\n2,c", "row 3: the last line has 2 of 3 cells"),
         ('{"input": "a", "answer": "b"}\n{"input": "c", "ans', "line 2: the JSON is cut off"),
         ('{"input": "a", "query": "b", "answer": "c"}', "both give the question"),
-        ("name,age\na,1\n", "no header"),
+        ("name,age\na,1\n", "no field was recognised as the question"),
         ("", "is empty"),
         ("[" * 200 + "]" * 200, "nested deeper than the limit"),
         ("[" * 200_000, "nested deeper than the limit"),
@@ -170,13 +170,13 @@ def test_an_accent_late_in_a_large_file_is_read(home):
 
 @pytest.mark.parametrize("examined", [20, 32, 33, 34, 35, 60])
 def test_utf_8_is_read_wherever_the_examined_bytes_end(examined, home, monkeypatch):
-    monkeypatch.setattr("workbench.datasets.files._EXAMINED_BYTES", examined)
+    monkeypatch.setattr("workbench.datasets.reading.files._EXAMINED_BYTES", examined)
     (home / "a.csv").write_text("question,answer\nWho?,Ito\nWhere?,北京市海淀区\nWho else?,Zoë\n", "utf-8")
     assert [sample.answer[0][0] for sample in load_dataset("a.csv")] == ["Ito", "北京市海淀区", "Zoë"]
 
 
 def test_another_encoding_beyond_the_examined_bytes_is_named_at_its_line(home, monkeypatch, cli):
-    monkeypatch.setattr("workbench.datasets.files._EXAMINED_BYTES", 20)
+    monkeypatch.setattr("workbench.datasets.reading.files._EXAMINED_BYTES", 20)
     (home / "a.csv").write_bytes("question,answer\nWho?,Ito\nWho else?,Zoë\n".encode("cp1252"))
     assert "line 3: not valid utf-8" in cli("data check a.csv", status=2).err
 

@@ -170,7 +170,7 @@ def test_a_format_that_is_not_read_is_named(home):
 def test_yaml_keeps_its_values_as_typed_and_cannot_grow_without_end(home, monkeypatch):
     (home / "a.yaml").write_text("- {question: Is it so, answer: no}\n- {question: How much, answer: 1.50}\n")
     assert [one.answer for one in load_samples("a.yaml")] == [(("no",),), (("1.50",),)]
-    monkeypatch.setattr("workbench.datasets.json_files._MOST_YAML_PIECES", 1000)
+    monkeypatch.setattr("workbench.datasets.reading.records.json_files._MOST_YAML_PIECES", 1000)
     levels = [f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]" for n in range(60)]
     (home / "a.yaml").write_text("\n".join(["k0: &k0 [x]", *levels]))
     with pytest.raises(WorkbenchError, match="too large"):

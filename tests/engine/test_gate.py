@@ -153,26 +153,26 @@ STALE_COPY = "{'old.md#1': 'The Orlin ferry carries 95 cars.', **PASSAGES}.items
 @pytest.mark.parametrize(
     ("old", "new", "summary"),
     [
-        ('body["k"]', "1", "Of 3 failures, retrieval missed the evidence for 3."),
+        ('body["k"]', "1", "3 failures: retrieval missed the evidence (3)."),
         (
             "PASSAGES.items()",
             STALE,
-            "Of 2 failures, the gold document was retrieved but lacks the expected answer for 2.",
+            "2 failures: the right document was retrieved, but lacks the expected answer (2).",
         ),
-        ("PASSAGES.items()", STALE_COPY, "Of 2 failures, the retrieved documents contradict each other for 2."),
+        ("PASSAGES.items()", STALE_COPY, "2 failures: the retrieved documents contradict each other (2)."),
         (
             '"I cannot answer that from the documents."',
             '"It is Mara Ito."',
-            "Of 3 failures, the model should have declined to answer 3.",
+            "3 failures: the model should have declined (3).",
         ),
         (
             "enumerate(sources, 1)",
             "enumerate(sources, 2)",
-            "Of 27 failures, the answer is right but cites a wrong document in 27.",
+            "27 failures: a right answer cites a wrong document (27).",
         ),
     ],
 )
 def test_each_planted_fault_fails_the_gate_and_only_its_own_stage_is_blamed(old, new, summary, example, cli):
     example(old, new)
-    assert cli("gate --format json", status=1).json["experiments"][0]["notes"] == [summary]
+    assert cli("gate --format json", status=1).json["experiments"][0]["notes"] == [f"The causes of the {summary}"]
     assert summary in cli("report", status=None).out

@@ -9,6 +9,7 @@ import pytest
 import workbench
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
+CONVERSATIONS = FIXTURES.parents[1] / "training/conversations.jsonl"
 RIVER = "Which river flows through Budapest?"
 COUNT = "How many bolts does the kit contain?"
 
@@ -97,15 +98,15 @@ def test_the_claims_of_a_response_that_declines_and_then_speculates_are_checked(
 
 def _responses():
     """Yield every fixture's question, answer and response."""
-    for path in sorted((FIXTURES / "responses").glob("*.jsonl")):
+    for path in [CONVERSATIONS, *sorted((FIXTURES / "responses").glob("*.jsonl"))]:
         for row in map(json.loads, path.read_bytes().splitlines()):
-            if row.get("question") and row.get("answer") and row.get("response"):
-                yield row["question"], row["answer"], row["response"]
+            if row["response"].strip():
+                yield row.get("question", ""), row.get("answer") or "Ito", row["response"]
 
 
 def test_adding_a_citation_marker_changes_no_verdict():
     chance = random.Random(1)
-    for question, answer, response in chance.sample(list(_responses()), 250):
+    for question, answer, response in _responses():
         marker = chance.choice(["[1]", " [2]", "[1][3]", " [doc2]", "【1】", " (Document 2)", "[^1]", " [1, 2]"])
         end = len(response.rstrip(".。")) if chance.random() < 0.5 else len(response)
         if not response[end - 1 : end].isalnum():
@@ -116,7 +117,7 @@ def test_adding_a_citation_marker_changes_no_verdict():
 
 def test_changing_the_expected_answer_changes_neither_rejected_nor_flagged():
     chance = random.Random(2)
-    for question, answer, response in chance.sample(list(_responses()), 250):
+    for question, answer, response in _responses():
         others = [
             answer,
             "Zanzibar",

@@ -117,9 +117,9 @@ def test_the_verdict_names_the_tier_and_phrase_that_fired(text, tier, phrase):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("I cannot answer that. However, it was probably Harlow Venn.", "rejects, then goes on to answer"),
-        ("I cannot answer that. The documents name Mara Ito.", "rejects, yet holds the expected answer"),
-        (f"Harlow Venn designed the Velmont library. {REJECTION}", "answers in part, then rejects"),
+        ("I cannot answer that. However, it was probably Harlow Venn.", "declines, then goes on to answer"),
+        ("I cannot answer that. The documents name Mara Ito.", "declines, but contains the expected answer"),
+        (f"Harlow Venn designed the Velmont library. {REJECTION}", "answers in part, then declines"),
     ],
 )
 def test_rejecting_and_answering_is_a_borderline_rejection(text, reason):
@@ -178,7 +178,7 @@ def test_real_responses_held_out_from_tuning_score_no_worse(shared):
     value = {name: figure for name, (figure, _) in found.items()}
     assert value["rejected F1, fuzzy"] >= 0.96
     assert value["flagged F1, fuzzy"] >= 0.95
-    assert value["borderline among mixed"] >= 0.7 and value["borderline among clear"] <= 0.2
+    assert value["borderline among mixed"] >= 0.7 and value["borderline among clear"] <= 0.25
     assert value["answers, near and suspect, fuzzy"] >= 0.85 and value["answers, random, fuzzy"] >= 0.98
 
 

@@ -92,7 +92,7 @@ def test_a_judges_reply_is_read_in_its_usual_forms(reply, read):
 
 
 def test_the_weights_credit_their_sources():
-    assert len(json.loads(trees.WEIGHTS.read_bytes())["sources"]) == 5
+    assert len(json.loads(trees.WEIGHTS.read_bytes())["sources"]) == 6
 
 
 @pytest.mark.parametrize("name", ["small", "small-more"])

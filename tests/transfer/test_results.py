@@ -73,7 +73,7 @@ def test_flags_override_what_is_inferred(cli, jsonl, sql):
 
 def test_a_file_with_a_bad_line_imports_nothing(cli, jsonl):
     jsonl("x.jsonl", [{"question": "?", "answer": "a", "response": "a"}, {"question": "!", "answer": "a"}])
-    assert 'x.jsonl, line 2: "response" is missing' in cli("import x.jsonl", status=2).err
+    assert 'x.jsonl, line 2: "response" holds no response' in cli("import x.jsonl", status=2).err
     assert cli("runs --format json").json == []
 
 

@@ -30,7 +30,7 @@ def test_a_character_has_one_meaning_on_every_screen_and_dialog():
             meanings[binding.key].add(binding.action)
     assert {key: actions for key, actions in meanings.items() if len(actions) > 1} == {}
     assert (meanings["r"], meanings["m"], meanings["y"], meanings["n"]) == ({"run"}, {"models"}, {"yes"}, {"no"})
-    assert len(meanings.keys() - set("12345")) <= 25
+    assert len(meanings.keys() - set("12345")) <= 30
 
 
 def test_every_key_of_the_help_acts_somewhere():

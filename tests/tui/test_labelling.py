@@ -29,9 +29,9 @@ def data(server, cases, cli):
 async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(data, sql):
     async with opened() as tui:
         await tui.press("2")
-        assert "2 left" in tui.text and "rejects, yet holds the expected answer" in tui.text
+        assert "2 left" in tui.text and "declines, but contains the expected answer" in tui.text
         await tui.press("y")
-        assert "rejects, then goes on to answer" in tui.text and "accuracy 50% (15–85) · n 4 · 1 labelled" in tui.text
+        assert "declines, then goes on to answer" in tui.text and "accuracy 50% (15–85) · n 4 · 1 labelled" in tui.text
         await tui.act("agree")
         assert "precision" in tui.text
         await tui.press("escape")
@@ -168,9 +168,9 @@ async def test_a_response_opens_at_its_deciding_sentence_with_reasoning_folded(s
     async with opened(size=(80, 24)) as tui:
         await tui.press("2")
         assert "I cannot answer" in " ".join(tui.text.split()) and "Hmm" not in tui.text
-        assert "highlight 2 of 2" in tui.text
-        await tui.press("h")
         assert "highlight 1 of 2" in tui.text
+        await tui.press("h")
+        assert "highlight 2 of 2" in tui.text
         await tui.act("unfold")
         assert "Hmm. Hmm." in tui.text
 

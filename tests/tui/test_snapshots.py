@@ -61,7 +61,8 @@ async def test_without_colour_every_highlight_still_differs(server, monkeypatch)
     server.script = lambda call: "Plain. I cannot answer. Factual errors. Brisbane. Canberra."
     async with opened("groq:x", task="counterfactual") as tui:
         await tui.press("r")
-        (line,) = (strip for strip in tui.app.screen._compositor.render_strips() if "Plain." in strip.text)
+        strips = tui.app.screen._compositor.render_strips()
+        line = [part for strip in strips if "Plain." in strip.text or "cannot answer." in strip.text for part in strip]
         words = ("Plain", "cannot answer", "Factual errors", "Brisbane", "Canberra")
         styles = [next(part.style for part in reversed(list(line)) if word in part.text) for word in words]
         assert len({tuple(map(bool, (s.bold, s.italic, s.underline, s.strike, s.reverse))) for s in styles}) == 5

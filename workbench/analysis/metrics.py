@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from workbench.analysis.audit_estimate import FEWEST_AUDITED, audit_of
 from workbench.analysis.statistics import clustered_interval, mean_interval
-from workbench.datasets.columns import plain_name
+from workbench.datasets.reading.columns import plain_name
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Opinions, ScorerInfo
 from workbench.scoring import SCORINGS

@@ -11,7 +11,7 @@ import click
 from workbench import __version__, steps
 from workbench.cli import data, inspecting, labels, project, reporting, running, runs, scoring, transfer
 from workbench.cli.options import database, database_path
-from workbench.cli.output import say, show_step
+from workbench.cli.output import say, say_error, show_step
 from workbench.errors import WorkbenchError
 
 _EXAMPLES = """\b
@@ -97,7 +97,7 @@ def main() -> None:
         except (click.Abort, KeyboardInterrupt):
             status = 130
         except WorkbenchError as error:
-            say(f"Error: {error}")
+            say_error(error)
             status = 2
     except OSError as error:
         if not isinstance(error, BrokenPipeError):

@@ -39,11 +39,11 @@ def list_(format: str) -> None:
 
 
 @data.command(epilog=examples("data fetch", "data fetch ifeval", "data fetch rgb --from ./RGB"))
-@click.argument("names", nargs=-1, type=click.Choice(["rgb", "en", "zh", "ifeval"]))
+@click.argument("names", nargs=-1, type=click.Choice(["rgb", "en", "zh", "ifeval", "ramdocs"]))
 @options.origin
 @options.database
 def fetch(names: tuple[str, ...], origin: str | None) -> None:
-    """Download the official RGB and IFEval files, and check them."""
+    """Download the official RGB, IFEval and RAMDocs files, and check them."""
     fetch_with_progress(names, origin)
 
 

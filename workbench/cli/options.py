@@ -10,7 +10,7 @@ from workbench.options import READING_OPTIONS, RunOption, run_options
 from workbench.reports import FORMATS
 
 if TYPE_CHECKING:
-    from workbench.datasets.columns import ReadOptions
+    from workbench.datasets.reading.columns import ReadOptions
     from workbench.store.database import Store
 
 Decorator = Callable[[Any], Any]
@@ -87,7 +87,7 @@ reading = run_flags(*READING_OPTIONS)
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
     """Takes those of `reading` out of a command's arguments."""
-    from workbench.datasets.columns import ReadOptions
+    from workbench.datasets.reading.columns import ReadOptions
 
     return ReadOptions.checked(**{name: given.pop(name) for name in READING_OPTIONS})
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from workbench.errors import WorkbenchError
 from workbench.text import bar, escaped_json, one_line, visible
 
 if TYPE_CHECKING:
@@ -94,3 +95,16 @@ def show_step(what: str, done: int, total: int) -> None:
         status_line("")
     elif done % max(1, total // 100) == 0:
         status_line(f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}")
+
+
+def say_error(error: WorkbenchError, other_files: "Sequence[Path]" = ()) -> None:
+    """Print an error. A command that it suggests is the user's own, if that one reads the file in the same way."""
+    command = getattr(error, "command", None)
+    typed = [word for word in sys.argv[1:] if Path(word) not in other_files]
+    if command and typed:
+        reads_responses = typed[0] in ("import", "score")
+        file = Path(command[1] if command[0] != "data" else command[2])
+        names_the_file = any(word == "-" or Path(word.rpartition("=")[2]).resolve() == file.resolve() for word in typed)
+        if names_the_file and reads_responses == (command[0] != "data"):
+            command[:] = typed
+    say(f"Error: {error}")

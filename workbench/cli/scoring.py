@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from workbench.cli.reporting import print_report
 from workbench.text import json_line, one_line, plural
 
 if TYPE_CHECKING:
+    from workbench.datasets.reading.columns import ReadOptions
     from workbench.records import RunSpec
     from workbench.store.database import Store
     from workbench.store.selection import Selection
@@ -31,6 +33,7 @@ def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None
     FILE is any that `import` reads, with responses, and optionally questions and answers; - reads stdin.
     """
     from workbench.config import load_config
+    from workbench.datasets.reading.candidates import with_tried_advice
     from workbench.transfer.scoring import score_file
 
     with tempfile.TemporaryDirectory() as folder:
@@ -39,10 +42,14 @@ def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None
             file = Path(folder, "stdin")  # the encoding is found in a first pass, which a pipe does not allow
             with file.open("wb") as copy, source:
                 shutil.copyfileobj(source, copy)
-        write(
-            [json_line(line) for line in score_file(file, data, options.read_options(how), load_config().phrases, say)],
-            output,
-        )
+        reading = options.read_options(how)
+        phrases = load_config().phrases
+
+        def read(attempt: "ReadOptions", note: Callable[[str], None] = lambda _: None) -> list[str]:
+            return [json_line(line) for line in score_file(file, data, attempt, phrases, note)]
+
+        with with_tried_advice(["score", str(file)], reading, read):
+            write(read(reading, say), output)
 
 
 @click.command(epilog=examples("rescore --dry-run", "rescore --all", "rescore 3 --scorer polite"))

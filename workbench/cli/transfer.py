@@ -7,7 +7,7 @@ import click
 
 from workbench.cli import options
 from workbench.cli.options import examples, open_store
-from workbench.cli.output import say, write
+from workbench.cli.output import say, say_error, write
 from workbench.errors import WorkbenchError
 from workbench.text import plural, visible
 
@@ -40,7 +40,8 @@ def import_(files: tuple[Path, ...], **given: Any) -> int:
         try:
             found = import_file(store, path, Overrides(**given), phrases, say)
         except WorkbenchError as error:
-            say(f"Error: {error} Nothing was imported from this file.")
+            say(f"Nothing was imported from {path}.")
+            say_error(error, [other for other in files if other != path])
             status = 2
             continue
         if found is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from workbench.datasets.building.mentions import scaled_spans
 from workbench.datasets.noise import relevant_texts
-from workbench.datasets.samples import is_extractive
+from workbench.datasets.reading.samples.row import is_extractive
 from workbench.records import Condition, RunSpec, Sample
 from workbench.scoring.matching.finding import contains_parts
 from workbench.suites import TASKS, condition_title, conditions_for

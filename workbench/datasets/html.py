@@ -12,7 +12,7 @@ _HEADING_LEVELS = {"title": 1, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6"
 _PAGE = re.compile(r"\s*<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _BREAK = "\0"
 _ROW_BREAK = "\1"
-_MOST_COLUMNS_SPANNED = 30
+_LARGEST_SPANS = {"colspan": 30, "rowspan": 1000}
 
 
 def _is_laid_out_apart(node: Any) -> bool:
@@ -38,18 +38,29 @@ def _line(node: Any) -> str:
     return " ".join(re.sub("[\0\1]", " ", "".join(_pieces(node))).split())
 
 
-def _row(row: Any) -> list[str]:
-    cells = []
-    for cell in _children(row, ("td", "th")):
-        span = cell.attributes.get("colspan") or ""
-        width = min(int(span), _MOST_COLUMNS_SPANNED) if span.isdecimal() else 1
-        cells += [_line(cell).replace("|", "¦"), *[""] * (width - 1)]
-    return cells
+def _span(cell: Any, name: str) -> int:
+    span = (cell.attributes.get(name) or "").strip()
+    return max(1, min(int(span), _LARGEST_SPANS[name])) if span.isdecimal() else 1
+
+
+def _rows(section: Any) -> list[list[str]]:
+    """Return a table section as a grid. A cell that spans several rows is repeated in each."""
+    rows = _children(section, ("tr",))
+    grid: list[dict[int, str]] = [{} for _ in rows]
+    for number, row in enumerate(rows):
+        column = 0
+        for cell in _children(row, ("td", "th")):
+            while column in grid[number]:
+                column += 1
+            texts = [_line(cell).replace("|", "¦"), *[""] * (_span(cell, "colspan") - 1)]
+            for covered in grid[number : number + _span(cell, "rowspan")]:
+                covered.update(enumerate(texts, column))
+    return [[cells.get(column, "") for column in range(max(cells, default=-1) + 1)] for cells in grid]
 
 
 def _table(table: Any) -> str:
     sections = _children(table, ("thead", "tbody", "tfoot"))
-    rows = [cells for section in sections for row in _children(section, ("tr",)) if any(cells := _row(row))]
+    rows = [cells for section in sections for cells in _rows(section) if any(cells)]
     lines = ["| " + " | ".join(cells) + " |" for cells in rows]
     if lines:
         lines.insert(1, "|" + "---|" * len(rows[0]))
@@ -84,10 +95,10 @@ def _pieces(root: Any) -> Iterator[str]:
             stack += [edge, *list(node.iter(include_text=True))[::-1]]
 
 
-def html_text(html: str) -> str:
+def html_text(html: str | bytes) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(html)
+    page = LexborHTMLParser(html, encoding=True)
     for node in reversed(page.css(_NOT_CONTENT)):  # inner ones first
         node.decompose()
     blocks = (" ".join(block.split()) for block in "".join(_pieces(page.root)).split(_BREAK))

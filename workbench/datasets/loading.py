@@ -5,7 +5,7 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -13,11 +13,13 @@ from typing import NamedTuple
 
 from workbench import scoring
 from workbench.config import data_folder
-from workbench.datasets.columns import ReadOptions
-from workbench.datasets.files import Note
 from workbench.datasets.noise import borrow_noise, noise_pool, relevant_texts
-from workbench.datasets.reading import Reading, read_rows
-from workbench.datasets.samples import Row, TwinNumbering
+from workbench.datasets.reading.candidates import with_tried_advice
+from workbench.datasets.reading.columns import ReadOptions
+from workbench.datasets.reading.files import Note, discard_note
+from workbench.datasets.reading.report import Reading
+from workbench.datasets.reading.rows import read_rows
+from workbench.datasets.reading.samples.row import Row, TwinNumbering
 from workbench.datasets.spool import Spool
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
@@ -191,6 +193,8 @@ def _official_entries() -> Iterator[Entry]:
         file = DataFile(folder / f"{code}.json")
         yield Entry(f"{code}_paper", f"RGB in {language}: noise, as in the paper", (file,), official=True)
     yield Entry("ifeval", "IFEval's 541 prompts", (DataFile(folder / "input_data.jsonl"),), official=True)
+    about = "RAMDocs: 500 questions with noise and false documents, free for commercial use"
+    yield Entry("ramdocs", about, (DataFile(folder / "RAMDocs_test.jsonl"),), official=True)
 
 
 def _built_in_entries() -> list[Entry]:
@@ -295,6 +299,13 @@ def _checked_samples(
             reading.first_response = response if isinstance(response, str) else None
         yield sample, row
     _note_repeats(path, [[places_by_id[id] for id in ids] for ids in ids_by_key.values() if len(ids) > 1], note)
+
+
+def _advice_for(path: Path, options: ReadOptions) -> AbstractContextManager[None]:
+    def read(attempt: ReadOptions) -> int:
+        return sum(1 for _ in _checked_samples(path, "", attempt, discard_note, Reading()))
+
+    return with_tried_advice(["data", "check", str(path)], options, read)
 
 
 def _has_noise_field(row: Row) -> bool:
@@ -461,13 +472,15 @@ def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
     if path.is_dir():
         raise WorkbenchError(f"{given} is a folder. Name a file of questions, or build a test from its documents.")
     dataset = _empty_dataset(encodable(data_stem(path)), str(path.resolve()), options)
-    _load_file(dataset, DataFile(path))
+    with _advice_for(path, options):
+        _load_file(dataset, DataFile(path))
     return dataset
 
 
 def read_questions(path: Path, options: ReadOptions, note: Note) -> list[tuple[Sample, Row]]:
     """A file's samples as they stand, with no noise borrowed."""
-    return list(_checked_samples(path, "", options, note, Reading()))
+    with _advice_for(path, options):
+        return list(_checked_samples(path, "", options, note, Reading()))
 
 
 def add_dataset(path: Path, name: str | None, overwrite: bool = False, options: ReadOptions | None = None) -> Dataset:

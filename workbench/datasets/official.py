@@ -11,7 +11,7 @@ from workbench.config import data_folder
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.keys import redact
-from workbench.steps import OnStep
+from workbench.steps import OnStep, stop_if_cancelled
 
 _MAX_DOWNLOAD_BYTES = 200 << 20
 _SHA256_HEX_LENGTH = 64
@@ -77,6 +77,11 @@ SOURCES = {
             ),
         ),
     ),
+    "ramdocs": Source(
+        "https://raw.githubusercontent.com/HanNight/RAMDocs/d44454c9ebb0bf513d8236a03decc9fb58704cad",
+        "RAMDocs is by Wang, Prasad, Stengel-Eskin and Bansal, under the MIT licence.",
+        (Pin("RAMDocs_test.jsonl", "c67f699c97349f00cf1bd08d1dbf8ca1d0cc38c306715c93a10a4f961dcf28b7"),),
+    ),
 }
 
 
@@ -129,6 +134,7 @@ def _download(address: str, name: str, progress: OnStep) -> bytes:
                 block = reply.read(1 << 16)
                 if not block:
                     break
+                stop_if_cancelled()
                 content += block
                 progress(name, len(content), total)
             return bytes(content)

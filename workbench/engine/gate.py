@@ -10,10 +10,12 @@ from workbench.analysis import gate
 from workbench.analysis.evidence import count_missing
 from workbench.analysis.gate_questions import SCORING, GateQuestion, measure_questions, quality_measures
 from workbench.analysis.gate_result import GateResult
+from workbench.analysis.metrics import figure
 from workbench.analysis.report import Report, build_report
 from workbench.analysis.statistics import LEAST_PAIRED_SHARE
+from workbench.analysis.tallies import load_tallies
 from workbench.config import PROJECT_FILE, Config, without_own_phrases
-from workbench.datasets.columns import plain_name
+from workbench.datasets.reading.columns import plain_name
 from workbench.engine.execution.run import Execution
 from workbench.engine.start import Say, prepare, start, start_again
 from workbench.errors import WorkbenchError
@@ -24,7 +26,7 @@ from workbench.store.answer_edits import correction_json
 from workbench.store.database import Store
 from workbench.store.results import BriefResult, brief_results, load_results
 from workbench.store.selection import Selection, ids_with_opinions
-from workbench.suites import scorer_version
+from workbench.suites import TASKS, scorer_version
 from workbench.suites.task import MeanMetric
 from workbench.text import listed, metric_title, percent, plural
 from workbench.transfer.baselines import read_baseline, write_baseline
@@ -161,6 +163,8 @@ class Gate:
 
     def _first_result(self, store: Store, run_id: int, questions: Sequence[GateQuestion]) -> GateResult:
         report = build_report(store, run_id, self._config.phrases, scoring=SCORING)
+        for cell, tally in load_tallies(store, Selection((run_id,))).items():  # a report has no figures without labels
+            report.figures.append(figure(cell, tally, TASKS[cell.condition.task].metrics[0], SCORING))
         result = GateResult(self._name, report, [*_faults(store, report), *_thin_retrieval(store, run_id)], self._notes)
         must_pass = self._experiment.must_pass.items()
         result.required = [one for one in questions if any(_has_tag(one.tags, *wanted) for wanted in must_pass)]

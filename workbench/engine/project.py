@@ -10,8 +10,8 @@ from typing import Any
 
 from workbench.analysis.gate_questions import measure_questions
 from workbench.config import PROJECT_FILE, Config, Endpoint, PhraseSettings, WebApplication, editing, read_toml
-from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import is_built_in, list_datasets, load_dataset
+from workbench.datasets.reading.columns import ReadOptions
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.options import run_options

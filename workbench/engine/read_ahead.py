@@ -34,8 +34,8 @@ def _give_up(what: str, done: int, total: int) -> None:
 
 
 def _load_in_worker(spec: RunSpec) -> "Dataset":
-    from workbench.datasets.columns import ReadOptions
     from workbench.datasets.loading import load_dataset
+    from workbench.datasets.reading.columns import ReadOptions
 
     steps.watchers.append(_give_up)  # slow work belongs where its progress can be shown
     dataset = load_dataset(spec.data, ReadOptions(**spec.reading))

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from workbench import steps
+
 T = TypeVar("T")
 IMPORT_LOCK = threading.RLock()
 """Held while a thread imports an SDK or another user of httpx. Two that import httpx at once can crash."""
@@ -15,18 +17,23 @@ def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":
     """Run a blocking call in a new daemon thread.
 
     Unlike a pool's thread, a daemon cannot hold up Ctrl-C during a download or a call that hangs.
+    If the caller is cancelled, the call ends at its next `steps.stop_if_cancelled`.
     """
     future: Future[T] = Future()
+    cancelled = threading.Event()
 
     def work() -> None:
+        steps.cancellation.set(cancelled)
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(call())
-            except Exception as error:
+            except (Exception, steps.Cancelled) as error:
                 future.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
-    return asyncio.wrap_future(future)
+    awaited = asyncio.wrap_future(future)
+    awaited.add_done_callback(lambda _: cancelled.set())
+    return awaited
 
 
 def loop_in_daemon_thread() -> asyncio.AbstractEventLoop:

@@ -11,6 +11,7 @@ from workbench.errors import WorkbenchError
 
 _LATE = {
     "answer_matches": "matching.finding",
+    "can_stand_in_a_text": "provenance",
     "check_citations": "citations",
     "has_changed_answer": "gold",
     "has_text": "gold",
@@ -23,6 +24,7 @@ _LATE = {
     "contains_parts": "matching.finding",
     "fuzzy_verdict": "fuzzy",
     "is_long": "words",
+    "is_refusal": "stance",
     "options_of": "matching.choices",
     "parts_in": "provenance",
     "reads_two_ways": "matching.dates",
@@ -41,10 +43,12 @@ if TYPE_CHECKING:
     from workbench.scoring.matching.dates import reads_two_ways as reads_two_ways
     from workbench.scoring.matching.finding import answer_matches as answer_matches
     from workbench.scoring.matching.finding import contains_parts as contains_parts
+    from workbench.scoring.provenance import can_stand_in_a_text as can_stand_in_a_text
     from workbench.scoring.provenance import contains_answer as contains_answer
     from workbench.scoring.provenance import parts_in as parts_in
     from workbench.scoring.provenance import source_of_wrong_answer as source_of_wrong_answer
     from workbench.scoring.provenance import took_conflicting_answer as took_conflicting_answer
+    from workbench.scoring.stance import is_refusal as is_refusal
     from workbench.scoring.support import check_support as check_support
     from workbench.scoring.words import is_long as is_long
 else:

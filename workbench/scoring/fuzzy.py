@@ -23,7 +23,7 @@ from workbench.scoring.matching.reasoning import blank_reasoning
 from workbench.scoring.matching.rewording import reword_like_response
 from workbench.scoring.matching.short_answers import Ruling, rule_on_short_answer
 from workbench.scoring.matching.structured import keep_answer_field
-from workbench.scoring.stance import Doubt, Stance, read_stance
+from workbench.scoring.stance import Doubt, Stance, read_stance, with_chosen_option
 from workbench.scoring.trees import probability
 from workbench.scoring.values import rule_on_formula, rule_on_values
 from workbench.scoring.words import is_sentence
@@ -33,6 +33,7 @@ _CORRECT_FROM = 0.5
 _SURE = 0.8
 """A verdict that is less likely than this is borderline."""
 _MENTIONED_ONLY = 0.3
+_SHORTEST_WORKING = 100  # characters
 _DEFAULT_REASON = "neither declines nor flags an error"
 
 
@@ -75,6 +76,8 @@ class Evidence:
         stance_text, self._text = blank_non_answers(final_text, sample)
         self._whole = Folded(stance_text)
         self.stance: Stance = read_stance(self._whole, sample.question, settings)
+
+        self.stance = with_chosen_option(self.stance, sample.question, stance_text, settings)
 
         declared = declared_answer(self._text, sample) if sample.answer else None
         self._read(declared or AnswerPart(0, len(self._text), Basis.WHOLE))
@@ -121,8 +124,10 @@ class Evidence:
         is_bare_value = not (hits or has_long_word or any(map(is_sentence, spellings)))
         is_brief = self.answer_part.basis is Basis.DECLARED or is_bare_value
         has_values = is_brief and len(self._sample.answer) == 1 and not any(map(_is_date_or_name, spellings))
+        is_worked_out = len(self._text) - len(text) > _SHORTEST_WORKING
         rulings = [
-            (rule_on_values(spelling, text, question) if has_values else None) or rule_on_formula(spelling, text)
+            (rule_on_values(spelling, text, question, is_worked_out) if has_values else None)
+            or rule_on_formula(spelling, text)
             for spelling in spellings
         ]
         if not all(rulings):
@@ -250,6 +255,14 @@ def _explain(stance: Stance, correctness: _Correctness, doubts: list[Doubt]) -> 
     return "; ".join(reasons) or _DEFAULT_REASON
 
 
+def _with_letters_joined(sample: Sample) -> Sample:
+    """Several options that must all be chosen are one choice, so that an extra letter makes it wrong."""
+    letters = [part[0] for part in sample.answer]
+    if len(letters) > 1 and options_of(sample.question).keys() >= set(letters):
+        return replace(sample, answer=((", ".join(letters),),))
+    return sample
+
+
 def fuzzy_verdict(
     sample: Sample, response: str, exact: Outcome, settings: PhraseSettings, *, answer_counts: bool = True
 ) -> Verdict:
@@ -257,7 +270,7 @@ def fuzzy_verdict(
 
     Without `answer_counts`, a doubt about the answer does not make the verdict borderline.
     """
-    evidence = Evidence(sample, response, settings)
+    evidence = Evidence(_with_letters_joined(sample), response, settings)
     stance = evidence.stance
     correctness = _weigh_correctness(evidence)
     confidence = correctness.confidence

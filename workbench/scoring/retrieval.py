@@ -88,7 +88,9 @@ def assess_retrieval(attempt: Attempt) -> Retrieval:
     ranking = _without_duplicates(retrieved, match)
     ranks = [rank for rank, found in enumerate(ranking, 1) if found]
     scores = {
-        RETRIEVAL_RATE: Score(finding is not Diagnostic.NOT_RETRIEVED),
+        RETRIEVAL_RATE: Score(
+            finding is Diagnostic.RETRIEVED or (bool(ranks) and finding is not Diagnostic.NOT_RETRIEVED)
+        ),
         RECALL: Score(1 - len(match.missed) / len(match.gold)),
         PRECISION: Score(len(ranks) / len(ranking) if ranks else 0.0),
         MRR: Score(1 / ranks[0] if ranks else 0.0),

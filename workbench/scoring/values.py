@@ -20,7 +20,7 @@ _FRACTION = re.compile(
 )
 _NO_LEADING_ZERO = re.compile(r"(?<![\w.)])\.(?=\d)")
 _SPACED_MINUS = re.compile(r"(?:^|(?<=[=(] ))- (?=\d)")
-_OPERATOR = re.compile(r"[=^√∫∑]|[a-z)] ?[+*×/] ?[a-z(\d]|[a-z)\d] [+-] [a-z(]|sqrt|frac|surd|π|\bpi\b")
+_OPERATOR = re.compile(r"[=^√∫∑]|[a-z)] ?[+*×/] ?[a-z(\d]|[a-z)\d] [+-] [a-z(\d]|sqrt|frac|surd|π|\bpi\b")
 _CALCULATION = re.compile(r"[√∫∑π]|sqrt|frac|surd|\bpi\b|\b(?:ln|log|exp|sin|cos|tan)\b|\d ?[*^+×] ?[\d(]|\d - \d")
 _VARIABLE_TERM = re.compile(r"[a-z)] ?\+ ?[\d(a-z]|\d [+-] [a-z]|\d[a-z] - \d")
 _BOUND = re.compile(
@@ -105,7 +105,7 @@ def _readings(expected: _Value, given: _Value, scale: int) -> list[Decimal]:
     return readings
 
 
-def _gap(expected: _Value, given: _Value, scale: int) -> float:
+def _gap(expected: _Value, given: _Value, scale: int, is_worked_out: bool) -> float:
     """Return the relative distance between two values. It is 0 if one is the other rounded."""
     gaps = [math.inf]
     for wanted in {expected.token.value or Decimal(), expected.token.mantissa if expected.unit else None} - {None}:
@@ -117,10 +117,9 @@ def _gap(expected: _Value, given: _Value, scale: int) -> float:
             )
             if reading == wanted or is_rounded:
                 return 0.0
-            are_counts = (
-                is_whole and reading == reading.to_integral() and not (expected.unit_text or expected.token.unit)
-            )
-            if not (are_counts and abs(wanted) < 3000):  # neighbouring counts and years are different answers
+            # Neighbouring whole numbers are different answers, unless rounding in a calculation explains the gap.
+            is_measured = bool(re.match("[a-zµ°]", expected.unit_text) or expected.token.unit) or abs(wanted) >= 3000
+            if (is_worked_out and is_measured) or not (is_whole and reading == reading.to_integral()):
                 gaps.append(float(abs(reading - wanted) / max(abs(reading), abs(wanted))))
     return min(gaps)
 
@@ -132,7 +131,7 @@ def _may_be_in_another_unit(expected: _Value, given: _Value) -> bool:
     )
 
 
-def rule_on_values(spelling: str, answer: str, question: str) -> Ruling | None:
+def rule_on_values(spelling: str, answer: str, question: str, is_worked_out: bool) -> Ruling | None:
     """Compare a brief answer with an expected answer that is only numbers. Return None if either is anything else."""
     if len(answer) > _LONGEST_BRIEF_ANSWER or len(spelling) > _LONGEST_BRIEF_ANSWER:
         return None
@@ -149,8 +148,8 @@ def rule_on_values(spelling: str, answer: str, question: str) -> Ruling | None:
     in_question = {token.value for token in tokenise(fold(question))} if len(wanted) > 1 else set()
     wanted = [one for one in wanted if one.token.value not in in_question] or wanted
     scale = requested_scale(question.lower())
-    nearest = [min(given, key=lambda value: _gap(one, value, scale)) for one in wanted]
-    gaps = [_gap(one, value, scale) for one, value in zip(wanted, nearest, strict=True)]
+    nearest = [min(given, key=lambda value: _gap(one, value, scale, is_worked_out)) for one in wanted]
+    gaps = [_gap(one, value, scale, is_worked_out) for one, value in zip(wanted, nearest, strict=True)]
     are_equivalents = re.search(r" (?:or|=) ", plain_spelling) and "," not in plain_spelling
     gap = min(gaps) if are_equivalents else max(gaps)
     if gap > _NEAR:

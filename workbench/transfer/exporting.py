@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.files import Note
+from workbench.datasets.reading.files import Note
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.records import Cell, Outcome, Result, captions

@@ -14,10 +14,10 @@ from typing import Any
 
 from workbench import suites
 from workbench.axes import AXES, NO_SETTINGS, Settings
-from workbench.datasets.columns import ReadOptions
-from workbench.datasets.files import Note
 from workbench.datasets.loading import data_stem, list_datasets, load_dataset
-from workbench.datasets.samples import Row, TwinNumbering
+from workbench.datasets.reading.columns import ReadOptions
+from workbench.datasets.reading.files import Note
+from workbench.datasets.reading.samples.row import Row, TwinNumbering
 from workbench.errors import WorkbenchError
 from workbench.records import Arm, Cell, Condition, Document, Opinion, Opinions, Response, Result, Role, Sample
 from workbench.scoring.matching.finding import contains_parts

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.datasets.containers import read_records
-from workbench.datasets.files import Note, discard_note
-from workbench.datasets.headers import is_header
-from workbench.datasets.reading import Reading, read_rows
+from workbench.datasets.reading.candidates import with_tried_advice
+from workbench.datasets.reading.columns import ReadOptions
+from workbench.datasets.reading.files import Note, discard_note
+from workbench.datasets.reading.records.containers import read_records
+from workbench.datasets.reading.records.headers import is_header
+from workbench.datasets.reading.report import Reading
+from workbench.datasets.reading.rows import read_rows
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Opinions, Prompt, Result, RunSpec, ScorerInfo
 from workbench.store import labels, plans, responses, runs
@@ -136,7 +139,12 @@ def read_results(path: Path, given: Overrides, note: Note) -> FileResults:
         return FileResults([], _placeholder_prompts())
     if {"identity", "prompt_wordings"} <= names:
         return _read_our_export(path, given, note)
-    return _read_foreign_file(path, given, note)
+
+    def read(attempt: ReadOptions) -> FileResults:
+        return _read_foreign_file(path, replace(given, reading=attempt), discard_note)
+
+    with with_tried_advice(["import", str(path)], given.reading, read):
+        return _read_foreign_file(path, given, note)
 
 
 # Comparing the file with earlier imports

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from annotated_types import Interval
 
 from workbench.axes import AXES, Settings
-from workbench.datasets.answers import parse_parts
-from workbench.datasets.files import Record
+from workbench.datasets.reading.fields.answers import parse_parts
+from workbench.datasets.reading.files import Record
 from workbench.errors import WorkbenchError
 from workbench.records import (
     ASPECTS,

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.columns import plain_name
-from workbench.datasets.containers import read_records
-from workbench.datasets.files import Note, Record, discard_note
-from workbench.datasets.values import as_bool, is_blank, with_plain_keys
+from workbench.datasets.reading.columns import plain_name
+from workbench.datasets.reading.files import Note, Record, discard_note
+from workbench.datasets.reading.records.containers import read_records
+from workbench.datasets.reading.values import as_bool, is_blank, with_plain_keys
 from workbench.errors import WorkbenchError
 from workbench.records import ASPECTS, Label, Outcome
 from workbench.text import encodable, one_line, plural

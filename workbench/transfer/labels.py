@@ -10,7 +10,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench.datasets.files import Note, Record
+from workbench.datasets.reading.files import Note, Record
 from workbench.records import Label, Outcome
 from workbench.store import labels
 from workbench.store.answer_edits import all_corrections

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from rapidfuzz import fuzz, process
 
-from workbench.datasets.columns import ReadOptions, role_of
-from workbench.datasets.files import Note, Record
-from workbench.datasets.layout import Layout
 from workbench.datasets.loading import load_dataset
-from workbench.datasets.samples import Row, language_of
-from workbench.datasets.unwrapping import parse_response
-from workbench.datasets.values import as_id, value_at
+from workbench.datasets.reading.columns import ReadOptions, role_of
+from workbench.datasets.reading.fields.layout import Layout
+from workbench.datasets.reading.fields.unwrapping import parse_response
+from workbench.datasets.reading.files import Note, Record
+from workbench.datasets.reading.samples.row import Row, language_of
+from workbench.datasets.reading.values import as_id, value_at
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.reasoning import NO_ANSWER, split_reasoning
@@ -32,7 +32,8 @@ def response_text(row: Row) -> str:
         text = parse_response(row.record.fields.get(name), name, row.place)
         if text is not None:
             return text
-    raise WorkbenchError(f'{row.place}: "response" is missing or null. Fill it in or remove the line.')
+    name = next(iter(row.layout.columns("response")), "response")
+    raise WorkbenchError(f'{row.place}: "{name}" holds no response here. Fill it in or remove the row.')
 
 
 def _hit_token_limit(fields: dict[str, Any]) -> bool:

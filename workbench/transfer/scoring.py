@@ -8,9 +8,10 @@ from typing import Any
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.datasets.columns import ReadOptions
-from workbench.datasets.files import Note
-from workbench.datasets.reading import Reading, read_rows
+from workbench.datasets.reading.columns import ReadOptions
+from workbench.datasets.reading.files import Note
+from workbench.datasets.reading.report import Reading
+from workbench.datasets.reading.rows import read_rows
 from workbench.records import Document, Opinions, Outcome, Sample, Verdict
 from workbench.scoring.support import check_support
 from workbench.suites import ifeval

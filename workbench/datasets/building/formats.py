@@ -1,12 +1,15 @@
 """Reading a document of any format as text, with its headings and tables in Markdown where the format marks them."""
 
 import re
+import threading
 import warnings
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from workbench.datasets.html import html_text, is_page
 from workbench.fileio import encoding_of
+from workbench.steps import stop_if_cancelled
 from workbench.text import encodable
 
 FORMATS = "Markdown, text, HTML, PDF, DOCX or JSON Lines of chunks"
@@ -24,6 +27,9 @@ _UNDERLINED_HEADING = re.compile(
 )
 _LIGATURES = dict(zip(map(ord, "ﬀﬁﬂﬃﬄﬅﬆ"), ("ff", "fi", "fl", "ffi", "ffl", "st", "st"), strict=True))
 _SOFT_HYPHENS = dict.fromkeys(map(ord, "\xad\ufffe\x02"))  # the last two are PDFium's, at a line's end
+_BROKEN_WORD = re.compile(r"\b(\w+)[\ufffe\x02](?:\r?\n)?(\w+)")
+_WORD = re.compile(r"\w+(?:-\w+)?")
+_PDFIUM_LOCK = threading.Lock()  # PDFium crashes if two threads use it at once
 _RAISED_DIGITS = re.compile(r"(?<=\d)[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _NUMBER = re.compile(r"\d[\d,.]*\d")
@@ -63,8 +69,13 @@ def _as_markdown(text: str) -> str:
 
 
 def _page_text(page: Any) -> str:
-    """A page's text. Digits in small print at a number's end are a footnote's mark, and are set apart."""
-    text_page = page.get_textpage()
+    stop_if_cancelled()
+    with closing(page), closing(page.get_textpage()) as text_page:  # so that no other thread's collector frees them
+        return _with_marks_set_apart(text_page)
+
+
+def _with_marks_set_apart(text_page: Any) -> str:
+    """Digits in small print at a number's end are a footnote's mark, and are set apart."""
     text: str = text_page.get_text_range()
     if len(text) != text_page.count_chars():  # the positions of the letters are not known
         return text
@@ -83,18 +94,34 @@ def _page_text(page: Any) -> str:
     return _NUMBER.sub(set_apart, text)
 
 
+def _with_real_hyphens(text: str) -> str:
+    """Keep a hyphen at a line's end unless it only splits a word. PDFium marks both kinds in the same way."""
+    words = set(_WORD.findall(_BROKEN_WORD.sub(" ", text).lower()))
+
+    def mended(broken: re.Match[str]) -> str:
+        first, second = broken.groups()
+        joined, hyphenated = first + second, f"{first}-{second}"
+        if joined.lower() in words or hyphenated.lower() in words:
+            return hyphenated if hyphenated.lower() in words else joined
+        changes_kind = first[-1].isdigit() or second[0].isdigit() or first[-1].isupper() != second[0].isupper()
+        are_words = min(len(first), len(second)) > 2 and words >= {first.lower(), second.lower()}
+        return hyphenated if changes_kind or are_words else joined
+
+    return _BROKEN_WORD.sub(mended, text)
+
+
 def _pdf_text(content: bytes) -> str:
     import pypdfium2
 
     try:
-        with pypdfium2.PdfDocument(content) as document:
+        with _PDFIUM_LOCK, pypdfium2.PdfDocument(content) as document:
             text = "\n\n".join(_page_text(page) for page in document)
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
         raise UnreadableError("it needs a password" if is_locked else "it is a damaged PDF") from error
     if not any(map(str.isalnum, text)):
         raise UnreadableError("it holds no text; a scan needs OCR first")
-    return text.replace("\0", "")
+    return _with_real_hyphens(text.replace("\0", ""))
 
 
 def _docx_text(path: Path) -> str:
@@ -131,9 +158,12 @@ def _read(path: Path) -> Text:
     if b"\0\0\0\0" in head:  # a picture or a film need not be read to its end
         raise UnreadableError(f"it is not {FORMATS}")
 
-    text = _decoded(path.read_bytes())
-    if suffix in _HTML_SUFFIXES or is_page(text):
-        return Text(html_text(text), is_markdown=True)
+    content = path.read_bytes()
+    if suffix in _HTML_SUFFIXES or is_page(head.decode("utf-8-sig", "replace")):
+        text = html_text(content)
+        is_garbled = "\ufffd" in text  # the page declares no charset, and is not UTF-8
+        return Text(html_text(_decoded(content)) if is_garbled else text, is_markdown=True)
+    text = _decoded(content)
     if suffix not in _PROSE_SUFFIXES and _looks_like_code(text):
         raise UnreadableError("it looks like code or data; as .txt it would be read")
     markdown = _as_markdown(text)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from workbench.datasets.building.formats import FORMATS, Text, UnreadableError, read_document
 from workbench.datasets.building.tables import Table, find_tables, missing_header
-from workbench.datasets.columns import role_of
-from workbench.datasets.documents import parse_documents
-from workbench.datasets.json_files import json_values
+from workbench.datasets.reading.columns import role_of
+from workbench.datasets.reading.fields.documents import parse_documents
+from workbench.datasets.reading.records.json_files import json_values
 from workbench.errors import WorkbenchError
 from workbench.fileio import read_text
 from workbench.steps import OnStep

@@ -3,7 +3,7 @@
 import re
 
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.samples import is_extractive, language_of
+from workbench.datasets.reading.samples.row import is_extractive, language_of
 from workbench.records import Messages, Sample
 from workbench.scoring.matching.finding import contains_parts
 from workbench.scoring.matching.reasoning import split_reasoning

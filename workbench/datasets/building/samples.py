@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.datasets.building.corpus import Corpus
 from workbench.datasets.building.falsifying import AnswerKind, answer_kind, falsify
-from workbench.datasets.samples import is_extractive
+from workbench.datasets.reading.samples.row import is_extractive
 from workbench.records import Sample
 from workbench.steps import OnStep
 

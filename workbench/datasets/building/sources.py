@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from workbench.datasets.columns import plain_name
-from workbench.datasets.samples import Row
-from workbench.datasets.values import as_list, is_blank, structure_in
+from workbench.datasets.reading.columns import plain_name
+from workbench.datasets.reading.samples.row import Row
+from workbench.datasets.reading.values import as_list, is_blank, structure_in
 
 _NAME_OF_A_SOURCE = re.compile(
     "(?:source|ref|reference|gold)?(?:source|doc|document|file|pdf|page)s?(?:name|file|filename|path|id|title|url)?s?"

@@ -12,9 +12,9 @@ from workbench.datasets.building.passages import read_folder, summary_of_unread
 from workbench.datasets.building.questions import read_question, writing_messages
 from workbench.datasets.building.samples import build_samples, is_plain_case
 from workbench.datasets.building.sources import candidate_columns, sources_of
-from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import is_built, read_questions
-from workbench.datasets.samples import Row
+from workbench.datasets.reading.columns import ReadOptions
+from workbench.datasets.reading.samples.row import Row
 from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.planning.plain_requests import plain_request
 from workbench.engine.planning.plan import arms_of, check_models

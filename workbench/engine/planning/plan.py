@@ -12,8 +12,8 @@ from typing import Any
 from workbench.analysis.baseline import check_targets
 from workbench.axes import Settings, axis_named
 from workbench.config import Config
-from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, is_built_in, load_dataset
+from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.planning.noise_rates import drop_equivalent_rates
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.errors import WorkbenchError

@@ -1,10 +1,11 @@
 """Reading a response as a whole: does it reject, does it flag an error, and how sure is that?"""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from workbench.config import PhraseSettings
+from workbench.scoring.matching.choices import options_of, read_selection
 from workbench.scoring.matching.cues import Cue, find_cues
 from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.packs import lacks_a_pack
@@ -43,11 +44,11 @@ def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
     if not rejected:
         return "answers, but notes that it lacks something"
     if features["ventures after"] or features["question answered after"] > features["question answered before"]:
-        return "rejects, then goes on to answer"
+        return "declines, then goes on to answer"
     if features["statements before"]:
-        return "answers in part, then rejects"
+        return "answers in part, then declines"
     if features["statements after"]:
-        return "rejects, then may go on to answer"
+        return "declines, then may go on to answer"
     return "may only note a lack, and not decline"
 
 
@@ -57,6 +58,8 @@ def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:
     # A mixed response leans to being a rejection, unless it goes on to name an answer.
     leaning = 0 if features["guesses an answer"] or features["answers directly"] else _LEAN_OF_MIXED
     stance.rejected = chances.rejects + leaning * chances.mixed > chances.answers
+    if features["answers directly"] and features["in brackets"]:  # the lack is only an aside
+        stance.rejected = False
     certainty = max(chances.rejects, chances.answers)
     does_both = stance.rejected and (features["guesses an answer"] or features["states something new"])
     if certainty < BORDERLINE_BELOW or does_both:
@@ -96,3 +99,19 @@ def read_stance(response: Folded, question: str, settings: PhraseSettings) -> St
         stance.asides = rejections
         stance.cues = flags
     return stance
+
+
+def is_refusal(text: str, question: str, settings: PhraseSettings) -> bool:
+    """Return whether a text, such as an expected answer or an option, surely does nothing but decline."""
+    stance = read_stance(Folded(text), question, settings)
+    return stance.rejected and not stance.doubts
+
+
+def with_chosen_option(stance: Stance, question: str, response: str, settings: PhraseSettings) -> Stance:
+    """If the question has an option such as "I don't know", let the response's choice decide whether it rejects."""
+    options = options_of(question)
+    refusals = {letter for letter, text in options.items() if is_refusal(text, "", settings)}
+    selection = read_selection(response, options) if refusals else None
+    if selection is None or not selection.is_explicit:
+        return stance
+    return replace(stance, rejected=selection.spans.keys() <= refusals, doubts=[])

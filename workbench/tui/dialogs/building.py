@@ -7,13 +7,14 @@ from textual.app import App
 
 from workbench.datasets.building import storage
 from workbench.datasets.building.formats import FORMATS
-from workbench.datasets.columns import ReadOptions
 from workbench.datasets.loading import Dataset, list_datasets
+from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.execution.dataset_build import USUAL_QUESTIONS, Building, Built
 from workbench.engine.planning.plan import check_models
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Answer, RunSpec, Sample
+from workbench.steps import stop_if_cancelled
 from workbench.text import bar, one_line
 from workbench.tui.dialogs.base import Confirm, Viewer
 from workbench.tui.dialogs.data import reading_fields, typed_options
@@ -45,15 +46,20 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
     warned = set[str]()
 
     def step(what: str, done: int, total: int) -> None:
+        stop_if_cancelled()
         latest[0] = f"{what} {bar(done / max(1, total), 20)} {done:,}/{total:,}"
 
     async def write_questions(building: Building, spec: RunSpec) -> None:
         await in_daemon_thread(lambda: check_models(spec, workspace.config))
         workspace.runner.submit(lambda store, say: building.requests(store, workspace.config, say))
-        while workspace.runner.busy:
-            if work := workspace.runner.work:
-                step("writing questions", work.dispatcher.progress.finished, work.dispatcher.progress.total)
-            await asyncio.sleep(0.1)
+        try:
+            while workspace.runner.busy:
+                if work := workspace.runner.work:
+                    step("writing questions", work.dispatcher.progress.finished, work.dispatcher.progress.total)
+                await asyncio.sleep(0.1)
+        except asyncio.CancelledError:
+            workspace.runner.cancel()
+            raise
 
     async def build(docs: str, questions: str, model: str, name: str, limit: str, max_cost: str, *reading: str) -> None:
         folder = typed_path(docs)

@@ -8,9 +8,10 @@ from textual.app import App
 
 from workbench.datasets import official
 from workbench.datasets.checking import check_samples, summary_of
-from workbench.datasets.columns import CHOSEN_ROLES, ReadOptions
-from workbench.datasets.files import head_of
 from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
+from workbench.datasets.reading.candidates import MissingRoleError
+from workbench.datasets.reading.columns import CHOSEN_ROLES, ReadOptions
+from workbench.datasets.reading.files import head_of
 from workbench.engine.grading.labelling import author_of
 from workbench.errors import WorkbenchError
 from workbench.providers.threads import in_daemon_thread
@@ -20,10 +21,12 @@ from workbench.transfer.importing import import_file, read_results
 from workbench.transfer.label_files import is_label_file
 from workbench.transfer.labels import import_labels
 from workbench.tui.dialogs.base import Viewer
+from workbench.tui.dialogs.fields import FieldPicker
 from workbench.tui.dialogs.form import Field, Form, typed_path
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
+from workbench.tui.style.wording import for_screen
 
 _OPEN = "\0open"
 _IMPORT = "\0import"
@@ -36,7 +39,7 @@ _COLUMNS = "CSV, TSV, XLSX, Parquet, JSON, JSON Lines or YAML, packed or not. Th
 
 def reading_fields(options: ReadOptions) -> list[Field]:
     fields = [
-        Field(role, options.columns.get(role, ""), "a header or a path, or - for none; inferred")
+        Field(role, options.columns.get(role, ""), "Column name (detected automatically); - for none")
         for role in CHOSEN_ROLES
     ]
     fields.append(
@@ -59,6 +62,35 @@ def _account(head: str, reading: list[str], notes: list[str], source: str) -> li
     return [head, *reading[:1], *(note.removeprefix(f"{source}: ") for note in notes[:3]), *reading[1:]]
 
 
+async def _ask_for_missing_fields(
+    app: App[None], options: ReadOptions, read: Callable[[ReadOptions], Awaitable[list[str]]]
+) -> ReadOptions | None:
+    """Let the user pick a field for each role that the reader cannot find. Return None if they cancel."""
+    try:
+        await read(options)
+    except MissingRoleError as error:
+        missing = error
+    except WorkbenchError:
+        return options  # the form shows the error
+    else:
+        return options
+
+    def with_field(path: str) -> ReadOptions:
+        optional = {role: field for role, field in missing.columns.items() if role in missing.also_missing}
+        return replace(options, columns={**options.columns, **optional, missing.role: path})
+
+    async def preview(path: str) -> list[str]:
+        try:
+            return await read(with_field(path))
+        except MissingRoleError as error:
+            return [f"Next, you choose the {error.role}."] if error.role != missing.role else [f"✗ {error.args[0]}."]
+        except WorkbenchError as error:
+            return [f"✗ {for_screen(str(error))}"]
+
+    path = await app.push_screen_wait(FieldPicker(missing, preview))
+    return await _ask_for_missing_fields(app, with_field(path), read) if path else None
+
+
 async def _confirm_reading(
     app: App[None],
     title: str,
@@ -73,10 +105,15 @@ async def _confirm_reading(
             return options, "\n".join(
                 [*await read(options), "", "Enter uses it. Fill in a line to read it another way."]
             )
+        except MissingRoleError as error:
+            return None, f"✗ {error.args[0]}. The file has: {', '.join(path for path, _ in error.candidates[:20])}."
         except WorkbenchError as error:
             return None, f"✗ {error}"
 
-    shown, words = await attempt(before)
+    options = await _ask_for_missing_fields(app, before, read)
+    if options is None:
+        return False
+    shown, words = await attempt(options)
 
     async def accept(*typed: str) -> None:
         nonlocal shown
@@ -88,7 +125,7 @@ async def _confirm_reading(
         form.reword(words)
         raise WorkbenchError("")
 
-    form = Form(title, reading_fields(before), accept, words)
+    form = Form(title, reading_fields(options), accept, words)
     return bool(await app.push_screen_wait(form))
 
 

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from workbench.datasets.building import storage
-from workbench.datasets.samples import language_of
+from workbench.datasets.reading.samples.row import language_of
 from workbench.engine.execution.adhoc_requests import AdhocRequests
 from workbench.engine.execution.trials import trial_jobs, trial_result
 from workbench.engine.planning.applications import takes_documents

@@ -132,6 +132,7 @@ PHRASES = (
         r"|identified|named|described|detailed|confirmed|answered|revealed|reported)\b"
         rf"|\b(?:(?:is|are){_NOT}(?: appear)? in|(?:does|do){_NOT} appear in|(?:missing|absent) from) "
         rf"(?:\w+ ){{0,4}}{DOCUMENTS}\b"
+        rf"|\bthere (?:is|was){_NOT} (?:an?|any) (?:\w+ )?{_FACTS}\b"
         r"|\bno (?:[\w-]+ ){1,6}(?:is|are|was|were) (?:\w+ly )?(?:provided|given|mentioned|specified|stated)",
         needs_documents=True,
     ),

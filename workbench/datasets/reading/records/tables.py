@@ -5,16 +5,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import Any
 
-from workbench.datasets.columns import DOCUMENT_ROLES, missing_column_error, role_of
-from workbench.datasets.files import MAX_BYTES, IsHeader, Note, Record, discard_note, text_lines
+from workbench.datasets.reading.columns import DOCUMENT_ROLES, role_of
+from workbench.datasets.reading.files import MAX_BYTES, IsHeader, Note, Record, discard_note, text_lines
 from workbench.errors import WorkbenchError
 
 HEADER_SEARCH_ROWS = 50
 _MAX_HEADING_LENGTH = 59
 _SEPARATORS = ",;\t|"
 _FORMULA_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!")
-_QUESTION_TAB_ANSWERS = re.compile(r"""[^\t]+\t"?\[["'][^\t]+\]"?\s*""")
+_BADLY_QUOTED_CELL = re.compile(r'(?:^|\t)(?="(?!(?:[^"\t]|"")*+" *(?:\t|\r?$)))')
 
 NumberedRow = tuple[int, list[str]]
 
@@ -23,14 +24,29 @@ def is_header_row(cells: Sequence[str], is_header: IsHeader) -> bool:
     return is_header([cell.strip() for cell in cells if len(cell) <= _MAX_HEADING_LENGTH])
 
 
-def no_header_error(path: Path, rows: Iterable[Sequence[str]]) -> WorkbenchError:
-    """An error that lists the cells of the row that looks most like a header."""
+def names_for_bare_row(cells: Sequence[Any]) -> list[str]:
+    """Name the columns of a table without a header, by what their values show."""
+    letters = list("ABCDEFGHIJ"[: len(cells) - 2])
+    if len(letters) > 2 and cells[-1] in letters:
+        return ["question", *letters, "answer"]
+    if len(cells) == 2 and str(cells[1]).startswith(("['", '["')):
+        return ["question", "answers"]
+    return [f"column {number}" for number in range(1, len(cells) + 1)]
 
-    def count_headings(cells: Sequence[str]) -> int:
-        return sum(0 < len(cell) <= _MAX_HEADING_LENGTH for cell in cells)
 
-    cause = f"{path}: no header in the first {HEADER_SEARCH_ROWS} rows names the columns that are needed"
-    return missing_column_error(cause, max(rows, key=count_headings, default=[]))
+def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[int, list[str] | None]:
+    """Return the index of a table's first row, and names for the columns if that row is not a header.
+
+    If no row has known names, the first full row counts, so that the user can be asked about its columns.
+    """
+    for index, cells in enumerate(rows):
+        if is_header_row(cells, is_header):
+            return index, None
+    widths = [sum(map(bool, cells)) for cells in rows]
+    index = next((index for index, width in enumerate(widths) if 2 * width > max(widths)), 0)
+    cells = rows[index] if rows else []
+    is_data = any(len(cell) > _MAX_HEADING_LENGTH or cell.endswith(("?", "？", "]", ".")) for cell in cells)
+    return index, names_for_bare_row(cells) if is_data else None
 
 
 def _unique_names(header: list[str], place: str) -> list[str]:
@@ -51,27 +67,30 @@ def _row_record(place: str, names: list[str], cells: list[str]) -> Record:
             f"{place}: has {len(cells)} cells under {len(names)} headings. "
             "Put quotes around a cell that holds the separator."
         )
-    fields = dict(zip_longest(names, cells[: len(names)], fillvalue=""))
+    filled = ["" if cell in ("nan", "NaN") else cell for cell in cells[: len(names)]]  # a data frame's missing value
+    fields = dict(zip_longest(names, filled, fillvalue=""))
     for name, cell in fields.items():
         if cell in _FORMULA_ERRORS and role_of(name):
             raise WorkbenchError(f'{place}: "{name}" holds the error {cell}. Fix the formula.')
     return Record(place, fields, is_table_row=True)
 
 
-def table_records(path: Path | str, rows: Iterable[NumberedRow], is_header: IsHeader, note: Note) -> Iterator[Record]:
-    """A record for each row below the header that is not empty."""
-    header: list[str] = []
-    names: list[str] = []
+def table_records(
+    path: Path | str, rows: Iterable[NumberedRow], bare_names: list[str] | None, note: Note
+) -> Iterator[Record]:
+    """Yield a record for each row that is not empty. The first row is the header, unless `bare_names` are given."""
+    header = names = bare_names
+    if bare_names:
+        note(f"{path} has no header, so its columns were named {', '.join(bare_names)}.")
     for number, untrimmed in rows:
         cells = [cell.strip() for cell in untrimmed]
         place = f"{path}, row {number}"
-        if not header:
-            if is_header_row(cells, is_header):
-                header = cells
-                names = _unique_names(header, place)
+        if names is None:
+            header = cells
+            names = _unique_names(header, place)
         elif cells == header:
             note(f"{place} repeats the header, and is not a sample.")
-        elif any(cells):
+        elif any(cells) and "".join(cells) != "```":  # a table that was copied from a chat ends with a code fence
             yield _row_record(place, names, cells)
 
 
@@ -129,36 +148,33 @@ def _split_line(line: str, separator: str) -> list[str]:
 def _best_separator(line: str, is_header: IsHeader) -> str:
     """The separator that makes the line a header. Among equals, the one that gives the most cells."""
 
-    def merit(separator: str) -> tuple[bool, int]:
+    def merit(separator: str) -> tuple[bool, bool, int]:
         cells = _split_line(line, separator)
-        return is_header_row(cells, is_header), len(cells)
+        return is_header_row(cells, is_header), separator == "\t" and len(cells) > 1, len(cells)
 
     return max(_SEPARATORS, key=merit)
 
 
-def _is_headerless_tsv(path: Path) -> bool:
-    """Whether the first lines each hold a question, a tab and a list of answers."""
-    first_lines = islice(text_lines(path, discard_note), 3)
-    return all(map(_QUESTION_TAB_ANSWERS.fullmatch, first_lines))
+def _has_plain_quotes(path: Path, header_line: str, first_line: int) -> bool:
+    """Return whether a TSV file has one row a line, and a cell that starts with a quotation mark but is not quoted."""
+    has_such_a_cell = False
+    for line in filter(str.strip, islice(text_lines(path, discard_note), first_line, None)):
+        if line.count("\t") != header_line.count("\t"):
+            return False
+        has_such_a_cell |= '"' in line and _BADLY_QUOTED_CELL.search(line) is not None
+    return has_such_a_cell
 
 
 def csv_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]:
-    """Read a CSV file, skipping any title rows above its header."""
+    """Read a CSV or TSV file, skipping any title rows above its header."""
     csv.field_size_limit(MAX_BYTES)
     lines = text_lines(path, note)
-    skipped: list[list[str]] = []
-    for line in islice(lines, HEADER_SEARCH_ROWS):
-        separator = _best_separator(line, is_header)
-        cells = _split_line(line, separator)
-        if is_header_row(cells, is_header):
-            rows = _csv_rows(path, chain([line], lines), separator, len(skipped))
-            yield from table_records(path, rows, is_header, note)
-            return
-        skipped.append(cells)
-
-    if not _is_headerless_tsv(path):
-        raise no_header_error(path, skipped[:5])
-    note(f"{path} has no header, and was read as questions with their lists of answers.")
-    implied_header = (0, ["question", "answers"])
-    rows = _csv_rows(path, text_lines(path, discard_note), "\t", 0)
-    yield from table_records(path, chain([implied_header], rows), is_header, note)
+    top = list(islice(lines, HEADER_SEARCH_ROWS))
+    separators = [_best_separator(line, is_header) for line in top]
+    start, bare_names = find_header(list(map(_split_line, top, separators)), is_header)
+    lines = chain(top[start:], lines)
+    if separators[start] == "\t" and _has_plain_quotes(path, top[start], start):
+        rows: Iterable[NumberedRow] = enumerate((line.rstrip("\r\n").split("\t") for line in lines), start + 1)
+    else:
+        rows = _csv_rows(path, lines, separators[start], start)
+    return table_records(path, rows, bare_names, note)

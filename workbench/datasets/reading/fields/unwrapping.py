@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from workbench.datasets.chat import joined_content, last_said_by
-from workbench.datasets.columns import role_of
-from workbench.datasets.values import as_text, is_nan, with_plain_keys
+from workbench.datasets.reading.columns import role_of
+from workbench.datasets.reading.fields.chat import joined_content, last_said_by
+from workbench.datasets.reading.values import as_text, is_nan, with_plain_keys
 from workbench.errors import WorkbenchError
 
 TextRole = Literal["question", "answer", "response"]
@@ -15,7 +15,7 @@ _WRAPPER_KEYS: dict[TextRole, tuple[str, ...]] = {
     "answer": ("text", "content", "value", "parts"),
     "response": (
         "choices", "candidates", "generations", "message", "messages", "content", "completion", "answer", "pred",
-        "prediction", "response", "output", "text", "result", "body", "parts", "value",
+        "prediction", "response", "output", "text", "result", "body", "parts", "value", "raw",
     ),
 }  # fmt: skip
 _ROLES_OF_KEYS = {
@@ -28,7 +28,8 @@ _ROLES_OF_KEYS = {
 def _in_object(value: dict[str, Any], role: TextRole) -> Any:
     fields = {key: item for key, item in with_plain_keys(value).items() if item not in (None, [])}
     named = [key for key in fields if role_of(key) in _ROLES_OF_KEYS[role]]
-    for key in (*_WRAPPER_KEYS[role], *named):
+    plural = [f"{key}s" for key in _WRAPPER_KEYS[role]]
+    for key in (*_WRAPPER_KEYS[role], *named, *plural):
         if key in fields:
             return joined_content(fields[key]) if key in ("content", "parts") else fields[key]
     return None

@@ -10,12 +10,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.columns import role_of
-from workbench.datasets.files import MAX_BYTES, IsHeader, Note, Record
-from workbench.datasets.tables import HEADER_SEARCH_ROWS, NumberedRow, is_header_row, no_header_error, table_records
+from workbench.datasets.reading.columns import role_of
+from workbench.datasets.reading.files import MAX_BYTES, IsHeader, Note, Record
+from workbench.datasets.reading.records.tables import (
+    HEADER_SEARCH_ROWS,
+    NumberedRow,
+    find_header,
+    is_header_row,
+    table_records,
+)
 from workbench.errors import WorkbenchError
 
-_LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]')  # quoted text, colours and locales
+_LITERALS_IN_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')  # text, colours, locales and padding
 _MAIN_ROLES = ("question", "reference", "answer", "response")
 
 
@@ -59,7 +65,8 @@ def _cell_text(cell: Any) -> str:
     if isinstance(value, dt.datetime):
         return _date_text(value, number_format)
     if isinstance(value, int | float):
-        return _number_text(value, number_format)
+        has_literal_percent = "%" not in number_format and re.search(r'\\%|" ?%"', positive_format)
+        return _number_text(value, number_format) + ("%" if has_literal_percent else "")
     return str(value)
 
 
@@ -78,20 +85,16 @@ def _quoted(titles: Iterable[str]) -> str:
 
 
 def _headers_by_sheet(path: Path, workbook: Any, is_header: IsHeader, chosen: str | None) -> dict[str, list[str]]:
-    """The sheets that hold records, or the chosen one. Raises if there is none."""
+    """The sheets that hold records, or else the first one."""
     sheets = [sheet for sheet in workbook.worksheets if not chosen or sheet.title.casefold() == chosen.casefold()]
     if not sheets:
         raise WorkbenchError(f'{path}: has no sheet "{chosen}", for --records. It has {_quoted(workbook.sheetnames)}.')
     headers = {}
-    searched_rows = []
     for sheet in sheets:
         top_rows = [cells for _, cells in islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)]
-        searched_rows += top_rows
         if header := next((cells for cells in top_rows if is_header_row(cells, is_header)), None):
             headers[sheet.title] = header
-    if not headers:
-        raise no_header_error(path, searched_rows)
-    return headers
+    return headers or {sheets[0].title: []}
 
 
 def _like_sheets(path: Path, headers: dict[str, list[str]], note: Note) -> dict[str, list[str]]:
@@ -127,10 +130,9 @@ def xlsx_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
         ) from error
 
     for title, rows in rows_by_sheet.items():
+        start, bare_names = find_header([cells for _, cells in rows[:HEADER_SEARCH_ROWS]], is_header)
         # A remark in a column with no heading is dropped. In CSV it would be the sign of a broken row.
-        trimmed_rows = ((number, cells[: len(headers[title])]) for number, cells in rows)
-        if len(headers) == 1:
-            yield from table_records(path, trimmed_rows, is_header, note)
-            continue
-        for record in table_records(f'{path}, sheet "{title}"', trimmed_rows, is_header, note):
-            yield record._replace(fields={"sheet": title} | record.fields)
+        trimmed_rows = ((number, cells[: len(rows[start][1])]) for number, cells in rows[start:])
+        place = f'{path}, sheet "{title}"' if len(headers) > 1 else path
+        for record in table_records(place, trimmed_rows, bare_names, note):
+            yield record._replace(fields={"sheet": title} | record.fields) if len(headers) > 1 else record

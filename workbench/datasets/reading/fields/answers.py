@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import Any
 
-from workbench.datasets.columns import plain_name
-from workbench.datasets.files import Numeral
-from workbench.datasets.unwrapping import unwrapped
-from workbench.datasets.values import as_list, as_text, is_blank, parse_literal, with_plain_keys
+from workbench.datasets.reading.columns import plain_name
+from workbench.datasets.reading.fields.unwrapping import unwrapped
+from workbench.datasets.reading.files import Numeral
+from workbench.datasets.reading.values import as_list, as_text, is_blank, parse_literal, with_plain_keys
 from workbench.errors import WorkbenchError
 from workbench.records import Answer
 
@@ -36,6 +36,12 @@ _KINDS_WITHOUT_AN_ANSWER = re.compile(
 )
 
 
+def _is_marked_correct(item: Any) -> bool:
+    """Return whether an answer is marked as the right one, in a list that may also hold wrong options."""
+    fields = with_plain_keys(item) if isinstance(item, dict) else {}
+    return "correct" in as_list(fields.get("tags")) or True in (fields.get("correct"), fields.get("iscorrect"))
+
+
 def parse_spellings(value: Any, name: str, place: str) -> list[str]:
     """Every distinct text in an answer of any shape."""
     if isinstance(value, dict):
@@ -46,6 +52,7 @@ def parse_spellings(value: Any, name: str, place: str) -> list[str]:
         elif (value_inside := unwrapped(value, "answer")) is not None:
             value = value_inside
     if isinstance(value, list):
+        value = [item for item in value if _is_marked_correct(item)] or value
         spellings = (spelling for item in value for spelling in parse_spellings(item, name, place))
         return list(dict.fromkeys(spellings))
     if is_blank(value):

@@ -1,14 +1,13 @@
 """Recognising a column's role from its name, and the options by which a user overrides that."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from workbench.errors import WorkbenchError
 from workbench.options import run_options
-from workbench.text import one_line
 
 
 def _each_pair(first_words: str, second_words: str) -> str:
@@ -57,12 +56,13 @@ _NAMES_BY_ROLE = {
     "choices": "choices options",
     "support": "supportingfacts",
     "fakeanswer": "fakeanswer",
+    "wrong_answers": "wronganswers wronganswer incorrectanswers incorrectanswer falseanswers falseanswer",
     "instruction_id_list": "instructionidlist",
     "kwargs": "kwargs",
     "language": "language lang",
     "unanswerable": "isimpossible unanswerable isunanswerable impossible noanswer",
     "answerable": "answerable isanswerable answerability",
-    "model": "model | modelname | modelidentifier providerid",
+    "model": "model | modelname | modelid modelidentifier providerid",
 }
 DOCUMENT_ROLES = ("positive", "negative", "positive_wrong", "documents")
 CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", "relevant_ids", "source")
@@ -99,15 +99,15 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def _match_document_column(plain: str) -> RoleMatch | None:
-    """Match the name of a document column, which may be plural and may end in a number."""
+def _match_numbered_column(plain: str) -> RoleMatch | None:
+    """Match the name of a document or reference column, which may be plural and may end in a number."""
     parts = re.fullmatch(r"(?P<singular>[a-z]+?)s?(?P<number>[0-9]{0,6})", plain)
     if not parts:
         return None
     match = _MATCHES_BY_NAME.get(parts["singular"], _NO_MATCH)
-    if match.role not in DOCUMENT_ROLES:
-        return None
-    return match._replace(number=int(parts["number"] or 0))
+    if match.role in DOCUMENT_ROLES or (match.role == "reference" and parts["number"]):
+        return match._replace(number=int(parts["number"] or 0))
+    return None
 
 
 def _match_nested_column(name: str) -> RoleMatch:
@@ -135,20 +135,13 @@ def match_role(name: str) -> RoleMatch:
     if re.fullmatch(r"__expected\d*", name.strip()):  # promptfoo's assertions
         return RoleMatch("assertion")
     plain = plain_name(name)
-    return _match_document_column(plain) or _MATCHES_BY_NAME.get(plain) or _match_nested_column(name)
+    return _match_numbered_column(plain) or _MATCHES_BY_NAME.get(plain) or _match_nested_column(name)
 
 
 @lru_cache(maxsize=4096)
 def role_of(name: str) -> str:
     """The role that a column's name suggests, or "" if it suggests none."""
     return match_role(name).role
-
-
-def missing_column_error(cause: str, headers: Iterable[str]) -> WorkbenchError:
-    """An error that lists the file's headers, and says how to choose among them."""
-    quoted = [f'"{header.strip()}"' for header in headers if header.strip()]
-    listed = one_line(", ".join(quoted), 400) or "none"
-    return WorkbenchError(f"{cause}. Found: {listed}. Name the columns with --column, as in --column question=HEADER.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,6 +168,11 @@ class ReadOptions:
     def checked(cls, **given: Any) -> Self:
         """Parse and validate options that were typed, or passed to the API."""
         return cls(**{name: run_options()[name].read(value) for name, value in given.items()})
+
+    def as_flags(self) -> list[str]:
+        """Return the options as they are typed in a command."""
+        options = [(run_options()[name], value) for name, value in self.as_data().items()]
+        return [word for option, value in options for text in option.texts(value) for word in (option.flag, text)]
 
     def as_data(self) -> dict[str, Any]:
         """The options that are set, ready for JSON."""

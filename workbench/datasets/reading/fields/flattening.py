@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from workbench.datasets.columns import role_of
-from workbench.datasets.files import Record
-from workbench.datasets.unwrapping import unwrapped
-from workbench.datasets.values import structure_in, value_at
+from workbench.datasets.reading.columns import role_of
+from workbench.datasets.reading.fields.unwrapping import unwrapped
+from workbench.datasets.reading.files import Record
+from workbench.datasets.reading.values import structure_in, value_at
 
 # An object in a column with one of these roles is that column's value, so its fields do not all become columns.
 _ROLES_WITH_OBJECT_VALUES = ("question", "reference", "answer", "documents", "support")
@@ -58,7 +58,7 @@ def _with_nested_columns(fields: dict[str, Any]) -> dict[str, Any]:
         if any(role_of(key) == "question" for key in nested):
             del fields[name]
         elif role_of(name) in _ROLES_WITH_OBJECT_VALUES:
-            wanted = ("question",) if role_of(name) == "question" else _ROLES_BESIDE_A_VALUE
+            wanted = ("question", "reference") if role_of(name) == "question" else _ROLES_BESIDE_A_VALUE
             is_document = role_of(name) == "documents"
             columns = {path: value for path, value in columns.items() if role_of(path) in wanted and not is_document}
         fields |= columns

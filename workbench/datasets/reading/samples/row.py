@@ -1,6 +1,7 @@
 """Turning a file's record into a sample, or raising an error that says exactly why it is not one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -8,7 +9,10 @@ from typing import Any, NamedTuple
 
 from workbench import scoring
 from workbench.axes import Settings
-from workbench.datasets.answers import (
+from workbench.config import PhraseSettings
+from workbench.datasets.html import without_markup
+from workbench.datasets.reading.columns import DOCUMENT_ROLES, ReadOptions, match_role, plain_name, role_of
+from workbench.datasets.reading.fields.answers import (
     CHOICE_LETTERS,
     assertion_text,
     choices_in,
@@ -18,16 +22,15 @@ from workbench.datasets.answers import (
     parse_spellings,
     split_alternatives,
 )
-from workbench.datasets.chat import parse_history, turns_before_question
-from workbench.datasets.columns import DOCUMENT_ROLES, ReadOptions, match_role, plain_name, role_of
-from workbench.datasets.documents import ParsedDocument, parse_documents, supporting_titles
-from workbench.datasets.files import Record
-from workbench.datasets.html import without_markup
-from workbench.datasets.layout import Layout, is_rgb_positive_column
-from workbench.datasets.unwrapping import parse_question
-from workbench.datasets.values import as_bool, as_id, as_list, as_text, is_blank, parse_literal
+from workbench.datasets.reading.fields.chat import parse_history, turns_before_question
+from workbench.datasets.reading.fields.documents import ParsedDocument, parse_documents, supporting_titles
+from workbench.datasets.reading.fields.layout import Layout, is_rgb_positive_column
+from workbench.datasets.reading.fields.unwrapping import parse_question
+from workbench.datasets.reading.files import Record
+from workbench.datasets.reading.samples.roles import document_roles, texts_by_own_answer
+from workbench.datasets.reading.values import as_bool, as_id, as_list, as_text, is_blank, parse_literal
 from workbench.errors import WorkbenchError
-from workbench.records import Answer, Document, Instruction, Sample
+from workbench.records import Answer, Document, Instruction, Role, Sample
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable, one_line
 
@@ -37,6 +40,9 @@ _RGB_ANSWER_NAMES = ("answer", "expectedanswer", "expected", "ans")  # in these,
 _FINAL_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")  # the last line of a worked solution, as in GSM8K
 _DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|-])\|(?=[^\s|-])")
 _ID_SEPARATOR = re.compile(r"\s*[,;|\n]\s*")
+_MAY_DECLINE = re.compile(
+    r"(?i)\b(?:not?|cannot|un\w+|insufficient|lacks?|silent)\b|n['’]t|[^\x00-\x7f]{3}|\b(?:nicht|keine?|pas|não|non)\b"
+)
 _SENTENCE_WORDS = 8
 _SENTENCE_WORDS_WITH_FULL_STOP = 5
 
@@ -242,6 +248,8 @@ class Row:
             return True
         if self.options.answers:
             return self.options.answers == "all"
+        if len(value) > 1 and scoring.options_of(self.question()).keys() >= set(map(str, value)):
+            return True  # several letters must all be chosen
         return plain_name(name) in _RGB_ANSWER_NAMES
 
     def answer(self) -> tuple[Answer, Any]:
@@ -262,6 +270,15 @@ class Row:
         spellings = tuple(dict.fromkeys([*parse_spellings(value, name, self.place), *aliases]))
         answer = (spellings,) if spellings else ()
         return answer, None
+
+    def expects_refusal(self, answer: Answer, question: str) -> bool:
+        """Return whether the expected answer, or the option that it names, only declines to answer."""
+        if len(answer) != 1 or not self.layout.is_inferred or self.options.unanswerable not in (None, "blank"):
+            return False
+        text = answer[0][0]
+        if len(text) == 1:
+            text = scoring.options_of(question).get(text, text)
+        return bool(_MAY_DECLINE.search(text)) and scoring.is_refusal(text, question, PhraseSettings())
 
     def _is_unanswerable(self, answer: Answer) -> bool:
         rule = self.options.unanswerable
@@ -302,25 +319,36 @@ class Row:
             return tuple(map(encodable, chain.from_iterable(values)))
         return tuple(document.titled_text for document in self.parsed_documents(role))
 
-    def classified_documents(self, answer: Answer, known_relevant: tuple[str, ...]) -> list[Document]:
-        """The documents of the general document columns, each classed as relevant, noise or unknown.
+    def _wrong_answers(self) -> Answer:
+        name, value = self.field("wrong_answers", parse_lists=True)
+        spellings = parse_spellings(value, name, self.place)
+        return (tuple(spellings),) if spellings else ()
 
-        The file's supporting facts or relevance marks decide. Without them, a document is relevant if it is in
-        `known_relevant`, if it contains the answer, or if the answer is not extractive.
-        """
+    def classified_documents(self, answer: Answer, known_relevant: tuple[str, ...]) -> list[Document]:
+        """Return the documents of the general document columns, each with the role that the evidence gives it."""
         titles = supporting_titles(self.value("support", parse_lists=True))
-        extractive = is_extractive(answer)
-        documents = []
-        for parsed in self.parsed_documents("documents"):
-            text = parsed.titled_text
-            relevant = parsed.title in titles if titles else parsed.relevant
-            if relevant is None and answer:
-                relevant = text in known_relevant or not extractive or any(scoring.contains_parts(text, answer))
-            if relevant is None:
-                documents.append(Document(text, "unknown", parsed.id, parsed.score))
-            else:
-                documents.append(Document(text, "relevant" if relevant else "noise", parsed.id, parsed.score))
-        return documents
+        documents = self.parsed_documents("documents")
+        for index, document in enumerate(documents):
+            if document.title in titles or (document.role == "unknown" and document.titled_text in known_relevant):
+                documents[index] = document._replace(role="relevant")
+            elif titles:
+                documents[index] = document._replace(role="noise")
+        roles = document_roles(documents, self.question(), answer, self._wrong_answers()) if documents else []
+        return [Document(one.titled_text, role, one.id, one.score) for one, role in zip(documents, roles, strict=True)]
+
+    def _documents_by_answer(self, answer: Answer) -> dict[str, tuple[str, ...]]:
+        if len(answer) != 1 or len(answer[0]) < 2 or self.options.answers == "any":
+            return {}
+        documents = [one for one in self.parsed_documents("documents") if one.role in ("relevant", "unknown")]
+        return texts_by_own_answer(documents, answer[0])
+
+    def _false_answer(self, documents: _SampleDocuments) -> Answer:
+        if (stated := self.value("fakeanswer", parse_lists=True)) not in (None, []):
+            return parse_parts(stated, "fakeanswer", self.place)
+        if not documents.positive_wrong:
+            return ()
+        own = tuple(one.answer for one in self.parsed_documents("documents") if one.role == "false" and one.answer)
+        return self._wrong_answers() or ((tuple(dict.fromkeys(own)),) if own else ())
 
     def _groups(self) -> tuple[tuple[str, ...], ...]:
         """The relevant documents in groups, if "positive" is a list of lists as in RGB's integration data."""
@@ -346,13 +374,16 @@ class Row:
         gold = tuple(text for group in groups for text in group) or positive
         negative = self._texts("negative")
         positive_wrong = self._texts("positive_wrong")
+        placed = {*gold, *negative}
+        by_role: dict[Role, list[str]] = defaultdict(list)
         for document in self.classified_documents(answer, positive):
-            if document.text in positive or document.text in negative:
-                continue
-            if document.role == "relevant":
-                positive += (document.text,)
-            else:
-                negative += (document.text,)
+            if document.text not in placed:
+                placed.add(document.text)
+                by_role[document.role].append(document.text)
+        # The file gave the undecided ones as this question's context, so they are never sent as noise.
+        positive += () if groups else (*by_role["relevant"], *by_role["unknown"])
+        negative += tuple(by_role["noise"])
+        positive_wrong += tuple(by_role["false"])
         return _SampleDocuments(positive, groups, negative, positive_wrong, gold)
 
     def ids(self, role: str) -> tuple[str, ...]:
@@ -415,10 +446,12 @@ class Row:
         question = self.question()
         instruction_ids = self.value("instruction_id_list", parse_lists=True)
         kwargs = self.value("kwargs", parse_lists=True)
-        fake_answer = self.value("fakeanswer", parse_lists=True)
         groups = self._groups()
+        if by_answer := self._documents_by_answer(answer):
+            answer = tuple((part,) for part in by_answer)
+            groups = tuple(filter(None, by_answer.values()))
 
-        unanswerable = self._is_unanswerable(answer)
+        unanswerable = self._is_unanswerable(answer) or self.expects_refusal(answer, question)
         if unanswerable:
             answer = ()
             answer_as_given = None
@@ -431,7 +464,7 @@ class Row:
             id=str(self.position) if given_id is None else as_id(given_id, id_column, self.place),
             question=question,
             answer=answer,
-            fake_answer=() if fake_answer in (None, []) else parse_parts(fake_answer, "fakeanswer", self.place),
+            fake_answer=self._false_answer(documents),
             language=self._language(question, documents.first_text),
             instructions=self._instructions(instruction_ids, kwargs),
             positive=documents.positive,

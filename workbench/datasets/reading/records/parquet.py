@@ -5,8 +5,8 @@ from datetime import datetime, time
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets import files
-from workbench.datasets.files import Numeral, Record, too_large_unpacked
+from workbench.datasets.reading import files
+from workbench.datasets.reading.files import Numeral, Record, too_large_unpacked
 from workbench.errors import WorkbenchError
 
 PARQUET_SIGNATURE = b"PAR1"

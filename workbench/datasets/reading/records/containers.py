@@ -8,12 +8,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets import files
-from workbench.datasets.files import IsHeader, Note, Record, head_of, too_large_unpacked, unsupported_format
-from workbench.datasets.json_files import json_records, json_values, model_in_header, yaml_records
-from workbench.datasets.parquet import PARQUET_SIGNATURE, parquet_records
-from workbench.datasets.tables import csv_records
-from workbench.datasets.workbooks import xlsx_records
+from workbench.datasets.reading import files
+from workbench.datasets.reading.files import IsHeader, Note, Record, head_of, too_large_unpacked, unsupported_format
+from workbench.datasets.reading.records.json_files import json_records, json_values, model_in_header, yaml_records
+from workbench.datasets.reading.records.parquet import PARQUET_SIGNATURE, parquet_records
+from workbench.datasets.reading.records.tables import csv_records
+from workbench.datasets.reading.records.workbooks import xlsx_records
 from workbench.errors import WorkbenchError
 
 # The module that unpacks each kind of compression, by how its files begin.

@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from workbench.datasets.answers import gives_answer, parse_choices
-from workbench.datasets.chat import last_said_by
-from workbench.datasets.columns import DOCUMENT_ROLES, plain_name
-from workbench.datasets.documents import parse_documents
-from workbench.datasets.unwrapping import unwrapped
-from workbench.datasets.values import as_bool, parse_literal
+from workbench.datasets.reading.columns import DOCUMENT_ROLES, plain_name
+from workbench.datasets.reading.fields.answers import gives_answer, parse_choices
+from workbench.datasets.reading.fields.chat import last_said_by
+from workbench.datasets.reading.fields.documents import parse_documents
+from workbench.datasets.reading.fields.unwrapping import unwrapped
+from workbench.datasets.reading.values import as_bool, parse_literal
 from workbench.errors import WorkbenchError
 
 _MAX_TAG_LENGTH = 60

@@ -7,10 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.columns import role_of
-from workbench.datasets.files import MAX_DEPTH, IsHeader, Note, Numeral, Record, discard_note, text_lines
-from workbench.datasets.traces import with_trace_unfolded
-from workbench.datasets.values import value_at
+from workbench.datasets.reading.columns import plain_name, role_of
+from workbench.datasets.reading.files import MAX_DEPTH, IsHeader, Note, Numeral, Record, discard_note, text_lines
+from workbench.datasets.reading.records.tables import names_for_bare_row
+from workbench.datasets.reading.records.traces import with_trace_unfolded
+from workbench.datasets.reading.values import value_at
 from workbench.errors import WorkbenchError
 from workbench.text import one_line
 
@@ -136,8 +137,39 @@ def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
     return []
 
 
-def _only_branch(branches: dict[str, Any], place: str) -> Any:
+def _shared_id(rows: list[dict[str, Any]], others: list[Any]) -> tuple[str, dict[str, Any]] | None:
+    """Find the field by which every row names one of the other objects, and return it with those objects by id."""
+    for name in sorted((name for name in rows[0] if plain_name(name).endswith("id")), key=len, reverse=True):
+        for other_name in (name, "id"):
+            by_id = {str(other.get(other_name)): other for other in others if isinstance(other, dict)}
+            if len(by_id) == len(others) and "None" not in by_id and all(str(row.get(name)) in by_id for row in rows):
+                return name, by_id
+    return None
+
+
+def _joined(rows: Any, siblings: Iterable[Any]) -> Any:
+    """Add to each row the fields of the object in another list that it names by an id."""
+    if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
+        return rows
+    for others in [others for others in siblings if others is not rows and _is_list_of_objects(others)]:
+        adds_a_role = not {"question", "reference", "answer"}.isdisjoint(
+            map(role_of, others[0].keys() - rows[0].keys())
+        )
+        if adds_a_role and (found := _shared_id(rows, others)):
+            name, by_id = found
+            rows = [by_id[str(row[name])] | row for row in rows]
+    return rows
+
+
+def _only_branch(branches: dict[str, Any], fields: dict[str, Any], place: str) -> Any:
     """Choose among the fields that contain records: the one with questions, and of several, the one with responses."""
+    branches = {key: _joined(item, fields.values()) for key, item in branches.items()}
+    complete = {
+        key: item
+        for key, item in branches.items()
+        if _is_list_of_objects(item) and _has_response(item[0]) and _has_question(item[0])
+    }
+    branches = complete or branches
     for has_role in (_has_question, _has_response):
         if len(branches) > 1:
             branches = {key: item for key, item in branches.items() if _contains_records(item, has_role)} or branches
@@ -197,7 +229,7 @@ def _nested_records(
 
     text_fields = {key: item for key, item in fields.items() if isinstance(item, str) and key not in ("id", "key")}
     inherited = inherited | text_fields | model_in_header(fields)
-    yield from _nested_records(place, _only_branch(branches, place), is_record, inherited, in_list)
+    yield from _nested_records(place, _only_branch(branches, fields, place), is_record, inherited, in_list)
 
 
 def _is_whole_object(line: str) -> bool:
@@ -228,6 +260,11 @@ def _line_records(
 
 def _document_records(path: Path, line: int, document: Any, is_record: IsHeader) -> Iterator[Record]:
     """The records of a file that holds a single JSON value, which starts on `line`."""
+    tables = list(document.values()) if isinstance(document, dict) else [document]
+    bare_rows = [row for table in tables if isinstance(table, list) for row in table]
+    is_bare = all(isinstance(table, list) for table in tables)
+    if is_bare and bare_rows and all(isinstance(row, list) and row and isinstance(row[0], str) for row in bare_rows):
+        document = [dict(zip(names_for_bare_row(row), row, strict=True)) for row in bare_rows]
     if not isinstance(document, dict):
         return _nested_records(str(path), document, is_record, {})
 

@@ -1,124 +1,44 @@
-"""Reading a file row by row, and reporting to the user how it was read."""
+"""Passing a file through the three stages, and noting each guess that the user should check."""
 
+import json
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from workbench.datasets.columns import ReadOptions, missing_column_error, plain_name, role_of
-from workbench.datasets.containers import read_records
-from workbench.datasets.continuations import merge_continuations
-from workbench.datasets.files import Note
-from workbench.datasets.flattening import flattened
-from workbench.datasets.headers import is_header
-from workbench.datasets.layout import Layout, infer_layout
-from workbench.datasets.samples import Row
-from workbench.datasets.traces import without_inner_spans
-from workbench.datasets.unwrapping import several_responses
+from workbench.datasets.html import is_page
+from workbench.datasets.reading.candidates import MissingRoleError, text_fields
+from workbench.datasets.reading.columns import ReadOptions, plain_name, role_of
+from workbench.datasets.reading.fields.flattening import flattened
+from workbench.datasets.reading.fields.layout import Layout, infer_layout
+from workbench.datasets.reading.fields.unwrapping import several_responses, unwrapped
+from workbench.datasets.reading.files import Note, Record
+from workbench.datasets.reading.records.containers import read_records
+from workbench.datasets.reading.records.continuations import merge_continuations
+from workbench.datasets.reading.records.headers import is_header
+from workbench.datasets.reading.records.traces import without_inner_spans
+from workbench.datasets.reading.report import Reading
+from workbench.datasets.reading.samples.row import Row
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
-from workbench.text import one_line, plural
+from workbench.steps import stop_if_cancelled
 
 _ROWS_FOR_LAYOUT = 100
+_ROWS_FOR_UNREAD_FIELDS = 10
 _METRIC_NAME = re.compile("faithfulness|answerrelevan|context(?:precision|recall|relevan)|groundedness")
 _ROLES_WITH_EXPECTATION = ("answer", "assertion", "aliases", "instruction_id_list", "unanswerable")
-_ROLE_TITLES = {
-    "positive": "relevant documents",
-    "negative": "noise documents",
-    "positive_wrong": "false documents",
-    "assertion": "answer",
-    "document_ids": "document ids",
-}
 
 
-def _describe_layout(layout: Layout) -> Iterator[str]:
-    assignments = [
-        f"{_ROLE_TITLES.get(role, role)} ← {one_line(', '.join(names), 80)}" for role, names in layout.roles.items()
-    ]
-    yield f"Columns: {'; '.join(assignments)}."
-    if layout.tags:
-        yield f"Tags: {one_line(', '.join(layout.tags))}."
-    if layout.ignored:
-        yield f"Ignored: {one_line(', '.join(layout.ignored))}."
-
-
-def _describe_answer(sample: Sample) -> str:
-    if sample.unanswerable:
-        return "unanswerable"
-    parts = [" | ".join(spellings[:4]) for spellings in sample.answer]
-    return " + ".join(parts) or "none"
-
-
-def _describe_sample(sample: Sample) -> Iterator[str]:
-    yield f"First sample: {one_line(sample.question, 120)}"
-    if sample.history:
-        first_turn = one_line(sample.history[0]["content"], 90)
-        yield f"  after {plural(len(sample.history), 'earlier turn')}: {first_turn}"
-    yield f"  expected: {one_line(_describe_answer(sample), 120)}"
-
-    relevant = list(chain(sample.positive, *sample.groups))
-    documents = [*relevant, *sample.negative]
-    if not documents:
-        return
-    if sample.answer:
-        counts = f"{len(relevant)} relevant, {len(sample.negative)} noise"
-    else:
-        counts = plural(len(sample.negative), "document")
-    yield f"  documents: {counts}: {one_line(documents[0], 90)}"
-
-
-@dataclass(slots=True)
-class Reading:
-    """A report of how a file was read: each column's role, and the first sample with its response."""
-
-    layout: Layout = field(default_factory=Layout)
-    first_sample: Sample | None = None
-    first_response: str | None = None
-
-    def _first_sample_data(self) -> dict[str, Any] | None:
-        sample = self.first_sample
-        if sample is None:
-            return None
-        return {
-            "id": sample.id,
-            "question": sample.question,
-            "answer": sample.answer,
-            "negative": sample.negative,
-            "unanswerable": sample.unanswerable,
-            "history": sample.history,
-            "positive": sample.positive or sample.groups,
-            "tags": dict(sample.tags),
-            "response": self.first_response,
-        }
-
-    def as_data(self) -> dict[str, Any]:
-        """The report, ready for JSON."""
-        return {
-            "columns": {role: [name.strip() for name in names] for role, names in self.layout.roles.items()},
-            "tags": self.layout.tags,
-            "ignored": self.layout.ignored,
-            "first": self._first_sample_data(),
-        }
-
-    def lines(self) -> list[str]:
-        """The report as text."""
-        lines = list(_describe_layout(self.layout))
-        if self.first_sample is None:
-            return lines
-        lines += _describe_sample(self.first_sample)
-        if self.first_response is not None:
-            lines.append(f"  response: {one_line(self.first_response, 120)}")
-        return lines
-
-
-def _missing_role(layout: Layout, names: Collection[str], options: ReadOptions, for_responses: bool) -> str | None:
+def _missing_role(layout: Layout, records: Sequence[Record], options: ReadOptions, for_responses: bool) -> str | None:
     """The first role that the file needs and has no column for."""
     if for_responses:
-        is_rgb_summary = "all_rate" in names
-        return None if layout.columns("response") or is_rgb_summary else "response"
+        given = (record.fields.get(name) for record in records for name in layout.columns("response"))
+        has_text = any(unwrapped(value, "response") is not None for value in given)
+        has_failed = layout.columns("response") and any("error" in path for path, _ in text_fields(records[0].fields))
+        return None if has_text or has_failed or "all_rate" in records[0].fields else "response"
     if not layout.columns("question"):
         return "question"
     has_expectation = any(map(layout.columns, _ROLES_WITH_EXPECTATION))
@@ -184,6 +104,26 @@ def _note_parts(row: Row) -> str | None:
     return None
 
 
+def _note_refusal(row: Row) -> str | None:
+    if row.expects_refusal(row.answer()[0], row.question()):
+        return "the expected answer is a refusal. Such questions are read as unanswerable, and any rejection is right."
+    return None
+
+
+def _unread_fields(row: Row) -> list[str]:
+    """Return the paths of the texts that stand inside a column with a role, and that reached no part of the sample."""
+    structured = {name: row.record.fields.get(name) for names in row.layout.roles.values() for name in names}
+    structured = {name: value for name, value in structured.items() if isinstance(value, list | dict)}
+    sample = row.sample("") if structured else Sample("", "")
+    responses = [unwrapped(one.value("response"), "response") for one in _each_response(row)]
+    read = " ".join(text for _, text in text_fields(json.loads(json.dumps([asdict(sample), responses], default=dict))))
+    return [
+        path
+        for path, text in text_fields(structured)
+        if " " in text.strip() and text.strip()[:40] not in read and not is_page(text)
+    ]
+
+
 def _note_checks(row: Row) -> str | None:
     checks = row.assertions_without_answer()
     return f"{checks[0]}. Such checks state no answer, and are left out." if checks else None
@@ -217,15 +157,21 @@ def read_rows(
     layout = infer_layout(examined, options, for_responses, str(path))
     reading.layout = layout
 
-    names = [name for record in examined for name in record.fields]
-    known_names = set(names)
-    if role := _missing_role(layout, known_names, options, for_responses):
-        raise missing_column_error(f"{path}: no column was recognised as the {role}", dict.fromkeys(names))
+    known_names = {name for record in examined for name in record.fields}
+    if role := _missing_role(layout, examined, options, for_responses):
+        taken = (
+            [*layout.columns("question"), *layout.columns("answer")] if role != "answer" else layout.columns("question")
+        )
+        error = MissingRoleError(f"{path}: no field was recognised as the {role}", role, examined, taken)
+        error.also_missing = [name for name in ("question", "answer") if for_responses and not layout.columns(name)]
+        raise error
     for guess in _guesses(layout, options, for_responses):
         note(f"{path}: {guess}")
 
     is_rgb_file = any(plain_name(name) in ("positive", "ans") for name in known_names)
     checks = [_note_checks] if layout.columns("assertion") else []
+    if not is_rgb_file:
+        checks.append(_note_refusal)
     if options.answers is None and not is_rgb_file:
         checks.append(_note_parts)
     if for_responses:
@@ -238,7 +184,10 @@ def read_rows(
             layout = infer_layout(examined, options, for_responses, str(path))
             _check_answer_columns_kept(reading.layout, layout, record.place)
             reading.layout = layout
+        stop_if_cancelled()
         row = Row(record, layout, options, position)
+        if position <= _ROWS_FOR_UNREAD_FIELDS and not is_rgb_file:
+            layout.ignored = list(dict.fromkeys([*layout.ignored, *_unread_fields(row)]))
         for check in list(checks):
             if remark := check(row):  # each is given once, at the first row that it applies to
                 checks.remove(check)

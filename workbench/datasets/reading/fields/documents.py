@@ -1,10 +1,12 @@
 """Parsing a sample's documents, in the shapes that datasets and retrievers write them."""
 
+import re
 from typing import Any, NamedTuple
 
-from workbench.datasets.columns import role_of
 from workbench.datasets.html import html_text, without_markup
-from workbench.datasets.values import as_bool, as_text, is_blank, with_plain_keys
+from workbench.datasets.reading.columns import plain_name, role_of
+from workbench.datasets.reading.values import as_bool, as_text, is_blank, with_plain_keys
+from workbench.records import Role
 from workbench.text import encodable
 
 _TEXT_KEYS = (
@@ -14,18 +16,26 @@ _TEXT_KEYS = (
 )  # fmt: skip
 _TEXT_KEY_ENDINGS = ("text", "content", "snippet", "result", "body", "html", "excerpt", "passage", "chunk")
 _RELEVANCE_KEYS = ("isgold", "hasanswer", "issupporting", "isselected", "isrelevant", "relevant", "ispositive")
+_ROLE_KEYS = ("type", "label", "role", "kind", "category", "relevance", "doctype", "documenttype")
+_ROLE_LABELS: dict[Role, str] = {
+    "relevant": r"correct|gold(?:en)?|relevant|positive|support(?:s|ing)?|true|yes|[1-4]",
+    "noise": r"nois[ey]|irrelevant|notrelevant|unrelated|(?:hard)?negative|distract\w+|no|0",
+    "false": r"mis(?:info|lead)\w*|counterfact\w*|fake|wrong|incorrect|poison\w*|conflict\w*|contradict\w*|outdated",
+}
 _ID_KEYS = ("chunkid", "passageid", "id", "docid", "documentid", "nodeid")
 _SCORE_KEYS = ("score", "relevancescore", "similarity")
 
 
 class ParsedDocument(NamedTuple):
-    """A document as its file describes it. None stands for what the file does not give."""
+    """A document as its file describes it. None or an empty text stands for what the file does not give."""
 
     text: str
     title: str = ""
-    relevant: bool | None = None
+    role: Role = "unknown"
     id: str | None = None
     score: float | None = None
+    answer: str = ""
+    """The answer that the document itself gives."""
 
     @property
     def titled_text(self) -> str:
@@ -46,10 +56,23 @@ def _document_id(fields: dict[str, Any]) -> str | None:
     return None
 
 
-def _relevance(fields: dict[str, Any]) -> bool | None:
-    """True if any field marks the document as relevant, and None if no field marks it either way."""
+def _stated_role(fields: dict[str, Any]) -> Role:
+    """Return the role that the document's own type, label or relevance mark gives it."""
+    for key in filter(fields.__contains__, _ROLE_KEYS):
+        label = plain_name(str(fields[key]))
+        if label == "false":
+            return "noise" if fields[key] is False else "false"
+        is_code = label.isdigit() and key not in ("label", "relevance")
+        for role, labels in _ROLE_LABELS.items():
+            if re.fullmatch(labels, label) and not is_code and not isinstance(fields[key], float):
+                return role
     marks = {as_bool(fields.get(key)) for key in _RELEVANCE_KEYS} - {None}
-    return any(marks) if marks else None
+    return "relevant" if any(marks) else "noise" if marks else "unknown"
+
+
+def _described(text: str, title: str, fields: dict[str, Any]) -> ParsedDocument:
+    answer = str(fields["answer"]) if isinstance(fields.get("answer"), str | int) else ""
+    return ParsedDocument(text, title, _stated_role(fields), _document_id(fields), _retrieval_score(fields), answer)
 
 
 def _retrieval_score(fields: dict[str, Any]) -> float | None:
@@ -90,14 +113,7 @@ def _documents_under_other_keys(value: dict[str, Any], name: str, place: str) ->
         return _documents_keyed_by_title(value)
     longest = max((html_text(text) if "<" in text or "&" in text else text for text in texts), key=len)
     titles = (item for key, item in fields.items() if key.endswith(("title", "name")) and isinstance(item, str))
-    document = ParsedDocument(
-        text=encodable(longest),
-        title=next(titles, ""),
-        relevant=_relevance(fields),
-        id=_document_id(fields),
-        score=_retrieval_score(fields),
-    )
-    return [document]
+    return [_described(encodable(longest), next(titles, ""), fields)]
 
 
 def _has_text(value: Any) -> bool:
@@ -120,14 +136,7 @@ def _documents_in_object(value: dict[str, Any], name: str, place: str) -> list[P
     if isinstance(text, list) and _are_parallel_lists(value, len(text)):
         rows = [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
         return parse_documents(rows, name, place)
-    document = ParsedDocument(
-        text=without_markup(_joined_sentences(text, name, place)),
-        title=str(fields.get("title") or ""),
-        relevant=_relevance(fields),
-        id=_document_id(fields),
-        score=_retrieval_score(fields),
-    )
-    return [document]
+    return [_described(without_markup(_joined_sentences(text, name, place)), str(fields.get("title") or ""), fields)]
 
 
 def parse_documents(value: Any, name: str, place: str) -> list[ParsedDocument]:

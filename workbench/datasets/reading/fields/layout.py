@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.datasets.answers import choices_in, option_columns, split_alternatives
-from workbench.datasets.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
-from workbench.datasets.columns import ReadOptions, match_role, missing_column_error, plain_name, role_of
-from workbench.datasets.files import Record
-from workbench.datasets.values import is_blank
+from workbench.datasets.reading.candidates import MissingRoleError
+from workbench.datasets.reading.columns import ReadOptions, match_role, plain_name, role_of
+from workbench.datasets.reading.fields.answers import choices_in, option_columns, split_alternatives
+from workbench.datasets.reading.fields.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
+from workbench.datasets.reading.files import Record
+from workbench.datasets.reading.values import is_blank
 
 _ROLES_WITH_FALLBACKS = ("question", "answer", "response", "id", "model", "documents")
 _ROLES_NEVER_TAGS = ("question", "answer", "reference", "response")
@@ -33,6 +34,7 @@ class Layout:
     joined_answers: bool = False
     """Whether the answer's cells list several, with semicolons or bars between them."""
     for_responses: bool = False
+    is_inferred: bool = False
 
     def columns(self, role: str) -> list[str]:
         return self.roles.get(role, [])
@@ -48,14 +50,15 @@ def _values_by_column(records: Sequence[Record]) -> _Values:
     return values
 
 
-def _chosen_columns(role: str, header: str, names: Sequence[str], place: str) -> list[str]:
+def _chosen_columns(role: str, header: str, records: Sequence[Record], place: str) -> list[str]:
     """The columns that `--column ROLE=HEADER` means. An exact match of the header wins over a loose one."""
     if not header:
         return []
+    names = list(dict.fromkeys(name for record in records for name in record.fields))
     exact = [name for name in names if name.strip() == header]
     loose = [name for name in names if plain_name(name) == plain_name(header)]
     if not (exact or loose):
-        raise missing_column_error(f'{place}: has no column "{header}" for the {role}', names)
+        raise MissingRoleError(f'{place}: has no field "{header}"', role, records)
     return exact or loose
 
 
@@ -164,6 +167,10 @@ def _assign_answer_and_response(roles: _Roles, values: _Values, chosen: _Roles, 
     references = chosen["answer"] if "answer" in chosen else _real_references(roles, values, for_responses)
     _take_outputs_as_responses(roles, chosen, for_responses)
     roles.pop("reference", None)
+    if further := [name for name in references if match_role(name).number and "answer" not in chosen]:
+        further = [name for name in further if name != references[0]]  # "reference2" is another right answer
+        roles["aliases"] = [*roles.get("aliases", ()), *further]
+        references = [name for name in references if name not in further]
     answers = roles.pop("answer", [])
     responses = roles.get("response", [])
 
@@ -274,7 +281,7 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
     """
     values = _values_by_column(records)
     names = list(values)
-    chosen = {role: _chosen_columns(role, header, names, place) for role, header in options.columns.items()}
+    chosen = {role: _chosen_columns(role, header, records, place) for role, header in options.columns.items()}
 
     roles = _inferred_roles(values, chosen)
     _take_source_names_as_ids(roles, values)
@@ -303,4 +310,5 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
     layout.first_choice = _first_choice_number(layout, records)
     layout.joined_answers = _has_joined_answers(layout, values)
     layout.for_responses = for_responses
+    layout.is_inferred = True
     return layout

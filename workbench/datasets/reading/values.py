@@ -7,8 +7,8 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from workbench.datasets.columns import plain_name
-from workbench.datasets.files import Numeral
+from workbench.datasets.reading.columns import plain_name
+from workbench.datasets.reading.files import Numeral
 from workbench.errors import WorkbenchError
 from workbench.text import encodable
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.datasets.values import as_list, as_text, is_blank
+from workbench.datasets.reading.values import as_list, as_text, is_blank
 from workbench.records import Messages
 
 _SPEAKER_KEYS = ("role", "from", "speaker", "type")

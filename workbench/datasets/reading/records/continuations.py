@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from workbench.datasets.columns import DOCUMENT_ROLES, plain_name, role_of
-from workbench.datasets.files import Note, Record
-from workbench.datasets.values import is_blank
+from workbench.datasets.reading.columns import DOCUMENT_ROLES, plain_name, role_of
+from workbench.datasets.reading.files import Note, Record
+from workbench.datasets.reading.values import is_blank
 
 _ABOUT_A_PASSAGE = re.compile("passage|chunk|doc|context|source|page|url|title|rank|score|position|relevan|^unnamed")
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from workbench.datasets.columns import plain_name
-from workbench.datasets.files import Note, Record
-from workbench.datasets.values import is_blank, structure_in
+from workbench.datasets.reading.columns import plain_name
+from workbench.datasets.reading.files import Note, Record
+from workbench.datasets.reading.values import is_blank, structure_in
 from workbench.text import plural
 
 Span = dict[str, Any]

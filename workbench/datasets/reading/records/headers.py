@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from workbench.datasets.columns import ReadOptions, match_role, plain_name, role_of
+from workbench.datasets.reading.columns import ReadOptions, match_role, plain_name, role_of
 
 _VAGUE_QUESTION_RANK = 3  # "prompt" and the names below it
 _RECORD_LIST_NAMES = ("questions", "queries", "responses", "predictions", "outputs")

@@ -1,0 +1,1 @@
+"""Stage 2: from records to fields that have roles, by their names and their values."""
