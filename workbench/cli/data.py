@@ -138,16 +138,15 @@ def build(
 
 @data.command(epilog=examples("data check questions.csv", "data check en --format json"))
 @click.argument("name", metavar="[NAME|FILE]", required=False)
-@click.option("--data", "given", hidden=True)
 @click.option("--passages", type=click.IntRange(1, 1000), default=5, show_default=True)
 @options.stack(options.reading, options.listing_format, options.database)
-def check(name: str | None, given: str | None, passages: int, format: str, **how: Any) -> None:
+def check(name: str | None, passages: int, format: str, **how: Any) -> None:
     """Show how a file is read, and list documents that mislead."""
     from workbench.datasets.checking import check_samples, summary_of
     from workbench.datasets.loading import load_dataset
     from workbench.reports.blocks import Paragraph, Table
 
-    dataset = load_dataset(name or given or "starter", options.read_options(how))
+    dataset = load_dataset(name or "starter", options.read_options(how))
     for note in dataset.notes:
         say(note)
     found = list(check_samples(dataset, passages))

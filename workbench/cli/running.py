@@ -103,25 +103,19 @@ def _finish(
 
 
 def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
-    from workbench.engine.read_ahead import ReadAhead
-    from workbench.records import RunSpec
-
-    output_options = {name: settings.pop(name) for name in _OUTPUT_OPTIONS if name in settings}
-    spec = RunSpec(()).changed(**settings)
-    read_ahead = click.get_current_context().with_resource(ReadAhead(spec))
-
     from workbench.analysis.comparison import check_metrics
     from workbench.cli.progress import say_above
     from workbench.config import load_config
     from workbench.engine.planning.estimate import estimate
     from workbench.engine.start import prepare, start
+    from workbench.records import RunSpec
 
+    output_options = {name: settings.pop(name) for name in _OUTPUT_OPTIONS if name in settings}
+    spec = RunSpec(()).changed(**settings)
     reserve_stdout()
     config = load_config()
     reader = open_store(write=False)
-    if not dry_run:
-        read_ahead.import_sdks(config)
-    plan = prepare(reader, spec, config, read_ahead.dataset(), need_keys=not dry_run)
+    plan = prepare(reader, spec, config, need_keys=not dry_run)
     check_metrics(
         output_options.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers
     )
@@ -134,7 +128,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
         say_estimate(estimate(reader, plan, config), plan)
     reader.close()
     store = open_store(verify=False)
-    execution = start(store, plan, config, say_above, kind, verbose=verbose, worker=read_ahead.worker)
+    execution = start(store, plan, config, say_above, kind, verbose=verbose)
     return _finish(store, execution, **output_options)
 
 

@@ -107,17 +107,6 @@ class Dataset:
                 f"It serves {', '.join(self.tasks)}."
             )
 
-    def cut_for(self, limit: int) -> "Dataset":
-        """A copy that holds only the samples that a run with this --limit could ask. Its counts are the whole's."""
-        kept = []
-        seen: Counter[tuple[object, ...]] = Counter()
-        for sample in self:
-            kind = (sample.tasks, sample.unanswerable)
-            seen[kind] += 1
-            if seen[kind] <= limit:
-                kept.append(sample)
-        return replace(self, _samples_by_file=[kept])
-
     def __iter__(self) -> Iterator[Sample]:
         return chain.from_iterable(self._samples_by_file)
 

@@ -10,7 +10,6 @@ from workbench.config import Config
 from workbench.datasets.loading import Dataset
 from workbench.engine.execution.run import Execution
 from workbench.engine.grading.user_scorers import check_functions
-from workbench.engine.grading.worker_process import WorkerProcess
 from workbench.engine.planning.applications import fit_to_applications
 from workbench.engine.planning.plan import Plan, check_models, make_plan
 from workbench.engine.planning.writing import write_plan
@@ -84,11 +83,10 @@ def start(
     kind: str = "run",
     run_id: int | None = None,
     verbose: bool = False,
-    worker: WorkerProcess | None = None,
 ) -> Execution:
     """Store the requests as a new run, or add them to `run_id`. Awaiting the result's `run` sends them.
 
-    A caller that has shown an estimate passes the plan that `prepare` gave it. `worker` is a process to score in.
+    A caller that has shown an estimate passes the plan that `prepare` gave it.
     """
     if isinstance(spec, Plan):
         plan = spec
@@ -98,7 +96,7 @@ def start(
             say(message)
     run_id = write_plan(store, plan, run_id, kind)
     runs.set_systems(store, run_id, systems_behind([arm.model_id for arm in plan.arms], config))
-    return Execution(store, run_id, config, say, verbose, worker)
+    return Execution(store, run_id, config, say, verbose)
 
 
 def start_again(

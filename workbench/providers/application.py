@@ -18,11 +18,11 @@ from workbench.errors import WorkbenchError
 from workbench.keys import register_all_secrets, secret
 from workbench.providers.base import Fault, Listener, Provider, Remedy, token_count
 from workbench.providers.documents import UnreadableDocument, retrieved_documents
-from workbench.providers.reloading import import_fresh
 from workbench.providers.threads import in_daemon_thread, loop_in_daemon_thread
 from workbench.records import Document, Request, Response, Usage
 from workbench.steps import OnStep
 from workbench.text import encodable
+from workbench.user_code import load_function
 
 _INPUTS = ("question", "documents", "messages", "history")
 """What a function can ask for, by naming a parameter so."""
@@ -88,17 +88,12 @@ def _match_inputs(parameters: list[Parameter], place: str) -> list[tuple[Paramet
 
 def _load_function(model: str) -> _Function:
     """Import `module:function` from the working folder, and read its signature."""
-    module, _, name = model.rpartition(":")
     place = f"python:{model}"
-    if not module or not name:
+    if not all(model.rpartition(":")):
         raise WorkbenchError(f"{place}: write it as python:module:function.")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            target: Any = import_fresh(module.removesuffix(".py").replace("/", "."))
-        for attribute in name.split("."):
-            target = getattr(target, attribute)
+            target = load_function(model)
         parameters = inspect.signature(target).parameters.values()
     except (Exception, SystemExit) as error:
         raise WorkbenchError(f"{place}: cannot be loaded from {Path.cwd()} ({_fault_for(error)}).") from error

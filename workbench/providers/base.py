@@ -167,9 +167,6 @@ class Provider:
         """False if the parameter is known never to reach the model. Known once `check` has passed."""
         return True
 
-    def preload(self) -> None:
-        """Import what `open` will need, for a caller that has time to spare."""
-
     async def open(self, progress: OnStep) -> None:
         """Do the slow preparation. Raises WorkbenchError."""
 

@@ -9,8 +9,9 @@ from typing import Any
 from workbench.providers.connecting import custom_ssl_context, proxy_for
 from workbench.providers.faults import HttpError
 from workbench.providers.remote import Incoming, RemoteProvider
-from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
+from workbench.providers.threads import in_daemon_thread
 from workbench.steps import OnStep
+from workbench.user_code import IMPORT_LOCK
 
 _LONGEST_ERROR = 1 << 16  # bytes
 _LONGEST_CONNECT_TIMEOUT = 30

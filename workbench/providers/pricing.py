@@ -12,9 +12,9 @@ from workbench.config import Config, Price, cache_folder
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.providers.base import Provider
-from workbench.providers.threads import IMPORT_LOCK
 from workbench.records import Usage
 from workbench.text import digest, now
+from workbench.user_code import IMPORT_LOCK
 
 _PROBE_TOKENS = 1000
 _LONG_PROMPT = 30_000  # some models charge more for prompts well beyond this many tokens

@@ -8,9 +8,10 @@ from typing import Any
 from workbench.providers.connecting import custom_ssl_context, proxy_for
 from workbench.providers.faults import HttpError
 from workbench.providers.remote import Incoming, RemoteProvider, chat_models
-from workbench.providers.threads import IMPORT_LOCK, in_daemon_thread
+from workbench.providers.threads import in_daemon_thread
 from workbench.records import Request
 from workbench.steps import OnStep
+from workbench.user_code import IMPORT_LOCK
 
 
 class SdkProvider(RemoteProvider):
@@ -58,10 +59,6 @@ class SdkProvider(RemoteProvider):
                 verify=custom_ssl_context() or True,
             ),
         )
-
-    def preload(self) -> None:
-        with IMPORT_LOCK:
-            importlib.import_module(self.sdk_name)
 
     def _connect(self) -> None:
         with IMPORT_LOCK:  # for all of it, because making a client imports more

@@ -9,8 +9,6 @@ from typing import TypeVar
 from workbench import steps
 
 T = TypeVar("T")
-IMPORT_LOCK = threading.RLock()
-"""Held while a thread imports an SDK or another user of httpx. Two that import httpx at once can crash."""
 
 
 def in_daemon_thread(call: Callable[[], T]) -> "asyncio.Future[T]":

@@ -1,10 +1,9 @@
 """Loading a user's scoring function by its name, and reading what it returns. This runs in a worker process."""
 
-import importlib
 import inspect
 import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from numbers import Real
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple
 from workbench.records import Attempt, Score
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.text import digest, one_line
+from workbench.user_code import load_function, wanted_arguments
 
 _AVAILABLE_ARGUMENTS = ("question", "response", "documents", "expected", "tags", "history")
 
@@ -26,33 +26,12 @@ class Loaded(NamedTuple):
     """The arguments that it takes."""
 
 
-@cache
-def _import_function(name: str) -> Callable[..., Any]:
-    """Import `module:function`. The module may be written as a path, and the function as a dotted name."""
-    module, _, attributes = name.rpartition(":")
-    if not module:
-        raise ValueError("write it as module:function")
-    target: Any = importlib.import_module(module.removesuffix(".py").replace("/", "."))
-    for attribute in attributes.split("."):
-        target = getattr(target, attribute)
-    function: Callable[..., Any] = target
-    return function
+_import_function = cache(load_function)
 
 
 @cache
 def _parameter_names(name: str) -> tuple[str, ...]:
-    """The available arguments that the function takes. It is an error if it requires any other."""
-    parameters = inspect.signature(_import_function(name)).parameters.values()
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        return _AVAILABLE_ARGUMENTS
-    names = []
-    for parameter in parameters:
-        is_required = parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL
-        if parameter.name in _AVAILABLE_ARGUMENTS:
-            names.append(parameter.name)
-        elif is_required:
-            raise ValueError(f'cannot fill the parameter "{parameter.name}". Use {", ".join(_AVAILABLE_ARGUMENTS)}')
-    return tuple(names)
+    return wanted_arguments(_import_function(name), _AVAILABLE_ARGUMENTS)
 
 
 def _version(name: str) -> str:

@@ -15,7 +15,6 @@ from workbench.engine.execution.judging import Judging
 from workbench.engine.execution.rubrics import RubricScoring
 from workbench.engine.grading.scoring_process import Assessor
 from workbench.engine.grading.user_scorers import apply_function, scorer_named
-from workbench.engine.grading.worker_process import WorkerProcess
 from workbench.errors import StoreError
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Assessment, Attempt, Cell, RunSpec
@@ -40,7 +39,6 @@ class Execution:
         config: Config,
         say: Callable[[str], None],
         verbose: bool = False,
-        worker: WorkerProcess | None = None,
         paid_by: int | None = None,
     ) -> None:
         """`paid_by` is the run that the responses are charged to, if that is another one."""
@@ -55,7 +53,7 @@ class Execution:
         self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
         options = DispatchOptions(self._paid_by, spec.concurrency, spec.fresh, self._budget, spec.until_decided)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
-        self._assessor = Assessor(config.phrases, self._yield_to_front_end, worker)
+        self._assessor = Assessor(config.phrases, self._yield_to_front_end)
         self._decided_cells: frozenset[Cell] = frozenset()
         """The cells of an A/B check that need no more requests."""
         self._scored = 0

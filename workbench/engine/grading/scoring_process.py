@@ -17,27 +17,20 @@ def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Asses
     return [suites.assess(attempt, settings) for attempt in batch]
 
 
-def warm_up(worker: WorkerProcess) -> None:
-    """Start the worker, and have it compile its patterns while this process goes on."""
-    worker.call_without_waiting(assess_all, [_WARM_UP], PhraseSettings())
-
-
 class Assessor:
     """Runs `suites.assess`, in a worker process for a long run. If that fails, the scoring goes on in this one."""
 
-    def __init__(
-        self, settings: PhraseSettings, before_local_scoring: Callable[[], None], worker: WorkerProcess | None = None
-    ) -> None:
+    def __init__(self, settings: PhraseSettings, before_local_scoring: Callable[[], None]) -> None:
         """`before_local_scoring` is called before each response that is scored in this process."""
         self._settings = settings
         self._before_local_scoring = before_local_scoring
-        self._worker = worker or WorkerProcess()
+        self._worker = WorkerProcess()
 
     def prepare_for(self, responses: int) -> None:
         """Start the worker, if it is not running yet and that is worth it."""
         is_worth_starting = responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1
         if is_worth_starting and not self._worker.is_running:
-            warm_up(self._worker)
+            self._worker.call_without_waiting(assess_all, [_WARM_UP], self._settings)  # this compiles its patterns
 
     def assess(self, batch: Sequence[Attempt]) -> list[Assessment]:
         if batch and self._worker.is_running:

@@ -31,11 +31,6 @@ class WorkerProcess:
     def is_running(self) -> bool:
         return self._process is not None
 
-    def start(self) -> None:
-        """Start the child ahead of the first call. If that fails, so will the call."""
-        with suppress(OSError):
-            self._process = self._process or self._spawn()
-
     def _spawn(self) -> "subprocess.Popen[bytes]":
         # Not multiprocessing, which would run the caller's script again. -P keeps the working folder's modules out.
         process = subprocess.Popen(

@@ -14,7 +14,6 @@ from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.packs import PACKS, languages_of
 from workbench.scoring.matching.packs.en_patterns import FUZZY
 from workbench.scoring.matching.phrases import Pack, Phrase, literal
-from workbench.scoring.matching.regex_prefilter import may_match
 
 _SENTENCE_END = re.compile(
     r"(?<!\bu\.s)(?<!\b[a-z])(?<!\b(?:mr|dr|st|vs|jr|ms))(?<!\b(?:inc|jan|feb|aug|sep|oct|nov|dec))"
@@ -173,16 +172,15 @@ def _in_sentence(
 ) -> Iterator[tuple[Phrase, int, int, float]]:
     taken = {kind: bytearray(len(sentence)) for kind in ("rejection", "error")}
     for phrase in exact:
-        if may_match(phrase.hints, sentence):
-            for hit in phrase.pattern.finditer(sentence):
-                start, end = hit.span()
-                around = (max(0, start - _LOOK_BACK), end + _LOOK_BACK)
-                if phrase.needs_documents and not _SPEAKS_OF_DOCUMENTS.search(sentence, *around):
-                    continue
-                if 1 not in taken[phrase.kind][start:end]:
-                    taken[phrase.kind][start:end] = b"\1" * (end - start)
-                    if _asserted(phrase, sentence, start, end):
-                        yield phrase, start, end, 100.0
+        for hit in phrase.pattern.finditer(sentence):
+            start, end = hit.span()
+            around = (max(0, start - _LOOK_BACK), end + _LOOK_BACK)
+            if phrase.needs_documents and not _SPEAKS_OF_DOCUMENTS.search(sentence, *around):
+                continue
+            if 1 not in taken[phrase.kind][start:end]:
+                taken[phrase.kind][start:end] = b"\1" * (end - start)
+                if _asserted(phrase, sentence, start, end):
+                    yield phrase, start, end, 100.0
     for needle, phrase in loose:
         if 1 not in taken[phrase.kind] and (near := _near(needle, sentence, threshold)):
             taken[phrase.kind][0] = 1
@@ -193,7 +191,7 @@ def _in_sentence(
 def find_cues(text: str, settings: PhraseSettings) -> list[Cue]:
     """Every asserted phrase in folded `text`, in order. Where phrases overlap, the lower tier wins."""
     all_exact, all_loose = _in_force(settings, languages_of(text))
-    exact = [phrase for phrase in all_exact if may_match(phrase.hints, text)]
+    exact = [phrase for phrase in all_exact if phrase.pattern.search(text)]
     loose = [pair for pair in all_loose if fuzz.partial_ratio(pair[0], text, score_cutoff=settings.threshold)]
     if not exact and not loose:
         return []

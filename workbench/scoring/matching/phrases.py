@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Literal
 
 from workbench.scoring.matching.normalise import fold
-from workbench.scoring.matching.regex_prefilter import Hints, hints_of
 
 Kind = Literal["rejection", "error"]
 Examples = tuple[str, str]
@@ -29,10 +28,6 @@ class Phrase:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         return re.compile(self.source, re.ASCII)
-
-    @cached_property
-    def hints(self) -> Hints:
-        return hints_of(self.source)
 
 
 @dataclass(frozen=True)
