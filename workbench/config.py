@@ -3,13 +3,14 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import platformdirs
+from annotated_types import Interval, Predicate
 
 from workbench.axes import Settings, parameter
 from workbench.errors import WorkbenchError
@@ -21,6 +22,9 @@ APP = "rgb-workbench"
 PROJECT_FILE = Path(f"{APP}.toml")
 """In the working folder. It may come from a stranger's repository."""
 _BUILT_IN_PROVIDERS = ("local", "groq", "anthropic", "openai", "ollama", "python", "app")
+_Amount = Annotated[float, Interval(ge=0, le=10**9)]
+_Similarity = Annotated[float, Interval(ge=50, le=100)]
+_Texts = tuple[Annotated[str, Predicate(lambda text: bool(text.strip()))], ...]
 
 
 def data_folder() -> Path:
@@ -74,7 +78,7 @@ class WebApplication:
     body: Mapping[str, Any] = field(default_factory=dict)
     protocol: str = ""
     """The protocol of its replies. If it is empty, a protocol is recognised from each reply."""
-    events: tuple[str, ...] = ()
+    events: _Texts = ()
     """The names of the events that hold the answer, in a stream of no known protocol."""
     answer: str = "@"
     """A JMESPath expression that finds the answer in the reply."""
@@ -100,21 +104,21 @@ class WebApplication:
 class Price:
     """Dollars per million tokens. Cached tokens cost as much as input unless stated."""
 
-    input: float
-    output: float
-    cache_read: float | None = None
-    cache_write: float | None = None
+    input: _Amount
+    output: _Amount
+    cache_read: _Amount | None = None
+    cache_write: _Amount | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class PhraseSettings:
     """The user's changes to `fuzzy` scoring."""
 
-    rejection: tuple[str, ...] = ()
-    error: tuple[str, ...] = ()
-    disable: tuple[str, ...] = ()
-    threshold: float = 88.0
-    name_threshold: float = 85.0
+    rejection: _Texts = ()
+    error: _Texts = ()
+    disable: _Texts = ()
+    threshold: _Similarity = 88.0
+    name_threshold: _Similarity = 85.0
     answer_field: str = ""
     """The field that holds the answer of a JSON response, where it has none of the usual names."""
 
@@ -135,7 +139,7 @@ class ScorerSettings:
     rubric: str = ""
     model: str = ""
     lower_is_better: bool = False
-    timeout: float = 10.0
+    timeout: _Amount = 10.0
     """Seconds for one call of the function."""
 
 
@@ -154,100 +158,54 @@ class Config:
     endpoints: Mapping[str, Endpoint] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
     phrases: PhraseSettings = PhraseSettings()
-    timeout: float | None = None
+    timeout: _Amount | None = None
     author: str | None = None
-    deadline: float | None = None
+    deadline: _Amount | None = None
     models: Mapping[str, NamedModel] = field(default_factory=dict)
     applications: Mapping[str, WebApplication] = field(default_factory=dict)
     scorers: Mapping[str, ScorerSettings] = field(default_factory=dict)
     experiments: Mapping[str, Experiment] = field(default_factory=dict)
 
 
-_NUMBER = (int, float)
-_TYPE_NAMES = {
-    bool: "true or false",
-    str: "text in quotes",
-    list: "a list of texts",
-    dict: "a table",
-    _NUMBER: "a number",
+_NOT_IN_FILES = ("untrusted", "from_project")
+_EXPECTED_BY_ERROR = {
+    "bool_type": "true or false",
+    "string_type": "text in quotes",
+    "predicate_failed": "text that is not blank",
+    "tuple_type": "a list of texts",
+    "dict_type": "a table",
+    "float_type": "a number",
+    "greater_than_equal": "at least {ge:,.0f}",
+    "less_than_equal": "at most {le:,.0f}",
 }
-_FIELDS: dict[type, dict[str, Any]] = {
-    Config: {
-        "endpoints": dict,
-        "prices": dict,
-        "phrases": dict,
-        "models": dict,
-        "applications": dict,
-        "scorers": dict,
-        "experiments": dict,
-        "author": str,
-        "timeout": _NUMBER,
-        "deadline": _NUMBER,
-    },
-    Endpoint: {"base_url": str, "key_env": str, "headers": dict, "query": dict},
-    WebApplication: {
-        "url": str,
-        "protocol": str,
-        "events": list,
-        "answer": str,
-        "documents": str,
-        "method": str,
-        "key_env": str,
-        "body": dict,
-        "parameters": dict,
-        "input_tokens": str,
-        "output_tokens": str,
-        "cost": str,
-        "headers": dict,
-        "query": dict,
-    },
-    ScorerSettings: {"function": str, "rubric": str, "model": str, "lower_is_better": bool, "timeout": _NUMBER},
-    Price: {"input": _NUMBER, "output": _NUMBER, "cache_read": _NUMBER, "cache_write": _NUMBER},
-    PhraseSettings: {
-        "rejection": list,
-        "error": list,
-        "disable": list,
-        "threshold": _NUMBER,
-        "name_threshold": _NUMBER,
-        "answer_field": str,
-    },
-}
-"""For each kind of table, its settings and their TOML types."""
 
 
-def _has_type(value: Any, expected: Any) -> bool:
-    if isinstance(value, bool):  # which Python would also take for a number
-        return expected is bool
-    if not isinstance(value, expected):
-        return False
-    if isinstance(value, list):
-        return all(isinstance(item, str) and item.strip() for item in value)
-    return True
+def _checked_value(key: str, value: Any, annotation: Any, place: str) -> Any:
+    from pydantic import TypeAdapter, ValidationError  # imported late, since most users have no config file
+
+    try:
+        return TypeAdapter(annotation).validate_python(tuple(value) if isinstance(value, list) else value, strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        expected = _EXPECTED_BY_ERROR.get(first["type"], "valid").format(**first.get("ctx", {}))
+        subject = f'every value in "{key}"' if first["loc"] else f'"{key}"'
+        raise WorkbenchError(f"{place}: {subject} must be {expected}.") from None
 
 
-def _check_value(key: str, value: Any, expected: Any, place: str) -> None:
-    if not _has_type(value, expected):
-        raise WorkbenchError(f'{place}: "{key}" must be {_TYPE_NAMES[expected]}.')
-    if key in ("headers", "query") and not all(isinstance(item, str) for item in value.values()):
-        raise WorkbenchError(f'{place}: every value in "{key}" must be text in quotes.')
-    low, high = (50, 100) if key.endswith("threshold") else (0, 1e9)
-    if isinstance(value, _NUMBER) and not low <= value <= high:
-        raise WorkbenchError(f'{place}: "{key}" must be between {low} and {high:,.0f}.')
-
-
-def _checked_fields(record_type: type, table: Any, place: str, required: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Validate a TOML table, and return it as keyword arguments for `record_type`. `place` names it in errors."""
+def _checked_fields(record_type: Any, table: Any, place: str, sections: Collection[str] = ()) -> dict[str, Any]:
+    """Validate a TOML table against a dataclass's fields. Those named in `sections` only have to be tables."""
     if not isinstance(table, dict):
         raise WorkbenchError(f"{place}: must be a table.")
-    types = _FIELDS[record_type]
-    for key, value in table.items():
-        if key not in types:
-            raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(types)}.')
-        _check_value(key, value, types[key], place)
-    for key in required:
-        if key not in table:
-            raise WorkbenchError(f'{place}: "{key}" is missing.')
-    return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+    declared = {one.name: one for one in fields(record_type) if one.name not in _NOT_IN_FILES}
+    for key in table.keys() - declared.keys():
+        raise WorkbenchError(f'{place}: "{key}" is not a setting. Use {", ".join(declared)}.')
+    checked = {
+        key: _checked_value(key, table[key], dict if key in sections else declared[key].type, place) for key in table
+    }
+    for name, one in declared.items():
+        if name not in table and one.default is MISSING and one.default_factory is MISSING:
+            raise WorkbenchError(f'{place}: "{name}" is missing.')
+    return checked
 
 
 def phrase_settings(table: Any, place: str) -> PhraseSettings:
@@ -255,18 +213,18 @@ def phrase_settings(table: Any, place: str) -> PhraseSettings:
 
 
 def _endpoint(table: Any, place: str) -> Endpoint:
-    return Endpoint(**_checked_fields(Endpoint, table, place, required=("base_url",)))
+    return Endpoint(**_checked_fields(Endpoint, table, place))
 
 
 def _application(table: Any, place: str) -> WebApplication:
-    application = WebApplication(**_checked_fields(WebApplication, table, place, required=("url",)))
+    application = WebApplication(**_checked_fields(WebApplication, table, place))
     if not (application.body or application.protocol):
         raise WorkbenchError(f'{place}: needs a "protocol" or a "body".')
     return application
 
 
 def _price(table: Any, place: str) -> Price:
-    return Price(**_checked_fields(Price, table, place, required=("input", "output")))
+    return Price(**_checked_fields(Price, table, place))
 
 
 def _named_model(name: str, table: Any, place: str) -> NamedModel:
@@ -315,7 +273,7 @@ def _experiment(table: Any, place: str) -> Experiment:
             )
         options[names[key]] = value
     baseline = options.pop("baseline", "")
-    _check_value("baseline", baseline, str, place)
+    _checked_value("baseline", baseline, str, place)
     must_pass = _tag_values(options.pop("must_pass", {}), place)
     if isinstance(options.get("targets"), dict):
         options["targets"] = [f"{metric}={value}" for metric, value in options["targets"].items()]
@@ -331,7 +289,6 @@ def _settings_in(path: Path) -> dict[str, Any]:
     """A file's validated settings, by the names of `Config`'s fields. Only those that it gives."""
     if not path.exists():
         return {}
-    settings = _checked_fields(Config, read_toml(path), str(path))
     readers = {
         "endpoints": _endpoint,
         "applications": _application,
@@ -339,6 +296,7 @@ def _settings_in(path: Path) -> dict[str, Any]:
         "scorers": _scorer,
         "experiments": _experiment,
     }
+    settings = _checked_fields(Config, read_toml(path), str(path), sections=(*readers, "models", "phrases"))
     for section, read in readers.items():
         tables = settings.get(section, {})
         settings[section] = {
@@ -419,6 +377,5 @@ def save_phrases(phrases: PhraseSettings) -> None:
     """Rewrite `[phrases]`, in the project file if that has the table."""
     with editing(PROJECT_FILE if "phrases" in _settings_in(PROJECT_FILE) else config_path()) as document:
         table = document.setdefault("phrases", {})
-        for key in _FIELDS[PhraseSettings]:
-            value = getattr(phrases, key)
+        for key, value in asdict(phrases).items():
             table[key] = list(value) if isinstance(value, tuple) else value

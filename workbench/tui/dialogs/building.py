@@ -17,7 +17,7 @@ from workbench.records import Answer, RunSpec, Sample
 from workbench.steps import stop_if_cancelled
 from workbench.text import bar, one_line
 from workbench.tui.dialogs.base import Confirm, Viewer
-from workbench.tui.dialogs.data import reading_fields, typed_options
+from workbench.tui.dialogs.fields import reading_fields, typed_options
 from workbench.tui.dialogs.form import Field, Form, typed_path
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look

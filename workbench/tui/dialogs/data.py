@@ -1,6 +1,6 @@
 """Choosing data, and getting it: official files, the user's own, and results made elsewhere."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from workbench.datasets import official
 from workbench.datasets.checking import check_samples, summary_of
 from workbench.datasets.loading import add_dataset, list_datasets, load_dataset
 from workbench.datasets.reading.candidates import MissingRoleError
-from workbench.datasets.reading.columns import CHOSEN_ROLES, ReadOptions
+from workbench.datasets.reading.columns import ReadOptions
 from workbench.datasets.reading.files import head_of
 from workbench.engine.grading.labelling import author_of
 from workbench.errors import WorkbenchError
@@ -21,7 +21,7 @@ from workbench.transfer.importing import import_file, read_results
 from workbench.transfer.label_files import is_label_file
 from workbench.transfer.labels import import_labels
 from workbench.tui.dialogs.base import Viewer
-from workbench.tui.dialogs.fields import FieldPicker
+from workbench.tui.dialogs.fields import FieldPicker, reading_fields, typed_options
 from workbench.tui.dialogs.form import Field, Form, typed_path
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.state.workspace import Workspace
@@ -33,28 +33,7 @@ _IMPORT = "\0import"
 _CHECK = "\0check"
 _COLUMNS_OF = "\0columns"
 _BUILD = "\0build"
-_ANSWERS = "In a list of answers, any one is right, or all are needed."
 _COLUMNS = "CSV, TSV, XLSX, Parquet, JSON, JSON Lines or YAML, packed or not. The next step shows how it is read."
-
-
-def reading_fields(options: ReadOptions) -> list[Field]:
-    fields = [
-        Field(role, options.columns.get(role, ""), "Column name (detected automatically); - for none")
-        for role in CHOSEN_ROLES
-    ]
-    fields.append(
-        Field("answers", options.answers or "", "by the column's name", choices=("any", "all"), about=_ANSWERS)
-    )
-    fields.append(Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so"))
-    return [*fields, Field("records", options.records or "", "a sheet's or a list's name; inferred")]
-
-
-def typed_options(typed: Sequence[str]) -> ReadOptions:
-    *headers, answers, unanswerable, records = typed
-    columns = {
-        role: "" if header == "-" else header for role, header in zip(CHOSEN_ROLES, headers, strict=True) if header
-    }
-    return ReadOptions(columns, answers or None, unanswerable or None, records or None)
 
 
 def _account(head: str, reading: list[str], notes: list[str], source: str) -> list[str]:

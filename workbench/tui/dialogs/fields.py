@@ -1,12 +1,14 @@
 """Choosing the field of a file that has a role, while the first samples show what that choice means."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from textual.app import ComposeResult
 from textual.widgets import Static
 
 from workbench.datasets.reading.candidates import MissingRoleError
+from workbench.datasets.reading.columns import CHOSEN_ROLES, ReadOptions
 from workbench.text import one_line
+from workbench.tui.dialogs.form import Field
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
@@ -35,3 +37,29 @@ class FieldPicker(Picker):
             words = self.query_one(".words", Static)
             words.update(look.text("\n".join(lines)))
             words.update(look.text("\n".join([*lines, "", *await self._preview(option.value)])))
+
+
+def reading_fields(options: ReadOptions) -> list[Field]:
+    fields = [
+        Field(role, options.columns.get(role, ""), "Column name (detected automatically); - for none")
+        for role in CHOSEN_ROLES
+    ]
+    fields.append(
+        Field(
+            "answers",
+            options.answers or "",
+            "by the column's name",
+            choices=("any", "all"),
+            about="In a list of answers, any one is right, or all are needed.",
+        )
+    )
+    fields.append(Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so"))
+    return [*fields, Field("records", options.records or "", "a sheet's or a list's name; inferred")]
+
+
+def typed_options(typed: Sequence[str]) -> ReadOptions:
+    *headers, answers, unanswerable, records = typed
+    columns = {
+        role: "" if header == "-" else header for role, header in zip(CHOSEN_ROLES, headers, strict=True) if header
+    }
+    return ReadOptions(columns, answers or None, unanswerable or None, records or None)

@@ -8,6 +8,7 @@ from workbench.errors import WorkbenchError
 from workbench.providers import is_application
 from workbench.providers.local import is_embedded
 from workbench.records import RunSpec
+from workbench.reports.blocks import Responses
 from workbench.reports.judges import disagreements, judge_blocks
 from workbench.reports.names import ModelNames
 from workbench.store.database import Store
@@ -78,16 +79,17 @@ class JudgeCardDialog(BlocksNotice, inherit_bindings=False):
         self.notify("The judge is out of this run. Its replies stay stored, so asking it again is free.")
 
 
-async def show_judge_card(app: App[None], workspace: Workspace, run_id: int, judge: str | None = None) -> None:
-    from workbench.tui.screens.label import LabelScreen
-
+async def show_judge_card(
+    app: App[None], workspace: Workspace, run_id: int, judge: str | None = None
+) -> Responses | None:
+    """Show how a judge did on a run. Return its disagreements, if the user wants to label them."""
     cards = {card.judge: card for card in await workspace.read(lambda store: judge_cards(store, Selection((run_id,))))}
     if not cards or (judge and judge not in cards):
         raise WorkbenchError(f"Run {run_id} has no verdicts from {judge or 'a judge'}.")
     if judge is None and len(cards) > 1:
         judge = await app.push_screen_wait(Picker("Which judge?", list(map(Option, cards))))
         if judge is None:
-            return
+            return None
     card = cards[judge or next(iter(cards))]
-    if await app.push_screen_wait(JudgeCardDialog(workspace, run_id, card)):
-        await LabelScreen.open(app, disagreements(card))
+    wants_to_label = await app.push_screen_wait(JudgeCardDialog(workspace, run_id, card))
+    return disagreements(card) if wants_to_label else None

@@ -1,15 +1,14 @@
 """Trying phrases and thresholds, and seeing which verdicts they would change before saving them."""
 
 import asyncio
-from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Input, Static, TextArea
 
-from workbench.config import PhraseSettings, phrase_settings, save_phrases
-from workbench.engine.grading.rescoring import differs, reconsider, rescore
+from workbench.config import PhraseSettings, phrase_settings
+from workbench.engine.grading.rescoring import differs, reconsider
 from workbench.errors import WorkbenchError
 from workbench.records import Sample
 from workbench.scoring.matching.packs import NAMES
@@ -147,11 +146,7 @@ class PhraseEditor(Dialog[bool]):
     @background
     async def action_save(self) -> None:
         settings = self._settings()
-        workspace = self._workspace
-        save_phrases(settings)
-        workspace.config = replace(workspace.config, phrases=settings)
         self._trying = None
-        self.say("Saved. Scoring every run again…", look.MUTED)
-        _, changed = await workspace.query(lambda store: rescore(store, Selection(), settings))
-        self.notify(f"{plural(changed, 'verdict')} changed. Labels are kept.")
+        self.say("Scoring every run again…", look.MUTED)
+        self.notify(await self._workspace.rescore(Selection(), settings))
         self.dismiss(True)

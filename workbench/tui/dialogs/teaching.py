@@ -1,12 +1,8 @@
 """Offering the phrases that the labels show the scoring to miss."""
 
-from dataclasses import replace
-
 from textual.app import App
 
-from workbench.config import save_phrases
 from workbench.engine.grading.phrase_suggestions import Suggestion, suggest_phrases, verdicts_changed
-from workbench.engine.grading.rescoring import rescore
 from workbench.errors import WorkbenchError
 from workbench.store.database import Store
 from workbench.store.selection import Selection
@@ -32,7 +28,4 @@ async def offer_phrases(app: App[None], workspace: Workspace) -> None:
     if picked is None:
         return
     taught = offered[int(picked)][0].added_to(settings)
-    save_phrases(taught)
-    workspace.config = replace(workspace.config, phrases=taught)
-    _, changed = await workspace.query(lambda store: rescore(store, Selection(), taught))
-    app.notify(f"Added the phrase, and {plural(changed, 'verdict')} changed. Labels are kept.")
+    app.notify(f"Added the phrase. {await workspace.rescore(Selection(), taught)}")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import sample
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
@@ -118,18 +118,13 @@ class ABScreen(PlanningScreen):
         self._question = QuestionPane()
         self._answers = Answers()
 
-    @classmethod
-    async def open(cls, app: App[object], sides: Sides) -> None:
-        await app.switch_mode("ab")
-        assert isinstance(app.screen, cls)
-        app.screen._follow(sides)
-        app.screen.reload_now()
-
-    @classmethod
-    async def open_versions(cls, app: App[object], pair: tuple[str, str]) -> None:
-        await app.switch_mode("ab")
-        assert isinstance(app.screen, cls)
-        app.screen._compare_versions(pair)
+    def receive(self, subject: object, came_from: str) -> None:
+        """Show a comparison, which is given by its sides or by two versions of a prompt."""
+        if isinstance(subject, Sides):
+            self._follow(subject)
+            self.reload_now()
+        elif isinstance(subject, tuple):
+            self._compare_versions(subject)
 
     def _follow(self, sides: Sides) -> None:
         self._sides = sides

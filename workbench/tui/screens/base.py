@@ -140,13 +140,21 @@ class WorkScreen(Reading, Screen[None]):
     @background
     async def open_target(self, target: object) -> None:
         """List the responses behind a figure, or fill a blank one."""
-        from workbench.tui.dialogs.gaps import fill_gap  # these are no part of the start
-        from workbench.tui.screens.label import LabelScreen
+        from workbench.tui.dialogs.gaps import fill_gap  # imported late for a quick start
 
         if isinstance(target, Responses):
-            await LabelScreen.open(self.app, target)
+            await self.hand_over("label", target)
         elif isinstance(target, Gap):
             await fill_gap(self.app, self.workspace, target, self.include_run)
+
+    async def hand_over(self, mode: str, subject: object) -> None:
+        """Switch to another screen, and let it show the subject."""
+        came_from = self.app.current_mode
+        await self.app.switch_mode(mode)
+        cast(WorkScreen, self.app.screen).receive(subject, came_from)
+
+    def receive(self, subject: object, came_from: str) -> None:
+        """Show what another screen has handed over."""
 
     def include_run(self, run_id: int) -> None:
         """Called, in the engine's thread, with a run that fills a blank cell."""

@@ -343,17 +343,15 @@ class BenchScreen(PlanningScreen):
         await run_gate(self.app, self.workspace, update_baseline)
 
     async def action_paper(self) -> None:
-        from workbench.tui.screens.board import BoardScreen  # no part of the start
 
-        await BoardScreen.open_paper(self.app)
+        await self.hand_over("board", "paper")
 
     @background
     async def action_history(self) -> None:
         from workbench.tui.dialogs.history import browse_history
-        from workbench.tui.screens.ab import ABScreen
 
         if pair := await browse_history(self.app, self.workspace, self.setup.spec.prompts[0]):
-            await ABScreen.open_versions(self.app, pair)
+            await self.hand_over("ab", pair)
 
     def action_run_anew(self) -> None:
         self.action_run(fresh=True)

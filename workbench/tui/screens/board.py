@@ -1,6 +1,6 @@
 """The Board screen: every model in one table, across runs and imports."""
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 
 from workbench.analysis.board import Board, build_board
 from workbench.errors import WorkbenchError
@@ -80,11 +80,8 @@ class BoardScreen(PlanningScreen):
         blocks: list[Block] = list(board_table_blocks(self._board)) if self._board.tables else [_EMPTY]
         self._tables.show_blocks(blocks, self.workspace.names, "Board")
 
-    @classmethod
-    async def open_paper(cls, app: App[object]) -> None:
-        await app.switch_mode("board")
-        assert isinstance(app.screen, cls)
-        app.screen.action_run_all()
+    def receive(self, subject: object, came_from: str) -> None:
+        self.action_run_all()
 
     def _show_only(self, run_id: int) -> None:
         self._runs = (run_id,)
@@ -105,12 +102,11 @@ class BoardScreen(PlanningScreen):
     @background
     async def action_audit(self) -> None:
         from workbench.tui.dialogs.audit import pick_audit
-        from workbench.tui.screens.label import LabelScreen
 
         behind = self._tables.target
         cell_ids = behind.selection.cell_ids if isinstance(behind, Responses) else ()
         if target := await pick_audit(self.app, self.workspace, self._runs, cell_ids):
-            await LabelScreen.open_audit(self.app, target)
+            await self.hand_over("label", target)
 
     def action_filter(self) -> None:
         async def accept(typed: str) -> None:

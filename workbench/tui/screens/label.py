@@ -1,9 +1,8 @@
 """The Label screen: lists of responses, to read or to label with y and n."""
 
 from dataclasses import replace
-from typing import Any
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 
@@ -102,21 +101,12 @@ class LabelScreen(Labelling, WorkScreen):
         self._search = SearchLine()
         self._view = LabelView()
 
-    @classmethod
-    async def _switch_to(cls, app: App[Any]) -> "LabelScreen":
-        came_from = app.current_mode
-        await app.switch_mode("label")
-        assert isinstance(app.screen, cls)
-        app.screen._came_from = came_from
-        return app.screen
-
-    @classmethod
-    async def open(cls, app: App[Any], responses: Responses) -> None:
-        (await cls._switch_to(app)).show_only(responses)
-
-    @classmethod
-    async def open_audit(cls, app: App[Any], target: AuditTarget) -> None:
-        (await cls._switch_to(app))._start_audit(target)
+    def receive(self, subject: object, came_from: str) -> None:
+        self._came_from = came_from
+        if isinstance(subject, AuditTarget):
+            self._start_audit(subject)
+        elif isinstance(subject, Responses):
+            self.show_only(subject)
 
     def _start_audit(self, target: AuditTarget) -> None:
         self.show_only(Responses(replace(target.selection, queue=AUDIT), target_title(target)))

@@ -6,7 +6,6 @@ from textual.content import Content
 from workbench.analysis.baseline import check_targets
 from workbench.analysis.metrics import mean_metrics_in_runs
 from workbench.analysis.report import Report, build_report, outline
-from workbench.engine.grading.rescoring import rescore
 from workbench.engine.project import write_project
 from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
@@ -29,7 +28,6 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.scorers import apply_scorer
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.ab import ABScreen
 from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WorkScreen
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
@@ -202,7 +200,7 @@ class RunsScreen(WorkScreen):
     @background
     async def action_compare(self) -> None:
         if sides := await pick_sides(self.app, self.workspace, self._run.id):
-            await ABScreen.open(self.app, sides)
+            await self.hand_over("ab", sides)
 
     @background
     async def action_judge(self) -> None:
@@ -222,7 +220,7 @@ class RunsScreen(WorkScreen):
 
     @background
     async def action_judge_card(self, run_id: int | None = None, judge: str | None = None) -> None:
-        await show_judge_card(self.app, self.workspace, run_id or self._run.id, judge)
+        self.open_target(await show_judge_card(self.app, self.workspace, run_id or self._run.id, judge))
 
     def keep_up(self) -> None:
         super().keep_up()
@@ -258,10 +256,7 @@ class RunsScreen(WorkScreen):
 
     @background
     async def action_rescore(self) -> None:
-        selection = Selection(runs=(self._run.id,))
-        phrases = self.workspace.config.phrases
-        scored, changed = await self.workspace.query(lambda store: rescore(store, selection, phrases))
-        self.notify(f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed.")
+        self.notify(await self.workspace.rescore(Selection(runs=(self._run.id,))))
 
     @background
     async def action_apply_scorer(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from workbench import steps
-from workbench.config import PROJECT_FILE, config_path, database_path, load_config
+from workbench.config import PROJECT_FILE, PhraseSettings, config_path, database_path, load_config, save_phrases
 from workbench.datasets.loading import list_datasets, load_dataset
 from workbench.engine.planning.plan import Plan
 from workbench.errors import WorkbenchError
@@ -21,6 +21,8 @@ from workbench.reports.names import ModelNames
 from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.runs import Run
+from workbench.store.selection import Selection
+from workbench.text import plural
 from workbench.tui.state.choices import FIRST_SPEC, load_choices, save_choices
 from workbench.tui.state.label_writer import LabelWriter
 from workbench.tui.state.runner import Runner, Say, Work
@@ -133,6 +135,16 @@ class Workspace:
 
         bring_to_same_rules(store, run_ids, self.config.phrases, self.runner.say)
         return store
+
+    async def rescore(self, selection: Selection, new_phrases: PhraseSettings | None = None) -> str:
+        """Score responses again, after saving any new phrases. Return a sentence that says what changed."""
+        from workbench.engine.grading.rescoring import rescore  # imported late for a quick start
+
+        if new_phrases:
+            save_phrases(new_phrases)
+            self.config = replace(self.config, phrases=new_phrases)
+        scored, changed = await self.query(lambda store: rescore(store, selection, self.config.phrases))
+        return f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed. Labels are kept."
 
     def preselect(self, models: Sequence[str], data: str | None, task: str | None) -> None:
         """From the command line. What is wrong there is an error before the screen opens."""
