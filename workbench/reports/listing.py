@@ -8,7 +8,7 @@ from workbench.analysis.agreement import Agreement, Between, Interval
 from workbench.axes import caption, value_as_typed
 from workbench.reports.blocks import Block, Cell, Name, Paragraph, Rate, Table
 from workbench.reports.rates import rate_text
-from workbench.store.runs import IMPORTED_FROM, Run
+from workbench.store.runs import Run
 from workbench.suites import TASKS
 from workbench.text import dollars, local_time, percent, plural
 
@@ -39,7 +39,7 @@ def _facts(run: Run) -> list[str]:
     facts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
     facts += [f"{name} {'/'.join(map(value_as_typed, values))}" for name, values in spec.vary.items()]
     facts += [f"{spec.repeats} repeats" if spec.repeats > 1 else "", _tasks(run), ", ".join(spec.models)]
-    facts += [run.remark.removeprefix(IMPORTED_FROM) if run.kind == "import" else run.data_name, run.note]
+    facts += [run.imported_file or run.data_name, run.note]
     return list(filter(None, facts))
 
 
@@ -75,7 +75,7 @@ def runs_json(runs: Sequence[Run]) -> list[dict[str, Any]]:
             "data": run.spec.data,
             "spent": run.cost,
             **{name: getattr(run, name) for name in names},
-            "note": " ".join(filter(None, (run.note, run.remark))),
+            "note": " ".join(filter(None, (run.note, run.history))),
             "name": run.spec.name or None,
             "settings": {**run.spec.factors, **run.spec.parameters},
             "vary": run.spec.vary,

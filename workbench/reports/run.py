@@ -144,7 +144,7 @@ def _facts(report: Report, names: ModelNames) -> Facts:
         "scoring": "" if report.scoring == "final" else report.scoring,
         "judge": ", ".join(dict.fromkeys(judges)),
         "answered": f"{run.answered:,}{paid}",
-        "remark": run.remark.rstrip(".") if run.answered == run.total else "",
+        "remark": run.history.rstrip(".") if run.answered == run.total else "",
     }
     return Facts({name: text for name, text in facts.items() if text})
 

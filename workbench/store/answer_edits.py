@@ -63,7 +63,7 @@ def _samples_expecting(store: Store, sample_key: str, answer_json: str) -> list[
     answer = json.loads(answer_json)
     sample_ids = []
     for sample_id, details in store.all("SELECT id, details FROM samples WHERE key = ?", (sample_key,)):
-        original_answer, *_ = json.loads(details)
+        original_answer = json.loads(details)["answer"]
         if original_answer == answer:
             sample_ids.append(sample_id)
     return sample_ids

@@ -71,6 +71,6 @@ def cells_of_run(store: Store, run_id: int) -> list[StoredCell]:
 def questions_of_cell(store: Store, cell_id: int) -> list[tuple[str, str, str]]:
     """The id, the key and the uncorrected expected answer (as JSON) of each of a cell's samples."""
     sql = """
-        SELECT sample_id, key, json_extract(details, '$[0]') FROM samples
+        SELECT sample_id, key, json_extract(details, '$.answer') FROM samples
         WHERE id IN (SELECT sample FROM run_results WHERE cell_id = ?)"""
     return store.all(sql, (cell_id,))

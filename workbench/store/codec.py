@@ -67,66 +67,68 @@ def answer_from(parts: Iterable[Iterable[str]]) -> Answer:
     return tuple(map(tuple, parts))
 
 
-def _details_json(sample: Sample) -> str:
-    """The `details` column: a JSON array, which queries read by position. A sixth item marks it as unanswerable."""
+def _details(sample: Sample) -> dict[str, Any]:
+    return {
+        "answer": sample.answer,
+        "fake_answer": sample.fake_answer,
+        "language": sample.language,
+        "instructions": [{"id": one.id, "arguments": one.arguments} for one in sample.instructions],
+        "answer_as_given": sample.answer_as_given,
+        "unanswerable": sample.unanswerable,
+    }
+
+
+def _sample_hash(sample: Sample) -> str:
+    """Return the hash that identifies a stored sample. Databases hold these, so the recipe must never change."""
     instructions = [[instruction.id, instruction.arguments] for instruction in sample.instructions]
     details = [sample.answer, sample.fake_answer, sample.language, instructions, sample.answer_as_given]
-    if sample.unanswerable:
-        details.append(True)
-    return to_json(details)
+    hashed = [sample.dataset, sample.id, sample.question, to_json(details + [True] * sample.unanswerable)]
+    if sample.tags or sample.twin:
+        hashed += [to_json(dict(sample.tags)), str(sample.twin)]
+    gold = [sample.relevant_ids, sample.gold_passages]
+    if sample.history or any(gold):
+        hashed += [to_json(sample.history) if sample.history else "", to_json(gold) if any(gold) else ""]
+    return digest(*hashed)
 
 
 def sample_columns(sample: Sample) -> dict[str, Any]:
-    details = _details_json(sample)
-    tags = to_json(dict(sample.tags))
-    history = to_json(sample.history) if sample.history else None
-    gold = None
-    if sample.relevant_ids or sample.gold_passages:
-        gold = to_json([sample.relevant_ids, sample.gold_passages])
-
-    # A sample without the newer fields keeps the hash that earlier releases gave it.
-    hashed = [sample.dataset, sample.id, sample.question, details]
-    if sample.tags or sample.twin:
-        hashed += [tags, str(sample.twin)]
-    if history or gold:
-        hashed += [history or "", gold or ""]
+    gold = {"ids": sample.relevant_ids, "passages": sample.gold_passages}
     return {
-        "hash": digest(*hashed),
+        "hash": _sample_hash(sample),
         "key": sample.key,
         "dataset": sample.dataset,
         "sample_id": sample.id,
         "question": sample.question,
-        "details": details,
-        "tags": tags,
+        "details": to_json(_details(sample)),
+        "tags": to_json(dict(sample.tags)),
         "twin": sample.twin,
-        "history": history,
-        "gold": gold,
+        "history": to_json(sample.history) if sample.history else None,
+        "gold": to_json(gold) if any(gold.values()) else None,
         "has_own_id": sample.has_own_id,
     }
 
 
 def sample_from(row: Row) -> Sample:
     """The sample, with its corrected answer if it has one."""
-    answer, fake_answer, language, instructions, answer_as_given, *unanswerable = json.loads(row["details"])
+    details = json.loads(row["details"])
     if row["correction"]:
-        answer = json.loads(row["correction"])
-        answer_as_given = None
-    relevant_ids, gold_passages = json.loads(row["gold"]) if row["gold"] else ((), ())
+        details |= {"answer": json.loads(row["correction"]), "answer_as_given": None}
+    gold = json.loads(row["gold"] or "{}")
     return Sample(
         id=row["sample_id"],
         question=row["question"],
-        answer=answer_from(answer),
-        fake_answer=answer_from(fake_answer),
-        language=language,
-        instructions=tuple(Instruction(*instruction) for instruction in instructions),
+        answer=answer_from(details["answer"]),
+        fake_answer=answer_from(details["fake_answer"]),
+        language=details["language"],
+        instructions=tuple(Instruction(**instruction) for instruction in details["instructions"]),
         dataset=row["dataset"],
-        answer_as_given=answer_as_given,
+        answer_as_given=details["answer_as_given"],
         tags=Settings(json.loads(row["tags"])) if row["tags"] != "{}" else NO_SETTINGS,
-        unanswerable=bool(unanswerable),
+        unanswerable=details["unanswerable"],
         twin=row["twin"],
         history=tuple(json.loads(row["history"])) if row["history"] else (),
-        relevant_ids=tuple(relevant_ids),
-        gold_passages=tuple(gold_passages),
+        relevant_ids=tuple(gold.get("ids", ())),
+        gold_passages=tuple(gold.get("passages", ())),
         has_own_id=bool(row["has_own_id"]),
     )
 
@@ -138,19 +140,18 @@ def original_sample_from(row: Row) -> Sample:
 
 def ids_column(documents: Sequence[Document]) -> str | None:
     """Return each document's id, retrieval score and aliases as JSON, or None if no document has any."""
-    entries = [(document.id, document.score, *document.aliases) for document in documents]
-    if all(entry == (None, None) for entry in entries):
+    if all(document.id is None and document.score is None and not document.aliases for document in documents):
         return None
-    return to_json(entries)
+    return to_json([{"id": one.id, "score": one.score, "aliases": one.aliases} for one in documents])
 
 
 def _decode_documents(texts_json: str, roles_json: str | None, ids_json: str | None) -> tuple[Document, ...]:
     texts = json.loads(texts_json)
     roles: Iterable[Any] = json.loads(roles_json) if roles_json else repeat("unknown")
-    ids_and_scores = json.loads(ids_json) if ids_json else repeat((None, None))
+    entries: Iterable[Any] = json.loads(ids_json) if ids_json else repeat({})
     return tuple(
-        Document(text, role, document_id, score, tuple(aliases))
-        for text, role, (document_id, score, *aliases) in zip(texts, roles, ids_and_scores, strict=False)
+        Document(text, role, entry.get("id"), entry.get("score"), tuple(entry.get("aliases", ())))
+        for text, role, entry in zip(texts, roles, entries, strict=False)
     )
 
 

@@ -5,11 +5,12 @@ There are few of them however many results there are, so counting and filtering 
 
 import json
 from collections.abc import Callable
-from dataclasses import astuple, replace
+from dataclasses import asdict, astuple, replace
 from functools import lru_cache
 from typing import Any
 
 from workbench.records import Diagnostic, Opinion, Opinions, Outcome
+from workbench.records.opinions import ASPECTS
 from workbench.store.codec import id_list
 from workbench.store.database import Store
 from workbench.text import digest
@@ -19,24 +20,33 @@ _CACHE: dict[int, Opinions] = {}  # an id is a hash of the content, so it means 
 
 
 def _encode(opinions: Opinions) -> str:
-    """The opinions as JSON. Only whether there is doubt is kept: its amount is stored with each result."""
-    given = [[opinion.source, *astuple(opinion.outcome), opinion.doubt > 0] for opinion in opinions.given]
-    return json.dumps([given, sorted(opinions.diagnostics), opinions.strict, opinions.loose])
+    """Return the opinions as JSON. Only whether there is doubt is kept, since its amount is stored with each result."""
+    given = [{"source": one.source, **asdict(one.outcome), "doubt": one.doubt > 0} for one in opinions.given]
+    checks = {"strict": opinions.strict, "loose": opinions.loose}
+    return json.dumps({"given": given, "diagnostics": sorted(opinions.diagnostics), **checks})
 
 
 def _decode(code: str) -> Opinions:
-    entries, diagnostics, strict, loose = json.loads(code)
-    given = tuple(Opinion(source, Outcome(*aspects), float(has_doubt)) for source, *aspects, has_doubt in entries)
-    return Opinions(given, frozenset(map(Diagnostic, diagnostics)), strict, loose)
+    fields = json.loads(code)
+    given = tuple(
+        Opinion(entry["source"], Outcome(*map(entry.get, ASPECTS)), float(entry["doubt"])) for entry in fields["given"]
+    )
+    return Opinions(given, frozenset(map(Diagnostic, fields["diagnostics"])), fields["strict"], fields["loose"])
+
+
+def _id_of(opinions: Opinions) -> int:
+    """Return a hash of the opinions. Databases hold these, so the recipe must never change."""
+    given = [[opinion.source, *astuple(opinion.outcome), opinion.doubt > 0] for opinion in opinions.given]
+    content = json.dumps([given, sorted(opinions.diagnostics), opinions.strict, opinions.loose])
+    return int(digest(content)[:_ID_HEX_DIGITS], 16)
 
 
 @lru_cache(maxsize=4096)
 def _opinions_columns(opinions: Opinions) -> dict[str, Any]:
-    code = _encode(opinions)
     final = opinions.final
     return {
-        "id": int(digest(code)[:_ID_HEX_DIGITS], 16),
-        "code": code,
+        "id": _id_of(opinions),
+        "code": _encode(opinions),
         "correct": None if opinions.fuzzy.correct is None else final.correct,
         "rejected": final.rejected,
         "flagged": final.flagged,

@@ -74,7 +74,7 @@ def describe_cells(store: Store, run_id: int) -> None:
 
 def _set_dataset_and_language(store: Store, run_id: int) -> None:
     """Store each cell's dataset and language. The language is empty if its samples have several."""
-    language = "json_extract(s.details, '$[2]')"
+    language = "json_extract(s.details, '$.language')"
     sql = f"""
         UPDATE cells SET (dataset, language) = (
             SELECT

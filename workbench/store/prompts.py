@@ -6,6 +6,7 @@ from dataclasses import replace
 from workbench.records import Prompt
 from workbench.store.codec import id_list
 from workbench.store.database import Store
+from workbench.text import now
 
 
 def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
@@ -19,7 +20,7 @@ def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
         (version,) = store.one("SELECT count(*) + 1 FROM prompts WHERE name = ?", (prompt.name,))
         title = prompt.name if version == 1 else f"{prompt.name}@{version}"
         columns = {"name": prompt.name, "version": version, "title": title, "body": prompt.body, "note": prompt.note}
-        return store.insert("prompts", columns), title
+        return store.insert("prompts", columns | {"created_at": now()}), title
 
 
 def prompt_title(store: Store, prompt: Prompt) -> str:
@@ -37,6 +38,11 @@ def prompt_versions(store: Store) -> dict[str, Prompt]:
     """Every stored prompt, by `name@version`. An imported one whose templates are unknown is left out."""
     rows = store.all("SELECT name, version, body, note FROM prompts WHERE body != '{}' ORDER BY name, version")
     return {f"{name}@{version}": replace(Prompt.from_body(name, body), note=note) for name, version, body, note in rows}
+
+
+def prompt_dates(store: Store) -> dict[str, str | None]:
+    """Return when each version was first stored, by `name@version`."""
+    return dict(store.all("SELECT name || '@' || version, created_at FROM prompts"))
 
 
 def run_prompts(store: Store, run_id: int) -> dict[str, Prompt]:

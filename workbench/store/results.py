@@ -215,7 +215,7 @@ class SampleIdentity(NamedTuple):
 def sample_identities(store: Store, run_id: int) -> list[SampleIdentity]:
     """Return what identifies each of a run's samples, apart from its wording."""
     sql = """
-        SELECT DISTINCT key, sample_id, has_own_id, json_extract(details, '$[0]') FROM samples
+        SELECT DISTINCT key, sample_id, has_own_id, json_extract(details, '$.answer') FROM samples
         WHERE id IN (SELECT i.sample FROM cells c JOIN run_results i ON i.cell_id = c.id WHERE c.run_id = ?)"""
     return list(map(SampleIdentity._make, store.all(sql, (run_id,))))
 

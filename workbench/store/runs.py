@@ -13,9 +13,6 @@ from workbench.store.plans import clear_plan
 from workbench.store.run_locks import is_run_locked, lock_run
 from workbench.text import encodable, now, to_json
 
-IMPORTED_FROM = "imported from "
-"""The start of an imported run's remark. The name of its file follows."""
-
 
 @dataclass(frozen=True, slots=True)
 class Run:
@@ -31,7 +28,7 @@ class Run:
     note: str
     """The note that the user wrote."""
     remark: str
-    """How it ended, or where it was imported from."""
+    """How it ended."""
     tasks: tuple[str, ...]
     answered: int
     failed: int
@@ -49,10 +46,16 @@ class Run:
     """Its prompts as shown to people: a first version is name@1 if there are several."""
     own_retrieval_only: bool = False
     """Whether all its questions went to systems that retrieve for themselves, in place of a task's documents."""
+    imported_file: str | None = None
 
     @property
     def total(self) -> int:
         return self.answered + self.failed + self.pending
+
+    @property
+    def history(self) -> str:
+        """A phrase that says where the run was imported from, or how it ended."""
+        return f"imported from {self.imported_file}" if self.imported_file else self.remark
 
     @property
     def data_name(self) -> str:
@@ -69,6 +72,10 @@ class Run:
 def create_run(store: Store, kind: str, spec: RunSpec) -> int:
     columns = {"created_at": now(), "kind": kind, "spec": to_json(spec.as_data()), "status": "planning"}
     return store.insert("runs", columns)
+
+
+def set_imported_file(store: Store, run_id: int, name: str) -> None:
+    store.execute("UPDATE runs SET imported_file = ? WHERE id = ?", (name, run_id))
 
 
 def set_status(store: Store, run_id: int, status: str, remark: str = "") -> None:
@@ -137,12 +144,12 @@ class Origin(NamedTuple):
 
 def origins(store: Store) -> dict[int, Origin]:
     """The origin of every run, by its id."""
-    sql = "SELECT id, json_extract(spec, '$.data') AS data, remark, fingerprint, kind FROM runs"
+    sql = "SELECT id, json_extract(spec, '$.data') AS data, imported_file, fingerprint, kind FROM runs"
     by_run = {}
     for row in store.named(sql):
         source = row["data"]
         if source == "imported":
-            source = row["remark"].removeprefix(IMPORTED_FROM)
+            source = row["imported_file"]
         by_run[row["id"]] = Origin(source, row["fingerprint"], imported=row["kind"] == "import")
     return by_run
 
@@ -176,7 +183,7 @@ class _Spending(NamedTuple):
 
 _SELECT_RUNS = f"""
     SELECT
-        id, created_at, kind, spec, status, note, remark,
+        id, created_at, kind, spec, status, note, remark, imported_file,
         (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
         (SELECT max(noise) IS NULL AND max(task = 'noise') FROM cells WHERE run_id = u.id) AS own_retrieval_only,
         {_prompts_sql("p.title")} AS prompts,
@@ -206,6 +213,7 @@ def _run_from(store: Store, row: Row) -> Run:
         status=status,
         note=row["note"],
         remark=row["remark"],
+        imported_file=row["imported_file"],
         tasks=tuple(row["tasks"].split(",")) if row["tasks"] else (),
         answered=row["answered"],
         failed=row["failed"],

@@ -166,14 +166,14 @@ def _stored_results(store: Store, run: runs.Run) -> list[Result]:
     return list(each_result(store, Selection(runs=(run.id,))))
 
 
-def _imports_of_same_questions(store: Store, remark: str, results: Sequence[Result]) -> list[runs.Run]:
+def _imports_of_same_questions(store: Store, name: str, results: Sequence[Result]) -> list[runs.Run]:
     """The earlier imports of a file of this name that have the same models and questions, whatever their responses."""
 
     def models_and_questions(results: Iterable[Result]) -> list[tuple[str, str]]:
         return [(result.cell.arm.model, result.sample.question) for result in results]
 
     wanted = models_and_questions(results)
-    same_name = [run for run in runs.list_runs(store) if run.remark == remark]
+    same_name = [run for run in runs.list_runs(store) if run.imported_file == name]
     return [run for run in same_name if models_and_questions(_stored_results(store, run)) == wanted]
 
 
@@ -260,18 +260,18 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
     if not results:
         return None
     content_key = _content_key(results)
-    remark = runs.IMPORTED_FROM + encodable(path.name)
+    name = encodable(path.name)
     has_overrides = given != Overrides()
 
     same_content = runs.imports_of(store, content_key)
     earlier_imports = same_content
     if not same_content and "response" in given.reading.columns:
         # The user may be naming another column as the response, which changes the content.
-        earlier_imports = _imports_of_same_questions(store, remark, results)
+        earlier_imports = _imports_of_same_questions(store, name, results)
 
     run_to_correct = None
     if has_overrides or not file.is_our_export:
-        run_to_correct = next((run for run in earlier_imports if run.remark == remark), None)
+        run_to_correct = next((run for run in earlier_imports if run.imported_file == name), None)
     for run in earlier_imports:
         stored = _stored_results(store, run)
         if not _is_same_import(stored, file):
@@ -302,7 +302,8 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         runs.set_content(store, run_id, content_key)
         if file.run_note:
             runs.set_note(store, run_id, file.run_note)
-        runs.set_status(store, run_id, "done", remark)
+        runs.set_status(store, run_id, "done")
+        runs.set_imported_file(store, run_id, name)
         plans.describe_cells(store, run_id)
     labels.adopt_strays(store, run_id)
     for conflict in label_report.conflicts:

@@ -193,7 +193,7 @@ def flat_fields(result: Result) -> dict[str, Any]:
 
 
 def _ids_and_scores(documents: Sequence[Document]) -> list[Any]:
-    return [entry[:2] for entry in json.loads(ids_column(documents) or "[]")]
+    return [[document.id, document.score] for document in documents] if ids_column(documents) else []
 
 
 def _opinion_fields(opinions: Opinions) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """Migrates the schema of release 0.3 to that of release 0.4."""
 
-from typing import TYPE_CHECKING
+import json
+from collections.abc import Callable
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
 
 from workbench.store.migrations.frozen import run_script
 
@@ -12,6 +15,16 @@ _SCRIPT = """
 DROP VIEW results;
 
 ALTER TABLE runs ADD COLUMN systems TEXT NOT NULL DEFAULT '{}';
+
+ALTER TABLE runs ADD COLUMN imported_file TEXT;
+
+UPDATE runs SET imported_file = substr(remark, length('imported from ') + 1), remark = '' WHERE kind = 'import';
+
+ALTER TABLE prompts ADD COLUMN created_at TEXT;
+
+UPDATE prompts SET created_at = (
+    SELECT min(u.created_at) FROM cells c JOIN runs u ON u.id = c.run_id WHERE c.prompt_id = prompts.id
+);
 
 ALTER TABLE samples ADD COLUMN has_own_id INTEGER NOT NULL DEFAULT 0;
 
@@ -86,5 +99,44 @@ PRAGMA user_version = 4;
 """
 
 
+def _named_details(details: list[Any]) -> dict[str, Any]:
+    answer, fake_answer, language, instructions, answer_as_given, *unanswerable = details
+    return {
+        "answer": answer,
+        "fake_answer": fake_answer,
+        "language": language,
+        "instructions": [{"id": name, "arguments": arguments} for name, arguments in instructions],
+        "answer_as_given": answer_as_given,
+        "unanswerable": bool(unanswerable),
+    }
+
+
+def _named_opinions(code: list[Any]) -> dict[str, Any]:
+    entries, diagnostics, strict, loose = code
+    aspects = ("correct", "rejected", "flagged", "supported")
+    given = [
+        {"source": source, **dict(zip_longest(aspects, outcome)), "doubt": doubt} for source, *outcome, doubt in entries
+    ]
+    return {"given": given, "diagnostics": diagnostics, "strict": strict, "loose": loose}
+
+
+def named_ids(entries: list[Any]) -> list[dict[str, Any]]:
+    return [{"id": document_id, "score": score, "aliases": []} for document_id, score in entries]
+
+
+# Release 0.3 stored these columns as JSON arrays that were read by position.
+_ARRAY_COLUMNS: dict[tuple[str, str], Callable[[list[Any]], object]] = {
+    ("samples", "details"): _named_details,
+    ("samples", "gold"): lambda gold: {"ids": gold[0], "passages": gold[1]},
+    ("opinions", "code"): _named_opinions,
+    ("requests", "document_ids"): named_ids,
+    ("responses", "retrieved_ids"): named_ids,
+}
+
+
 def fourth_schema(db: "Database") -> None:
+    for (table, column), with_names in _ARRAY_COLUMNS.items():
+        rows = db.conn.execute(f"SELECT id, {column} FROM {table} WHERE {column} IS NOT NULL").fetchall()
+        changes = ((json.dumps(with_names(json.loads(text)), ensure_ascii=False), row_id) for row_id, text in rows)
+        db.conn.executemany(f"UPDATE {table} SET {column} = ? WHERE id = ?", changes)
     run_script(db.conn, _SCRIPT)

@@ -10,7 +10,8 @@ CREATE TABLE runs (
     note TEXT NOT NULL DEFAULT '',
     content TEXT,
     fingerprint INTEGER,
-    systems TEXT NOT NULL DEFAULT '{}'  -- JSON: for each model, a hash of the system that answered
+    systems TEXT NOT NULL DEFAULT '{}', -- JSON: for each model, a hash of the system that answered
+    imported_file TEXT
 );
 
 CREATE TABLE prompts (
@@ -20,6 +21,7 @@ CREATE TABLE prompts (
     title TEXT NOT NULL,       -- the name, then name@2 and so on
     body TEXT NOT NULL,
     note TEXT NOT NULL DEFAULT '',
+    created_at TEXT,
     UNIQUE (name, version)
 );
 
