@@ -263,7 +263,7 @@ def _judge_warnings(rows: Sequence[tuple[str, list[Pool]]]) -> Iterator[str]:
     distinct_judges = {tuple(judges) for _, judges in judges_by_row}
     if len(distinct_judges) > 1:
         judged = "; ".join(f"{caption} by {', '.join(judges)}" for caption, judges in judges_by_row if judges)
-        yield f"The rows were not judged alike: {judged}. Judge the rest too, or choose the fuzzy scoring."
+        yield f"The rows were not judged alike: {judged}. Judge the rest too, or choose the offline scoring."
 
 
 def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> BoardTable:

@@ -366,7 +366,9 @@ def _unequal_judging_note(groups: Sequence[PairGroup]) -> str | None:
         return None
     names_a = ", ".join(judges_a) or "nobody"
     names_b = ", ".join(judges_b) or "nobody"
-    return f"A was judged by {names_a}, and B by {names_b}. So both are compared by the fuzzy scoring, without labels."
+    return (
+        f"A was judged by {names_a}, and B by {names_b}. So both are compared by the offline scoring, without labels."
+    )
 
 
 def _describe_facts(cells: Sequence[Cell], names: Iterable[str]) -> str:

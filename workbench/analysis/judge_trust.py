@@ -49,4 +49,6 @@ def _weak_judges(store: Store, revision: object) -> frozenset[str]:
 
 
 def weak_judge_warning(judge: str) -> str:
-    return f"By your labels, the judge {judge} is worse than fuzzy. Drop it, or choose the fuzzy scoring."
+    return (
+        f"By your labels, the judge {judge} is worse than the offline scoring. Drop it, or choose the offline scoring."
+    )

@@ -13,7 +13,7 @@ from workbench.errors import WorkbenchError
 from workbench.records import Prompt
 from workbench.store.cells import StoredCell, load_cells
 from workbench.store.database import Store
-from workbench.store.prompts import prompt_versions
+from workbench.store.prompts import prompt_dates, prompt_versions
 from workbench.suites import TASKS
 
 _MOST_PAIRS_OF_RUNS = 12
@@ -29,6 +29,7 @@ class Version:
     """Each task's main one, with its dataset."""
     changes: tuple[Comparison, ...]
     """Paired with the version before, on each model and task that both were run on."""
+    created_at: str | None
 
 
 def stored_title(title: str) -> str:
@@ -78,6 +79,13 @@ def prompt_history(store: Store, name: str) -> list[Version]:
         previous = versions[-1] if versions else None
         changes = _changes(store, previous.title, title) if previous else ()
         versions.append(
-            Version(title, prompt, previous.prompt if previous else None, tuple(_figures(store, title)), changes)
+            Version(
+                title,
+                prompt,
+                previous.prompt if previous else None,
+                tuple(_figures(store, title)),
+                changes,
+                prompt_dates(store)[title],
+            )
         )
     return versions

@@ -48,7 +48,7 @@ def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     else:
         return
     yield (
-        f"{cause}, so the fuzzy figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL --borderline`), "
+        f"{cause}, so the offline figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL --borderline`), "
         "or label a random audit, which gives a corrected figure."
     )
 
@@ -56,7 +56,7 @@ def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
 def _label_notes(store: Store, run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     labelled = sum(opinions.label is not None for opinions in responses)
     if labelled:
-        yield f"{plural(labelled, 'response')} labelled. In the final figures, a label overrides the automatic verdict."
+        yield f"{plural(labelled, 'response')} labelled. A label overrides the automatic verdict."
     disputed = _count_with(Diagnostic.DISPUTED, responses)
     if disputed:
         yield f"In dispute between people: {disputed:,}. The Label screen's disputed queue settles them."

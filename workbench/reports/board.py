@@ -9,6 +9,7 @@ from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragrap
 from workbench.reports.charts import charts
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
+from workbench.scoring import scoring_title
 from workbench.suites import condition_title
 from workbench.text import listed, local_time, now, per_thousand, seconds
 
@@ -89,7 +90,7 @@ def _facts(board: Board, names: ModelNames) -> Facts:
             "runs": runs,
             "data": ", ".join(dict.fromkeys(pool.dataset for pool in board.pools)),
             "models": names.legend(dict.fromkeys(pool.cell.arm.model for pool in board.pools)),
-            "scoring": board.scoring,
+            "scoring": scoring_title(board.scoring),
         }
     )
 

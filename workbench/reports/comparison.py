@@ -24,6 +24,7 @@ from workbench.reports.blocks import (
 from workbench.reports.diff import word_diff
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import value_text
+from workbench.scoring import scoring_title
 from workbench.suites import TASKS, condition_title, is_own_retrieval
 from workbench.text import listed, metric_title, one_line, per_thousand, seconds
 
@@ -271,7 +272,11 @@ def comparison_blocks(found: Comparisons, names: ModelNames, questions: Mapping[
     if questions:
         yield _flips_table(found, questions)
     models = dict.fromkeys(cell.arm.model for item in found.items for cell in sorted(item.cells, key=str))
-    facts = {"runs": ", ".join(map(str, found.runs)), "models": names.legend(models), "scoring": found.scoring}
+    facts = {
+        "runs": ", ".join(map(str, found.runs)),
+        "models": names.legend(models),
+        "scoring": scoring_title(found.scoring),
+    }
     yield Facts(facts | {"varied": ", ".join(found.varied) or "nothing that is recorded"})
     if found.prompts and all(prompt.templates for prompt in found.prompts):
         yield Heading("The prompts", detail=True)

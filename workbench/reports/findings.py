@@ -188,7 +188,9 @@ def findings(report: Report) -> Iterator[Paragraph]:
         yield Paragraph(f"{answered} Only answers count in the rates. {run.remark}".strip(), "warning")
     for card in report.judges:
         if card.weak:
-            yield Paragraph(f"The judge {card.judge} decides some of these figures, and is worse than fuzzy.", "bad")
+            yield Paragraph(
+                f"The judge {card.judge} decides some of these figures, and is worse than the offline scoring.", "bad"
+            )
     main = main_figures(report.figures, report.scoring)
     tasks = list(dict.fromkeys(figure.cell.condition.task for figure in main))
     telling = [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks

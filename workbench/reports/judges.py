@@ -10,7 +10,9 @@ from workbench.text import plural
 
 
 def disagreements(card: JudgeCard) -> Responses:
-    return Responses(Selection(result_ids=card.differing), f"the disagreements of {card.judge} with fuzzy")
+    return Responses(
+        Selection(result_ids=card.differing), f"the disagreements of {card.judge} with the offline scoring"
+    )
 
 
 def _trust(card: JudgeCard) -> Paragraph:
@@ -19,9 +21,9 @@ def _trust(card: JudgeCard) -> Paragraph:
         return Paragraph("Label where the two differ, to learn which is right." if card.differing else "", "muted")
     score = (
         f"Of {plural(labelled, 'labelled disagreement')} in all your runs, "
-        f"the judge was right in {card.judge_right:,} and fuzzy in {card.fuzzy_right:,}."
+        f"the judge was right in {card.judge_right:,} and the offline scoring in {card.fuzzy_right:,}."
     )
-    return Paragraph(f"{score} It is worse than fuzzy.", "bad") if card.weak else Paragraph(score)
+    return Paragraph(f"{score} It is worse than the offline scoring.", "bad") if card.weak else Paragraph(score)
 
 
 def judge_blocks(card: JudgeCard) -> Iterator[Block]:
@@ -31,7 +33,12 @@ def judge_blocks(card: JudgeCard) -> Iterator[Block]:
             ["unreadable replies", Words(f"{card.unreadable:,} of {card.replies:,}", "bad" if card.unreadable else "")]
         )
     differing = f"{len(card.differing):,} of {plural(card.judged, 'response')}"
-    rows.append(["differs from fuzzy", Words(differing, "strong", disagreements(card) if card.differing else None)])
+    rows.append(
+        [
+            "differs from the offline scoring",
+            Words(differing, "strong", disagreements(card) if card.differing else None),
+        ]
+    )
     yield Table(["", ""], rows, f"The judge {card.judge}")
     if (trust := _trust(card)).text:
         yield trust

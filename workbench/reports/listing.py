@@ -8,6 +8,7 @@ from workbench.analysis.agreement import Agreement, Between, Interval
 from workbench.axes import caption, value_as_typed
 from workbench.reports.blocks import Block, Cell, Name, Paragraph, Rate, Table
 from workbench.reports.rates import rate_text
+from workbench.scoring import scoring_title
 from workbench.store.runs import Run
 from workbench.suites import TASKS
 from workbench.text import dollars, local_time, percent, plural
@@ -100,7 +101,7 @@ def agreement_table(rows: Sequence[Agreement], title: str) -> Table:
     cells: list[list[Cell]] = [
         [
             row.aspect,
-            Name(row.scoring),
+            Name(scoring_title(row.scoring)),
             str(row.n),
             _share(row.precision, row.precision_interval),
             _share(row.recall, row.recall_interval),

@@ -11,7 +11,7 @@ from workbench.reports.data import fields_of
 from workbench.reports.diff import word_diff
 from workbench.reports.rates import rate_of, with_n
 from workbench.suites import condition_title
-from workbench.text import metric_title
+from workbench.text import local_time, metric_title
 
 _WORDINGS = {"": "", "zh": ", in Chinese", "no_documents": ", without documents"}
 
@@ -27,7 +27,11 @@ def _diffs(version: Version) -> Iterator[Diff]:
 
 
 def version_blocks(version: Version) -> Iterator[Block]:
-    yield Heading(" · ".join(filter(None, (version.title, version.prompt.note))))
+    yield Heading(
+        " · ".join(
+            filter(None, (version.title, version.created_at and local_time(version.created_at), version.prompt.note))
+        )
+    )
     changes: list[list[Cell]] = []
     for item in version.changes:
         change = Words(difference(item), TONES[item.winner])
@@ -54,6 +58,7 @@ def history_data(versions: Sequence[Version]) -> list[dict[str, Any]]:
     return [
         {
             "version": version.title,
+            "created_at": version.created_at,
             "note": version.prompt.note,
             "diff": {diff.title: diff.pieces for diff in _diffs(version)},
             "changes": [
@@ -71,3 +76,28 @@ def history_data(versions: Sequence[Version]) -> list[dict[str, Any]]:
         }
         for version in versions
     ]
+
+
+def history_table(versions: Sequence[Version]) -> Table:
+    """Return a row for each version, with a column for its change on each model and task, in points."""
+    places = list(dict.fromkeys((item.model, item.task) for version in versions for item in version.changes))
+    has_one_task = len({task for _, task in places}) == 1
+    rows: list[list[Cell]] = []
+    for version in versions:
+        changes = {
+            (item.model, item.task): Words(f"{item.difference * 100:+z.0f}", TONES[item.winner])
+            for item in version.changes
+            if item.difference is not None
+        }
+        date = local_time(version.created_at) if version.created_at else ""
+        rows.append(
+            [
+                Words(version.title, "strong", version),
+                date,
+                *(changes.get(place, "") for place in places),
+                version.prompt.note,
+            ]
+        )
+    columns: list[str | Name] = [Name(model if has_one_task else f"{model} {task}") for model, task in places]
+    title = f"Change from the version before, in points{f' ({places[0][1]})' if has_one_task else ''}" if places else ""
+    return Table(["version", "date", *columns, "note"], rows, title, range(1, 2 + len(places)))

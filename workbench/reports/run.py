@@ -20,7 +20,7 @@ from workbench.reports.findings import findings
 from workbench.reports.judges import judge_blocks
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
-from workbench.scoring import AUTOMATIC
+from workbench.scoring import AUTOMATIC, scoring_title
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title, metrics_by_name
 from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, REFUSAL, SUPPORT
@@ -94,16 +94,16 @@ def _scoring_table(report: Report, title: str, figures: list[Figure]) -> Table:
             condition = "" if cell == previous else condition_title(cell.condition)
             rows.append([condition, metric_title(metric), *(_rate(report, line.get(one)) for one in scorings)])
             previous = cell
-    columns: list[str | Name] = ["", "", *map(Name, scorings)]
+    columns: list[str | Name] = ["", "", *(Name(scoring_title(scoring)) for scoring in scorings)]
     return with_n(Table(columns, rows, title, range(2, len(columns))))
 
 
 def _every_scoring(report: Report) -> Iterator[Block]:
     yield Heading("Every scoring", detail=True)
     yield Paragraph(
-        "exact is the paper's substring rule; under cases, it is equality with the expected answer. "
-        "fuzzy reads paraphrases and negation. "
-        "The results above take a person's label, else a judge's verdict, else fuzzy.",
+        "Text match (exact) is the RGB paper's rule: the expected text must appear. For plain cases it must be equal. "
+        "Offline scoring (fuzzy) reads what the response concludes. "
+        "Best available (final) uses a person's label, else a judge's verdict, else the offline scoring.",
         "muted",
     )
     by_title = defaultdict(list)
@@ -141,7 +141,7 @@ def _facts(report: Report, names: ModelNames) -> Facts:
         "models": names.legend(run.spec.models),
         "prompt": ", ".join(run.prompt_titles) if sends_prompt else "",
         "settings": _settings(report),
-        "scoring": "" if report.scoring == "final" else report.scoring,
+        "scoring": "" if report.scoring == "final" else scoring_title(report.scoring),
         "judge": ", ".join(dict.fromkeys(judges)),
         "answered": f"{run.answered:,}{paid}",
         "remark": run.history.rstrip(".") if run.answered == run.total else "",

@@ -63,19 +63,25 @@ else:
 
 AUTOMATIC = ("exact", "fuzzy")
 SCORINGS = {
-    "exact": "the paper's substring rule; under cases, equality",
-    "fuzzy": "ours, which reads paraphrases and negation",
-    "judge": "a model's, on request",
-    "final": "the label, else the judge, else fuzzy",
+    "exact": "the expected text must appear, as in the RGB paper",
+    "fuzzy": "reads what the response concludes, without a model",
+    "judge": "the verdict of a model that you choose",
+    "final": "your label if there is one, else the judge, else the offline scoring",
 }
 """What `--scoring` takes, besides `judge:MODEL`."""
+_TITLES = {"exact": "text match", "fuzzy": "offline scoring", "final": "best available"}
+
+
+def scoring_title(name: str) -> str:
+    """Return the label that a scoring has on screen and in reports."""
+    return _TITLES.get(name, name)
 
 
 def check_scoring(name: str) -> str:
     """Return `name` if it is a scoring, and raise an error if not."""
     if name == "corrected":
         raise WorkbenchError(
-            '"corrected" is a rate, not a verdict on each response. It stands beside final, from 20 audit labels on.'
+            '"corrected" is a rate, and not a verdict on each response. Reports show it once an audit has 20 labels.'
         )
     if name not in SCORINGS and not name.startswith("judge:"):
         raise WorkbenchError(f'"{name}" is not a scoring. Use {", ".join(SCORINGS)} or judge:MODEL.')

@@ -110,6 +110,7 @@ class BlocksNotice(Dialog[bool]):
         yield ReportPane()
 
     def on_mount(self) -> None:
+        self.query_one(ReportPane).warnings_are_open = True
         self.query_one(ReportPane).show_blocks(self._blocks, self._names)
 
 

@@ -9,7 +9,7 @@ from workbench.analysis.sides import Sides, UnclearSides, choose, options_in
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
 from workbench.reports.listing import descriptions
-from workbench.scoring import SCORINGS, check_scoring
+from workbench.scoring import SCORINGS, check_scoring, scoring_title
 from workbench.store.database import Store
 from workbench.store.runs import list_runs
 from workbench.store.scores import scorers_in_cells
@@ -31,7 +31,7 @@ async def run_options(workspace: Workspace) -> list[Option]:
 
 
 async def pick_scoring(app: App[None], current: str) -> str:
-    options = [Option(*pair) for pair in SCORINGS.items()]
+    options = [Option(name, about, scoring_title(name)) for name, about in SCORINGS.items()]
     picked = await app.push_screen_wait(Picker("Scoring", options, current, "judge:MODEL"))
     return check_scoring(picked or current)
 

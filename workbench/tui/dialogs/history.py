@@ -3,33 +3,28 @@
 from collections.abc import Sequence
 
 from textual.app import App, ComposeResult
-from textual.content import Content
 
 from workbench.analysis.prompt_history import Version, prompt_history
 from workbench.errors import WorkbenchError
 from workbench.reports.names import ModelNames
-from workbench.reports.prompt_history import version_blocks
+from workbench.reports.prompt_history import history_table, version_blocks
 from workbench.transfer.prompts import load_prompt, write_prompt
 from workbench.tui.dialogs.base import CLOSE, Confirm, Dialog
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.state.workspace import Workspace
-from workbench.tui.style import look
-from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.report_pane import ReportPane
-
-_WINNER_STYLES = {"b": look.GOOD, "a": look.BAD, None: look.MUTED}
 
 
 class HistoryDialog(Dialog[tuple[str, str]]):
     """Returns two versions to compare, the older first."""
 
     DEFAULT_CSS = """
-    HistoryDialog LineList { height: auto; max-height: 35%; }
-    HistoryDialog ReportPane.pane, HistoryDialog ReportPane.pane:focus { height: 1fr; margin: 1 0 0 0; }
+    HistoryDialog #versions.pane { height: auto; max-height: 45%; }
+    HistoryDialog #version.pane { height: 1fr; margin: 0; }
     """
-    AUTO_FOCUS = "LineList"
+    AUTO_FOCUS = "#versions"
     ACTIONS = [
         Action("compare", word="compare with another"),
         Action("restore", word="restore", special_key="ctrl+r"),
@@ -41,33 +36,24 @@ class HistoryDialog(Dialog[tuple[str, str]]):
         super().__init__(f"The history of {versions[0].prompt.name}", large=True)
         self._versions = versions[::-1]
         self._names = names
-        self._list = LineList(self._row, self._show_current)
+        self._table = ReportPane(id="versions")
+        self._details = ReportPane(id="version")
 
     def body(self) -> ComposeResult:
-        yield self._list
-        yield ReportPane()
+        yield self._table
+        yield self._details
 
     def on_mount(self) -> None:
-        self._list.fill(len(self._versions))
-        self._show_current()
+        self._table.show_blocks([history_table(self._versions)], self._names, " ")
+        self.on_report_pane_moved()
 
     @property
     def _current(self) -> Version:
-        return self._versions[self._list.cursor]
+        assert isinstance(self._table.target, Version)
+        return self._table.target
 
-    def _row(self, index: int, width: int) -> Content:
-        version = self._versions[index]
-        changes = [
-            look.line(f"  {item.task} {item.difference * 100:+z.0f}", _WINNER_STYLES[item.winner])
-            for item in version.changes
-            if item.difference is not None
-        ]
-        summary = Content().join(changes).truncate(width // 2, ellipsis=True)
-        title = look.line(version.title, "bold") + "  " + look.line(version.prompt.note)
-        return look.fitted(title, width - summary.cell_length) + summary
-
-    def _show_current(self) -> None:
-        self.query_one(ReportPane).show_blocks(version_blocks(self._current), self._names, " ")
+    def on_report_pane_moved(self) -> None:
+        self._details.show_blocks(version_blocks(self._current), self._names, " ")
 
     @background
     async def action_compare(self) -> None:

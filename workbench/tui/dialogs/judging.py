@@ -69,7 +69,7 @@ class JudgeCardDialog(BlocksNotice, inherit_bindings=False):
 
     def action_label(self) -> None:
         if not self._card.differing:
-            raise WorkbenchError("The judge and fuzzy agree on every response.")
+            raise WorkbenchError("The judge and the offline scoring agree on every response.")
         self.dismiss(True)
 
     @background

@@ -45,7 +45,7 @@ class PhraseEditor(Dialog[bool]):
     BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, workspace: Workspace, scope: Selection, example: str) -> None:
-        super().__init__("Phrases of the fuzzy scoring", large=True)
+        super().__init__("Phrases of the offline scoring", large=True)
         self._workspace = workspace
         self._scope = scope
         self._example = example

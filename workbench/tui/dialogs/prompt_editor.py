@@ -92,7 +92,7 @@ class PromptEditor(Dialog[str]):
         lines = []
         for result in self._failures:
             answer = split_reasoning(result.attempt.response.raw)[0]
-            mark = look.mark(result.cell.condition.task, result.opinions)[:1]
+            mark = look.mark(result.cell.condition.task, result.opinions)
             lines += [mark + " " + look.line(result.sample.question, "bold", 100), look.line(answer, limit=160)]
         pane = self.query_one("#failures", Pane)
         pane.display = bool(lines)

@@ -95,13 +95,13 @@ class TrialDialog(Reading, Dialog[None]):
         number, document = self._documents[index]
         if number in self._off:
             return look.line(f"off {number} {document.text}", f"strike {look.MUTED}")
-        return look.text(f"on  {number} ", look.KEY) + document_line(
-            replace(document, text=" ".join(document.text.split())), self._sample, True
+        return look.text("on  ", look.KEY) + document_line(
+            number, replace(document, text=" ".join(document.text.split())), self._sample, True
         )
 
     def _show_document(self) -> None:
         shown = (
-            document_line(self._documents[self._list.cursor][1], self._sample, False)
+            document_line(*self._documents[self._list.cursor], self._sample, False)
             if self._documents
             else look.text("No documents.", look.MUTED)
         )

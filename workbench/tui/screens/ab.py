@@ -33,7 +33,7 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS, WARNINGS
 from workbench.tui.screens.planning import SETUP_ACTIONS, PlanningScreen
 from workbench.tui.state.setup import command_for
 from workbench.tui.state.workspace import Workspace
@@ -97,6 +97,7 @@ class ABScreen(PlanningScreen):
         *RESPONSE_ACTIONS,
         UNDO,
         JUDGE_BORDERLINE,
+        WARNINGS,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -205,7 +206,7 @@ class ABScreen(PlanningScreen):
         if item.metric in a.scores:
             marks = look.text(" → ".join(flip_values(item, pair, "final")) + " ")
         else:
-            marks = Content().join(look.mark(side.cell.condition.task, side.opinions) for side in pair)
+            marks = Content().join(look.mark(side.cell.condition.task, side.opinions) + " " for side in pair)
         place = look.named(self._places[a.cell], self.workspace.names, "muted").truncate(width * 2 // 5, ellipsis=True)
         question = marks + look.line(self._question_of(a.id))
         return look.fitted(question, width - place.cell_length - 1) + " " + place

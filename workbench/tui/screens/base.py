@@ -42,6 +42,7 @@ COMMON_ACTIONS = [
     Action("help", "Show the help", "help"),
 ]
 JUDGE_BORDERLINE = Action("judge_borderline", "Send only the borderline responses to a judge")
+WARNINGS = Action("warnings", "Show the warnings in full, or fold them into one line")
 RESPONSE_ACTIONS = [
     Action("documents", "Show or hide the documents"),
     *READING_ACTIONS,
@@ -161,6 +162,9 @@ class WorkScreen(Reading, Screen[None]):
 
     def on_report_pane_picked(self, event: ReportPane.Picked) -> None:
         self.open_target(event.target)
+
+    def action_warnings(self) -> None:
+        self.query_one(ReportPane).toggle_warnings()
 
     def action_menu(self) -> None:
         open_menu(self)

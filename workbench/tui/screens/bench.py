@@ -32,6 +32,7 @@ from workbench.tui.widgets.answers import LOWEST_COMPACT, Answers
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.findings import find_ahead
 from workbench.tui.widgets.line_list import LineList
+from workbench.tui.widgets.mark_columns import MarkColumns, letter_of
 from workbench.tui.widgets.metrics import MetricTable
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
@@ -89,6 +90,7 @@ class BenchScreen(PlanningScreen):
         self._fitted_to = (0, 0)
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search = SearchLine()
+        self._columns = MarkColumns()
         self._question = QuestionPane()
         self._answers = Answers()
         self._metrics = MetricTable()
@@ -96,7 +98,7 @@ class BenchScreen(PlanningScreen):
 
     def body(self) -> ComposeResult:
         with Horizontal(id="body"):
-            yield Vertical(self._search, self._list, id="side", classes="pane")
+            yield Vertical(self._search, self._columns, self._list, id="side", classes="pane")
             yield Vertical(self._question, self._answers, id="main")
         yield self._metrics
         yield self._next_step
@@ -144,6 +146,9 @@ class BenchScreen(PlanningScreen):
         if setup is None:
             self._question.clear("Loading the data…")
             return
+        if self._view and self._view.setup.spec.data != setup.spec.data:  # the filter was about the other dataset
+            self._wanted = Selection()
+            self._search.value = ""
         streams = self._arriving()
         wanted = replace(self._wanted, search=self._search.words)
         revision = self.workspace.store.revision()
@@ -179,8 +184,7 @@ class BenchScreen(PlanningScreen):
         side = self.query_one("#side")
         count = len(view.listed)
         side.border_title = look.line(plural(count, "sample") if shown == "all" else f"{count:,} {shown}")
-        dots = [Content.styled("●", self.workspace.names.colour(track.arm.model) or "") for track in view.setup.tracks]
-        side.border_subtitle = Content(" ").join(dots) if len(dots) > 1 else ""
+        self._columns.set_captions([track.caption for track in view.setup.tracks], self.workspace.names)
 
     @property
     def _shared_height(self) -> int:
@@ -203,16 +207,16 @@ class BenchScreen(PlanningScreen):
 
     def _mark(self, view: View, place: Place) -> Content:
         if place in self._streams:
-            return look.ARRIVING + " "
+            return look.ARRIVING
         if place not in view.latest:
-            return look.NOT_RUN + " "
+            return look.NOT_RUN
         return look.marks(view.setup.condition.task, [opinions for _, opinions in view.latest[place].values()])
 
     def _row(self, row: int, width: int) -> Content:
         assert self._view
         index = self._view.listed[row]
         sample = self._view.setup.samples[index]
-        marks = Content.assemble(" ", *(self._mark(self._view, place) for place in self._places(index)))
+        marks = self._columns.cells(self._mark(self._view, place) for place in self._places(index))
         name = look.fitted(look.text(one_line(sample.id).rjust(self._id_width), look.MUTED), self._id_width)
         return look.fitted(name + " " + look.line(sample.question), width - marks.cell_length) + marks
 
@@ -220,7 +224,7 @@ class BenchScreen(PlanningScreen):
         view = self._view
         index = self._index
         if view is None or index is None:
-            self._question.clear("No sample fits. f changes the filter, and / the search.")
+            self._question.clear("No sample matches. Press f to change the filter, or / to change the search.")
             self._answers.follow([], self.workspace.config.phrases)
             return
         setup = view.setup
@@ -251,13 +255,14 @@ class BenchScreen(PlanningScreen):
         return f"Press r to run this sample, or R to run them all.{caveat}"
 
     def _side(self, view: View, track: Track, place: Place) -> Side:
-        title = look.named(track.caption, self.workspace.names)
+        title = look.text(f"{letter_of(view.setup.tracks.index(track))} ", "bold")
+        title += look.named(track.caption, self.workspace.names)
         repeats = sorted(view.latest.get(place, {}).items())
         if not repeats:
             return Side(title, None, self._streams.get(place), self._advice([track]))
         number, (result_id, _) = repeats[self._repeat % len(repeats)]
         if len(repeats) > 1:
-            glyphs = (look.mark(view.setup.condition.task, opinions)[:1] for _, (_, opinions) in repeats)
+            glyphs = (look.mark(view.setup.condition.task, opinions) for _, (_, opinions) in repeats)
             title = Content.assemble(*glyphs, f" repeat {number} · ", title)
         return Side(title, self._results.get(result_id), self._streams.get(place))
 
@@ -295,7 +300,7 @@ class BenchScreen(PlanningScreen):
     @property
     def _sample(self) -> Sample:
         if self._view is None or self._index is None:
-            raise WorkbenchError("No sample is listed.")
+            raise WorkbenchError("No sample matches. Press f to change the filter, or / to change the search.")
         return self._view.setup.samples[self._index]
 
     @background
@@ -319,7 +324,7 @@ class BenchScreen(PlanningScreen):
         if view and is_filtered and not every_task:
             samples = [setup.samples[index] for index in view.listed]
             if not samples:
-                raise WorkbenchError("No sample is listed.")
+                raise WorkbenchError("No sample matches. Press f to change the filter, or / to change the search.")
         spec = replace(setup.whole.spec if every_task else setup.current, fresh=fresh)
         if plan := await approved_plan(self.app, self.workspace, spec, samples):
             self.workspace.start(plan)

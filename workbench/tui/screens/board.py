@@ -6,13 +6,14 @@ from workbench.analysis.board import Board, build_board
 from workbench.errors import WorkbenchError
 from workbench.reports.blocks import Block, Paragraph, Responses
 from workbench.reports.board import board_table_blocks
+from workbench.scoring import scoring_title
 from workbench.store.runs import get_run
 from workbench.store.selection import Selection
 from workbench.tui.dialogs.choosing import pick_scoring, pick_tag
 from workbench.tui.dialogs.form import Field, Form
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WARNINGS
 from workbench.tui.screens.planning import PlanningScreen
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
@@ -38,6 +39,7 @@ class BoardScreen(PlanningScreen):
         Action("scoring", "Choose the scoring"),
         Action("by", "Break the figures down by a tag"),
         JUDGE_BORDERLINE,
+        WARNINGS,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -62,7 +64,7 @@ class BoardScreen(PlanningScreen):
             Choice("models", look.named(", ".join(self.workspace.choices.spec.models), self.workspace.names))
         )
         if self._scoring != "final":
-            choices.append(Choice("scoring", f"{self._scoring} scoring"))
+            choices.append(Choice("scoring", f"scoring: {scoring_title(self._scoring)}"))
         if self._by:
             choices.append(Choice("by", f"by {self._by}"))
         return choices

@@ -187,8 +187,9 @@ class LabelScreen(Labelling, WorkScreen):
         if result is None:
             return look.text("deleted", look.MUTED)
         is_hidden = self._blind and open_aspects(result)
-        mark = look.NOT_RUN + " " if is_hidden else look.mark(result.cell.condition.task, result.opinions)
-        return Content.assemble(mark, " ", look.line(result.sample.question))
+        mark = look.NOT_RUN if is_hidden else look.mark(result.cell.condition.task, result.opinions)
+        is_labelled = not is_hidden and result.opinions and result.opinions.label
+        return Content.assemble(mark, ("✎", look.INFO) if is_labelled else " ", " ", look.line(result.sample.question))
 
     def _find(self, store: Store, selection: Selection) -> list[int]:
         if selection.queue != _LEAST_SUPPORTED:

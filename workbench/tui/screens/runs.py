@@ -12,6 +12,7 @@ from workbench.errors import WorkbenchError
 from workbench.reports.blocks import Paragraph, Responses
 from workbench.reports.listing import Description, descriptions
 from workbench.reports.run import run_blocks
+from workbench.scoring import scoring_title
 from workbench.store.database import Store
 from workbench.store.runs import Run, delete_run, list_runs, set_name, set_note
 from workbench.store.selection import Selection
@@ -28,7 +29,7 @@ from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.scorers import apply_scorer
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
-from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WorkScreen
+from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WARNINGS, WorkScreen
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.bars import Choice
@@ -74,6 +75,7 @@ class RunsScreen(WorkScreen):
         Action("by", "Break the figures down by a tag"),
         Action("targets", "Set targets to hold the reports against"),
         JUDGE_BORDERLINE,
+        WARNINGS,
         *COMMON_ACTIONS,
     ]
     BINDINGS = bindings_for(ACTIONS)
@@ -101,7 +103,7 @@ class RunsScreen(WorkScreen):
     def choices(self) -> list[Choice]:
         choices = [Choice("targets", f"targets {' '.join(self._targets)}")] if self._targets else []
         if self._scoring != "final":
-            choices.append(Choice("scoring", f"{self._scoring} scoring"))
+            choices.append(Choice("scoring", f"scoring: {scoring_title(self._scoring)}"))
         if self._by:
             choices.append(Choice("by", f"by {self._by}"))
         return choices
@@ -206,7 +208,7 @@ class RunsScreen(WorkScreen):
     async def action_judge(self) -> None:
         run = self._run
         options = [
-            Option("borderline", "only where the fuzzy scoring is unsure"),
+            Option("borderline", "only where the offline scoring is unsure"),
             Option("all", plural(run.answered, "response")),
             Option("support", "whether each response is supported by its documents"),
         ]

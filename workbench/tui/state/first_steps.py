@@ -76,7 +76,7 @@ def next_step(store: Store, setup: Setup) -> str:
     task = setup.condition.task
     lists_a_rejection = task == "rejection" and any(opinions.final.rejected for opinions in by_task[task])
     for sight in _SIGHTS:
-        was_shown = any(map(sight.is_shown_by, everything))
+        was_shown = any(map(sight.is_shown_by, by_task[sight.task]))
         was_tried_enough = len(by_task[sight.task]) >= _ENOUGH_TRIES
         if was_shown or was_tried_enough:
             continue

@@ -47,8 +47,9 @@ ARRIVING = Content.styled("◌", INFO)
 NOT_RUN = Content.styled("·", MUTED)
 FAILED = Content.styled("!", f"bold {BAD}")
 LEGEND = (
-    "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error   ? borderline   ✎ labelled\n"
+    "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error (green if also right)\n"
     "◌ arriving   · not run   ± repeats differ   ! failed, and left out of every rate\n"
+    "An underlined mark is borderline: the scoring is unsure.   ✎ labelled\n"
     "85% (64–95) is a rate with its 95% interval"
 )
 
@@ -103,27 +104,21 @@ def highlighted(response: str, matches: Iterable[Match]) -> Content:
     return Content(visible(response), spans)
 
 
-def _second_glyph(opinions: Opinions) -> Content:
-    if opinions.label:
-        return Content.styled("✎", INFO)
-    if opinions.borderline:
-        return Content.styled("?", WARNING)
-    return Content.styled("⚑", INFO) if opinions.final.flagged else Content(" ")
-
-
 def mark(task: str, opinions: Opinions | None) -> Content:
-    """Two cells for a list: the verdict, and the most telling thing about it."""
+    """Return the one character that stands for a response in a list. It is underlined if the verdict is borderline."""
     if opinions is None:
-        return FAILED + " "
+        return FAILED
     glyph, _, tone = headline(task, opinions)
-    return Content.styled(glyph, TONES[tone]) + _second_glyph(opinions)
+    style = TONES[tone]
+    if opinions.final.flagged:
+        glyph, style = "⚑", GOOD if tone == "good" else WARNING
+    return Content.styled(glyph, f"{style} underline" if opinions.borderline and not opinions.label else style)
 
 
 def marks(task: str, repeats: Sequence[Opinions | None]) -> Content:
-    """The first repeat's mark, with ± where the others do not all agree with it."""
+    """Return the mark that all repeats have, or ± if they differ."""
     each = [mark(task, opinions) for opinions in repeats]
-    all_agree = len({repeat.plain[0] for repeat in each}) == 1
-    return each[0] if all_agree else each[0][:1] + Content.styled("±", WARNING)
+    return each[0] if len({repeat.plain for repeat in each}) == 1 else Content.styled("±", WARNING)
 
 
 def verdict_line(task: str, opinions: Opinions) -> Content:

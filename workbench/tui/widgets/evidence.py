@@ -75,8 +75,12 @@ def retrieved_lines(result: Result) -> Iterator[Content]:
     yield look.text(f"retrieved {plural(len(retrieved), 'document')}{found}", f"bold {look.INFO}")
     for rank, (document, role) in enumerate(zip(retrieved, roles, strict=False), 1):
         score = "" if document.score is None else f"({number(document.score)})"
-        label = " ".join(filter(None, (f"{rank}.", document.id, score)))
-        yield look.line(label, look.MUTED, 80) + " " + document_line(Document(document.text, role), sample, False)
+        label = " ".join(filter(None, (document.id, score)))
+        yield (
+            look.line(label, look.MUTED, 80)
+            + " " * bool(label)
+            + document_line(rank, Document(document.text, role), sample, False)
+        )
     for gold in match.missed[:_MOST_LISTED] if match else ():
         yield look.text("missed ", f"bold {look.BAD}") + look.line(gold, limit=240)
 

@@ -11,6 +11,7 @@ from workbench.reports.blocks import Name, Paragraph, Table, Words
 from workbench.reports.layout import table_lines
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import rate_of, responses_behind, value_text, with_n
+from workbench.scoring import scoring_title
 from workbench.store.selection import Selection
 from workbench.store.tallies import Tally
 from workbench.suites import TASKS, condition_title
@@ -121,7 +122,7 @@ class MetricTable(ReportPane):
         self.show_blocks([table if fits else self._in_a_line(setup, tallies)], names, title)
 
     def _remarks(self, tallies: list[Tally]) -> list[str]:
-        remarks = [] if self.scoring == "final" else [f"{self.scoring} scoring"]
+        remarks = [] if self.scoring == "final" else [f"scoring: {scoring_title(self.scoring)}"]
         if labels := sum(count for tally in tallies for opinions, count in tally.each() if opinions.label):
             remarks.append(f"{labels:,} labelled")
         return remarks

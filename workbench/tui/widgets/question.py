@@ -41,13 +41,13 @@ def _excerpt(text: str, sample: Sample) -> str:
     return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
 
 
-def document_line(document: Document, sample: Sample, whole: bool) -> Content:
+def document_line(number: int, document: Document, sample: Sample, whole: bool) -> Content:
     """Unless `whole`, a long one is cut to the part around its answer, so that all of them are in view."""
     glyph, style = ROLES[document.role]
     text = _cut(document.text)
     if not whole and len(text) > _EXCERPT:
         text = _excerpt(text, sample)
-    role = glyph if document.role == "unknown" else f"{glyph} {document.role}"
+    role = f"{glyph} {'document' if document.role == 'unknown' else document.role} {number}"
     return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, scoring.answer_matches(sample, text)))
 
 
@@ -173,7 +173,11 @@ class QuestionPane(Pane):
         if extent == "none":
             return lines
         shown = documents[:_MOST_DOCUMENTS] if extent == "all" else _most_telling(documents, sample)
-        lines += [document_line(document, sample, self.has_focus) for document in shown]
+        lines += [
+            document_line(number, document, sample, self.has_focus)
+            for number, document in enumerate(documents, 1)
+            if any(document is one for one in shown)
+        ]
         if len(shown) < len(documents):
             lines.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
         return lines

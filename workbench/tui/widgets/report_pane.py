@@ -1,6 +1,6 @@
 """A report's blocks in a pane, with a cursor on the figures and sections to jump to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from workbench.reports.board import what_would_fill
 from workbench.reports.layout import Line, lay_out
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import rate_text
+from workbench.text import one_line
 from workbench.tui.style import look
 from workbench.tui.style.wording import for_screen
 from workbench.tui.widgets.pane import Pane
@@ -47,6 +48,22 @@ def _spots_in(line: Line, y: int) -> Iterable[_Spot]:
         x += width
 
 
+def _with_warnings_folded(blocks: Sequence[Block], width: int, names: ModelNames, is_open: bool) -> list[Block]:
+    """Show each warning once. Unless they are open, all of them share one line, in the place of the first."""
+    warnings = list(
+        dict.fromkeys(block for block in blocks if isinstance(block, Paragraph) and block.tone == "warning")
+    )
+    if not warnings:
+        return list(blocks)
+    first = blocks.index(warnings[0])
+    others = [block for block in blocks if block not in warnings]
+    text = names.shorten(warnings[0].text)
+    if is_open or (len(warnings) == 1 and len(text) <= width):
+        return [*others[:first], *warnings, *others[first:]]
+    hint = f" (! shows {'it' if len(warnings) == 1 else f'all {len(warnings)} warnings'})"
+    return [*others[:first], Paragraph(one_line(text, max(10, width - len(hint))) + hint, "warning"), *others[first:]]
+
+
 class ReportPane(Pane):
     DEFAULT_CSS = "ReportPane { text-wrap: nowrap; }"
     BINDINGS = [
@@ -61,6 +78,9 @@ class ReportPane(Pane):
     class Picked(Message):
         target: object
 
+    class Moved(Message):
+        """The cursor has moved to another cell."""
+
     def __init__(self, help: str = "", id: str | None = None) -> None:
         super().__init__(help, id)
         self._blocks: list[Block] = []
@@ -71,6 +91,7 @@ class ReportPane(Pane):
         self._cursor = 0
         self._sections: list[tuple[int, str]] = []
         self._section = 0
+        self.warnings_are_open = False
 
     def show_blocks(
         self, blocks: Iterable[Block], names: ModelNames, title: str | Content = "", subtitle: str = ""
@@ -84,12 +105,18 @@ class ReportPane(Pane):
         self._given_subtitle = subtitle
         self._lay_out()
 
+    def toggle_warnings(self) -> None:
+        self.warnings_are_open = not self.warnings_are_open
+        self._lay_out()
+
     def go_to_top(self) -> None:
         self._cursor = self._section = 0
         self.scroll_home(animate=False, immediate=True)
 
     def _lay_out(self) -> None:
-        laid_out = list(lay_out(self._blocks, self.text_width or 76, self._names, interactive=True))
+        width = self.text_width or 76
+        blocks = _with_warnings_folded(self._blocks, width, self._names, self.warnings_are_open)
+        laid_out = list(lay_out(blocks, width, self._names, interactive=True))
         self._spots = [spot for y, (_, line) in enumerate(laid_out) for spot in _spots_in(line, y)]
         self._cursor = max(0, min(self._cursor, len(self._spots) - 1))
         headings = [(y, block.text) for y, (block, line) in enumerate(laid_out) if isinstance(block, Heading) and line]
@@ -160,6 +187,7 @@ class ReportPane(Pane):
         self._cursor = self._spots.index(spot)
         self._section = max(0, sum(y <= spot.y for y, _ in self._sections) - 1)
         self.scroll_to_region(Region(0, max(0, spot.y - 2), 1, 4), animate=False, immediate=True)
+        self.post_message(self.Moved())
         self._redraw_cursor()
 
     def action_across(self, step: int) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from textual.content import Content, Span
@@ -9,8 +10,9 @@ from textual.content import Content, Span
 from workbench.records import Diagnostic, Label, Match, Opinions, Outcome, Response, Result, Verdict
 from workbench.reports.names import ModelNames
 from workbench.reports.verdicts import reason_in
+from workbench.scoring import scoring_title
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
-from workbench.text import per_thousand, plural, seconds
+from workbench.text import plural, seconds
 from workbench.tui.style import look
 
 LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
@@ -133,7 +135,7 @@ def details(task: str, opinions: Opinions, verdict: Verdict, match: Match | None
         parts.append(look.line(reason_in(task, opinions, verdict.reason), look.MUTED))
     others = {one.source: one.outcome.over(opinions.final) for one in opinions.given if one.kind != "person"}
     parts += [
-        look.line(f"{name} says {_unlike(said, opinions.final)}", look.MUTED)
+        look.line(f"{scoring_title(name)} says {_unlike(said, opinions.final)}", look.MUTED)
         for name, said in others.items()
         if said != opinions.final
     ]
@@ -162,7 +164,12 @@ def costs(response: Response, width: int) -> str:
     parts = [seconds(response.latency)]
     if response.usage.output is not None:
         parts.append(plural(response.usage.output, "token"))
-    parts.append("cost unknown" if response.cost is None else f"{per_thousand(response.cost)} per 1,000 requests")
+    if response.cost != 0:
+        parts.append(
+            "cost unknown"
+            if response.cost is None
+            else f"${Decimal(f'{response.cost:.2g}' if response.cost < 1 else f'{response.cost:.2f}'):f}"
+        )
     while parts and len(" · ".join(parts)) > width:
         parts.pop()
     return " · ".join(parts)

@@ -1,0 +1,49 @@
+"""The columns of marks beside a list of questions: one for each model, under a heading."""
+
+from collections.abc import Iterable, Sequence
+from string import ascii_uppercase
+
+from textual.content import Content
+from textual.widget import Widget
+
+from workbench.reports.names import ModelNames
+from workbench.tui.style import look
+
+_ROOM_FOR_QUESTIONS = 26
+_WIDEST_COLUMN = 13
+
+
+def letter_of(column: int) -> str:
+    """Return the letter that heads a column, and that also starts the title of that model's pane."""
+    return ascii_uppercase[column % len(ascii_uppercase)]
+
+
+class MarkColumns(Widget):
+    """Draws the headings, and lays out each row's marks under them."""
+
+    DEFAULT_CSS = "MarkColumns { height: 1; text-wrap: nowrap; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._captions: list[Content] = []
+
+    def set_captions(self, captions: Sequence[str], names: ModelNames) -> None:
+        self._captions = [look.named(caption, names) for caption in captions]
+        self.refresh()
+
+    @property
+    def _column_width(self) -> int:
+        room = (self.size.width - _ROOM_FOR_QUESTIONS) // max(1, len(self._captions))
+        return min(room, _WIDEST_COLUMN) if room >= 8 else 2
+
+    def cells(self, contents: Iterable[Content]) -> Content:
+        width = self._column_width - 1
+        return Content().join(" " + look.fitted(content, width) for content in contents)
+
+    def render(self) -> Content:
+        is_narrow = self._column_width == 2
+        headings = self.cells(
+            look.text(letter_of(column), "bold") + ("" if is_narrow else " " + caption)
+            for column, caption in enumerate(self._captions)
+        )
+        return look.fitted(look.text(" question", look.MUTED), self.size.width - headings.cell_length - 1) + headings
