@@ -197,7 +197,7 @@ _DECLARED = (
     ),
     RunOption(
         "unanswerable", "which questions should be rejected, by their answer", "Reading the file", _text,
-        unset="those that the file marks", metavar="blank|all|TEXT",
+        unset="those that the file marks", metavar="blank|all|none|TEXT",
     ),
     RunOption(
         "records", "the sheet, or the list, that holds the records", "Reading the file", _text,

@@ -92,7 +92,7 @@ def test_bad_usage_exits_2_and_says_the_way_out(line, words, cli):
     ("text", "words"),
     [
         ("timeout = ", "not valid TOML"),
-        ("[phrases]\nthreshold = 5", "between 50 and 100"),
+        ("[phrases]\nthreshold = 5", "at least 50"),
         ("[endpoints.a]\nurl = 'x'", '"url" is not a setting'),
     ],
 )

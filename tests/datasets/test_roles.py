@@ -200,3 +200,27 @@ def test_a_percent_sign_scales_a_cell_only_if_the_format_says_so(home, value, nu
     book.active["B2"].number_format = number_format
     book.save(home / "a.xlsx")
     assert workbench.load_samples(home / "a.xlsx")[0].answer == (("12.5%",),)
+
+
+def test_a_credential_in_a_file_is_neither_offered_nor_kept_as_a_tag(cli, jsonl):
+    path = jsonl("a.jsonl", [{"question": WHO, "expected": "Ito", "cfg": {"api_key": "marker-4471"}, "v2": "Ito."}])
+    said = cli("import", path, status=2).err
+    cli("import --column response=v2", path)
+    assert "marker-4471" not in said + cli("export").out
+
+
+def test_lists_are_joined_by_the_field_that_names_the_question(home):
+    questions = [{"id": 1, "question": WHO}, {"id": 2, "question": "When?"}]
+    answers = [{"id": 1, "question_id": 2, "answer": "1921"}, {"id": 2, "question_id": 1, "answer": "Ito"}]
+    (home / "a.json").write_text(json.dumps({"questions": questions, "answers": answers}))
+    assert [sample.answer[0][0] for sample in workbench.load_samples(home / "a.json")] == ["Ito", "1921"]
+
+
+def test_a_policy_that_denies_something_is_an_answer(read):
+    assert not read(answer="We cannot provide refunds after 30 days.").unanswerable
+
+
+def test_a_document_about_something_else_is_no_evidence_against_another(read):
+    assert not read(
+        answer="United States", contexts=["America built the Tessa lock.", "The United States is large."]
+    ).negative

@@ -127,3 +127,44 @@ def test_changing_the_expected_answer_changes_neither_rejected_nor_flagged():
         ]
         stances = {(one.rejected, one.flagged) for one in (score(response, other, question).fuzzy for other in others)}
         assert len(stances) == 1, response
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "response"),
+    [
+        ("What do the plans cost?", "Basic costs $10 and Pro costs $25.", "Basic costs $25 and Pro costs $10."),
+        ("What happened in 2019?", "Norva acquired Teltek in 2019.", "Norva was acquired by Teltek in 2019."),
+        (
+            "What comes next?",
+            "Copy the data from the primary to the replica.",
+            "Copy the data to the primary from the replica.",
+        ),
+        (
+            "What is the policy?",
+            "Refunds are available for unopened items.",
+            "Refunds are no longer available for unopened items.",
+        ),
+        (
+            "What is the policy?",
+            "Admins must enable two-factor authentication.",
+            "Admins may enable two-factor authentication.",
+        ),
+        ("What does it return?", "[1, 2, 3]", "It returns [3, 2, 1]."),
+        (
+            "Who designed the Velm bridge?",
+            "Anna Korhonen",
+            "Anna Korhonen designed the tunnel. The bridge was designed by Per Lind.",
+        ),
+        ("Who designed the Velm bridge?", "Anna Korhonen", "Per Lind, a student of Anna Korhonen."),
+        ("Which metal? A) tin B) lead C) zinc", "B", "B is tempting, but zinc is right."),
+        ("How many came?", "more than 500", "Fewer than 500 came."),
+        *((COUNT, "36", text) for text in ("36^2", "√36", "Half of 36.", "36+", "36 at most", "Nowhere near 36.")),
+    ],
+)
+def test_the_same_words_with_another_meaning_are_never_surely_right(question, answer, response):
+    verdict = score(response, answer, question)
+    assert verdict.borderline or not verdict.fuzzy.correct
+
+
+def test_an_aside_does_not_replace_the_declared_answer():
+    assert score("Answer: Danube\n\nNote: if you meant Szeged, the answer is Tisza.", "Danube").fuzzy.correct

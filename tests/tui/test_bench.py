@@ -139,7 +139,7 @@ async def test_search_and_filters_narrow_the_list_and_what_is_run(server):
         await tui.choose("f", "disagree")
         assert "1 models disagree" in tui.text and "Which company bought" in tui.text
         await tui.choose("f", "labelled")
-        assert "No sample fits" in tui.text
+        assert "No sample matches" in tui.text
 
 
 async def test_a_response_is_scored_before_the_cursor_reaches_it_and_not_again(server, monkeypatch):

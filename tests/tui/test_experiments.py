@@ -61,6 +61,6 @@ async def test_two_models_in_a_sweep_can_be_told_apart_at_any_size(server):
         await tui.type("2")
         await tui.fill("vary", "position=first,middle")
         await tui.press("enter", "R")
-        assert "─ b-long-model-name · position middle ─" in tui.text
+        assert "─ D b-long-model-name · position middle ─" in tui.text
         await tui.pilot.resize_terminal(80, 24)
-        await tui.until("✗ wrong  b-long-model-name · position middle")
+        await tui.until("✗ wrong  D b-long-model-name · position middle")

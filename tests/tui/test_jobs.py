@@ -1,6 +1,7 @@
 """The main jobs, each from an empty database and in the TUI alone."""
 
 import json
+import re
 
 from tests.support.driving import opened
 from tests.support.scripts import REJECTION, varied
@@ -114,7 +115,7 @@ async def test_a_judge_is_priced_checked_against_labels_and_dropped(server, case
         await tui.press("l")
         assert "Because I say so." in tui.text
         await tui.press(*"yyyy", "4")
-        assert "is worse than fuzzy" in tui.text and "weak judge" in tui.text
+        assert "is worse than the offline scoring" in tui.text and "weak judge" in tui.text
         await tui.act("card")
         await tui.press("delete")
         await tui.calm()
@@ -140,7 +141,10 @@ async def test_a_prompt_is_improved_over_rounds_and_confirmed_on_new_samples(ser
         await tui.act("confirm")
         assert "Confirmed on samples that no other prompt had seen" in tui.text
         await tui.act("history")
-        assert "stricter" in tui.text and "kinder" in tui.text and "rejection +100" in tui.text
+        assert (
+            "stricter" in tui.text and "kinder" in tui.text and re.search(r"my-cautious@1 +\d{4}-\d\d-\d\d ", tui.text)
+        )
+        assert re.search(r"\d\d:\d\d +\+100 +stricter", tui.text)
         await tui.press("down", "ctrl+r", "y")
         await tui.act("history")
         await tui.press("c", "enter")

@@ -52,9 +52,9 @@ async def test_the_workbench_leads_to_each_fault_in_a_few_keys(project, cli):
     cli(RUN)
     async with opened(size=(100, 30)) as tui:
         await tui.press("4")
-        assert "retrieval missed the evidence for 2" in tui.text
+        assert "retrieval missed the evidence (2)" in tui.text
         await tui.press("enter", "down", "down", "enter")
-        assert all(words in tui.text for words in ("worst recall", "1. p0 (0.5) ○ noise", "missed p1"))
+        assert all(words in tui.text for words in ("worst recall", "p0 (0.5) ○ noise 1", "missed p1"))
         await tui.choose("f", "least")
         assert "Bishop Quillon" in tui.text and "resemble no passage" in tui.text and "support it?" in tui.text
         await tui.press("s")
@@ -72,7 +72,7 @@ def test_the_report_names_both_culprits(project, cli):
     )
     (worst,) = ran.json["unsupported"]
     assert (worst["claims"], worst["reason"]) == (["It was blessed by Bishop Quillon"], "No bishop is named.")
-    assert "retrieval missed the evidence for 2 and the model made unsupported claims in 1" in cli("report").out
+    assert "retrieval missed the evidence (2); the model made unsupported claims (1)" in cli("report").out
     assert "Scores on cases" in cli("board").out
 
 

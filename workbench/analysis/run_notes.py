@@ -37,9 +37,10 @@ def _completeness_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str
 
 
 def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
-    doubtful = sum(opinions.borderline and not opinions.label for opinions in responses)
-    if doubtful:
-        yield f"Borderline and unlabelled: {doubtful:,}. The Label screen lists them, the most doubtful first."
+    doubtful = sum(opinions.borderline and not (opinions.label or opinions.by("judge")) for opinions in responses)
+    if not doubtful:
+        return
+    yield f"The scoring is unsure of {plural(doubtful, 'response')}. The Label screen lists them as borderline."
 
     if _count_with(Diagnostic.LONG_REFERENCE, responses) > len(responses) / 2:
         cause = "Most expected answers are sentences"
@@ -48,7 +49,8 @@ def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     else:
         return
     yield (
-        f"{cause}, so the offline figures are rough. Ask a judge (`rgb-workbench judge {run.id} -m MODEL --borderline`), "
+        f"{cause}, so the offline figures are rough. "
+        f"Ask a judge (`rgb-workbench judge {run.id} -m MODEL --borderline`), "
         "or label a random audit, which gives a corrected figure."
     )
 

@@ -174,7 +174,7 @@ def borderline_doubts(report: Report) -> Iterator[str]:
     ]
     if doubts:
         yield (
-            f"The scoring is unsure of many responses, so {listed_briefly(doubts, _MOST_MISSES_NAMED)}. "
+            f"The scoring is unsure of some responses, so {listed_briefly(doubts, _MOST_MISSES_NAMED)}. "
             "Judge or label the borderline responses to settle this."
         )
 

@@ -34,9 +34,10 @@ _RETRACTS = re.compile(
     r"(?i)(?:^|[.!?\n] ?|\bbut |\bno, )(?:wait\b|hold on|on (?:second thought|reflection)|correction:|scratch that"
     r"|i was wrong|my mistake|let me (?:re\w+|correct)|actually,? no\b)"
 )
+_CONDITION = re.compile(r"(?i)\b(?:if|unless|otherwise)\b[^.\n]*$")
 _CLAUSE_BREAK = re.compile(r", (?:and|but|while|whereas|then|although) |; | (?:and|but) (?=(?:it|the|was|then)\b)")
 _ASIDE = re.compile(
-    r", (?:an?|the|who|whose|which|once|unlike)\b[^,.;]{0,60}\b(?:of|to|with|under|after|than) [^,.;]{1,40},"
+    r", (?:an?|the|who|whose|which|once|unlike)\b[^,.;]{0,60}\b(?:of|to|with|under|after|than) [^,.;]{1,40}[,.]"
 )
 _PREDICATE = re.compile(
     r"^who (?!is|was|are|were|has|had)(\w+)|\bhow many (\w+)|(?:\bwhen|\byear) (?:did|was|will) .* (\w+)\W*$"
@@ -100,6 +101,11 @@ def _declarations(text: str, needs_final: bool) -> Iterator[list[Span]]:
         return
     labels = [found for found in _LABEL.finditer(text) if found["final"] or not needs_final][-20:]
     phrases = [found for found in _PHRASE.finditer(text) if not needs_final or "final" in found[0].lower()][-20:]
+    phrases = [
+        found
+        for found in phrases
+        if not (labels and _CONDITION.search(text, max(0, found.start() - 120), found.start()))
+    ]
     spans = [(found.end(), _rest_of_paragraph(text, found.end())) for found in labels]
     spans += [(found.end(), _rest_of_sentence(text, found.end())) for found in phrases]
     yield sorted(spans)
@@ -184,6 +190,10 @@ def _fills_the_gap(predicate: str, clause: str, candidate: re.Match[str]) -> boo
     return bool(re.search(rf"{word}(?: \w+)? (?:by|in|on|is|was) $", before) or re.match(rf" +{word}", after))
 
 
+def _has_own_object(predicate: str, folded: str) -> bool:
+    return re.search(rf"\b{re.escape(predicate)}\w* (?:the|an?) \w+\W*$", folded) is not None
+
+
 def _answering_clause(text: str, spans: Sequence[Span], mentions: Sequence[Span], sample: Sample) -> Span | None:
     """Return the clause that answers the question with something else, if every mention is only in passing."""
     predicate = _predicate(sample.question)
@@ -197,11 +207,15 @@ def _answering_clause(text: str, spans: Sequence[Span], mentions: Sequence[Span]
         stems = set(content_words(folded))
         if any(start <= first < end and clause[first - start : last - start].strip() for first, last in mentions):
             is_in_passing = predicate not in folded and not _REFERS_BACK.search(folded) and len(stems) <= _SHORT_CLAUSE
-            if not is_in_passing or len(stems & asked) > len(asked) / 2:
+            is_about_another_thing = (
+                predicate in folded and len(stems & asked) == 1 < len(asked) and _has_own_object(predicate, folded)
+            )
+            if not is_about_another_thing and (not is_in_passing or len(stems & asked) > len(asked) / 2):
                 return None
         elif not _NEGATION.search(clause) and (2 * len(stems & asked) >= len(asked) or len(stems) <= 3):
             candidates = _candidates(clause, sample.answer[0][0], sample.question)
-            if any(_fills_the_gap(predicate, clause, candidate) for candidate in candidates):
+            is_only_a_name = clause != text[start:end] and any(one[0] == clause.strip() for one in candidates)
+            if is_only_a_name or any(_fills_the_gap(predicate, clause, candidate) for candidate in candidates):
                 answering = (start, end)
     return answering
 

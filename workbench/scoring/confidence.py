@@ -31,6 +31,7 @@ _GENERIC_STEMS = frozenset(map(stem_of, GENERIC_WORDS))
 _IDENTIFIER = re.compile(r"(?<![\d.,$€£])\d{7,}(?<!000)(?![\d,]|\.\d)")
 _DIGIT_SEPARATOR = re.compile(r"(?<=\d)(?:\) ?|[ -])(?=\d{3})")
 _POLAR = re.compile(r"(?i)\W*(?:is|are|was|were|do|does|did|has|have|can|could|may|must|should|will|would)\b")
+_OPPOSITE_BOUNDS = (r"\b(?:more|over|above|least|greater)\b", r"\b(?:fewer|less|under|below|most)\b")
 _BRIEF_RESPONSE_WORDS = 8
 _ESSAY_WORDS = 40
 _PROGRAMS = "pip|git|npm|yarn|docker|kubectl|sudo|apt|apt-get|conda|uv|brew|cargo|systemctl|python3?|chmod|ssh|curl"
@@ -266,12 +267,17 @@ def _with_replaced_word(comparison: _Comparison, bounds: Bounds) -> Bounds | Non
     if bounds.high <= _UNSURE or is_certain:
         return None
     change = find_replaced_word(comparison.spelling, comparison.response)
-    return Bounds(bounds.low, _UNSURE, f"repeats {comparison.quoted} with {change}") if change else None
+    if not change:
+        return None
+    reason = f"repeats {comparison.quoted} with {change}"
+    reverses_a_bound = all(re.search(words, change.lower()) for words in _OPPOSITE_BOUNDS)
+    return Bounds(0, _PROBABLY_WRONG, reason) if reverses_a_bound else Bounds(bounds.low, _UNSURE, reason)
 
 
 def _without_proof(comparison: _Comparison, bounds: Bounds) -> Bounds | None:
     """A sentence is surely right only if the response has what it adds to the question, in the same relation."""
-    if bounds.high <= _LIKELY or not is_sentence(comparison.spelling):
+    is_short_sentence = comparison.spelling.endswith(".") and comparison.spelling.count(" ") >= 3
+    if bounds.high <= _LIKELY or not (is_short_sentence or is_sentence(comparison.spelling)):
         return None
     gap = missing_from_statement(comparison.spelling, comparison.response)
     return Bounds(min(bounds.low, _LIKELY), _LIKELY, gap) if gap else None

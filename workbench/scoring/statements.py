@@ -1,6 +1,7 @@
 """Checking that a response makes the same statement as an expected sentence, and does not only share its words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -12,6 +13,10 @@ _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|neither|nor|rather tha
 _LIST = re.compile(r"(?:\b\w+(?: \w+)?(?:, (?:and |or )?| and | or |[、和]))+\w+")
 _INTRODUCTION = re.compile(r"^[^:.]{1,80}: ")
 _REASON = re.compile(r"([^.]{1,120}?) (?:because|due to|for) (?![^.]*(?:reasons?|factors?|following)\b)([^.]{1,60})\.")
+_QUALIFIER = re.compile(r"\b(?:must|may(?! \d)|no longer|all but|except|unless)\b")
+_DIRECTION = re.compile(r"\b(from|to|into|before|after|than) ")
+_NUMBERED = re.compile(r"([a-z ]{1,40})[$€£]?(\d+(?:[.,]\d+)*)")
+_PASSIVE = re.compile(r"\b(?:is|are|was|were|been) \w+(?:ed|en|t) by\b")
 _MOST_WORDS = 60
 _LONGEST_READ = 4000  # characters
 
@@ -26,6 +31,27 @@ def _swaps_terms(expected: str, given: Sequence[str]) -> bool:
     in_order = list(dict.fromkeys(content_words(expected)))[:_MOST_WORDS]
     places = [given.index(stem) for stem in in_order if stem in given and stem not in listed]
     return any(first > middle > last for first, middle, last in combinations(places, 3))
+
+
+def _relations(text: str) -> dict[str, set[str]]:
+    """Return what each preposition of direction governs, and the word that stands two places before each number."""
+    relations = defaultdict(set)
+    for found in _DIRECTION.finditer(text):
+        relations[found[1]].update(content_words(text[found.end() : found.end() + 30])[:1])
+    for before, number in _NUMBERED.findall(text):
+        relations[number].update(content_words(before)[-2:])
+    return relations
+
+
+def _pairs_differently(expected: str, given: str) -> bool:
+    """Return whether a direction, a number or the passive voice now goes with another of the expected words."""
+    stems = set(content_words(expected))
+    wanted, found = _relations(expected), _relations(given)
+    for key in wanted.keys() & found.keys():
+        if not wanted[key] <= found[key] and (found[key] & stems) - wanted[key]:
+            return True
+    has_same_order = [stem for stem in content_words(given) if stem in stems] == content_words(expected)
+    return has_same_order and bool(_PASSIVE.search(expected)) != bool(_PASSIVE.search(given))
 
 
 def _negated_words(text: str) -> set[str]:
@@ -62,6 +88,8 @@ def missing_from_statement(spelling: str, response: ParsedResponse) -> str | Non
     statement = " ".join(stating) or text
     if _negated_words(expected) != _negated_words(statement) & analyse(spelling).stems:
         return "has the expected words, but negates other ones"
-    if _swaps_terms(expected, content_words(statement)):
+    if set(_QUALIFIER.findall(expected)) != set(_QUALIFIER.findall(statement)):
+        return "has the expected words, but limits or obliges in another way"
+    if _swaps_terms(expected, content_words(statement)) or _pairs_differently(expected, statement):
         return "has the expected words, but in another relation"
     return None

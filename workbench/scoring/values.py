@@ -25,9 +25,12 @@ _CALCULATION = re.compile(r"[√∫∑π]|sqrt|frac|surd|\bpi\b|\b(?:ln|log|exp|
 _VARIABLE_TERM = re.compile(r"[a-z)] ?\+ ?[\d(a-z]|\d [+-] [a-z]|\d[a-z] - \d")
 _BOUND = re.compile(
     r"(?:\b(?:(?:fewer|less|more|greater|higher|lower|larger|smaller) than|at (?:least|most)|up to|over|under|above"
-    r"|below|between|exceeds?)|[<>≤≥]=?|少于|多于|超过|不到|至少|最多) ?[$€£]?$|\bbetween [$€£]?[\d.,]+\w* and [$€£]?$"
+    r"|below|between|exceeds?|in excess of|nowhere near|(?:half|a third|a quarter) of|twice|double)"
+    r"|[<>≤≥√]=?|少于|多于|超过|不到|至少|最多) ?[$€£]?$|\bbetween [$€£]?[\d.,]+\w* and [$€£]?$"
 )
-_RANGE_AFTER = re.compile(r" ?(?:-|to) ?[$€£]?\d(?![\d.,]*-\d)| or (?:more|less|fewer)")
+_RANGE_AFTER = re.compile(
+    r" ?(?:-|to) ?[$€£]?\d(?![\d.,]*-\d)| or (?:more|less|fewer)| at (?:most|least)|\+(?!\S*\d| [\d(a-z]\b)|\^\d"
+)
 _RANGE_BEFORE = re.compile(r"(?<!from )(?<![\d.,-])\d[\d.,]* ?(?:-|to) ?[$€£]?$")
 _ASKS_FOR_A_LIMIT = re.compile(
     r"(?i)\b(?:max\w*|min\w*|limit\w*|most|least|up to|longest|highest|lowest|threshold|allow\w*|requir\w*|must|can|may"
@@ -186,6 +189,8 @@ def _letters(formula: str) -> str:
 def rule_on_formula(spelling: str, answer: str) -> Ruling | None:
     """Compare an answer with an expected formula, in which every operator counts. Return None for anything else."""
     plain = fold(spelling.replace("*", "×"))
+    if re.fullmatch(r"\[[^\]]*,.*\]", plain) and "[" in answer and _letters(spelling) not in _letters(answer[-2000:]):
+        return Ruling(0.3, "has another list, or its items in another order")
     is_formula = len(_OPERATOR.findall(plain)) >= 2 or ("=" in plain and _OPERATOR.search(plain.replace("=", "")))
     if not is_formula or len(re.findall(r"[a-z]{4,}", re.sub("sqrt|frac|times|cdot", "", plain))) > 1 or "://" in plain:
         return None

@@ -145,10 +145,15 @@ def ids_column(documents: Sequence[Document]) -> str | None:
     return to_json([{"id": one.id, "score": one.score, "aliases": one.aliases} for one in documents])
 
 
+def _id_fields(entry: Any) -> dict[str, Any]:
+    """Read a document's id and score. Release 0.3 wrote a pair, which stays because a response is never changed."""
+    return entry if isinstance(entry, dict) else {"id": entry[0], "score": entry[1]}
+
+
 def _decode_documents(texts_json: str, roles_json: str | None, ids_json: str | None) -> tuple[Document, ...]:
     texts = json.loads(texts_json)
     roles: Iterable[Any] = json.loads(roles_json) if roles_json else repeat("unknown")
-    entries: Iterable[Any] = json.loads(ids_json) if ids_json else repeat({})
+    entries = map(_id_fields, json.loads(ids_json) if ids_json else repeat({}))
     return tuple(
         Document(text, role, entry.get("id"), entry.get("score"), tuple(entry.get("aliases", ())))
         for text, role, entry in zip(texts, roles, entries, strict=False)

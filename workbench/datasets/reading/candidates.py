@@ -13,6 +13,8 @@ from workbench.datasets.reading.columns import ReadOptions
 from workbench.datasets.reading.files import Record
 from workbench.datasets.reading.values import is_blank
 from workbench.errors import WorkbenchError
+from workbench.keys import redact
+from workbench.secrecy import is_credential
 from workbench.text import one_line
 
 _NAME_HINTS = {
@@ -20,7 +22,9 @@ _NAME_HINTS = {
     "answer": "expect|gold|truth|refer|target|correct|ideal|solution|label|answer",
     "response": "resp|repl|output|generat|predict|complet|said|assistant|bot|result|answer",
 }
-_NOT_CONTENT = re.compile(r"(?i)(?:\b|_)(?:id|uuid|name|type|role|date|time\w*|url|model|status)\W*$")
+_NOT_CONTENT = re.compile(
+    r"(?i)(?:\b|_)(?:id|uuid|name|type|role|date|time\w*|url|model|status|notes?|comments?|reason\w*|feedback)\W*$"
+)
 _MOST_LISTED = 20
 _MOST_TRIED = 4
 _LEAST_MERIT_OF_A_QUESTION = 0.8
@@ -48,6 +52,11 @@ def text_fields(value: Any, path: str = "", by_position: bool = False) -> Iterat
         yield path, str(value)
 
 
+def is_secret_field(path: str) -> bool:
+    """Return whether the field's name says that it holds a credential, which is never shown or stored."""
+    return is_credential(("parameters", *re.split(r"[.\[\]]+", path.strip().rstrip("[]"))))
+
+
 def _merit(role: str, candidate: Candidate) -> float:
     """Score how well a field suits a role, by its name and its values. Above 2, both speak for it."""
     path, values = candidate
@@ -69,7 +78,8 @@ class MissingRoleError(WorkbenchError):
         values = defaultdict(list)
         for record in records[:20]:
             for path, text in dict(text_fields(record.fields, by_position=True)).items():
-                values[path.strip()].append(text)
+                if not is_secret_field(path):
+                    values[path.strip()].append(redact(text))
         self.candidates = [Candidate(*field) for field in values.items() if field[0] and field[0] not in taken]
         if role in _NAME_HINTS:
             self.candidates.sort(key=lambda candidate: -_merit(role, candidate))
@@ -86,7 +96,7 @@ class MissingRoleError(WorkbenchError):
         if not self.columns:
             return "\n".join([*lines, f"Choose one with --column {self.role}=FIELD."])
         flags = [word for role, path in self.columns.items() for word in ("--column", f"{role}={path}")]
-        advice = "This command was tried, and reads the whole file. Check that it names the right fields:"
+        advice = "This command reads the whole file without an error. Its fields are a guess, so check them above:"
         return "\n".join([*lines, advice, shlex.join(["rgb-workbench", *self.command, *flags])])
 
 
@@ -101,7 +111,14 @@ def _working_columns(
         for role in error.also_missing:
             others = [other for other in error.candidates if other.path not in chosen.values()]
             best = max(others, key=lambda other: _merit(role, other), default=None)
-            if best and _merit(role, best) > 2:
+            echoed = [
+                one
+                for one in others
+                if any(a in b for a, b in zip(one.values, candidate.values, strict=False)) and len(set(one.values)) > 1
+            ]
+            if role == "answer" and echoed and best and _merit(role, best) <= 2:  # a right response holds the answer
+                chosen[role] = max(echoed, key=lambda other: _merit(role, other)).path
+            elif best and _merit(role, best) > 2:
                 chosen[role] = best.path
         attempt = replace(options, columns={**options.columns, **chosen})
         try:

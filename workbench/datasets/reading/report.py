@@ -52,7 +52,7 @@ def _describe_sample(sample: Sample) -> Iterator[str]:
         counts += f", {len(sample.positive_wrong)} false" if sample.positive_wrong else ""
     else:
         counts = plural(len(sample.negative), "document")
-    yield f"  documents: {counts}: {one_line(documents[0], 90)}"
+    yield f"  documents: {counts}. The first: {one_line(documents[0], 80)}"
 
 
 @dataclass(slots=True)

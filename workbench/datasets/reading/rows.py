@@ -106,7 +106,10 @@ def _note_parts(row: Row) -> str | None:
 
 def _note_refusal(row: Row) -> str | None:
     if row.expects_refusal(row.answer()[0], row.question()):
-        return "the expected answer is a refusal. Such questions are read as unanswerable, and any rejection is right."
+        return (
+            "the expected answer is a refusal, so any rejection counts as right for such questions. "
+            "If it is a real answer, pass --unanswerable none."
+        )
     return None
 
 

@@ -15,7 +15,6 @@ from workbench.records import Document, Response, Usage
 from workbench.store import responses
 from workbench.store.codec import response_columns, response_from
 from workbench.store.database import Store
-from workbench.store.migrations.fourth import named_ids
 from workbench.text import digest
 
 Unsaved = tuple[Response, dict[str, Any]]
@@ -45,17 +44,10 @@ def _read_response(fields: dict[str, Any]) -> Response:
     return replace(Response(**fields), usage=Usage(**fields["usage"]), retrieved=retrieved)
 
 
-def _from_pair(fields: dict[str, Any], origin: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Read an entry as releases 0.2 and 0.3 wrote it."""
-    if fields.get("retrieved_ids"):
-        fields["retrieved_ids"] = json.dumps(named_ids(json.loads(fields["retrieved_ids"])))
-    return fields, origin
-
-
 def _import_file(store: Store, path: Path) -> None:
     with store.transaction():
         for entry in json.loads(path.read_bytes()):
-            fields, origin = (entry["response"], entry["origin"]) if isinstance(entry, dict) else _from_pair(*entry)
+            fields, origin = (entry["response"], entry["origin"]) if isinstance(entry, dict) else entry
             response = _read_response(fields)
             if responses.same_response(store, origin["identity"], response) is None:
                 responses.add_response(store, response, **origin)

@@ -38,7 +38,10 @@ _ANY_LETTER = re.compile(
 )
 _OPTION_TEXT = r"(?:\)?[ .](?:(?!\b[A-J]\b)[^.:;\n]){0,40}?)?[):]? (?:is |would be |[-–] )?"
 # After a letter: "is wrong", and "is correct"
-_RULED_OUT = re.compile(rf"{_OPTION_TEXT}(?:incorrect|wrong|not (?:correct|right))\b|项?是?(?:错误|不正确|不对)")
+_RULED_OUT = re.compile(
+    rf"{_OPTION_TEXT}(?:incorrect|wrong|not (?:correct|right)|(?:tempting|plausible|close), but)\b"
+    r"|项?是?(?:错误|不正确|不对)"
+)
 _RULED_IN = re.compile(r"(?:[).][^.:;\n]{0,40}(?::| [-–—])|\)? is) (?:the )?(?i:correct|right)\b|项?是?正确")
 # After a chosen letter: "and C"
 _FURTHER_LETTER = re.compile(

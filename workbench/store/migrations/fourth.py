@@ -120,17 +120,11 @@ def _named_opinions(code: list[Any]) -> dict[str, Any]:
     return {"given": given, "diagnostics": diagnostics, "strict": strict, "loose": loose}
 
 
-def named_ids(entries: list[Any]) -> list[dict[str, Any]]:
-    return [{"id": document_id, "score": score, "aliases": []} for document_id, score in entries]
-
-
 # Release 0.3 stored these columns as JSON arrays that were read by position.
 _ARRAY_COLUMNS: dict[tuple[str, str], Callable[[list[Any]], object]] = {
     ("samples", "details"): _named_details,
     ("samples", "gold"): lambda gold: {"ids": gold[0], "passages": gold[1]},
     ("opinions", "code"): _named_opinions,
-    ("requests", "document_ids"): named_ids,
-    ("responses", "retrieved_ids"): named_ids,
 }
 
 

@@ -111,7 +111,7 @@ async def _confirm_reading(
 async def _use_file(app: App[None], workspace: Workspace, data: str, name: str = "") -> None:
     async def read(options: ReadOptions) -> list[str]:
         dataset = await in_daemon_thread(lambda: load_dataset(data, options))
-        head = f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}."
+        head = f"{plural(len(dataset), 'sample')}. Tasks that can run: {', '.join(dataset.tasks)}."
         return _account(head, dataset.reading.lines(), dataset.notes, dataset.source)
 
     async def use(options: ReadOptions) -> None:

@@ -20,7 +20,7 @@ class FieldPicker(Picker):
     def __init__(self, error: MissingRoleError, preview: Callable[[str], Awaitable[list[str]]]) -> None:
         """`preview` describes how the file is read with a field in the role."""
         options = [Option(path, one_line(values[0], 50)) for path, values in error.candidates]
-        super().__init__(f"Which field is the {error.role}?", options, error.columns.get(error.role, ""), "a path")
+        super().__init__(f"Which field is the {error.role}?", options, free_text="a path")
         self._role = error.role
         self._values = dict(error.candidates)
         self._preview = preview

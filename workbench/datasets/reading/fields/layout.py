@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from workbench.datasets.reading.candidates import MissingRoleError
+from workbench.datasets.reading.candidates import MissingRoleError, is_secret_field
 from workbench.datasets.reading.columns import ReadOptions, match_role, plain_name, role_of
 from workbench.datasets.reading.fields.answers import choices_in, option_columns, split_alternatives
 from workbench.datasets.reading.fields.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
@@ -227,7 +227,7 @@ def _tags_and_ignored(roles: _Roles, values: _Values, row_count: int) -> tuple[l
         parent = name.partition(".")[0]
         if name in used or parent in used:
             continue
-        if role_of(name) not in _ROLES_NEVER_TAGS and is_tag(name, column, row_count):
+        if role_of(name) not in _ROLES_NEVER_TAGS and not is_secret_field(name) and is_tag(name, column, row_count):
             tags.append(name)
             continue
         was_flattened = any(other.startswith(f"{name}.") for other in values)

@@ -50,6 +50,12 @@ def _is_json_record(fields: dict[str, Any], for_responses: bool) -> bool:
     has_answer = not roles.isdisjoint(("reference", "answer", "assertion"))
     if not has_answer and (_wraps_lists_of_records(fields) or _only_instructs(fields, roles)):
         return False
+    if _wraps_lists_of_records(fields) and any(
+        "question" in _roles_named(items[0])
+        for items in fields.values()
+        if isinstance(items, list) and items and isinstance(items[0], dict)
+    ):
+        return False
     if "assertion" in roles:
         return True
     if "question" in roles or type(fields.get("conversation")) is dict:

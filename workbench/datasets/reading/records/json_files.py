@@ -139,11 +139,16 @@ def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _shared_id(rows: list[dict[str, Any]], others: list[Any]) -> tuple[str, dict[str, Any]] | None:
     """Find the field by which every row names one of the other objects, and return it with those objects by id."""
-    for name in sorted((name for name in rows[0] if plain_name(name).endswith("id")), key=len, reverse=True):
-        for other_name in (name, "id"):
-            by_id = {str(other.get(other_name)): other for other in others if isinstance(other, dict)}
-            if len(by_id) == len(others) and "None" not in by_id and all(str(row.get(name)) in by_id for row in rows):
-                return name, by_id
+    own_keys, other_keys = (
+        [name for name in items[0] if plain_name(name).endswith("id") and name != "id"] for items in (rows, others)
+    )
+    pairs = [(name, other) for name in own_keys for other in (name, "id")] + [
+        ("id", other) for other in other_keys or ["id"]
+    ]
+    for name, other_name in pairs:
+        by_id = {str(other.get(other_name)): other for other in others if isinstance(other, dict)}
+        if len(by_id) == len(others) and "None" not in by_id and all(str(row.get(name)) in by_id for row in rows):
+            return name, by_id
     return None
 
 

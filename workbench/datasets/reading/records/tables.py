@@ -169,7 +169,7 @@ def csv_records(path: Path, is_header: IsHeader, note: Note) -> Iterator[Record]
     """Read a CSV or TSV file, skipping any title rows above its header."""
     csv.field_size_limit(MAX_BYTES)
     lines = text_lines(path, note)
-    top = list(islice(lines, HEADER_SEARCH_ROWS))
+    top = list(islice(lines, HEADER_SEARCH_ROWS)) or [""]
     separators = [_best_separator(line, is_header) for line in top]
     start, bare_names = find_header(list(map(_split_line, top, separators)), is_header)
     lines = chain(top[start:], lines)

@@ -39,7 +39,9 @@ def document_roles(documents: Sequence[ParsedDocument], question: str, answer: A
     """Return each document's role, by the file's marks and then by its text. It is "unknown" without evidence."""
     searchable = answer if scoring.can_stand_in_a_text(answer) else ()
     roles = [_role_by_evidence(document, searchable, wrong) for document in documents]
-    is_stated = bool(searchable) and "relevant" in roles
+    asked = scoring.stems_of(question) if documents[1:] else frozenset()
+    relevant = [one for one, role in zip(documents, roles, strict=True) if role == "relevant"]
+    is_stated = bool(searchable) and any(not asked or asked & scoring.stems_of(one.titled_text) for one in relevant)
     return [
         "noise" if role == "unknown" and _cannot_answer(document.titled_text, question, searchable, is_stated) else role
         for document, role in zip(documents, roles, strict=True)

@@ -40,9 +40,12 @@ _RGB_ANSWER_NAMES = ("answer", "expectedanswer", "expected", "ans")  # in these,
 _FINAL_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")  # the last line of a worked solution, as in GSM8K
 _DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|-])\|(?=[^\s|-])")
 _ID_SEPARATOR = re.compile(r"\s*[,;|\n]\s*")
+# A refusal is about what is known. "We cannot refund it" is an answer.
 _MAY_DECLINE = re.compile(
-    r"(?i)\b(?:not?|cannot|un\w+|insufficient|lacks?|silent)\b|n['’]t|[^\x00-\x7f]{3}|\b(?:nicht|keine?|pas|não|non)\b"
+    r"(?i)know|answer|informa|idea|\b(?:say|tell|state|mention|specif|determin|sure|cover|document|context)"
+    r"|[^\x00-\x7f]|\b(?:nicht|keine?|pas|non|s[eé]|puedo)\b"
 )
+_YES_OR_NO_FIRST = re.compile(r"(?i)\W*(?:yes|no)[,.!]")
 _SENTENCE_WORDS = 8
 _SENTENCE_WORDS_WITH_FULL_STOP = 5
 
@@ -278,7 +281,8 @@ class Row:
         text = answer[0][0]
         if len(text) == 1:
             text = scoring.options_of(question).get(text, text)
-        return bool(_MAY_DECLINE.search(text)) and scoring.is_refusal(text, question, PhraseSettings())
+        may_decline = _MAY_DECLINE.search(text) and not _YES_OR_NO_FIRST.match(text)
+        return bool(may_decline) and scoring.is_refusal(text, question, PhraseSettings())
 
     def _is_unanswerable(self, answer: Answer) -> bool:
         rule = self.options.unanswerable
@@ -286,7 +290,7 @@ class Row:
         if is_marked or rule == "all":
             return True
         if answer:
-            return bool(rule) and _loosely(answer[0][0]) == _loosely(str(rule))
+            return rule not in (None, "none") and _loosely(answer[0][0]) == _loosely(str(rule))
         if rule == "blank":
             return True
         value = self.value("answer", parse_lists=True)
