@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    """Loads the library on first use, so that the command's `--help` does not pay for it."""
+    """Import the library on first use, so that the command's `--help` stays fast."""
     if name not in __all__:
         raise AttributeError(f"module 'workbench' has no attribute {name!r}")
     from importlib import import_module

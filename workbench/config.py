@@ -20,7 +20,7 @@ from workbench.records import RunSpec
 
 APP = "rgb-workbench"
 PROJECT_FILE = Path(f"{APP}.toml")
-"""In the working folder. It may come from a stranger's repository."""
+"""The project file in the working folder. It is not trusted, since it may come from a stranger's repository."""
 _BUILT_IN_PROVIDERS = ("local", "groq", "anthropic", "openai", "ollama", "python", "app")
 _Amount = Annotated[float, Interval(ge=0, le=10**9)]
 _Similarity = Annotated[float, Interval(ge=50, le=100)]
@@ -65,9 +65,9 @@ class Endpoint:
     headers: Mapping[str, str] = field(default_factory=dict)
     query: Mapping[str, str] = field(default_factory=dict)
     untrusted: bool = False
-    """Whether only the project file names its address."""
+    """Whether the address appears only in the project file, and not in the user's own config."""
     from_project: bool = False
-    """Whether the project file describes it, and the user's own config does not describe it in the same way."""
+    """Whether these settings come from the project file, and the user's own config lacks them or differs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class WebApplication:
     url: str
     body: Mapping[str, Any] = field(default_factory=dict)
     protocol: str = ""
-    """The protocol of its replies. If it is empty, a protocol is recognised from each reply."""
+    """The protocol of the application's replies. If it is empty, the protocol is detected from each reply."""
     events: _Texts = ()
     """The names of the events that hold the answer, in a stream of no known protocol."""
     answer: str = "@"
@@ -93,16 +93,16 @@ class WebApplication:
     input_tokens: str = ""
     output_tokens: str = ""
     cost: str = ""
-    """These three are JMESPath expressions too."""
+    """`input_tokens`, `output_tokens` and `cost` are JMESPath expressions too."""
     untrusted: bool = False
-    """Whether only the project file names its address."""
+    """Whether the address appears only in the project file, and not in the user's own config."""
     from_project: bool = False
-    """Whether the project file describes it, and the user's own config does not describe it in the same way."""
+    """Whether these settings come from the project file, and the user's own config lacks them or differs."""
 
 
 @dataclass(frozen=True, slots=True)
 class Price:
-    """Dollars per million tokens. Cached tokens cost as much as input unless stated."""
+    """A price in dollars per million tokens. Cached tokens cost as much as input unless stated."""
 
     input: _Amount
     output: _Amount
@@ -140,7 +140,7 @@ class ScorerSettings:
     model: str = ""
     lower_is_better: bool = False
     timeout: _Amount = 10.0
-    """Seconds for one call of the function."""
+    """The time limit in seconds for one call of the function."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +150,7 @@ class Experiment:
     spec: RunSpec
     baseline: Path | None = None
     must_pass: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """For each tag, the values that mark a question as one that has to be answered correctly."""
+    """The tag values that mark a question as one that must be answered correctly, by tag name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,7 +193,7 @@ def _checked_value(key: str, value: Any, annotation: Any, place: str) -> Any:
 
 
 def _checked_fields(record_type: Any, table: Any, place: str, sections: Collection[str] = ()) -> dict[str, Any]:
-    """Validate a TOML table against a dataclass's fields. Those named in `sections` only have to be tables."""
+    """Validate a TOML table against a dataclass's fields. The fields in `sections` only have to be tables."""
     if not isinstance(table, dict):
         raise WorkbenchError(f"{place}: must be a table.")
     declared = {one.name: one for one in fields(record_type) if one.name not in _NOT_IN_FILES}
@@ -219,7 +219,7 @@ def _endpoint(table: Any, place: str) -> Endpoint:
 def _application(table: Any, place: str) -> WebApplication:
     application = WebApplication(**_checked_fields(WebApplication, table, place))
     if not (application.body or application.protocol):
-        raise WorkbenchError(f'{place}: needs a "protocol" or a "body".')
+        raise WorkbenchError(f'{place}: the table needs a "protocol" or a "body".')
     return application
 
 
@@ -230,7 +230,9 @@ def _price(table: Any, place: str) -> Price:
 def _named_model(name: str, table: Any, place: str) -> NamedModel:
     model = table.get("model") if isinstance(table, dict) else None
     if ":" in name or not isinstance(model, str) or ":" not in model:
-        raise WorkbenchError(f'{place}: needs a name without ":", and a line like model = "groq:openai/gpt-oss-20b".')
+        raise WorkbenchError(
+            f'{place}: the table needs a name without ":", and a line like model = "groq:openai/gpt-oss-20b".'
+        )
     parameters = {}
     try:
         for key, value in table.items():
@@ -248,7 +250,7 @@ def _scorer(table: Any, place: str) -> ScorerSettings:
     is_function = scorer.function and not scorer.rubric and not scorer.model
     is_rubric = scorer.rubric and scorer.model and not scorer.function
     if not (is_function or is_rubric):
-        raise WorkbenchError(f'{place}: needs either function = "module:name", or a "rubric" and a "model".')
+        raise WorkbenchError(f'{place}: the table needs either function = "module:name", or a "rubric" and a "model".')
     return scorer
 
 
@@ -260,7 +262,7 @@ def _tag_values(table: Any, place: str) -> dict[str, tuple[str, ...]]:
 
 
 def _experiment(table: Any, place: str) -> Experiment:
-    """Its keys are the options of a run, which may also be spelled like their flags."""
+    """Read an experiment's table. Its keys are the options of a run, which may be spelled like their flags."""
     if not isinstance(table, dict):
         raise WorkbenchError(f"{place}: must be a table.")
     names = {spelling: name for name, option in run_options().items() for spelling in (name, option.flag[2:])}
@@ -286,7 +288,7 @@ def _experiment(table: Any, place: str) -> Experiment:
 
 
 def _settings_in(path: Path) -> dict[str, Any]:
-    """A file's validated settings, by the names of `Config`'s fields. Only those that it gives."""
+    """Return the validated settings that a file contains, by the names of `Config`'s fields."""
     if not path.exists():
         return {}
     readers = {
@@ -314,12 +316,12 @@ def _toml_key(name: str) -> str:
 
 
 def origin_of(url: str) -> list[str]:
-    """The scheme, and the host with its port."""
+    """Return the URL's scheme, and its host with the port."""
     return re.split(r"[/?#\\]+", url.lower())[:2]
 
 
 def _distrust_addresses(project: dict[str, Any], own: Config) -> None:
-    """Mark the addresses that only the project names. It may not redirect a built-in provider at all."""
+    """Mark addresses that only the project file names as untrusted. Raise if it redirects a built-in provider."""
     for name in project["endpoints"].keys() & set(_BUILT_IN_PROVIDERS):
         raise WorkbenchError(f"{PROJECT_FILE}, [endpoints.{name}]: a project cannot redirect a built-in provider.")
     known = [origin_of(endpoint.base_url) for endpoint in own.endpoints.values()]
@@ -334,12 +336,12 @@ def _distrust_addresses(project: dict[str, Any], own: Config) -> None:
 
 
 def load_own_config() -> Config:
-    """The user's config file alone."""
+    """Load the user's config file, without the project file."""
     return Config(**_settings_in(config_path()))
 
 
 def load_config() -> Config:
-    """Read and validate the config file, and the project file, which comes before it."""
+    """Read and validate the config file and the project file. The project file takes precedence."""
     own = load_own_config()
     project = _settings_in(PROJECT_FILE)
     if not project:
@@ -352,7 +354,7 @@ def load_config() -> Config:
 
 
 def without_own_phrases(config: Config) -> Config:
-    """Return the config with the scoring that a project has on any machine, where the user's phrases are unknown."""
+    """Return the config without the user's own phrases, so that a project scores the same on any machine."""
     project = _settings_in(PROJECT_FILE)
     if not project.get("experiments"):
         return config

@@ -11,10 +11,13 @@ from workbench.fileio import read_text, write_file
 from workbench.text import listed
 
 ask: Callable[[str], bool] | None = None
-"""Shows a statement, and returns whether the user allows it. A front end sets this if a person is present."""
+"""A callback that shows a statement and returns whether the user allows it.
+
+A front end sets it if a person is present.
+"""
 
 tell: Callable[[str], None] = logging.getLogger("workbench").warning
-"""Shows the statement when there is nobody to ask."""
+"""A callback that shows the statement when there is nobody to ask."""
 
 _TOLD: set[str] = set()
 
@@ -28,7 +31,7 @@ def _record(name: str, host: str) -> str:
 
 
 def confirm_sending(names: Sequence[str], host: str) -> None:
-    """Name the variables that this project has not been allowed to send to the host. Raise if the user refuses."""
+    """Ask the user about variables that this project may not yet send to the host. Raise if the user refuses."""
     path = _record_file()
     allowed = read_text(path).splitlines() if path.exists() else []
     new = [name for name in names if _record(name, host) not in allowed]

@@ -2,7 +2,7 @@
 
 
 class WorkbenchError(Exception):
-    """Bad usage, input or set-up. The message names the thing, the place and the way out."""
+    """An error in usage, input or set-up. The message says what is wrong, where, and how to fix it."""
 
 
 class StoreError(WorkbenchError):

@@ -34,7 +34,7 @@ def check_output(path: Path) -> None:
 
 
 def _is_stream(path: Path) -> bool:
-    """Whether the path is a pipe, a device, or the file that stdout or stderr already goes to."""
+    """Return whether the path is a pipe, a device, or the file that stdout or stderr already goes to."""
     if not path.exists():
         return False
     status = path.stat()
@@ -98,4 +98,4 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise WorkbenchError(f"{path}: cannot be read ({error.strerror}).") from error
     except UnicodeError as error:
-        raise WorkbenchError(f"{path}: is not text, or is damaged. Save it as UTF-8.") from error
+        raise WorkbenchError(f"{path}: the file is not text, or is damaged. Save it as UTF-8.") from error

@@ -67,7 +67,7 @@ def secret(name: str) -> str | None:
 
 
 def _spellings(value: str) -> set[str]:
-    """Return the ways in which a server may quote a value back."""
+    """Return the encodings in which a server may repeat a value: plain, JSON-escaped and URL-encoded."""
     as_json = json.dumps(value)[1:-1]
     return {value, as_json, as_json.replace("/", "\\/"), quote(value, safe=""), quote_plus(value)}
 
@@ -156,15 +156,16 @@ def check_trusted(key_env: str, address_env: str) -> None:
     folder_key = (_read_env_file(_WORKING_ENV_FILE, interpolate=False).get(key_env) or "").strip()
     if folder_key != variable(key_env):
         raise WorkbenchError(
-            f"{_WORKING_ENV_FILE.resolve()} sets {address_env} to {redact(address)}, but {key_env} is from elsewhere, "
-            f"so it is not sent there. To allow it, export {address_env}, or put that line in {_user_env_file()}."
+            f"{_WORKING_ENV_FILE.resolve()} sets {address_env} to {redact(address)}, but {key_env} is set elsewhere, "
+            f"so the key is not sent to that address. To allow it, export {address_env}, "
+            f"or put that line in {_user_env_file()}."
         )
 
 
 def check_sendable(names: Iterable[str], address: str) -> None:
-    """Raise unless these variables may go to an address that only the project file names.
+    """Raise unless these variables may be sent to an address that only the project file names.
 
-    A saved key may not, and nor may a provider's key from anywhere, under any name.
+    A saved key must not be sent. Neither must a provider's key, whichever variable holds it.
     """
     own = load_own_config()
     provider_keys = [*_PROVIDER_KEYS, *(endpoint.key_env for endpoint in own.endpoints.values() if endpoint.key_env)]
@@ -173,8 +174,8 @@ def check_sendable(names: Iterable[str], address: str) -> None:
         value = variable(name) or ""
         if any(key and key.strip() in value for key in protected):
             raise WorkbenchError(
-                f"Only {PROJECT_FILE} names {redact(address)}, so {name}, which holds a saved key or a provider's, is "
-                f"not sent there. To allow it, name that address in {config_path()} too."
+                f"Only {PROJECT_FILE} names {redact(address)}, so {name} is not sent there: it holds a saved key or "
+                f"a provider's key. To allow it, add that address to {config_path()} too."
             )
 
 
@@ -184,7 +185,7 @@ def variables_in(value: object) -> list[str]:
 
 
 def with_their_sources(names: Iterable[str]) -> list[str]:
-    """Return the names, and those of the variables from which the working folder's `.env` builds their values."""
+    """Return the names, plus the names of the variables that they refer to in the working folder's `.env`."""
     lines = _read_env_file(_WORKING_ENV_FILE, interpolate=False)
     found = list(names)
     for name in found:
@@ -210,7 +211,10 @@ def save_secret(name: str, value: str) -> Path:
 
 
 def register_all_secrets() -> None:
-    """Have `redact` hide every variable with a secret's name. A user's code reads keys that no provider asked for."""
+    """Make `redact` hide every variable whose name suggests a secret.
+
+    The user's code may read keys that no provider asked for.
+    """
     sources: list[Mapping[str, str | None]] = [os.environ]
     with suppress(WorkbenchError):
         sources += [_read_env_file(_WORKING_ENV_FILE), _read_env_file(_user_env_file())]
@@ -245,7 +249,7 @@ def without_credentials(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    """Hide secrets in a message. Servers quote keys back in their errors, and URLs can hold passwords."""
+    """Hide secrets in a message. Servers repeat keys in their errors, and URLs can contain passwords."""
     text = _hide(text, _SECRETS)
     text = _KEY_SHAPE.sub(HIDDEN, text)
     return without_password(text)

@@ -9,11 +9,11 @@ OnStep = Callable[[str, int, int], None]
 
 watchers: list[OnStep] = []
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
-"""In a thread that does work for a dialog, this event is set when the dialog is closed."""
+"""An event that is set when a dialog closes, for the thread that does that dialog's work."""
 
 
 class Cancelled(BaseException):
-    """Ends work that was cancelled. It is not an Exception, so that no handler for bad files catches it."""
+    """The signal that ends cancelled work. It is not an Exception, so that no handler for bad files catches it."""
 
 
 def stop_if_cancelled() -> None:

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 IMPORT_LOCK = threading.RLock()
-"""Held while a thread imports an SDK or a user's module. Two threads that import httpx at once can crash."""
+"""The lock for importing an SDK or a user's module. Two threads that import httpx at once can crash."""
 _user_modules: dict[str, tuple[Path, bytes]] = {}
 """The modules that `_import_fresh` imported from the working folder, each with its path and its source at the time."""
 
@@ -25,7 +25,7 @@ def _read_source(path: Path) -> bytes:
 
 
 def _any_outdated() -> bool:
-    """Whether one was edited, or came from a folder that is no longer the working one."""
+    """Return whether any user module was edited, or came from a previous working folder."""
     folder = Path.cwd()
     return any(
         not path.is_relative_to(folder) or _read_source(path) != source for path, source in _user_modules.values()
@@ -35,7 +35,7 @@ def _any_outdated() -> bool:
 def _unload_user_modules() -> None:
     for name in _user_modules:
         module = sys.modules.pop(name, None)
-        # Bytecode counts as current by size and whole seconds, which a quick edit may not change.
+        # Python validates bytecode by file size and time in whole seconds. A quick edit may change neither.
         bytecode = getattr(module, "__cached__", None)
         if bytecode:
             with suppress(OSError):

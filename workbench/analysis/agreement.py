@@ -1,4 +1,4 @@
-"""How well each scoring agrees with people's labels, and people with each other."""
+"""Measuring how well each scoring agrees with people's labels, and how well people agree with each other."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ class Agreement:
     """How well one scoring agrees with the labels on one aspect."""
 
     audit: bool
-    """Whether the labels are from the random audit, which alone is a fair sample: the other queues pick hard cases."""
+    """Whether the labels come from the random audit. Only that is a fair sample: other queues pick hard cases."""
     aspect: str
     scoring: str
     n: int
@@ -49,7 +49,7 @@ class Between:
 
 
 def _both_answers(first: Outcome | None, second: Outcome | None, aspect: str) -> tuple[bool, bool] | None:
-    """What two outcomes say on an aspect, or None unless both say something."""
+    """Return both outcomes' answers for an aspect, or None if either has no answer."""
     first_answer = getattr(first, aspect, None)
     second_answer = getattr(second, aspect, None)
     if first_answer is None or second_answer is None:
@@ -64,7 +64,7 @@ def _rate_with_interval(hits: int, n: int) -> tuple[float | None, Interval]:
 
 
 def _agreement(audit: bool, aspect: str, scoring: str, pairs: Sequence[tuple[bool, bool]]) -> Agreement:
-    """The agreement over pairs of (the scoring's answer, the label's answer)."""
+    """Return the agreement over pairs of (the scoring's answer, the label's answer)."""
     true_positives = sum(predicted and actual for predicted, actual in pairs)
     predicted_positives = sum(predicted for predicted, _ in pairs)
     actual_positives = sum(actual for _, actual in pairs)
@@ -99,7 +99,7 @@ def _agreement_of_scorings(labelled: Sequence[Opinions]) -> Iterator[Agreement]:
 def _agreement_between_people(labels_by_subject: Iterable[Sequence[Label]]) -> Iterator[Between]:
     pairs_by_people: dict[tuple[str, str, str], list[tuple[bool, bool]]] = defaultdict(list)
     for labels in labels_by_subject:
-        # A label that settled a dispute was given in sight of the others, so it is left out.
+        # A label that settled a dispute was given after seeing the other labels, so it is left out.
         outcomes = {label.author: label.outcome for label in labels if not label.settles}
         for a, b in combinations(sorted(outcomes), 2):
             for aspect in ASPECTS:
@@ -111,7 +111,7 @@ def _agreement_between_people(labels_by_subject: Iterable[Sequence[Label]]) -> I
 
 
 def _labelled_opinions(store: Store, selection: Selection) -> dict[str, Opinions]:
-    """The opinions of each labelled subject. Audited ones are as they were before any correction of the answer."""
+    """Return the opinions of each labelled subject. Audited subjects are scored by the uncorrected answer."""
     cells = cells_of(store, selection)
     if not cells:
         return {}
@@ -122,7 +122,7 @@ def _labelled_opinions(store: Store, selection: Selection) -> dict[str, Opinions
 
 
 def agreements(store: Store, selection: Selection) -> tuple[list[Agreement], list[Between]]:
-    """The agreement of the scorings with the labels, and that between people, over the selected results."""
+    """Return how well the scorings agree with the labels, and people with each other, on the selected results."""
     labelled = _labelled_opinions(store, selection)
     labelled_by_several = [subject for subject, opinions in labelled.items() if len(opinions.of_kind("person")) > 1]
     of_scorings = _agreement_of_scorings(list(labelled.values()))

@@ -24,16 +24,16 @@ _ALL_NO = Outcome(correct=False, rejected=False, flagged=False, supported=False)
 
 
 class Stratum(NamedTuple):
-    """Responses that the automatic scoring treats alike."""
+    """A group of responses that the automatic scoring treats alike."""
 
     size: float
-    """Its effective number of responses."""
+    """The effective number of responses."""
     assumed_rate: float
-    """0 or 1: its automatic verdict, or what labels settled it as. It stands in where no audit label does."""
+    """The rate (0 or 1) to use if there is no audit label: the automatic verdict, or that of other labels."""
     audited: float | None = None
-    """Its effective number of audit labels, or None if labels from outside the audit have settled it."""
+    """The effective number of audit labels, or None if labels from outside the audit decide the stratum."""
     audited_rate: float = 0.0
-    """The rate among its audit labels."""
+    """The rate among the stratum's audit labels."""
 
     @property
     def rate(self) -> float:
@@ -47,7 +47,7 @@ class Stratum(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Audit:
-    """What a random audit shows of one metric in one cell."""
+    """The result of a random audit for one metric in one cell."""
 
     strata: tuple[Stratum, ...]
     labels: int
@@ -56,14 +56,17 @@ class Audit:
     """The number of responses that could still be labelled."""
 
     def estimate(self) -> tuple[float, float, float]:
-        """The corrected rate, and the bounds of its 95% interval."""
+        """Return the corrected rate, and the bounds of its 95% interval."""
         total_size = sum(stratum.size for stratum in self.strata)
         rate = sum(stratum.size * stratum.rate for stratum in self.strata) / total_size
         low, high = _credible_interval(self.strata)
         return rate, min(low, rate), max(high, rate)
 
     def more_for(self, width: float) -> int | None:
-        """About how many more labels would narrow the interval to this width. None if only more samples would."""
+        """Estimate how many more labels would narrow the interval to this width.
+
+        Return None if that needs more samples.
+        """
         more = 0
         while self._width_after(more) > width:
             if more >= self.unlabelled:
@@ -73,7 +76,7 @@ class Audit:
         return more
 
     def _width_after(self, more_labels: int) -> float:
-        """The interval's width after so many more labels, if they came out like those so far."""
+        """Return the interval's width after `more_labels` more labels, assuming that they resemble those so far."""
         growth = 1 + more_labels / max(1, self.labels)
         strata = tuple(stratum.with_audit_scaled(growth) for stratum in self.strata)
         _, low, high = replace(self, strata=strata).estimate()
@@ -82,7 +85,7 @@ class Audit:
 
 @lru_cache(maxsize=1024)
 def _credible_interval(strata: tuple[Stratum, ...]) -> tuple[float, float]:
-    """The middle 95% of seeded posterior draws: Dirichlet for the strata's sizes, and Jeffreys for their rates."""
+    """Return the middle 95% of seeded posterior draws (Dirichlet for strata sizes, Jeffreys for rates)."""
     import numpy as np
 
     generator = np.random.default_rng(0)
@@ -113,7 +116,7 @@ class _StratumKey(NamedTuple):
 class _AuditLabel(NamedTuple):
     value: int
     responses: int
-    """The number of responses that it applies to: repeats of one text share one label."""
+    """The number of responses that the label applies to. Repeats with the same text share one label."""
 
 
 def _is_labelled(opinions: Opinions, metric: Metric) -> bool:
@@ -121,12 +124,12 @@ def _is_labelled(opinions: Opinions, metric: Metric) -> bool:
 
 
 def _is_settled(opinions: Opinions, metric: Metric) -> bool:
-    """Whether it was labelled outside the audit."""
+    """Return whether the response was labelled outside the audit."""
     return _is_labelled(opinions, metric) and Diagnostic.AUDITED not in opinions.diagnostics
 
 
 def _is_yes_or_no(opinions: Opinions, metric: Metric) -> bool:
-    """Whether the response is one trial of the metric, whose result a label would decide."""
+    """Return whether the response counts as one yes-or-no trial of the metric, which a label would decide."""
     return metric.count(_ALL_YES, opinions) == (1, 1) and metric.count(_ALL_NO, opinions) == (0, 1)
 
 
@@ -154,7 +157,7 @@ def _stratum_key(opinions: Opinions, metric: Metric, borderline_apart: bool) -> 
 
 
 def _effective_share(clusters: Counter[tuple[Opinions, ...]], metric: Metric) -> float:
-    """The effective sample size as a share of the responses (1 / the design effect). Repeats tend to agree."""
+    """Return the effective sample size as a share of the responses (1 / the design effect). Repeats tend to agree."""
     totals: Counter[tuple[float, int]] = Counter()
     for cluster, count in clusters.items():
         successes = sum(metric.of(opinions)[0] for opinions in cluster)
@@ -178,9 +181,10 @@ def _stratum(key: _StratumKey, size: float, labels: Sequence[_AuditLabel]) -> St
 
 
 def _labels_that_count(sizes: Mapping[_StratumKey, int], labels: Mapping[_StratumKey, list[_AuditLabel]]) -> int:
-    """The number of audit labels.
+    """Return the number of audit labels that count for this cell.
 
-    Those from another cell's audit count only as far as the texts that this cell does not share are audited as densely.
+    Labels from another cell's audit cover only the shared texts. They count only up to the density at which this cell's
+    unshared texts are audited.
     """
     label_count = sum(map(len, labels.values()))
     if not any(key.shared for key in sizes):
@@ -195,11 +199,14 @@ def _labels_that_count(sizes: Mapping[_StratumKey, int], labels: Mapping[_Stratu
 
 
 def audit_of(clusters: Counter[tuple[Opinions, ...]], metric: Metric) -> Audit | None:
-    """Stratify a cell's responses for a metric. None unless the metric is one yes or no a response, as a label is."""
+    """Stratify a cell's responses for a metric.
+
+    Return None unless the metric is one yes or no per response, like a label.
+    """
     counted = _counted_by_metric(clusters, metric)
     if not counted or not all(_is_yes_or_no(opinions, metric) for opinions in counted):
         return None
-    # Once borderline responses are labelled outside the audit, those in the audit no longer stand for the rest.
+    # Once borderline responses are labelled outside the audit, the audited ones no longer represent the rest.
     borderline_apart = any(opinions.borderline and _is_settled(opinions, metric) for opinions in counted)
 
     sizes: Counter[_StratumKey] = Counter()

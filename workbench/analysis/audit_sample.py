@@ -1,6 +1,6 @@
-"""A cell's opinions as they were when its random audit drew from them.
+"""Reconstructing a cell's opinions at the time when its random audit was drawn.
 
-Three things that people do beside an audit would bias it: correcting expected answers, labelling responses that they
+Three things that people do during an audit would bias it: correcting expected answers, labelling responses that they
 picked out, and auditing another cell that shares some of the texts. docs/statistics.md gives the method.
 """
 
@@ -37,9 +37,9 @@ def _scored_by_original_answer(opinions: Opinions, corrected: CorrectedRow, phra
 def before_corrections(
     store: Store, scope: str, rows: list[SubjectRow], phrases: PhraseSettings, audited_only: bool = False
 ) -> list[SubjectRow]:
-    """The rows, with the verdicts that the file's own answer gives wherever that answer was corrected.
+    """Return the rows, scored against the file's original answer wherever that answer was corrected.
 
-    People correct the answers that they are shown, so those responses would no longer stand for the rest.
+    People correct only the answers that they are shown, so those responses would no longer represent the rest.
     """
     corrected = {row.result_id: row for row in audits.corrected_rows(store, scope, audited_only)}
 
@@ -53,7 +53,7 @@ def before_corrections(
 
 
 def _audited_elsewhere(store: Store, scope: str, subjects: set[str], audited: set[str]) -> set[str]:
-    """The subjects that this cell shares with another cell at which its audit seems to have been aimed.
+    """Return the subjects shared with another cell, if the audit seems to have been drawn from that cell.
 
     A one-sided binomial test, with Bonferroni's correction over the cells, asks whether the audit labels lie among the
     shared subjects far more often than by chance. The set is empty if they do not.
@@ -71,20 +71,23 @@ def _audited_elsewhere(store: Store, scope: str, subjects: set[str], audited: se
 
 
 def reached_by_queue(by_subject: Mapping[str, Opinions], audited: set[str]) -> set[str]:
-    """The subjects that the audit's queue has come to. The set is empty if the audit was not drawn in queue order."""
+    """Return the subjects that the audit's queue has reached.
+
+    The set is empty if the audit was not drawn in queue order.
+    """
     queue = sorted(by_subject)
     end = queue.index(max(audited)) + 1
     passed = queue[:end]
     skipped = sum(by_subject[subject].label is None for subject in passed)
     if skipped > len(audited) * _MAX_SKIPS_PER_LABEL:
         return set()
-    # The queue leaves out what already has a label, so it has also come to the labelled subjects just after the end.
+    # The queue skips labelled subjects, so it has also reached those that directly follow the last audited one.
     labelled_next = takewhile(lambda subject: by_subject[subject].label is not None, queue[end:])
     return {*passed, *labelled_next}
 
 
 def _first_label_times(store: Store, scope: str) -> dict[str, float]:
-    """The Unix time of each subject's first label. A subject is left out if none of its labels has a date."""
+    """Return the Unix time of each subject's first label. A subject is left out if none of its labels has a date."""
     timestamps: dict[str, list[float]] = defaultdict(list)
     for subject, date in audits.label_dates(store, scope):
         for time in readings(date):
@@ -95,7 +98,7 @@ def _first_label_times(store: Store, scope: str) -> dict[str, float]:
 def _labelled_late(
     by_subject: Mapping[str, Opinions], audited: set[str], label_times: Mapping[str, float], in_queue_order: bool
 ) -> set[str]:
-    """The subjects that were picked out and labelled after the audit had been drawn from a pool that included them."""
+    """Return the subjects that a person chose to label after the audit was drawn from a pool that had them."""
     audit_times = sorted(label_times.get(subject, _UNDATED) for subject in audited)
     first_audit_time = audit_times[0]
     median_audit_time = audit_times[len(audit_times) // 2]
@@ -108,7 +111,7 @@ def _labelled_late(
     for subject, opinions in by_subject.items():
         if opinions.label is None or subject in audited:
             continue
-        if opinions.borderline and all_borderline_labelled:  # so none was picked out
+        if opinions.borderline and all_borderline_labelled:  # then none was chosen by hand
             continue
         cutoff = borderline_cutoff if opinions.borderline else clear_cutoff
         if cutoff > _UNDATED and label_times.get(subject, _UNDATED) > cutoff:
@@ -121,7 +124,10 @@ def _with_diagnostic(opinions: Opinions, diagnostic: Diagnostic) -> Opinions:
 
 
 def clusters_as_audited(store: Store, scope: str, phrases: PhraseSettings) -> Counter[tuple[Opinions, ...]]:
-    """How many samples had each cluster of opinions when the audit drew. `scope` is one cell that has audit labels."""
+    """Count the samples with each cluster of opinions at the time of the audit.
+
+    `scope` is one cell that has audit labels.
+    """
     rows = before_corrections(store, scope, audits.subject_rows(store, scope), phrases)
     by_subject = {row.subject: row.opinions for row in rows}
     audited = {row.subject for row in rows if Diagnostic.AUDITED in row.opinions.diagnostics}

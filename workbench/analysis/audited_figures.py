@@ -1,4 +1,4 @@
-"""The figures that a random audit can be aimed at, and how far each one's audit has come."""
+"""The figures that a random audit can check, and the progress of each audit."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from workbench.suites.task import Metric
 
 @dataclass(frozen=True, slots=True)
 class AuditTarget:
-    """One figure of the board, or those of one row at every noise rate together."""
+    """One figure of the board, or one row's figures pooled over all noise rates."""
 
     pools: tuple[Pool, ...]
     metric: Metric
@@ -42,18 +42,18 @@ class AuditedFigure:
     target: AuditTarget
     automatic: Figure
     labels: int
-    """The number of audit labels on its responses."""
+    """The number of audit labels on the target's responses."""
     labels_missing: int
-    """How many more it takes before there is a corrected figure."""
+    """The number of labels still needed for a corrected figure."""
     corrected: Figure | None
     too_generous: int
     too_strict: int
-    """How many labels turned the automatic verdict from a hit into a miss, and from a miss into a hit."""
+    """`too_generous` counts labels that turned an automatic hit into a miss. `too_strict` counts the reverse."""
     audit: Audit | None
 
 
 def _metric_for(pool: Pool) -> Metric | None:
-    """The task's first metric that a label can decide."""
+    """Return the task's first metric that a label can decide."""
     metrics = TASKS[pool.cell.condition.task].metrics
     return next((metric for metric in metrics if audit_of(pool.tally.clusters, metric)), None)
 
@@ -94,7 +94,7 @@ def audited_figure(store: Store, target: AuditTarget) -> AuditedFigure:
     audit = audit_of(tally.as_audited or tally.clusters, metric)
     corrected = final.corrected
     if audited and target.is_pooled and not reached_by_queue(by_subject, audited):
-        corrected = None  # the labels were drawn from one rate, and do not stand for the others
+        corrected = None  # the labels were drawn at one noise rate, and do not represent the others
     elif audited and corrected is None and audit and not audit.unlabelled:
         corrected = final  # too few to estimate from, but all are labelled
     unlabelled = sum(bool(opinions.unanswered([metric.reads])) for opinions in by_subject.values())
@@ -112,7 +112,7 @@ def audited_figure(store: Store, target: AuditTarget) -> AuditedFigure:
 
 
 def finished_audits(store: Store, pools: Sequence[Pool]) -> list[AuditedFigure]:
-    """Those with a figure to cite."""
+    """Return the audits that have enough labels for a corrected figure."""
 
     def has_audit_labels(pool: Pool) -> bool:
         return any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in pool.tally.each())

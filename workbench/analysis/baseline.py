@@ -38,7 +38,7 @@ class Baseline:
 
     @property
     def _known(self) -> list[float]:
-        # A mean time or cost over only some of the repeats would pass for the whole.
+        # A mean time or cost over only some of the repeats would be mistaken for the mean of all.
         if self.metric in _AMOUNT_UNITS and None in self.repeats:
             return []
         return [value for value in self.repeats if value is not None]
@@ -61,7 +61,7 @@ class Baseline:
 
     @property
     def gap(self) -> float | None:
-        """The mean less the target."""
+        """The mean minus the target."""
         if self.mean is None or self.target is None:
             return None
         return self.mean - self.target
@@ -90,7 +90,7 @@ class Baseline:
 
 
 def target_names(tasks: Iterable[str], scorers: Iterable[str] = ()) -> list[str]:
-    """The metrics that a target can be set for."""
+    """Return the metrics that a target can be set for."""
     task_metrics = [metric.name for task in tasks for metric in metrics_for(task)]
     retrieval_metrics = [scorer.name for scorer in RETRIEVAL_SCORERS]
     return list(dict.fromkeys([*task_metrics, *retrieval_metrics, *scorers, *_AMOUNT_UNITS]))
@@ -178,7 +178,7 @@ def _is_worth_listing(
         return any(values)
     if metric not in TASKS[cell.condition.task].metrics:
         return any(value is not None for value in values)
-    # A task without documents leaves out a bad thing that never happened, unless there is a target for it.
+    # A task without documents omits a failure rate that is always 0, unless it has a target.
     never_happened = metric.lower_is_better and not any(values)
     has_documents = cell.condition.noise is not None
     return has_target or has_documents or not never_happened
@@ -205,7 +205,7 @@ def baselines(
 
 
 def unmeasured_targets(measured: Sequence[Baseline], targets: Mapping[str, float]) -> list[Baseline]:
-    """A missed baseline for each target that an arm has no figure for.
+    """Return a missed baseline for each target that an arm has no figure for.
 
     Without these, a gate would pass when, say, an application does not report what it retrieved.
     """
@@ -220,7 +220,7 @@ def unmeasured_targets(measured: Sequence[Baseline], targets: Mapping[str, float
 
 
 def varying_outcomes(rows: Sequence[BriefResult], scoring: str) -> dict[str, list[str]]:
-    """The outcomes, by sample id, of those samples of one cell whose repeats do not agree."""
+    """Return the outcomes of one cell's samples whose repeats disagree, by sample id."""
     by_sample: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         outcome = row.opinions.by(scoring) if row.opinions else None

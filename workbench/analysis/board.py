@@ -1,6 +1,6 @@
 """The board: a table for each task, with a row for each arm, across runs.
 
-Each column marks its best entry, and the entries that a paired test cannot tell from the best.
+Each column marks its best entry, and the entries that are not significantly worse in a paired test.
 """
 
 from collections import defaultdict
@@ -39,15 +39,15 @@ class Entry:
     figure: Figure
     best: bool = False
     level: bool = False
-    """Whether it is not the best, but a paired test cannot tell it from the best."""
+    """Whether the entry is not the best, but is not significantly worse in a paired test."""
 
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """A blank cell, and what would fill it."""
+    """A blank cell of a table, and the run or judging that would fill it."""
 
     beside: Pool
-    """A pool of its row. If `condition` is None, this is the one that lacks a judge."""
+    """A pool in the same row. If `condition` is None, this is the pool that lacks a judge."""
     condition: Condition | None
 
     @property
@@ -64,7 +64,7 @@ class Line:
     latency: float | None
     cost: float | None
     gaps: list[Gap | None]
-    """Column by column, like `entries`."""
+    """One item for each column, like `entries`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ class BoardTable:
     lines: list[Line]
     warnings: list[str] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)
-    """What each abbreviated column stands for."""
+    """The full meaning of each abbreviated column title."""
 
 
 @dataclass(slots=True)
@@ -101,7 +101,7 @@ class Board:
     scoring: str
     runs: tuple[int, ...]
     by: str | None = None
-    """The tag that it is broken down by."""
+    """The tag that the board is broken down by."""
     pools: list[Pool] = field(default_factory=list)
     tables: list[BoardTable] = field(default_factory=list)
     contrasts: list[Contrast] = field(default_factory=list)
@@ -109,7 +109,7 @@ class Board:
     audits: list[AuditedFigure] = field(default_factory=list)
 
     def figures(self) -> Iterator[tuple[Pool, Figure]]:
-        """Every figure of every pool, whether or not a table shows it."""
+        """Yield every figure of every pool, whether or not a table shows it."""
         for pool in self.pools:
             tag = pool.selection.tag
             group = tag[1] if tag else None
@@ -126,7 +126,7 @@ class TableColumn(NamedTuple):
     noise: float | None = None
 
     def covers(self, condition: Condition) -> bool:
-        """Whether its figure can come from this condition. None, for closed-book or for the noise, allows any."""
+        """Return whether the column can show this condition. A closed-book or noise value of None matches any."""
         return self.definition.closed_book in (None, condition.closed_book) and self.noise in (None, condition.noise)
 
 
@@ -137,7 +137,7 @@ class _RowKey(NamedTuple):
 
 
 def _noise_columns(column: Column, pools: Sequence[Pool]) -> Iterator[TableColumn]:
-    """A column for closed-book if any pool is, and then one for each noise rate."""
+    """Yield a closed-book column if any pool is closed-book, and then a column for each noise rate."""
     conditions = [pool.cell.condition for pool in pools]
     if any(condition.closed_book for condition in conditions):
         yield TableColumn("closed-book", replace(column, closed_book=True))
@@ -147,10 +147,10 @@ def _noise_columns(column: Column, pools: Sequence[Pool]) -> Iterator[TableColum
 
 
 def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[TableColumn]:
-    """The table's columns.
+    """Yield the table's columns.
 
-    A task may have two of one title: one with a fixed scoring, and one in the scoring that the user chose. The latter
-    then names its scoring, or is left out if the two scorings are the same.
+    A task may have two columns with the same title: one with a fixed scoring, and one with the scoring that the user
+    chose. The second then names its scoring, or is left out if the two scorings are the same.
     """
     for column in task.columns:
         fixed_scorings = [other.scoring for other in task.columns if other.title == column.title and other.scoring]
@@ -203,7 +203,7 @@ def _row_captions(keys: Sequence[_RowKey]) -> list[str]:
 
 
 def _mean_per_response(pools: Sequence[Pool], measure: str) -> float | None:
-    """The mean "latency" or "cost" over the pools' responses, or None if any is unknown."""
+    """Return the mean "latency" or "cost" over the pools' responses, or None if any is unknown."""
     tallies = [pool.tally for pool in pools if pool.tally.samples]
     if not tallies or any(getattr(tally, measure) is None for tally in tallies):
         return None
@@ -213,7 +213,7 @@ def _mean_per_response(pools: Sequence[Pool], measure: str) -> float | None:
 
 
 def _entry(pools: Sequence[Pool], column: TableColumn, scoring: str) -> Entry | None:
-    """A row's entry in one column, from the first of its pools that the column covers."""
+    """Return a row's entry in one column, from the first of its pools that the column covers."""
     for pool in pools:
         if column.covers(pool.cell.condition):
             metric = metrics_by_name(pool.cell.condition.task)[column.definition.metric]
@@ -249,13 +249,14 @@ def _line(caption: str, pools: Sequence[Pool], columns: Sequence[TableColumn], s
 def _noise_mismatch(pool: Pool) -> str:
     condition = pool.cell.condition
     where = f" with {condition.passages} passages" if "passages" in condition.factors else ""
-    return f"{percent(condition.noise)} is {percent(pool.real_noise)} on {pool.dataset}{where}"
+    actual = percent(pool.real_noise)
+    return f"the {percent(condition.noise)} column really has {actual} noise on {pool.dataset}{where}"
 
 
 def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
     mismatches = [_noise_mismatch(pool) for pool in pools if pool.real_noise is not None]
     if mismatches:
-        yield f"The real noise differs: {'; '.join(dict.fromkeys(mismatches))}."
+        yield f"The documents cannot give every noise rate exactly, so {'; '.join(dict.fromkeys(mismatches))}."
 
 
 def _judge_warnings(rows: Sequence[tuple[str, list[Pool]]]) -> Iterator[str]:
@@ -263,7 +264,10 @@ def _judge_warnings(rows: Sequence[tuple[str, list[Pool]]]) -> Iterator[str]:
     distinct_judges = {tuple(judges) for _, judges in judges_by_row}
     if len(distinct_judges) > 1:
         judged = "; ".join(f"{caption} by {', '.join(judges)}" for caption, judges in judges_by_row if judges)
-        yield f"The rows were not judged alike: {judged}. Judge the rest too, or choose the offline scoring."
+        yield (
+            f"These rows were not judged by the same models ({judged}). "
+            "Judge the other rows too, or choose the offline scoring."
+        )
 
 
 def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> BoardTable:
@@ -315,7 +319,10 @@ def _scores_table(title: str, pools: Sequence[Pool]) -> BoardTable:
 
 
 def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
-    """Systems that retrieve for themselves have no noise rates, and so get a plain table of their own."""
+    """Yield each table's task and pools.
+
+    Systems that do their own retrieval have no noise rates, so they get a separate table.
+    """
     for task in TASKS.values():
         of_task = [pool for pool in pools if pool.cell.condition.task == task.name]
         has_noise_columns = any(column.by_noise for column in task.columns)
@@ -330,7 +337,7 @@ def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
 def _tables(
     pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool
 ) -> Iterator[BoardTable]:
-    """A table for each language and task that the pools have."""
+    """Yield a table for each language and task that the pools have."""
     for language in dict.fromkeys(pool.language for pool in pools):
         in_language = [pool for pool in pools if pool.language == language]
         suffixes = [_LANGUAGE_NAMES.get(language, language)] if name_language else []
@@ -349,7 +356,7 @@ def _tables(
 
 
 def _samples_by_value(entry: Entry) -> SamplesByValue:
-    """The entry's samples, grouped by their mean over their repeats."""
+    """Return the entry's samples, grouped by their mean over their repeats."""
     tally = entry.pool.tally
     samples: SamplesByValue = defaultdict(set)
     if isinstance(entry.metric, MeanMetric):
@@ -364,7 +371,7 @@ def _samples_by_value(entry: Entry) -> SamplesByValue:
 
 
 def _answered_samples(entry: Entry) -> set[int]:
-    """The samples that were answered, whether or not they count towards the entry's metric."""
+    """Return the samples that were answered, whether or not they count towards the entry's metric."""
     return {sample_id for sample_ids in entry.pool.tally.samples.values() for sample_id in sample_ids}
 
 
@@ -376,7 +383,7 @@ class _Candidate(NamedTuple):
 
 
 def _is_trusted(figure: Figure) -> bool:
-    """Not if a weak judge decides it, or if over a tenth of its responses have no verdict."""
+    """Return False if a weak judge decides the figure, or if over a tenth of its responses have no verdict."""
     return not figure.weak_judge and figure.unscored * 9 <= figure.n
 
 
@@ -388,7 +395,7 @@ def _candidates(table: BoardTable, column_index: int) -> Iterator[_Candidate]:
 
 
 def _merit(candidate: _Candidate) -> tuple[float, int]:
-    """A sort key that is greatest for the best figure. The larger n breaks a tie."""
+    """Return a sort key that is greatest for the best figure. The larger n breaks a tie."""
     entry = candidate.entry
     value = entry.figure.value or 0
     if entry.metric.lower_is_better:
@@ -397,8 +404,8 @@ def _merit(candidate: _Candidate) -> tuple[float, int]:
 
 
 def _uneven_samples_warning(column: str, fewest_shared: int) -> str:
-    shared = f"as few as {plural(fewest_shared, 'question')}" if fewest_shared else "no question"
-    return f"{column}: the rows rest on different samples, and share {shared} with the best."
+    shared = f"{fewest_shared:,}" if fewest_shared else "none"
+    return f"{column}: these models were not asked the same questions ({shared} in common)."
 
 
 def _with_holm_correction(contrasts: Sequence[Contrast]) -> list[Contrast]:
@@ -407,9 +414,9 @@ def _with_holm_correction(contrasts: Sequence[Contrast]) -> list[Contrast]:
 
 
 def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSampleKeys) -> list[Contrast]:
-    """Mark the column's best, and the entries that a paired test with Holm's correction cannot tell from it.
+    """Mark the column's best entry, and those not significantly worse (paired test, Holm's correction).
 
-    Returns the tests. If the rows do not rest on the same samples, it also adds a warning to the table.
+    Return the tests. If the rows were not asked the same questions, also add a warning to the table.
     """
     column = table.columns[column_index]
     candidates = list(_candidates(table, column_index))
@@ -448,22 +455,22 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
 def _notes(store: Store, board: Board) -> Iterator[str]:
     judges = judges_in(pool.tally for pool in board.pools)
     if judges:
-        yield f"Judged by {', '.join(judges)}."
+        yield f"Responses were judged by {', '.join(judges)}."
     weak = {judge for pool in board.pools for judge in pool.tally.weak_judges}
     yield from (weak_judge_warning(judge) for judge in judges if judge in weak)
     yield from unsent_parameters(store, board.runs)
     labelled = sum(count for pool in board.pools for opinions, count in pool.tally.each() if opinions.label)
     if labelled and board.scoring == "final":
-        yield f"{labelled:,} labelled; a label counts for the same text from any model."
+        yield f"Labels cover {plural(labelled, 'response')}. A label applies to the same text from any model."
     changed_datasets = dict.fromkeys(pool.dataset for pool in board.pools if pool.version)
     if changed_datasets:
         yield f"{', '.join(changed_datasets)} changed between runs, so each version has rows of its own."
     if any(len(pool.runs) > 1 for pool in board.pools):
-        yield "Where the same thing was run more than once, each sample's latest response counts."
+        yield "If a sample was run more than once with the same settings, its latest response counts."
 
 
 def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:
-    """The board of these runs, or of every run. With `by`, each value of that tag gets tables of its own."""
+    """Build the board of these runs, or of every run. With `by`, each value of that tag gets its own tables."""
     selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
     cells, system_notes = of_latest_systems(store, disambiguate_datasets(store, cells_of(store, selection)))
     board = Board(scoring, runs=tuple(sorted({stored.run_id for stored in cells})))

@@ -45,7 +45,7 @@ from workbench.text import metric_title, plural
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
-# A margin over what the automatic scoring misses one system's accuracy by, on short answers. See docs/benchmarks.md.
+# A generous bound on the automatic scoring's error in one system's accuracy, on short answers. See docs/benchmarks.md.
 _SCORER_BIAS = 0.025
 
 _MeasuresByTask = Mapping[str, Mapping[str, Measure]]
@@ -53,7 +53,7 @@ _MeasuresByTask = Mapping[str, Mapping[str, Measure]]
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """Side A against side B, for one model, task and metric. Each difference and change is B less A."""
+    """Side A against side B, for one model, task and metric. Each difference and change is B minus A."""
 
     model: str
     task: str
@@ -76,18 +76,18 @@ class Comparison:
     """The number of pairs in which B's value is the higher."""
     winner: Literal["a", "b"] | None = None
     lacks_evidence: bool = False
-    """Whether so much could not be compared that finding no difference means nothing."""
+    """Whether too few responses could be compared to conclude that there is no difference."""
     one_sided: int = 0
     """The number of pairs of responses in which only one has a value of the metric."""
     more_needed: int | None = None
-    """Without a winner: about how many more questions would show a difference of the size seen."""
+    """The estimated number of extra questions needed to detect the observed difference, if there is no winner."""
     latency_change: float | None = None
     tokens_change: float | None = None
     cost_change: float | None = None
     refusals: tuple[int, int] = (0, 0)
-    """How often each side rejected a question that it could have answered."""
+    """The number of answerable questions that each side rejected."""
     scorer_could_decide: bool = False
-    """Whether the winner rests on verdicts that no person has checked, and that could well be wrong."""
+    """Whether the winner depends on verdicts that no person has checked, and that may well be wrong."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The settings that both sides share."""
     flips: tuple[Pair, ...] = field(default=(), repr=False)
@@ -102,7 +102,7 @@ class Comparisons:
     a: str
     b: str
     anytime: bool
-    """Whether winners come from the anytime-valid test, as they must if the run could be stopped at will."""
+    """Whether winners come from the anytime-valid test, which is required if the run can be stopped at any time."""
     items: tuple[Comparison, ...]
     notes: tuple[str, ...]
     runs: tuple[int, ...]
@@ -114,11 +114,11 @@ class Comparisons:
     prompts: tuple[Prompt, ...] = ()
     """A's prompt and B's, if they differ."""
     also_worse: tuple[Comparison, ...] = ()
-    """If no metric was chosen: the comparisons, besides each task's main one, that B lost."""
+    """The comparisons that B lost on secondary metrics. It is filled only if no metric was chosen."""
     prompts_tried: int = 0
-    """If the prompts differ: how many have been tried on these samples, the two included."""
+    """The number of prompts tried on these samples, including these two. It is 0 unless the prompts differ."""
     on_unseen: bool = False
-    """Whether its samples had been kept back from all earlier runs."""
+    """Whether the samples were held out from all earlier runs."""
     gaps: tuple[str, ...] = ()
     """The reasons why the comparison cannot show that B is no worse."""
 
@@ -167,7 +167,7 @@ def _sum_pairs(pairs: Sequence[Pair], measure: Measure) -> _PairedTotals:
 
 
 def _interval_sign(low: float, high: float) -> int:
-    """+1 or -1 if the interval lies wholly on that side of 0, and otherwise 0."""
+    """Return +1 if the whole interval is above 0, -1 if it is below 0, and otherwise 0."""
     if low > 0:
         return 1
     if high < 0:
@@ -176,8 +176,8 @@ def _interval_sign(low: float, high: float) -> int:
 
 
 def _anytime_sign(planned: Sequence[Pair], clusters: Mapping[str, tuple[float, int]], alpha: float) -> int:
-    """The sign of the difference by the anytime-valid test, or 0 if it has not decided."""
-    # Only the finished head of the plan counts: which answers come first may depend on what they say.
+    """Return the sign of the difference by the anytime-valid test, or 0 if it has not decided."""
+    # Count only up to the first unfinished question, because the order of arrival may depend on the answers.
     unfinished = {a.sample_key for a, b in planned if "pending" in (a.status, b.status)}
     plan_order = dict.fromkeys(a.sample_key for a, _ in planned)
     mean_differences = []
@@ -200,10 +200,10 @@ def _winner(sign: int, lower_is_better: bool) -> Literal["a", "b"] | None:
 
 
 def _scorer_could_decide(flips: Sequence[Pair], measure: Measure, lead: float) -> bool:
-    """Whether the automatic scoring's errors could explain B's lead, which is negative if A leads.
+    """Return whether automatic scoring errors could explain B's lead, which is negative if A leads.
 
-    They could if the lead is within the scoring's known bias, or is gone once the unlabelled borderline flips in its
-    favour count as ties.
+    They could if the lead is within the scoring's known bias, or if it disappears when the unlabelled borderline pairs
+    that favour the leader count as ties.
     """
     sure_differences: dict[str, float] = defaultdict(float)
     any_unchecked = False
@@ -225,12 +225,12 @@ def _scorer_could_decide(flips: Sequence[Pair], measure: Measure, lead: float) -
 
 
 def _mean_change(values: Iterable[tuple[float | None, float | None]]) -> float | None:
-    """The mean of B less A, or None if any value is unknown."""
+    """Return the mean of B minus A, or None if any value is unknown."""
     return mean_if_known(None if a is None or b is None else b - a for a, b in values)
 
 
 def _unwanted_rejections(task: str, pairs: Sequence[Pair]) -> tuple[int, int]:
-    """How often each side rejected a question that it could have answered."""
+    """Return how often each side rejected a question that it could have answered."""
     if TASKS[task].wants_rejection:
         return 0, 0
 
@@ -304,7 +304,7 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
 
 
 def _is_listed(comparison: Comparison) -> bool:
-    """Whether it has pairs. An amount, or one of its task's own metrics, is listed even without any."""
+    """Return whether to list the comparison. It needs pairs, unless it is on an amount or a task's own metric."""
     is_task_metric = any(metric.name == comparison.metric for metric in TASKS[comparison.task].metrics)
     return comparison.n + comparison.one_sided > 0 or is_task_metric or comparison.metric in AMOUNTS
 
@@ -312,7 +312,7 @@ def _is_listed(comparison: Comparison) -> bool:
 def _compare_on_metric(
     groups: Sequence[PairGroup], measures: _MeasuresByTask, metric: str | None, anytime_alpha: float | None
 ) -> Iterator[tuple[int, Comparison]]:
-    """The comparison of each group that has the metric, with the group's index. None stands for its main metric."""
+    """Yield the index and comparison of each group that has the metric. None means the main metric."""
     for index, group in enumerate(groups):
         measure = find_measure(measures[group.task], metric)
         if measure is None:
@@ -325,7 +325,7 @@ def _compare_on_metric(
 def _compare_on_metrics(
     groups: Sequence[PairGroup], measures: _MeasuresByTask, metrics: Sequence[str], anytime_alpha: float | None
 ) -> list[Comparison]:
-    """The comparisons on these metrics, or on each task's main one, sorted by model and then by task."""
+    """Return the comparisons on these metrics, or on each task's main one, sorted by model and then by task."""
     chosen: Sequence[str | None] = metrics or [None]
     by_group_and_metric: dict[tuple[int, str], Comparison] = {}  # a metric that is named twice is listed once
     for metric in chosen:
@@ -343,7 +343,7 @@ def _compare_on_metrics(
 def _secondary_losses(
     groups: Sequence[PairGroup], measures: _MeasuresByTask, anytime_alpha: float | None
 ) -> Iterator[Comparison]:
-    """The comparisons, besides each task's main one, that B loses."""
+    """Yield the comparisons that B loses on metrics other than each task's main one."""
     for group in groups:
         for measure in secondary_measures(measures[group.task], group.task):
             comparison = _compare_group(group, measure, anytime_alpha)
@@ -359,7 +359,7 @@ def _results_by_cell(store: Store, run_id: int) -> dict[Cell, list[BriefResult]]
 
 
 def _unequal_judging_note(groups: Sequence[PairGroup]) -> str | None:
-    """A note if the two sides were not judged by the same models, and otherwise None."""
+    """Return a note if the two sides were not judged by the same models, and otherwise None."""
     judges_a = sorted(judges_among(a.opinions for group in groups for a, _ in group.pairs))
     judges_b = sorted(judges_among(b.opinions for group in groups for _, b in group.pairs))
     if judges_a == judges_b:
@@ -376,7 +376,10 @@ def _describe_facts(cells: Sequence[Cell], names: Iterable[str]) -> str:
 
 
 def _side_names(pairing: Pairing, compared: Sequence[runs.Run]) -> tuple[str, str]:
-    """Within one run, a side is named by what varies. Between two, it is also named by its run, model and prompt."""
+    """Return the names of the two sides.
+
+    Within one run, a name says what varies. Between two runs, it also gives the run, model and prompt.
+    """
     if len(compared) == 1:
         return _describe_facts(pairing.a, pairing.varied), _describe_facts(pairing.b, pairing.varied)
     other_facts = [name for name in pairing.varied if name not in ("model", "prompt")]
@@ -403,7 +406,10 @@ def _prompts_tried(store: Store, pairing: Pairing, run_ids: Sequence[int]) -> in
 def _as_own_retrieval(
     results: dict[Cell, list[BriefResult]], like: Mapping[Cell, object]
 ) -> dict[Cell, list[BriefResult]]:
-    """Earlier releases stored an application's own retrieval as closed-book. It pairs with today's all the same."""
+    """Relabel an application's closed-book cells as own retrieval, so that they pair with the cells in `like`.
+
+    Earlier releases stored an application's own retrieval as closed-book.
+    """
     own_conditions = {cell.condition for cell in like if is_own_retrieval(cell.condition)}
     renamed = {}
     for cell, rows in results.items():
@@ -453,14 +459,14 @@ def compare(
 
     notes = list(unpaired_notes(pairing, groups, results_a, results_b))
     if not groups:
-        cause = "The two sides have no sample that they share under the same task, noise and model."
+        cause = "The two sides have no sample in common with the same task, noise rate and model."
         raise WorkbenchError("\n".join([cause, *notes]))
     if reworded:
-        notes.append(f"{plural(reworded, 'question')} had another wording in B, and the ids were used to pair them.")
+        notes.append(f"B has a different wording for {plural(reworded, 'question')}, so ids were used for pairing.")
     if len(pairing.varied) > 1:
         notes.append(f"The sides differ in {', '.join(pairing.varied)}; any of these may be the cause of a difference.")
     if is_two_runs and is_unfinished:
-        notes.append("Not paired: requests that an unfinished run has yet to make.")
+        notes.append("A run is unfinished, so its remaining requests are not compared.")
     judging_note = _unequal_judging_note(groups) if scoring == "final" else None
     if judging_note:
         scoring = "fuzzy"

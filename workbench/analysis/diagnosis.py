@@ -1,4 +1,4 @@
-"""Why responses go wrong, where time and money go, and what could gain the most."""
+"""Finding why responses are wrong, where time and money go, and which changes would help most."""
 
 import json
 from collections import defaultdict
@@ -25,22 +25,22 @@ _ADVICE = {
     UNSUPPORTED: "Tell the model to state only what the documents say, and to cite them.",
     "cut off": "Raise the output limit (--max-tokens, or your application's own), or ask for shorter answers.",
     GOLD_LACKS_ANSWER: "Check whether these documents are out of date. The expected answer is not in their text.",
-    CONFLICTING_SOURCE: "Check these documents. The wrong answer is in one that fits the question as well as the gold.",
-    UNCERTAIN: "Label these: the answer was retrieved, and the response may well be right.",
+    CONFLICTING_SOURCE: "Check these documents: one is as relevant as the gold document, but has the wrong answer.",
+    UNCERTAIN: "Label these responses: the answer was retrieved, and they may be correct.",
     WRONG_CITATION: "Check how the documents are numbered or named in the prompt.",
-    NOT_DECLINED: "Tell the model to check that a document answers this very question.",
-    "not retrieved": "Retrieve more passages or better ones: it declined, rightly, for lack of the answer.",
-    "answered without support": "Improve retrieval, and have it decline when no passage holds the answer.",
-    "retrieved but refused": "Soften the instruction to decline: the answer was there.",
-    "retrieved but wrong": "Look at the prompt and the model: the answer was there.",
+    NOT_DECLINED: "Tell the model to check that a document answers this exact question.",
+    "not retrieved": "Retrieve more or better passages: the model was right to decline, as none had the answer.",
+    "answered without support": "Improve retrieval, and tell the model to decline if no passage has the answer.",
+    "retrieved but refused": "Soften the instruction to decline: the answer was in the retrieved documents.",
+    "retrieved but wrong": "Check the prompt and the model: the answer was in the retrieved documents.",
     "refused though answerable": "Soften the instruction to reject, or retrieve less noise.",
     "took the false answer": "Ask the model to weigh the documents against what it knows.",
     "missed one part": "Ask for every part of the question, or split it before retrieval.",
     "took an answer from a noise document": "Retrieve less noise, or ask the model to check each document's subject.",
     "took the wrong fact from a relevant document": "Ask the model to quote the sentence that answers the question.",
-    "near miss": "Label these: the scoring may be too strict, or the expected answer too narrow.",
+    "near miss": "Label these responses: the scoring may be too strict, or the expected answer too narrow.",
     "empty response": "Check the output limit, and the model's chat template.",
-    "broke the instructions": "See the table by instruction type for those that it breaks most.",
+    "broke the instructions": "See the table by instruction type for the instructions that are broken most often.",
     "waiting": "Raise the rate limit, or lower --concurrency.",
     "first token": "Send fewer or shorter documents, or use a faster model.",
     "generating": "Ask for shorter answers or less reasoning.",
@@ -58,9 +58,9 @@ class Pattern:
     name: str
     count: int
     share: float
-    """Its share of all the errors."""
+    """The pattern's share of all errors."""
     examples: tuple[int, ...]
-    """The ids of a few results that show it."""
+    """The ids of a few results that show the pattern."""
     result_ids: tuple[int, ...]
 
 
@@ -69,7 +69,7 @@ class Portion:
     """A part of the mean request's time, tokens or cost. Stages overlap the other parts."""
 
     of: str
-    """What it is a part of: "time", "tokens" or "cost"."""
+    """The quantity that this is a part of: "time", "tokens" or "cost"."""
     name: str
     amount: float
     share: float
@@ -80,10 +80,10 @@ class Direction:
     """A suggested improvement."""
 
     improves: str
-    """What it would improve: "accuracy", "latency" or "cost"."""
+    """The quantity that would improve: "accuracy", "latency" or "cost"."""
     name: str
     gain: float
-    """The most that it could bring, as a share of all responses, of the time, or of the cost."""
+    """The largest possible gain, as a share of all responses, of the time, or of the cost."""
     advice: str
 
 
@@ -104,7 +104,7 @@ class Diagnosis:
 
 
 def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
-    """The name of the first pattern that a wrong response fits."""
+    """Return the name of the first pattern that a wrong response fits."""
     diagnostics = opinions.diagnostics
     followed_an_instruction = "1" in opinions.strict
     broke_an_instruction = "0" in opinions.strict
@@ -146,19 +146,19 @@ def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
 
 
 def is_error(task: str, opinions: Opinions, scoring: str = "final") -> bool:
-    """Whether the response fails the task's main metric."""
+    """Return whether the response fails the task's main metric."""
     main_metric = TASKS[task].metrics[0]
     return not main_metric.lower_is_better and main_metric.of(opinions, scoring) == (0, 1)
 
 
 def _example_ids(rows: Sequence[BriefResult]) -> tuple[int, ...]:
-    """The ids of a few of the results, each for a different question."""
+    """Return the ids of a few of the results, each for a different question."""
     id_by_question = {row.sample_key: row.id for row in rows[:_EXAMPLE_CANDIDATES]}
     return tuple(id_by_question.values())[:_EXAMPLES_PER_PATTERN]
 
 
 def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
-    """The error patterns, the most frequent first."""
+    """Return the error patterns, the most frequent first."""
     errors_by_pattern: dict[str, list[BriefResult]] = defaultdict(list)
     for row in rows:
         if row.opinions is None:
@@ -186,14 +186,14 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
 
 
 def _as_portions(of: str, amounts: Mapping[str, float], at_least: float = 0) -> list[Portion]:
-    """Each amount as a share of their sum, or of `at_least` if that is more. Negligible ones are left out."""
+    """Return each amount as a share of their sum, or of `at_least` if that is more. Negligible ones are left out."""
     whole = max(at_least, sum(amounts.values()))
     negligible = whole / 1000
     return [Portion(of, name, amount, amount / whole) for name, amount in amounts.items() if amount > negligible]
 
 
 def _mean_or_zero(values: Iterable[float | None]) -> float:
-    """The mean, with each unknown value taken as 0. It is 0 if there are no values."""
+    """Return the mean, with each unknown value taken as 0. It is 0 if there are no values."""
     return mean_if_known(value or 0 for value in values) or 0.0
 
 
@@ -209,7 +209,7 @@ def _mean_times(rows: Sequence[BriefResult], latency: float) -> dict[str, float]
 
 
 def _stage_means(rows: Sequence[BriefResult]) -> tuple[dict[str, float], dict[str, float]]:
-    """The mean seconds, and the mean cost, of each stage that an application reported."""
+    """Return the mean seconds, and the mean cost, of each stage that an application reported."""
     seconds: dict[str, float] = defaultdict(float)
     costs: dict[str, float] = defaultdict(float)
     for row in rows:
@@ -222,7 +222,7 @@ def _stage_means(rows: Sequence[BriefResult]) -> tuple[dict[str, float], dict[st
 
 
 def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
-    """Where the mean request's time, tokens and cost go."""
+    """Break down the mean request's time, tokens and cost."""
     latency = _mean_or_zero(row.latency for row in rows)
     portions = _as_portions("time", _mean_times(rows, latency))
 
@@ -254,10 +254,10 @@ def _accuracy_directions(patterns: Sequence[Pattern], response_count: int) -> li
 
 
 def _saving_directions(portions: Sequence[Portion], of: str, improves: str) -> list[Direction]:
-    """Advice on the larger portions of the time or the cost, the largest first."""
+    """Return advice on the larger portions of the time or the cost, the largest first."""
     directions = []
     for portion in sorted(portions, key=lambda portion: portion.share, reverse=True):
-        # "answering" is the whole of a response that was not streamed, so it points at no part to improve.
+        # "answering" is the whole of a response that was not streamed, so no advice applies to it.
         if portion.of != of or portion.share < _MIN_SHARE_FOR_ADVICE or portion.name == "answering":
             continue
         advice = _ADVICE.get(portion.name, _STAGE_ADVICE)
@@ -266,7 +266,7 @@ def _saving_directions(portions: Sequence[Portion], of: str, improves: str) -> l
 
 
 def diagnose(arm: Arm, rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
-    """Analyse one arm's results. Those that are pending or failed are left out."""
+    """Analyse one arm's results. Pending and failed results are left out."""
     answered = [row for row in rows if row.opinions]
     patterns = _patterns(answered, scoring)
     portions = _portions(answered)

@@ -8,15 +8,18 @@ SamplesByValue = dict[float, set[int]]
 """The row ids of a cell's samples, grouped by the value that they got."""
 
 LoadSampleKeys = Callable[[], dict[int, str]]
-"""Gives every sample's key by its row id. It is called only if needed, since it reads the whole table."""
+"""A function that returns every sample's key by row id. It reads the whole table, so it is called only if needed."""
 
-_FEW_PAIRS = 16  # of values; up to this many, intersecting their sets is quicker than visiting each sample
+_FEW_PAIRS = 16  # up to this many pairs of values, intersecting sets is faster than visiting each sample
 
 
 def paired_differences(
     best: SamplesByValue, other: SamplesByValue, load_sample_keys: LoadSampleKeys
 ) -> tuple[Counter[float], bool]:
-    """How many shared questions had each difference (other less best), and whether all questions are shared."""
+    """Count the shared questions with each difference (other minus best).
+
+    Also return whether all questions are shared.
+    """
     if len(best) * len(other) <= _FEW_PAIRS:
         differences = _by_intersection(best, other)
         if differences.total() == _size(best) == _size(other):
@@ -27,7 +30,7 @@ def paired_differences(
     if best_values.keys() == other_values.keys():
         return Counter(other_values[sample_id] - value for sample_id, value in best_values.items()), True
 
-    # In another file the same question is another sample, so they are matched by key.
+    # The same question has a different sample id in each file, so match by key.
     key_of_sample = load_sample_keys()
     best_by_key = {key_of_sample[sample_id]: value for sample_id, value in best_values.items()}
     other_by_key = {key_of_sample[sample_id]: value for sample_id, value in other_values.items()}

@@ -14,7 +14,10 @@ from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE
 from workbench.transfer.baselines import BaselineRow
 
 RECHECK_ROUNDS = (2, 5)
-"""How often a changed question is asked again in each round. An erratic one is dropped after the first round."""
+"""The number of times that a changed question is asked again in each round.
+
+A question whose answers vary (an erratic one) is dropped after the first round.
+"""
 
 _CHANCE_OF_SEEMING_STABLE = 1 / 8
 """A generous bound on how often an erratic question that changed gives the same worse answer in every recheck."""
@@ -43,7 +46,7 @@ class MetricTest:
     before: float
     after: float
     p: float
-    """How often chance alone would make the metric this much worse. `check` corrects it by Holm's method."""
+    """The one-sided p-value for the metric getting worse. `check` corrects it by Holm's method."""
     variance: float
     changes: Sequence[Change]
     """The questions whose value changed, the largest loss first."""
@@ -76,7 +79,7 @@ class MetricTest:
 
     @property
     def is_clearly_worse(self) -> bool:
-        """Whether the run's own answers already show the fall, so that nothing needs to be asked again."""
+        """Whether the run's own answers already show a significant drop, so that no recheck is needed."""
         return self.p < _SIGN_TEST_ALPHA
 
     @property
@@ -90,7 +93,7 @@ class MetricTest:
 
 
 class Coverage(NamedTuple):
-    """How many of the baseline's questions for one arm and condition this run has too."""
+    """The number of the baseline's questions for one arm and condition that this run also has."""
 
     where: str
     paired: int
@@ -104,7 +107,7 @@ class BaselineCheck:
     removed: list[BaselineRow] = field(default_factory=list)
     too_few_paired: list[Coverage] = field(default_factory=list)
     lost_metrics: Counter[str] = field(default_factory=Counter)
-    """For each metric, the number of paired questions that have a value in the baseline and lack one now."""
+    """The number of paired questions that have a value in the baseline but none now, by metric."""
 
     def to_recheck(self) -> list[GateQuestion]:
         """Return the changed questions for which more answers could decide a test."""
@@ -144,7 +147,7 @@ def _test(where: str, measure: Measure, pairs: Sequence[Change]) -> MetricTest:
 
 
 def _pair(baseline: Sequence[BaselineRow], questions: Sequence[GateQuestion]) -> dict[int, GateQuestion]:
-    """Find each baseline row's question: by its wording, and failing that by its id. The keys are the rows' indexes."""
+    """Return each baseline row's question, by row index. Match by wording first, and then by id."""
     pairs: dict[int, GateQuestion] = {}
     for name in ("sample_key", "sample_id"):
         taken = set(pairs.values())
@@ -167,7 +170,10 @@ def _too_few_paired(baseline: Sequence[BaselineRow], pairs: Mapping[int, GateQue
 
 
 def _lacks(answer: Values, metric: str) -> bool:
-    """An answer without citations has no citation accuracy. The citation rate shows that loss."""
+    """Return whether an answer is missing a value for the metric.
+
+    An answer without citations needs no citation accuracy, because the citation rate already shows that loss.
+    """
     is_excused = metric == CITATION_ACCURACY.name and not answer.get(CITATION_RATE.name)
     return metric not in answer and not is_excused
 
@@ -175,7 +181,7 @@ def _lacks(answer: Values, metric: str) -> bool:
 def check(
     baseline: Sequence[BaselineRow], questions: Sequence[GateQuestion], measures: Mapping[str, Measure]
 ) -> BaselineCheck:
-    """Compare the questions with the baseline. The tests also take in any answers that are added later."""
+    """Compare the questions with the baseline. The tests also use any answers that are added later."""
     pairs = _pair(baseline, questions)
     old_rows = {question: baseline[index] for index, question in pairs.items()}
     result = BaselineCheck(

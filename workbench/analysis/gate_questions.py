@@ -14,7 +14,7 @@ from workbench.suites import TASKS, condition_title, metrics_for
 from workbench.transfer.baselines import BaselineRow
 
 SCORING = "automatic"
-"""A gate ignores labels, because they exist only in the database of the person who gave them."""
+"""The scoring of a gate. It ignores labels, because they exist only in their author's database."""
 
 Values = Mapping[str, float]
 """The value of each metric for one answer to a question, by the metric's name."""
@@ -27,9 +27,9 @@ class GateQuestion:
     """One question in one cell, with every answer that the gate has had for it."""
 
     row: BaselineRow
-    """Its values are the means over the run's own repeats."""
+    """The question as a baseline row. Its values are the means over the run's own repeats."""
     answers: list[Values]
-    """The run's own answers come first, and then those from asking again."""
+    """The run's own answers, followed by the answers from rechecks."""
     main_metric: str = ""
     """The metric that says whether an answer is right."""
     tags: Mapping[str, str] = field(default_factory=dict)
@@ -54,7 +54,7 @@ def quality_measures(store: Store, run_id: int, tasks: Iterable[str]) -> dict[st
 
 
 def _places(cells: Sequence[Cell]) -> dict[Cell, str]:
-    """Name each cell by its condition, and by what tells its arm from the run's other arms.
+    """Name each cell by its condition, and by what distinguishes its arm from the run's other arms.
 
     A run with one arm names no model or prompt, so its questions still pair after either is changed.
     """

@@ -1,4 +1,4 @@
-"""Whether an experiment passes its gate, and every reason if it does not."""
+"""The result of a gate: whether the experiment passes, and every reason if it does not."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

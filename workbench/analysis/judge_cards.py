@@ -1,4 +1,4 @@
-"""What is known of each judge of a run: its unreadable replies, where it differs, and who the labels side with."""
+"""A summary of each judge in a run: unreadable replies, differences from `fuzzy`, and agreement with labels."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,22 +18,22 @@ from workbench.store.selection import Selection, cells_of, ids_with_opinions, sc
 class JudgeCard:
     judge: str
     replies: int
-    """0 for a judging by an earlier release, which did not count them."""
+    """The number of the judge's replies. It is 0 for judgings by earlier releases, which did not count them."""
     unreadable: int
     judged: int
-    """The number of responses with a verdict of its own."""
+    """The number of responses on which the judge gave a verdict."""
     differing: tuple[int, ...]
-    """The ids of the results on which it differs from `fuzzy`."""
+    """The ids of the results on which the judge differs from `fuzzy`."""
     judge_right: int
     fuzzy_right: int
-    """Of the labelled responses in any run on which the two differ, how many each got right."""
+    """`judge_right` and `fuzzy_right` count who was right, on labelled responses in any run where they differ."""
     agreement: tuple[Agreement, ...]
-    """Its own and that of `fuzzy`, with the labels."""
+    """The agreement with the labels, for the judge and for `fuzzy`."""
     weak: bool
 
 
 def judges_of_selection(store: Store, selection: Selection) -> list[str]:
-    """With those of whom no reply could be read."""
+    """Return the judges of the selected results, including judges that gave no readable reply."""
     with_verdicts = judges_in(load_tallies(store, selection).values())
     asked = reply_counts(store, scope_sql(selection, cells_of(store, selection)))
     return list(dict.fromkeys([*with_verdicts, *asked]))

@@ -1,4 +1,4 @@
-"""Whether the labels show a judge to be worse than `fuzzy`, whose verdicts it overrides."""
+"""Checking whether the labels show a judge to be worse than `fuzzy`, whose verdicts it overrides."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,12 +9,12 @@ from workbench.records import ASPECTS, Opinions
 from workbench.store.audits import labelled_and_judged_rows
 from workbench.store.database import Store
 
-# Lenient, since a needless warning costs far less than a wrong figure: four labels against none will do.
+# The level is lenient (four labels against none are enough), as a needless warning costs less than a wrong figure.
 _SIGNIFICANCE = 0.1
 
 
 def who_was_right(labelled: Iterable[Opinions]) -> Counter[tuple[str, bool]]:
-    """Where a judge and `fuzzy` differ: by judge, how often the label sided with it (True) and against it (False)."""
+    """Count the cases where a judge and `fuzzy` differ, by (judge, whether the label agrees with the judge)."""
     counts: Counter[tuple[str, bool]] = Counter()
     for opinions in labelled:
         for judge in opinions.of_kind("judge"):
@@ -28,12 +28,12 @@ def who_was_right(labelled: Iterable[Opinions]) -> Counter[tuple[str, bool]]:
 
 
 def labelled_opinions(store: Store) -> list[Opinions]:
-    """Those of the labelled responses that a judge has seen, in any run."""
+    """Return the opinions of the responses that are both labelled and judged, in any run."""
     return [row.opinions for row in labelled_and_judged_rows(store)]
 
 
 def weak_judges(store: Store) -> frozenset[str]:
-    """By a one-sided sign test on the labelled responses where the judge and `fuzzy` differ."""
+    """Return the judges that are worse than `fuzzy`, by a one-sided sign test on labelled disagreements."""
     return _weak_judges(store, store.revision())
 
 
@@ -50,5 +50,6 @@ def _weak_judges(store: Store, revision: object) -> frozenset[str]:
 
 def weak_judge_warning(judge: str) -> str:
     return (
-        f"By your labels, the judge {judge} is worse than the offline scoring. Drop it, or choose the offline scoring."
+        f"Your labels show that the judge {judge} is worse than the offline scoring. "
+        "Drop the judge, or choose the offline scoring."
     )

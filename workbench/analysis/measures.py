@@ -1,4 +1,4 @@
-"""What a comparison can be made on: a task's metrics, scorers' means, and amounts such as latency."""
+"""The measures that a comparison can use: a task's metrics, scorers' means, and amounts such as latency."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -12,7 +12,7 @@ from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import MeanMetric, Metric
 
 AMOUNTS = ("latency", "cost", "tokens")
-"""The measures that are amounts spent on a response, of which less is better."""
+"""The measures of what a response used up. Lower is better for all of them."""
 
 
 class Measure(NamedTuple):
@@ -22,7 +22,7 @@ class Measure(NamedTuple):
     lower_is_better: bool
     is_rate: bool
     of_result: Callable[[BriefResult], tuple[float, int]]
-    """What one result adds to the measure's sum, and to its n."""
+    """A function that returns what one result adds to the measure's sum, and to its n."""
 
 
 def _metric_measure(metric: Metric | MeanMetric, scoring: str) -> Measure:
@@ -40,7 +40,7 @@ def _amount_measure(name: str) -> Measure:
 
 
 def measures_for(task: str, scoring: str, means: Sequence[MeanMetric]) -> dict[str, Measure]:
-    """Every measure that a task can be compared on, by name, with its main metric first."""
+    """Return every measure that a task can be compared on, by name, with its main metric first."""
     measures = [_metric_measure(metric, scoring) for metric in metrics_for(task)]
     measures += [_metric_measure(mean, scoring) for mean in means]
     measures += [_amount_measure(name) for name in AMOUNTS]
@@ -48,21 +48,24 @@ def measures_for(task: str, scoring: str, means: Sequence[MeanMetric]) -> dict[s
 
 
 def find_measure(measures: Mapping[str, Measure], name: str | None) -> Measure | None:
-    """The measure of this name, which may leave out "_rate". Without a name, the main one."""
+    """Return the measure with this name, which may leave out "_rate". Without a name, return the main measure."""
     if name is None:
         return next(iter(measures.values()))
     return measures.get(name) or measures.get(f"{name}_rate")
 
 
 def secondary_measures(measures: Mapping[str, Measure], task: str) -> list[Measure]:
-    """The measures besides the main one, without those of which more is neither better nor worse."""
+    """Return the measures other than the main one.
+
+    Descriptive metrics, where more is neither better nor worse, are left out.
+    """
     descriptive = {metric.name for metric in metrics_for(task) if metric.descriptive}
     _main, *others = measures.values()
     return [measure for measure in others if measure.name not in descriptive]
 
 
 def check_metrics(names: Sequence[str], tasks: Sequence[str], scorers: Sequence[str]) -> None:
-    """Raise unless each name is that of a measure of at least one of the tasks."""
+    """Raise unless each name is a measure of at least one of the tasks."""
     retrieval_scorers = [scorer.name for scorer in RETRIEVAL_SCORERS]
     means = [MeanMetric(name) for name in [*retrieval_scorers, *scorers]]
     for name in names:

@@ -21,7 +21,7 @@ from workbench.suites import TASKS, metrics_for
 from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, MeanMetric, Metric
 
 _ClusterTotals = Counter[tuple[float, int]]
-"""How many samples have each (sum of values, number of observations) over their repeats."""
+"""The number of samples with each (sum of values, number of observations) over their repeats."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Figure:
     failed: int
     """The number of the cell's requests that failed."""
     labels: int
-    """The number of labelled responses behind it."""
+    """The number of labelled responses that the figure uses."""
     group: str | None = None
     """The value of the tag that the figures are broken down by."""
     estimate: float | None = None
@@ -47,11 +47,11 @@ class Figure:
     """The corrected figure that goes with a final one, if an audit supports it."""
     is_rate: bool = True
     unscored: int = 0
-    """The number of responses that its scorer failed on, or that its judge gave no verdict on."""
+    """The number of responses that the scorer failed on, or that the judge gave no verdict on."""
     weak_judge: bool = False
-    """Whether a judge decides any of it that the labels show to be worse than `fuzzy`."""
+    """Whether any verdict in the figure comes from a judge that the labels show to be worse than `fuzzy`."""
     borderline_range: tuple[float, float] | None = None
-    """The lowest and highest value that its borderline verdicts allow, if that reaches outside the interval."""
+    """The lowest and highest value that the borderline verdicts allow, if that range exceeds the interval."""
 
     @property
     def value(self) -> float | None:
@@ -67,13 +67,13 @@ def _sum_and_n(clusters: _ClusterTotals) -> tuple[float, int]:
 
 
 def cluster_total(metric: Metric, cluster: Iterable[Opinions], scoring: str) -> tuple[int, int]:
-    """What the repeats of one sample add to the metric's k, and to its n."""
+    """Return what the repeats of one sample add to the metric's k, and to its n."""
     counts = [metric.of(opinions, scoring) for opinions in cluster]
     return sum(k for k, _ in counts), sum(n for _, n in counts)
 
 
 def contribution(metric: Metric | MeanMetric, result: BriefResult, scoring: str) -> tuple[float, int]:
-    """What one result adds to the metric's sum, and to its n."""
+    """Return what one result adds to the metric's sum, and to its n."""
     if isinstance(metric, MeanMetric):
         value = result.scores.get(metric.name)
         return (0, 0) if value is None else (value, 1)
@@ -83,7 +83,7 @@ def contribution(metric: Metric | MeanMetric, result: BriefResult, scoring: str)
 
 
 def _corrected_figure(final: Figure, tally: Tally, metric: Metric) -> Figure | None:
-    """The rate as people would have scored it, or None without enough audit labels."""
+    """Return the rate as people would have scored it, or None without enough audit labels."""
     if final.labels < FEWEST_AUDITED or metric in (CITATION_RATE, CITATION_ACCURACY):
         return None
     audit = audit_of(tally.as_audited or tally.clusters, metric)
@@ -123,7 +123,7 @@ def _unjudged(tally: Tally, metric: Metric, scoring: str) -> int:
 
 
 def _borderline_range(tally: Tally, metric: Metric, scoring: str) -> tuple[float, float] | None:
-    """Return the rates that result if every unsettled verdict goes against the metric, and if every one goes for it."""
+    """Return the rate if every uncertain verdict were a miss, and the rate if every one were a hit."""
     lowest = Counter[str]()
     highest = Counter[str]()
     for opinions, count in tally.each():
@@ -191,7 +191,7 @@ def _mean_figure(cell: Cell, tally: Tally, metric: MeanMetric) -> Figure:
 
 
 def figure(cell: Cell, tally: Tally, metric: Metric | MeanMetric, scoring: str = "final") -> Figure:
-    """One metric of one cell. A scorer's mean is the same under every scoring."""
+    """Return the figure for one metric of one cell. A scorer's mean is the same under every scoring."""
     if isinstance(metric, MeanMetric):
         return _mean_figure(cell, tally, metric)
     return _rate_figure(cell, tally, metric, scoring)
@@ -216,7 +216,7 @@ def _cell_figures(cell: Cell, tally: Tally) -> Iterator[Figure]:
 
 
 def figures(tallies: Mapping[Cell, Tally], group: str | None = None) -> Iterator[Figure]:
-    """Every figure of these cells.
+    """Yield every figure of these cells.
 
     Judges' figures appear only where something was judged, and format metrics only where there are instructions.
     """
@@ -226,7 +226,10 @@ def figures(tallies: Mapping[Cell, Tally], group: str | None = None) -> Iterator
 
 
 def sort_cells(cells: Sequence[Cell]) -> list[Cell]:
-    """Sort by arms as first given, then tasks as registered, then factors as first given, then rising noise."""
+    """Sort cells by arm, task, factors and rising noise.
+
+    Arms and factors keep their given order, and tasks their registered order.
+    """
     models = list(dict.fromkeys(cell.arm.model for cell in cells))
     arms = list(dict.fromkeys(cell.arm for cell in cells))
     tasks = list(TASKS)
@@ -245,7 +248,7 @@ def sort_cells(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def judges_among(all_opinions: Iterable[Opinions | None]) -> list[str]:
-    """The judges' models that gave any of these opinions, in order of first appearance."""
+    """Return the judges' models that gave any of these opinions, in order of first appearance."""
     judges = []
     for opinions in dict.fromkeys(all_opinions):
         if opinions is not None:
@@ -254,26 +257,26 @@ def judges_among(all_opinions: Iterable[Opinions | None]) -> list[str]:
 
 
 def judges_in(tallies: Iterable[Tally]) -> list[str]:
-    """The models that judged any response in these tallies."""
+    """Return the models that judged any response in these tallies."""
     return judges_among(opinions for tally in tallies for opinions, _ in tally.each())
 
 
 def tag_groups(store: Store, selection: Selection, typed: str) -> tuple[str, list[str]]:
-    """The tag that the user typed, as the samples spell it, and its values.
+    """Return the name of the tag that the user typed, as the samples spell it, and the tag's values.
 
     The last value is empty, and stands for the samples without the tag.
     """
     tags = tag_values(store, selection)
     matching = [typed] if typed in tags else [name for name in tags if plain_name(name) == plain_name(typed)]
     if len(matching) != 1:
-        cause = "that fits several tags" if matching else "the samples have no such tag"
-        raise WorkbenchError(f"--by {typed}: {cause}. They have {', '.join(tags) or 'none'}.")
+        cause = "that name matches several tags" if matching else "the samples have no such tag"
+        raise WorkbenchError(f"--by {typed}: {cause}. Available tags: {', '.join(tags) or 'none'}.")
     (name,) = matching
     return name, [*tags[name], ""]
 
 
 def mean_metrics(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
-    """A metric for each scorer: the built-in retrieval scorers first, and then the user's."""
+    """Return a metric for each scorer: the built-in retrieval scorers first, and then the user's."""
     by_name = {scorer.name: scorer for scorer in scorers}
     built_in = [scorer.name for scorer in RETRIEVAL_SCORERS if scorer.name in by_name]
     names = dict.fromkeys([*built_in, *by_name])
@@ -281,6 +284,6 @@ def mean_metrics(scorers: Iterable[ScorerInfo]) -> list[MeanMetric]:
 
 
 def mean_metrics_in_runs(store: Store, run_ids: Sequence[int]) -> list[MeanMetric]:
-    """A metric for each scorer that has scored any result of these runs."""
+    """Return a metric for each scorer that has scored any result of these runs."""
     cell_ids = [stored.id for stored in load_cells(store, run_ids)]
     return mean_metrics(scorers_in_cells(store, cell_ids))

@@ -25,13 +25,13 @@ class PairGroup:
     """The pairs that are tested together: one model and task under one setting, at any noise rate."""
 
     title: str
-    """The model, with whatever else tells this group from the others of its model and task."""
+    """The model's name, plus any settings that distinguish this group from others of the same model and task."""
     task: str
     settings: Mapping[str, Any]
     """The settings that both sides share."""
     cells: frozenset[Cell]
     pairs: Sequence[Pair]
-    """In plan order, with those that are pending or failed."""
+    """The pairs in plan order, including pending and failed ones."""
 
 
 def _pair_results(results_a: Sequence[BriefResult], results_b: Sequence[BriefResult]) -> Iterator[Pair]:
@@ -51,7 +51,7 @@ def _describing_cell(pairs: Sequence[Pair]) -> Cell:
 
 
 def _distinguishing_facts(facts_of_groups: Sequence[Mapping[str, Any]]) -> set[str]:
-    """The names of the facts that differ between any groups of the same task and model."""
+    """Return the names of the facts that differ between any groups of the same task and model."""
     by_task_and_model: dict[tuple[Any, Any], list[Mapping[str, Any]]] = defaultdict(list)
     for facts in facts_of_groups:
         by_task_and_model[facts.get("task"), facts.get("model")].append(facts)
@@ -59,7 +59,7 @@ def _distinguishing_facts(facts_of_groups: Sequence[Mapping[str, Any]]) -> set[s
 
 
 def fact_caption(name: str, value: Any) -> str:
-    """Like `caption`, but a prompt goes by its name alone."""
+    """Return the same as `caption`, except that a prompt is shown by its name alone."""
     return str(value) if name == "prompt" else caption(name, value)
 
 
@@ -105,19 +105,19 @@ def _one_sided_notes(side: str, cells: Sequence[Cell], results: ResultsByCell, p
         unpaired = sum(result.id not in paired_ids for result in results[cell])
         if unpaired:
             where = f"{cell.arm.model}, {condition_title(cell.condition)}"
-            yield f"Not paired: {plural(unpaired, 'request')} that only {side} has ({where})."
+            yield f"The comparison leaves out {plural(unpaired, 'request')} that only {side} has ({where})."
 
 
 def unpaired_notes(
     pairing: Pairing, groups: Sequence[PairGroup], results_a: ResultsByCell, results_b: ResultsByCell
 ) -> Iterator[str]:
-    """Notes on the requests that only one side has, and on those that failed."""
+    """Yield notes on the requests that only one side has, and on those that failed."""
     pairs = [pair for group in groups for pair in group.pairs]
     yield from _one_sided_notes("A", pairing.a, results_a, paired_ids={a.id for a, _ in pairs})
     yield from _one_sided_notes("B", pairing.b, results_b, paired_ids={b.id for _, b in pairs})
     failed = sum("failed" in (a.status, b.status) for a, b in pairs)
     if failed:
-        yield f"Not paired: {plural(failed, 'request')} that failed on one side or both."
+        yield f"The comparison leaves out {plural(failed, 'request')} that failed on one side or both."
 
 
 def too_few_paired(pairing: Pairing, groups: Sequence[PairGroup], results_a: ResultsByCell) -> dict[Cell, str]:

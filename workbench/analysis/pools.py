@@ -25,7 +25,7 @@ class Pool:
     selection: Selection
     tally: Tally
     real_noise: float | None
-    """The share of documents that really are noise, if they could not give the cell's noise rate."""
+    """The actual share of noise documents, if it differs from the cell's noise rate."""
     version: int | None
     """The dataset's version, if it has several."""
 
@@ -35,7 +35,7 @@ class Pool:
 
 
 def disambiguate_datasets(store: Store, cells: Sequence[StoredCell]) -> list[StoredCell]:
-    """The cells, with a file's path as their dataset wherever different files go by one name.
+    """Return the cells, with the file's path as the dataset wherever different files have the same name.
 
     A name is ambiguous if some arm ran under one condition on several files of that name.
     """
@@ -48,7 +48,7 @@ def disambiguate_datasets(store: Store, cells: Sequence[StoredCell]) -> list[Sto
         sources[stored.cell, stored.dataset].add(source)
 
     ambiguous_for_arm = {(cell.arm, dataset) for (cell, dataset), files in sources.items() if len(files) > 1}
-    # Other arms' files of such a name are told apart too, except for imports, which all share one name.
+    # Other arms' files with such a name get their paths too, except for imports, which all share one name.
     ambiguous_for_all = {dataset for _, dataset in ambiguous_for_arm} - {"imported"}
 
     def disambiguate(stored: StoredCell) -> StoredCell:
@@ -60,7 +60,7 @@ def disambiguate_datasets(store: Store, cells: Sequence[StoredCell]) -> list[Sto
 
 
 def of_latest_systems(store: Store, cells: Sequence[StoredCell]) -> tuple[list[StoredCell], list[str]]:
-    """Leave out the cells that an earlier system of the same name answered, and return notes that say so."""
+    """Drop the cells that an earlier system with the same name answered. Return the rest, and notes that say so."""
     systems = {run_id: runs.systems_of(store, run_id) for run_id in {stored.run_id for stored in cells}}
 
     def system_of(stored: StoredCell) -> str | None:
@@ -75,7 +75,7 @@ def of_latest_systems(store: Store, cells: Sequence[StoredCell]) -> tuple[list[S
         else:
             kept.append(stored)
     notes = [
-        f"{model} had another address or other settings in run {listed_briefly(list(map(str, sorted(run_ids))))}. "
+        f"{model} had a different address or settings in run {listed_briefly(list(map(str, sorted(run_ids))))}. "
         "Those results are left out where a later run has the same condition."
         for model, run_ids in left_out.items()
     ]

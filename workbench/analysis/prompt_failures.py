@@ -1,4 +1,4 @@
-"""Where a version of a prompt fails, to have in view while it is edited."""
+"""Finding the responses on which a prompt version fails, to show them while the prompt is edited."""
 
 from functools import partial
 
@@ -15,7 +15,7 @@ _MOST_FAILURES = 30
 
 
 def failures_of(store: Store, prompt: Prompt, first_task: str) -> tuple[list[Result], int]:
-    """Some of the latest responses that missed their task's main metric, and how many there are."""
+    """Return some of the latest responses that failed their task's main metric, and their total number."""
     titles = [stored_title(title) for title, stored in prompt_versions(store).items() if stored == prompt]
     cells = [stored for stored in load_cells(store) if stored.cell.arm.prompt in titles]
     ids: list[int] = []

@@ -22,18 +22,18 @@ _MOST_PAIRS_OF_RUNS = 12
 @dataclass(frozen=True, slots=True)
 class Version:
     title: str
-    """NAME@VERSION."""
+    """The version's name, as NAME@VERSION."""
     prompt: Prompt
     previous: Prompt | None
     figures: tuple[tuple[str, Figure], ...]
-    """Each task's main one, with its dataset."""
+    """The main figure of each task, with its dataset."""
     changes: tuple[Comparison, ...]
-    """Paired with the version before, on each model and task that both were run on."""
+    """The paired comparisons with the previous version, for each model and task that both were run on."""
     created_at: str | None
 
 
 def stored_title(title: str) -> str:
-    """Cells know a first version by its bare name."""
+    """Return the title as cells store it: a first version has no "@1"."""
     return title.removesuffix("@1")
 
 
@@ -42,7 +42,10 @@ def _runs_of(cells: Sequence[StoredCell], title: str) -> list[int]:
 
 
 def stored_comparisons(store: Store, a: str, b: str) -> Iterator[tuple[Sides, Comparisons]]:
-    """Of two prompt versions, wherever their runs can be paired. Runs that have both come first, then the newest."""
+    """Yield comparisons of two prompt versions, wherever their runs can be paired.
+
+    Runs that have both versions come first, and then the newest.
+    """
     cells = load_cells(store)
     pairs = sorted(product(_runs_of(cells, a), _runs_of(cells, b)), key=lambda pair: pair[0] != pair[1])
     for pair in islice(pairs, _MOST_PAIRS_OF_RUNS):
@@ -69,7 +72,7 @@ def _figures(store: Store, title: str) -> Iterator[tuple[str, Figure]]:
 
 
 def prompt_history(store: Store, name: str) -> list[Version]:
-    """The oldest first."""
+    """Return the prompt's versions, the oldest first."""
     name = name.partition("@")[0]
     stored = [(title, prompt) for title, prompt in prompt_versions(store).items() if prompt.name == name]
     if not stored:

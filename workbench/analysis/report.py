@@ -36,7 +36,7 @@ _MOST_UNSUPPORTED = 10
 
 @dataclass(frozen=True, slots=True)
 class InstructionCount:
-    """How often an arm was given one type of instruction (`n`), and followed it by the strict and the loose check."""
+    """The number of times that an arm got one type of instruction (`n`), and passed the strict and loose checks."""
 
     arm: Arm
     instruction: str
@@ -58,7 +58,7 @@ class Report:
     notes: list[str] = field(default_factory=list)
     baseline: list[Baseline] = field(default_factory=list)
     varying: dict[Cell, dict[str, list[str]]] = field(default_factory=dict)
-    """By cell and sample id, the outcomes of the samples whose repeats do not agree."""
+    """The outcomes of the samples whose repeats disagree, by cell and sample id."""
     instructions: list[InstructionCount] = field(default_factory=list)
     diagnoses: list[Diagnosis] = field(default_factory=list)
     examples: dict[int, Result] = field(default_factory=dict)
@@ -150,7 +150,7 @@ def _load_examples(store: Store, diagnoses: Sequence[Diagnosis]) -> dict[int, Re
 
 
 def _worst_unsupported(store: Store, rows: Sequence[BriefResult]) -> list[Result]:
-    """By how much of their text a judge marked."""
+    """Return the unsupported responses in which a judge marked the most text."""
     ids = [row.id for row in rows if row.opinions and row.opinions.final.supported is False]
 
     def marked(result: Result) -> int:
@@ -160,7 +160,7 @@ def _worst_unsupported(store: Store, rows: Sequence[BriefResult]) -> list[Result
 
 
 def outline(store: Store, run_id: int | None = None) -> Report:
-    """A report with only its figures, which are quick to compute however large the run is."""
+    """Return a report with only its figures, which are quick to compute however large the run is."""
     run = runs.get_run(store, run_id)
     tallies = load_tallies(store, Selection(runs=(run.id,)))
     return Report(run, list(figures(tallies)))
@@ -174,7 +174,7 @@ def build_report(
     scoring: str = "final",
     by: str | None = None,
 ) -> Report:
-    """The whole report of a run, or of the latest one.
+    """Return the whole report of a run, or of the latest one.
 
     `targets` add to those that the run was started with. `scoring` is for the board, baselines and diagnoses.
     """
@@ -208,6 +208,6 @@ def build_report(
         report.audits = (report.board or build_board(store, [run.id])).audits
     if any(figure.corrected for figure in report.figures):
         report.notes.append(
-            "Corrected is the rate as people would have scored it; its interval includes the scorer's errors."
+            "The corrected rate estimates how people would score all responses. Its interval allows for scoring errors."
         )
     return report

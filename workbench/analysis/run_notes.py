@@ -29,7 +29,7 @@ def _count_with(diagnostic: Diagnostic, responses: Sequence[Opinions]) -> int:
 
 def _completeness_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     if run.pending:
-        yield f"{plural(run.pending, 'request')} still to make. `rgb-workbench resume {run.id}` finishes the run."
+        yield f"The run has {plural(run.pending, 'request')} left. `rgb-workbench resume {run.id}` finishes it."
     cut_off = _count_with(Diagnostic.CUT_OFF, responses)
     if cut_off:
         verb = "was" if cut_off == 1 else "were"
@@ -58,37 +58,44 @@ def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
 def _label_notes(store: Store, run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     labelled = sum(opinions.label is not None for opinions in responses)
     if labelled:
-        yield f"{plural(labelled, 'response')} labelled. A label overrides the automatic verdict."
+        yield f"This run has labels on {plural(labelled, 'response')}. A label overrides the automatic verdict."
     disputed = _count_with(Diagnostic.DISPUTED, responses)
     if disputed:
-        yield f"In dispute between people: {disputed:,}. The Label screen's disputed queue settles them."
+        yield f"People disagree on {plural(disputed, 'response')}. Use the Label screen's disputed queue to decide."
     stale = _count_with(Diagnostic.STALE_LABEL, responses)
     if stale:
-        yield f"Labels that a changed expected answer puts in doubt: {stale:,}. They are in the borderline queue again."
+        yield (
+            f"The expected answer changed for {plural(stale, 'labelled response')}. "
+            "Check the labels again in the borderline queue."
+        )
     corrected = count_corrected_samples(store, run.id)
     if corrected:
         yield f"The expected answer was corrected for {plural(corrected, 'sample')}."
 
 
 def _prior_knowledge_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
-    """Notes on figures that depend on what the model knows without its documents."""
+    """Yield notes on figures that depend on what the model knows without its documents."""
     not_retrieved = [opinions for opinions in responses if Diagnostic.NOT_RETRIEVED in opinions.diagnostics]
     right = sum(bool(opinions.final.correct) for opinions in not_retrieved)
     if right:
-        yield f"Right, though what was retrieved lacks the answer: {right:,}. The model may have known it, or guessed."
+        verb = "was" if right == 1 else "were"
+        yield (
+            f"{plural(right, 'answer')} {verb} correct although retrieval missed the answer. "
+            "The model may have known it, or guessed."
+        )
     if "counterfactual" in run.tasks and run.kind != "import" and not is_built_in(run.spec.data):
         yield (
             "Counterfactual figures assume that the model knows the true answer. If your facts are private, it cannot "
-            "tell a false document from a true one: they then show how faithfully it repeats its documents, and not "
-            "whether it can catch errors. --passages 0 shows what it knows; --correct 0.4 sets true documents beside "
-            "the false, a clash that it can notice."
+            "tell a false document from a true one. The figures then show how closely it follows its documents, not "
+            "whether it can detect errors. --passages 0 shows what the model knows. --correct 0.4 mixes true "
+            "documents with the false ones, so that it can notice the conflict."
         )
 
 
 def _scoring_notes(store: Store, run: Run, responses: Sequence[Opinions], settings: PhraseSettings) -> Iterator[str]:
     judged = sum(opinions.by("judge") is not None for opinions in responses)
     if 0 < judged < len(responses):
-        yield f"Not judged: {len(responses) - judged:,} of {len(responses):,}. Judge figures cover only the rest."
+        yield f"The judge's figures cover only {judged:,} of {len(responses):,} responses. The others were not judged."
     versions = {version for version, run_ids in results.runs_by_rules(store).items() if run.id in run_ids}
     if versions - {scorer_version(settings)}:
         yield f"The scoring rules have changed since this run. `rgb-workbench rescore {run.id}` applies them."
@@ -98,7 +105,7 @@ def _retrieval_notes(run: Run, rows: Sequence[BriefResult]) -> Iterator[str]:
     cells = dict.fromkeys(row.cell for row in rows)
     retrievers = dict.fromkeys(cell.arm.model for cell in cells if is_own_retrieval(cell.condition))
     for model in retrievers if run.kind != "import" else ():
-        yield f"{model} gets only the question, and retrieves for itself. So each question was asked once."
+        yield f"{model} gets only the question, and does its own retrieval, so each question was asked once."
     reporting_arms = {row.cell.arm for row in rows if row.reports_documents}
     silent = sum(row.cell.arm in reporting_arms and not row.reports_documents for row in rows if row.opinions)
     if silent:
@@ -107,27 +114,27 @@ def _retrieval_notes(run: Run, rows: Sequence[BriefResult]) -> Iterator[str]:
     unmatched = sum(row.has_gold and RETRIEVAL_RATE.name not in row.scores for row in reporting)
     if unmatched:
         yield (
-            f"The documents of {plural(unmatched, 'response')} cannot be compared with the gold, because one side has "
-            "only ids and the other only texts. The retrieval metrics leave them out."
+            f"The documents of {plural(unmatched, 'response')} cannot be compared with the gold documents, because "
+            "one side has only ids and the other only texts. The retrieval metrics leave them out."
         )
     scored = [row for row in reporting if RETRIEVAL_RATE.name in row.scores]
     right = sum(bool(row.opinions and row.opinions.final.correct) for row in scored)
     if 2 * right > len(scored) and not any(row.scores[RETRIEVAL_RATE.name] for row in scored):
         yield (
-            "Most answers are right although nothing that was retrieved matches the gold. Check that the application "
-            "reports its documents, and that their ids are those of the data file."
+            "Most answers are correct although no retrieved document matches a gold document. Check that the "
+            "application reports its documents, and that their ids match the ids in the data file."
         )
     by_answer = sum(RETRIEVAL_RATE.name in row.scores and RECALL.name not in row.scores for row in rows)
     if by_answer:
         yield (
             f"For {plural(by_answer, 'response')} no gold passage or id is known, so retrieval counts as a success if "
-            "the answer's text is in what was retrieved."
+            "a retrieved document contains the answer."
         )
     has_support_verdicts = any(row.opinions and row.opinions.final.supported is not None for row in rows)
     if any(RETRIEVAL_RATE.name in row.scores for row in rows) and not has_support_verdicts:
         yield (
-            'Invented claims are not counted here. The Label screen\'s queue "least supported" points to them, '
-            f"and a judge of support counts them (`rgb-workbench judge {run.id} -m MODEL --supported`)."
+            'Unsupported claims are not counted here. The Label screen\'s queue "least supported" shows likely ones, '
+            f"and a judge can count them (`rgb-workbench judge {run.id} -m MODEL --supported`)."
         )
 
 
@@ -139,19 +146,19 @@ def _real_noise_notes(store: Store, run: Run) -> Iterator[str]:
             continue
         real_noise = stored.real_noise or 0
         rounded_noise = noise_count(condition) / condition.passages
-        mismatch = f"{condition.task} at {condition.noise:.0%} was {real_noise:.0%}"
+        mismatch = f"{condition.task} at {condition.noise:.0%} really has {real_noise:.0%} noise"
         is_only_rounding[mismatch] = abs(real_noise - rounded_noise) < _ROUNDING_TOLERANCE
     if not is_only_rounding:
         return
     if all(is_only_rounding.values()):
-        cause = "documents come in whole numbers"
+        cause = "The number of noise documents is rounded"
     else:
-        cause = "some samples have too few documents"
-    yield f"The real noise differs because {cause}: {'; '.join(is_only_rounding)}."
+        cause = "Some samples have too few documents"
+    yield f"{cause}, so {'; '.join(is_only_rounding)}."
 
 
 def _system_text_notes(store: Store, run: Run) -> Iterator[str]:
-    """Quote any system text that was sent for a task without documents, since IFEval and cases usually have none."""
+    """Quote any system message that was sent for a task without documents. IFEval and cases usually have none."""
     tasks_by_text: dict[tuple[str, str], list[str]] = defaultdict(list)
     for stored in cells_of_run(store, run.id):
         condition = stored.cell.condition
@@ -162,7 +169,7 @@ def _system_text_notes(store: Store, run: Run) -> Iterator[str]:
             tasks_by_text[stored.cell.arm.prompt_title, system].append(condition.task)
     for (prompt, system), tasks in tasks_by_text.items():
         names = " and ".join(dict.fromkeys(tasks))
-        yield f'For {names}, the prompt {prompt} sent a system text: "{one_line(system, _QUOTED_CHARACTERS)}"'
+        yield f'For {names}, the prompt {prompt} sent a system message: "{one_line(system, _QUOTED_CHARACTERS)}"'
 
 
 def _embedded_model_notes(run: Run) -> Iterator[str]:
@@ -174,7 +181,7 @@ def _embedded_model_notes(run: Run) -> Iterator[str]:
 
 
 def run_notes(store: Store, run: Run, rows: Sequence[BriefResult], settings: PhraseSettings) -> list[str]:
-    """The notes on a run, whose results are `rows`."""
+    """Return the notes for a run's report. `rows` are the run's results."""
     responses = [row.opinions for row in rows if row.opinions]
     return [
         *_completeness_notes(run, responses),

@@ -1,4 +1,4 @@
-"""Which cells are on each side of a comparison, and which of them pair with each other."""
+"""Choosing the cells on each side of a comparison, and pairing them."""
 
 import shlex
 from collections import defaultdict
@@ -18,14 +18,14 @@ _MAX_LISTED_OPTIONS = 12
 
 @dataclass(frozen=True, slots=True)
 class Sides:
-    """What the user asks to compare: one run or two, and for each side any KEY=VALUE that its cells must have."""
+    """The user's choice of what to compare: one run or two, and KEY=VALUE filters for each side."""
 
     runs: tuple[int, ...]
     a: tuple[str, ...] = ()
     b: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        """The flags that choose these sides."""
+        """Return the flags that choose these sides."""
         words = []
         for setting in self.a:
             words += ["--a", setting]
@@ -35,7 +35,7 @@ class Sides:
 
 
 class UnclearSides(WorkbenchError):
-    """The runs do not give exactly one comparison. `options` holds those that the user could choose."""
+    """The runs do not give exactly one comparison. `options` holds the comparisons that the user could choose."""
 
     def __init__(self, cause: str, options: Sequence[Sides]) -> None:
         listed = [f"  {option}" for option in options[:_MAX_LISTED_OPTIONS]]
@@ -54,7 +54,7 @@ class Pairing:
     """The names of the facts that the sides differ in. Cells are paired on all the rest."""
 
     def held_constant(self, cell: Cell) -> dict[str, Any]:
-        """The facts of a cell that its partner must share."""
+        """Return the facts of a cell that its partner must share."""
         return {name: value for name, value in cell.facts.items() if name not in self.varied and value is not None}
 
     def _match(self, a: Cell, b: Cell) -> bool:
@@ -68,9 +68,10 @@ class Pairing:
         return all(facts_a.get(name) == facts_b.get(name) for name in names)
 
     def pairs(self) -> Iterator[tuple[Cell, Cell]]:
-        """The pairs of matching cells.
+        """Yield the pairs of matching cells.
 
-        A closed-book cell matches cells at any noise rate, but pairs only with those that lack a partner at their own.
+        A closed-book cell matches cells at any noise rate, but pairs only with cells that have no partner at their own
+        noise rate.
         """
         matches = [(a, b) for a, b in product(self.a, self.b) if self._match(a, b)]
         matched_at_own_noise: set[Cell] = set()
@@ -97,7 +98,7 @@ def cell_with_documents(a: Cell, b: Cell) -> Cell:
 
 
 def _applies_to(name: str, condition: Condition) -> bool:
-    """Whether a fact means anything under the condition. Only the noise rate and the factors may not."""
+    """Return whether a fact applies to the condition. All facts do, except possibly the noise rate and factors."""
     is_factor = name in AXES and not AXES[name].of_model
     if name != "noise" and not is_factor:
         return True
@@ -111,7 +112,7 @@ def _applies_to(name: str, condition: Condition) -> bool:
 
 
 def values_of(cells: Sequence[Cell], name: str) -> list[Any]:
-    """The distinct values of a fact, among the cells that it applies to."""
+    """Return the distinct values of a fact, among the cells that it applies to."""
     values = [cell.facts.get(name) for cell in cells if _applies_to(name, cell.condition)]
     by_spelling = {value_as_typed(value): value for value in values}
     return list(by_spelling.values())
@@ -133,11 +134,11 @@ def _varies_within_a_model(cells: Sequence[Cell], name: str) -> bool:
 
 
 def _options_by_fact(run_id: int, cells: Sequence[Cell]) -> Iterator[tuple[str, Sides]]:
-    """Every comparison within a run, with the name of the fact that it varies."""
+    """Yield every comparison within a run, with the name of the fact that it varies."""
     for name in _differing_facts(cells):
         if name == "task":
             continue
-        # A parameter that only follows the model would repeat the comparison of the models.
+        # A parameter that differs only between models would repeat the comparison of the models.
         if name != "model" and not _varies_within_a_model(cells, name):
             continue
         for value_a, value_b in combinations(_spelled_values(cells, name), 2):
@@ -145,12 +146,15 @@ def _options_by_fact(run_id: int, cells: Sequence[Cell]) -> Iterator[tuple[str, 
 
 
 def options_in(run_id: int, cells: Sequence[Cell]) -> list[Sides]:
-    """Every comparison within a run."""
+    """Return every comparison within a run."""
     return [sides for _, sides in _options_by_fact(run_id, cells)]
 
 
 def _default_sides(run_id: int, cells: Sequence[Cell]) -> Sides:
-    """The obvious comparison within a run: its only one of prompts, its only one besides noise, or its only one."""
+    """Return the obvious comparison within a run.
+
+    That is the only comparison of prompts, else the only one that is not of noise rates, else the only one.
+    """
     options = list(_options_by_fact(run_id, cells))
     of_prompts = [sides for name, sides in options if name == "prompt"]
     besides_noise = [sides for name, sides in options if name != "noise"]
@@ -158,7 +162,7 @@ def _default_sides(run_id: int, cells: Sequence[Cell]) -> Sides:
     for candidates in (of_prompts, besides_noise, all_sides):
         if len(candidates) == 1:
             return candidates[0]
-    cause = "can be compared in several ways" if options else "has one arm under one setting"
+    cause = "can be compared in several ways" if options else "has only one model, prompt and setting"
     raise UnclearSides(f"Run {run_id} {cause}.", all_sides)
 
 
@@ -168,7 +172,7 @@ def _parse_number(typed: str) -> float:
 
 
 def _is_typed_as(value: Any, typed: str) -> bool:
-    """Whether the user's text stands for the value. A number may be written in any way, such as 0.4 or 40%."""
+    """Return whether the user's text stands for the value. A number may be written in any way, such as 0.4 or 40%."""
     if value_as_typed(value) == typed:
         return True
     try:
@@ -178,7 +182,7 @@ def _is_typed_as(value: Any, typed: str) -> bool:
 
 
 def _with_prompt(cells: Sequence[Cell], typed: str) -> list[Cell]:
-    """The cells whose prompt has this stored name, or else is named by it as `name@1` or by its file's path."""
+    """Return the cells whose prompt has this stored name, or else matches it as `name@1` or as a file path."""
     exact = [cell for cell in cells if cell.arm.prompt == typed]
     if exact:
         return exact
@@ -191,7 +195,7 @@ def _with_prompt(cells: Sequence[Cell], typed: str) -> list[Cell]:
 
 
 def _with_value(cells: Sequence[Cell], name: str, typed: str) -> list[Cell]:
-    """The cells whose fact has the value that the user typed. Models and prompts also go by other names."""
+    """Return the cells whose fact has the value that the user typed. Models and prompts also go by other names."""
     matching = [cell for cell in cells if _is_typed_as(cell.facts.get(name), typed)]
     if matching:
         return matching
@@ -211,7 +215,7 @@ def _parse_filters(settings: Sequence[str], flag: str) -> dict[str, str]:
 
 
 def _filter_cells(cells: Sequence[Cell], filters: Mapping[str, str], flag: str) -> Sequence[Cell]:
-    """The cells that pass every filter. Raises if there are none."""
+    """Return the cells that pass every filter. Raises if there are none."""
     for name, typed in filters.items():
         known = dict.fromkeys(fact for cell in cells for fact in cell.facts)
         if name not in known and typed != "default":
@@ -225,7 +229,10 @@ def _filter_cells(cells: Sequence[Cell], filters: Mapping[str, str], flag: str) 
 
 
 def _varied_facts(a: Sequence[Cell], b: Sequence[Cell], task_was_named: bool) -> list[str]:
-    """The facts that have one value on side A, and another on side B. The task counts only if the user named it."""
+    """Return the facts that have one value on side A, and another on side B.
+
+    The task counts only if the user named it.
+    """
     varied = []
     for name in _differing_facts([*a, *b]):
         if name == "task" and not task_was_named:
@@ -240,7 +247,10 @@ def _varied_facts(a: Sequence[Cell], b: Sequence[Cell], task_was_named: bool) ->
 
 
 def _narrower_sides(sides: Sides, pairing: Pairing) -> list[Sides]:
-    """For two runs whose cells do not pair: the ways to fix, on each side, a fact in which they share no value."""
+    """Suggest narrower sides for two runs whose cells do not pair.
+
+    Each suggestion takes a fact in which the runs share no value, and chooses one value of it on each side.
+    """
     options = []
     for name in _differing_facts([*pairing.a, *pairing.b]):
         if name == "task" or name in pairing.varied:
@@ -255,7 +265,10 @@ def _narrower_sides(sides: Sides, pairing: Pairing) -> list[Sides]:
 
 
 def choose(sides: Sides, first: Sequence[Cell], second: Sequence[Cell]) -> Pairing:
-    """Choose the cells on each side. `first` and `second` are the cells of the two runs, or twice those of the one."""
+    """Choose the cells on each side.
+
+    `first` and `second` are the cells of the two runs. For one run, they are the same.
+    """
     is_one_run = len(set(sides.runs)) == 1
     if is_one_run and not sides.a and not sides.b:
         sides = _default_sides(sides.runs[0], first)
@@ -263,7 +276,7 @@ def choose(sides: Sides, first: Sequence[Cell], second: Sequence[Cell]) -> Pairi
     filters_b = _parse_filters(sides.b, "--b")
     a = _filter_cells(first, filters_a, "--a")
     b = _filter_cells(second, filters_b, "--b")
-    # Within one run, a side that is not named is the rest.
+    # Within one run, a side without filters gets all the remaining cells.
     if is_one_run and not filters_a:
         a = [cell for cell in a if cell not in b]
     elif is_one_run and not filters_b:
@@ -272,7 +285,9 @@ def choose(sides: Sides, first: Sequence[Cell], second: Sequence[Cell]) -> Pairi
 
     if is_one_run:
         if not pairing.varied or not pairing.has_pairs():
-            raise UnclearSides(f"{sides} does not give two sides that pair.", options_in(sides.runs[0], first))
+            raise UnclearSides(
+                f"{sides} does not select two sides that can be compared.", options_in(sides.runs[0], first)
+            )
     elif not pairing.has_pairs():
         options = _narrower_sides(sides, pairing)
         if options:

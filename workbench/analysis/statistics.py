@@ -21,7 +21,7 @@ _SCALE_STEPS = 840  # divisible by 1 to 8, so that means over up to 8 repeats sc
 
 
 def wilson(rate: float, n: float) -> tuple[float, float]:
-    """Wilson's score interval for a rate observed in `n` trials."""
+    """Return Wilson's score interval for a rate observed in `n` trials."""
     centre = rate * n + _Z**2 / 2
     half_width = _Z * math.sqrt(n * rate * (1 - rate) + _Z**2 / 4)
     denominator = n + _Z**2
@@ -34,11 +34,11 @@ class ClusterSummary(NamedTuple):
     observations: int
     mean: float
     sum_of_squares: float
-    """Of the clusters' residuals: each cluster's sum, less what the mean predicts for its size."""
+    """The sum of the squared residuals. A residual is a cluster's sum minus the mean times its size."""
 
 
 def summarise_clusters(clusters: Mapping[tuple[float, int], int]) -> ClusterSummary:
-    """Summarise clusters, given as how many had each (sum of values, number of observations)."""
+    """Summarise clusters. The input counts the clusters with each (sum of values, number of observations)."""
     observations = sum(n * count for (_, n), count in clusters.items())
     mean = sum(total * count for (total, _), count in clusters.items()) / observations
     sum_of_squares = sum((total - mean * n) ** 2 * count for (total, n), count in clusters.items())
@@ -46,7 +46,10 @@ def summarise_clusters(clusters: Mapping[tuple[float, int], int]) -> ClusterSumm
 
 
 def clustered_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, float]:
-    """Wilson's interval at the effective sample size, from how many clusters had each (successes, trials)."""
+    """Return Wilson's interval at the effective sample size.
+
+    The input counts the clusters with each (successes, trials).
+    """
     trials, rate, sum_of_squares = summarise_clusters(clusters)
     if rate in (0, 1):  # every trial agrees, so each cluster counts once
         cluster_count = sum(count for (_, n), count in clusters.items() if n)
@@ -58,7 +61,10 @@ def clustered_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float
 
 
 def _t_quantile(degrees: int) -> float:
-    """Student's t at 97.5%: exact for one or two degrees of freedom, and else by the Cornish-Fisher expansion."""
+    """Return Student's t at 97.5%.
+
+    It is exact for one or two degrees of freedom. For more, it uses the Cornish-Fisher expansion.
+    """
     if degrees == 1:
         return 12.7062
     if degrees == 2:
@@ -72,7 +78,10 @@ def _t_quantile(degrees: int) -> float:
 
 
 def mean_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, float] | None:
-    """A cluster-robust t interval for a mean, from how many clusters had each (sum, n). None for fewer than two."""
+    """Return a cluster-robust t interval for a mean, or None for fewer than two clusters.
+
+    The input counts the clusters with each (sum, n).
+    """
     cluster_count = sum(clusters.values())
     if cluster_count < 2:
         return None
@@ -83,7 +92,7 @@ def mean_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float, flo
 
 
 def _fair_binomial_pmf(tosses: int) -> list[float]:
-    """The probability of each number of heads in so many tosses of a fair coin."""
+    """Return the probability of each number of heads in `tosses` tosses of a fair coin."""
     log_scale = math.lgamma(tosses + 1) - tosses * math.log(2)
     return [
         math.exp(log_scale - math.lgamma(heads + 1) - math.lgamma(tosses - heads + 1)) for heads in range(tosses + 1)
@@ -91,7 +100,7 @@ def _fair_binomial_pmf(tosses: int) -> list[float]:
 
 
 def _sign_flip_distribution(magnitudes: Mapping[int, int]) -> list[float]:
-    """The probability of each sum of the positive differences, if every difference gets a random sign.
+    """Return the probability of each sum of the positive differences, if every difference gets a random sign.
 
     `magnitudes` says how many differences have each absolute value. Their binomial distributions are convolved.
     """
@@ -106,7 +115,7 @@ def _sign_flip_distribution(magnitudes: Mapping[int, int]) -> list[float]:
 
 
 def sign_flip_p(differences: Iterable[int]) -> float:
-    """The two-sided p of the exact sign-flip (permutation) test, from each cluster's summed difference.
+    """Return the two-sided p of the exact sign-flip (permutation) test, from each cluster's summed difference.
 
     For differences of ±1 it is McNemar's exact test. For many of unequal size, it is the normal approximation.
     """
@@ -123,7 +132,10 @@ def sign_flip_p(differences: Iterable[int]) -> float:
 
 
 def scaled_sign_flip_p(differences: Mapping[float, int]) -> float:
-    """`sign_flip_p` for fractional differences, from how many clusters had each. They are scaled to small integers."""
+    """Return `sign_flip_p` for fractional differences, by scaling them to small integers.
+
+    The input counts the clusters with each difference.
+    """
     largest = max(map(abs, differences), default=0)
     scaled = []
     for difference, count in differences.items():
@@ -134,7 +146,10 @@ def scaled_sign_flip_p(differences: Mapping[float, int]) -> float:
 
 
 def _pseudo_difference(clusters: Sequence[tuple[float, int]], mean_size: float, rates: bool) -> float:
-    """The difference of the pseudo-clusters in `paired_interval`: the root mean square of the real nonzero ones."""
+    """Return the difference for the pseudo-clusters in `paired_interval`.
+
+    It is the root mean square of the real nonzero differences.
+    """
     magnitudes = [abs(difference) for difference, _ in clusters if difference]
     if rates:  # a large difference may be possible though none was seen
         magnitudes += [mean_size, mean_size]
@@ -144,10 +159,10 @@ def _pseudo_difference(clusters: Sequence[tuple[float, int]], mean_size: float, 
 
 
 def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates: bool = True) -> tuple[float, float]:
-    """Bonett and Price's interval for a paired difference, over clusters of (summed difference, pairs).
+    """Return Bonett and Price's interval for a paired difference, over clusters of (summed difference, pairs).
 
-    It adds two pseudo-clusters, one each way, that differ by about as much as the real ones that differ. Where the
-    exact test's `p` rules 0 out and this interval would not, the bound nearer 0 is the one that the test implies.
+    It adds one positive and one negative pseudo-cluster, about as large as the real nonzero differences. If the exact
+    test's `p` excludes 0 but this interval does not, the bound nearer 0 is replaced by the one that the test implies.
     """
     pairs = sum(n for _, n in clusters)
     observed = sum(difference for difference, _ in clusters) / pairs
@@ -178,7 +193,7 @@ def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates
 
 
 def holm(values: Sequence[float]) -> list[float]:
-    """Holm's step-down adjustment of p-values, which controls the chance of any false finding among them all."""
+    """Apply Holm's step-down adjustment to p-values, which controls the family-wise error rate."""
     adjusted = [1.0] * len(values)
     running_max = 0.0
     smallest_first = sorted(range(len(values)), key=lambda index: values[index])
@@ -189,12 +204,13 @@ def holm(values: Sequence[float]) -> list[float]:
 
 
 def first_decision(differences: Iterable[float], alpha: float = ALPHA) -> tuple[int, int] | None:
-    """An anytime-valid test on differences in [-1, 1]: a mixture test martingale (an e-process).
+    """Run an anytime-valid test on differences in [-1, 1], using a mixture test martingale (an e-process).
 
-    Returns after how many differences it decides, and their sign (+1 or -1), or None if it never does.
+    Return the number of differences after which it decides, and their sign (+1 or -1), or None if it never decides.
 
-    It averages ten martingales, each the wealth from betting a fixed fraction on one sign, five on each. Between equal
-    prompts the bets are fair, so by Ville's inequality the average ever reaches 1/alpha with probability at most alpha.
+    It averages ten martingales, five for each sign. Each is the wealth from betting a fixed fraction on that sign. If
+    the prompts are equally good, the bets are fair. By Ville's inequality, the probability that the average ever
+    reaches 1/alpha is then at most alpha.
     """
     bets = [*_BET_FRACTIONS, *(-fraction for fraction in _BET_FRACTIONS)]
     wealths = [1.0] * len(bets)
@@ -210,9 +226,10 @@ def first_decision(differences: Iterable[float], alpha: float = ALPHA) -> tuple[
 
 
 def more_needed(differences: Sequence[float], anytime_alpha: float | None = None) -> int | None:
-    """A power analysis: about how many more clusters would show a difference of the size seen, with 80% power.
+    """Estimate how many more clusters would detect the observed difference with 80% power.
 
-    None if no difference was seen. `anytime_alpha` is the level of the anytime-valid test, if that is the one in use.
+    Return None if no difference was seen. `anytime_alpha` is the level of the anytime-valid test, if that test is in
+    use.
     """
     mean = sum(differences) / len(differences)
     if abs(mean) < 1e-12:
@@ -236,7 +253,7 @@ def _chance_agreement(pairs: Sequence[tuple[bool, bool]]) -> float:
 
 
 def kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
-    """Cohen's kappa. None if there are no pairs, or if both raters always give one and the same answer."""
+    """Return Cohen's kappa, or None if there are no pairs or both raters always give the same single answer."""
     if not pairs:
         return None
     chance = _chance_agreement(pairs)
@@ -246,7 +263,7 @@ def kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
 
 
 def kappa_interval(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float] | None:
-    """Wilson's interval of the observed agreement, on kappa's scale. It takes the chance agreement as known."""
+    """Return Wilson's interval of the observed agreement, on kappa's scale. It treats the chance agreement as known."""
     if kappa(pairs) is None:
         return None
     chance = _chance_agreement(pairs)
@@ -257,7 +274,7 @@ def kappa_interval(pairs: Sequence[tuple[bool, bool]]) -> tuple[float, float] | 
 
 
 def binomial_cdf(at_most: int, trials: int, probability: float) -> float:
-    """The probability of at most so many successes. It is taken as 1 where `probability` is 0 or 1."""
+    """Return the probability of at most `at_most` successes. It is taken as 1 if `probability` is 0 or 1."""
     if not 0 < probability < 1:
         return 1.0
 
@@ -269,7 +286,7 @@ def binomial_cdf(at_most: int, trials: int, probability: float) -> float:
 
 
 def percentile(values: Sequence[float], share: float) -> float:
-    """The quantile at `share` (from 0 to 1), by linear interpolation between the two nearest ranks."""
+    """Return the quantile at `share` (from 0 to 1), by linear interpolation between the two nearest ranks."""
     ordered = sorted(values)
     position = share * (len(values) - 1)
     below = ordered[math.floor(position)]
@@ -278,7 +295,10 @@ def percentile(values: Sequence[float], share: float) -> float:
 
 
 def mean_if_known(values: Iterable[float | None]) -> float | None:
-    """The mean, or None if there are no values or any is unknown: a mean of the known ones would pass for the whole."""
+    """Return the mean, or None if there are no values or any is unknown.
+
+    A mean of only the known values would be mistaken for the mean of all.
+    """
     total = 0.0
     count = 0
     for value in values:

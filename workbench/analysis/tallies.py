@@ -13,7 +13,7 @@ from workbench.store.tallies import Tally, grouped_cells, tally_of
 
 
 def load_tally(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> Tally:
-    """The tally of one cell. `cells` holds that cell as stored by one run or several."""
+    """Return the tally of one cell. `cells` holds that cell as stored by one run or several."""
     tally = tally_of(store, selection, cells)
     has_audit = any(Diagnostic.AUDITED in opinions.diagnostics for opinions, _ in tally.each())
     if has_audit:
@@ -24,5 +24,5 @@ def load_tally(store: Store, selection: Selection, cells: Sequence[StoredCell]) 
 
 
 def load_tallies(store: Store, selection: Selection) -> dict[Cell, Tally]:
-    """The tally of each selected cell."""
+    """Return the tally of each selected cell."""
     return {cell: load_tally(store, selection, stored) for cell, stored in grouped_cells(store, selection).items()}

@@ -1,4 +1,4 @@
-"""Which runs used the same version of a dataset. Figures are never pooled across versions."""
+"""Finding which runs used the same version of a dataset. Figures are never pooled across versions."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ class _Question(NamedTuple):
 
 
 class _RunData:
-    """What one run's cells show of the dataset that it used."""
+    """The evidence in one run's cells about which version of the dataset it used."""
 
     def __init__(self, store: Store, cells: Sequence[StoredCell], origin: runs.Origin) -> None:
         self.cells = cells
@@ -37,10 +37,10 @@ class _RunData:
         }
 
     def differs_from(self, other: "_RunData") -> bool:
-        """Whether the two runs can be shown to have used different versions."""
+        """Return whether the two runs can be shown to have used different versions."""
         if self._origin.fingerprint is not None and other._origin.fingerprint is not None:
             return self._origin.fingerprint != other._origin.fingerprint
-        # Imports, and the runs of earlier releases, have no fingerprint. The keys of the latter's cells include it.
+        # Imports and older runs have no stored fingerprint, but an older run's cell keys include it.
         either_imported = self._origin.imported or other._origin.imported
         if not either_imported and self._has_other_cell_keys(other):
             return True
@@ -51,7 +51,7 @@ class _RunData:
         return any(self._cell_keys[cell] != other._cell_keys[cell] for cell in shared_cells)
 
     def _has_edited_questions(self, other: "_RunData") -> bool:
-        """Whether both have a sample with the same id or the same question, but not the same in all else."""
+        """Return whether the runs have samples with the same id or question that differ in some other way."""
         only_here = self._questions - other._questions
         only_there = other._questions - self._questions
         ids_here = {(question.task, question.sample_id) for question in only_here}
@@ -63,7 +63,7 @@ class _RunData:
 
 
 def _group_into_versions(runs_data: Sequence[_RunData]) -> list[list[_RunData]]:
-    """Put each run into the latest version none of whose runs it differs from, or else into a new one."""
+    """Put each run into the latest version whose runs all match it, or else into a new version."""
     versions: list[list[_RunData]] = []
     for run_data in runs_data:
         fitting = [version for version in versions if not any(map(run_data.differs_from, version))]
@@ -75,7 +75,10 @@ def _group_into_versions(runs_data: Sequence[_RunData]) -> list[list[_RunData]]:
 
 
 def data_versions(store: Store, cells: Sequence[StoredCell]) -> dict[int, int]:
-    """The version of each cell's dataset, counted from 1, by cell id. A dataset with only one version is left out."""
+    """Return the version of each cell's dataset, counted from 1, by cell id.
+
+    A dataset with only one version is left out.
+    """
     origins = runs.origins(store)
     by_dataset: dict[tuple[str, str], dict[int, list[StoredCell]]] = defaultdict(lambda: defaultdict(list))
     for stored in cells:

@@ -1,1 +1,1 @@
-"""Plans requests, paces and retries them, and commits what comes back."""
+"""Planning requests, pacing and retrying them, and committing the responses."""

@@ -24,7 +24,7 @@ class Checkup:
     part: str
     name: str
     fine: bool | None
-    """None for something optional that is not set up."""
+    """Whether the check passed. It is None for something optional that is not set up."""
     detail: str
 
 
@@ -98,7 +98,7 @@ def _check_providers(config: Config, requested_models: Sequence[str]) -> Iterato
 
 
 def _check_prompts(store: Store) -> Iterator[Checkup]:
-    """Only broken prompts are reported."""
+    """Yield a failed check for each broken prompt."""
     for name in prompt_names():
         try:
             load_prompt(name, store)
@@ -110,7 +110,7 @@ def _check_database(path: Path) -> Iterator[Checkup]:
     try:
         with Store(path, write=False, verify=False) as store:
             store.verify()
-            detail = f"sound, {plural(len(list_runs(store)), 'run')}" if path.exists() else "made by the first run"
+            detail = f"intact, {plural(len(list_runs(store)), 'run')}" if path.exists() else "the first run creates it"
             if store.read_only:
                 yield Checkup("database", str(path), False, "read-only")
             else:
@@ -121,7 +121,7 @@ def _check_database(path: Path) -> Iterator[Checkup]:
 
 
 def _check_config() -> tuple[Config, Checkup]:
-    """Also returns the config for the other checks, which is the default one if the file is broken."""
+    """Return the config for the other checks, and its own check. A broken file gives the default config."""
     path = config_path()
     try:
         config = load_config()
@@ -129,7 +129,7 @@ def _check_config() -> tuple[Config, Checkup]:
         return Config(), Checkup("config", str(path), False, str(error))
     if path.exists():
         return config, Checkup("config", str(path), True, "valid")
-    return config, Checkup("config", str(path), None, "none; optional")
+    return config, Checkup("config", str(path), None, "not created (optional)")
 
 
 def checkups(database: Path, models: Sequence[str] = (), data: str | None = None) -> Iterator[Checkup]:

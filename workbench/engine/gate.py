@@ -58,7 +58,7 @@ def _faults(store: Store, report: Report) -> Iterator[str]:
 
 
 def _thin_retrieval(store: Store, run_id: int) -> Iterator[str]:
-    """Describe each cell whose retrieval metrics rest on too few of its responses."""
+    """Describe each cell in which too few responses have retrieval metrics."""
     by_cell: dict[Cell, list[BriefResult]] = defaultdict(list)
     for result in brief_results(store, Selection(runs=(run_id,))):
         if result.opinions:
@@ -98,10 +98,10 @@ def _dropped_metrics(path: Path, questions: Sequence[GateQuestion]) -> Iterator[
 
 
 class Gate:
-    """The gate of one experiment. Making one checks everything that can be checked before a request is sent."""
+    """The gate of one experiment. The constructor checks all that can be checked before a request is sent."""
 
     result: GateResult
-    """This is set once all the executions have been carried out."""
+    """The gate's result. It is set once all the executions have finished."""
 
     def __init__(self, store: Store, name: str, config: Config, update: bool) -> None:
         if name not in config.experiments:
@@ -135,7 +135,7 @@ class Gate:
                     )
 
     def _local_differences(self, store: Store, own_config: Config) -> Iterator[str]:
-        """Describe what the user's own runs would take into account, and a gate on another machine could not."""
+        """Describe the local settings and corrections that the user's own runs use, but that the gate ignores."""
         if own_config.phrases != self._config.phrases:
             yield f"The gate ignores the [phrases] in your own config file. Copy them to {PROJECT_FILE} to use them."
         if corrected := sum(correction_json(store, sample) is not None for sample in self.plan.samples):
@@ -143,7 +143,7 @@ class Gate:
             yield f"The gate ignores your corrections of {answers}. Make them in the data file too."
 
     def executions(self, store: Store, say: Say) -> Generator[Execution, None, None]:
-        """Yield the run, and then the rechecks. The caller must carry out each one before it takes the next."""
+        """Yield the run, and then the rechecks. The caller must run each one before it takes the next."""
         execution = start(store, self.plan, self._config, say)
         yield execution
         run_id = execution.run_id
@@ -153,7 +153,7 @@ class Gate:
         next_repeat = run.spec.repeats + 1
         for times in gate.RECHECK_ROUNDS if run.answered == run.total else ():
             if doubtful := self._to_recheck():
-                say(f"Asking {plural(len(doubtful), 'question')} {times} more times, to tell a change from chance.")
+                say(f"Asking {plural(len(doubtful), 'question')} {times} more times, to rule out random variation.")
                 yield from self._recheck(store, questions, doubtful, range(next_repeat, next_repeat + times), say)
                 next_repeat += times
         self._finish(store, list(questions.values()))
@@ -181,7 +181,7 @@ class Gate:
             result.faults.append(f"Nothing in {self._experiment.baseline} could be compared. Update the baseline.")
         if any(test.changes for test in check.tests) and {row.rules for row in self._baseline} != {self._rules}:
             result.notes.append(
-                "The baseline was scored by other rules, so a change may come from the scoring. "
+                "The baseline was scored with different rules, so a change may come from the scoring. "
                 "To rule that out, update the baseline with the unchanged application."
             )
         return result
@@ -209,7 +209,7 @@ class Gate:
                 questions[place].answers += asked_again.answers
             recheck = runs.get_run(store, execution.run_id)
             if unanswered := recheck.total - recheck.answered:
-                fault = f"{plural(unanswered, 'request')} to ask a changed question again got no answer."
+                fault = f"When changed questions were asked again, {plural(unanswered, 'request')} got no answer."
                 self.result.faults.append(f"{fault} {recheck.remark}".strip())
         finally:
             runs.delete_run(store, execution.run_id)

@@ -1,4 +1,4 @@
-"""Writing a project file from a run, with copies of all that the run read."""
+"""Writing a project file from a run, with copies of the files that the run read."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ _FOLDER = Path("eval")
 def _copy(content: bytes, name: str) -> str:
     path = _FOLDER / name
     if path.exists() and path.read_bytes() != content:
-        raise WorkbenchError(f"{path} is already there, with other content. Move it away first.")
+        raise WorkbenchError(f"{path} already exists with different content. Move it away first.")
     write_file(path, content)
     return path.as_posix()
 
@@ -53,7 +53,10 @@ def _data_options(spec: RunSpec) -> dict[str, Any]:
 
 
 def _prompt_names(store: Store, run_id: int) -> list[str]:
-    """A copied prompt keeps its name, which the baseline may go by."""
+    """Return the run's prompts for the project file, copying those that are not built in.
+
+    A copy keeps its name, because the baseline may refer to it.
+    """
     names = []
     for title, prompt in run_prompts(store, run_id).items():
         if BUILT_IN.get(prompt.name) == prompt:
@@ -65,7 +68,7 @@ def _prompt_names(store: Store, run_id: int) -> list[str]:
 
 
 class SecretVariables:
-    """Replaces the secrets in an application's or an endpoint's settings by references to variables."""
+    """A helper that replaces the secrets in an application's or endpoint's settings by variable references."""
 
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
@@ -109,7 +112,7 @@ def as_table(record: Any) -> dict[str, Any]:
 
 
 def _tables_used(spec: RunSpec, config: Config, secrets: SecretVariables) -> dict[str, dict[str, Any]]:
-    """The parts of the user's config that the run rests on, by section and name."""
+    """Return the parts of the user's config that the run uses, by section and name."""
     scorers = {name: config.scorers[name] for name in spec.scorers if name in config.scorers}
     models = list(filter(None, (*spec.models, spec.judge, *(scorer.model for scorer in scorers.values()))))
     ids = [model_id_of(model, config) for model in models]
@@ -150,7 +153,7 @@ def _why_no_baseline(store: Store, run: Run) -> str | None:
 
 
 def _scored_as_on_any_machine(store: Store, run: Run, phrases: PhraseSettings) -> Iterator[BriefResult]:
-    """Score the run again as a gate would: by today's rules, against the file's answers, and by its own judge only."""
+    """Rescore the run as a gate would: with the current rules, the file's answers, and only the run's own judge."""
     briefs = list(brief_results(store, Selection(runs=(run.id,))))
     for brief, result in zip(briefs, results_of(store, [brief.id for brief in briefs]), strict=True):
         assessment = assess(result.attempt._replace(sample=original_sample(store, result.id)), phrases)

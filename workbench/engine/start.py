@@ -1,4 +1,4 @@
-"""The one way to start or resume a run. The commands, the Python API and the TUI all come through here."""
+"""The only entry point for starting or resuming a run. The commands, the Python API and the TUI all use it."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -34,13 +34,15 @@ def prepare(
 ) -> Plan:
     """Check everything and work out the requests, without writing or sending anything.
 
-    `dataset` is the spec's, if it is loaded already. `samples` limits the run to some of it. Without `need_keys`,
+    `dataset` is the spec's, if it is loaded already. `samples` limits the run to those samples. Without `need_keys`,
     as for a dry run, the models and scorers need not be set up.
     """
     if not spec.models or not spec.prompts:
         raise WorkbenchError("A run needs a model and a prompt.")
     if spec.until_decided and len(spec.prompts) != 2:
-        raise WorkbenchError("Stopping once decided is for an A/B check, which needs two prompts.")
+        raise WorkbenchError(
+            "Stopping early when there is a winner works only in an A/B check, which needs two prompts."
+        )
     plan = make_plan(store, spec, config, dataset)
     if samples is not None:
         plan = replace(plan, only=tuple(samples))
@@ -59,7 +61,7 @@ def systems_behind(models: Sequence[str], config: Config) -> dict[str, str]:
 
 
 def _check_same_systems(store: Store, run_id: int, models: Sequence[str], config: Config) -> None:
-    """Raise if another system would answer the rest of a run, because one figure would then mix the two."""
+    """Raise if a different system would answer the rest of a run, because its figures would mix the two."""
     before = runs.systems_of(store, run_id)
     now = systems_behind(models, config)
     for model in models:
@@ -102,7 +104,7 @@ def start(
 def start_again(
     store: Store, run_id: int, result_ids: Sequence[int], repeats: range, config: Config, say: Say
 ) -> Execution:
-    """Store a new run that asks some of a run's requests anew. The first run pays for it, within its cost limit."""
+    """Store a new run that repeats some of a run's requests. The first run pays for it, within its cost limit."""
     spec = replace(runs.get_run(store, run_id).spec, fresh=True, targets=(), pause=None)
     with store.transaction():
         new_id = runs.create_run(store, "run", spec)

@@ -28,7 +28,10 @@ def provider_names(config: Config) -> list[str]:
 
 
 def make_provider(prefix: str, model: str, config: Config) -> Provider:
-    """An endpoint in the config file overrides a built-in provider of the same name, except for an application."""
+    """Create a provider.
+
+    An endpoint in the config file overrides a built-in provider of the same name, except for an application.
+    """
     is_application = prefix == "app" and model in config.applications
     if prefix in config.endpoints and not is_application:
         return Compatible(model, config, config.endpoints[prefix])
@@ -38,7 +41,7 @@ def make_provider(prefix: str, model: str, config: Config) -> Provider:
 
 
 def model_id_of(name: str, config: Config) -> str:
-    """The `provider:id` that a name from `[models]` stands for. Any other name is returned as it is."""
+    """Return the `provider:id` that a name from `[models]` stands for. Any other name is returned as it is."""
     return config.models[name].model if name in config.models else name
 
 
@@ -54,5 +57,5 @@ def provider_for(name: str, config: Config) -> Provider:
 
 
 def is_application(model_id: str) -> bool:
-    """Whether it is the user's own system, which may retrieve for itself."""
+    """Return whether the model is the user's own system, which may do its own retrieval."""
     return model_id.startswith(("python:", "app:"))

@@ -59,7 +59,7 @@ def _rate_limit_fields(headers: Mapping[str, str]) -> dict[str, dict[str, str]]:
 
 
 def allowances(headers: Mapping[str, str]) -> dict[str, Allowance]:
-    """The rate limits that a reply's headers state, by what is limited."""
+    """Return the rate limits that a reply's headers state, by what is limited."""
     by_kind = {}
     for kind, fields in _rate_limit_fields(headers).items():
         reset = seconds_until(fields.get("reset"))
@@ -71,7 +71,10 @@ def allowances(headers: Mapping[str, str]) -> dict[str, Allowance]:
 
 
 def retry_after(headers: Mapping[str, str], body_text: str) -> float | None:
-    """The seconds to wait: from Retry-After, else from the lower-cased body, else until a used-up limit resets."""
+    """Return the seconds to wait.
+
+    They come from Retry-After, else from the lower-cased body, else from the reset time of a used-up limit.
+    """
     milliseconds = seconds_until(headers.get("retry-after-ms"))
     if milliseconds is not None:
         return milliseconds / 1000

@@ -13,9 +13,10 @@ PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
 def _fill(body: Any, values: Mapping[str, Any], texts: Mapping[str, str]) -> Any:
-    """In the parsed body, never its JSON text, so that no question can break out of its string.
+    """Fill in the placeholders of a parsed body.
 
-    A placeholder that stands alone keeps its value's type. One that is not known stays as it is.
+    The JSON text is never edited, so a question cannot break out of its string. A placeholder that is a whole string
+    keeps its value's type. An unknown placeholder is left as it is.
     """
     if isinstance(body, Mapping):
         return {name: _fill(value, values, texts) for name, value in body.items()}

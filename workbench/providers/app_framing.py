@@ -1,4 +1,4 @@
-"""Splitting an application's reply into events. Its first line shows how it is framed, as content types often lie."""
+"""Splitting an application's reply into events. The first line decides the format, as content types are often wrong."""
 
 import codecs
 import re
@@ -38,7 +38,7 @@ class ReplySplitter:
         header["content-type"] = content_type
         self.media_type = header.get_content_type()
         self.framing: Framing | None = None
-        """It is None until enough of the reply has arrived."""
+        """The reply's format. It is None until enough of the reply has arrived."""
         self.pieces: list[str] = []
         self.stream = ServerSentEvents()
         self._lines = Lines()

@@ -35,7 +35,7 @@ class Probe:
     reply: str
     answers: dict[str, str] = field(default_factory=dict)
     documents: dict[str, str] = field(default_factory=dict)
-    """Like `answers`: by JMESPath expression, the text that it finds."""
+    """A preview of the documents that each JMESPath expression finds. `answers` has the same form."""
     protocol: str = ""
     """The protocol that the reply follows, if that protocol finds an answer in it."""
     has_documents: bool = False

@@ -37,7 +37,7 @@ def _cut_off(what: str) -> Fault:
 
 
 class ReplyReader:
-    """Reads one reply. Feed it every chunk, and then call `response`."""
+    """The reader of one reply. Feed it every chunk, and then call `response`."""
 
     def __init__(self, settings: WebApplication, content_type: str, listener: Listener, started: float) -> None:
         self.splitter = ReplySplitter(content_type)
@@ -132,7 +132,11 @@ class ReplyReader:
             raise _cut_off("before the closing event that the application's other replies have")
 
     def _is_own_error(self, event: Event, value: Any) -> bool:
-        """A protocol's own events can report a step that failed and was made up for, so only others are checked."""
+        """Return whether to check this event for an application error.
+
+        A protocol's own events are not checked, because they can report a failed step from which the application
+        recovered.
+        """
         if self.protocol and self.is_stream:
             return event.name == "error" or (isinstance(value, dict) and value.keys().isdisjoint(("type", "event")))
         return not (self._is_plain_text() and not self.is_stream and isinstance(value, dict) and "error" not in value)
@@ -195,7 +199,7 @@ class ReplyReader:
         if self._settings.answer != custom.WHOLE_REPLY:
             return WrongShape(f'answer = "{self._settings.answer}" finds no text in the reply: {came}')
         problem = (
-            f"the reply has no text by the {self.protocol.name} protocol"
+            f"the {self.protocol.name} protocol finds no text in the reply"
             if self.protocol
             else "the reply is not plain text"
         )

@@ -25,7 +25,7 @@ from workbench.text import encodable
 from workbench.user_code import load_function
 
 _INPUTS = ("question", "documents", "messages", "history")
-"""What a function can ask for, by naming a parameter so."""
+"""The inputs that a function can receive, by having a parameter of that name."""
 
 CALLERS_LOOP = ContextVar("callers_loop", default=False)
 """Whether the run is in the user's own event loop, to which their function's clients may be bound."""
@@ -42,19 +42,22 @@ class _Function:
 
     call: Callable[..., Any]
     inputs: list[tuple[Parameter, str]]
-    """Each parameter that is filled from the request, with the one of `_INPUTS` that it gets."""
+    """Each parameter that is filled from the request, with the name of the input that it receives."""
     optional_names: set[str]
     has_kwargs: bool
 
     def takes(self, *inputs: str) -> bool:
-        """Whether it gets any of these inputs."""
+        """Return whether the function receives any of these inputs."""
         return any(name in inputs for _, name in self.inputs)
 
     def accepts_option(self, name: str) -> bool:
         return self.has_kwargs or name in self.optional_names
 
     def arguments(self, request: Request) -> tuple[list[Any], dict[str, Any]]:
-        """The positional and keyword arguments that carry the request. They are copies, which it may change."""
+        """Return the positional and keyword arguments for the request.
+
+        They are copies, so the function may change them.
+        """
         values = {
             "question": request.question,
             "documents": list(request.documents),
@@ -72,7 +75,10 @@ class _Function:
 
 
 def _match_inputs(parameters: list[Parameter], place: str) -> list[tuple[Parameter, str]]:
-    """Match parameters to inputs by name. If none asks for the question in any form, the first other one gets it."""
+    """Match parameters to inputs by name.
+
+    If no parameter receives the question in any form, the first unmatched parameter does.
+    """
     inputs = [(parameter, parameter.name) for parameter in parameters if parameter.name in _INPUTS]
     others = [parameter for parameter in parameters if parameter.name not in _INPUTS]
     required = [parameter for parameter in others if parameter.default is Parameter.empty]
@@ -112,7 +118,7 @@ def _load_function(model: str) -> _Function:
 def _options_to_pass(
     function: _Function, request: Request, filled: Collection[str], listener: Listener
 ) -> dict[str, Any]:
-    """The parameters that the user set and the function accepts, other than those that are `filled` already."""
+    """Return the parameters that the user set and the function accepts, other than those that are `filled` already."""
     options = {}
     for name, value in request.parameters.items():
         if name == "max_tokens" and request.has_default_max_tokens:
@@ -125,7 +131,7 @@ def _options_to_pass(
 
 
 def _fault_for(error: BaseException) -> Fault:
-    """The fault for an exception from the user's code."""
+    """Return the fault for an exception from the user's code."""
     register_all_secrets()
     try:
         message = str(error)
@@ -162,7 +168,7 @@ def _read_stage(stage: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _read_cost(fields: Mapping[str, Any], stages: Mapping[str, Mapping[str, float]]) -> float | None:
-    """The stated cost, or else the sum over the stages that state one."""
+    """Return the stated cost, or else the sum over the stages that state one."""
     if fields.get("cost") is not None:
         return _read_amount(fields["cost"], "cost")
     stage_costs = [stage["cost"] for stage in stages.values() if "cost" in stage]
@@ -215,7 +221,7 @@ async def _timed_await(awaitable: Awaitable[Any]) -> _Returned | Fault:
 
 
 class Application(Provider):
-    """Calls a Python function, plain or async, for each request."""
+    """A provider that calls a Python function, plain or async, for each request."""
 
     reusable = False
     states_cost = True
@@ -253,7 +259,7 @@ class Application(Provider):
         assert function is not None
         if request.history and not function.takes("history", "messages"):
             listener.notice(
-                'the function has no parameter "history", so follow-up questions go without their earlier turns.'
+                'the function has no parameter "history", so follow-up questions are sent without earlier turns.'
             )
         positional, keywords = function.arguments(request)
         options = _options_to_pass(function, request, keywords, listener)
@@ -270,7 +276,7 @@ class Application(Provider):
             raise _fault_for(error) from error
 
     async def _await_as_task(self, awaitable: Awaitable[Any]) -> _Returned:
-        """Await in a task of its own, so that a cancellation inside the function is not taken for the run's."""
+        """Await in a separate task, so that a cancellation inside the function is not mistaken for the run's."""
         task = await self._start_task(awaitable)
         try:
             result = await asyncio.shield(task)
@@ -282,7 +288,11 @@ class Application(Provider):
         return result
 
     async def _start_task(self, awaitable: Awaitable[Any]) -> "asyncio.Future[_Returned | Fault]":
-        """Under a time limit the task runs in a separate loop, since a blocking call would stop this one's clock."""
+        """Start a task for the awaitable.
+
+        With a time limit it runs in a separate event loop, because a blocking call would keep this loop's timeout from
+        firing.
+        """
         if not self._has_time_limit or CALLERS_LOOP.get():
             return asyncio.create_task(_timed_await(awaitable))
         if self._loop and self._last_call_overran:

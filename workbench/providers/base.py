@@ -19,14 +19,14 @@ OTHER_NAMES = {
     "stop_sequences": ("stop",),
     "response_format": ("format",),
 }
-"""For each parameter, the names that some protocols give it instead."""
+"""The other names that some protocols use for each parameter."""
 
 _LONGEST_FAULT_MESSAGE = 700
 _TIMEOUTS_IN_A_DEADLINE = 20
 
 
 class Remedy(Enum):
-    """What the engine should do about a fault."""
+    """The action that the engine should take after a fault."""
 
     RETRY = auto()
     """Try the request again after a backoff."""
@@ -37,7 +37,7 @@ class Remedy(Enum):
     STOP_MODEL = auto()
     """Send this model nothing more."""
     COME_BACK_LATER = auto()
-    """A quota is spent: stop the model, and leave its requests pending."""
+    """A quota is used up: stop the model, and leave its requests pending."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,23 +46,23 @@ class Allowance:
 
     remaining: int
     reset: float
-    """Seconds from now until it is full again."""
+    """The seconds from now until the allowance is full again."""
     limit: int | None = None
 
     @property
     def rate(self) -> float | None:
-        """How much is refilled each second, or None if that cannot be told."""
+        """The amount that is refilled each second, or None if it is unknown."""
         if not self.reset or not self.limit or self.limit <= self.remaining:
             return None
         return (self.limit - self.remaining) / self.reset
 
 
 class Quota(NamedTuple):
-    """A spent allowance that takes hours or days to refill."""
+    """A used-up allowance that takes hours or days to refill."""
 
     allowance: Allowance
     per_request: int
-    """How much of it one request needs."""
+    """The amount of the allowance that one request needs."""
 
 
 class Fault(Exception):
@@ -75,7 +75,7 @@ class Fault(Exception):
         self.allowances: Mapping[str, Allowance] = {}
         self.quota: Quota | None = None
         self.usage = Usage()
-        """What the provider billed despite the failure."""
+        """The tokens that the provider billed despite the failure."""
         self.cost: float | None = None
         self.code: int | type | None = None
         """The HTTP status, or the class of the exception that an application raised."""
@@ -96,34 +96,37 @@ class Unreachable(Fault):
 
 
 class Blocked(Fault):
-    """The provider would not let this prompt, or its answer, through."""
+    """The provider blocked this prompt or its answer."""
 
 
 class TooLarge(Fault):
-    """The prompt, the output limit, or the two together are more than the model takes."""
+    """The prompt, the output limit, or the two together exceed the model's limit."""
 
 
 class Listener(Protocol):
-    """Receives the events of one attempt as they happen."""
+    """The receiver of one attempt's events as they happen."""
 
     def text(self, piece: str) -> None:
-        """A piece of the answer has arrived."""
+        """Receive a piece of the answer."""
 
     def reasoning(self, piece: str) -> None:
-        """A piece of the reasoning has arrived."""
+        """Receive a piece of the reasoning."""
 
     def admitted(self, allowances: Mapping[str, Allowance]) -> None:
-        """The server accepted the request, and stated these rate limits. Keys are "requests", or end in "tokens"."""
+        """Record that the server accepted the request, and stated these rate limits.
+
+        Each key is "requests", or ends in "tokens".
+        """
 
     def notice(self, message: str) -> None:
-        """Tell the user something, once however often it is repeated."""
+        """Show the user a message. A repeated message is shown only once."""
 
 
 class Provider:
-    """One model at one endpoint. Making one is cheap: it imports no SDK and opens no connection."""
+    """One model at one endpoint. The constructor is cheap: it imports no SDK and opens no connection."""
 
     endpoint: str
-    """Part of a response's identity, so it must be stable and hold no key."""
+    """The provider's address. It is part of a response's identity, so it must be stable and contain no key."""
     key_env: str | None = None
     """The environment variable that holds the API key."""
     concurrency = 8
@@ -135,14 +138,14 @@ class Provider:
     states_cost = False
     """Whether a response may state its own cost."""
     takes_documents = True
-    """False for an application that gets only the question. Known once `check` has passed."""
+    """Whether the model receives documents, and not only the question. It is known once `check` has passed."""
     hides_documents_in_prompt = False
     """Whether an application gets the benchmark's documents only through {messages}, which users overlook."""
     custom_address: str | None = None
-    """Where requests go, if that is not the provider's default address."""
+    """The address that requests go to, if it is not the provider's default."""
     default_deadline = 1800.0
     notices: Sequence[str] = ()
-    """Messages for the user that `open` left."""
+    """Messages for the user, which `open` sets."""
 
     def __init__(self, model: str, config: Config) -> None:
         self.model = model
@@ -154,28 +157,28 @@ class Provider:
             self.deadline = _TIMEOUTS_IN_A_DEADLINE * config.timeout
 
     def check(self) -> None:
-        """Raise WorkbenchError if the set-up rules out any request, as a missing key does."""
+        """Raise WorkbenchError if the set-up makes every request impossible, for example if the key is missing."""
 
     def confirm_variables(self) -> None:
         """Name the variables that a project file would send to this model, and raise if the user refuses."""
 
     def system(self) -> object:
-        """Return what decides which system answers, as data that JSON can hold. Credentials are no part of it."""
+        """Return JSON-serialisable data that identifies the system that answers. It contains no credentials."""
         return self.endpoint
 
     def receives(self, parameter: str) -> bool:
-        """False if the parameter is known never to reach the model. Known once `check` has passed."""
+        """Return False if the parameter is known never to reach the model. Call `check` first."""
         return True
 
     async def open(self, progress: OnStep) -> None:
         """Do the slow preparation. Raises WorkbenchError."""
 
     async def complete(self, request: Request, listener: Listener) -> Response:
-        """Make one attempt, without retrying. Returns a whole response or raises Fault."""
+        """Make one attempt, without retrying. Return a complete response or raise Fault."""
         raise NotImplementedError
 
     async def list_models(self) -> list[str]:
-        """Return the ids of the models on offer now. Raises Fault."""
+        """Return the ids of the models that are available now. Raises Fault."""
         return []
 
     async def close(self) -> None:
@@ -183,7 +186,7 @@ class Provider:
 
 
 def token_count(value: object) -> int | None:
-    """The value, if it is a plausible count of tokens, and otherwise None."""
+    """Return the value if it is a plausible token count, and otherwise None."""
     if isinstance(value, int) and 0 <= value < 2**40:
         return value
     return None

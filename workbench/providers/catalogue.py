@@ -18,11 +18,11 @@ class Listing:
     models: tuple[str, ...] = ()
     problem: str = ""
     key_env: str | None = None
-    """The variable that holds its key, if it needs one."""
+    """The variable that holds the provider's key, if it needs one."""
 
 
 def listable(config: Config) -> list[str]:
-    """The providers that have a list of models, which the user's own applications do not.
+    """Return the providers that can list their models. The user's own applications cannot.
 
     An endpoint that only the project file describes is left out, since listing would contact it.
     """

@@ -45,12 +45,12 @@ def _triggered_filters(choice: dict[str, Any]) -> list[str]:
 
 
 def _first_count(preferred: Any, other: Any) -> int:
-    """A token count that servers put in either of two fields."""
+    """Return a token count that servers put in either of two fields."""
     return token_count(preferred) or token_count(other) or 0
 
 
 def _dollars(value: Any) -> float | None:
-    """The value, if it is a plausible cost, and otherwise None."""
+    """Return the value if it is a plausible cost, and otherwise None."""
     if type(value) in (int, float) and 0 <= value < 1e6:
         return float(value)
     return None

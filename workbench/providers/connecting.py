@@ -33,7 +33,7 @@ def check_address(address: str) -> None:
 
 
 def proxy_for(address: str) -> str | None:
-    """The proxy that the environment sets for an address, if any. Raises WorkbenchError if it cannot be used."""
+    """Return the proxy that the environment sets for an address, if any. Raises WorkbenchError if it cannot be used."""
     parts = urlsplit(address)
     if parts.hostname in _LOOPBACK:  # a proxy could never reach this machine
         return None
@@ -57,7 +57,7 @@ def proxy_for(address: str) -> str | None:
 
 
 def custom_ssl_context() -> ssl.SSLContext | None:
-    """A context that trusts the authorities in SSL_CERT_FILE or SSL_CERT_DIR, if either is set."""
+    """Return a context that trusts the authorities in SSL_CERT_FILE or SSL_CERT_DIR, if either is set."""
     file = os.environ.get("SSL_CERT_FILE") or None
     folder = os.environ.get("SSL_CERT_DIR") or None
     if not (file or folder):
@@ -69,7 +69,7 @@ def custom_ssl_context() -> ssl.SSLContext | None:
 
 
 def _cause_chain(error: BaseException) -> list[BaseException]:
-    """The error, then its cause, and so on to the root cause."""
+    """Return the error, then its cause, and so on down to the root cause."""
     chain = [error]
     while len(chain) < _DEEPEST_CAUSE:
         cause = chain[-1].__cause__ or chain[-1].__context__
@@ -94,14 +94,14 @@ def connection_fault(error: Exception, address: str, proxy: str | None) -> Fault
     # The SDKs call every lost connection a ConnectTimeout, so the names of aiohttp's exceptions decide.
     class_names = " ".join(type(cause).__name__ for cause in causes)
     if "ClientConnectorSSLError" in class_names:
-        return Unreachable(Remedy.RETRY, f"TLS with {address} failed ({root_cause}). Check that it speaks https")
+        return Unreachable(Remedy.RETRY, f"TLS with {address} failed ({root_cause}). Check that it supports https")
     no_connection = "ClientConnector" in class_names or "ConnectionTimeoutError" in class_names
     if proxy and ("Proxy" in class_names or no_connection):
         statuses = [cause.status for cause in causes if hasattr(cause, "status")]
         detail = f"HTTP {statuses[0]}" if statuses else "no connection"
         return Unreachable(Remedy.RETRY, f"the proxy {proxy} failed ({detail}). Check HTTPS_PROXY and NO_PROXY")
     if no_connection:
-        return Unreachable(Remedy.RETRY, f"cannot reach {address}. Check the address, and that it is up")
+        return Unreachable(Remedy.RETRY, f"cannot reach {address}. Check the address and the server")
     if "TimeoutError" in class_names.replace("APITimeoutError", ""):
         return Stall(Remedy.RETRY, "the server stalled")
     if isinstance(error, _PARSING_ERRORS):

@@ -117,7 +117,10 @@ def retrieved_documents(returned: object) -> tuple[Document, ...]:
 
 
 def merged_documents(lists: Sequence[Sequence[Any]]) -> tuple[Document, ...]:
-    """Read the lists that a stream sent. A later list adds to the earlier ones, unless it sends them again reranked."""
+    """Merge the document lists of a stream.
+
+    A later list adds to the earlier ones, or replaces them if it repeats them in a reranked form.
+    """
     merged: tuple[Document, ...] = ()
     for documents in map(retrieved_documents, lists):
         earlier = {(document.id, document.text) for document in merged}

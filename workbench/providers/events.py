@@ -16,7 +16,7 @@ class Event(NamedTuple):
     text: str
     name: str = ""
     unstripped: str = ""
-    """The data of a server-sent event with the space after each "data:", which some servers mean as text."""
+    """The event's data including the space after each "data:", which some servers intend as part of the text."""
 
     def value(self, keep_digits: bool = False) -> Any:
         """Return the text parsed as JSON, or NOT_JSON. With `keep_digits`, 1.50 stays the text "1.50"."""
@@ -27,7 +27,7 @@ class Event(NamedTuple):
 
 
 class Lines:
-    """Splits text that arrives in pieces at CR, LF and CRLF. Unlike `splitlines`, it leaves U+2028 alone."""
+    """A splitter of streamed text at CR, LF and CRLF. Unlike `splitlines`, it does not split at U+2028."""
 
     def __init__(self) -> None:
         self._unfinished: list[str] = []

@@ -9,7 +9,7 @@ from workbench.providers.allowances import SECONDS_A_DAY, allowances, daily_quot
 from workbench.providers.base import Blocked, Fault, Remedy, TooLarge
 
 LONG_WAIT = 300.0
-"""Seconds beyond which a run ends resumably instead of waiting."""
+"""The longest wait in seconds. For a longer one, the run stops and can be resumed later."""
 
 _LONGEST_SERVER_ERROR_WAIT = 60
 _RETRYABLE_CLIENT_ERRORS = (408, 409, 425, 498, 499)
@@ -70,7 +70,10 @@ class HttpError(Exception):
         self.headers = headers
 
     def unsupported_parameter(self, sent: Mapping[str, Any]) -> str | None:
-        """The sent parameter that the error calls unsupported. An output limit that is only too high is not one."""
+        """Return the sent parameter that the error calls unsupported, if any.
+
+        An output limit that is merely too high does not count.
+        """
         if self.status not in (400, 422):
             return None
         body_text = _body_text(self.body)
@@ -92,7 +95,7 @@ def _first_mentioned(names: Iterable[str], text: str) -> str | None:
 
 
 def _parameter_with_mentioned_field(sent: Mapping[str, Any], message: str) -> str | None:
-    """The server may name a field inside a parameter, such as "effort" in output_config."""
+    """Return the parameter that has a field which the message names, such as "effort" in output_config."""
     words = set(re.findall(r"\w+", message)) - {"type", "name"}
     for name, value in sent.items():
         if isinstance(value, dict) and words & value.keys():
@@ -101,12 +104,12 @@ def _parameter_with_mentioned_field(sent: Mapping[str, Any], message: str) -> st
 
 
 def _body_text(body: Any) -> str:
-    """The whole body, with its codes and types, as lower-case text to search."""
+    """Return the whole body, with its codes and types, as lower-case text to search."""
     return json.dumps(body).lower()
 
 
 def _server_message(body: Any) -> str:
-    """The message inside an error's body. A gateway keeps the upstream provider's under `metadata.raw`."""
+    """Return the message inside an error's body. A gateway puts the upstream provider's message in `metadata.raw`."""
     upstream = ""
     while True:
         if isinstance(body, list) and len(body) == 1:
@@ -128,14 +131,14 @@ def _server_message(body: Any) -> str:
 
 
 def _is_output_limit_too_high(message: str) -> bool:
-    """Whether the message says that the output limit alone is too high, whatever the prompt."""
+    """Return whether the message says that the output limit alone is too high, whatever the prompt."""
     if _MENTIONS_PROMPT.search(message):
         return False
     return bool(_OUTPUT_LIMIT.search(message) and _TOO_HIGH.search(message))
 
 
 def _reason_to_stop(status: int, body_text: str, key_env: str | None) -> str | None:
-    """What is wrong with the account, the key or the model, if the error would meet every request."""
+    """Return what is wrong with the account, the key or the model, if every request would get this error."""
     if status == 402 or (_SPEND_LIMIT.search(body_text) and "resource_exhausted" not in body_text):
         return "the spend limit is reached. Raise it, then resume"
     if _ACCOUNT_UNUSABLE.search(body_text):
@@ -143,7 +146,7 @@ def _reason_to_stop(status: int, body_text: str, key_env: str | None) -> str | N
     if status in (401, 403) or _BAD_KEY.search(body_text):
         return f"the key was refused. Check {key_env or 'key_env in the config'}"
     if status == 407:
-        return "the proxy wants a name and password. Check HTTP_PROXY"
+        return "the proxy needs a user name and password. Check HTTP_PROXY"
     if status in (400, 404) and _NEEDS_RESPONSES_API.search(body_text):
         return "the model needs the Responses API, which is not supported here"
     if status == 400 and _OUTPUT_LIMIT_TOO_LOW.search(body_text):
@@ -160,11 +163,11 @@ def _rate_limit_fault(body_text: str, headers: Mapping[str, str], detail: str) -
     if wait == SECONDS_A_DAY and "token rate limit" in body_text:
         # Azure says a whole day when one request is larger than the minute's tokens.
         advice = "Lower --max-tokens, or raise the deployment's limit"
-        return TooLarge(Remedy.STOP_MODEL, f"one request is above the tokens allowed a minute. {advice} {detail}")
+        return TooLarge(Remedy.STOP_MODEL, f"one request exceeds the tokens-per-minute limit. {advice} {detail}")
     if _DAILY.search(body_text) or (wait or 0) > LONG_WAIT:
         if "retrydelay" in body_text:
             wait = None  # Gemini states a wait of seconds even for the day's quota
-        fault = Fault(Remedy.COME_BACK_LATER, f"the daily quota is spent {detail}", wait)
+        fault = Fault(Remedy.COME_BACK_LATER, f"the daily quota is used up {detail}", wait)
         fault.quota = daily_quota(body_text)
         return fault
     fault = Fault(Remedy.SLOW_DOWN, f"rate limited {detail}", wait)
@@ -174,7 +177,7 @@ def _rate_limit_fault(body_text: str, headers: Mapping[str, str], detail: str) -
 
 def _bad_request_fault(status: int, body_text: str, message: str, detail: str) -> Fault:
     if _is_output_limit_too_high(message):
-        return TooLarge(Remedy.STOP_MODEL, f"the output limit is above the model's. Lower --max-tokens {detail}")
+        return TooLarge(Remedy.STOP_MODEL, f"the output limit is too high for this model. Lower --max-tokens {detail}")
     too_long = _TOO_LONG.search(body_text)
     if "request too large" in body_text or (too_long and _OUTPUT_LIMIT.search(message)):
         return TooLarge(Remedy.FAIL_REQUEST, f"the prompt and --max-tokens together are over the limit {detail}")
@@ -213,7 +216,7 @@ def status_fault(status: int, body: Any, headers: Mapping[str, str], key_env: st
 
 
 def _stated_status(error: Any) -> int | None:
-    """The HTTP status that an error event gives, as a number or by the name of its type."""
+    """Return the HTTP status that an error event gives, as a number or by the name of its type."""
     if not isinstance(error, dict):
         return None
     code = error.get("status_code") or error.get("code")
@@ -229,7 +232,7 @@ def event_fault(error: Any, key_env: str | None, source: str = "the stream") -> 
         return status_fault(status, error, {}, key_env)
     message = _server_message(error)
     if _WRONG_ADDRESS.search(message):
-        advice = "Check that it ends as it should, often in /v1"
+        advice = "Check its path, which often ends in /v1"
         return Fault(Remedy.STOP_MODEL, f"the address is wrong. {advice} ({message})")
     if _TOO_LONG.search(message.lower()) or _MODERATED.search(_body_text(error)):
         return status_fault(400, error, {}, key_env)

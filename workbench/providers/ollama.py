@@ -36,7 +36,7 @@ _DEFAULT_PORT = "11434"
 
 
 def _split_host_and_port(text: str) -> tuple[str, str]:
-    """The port is empty if there is none. An IPv6 address is returned in brackets."""
+    """Return the host and the port, which is empty if there is none. An IPv6 address is put in brackets."""
     with suppress(ValueError):
         return f"[{ipaddress.IPv6Address(text.strip('[]'))}]", ""
     if ":" not in text:
@@ -65,7 +65,7 @@ def ollama_address(given: str) -> str:
 
 
 def _ollama_format(response_format: Any) -> Any:
-    """Translate OpenAI's `response_format`. Returns None if Ollama has no counterpart."""
+    """Translate OpenAI's `response_format`. Return None if Ollama has no counterpart."""
     if not isinstance(response_format, dict):
         return None
     if response_format.get("type") == "json_object":
@@ -75,7 +75,7 @@ def _ollama_format(response_format: Any) -> Any:
 
 
 def _translate(name: str, value: Any) -> tuple[str, Any] | None:
-    """Translate a parameter's name and value. Returns None if Ollama has no such parameter, or no such value."""
+    """Translate a parameter's name and value. Return None if Ollama has no such parameter, or no such value."""
     if name == "response_format":
         value = _ollama_format(value)
     name = _RENAMED.get(name, name)
@@ -115,7 +115,7 @@ class Ollama(PlainProvider):
     async def complete(self, request: Request, listener: Listener) -> Response:
         for name, value in request.parameters.items():
             if _translate(name, value) is None:
-                listener.notice(f'Ollama does not know "{name}" as {value_as_typed(value)}, so it is left out.')
+                listener.notice(f'Ollama does not support "{name}" = {value_as_typed(value)}, so it is left out.')
         return await super().complete(request, listener)
 
     def send(

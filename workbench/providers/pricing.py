@@ -1,4 +1,4 @@
-"""What a response cost: from the config file's prices, else from genai-prices, else unknown."""
+"""Pricing a response. The price comes from the config file, else from genai-prices, else it is unknown."""
 
 import json
 from collections.abc import Mapping
@@ -23,12 +23,12 @@ _TIER_FIELDS = ("service_tier", "speed")
 
 
 def tier_in(fields: Mapping[str, Any]) -> Settings:
-    """The service tier that a request's parameters ask for, or that a reply states."""
+    """Return the service tier that a request's parameters ask for, or that a reply states."""
     return Settings({name: fields[name] for name in _TIER_FIELDS if isinstance(fields.get(name), str)})
 
 
 def _listed_cost(price_list: str, model: str, tier: Settings, usage: Usage) -> float | None:
-    """The cost according to genai-prices, or None if it has no price for the model."""
+    """Return the cost according to genai-prices, or None if it has no price for the model."""
     with IMPORT_LOCK:
         import genai_prices  # 0.25 s, spent only when a price is needed
 
@@ -46,7 +46,7 @@ def _listed_cost(price_list: str, model: str, tier: Settings, usage: Usage) -> f
 
 
 def _probe_price(price_list: str, model: str, tier: Settings) -> Price | None:
-    """Work out the price of each kind of token, by asking genai-prices what some of that kind alone cost."""
+    """Find the price of each kind of token, by asking genai-prices for the cost of that kind alone."""
 
     def per_million(usage: Usage) -> float | None:
         cost = _listed_cost(price_list, model, tier, usage)
@@ -66,7 +66,7 @@ def _probe_price(price_list: str, model: str, tier: Settings) -> Price | None:
 
 @lru_cache(maxsize=256)
 def _listed_price(price_list: str, model: str, tier: Settings, day: str) -> Price | None:
-    """The listed price, cached for the day. That saves each later command 0.35 s, and each response 0.24 ms."""
+    """Return the listed price, cached for the day. That saves each later command 0.35 s, and each response 0.24 ms."""
     from importlib.metadata import version
 
     path = cache_folder() / "prices" / digest(price_list, model, tier.text)
@@ -97,7 +97,7 @@ class Pricing:
         return _listed_price(self._provider.price_list, self._provider.model, tier, self._day)
 
     def cost(self, usage: Usage, tier: Settings) -> float | None:
-        """Dollars, or None if the price or the token counts are unknown."""
+        """Return the cost in dollars, or None if the price or the token counts are unknown."""
         price = self.price(tier)
         if price == _FREE:
             return 0.0

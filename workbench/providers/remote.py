@@ -1,4 +1,4 @@
-"""What every provider behind HTTP shares: one attempt, from the request to a whole response or a fault."""
+"""The base of every HTTP provider: one attempt, from the request to a complete response or a fault."""
 
 import asyncio
 import math
@@ -57,7 +57,7 @@ Incoming = tuple[Mapping[str, str], AsyncIterator[bytes]]
 
 @dataclass(slots=True)
 class Reply:
-    """A response while it arrives."""
+    """A response that is still arriving."""
 
     listener: Listener
     text: list[str] = field(default_factory=list)
@@ -117,18 +117,21 @@ class RemoteProvider(Provider):
         self.timeout = config.timeout or self.default_timeout
         self._unsupported_names: set[str] = set()
         self._unsupported_values: set[str] = set()
-        """Parameters with their values, since another arm may send the same one with a value that is supported."""
+        """The unsupported parameters with their values.
+
+        Another arm may send the same parameter with a supported value.
+        """
         self._stall_counts: dict[int, int] = {}
-        """By the `id` of the request."""
+        """The number of stalls, by the `id` of the request."""
 
     def translate_parameters(self, parameters: Mapping[str, Any], stream: bool) -> dict[str, Any]:
-        """The request's parameters under this protocol's names."""
+        """Return the request's parameters under this protocol's names."""
         return dict(parameters)
 
     def send(
         self, request: Request, parameters: dict[str, Any], stream: bool, timeout: float
     ) -> AbstractAsyncContextManager[Incoming]:
-        """Send the request, and give the reply's headers and body. Raises HttpError."""
+        """Send the request, and provide the reply's headers and body. Raises HttpError."""
         raise NotImplementedError
 
     def read_event(self, event: Any, reply: Reply) -> None:
@@ -144,14 +147,14 @@ class RemoteProvider(Provider):
         return None
 
     def key(self) -> str:
-        """The API key. Raises WorkbenchError if it is missing, malformed, or not to be sent to this address."""
+        """Return the API key. Raise WorkbenchError if it is missing, malformed, or must not be sent to this address."""
         if self.key_env is None:
             return "none"
         value = secret(self.key_env)
         if not value:
             raise WorkbenchError(f"{self.key_env} is not set. Export it, or add {self.key_env}=… to .env.")
         if not is_printable_ascii(value):
-            raise WorkbenchError(f"{self.key_env} holds characters that no key has. Paste it again.")
+            raise WorkbenchError(f"{self.key_env} contains characters that are not valid in a key. Paste it again.")
         if self.address_env and self.custom_address:
             check_trusted(self.key_env, self.address_env)
         return value
@@ -163,7 +166,10 @@ class RemoteProvider(Provider):
         return [*key, *in_address, *variables_in([self._headers, self._query])]
 
     def headers_and_query(self) -> tuple[dict[str, str], dict[str, str]]:
-        """Return them with their variables filled in. Raises WorkbenchError if a variable may not be sent."""
+        """Return the headers and the query with their variables filled in.
+
+        Raise WorkbenchError if a variable must not be sent.
+        """
         if self._untrusted:
             check_sendable([*self.variables_sent(), *variables_in(self._address)], self.endpoint)
         else:
@@ -236,17 +242,17 @@ class RemoteProvider(Provider):
     def _mark_unsupported(self, name: str, value: Any, listener: Listener) -> None:
         if name == "stream":
             self._unsupported_names.add(name)
-            listener.notice("streaming is not supported, so each response comes whole.")
+            listener.notice("streaming is not supported, so each response arrives all at once.")
         elif name in self.fallback_names:
             self._unsupported_names.add(name)
             if self.fallback_names[name] in self._unsupported_names:
                 listener.notice(f'the model does not support "{name}", so it is left out.')
         else:
             self._unsupported_values.add(caption(name, value))
-            listener.notice(f'the model does not support "{name}" as {value_as_typed(value)}, so it is left out.')
+            listener.notice(f'the model does not support "{name}" = {value_as_typed(value)}, so it is left out.')
 
     def _timeout_for(self, request: Request) -> float:
-        """The timeout doubles after each stall, since the model may only be thinking in silence."""
+        """Return the request's timeout. It doubles after each stall, since the model may be reasoning silently."""
         stalls = self._stall_counts.get(id(request), 0)
         longest = max(self.timeout, _LONGEST_TIMEOUT)
         return min(self.timeout * 2.0**stalls, longest)
@@ -262,7 +268,7 @@ class RemoteProvider(Provider):
             try:
                 await self._receive(body, reply)
             except Exception:
-                if not reply.stop_reason:  # after a stop reason, the answer is whole whatever happens
+                if not reply.stop_reason:  # after a stop reason, the answer is complete despite the error
                     raise
         if not reply.is_whole:
             if "html" in headers.get("content-type", ""):
@@ -324,7 +330,10 @@ class RemoteProvider(Provider):
 
 
 def _address_without_secrets(base_url: str, query: Mapping[str, str]) -> str:
-    """Leave out credentials. Any other secret becomes a short hash, because it may choose which system answers."""
+    """Return the address without credentials.
+
+    Any other secret becomes a short hash, because it may select which system answers.
+    """
 
     def hashed(path: secrecy.Path, value: str) -> str:
         return f"hidden-{digest(value)[:6]}"
@@ -343,7 +352,10 @@ def _expire_within(timeout: asyncio.Timeout, seconds: float) -> None:
 
 
 def _is_truncated(request: Request, stop_reason: str, text: str, usage: Usage) -> bool:
-    """Whether the output limit cut the response off. Without a stop reason or any text, the token count tells."""
+    """Return whether the output limit cut the response off.
+
+    Without a stop reason or any text, the token count decides.
+    """
     if stop_reason in TRUNCATED_REASONS:
         return True
     if stop_reason and text.strip():
@@ -353,7 +365,7 @@ def _is_truncated(request: Request, stop_reason: str, text: str, usage: Usage) -
 
 
 def stop_reason_fault(reason: str, detail: str, text: str) -> Fault | None:
-    """The fault that a stop reason stands for, or None if the response ended normally."""
+    """Return the fault that a stop reason stands for, or None if the response ended normally."""
     cause = f"{reason}: {detail}" if detail else reason
     is_empty = not text.strip()
     if _BLOCKED_REASON.search(reason):

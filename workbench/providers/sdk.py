@@ -24,17 +24,17 @@ class SdkProvider(RemoteProvider):
     http_name = "httpx2"
     """The HTTP library under the SDK."""
     path: str
-    """Where requests are posted, under the base URL."""
+    """The path under the base URL to which requests are posted."""
     request_options: Mapping[str, Any] = {}
     client: Any = None
     _sdk: Any = None
 
     def message_fields(self, request: Request) -> dict[str, Any]:
-        """The fields of the request's body that carry the prompt."""
+        """Return the fields of the request's body that carry the prompt."""
         return {"messages": request.messages}
 
     def withheld_headers(self) -> list[str]:
-        """The headers that the SDK would add from the environment, and that are not meant for this server."""
+        """Return the headers that the SDK would add from the environment, and that are not meant for this server."""
         return []
 
     def _make_client(self) -> Any:
@@ -61,14 +61,14 @@ class SdkProvider(RemoteProvider):
         )
 
     def _connect(self) -> None:
-        with IMPORT_LOCK:  # for all of it, because making a client imports more
+        with IMPORT_LOCK:  # creating a client imports more modules, so it needs the lock too
             self._sdk = importlib.import_module(self.sdk_name)
             self.client = self._make_client()
             self._url = f"{str(self.client.base_url).rstrip('/')}/{self.path}"
             self._raw_response_class = importlib.import_module(self.http_name).Response
 
     async def open(self, progress: OnStep) -> None:
-        # In a thread, so that other models go on during an import of up to 2 s, and no latency includes it.
+        # The import takes up to 2 s. In a thread, it does not block other models or count towards any latency.
         await in_daemon_thread(self._connect)
 
     async def close(self) -> None:

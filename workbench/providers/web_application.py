@@ -90,13 +90,13 @@ class WebApplicationProvider(PlainProvider):
         self._placeholders = placeholders_in(settings.body)
         self._has_answered = False
         self._sends_ending = False
-        """Whether one of its streams has had a closing event. From then on, a stream without one was cut off."""
+        """Whether any stream has had a closing event. After that, a stream without one counts as cut off."""
         self.takes_documents = self._uses("documents", "messages")
         self.hides_documents_in_prompt = self._uses("messages") and not self._uses("documents")
         self.states_cost = bool(settings.cost) or settings.protocol in ("dify", "openai")
 
     def _uses(self, *placeholders: str) -> bool:
-        """Whether the body has any of these placeholders."""
+        """Return whether the body has any of these placeholders."""
         return not self._placeholders.isdisjoint(placeholders)
 
     def receives(self, parameter: str) -> bool:
@@ -161,7 +161,7 @@ class WebApplicationProvider(PlainProvider):
 
     @asynccontextmanager
     async def _following_redirects(self, body: Any) -> AsyncIterator[Incoming]:
-        """Only within the same origin, since the headers may hold keys."""
+        """Send the request, and follow redirects only within the same origin, since the headers may hold keys."""
         method = self._settings.method.upper()
         if method == "GET":
             body = {name: value if isinstance(value, str) else json.dumps(value) for name, value in body.items()}
@@ -176,7 +176,7 @@ class WebApplicationProvider(PlainProvider):
                     is_followed = error.status in _REDIRECTS and origin_of(url) == origin_of(self.base_url)
                     if not is_followed or redirects == _MOST_REDIRECTS:
                         raise
-                    if error.status == 303 or ("?" in url and method == "GET"):  # the new address says all
+                    if error.status == 303 or ("?" in url and method == "GET"):  # the new URL has the whole request
                         method = "GET"
                         body = None
             yield incoming
@@ -184,7 +184,7 @@ class WebApplicationProvider(PlainProvider):
     async def receive(self, request: Request, listener: Listener) -> ReplyReader:
         """Send the request, and read the whole reply. Raises Fault."""
         if request.history and not self._uses("history", "conversation", "messages"):
-            listener.notice("its body has no {history}, so follow-up questions go without their earlier turns.")
+            listener.notice("its body has no {history}, so follow-up questions are sent without earlier turns.")
         body = filled_body(self._body, request, self._parameters(request, self._defaults, listener), self._protocol)
         started = time.perf_counter()
         try:
@@ -204,7 +204,10 @@ class WebApplicationProvider(PlainProvider):
         return reader
 
     async def _has_learnt_input(self, refused: Mapping[str, Any]) -> bool:
-        """If a LangServe chain refused a plain question, ask it which object it takes, and send that from now on."""
+        """Fetch a LangServe chain's input schema after it refused a plain question, and use that input from now on.
+
+        Return whether that worked.
+        """
         if not (self._protocol is LangServe and self._has_default_body and isinstance(refused["input"], str)):
             return False
         try:
@@ -220,7 +223,7 @@ class WebApplicationProvider(PlainProvider):
         reader = await self.receive(request, listener)
         try:
             response = reader.response(self._sends_ending)
-        except WrongShape as error:  # once the settings have worked, it is this one reply that is odd
+        except WrongShape as error:  # if the settings have worked before, only this reply is at fault
             fault = Fault(Remedy.FAIL_REQUEST if self._has_answered else Remedy.STOP_MODEL, str(error))
             fault.usage, fault.cost = reader.billing()
             raise fault from None

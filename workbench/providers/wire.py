@@ -11,7 +11,7 @@ from workbench.providers.base import Fault, Remedy
 from workbench.providers.events import Event, ServerSentEvents
 
 LARGEST_REPLY = 64 << 20
-"""Bytes. A stream of 128,000 tokens takes about half of it."""
+"""The size limit of a reply, in bytes. A stream of 128,000 tokens takes about half of it."""
 
 _BOM_AND_WHITESPACE = b"\xef\xbb\xbf \t\r\n"
 
@@ -32,7 +32,7 @@ class EventReader:
         self._buffer: list[bytes] = []
         self._size = 0
         self._is_bare_json: bool | None = None
-        """False for server-sent events. None until the first byte that tells."""
+        """Whether the reply is plain JSON and not server-sent events. It is None until the first significant byte."""
 
     @property
     def done(self) -> bool:
@@ -43,7 +43,7 @@ class EventReader:
         """Return the events that this chunk completes."""
         self._size += len(chunk)
         if self._size > LARGEST_REPLY:
-            raise Fault(Remedy.FAIL_REQUEST, f"the reply passed the size limit of {LARGEST_REPLY >> 20} MB")
+            raise Fault(Remedy.FAIL_REQUEST, f"the reply exceeded the size limit of {LARGEST_REPLY >> 20} MB")
         if self._is_bare_json is None:
             chunk = chunk.lstrip(_BOM_AND_WHITESPACE)
             if not chunk:

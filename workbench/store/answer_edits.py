@@ -11,14 +11,14 @@ from workbench.text import encodable, now, to_json
 
 
 def correction_json(store: Store, sample: Sample) -> str | None:
-    """The corrected answer, as JSON, of a sample as its file gives it. None if it was not corrected."""
+    """Return the corrected answer as JSON, or None if there is none. `sample` must have its original answer."""
     sql = "SELECT answer FROM corrections WHERE key = ? AND original = ?"
     row = store.one(sql, (sample.key, to_json(sample.answer)))
     return row[0] if row else None
 
 
 def as_corrected(store: Store, sample: Sample) -> Sample:
-    """The sample with its corrected answer, if it has one."""
+    """Return the sample with its corrected answer, if it has one."""
     correction = correction_json(store, sample)
     if not correction:
         return sample
@@ -26,7 +26,7 @@ def as_corrected(store: Store, sample: Sample) -> Sample:
 
 
 def original_sample(store: Store, result_id: int) -> Sample:
-    """A result's sample as its file gave it, before any correction."""
+    """Return a result's sample as its file gave it, before any correction."""
     sql = f"SELECT {SAMPLE_COLUMNS} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.id = ?"
     rows = store.named(sql, (result_id,))
     return original_sample_from(rows[0])
@@ -59,7 +59,7 @@ def put_correction(store: Store, original: Sample, answer: Answer, author: str) 
 
 
 def _samples_expecting(store: Store, sample_key: str, answer_json: str) -> list[int]:
-    """The ids of the samples with this key whose files give this answer."""
+    """Return the ids of the samples with this key whose files give this answer."""
     answer = json.loads(answer_json)
     sample_ids = []
     for sample_id, details in store.all("SELECT id, details FROM samples WHERE key = ?", (sample_key,)):
@@ -70,7 +70,7 @@ def _samples_expecting(store: Store, sample_key: str, answer_json: str) -> list[
 
 
 def all_corrections(store: Store) -> list[dict[str, Any]]:
-    """Every correction, oldest first."""
+    """Return every correction, oldest first."""
     sql = "SELECT question, answer, original, author, created_at FROM corrections ORDER BY created_at"
     corrections = []
     for row in store.named(sql):

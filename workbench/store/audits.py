@@ -36,14 +36,14 @@ def _read_subject_rows(store: Store, sql: str) -> list[SubjectRow]:
 
 
 def subject_rows(store: Store, scope: str) -> list[SubjectRow]:
-    """Every answered result in the scope."""
+    """Return every answered result in the scope."""
     sql = f"SELECT i.id, i.sample, i.subject, i.opinions FROM run_results i WHERE {scope} AND i.status = 'ok'"
     return _read_subject_rows(store, sql)
 
 
 def labelled_rows(store: Store, scope: str) -> list[SubjectRow]:
-    """The latest result of each subject that has a label."""
-    # Beside max(), SQLite takes the other columns from the row that holds the maximum.
+    """Return the latest result of each subject that has a label."""
+    # With max(), SQLite takes the other columns from the row that holds the maximum.
     sql = f"""
         SELECT max(i.id), i.sample, i.subject, i.opinions
         FROM (SELECT DISTINCT subject FROM labels) l
@@ -58,7 +58,7 @@ def labelled_and_judged_rows(store: Store) -> list[SubjectRow]:
 
 
 def corrected_rows(store: Store, scope: str, audited_only: bool = False) -> Iterator[CorrectedRow]:
-    """The answered results in the scope whose expected answer was corrected."""
+    """Yield the answered results in the scope whose expected answer was corrected."""
     sql = f"""
         SELECT i.id, c.task, r.raw, r.reasoning, {SAMPLE_COLUMNS}
         FROM run_results i
@@ -73,7 +73,7 @@ def corrected_rows(store: Store, scope: str, audited_only: bool = False) -> Iter
 
 
 def shared_subjects(store: Store, scope: str) -> list[set[str]]:
-    """For each cell in the database that shares subjects with the scope, those subjects."""
+    """Return the subjects that the scope shares with each cell in the database, for cells that share any."""
     sql = f"""
         SELECT group_concat(other.subject)
         FROM (SELECT DISTINCT i.subject FROM run_results i WHERE {scope}) in_scope
@@ -83,7 +83,7 @@ def shared_subjects(store: Store, scope: str) -> list[set[str]]:
 
 
 def label_dates(store: Store, scope: str) -> list[tuple[str, str]]:
-    """The subject and date of each label in the scope."""
+    """Return the subject and date of each label in the scope."""
     sql = f"""
         SELECT DISTINCT l.subject, l.created_at
         FROM labels l

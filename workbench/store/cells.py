@@ -21,11 +21,11 @@ class StoredCell(NamedTuple):
     dataset: str
     language: str
     real_noise: float | None
-    """The share of its documents that really are noise, if that is known."""
+    """The actual share of noise among the cell's documents, if it is known."""
 
     @property
     def misses_noise_rate(self) -> bool:
-        """Whether its documents could not give the noise rate that was asked for."""
+        """Whether the actual noise rate differs from the requested one."""
         if self.real_noise is None:
             return False
         asked_noise = self.cell.condition.noise or 0
@@ -47,7 +47,7 @@ def _stored_cell_from(row: Row) -> StoredCell:
 def load_cells(
     store: Store, run_ids: Sequence[int] = (), cell_ids: Sequence[int] = (), cell_keys: Sequence[str] = ()
 ) -> list[StoredCell]:
-    """The cells that pass all these filters, oldest first. An empty filter passes every cell."""
+    """Return the cells that pass all these filters, oldest first. An empty filter passes every cell."""
     conditions = ["TRUE"]
     if run_ids:
         conditions.append(f"c.run_id IN {id_list(run_ids)}")
@@ -69,7 +69,7 @@ def cells_of_run(store: Store, run_id: int) -> list[StoredCell]:
 
 
 def questions_of_cell(store: Store, cell_id: int) -> list[tuple[str, str, str]]:
-    """The id, the key and the uncorrected expected answer (as JSON) of each of a cell's samples."""
+    """Return the id, the key and the uncorrected expected answer (as JSON) of each of a cell's samples."""
     sql = """
         SELECT sample_id, key, json_extract(details, '$.answer') FROM samples
         WHERE id IN (SELECT sample FROM run_results WHERE cell_id = ?)"""

@@ -33,19 +33,22 @@ RESPONSE_COLUMNS = (
 
 
 def id_list(ids: Iterable[int]) -> str:
-    """The ids as an SQL list for `IN`, such as "(1, 2, 3)"."""
+    """Return the ids as an SQL list for `IN`, such as "(1, 2, 3)"."""
     joined = ", ".join(str(int(row_id)) for row_id in ids)
     return f"({joined})"
 
 
 def text_literal(text: str) -> str:
-    """The text as an SQL literal. It is written in hex, so that no character needs escaping."""
+    """Return the text as an SQL literal. It is written in hex, so that no character needs escaping."""
     encoded = text.encode("utf-8", "replace")
     return f"CAST(X'{encoded.hex()}' AS TEXT)"
 
 
 def subject_of(sample_key: str, raw: str) -> str:
-    """The hash of question and answer that labels apply to. It leaves reasoning out: a label is about the answer."""
+    """Return the hash of question and answer that labels apply to.
+
+    It leaves out reasoning, because a label is about the answer.
+    """
     answer, _ = split_reasoning(raw)
     return digest(sample_key, answer.strip())
 
@@ -63,7 +66,7 @@ def cell_from(row: Row) -> Cell:
 
 
 def answer_from(parts: Iterable[Iterable[str]]) -> Answer:
-    """An expected answer from the nested lists that JSON gives."""
+    """Return an expected answer from the nested lists that JSON gives."""
     return tuple(map(tuple, parts))
 
 
@@ -79,7 +82,7 @@ def _details(sample: Sample) -> dict[str, Any]:
 
 
 def _sample_hash(sample: Sample) -> str:
-    """Return the hash that identifies a stored sample. Databases hold these, so the recipe must never change."""
+    """Return the hash that identifies a stored sample. Databases store it, so its computation must never change."""
     instructions = [[instruction.id, instruction.arguments] for instruction in sample.instructions]
     details = [sample.answer, sample.fake_answer, sample.language, instructions, sample.answer_as_given]
     hashed = [sample.dataset, sample.id, sample.question, to_json(details + [True] * sample.unanswerable)]
@@ -109,7 +112,7 @@ def sample_columns(sample: Sample) -> dict[str, Any]:
 
 
 def sample_from(row: Row) -> Sample:
-    """The sample, with its corrected answer if it has one."""
+    """Return the sample, with its corrected answer if it has one."""
     details = json.loads(row["details"])
     if row["correction"]:
         details |= {"answer": json.loads(row["correction"]), "answer_as_given": None}
@@ -134,7 +137,7 @@ def sample_from(row: Row) -> Sample:
 
 
 def original_sample_from(row: Row) -> Sample:
-    """The sample as its file gave it, before any correction."""
+    """Return the sample as its file gave it, before any correction."""
     return sample_from(dict(row) | {"correction": None})
 
 
@@ -146,7 +149,7 @@ def ids_column(documents: Sequence[Document]) -> str | None:
 
 
 def _id_fields(entry: Any) -> dict[str, Any]:
-    """Read a document's id and score. Release 0.3 wrote a pair, which stays because a response is never changed."""
+    """Read a document's id and score. Release 0.3 wrote them as a pair, and stored responses are never rewritten."""
     return entry if isinstance(entry, dict) else {"id": entry[0], "score": entry[1]}
 
 

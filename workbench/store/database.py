@@ -18,15 +18,15 @@ _MESSAGES = {
     "SQLITE_FULL": "the disk is full. Free some space, then resume",
     "SQLITE_IOERR": "the disk is full or failing. Free some space, then resume",
     "SQLITE_READONLY": f"the database is read-only. Make it and its folder writable, or {_USE_ANOTHER_FILE}",
-    "SQLITE_CANTOPEN": f"cannot be opened. Check its folder and permissions, or {_USE_ANOTHER_FILE}",
+    "SQLITE_CANTOPEN": f"the file cannot be opened. Check its folder and permissions, or {_USE_ANOTHER_FILE}",
     "SQLITE_CORRUPT": f"the database is damaged. Restore a copy, try sqlite3's .recover, or {_USE_ANOTHER_FILE}",
-    "SQLITE_NOTADB": f"not a SQLite database, or a damaged one. Restore a copy, or {_USE_ANOTHER_FILE}",
+    "SQLITE_NOTADB": f"the file is not a SQLite database, or is damaged. Restore a copy, or {_USE_ANOTHER_FILE}",
     "SQLITE_BUSY": "another program keeps the database locked. Close it, then try again",
 }
 
 
 def _file_identity(path: Path) -> tuple[int, int] | None:
-    """The device and inode of the file at this path, or None if there is none."""
+    """Return the device and inode of the file at this path, or None if there is none."""
     try:
         status = path.stat()
     except OSError:
@@ -40,7 +40,7 @@ def _is_writable(path: Path) -> bool:
 
 
 def sqlite_uri(path: PurePath) -> str:
-    """The `file:` URI by which SQLite opens a path."""
+    """Return the `file:` URI by which SQLite opens a path."""
     location = path.as_uri().removeprefix("file://")
     if location.startswith("/"):
         return f"file://{location}"
@@ -97,7 +97,7 @@ class Store:
         self._connection.execute("PRAGMA synchronous = NORMAL")
 
     def _checked_schema_version(self) -> int:
-        """The file's schema version. Raises if the file is another program's, or a newer release's."""
+        """Return the file's schema version. Raise if another program or a newer release wrote the file."""
         application_id, version, table_count = self.one(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         )
@@ -105,7 +105,7 @@ class Store:
         if application_id != APPLICATION_ID and not is_blank:
             raise StoreError(f"{self.path}: this is another program's database; {_USE_ANOTHER_FILE}.")
         if version > VERSION or (table_count and self._applied_migrations() > VERSION):
-            raise StoreError(f"{self.path}: written by a newer rgb-workbench. Upgrade, or {_USE_ANOTHER_FILE}.")
+            raise StoreError(f"{self.path}: a newer rgb-workbench wrote this file. Upgrade, or {_USE_ANOTHER_FILE}.")
         return int(version)
 
     def _applied_migrations(self) -> int:
@@ -167,7 +167,10 @@ class Store:
             raise self._error("SQLITE_CORRUPT")
 
     def check_in_place(self) -> None:
-        """Raise if the file was moved or deleted. SQLite would go on writing to it, where nobody would look."""
+        """Raise if the file was moved or deleted.
+
+        SQLite would keep writing to it, and the user would not find the data.
+        """
         if _file_identity(self.path) == self._opened_file:
             return
         # The write-ahead log stays behind at the old path, so its content must go into the file now.
@@ -179,7 +182,7 @@ class Store:
         )
 
     def _error(self, code: str, detail: str = "") -> StoreError:
-        """The error for a SQLite result code. `detail` is shown for a code that has no message of its own."""
+        """Return the error for a SQLite result code. `detail` is shown for a code that has no message of its own."""
         primary_code = "_".join(code.split("_")[:2])  # SQLITE_IOERR_WRITE is a kind of SQLITE_IOERR
         message = _MESSAGES.get(primary_code, f"the database cannot be used ({detail})")
         error_type = StoreBusy if primary_code == "SQLITE_BUSY" else StoreError
@@ -194,7 +197,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """A write transaction. Inside another one, it joins that one.
+        """Open a write transaction, or join the one that is already open.
 
         It takes the write lock at once: a reader that upgrades later would fail instead of waiting.
         """
@@ -229,34 +232,34 @@ class Store:
         return cursor.lastrowid or 0
 
     def named(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """All rows, each indexed by column name."""
+        """Return all rows, each indexed by column name."""
         with self._translate_errors():
             cursor = self._connection.cursor()
             cursor.row_factory = sqlite3.Row
             return cursor.execute(sql, values).fetchall()
 
     def one(self, sql: str, values: Sequence[Any] = ()) -> Any:
-        """The first row as a tuple, or None if there is none."""
+        """Return the first row as a tuple, or None if there is none."""
         rows = self.all(sql, values)
         return rows[0] if rows else None
 
     def all(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """All rows, as tuples."""
+        """Return all rows, as tuples."""
         with self._translate_errors():
             return self._connection.execute(sql, values).fetchall()
 
     def column(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """The values of a query that selects one column."""
+        """Return the values of a query that selects one column."""
         with self._translate_errors():
             return [value for (value,) in self._connection.execute(sql, values)]
 
     def each(self, sql: str, values: Sequence[Any] = ()) -> Iterator[Any]:
-        """Stream the rows, as tuples."""
+        """Yield the rows as tuples, one at a time."""
         with self._translate_errors():
             yield from self._connection.execute(sql, values)
 
     def revision(self) -> tuple[int, int]:
-        """A value that changes whenever this or any other connection has written."""
+        """Return a value that changes whenever this or any other connection has written."""
         (data_version,) = self.one("PRAGMA data_version")  # counts only other connections' writes
         return data_version, self._connection.total_changes
 

@@ -1,4 +1,4 @@
-"""What judges said of each result.
+"""The judges' verdicts on each result.
 
 A judgement of correctness counts only while the answer that the judge was shown is still the expected one.
 """
@@ -15,7 +15,7 @@ from workbench.text import encodable, to_json
 
 
 def _current_expectation(store: Store, result_id: int) -> str | None:
-    """The expectation of the result's sample, or None if the result has been deleted."""
+    """Return the expectation of the result's sample, or None if the result has been deleted."""
     sql = f"SELECT {SAMPLE_COLUMNS} FROM run_results i JOIN samples s ON s.id = i.sample WHERE i.id = ?"
     rows = store.named(sql, (result_id,))
     return sample_from(rows[0]).expectation if rows else None
@@ -60,7 +60,7 @@ def add_judgement(store: Store, result_id: int, shown: str, judgement: Judgement
 
 
 def judgements_of_results(store: Store, result_ids: Iterable[int]) -> dict[int, list[tuple[str, Judgement]]]:
-    """By result id, each judgement with the expectation that it was given under, if it depends on one."""
+    """Return the judgements by result id, each with the expectation that it depends on, if any."""
     sql = f"""
         SELECT result_id, expectation, judge, aspect, verdict, reason, spans
         FROM judgements WHERE result_id IN {id_list(result_ids)}"""
@@ -73,7 +73,7 @@ def judgements_of_results(store: Store, result_ids: Iterable[int]) -> dict[int, 
 
 
 def reply_counts(store: Store, scope: str) -> dict[str, tuple[int, int]]:
-    """For each judge, how many replies it gave on the results in the scope, and how many could not be read."""
+    """Return each judge's number of replies in the scope, and how many of them could not be read."""
     sql = f"""
         SELECT j.judge, count(*), count(*) - count(j.verdict)
         FROM judgements j CROSS JOIN run_results i ON i.id = j.result_id

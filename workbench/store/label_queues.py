@@ -15,7 +15,7 @@ from workbench.suites import TASKS
 
 class LabelQueue(NamedTuple):
     includes: Callable[[Sequence[str], Opinions], bool]
-    """Whether a response is in the queue, from the aspects that its task asks a person about, and its opinions."""
+    """A function that says whether a response is in the queue, given its task's aspects and its opinions."""
     order_by: str
     """The SQL order, for `run_results i` grouped by subject."""
     about: str
@@ -44,19 +44,19 @@ def _is_disputed(asked: Sequence[str], opinions: Opinions) -> bool:
 AUDIT = "random audit"
 QUEUES = {
     "borderline": LabelQueue(
-        _is_borderline, order_by="max(i.doubt) DESC, min(i.id)", about="the scoring is unsure, the most doubtful first"
+        _is_borderline, order_by="max(i.doubt) DESC, min(i.id)", about="the scoring is unsure (least certain first)"
     ),
     "scorings disagree": LabelQueue(
-        _scorings_disagree, order_by="min(i.id)", about="exact, fuzzy and the judge differ"
+        _scorings_disagree, order_by="min(i.id)", about="text match, offline scoring and judge disagree"
     ),
-    "disputed": LabelQueue(_is_disputed, order_by="min(i.id)", about="people's labels differ, and yours settles it"),
-    # A subject is a hash, so its order is random, and the same from one sitting to the next.
-    AUDIT: LabelQueue(_needs_label, order_by="i.subject", about="a fair sample, which gives a figure to cite"),
+    "disputed": LabelQueue(_is_disputed, order_by="min(i.id)", about="people's labels differ, and yours decides"),
+    # A subject is a hash, so its order is random, and the same in every session.
+    AUDIT: LabelQueue(_needs_label, order_by="i.subject", about="a random sample, which gives a corrected rate"),
 }
 
 
 def queue_sql(store: Store, queue: LabelQueue, cells: Sequence[StoredCell]) -> str:
-    """An SQL condition on `run_results i` that tells which of these cells' results are in the queue."""
+    """Return an SQL condition on `run_results i` that tells which of these cells' results are in the queue."""
     cell_ids_by_aspects: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for stored in cells:
         condition = stored.cell.condition

@@ -1,7 +1,7 @@
 """People's labels.
 
 A label belongs to a subject: a hash of a question and an answer's text. It applies to every result with that subject,
-in any run. Each person's labels are kept, and of a subject's labels the last one decides.
+in any run. Each person's labels are kept, and a subject's last label decides.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,13 +44,13 @@ def _label_columns(label: Label) -> dict[str, Any]:
 
 
 def get_labels(store: Store, subject: str) -> list[Label]:
-    """A subject's labels. The last one decides."""
+    """Return a subject's labels. The last one decides."""
     rows = store.named("SELECT * FROM labels WHERE subject = ? ORDER BY rank", (subject,))
     return [_label_from(row) for row in rows]
 
 
 def applying(labels: Sequence[Label], expectation: str) -> tuple[Label, ...]:
-    """One label for each person: their latest for this expected answer, or else their latest of all."""
+    """Return one label per person: their latest for this expected answer, or else their latest overall."""
     latest = {label.author: label for label in labels}
     latest_for_answer = {label.author: label for label in labels if label.expectation == expectation}
     chosen = latest | latest_for_answer
@@ -58,14 +58,14 @@ def applying(labels: Sequence[Label], expectation: str) -> tuple[Label, ...]:
 
 
 def _expectations_of_twins(store: Store, sample: Sample) -> set[str]:
-    """The expectations of the other samples in the dataset that ask the same question."""
+    """Return the expectations of the other samples in the dataset that ask the same question."""
     sql = f"SELECT {SAMPLE_COLUMNS} FROM samples s WHERE dataset = ? AND question = ? AND twin != ?"
     rows = store.named(sql, (sample.dataset, sample.question, sample.twin))
     return {sample_from(row).expectation for row in rows}
 
 
 def labels_on(store: Store, labels: Sequence[Label], sample: Sample) -> tuple[Label, ...]:
-    """Those of a subject's labels that count for this sample.
+    """Return the labels of a subject that apply to this sample.
 
     A file may ask one question twice with different answers. A label given under the other row's answer belongs to
     that row, and is left out.
@@ -78,7 +78,7 @@ def labels_on(store: Store, labels: Sequence[Label], sample: Sample) -> tuple[La
 
 
 def with_labels(store: Store, opinions: Opinions, labels: Sequence[Label], sample: Sample) -> Opinions:
-    """The opinions, with those of a subject's labels that count for this sample in place of any others."""
+    """Return the opinions, with their labels replaced by the given labels that apply to this sample."""
     return opinions.labelled(labels_on(store, labels, sample), sample.expectation)
 
 
@@ -96,7 +96,10 @@ def put_labels(store: Store, subject: str, labels: Sequence[Label]) -> None:
 
 
 def labels_with_context(store: Store) -> list[tuple[Label, str | None, str | None]]:
-    """Every label, with its question and response if this database has them. A subject's deciding label comes last."""
+    """Return every label, with its question and response if this database has them.
+
+    A subject's deciding label comes last.
+    """
     sql = """
         SELECT l.*, s.question, coalesce(r.answer, r.raw) AS response
         FROM labels l
@@ -108,12 +111,12 @@ def labels_with_context(store: Store) -> list[tuple[Label, str | None, str | Non
 
 
 def is_known(store: Store, subject: str) -> bool:
-    """Whether any result has this subject."""
+    """Return whether any result has this subject."""
     return store.one("SELECT 1 FROM run_results WHERE subject = ?", (subject,)) is not None
 
 
 def latest_expectation(store: Store, subject: str) -> str:
-    """The expectation of the latest result with this subject, or an empty text if there is none."""
+    """Return the expectation of the latest result with this subject, or an empty text if there is none."""
     sql = f"""
         SELECT {SAMPLE_COLUMNS} FROM run_results i JOIN samples s ON s.id = i.sample
         WHERE i.subject = ?
@@ -123,13 +126,16 @@ def latest_expectation(store: Store, subject: str) -> str:
 
 
 def _orphaned_subjects(store: Store) -> list[str]:
-    """The subjects that have labels, but no result in this database."""
+    """Return the subjects that have labels, but no result in this database."""
     sql = "SELECT DISTINCT subject FROM labels l WHERE NOT EXISTS (SELECT 1 FROM run_results WHERE subject = l.subject)"
     return store.column(sql)
 
 
 def _answered_rows(store: Store, run_id: int | None) -> Iterator[Row]:
-    """The subject, response and sample of each answered result of a run, or of all runs. Read a cell at a time."""
+    """Yield the subject, response and sample of each answered result of a run, or of all runs.
+
+    One cell is read at a time.
+    """
     if run_id:
         cell_ids = store.column("SELECT id FROM cells WHERE run_id = ?", (run_id,))
     else:
@@ -145,9 +151,9 @@ def _answered_rows(store: Store, run_id: int | None) -> Iterator[Row]:
 
 
 def subjects_of_release_1(store: Store, wanted: Iterable[str], run_id: int | None = None) -> dict[str, dict[str, str]]:
-    """Translate subjects of release 1, which hashed the expected answer too.
+    """Translate subjects from release 0.1, which also hashed the expected answer.
 
-    Returns, for each wanted subject that matches stored results, their present subjects, each with its expectation.
+    For each wanted subject that matches stored results, return their current subjects, each with its expectation.
     """
     wanted = set(wanted)
     if not wanted:
@@ -161,8 +167,8 @@ def subjects_of_release_1(store: Store, wanted: Iterable[str], run_id: int | Non
     return translations
 
 
-def adopt_strays(store: Store, run_id: int) -> None:
-    """Attach to a run's results any labels of release 1 that were imported before their responses."""
+def attach_v1_labels(store: Store, run_id: int) -> None:
+    """Attach to a run's results any labels from release 0.1 that were imported before their responses."""
     translations = subjects_of_release_1(store, _orphaned_subjects(store), run_id)
     for old_subject, expectations in translations.items():
         with store.transaction():

@@ -35,7 +35,7 @@ def _decode(code: str) -> Opinions:
 
 
 def _id_of(opinions: Opinions) -> int:
-    """Return a hash of the opinions. Databases hold these, so the recipe must never change."""
+    """Return a hash of the opinions. Databases store it, so its computation must never change."""
     given = [[opinion.source, *astuple(opinion.outcome), opinion.doubt > 0] for opinion in opinions.given]
     content = json.dumps([given, sorted(opinions.diagnostics), opinions.strict, opinions.loose])
     return int(digest(content)[:_ID_HEX_DIGITS], 16)
@@ -57,7 +57,7 @@ def _opinions_columns(opinions: Opinions) -> dict[str, Any]:
 
 
 def _with_doubt_as_flag(opinions: Opinions) -> Opinions:
-    """The opinions with each doubt rounded up to 1, so that those that are stored alike share a cache entry."""
+    """Return the opinions with each doubt rounded up to 1, so that opinions stored identically share a cache entry."""
     if not any(0 < opinion.doubt < 1 for opinion in opinions.given):
         return opinions
     given = tuple(Opinion(opinion.source, opinion.outcome, float(opinion.doubt > 0)) for opinion in opinions.given)
@@ -79,20 +79,20 @@ def get_opinions(store: Store, opinions_id: int) -> Opinions:
 
 
 def opinions_of_result(store: Store, result_id: int) -> Opinions | None:
-    """A result's stored opinions, or None if it is pending, failed or deleted."""
+    """Return a result's stored opinions, or None if it is pending, failed or deleted."""
     row = store.one("SELECT opinions FROM run_results WHERE id = ? AND status = 'ok'", (result_id,))
     return get_opinions(store, row[0]) if row else None
 
 
 def opinions_sql(store: Store, predicate: Callable[[Opinions], object]) -> str:
-    """An SQL condition on `run_results i` for the results whose opinions satisfy the predicate."""
+    """Return an SQL condition on `run_results i` for the results whose opinions satisfy the predicate."""
     all_ids = store.column("SELECT id FROM opinions")
     matching_ids = [opinions_id for opinions_id in all_ids if predicate(get_opinions(store, opinions_id))]
     return f"i.opinions IN {id_list(matching_ids)}"
 
 
 def change_opinions(store: Store, result_id: int, change: Callable[[Opinions], Opinions]) -> None:
-    """Replace a result's opinions by `change` of them. Does nothing if it is pending, failed or deleted."""
+    """Apply `change` to a result's opinions. Do nothing if the result is pending, failed or deleted."""
     opinions = opinions_of_result(store, result_id)
     if opinions is None:
         return

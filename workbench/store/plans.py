@@ -198,7 +198,7 @@ def drop_pending(store: Store, run_id: int, cells: Collection[Cell]) -> int:
 
 
 def open_counts(store: Store, run_id: int) -> dict[str, int]:
-    """How many of a run's requests are pending or failed, by the model's `provider:id`."""
+    """Return how many of a run's requests are pending or failed, by the model's `provider:id`."""
     sql = """
         SELECT coalesce(c.alias_of, c.model) AS model_id, count(*)
         FROM cells c JOIN run_results i ON i.cell_id = c.id
@@ -209,7 +209,10 @@ def open_counts(store: Store, run_id: int) -> dict[str, int]:
 
 
 def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) -> Iterator[Job]:
-    """A model's pending requests, then the failed ones, a page at a time so that memory stays flat."""
+    """Yield a model's pending requests, and then its failed ones.
+
+    They are read a page at a time to limit memory use.
+    """
     cells = {stored.id: stored for stored in cells_of_run(store, run_id) if stored.cell.arm.model_id == model}
     parameter_rows = store.all("SELECT id, parameters FROM cells WHERE run_id = ?", (run_id,))
     parameters = {cell_id: json.loads(parameters_json) for cell_id, parameters_json in parameter_rows}
@@ -221,7 +224,10 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
 
 
 def _open_result_ids(store: Store, cell_ids: Sequence[int], repeat: int | None) -> list[int]:
-    """The cells take turns, so that a run that stops early has filled every table evenly."""
+    """Return the ids of pending and failed results.
+
+    They alternate between the cells, so that a run that stops early has filled every table evenly.
+    """
     in_repeat = f"AND repeat = {int(repeat)}" if repeat else ""
     sql = f"""
         SELECT id FROM (
@@ -234,7 +240,7 @@ def _open_result_ids(store: Store, cell_ids: Sequence[int], repeat: int | None) 
 
 
 def asked_sample_keys(store: Store, models: Sequence[str]) -> set[str]:
-    """The keys of the samples that any of these models has answered, in any run that was not deleted."""
+    """Return the keys of the samples that any of these models has answered, in any run that was not deleted."""
     sql = """
         SELECT key FROM samples WHERE id IN (
             SELECT i.sample FROM cells c JOIN run_results i ON i.cell_id = c.id
@@ -280,7 +286,7 @@ def _job_from(row: Row, stored: StoredCell, parameters: Mapping[str, Any]) -> Jo
 
 
 def system_text(store: Store, cell_id: int) -> str:
-    """The system message of the cell's first request, or an empty text if it has none."""
+    """Return the system message of the cell's first request, or an empty text if it has none."""
     sql = "SELECT q.messages FROM run_results i JOIN requests q ON q.id = i.request_id WHERE i.cell_id = ? LIMIT 1"
     row = store.one(sql, (cell_id,))
     if row is None:

@@ -24,7 +24,10 @@ def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
 
 
 def prompt_title(store: Store, prompt: Prompt) -> str:
-    """The prompt's name, followed by the version that it has or would get if that makes several versions."""
+    """Return the prompt's name, with "@version" if it has several versions.
+
+    An unsaved prompt counts as the next version.
+    """
     bodies = store.column("SELECT body FROM prompts WHERE name = ? ORDER BY version", (prompt.name,))
     if prompt.body not in bodies:
         bodies.append(prompt.body)
@@ -35,7 +38,7 @@ def prompt_title(store: Store, prompt: Prompt) -> str:
 
 
 def prompt_versions(store: Store) -> dict[str, Prompt]:
-    """Every stored prompt, by `name@version`. An imported one whose templates are unknown is left out."""
+    """Return every stored prompt, by `name@version`. An imported one whose templates are unknown is left out."""
     rows = store.all("SELECT name, version, body, note FROM prompts WHERE body != '{}' ORDER BY name, version")
     return {f"{name}@{version}": replace(Prompt.from_body(name, body), note=note) for name, version, body, note in rows}
 
@@ -46,7 +49,7 @@ def prompt_dates(store: Store) -> dict[str, str | None]:
 
 
 def run_prompts(store: Store, run_id: int) -> dict[str, Prompt]:
-    """A run's prompts by title, in the order given."""
+    """Return a run's prompts by title, in the order given."""
     sql = """
         SELECT p.title, p.name, p.body FROM cells c JOIN prompts p ON p.id = c.prompt_id
         WHERE c.run_id = ?
@@ -56,7 +59,7 @@ def run_prompts(store: Store, run_id: int) -> dict[str, Prompt]:
 
 
 def prompts_tried(store: Store, cell_ids: Sequence[int]) -> int:
-    """How many prompts have been run on any of these cells' samples, with the same model and task."""
+    """Return how many prompts have been run on any of these cells' samples, with the same model and task."""
     sql = f"""
         SELECT count(DISTINCT other.prompt_id)
         FROM cells own JOIN cells other ON other.model = own.model AND other.task = own.task
@@ -70,5 +73,5 @@ def prompts_tried(store: Store, cell_ids: Sequence[int]) -> int:
 
 
 def pinned(title: str) -> str:
-    """The name that always means this stored version. A first version's title is the bare name."""
+    """Return the name that always refers to this stored version. A first version's title lacks the "@1"."""
     return title if "@" in title else f"{title}@1"

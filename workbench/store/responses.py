@@ -17,26 +17,26 @@ _RECENT_RESPONSES = 500
 
 
 def identity_of(endpoint: str, model: str, parameters: Mapping[str, Any], messages_hash: str, repeat: int) -> str:
-    """The cache key of a request. A stored response is reused for any request with the same identity."""
+    """Return the cache key of a request. A stored response is reused for any request with the same identity."""
     return digest(endpoint, model, json.dumps(parameters, sort_keys=True), messages_hash, str(repeat))
 
 
 def find_response(store: Store, identity: str, only_run: int | None = None) -> tuple[int, Response] | None:
-    """The latest successful response with this identity, and its id."""
+    """Return the latest successful response with this identity, and its id."""
     sql = f"""
         SELECT r.id, {RESPONSE_COLUMNS} FROM responses r INDEXED BY responses_by_identity
         WHERE identity = ? AND error IS NULL AND (? IS NULL OR run_id = ?)
         ORDER BY id DESC"""
     for row in store.named(sql, (identity, only_run, only_run)):
         response = response_from(row)
-        # Release 1 stored no error for a response that never got to its answer. Decoding gives it one.
+        # Release 0.1 stored no error for a response that ended before its answer. Decoding adds the error.
         if response.error is None:
             return row["id"], response
     return None
 
 
 def same_response(store: Store, identity: str, response: Response) -> int | None:
-    """The id of this very response, if it is already stored."""
+    """Return the id of this exact response, if it is already stored."""
     sql = "SELECT id FROM responses WHERE identity = ? AND created_at = ? AND raw = ? AND (error IS ? OR truncated)"
     row = store.one(sql, (identity, response.created_at, response.raw, response.error))
     return row[0] if row else None
@@ -116,7 +116,7 @@ def reassess(store: Store, result: Result, made: Assessment) -> None:
 
 
 def typical_output(store: Store, model: str, task: str) -> float | None:
-    """The mean output tokens of the model's recent responses on the task, or None if that is unknown."""
+    """Return the mean output tokens of the model's recent responses on the task, or None if that is unknown."""
     sql = f"""
         SELECT avg(output_tokens) FROM (
             SELECT r.output_tokens
@@ -131,7 +131,7 @@ def typical_output(store: Store, model: str, task: str) -> float | None:
 
 
 def kept_output_limit(store: Store, endpoint: str, model: str) -> int:
-    """The output limit that the model's reasoning has been seen to need, or 0 if none is recorded."""
+    """Return the output limit that the model's reasoning has been seen to need, or 0 if none is recorded."""
     row = store.one("SELECT max_tokens FROM output_limits WHERE endpoint = ? AND model = ?", (endpoint, model))
     return row[0] if row else 0
 
@@ -145,13 +145,13 @@ def keep_output_limit(store: Store, endpoint: str, model: str, limit: int) -> No
 
 
 def are_in_runs(store: Store, response_ids: set[int], other_than: int | None) -> bool:
-    """Whether every one of these responses is already attached to some run besides `other_than`."""
+    """Return whether every one of these responses is already attached to some run besides `other_than`."""
     sql = "SELECT response_id FROM run_results WHERE cell_id IN (SELECT id FROM cells WHERE run_id IS NOT ?)"
     return response_ids <= set(store.column(sql, (other_than,)))
 
 
 def typical_latency(store: Store, model: str) -> float | None:
-    """The mean seconds of the model's responses in its latest runs, or None if it has none."""
+    """Return the model's mean latency in seconds over its latest runs, or None if it has no responses."""
     sql = f"""
         SELECT avg(latency_s) FROM (
             SELECT i.latency_s FROM cells c JOIN run_results i ON i.cell_id = c.id

@@ -56,7 +56,7 @@ class BriefResult(NamedTuple):
     reports_documents: bool
     """Whether the response says which documents were retrieved."""
     scores: Mapping[str, float | None]
-    """The value is None if the scorer failed."""
+    """The value of each score, by scorer. A value is None if the scorer failed."""
 
     @property
     def tokens(self) -> int | None:
@@ -66,7 +66,7 @@ class BriefResult(NamedTuple):
 
 
 def brief_results(store: Store, selection: Selection) -> Iterator[BriefResult]:
-    """The results in the selection's scope, in plan order, pending ones included."""
+    """Yield the results in the selection's scope, in plan order, pending ones included."""
     stored_cells = cells_of(store, selection)
     cells = {stored.id: stored.cell for stored in stored_cells}
     scores = score_values_in_cells(store, cells)
@@ -117,7 +117,7 @@ def _result_from(
 
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
-    """Whole results, in the order of `ids`. Those that have been deleted are left out."""
+    """Return complete results, in the order of `ids`. Deleted results are left out."""
     scores = scores_of_results(store, ids)
     judgements = judgements_of_results(store, ids)
     sql = f"""
@@ -140,27 +140,27 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
 
 
 def each_result(store: Store, selection: Selection) -> Iterator[Result]:
-    """Stream the selected results."""
+    """Yield the selected results."""
     return results_of(store, select_ids(store, selection))
 
 
 def results_of(store: Store, ids: Sequence[int]) -> Iterator[Result]:
-    """Stream these results, loading a page at a time so that memory stays flat."""
+    """Yield these results, loading a page at a time to limit memory use."""
     for start in range(0, len(ids), _PAGE_SIZE):
         yield from load_results(store, ids[start : start + _PAGE_SIZE])
 
 
 Latest = dict[tuple[str, str], dict[int, tuple[int, Opinions | None]]]
-"""By cell key and `place_of` a sample, then by repeat: the result's id, and its opinions unless it failed."""
+"""Each result's id and its opinions (None if it failed), by (cell key, `place_of` the sample) and then by repeat."""
 
 
 def place_of(sample_id: str, sample_key: str) -> str:
-    """A key for one sample that is the same in every run."""
+    """Return a key for one sample that is the same in every run."""
     return sample_key + sample_id
 
 
 def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
-    """The latest result of each sample and repeat in the cells with these keys."""
+    """Return the latest result of each sample and repeat in the cells with these keys."""
     if not cell_keys:
         return {}
     selection = Selection(cell_keys=tuple(cell_keys))
@@ -181,7 +181,7 @@ def latest(store: Store, cell_keys: Sequence[str]) -> Latest:
 
 
 def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]]:
-    """For each of a run's cells whose arm sets parameters, each set of parameter names that was really sent."""
+    """Yield each cell whose arm sets parameters, with each set of parameter names that was really sent."""
     sql = """
         SELECT DISTINCT r.parameters FROM run_results i JOIN responses r ON r.id = i.response_id
         WHERE i.cell_id = ? AND i.status = 'ok' AND r.endpoint != 'imported'"""
@@ -193,7 +193,7 @@ def parameters_sent(store: Store, run_id: int) -> Iterator[tuple[Cell, set[str]]
 
 
 def instruction_results(store: Store, run_id: int) -> Iterator[tuple[int, Cell, list[str], Opinions]]:
-    """For each of a run's results that had instructions: its id, cell, instruction ids and opinions."""
+    """Yield the id, cell, instruction ids and opinions of each of a run's results that had instructions."""
     cells = {stored.id: stored.cell for stored in cells_of_run(store, run_id)}
     has_instructions = opinions_sql(store, lambda opinions: opinions.strict != "")
     sql = f"""

@@ -1,4 +1,4 @@
-"""Run locks, which mark a run as in progress. Each is a file lock, so it ends with its process, however that ends."""
+"""Run locks, which mark a run as in progress. Each is a file lock, so it is always released when its process ends."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _WAIT_SECONDS = 0.5
 
 
 def _lock_file(store: Store, run_id: int) -> Path:
-    """The path of a run's lock file.
+    """Return the path of a run's lock file.
 
     The file is never removed: a process that waited on the removed file would hold it while another held a new one.
     """
@@ -31,7 +31,7 @@ def _try_lock(path: Path, timeout: float) -> sqlite3.Connection | None:
         if error.sqlite_errorname == "SQLITE_BUSY":
             connection.close()
             return None
-        # Any other failure means that the file system cannot lock. The run then goes on unguarded.
+        # Any other failure means that the file system cannot lock. The run then continues without a lock.
     return connection
 
 
@@ -45,7 +45,7 @@ def lock_run(store: Store, run_id: int) -> Iterator[None]:
     except (sqlite3.Error, OSError) as error:
         raise WorkbenchError(f"{path}: cannot be created. Check the folder's permissions and the disk.") from error
     if lock is None:
-        raise WorkbenchError(f"Run {run_id} is still going elsewhere. Let it finish, or stop it first.")
+        raise WorkbenchError(f"Run {run_id} is still running elsewhere. Let it finish, or stop it first.")
     with closing(lock):
         yield
 

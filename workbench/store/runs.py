@@ -21,31 +21,31 @@ class Run:
     id: int
     created_at: str
     kind: str
-    """run, ab or import."""
+    """The kind of run: "run", "ab" or "import"."""
     spec: RunSpec
     status: str
-    """planning, running, interrupted, stopped, capped (by --max-cost) or done."""
+    """The status: planning, running, interrupted, stopped, capped (by --max-cost) or done."""
     note: str
     """The note that the user wrote."""
     remark: str
-    """How it ended."""
+    """The engine's note on how the run ended."""
     tasks: tuple[str, ...]
     answered: int
     failed: int
     pending: int
     spent: float
     unpriced: int
-    """The number of responses that it paid an unknown amount for."""
+    """The number of paid responses whose cost is unknown."""
     planned: bool
-    """Whether all its requests have been written to the database."""
+    """Whether all the run's requests have been written to the database."""
     reused: int
-    """The number of its answers that it did not pay for, because they were already stored."""
+    """The number of answers that the run did not pay for, because they were already stored."""
     prompts: tuple[str, ...]
-    """Its prompts as programs know them: a first version by its bare name, and later ones as name@2 and so on."""
+    """The prompts' stored names: a first version has its bare name, and later ones are name@2 and so on."""
     prompt_titles: tuple[str, ...]
-    """Its prompts as shown to people: a first version is name@1 if there are several."""
+    """The prompts' display names: a first version is name@1 if there are several versions."""
     own_retrieval_only: bool = False
-    """Whether all its questions went to systems that retrieve for themselves, in place of a task's documents."""
+    """Whether all questions went to systems that do their own retrieval, and get no documents from a task."""
     imported_file: str | None = None
 
     @property
@@ -63,7 +63,7 @@ class Run:
 
     @property
     def cost(self) -> float | None:
-        """What it spent, or None if that is not fully known."""
+        """The run's total cost, or None if that is not fully known."""
         if self.unpriced or self.kind == "import":
             return None
         return self.spent
@@ -133,7 +133,7 @@ def endpoints_that_answered(store: Store, run_id: int, model: str) -> set[str]:
 
 
 class Origin(NamedTuple):
-    """Where a run's questions came from."""
+    """The source of a run's questions."""
 
     source: str
     """A dataset's name, or a file."""
@@ -143,7 +143,7 @@ class Origin(NamedTuple):
 
 
 def origins(store: Store) -> dict[int, Origin]:
-    """The origin of every run, by its id."""
+    """Return the origin of every run, by its id."""
     sql = "SELECT id, json_extract(spec, '$.data') AS data, imported_file, fingerprint, kind FROM runs"
     by_run = {}
     for row in store.named(sql):
@@ -155,21 +155,21 @@ def origins(store: Store) -> dict[int, Origin]:
 
 
 def _result_count_sql(status: str) -> str:
-    """A subquery for how many results of `runs u` have this status."""
+    """Return a subquery for how many results of `runs u` have this status."""
     return f"""(
         SELECT count(*) FROM cells c JOIN run_results i ON i.cell_id = c.id AND i.status = '{status}'
         WHERE c.run_id = u.id)"""
 
 
 def _prompts_sql(title: str) -> str:
-    """A subquery for the prompts of `runs u`, as a JSON array of the expression `title`."""
+    """Return a subquery for the prompts of `runs u`, as a JSON array of the expression `title`."""
     return f"""(
         SELECT json_group_array(DISTINCT {title}) FROM cells c CROSS JOIN prompts p ON p.id = c.prompt_id
         WHERE c.id IN (SELECT id FROM cells WHERE run_id = u.id))"""
 
 
 def _spending_sql(condition: str) -> str:
-    """A subquery for the `_Spending`, as a JSON array, of `runs u` on the responses that meet the condition."""
+    """Return a subquery for the spending of `runs u` on matching responses, as a JSON array of `_Spending`."""
     return f"""(
         SELECT json_array(total(cost_usd), count(*), count(*) - count(cost_usd)) FROM responses
         WHERE run_id = u.id AND {condition})"""
@@ -229,22 +229,22 @@ def _run_from(store: Store, row: Row) -> Run:
 
 
 def _load_runs(store: Store, clauses: str, values: tuple[object, ...] = ()) -> list[Run]:
-    """The runs that are not deleted. `clauses` continues the query's WHERE clause."""
+    """Return the runs that are not deleted. `clauses` continues the query's WHERE clause."""
     return [_run_from(store, row) for row in store.named(f"{_SELECT_RUNS} {clauses}", values)]
 
 
 def imports_of(store: Store, content: str) -> list[Run]:
-    """The imported runs with this content hash (see `set_content`)."""
+    """Return the imported runs with this content hash (see `set_content`)."""
     return _load_runs(store, "AND content = ?", (content,))
 
 
 def list_runs(store: Store) -> list[Run]:
-    """Every run, newest first."""
+    """Return every run, newest first."""
     return _load_runs(store, "ORDER BY id DESC")
 
 
 def live_runs(store: Store) -> list[Run]:
-    """The runs that some process is working on now."""
+    """Return the runs that some process is working on now."""
     marked_as_running = _load_runs(store, "AND status = 'running'")
     return [run for run in marked_as_running if run.status == "running"]  # the others were interrupted
 
@@ -255,7 +255,7 @@ def latest_run(store: Store) -> Run | None:
 
 
 def get_run(store: Store, run_id: int | None = None) -> Run:
-    """The run with this id, or the latest if no id is given. Raises if there is none."""
+    """Return the run with this id, or the latest if no id is given. Raises if there is none."""
     if run_id is None:
         run = latest_run(store)
         if run is None:
@@ -268,11 +268,11 @@ def get_run(store: Store, run_id: int | None = None) -> Run:
 
 
 def models_used(store: Store) -> list[str]:
-    """Every model that has been run or imported, in the order of first use."""
+    """Return every model that has been run or imported, in the order of first use."""
     return store.column("SELECT model FROM cells GROUP BY model ORDER BY min(id)")
 
 
 def results_ever_planned(store: Store) -> int:
-    """An upper bound on the number of results, which takes no time to find."""
+    """Return an upper bound on the number of results, without the cost of counting them."""
     (highest_id,) = store.one("SELECT coalesce(max(id), 0) FROM run_results")
     return int(highest_id)

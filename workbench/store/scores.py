@@ -40,7 +40,7 @@ def remove_scores(store: Store, result_id: int, names: Iterable[str]) -> None:
 
 
 def outdate_scores(store: Store, result_id: int) -> None:
-    """Blank the scores that depend on the expected answer, for when that answer is corrected."""
+    """Clear the scores that depend on the expected answer, after that answer was corrected."""
     sql = """
         UPDATE scores SET value = NULL, spans = NULL, reason = 'the expected answer was corrected since'
         WHERE result_id = ? AND scorer IN (
@@ -50,7 +50,7 @@ def outdate_scores(store: Store, result_id: int) -> None:
 
 
 def scores_of_results(store: Store, result_ids: Iterable[int]) -> dict[int, dict[str, Score]]:
-    """The scores of these results, by result id and then by scorer."""
+    """Return the scores of these results, by result id and then by scorer."""
     scores: dict[int, dict[str, Score]] = defaultdict(dict)
     sql = f"SELECT result_id, scorer, value, reason, spans FROM scores WHERE result_id IN {id_list(result_ids)}"
     for result_id, scorer, value, reason, spans_json in store.all(sql):

@@ -8,7 +8,7 @@ from workbench.store.database import Store
 
 
 def full_scan_is_faster(store: Store, cells: Sequence[StoredCell]) -> bool:
-    """Whether the cells hold a quarter of all results. Scanning the tables is then faster than using any index."""
+    """Return whether the cells hold over a quarter of all results, which makes a table scan faster than an index."""
     sql = f"""
         SELECT 1 FROM run_results
         WHERE cell_id IN {id_list(stored.id for stored in cells)}
@@ -23,7 +23,7 @@ def _contains_sql(column: str, text: str) -> str:
 
 
 def search_sql(text: str, cells: Sequence[StoredCell], full_scan: bool) -> str:
-    """An SQL condition on `run_results i` for the results that match the text."""
+    """Return an SQL condition on `run_results i` for the results that match the text."""
     cells_of_matching_models = [stored.id for stored in cells if text.lower() in stored.cell.arm.model.lower()]
     in_model = f"i.cell_id IN {id_list(cells_of_matching_models)}"
     in_sample = f"""i.sample IN (

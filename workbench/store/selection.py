@@ -40,7 +40,7 @@ _OPINION_FILTERS: dict[str, Callable[[Opinions], object]] = {
 }
 _FINISHED = "i.status IN ('ok', 'failed')"
 
-# The orders in which results of the same sample and repeat compete. In both, a failure never hides an earlier answer.
+# These orders choose among results of the same sample and repeat. In both, a failure never hides an earlier answer.
 _LATEST_RESULT_FIRST = "candidate.status = 'ok' DESC, candidate.id DESC"
 # Among results that reuse one response, a judged one wins, so that reuse does not hide what a judge said.
 _LATEST_RESPONSE_FIRST = """
@@ -69,17 +69,17 @@ class Selection:
     """One of `FILTERS`."""
     search: str = ""
     queue: str = "browse"
-    """A key of `QUEUES`, which lists each text once while it waits for a label, or "browse" for every result."""
+    """A key of `QUEUES`, or "browse" for every result. A queue lists each text once, until it has a label."""
     arm: Arm | None = None
     result_ids: tuple[int, ...] = ()
     worst_by: str = ""
-    """A scorer. Its worst scores come first, and before them the responses that it could not score."""
+    """The scorer to sort by. Responses that it could not score come first, and then the worst scores."""
     failing: str = ""
-    """A scorer whose rate the responses fall short of, or that could not score them."""
+    """The scorer to filter by. Only the responses that fail it, or that it could not score, are selected."""
 
 
 def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
-    """The selected cells, oldest first."""
+    """Return the selected cells, oldest first."""
     cells = load_cells(store, selection.runs, selection.cell_ids, selection.cell_keys)
     return [
         stored for stored in cells if selection.cell in (None, stored.cell) and selection.arm in (None, stored.cell.arm)
@@ -87,7 +87,7 @@ def cells_of(store: Store, selection: Selection) -> list[StoredCell]:
 
 
 def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
-    """An SQL condition on `run_results i` for the selection's runs, cells and tag."""
+    """Return an SQL condition on `run_results i` for the selection's runs, cells and tag."""
     if selection.cell_keys:
         scope = _without_superseded_sql(cells, lambda stored: stored.key, _LATEST_RESULT_FIRST)
     elif selection.cell_ids:
@@ -102,7 +102,7 @@ def scope_sql(selection: Selection, cells: Sequence[StoredCell]) -> str:
 
 
 def _without_superseded_sql(cells: Sequence[StoredCell], group_by: Callable[[StoredCell], object], order: str) -> str:
-    """An SQL condition for the cells' finished results, with one for each sample and repeat in a group of cells."""
+    """Return an SQL condition that selects one finished result per sample and repeat in each group of cells."""
     groups: dict[object, list[int]] = defaultdict(list)
     for stored in cells:
         groups[group_by(stored)].append(stored.id)
@@ -117,7 +117,7 @@ def _without_superseded_sql(cells: Sequence[StoredCell], group_by: Callable[[Sto
 
 
 def _first_per_sample_sql(cell_ids: Sequence[int], order: str) -> str:
-    """A query for the id of the first finished result, in this order, of each sample and repeat in the cells."""
+    """Return a query for the id of the first finished result, in this order, of each sample and repeat in the cells."""
     return f"""
         SELECT id FROM (
             SELECT
@@ -130,13 +130,16 @@ def _first_per_sample_sql(cell_ids: Sequence[int], order: str) -> str:
 
 
 def _has_tag_sql(name: str, value: str) -> str:
-    """An SQL condition for the results whose sample has this tag. An empty value stands for not having the tag."""
+    """Return an SQL condition for the results whose sample has this tag.
+
+    An empty value stands for not having the tag.
+    """
     tag_value = f"(SELECT value FROM json_each(s.tags) WHERE key = {text_literal(name)})"
     return f"i.sample IN (SELECT id FROM samples s WHERE coalesce({tag_value}, '') = {text_literal(value)})"
 
 
 def _ids_where_models_disagree(store: Store, scope: str, cells: Sequence[StoredCell]) -> Iterator[int]:
-    """The results of the samples on which different arms, under one prompt and condition, had different outcomes."""
+    """Yield the result ids for samples where arms with the same prompt and condition had different outcomes."""
     comparable: dict[tuple[str, Condition], list[int]] = defaultdict(list)
     for stored in cells:
         comparable[stored.cell.arm.prompt, stored.cell.condition].append(stored.id)
@@ -168,7 +171,7 @@ def _worst_first_sql(scorer: str) -> str:
 
 
 def _filter_conditions(store: Store, selection: Selection, cells: Sequence[StoredCell]) -> list[str]:
-    """SQL conditions on `run_results i` for the selection's scope and its `show` filter."""
+    """Return SQL conditions on `run_results i` for the selection's scope and its `show` filter."""
     scope = scope_sql(selection, cells)
     if selection.show == "failed":
         return [scope, "i.status = 'failed'"]
@@ -183,7 +186,7 @@ def _filter_conditions(store: Store, selection: Selection, cells: Sequence[Store
 
 
 def select_ids(store: Store, selection: Selection) -> list[int]:
-    """The ids of the selected results that have finished, in plan order or in the order of the selection's queue."""
+    """Return the ids of the selected finished results, in plan order or in the order of the selection's queue."""
     cells = cells_of(store, selection)
     table = "run_results i"
     conditions = _filter_conditions(store, selection, cells)
@@ -209,7 +212,7 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
 
 
 def _fetch_ids(store: Store, sql: str) -> list[int]:
-    """A query's `id` column. It is fetched as one text, which is several times faster than a row for each id."""
+    """Return a query's `id` column. It is fetched as one string, which is several times faster than row by row."""
     (joined_ids,) = store.one(f"SELECT group_concat(id) FROM ({sql})")
     if not joined_ids:
         return []
@@ -217,7 +220,7 @@ def _fetch_ids(store: Store, sql: str) -> list[int]:
 
 
 def tag_values(store: Store, selection: Selection) -> dict[str, list[str]]:
-    """The tags of the selected samples, each with its values, all sorted."""
+    """Return the tags of the selected samples, each with its values, all sorted."""
     scope = scope_sql(selection, cells_of(store, selection))
     sql = f"""
         SELECT DISTINCT tag.key, tag.value
@@ -231,7 +234,7 @@ def tag_values(store: Store, selection: Selection) -> dict[str, list[str]]:
 
 
 def ids_with_opinions(store: Store, selection: Selection, wanted: Callable[[Opinions], object]) -> list[int]:
-    """The ids of the answered results in the selection's scope whose opinions are as wanted."""
+    """Return the ids of the answered results in the selection's scope whose opinions satisfy `wanted`."""
     scope = scope_sql(selection, cells_of(store, selection))
     sql = f"SELECT i.id FROM run_results i WHERE {scope} AND i.status = 'ok' AND {opinions_sql(store, wanted)}"
     return sorted(_fetch_ids(store, sql))

@@ -44,13 +44,13 @@ class Tally:
     cost: float | None = None
     """The mean cost of a response, or None if any is unknown."""
     as_audited: Counter[tuple[Opinions, ...]] | None = None
-    """`clusters` as they were when a random audit drew from them. The analysis fills it in."""
+    """The `clusters` at the time when a random audit was drawn. The analysis layer sets this."""
     weak_judges: frozenset[str] = frozenset()
-    """The judges that the labels show to be worse than `fuzzy`. The analysis fills it in too."""
+    """The judges that the labels show to be worse than `fuzzy`. The analysis layer sets this."""
 
     @property
     def clusters(self) -> Counter[tuple[Opinions, ...]]:
-        """How many samples have each cluster of opinions."""
+        """The number of samples with each cluster of opinions."""
         return Counter({cluster: len(sample_ids) for cluster, sample_ids in self.samples.items()})
 
     @property
@@ -58,7 +58,10 @@ class Tally:
         return sum(count for _, count in self.each())
 
     def each(self) -> Iterator[tuple[Opinions, int]]:
-        """Pairs of opinions and a number of responses that got them. The same opinions may come more than once."""
+        """Yield opinions, each with a number of responses that got them.
+
+        The same opinions may appear more than once.
+        """
         for cluster, sample_ids in self.samples.items():
             for opinions in cluster:
                 yield opinions, len(sample_ids)
@@ -104,7 +107,7 @@ def _tally_scores(store: Store, scorer: ScorerInfo, scope: str, has_repeats: boo
 
 
 def _mean_if_all_known(groups: Sequence[Row], measure: str, answered: int) -> float | None:
-    """The mean of "latency" or "cost" over the groups' responses, or None unless each of them has one."""
+    """Return the mean of "latency" or "cost" over the groups' responses, or None unless each of them has one."""
     known = sum(group[f"{measure}_count"] for group in groups)
     if not answered or known != answered:
         return None
@@ -138,7 +141,7 @@ def tally_of(store: Store, selection: Selection, cells: Sequence[StoredCell]) ->
 
 
 def grouped_cells(store: Store, selection: Selection) -> dict[Cell, list[StoredCell]]:
-    """Each selected cell, with its stored copies from one run or several."""
+    """Return each selected cell, with its stored copies from one run or several."""
     grouped: dict[Cell, list[StoredCell]] = {}
     for stored in cells_of(store, selection):
         grouped.setdefault(stored.cell, []).append(stored)
@@ -146,5 +149,5 @@ def grouped_cells(store: Store, selection: Selection) -> dict[Cell, list[StoredC
 
 
 def sample_keys(store: Store) -> dict[int, str]:
-    """The key of every stored sample, by its row id."""
+    """Return the key of every stored sample, by its row id."""
     return dict(store.all("SELECT id, key FROM samples"))

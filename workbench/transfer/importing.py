@@ -305,7 +305,7 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         runs.set_status(store, run_id, "done")
         runs.set_imported_file(store, run_id, name)
         plans.describe_cells(store, run_id)
-    labels.adopt_strays(store, run_id)
+    labels.attach_v1_labels(store, run_id)
     for conflict in label_report.conflicts:
         note(f"Label conflict, {conflict}.")
     return Imported(run_id, len(results), tuple(cell_ids), corrected=run_to_correct is not None, reading=file.reading)

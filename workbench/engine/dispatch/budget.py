@@ -10,13 +10,13 @@ from workbench.engine.planning.estimate import input_tokens
 from workbench.providers.pricing import tier_in
 from workbench.records import Request, Response, Usage
 
-_SAFETY_FACTOR = 2.0  # on what a request is expected to cost at most
+_SAFETY_FACTOR = 2.0  # multiplies a request's expected maximum cost
 _ROUNDING_ERROR = 1e-12
 
 
 @dataclass(slots=True)
 class _CostHistory:
-    """What one model's responses have cost so far."""
+    """The costs of one model's responses so far."""
 
     billed: int = 0
     in_flight: int = 0
@@ -25,7 +25,10 @@ class _CostHistory:
     """The highest ratio of a response's cost to its estimate."""
 
     def worst_case(self, estimate: float) -> float:
-        """The most that a request with this estimate is taken to cost. It has no bound until one has been billed."""
+        """Return the assumed maximum cost of a request with this estimate.
+
+        It is infinite until a request has been billed.
+        """
         if not self.billed:
             return math.inf
         return _SAFETY_FACTOR * max(estimate * self.worst_overrun, self.highest_cost)
@@ -36,7 +39,7 @@ def _cost_of(client: ModelClient, request: Request, usage: Usage) -> float:
 
 
 def _estimate(client: ModelClient, request: Request) -> float:
-    """The request's cost if it uses its whole output limit."""
+    """Return the request's cost if it uses its whole output limit."""
     usage = Usage(input_tokens(request.messages), request.parameters["max_tokens"])
     return _cost_of(client, request, usage)
 
@@ -52,8 +55,8 @@ class Budget:
         self._settled = asyncio.Event()
 
     def _must_wait(self, history: _CostHistory, amount: float) -> bool:
-        # A server may bill far more than was sent. So a model's first request goes alone, no more go at once than
-        # have been billed, and near the limit they go one at a time again.
+        # A server may bill far more than was sent. So a model's first request is sent alone, and the number in
+        # flight never exceeds the number billed so far. Near the limit, requests are sent one at a time again.
         if not self._reservations:
             return False
         if history.in_flight >= history.billed:
@@ -61,7 +64,7 @@ class Budget:
         return self.spent + sum(self._reservations) + amount > self.limit
 
     async def reserve(self, client: ModelClient, request: Request) -> float | None:
-        """Set aside what the request may cost, and return that amount. Returns None if the limit is reached."""
+        """Reserve the request's maximum cost, and return that amount. Return None if the limit is reached."""
         history = self._histories[client.model]
         estimate = _estimate(client, request)
         while self._must_wait(history, history.worst_case(estimate)):

@@ -1,19 +1,19 @@
-"""Deciding when a model's failures mean that asking it more is pointless."""
+"""Deciding when to stop a model because too many of its requests fail."""
 
 from workbench.providers.base import Blocked, Fault, Remedy, TooLarge, Unreachable
 
 _MOST_FAILURES_IN_A_ROW = 10
 _MOST_EARLY_FAILURES = 5
-_MOST_EARLY_PROMPT_FAILURES = 20  # a file may well open with a few prompts that are too long or are blocked
+_MOST_EARLY_PROMPT_FAILURES = 20  # a file may well start with a few prompts that are too long or are blocked
 
 
 class CircuitBreaker:
-    """Counts how one model's requests end, from the start or resumption of a run."""
+    """A count of one model's successes and failures, since the run was started or resumed."""
 
     def __init__(self) -> None:
         self.answers = 0
         self._failures_in_a_row = 0
-        """Requests since the last answer that used up their retries."""
+        """The number of requests since the last answer that used up their retries."""
         self._early_failures: list[object] = []
         """The kind of each fault before the first answer."""
 
@@ -22,7 +22,7 @@ class CircuitBreaker:
         self._failures_in_a_row = 0
 
     def record_failure(self, fault: Fault) -> str | None:
-        """Count a request that has failed for good. Returns the reason to stop the model, if there is one."""
+        """Count a request that has failed permanently. Return the reason to stop the model, if there is one."""
         if fault.remedy is Remedy.STOP_MODEL or isinstance(fault, Unreachable):
             return str(fault)
         if fault.remedy is Remedy.RETRY:

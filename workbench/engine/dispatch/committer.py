@@ -25,17 +25,17 @@ class Answered:
     job: Job
     response: Response
     response_id: int = 0
-    """For a new response, this is set when it is committed."""
+    """The id of the stored response. For a new response, it is set when the response is committed."""
     origin: dict[str, Any] | None = None
-    """For a new response, the other arguments of `add_response`. None for one that is reused."""
+    """The other arguments of `add_response` for a new response, or None for a reused one."""
     is_final: bool = True
-    """False for a paid failure that is stored but not scored, because the job is asked again."""
+    """Whether this is the job's last response. A paid failure that will be retried is stored, but not scored."""
     limit_was_raised: bool = False
-    """Whether it took a higher output limit than was planned."""
+    """Whether the request used a higher output limit than was planned."""
 
 
 Record = Callable[[Store, Sequence[Answered]], None]
-"""Scores committed responses, and stores the results. It runs in the scoring thread, with its connection."""
+"""A function that scores committed responses and stores the results. It runs in the scoring thread."""
 
 
 class _Pending(NamedTuple):
@@ -88,7 +88,7 @@ class Committer:
             await thread.run(lambda _: None)
 
     async def commit(self, answered: Answered, on_done: Callable[[bool], None]) -> None:
-        """Return once the response is written, or that has failed.
+        """Wait until the response is written, or until writing it has failed.
 
         `on_done` is called later, with whether the response was both written and scored.
         """
@@ -100,7 +100,7 @@ class Committer:
         await self._scoring_keeps_up.wait()
 
     async def flush(self) -> None:
-        """Wait until every response that has been handed in is committed and scored."""
+        """Wait until every submitted response is committed and scored."""
         if self._writing:
             await asyncio.shield(self._writing)
         if self._scoring:

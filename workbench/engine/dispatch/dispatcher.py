@@ -32,16 +32,16 @@ Round = Mapping[str, Iterator[Job]]
 class DispatchOptions:
     run_id: int | None = None
     concurrency: int | None = None
-    """Requests at once for each model. None for each provider's default."""
+    """The number of concurrent requests for each model. None means each provider's default."""
     fresh: bool = False
     """Whether to reuse only this run's own responses."""
     budget: Budget | None = None
     waits_for_scores: bool = False
-    """Whether a worker's next job waits until its last is scored, because the scores decide what is asked."""
+    """Whether a worker waits for each score before its next job, because the scores decide what is asked."""
 
 
 class Dispatcher:
-    """Runs a pool of workers for each model. `record` is given the responses once they are committed."""
+    """A pool of workers for each model. `record` receives the responses once they are committed."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class Dispatcher:
         self.capped = False
         """Whether the budget stopped a model."""
         self.aside_until = 0.0
-        """No new work starts before this time, for a front end that wants the interpreter for a moment."""
+        """The time before which no new work starts, so that a front end can have the GIL for a moment."""
         self._store = store
         self._config = config
         self._options = options
@@ -68,7 +68,7 @@ class Dispatcher:
         self._unpaused.set()
         self._paused_at = 0.0
         self._in_flight: dict[str, asyncio.Event] = {}
-        """By the request's identity. Each event is set when that request has ended."""
+        """An event for each request in flight, by the request's identity. It is set when the request ends."""
         self._first_error: Exception | None = None
 
     def pause(self, paused: bool) -> None:
@@ -120,8 +120,10 @@ class Dispatcher:
             for client in self._clients:
                 await client.provider.close()
         if unsaved:
-            fate = "kept aside, and resume will store them" if in_fallback_file else "lost"
-            raise StoreError(f"{self._first_error} Not stored: {plural(len(unsaved), 'paid response')}, {fate}.")
+            fate = "Resuming will load them from a fallback file" if in_fallback_file else "They are lost"
+            raise StoreError(
+                f"{self._first_error} {plural(len(unsaved), 'paid response')} could not be stored. {fate}."
+            )
         self._store.check_in_place()
         if self._first_error:
             raise self._first_error
@@ -170,7 +172,7 @@ class Dispatcher:
         await self._committer.flush()
 
     async def _work(self, client: ModelClient, jobs: Iterator[Job]) -> None:
-        """One worker. A model's workers all take from the same iterator."""
+        """Run one worker. All of a model's workers take their jobs from the same iterator."""
         try:
             while not client.halted:
                 job = next(jobs, None)
@@ -187,7 +189,10 @@ class Dispatcher:
             self._fail(error)
 
     def _identity(self, client: ModelClient, job: Job) -> str:
-        """The key under which the job's response is stored. If it may not be reused, the key is unique to the job."""
+        """Return the key under which the job's response is stored.
+
+        If it may not be reused, the key is unique to the job.
+        """
         request = job.request
         identity = responses.identity_of(
             client.provider.endpoint, client.model, request.parameters, job.messages_hash, request.repeat
@@ -222,7 +227,7 @@ class Dispatcher:
         return None
 
     async def _ask(self, client: ModelClient, planned: Job) -> None:
-        """Ask the model, and ask again with another output limit for as long as that may help."""
+        """Ask the model, and retry with a different output limit for as long as that may help."""
         search = LimitSearch(planned, client.output_limit)
         while job := search.next_job:
             response, fault = await self._ask_within_budget(client, job)
@@ -232,7 +237,7 @@ class Dispatcher:
                 client.record_outcome(fault)
             elif search.next_job is not planned:
                 client.say_once(
-                    "its reasoning used up the output limit, so it is asked again with a higher one, which is kept."
+                    "its reasoning used up the output limit, so it is asked again with a higher limit from now on."
                 )
             origin = self._origin(client, job, response)
             answered = Answered(job, response, origin=origin, is_final=is_final, limit_was_raised=job is not planned)
@@ -276,7 +281,7 @@ class Dispatcher:
             self.progress.unpriced += 1
 
     async def _commit(self, answered: Answered) -> None:
-        """The worker asks nothing more until its response is committed."""
+        """Commit a response. The worker sends no other request until this is done."""
         await self._committer.commit(answered, partial(self._count_finished, answered))
         if self._options.waits_for_scores:
             await self._committer.flush()

@@ -16,7 +16,7 @@ def _limit_of(job: Job) -> int:
 
 
 def limit_variants(planned: Job, output_limit: OutputLimit) -> list[Job]:
-    """The job as planned, and then with each higher output limit, up to the one that its model needs."""
+    """Return the planned job, and a copy for each higher output limit up to the one that its model needs."""
     variants = [planned]
     if planned.request.has_default_max_tokens:
         for limit in output_limit.ladder(_limit_of(planned))[1:]:
@@ -45,7 +45,7 @@ class LimitSearch:
         return allowed[-1]
 
     def record(self, job: Job, response: Response, fault: Fault | None) -> tuple[Response, Fault | None]:
-        """Choose `next_job`. Returns the outcome to store, in which running out of tokens is a failure."""
+        """Choose `next_job`, and return the outcome to store. Running out of tokens counts as a failure."""
         self._tried.append(job)
         self.next_job = None
         limit_fault = self._learn_from_outcome(job, response, fault)
@@ -57,7 +57,10 @@ class LimitSearch:
         return replace(response, error=str(limit_fault)), limit_fault
 
     def _learn_from_outcome(self, job: Job, response: Response, fault: Fault | None) -> Fault | None:
-        """Learn from an outcome. Returns a fault if the limit was too low for an answer, or was raised too high."""
+        """Update the output limit from an outcome.
+
+        Return a fault if the limit was too low for an answer, or was raised too high.
+        """
         limit = _limit_of(job)
         if fault is None:
             self._output_limit.record_accepted(limit)
@@ -72,6 +75,6 @@ class LimitSearch:
         if isinstance(fault, TooLarge) and was_raised and not was_billed:
             self._output_limit.record_too_large(limit, for_any_prompt=fault.remedy is Remedy.STOP_MODEL)
             self._too_high = limit
-            self._advice = f"{limit:,} were refused: {fault}"
+            self._advice = f"A limit of {limit:,} was refused: {fault}"
             return TooLarge(Remedy.FAIL_REQUEST, f"{NO_ANSWER}, and {limit:,} tokens were refused: {fault}")
         return None

@@ -1,4 +1,4 @@
-"""One model's side of a run: pacing, retrying, and knowing when to give up."""
+"""Sending one model's requests: pacing them, retrying them, and deciding when to give up."""
 
 import asyncio
 import random
@@ -23,7 +23,7 @@ from workbench.records import Request, Response, Usage
 from workbench.store.plans import Job
 from workbench.text import encodable, now, one_line
 
-ATTEMPTS = 9  # with a fifth of replies faulty, one request in two million fails them all
+ATTEMPTS = 9  # if a fifth of attempts fail, one request in two million fails all nine
 FIRST_BACKOFF = 0.2
 _ATTEMPTS_IF_NEVER_REACHED = 3
 _LONGEST_BACKOFF = 4.0
@@ -45,13 +45,13 @@ class _Retries:
     retryable_faults: int = 0
     rate_limits_in_a_row: int = 0
     answers_at_last_rate_limit: int = 0
-    """The model's count of answers. If that has grown, other requests are getting through."""
+    """The model's answer count at the last rate limit. If it has grown, other requests are succeeding."""
     backoff: float = 0.0
     backoff_reason: str = ""
 
 
 class _Listener:
-    """Passes one attempt's events on to the progress display, the pacer and the user."""
+    """A listener that forwards one attempt's events to the progress display, the pacer and the user."""
 
     def __init__(self, client: "ModelClient", ticket: Ticket, stream: Stream) -> None:
         self._client = client
@@ -69,7 +69,7 @@ class _Listener:
 
 
 class ModelClient:
-    """Sends one model's requests. The dispatcher's workers for that model share it."""
+    """The client that sends one model's requests. The dispatcher's workers for that model share it."""
 
     def __init__(
         self,
@@ -80,7 +80,10 @@ class ModelClient:
         say: Callable[[str], None],
         on_broken_attempt: Callable[["ModelClient", Job, Response], Awaitable[None]],
     ) -> None:
-        """`on_broken_attempt` is given each attempt that was billed, if the request's own response leaves it out."""
+        """Create the client.
+
+        `on_broken_attempt` receives each billed attempt that the request's final response does not include.
+        """
         self.model = model
         self.provider = provider_for(model, config)
         self.pricing = Pricing(model, self.provider, config)
@@ -105,7 +108,7 @@ class ModelClient:
             self._say(f"{self.model}: {message}")
 
     def halt(self, cause: str = "") -> None:
-        """Send nothing more. Requests in flight go on, since they are paid for."""
+        """Stop sending requests. Requests in flight continue, since they are already paid for."""
         if cause and not self.halted:
             self._progress.stopped[self.model] = cause
             self._say(f"{self.model} stopped: {cause}.")
@@ -116,7 +119,7 @@ class ModelClient:
                 task.cancel()
 
     def record_outcome(self, fault: Fault | None) -> None:
-        """Record how a request ended for good, and stop the model if asking more is pointless."""
+        """Record a request's final outcome, and stop the model if more requests are pointless."""
         if fault is None:
             self._breaker.record_answer()
         elif cause := self._breaker.record_failure(fault):
@@ -181,7 +184,7 @@ class ModelClient:
         except Fault as fault:
             del self._progress.streams[job.id]
             if listener.was_admitted and not fault.states_billing:
-                pieces = len(stream.text) + len(stream.reasoning)  # each is taken for one token
+                pieces = len(stream.text) + len(stream.reasoning)  # each piece counts as one token
                 output_tokens = min(pieces, job.request.parameters["max_tokens"])
                 usage = Usage(input_tokens(job.request.messages), output_tokens)
                 cost = self.pricing.cost(usage, tier_in(job.request.parameters))
@@ -195,7 +198,7 @@ class ModelClient:
             async with asyncio.timeout(seconds):
                 return await self.provider.complete(request, listener)
         except TimeoutError:
-            message = f"no whole response came within the deadline of {self.provider.deadline:g} s"
+            message = f"no complete response arrived within the deadline of {self.provider.deadline:g} s"
             raise Fault(Remedy.FAIL_REQUEST, message) from None
 
     def _prepare_retry(self, fault: Fault, ticket: Ticket, retries: _Retries) -> bool:
@@ -206,7 +209,7 @@ class ModelClient:
         if fault.remedy is Remedy.SLOW_DOWN:
             self._back_off_from_rate_limit(fault, ticket, retries)
             if retries.rate_limits_in_a_row >= _MOST_RATE_LIMITS_IN_A_ROW:
-                self.halt(f"nothing gets through: {fault}. Resume later")
+                self.halt(f"every request is rate limited: {fault}. Resume later")
                 raise Halted from None
             return True
         if fault.remedy is Remedy.RETRY:
@@ -229,7 +232,7 @@ class ModelClient:
         retries.backoff_reason = "rate limited"
 
     async def _wait_to_send(self, tokens: int, retries: _Retries) -> Ticket:
-        """Wait out the backoff, and then wait for this request's turn. Raises Halted if the model stops first."""
+        """Wait for the backoff to end, and then for this request's turn. Raise Halted if the model stops first."""
         task = asyncio.current_task()
         self._waiting_tasks.add(task)
         try:
@@ -259,7 +262,7 @@ class ModelClient:
                 self._progress.waits.pop(self.model, None)
                 return self.pacer.send(time.monotonic(), tokens)
             if advice := self._quota_advice(wait, tokens):
-                self.halt(f"the daily quota is spent. {advice}")
+                self.halt(f"the daily quota is used up. {advice}")
             else:
                 self._show_wait(wait, reason)
                 await asyncio.sleep(min(wait, _RECHECK_INTERVAL))
@@ -270,7 +273,7 @@ class ModelClient:
             self._progress.waits[self.model] = (reason, time.monotonic() + seconds)
 
     def _quota_advice(self, wait: float, tokens: int) -> str | None:
-        """When to resume, if this wait is long, or if the rest of the run would crawl along on a daily quota."""
+        """Return advice on when to resume, if this wait is long or a daily quota would make the run very slow."""
         quota = self.pacer.spent_quota(time.monotonic(), tokens)
         rest_of_run = 0.0
         if quota and quota.allowance.rate:
@@ -296,7 +299,7 @@ class ModelClient:
 
 
 def _back_off_from_fault(fault: Fault, retries: _Retries) -> None:
-    """Exponential backoff with jitter, or the server's Retry-After if that is longer."""
+    """Set an exponential backoff with jitter, or use the server's Retry-After if that is longer."""
     exponential = min(_LONGEST_BACKOFF, FIRST_BACKOFF * 2**retries.retryable_faults)
     retries.retryable_faults += 1
     retries.backoff = max(exponential * random.uniform(0.5, 1), fault.retry_after or 0)

@@ -1,4 +1,4 @@
-"""A client-side rate limiter: when a model may be sent its next request, learned from its headers and its 429s.
+"""A client-side rate limiter. It learns when a model may get its next request from headers and 429 replies.
 
 Four things can hold a request back:
 
@@ -24,11 +24,11 @@ _FULL_WINDOW_WAIT = 0.05
 _SHORTEST_QUOTA_RESET = 3600  # a limit that takes longer than this to refill is a quota
 _SIZE_AVERAGE_LENGTH = 8  # responses
 
-# The odd 429 among many answers is noise. Half of the last ten is a limit.
+# An occasional 429 is ignored. Five among the last ten replies mean that there is a limit.
 _RECENT_REPLIES = 10
 _RATE_LIMITS_TO_START_PACING = 5
 
-# Requests a second.
+# These rates are in requests per second.
 _LOWEST_RATE = 1 / _HISTORY_SECONDS
 _HIGHEST_RATE = 1e6
 _BRISK_RATE = 12.0
@@ -47,12 +47,12 @@ class Ticket:
 
     sent_at: float
     requests: int
-    """Also serves as the request's sequence number."""
+    """The number of requests sent so far, which is also this request's sequence number."""
     input_tokens: float
     output_tokens: float
 
     def total(self, kind: str) -> float:
-        """The running total that counts against this kind of limit."""
+        """Return the running total that counts against this kind of limit."""
         if kind == "requests":
             return self.requests
         if kind == "input-tokens":
@@ -71,7 +71,7 @@ class _Bucket:
     total_when_stated: float
 
     def wait(self, now: float, before: float, after: float) -> float:
-        """Seconds until the running total may go from `before` to `after`."""
+        """Return the seconds until the running total may go from `before` to `after`."""
         allowance = self.allowance
         used_since = before - self.total_when_stated
         needed = min(after - before, allowance.limit or math.inf)
@@ -83,7 +83,7 @@ class _Bucket:
 
 
 class Pacer:
-    """Paces one model. Call `wait` and `send` for each attempt, and then report what became of it."""
+    """The rate limiter of one model. Call `wait` and `send` for each attempt, and then report its outcome."""
 
     def __init__(self) -> None:
         self._last_ticket = Ticket(-math.inf, 0, 0, 0)
@@ -96,13 +96,13 @@ class Pacer:
         # Retry-After.
         self._held_until = -math.inf
         self._next_is_promised = False
-        """Whether a Retry-After has said when the next request fits, which overrules the buckets."""
+        """Whether a Retry-After has said when the next request may be sent, which overrides the buckets."""
         self._window = math.inf
         self._awaiting_headers: set[int] = set()
 
         # An unstated limit.
         self._rate: float | None = None
-        """Requests a second. None until 429s show that there is a limit."""
+        """The rate in requests per second. It is None until 429s show that there is a limit."""
         self._next_due = -math.inf
         self._paced_since = -math.inf
         self._in_slow_start = False
@@ -112,7 +112,7 @@ class Pacer:
 
         # The expected size of a request, as moving averages.
         self._input_correction = 1.0
-        """The provider's count of input tokens, for each one that was estimated."""
+        """The ratio of the provider's count of input tokens to the estimated count."""
         self._mean_output = 200.0
         self._responses_billed = 0
 
@@ -123,7 +123,7 @@ class Pacer:
         return Ticket(now, last.requests + 1, input_total, output_total)
 
     def wait(self, now: float, tokens: int) -> tuple[float, str]:
-        """Seconds until a request of this many input tokens may be sent, and the reason."""
+        """Return the seconds until a request with this many input tokens may be sent, and the reason."""
         waits = [
             (0.0, ""),
             (self._held_until - now, "rate limited"),
@@ -139,7 +139,7 @@ class Pacer:
         return max(waits)
 
     def spent_quota(self, now: float, tokens: int) -> Quota | None:
-        """The quota that the next request must wait for, if there is one."""
+        """Return the quota that the next request must wait for, if there is one."""
         next_ticket = self._next_ticket(now, tokens)
         for kind, bucket in self._buckets.items():
             before = self._last_ticket.total(kind)
@@ -194,7 +194,7 @@ class Pacer:
         """Record that a request was rate limited."""
         self.release(ticket)
         if allowances:
-            # A rate-limited request is not counted, so the stated level is that of all that has been sent.
+            # A rate-limited request is not counted, so the stated level covers every request sent so far.
             self._set_buckets(allowances, now, self._last_ticket)
         if retry_after:
             holds_all = retry_after > _SHORT_RETRY_AFTER or allowances or not self._accepted_send_times
@@ -214,8 +214,8 @@ class Pacer:
         self._buckets = {kind: _Bucket(allowance, now, as_of.total(kind)) for kind, allowance in allowances.items()}
 
     def _hold_all(self, ticket: Ticket, until: float) -> None:
-        # Retry-After says when one request fits, and nothing of the rate. If a second one follows soon, requests go
-        # one at a time and then ever more at once, so that few are rate limited.
+        # Retry-After says when one request may be sent, but not at what rate. If a second one follows soon, restart
+        # with one request at a time and raise the concurrency gradually, so that few requests are rate limited.
         follows_a_hold = self._held_until <= ticket.sent_at < self._held_until + _HISTORY_SECONDS
         if follows_a_hold:
             self._window = 1
@@ -230,7 +230,7 @@ class Pacer:
         first_sent_at = send_times[0] if send_times else now
         span = self._held_until - first_sent_at
         observed_rate = len(send_times) / max(1.0, span)
-        # What a first burst got through says little of the rate, so start from a brisk guess at least.
+        # A first burst says little about the real limit, so start from a fairly high rate.
         lowest_guess = _BRISK_RATE if span <= 2 else _LOWEST_RATE
         self._rate = max(observed_rate, lowest_guess)
 
@@ -242,7 +242,7 @@ class Pacer:
         self._rate = min(_HIGHEST_RATE, rate * (1 + increase))
 
     def _slow_down(self, rate: float, now: float) -> None:
-        """Lower the rate, but never far below what has been accepted, or random 429s would slow a run to nothing."""
+        """Lower the rate, but never far below the accepted rate. Otherwise random 429s would almost stop a run."""
         send_times = [sent_at for sent_at in self._accepted_send_times if sent_at >= self._paced_since]
         floor = 0.9 * len(send_times) / max(1.0, now - send_times[0]) if send_times else 0
         decrease = _SLOW_START_DECREASE if self._in_slow_start else _DECREASE

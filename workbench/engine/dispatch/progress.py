@@ -1,4 +1,4 @@
-"""A run's state while it goes. The engine writes it; the progress bar and the TUI read it."""
+"""The state of a run in progress. The engine writes it, and the progress bar and the TUI read it."""
 
 import time
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Stream:
 
 @dataclass(slots=True)
 class Progress:
-    """The counts are of requests. `answered` includes those that were `reused`."""
+    """A run's progress, counted in requests. `answered` includes the requests that were `reused`."""
 
     total: int = 0
     answered: int = 0
@@ -26,18 +26,18 @@ class Progress:
     reused: int = 0
     spent: float = 0.0
     unpriced: int = 0
-    """Billed responses whose cost is unknown."""
+    """The number of billed responses whose cost is unknown."""
     paused: bool = False
     started: float | None = None
-    """When the first request was sent, moved later by the length of any pause."""
+    """The time when the first request was sent, moved later by the length of any pause."""
     streams: dict[int, Stream] = field(default_factory=dict)
-    """By job id."""
+    """The responses that are arriving, by job id."""
     preparing: dict[str, tuple[str, int, int]] = field(default_factory=dict)
     """Slow steps such as downloads, by model: what is being done, how much is done, and the total."""
     waits: dict[str, tuple[str, float]] = field(default_factory=dict)
-    """By model: why it is waiting, and until what monotonic time."""
+    """The reason for each model's wait, and the monotonic time at which it ends."""
     stopped: dict[str, str] = field(default_factory=dict)
-    """Why each model that gave up did so."""
+    """The reason why each stopped model was stopped."""
 
     @property
     def finished(self) -> int:
@@ -45,7 +45,7 @@ class Progress:
 
     @property
     def asked(self) -> int:
-        """Finished requests that were sent to a model."""
+        """The number of finished requests that were sent to a model."""
         return self.finished - self.reused
 
     @property
@@ -65,7 +65,7 @@ class Progress:
         return f"{dollars(self.spent)} + unknown" if self.spent else "cost unknown"
 
     def activity(self) -> tuple[str, float | None]:
-        """What is holding things up, if anything, and the share of it that is done, if known."""
+        """Return what the run is waiting for, if anything, and the share of it that is done, if known."""
         # The dicts are copied, because the engine's thread may change them meanwhile.
         steps = list(self.preparing.values())
         if steps:

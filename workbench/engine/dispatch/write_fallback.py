@@ -26,7 +26,7 @@ def _fallback_folder(store: Store) -> Path:
 
 
 def write_fallback_file(store: Store, unsaved: Sequence[Unsaved]) -> bool:
-    """Returns whether the responses could be written."""
+    """Write the responses to a new fallback file, and return whether that worked."""
     with suppress(WorkbenchError):
         content = json.dumps(
             [{"response": response_columns(response), "origin": origin} for response, origin in unsaved]
@@ -39,7 +39,7 @@ def write_fallback_file(store: Store, unsaved: Sequence[Unsaved]) -> bool:
 def _read_response(fields: dict[str, Any]) -> Response:
     if "usage" not in fields:
         return response_from(fields)
-    # Release 2 wrote the record's own fields.
+    # Release 0.2 wrote the record's own fields.
     retrieved = None if fields["retrieved"] is None else tuple(map(Document, fields["retrieved"]))
     return replace(Response(**fields), usage=Usage(**fields["usage"]), retrieved=retrieved)
 

@@ -1,4 +1,4 @@
-"""Ad hoc requests, outside any run. They are stored, paced, priced and reused alike, but count in no metric."""
+"""Ad hoc requests, outside any run. They are stored, paced, priced and reused as usual, but count in no metric."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ class AdhocRequests:
         self._store = store
         self._jobs = jobs
         self.responses: dict[int, Response] = {}
-        """By the job's id."""
+        """The responses, by job id."""
         budget = None if spec.max_cost is None else Budget(spec.max_cost)
         options = DispatchOptions(concurrency=spec.concurrency, budget=budget)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)

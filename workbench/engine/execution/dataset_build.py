@@ -1,4 +1,4 @@
-"""`data build`: from a folder of documents, and questions or a model to write them, to a dataset."""
+"""`data build`: building a dataset from a folder of documents, with given or model-written questions."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -51,11 +51,11 @@ class Built:
     unsupported: list[str] = field(default_factory=list)
     """Questions whose answer is in no passage. They are kept as plain cases."""
     doubtful: list[str] = field(default_factory=list)
-    """Questions whose passages hold the answer, and little of the question."""
+    """Questions whose passages contain the answer, but few of the question's words."""
     dropped: dict[str, int] = field(default_factory=dict)
-    """How many of a model's questions were dropped, for each cause."""
+    """The number of model-written questions that were dropped, by cause."""
     notes: list[str] = field(default_factory=list)
-    """How the file of questions was read."""
+    """Notes on how the file of questions was read."""
 
     def lines(self) -> Iterator[str]:
         yield from summary_of_unread(self.unread)
@@ -68,13 +68,14 @@ class Built:
             yield from _some_of(self.unsupported)
         if self.doubtful:
             yield (
-                f"For {plural(len(self.doubtful), 'question')}, the passages hold the answer but little of "
-                "the question, so it may be another fact's. Read them on the Bench, under the tag support=doubtful:"
+                f"For {plural(len(self.doubtful), 'question')}, the passages contain the answer but few of the "
+                "question's words, so they may be about something else. "
+                "Check them on the Bench, under the tag support=doubtful:"
             )
             yield from _some_of(self.doubtful)
         if self.dropped:
             causes = "; ".join(f"{cause}: {count}" for cause, count in self.dropped.items())
-            yield f"The model's questions that were dropped: {causes}."
+            yield f"Some of the model's questions were dropped ({causes})."
         if self.with_one_relevant > self.samples / 2:
             yield (
                 "Most questions have one relevant passage, so their noise rises with the number of passages: "
@@ -84,17 +85,17 @@ class Built:
             yield (
                 f"Built {self.name}: {plural(self.samples, 'sample')} over {plural(self.passages, 'passage')}, "
                 f"{self.samples - len(self.unsupported):,} with passages and "
-                f"{self.with_false_documents:,} with false documents. It is {self.path}."
+                f"{self.with_false_documents:,} with false documents. It is saved in {self.path}."
             )
 
 
 class Building:
-    """A build in progress. It reads its input when made. If a model writes the questions, run `requests` first."""
+    """A build in progress. The constructor reads the input. If a model writes the questions, run `requests` first."""
 
     def __init__(
         self, folder: Path, name: str, questions: Path | None, spec: RunSpec, overwrite: bool, step: OnStep
     ) -> None:
-        """`spec` says how the questions are read, or names the model that writes them and how many."""
+        """Read the input. `spec` says how to read the questions, or which model writes them and how many."""
         if bool(questions) == bool(spec.models):
             raise WorkbenchError("Give either a file of questions and answers, or a model to write them.")
         storage.check_free(name, overwrite or is_built(name))
@@ -110,7 +111,7 @@ class Building:
         self._requests: AdhocRequests | None = None
 
     def requests(self, store: Store, config: Config, say: Callable[[str], None]) -> AdhocRequests:
-        """The requests that have the model write questions, one a passage, spread evenly over the folder."""
+        """Return the requests that ask the model for one question per passage, spread evenly over the folder."""
         check_models(self._spec, config)
         (arm,) = arms_of(self._spec, config)
         total = len(self._passages)
@@ -147,13 +148,13 @@ class Building:
         return list(kept.values())
 
     def _named_files(self) -> Sequence[Collection[str] | None]:
-        """For each given question, the files that its search is confined to."""
+        """Return the files to search for each given question."""
         rows = [row for _, row in self._given]
         column, files = sources_of(rows, {passage.file for passage in self._passages})
         notes = self._built.notes
         if column is None:
             if unused := [f'"{name}"' for name in candidate_columns(rows)]:
-                notes.insert(0, f"No file of the folder is named under {listed(unused)}, so every file was searched.")
+                notes.insert(0, f"No value in {listed(unused)} names a file in the folder, so every file was searched.")
             return files
         absent = [
             str(row.record.fields[column]) for row, named in zip(rows, files, strict=True) if named == frozenset()
@@ -161,7 +162,7 @@ class Building:
         if absent:
             count = plural(len(absent), "question")
             notes.insert(0, f'The source of {count} is not among the files that were read, such as "{absent[0]}".')
-        notes.insert(0, f'Each question was searched for only in the files under "{column}".')
+        notes.insert(0, f'Each question was searched for only in the files that its column "{column}" names.')
         return files
 
     def finish(self) -> Built:
@@ -194,5 +195,5 @@ def _check_finished(requests: AdhocRequests) -> None:
     example = f" {errors[0]}." if errors else ""
     raise WorkbenchError(
         f"Only {progress.answered:,} of {plural(progress.total, 'request')} were answered, so nothing is built."
-        f"{example} Building again goes on from there, and pays only for the rest."
+        f"{example} Build again to continue. You pay only for the remaining requests."
     )

@@ -22,7 +22,7 @@ def _has_documents(result: Result) -> bool:
 
 
 class Judging(ModelGrading):
-    """Has a model judge the selected results."""
+    """The job of having a model judge the selected results."""
 
     def __init__(
         self,
@@ -42,7 +42,9 @@ class Judging(ModelGrading):
     def summary(self) -> str:
         summary = f"{plural(self.judged, 'judgement')} stored"
         if self._without_documents:
-            summary += f"; {plural(len(self._without_documents), 'response')} had no documents to be supported by"
+            summary += (
+                f"; {plural(len(self._without_documents), 'response')} had no documents, so support was not judged"
+            )
         missing = len(self._questions) - self.judged
         if missing:
             summary += f"; {missing:,} not judged, because {self._why_not_judged()}"
@@ -83,7 +85,9 @@ def drop_judge(store: Store, run_id: int, judge: str) -> None:
     """Remove a judge's opinions from a run. Its replies stay stored, so judging again costs nothing."""
     judges = judges_of(store, run_id)
     if judge not in judges:
-        raise WorkbenchError(f"Run {run_id} was not judged by {judge}. Its judges: {', '.join(judges) or 'none'}.")
+        raise WorkbenchError(
+            f"Run {run_id} was not judged by {judge}. Judges of this run: {', '.join(judges) or 'none'}."
+        )
     with store.transaction():
         for result_id in select_ids(store, Selection(runs=(run_id,))):
             remove_judge(store, result_id, judge)

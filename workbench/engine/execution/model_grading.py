@@ -21,7 +21,7 @@ from workbench.suites.judging import JUDGE_MAX_TOKENS
 
 @dataclass(slots=True)
 class GradingQuestion:
-    """What one request asks about. Results that give the same prompt share a request."""
+    """The subject of one grading request. Results that give the same prompt share a request."""
 
     aspect: str
     response: str
@@ -29,7 +29,7 @@ class GradingQuestion:
 
 
 class ModelGrading:
-    """The requests are stored, paced, priced and reused like any other."""
+    """The base class for grading by a model. Its requests are stored, paced, priced and reused like any other."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class ModelGrading:
         say: Callable[[str], None],
         budget: Budget | None,
     ) -> None:
-        """`spec` names the grading model, with its parameters, concurrency and cost limit."""
+        """Set up the grading. `spec` names the model, with its parameters, concurrency and cost limit."""
         check_models(spec, config)
         (self._arm,) = arms_of(spec, config)
         self._store = store
@@ -48,7 +48,7 @@ class ModelGrading:
         self._spec = spec
         self._config = config
         self._questions: list[GradingQuestion] = []
-        """The index of a question is the id of its job."""
+        """The questions to ask. The index of a question is the id of its job."""
         self._some_were_deleted = False
         if spec.max_cost is not None:
             budget = Budget(spec.max_cost)
@@ -66,7 +66,7 @@ class ModelGrading:
         """Prepare the database, once the questions are known."""
 
     def _plan_jobs(self) -> list[plans.Job]:
-        """Return the jobs with the cells taking turns, so that work that stops early has covered them evenly."""
+        """Return the jobs, alternating between the cells, so that an early stop still covers all cells evenly."""
         self._questions = []
         jobs: dict[str, plans.Job] = {}
         places: Counter[Cell] = Counter()

@@ -1,4 +1,4 @@
-"""Carrying out a stored run. Starting and resuming are the same thing."""
+"""Executing a stored run. Starting a run and resuming it use the same code."""
 
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -30,7 +30,7 @@ _GROWTH_BETWEEN_COMPARISONS = 1.05  # each reads the whole run, so one for every
 
 
 class Execution:
-    """Sends a stored run's pending requests, and scores the responses."""
+    """The job of sending a stored run's pending requests, and scoring the responses."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Execution:
         verbose: bool = False,
         paid_by: int | None = None,
     ) -> None:
-        """`paid_by` is the run that the responses are charged to, if that is another one."""
+        """Set up the execution. `paid_by` is the run that pays for the responses, if that is a different run."""
         spec = runs.get_run(store, run_id).spec
         self.run_id = run_id
         self._paid_by = paid_by or run_id
@@ -65,7 +65,7 @@ class Execution:
         return progress.summary() + resume_hint
 
     def follow_ups(self) -> Iterator[Judging | RubricScoring]:
-        """The judging and the rubrics that the run was started with, to be run in turn. They share its --max-cost."""
+        """Yield the run's judging and rubric scorings, to be run in turn. They share the run's --max-cost."""
         if self.dispatcher.cancelled:
             return
         store = self._store
@@ -95,12 +95,12 @@ class Execution:
                 raise
             finally:
                 self._assessor.close()
-            labels.adopt_strays(store, self.run_id)
+            labels.attach_v1_labels(store, self.run_id)
             self._finish()
             await in_daemon_thread(self._apply_user_scorers)
 
     def _rounds(self, models: Collection[str]) -> list[Round]:
-        """With a pause between repeats, each repeat is a round. Otherwise one round holds every job."""
+        """Split the jobs into rounds: one per repeat if there is a pause between repeats, and otherwise just one."""
         repeats = range(1, self._spec.repeats + 1) if self._spec.pause else [None]
         return [{model: self._jobs(model, repeat) for model in models} for repeat in repeats]
 
@@ -131,7 +131,7 @@ class Execution:
             self._update_decided_cells(store)
 
     def _assess(self, batch: Sequence[Answered]) -> list[Assessment | None]:
-        """An assessment for each response, and None for each failure."""
+        """Return an assessment for each response, and None for each failure."""
         attempts = []
         for answered in batch:
             if answered.response.error is None:
@@ -171,13 +171,13 @@ class Execution:
         notes = [f"{model} stopped: {cause}." for model, cause in progress.stopped.items()]
         with store.transaction():
             if saved := plans.drop_pending(store, self.run_id, self._decided_cells):
-                notes.append(f"Decided early, which saved {plural(saved, 'request')}.")
+                notes.append(f"The comparison was decided early, which saved {plural(saved, 'request')}.")
                 progress.total -= saved
             status = self._final_status()
             if status == "capped":
-                note = f"Stopped at the --max-cost of {dollars(self._spec.max_cost)}."
+                note = f"The run stopped at the --max-cost of {dollars(self._spec.max_cost)}."
                 notes.append(note)
-                self._say(f"{note} Resuming lifts the limit, unless it is given a new one.")
+                self._say(f"{note} Resuming removes the limit, unless you set a new one.")
             runs.set_status(store, self.run_id, status, " ".join(notes))
 
     def _apply_user_scorers(self) -> None:

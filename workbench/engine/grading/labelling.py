@@ -1,4 +1,4 @@
-"""What a person does while labelling: giving and removing labels, and correcting an expected answer."""
+"""The actions of a person who labels: giving and removing labels, and correcting an expected answer."""
 
 import getpass
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ JUDGEMENTS = {
     "supported": Outcome(rejected=False, supported=True),
     "unsupported": Outcome(rejected=False, supported=False),
 }
-"""What each choice that a person has while labelling says of the response."""
+"""The outcome that each labelling choice stands for."""
 
 Change = Callable[[Sequence[Label]], list[Label]]
 """A function from a subject's labels to its new ones. It is idempotent."""
@@ -46,7 +46,7 @@ def giving(
     audit: bool = False,
     settles: bool = False,
 ) -> Change:
-    """The change that adds a judgement or a note to the author's own label, which then decides."""
+    """Return the change that adds a judgement or a note to the author's label, and makes that label decide."""
     expectation = result.sample.expectation
     created_at = now()
 
@@ -78,12 +78,15 @@ def giving(
 
 
 def removing(author: str) -> Change:
-    """The change that removes the author's labels."""
+    """Return the change that removes the author's labels."""
     return lambda before: [label for label in before if label.author != author]
 
 
 def restoring(earlier: Sequence[Label], author: str) -> Change:
-    """The change that undoes the author's edits by putting back the `earlier` labels. Those of new authors stay."""
+    """Return the change that undoes the author's edits by restoring the `earlier` labels.
+
+    Labels by new authors are kept.
+    """
     restored_authors = {author} | {label.author for label in earlier}
 
     def change(before: Sequence[Label]) -> list[Label]:
@@ -103,7 +106,7 @@ def correct_answer(store: Store, result_id: int, answer: Answer, config: Config)
     with store.transaction():
         results = load_results(store, [result_id])
         if not results:
-            raise WorkbenchError("Its run has been deleted.")
+            raise WorkbenchError("The run of this response has been deleted.")
         old_answer = results[0].sample.answer
         original = answer_edits.original_sample(store, result_id)
         affected_ids = answer_edits.put_correction(store, original, answer, author_of(config))

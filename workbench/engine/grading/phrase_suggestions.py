@@ -1,4 +1,4 @@
-"""Phrases that the labels teach: wordings of a rejection or an error flag that the scoring misses."""
+"""Suggesting phrases from the labels: wordings of a rejection or an error flag that the scoring misses."""
 
 import re
 from collections import Counter
@@ -31,7 +31,7 @@ class Suggestion:
     kind: Kind
     phrase: str
     labels: int
-    """The number of labelled responses that the scoring would get right with it, and gets wrong without."""
+    """The number of labelled responses whose wrong verdict this phrase would fix."""
 
     def added_to(self, settings: PhraseSettings) -> PhraseSettings:
         if self.kind == "rejection":
@@ -40,7 +40,7 @@ class Suggestion:
 
 
 def _phrases_in(result: Result) -> Iterator[str]:
-    """Each run of a few words within a clause that does not just repeat the question, and holds no number."""
+    """Yield each sequence of a few words within a clause, unless it repeats the question or has a number."""
     text = split_reasoning(result.attempt.response.raw)[0][:_LONGEST_READ].lower()
     asked = set(_WORD.findall(result.sample.question.lower()))
     for clause in _CLAUSE_END.split(text):
@@ -63,7 +63,10 @@ def _is_found(result: Result, kind: Kind, settings: PhraseSettings) -> bool:
 def _suggestions(
     kind: Kind, missed: list[Result], others: Sequence[Result], settings: PhraseSettings
 ) -> Iterator[Suggestion]:
-    """The phrase that most missed responses share comes first, and of those the longest. `others` must not have it."""
+    """Yield phrases that occur in `missed` but not in `others`.
+
+    The most frequent come first, and among those the longest.
+    """
     ruled_out = {phrase for result in others for phrase in _phrases_in(result)}
     counts = Counter(
         phrase for result in missed for phrase in dict.fromkeys(_phrases_in(result)) if phrase not in ruled_out
@@ -97,7 +100,7 @@ def suggest_phrases(store: Store, settings: PhraseSettings) -> list[Suggestion]:
 
 
 def verdicts_changed(store: Store, suggestion: Suggestion, settings: PhraseSettings) -> int:
-    """How many stored responses the phrase would give another `fuzzy` verdict."""
+    """Count the stored responses whose `fuzzy` verdict the phrase would change."""
     changed = 0
     for result, verdict in reconsider(store, Selection(), suggestion.added_to(settings)):
         if any(match.kind == suggestion.kind for match in verdict.matches):

@@ -21,7 +21,7 @@ _RESULTS_A_TRANSACTION = 500
 
 
 def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
-    """Score a result's response. Returns None if it is pending or failed."""
+    """Score a result's response. Return None if it is pending or failed."""
     response = result.response
     if response is None or response.error is not None:
         return None
@@ -29,27 +29,30 @@ def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
 
 
 def matches_so_far(job: Job, text: str, settings: PhraseSettings) -> tuple[Match, ...]:
-    """Highlights for a response that is still arriving. Instructions can be checked only on the whole."""
+    """Return the highlights for a response that is still arriving.
+
+    Instructions are skipped, because they need the complete response.
+    """
     sample = replace(job.sample, instructions=())
     return suites.score(job.task, sample, text, "", settings).matches
 
 
 def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> Iterator[tuple[Result, Verdict]]:
-    """Each stored response with the verdict that `settings` would give it. Nothing is written."""
+    """Yield each stored response with the verdict that `settings` would give it. Nothing is written."""
     for result in each_result(store, selection):
         if verdict := verdict_of(result, settings):
             yield result, verdict
 
 
 def differs(result: Result, verdict: Verdict) -> bool:
-    """Whether the verdict differs from the one that is stored for the result."""
+    """Return whether the verdict differs from the one that is stored for the result."""
     if result.opinions is None:
         return False
     return result.opinions.fuzzy != verdict.fuzzy or result.opinions.by("exact") != verdict.exact
 
 
 def reassess(store: Store, result: Result, verdict: Verdict, settings: PhraseSettings) -> None:
-    """Store a new verdict for a result, and work out its retrieval scores again."""
+    """Store a new verdict for a result, and recompute its retrieval scores."""
     if result.scores:
         remove_scores(store, result.id, (scorer.name for scorer in RETRIEVAL_SCORERS))
     responses.reassess(store, result, suites.assess(result.attempt, settings, verdict))
@@ -76,7 +79,10 @@ def rescore(store: Store, selection: Selection, settings: PhraseSettings) -> tup
 def bring_to_same_rules(
     store: Store, run_ids: Sequence[int], settings: PhraseSettings, say: Callable[[str], None]
 ) -> None:
-    """Score runs again by today's rules, if different rules scored them. No run ids means all runs."""
+    """Rescore runs with the current rules, if they were scored with different rules.
+
+    An empty `run_ids` means all runs.
+    """
     by_rules = {rules: scored & set(run_ids) if run_ids else scored for rules, scored in runs_by_rules(store).items()}
     if sum(map(bool, by_rules.values())) < 2:
         return
@@ -89,4 +95,4 @@ def bring_to_same_rules(
             changed += rescore(store, Selection(runs=(run_id,)), settings)[1]
         step("scoring again", len(outdated), len(outdated))
     runs = f"{'Run' if len(outdated) == 1 else 'Runs'} {listed_briefly(list(map(str, outdated)))}"
-    say(f"{runs} had been scored by other rules. Scoring again by today's rules changed {plural(changed, 'verdict')}.")
+    say(f"{runs} used different scoring rules. Rescoring with the current rules changed {plural(changed, 'verdict')}.")

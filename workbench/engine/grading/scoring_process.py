@@ -18,16 +18,16 @@ def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Asses
 
 
 class Assessor:
-    """Runs `suites.assess`, in a worker process for a long run. If that fails, the scoring goes on in this one."""
+    """A runner of `suites.assess`. It uses a worker process for a long run, and this process if the worker fails."""
 
     def __init__(self, settings: PhraseSettings, before_local_scoring: Callable[[], None]) -> None:
-        """`before_local_scoring` is called before each response that is scored in this process."""
+        """Create the assessor. `before_local_scoring` is called before each response is scored in this process."""
         self._settings = settings
         self._before_local_scoring = before_local_scoring
         self._worker = WorkerProcess()
 
     def prepare_for(self, responses: int) -> None:
-        """Start the worker, if it is not running yet and that is worth it."""
+        """Start the worker, if it is not running yet and there are enough responses to justify it."""
         is_worth_starting = responses >= WORTH_A_PROCESS and (os.cpu_count() or 1) > 1
         if is_worth_starting and not self._worker.is_running:
             self._worker.call_without_waiting(assess_all, [_WARM_UP], self._settings)  # this compiles its patterns

@@ -1,4 +1,4 @@
-"""The offline check of support, on stored results. It is worked out when it is looked at, so it slows no run."""
+"""The offline check of whether documents support a stored response. It runs on demand, so it slows no run."""
 
 from typing import TYPE_CHECKING
 
@@ -22,7 +22,10 @@ def support_of(result: Result, verdict: Verdict) -> "Support | None":
 
 
 def least_supported(store: Store, selection: Selection, settings: PhraseSettings) -> list[int]:
-    """Of the latest responses that have no label on support, one for each text, the most doubtful first."""
+    """Return the ids of recent responses that have no support label, the least supported first.
+
+    Each distinct text appears once.
+    """
     ids = ids_with_opinions(store, selection, lambda opinions: opinions.unanswered(["supported"]))
     doubts: dict[str, tuple[float, int]] = {}
     for result in results_of(store, ids[-MOST_CHECKED:]):

@@ -38,7 +38,10 @@ def scorer_named(name: str, config: Config) -> ScorerSettings:
 
 
 class FunctionScorer:
-    """One of the user's functions, in a worker process. Making one raises WorkbenchError if it cannot be loaded."""
+    """One of the user's functions, in a worker process.
+
+    The constructor raises WorkbenchError if it cannot be loaded.
+    """
 
     def __init__(self, name: str, settings: ScorerSettings) -> None:
         self._name = name
@@ -63,16 +66,16 @@ class FunctionScorer:
 
     def score(self, attempt: Attempt) -> Score:
         if self._hangs_in_a_row >= _MOST_HANGS_IN_A_ROW:
-            return Score(None, f"not tried, after it hung {_MOST_HANGS_IN_A_ROW} times in a row")
+            return Score(None, f"the scorer was skipped, because it hung {_MOST_HANGS_IN_A_ROW} times in a row")
         try:
             if not self._worker.is_running:
                 self._load()
             score = self._worker.call(functions.call, self._settings.function, attempt, timeout=self._settings.timeout)
         except TimeoutError:
             self._hangs_in_a_row += 1
-            return Score(None, f"gave no result in {self._settings.timeout:g} s")
+            return Score(None, f"the scorer gave no result in {self._settings.timeout:g} s")
         except (WorkerDied, WorkbenchError):
-            return Score(None, "crashed")
+            return Score(None, "the scorer crashed")
         self._hangs_in_a_row = 0
         if not isinstance(score.value, bool | None):
             self.info = replace(self.info, is_rate=False)
@@ -118,5 +121,5 @@ def apply_function(
             failures += [score.reason for _, score in batch if score.value is None]
             step(f"scoring with {name}", done, len(ids))
     step(f"scoring with {name}", len(ids), len(ids))
-    unscored = f"; {len(failures):,} unscored (the first: {failures[0]})" if failures else ""
+    unscored = f"; {len(failures):,} unscored (first error: {failures[0]})" if failures else ""
     return f"The scorer {name} scored {plural(done - len(failures), 'response')}{unscored}."

@@ -1,4 +1,4 @@
-"""A child process that calls functions for this one. It can be killed when a call hangs, and a thread cannot."""
+"""A child process that calls functions for this one. Unlike a thread, it can be killed when a call hangs."""
 
 import gc
 import os
@@ -21,7 +21,7 @@ class WorkerDied(Exception):
 
 
 class WorkerProcess:
-    """The child process starts on the first call, and again after a call that ended it."""
+    """A child process that starts on the first call, and starts again after a call that ended it."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
@@ -32,13 +32,13 @@ class WorkerProcess:
         return self._process is not None
 
     def _spawn(self) -> "subprocess.Popen[bytes]":
-        # Not multiprocessing, which would run the caller's script again. -P keeps the working folder's modules out.
+        # multiprocessing would run the caller's script again. -P keeps the working folder off the import path.
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, *filter(None, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is the run's to handle
+            start_new_session=True,  # only the parent handles Ctrl-C
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
         )
         self._replies = queue.SimpleQueue()
@@ -53,7 +53,7 @@ class WorkerProcess:
         process.stdin.flush()
 
     def call_without_waiting(self, function: Callable[..., object], *arguments: object) -> None:
-        """The result is dropped. If the child fails, so will the next `call`."""
+        """Call a function in the child, and discard the result. If the child fails, the next `call` fails too."""
         with suppress(OSError):
             self._send(function, arguments, wants_reply=False)
 
@@ -99,9 +99,9 @@ def _exit_when_orphaned(parent: int) -> None:
 
 
 def serve() -> None:
-    """The child's main loop: answer calls until its input ends."""
+    """Run the child's main loop, which answers calls until its input ends."""
     gc.set_threshold(50_000, 20, 100)
-    # The pipes move to descriptors of their own, out of reach of what a function prints or reads.
+    # Move the pipes to new descriptors, so that a function that prints or reads cannot disturb them.
     calls = os.fdopen(os.dup(0), "rb")
     replies = os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):

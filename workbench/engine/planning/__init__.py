@@ -1,1 +1,1 @@
-"""From a run's options to its requests, and an estimate of them. Nothing is sent here."""
+"""Turning a run's options into requests, and estimating their cost. Nothing is sent here."""

@@ -1,4 +1,4 @@
-"""Fitting a plan to applications. One that gets only the question retrieves for itself, and is asked each once."""
+"""Adapting a plan to applications. An application that does its own retrieval is asked each question once."""
 
 from dataclasses import replace
 
@@ -25,17 +25,20 @@ def _check_sweeps(plan: Plan, model: str, config: Config) -> None:
         if not (provider.receives(name) if axis_named(name).of_model else provider.takes_documents):
             placeholder = name if axis_named(name).of_model else "documents"
             raise WorkbenchError(
-                f"--vary {name}: {model} never receives it, so every value would give the same. "
+                f"--vary {name}: {model} never receives it, so every value would give the same result. "
                 f"Put {{{placeholder}}} in its body, or give the function that parameter."
             )
     if len(plan.prompts) > 1 and not provider.takes_documents:
         raise WorkbenchError(
-            f"{model} never receives a prompt, so each would give the same. Put {{messages}} in its body."
+            f"{model} never receives a prompt, so all prompts would give the same result. Put {{messages}} in its body."
         )
 
 
 def _tasks_needing_documents(plan: Plan) -> set[str]:
-    """A rejection task can do without, if there are questions that no document answers."""
+    """Return the tasks that work only if the model is given documents.
+
+    A rejection task also works without them, if the dataset has unanswerable questions.
+    """
     tasks = set()
     for condition in plan.conditions:
         task = TASKS[condition.task]
@@ -52,7 +55,7 @@ def _with_warnings(plan: Plan, applications: list[str], config: Config) -> Plan:
         return plan
     warnings = tuple(
         f"{model} is sent the dataset's documents inside {{messages}}, so this run does not test its own retrieval. "
-        "If it retrieves for itself, use {conversation} in its body instead."
+        "If it does its own retrieval, use {conversation} in its body instead."
         for model in applications
         if provider_for(model, config).hides_documents_in_prompt
     )
@@ -60,7 +63,10 @@ def _with_warnings(plan: Plan, applications: list[str], config: Config) -> Plan:
 
 
 def fit_to_applications(plan: Plan, config: Config) -> Plan:
-    """Raises WorkbenchError if a task that the user asked for means nothing without its documents."""
+    """Adapt the plan to its applications.
+
+    Raise WorkbenchError if a requested task needs documents that an application does not take.
+    """
     applications = list(dict.fromkeys(arm.model for arm in plan.arms if is_application(arm.model_id)))
     for model in applications:
         _check_sweeps(plan, model, config)
@@ -75,13 +81,13 @@ def fit_to_applications(plan: Plan, config: Config) -> Plan:
     if left_out and (plan.spec.tasks or left_out == {condition.task for condition in plan.conditions}):
         raise WorkbenchError(
             f"{cause}, so its {' and '.join(sorted(left_out))} figures would mean nothing. "
-            "Let it take them ({documents} in its body, or a `documents` parameter), "
+            "Pass it the documents ({documents} in its body, or a `documents` parameter), "
             "or test its own retrieval with --task noise."
         )
     own = [Condition(task) for task in tasks if task not in left_out]
     has_other_models = len(question_only) < len(plan.spec.models)
     kept = [condition for condition in plan.conditions if condition.noise is None or has_other_models]
-    note = f"{cause}. So each is asked once"
+    note = f"{cause}. So each question is asked once"
     if left_out:
         note += f", and these tasks are left out: {', '.join(sorted(left_out))}"
     return replace(plan, conditions=(*own, *kept), question_only=question_only, notes=(*plan.notes, f"{note}."))

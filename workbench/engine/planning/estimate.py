@@ -25,7 +25,7 @@ _ASSUMED_LOCAL_LATENCY = 6.0
 _JUDGE_PROMPT_TOKENS = 160  # without the response
 _JUDGE_OUTPUT_TOKENS = 60
 SizedPrompt = tuple[str, int]
-"""The hash of a request's messages, and their tokens."""
+"""The hash of a request's messages, and their token count."""
 
 
 def input_tokens(messages: Messages) -> int:
@@ -49,17 +49,21 @@ class Estimate:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
-    """None if the price is unknown."""
+    """The cost in dollars, or None if the price is unknown."""
     seconds: float = 0.0
-    """If no rate limit holds it up."""
+    """The duration, assuming that no rate limit applies."""
     judge: bool = False
 
 
 class _ModelEstimator:
-    """Adds up the estimate for one model."""
+    """The running total of the estimate for one model."""
 
     def __init__(self, store: Store, spec: RunSpec, config: Config, arm: Arm, seen: set[str]) -> None:
-        """`seen` holds the identities of the requests counted so far. It is shared, since two names may be aliases."""
+        """Start an empty estimate.
+
+        `seen` holds the identities of the requests counted so far. It is shared between estimators, since two names may
+        be aliases of one model.
+        """
         self.estimate = Estimate(arm.model)
         self._store = store
         self._fresh = spec.fresh
@@ -84,7 +88,7 @@ class _ModelEstimator:
         self._seen.add(identities[0])
 
     def _identities(self, arm: Arm, parameters: dict[str, Any], messages_hash: str, repeat: int) -> list[str]:
-        """The request's identity as planned, and then under each higher output limit that it may have been given."""
+        """Return the request's identity as planned, and then under each higher output limit that it may have had."""
         planned_limit = parameters["max_tokens"]
         limits = self._output_limit.ladder(planned_limit) if arm.has_default_max_tokens else [planned_limit]
         endpoint = self._provider.endpoint
@@ -118,7 +122,7 @@ class _ModelEstimator:
 
 
 def estimate_judge(store: Store, config: Config, spec: RunSpec, prompts: Iterable[SizedPrompt]) -> Estimate:
-    """`spec` names the judge."""
+    """Estimate the judge's requests for these prompts. `spec` names the judge."""
     (judge,) = arms_of(spec, config)
     estimator = _ModelEstimator(store, spec, config, judge, set())
     parameters = request_parameters(judge, JUDGE_MAX_TOKENS)
@@ -128,9 +132,9 @@ def estimate_judge(store: Store, config: Config, spec: RunSpec, prompts: Iterabl
 
 
 def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
-    """One estimate for each model of the plan, and then for its judge and each rubric.
+    """Return one estimate for each model of the plan, and then for its judge and each rubric.
 
-    The judge's is an upper bound: equal responses share a request, and its earlier replies are reused.
+    The judge's estimate is an upper bound: equal responses share a request, and its earlier replies are reused.
     """
     spec = plan.spec
     seen: set[str] = set()
@@ -169,6 +173,6 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
 
 
 def samples_per_condition(plan: Plan) -> list[int]:
-    """For each condition, how many samples it would have without a limit."""
+    """Return the number of samples that each condition would have without a limit."""
     counts = Counter(task for sample in plan.only for task in sample.tasks) if plan.only else plan.dataset.counts
     return [counts[condition.task] for condition in plan.conditions]

@@ -1,4 +1,4 @@
-"""An estimate as blocks, for a dry run and for the question before a large run."""
+"""Formatting an estimate as report blocks, for a dry run and for the confirmation before a large run."""
 
 from collections.abc import Iterator, Sequence
 
@@ -29,7 +29,7 @@ def _free_tier(estimates: Sequence[Estimate]) -> Iterator[Paragraph]:
 
     longest = max((days(estimate) for estimate in estimates if estimate.model.startswith("groq:")), default=0)
     if longest > 1:
-        yield Paragraph(f"On Groq's free tier, the daily limits make it about {longest:.0f} days.", "warning")
+        yield Paragraph(f"On Groq's free tier, this takes about {longest:.0f} days because of daily limits.", "warning")
 
 
 def _widest_margin(samples: int) -> str:
@@ -57,7 +57,7 @@ def _smaller_limits(plan: Plan) -> Iterator[Table]:
 
 
 def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> Iterator[Block]:
-    """With the plan, also how wide the intervals would be under a smaller limit."""
+    """Yield the estimate's blocks. With `plan`, also show how wide the intervals would be with fewer samples."""
     yield _costs(estimates)
     about_judge = " The judge's figures are an upper limit." if plan and plan.spec.judge else ""
     if plan and plan.spec.borderline:

@@ -11,7 +11,7 @@ from workbench.text import percent
 
 
 def _role_counts(condition: Condition, dataset: Dataset) -> list[Counter[str]]:
-    """For each shape of sample in the dataset, how many documents of each role the condition gives it."""
+    """Count the documents of each role that the condition gives each shape of sample in the dataset."""
     if not condition.passages:
         return []
     counts = []
@@ -29,7 +29,7 @@ def _actual_noise(role_counts: Sequence[Counter[str]]) -> float:
 
 
 def _differ_only_by_rounding(conditions: Sequence[Condition]) -> bool:
-    """Whether they all ask for the same number of noise documents, whatever the dataset holds."""
+    """Return whether the conditions all ask for the same number of noise documents, in any dataset."""
     noise_counts = {noise_count(condition) for condition in conditions}
     return len(noise_counts) == 1
 
@@ -37,7 +37,7 @@ def _differ_only_by_rounding(conditions: Sequence[Condition]) -> bool:
 def drop_equivalent_rates(
     conditions: list[Condition], dataset: Dataset, keep_all: bool
 ) -> tuple[list[Condition], list[str]]:
-    """Of the noise rates that would give every sample the same documents, keep the one nearest the actual rate.
+    """Drop noise rates that would give every sample the same documents, except the one nearest the actual rate.
 
     Returns the conditions to run, and notes for the user. `keep_all` is for rates that the user asked for.
     """
@@ -56,7 +56,7 @@ def drop_equivalent_rates(
             continue
         nearest = min(group, key=lambda condition: abs((condition.noise or 0) - actual_noise[condition]))
         rates = ", ".join(percent(condition.noise) for condition in group)
-        note = f"with these documents the noise rates {rates} are all really about {actual_noise[nearest]:.0%}"
+        note = f"with these documents the noise rates {rates} all give about {actual_noise[nearest]:.0%} noise"
         if not keep_all and not _differ_only_by_rounding(group):
             note += f", so only {percent(nearest.noise)} is run"
             dropped |= set(group) - {nearest}

@@ -11,7 +11,7 @@ _PROMPTS_TO_LOWER_CEILING = 5
 
 
 class OutputLimit:
-    """What has been learned of the output limit that one model needs, and of the highest that it accepts."""
+    """The output limit that one model is known to need, and the highest that it is known to accept."""
 
     def __init__(self, floor: int) -> None:
         self.floor = floor
@@ -21,7 +21,7 @@ class OutputLimit:
         self._too_large_counts: Counter[int] = Counter()
 
     def ladder(self, planned: int) -> list[int]:
-        """Every limit under which an answer may be stored, lowest first. The last is the one to ask with."""
+        """Return every limit under which an answer may be stored, lowest first. New requests use the last one."""
         limit = planned
         limits = [limit]
         while limit < self.floor and limit * _GROWTH_FACTOR <= self._ceiling:
@@ -33,13 +33,17 @@ class OutputLimit:
         self._highest_accepted = max(self._highest_accepted, limit)
 
     def record_exhausted(self, limit: int) -> None:
-        """Reasoning used up this limit, so the next one up is needed."""
+        """Record that reasoning used up this limit, so that the next higher one is used."""
         higher = limit * _GROWTH_FACTOR
         if higher <= self._ceiling:
             self.floor = max(self.floor, higher)
 
     def record_too_large(self, limit: int, for_any_prompt: bool) -> None:
-        """One long prompt says nothing of the others, but a few that all leave no room for this limit do."""
+        """Record that the provider refused this limit.
+
+        One long prompt says nothing about the others, so the ceiling drops only after several refusals, or if the
+        refusal applies to any prompt.
+        """
         self._too_large_counts[limit] += 1
         never_fits = limit > self._highest_accepted and self._too_large_counts[limit] >= _PROMPTS_TO_LOWER_CEILING
         if for_any_prompt or never_fits:
@@ -55,7 +59,7 @@ def _anthropic_thinking_budget(arm: Arm) -> int | None:
 
 
 def request_parameters(arm: Arm, default_limit: int) -> dict[str, Any]:
-    """The arm's parameters, with an output limit if it sets none."""
+    """Return the arm's parameters, with an output limit if it sets none."""
     budget = _anthropic_thinking_budget(arm)
     if budget is not None and budget >= default_limit:
         default_limit += budget  # Anthropic wants the limit to be above the thinking budget

@@ -1,11 +1,11 @@
-"""The requests that the workbench words itself: for a judge, a rubric, or a model that writes questions."""
+"""Requests whose prompts the workbench writes: for a judge, a rubric, or a model that writes questions."""
 
 from workbench.engine.planning.output_limits import request_parameters
 from workbench.records import Arm, Messages, Request
 
 
 def plain_request(arm: Arm, messages: Messages, default_limit: int) -> Request:
-    """Its last message stands as the question, for a model that is an application."""
+    """Build a request from the messages. If the model is an application, the last message is its question."""
     return Request(
         model=arm.model_id,
         messages=messages,

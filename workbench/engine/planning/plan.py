@@ -1,4 +1,4 @@
-"""From a run's description to its requests. Everything is checked here, before anything is sent."""
+"""Turning a run's description into its requests. Everything is checked here, before anything is sent."""
 
 import json
 import math
@@ -38,31 +38,34 @@ class Question:
     condition: Condition
     documents: tuple[Document, ...]
     messages: tuple[Messages, ...]
-    """One for each prompt."""
+    """The rendered messages for each prompt."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A checked run: every arm is asked every question, under every condition that the sample serves."""
+    """A validated run. Every arm is asked every question, under every condition that the sample supports."""
 
     spec: RunSpec
     dataset: Dataset
     prompts: tuple[Prompt, ...]
     arms: tuple[Arm, ...]
-    """Their prompts are named as in the spec."""
+    """The arms, with their prompts named as in the spec."""
     conditions: tuple[Condition, ...]
     only: tuple[Sample, ...] | None = None
-    """These samples in place of the whole dataset."""
+    """The samples to use instead of the whole dataset."""
     notes: tuple[str, ...] = ()
     question_only: tuple[str, ...] = ()
-    """The applications that get no documents, and retrieve for themselves."""
+    """The applications that get no documents, and do their own retrieval."""
     warnings: tuple[str, ...] = ()
     """The notes that the user should confirm before anything is sent."""
     uses_corrections: bool = True
     """Whether the expected answers that the user corrected in this database replace those of the file."""
 
     def asks(self, arm: Arm, condition: Condition) -> bool:
-        """Those applications have conditions of their own, in place of any with a noise rate."""
+        """Return whether the arm runs under the condition.
+
+        Applications that do their own retrieval have separate conditions, which replace those with a noise rate.
+        """
         if arm.model in self.question_only:
             return condition.noise is None
         return not is_own_retrieval(condition)
@@ -72,14 +75,14 @@ class Plan:
         return self.dataset if self.only is None else self.only
 
     def prompt_index(self, arm: Arm) -> int:
-        """The index of the arm's prompt in `prompts`, and in a question's `messages`."""
+        """Return the index of the arm's prompt in `prompts`, and in a question's `messages`."""
         return self.spec.prompts.index(arm.prompt)
 
     def parameters(self, arm: Arm, condition: Condition) -> dict[str, Any]:
         return request_parameters(arm, TASKS[condition.task].max_tokens)
 
     def cell_key(self, arm: Arm, condition: Condition) -> str:
-        """A digest that is equal wherever the same requests would be made.
+        """Return a hash that is equal for cells that would make the same requests.
 
         Databases hold these keys, so the text that is hashed must never change.
         """
@@ -108,7 +111,11 @@ class Plan:
 
     @cached_property
     def _measures_retrieval(self) -> bool:
-        """Only an application retrieves, and not from the web snippets of a built-in dataset."""
+        """Whether retrieval is measured.
+
+        That needs an application, and a dataset that is not built in: no application retrieves from a built-in
+        dataset's web snippets.
+        """
         return any(is_application(arm.model_id) for arm in self.arms) and not is_built_in(self.dataset.source)
 
     def question(self, sample: Sample, condition: Condition) -> Question:
@@ -141,7 +148,7 @@ class Plan:
 
 
 def check_models(spec: RunSpec, config: Config) -> None:
-    """Raise WorkbenchError if a model or the judge is not set up, or has no price for --max-cost to go by."""
+    """Raise WorkbenchError if a model or the judge is not set up, or if --max-cost needs an unknown price."""
     names = list(spec.models)
     if spec.judge:
         names.append(spec.judge)
@@ -162,7 +169,7 @@ def check_models(spec: RunSpec, config: Config) -> None:
 
 
 def arms_of(spec: RunSpec, config: Config) -> tuple[Arm, ...]:
-    """Every combination of model, prompt and swept parameters.
+    """Return every combination of model, prompt and swept parameters.
 
     A swept value overrides the run's own, which overrides a named model's.
     """
@@ -181,17 +188,20 @@ def _load_prompts(store: Store, spec: RunSpec) -> tuple[Prompt, ...]:
     prompts = tuple(load_prompt(name, store) for name in spec.prompts)
     distinct = {(prompt.name, prompt.body) for prompt in prompts}
     if len(distinct) < len(prompts):
-        raise WorkbenchError("Two of the prompts are the same one. Give different prompts.")
+        raise WorkbenchError("Two of the prompts are identical. Give different prompts.")
     return prompts
 
 
 def _repeats_another_task(condition: Condition) -> bool:
-    """Closed-book, a task of noise alone would be another task's questions over again."""
+    """Return whether this is a noise-only task run closed-book, which would repeat another task's questions."""
     return bool(condition.closed_book and TASKS[condition.task].fixed_noise)
 
 
 def _paper_conditions(spec: RunSpec, dataset: Dataset) -> list[Condition]:
-    """Those of the paper's tasks that the data serves, with a closed-book one wherever a table has such a column."""
+    """Return the conditions of the paper's tasks that the dataset supports.
+
+    A task whose table has a closed-book column also gets a closed-book condition.
+    """
     tasks = [task for task in rgb.TASKS if task.name in dataset.tasks]
     if not tasks:
         dataset.require(rgb.NOISE.name)
@@ -209,14 +219,14 @@ def _unseen_samples(store: Store, plan: Plan) -> tuple[Sample, ...]:
     unseen = tuple(sample for sample in plan.dataset if sample.key not in seen and tasks & set(sample.tasks))
     if not unseen:
         raise WorkbenchError(
-            f"Every sample of {plan.dataset.name} has been asked already, so none is left to confirm on. "
+            f"Every sample of {plan.dataset.name} has been asked already, so no unseen sample is left. "
             "Use more data, and set --limit while you try prompts."
         )
     return unseen
 
 
 def _conditions_of(chosen_tasks: list[str], spec: RunSpec, dataset: Dataset) -> list[Condition]:
-    """The conditions of the chosen tasks, or of all the dataset's tasks if none is chosen."""
+    """Return the conditions of the chosen tasks, or of all the dataset's tasks if none is chosen."""
     if spec.paper:
         return _paper_conditions(spec, dataset)
     for task in chosen_tasks:
@@ -237,11 +247,11 @@ def _check_targets_and_sweeps(spec: RunSpec, conditions: list[Condition]) -> Non
     for name in spec.vary:
         has_effect = axis_named(name).of_model or any(name in TASKS[task].factors for task in tasks)
         if not has_effect:
-            raise WorkbenchError(f"--vary {name}: that changes nothing in {', '.join(tasks)}.")
+            raise WorkbenchError(f"--vary {name}: this setting has no effect on {', '.join(tasks)}.")
 
 
 def _refuse_credentials_as_parameters(spec: RunSpec, config: Config) -> None:
-    """A run's parameters are stored with it and shown in its tables, so they cannot hold a credential."""
+    """Raise if a parameter looks like a credential, because a run's parameters are stored and shown."""
 
     def refuse(path: tuple[str, ...], value: str) -> str:
         if is_credential(path) and not is_word(value):

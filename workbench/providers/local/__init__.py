@@ -28,7 +28,7 @@ MODELS = {
 }
 DOWNLOAD_MB = {"granite-350m": 712, "smollm2-135m": 271, "smollm2-360m": 726, "smollm2-1.7b": 3425}
 DEFAULT = "local:granite-350m"
-CAVEAT = "is a very small model. It shows how the workbench works, not what is possible."
+CAVEAT = "is a very small model. It shows how the workbench works, not how good a model can be."
 
 
 _IDLE_CHECKS_BEFORE_RESTART = 3
@@ -51,7 +51,11 @@ class Server:
 
     @property
     def needs_restart(self) -> bool:
-        """It gives cores up at the first busy check, but takes them only after a while: a restart takes a second."""
+        """Whether the server must restart with a different number of threads.
+
+        It releases cores at the first busy check. It takes them only after several idle checks, because a restart takes
+        a second.
+        """
         if self.uses_all_cores:
             return self.idle_checks_in_a_row == 0
         return self.idle_checks_in_a_row >= _IDLE_CHECKS_BEFORE_RESTART
@@ -70,19 +74,19 @@ def _stop_all() -> None:
 
 
 def is_embedded(name: str) -> bool:
-    """Whether `provider:id` is one of the small models that the workbench downloads."""
+    """Return whether `provider:id` is one of the small models that the workbench downloads."""
     return name.removeprefix("local:") in MODELS
 
 
 def model_file(model: str) -> Path:
-    """The GGUF file of an embedded model, or the user's own file that `model` names."""
+    """Return the GGUF file of an embedded model, or the user's own file that `model` names."""
     if model in MODELS:
         return cache_folder() / "models" / f"{model}-q8_0.gguf"
     return Path(model).expanduser()
 
 
 def download_note(name: str) -> str:
-    """What the first use of `provider:id` will download. Empty if that is nothing."""
+    """Return a note on what the first use of `provider:id` will download, or "" if it downloads nothing."""
     model = name.removeprefix("local:")
     if model not in MODELS or model_file(model).exists():
         return ""
@@ -98,7 +102,7 @@ def _start_server(model: str, path: Path, use_all_cores: bool, progress: OnStep)
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
-        start_new_session=True,  # Ctrl-C is ours to handle
+        start_new_session=True,  # only the parent handles Ctrl-C
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # the same on Windows
     )
     _processes.append(process)
@@ -131,7 +135,10 @@ def _running_server(path: Path) -> Server | None:
 
 
 def serve(model: str, progress: OnStep) -> Server:
-    """The model's server, downloaded and started if need be, and restarted when the cores turn busy or idle."""
+    """Return the model's server, after downloading and starting it if needed.
+
+    It is restarted when the cores become busy or idle.
+    """
     path = model_file(model)
     with _servers_lock:
         server = _running_server(path)
@@ -150,7 +157,11 @@ def serve(model: str, progress: OnStep) -> Server:
 
 
 def _endpoint_of(model: str) -> str:
-    """Not the address, whose port changes with every start. A user's file may change under the same name."""
+    """Return a stable endpoint name for the model.
+
+    The address cannot be used, because its port changes with every start. A user's file may change under the same name,
+    so its size and time are included.
+    """
     path = model_file(model)
     if model in MODELS or not path.is_file():
         return "local"
@@ -185,7 +196,7 @@ class Local(Compatible):
         if find_spec("xllamacpp") is None:
             raise WorkbenchError(
                 f"local:{self.model} needs the package xllamacpp, which is not installed, and may have no wheel for "
-                "this system. Choose another model; Ollama's need no key either."
+                "this system. Choose another model. Ollama's models also need no key."
             )
 
     async def _connect_to(self, server: Server) -> None:

@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 CHAT_TEMPLATE = "chat_template.jinja"
-"""The file that holds it, in a repository whose tokenizer's config does not."""
+"""The file with the chat template, in a repository whose tokenizer config does not contain it."""
 
 
 def _is_granite(config: dict[str, Any]) -> bool:
-    """Its config calls it a hybrid with experts, but the small one has only attention layers, as a plain Granite."""
+    """Return whether the model is a Granite.
+
+    Its config calls it a hybrid with experts, but the small model has only attention layers, like a plain Granite.
+    """
     return str(config["model_type"]).startswith("granite")
 
 
@@ -57,7 +60,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, config: dict[str, Any], files: Mappi
 
 
 def _open_safetensors(path: Path) -> tuple[dict[str, Any], NDArray[np.uint8]]:
-    """The tensors' entries by name, and the bytes that their offsets point into."""
+    """Return the tensors' entries by name, and the bytes that their offsets point into."""
     # The file holds the header's length in 8 bytes, then the header as JSON, then the data.
     content = np.memmap(path, np.uint8, "r")
     data_start = 8 + int.from_bytes(content[:8].tobytes(), "little")
@@ -84,7 +87,10 @@ def _permute_for_rope(weights: NDArray[np.float32], heads: int) -> NDArray[np.fl
 
 
 def _as_in_llama(name: str, weights: NDArray[np.float32]) -> dict[str, NDArray[np.float32]]:
-    """Granite keeps a feed-forward layer's gate and its up projection in one matrix."""
+    """Return the tensor under Llama's names.
+
+    Granite keeps a feed-forward layer's gate and up projection in one matrix, which is split here.
+    """
     layer, _, part = name.partition(".shared_mlp.")
     if part == "input_linear.weight":
         gate, up = np.split(weights, 2)

@@ -1,4 +1,4 @@
-"""How many threads the embedded model may use. With more than there are idle cores, it slows down many times over."""
+"""Choosing the embedded model's thread count. With more threads than idle cores, it is many times slower."""
 
 import os
 import time
@@ -20,12 +20,12 @@ def threads_when_idle() -> int:
 
 
 def threads_when_busy() -> int:
-    """A share of the cores that is safe beside other work."""
+    """Return a thread count that is safe while other work is running."""
     return max(1, min(_MOST_THREADS, len(_usable_cores()) // 2))
 
 
 def _cpu_ticks() -> tuple[int, int]:
-    """The idle ticks and the total ticks so far, on the cores that this process may use."""
+    """Return the idle ticks and the total ticks so far, on the cores that this process may use."""
     names = {f"cpu{number}" for number in _usable_cores()}
     idle = 0
     total = 0
@@ -39,7 +39,10 @@ def _cpu_ticks() -> tuple[int, int]:
 
 
 def are_idle() -> bool:
-    """Whether the cores are idle now. False if that cannot be told, as outside Linux, or makes no difference."""
+    """Return whether the cores are idle now.
+
+    Return False if that is unknown (as outside Linux), or makes no difference.
+    """
     if threads_when_idle() == threads_when_busy():
         return False
     try:

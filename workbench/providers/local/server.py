@@ -70,14 +70,14 @@ def _checksum(path: Path) -> str:
 
 
 def _is_intact(path: Path, checksum_file: Path) -> bool:
-    """Whether the file matches its checksum. llama.cpp would load damaged weights, and then answer nonsense."""
+    """Return whether the file matches its checksum. llama.cpp would load damaged weights, and then answer nonsense."""
     if not (path.exists() and checksum_file.exists()):
         return False
     return checksum_file.read_bytes() == _checksum(path).encode()
 
 
 def _import_runtime(use_all_cores: bool) -> Any:
-    # How long a thread spins for the others: long is quickest on idle cores, and ruinous on busy ones.
+    # This sets how long a thread spin-waits. A long spin is fastest on idle cores, and very slow on busy ones.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000" if use_all_cores else "300")
     import xllamacpp
 
@@ -100,7 +100,7 @@ def _start_server(xllamacpp: Any, path: Path, key: str, use_all_cores: bool) -> 
     settings.n_batch = settings.n_ubatch = 128  # small enough to cancel during a long prompt
     settings.sampling.temp = 0.2  # at llama.cpp's 0.8 these small models ramble
     settings.cpuparams.n_threads = cores.threads_when_idle() if use_all_cores else cores.threads_when_busy()
-    # A prompt's steps are long enough to share a core, where threads wait by OpenMP's rules.
+    # Prompt processing has long steps, so its threads can share busy cores where OpenMP is used (on Linux).
     prompt_threads = cores.threads_when_idle() if sys.platform == "linux" else cores.threads_when_busy()
     settings.cpuparams_batch.n_threads = prompt_threads
     return xllamacpp.Server(settings)
@@ -108,7 +108,7 @@ def _start_server(xllamacpp: Any, path: Path, key: str, use_all_cores: bool) -> 
 
 @contextmanager
 def _exit_on_error(message: str) -> Iterator[None]:
-    """If the block fails, report `message` and the cause to the parent, and end the process."""
+    """Report `message` and the cause to the parent, and end the process, if the block fails."""
     try:
         yield
     except Exception as error:
@@ -121,7 +121,7 @@ def _build_model_file(repository: str, path: Path, checksum_file: Path) -> None:
 
     download_failed = f"{repository} could not be downloaded from huggingface.co. Check the connection and the disk"
     if path.exists() and checksum_file.exists():
-        _report(notice=f"{path} is damaged, so it is made again.")
+        _report(notice=f"{path} is damaged, so it is rebuilt.")
         download_failed = f"{path} is damaged, and {download_failed}"
     with _exit_on_error(download_failed):
         files = _download(repository)

@@ -1,4 +1,4 @@
-"""What a protocol knows: the request that it expects, and how to read a reply."""
+"""The base class of a protocol, which defines the request to send and how to read the reply."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ class WrongShape(Exception):
 
 @dataclass(slots=True)
 class Answer:
-    """What a reply has said so far."""
+    """The content of a reply so far."""
 
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)

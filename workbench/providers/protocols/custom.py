@@ -133,7 +133,7 @@ def text_in(event: Event, value: Any, settings: WebApplication, is_stream: bool 
 
 
 def _plain_tokens(events: Sequence[Event]) -> list[str]:
-    """Return tokens exactly as they came. They are JSON texts only if all of them are."""
+    """Return the tokens exactly as they arrived. They are decoded as JSON strings only if all of them are such."""
     values = [event.value() for event in events if event.text]
     if all(isinstance(value, str) for value in values):
         return values
@@ -172,5 +172,7 @@ def streamed_text(events: Sequence[tuple[Event, Any]], settings: WebApplication)
     different = {text.strip(): name for name, text in answers.items() if text.strip()}
     if len(different) > 1:
         names = listed([f'"{name}"' for name in different.values()])
-        raise WrongShape(f'the events {names} all hold text. Choose those of the answer, as in events = ["NAME"]')
+        raise WrongShape(
+            f'the events {names} all contain text. Name the events with the answer, as in events = ["NAME"]'
+        )
     return max(answers.values(), key=len, default=None)

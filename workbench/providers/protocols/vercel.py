@@ -7,7 +7,7 @@ from workbench.providers.events import Event
 from workbench.providers.protocols.base import Protocol, fields, items
 
 PART_PREFIX = "part "
-"""The start of the name of an event that was a line of version 4, such as 0:"text". Its code follows."""
+"""The prefix of the event name for a version 4 line, such as 0:"text". The line's code follows the prefix."""
 
 _SOURCE_PARTS = ("data-source", "data-sources", "data-documents", "data-context")
 

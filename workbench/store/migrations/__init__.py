@@ -20,7 +20,7 @@ def create_schema(connection: sqlite3.Connection) -> None:
 
 
 def migrate(connection: sqlite3.Connection) -> None:
-    from sqlite_utils import Database, Migrations  # 0.15 s, which an up-to-date database never pays
+    from sqlite_utils import Database, Migrations  # imported late, because it takes 0.15 s
 
     from workbench.store.migrations.fourth import fourth_schema
     from workbench.store.migrations.second import second_schema

@@ -1,4 +1,4 @@
-"""The schema of release 1."""
+"""The schema of release 0.1."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Migrates the schema of release 0.3 to that of release 0.4."""
+"""The migration from the schema of release 0.3 to that of release 0.4."""
 
 import json
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Private copies of how release 2 made keys and encoded scores. No change to the live code may alter a migration."""
+"""Frozen copies of release 0.2's code for keys and scores, so that no later change can alter a migration."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ def insert(connection: sqlite3.Connection, table: str, columns: dict[str, Any]) 
 
 
 def run_script(connection: sqlite3.Connection, script: str) -> None:
-    """Statement by statement, with a blank line between them, because executescript would commit half a schema."""
+    """Run statements that are separated by blank lines, one at a time. `executescript` would commit half a schema."""
     for statement in script.split("\n\n"):
         connection.execute(statement)
 
@@ -43,7 +43,7 @@ def _override(base: Opinion, later: Opinion) -> Opinion:
 def insert_scores(
     connection: sqlite3.Connection, opinions: list[Opinion], signs: list[str], strict: str, loose: str
 ) -> int:
-    """The id of the row of `scores` for these opinions, of which one is `fuzzy`'s."""
+    """Store the opinions in `scores`, and return the row's id. One of them must be from `fuzzy`."""
     (fuzzy,) = (opinion for opinion in opinions if opinion.source == "fuzzy")
     judges = [opinion for opinion in opinions if opinion.source.startswith("judge:")]
     people = [opinion for opinion in opinions if opinion.source.startswith("person:")]

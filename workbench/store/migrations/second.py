@@ -1,4 +1,4 @@
-"""From the schema of release 1 to that of release 2."""
+"""The migration from the schema of release 0.1 to that of release 0.2."""
 
 import hashlib
 import json
@@ -163,7 +163,7 @@ Row = dict[str, Any]
 
 
 def _factors(cell: Row, spec: Row) -> Row:
-    """Those that are off their defaults."""
+    """Return the cell's factors that differ from their defaults."""
     if cell["noise"] is None:
         return {}
     if cell["passages"] == 0:
@@ -175,7 +175,7 @@ def _factors(cell: Row, spec: Row) -> Row:
 
 
 def _migrate_cells(db: "Database") -> None:
-    """The seed, temperature and output limit were the run's, and are now its cells'."""
+    """Copy the seed, temperature and output limit from each run to its cells."""
     for cell in list(db.query("SELECT c.*, u.spec, u.kind FROM cells c JOIN runs u ON u.id = c.run_id")):
         spec = json.loads(cell["spec"])
         temperature = spec.get("temperature")
@@ -205,7 +205,7 @@ def _migrate_cells(db: "Database") -> None:
 
 
 def _migrate_samples(db: "Database") -> dict[int, tuple[str, str]]:
-    """By id, each sample's new key, and its old one, which is now its expectation."""
+    """Give each sample a new key. Return the new key and the old one, which is now its expectation, by sample id."""
     sql = """SELECT s.id, s.key, s.sample_id, s.question, used.run_id FROM samples s LEFT JOIN (SELECT sample,
         min(run_id) AS run_id FROM items i JOIN cells c ON c.id = i.cell_id GROUP BY 1) used ON used.sample = s.id
         ORDER BY s.id"""
@@ -232,7 +232,10 @@ def _opinion(source: str, row: Row) -> Opinion:
 
 
 def _insert_scores(db: "Database", marks: str, judgement: Row | None, label: Row | None) -> int:
-    """`marks` has three characters for exact, three for fuzzy, three for the signs, and one for borderline."""
+    """Store a result's opinions, and return the row's id.
+
+    `marks` has three characters for exact, three for fuzzy, three for the signs, and one for borderline.
+    """
     head, strict, loose = marks.split(",")
     exact = {aspect: _MARKS[head[index]] for index, aspect in enumerate(_ASPECTS)}
     fuzzy = {aspect: _MARKS[head[index]] for index, aspect in enumerate(_ASPECTS, 3)}
@@ -263,7 +266,7 @@ def _migrate_results(db: "Database", keys: dict[int, tuple[str, str]]) -> None:
             content = contents.setdefault(item["run_id"], hashlib.sha256())
             content.update(digest(item["question"], item["raw"]).encode())
         if item["status"] == "ok" and item["truncated"] and not item["text"].strip():
-            columns["status"] = "failed"  # its limit went on reasoning, and it was scored as wrong
+            columns["status"] = "failed"  # reasoning used up its output limit, and it was scored as wrong
         elif item["status"] == "ok":
             key, expectation = keys[item["sample"]]
             columns["subject"] = digest(key, item["text"].strip())

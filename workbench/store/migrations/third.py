@@ -1,4 +1,4 @@
-"""From the schema of release 2 to that of release 3."""
+"""The migration from the schema of release 0.2 to that of release 0.3."""
 
 import json
 import sqlite3
@@ -9,7 +9,7 @@ from workbench.store.migrations.frozen import Opinion, insert_scores, run_script
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-# Cells and results are copied into tables that never reuse an id, so that nothing lands on a deleted one's successor.
+# Cells and results are copied into tables that never reuse an id, so that a write for a deleted row hits no other row.
 _SCRIPT = """
 DROP VIEW results;
 
@@ -146,7 +146,10 @@ PRAGMA user_version = 3;
 
 
 def _copy_shared_labels(connection: sqlite3.Connection) -> None:
-    """One label of release 1 could stand for two subjects of release 2. The second migration stored it for only one."""
+    """Copy labels to the subjects that the second migration missed.
+
+    One label of release 0.1 could apply to two subjects of release 0.2, but was stored for only one.
+    """
     orphans = connection.execute(
         """SELECT DISTINCT i.subject, s.question, json_extract(s.details, '$[0]'), coalesce(r.answer, r.raw)
         FROM run_results i JOIN samples s ON s.id = i.sample JOIN responses r ON r.id = i.response_id
@@ -168,7 +171,7 @@ def _copy_shared_labels(connection: sqlite3.Connection) -> None:
 
 
 def _was_shown(connection: sqlite3.Connection, judge: str, question: str, answer: str, text: str) -> bool:
-    """Whether the judge was ever asked about this response with this expected answer."""
+    """Return whether the judge was ever asked about this response with this expected answer."""
     expected = "\n".join(f"- {' | '.join(part)}" for part in json.loads(answer))
     asked = f"<question>\n{question}\n</question>\n\n<expected>\n{expected}\n</expected>\n\n<response>\n{text}\n"
     sql = """SELECT 1 FROM responses r JOIN requests q ON q.id = r.request_id WHERE r.run_id IS NULL
@@ -177,7 +180,7 @@ def _was_shown(connection: sqlite3.Connection, judge: str, question: str, answer
 
 
 def _drop_outdated_judgements(connection: sqlite3.Connection) -> None:
-    """Release 2 kept a judge's verdict when the expected answer was corrected."""
+    """Drop the judges' verdicts that release 0.2 kept after the expected answer was corrected."""
     for result_id, code, question, answer, text in connection.execute(
         """SELECT i.id, v.code, s.question, s.correction, coalesce(r.answer, r.raw) FROM run_results i
         JOIN scores v ON v.id = i.scores JOIN samples s ON s.id = i.sample JOIN responses r ON r.id = i.response_id
