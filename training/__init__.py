@@ -1,1 +1,1 @@
-"""Fitting the scoring's small models. See README.md in this folder."""
+"""Scripts that fit the small models used in scoring. See README.md in this folder."""

@@ -29,7 +29,11 @@ from workbench.transfer.scoring import score_one
 
 FOLDS = 5
 OFFSET = 0.2
-"""Added to the log-odds. The rules overrule the model more often downwards, which would lower every accuracy."""
+"""An offset added to the log-odds.
+
+The rules overrule the model more often towards "wrong" than towards "right", which would otherwise lower every
+accuracy.
+"""
 BOOSTING = {
     "objective": "binary",
     "num_iterations": 220,
@@ -48,7 +52,7 @@ BOOSTING = {
     "num_threads": 1,
     "verbose": -1,
 }
-# Each with its weight, which keeps the two large sets from drowning the others, and its credit.
+# Each set has a weight and a credit. The weights keep the two large sets from dominating the others.
 SETS = {
     "evouna_nq": (1.0, "EVOUNA, Natural Questions: Wang et al., arXiv 2305.12421, wangcunxiang/QA-Eval, Apache-2.0"),
     "evouna_tq": (1.0, "EVOUNA, TriviaQA: as above"),
@@ -72,11 +76,11 @@ class Labelled:
     row: dict[str, Any]
     sample: Sample
     measures: dict[str, float] | None
-    """None where the rules decide, and so the model has nothing to learn."""
+    """The model's features, or None if the rules decide this row, so that the model has nothing to learn from it."""
 
     @property
     def fold(self) -> int:
-        """By question, because questions recur across sets and systems."""
+        """The cross-validation fold. It depends on the question, because questions recur across sets and systems."""
         return zlib.crc32(re.sub(r"\W", "", self.sample.question.lower()).encode()) % FOLDS
 
 
@@ -112,7 +116,10 @@ def fit_on(rows: Sequence[Labelled]) -> dict[str, Any]:
 
 
 def held_out(rows: Sequence[Labelled], by: str) -> list[tuple[Labelled, Verdict]]:
-    """Each row's verdict from a model that never saw its question; with `by` "set", nor the rest of its set."""
+    """Return each row's verdict from a model that was not trained on its question.
+
+    If `by` is "set", the model was not trained on the rest of the row's set either.
+    """
     scored = []
     for part in dict.fromkeys(getattr(one, by) for one in rows):
         tested = [one for one in rows if getattr(one, by) == part]
@@ -161,14 +168,14 @@ def measure(rows: Sequence[Labelled]) -> list[tuple[Labelled, Verdict]]:
         for band in range(10)
     ]
     gap = sum(abs(sum(said - right for said, right in band)) for band in bands) / len(scored)
-    print(f"calibration: confidence is {100 * gap:.1f} points from the share that is right, over ten bands")
+    print(f"calibration: confidence differs from accuracy by {100 * gap:.1f} points, over ten bins")
     return scored
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--measure", action="store_true", help="cross-validate, and leave the weights as they are")
+    parser.add_argument("--measure", action="store_true", help="cross-validate without changing the weights")
     given = parser.parse_args()
     rows = load(given.folder)
     if given.measure:

@@ -1,8 +1,8 @@
-"""Fit the model of stance, and measure it.
+"""Fit the stance model, which decides whether a response rejects the question, and measure it.
 
 python -m training.stance FOLDER [--measure | --held-out]
 
-A quarter of the questions, by their hash, is held out: it is never fitted on, and only --held-out scores it.
+A quarter of the questions, chosen by hash, is held out. It is never used for fitting, and only --held-out scores it.
 """
 
 import argparse
@@ -94,7 +94,7 @@ def load(folder: Path) -> Iterator[Labelled]:
 
 
 def fit(rows: Sequence[Labelled]) -> dict[str, Any]:
-    """Only responses with a phrase of rejection reach the model."""
+    """Fit the model on the responses that contain a rejection phrase, since no others reach the model."""
     used = [(one.features, STANCES.index(one.stance), WEIGHTS[one.set]) for one in rows if one.features]
     features, stances, weights = zip(*used, strict=True)
     regression = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000)
@@ -139,14 +139,14 @@ def report(scored: Sequence[tuple[Labelled, Verdict, model.Chances | None]]) -> 
         if chances:
             bands[min(4, int(5 * chances.rejects))].append(chances.rejects - (one.stance == "rejects"))
     gap = sum(abs(sum(band)) for band in bands) / sum(map(len, bands))
-    print(f"calibration: the chance of a rejection is {100 * gap:.1f} points from its share, over five bands")
+    print(f"calibration: predicted and actual rejection rates differ by {100 * gap:.1f} points, over five bins")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--measure", action="store_true", help="cross-validate by question")
-    parser.add_argument("--held-out", action="store_true", help="score the held-out quarter with the present weights")
+    parser.add_argument("--held-out", action="store_true", help="score the held-out quarter with the current weights")
     given = parser.parse_args()
     rows = list(load(given.folder))
     tuning = [one for one in rows if not one.is_held_out]

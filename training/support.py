@@ -1,9 +1,9 @@
-"""Fits the model that tints doubtful sentences, and measures it.
+"""Fit the model that highlights possibly unsupported sentences, and measure it.
 
 python -m training.support FOLDER
 
 FOLDER holds ragtruth, wice, begin_wow and rgb_swapped as .jsonl.gz, with `question`, `documents`, `response`,
-`supported` and `group`, and for RAGTruth `spans` and `task`. The weights rest on the labels of RAGTruth's annotators
+`supported` and `group`, and for RAGTruth `spans` and `task`. The weights are fitted on labels by RAGTruth's annotators
 (Niu et al., 2024). It needs the `train` extra.
 """
 
@@ -25,7 +25,7 @@ from workbench.transfer.scoring import score_one
 
 
 def read(folder, name):
-    """Each row gains its `sentences`, none where the check is silent, and the CPU `seconds` that it took."""
+    """Read a set, and add to each row its `sentences` (empty if the check does not apply) and the CPU `seconds`."""
     with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
         rows = [json.loads(line) for line in file]
     for row in rows:
@@ -75,7 +75,7 @@ def main(folder):
         milliseconds = 1000 * np.mean([row["seconds"] for row in rows])
         silent = sum(row["silent"] for row in rows)
         figures = f"AUROC {auroc(rows, held_out[chosen]):.3f}, {milliseconds:.1f} ms"
-        print(f"RAGTruth {task}, cross-validated: {figures}, silent on {silent} of {len(rows)}")
+        print(f"RAGTruth {task}, cross-validated: {figures}, {silent} of {len(rows)} not checked")
 
     model = fit(ragtruth)
     for name in ("wice", "begin_wow"):

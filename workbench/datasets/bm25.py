@@ -26,7 +26,7 @@ class Ranked(NamedTuple):
     """The text's position among the indexed texts."""
     score: float
     coverage: float
-    """The share of the question's terms that the text has, weighted by IDF."""
+    """The share of the question's terms that the text contains, weighted by IDF."""
 
 
 def _fold(text: str) -> str:
@@ -44,9 +44,10 @@ def _stem(word: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """The index terms of a text: its stemmed words other than stop words, then its bigrams.
+    """Return the index terms of a text: its stemmed words other than stop words, then its bigrams.
 
-    Terms choose the passages of paid requests, so they share no code with the scoring, which may change.
+    The terms decide which passages are sent in paid requests, so this shares no code with the scoring, which may
+    change.
     """
     folded = _fold(text)
     words = [_stem(word) for word in _WORD.findall(folded) if word not in _STOP_WORDS]
@@ -56,7 +57,7 @@ def terms(text: str) -> list[str]:
 
 
 class Index:
-    """An inverted index. For each term it holds the texts that have it, and its saturated frequency in each."""
+    """An inverted index. For each term it stores the texts that contain it, and its saturated frequency in each."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         import numpy as np
@@ -78,23 +79,26 @@ class Index:
         }
 
     def idf(self, term: str) -> float:
-        """The inverse document frequency. A term that no text has counts as if one text had it."""
+        """Return the inverse document frequency. A term that is in no text counts as if it were in one."""
         texts_with_term = len(self._postings[term][0]) if term in self._postings else 1
         return math.log(1 + (self._size - texts_with_term + 0.5) / (texts_with_term + 0.5))
 
     def positions_of(self, term: str) -> list[int]:
-        """The texts that have the term."""
+        """Return the positions of the texts that contain the term."""
         return list(self._postings[term][0].tolist()) if term in self._postings else []
 
     def coverage(self, question: str, text: str) -> float:
-        """The share of the question's terms that `text` has, weighted by IDF."""
+        """Return the share of the question's terms that `text` contains, weighted by IDF."""
         question_terms = set(terms(question))
         shared_terms = question_terms.intersection(terms(text))
         total_idf = math.fsum(map(self.idf, question_terms))
         return math.fsum(map(self.idf, shared_terms)) / (total_idf or 1)
 
     def rank(self, question: str, limit: int, among: Sequence[int] | None = None) -> list[Ranked]:
-        """The best texts first, with ties in index order. Texts that share no term with the question come last."""
+        """Return the best texts first, with ties in index order.
+
+        Texts that share no term with the question come last.
+        """
         import numpy as np
 
         scores = np.zeros(self._size)

@@ -42,11 +42,12 @@ def _document_shortages(sample: Sample, passages: int) -> Iterator[str]:
             wanted_noise = noise_count(condition)
             if len(documents) < passages or actual_noise != wanted_noise:
                 title = condition_title(Condition(task, condition.noise))
-                yield f"{title} gets {actual_noise} noise of {len(documents)}, not {wanted_noise} of {passages}"
+                actual = f"{actual_noise} of {len(documents)} documents are noise"
+                yield f"in {title}, {actual} instead of {wanted_noise} of {passages}"
 
 
 def _is_follow_up(question: str) -> bool:
-    """Whether it is a short question whose subject is a pronoun, and which names nothing: "When was it built?"."""
+    """Return whether the question is short, has a pronoun as its subject and names nothing: "When was it built?"."""
     words = re.findall(r"\w+", question)
     names_something = any(not word.islower() for word in words[1:])
     if names_something or len(words) > _MAX_FOLLOW_UP_WORDS:
@@ -73,12 +74,12 @@ def _check_sample(sample: Sample, passages: int) -> Iterator[Finding]:
 
 
 def check_samples(samples: Iterable[Sample], passages: int = 5) -> Iterator[Finding]:
-    """Find each sample's problems, for requests that hold `passages` documents."""
+    """Find each sample's problems, for requests that contain `passages` documents."""
     for sample in samples:
         yield from _check_sample(sample, passages)
 
 
 def summary_of(findings: Iterable[Finding]) -> str:
-    """A sentence that counts the problems of each kind."""
+    """Return a sentence that counts the problems of each kind."""
     counts = [f"{kind}: {count:,}" for kind, count in Counter(finding.kind for finding in findings).items()]
     return f"Problems found: {'; '.join(counts)}." if counts else "No problems found."

@@ -16,12 +16,12 @@ _LARGEST_SPANS = {"colspan": 30, "rowspan": 1000}
 
 
 def _is_laid_out_apart(node: Any) -> bool:
-    """Links that touch, as in a menu, are set apart by a style sheet."""
+    """Return whether the node is a link directly after another link. A style sheet separates these, as in a menu."""
     return bool(node.tag == "a" and node.prev is not None and node.prev.tag == "a")
 
 
 def _superscript(node: Any) -> str:
-    """A footnote's mark or an exponent, which must not join the number before it."""
+    """Return the text of a footnote mark or an exponent, marked so that it does not join the number before it."""
     text: str = node.text().strip()
     if text.isalpha() and len(text) == 2:  # as in 1st
         return text
@@ -69,12 +69,12 @@ def _table(table: Any) -> str:
 
 
 def _is_table_of_data(node: Any) -> bool:
-    """A table that holds another, or a heading, only lays the page out."""
+    """Return whether the node is a data table. A table that contains another table or a heading is only for layout."""
     return node.tag == "table" and len(node.css("table, h1, h2, h3")) <= 1  # it finds the table itself
 
 
 def _pieces(root: Any) -> Iterator[str]:
-    """The text under a node. It keeps its own stack, since a page may nest deeper than Python does."""
+    """Yield the text under a node. This uses a stack, since a page may nest deeper than Python's recursion limit."""
     stack: list[Any] = list(root.iter(include_text=True))[::-1]
     while stack:
         node = stack.pop()
@@ -110,5 +110,5 @@ def is_page(text: str) -> bool:
 
 
 def without_markup(text: str) -> str:
-    """The text of a whole web page. Other text stays as it is, since its tags may be its subject."""
+    """Return the plain text of a whole web page. Other text is returned unchanged, since it may be about its tags."""
     return html_text(text) if is_page(text) else text

@@ -75,7 +75,7 @@ class Entry:
 
 @dataclass(slots=True)
 class Dataset:
-    """Checked samples. Iterating gives them in file order, each with the tasks that it serves."""
+    """A set of validated samples. Iterating yields them in file order, each with the tasks that it supports."""
 
     name: str
     source: str
@@ -84,7 +84,7 @@ class Dataset:
     """A CRC-32 of its files and of the options that they were read with."""
     size: int = 0
     counts: Counter[str] = field(default_factory=Counter)
-    """How many samples serve each task."""
+    """The number of samples that support each task."""
     notes: list[str] = field(default_factory=list)
     options: ReadOptions = field(default_factory=ReadOptions)
     reading: Reading = field(default_factory=Reading)
@@ -92,7 +92,7 @@ class Dataset:
     shapes: dict[tuple[object, ...], Sample] = field(default_factory=dict, repr=False)
     """One sample, with its documents blanked, for each combination of tasks and numbers of documents by role."""
     borrowed_noise: list[list[int]] = field(default_factory=list, repr=False)
-    """What `borrow_noise` returned for it."""
+    """The result of `borrow_noise` for this dataset."""
     _samples_by_file: list[Iterable[Sample]] = field(default_factory=list, repr=False)
 
     @property
@@ -100,11 +100,11 @@ class Dataset:
         return [task for task in TASKS if self.counts[task]]
 
     def require(self, task: str) -> None:
-        """Raise unless some sample serves the task."""
+        """Raise an error unless at least one sample supports the task."""
         if not self.counts[task]:
             raise WorkbenchError(
-                f"{self.source} cannot serve the task {task}, which needs {TASKS[task].needs}. "
-                f"It serves {', '.join(self.tasks)}."
+                f"{self.source} does not support the task {task}, which needs {TASKS[task].needs}. "
+                f"It supports {', '.join(self.tasks)}."
             )
 
     def __iter__(self) -> Iterator[Sample]:
@@ -118,7 +118,7 @@ class Dataset:
 
 
 def added_folder() -> Path:
-    """Where the datasets that the user added or built are kept. Hidden files beside each hold its metadata."""
+    """Return the folder for datasets that the user added or built. Their metadata is in hidden files beside them."""
     return data_folder() / "datasets"
 
 
@@ -131,12 +131,12 @@ def passages_file(name: str) -> Path:
 
 
 def samples_file(name: str) -> Path:
-    """That of a built dataset."""
+    """Return the path of a built dataset's samples."""
     return added_folder() / f"{name}.jsonl"
 
 
 def is_built(name: str) -> bool:
-    """Whether the dataset was built here, so that its samples can be edited."""
+    """Return whether the dataset was built here, so that its samples can be edited."""
     return name in list_datasets() and passages_file(name).is_file() and samples_file(name).is_file()
 
 
@@ -145,7 +145,7 @@ def _noise_file(added: Path) -> Path:
 
 
 def data_stem(path: Path) -> str:
-    """A file's name without its extension: "qa" for both qa.csv and qa.csv.gz."""
+    """Return a file's name without its extension: "qa" for both qa.csv and qa.csv.gz."""
     return Path(re.sub(r"\.(?:gz|bz2|xz|zst)$", "", path.name)).stem
 
 
@@ -195,7 +195,7 @@ def is_built_in(name: str) -> bool:
 
 
 def download_needed(name: str) -> str | None:
-    """What to fetch, if the name is that of an official dataset whose files are not all here."""
+    """Return the name to fetch if this is an official dataset with missing files, or else None."""
     is_missing = any(entry.name == name and not entry.ready for entry in _official_entries())
     return name.partition("_")[0] if is_missing else None
 
@@ -203,7 +203,7 @@ def download_needed(name: str) -> str | None:
 def check_name(name: str) -> None:
     """Raise unless the user may give a dataset this name."""
     if not re.fullmatch(r"\w[\w-]*", name):
-        raise WorkbenchError(f'"{name}" cannot name a dataset. Use letters, digits, - and _, with --name.')
+        raise WorkbenchError(f'"{name}" is not a valid dataset name. Set --name using only letters, digits, - and _.')
     if is_built_in(name):
         raise WorkbenchError(f'"{name}" is a built-in dataset. Choose another name with --name.')
 
@@ -213,7 +213,7 @@ def name_taken_error(name: str) -> WorkbenchError:
 
 
 def list_datasets() -> dict[str, Entry]:
-    """Every dataset that is known by name: the built-in ones, then the added ones."""
+    """Return every dataset that is known by name: the built-in ones, then the added ones."""
     entries = _built_in_entries()
     for path in sorted(added_folder().glob("[!.]*")):
         entries.append(Entry(path.stem, "added by you", (DataFile(path),)))
@@ -237,7 +237,7 @@ def _check_complete(sample: Sample, place: str) -> None:
 def _note_ambiguous_date(sample: Sample, place: str, note: Note) -> None:
     for spelling in chain.from_iterable(sample.answer):
         if scoring.reads_two_ways(spelling):
-            note(f'{place}: "{spelling}" reads two ways, so either reading matches. Write YYYY-MM-DD.')
+            note(f'{place}: "{spelling}" is an ambiguous date, so both readings will match. Write it as YYYY-MM-DD.')
             return
 
 
@@ -246,21 +246,21 @@ def _longest_document(sample: Sample) -> int:
 
 
 def _note_repeats(path: Path, groups: list[list[str]], note: Note) -> None:
-    """Each group has the places of samples that share their question and answer."""
+    """Warn about duplicate samples. Each group lists the places of samples with the same question and answer."""
     if not groups:
         return
     count = sum(len(places) - 1 for places in groups)
     first, second, *_ = groups[0]
     note(
-        f"{path}: {plural(count, 'sample')} with the question and answer of an earlier one ({second} repeats {first}). "
-        "Each counts in the figures, so remove any that are not meant."
+        f"{path}: the file has {plural(count, 'duplicate sample')} ({second} repeats {first}). "
+        "Duplicates count in the metrics, so remove any that are unintended."
     )
 
 
 def _checked_samples(
     path: Path, dataset_name: str, options: ReadOptions, note: Note, reading: Reading
 ) -> Iterator[tuple[Sample, Row]]:
-    """Each sample of a file, with its row. Raises at the first that is incomplete or repeats an id."""
+    """Yield each sample of a file with its row. Raise an error if a sample is incomplete or repeats an id."""
     places_by_id: dict[str, str] = {}
     ids_by_key: dict[str, list[str]] = defaultdict(list)
     twins = TwinNumbering()
@@ -270,8 +270,8 @@ def _checked_samples(
         _check_complete(sample, row.place)
         if sample.id in places_by_id:
             raise WorkbenchError(
-                f'{row.place}: duplicate id "{sample.id}", also at {places_by_id[sample.id]}. Give each row its own, '
-                "or pass --column id= to number them."
+                f'{row.place}: duplicate id "{sample.id}", also at {places_by_id[sample.id]}. '
+                "Give each row a unique id, or pass --column id= to number the rows."
             )
         places_by_id[sample.id] = row.place.rpartition(", ")[2]  # without the path
         ids_by_key[sample.key].append(sample.id)
@@ -298,7 +298,7 @@ def _advice_for(path: Path, options: ReadOptions) -> AbstractContextManager[None
 
 
 def _has_noise_field(row: Row) -> bool:
-    """Whether the row gives its noise documents, even as an empty list. An empty cell does not count."""
+    """Return whether the row gives its noise documents, even as an empty list. An empty cell does not count."""
     return any(row.record.fields.get(name, "") != "" for name in row.layout.columns("negative"))
 
 
@@ -334,7 +334,7 @@ def _file_crc(path: Path, crc: int) -> int:
 
 
 def _saved_noise(path: Path, fingerprint: int) -> list[list[int]]:
-    """The borrowed noise that `data add` saved, if it was for the same content and options. Else empty."""
+    """Return the borrowed noise that `data add` saved for the same content and options, or else an empty list."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         if path.parent == added_folder():
             noise_by_fingerprint = json.loads(_noise_file(path).read_bytes())
@@ -355,15 +355,15 @@ def _add_borrowed_noise(dataset: Dataset, file: DataFile, samples: list[Sample],
         samples[index] = _with_tasks(replace(samples[index], negative=noise), file.only_tasks)
     supplied = sum(bool(positions) for positions in borrowed)
     dataset.notes.append(
-        f"{file.path}: noise for {supplied} of {plural(len(borrowers), 'sample')} was built from other rows."
+        f"{file.path}: noise for {supplied} of {plural(len(borrowers), 'sample')} was taken from other rows."
     )
 
 
 def _count_samples(dataset: Dataset, path: Path, tasks_by_sample: list[tuple[str, ...]]) -> None:
-    """Add a file's samples to the dataset's counts, and note the tasks that only some of them serve."""
+    """Add a file's samples to the dataset's counts, and note the tasks that only some of them support."""
     total = len(tasks_by_sample)
     counts = Counter(chain.from_iterable(tasks_by_sample))
-    partly_served = [f"{count} serve {task}" for task, count in counts.items() if count < total]
+    partly_served = [f"{count} can be used for {task}" for task, count in counts.items() if count < total]
     if partly_served:
         dataset.notes.append(f"{path}: of {plural(total, 'sample')}, only {', '.join(partly_served)}.")
     dataset.counts += counts
@@ -385,7 +385,7 @@ def _load_file(dataset: Dataset, file: DataFile) -> None:
             without_noise.append(index)
             if _has_noise_field(row):
                 explicitly_without_noise.add(index)
-        if sample.history:  # release 2 dropped the history, and so made other requests from the same file
+        if sample.history:  # release 0.2 ignored the history, so it made different requests from the same file
             dataset.fingerprint = zlib.crc32(sample.key.encode(), dataset.fingerprint)
         sample = _with_tasks(sample, file.only_tasks)
         tasks_by_sample.append(sample.tasks)
@@ -416,7 +416,7 @@ def _load_file(dataset: Dataset, file: DataFile) -> None:
 
 
 def _with_saved_options(name: str, given: ReadOptions) -> ReadOptions:
-    """The options that `data add` saved for the dataset, overridden by those that are given now."""
+    """Return the options that `data add` saved for the dataset, overridden by those that are given now."""
     path = options_file(name)
     try:
         saved = json.loads(path.read_bytes()) if path.exists() else {}
@@ -424,7 +424,7 @@ def _with_saved_options(name: str, given: ReadOptions) -> ReadOptions:
         merged["columns"] = {**saved.get("columns", {}), **given.columns}
         return ReadOptions(**merged)
     except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise WorkbenchError(f"{path}: cannot be read. Add the dataset again, with --replace.") from error
+        raise WorkbenchError(f"{path}: the file cannot be read. Add the dataset again, with --replace.") from error
 
 
 def _empty_dataset(name: str, source: str, options: ReadOptions) -> Dataset:
@@ -467,7 +467,7 @@ def load_dataset(given: str, options: ReadOptions | None = None) -> Dataset:
 
 
 def read_questions(path: Path, options: ReadOptions, note: Note) -> list[tuple[Sample, Row]]:
-    """A file's samples as they stand, with no noise borrowed."""
+    """Return a file's samples unchanged, without borrowing noise."""
     with _advice_for(path, options):
         return list(_checked_samples(path, "", options, note, Reading()))
 

@@ -27,12 +27,12 @@ def _distinct_terms(text: str) -> list[str]:
 
 
 def relevant_texts(sample: Sample) -> tuple[str, ...]:
-    """The sample's relevant documents, whether or not they are in groups."""
+    """Return the sample's relevant documents, whether or not they are in groups."""
     return (*sample.positive, *chain.from_iterable(sample.groups))
 
 
 def noise_pool(samples: Sequence[Sample]) -> list[str]:
-    """The documents that can be borrowed: every distinct relevant one."""
+    """Return the documents that can be borrowed as noise, which are all the distinct relevant documents."""
     return list(dict.fromkeys(text for sample in samples for text in relevant_texts(sample)))
 
 
@@ -58,7 +58,9 @@ class _NoiseIndex:
         self._postings = {term: np.array(positions[:_DOCUMENTS_PER_TERM]) for term, positions in postings.items()}
 
     def _query_weights(self, sample: Sample) -> dict[str, float]:
-        """The question's terms at full weight, and the rarest terms of the first relevant document at a quarter."""
+        """Return the query's term weights: 1 for the question's terms, and 0.25 for the first relevant document's
+        rarest.
+        """
         document_terms = _distinct_terms(relevant_texts(sample)[0])
         shared_terms = [term for term in document_terms if self._document_frequency[term] > 1]
         rarest_terms = sorted(shared_terms, key=self._document_frequency.__getitem__)[:12]
@@ -69,7 +71,7 @@ class _NoiseIndex:
         return math.log(1 + len(self._pool) / self._document_frequency[term])
 
     def _most_similar(self, sample: Sample, limit: int) -> list[int]:
-        """Positions in the pool, the most similar first. Among equals, the one that the postings name first leads."""
+        """Return positions in the pool, the most similar first. Ties keep the order of the postings."""
         import numpy as np
 
         weights = self._query_weights(sample)
@@ -100,7 +102,7 @@ class _NoiseIndex:
 
 
 def borrow_noise(pool: Sequence[str], samples: Sequence[Sample]) -> list[list[int]]:
-    """For each sample, the positions of its noise documents in the pool, the most similar first."""
+    """Return the pool positions of each sample's noise documents, the most similar first."""
     index = _NoiseIndex(pool)
     borrowed = []
     for done, sample in enumerate(samples, 1):

@@ -91,7 +91,7 @@ class IncompleteFetchError(WorkbenchError):
     def __init__(self, message: str, causes: dict[str, str]) -> None:
         super().__init__(message)
         self.causes = causes
-        """By the file's name."""
+        """The cause of each failure, keyed by the file's name."""
 
 
 class _FetchError(Exception):
@@ -109,9 +109,9 @@ class _Failure(NamedTuple):
 
 
 def wanted(names: tuple[str, ...]) -> Iterator[tuple[Source, list[Pin]]]:
-    """Each source with the files that `names` ask for. A name is a benchmark or one of RGB's languages.
+    """Yield each source with the files that `names` ask for. A name is a benchmark or one of RGB's languages.
 
-    No names means every file.
+    If `names` is empty, every file is included.
     """
     languages = [name for name in names if name in ("en", "zh")]
     for benchmark, source in SOURCES.items():
@@ -142,7 +142,7 @@ def _download(address: str, name: str, progress: OnStep) -> bytes:
         error_type = _NotFoundError if error.code == 404 else _FetchError
         raise error_type(f"HTTP {error.code}") from error
     except (HTTPException, ValueError) as error:
-        raise _FetchError(f"the download broke off ({type(error).__name__})") from error
+        raise _FetchError(f"the download was interrupted ({type(error).__name__})") from error
 
 
 def _is_url(origin: str) -> bool:
@@ -154,7 +154,7 @@ def _read_file(origin: str, path: str, name: str, progress: OnStep) -> bytes:
         return _download(f"{origin.rstrip('/')}/{path}", name, progress)
     file = Path(origin).expanduser() / path
     if not file.is_file():
-        raise _NotFoundError("not there")
+        raise _NotFoundError("the file was not found")
     return file.read_bytes()
 
 
@@ -175,7 +175,7 @@ def _verified(content: bytes, pin: Pin) -> bytes:
     content = content.replace(b"\r\n", b"\n")  # git on Windows rewrites line endings
     if pin.matches(content):
         return content
-    raise _FetchError("its hash is not the pinned one, so it was not kept")
+    raise _FetchError("its hash does not match the expected one, so it was discarded")
 
 
 def _fetch_pins(origin: str, pins: list[Pin], progress: OnStep, say: Callable[[str], None]) -> list[_Failure]:
@@ -184,7 +184,7 @@ def _fetch_pins(origin: str, pins: list[Pin], progress: OnStep, say: Callable[[s
     unreachable_cause = ""
     for pin in pins:
         if pin.target.is_file() and pin.matches(pin.target.read_bytes()):
-            say(f"{pin.name}: already here")
+            say(f"{pin.name}: already downloaded")
             continue
         if unreachable_cause:
             failures.append(_Failure(pin, unreachable_cause))
@@ -196,7 +196,7 @@ def _fetch_pins(origin: str, pins: list[Pin], progress: OnStep, say: Callable[[s
         except _FetchError as error:
             failures.append(_Failure(pin, str(error), not_found=isinstance(error, _NotFoundError)))
         except OSError as error:
-            unreachable_cause = f"cannot be reached: {getattr(error, 'reason', error)}"
+            unreachable_cause = f"the source cannot be reached: {getattr(error, 'reason', error)}"
             failures.append(_Failure(pin, unreachable_cause))
     return failures
 
@@ -204,12 +204,12 @@ def _fetch_pins(origin: str, pins: list[Pin], progress: OnStep, say: Callable[[s
 def fetch(names: tuple[str, ...], origin: str | None, progress: OnStep, say: Callable[[str], None]) -> None:
     """Fetch the files that `names` ask for, from `origin` if it is given.
 
-    Keeps every file that passes its check, then raises for any that did not.
+    Every file that passes its check is kept. If any file fails, an error is raised at the end.
     """
     if origin and not _is_url(origin) and not Path(origin).expanduser().is_dir():
-        raise WorkbenchError(f"{origin}: not a folder or a URL.")
+        raise WorkbenchError(f"{origin} is not a folder or a URL.")
     sources = list(wanted(names))
-    # A clone holds one benchmark, so the other's absence is not a failure unless it was asked for by name.
+    # A clone contains one benchmark, so a missing benchmark is a failure only if it was requested by name.
     absences_allowed = len(sources) - 1 if origin and not names else 0
     problems = []
     causes: dict[str, str] = {}

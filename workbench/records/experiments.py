@@ -1,4 +1,4 @@
-"""What is tested (arms and their prompts), what it is tested under (conditions), and captions for both."""
+"""Arms (what is tested), their prompts, conditions (what they are tested under), and captions for them."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,7 +29,7 @@ class PromptTemplate:
 def _template_to_json(template: PromptTemplate) -> list[Any]:
     if template.document or template.examples:
         return [template.system, template.user, template.document, template.examples]
-    # Without the newer parts this is release 1's format, so that stored responses are found again.
+    # Without the newer parts, this is the format of release 0.1, so that stored responses are still found.
     return [template.system, template.user]
 
 
@@ -45,7 +45,7 @@ class Prompt:
 
     name: str
     templates: Mapping[str, PromptTemplate]
-    """By the kind of sample that each serves: "" for all, then "zh" and "no_documents" where they differ."""
+    """The template for each kind of sample: "" is the default, and "zh" and "no_documents" override it."""
     note: str = field(default="", compare=False)
     """What this version is meant to change."""
 
@@ -67,7 +67,7 @@ class Arm:
     model: str
     prompt: str
     parameters: Settings = NO_SETTINGS
-    """Only the parameters that the user set."""
+    """The parameters that the user set. Defaults are left out."""
     alias_of: str | None = None
     """The `provider:id` that `model` stood for, if it is a name from the config file."""
     prompt_version: int | None = field(default=None, compare=False)
@@ -75,7 +75,7 @@ class Arm:
 
     @property
     def prompt_title(self) -> str:
-        """The prompt's name as shown to people. Programs know a first version by the bare name, which is `prompt`."""
+        """The prompt's name as shown to users. In machine-readable output, version 1 has only the name in `prompt`."""
         return f"{self.prompt}@1" if self.prompt_version == 1 else self.prompt
 
     @property
@@ -85,7 +85,7 @@ class Arm:
 
     @property
     def has_default_max_tokens(self) -> bool:
-        """Whether the user left the output limit alone, so that it may be raised."""
+        """Whether the user did not set the output limit, in which case it may be raised automatically."""
         return "max_tokens" not in self.parameters
 
     @property
@@ -101,7 +101,7 @@ class Arm:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Everything that tells this arm from another: model, prompt and settings."""
+        """The values that distinguish this arm from others: model, prompt and settings."""
         return {"model": self.model, "prompt": self.prompt_title} | self.settings
 
     def __str__(self) -> str:
@@ -116,7 +116,7 @@ class Condition:
     noise: float | None = None
     """The noise rate, or None if the task gives no documents."""
     factors: Settings = NO_SETTINGS
-    """Only the factors that are not at their defaults."""
+    """The factors that differ from their defaults."""
 
     @classmethod
     def of(cls, task: str, noise: float | None = None, **factors: Any) -> Self:
@@ -133,7 +133,7 @@ class Condition:
 
     @property
     def passages(self) -> int:
-        """The number of documents that each request is to hold."""
+        """The number of documents that each request should contain."""
         return 0 if self.noise is None else int(self.factor("passages"))
 
     @property
@@ -153,7 +153,7 @@ class Condition:
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """One arm under one condition: the responses behind one figure."""
+    """One arm under one condition. A metric is computed over the responses of one cell."""
 
     arm: Arm
     condition: Condition
@@ -165,18 +165,18 @@ class Cell:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """Everything that tells this cell from another: model, prompt, task and settings."""
+        """The values that distinguish this cell from others: model, prompt, task and settings."""
         return {"model": self.arm.model, "prompt": self.arm.prompt_title, "task": self.condition.task} | self.settings
 
 
 def differing(facts: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The keys whose values are not the same in all the mappings, in order of first appearance."""
+    """Return the keys whose values are not the same in all the mappings, in order of first appearance."""
     names = dict.fromkeys(name for mapping in facts for name in mapping)
     return [name for name in names if any(mapping.get(name) != facts[0].get(name) for mapping in facts)]
 
 
 def captions(facts: Sequence[Mapping[str, Any]], always: Iterable[str] = ("model",)) -> list[str]:
-    """A caption for each mapping, from the keys in `always` and those that tell it from the others."""
+    """Return a caption for each mapping, built from the keys in `always` and the keys whose values differ."""
     names = list(dict.fromkeys([*always, *differing(facts)]))
     return [_caption_from(mapping, names) for mapping in facts]
 

@@ -1,4 +1,4 @@
-"""What scorings, judges and people say of a response, and the rule that combines them into its final outcome."""
+"""The opinions of scorings, judges and people on a response, and the rule that combines them into one outcome."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +28,7 @@ ASPECTS = ("correct", "rejected", "flagged", "supported")
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """A stretch of the response as given, and the phrase or answer that it matched."""
+    """A span of the original response, and the phrase or answer that it matched."""
 
     kind: MatchKind
     start: int
@@ -40,7 +40,7 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What one scoring, judge or label says of a response. An aspect that it leaves open is None."""
+    """What one scoring, judge or label says about a response. An aspect that it does not decide is None."""
 
     correct: bool | None = None
     rejected: bool | None = None
@@ -51,7 +51,7 @@ class Outcome:
     """Whether the model's documents support the response."""
 
     def over(self, base: "Outcome") -> "Outcome":
-        """Lay this outcome over `base`, which fills in the aspects that this one leaves open."""
+        """Return this outcome, with its undecided aspects taken from `base`."""
         # A right answer and a rejection exclude each other.
         correct = self.correct
         if self.rejected and base.correct is not None:
@@ -67,7 +67,7 @@ class Outcome:
         )
 
     def differs_from(self, other: "Outcome") -> bool:
-        """Whether the two disagree on an aspect that neither leaves open."""
+        """Return whether the two outcomes disagree on an aspect that both decide."""
         return any(_contradict(getattr(self, aspect), getattr(other, aspect)) for aspect in ASPECTS)
 
     def __str__(self) -> str:
@@ -106,9 +106,9 @@ class Verdict:
     exact: Outcome
     fuzzy: Outcome
     doubt: float = 0.0
-    """From 0 to 1. Above 0, the verdict is borderline."""
+    """The scoring's uncertainty, from 0 to 1. Above 0, the verdict is borderline."""
     reason: str = ""
-    """Explains the doubt if there is any, and otherwise the verdict."""
+    """The explanation of the doubt if there is any, and otherwise of the verdict."""
     matches: tuple[Match, ...] = ()
     checks: tuple[Check, ...] = ()
     took_false: bool = False
@@ -118,13 +118,16 @@ class Verdict:
     confidence: float | None = None
     """The probability that the response is right. None without an expected answer."""
     near_miss: bool = False
-    """Whether the response holds something that is almost the expected answer."""
+    """Whether the response contains something that is almost the expected answer."""
     scored: tuple[int, int] | None = None
     """The start and end of the part that was compared with the expected answer. None means the whole response."""
     is_stance_in_doubt: bool = False
     """Whether the doubt is about rejecting or flagging, and not only about the answer."""
     support_doubt: float | None = None
-    """From 0 to 1, for ordering: how little of it its documents account for. None if that was not checked."""
+    """How poorly the documents support the response, from 0 to 1.
+
+    It is used for sorting, and is None if support was not checked.
+    """
 
     @property
     def borderline(self) -> bool:
@@ -132,13 +135,13 @@ class Verdict:
 
     @property
     def highlights(self) -> tuple[Match, ...]:
-        """The matches, after the part that was scored, so that they are drawn over it."""
+        """The spans to highlight. The scored part comes first, so that the matches are drawn on top of it."""
         return (Match("scored", *self.scored), *self.matches) if self.scored else self.matches
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """What one person says of one text for one question, which `subject` identifies."""
+    """One person's opinion of a response. `subject` identifies the question and the response's text."""
 
     subject: str
     outcome: Outcome
@@ -150,10 +153,10 @@ class Label:
     expectation: str = ""
     """The sample's `expectation` when the label was given, or empty if that is unknown."""
     settles: bool = False
-    """Whether it was given to settle a dispute, in sight of the other labels."""
+    """Whether it was given to settle a dispute, by a person who could see the other labels."""
 
     def replaces(self, other: "Label") -> bool:
-        """Whether this label takes the place of `other`.
+        """Return whether this label takes the place of `other`.
 
         A person has one label for each expected answer, and one more if they settled a dispute.
         """
@@ -184,7 +187,7 @@ class Opinion:
 
 
 class Diagnostic(StrEnum):
-    """Something that was noticed about a response. Databases hold these values."""
+    """Something that was noticed about a response. These values are stored in databases."""
 
     CUT_OFF = "cut off"
     FALSE_ANSWER = "false answer"
@@ -199,25 +202,25 @@ class Diagnostic(StrEnum):
     PARTLY_RETRIEVED = "partly retrieved"
     """Some gold documents were retrieved, and nothing shows whether the others were needed."""
     GOLD_LACKS_ANSWER = "gold lacks answer"
-    """The gold ids were retrieved, but the texts under those ids do not have the answer."""
+    """The gold ids were retrieved, but the texts with those ids do not contain the answer."""
     CONFLICTING_SOURCE = "conflicting source"
     CITES = "cites"
     RIGHT_CITATIONS = "right citations"
     WRONG_CITATION = "wrong citation"
     STANCE_IN_DOUBT = "stance in doubt"
-    """The scoring is unsure whether it rejects or flags an error, and not only whether it is right."""
+    """The scoring is unsure whether the response rejects or flags an error, not only whether it is right."""
     AUDITED = "audited"
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"
     SHARED = "shared"
-    """The same text is also in another cell, which an audit was aimed at. The analysis sets it; it is not stored."""
+    """The same text is also in another cell that was audited. The analysis sets this value; it is not stored."""
 
 
 _LABEL_DIAGNOSTICS = frozenset({Diagnostic.AUDITED, Diagnostic.DISPUTED, Diagnostic.STALE_LABEL})
 
 
 def _combine(opinions: Iterable[Opinion], base: Outcome | None = None) -> Outcome | None:
-    """Lay each opinion in turn over `base`, so that a later one overrides an earlier one."""
+    """Apply each opinion to `base` in order, so that a later opinion overrides an earlier one."""
     combined = base
     for opinion in opinions:
         combined = opinion.outcome if combined is None else opinion.outcome.over(combined)
@@ -231,7 +234,7 @@ def _is_disputed(labels: Sequence[Label]) -> bool:
 
 
 def _is_stale(label: Label, fuzzy: Outcome, expectation: str) -> bool:
-    """Whether the label was given under another expected answer, and the fuzzy scoring now contradicts it."""
+    """Return whether the label was given for another expected answer, and the fuzzy scoring now contradicts it."""
     answer_changed = label.expectation not in ("", expectation)
     return answer_changed and not label.outcome.rejected and _contradict(label.outcome.correct, fuzzy.correct)
 
@@ -241,7 +244,7 @@ class Opinions:
     """Every opinion and diagnostic of one response. The metrics read nothing else."""
 
     given: tuple[Opinion, ...]
-    """Among judges, and among people, a later opinion overrides an earlier one."""
+    """The opinions in order. Among judges, and among people, a later opinion overrides an earlier one."""
     diagnostics: frozenset[Diagnostic] = frozenset()
     strict: str = ""
     """The strict check of each instruction, as one character: "1" if it was followed, and "0" if not."""
@@ -264,7 +267,10 @@ class Opinions:
         return outcomes
 
     def by(self, scoring: str) -> Outcome | None:
-        """The outcome under a source, or under "judge", "label", "automatic" or "final". None if it has none."""
+        """Return the outcome from a source, or from "judge", "label", "automatic" or "final".
+
+        Return None if there is none.
+        """
         return self._outcomes.get(scoring)
 
     @property
@@ -297,7 +303,7 @@ class Opinions:
         )
 
     def unanswered(self, asked: Iterable[str]) -> list[str]:
-        """The aspects among `asked` that no label has answered yet."""
+        """Return the aspects in `asked` that no label has answered yet."""
         label = self.label or Outcome()
         aspects = [aspect for aspect in asked if getattr(label, aspect) is None]
         if label.rejected:  # a rejection makes no claim that could be supported
@@ -308,7 +314,7 @@ class Opinions:
         return replace(self, given=tuple(opinion for opinion in self.given if opinion.source != source))
 
     def judged(self, judge: str, said: Outcome) -> "Opinions":
-        """A copy with the judge's new outcome. The aspects that it leaves open keep the judge's earlier answers."""
+        """Return a copy with the judge's new outcome. Undecided aspects keep the judge's earlier answers."""
         source = f"judge:{judge}"
         earlier = self.by(source)
         outcome = said if earlier is None else said.over(earlier)
@@ -316,9 +322,9 @@ class Opinions:
         return replace(self, given=(*others, Opinion(source, outcome)))
 
     def without_judged_answers(self) -> "Opinions":
-        """A copy without the judges' opinions on correctness, for when the expected answer changes.
+        """Return a copy without the judges' opinions on correctness. Use it when the expected answer changes.
 
-        What they said on whether the response is flagged or supported stays.
+        Their opinions on whether the response is flagged or supported are kept.
         """
         kept = []
         for opinion in self.given:
@@ -331,7 +337,7 @@ class Opinions:
         return replace(self, given=tuple(kept))
 
     def labelled(self, labels: Iterable[Label], expectation: str) -> "Opinions":
-        """A copy with these labels in place of any others. The last label decides."""
+        """Return a copy in which these labels replace all others. The last label decides."""
         labels = [label for label in labels if label.outcome != Outcome()]
         diagnostics = set(self.diagnostics - _LABEL_DIAGNOSTICS)
         if any(label.audit for label in labels):

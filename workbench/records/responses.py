@@ -22,7 +22,7 @@ class Request:
     documents: tuple[str, ...] = ()
     repeat: int = 1
     has_default_max_tokens: bool = False
-    """Whether the user left the output limit alone, so that it may be raised."""
+    """Whether the user did not set the output limit, in which case it may be raised automatically."""
     history: tuple[dict[str, str], ...] = ()
 
 
@@ -39,7 +39,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """What came back for a request: an answer, or the `error` that prevented one."""
+    """The result of a request: an answer, or the `error` that prevented one."""
 
     raw: str = ""
     """The content as received, `<think>` blocks included."""
@@ -85,7 +85,7 @@ class Result:
     """The key under which the response is found for reuse."""
     endpoint: str = ""
     scores: Mapping[str, Score] = field(default_factory=dict)
-    """By the scorer's name."""
+    """The scores, keyed by the scorer's name."""
     judgements: tuple[Judgement, ...] = ()
 
     @property
@@ -94,7 +94,7 @@ class Result:
 
     @property
     def unsupported_spans(self) -> list[Span]:
-        """The claims that judges of support marked."""
+        """The spans that judges marked as not supported by the documents."""
         return sorted({span for judgement in self.judgements for span in judgement.spans})
 
     @property
@@ -113,5 +113,5 @@ class Attempt(NamedTuple):
 
     @property
     def sources(self) -> tuple[Document, ...]:
-        """What the answer could draw on: what the application retrieved, else the documents that it was given."""
+        """The documents that the answer could use: those that the application retrieved, or else those it was given."""
         return self.response.retrieved or self.documents

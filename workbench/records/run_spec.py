@@ -10,7 +10,7 @@ from workbench.options import READING_OPTIONS, run_options
 
 
 def _is_model_axis(name: str) -> bool:
-    """Whether the name is that of a model parameter with an option of its own, such as the temperature."""
+    """Return whether the name is a model parameter that has its own option, such as the temperature."""
     return name in AXES and AXES[name].of_model
 
 
@@ -45,7 +45,7 @@ class RunSpec:
     unseen: bool = False
 
     def value(self, name: str) -> Any:
-        """The value of a run option, whichever field holds it."""
+        """Return the value of a run option, from whichever field stores it."""
         if name in AXES:
             settings = self.parameters if AXES[name].of_model else self.factors
             return settings.get(name, AXES[name].default)
@@ -56,11 +56,11 @@ class RunSpec:
         return getattr(self, name)
 
     def options(self) -> dict[str, Any]:
-        """The options that are not at their defaults, in the form that `changed` takes."""
+        """Return the options that differ from their defaults, in the form that `changed` accepts."""
         return {name: self.value(name) for name, option in run_options().items() if self.value(name) != option.default}
 
     def changed(self, **changes: Any) -> "RunSpec":
-        """A copy with these options set. Each value is validated."""
+        """Return a copy with these options set. Each value is validated."""
         options = run_options()
         for name in changes:
             if name not in options:
@@ -78,7 +78,7 @@ class RunSpec:
         return self._with_values(values)
 
     def _with_values(self, changes: Mapping[str, Any]) -> "RunSpec":
-        """A copy with these option values, unvalidated, each sorted into the field that holds it."""
+        """Return a copy with each option value stored in its field. The values are not validated."""
         values = {name: changes.get(name, self.value(name)) for name in run_options()}
         factors = {}
         model_parameters = {}
@@ -97,15 +97,15 @@ class RunSpec:
         return RunSpec(**field_values)
 
     def as_data(self) -> dict[str, Any]:
-        """The fields as values that JSON can hold."""
+        """Return the fields as JSON-serialisable values."""
         values = {name: getattr(self, name) for name in _FIELD_NAMES}
         return {name: dict(value) if isinstance(value, Mapping) else value for name, value in values.items()}
 
     @classmethod
     def from_data(cls, stored: Mapping[str, Any]) -> "RunSpec":
-        """The inverse of `as_data`."""
+        """Build a spec from the output of `as_data`."""
         values = {name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()}
-        # Release 1 kept each axis in a field of its own.
+        # Release 0.1 stored each axis in its own field.
         values |= {name: AXES[name].read(stored[name]) for name in AXES if name in stored}
         values.update(stored.get("factors", {}))
         values.update(stored.get("reading", {}))

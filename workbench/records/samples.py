@@ -15,7 +15,7 @@ Messages = list[dict[str, str]]
 """Chat messages, each with a "role" and a "content"."""
 
 Role = Literal["relevant", "noise", "false", "unknown"]
-"""What a document is to its question."""
+"""The role of a document for its question."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Instruction:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One question, with its expected answer and the documents that a task may draw on."""
+    """One question, with its expected answer and the documents that a task may use."""
 
     id: str
     question: str
@@ -47,12 +47,12 @@ class Sample:
     tags: Mapping[str, str] = NO_SETTINGS
     unanswerable: bool = False
     twin: int = 0
-    """How many earlier samples of its file ask the same question and expect something else."""
+    """The number of earlier samples in the same file that have the same question but expect something else."""
     history: tuple[dict[str, str], ...] = field(default=(), hash=False)
     """The turns of the conversation before the question, each with a "role" and a "content"."""
     relevant_ids: tuple[str, ...] = ()
     gold_passages: tuple[str, ...] = ()
-    """`relevant_ids` and `gold_passages` are what a retriever should find, by id and by text, if the file says."""
+    """The texts that a retriever should find, if the file gives them. `relevant_ids` gives the same by id."""
     document_ids: Mapping[str, str] = field(default=NO_SETTINGS, compare=False, repr=False)
     """The id of each document that has one, by the document's text."""
     has_own_id: bool = field(default=False, compare=False, repr=False)
@@ -68,12 +68,12 @@ class Sample:
 
     @property
     def conversation(self) -> str:
-        """All that the user and the assistant have said, up to the question."""
+        """The text of all earlier turns, followed by the question."""
         return "\n".join([*(turn["content"] for turn in self.history), self.question])
 
     @property
     def expectation(self) -> str:
-        """A hash of the question, expected answer and instructions. It changes whenever what counts as right does."""
+        """A hash of the question, expected answer and instructions. It changes when the correct response changes."""
         instructions = [[instruction.id, sorted(instruction.arguments.items())] for instruction in self.instructions]
         return digest(self.question, json.dumps([self.answer, instructions]))
 

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, replace
 
 Span = tuple[int, int]
-"""The start and end offsets of a stretch of text."""
+"""The start and end offsets of a part of a text."""
 
 
 @dataclass(frozen=True, slots=True)
 class Score:
     value: float | None
-    """None if the scorer failed; `reason` then says how. For a rate, True and False stand for 1 and 0."""
+    """The score, or None if the scorer failed (`reason` then says why). For a rate, True and False mean 1 and 0."""
     reason: str = ""
     spans: tuple[Span, ...] = ()
-    """The stretches of the response that the reason is about."""
+    """The spans of the response that the reason refers to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Judgement:
     judge: str
     aspect: str
     verdict: bool | None
-    """None if the reply could not be read."""
+    """The judge's yes or no, or None if its reply could not be parsed."""
     reason: str = ""
     spans: tuple[Span, ...] = ()
-    """The claims that a judge of support found unsupported."""
+    """The spans that the judge marked as not supported by the documents."""

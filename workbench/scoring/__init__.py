@@ -81,7 +81,7 @@ def check_scoring(name: str) -> str:
     """Return `name` if it is a scoring, and raise an error if not."""
     if name == "corrected":
         raise WorkbenchError(
-            '"corrected" is a rate, and not a verdict on each response. Reports show it once an audit has 20 labels.'
+            '"corrected" is a rate, not a verdict on each response. Reports show it once an audit has 20 labels.'
         )
     if name not in SCORINGS and not name.startswith("judge:"):
         raise WorkbenchError(f'"{name}" is not a scoring. Use {", ".join(SCORINGS)} or judge:MODEL.')

@@ -1,6 +1,7 @@
 """Finding the part of a response that is its answer. Only that part is compared with the expected answer.
 
-In order of preference it is a declared final answer, a conclusion, the clause that answers the question, or the whole.
+In order of preference, it is a declared final answer, a conclusion, the clause that answers the question, or the whole
+response.
 """
 
 import re
@@ -48,7 +49,7 @@ _NUMBER = re.compile(r"(?<![\w.,])\d+(?:[.,]\d+)*")
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _NEGATION = re.compile(r"(?i)\b(?:not|never|no|cannot)\b|n['’]t")
 _LONGEST_DECLARATION = 600  # characters
-_LONGEST_ENDING = 3000  # characters at the end in which a conclusion or an answering clause is looked for
+_LONGEST_ENDING = 3000  # the number of final characters that are searched for a conclusion or an answering clause
 _STEM_LENGTH = 5
 _MOST_SENTENCES = 4
 _SHORT_CLAUSE = 8  # content words
@@ -131,7 +132,10 @@ def declared_answer(text: str, sample: Sample) -> AnswerPart | None:
 
 
 def _candidates(clause: str, spelling: str, question: str) -> list[re.Match[str]]:
-    """Return the clause's numbers or names, whichever the expected answer is, apart from the question's and its own."""
+    """Return the clause's numbers or names, whichever the expected answer is.
+
+    Those that appear in the question or in the expected answer are left out.
+    """
     known = set(WORD.findall(fold(f"{question} {spelling}")))
     if _NUMBER.match(spelling.lstrip("$€£")):
         is_year = bool(_YEAR.fullmatch(spelling))
@@ -176,14 +180,14 @@ def _conclusion(text: str, spans: Sequence[Span], mentions: Sequence[Span], samp
 
 
 def _predicate(question: str) -> str | None:
-    """Return the stem of the word that an answer stands beside: the question's verb, or what it counts."""
+    """Return the stem of the word that an answer appears next to: the question's verb, or the thing it counts."""
     found = _PREDICATE.search(fold(question))
     words = content_words(found[found.lastindex or 0]) if found else []
     return words[0][:_STEM_LENGTH] if words else None
 
 
 def _fills_the_gap(predicate: str, clause: str, candidate: re.Match[str]) -> bool:
-    """Return whether the candidate stands where the question's word would, as in "designed by X" or "X designed"."""
+    """Return whether the candidate is in the position of the answer, as in "designed by X" or "X designed"."""
     word = rf"\b{re.escape(predicate)}\w*"
     before = clause[: candidate.start()].lower()
     after = clause[candidate.end() :].lower()
@@ -195,7 +199,7 @@ def _has_own_object(predicate: str, folded: str) -> bool:
 
 
 def _answering_clause(text: str, spans: Sequence[Span], mentions: Sequence[Span], sample: Sample) -> Span | None:
-    """Return the clause that answers the question with something else, if every mention is only in passing."""
+    """Return the clause that gives another answer, if the expected answer is only mentioned in passing."""
     predicate = _predicate(sample.question)
     if predicate is None or len(spans) > _MOST_SENTENCES:
         return None

@@ -1,4 +1,4 @@
-"""Finding a response's citations, and checking that each points to a document that holds the answer."""
+"""Finding a response's citations, and checking that each points to a document that contains the answer."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,10 @@ class Citation(NamedTuple):
     start: int
     end: int
     documents: frozenset[int] | None
-    """The indexes of the documents that it may mean. It is empty if none exists, and None if that is unknown."""
+    """The indexes of the documents that it may refer to.
+
+    It is empty if there is no such document, and None if that is unknown.
+    """
 
 
 def _names(document: Document) -> set[str]:
@@ -68,7 +71,7 @@ class _Resolver:
             for number, name in _LISTED_SOURCE.findall(attempt.response.raw)
             if name.strip(" ,;.*") in self._by_name
         }
-        """The documents behind the numbers of the response's own list of sources."""
+        """The documents that the numbers in the response's own list of sources refer to."""
 
     def _numbered(self, found: re.Match[str], listed: str) -> Iterator[Citation]:
         for number in _numbers(listed):
@@ -101,7 +104,7 @@ class _Resolver:
                 yield Citation(*found.span(), frozenset(self._by_name.get(item, ())))
 
     def _superscript(self, found: re.Match[str]) -> Iterator[Citation]:
-        """A superscript after a number or a short unit is an exponent."""
+        """Yield the citations in a superscript, unless it follows a number or a short unit and so is an exponent."""
         if not re.search(r"(?:\d|\b[a-z]{1,2})$", found.string[max(0, found.start() - 4) : found.start()]):
             yield from self._numbered(found, found["numbers"])
 
@@ -148,7 +151,7 @@ class _Resolver:
 
 
 def _supports(attempt: Attempt) -> Sequence[bool | None]:
-    """Return whether each document is gold or holds the answer. None means that nothing shows it either way."""
+    """Return whether each document is gold or contains the answer. None means that there is no evidence either way."""
     sample = attempt.sample
     match = match_gold(sample, attempt.sources) if attempt.response.retrieved else None
     verdicts: list[bool | None] = []
@@ -169,7 +172,7 @@ def _supports(attempt: Attempt) -> Sequence[bool | None]:
 
 
 def check_citations(attempt: Attempt) -> list[tuple[Citation, bool | None]]:
-    """Return each citation in the answer, with whether it is right. None means that this cannot be told."""
+    """Return each citation in the answer, with whether it is right. None means that this is unknown."""
     raw = attempt.response.raw
     could_cite = (
         attempt.sources

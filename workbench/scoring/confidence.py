@@ -64,12 +64,12 @@ class _Comparison:
         self.quoted = f'"{one_line(overlap.spelling, 60)}"'
 
     def doubt_or(self, reason: str) -> str:
-        """The best hit's own doubt, which is more specific, or `reason` if there is no hit."""
+        """Return the best hit's own doubt, which is more specific, or `reason` if there is no hit."""
         return self.best_hit.doubt if self.best_hit else reason
 
 
 def _is_inexact(hit: Hit, text: str) -> bool:
-    """Whether the hit is doubtful, or a sentence that folded `text` does not repeat word for word."""
+    """Return whether the hit is doubtful, or a sentence that folded `text` does not repeat word for word."""
     if hit.doubt:
         return True
     return is_long(hit.spelling) and fold(hit.spelling).rstrip(".") not in text
@@ -88,14 +88,14 @@ def _accepted_hit(comparison: _Comparison) -> Bounds | None:
         return None
     is_number = hit.spelling.lstrip("$€£")[:1].isdigit() and not is_bound(hit.spelling, 0, _first_number_end(hit), "")
     if is_number and all(is_bound(response.text, one.start, one.end, response.question) for one in comparison.hits):
-        return Bounds(HEDGED, HEDGED, f"gives {comparison.quoted} only as a bound, or as one end of a range")
+        return Bounds(HEDGED, HEDGED, f"gives {comparison.quoted} only as a limit or as one end of a range")
     if is_hedged(comparison.hits, response):
-        return Bounds(HEDGED, HEDGED, f"offers {comparison.quoted} as one guess among others")
+        return Bounds(HEDGED, HEDGED, f"offers {comparison.quoted} as one of several guesses")
     if other := alternative_picked_first(comparison.hits, response.question, response.text):
-        return Bounds(HEDGED, HEDGED, f'holds {comparison.quoted}, but first picks "{other}"')
+        return Bounds(HEDGED, HEDGED, f'contains {comparison.quoted}, but first picks "{other}"')
     if hit.score < 90:
         return Bounds(0, 1, hit.doubt)
-    return Bounds(0.55, 1, hit.doubt or f"holds {comparison.quoted}")
+    return Bounds(0.55, 1, hit.doubt or f"contains {comparison.quoted}")
 
 
 def _vetoed_hit(comparison: _Comparison) -> Bounds | None:
@@ -112,9 +112,9 @@ def _yes_or_no(comparison: _Comparison) -> Bounds | None:
     if agrees is None:
         return None
     if not agrees:
-        return Bounds(0, _PROBABLY_WRONG, f"answers yes or no the other way than {comparison.quoted}")
+        return Bounds(0, _PROBABLY_WRONG, f"gives the opposite yes/no answer to {comparison.quoted}")
     if len(response.text.split()) <= _BRIEF_RESPONSE_WORDS:
-        return Bounds(0.7, 1, f"answers yes or no as {comparison.quoted} does")
+        return Bounds(0.7, 1, f"gives the same yes/no answer as {comparison.quoted}")
     return None
 
 
@@ -144,7 +144,7 @@ def _number_clashes(comparison: _Comparison) -> bool:
 
 
 def _roman_numeral_clashes(comparison: _Comparison) -> bool:
-    """Whether both have a Roman numeral but no numeral in common, like "Super Bowl LVI" and "Super Bowl LVII"."""
+    """Return whether both texts have Roman numerals but none in common, like "Super Bowl LVI" and "Super Bowl LVII"."""
     if comparison.is_sentence:
         return False
     expected = set(_NUMERAL.findall(comparison.spelling))
@@ -155,26 +155,26 @@ def _roman_numeral_clashes(comparison: _Comparison) -> bool:
 
 
 def _describe_clash(comparison: _Comparison) -> str | None:
-    """What the response gives in place of the deciding date or number, in words."""
+    """Describe what the response gives instead of the key date or number, or return None if nothing differs."""
     if _date_clashes(comparison):
-        return "another date"
+        return "a different date"
     if _number_clashes(comparison):
-        return "another number"
+        return "a different number"
     if _roman_numeral_clashes(comparison):
-        return "another number"
+        return "a different number"
     return None
 
 
 def _clashing_fact(comparison: _Comparison) -> Bounds | None:
     features = comparison.features
-    # An essay has many numbers, and may well make a sentence's point without its own.
+    # A long response has many numbers, and may agree with an expected sentence without repeating its number.
     is_essay_for_sentence = comparison.is_sentence and features["response length"] > _ESSAY_WORDS
     clash = None if is_essay_for_sentence else _describe_clash(comparison)
     if clash is None:
         return None
     is_far_off = features.get("numbers expected") == 1 and features["nearest number"] < 0.7
     high = _SURELY_WRONG if is_far_off and not comparison.is_sentence else _PROBABLY_WRONG
-    return Bounds(0, high, comparison.doubt_or(f"gives {clash} than {comparison.quoted}"))
+    return Bounds(0, high, comparison.doubt_or(f"gives {clash} from {comparison.quoted}"))
 
 
 def _contradicting_sentence(comparison: _Comparison) -> Bounds | None:
@@ -190,23 +190,23 @@ def _missing_lone_number(comparison: _Comparison) -> Bounds | None:
         return None
     if comparison.best_hit:
         return Bounds(0, _PROBABLY_WRONG, comparison.best_hit.doubt)
-    return Bounds(0, 0.2, f"lacks {comparison.quoted}")
+    return Bounds(0, 0.2, f"does not contain {comparison.quoted}")
 
 
 def _other_choice(comparison: _Comparison) -> Bounds | None:
     if not comparison.overlap.picks_other_choice:
         return None
-    return Bounds(0, _PROBABLY_WRONG, f"gives another choice than {comparison.quoted}")
+    return Bounds(0, _PROBABLY_WRONG, f"picks a different option from {comparison.quoted}")
 
 
 def _inexact_command(comparison: _Comparison) -> Bounds | None:
     if _COMMAND.fullmatch(comparison.spelling) and comparison.features["recall of all words"] < 1:
-        return Bounds(0, _PROBABLY_WRONG, f"lacks {comparison.quoted}, which must be exact")
+        return Bounds(0, _PROBABLY_WRONG, f"does not contain the exact command {comparison.quoted}")
     return None
 
 
 def _lookalike_word(comparison: _Comparison) -> Bounds | None:
-    """Bound a near miss of a single word, since one letter turns Iceland into Ireland."""
+    """Limit the probability for a near miss of a single word, since one letter turns Iceland into Ireland."""
     hit = comparison.best_hit
     overlap = comparison.overlap
     if hit is None or len(overlap.found_stems) + len(overlap.missing_stems) != 1:
@@ -219,7 +219,10 @@ def _lookalike_word(comparison: _Comparison) -> Bounds | None:
 
 
 def _model_number_only(comparison: _Comparison) -> Bounds | None:
-    """Bound a response that shares only single characters with a product's name: the 3 of "Corvid X3" is everywhere."""
+    """Limit the probability if the response shares only single characters with a product's name.
+
+    The 3 of "Corvid X3" can appear anywhere.
+    """
     overlap = comparison.overlap
     if comparison.best_hit or comparison.is_sentence or not overlap.found_stems:
         return None
@@ -227,29 +230,29 @@ def _model_number_only(comparison: _Comparison) -> Bounds | None:
     found_only_characters = all(len(stem) < 2 for stem in overlap.found_stems)
     lacks_a_word = any(len(stem) > 3 for stem in overlap.missing_stems)
     if has_model_number and found_only_characters and lacks_a_word:
-        return Bounds(0, JUST_WRONG, f"lacks {comparison.quoted}")
+        return Bounds(0, JUST_WRONG, f"does not contain {comparison.quoted}")
     return None
 
 
 def _short_chinese_answer(comparison: _Comparison) -> Bounds | None:
-    """Fix the probability, because the model was fitted on English."""
+    """Use a fixed probability for a short Chinese answer, because the model was fitted on English."""
     if comparison.is_sentence or not has_chinese(comparison.spelling):
         return None
     if comparison.best_hit:
         return Bounds(_PROBABLY_WRONG, _PROBABLY_WRONG, comparison.best_hit.doubt)
-    return Bounds(0.03, 0.03, f"lacks {comparison.quoted}")
+    return Bounds(0.03, 0.03, f"does not contain {comparison.quoted}")
 
 
 def _left_to_the_model(comparison: _Comparison) -> Bounds:
-    """Let the model decide, but call the response right only if it has something of the answer."""
+    """Let the model decide, but count the response as right only if it contains some part of the answer."""
     found = len(comparison.overlap.found_stems)
     total = found + len(comparison.overlap.missing_stems)
     if not found:
-        reason = f"lacks {comparison.quoted}"
+        reason = f"does not contain {comparison.quoted}"
     elif total == 1:
-        reason = f"comes near {comparison.quoted}"
+        reason = f"nearly matches {comparison.quoted}"
     else:
-        reason = f"has {found} of the {total} telling words of {comparison.quoted}"
+        reason = f"matches {found} of {total} key words in {comparison.quoted}"
     features = comparison.features
     is_distinct = found == total or not _GENERIC_STEMS.issuperset(comparison.overlap.found_stems)
     is_name = comparison.spelling.istitle()
@@ -261,7 +264,7 @@ def _left_to_the_model(comparison: _Comparison) -> Bounds:
 
 
 def _with_replaced_word(comparison: _Comparison, bounds: Bounds) -> Bounds | None:
-    """An echo of the answer with another word in it is never surely right."""
+    """Limit the probability if the response repeats the answer with one word replaced."""
     hit = comparison.best_hit
     is_certain = hit and hit.accepted and not _is_inexact(hit, comparison.response.text)
     if bounds.high <= _UNSURE or is_certain:
@@ -275,7 +278,10 @@ def _with_replaced_word(comparison: _Comparison, bounds: Bounds) -> Bounds | Non
 
 
 def _without_proof(comparison: _Comparison, bounds: Bounds) -> Bounds | None:
-    """A sentence is surely right only if the response has what it adds to the question, in the same relation."""
+    """Limit the probability for an expected sentence, unless the response has all that it adds to the question.
+
+    The response must also relate those facts in the same way.
+    """
     is_short_sentence = comparison.spelling.endswith(".") and comparison.spelling.count(" ") >= 3
     if bounds.high <= _LIKELY or not (is_short_sentence or is_sentence(comparison.spelling)):
         return None
@@ -284,7 +290,7 @@ def _without_proof(comparison: _Comparison, bounds: Bounds) -> Bounds | None:
 
 
 def _answer_without_its_reason(comparison: _Comparison) -> Bounds | None:
-    """An expected answer such as "Robbery, because he used force" is likely met by a brief "robbery"."""
+    """Treat a brief "robbery" as probably right for an expected answer like "Robbery, because he used force"."""
     head, has_reason, _ = fold(comparison.spelling).partition(", because ")
     stems = set(content_words(head))
     given = set(content_words(comparison.response.text[:200]))
@@ -294,18 +300,18 @@ def _answer_without_its_reason(comparison: _Comparison) -> Bounds | None:
 
 
 def _identifier(comparison: _Comparison) -> Bounds | None:
-    """A long run of digits, such as a telephone number, is never rounded, and may be written in groups."""
+    """Compare a long run of digits, such as a telephone number. It is never rounded, but may be written in groups."""
     identifiers = set(_IDENTIFIER.findall(comparison.spelling)) - set(_IDENTIFIER.findall(comparison.response.question))
     if len(identifiers) != 1:
         return None
     given = _IDENTIFIER.findall(_DIGIT_SEPARATOR.sub("", comparison.response.text))
     if identifiers.issubset(given):
-        return Bounds(_UNSURE, 1, f"has the number in {comparison.quoted}")
-    return Bounds(0, _PROBABLY_WRONG, f"gives another number than {comparison.quoted}") if given else None
+        return Bounds(_UNSURE, 1, f"contains the number in {comparison.quoted}")
+    return Bounds(0, _PROBABLY_WRONG, f"gives a different number from {comparison.quoted}") if given else None
 
 
 def _only_the_question(comparison: _Comparison) -> Bounds | None:
-    """A response cannot make a statement's point if it adds no word to the question, and the statement adds several."""
+    """Count the response as wrong if it adds no word to the question, while the expected sentence adds several."""
     response = comparison.response
     if not comparison.is_sentence or has_chinese(comparison.spelling):
         return None
@@ -320,7 +326,7 @@ def _only_the_question(comparison: _Comparison) -> Bounds | None:
 def _other_reason(comparison: _Comparison) -> Bounds | None:
     if not comparison.is_sentence or not gives_another_reason(comparison.spelling, comparison.response):
         return None
-    return Bounds(0, JUST_WRONG, "opens with another reason than the expected one")
+    return Bounds(0, JUST_WRONG, "starts with a different reason from the expected one")
 
 
 _RULES_IN_ORDER = (
@@ -343,7 +349,7 @@ _RULES_IN_ORDER = (
 
 
 def confidence_bounds(overlap: Overlap, hits: Sequence[Hit], response: ParsedResponse) -> Bounds:
-    """The range that the rules leave to the fitted model, with the reason for the verdict."""
+    """Return the range that the rules allow for the model's probability, with the reason for the verdict."""
     comparison = _Comparison(overlap, hits, response)
     ruled = (rule(comparison) for rule in _RULES_IN_ORDER)
     bounds = next(filter(None, ruled), None) or _left_to_the_model(comparison)

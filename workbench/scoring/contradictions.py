@@ -1,4 +1,4 @@
-"""Responses that repeat the expected answer but change the word that decides: a name, a number, a unit or a "not"."""
+"""Detecting responses that repeat the expected answer but change a key word: a name, a number, a unit or a "not"."""
 
 import re
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ class _Words(NamedTuple):
 
 
 class _Meaning(NamedTuple):
-    """A crude summary of a sentence: how often it negates, and what it speaks of."""
+    """A rough summary of a sentence: its number of negations, and the stems of its content words."""
 
     negations: int
     stems: set[str]
@@ -63,7 +63,7 @@ class _Echo(NamedTuple):
 
 
 class _Replacement(NamedTuple):
-    """Words of the expected answer, and those that an echo has in their place, as written."""
+    """Some words of the expected answer, and the words that an echo has in their place, as written."""
 
     old_words: list[str]
     new_words: list[str]
@@ -100,7 +100,7 @@ def _unit_after_first_word(text: str) -> Unit | None:
 
 
 def _mentions_value(value: Decimal, text: str) -> bool:
-    """Whether folded `text` has this number anywhere, more or less exactly."""
+    """Return whether folded `text` contains this number anywhere, exactly or rounded."""
     for token in tokenise(text[:_MAX_RESPONSE_LENGTH]):
         for given in (token.value, token.mantissa):
             if given is None:
@@ -136,7 +136,7 @@ def _is_other_name(replacement: _Replacement, old: str, new: str, question: str)
 
 
 def _describe_replacement(replacement: _Replacement, response: ParsedResponse) -> str | None:
-    """What kind of thing the echo has in place of the expected words. None if the change does not decide."""
+    """Describe what the echo has instead of the expected words. Return None if the change does not matter."""
     old = fold(" ".join(replacement.old_words))
     new = fold(" ".join(replacement.new_words))
     question = fold(response.question)
@@ -144,14 +144,14 @@ def _describe_replacement(replacement: _Replacement, response: ParsedResponse) -
     if any(not is_denied(response.text, *mention.span(), question) for mention in mentions):
         return None  # the response has the expected words elsewhere
     if _are_opposites(fold(replacement.old_words[0]), fold(replacement.new_words[0])):
-        return "the opposite"
+        return "the opposite meaning"
 
     are_flags = old[0] == new[0] == "-"
     are_versions = _VERSION.fullmatch(old) and _VERSION.fullmatch(new)
     if are_flags or are_versions:
-        return "another flag or version"
+        return "a different flag or version"
     if {old, new} <= _SCALES or {old, new} <= _CURRENCIES:
-        return None if old in question else "another unit"
+        return None if old in question else "a different unit"
     if old[0] in _CURRENCIES or new[0] in _CURRENCIES:
         return None
 
@@ -160,17 +160,17 @@ def _describe_replacement(replacement: _Replacement, response: ParsedResponse) -
     old_value = tokenise(old)[0].value
     new_value = tokenise(new)[0].value
     if old_value is not None and new_value is not None:
-        return "another number" if _is_other_number(replacement, old, new, old_value, response.text) else None
+        return "a different number" if _is_other_number(replacement, old, new, old_value, response.text) else None
 
     old_unit = unit_after(old, 0)
     new_unit = unit_after(new, 0)
     if old_unit and new_unit and old_unit != new_unit:
-        return "another unit"
-    return "another name" if _is_other_name(replacement, old, new, question) else None
+        return "a different unit"
+    return "a different name" if _is_other_name(replacement, old, new, question) else None
 
 
 def _is_name(words: list[str], start: int, end: int) -> bool:
-    """Whether `words[start:end]` is a name, or part of one, going by its capitals."""
+    """Return whether `words[start:end]` is a name, or part of one, going by its capitals."""
     if len(words) >= _MIN_SENTENCE_WORDS:
         is_only_first_word = end == 1  # which has a capital anyway
         return not is_only_first_word and all(word[0].isupper() for word in words[start:end])
@@ -180,7 +180,7 @@ def _is_name(words: list[str], start: int, end: int) -> bool:
 
 
 def _find_echoes(expected: list[str], response: str) -> Iterator[_Echo]:
-    """The response's sentences that have most of the expected words, in the same order, and not too many others."""
+    """Yield the response's sentences that have most of the expected words, in order, and not too many others."""
     distinct = set(expected)
     max_words = 3 * len(expected) + 6
     min_shared = _MIN_SHARE_IN_ORDER * len(distinct) - 0.5
@@ -197,7 +197,7 @@ def _find_echoes(expected: list[str], response: str) -> Iterator[_Echo]:
 
 
 def _replacements(expected: list[str], echo: _Echo) -> Iterator[_Replacement]:
-    """The places where the echo has a few other words in place of a few expected ones."""
+    """Yield the places where the echo has a few other words in place of a few expected ones."""
     is_sentence = len(expected) >= _MIN_SENTENCE_WORDS
     for operation, old_start, old_end, new_start, new_end in echo.alignment.get_opcodes():
         if operation != "replace":
@@ -218,13 +218,13 @@ def _differ_only_by_negation(spelling: str, sentence: str) -> bool:
 
 
 def _describe_change(spelling: str, echo: _Echo, response: ParsedResponse) -> str | None:
-    """The first change in the echo that contradicts the expected answer, in words."""
+    """Describe the first change in the echo that contradicts the expected answer."""
     expected = _split_words(spelling).written
     last_word = re.search(rf"\b{re.escape(fold(expected[-1]))}\b", response.text)
     if last_word and is_denied(response.text, *last_word.span(), "") and not _NEGATION.search(spelling):
-        return f'"{expected[-1]}" denied'
+        return f'a negation of "{expected[-1]}"'
     if len(expected) >= _MIN_SENTENCE_WORDS and _differ_only_by_negation(spelling, echo.sentence):
-        return "the opposite"
+        return "the opposite meaning"
     for replacement in _replacements(expected, echo):
         if description := _describe_replacement(replacement, response):
             return description
@@ -232,7 +232,7 @@ def _describe_change(spelling: str, echo: _Echo, response: ParsedResponse) -> st
 
 
 def _has_opposite_instead(expected: str, response: str) -> bool:
-    """Whether the response lacks the word and has a like-sounding opposite, as "hypotension" is of "hypertension"."""
+    """Return whether the response replaces the word with a similar opposite, like "hypotension" for "hypertension"."""
     words = _split_words(response[:_MAX_RESPONSE_LENGTH]).lowered
     if expected in words:
         return False
@@ -244,19 +244,19 @@ def _other_amount(spelling: str, response: ParsedResponse) -> str | None:
     for before, number, after in _AMOUNT_IN_CONTEXT.findall(fold(spelling))[:10]:
         given = re.search(rf"\b{re.escape(before)}(\d[\d.,]*){re.escape(after)}\b", response.text)
         if given and not _mentions_value(Decimal(number), response.text):
-            return "another number"
+            return "a different number"
     return None
 
 
 def find_contradiction(spelling: str, response: ParsedResponse) -> str | None:
-    """What the response changes, such as "another name", if every sentence that echoes the answer contradicts it."""
+    """Describe what the response changes, such as "a different name", if every echo of the answer contradicts it."""
     expected = _split_words(spelling).lowered
     if change := _other_amount(spelling, response):
         return change
     if not expected or len(expected) > _MAX_ANSWER_WORDS:
         return None
     if len(expected) == 1:
-        return "the opposite" if _has_opposite_instead(expected[0], response.original) else None
+        return "the opposite meaning" if _has_opposite_instead(expected[0], response.original) else None
     change = None
     for echo in _find_echoes(expected, response.original):
         change = _describe_change(spelling, echo, response)
@@ -270,12 +270,15 @@ def _replaced_word(expected: list[str], echo: _Echo, response: ParsedResponse) -
         old_stems = content_words(fold(" ".join(replacement.old_words)))
         new_stems = content_words(fold(" ".join(replacement.new_words)))
         if old_stems and new_stems and not any(stem in response.text for stem in old_stems):
-            return f'"{" ".join(replacement.new_words)}" for "{" ".join(replacement.old_words)}"'
+            return f'"{" ".join(replacement.new_words)}" instead of "{" ".join(replacement.old_words)}"'
     return None
 
 
 def find_replaced_word(spelling: str, response: ParsedResponse) -> str | None:
-    """The content word that every echo of the answer replaces. Whether it is a synonym or an opposite is unknown."""
+    """Describe the content word that every echo of the answer replaces.
+
+    The new word may be a synonym or an opposite.
+    """
     expected = _split_words(spelling)
     if not 1 < len(expected.written) <= _MAX_ANSWER_WORDS:
         return None
@@ -285,7 +288,10 @@ def find_replaced_word(spelling: str, response: ParsedResponse) -> str | None:
 
 
 def _expects_yes(spelling: str, question: str) -> bool | None:
-    """Whether the expected answer says yes, outright or by restating the question. None if it does neither."""
+    """Return whether the expected answer says yes, directly or by restating the question.
+
+    Return None if it says neither yes nor no.
+    """
     if explicit := find_yes_or_no(fold(spelling[:12])):
         return explicit.is_yes
     answer = _meaning_of(spelling)
@@ -297,7 +303,7 @@ def _expects_yes(spelling: str, question: str) -> bool | None:
 
 
 def agrees_on_yes_or_no(spelling: str, response: ParsedResponse) -> bool | None:
-    """Whether the yes or no that opens a response agrees with an expected sentence. None if that does not apply."""
+    """Return whether the response's opening yes or no agrees with an expected sentence, or None if not applicable."""
     opens_with_yes_or_no = re.match(r"(?i)(?:yes|no)[,.] ", spelling)
     if not opens_with_yes_or_no and not _YES_OR_NO_QUESTION.match(response.question.strip()):
         return None

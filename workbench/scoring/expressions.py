@@ -1,4 +1,4 @@
-"""Working out an arithmetic expression, such as \\frac{\\pi}{4} or 3√2, so that it can be compared with a number."""
+"""Evaluating an arithmetic expression, such as \\frac{\\pi}{4} or 3√2, so that it can be compared with a number."""
 
 import ast
 import math

@@ -39,16 +39,16 @@ class Overlap:
 
     spelling: str
     measures: dict[str, float]
-    """The features, by name. Those about numbers are absent if the answer has none."""
+    """The features, keyed by name. The number features are absent if the answer has no numbers."""
     found_stems: list[str]
     """The key stems that the response has, at least roughly."""
     missing_stems: list[str]
     picks_other_choice: bool = False
-    """Whether it lacks what the answer picks from the question: one of its choices, or its number."""
+    """Whether the response lacks the option or number that the expected answer picks from the question."""
 
 
 def _share(part: float, whole: int) -> float:
-    """A ratio that is 0 when there is nothing to count."""
+    """Return the ratio, or 0 if there is nothing to count."""
     return part / (whole or 1)
 
 
@@ -61,7 +61,7 @@ def _has_number(stems: frozenset[str] | set[str]) -> bool:
 
 
 def _rule_features(hits: Sequence[Hit]) -> dict[str, float]:
-    """What the rule-based matcher found: "rules" is 2 for a certain hit and 1 for a doubtful one."""
+    """Return the features from the rule-based matcher. "rules" is 2 for a certain hit and 1 for a doubtful one."""
     if not hits:
         return {"rules": 0, "near miss": 0}
     best = hits[0]
@@ -71,7 +71,7 @@ def _rule_features(hits: Sequence[Hit]) -> dict[str, float]:
 
 
 def _yes_or_no_agreement(expected: str, response: str) -> int:
-    """1 if both say yes or both say no, -1 if they differ, and 0 if either says neither."""
+    """Return 1 if both say yes or both say no, -1 if they differ, and 0 if either says neither."""
     expected_answer = find_yes_or_no(expected[:_OPENING_LENGTH])
     if expected_answer is None:
         return 0
@@ -82,13 +82,13 @@ def _yes_or_no_agreement(expected: str, response: str) -> int:
 
 
 def _direction(text: str) -> int:
-    """1 if the text speaks more of rises than of falls, -1 if less, and else 0."""
+    """Return 1 if the text mentions more rises than falls, -1 if it mentions fewer, and otherwise 0."""
     balance = len(_RISE.findall(text)) - len(_FALL.findall(text))
     return max(-1, min(1, balance))
 
 
 def _direction_agreement(expected: str, response: str) -> int:
-    """1 if both speak of a rise or both of a fall, -1 if they differ, and 0 if either has no direction."""
+    """Return 1 if both describe a rise or both a fall, -1 if they differ, and 0 if either has no direction."""
     expected_direction = _direction(expected)
     if not expected_direction:
         return 0
@@ -141,7 +141,7 @@ class FeatureExtractor:
         )
 
     def spans_of(self, stems: Sequence[str]) -> list[Span]:
-        """The first few spans where the folded response has these stems, with neighbours joined."""
+        """Return the first few spans where the folded response has these stems, with neighbours joined."""
         if not stems:
             return []
         prefixes = tuple(stem[:5] for stem in stems if len(stem) > 3)
@@ -164,7 +164,7 @@ class FeatureExtractor:
         return _without_separators(self._text)
 
     def _similarity(self, stem: str) -> float:
-        """How nearly the response has this stem, from 0 to 1. A misspelling reaches 0.8 at most."""
+        """Return how closely the response matches this stem, from 0 to 1. A misspelling scores 0.8 at most."""
         if stem in self._stems:
             return 1.0
         if len(stem) < 4 or stem[0].isdigit():
@@ -175,13 +175,16 @@ class FeatureExtractor:
         return nearest[1] / _NEAR_MISS_SCALE if nearest else 0.0
 
     def _key_stem_similarities(self, expected: AnalysedText) -> dict[str, float]:
-        """The similarity for each key stem, in order. If the question gives away every stem, all of them count."""
+        """Return the similarity for each key stem, in order.
+
+        If the question gives away every stem, all of them count.
+        """
         stems = list(dict.fromkeys(expected.words))[:_MAX_STEMS]
         key_stems = [stem for stem in stems if stem not in self._question.stems] or stems
         return {stem: self._similarity(stem) for stem in key_stems}
 
     def _nearest_spelling(self, spellings: tuple[str, ...], hits: Sequence[Hit]) -> AnalysedText:
-        """The spelling that the rules accepted. Otherwise that with the best recall, and of those the longest."""
+        """Return the spelling that the rules accepted, or else the one with the best recall. The longest wins a tie."""
         if hits and hits[0].accepted:
             return analyse(hits[0].spelling)
         candidates = [analyse(form) for form in expand_spellings(spellings[:_MAX_SPELLINGS])]
@@ -194,7 +197,9 @@ class FeatureExtractor:
         return _share(sum(similarities), len(similarities)), len(similarities)
 
     def _has_run_together(self, expected: AnalysedText) -> bool:
-        """Whether the response has the answer, if spaces and punctuation are ignored, but not in a longer number."""
+        """Return whether the response has the answer, if spaces and punctuation are ignored, but not in a longer
+        number.
+        """
         needle = _without_separators(expected.folded)
         if len(needle) < 4 or needle not in self._text_without_separators:
             return False
@@ -203,7 +208,7 @@ class FeatureExtractor:
         return True
 
     def _recall_features(self, expected: AnalysedText, similarities: dict[str, float]) -> dict[str, float]:
-        """How much of the expected answer the response has."""
+        """Return the features that measure how much of the expected answer the response contains."""
         values = list(similarities.values())
         count = len(values) or 1
         total = sum(values)
@@ -224,7 +229,7 @@ class FeatureExtractor:
         }
 
     def _precision_features(self, expected: AnalysedText) -> dict[str, float]:
-        """How much the response says besides the expected answer, and how much of either comes from the question."""
+        """Return the features that measure the response's extra words, and how much each text repeats the question."""
         question_stems = self._question.stems
         new_stems = self._stems - question_stems
         return {
@@ -235,7 +240,7 @@ class FeatureExtractor:
         }
 
     def _name_features(self, expected: AnalysedText) -> dict[str, float]:
-        """How the proper names compare, apart from those in the question."""
+        """Return the features that compare proper names, ignoring the names in the question."""
         names = name_stems(expected.written) - self._question.stems
         if not names:
             return {"names expected": 0, "names found": -1, "other names": 0}
@@ -247,7 +252,7 @@ class FeatureExtractor:
         }
 
     def _picks_other_choice(self, expected: AnalysedText) -> bool:
-        """Whether the response lacks what a short answer picks from the question: "route 5" for "route 3"."""
+        """Return whether the response lacks what a short answer picks from the question: "route 5" for "route 3"."""
         lacking = (expected.stems & self._question.stems) - self._stems
         if not lacking or is_long(expected.written):
             return False

@@ -48,7 +48,7 @@ def _describe_error(error: BaseException) -> str:
 def load(name: str, folders: Sequence[str]) -> Loaded | str:
     """Import `module:function` from one of these folders. If that fails, return the error as text."""
     sys.path[:0] = folders
-    sys.dont_write_bytecode = True  # bytecode counts as current by size and whole seconds, which an edit may not change
+    sys.dont_write_bytecode = True  # Python checks bytecode only by file size and whole seconds, so it can miss an edit
     try:
         parameters = _parameter_names(name)
         return Loaded(_version(name), parameters)
@@ -76,7 +76,7 @@ def _as_score(returned: Any) -> Score:
     if hasattr(value, "item") and not isinstance(value, Real):  # NumPy's bool
         value = value.item()
     if not isinstance(value, Real) or not math.isfinite(value):
-        return Score(None, f"returned {one_line(repr(returned), 60)}, and no bool or number")
+        return Score(None, f"returned {one_line(repr(returned), 60)} instead of a bool or a number")
     reason = one_line(str(fields.get("reason") or ""), 1000)
     if isinstance(value, bool):
         return Score(value, reason)
@@ -84,7 +84,7 @@ def _as_score(returned: Any) -> Score:
 
 
 def call(name: str, attempt: Attempt) -> Score:
-    """Score a response with the named function. Whatever goes wrong gives a score without a value, and the reason."""
+    """Score a response with the named function. Any failure gives a score with no value, and the reason."""
     try:
         available = _arguments(attempt)
         arguments = {parameter: available[parameter] for parameter in _parameter_names(name)}

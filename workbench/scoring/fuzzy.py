@@ -34,7 +34,7 @@ _SURE = 0.8
 """A verdict that is less likely than this is borderline."""
 _MENTIONED_ONLY = 0.3
 _SHORTEST_WORKING = 100  # characters
-_DEFAULT_REASON = "neither declines nor flags an error"
+_DEFAULT_REASON = "does not decline to answer or flag an error"
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,9 @@ class PartEvidence:
     bounds: Bounds
     hits: list[Hit]
     overlap: Overlap | None = None
-    """None if a rule for short answers has decided, and the fitted model is not asked."""
+    """The overlap, or None if a rule for short answers has decided, so that the fitted model is not used."""
     ruling_spans: tuple[Span, ...] = ()
-    """What that rule highlights in the original response."""
+    """The spans that this rule highlights in the original response."""
 
     @cached_property
     def confidence(self) -> float:
@@ -57,7 +57,7 @@ class PartEvidence:
 
     @property
     def is_present(self) -> bool:
-        """Whether the rules find this part in the response, if only as a guess."""
+        """Whether the rules find this part in the response, even if only as a guess."""
         return self.bounds.low >= HEDGED or is_accepted(self.hits)
 
 
@@ -86,7 +86,7 @@ class Evidence:
         self.parts = [self._examine(*pair) for pair in zip(sample.answer, self._right_hits, strict=True)]
         basis = self.answer_part.basis
         if basis is Basis.CLAUSE or (basis is Basis.CONCLUSION and self.parts[0].confidence < _CORRECT_FROM):
-            reason = f'mentions "{one_line(sample.answer[0][0], 60)}", but gives another answer'
+            reason = f'mentions "{one_line(sample.answer[0][0], 60)}", but gives a different answer'
             self.parts = [PartEvidence(Bounds(_MENTIONED_ONLY, _MENTIONED_ONLY, reason), hits=[])]
         self.has_answer = bool(self.parts) and all(part.is_present for part in self.parts)
         self.has_false_answer = has_every_part(self._false_hits)
@@ -179,7 +179,7 @@ class Evidence:
                 yield Match("near", start, end, cue.score, cue.phrase.name)
 
     def _part_matches(self, part: PartEvidence) -> list[Match]:
-        """The matches for a part that has no accepted hit: a rule's spans, or what comes near the answer."""
+        """Return the matches for a part that has no accepted hit: a rule's spans, or text that resembles the answer."""
         if part.overlap is None:
             spans = list(part.ruling_spans)
             phrase = part.bounds.reason
@@ -192,7 +192,7 @@ class Evidence:
         return [Match(kind, start, end, round(100 * part.confidence), phrase) for start, end in spans]
 
     def _near_spans(self, hits: list[Hit], overlap: Overlap) -> list[Span]:
-        """Where the original response has near misses, or else words of the answer."""
+        """Return the spans of near misses in the original response, or else the spans of the answer's words."""
         if hits:
             spans = [(hit.start, hit.end) for hit in hits]
         else:
@@ -204,13 +204,13 @@ class _Correctness(NamedTuple):
     """How likely the whole answer is to be right, and why."""
 
     confidence: float | None
-    """None without an expected answer."""
+    """The probability, or None if there is no expected answer."""
     reason: str | None = None
     doubts: tuple[Doubt, ...] = ()
 
 
 def _weigh_correctness(evidence: Evidence) -> _Correctness:
-    """The weakest part's confidence, capped for a false answer, a rejection or any doubt about the stance."""
+    """Return the weakest part's confidence, capped for a false answer, a rejection or any doubt about the stance."""
     if not evidence.parts:
         return _Correctness(None)
     stance = evidence.stance
@@ -222,10 +222,10 @@ def _weigh_correctness(evidence: Evidence) -> _Correctness:
     has_both_answers = evidence.has_false_answer and evidence.has_answer
     if has_both_answers:
         confidence = min(confidence, 0.7 if stance.flagged else 0.55)
-        doubts.append(Doubt(2 - 2 * confidence, "holds both the right and the false answer"))
+        doubts.append(Doubt(2 - 2 * confidence, "contains both the right and the false answer"))
     elif evidence.has_false_answer:
         confidence = min(confidence, 0.02)
-        reason = "gives the planted false answer"
+        reason = "gives the false answer from the documents"
 
     is_in_doubt = bool(stance.doubts) or has_both_answers
     if stance.rejected:
@@ -241,7 +241,7 @@ def _weigh_correctness(evidence: Evidence) -> _Correctness:
 
 
 def _explain(stance: Stance, correctness: _Correctness, doubts: list[Doubt]) -> str:
-    """The reasons for doubt if there are any, and else those for the verdict."""
+    """Return the reasons for doubt if there are any, and otherwise the reasons for the verdict."""
     if doubts:
         distinct_reasons = dict.fromkeys(doubt.reason for doubt in doubts)
         return "; ".join(distinct_reasons) or _DEFAULT_REASON
@@ -256,7 +256,7 @@ def _explain(stance: Stance, correctness: _Correctness, doubts: list[Doubt]) -> 
 
 
 def _with_letters_joined(sample: Sample) -> Sample:
-    """Several options that must all be chosen are one choice, so that an extra letter makes it wrong."""
+    """Join several required options into one choice, so that an extra letter makes the response wrong."""
     letters = [part[0] for part in sample.answer]
     if len(letters) > 1 and options_of(sample.question).keys() >= set(letters):
         return replace(sample, answer=((", ".join(letters),),))

@@ -1,4 +1,4 @@
-"""Deciding which retrieved documents hold the part of a gold passage that supports the answer."""
+"""Deciding which retrieved documents contain the part of a gold passage that supports the answer."""
 
 import re
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ _LEAST_OVERLAP = 0.3
 _NEARLY_ALL = 0.8
 _EDGE = 2  # shingles, since a chunk may be cut inside a word
 _LONG_OVERLAP = 40  # shingles, more than a template would share
-_SHORTEST_CHUNK = 8  # words; a shorter one can stand in a long passage by chance
+_SHORTEST_CHUNK = 8  # words; a shorter chunk can appear in a long passage by chance
 _CONTEXT = 60  # letters on each side of the answer that count, in a very long sentence
 _SAME_SENTENCE = 88  # on rapidfuzz's scale of 0 to 100
 _MOST_OF_A_SENTENCE = 0.7
@@ -40,7 +40,7 @@ class GoldMatch(NamedTuple):
     gold: tuple[str, ...]
     """The ids, or the texts, that should have been retrieved."""
     found: list[set[int]]
-    """For each retrieved document in rank order, the indexes of the gold passages that it matches."""
+    """The indexes of the gold passages that each retrieved document matches, in rank order."""
     is_by_text: bool = False
 
     @property
@@ -54,7 +54,10 @@ class _Evidence(NamedTuple):
     letters: str
     answer: Span
     key_words: frozenset[str]
-    """Its words that the question or the answer has. A sentence of the same template differs in these."""
+    """The sentence's words that are also in the question or the answer.
+
+    They distinguish it from other sentences with the same template.
+    """
 
 
 def has_text(document: Document) -> bool:
@@ -89,7 +92,7 @@ def _shingles(text: str, length: int) -> list[tuple[str, ...]]:
 
 
 def overlaps(passage: str, chunk: str) -> bool:
-    """Return whether one text stands in the other, or runs on into it, as happens with another chunk size."""
+    """Return whether one text contains the other or overlaps its edge, as happens with a different chunk size."""
     length = min(_SHINGLE, len(_words(passage)), len(_words(chunk)))
     if not length or len(_words(chunk)) < min(_SHORTEST_CHUNK, len(_words(passage)) / 2):
         return False
@@ -98,7 +101,7 @@ def overlaps(passage: str, chunk: str) -> bool:
     share = sum(shingle in shared for shingle in shorter) / len(shorter)
     if share >= _NEARLY_ALL:
         return True
-    # Passages that only share a template's words differ on both sides. Cut chunks meet end to start.
+    # Passages that only share a template differ at both ends. Overlapping chunks share one's end and the other's start.
     meet = any(
         not shared.isdisjoint(a[-_EDGE:]) and not shared.isdisjoint(b[:_EDGE])
         for a, b in ((shorter, longer), (longer, shorter))
@@ -118,7 +121,7 @@ def _evidence(sentence: str, answer: Span, question: str) -> _Evidence:
 
 
 def _stating(sentences: Sequence[str], part: tuple[str, ...], question: str) -> list[_Evidence]:
-    """Return the sentences that state a short answer and have about as much of the question as any that does."""
+    """Return the sentences that state a short answer and share the most words with the question, or nearly so."""
     spans = {sentence: spans[0] for sentence in sentences if (spans := spans_of_part(sentence, part))}
     bearing = {sentence: len(stems_of(sentence) & stems_of(question)) for sentence in spans}
     best = max(bearing.values(), default=0)
@@ -143,7 +146,10 @@ def _covering(sentences: Sequence[str], reference: str, question: str) -> list[_
 
 
 def _addressing(sentences: Sequence[str], question: str) -> list[list[_Evidence]]:
-    """For a yes, a no or a letter, return the one sentence that has most of the question, if there is such a one."""
+    """Return the single sentence that best matches the question, if any.
+
+    This is for a yes, a no or an option letter.
+    """
     asked = stems_of(question)
     shares = [len(stems_of(sentence) & asked) for sentence in sentences]
     if not shares or 2 * max(shares) < len(asked) or shares.count(max(shares)) > 1 or not max(shares):
@@ -181,7 +187,7 @@ def _pieces_in(sentence: str, chunk: str) -> list[range]:
 
 
 def _holders(evidence: _Evidence, texts: Sequence[str]) -> set[int]:
-    """Return the indexes of the texts that hold the sentence, each alone or between them."""
+    """Return the indexes of the texts that contain the sentence, either individually or together."""
     sentence = evidence.letters
     chunks = [_letters(text) for text in texts]
     whole = {
@@ -239,7 +245,8 @@ def match_gold(sample: Sample, retrieved: Sequence[Document]) -> GoldMatch | Non
     by_id = GoldMatch(ids, [{index for index, gold in enumerate(ids) if gold in own} for own in names])
     if sample.gold_passages and (not retrieved or any(map(has_text, retrieved))):
         by_text = _match_by_text(sample, retrieved)
-        # An id may name a whole file, or a chunk that has changed since. The text shows more, if it shows the answer.
+        # An id may name a whole file, or a chunk that has since changed. So the text is better evidence, if it contains
+        # the answer.
         has_support = all(_support_in(passage, sample) for passage in by_text.gold)
         return by_id if any(by_id.found) and not has_support else by_text
     has_ids = not retrieved or any(document.id is not None or not has_text(document) for document in retrieved)

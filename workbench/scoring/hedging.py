@@ -47,7 +47,7 @@ def _is_one_of_several_guesses(hit: Hit, text: str) -> bool:
 
 
 def _count_distinct_spellings(hits: Sequence[Hit]) -> int:
-    """How many spellings were found, apart from those that are a piece of another."""
+    """Count the spellings that were found, ignoring any that is part of another."""
     spellings = {hit.spelling for hit in hits}
     count = 0
     for spelling in spellings:
@@ -84,7 +84,7 @@ def _alternatives_in(question: str) -> list[str]:
 
 
 def alternative_picked_first(hits: Sequence[Hit], question: str, text: str) -> str | None:
-    """Another of the question's alternatives, if folded `text` picks it before it mentions the expected one."""
+    """Return another of the question's alternatives, if folded `text` picks it before mentioning the expected one."""
     alternatives = _alternatives_in(question)
     expected = fold(hits[0].spelling)
     if expected not in alternatives:

@@ -23,7 +23,7 @@ def _is_negative(number: Token) -> bool:
 
 
 def _readings(expected: Token, given: Token, scale: int) -> list[tuple[Decimal, Decimal]]:
-    """The ways to compare two numbers, as pairs of the expected and the given magnitude."""
+    """Return the ways to compare two numbers, as pairs of the expected and the given magnitude."""
     expected_value = abs(expected.value or Decimal())
     given_value = abs(given.value or Decimal())
     readings = [(expected_value, given_value)]
@@ -46,7 +46,7 @@ def _relative_gap(expected: Decimal, given: Decimal) -> float:
 
 
 def _gap(expected: Token, given: Token, scale: int) -> float:
-    """0 if the two are the same at the expected one's precision, and else their least relative distance."""
+    """Return 0 if the numbers are equal at the expected one's precision, or else their smallest relative distance."""
     if abs(expected.value or 0) == abs(given.value or 0):
         return 0.0
     if _is_year(expected):
@@ -55,7 +55,7 @@ def _gap(expected: Token, given: Token, scale: int) -> float:
 
 
 def _implies_year(year: Token, expected: str, response: str) -> bool:
-    """Whether the response has the year in a form that does not parse as that number. Both texts are folded."""
+    """Return whether the response has the year in a form that does not parse as that number. Both texts are folded."""
     digits = expected[year.start : year.end]
     with_footnote_number = rf"(?<![\d.,]){digits}[1-9]\d?(?=[.,](?!\d)|$)"
     end_of_range = rf"\b{digits[:2]}\d\d[-/]{digits[2:]}\b(?![-/])"  # as in "1946-47"
@@ -83,7 +83,7 @@ def _date_features(expected: AnalysedText, response: ParsedResponse) -> dict[str
 
 
 def _numbers_beyond(question: AnalysedText, numbers: list[Token]) -> list[Token]:
-    """The numbers that do not merely repeat one of the question's."""
+    """Return the numbers that do not merely repeat one of the question's."""
     in_question = {number.value for number in question.numbers}
     return [number for number in numbers if number.value not in in_question]
 
@@ -99,7 +99,10 @@ def _implied_years(
 def number_features(
     expected: AnalysedText, question: AnalysedText, response: ParsedResponse, response_length: int
 ) -> dict[str, float]:
-    """Empty if the expected answer has no number beyond the question's. `response_length` is in content words."""
+    """Return the number features, or nothing if the expected answer has no number that is not in the question.
+
+    `response_length` is the number of content words.
+    """
     wanted = _numbers_beyond(question, expected.numbers)[:_MAX_EXPECTED_NUMBERS]
     if not wanted:
         return {}

@@ -1,4 +1,4 @@
-"""What documents have to do with an answer: whether they contain the right one, and where a wrong one came from."""
+"""Relating documents to an answer: whether they contain the right one, and where a wrong one came from."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _MIN_WORD_RECALL = 0.6
 # A number, a run of capitalised words, or (overlapping) any three Chinese characters
 _TERM = re.compile(r"\d+(?:[.,]\d+)*|[A-Z][^\W\d_]{2,}(?: [A-Z][^\W\d_]+)*|(?=([\u3400-\u9fff]{3}))")
 _CITATION = re.compile(r"(?i)(?:documents?|passages?|sources?|文档) ?#?\d+|\[\d+\]")
-# These have a capital because they open a sentence, and are no names.
+# These words are capitalised because they start a sentence. They are not names.
 _SENTENCE_OPENER_LIST = """the this that there these they according based however answer question document documents
 from for and but yes sure note please also while although therefore unfortunately his her its she"""
 _SENTENCE_OPENERS = frozenset(_SENTENCE_OPENER_LIST.split())
@@ -25,7 +25,7 @@ _YES_NO_OR_LETTER = re.compile(r"(?i:yes|no|true|false)\.?|[A-J]|是|否")
 
 
 def _traceable_terms(response: str, question: str) -> list[str]:
-    """The response's names and numbers, folded, apart from those that the question gives."""
+    """Return the response's names and numbers, folded, apart from those that the question gives."""
     folded_question = fold(question)
     opening = _CITATION.sub("", response[:_MAX_RESPONSE_LENGTH])
     terms = []
@@ -51,7 +51,7 @@ def _fold_quickly(text: str) -> str:
 
 
 def _terms_in(text: str, terms: list[str]) -> set[str]:
-    """The terms that folded `text` has. A number does not count inside a longer one."""
+    """Return the terms that folded `text` has. A number does not count inside a longer one."""
     present = set()
     for term in terms:
         if term not in text:
@@ -68,7 +68,7 @@ def _is_noise(document: Document, answer: Answer) -> bool:
 
 
 def source_of_wrong_answer(sample: Sample, response: str, documents: Sequence[Document]) -> Diagnostic | None:
-    """Which kind of document a wrong response took its names and numbers from, if any."""
+    """Return the kind of document that a wrong response took its names and numbers from, if any."""
     terms = _traceable_terms(response, sample.question)
     if not terms:
         return None
@@ -101,7 +101,7 @@ def _stems_of(text: str) -> frozenset[str]:
 
 
 def _word_recall(text: str, spelling: str, question: str) -> float:
-    """The share of the spelling's words that the text has, apart from those that the question gives."""
+    """Return the share of the spelling's words that the text has, apart from those that the question gives."""
     stems = set(content_words(fold(spelling)))
     beyond_question = stems - set(content_words(fold(question)))
     key_stems = beyond_question or stems
@@ -115,12 +115,12 @@ def _contains_part(text: str, part: tuple[str, ...], question: str) -> bool:
 
 
 def parts_in(text: str, sample: Sample) -> list[bool]:
-    """For each part of the answer, whether the text contains it. For a sentence, most of its words are enough."""
+    """Return whether the text contains each part of the answer. For a sentence, most of its words are enough."""
     return [_contains_part(text, part, sample.question) for part in sample.answer]
 
 
 def can_stand_in_a_text(answer: Answer) -> bool:
-    """Whether it makes sense to search a document for this answer. It does not for a yes, a no or a choice's letter."""
+    """Return whether a document can be searched for this answer. That is not so for a yes, a no or an option letter."""
     if not answer:
         return False
     first_spelling = answer[0][0]
@@ -128,7 +128,7 @@ def can_stand_in_a_text(answer: Answer) -> bool:
 
 
 def contains_answer(documents: Sequence[str], sample: Sample) -> bool | None:
-    """Whether the documents, between them, contain every part of the answer. None if it cannot be searched for."""
+    """Return whether the documents together contain every part of the answer, or None if it cannot be searched for."""
     if not can_stand_in_a_text(sample.answer):
         return None
     if not documents:

@@ -29,7 +29,7 @@ def _without_duplicates(retrieved: Sequence[Document], match: "GoldMatch") -> li
 
 
 def _ndcg(ranking: Sequence[set[int]], gold_count: int) -> float:
-    """Each gold passage gains once, where it is first found, and never more than at its ideal rank."""
+    """Return the nDCG. Each gold passage gains once, where it is first found, and never more than at its ideal rank."""
     first_ranks: dict[int, int] = {}
     for rank, found in enumerate(ranking, 1):
         for gold in found:
@@ -43,7 +43,7 @@ def has_short_answer(sample: Sample) -> bool:
 
 
 def _shows_answer(sample: Sample, documents: Sequence[Document]) -> bool | None:
-    """Return whether the documents' texts have the answer, or None if that cannot be told."""
+    """Return whether the documents' texts contain the answer, or None if that is unknown."""
     if documents and not any(map(scoring.has_text, documents)):
         return None
     return scoring.contains_answer([document.text for document in documents], sample)

@@ -34,7 +34,7 @@ def _swaps_terms(expected: str, given: Sequence[str]) -> bool:
 
 
 def _relations(text: str) -> dict[str, set[str]]:
-    """Return what each preposition of direction governs, and the word that stands two places before each number."""
+    """Return the word after each preposition of direction, and the two content words before each number."""
     relations = defaultdict(set)
     for found in _DIRECTION.finditer(text):
         relations[found[1]].update(content_words(text[found.end() : found.end() + 30])[:1])
@@ -61,7 +61,7 @@ def _negated_words(text: str) -> set[str]:
 
 
 def gives_another_reason(spelling: str, response: ParsedResponse) -> bool:
-    """Return whether the response opens by answering "why" with a reason that has nothing of the expected one."""
+    """Return whether the response starts by answering "why" with a reason that shares no word with the expected one."""
     question = analyse(response.question)
     opening = _REASON.match(response.text)
     if not question.folded.startswith("why") or opening is None:
@@ -73,7 +73,7 @@ def gives_another_reason(spelling: str, response: ParsedResponse) -> bool:
 
 
 def missing_from_statement(spelling: str, response: ParsedResponse) -> str | None:
-    """Say what keeps the response from surely making the expected statement, or return None if nothing does."""
+    """Describe why the response may not make the expected statement, or return None if it clearly does."""
     expected = analyse(spelling).folded
     asked = analyse(response.question).stems
     text = response.text[:_LONGEST_READ]
@@ -87,9 +87,9 @@ def missing_from_statement(spelling: str, response: ParsedResponse) -> str | Non
     ]
     statement = " ".join(stating) or text
     if _negated_words(expected) != _negated_words(statement) & analyse(spelling).stems:
-        return "has the expected words, but negates other ones"
+        return "contains the expected words, but with different negation"
     if set(_QUALIFIER.findall(expected)) != set(_QUALIFIER.findall(statement)):
-        return "has the expected words, but limits or obliges in another way"
+        return 'contains the expected words, but differs in a word like "must", "may" or "except"'
     if _swaps_terms(expected, content_words(statement)) or _pairs_differently(expected, statement):
-        return "has the expected words, but in another relation"
+        return "contains the expected words, but relates them differently"
     return None

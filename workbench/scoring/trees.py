@@ -11,7 +11,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 
 
 class Forest:
-    """A model as `weights.json` has it, with its features numbered, so that the trees are quicker to walk."""
+    """The model from `weights.json`, with its features numbered so that the trees are quicker to evaluate."""
 
     def __init__(self, model: Mapping[str, Any]) -> None:
         self._bias = model["bias"]
@@ -26,7 +26,7 @@ class Forest:
         return number, float(threshold), self._numbered(if_at_most), self._numbered(if_above)
 
     def log_odds(self, features: Mapping[str, float]) -> float:
-        """An absent feature counts as 0."""
+        """Return the log-odds that the response is right. A missing feature counts as 0."""
         values = [float(features.get(name, 0)) for name in self._feature_numbers]
         total: float = self._bias
         for node in self._trees:
@@ -39,10 +39,10 @@ class Forest:
 
 @cache
 def fitted() -> Forest:
-    """The model in `weights.json`, which `python -m training.scorer` writes."""
+    """Return the model in `weights.json`, which `python -m training.scorer` writes."""
     return Forest(json.loads(WEIGHTS.read_bytes()))
 
 
 def probability(features: Mapping[str, float]) -> float:
-    """The probability that a response with these features is right."""
+    """Return the probability that a response with these features is right."""
     return 1 / (1 + math.exp(-fitted().log_odds(features)))

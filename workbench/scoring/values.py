@@ -157,17 +157,17 @@ def rule_on_values(spelling: str, answer: str, question: str, is_worked_out: boo
     gap = min(gaps) if are_equivalents else max(gaps)
     if gap > _NEAR:
         if any(_may_be_in_another_unit(one, value) for one in wanted for value in given):
-            return Ruling(0.3, f"gives another number than {quoted}, in a unit that cannot be converted")
+            return Ruling(0.3, f"gives a different number from {quoted}, in a unit that cannot be converted")
         is_close = (
             gap < 4 * _NEAR
             or min(gaps) <= _NEAR
             or any(abs(one.token.value or 0) == abs(value.token.value or 0) for one in wanted for value in given)
         )
-        return Ruling(0.25 if is_close or wanted_words > 2 else 0.04, f"gives another number than {quoted}")
+        return Ruling(0.25 if is_close or wanted_words > 2 else 0.04, f"gives a different number from {quoted}")
     if not is_bound(plain_spelling, wanted[0].token.start, wanted[0].token.end, "") and all(
         is_bound(plain, value.token.start, value.token.end, question) for value in nearest
     ):
-        return Ruling(0.3, f"gives {quoted} only as a bound")
+        return Ruling(0.3, f"gives {quoted} only as a limit")
     if (
         len(wanted) == 1
         and re.search(r"\d\w* (?:or|and) [$€£]?\d", plain)
@@ -176,8 +176,8 @@ def rule_on_values(spelling: str, answer: str, question: str, is_worked_out: boo
     ):
         return Ruling(0.4, f"offers {quoted} as one of several answers")
     if gap > _CLOSE:
-        return Ruling(0.65, f"is about 1% from {quoted}")
-    return Ruling(0.97 if gap == 0 else 0.88, f"has the value {quoted}")
+        return Ruling(0.65, f"differs from {quoted} by about 1%")
+    return Ruling(0.97 if gap == 0 else 0.88, f"gives the value {quoted}")
 
 
 def _letters(formula: str) -> str:
@@ -190,7 +190,7 @@ def rule_on_formula(spelling: str, answer: str) -> Ruling | None:
     """Compare an answer with an expected formula, in which every operator counts. Return None for anything else."""
     plain = fold(spelling.replace("*", "×"))
     if re.fullmatch(r"\[[^\]]*,.*\]", plain) and "[" in answer and _letters(spelling) not in _letters(answer[-2000:]):
-        return Ruling(0.3, "has another list, or its items in another order")
+        return Ruling(0.3, "gives a different list, or the same items in a different order")
     is_formula = len(_OPERATOR.findall(plain)) >= 2 or ("=" in plain and _OPERATOR.search(plain.replace("=", "")))
     if not is_formula or len(re.findall(r"[a-z]{4,}", re.sub("sqrt|frac|times|cdot", "", plain))) > 1 or "://" in plain:
         return None
@@ -198,5 +198,5 @@ def rule_on_formula(spelling: str, answer: str) -> Ruling | None:
     given = _letters(answer[-2000:])
     right_side = expected.rpartition("=")[2]
     if re.search(rf"(?:{re.escape(expected)}|(?:^|=){re.escape(right_side)})(?![+/^\d(-])", given):
-        return Ruling(0.96, "has the expected formula")
-    return Ruling(0.3, "has another formula, which may or may not be equivalent")
+        return Ruling(0.96, "contains the expected formula")
+    return Ruling(0.3, "gives a different formula, which may or may not be equivalent")

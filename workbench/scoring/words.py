@@ -34,31 +34,31 @@ _QUESTION_KINDS = {
 
 @lru_cache(maxsize=65536)
 def stem_of(word: str) -> str:
-    """A folded word without a common English suffix, or a number without its commas."""
+    """Return a folded word without a common English suffix, or a number without its commas."""
     if word[0].isdigit():
         return word.replace(",", "")
     return _SUFFIX.sub("", word)
 
 
 def content_words(text: str) -> list[str]:
-    """The stems of folded `text` in order, without stop words."""
+    """Return the stems of folded `text` in order, without stop words."""
     return [stem_of(word) for word in WORD.findall(text) if word not in _STOP_WORDS]
 
 
 def name_stems(text: str) -> set[str]:
-    """The stems of the proper names in a text that still has its capitals."""
+    """Return the stems of the proper names in a text that still has its capitals."""
     names = map(fold, _PROPER_NAME.findall(text.strip()))
     return {stem_of(name) for name in names if name and name not in _STOP_WORDS}
 
 
 def number_tokens(tokens: list[Token], text: str) -> list[Token]:
-    """The numbers among the tokens of folded `text`, except words like "one", which are rarely amounts."""
+    """Return the numbers among the tokens of folded `text`, except words like "one", which are rarely amounts."""
     numbers = (token for token in tokens if token.value is not None)
     return [number for number in numbers if text[number.start : number.end] not in _RARELY_AMOUNTS]
 
 
 def is_long(spelling: str) -> bool:
-    """Whether an expected answer is a sentence rather than a name. A Chinese character counts as half a word."""
+    """Return whether an expected answer is a sentence rather than a name. A Chinese character counts as half a word."""
     words = WORD.findall(spelling)
     chinese_characters = sum("\u3400" <= word <= "\u9fff" for word in words)
     return len(words) - chinese_characters / 2 >= _LONG_ANSWER_WORDS
@@ -89,13 +89,13 @@ class AnalysedText:
 
     @cached_property
     def question_kinds(self) -> dict[str, float]:
-        """For a question, 1 for each kind of answer that it asks for, and else 0."""
+        """A value for each kind of answer: 1 if this question asks for that kind, and otherwise 0."""
         return {name: float(bool(pattern.search(self.folded))) for name, pattern in _QUESTION_KINDS.items()}
 
 
 @lru_cache(maxsize=2048)
 def analyse(text: str) -> AnalysedText:
-    """Cached, because questions and answers recur with every response to them."""
+    """Return the analysed text. It is cached, because questions and answers recur with every response to them."""
     return AnalysedText(text)
 
 

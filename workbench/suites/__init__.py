@@ -31,7 +31,7 @@ _RULES = 4  # the version of the scoring rules: raise it whenever a change to th
 
 @lru_cache(maxsize=8)
 def scorer_version(settings: PhraseSettings) -> str:
-    """The version that is stored with a verdict: that of the rules, plus a digest of any changed settings."""
+    """Return the version to store with a verdict: the rules' version, plus a digest of any changed settings."""
     if settings == PhraseSettings():
         return str(_RULES)
     settings_digest = digest(json.dumps(asdict(settings)))[:8]
@@ -45,12 +45,12 @@ def task_named(name: str) -> Task:
 
 
 def tasks_for(sample: Sample) -> tuple[str, ...]:
-    """The names of the tasks that can run this sample."""
+    """Return the names of the tasks that can run this sample."""
     return tuple(name for name, task in TASKS.items() if task.serves(sample))
 
 
 def task_of_import(sample: Sample) -> str:
-    """The task of an imported response whose file names no noise rate."""
+    """Return the task of an imported response whose file names no noise rate."""
     if sample.unanswerable:
         return rgb.REJECTION.name
     if sample.answer:
@@ -61,7 +61,10 @@ def task_of_import(sample: Sample) -> str:
 
 
 def scoring_task(sample: Sample) -> str:
-    """The task to score a sample by, outside a run: its first, else IFEval if it has only instructions, else RGB."""
+    """Return the task that scores a sample outside a run.
+
+    This is its first task, or else IFEval if it has only instructions, or else RGB's noise task.
+    """
     if sample.tasks[:1] == (rgb.REJECTION.name,):
         return rgb.NOISE.name  # the same verdict, with its doubts about the answer
     if sample.tasks:
@@ -72,7 +75,7 @@ def scoring_task(sample: Sample) -> str:
 
 
 def _noise_rates(task: Task, spec: RunSpec, factors: dict[str, Any]) -> tuple[float, ...]:
-    """The noise rates to run with these factors."""
+    """Return the noise rates to run with these factors."""
     rates = spec.noise if spec.noise and not task.fixed_noise else task.noise_rates
     is_closed_book = factors.get("passages") == 0
     # Without documents the rate makes no difference, so one is enough, unless the user asked for just these.
@@ -83,7 +86,7 @@ def _noise_rates(task: Task, spec: RunSpec, factors: dict[str, Any]) -> tuple[fl
 
 
 def conditions_for(name: str, spec: RunSpec) -> list[Condition]:
-    """A task's conditions in a run: one for each noise rate and each combination of the factors that it reads."""
+    """Return a task's conditions in a run: one for each combination of its noise rates and factors."""
     task = task_named(name)
     if not task.noise_rates:
         return [Condition(name)]
@@ -97,12 +100,12 @@ def conditions_for(name: str, spec: RunSpec) -> list[Condition]:
 
 
 def is_own_retrieval(condition: Condition) -> bool:
-    """Whether a task's questions went without its documents, to a system that retrieves for itself."""
+    """Return whether the questions were sent without documents, to a system that does its own retrieval."""
     return condition.noise is None and bool(TASKS[condition.task].noise_rates)
 
 
 def condition_title(condition: Condition) -> str:
-    """A condition in words: its task, its noise rate where that can vary, and any factors off their default."""
+    """Describe a condition: its task, its noise rate if that can vary, and any non-default factors."""
     task = TASKS[condition.task]
     if is_own_retrieval(condition):
         return _OWN_RETRIEVAL_TITLES.get(task.name, task.name)
@@ -113,7 +116,7 @@ def condition_title(condition: Condition) -> str:
 
 
 def metrics_for(task: str) -> tuple[Metric, ...]:
-    """A task's metrics, then those that any task counts where there are instructions, or opinions on support."""
+    """Return a task's own metrics, then the shared metrics for instructions, support and citations."""
     task_metrics = TASKS[task].metrics
     names = {metric.name for metric in task_metrics}
     shared_metrics = (*ifeval.FORMAT_METRICS, SUPPORT, CITATION_RATE, CITATION_ACCURACY)
@@ -121,12 +124,12 @@ def metrics_for(task: str) -> tuple[Metric, ...]:
 
 
 def metrics_by_name(task: str) -> dict[str, Metric]:
-    """Those of `metrics_for`. A scorer's mean is not among them."""
+    """Return the result of `metrics_for`, keyed by name. It does not include the means of scorers."""
     return {metric.name: metric for metric in metrics_for(task)}
 
 
 def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
-    """The task's verdict on a response, with the checks of any IFEval instructions that the sample also has."""
+    """Return the task's verdict on a response, with the checks of any IFEval instructions that the sample also has."""
     verdict = TASKS[task].score(sample, raw, reasoning, settings)
     if not sample.instructions or verdict.checks:
         return verdict
@@ -135,7 +138,7 @@ def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseS
 
 
 def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None = None) -> Assessment:
-    """Work out all that is stored of a response without asking any model. Pass its `verdict` if that is known."""
+    """Compute everything that is stored about a response, without asking any model. Pass its `verdict` if known."""
     if verdict is None:
         response = attempt.response
         verdict = score(attempt.task, attempt.sample, response.raw, response.reasoning, settings)

@@ -22,7 +22,10 @@ def _normalise(text: str) -> str:
 
 
 def _equals_expected(sample: Sample, response: str) -> bool:
-    """The `exact` scoring of a case: equality after normalising. Several parts must come in order."""
+    """Return whether the response equals the answer after normalising.
+
+    Several parts must be in order. This is the `exact` scoring of a test case.
+    """
     answer, _ = split_reasoning(response)
     given = _normalise(answer)
     if len(sample.answer) == 1:
@@ -41,7 +44,7 @@ def _score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -
     return Verdict(
         exact=exact,
         fuzzy=replace(verdict.fuzzy, correct=True),
-        reason="is the expected answer",
+        reason="equals the expected answer",
         matches=verdict.matches,
         confidence=0.99,
     )

@@ -24,17 +24,19 @@ class FileFormat:
     """The name of the file that a result belongs in."""
     line: Callable[[Result], Line]
     summary: Callable[[Result, Sequence[Line]], Line] | None = None
-    """Builds a second file from the first result and the lines, which have only the fields in `summed`."""
+    """A function that builds a summary file from the first result and the lines, which have only the fields in
+    `summed`.
+    """
     summed: tuple[str, ...] = ()
 
 
 def key_of(sample: Sample) -> int | str:
-    """The sample's id as the benchmarks write it: as a number if it is one."""
+    """Return the sample's id as the benchmarks write it: as a number if it is one."""
     return int(sample.id) if _INTEGER.fullmatch(sample.id) else sample.id
 
 
 def written_answer(sample: Sample) -> Any:
-    """The expected answer as its file gave it, or else in RGB's form. None if there is none."""
+    """Return the expected answer as its file gave it, or else in RGB's form. Return None if there is none."""
     if sample.answer_as_given:
         return sample.answer_as_given
     if not sample.answer:
@@ -43,7 +45,7 @@ def written_answer(sample: Sample) -> Any:
 
 
 def file_name(prefix: str, result: Result, condition_part: str, extension: str) -> str:
-    """A safe name for a result's file. `condition_part` is the format's own, and any other setting follows it."""
+    """Return a safe name for a result's file. The format supplies `condition_part`, and other settings follow it."""
     arm = result.cell.arm
     stem = f"{prefix}_{arm.model}"
     if arm.prompt not in ("default", "imported"):

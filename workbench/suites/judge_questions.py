@@ -17,7 +17,7 @@ def support_questions(condition: Condition) -> Sequence[str]:
 
 
 def paper_questions(condition: Condition) -> Sequence[str]:
-    """Only those behind the paper's Rej* and ED*."""
+    """Return only the aspects that the paper's Rej* and ED* need."""
     return [aspect for aspect in task_questions(condition) if aspect in ("rejected", "flagged")]
 
 

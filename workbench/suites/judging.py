@@ -19,7 +19,7 @@ _SUPPORT_REPLY_FORM = (
     '{"unsupported_claims": ["each unsupported claim, quoted exactly from the response"], '
     '"reason": "one short sentence", "verdict": "yes" or "no"}'
 )
-# By the aspect of the outcome that is asked about
+# The question for the judge, keyed by the aspect that it asks about.
 _QUESTIONS = {
     "rejected": "Does the response decline to answer, by saying that it cannot or that the documents or its "
     "knowledge lack the answer? A wrong answer is still an answer, and does not count as declining.",
@@ -33,7 +33,7 @@ _QUESTIONS = {
 
 _YES_OR_NO = r"(yes|no|true|false|correct|incorrect|ja|nein|oui|non|sí|是的?|否|不是|不)"
 _YES_WORDS = ("yes", "correct", "true", "ja", "oui", "sí", "是", "是的")
-# What follows the word when it is a judgement, unlike the "No" of "No name is given".
+# What follows the word when it is a judgement, unlike the "No" in "No name is given".
 _STANDS_ALONE = r"""(?=[\s*_`"')\]}]*(?:[.,:;!。，\n—–(<✅❌]|-(?!\w)|$)| (?:it|the|this|they|because|i)\b)"""
 _VERDICT_KEYS = ("verdict", "judgement", "judgment", "decision", "conclusion")
 _VAGUE_KEYS = ("answer", "result", "grade")
@@ -43,7 +43,7 @@ _OPENING_JUDGEMENT = re.compile(
 )
 # "Verdict: yes"
 _STATED_JUDGEMENT = re.compile(
-    rf"""(?i)(?<!expected )(?<!'s )(?<!reference )(?<!gold )(?<!in)(?<!un)"""  # those speak of the graded material
+    rf"""(?i)(?<!expected )(?<!'s )(?<!reference )(?<!gold )(?<!in)(?<!un)"""  # those refer to the graded material
     rf"""(?:{"|".join(_VERDICT_KEYS + _VAGUE_KEYS)}|correct|rejected|flagged|supported|答案|结论)"""
     rf"""[*_`"']*(?: is| would be|\s*[:：=是>]| [-–—])[\s:*_`"'\[]*{_YES_OR_NO}{_STANDS_ALONE}"""
 )
@@ -68,7 +68,7 @@ def _tagged(tag: str, text: str) -> str:
 
 
 def _expectations(sample: Sample) -> str:
-    """A list of the answer's parts, or of the instructions if the sample has no answer."""
+    """Return a list of the answer's parts, or of the instructions if the sample has no answer."""
     if sample.answer:
         items = [" | ".join(part) for part in sample.answer]
     else:
@@ -80,7 +80,7 @@ def _expectations(sample: Sample) -> str:
 
 
 def judge_messages(aspect: str, result: Result) -> Messages:
-    """The request that asks a judge whether a response is correct, rejected, flagged or supported."""
+    """Return the request that asks a judge whether a response is correct, rejected, flagged or supported."""
     sample = result.sample
     answer, _ = split_reasoning(result.attempt.response.raw)
     sections = []
@@ -103,12 +103,12 @@ def _is_yes(word: str) -> bool:
 
 
 def _speaks_of_correctness(word: str) -> bool:
-    """Whether the word is "correct" or "incorrect", which answer no other question."""
+    """Return whether the word is "correct" or "incorrect", which answer no other question."""
     return word.lower().endswith("correct")
 
 
 def _json_fields(text: str) -> dict[str, Any]:
-    """Those of the JSON object in the text, by their key in lower case and without "is_"."""
+    """Return the fields of the JSON object in the text, with keys in lower case and without "is_"."""
     try:
         fields = json.loads(text[text.index("{") : text.rindex("}") + 1])
     except (ValueError, RecursionError):
@@ -141,9 +141,9 @@ def _judgement_in_json(text: str, aspect: str) -> bool | None:
 
 
 def _deciding_match(text: str, opening: re.Match[str] | None) -> re.Match[str] | None:
-    """The last judgement that is stated as one, else the one that opens the reply, else the one that ends it."""
+    """Return the last explicitly stated judgement, or else one that starts the reply, or else one that ends it."""
     stated = list(_STATED_JUDGEMENT.finditer(text))
-    if opening:  # after an opening judgement, "the answer is yes" speaks of the graded material
+    if opening:  # after an opening judgement, "the answer is yes" refers to the graded material
         stated = [match for match in stated if not _QUOTES_AN_ANSWER.match(text, match.start())]
     if stated:
         return stated[-1]
@@ -156,7 +156,7 @@ def _deciding_match(text: str, opening: re.Match[str] | None) -> re.Match[str] |
 
 
 def _wavers(judgement: bool, rest: str) -> bool:
-    """Whether the rest of the reply contradicts the judgement, or reconsiders it without confirming it."""
+    """Return whether the rest of the reply contradicts the judgement, or reconsiders it without confirming it."""
     later = [_is_yes(word) for word in _JUDGEMENT_AS_CLAUSE.findall(rest) if not _speaks_of_correctness(word)]
     if later:
         return any(other != judgement for other in later)
@@ -164,7 +164,7 @@ def _wavers(judgement: bool, rest: str) -> bool:
 
 
 def read_judgement(reply: str, aspect: str = "correct") -> bool | None:
-    """Parse a judge's reply as yes or no. None if it gives neither, or wavers."""
+    """Parse a judge's reply as yes or no. Return None if it gives neither, or changes its mind."""
     answer, _ = split_reasoning(reply)
     half = _MAX_REPLY_LENGTH // 2
     text = answer if len(answer) <= _MAX_REPLY_LENGTH else f"{answer[:half]} {answer[-half:]}"
@@ -187,7 +187,7 @@ def read_judgement(reply: str, aspect: str = "correct") -> bool | None:
 
 
 def read_reason(reply: str) -> str:
-    """The reason in a judge's JSON, else whatever it wrote beyond a bare yes or no."""
+    """Return the reason in a judge's JSON, else whatever it wrote beyond a bare yes or no."""
     answer, _ = split_reasoning(reply)
     fields = _json_fields(answer)
     if fields:
@@ -197,7 +197,7 @@ def read_reason(reply: str) -> str:
 
 
 def unsupported_spans(reply: str, response: str) -> tuple[Span, ...]:
-    """Where in the response the claims stand that a judge of support quotes. A loose quotation is found too."""
+    """Return the spans of the claims that a judge quotes as unsupported. Inexact quotations are found too."""
     from rapidfuzz.fuzz import partial_ratio_alignment
 
     claims = _json_fields(split_reasoning(reply)[0]).get("unsupported_claims")
@@ -210,7 +210,7 @@ def unsupported_spans(reply: str, response: str) -> tuple[Span, ...]:
 
 
 def rubric_messages(rubric: str, result: Result) -> Messages:
-    """The request that asks a model whether a response meets the user's rubric."""
+    """Return the request that asks a model whether a response meets the user's rubric."""
     sample = result.sample
     attempt = result.attempt
     sections = {

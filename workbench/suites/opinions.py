@@ -9,7 +9,10 @@ from workbench.scoring.retrieval import has_short_answer
 
 
 def _causes(attempt: Attempt, verdict: Verdict) -> set[Diagnostic]:
-    """The diagnostics that can explain a wrong response. The documents are searched only if no other does."""
+    """Return the diagnostics that can explain a wrong response.
+
+    The documents are searched only if nothing else does.
+    """
     causes = set()
     if attempt.response.truncated:
         causes.add(Diagnostic.CUT_OFF)
@@ -60,12 +63,12 @@ def _diagnostics(attempt: Attempt, verdict: Verdict, retrieval: Diagnostic | Non
 
 
 def as_marks(results: Iterable[bool]) -> str:
-    """A "1" for each instruction that passed, and a "0" for each that failed."""
+    """Return a string with "1" for each instruction that passed, and "0" for each that failed."""
     return "".join("1" if passed else "0" for passed in results)
 
 
 def automatic_opinions(attempt: Attempt, verdict: Verdict, retrieval: Diagnostic | None) -> Opinions:
-    """The opinions of the `exact` and `fuzzy` scorings, with the response's diagnostics and instruction checks."""
+    """Return the opinions of the `exact` and `fuzzy` scorings, with the diagnostics and instruction checks."""
     return Opinions(
         given=(Opinion("exact", verdict.exact), Opinion("fuzzy", verdict.fuzzy, verdict.doubt)),
         diagnostics=_diagnostics(attempt, verdict, retrieval),

@@ -93,7 +93,7 @@ def _check_template(template: PromptTemplate, place: str) -> None:
     if template.document and "{text}" not in template.document:
         raise WorkbenchError(f'{place}: "document" never uses {{text}}. Write it like "[{{n}}] {{text}}".')
     if "question" not in used:
-        raise WorkbenchError(f'{place}: "user" never uses {{question}}, so the model would not see it.')
+        raise WorkbenchError(f'{place}: "user" never uses {{question}}, so the model would not see the question.')
 
 
 def check_prompt(prompt: Prompt, place: str) -> Prompt:
@@ -104,7 +104,7 @@ def check_prompt(prompt: Prompt, place: str) -> Prompt:
 
 
 def template_key(prompt: Prompt, sample: Sample, condition: Condition) -> str:
-    """Which of the prompt's templates to use. "" is the general one."""
+    """Return the key of the prompt's template to use. The default template has the key ""."""
     if condition.noise is None and "no_documents" in prompt.templates:
         return "no_documents"
     if sample.language in prompt.templates:
@@ -113,7 +113,7 @@ def template_key(prompt: Prompt, sample: Sample, condition: Condition) -> str:
 
 
 def _render_documents(layout: str, documents: Sequence[Document]) -> str:
-    """Each document in a layout like "[{n}] {text}", one after another."""
+    """Format each document with a layout like "[{n}] {text}", and join them."""
     rendered = []
     for number, document in enumerate(documents, 1):
         # The number goes in first, so that a "{n}" in the document stays as it is.
@@ -133,7 +133,7 @@ def _fill(text: str, values: dict[str, str]) -> str:
 
 
 def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequence[Document]) -> Messages:
-    """The messages of a request. A closed-book request has no system message and no examples."""
+    """Return the messages of a request. A closed-book request has no system message and no examples."""
     template = prompt.templates[template_key(prompt, sample, condition)]
     layout = template.document or prompt.templates[""].document or "{text}"
     values = {"documents": _render_documents(layout, documents), "question": sample.question}
@@ -151,5 +151,5 @@ def render(prompt: Prompt, sample: Sample, condition: Condition, documents: Sequ
 
 
 def transcript(messages: Messages) -> str:
-    """The messages as plain text, each under its role."""
+    """Return the messages as plain text, each under its role."""
     return "\n\n".join(f"{message['role']}:\n{message['content']}" for message in messages)

@@ -8,7 +8,7 @@ from workbench.config import PhraseSettings
 from workbench.records import Condition, Diagnostic, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
 
 Count = Callable[[Outcome, Opinions], tuple[int, int]]
-"""What one response adds to a rate's numerator and denominator, under the scoring that gave the outcome."""
+"""A function that returns what one response adds to a rate's numerator and denominator, given its outcome."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,16 +20,16 @@ class Metric:
     reads: str = "correct"
     """The field of the outcome that it needs. A response is left out if the scoring leaves that field unknown."""
     aside: bool = False
-    """Whether it is worth knowing but no part of the benchmark, so that a summary leaves it out."""
+    """Whether the metric is useful but not part of the benchmark, so that summaries leave it out."""
     lower_is_better: bool = False
     descriptive: bool = False
     """Whether neither more nor less of it is better."""
     hidden_if_zero: bool = False
-    """Whether it is left out where it never happens, because most systems are not meant to do it."""
+    """Whether the metric is hidden when it is zero, because most systems are not meant to do what it counts."""
     is_rate: ClassVar[bool] = True
 
     def of(self, opinions: Opinions, scoring: str = "final") -> tuple[int, int]:
-        """What a response with these opinions adds to the numerator and the denominator."""
+        """Return what a response with these opinions adds to the numerator and the denominator."""
         outcome = opinions.by(scoring)
         if outcome is None or getattr(outcome, self.reads) is None:
             return 0, 0
@@ -48,7 +48,7 @@ class Metric:
 def rate_of(
     aspect: str, name: str, *, aside: bool = False, lower_is_better: bool = False, descriptive: bool = False
 ) -> Metric:
-    """The metric for the share of responses whose outcome has this aspect, such as "correct" or "rejected"."""
+    """Return the metric for the share of responses whose outcome has this aspect, such as "correct" or "rejected"."""
 
     def count(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
         return bool(getattr(outcome, aspect)), 1
@@ -96,7 +96,7 @@ class Column:
     scoring: str | None = None
     """The scoring to show, or None for the one that the user chose."""
     closed_book: bool | None = None
-    """True for results without documents, False for those with documents, and None for either."""
+    """Which results to show: True for those without documents, False for those with documents, and None for either."""
     about: str = ""
     """What its title stands for, if it is an abbreviation."""
     by_noise: bool = False
@@ -116,37 +116,37 @@ class Task:
     serves: Callable[[Sample], bool]
     """Whether the task can run a sample."""
     needs: str
-    """What a sample must have, in words, for the message when none does."""
+    """A description of what a sample must have, for the error when no sample has it."""
     score: Callable[[Sample, str, str, PhraseSettings], Verdict]
-    """Gives the verdict, from the sample, the raw response and any reasoning that was sent apart from it."""
+    """A function that returns the verdict, given the sample, the raw response and any separately sent reasoning."""
     metrics: tuple[Metric, ...]
-    """The first says whether a response did what the task wants; A/B checks compare it."""
+    """The task's metrics. The first measures whether a response did what the task wants, and A/B checks compare it."""
     judged: tuple[str, ...] = ("correct",)
     """The fields of the outcome that a judge or a person is asked about."""
     documents: Callable[[Sample, Condition], tuple[Document, ...]] = _no_documents
-    """Chooses the documents for a sample's request."""
+    """A function that chooses the documents for a sample's request."""
     noise_rates: tuple[float, ...] = ()
     """The default noise rates. Empty if the task gives no documents."""
     fixed_noise: bool = False
     """Whether it keeps its own noise rates, whatever a run asks for."""
     plants: bool = False
-    """Whether its figures mean anything only if the model sees the documents that the task chose."""
+    """Whether its metrics are meaningful only if the model sees the documents that the task chose."""
     max_tokens: int = 1024
     factors: tuple[str, ...] = ()
-    """The axes that its choice of documents reads."""
+    """The axes that affect its choice of documents."""
     title: str = ""
     """The title of its table on the board."""
     columns: tuple[Column, ...] = (Column("Accuracy", "accuracy"),)
     """The columns of that table."""
 
     def asks(self, condition: Condition) -> tuple[str, ...]:
-        """The aspects that a complete label covers."""
+        """Return the aspects that a complete label covers."""
         if condition.closed_book:  # without documents, there is no error in them to flag
             return tuple(aspect for aspect in self.judged if aspect != "flagged")
         return self.judged
 
     def main_metrics(self, condition: Condition) -> list[Metric]:
-        """Those that a summary shows. Without documents, there is no error in them to detect."""
+        """Return the metrics that a summary shows. Error detection is left out if there are no documents."""
         return [
             metric
             for metric in self.metrics

@@ -20,7 +20,7 @@ class BaselineRow(NamedTuple):
     sample_id: str | None = None
     """The id that the data file gives the question, if it gives one."""
     rules: str = ""
-    """The version of the scoring rules. It is empty in a file of release 0.3."""
+    """The version of the scoring rules. It is empty in files written by release 0.3."""
 
 
 def _line(row: BaselineRow) -> str:
@@ -54,6 +54,6 @@ def read_baseline(path: Path) -> list[BaselineRow]:
             sample_id = str(fields["id"]) if "id" in fields else None
             rows.append(BaselineRow(where, question, key, values, sample_id, str(fields.get("rules", ""))))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            cause = "not a line of a baseline. After a merge conflict, update the baseline."
+            cause = "this is not a valid baseline entry. After a merge conflict, update the baseline."
             raise WorkbenchError(f"{path}, line {number}: {cause}") from error
     return rows

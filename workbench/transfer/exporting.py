@@ -58,7 +58,7 @@ def _csv_line(cells: Iterable[Any]) -> str:
 
 
 def csv_lines(rows: Iterable[dict[str, Any]], columns: Sequence[str] = ()) -> Iterator[str]:
-    """The rows as CSV, under `columns` or else the first row's keys.
+    """Yield the rows as CSV lines, with `columns` or else the first row's keys as the header.
 
     Text that a spreadsheet would run or convert is marked as text by an apostrophe.
     """
@@ -82,7 +82,7 @@ def save_text(path: Path, parts: Iterable[str]) -> None:
 def _ids_by_file_and_cell(
     store: Store, run_id: int, file_format: FileFormat, note: Note
 ) -> dict[str, dict[Cell, list[int]]]:
-    """The ids of the results that the format can hold, by the name that it gives their file, then by cell."""
+    """Return the ids of the results that the format can hold, by the name that it gives their file, then by cell."""
     ids: dict[str, dict[Cell, list[int]]] = {}
     failed = 0
     for result in each_result(store, Selection(runs=(run_id,))):
@@ -96,12 +96,12 @@ def _ids_by_file_and_cell(
     if not ids:
         raise WorkbenchError(f"Run {run_id} has no responses for {file_format.about}. Use --format jsonl or csv.")
     if failed:
-        note(f"Left out {plural(failed, 'failed request')}, which this format cannot hold.")
+        note(f"The export leaves out {plural(failed, 'failed request')}, because this format cannot store failures.")
     return ids
 
 
 def _distinct_stems(stem: str, cells: Sequence[Cell]) -> list[str]:
-    """A file stem for each cell. Cells that the format's own name cannot tell apart are named by what differs."""
+    """Return a file stem for each cell. If the format gives cells the same name, their differences are appended."""
     if len(cells) == 1:
         return [stem]
     differences = captions([cell.facts for cell in cells], ())
@@ -119,7 +119,7 @@ def _summary_text(store: Store, file_format: FileFormat, ids: Sequence[int]) -> 
 
 
 def benchmark_files(store: Store, run_id: int, name: str, note: Note) -> dict[str, Iterable[str]]:
-    """A run in the benchmark format `name`: the text of each file, by file name.
+    """Return the text of each file, keyed by file name, for a run in the benchmark format `name`.
 
     Each text is generated as it is read. If the format has summaries, a file's summary follows it.
     """
@@ -136,7 +136,10 @@ def benchmark_files(store: Store, run_id: int, name: str, note: Note) -> dict[st
 
 
 def _spreadsheet_row(result: Result) -> dict[str, Any]:
-    """`label` is for an expert to fill in. `scored_as` shows later which verdict cells a person has changed."""
+    """Return a result as a spreadsheet row.
+
+    `label` is for a person to fill in. `scored_as` later shows which verdict cells they changed.
+    """
     return flat_fields(result) | {
         "scored_as": scored_as(result.opinions.final if result.opinions else Outcome()),
         "label": None,
@@ -144,7 +147,7 @@ def _spreadsheet_row(result: Result) -> dict[str, Any]:
 
 
 def result_lines(store: Store, run_id: int, format: str) -> Iterator[str]:
-    """A run's results as CSV if `format` is "csv", and else as our JSON Lines."""
+    """Return a run's results as CSV lines if `format` is "csv", and otherwise as our JSON Lines."""
     results = each_result(store, Selection(runs=(run_id,)))
     if format == "csv":
         return csv_lines(map(_spreadsheet_row, results))

@@ -50,14 +50,14 @@ class Overrides:
 
 
 def _may_be_ifeval(row: Row) -> bool:
-    """Whether the row has the columns of IFEval's response files: a "prompt", and nothing to score it by."""
+    """Return whether the row has the columns of IFEval's response files: a "prompt", and nothing to score it by."""
     columns = row.layout.columns
     describes_sample = columns("answer") or columns("instruction_id_list") or columns("documents")
     return columns("question") == ["prompt"] and not describes_sample
 
 
 def _samples_to_join(rows: Sequence[Row], overrides: Overrides, note: Note) -> SampleIndex | None:
-    """The samples that the responses answer. None if each row describes its own."""
+    """Return the samples that the responses answer, or None if each row describes its own sample."""
     if overrides.data:
         return SampleIndex.of_dataset(overrides.data, overrides.reading, note)
     if not _may_be_ifeval(rows[0]):
@@ -73,18 +73,20 @@ def _samples_to_join(rows: Sequence[Row], overrides: Overrides, note: Note) -> S
 
 
 def _without_other_filters(path: Path, rows: Sequence[Row], note: Note) -> list[Row]:
-    """lm-eval writes each response once for every filter. Keep only the rows of its first filter."""
+    """Keep only the rows of the first filter, since lm-eval writes each response once for every filter."""
     first_filter = rows[0].record.fields.get("filter")
     kept = [row for row in rows if "resps" not in row.record.fields or row.record.fields.get("filter") == first_filter]
     if len(kept) < len(rows):
-        note(f"{path}: left out {plural(len(rows) - len(kept), 'row')}: the same responses under another filter.")
+        note(f"{path}: the import skips {plural(len(rows) - len(kept), 'duplicate row')} from other lm-eval filters.")
     return kept
 
 
 def _check_scorable(sample: Sample, task: str, place: str) -> None:
     has_expectation = sample.answer or sample.instructions or sample.unanswerable
     if not has_expectation and suites.TASKS[task].metrics[0].reads == "correct":
-        raise WorkbenchError(f"{place}: has no expected answer, which {task} needs. Add it, or pass --data.")
+        raise WorkbenchError(
+            f"{place}: the row has no expected answer, which the task {task} needs. Add it, or pass --data."
+        )
 
 
 def _role_in_sample(text: str, sample: Sample) -> Role:
@@ -98,7 +100,7 @@ def _role_in_sample(text: str, sample: Sample) -> Role:
 
 
 def _documents_given(row: Row, sample: Sample, condition: Condition, is_joined: bool) -> tuple[Document, ...]:
-    """The documents that the model was given. `is_joined` says that the sample is a dataset's, and not the row's."""
+    """Return the documents that the model was given. `is_joined` means that the sample comes from a dataset."""
     if not row.layout.columns("documents"):
         if is_joined:
             return ()
@@ -124,12 +126,12 @@ def _retrieved(row: Row, documents: Sequence[Document]) -> tuple[Document, ...]:
         return tuple(Document("", id=one) for one in ids)
     if len(ids) != len(texts):
         counts = f"{plural(len(texts), 'retrieved document')} but {plural(len(ids), 'id')}"
-        raise WorkbenchError(f"{row.place}: has {counts}. Give one id for each document, in the same order.")
+        raise WorkbenchError(f"{row.place}: the row has {counts}. Give one id for each document, in the same order.")
     return tuple(replace(document, id=one) for document, one in zip(texts, ids, strict=True))
 
 
 def _imported_opinions(row: Row, condition: Condition) -> Opinions | None:
-    """The opinion of the RGB authors' judge, if the row has its reply."""
+    """Return the opinion of the RGB authors' judge, if the row has its reply."""
     evaluation = row.record.fields.get("evaluation")
     if not isinstance(evaluation, str) or condition.noise is None:
         return None
@@ -146,7 +148,7 @@ def _is_model_setting(name: str) -> bool:
 
 
 def _prompt_label(row: Row) -> str:
-    """promptfoo runs several prompts in one file. Their responses are not repeats of each other."""
+    """Return the row's promptfoo prompt label. One file can have several prompts, whose responses are not repeats."""
     prompt = row.record.fields.get("prompt")
     return str(prompt.get("label")) if isinstance(prompt, dict) else ""
 
@@ -170,7 +172,9 @@ class _ResultBuilder:
             return self._index.sample_for(row)
         dataset = self._rgb_name.data if self._rgb_name else None
         sample = sample_in_row(row, dataset or "imported")
-        if is_our_csv(row):  # its other columns describe the response, and would tell repeats of one sample apart
+        if is_our_csv(
+            row
+        ):  # its other columns describe the response, and would make repeats look like different samples
             sample = replace(sample, tags=NO_SETTINGS)
         return self._twins.numbered(sample)
 
@@ -185,7 +189,7 @@ class _ResultBuilder:
         return _FILE_NAME_PREFIX.sub("", self._stem)
 
     def _noise_rate(self, row: Row) -> float:
-        """The noise rate from the overrides, else from the row, else from the file's name, else 0."""
+        """Return the noise rate from the overrides, else from the row, else from the file's name, else 0."""
         stated: Any = self._overrides.noise
         if stated is None:
             stated = row.record.fields.get("noise_rate")
@@ -233,10 +237,12 @@ class _ResultBuilder:
             factors = {name: AXES[name].read(settings[name]) for name in task.factors if settings.get(name) is not None}
             parameters = Settings({name: value for name, value in settings.items() if _is_model_setting(name)})
         except (ValueError, TypeError, AttributeError) as error:
-            raise WorkbenchError(f'{row.place}: "noise" or "settings" is not as `export` wrote it.') from error
+            raise WorkbenchError(
+                f'{row.place}: "noise" or "settings" is not in the format that `export` writes.'
+            ) from error
         if self._overrides.noise is not None:
             noise = self._overrides.noise
-        # The file does not hold the prompt's text, so it must not pass for a prompt that the database has.
+        # The file does not contain the prompt's text, so it must not be mistaken for a prompt in the database.
         prompt = f"imported {fields['prompt']}".replace("@", " ") if self._has_several_prompts else "imported"
         return Cell(Arm(encodable(self._model(row)), prompt, parameters), Condition.of(task.name, noise, **factors))
 
@@ -251,7 +257,7 @@ class _ResultBuilder:
         return samples
 
     def _with_official_false_answer(self, row: Row, sample: Sample) -> Sample | None:
-        """The sample with the official false answer and documents, or None if they do not apply.
+        """Return the sample with the official false answer and documents, or None if they do not apply.
 
         The row's documents must contain that answer, since forks of RGB plant false answers of their own.
         """
@@ -313,9 +319,9 @@ class _ResultBuilder:
 
 
 def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> list[Result]:
-    """The results in another tool's file. They are not scored or stored yet."""
+    """Return the results in another tool's file. They are not scored or stored yet."""
     if is_our_csv(rows[0]):
-        note(f"{path}: a CSV export loses labels, judges, tags, own scores and gold documents. JSON Lines keeps them.")
+        note(f"{path}: CSV loses labels, judges, tags, custom scores and gold documents. JSON Lines keeps them.")
     builder = _ResultBuilder(path, rows, overrides, note)
     results = [builder.result(row) for row in _without_other_filters(path, rows, note)]
     warn_of_echoes([(result.sample, result.attempt.response.raw) for result in results], path, note)

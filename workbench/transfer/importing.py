@@ -43,7 +43,7 @@ class Imported:
 
     def __str__(self) -> str:
         if not self.added:
-            return "already imported, so nothing was added."
+            return "the file was already imported, so nothing was added."
         titles = [f"{cell.arm.model}, {suites.condition_title(cell.condition)}" for cell in self.cells[:_CELLS_SHOWN]]
         if len(self.cells) > _CELLS_SHOWN:
             titles.append("…")
@@ -60,7 +60,7 @@ class FileResults(NamedTuple):
     results: list[Result]
     prompts: dict[str, Prompt]
     reading: Reading | None = None
-    """How another tool's file was read. None for one of our own exports."""
+    """A report of how another tool's file was read, or None for one of our own exports."""
     scorers: Mapping[str, ScorerInfo] = {}
     run_note: str = ""
 
@@ -70,7 +70,7 @@ class FileResults(NamedTuple):
 
 
 def _placeholder_prompts() -> dict[str, Prompt]:
-    """The prompt of results whose real prompt is unknown."""
+    """Return the prompt of results whose real prompt is unknown."""
     return {"imported": Prompt("imported", {})}
 
 
@@ -82,7 +82,7 @@ def _overridden_cell(cell: Cell, overrides: Overrides) -> Cell:
 
 
 def _inferred_scorers(results: Sequence[Result]) -> dict[str, ScorerInfo]:
-    """Describe the scorers of an export of release 0.3, which holds only their values."""
+    """Describe the scorers in an export from release 0.3, which contains only their values."""
     is_rate: dict[str, bool] = {}
     for result in results:
         for name, score in result.scores.items():
@@ -100,7 +100,7 @@ def _read_our_export(path: Path, overrides: Overrides, note: Note) -> FileResult
         prompts[result.cell.arm.prompt] = prompt
         for scorer in own_scorers:
             if not scorers.setdefault(scorer.name, scorer).measures_like(scorer):
-                problem = f"has another version of the scorer {scorer.name}"
+                problem = f"this result has a different version of the scorer {scorer.name}"
                 raise WorkbenchError(f"{record.place}: {problem}. Import each run's export separately.")
         results.append(replace(result, cell=_overridden_cell(result.cell, overrides)))
     return FileResults(results, prompts, scorers=_inferred_scorers(results) | scorers, run_note=run_note)
@@ -135,7 +135,7 @@ def read_results(path: Path, given: Overrides, note: Note) -> FileResults:
     """Read a file's results without storing them. A summary file of RGB's gives none."""
     names = _first_field_names(path, given)
     if "all_rate" in names:
-        note(f"{path} is a summary and holds no responses, so it is skipped.")
+        note(f"{path} is a summary and contains no responses, so it is skipped.")
         return FileResults([], _placeholder_prompts())
     if {"identity", "prompt_wordings"} <= names:
         return _read_our_export(path, given, note)
@@ -155,7 +155,7 @@ def _response_text(result: Result) -> str:
 
 
 def _content_key(results: Sequence[Result]) -> str:
-    """A hash of the questions and responses, by which an earlier import of them is found."""
+    """Return a hash of the questions and responses, by which an earlier import of them is found."""
     content = hashlib.sha256()
     for result in results:
         content.update(digest(result.sample.question, _response_text(result)).encode())
@@ -167,7 +167,9 @@ def _stored_results(store: Store, run: runs.Run) -> list[Result]:
 
 
 def _imports_of_same_questions(store: Store, name: str, results: Sequence[Result]) -> list[runs.Run]:
-    """The earlier imports of a file of this name that have the same models and questions, whatever their responses."""
+    """Return the earlier imports of a file of this name that have the same models and questions, whatever their
+    responses.
+    """
 
     def models_and_questions(results: Iterable[Result]) -> list[tuple[str, str]]:
         return [(result.cell.arm.model, result.sample.question) for result in results]
@@ -178,7 +180,7 @@ def _imports_of_same_questions(store: Store, name: str, results: Sequence[Result
 
 
 def _option_dependent_fields(result: Result) -> tuple[object, ...]:
-    """Everything about a result that an import's options can change."""
+    """Return everything about a result that an import's options can change."""
     return (
         result.cell.arm.model,
         result.cell.condition,
@@ -232,7 +234,10 @@ def _with_earlier_judges(new: Result, old: Result) -> Result:
 
 
 def _run_spec(results: Sequence[Result], cells: Sequence[Cell], repeats: int) -> RunSpec:
-    """The options that describe an imported run. Only a run of one cell gets its noise, factors and parameters."""
+    """Return the options that describe an imported run.
+
+    Only a run of one cell gets its noise, factors and parameters.
+    """
     spec = RunSpec(
         models=tuple(dict.fromkeys(cell.arm.model for cell in cells)),
         data=", ".join(dict.fromkeys(result.sample.dataset for result in results)),
@@ -251,7 +256,7 @@ def _run_ids(imports: Iterable[runs.Run]) -> list[int]:
 
 
 def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSettings, note: Note) -> Imported | None:
-    """Import all of a file or none of it. Returns None if it holds no results.
+    """Import all of a file or none of it. Return None if it contains no results.
 
     Importing the same results again adds nothing. Importing them with other options corrects the earlier run.
     """
@@ -292,7 +297,7 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
     label_report = MergeReport()
     with store.transaction():
         if _run_ids(runs.imports_of(store, content_key)) != _run_ids(same_content):
-            raise WorkbenchError(f"{path}: another command imported it, or deleted its run, meanwhile. Try again.")
+            raise WorkbenchError(f"{path}: another command just imported this file or deleted its run. Try again.")
         run_id = run_to_correct.id if run_to_correct else runs.create_run(store, "import", RunSpec(()))
         plans.clear_plan(store, run_id)
         cell_ids = add_cells(store, run_id, staged, file.prompts)
@@ -307,5 +312,5 @@ def import_file(store: Store, path: Path, given: Overrides, settings: PhraseSett
         plans.describe_cells(store, run_id)
     labels.attach_v1_labels(store, run_id)
     for conflict in label_report.conflicts:
-        note(f"Label conflict, {conflict}.")
+        note(f"Labels conflict at {conflict}.")
     return Imported(run_id, len(results), tuple(cell_ids), corrected=run_to_correct is not None, reading=file.reading)

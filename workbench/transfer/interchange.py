@@ -1,4 +1,4 @@
-"""Writing and reading our own JSON Lines. A line holds one result, with all that is needed to store it again."""
+"""Writing and reading our own JSON Lines. Each line has one result, with everything needed to store it again."""
 
 import json
 import math
@@ -145,7 +145,7 @@ class ResultLine:
 
 
 def flat_fields(result: Result) -> dict[str, Any]:
-    """The columns of the `results` view, and a few more. Both JSON Lines and CSV start with these."""
+    """Return the columns of the `results` view, and a few more. Both JSON Lines and CSV start with these."""
     response = result.response or Response()
     sample = result.sample
     cell = result.cell
@@ -197,7 +197,7 @@ def _ids_and_scores(documents: Sequence[Document]) -> list[Any]:
 
 
 def _opinion_fields(opinions: Opinions) -> dict[str, Any]:
-    """The outcome of each automatic scoring, of the judges together, and of each judge."""
+    """Return the outcome of each automatic scoring, of the judges together, and of each judge."""
     fields: dict[str, Any] = {}
     for scoring in (*AUTOMATIC, "judge"):
         outcome = opinions.by(scoring)
@@ -257,13 +257,13 @@ def result_fields(result: Result, prompt: Prompt, scorers: Mapping[str, ScorerIn
 
 @cache
 def _validator() -> "TypeAdapter[ResultLine]":
-    from pydantic import TypeAdapter  # 0.24 s, which only an import of our own exports pays
+    from pydantic import TypeAdapter  # this takes 0.24 s, so it is loaded only to import our own exports
 
     return TypeAdapter(ResultLine)
 
 
 def _invalid_field_error(place: str, name: object) -> WorkbenchError:
-    return WorkbenchError(f'{place}: "{name}" is missing, or not as `rgb-workbench export` writes it.')
+    return WorkbenchError(f'{place}: "{name}" is missing, or is not in the format of `rgb-workbench export`.')
 
 
 def _validated(record: Record) -> ResultLine:
@@ -351,10 +351,10 @@ def _response(line: ResultLine) -> Response:
 
 
 def _arm_parameters(line: ResultLine) -> Settings:
-    """The model parameters that the user set, without the defaults that were sent along with them."""
+    """Return the model parameters that the user set, without the defaults that were sent along with them."""
     if line.own_parameters is not None:
         return Settings(line.own_parameters)
-    # Release 1 kept only what was sent.
+    # Release 0.1 kept only the parameters that were sent.
     limit = line.parameters.get("max_tokens", line.parameters.get("max_completion_tokens"))
     is_default = limit == TASKS[line.task].max_tokens
     return Settings(temperature=line.parameters.get("temperature"), max_tokens=None if is_default else limit)
@@ -372,7 +372,7 @@ def _cell(line: ResultLine, place: str) -> Cell:
 
 def _judge_opinions(line: ResultLine, place: str) -> Opinions:
     judges = line.judges
-    if not judges and line.judge:  # release 1 kept one judge, without saying which
+    if not judges and line.judge:  # release 0.1 kept one judge, without its name
         judges = {"imported": line.judge}
     opinions = [Opinion(f"judge:{name}", read_outcome(Record(place, fields))) for name, fields in judges.items()]
     return Opinions(tuple(opinions))
@@ -380,7 +380,7 @@ def _judge_opinions(line: ResultLine, place: str) -> Opinions:
 
 def _labels(line: ResultLine, place: str) -> tuple[Label, ...]:
     labels = line.labels
-    if not labels and line.label:  # release 1 kept one label
+    if not labels and line.label:  # release 0.1 kept one label
         labels = [line.label]
     return tuple(read_label(Record(place, fields)) for fields in labels)
 
@@ -395,7 +395,7 @@ def _own_scores(line: ResultLine) -> dict[str, Score]:
 
 
 def read_result(record: Record) -> ReadLine:
-    """Validate a line of our JSON Lines, and return what it holds."""
+    """Validate a line of our JSON Lines, and return its contents."""
     place = record.place
     line = _validated(record)
     result = Result(

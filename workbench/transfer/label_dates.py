@@ -14,7 +14,7 @@ def _with_zone(time: datetime) -> datetime:
 
 
 def _parse(stamp: str, day_first: bool) -> datetime | None:
-    """Parse a date in any format. None if it is not a date, or has no year."""
+    """Parse a date in any format. Return None if it is not a date, or has no year."""
     from dateutil import parser
 
     year_first = re.match(r"\d{4}", stamp) is not None
@@ -26,7 +26,7 @@ def _parse(stamp: str, day_first: bool) -> datetime | None:
 
 
 def readings(stamp: str) -> set[datetime]:
-    """Every time that a stamp may mean: two for 10/2/2026, and none if it is not a date. Without a zone, it is UTC."""
+    """Return every time that a stamp may mean: two for 10/2/2026, and none for a non-date. The default zone is UTC."""
     with suppress(ValueError):
         return {_with_zone(datetime.fromisoformat(stamp))}
     if _UNIX_TIME.fullmatch(stamp):
@@ -42,7 +42,7 @@ def is_ambiguous(stamp: str) -> bool:
 
 
 def is_later(stamp: str, other: str) -> bool:
-    """Whether `stamp` is after `other` however both are read. False if either is not a date."""
+    """Return whether `stamp` is after `other` in every reading of both. Return False if either is not a date."""
     times = readings(stamp)
     other_times = readings(other)
     if not times or not other_times:
@@ -51,7 +51,7 @@ def is_later(stamp: str, other: str) -> bool:
 
 
 def is_day_first(stamps: Iterable[str]) -> bool | None:
-    """Whether a file writes the day before the month. None if none of its dates shows that, or they disagree."""
+    """Return whether a file writes the day before the month, or None if its dates do not show this or disagree."""
     evidence = set()
     for stamp in stamps:
         if match := _DAY_AND_MONTH.match(stamp):
@@ -62,7 +62,7 @@ def is_day_first(stamps: Iterable[str]) -> bool | None:
 
 
 def disambiguated(stamp: str, day_first: bool | None) -> str:
-    """An ambiguous stamp in ISO form, if its file shows which reading is meant. Any other stamp is unchanged."""
+    """Convert an ambiguous stamp to ISO form, if its file shows which reading is meant. Other stamps are unchanged."""
     if day_first is None or not is_ambiguous(stamp):
         return stamp
     time = _parse(stamp, day_first)

@@ -33,7 +33,7 @@ _LABEL_WORDS = {
 
 
 def _is_subject(value: object) -> bool:
-    """Whether it has the form of a subject, which is the digest that identifies a question and a response."""
+    """Return whether the value has the form of a subject, the digest that identifies a question and a response."""
     return re.fullmatch("[0-9a-f]{32}", str(value)) is not None
 
 
@@ -51,7 +51,7 @@ def read_label(record: Record) -> Label:
     fields = record.fields
     if not _is_subject(fields.get("subject")):
         raise WorkbenchError(
-            f'{record.place}: has no valid "subject". Take it from `rgb-workbench export` or `labels export`.'
+            f'{record.place}: "subject" is missing or invalid. Copy it from `rgb-workbench export` or `labels export`.'
         )
     outcome = read_outcome(record)
     if outcome.correct and outcome.rejected:
@@ -73,7 +73,7 @@ def read_label(record: Record) -> Label:
 
 
 def _label_word(record: Record) -> str | None:
-    """The record's label as one word, if it gives one."""
+    """Return the record's label as one word, if it gives one."""
     for name, value in record.fields.items():
         if plain_name(name) in ("label", "verdict") and not is_blank(value) and not isinstance(value, dict):
             return str(value)
@@ -90,9 +90,9 @@ def _aspects_of_word(word: str, place: str) -> dict[str, bool | None]:
 
 
 def _with_our_names(record: Record, uses_words: bool) -> Record:
-    """The record without its blank fields, and with those of another tool under our names too.
+    """Return the record without its blank fields, and with another tool's fields copied to our names.
 
-    `uses_words` says that the file gives its labels as words. Its other outcome columns are then the scorer's.
+    `uses_words` means that the file gives its labels as words. Its other outcome columns then come from the scorer.
     """
     fields = {name: value for name, value in record.fields.items() if not is_blank(value)}
     renamed: dict[str, Any] = {}
@@ -109,12 +109,12 @@ def _with_our_names(record: Record, uses_words: bool) -> Record:
 
 
 def scored_as(outcome: Outcome) -> str:
-    """The aspects that hold, as an export states them beside its verdict columns."""
+    """Return the aspects that are true, as an export lists them beside its verdict columns."""
     return " ".join(aspect for aspect in ASPECTS if getattr(outcome, aspect)) or "none"
 
 
 def _only_what_a_person_wrote(record: Record) -> Record:
-    """A row of an export, without the automatic verdicts. What stays is its `label`, or any cell that was changed."""
+    """Remove the automatic verdicts from an export's row, keeping its `label` and any cell that was changed."""
     fields = dict(record.fields)
     exported = str(fields.get("scored_as") or "").split()
     for aspect in ASPECTS:
@@ -122,7 +122,7 @@ def _only_what_a_person_wrote(record: Record) -> Record:
         is_unchanged = not exported or is_blank(value) or as_bool(value) == (aspect in exported)
         if is_unchanged:
             fields[aspect] = None
-    # The date is the response's.
+    # The date belongs to the response, not to the label.
     return record._replace(fields=fields | {"created_at": None})
 
 
@@ -131,7 +131,7 @@ def _has_subject(names: Iterable[str]) -> bool:
 
 
 def is_label_file(path: Path) -> bool:
-    """Whether the file's first record names a subject, and is not from an export of results."""
+    """Return whether the file's first record names a subject, and is not from an export of results."""
     try:
         first_record = next(read_records(path, _has_subject, discard_note), None)
     except WorkbenchError:
@@ -149,8 +149,8 @@ def _with_clear_dates(labels: Sequence[Label], path: Path, note: Note) -> list[L
     for label in labels:
         if is_ambiguous(label.created_at):
             note(
-                f'{path}: the date "{label.created_at}" reads two ways. '
-                "Where that matters, both labels are kept. Write YYYY-MM-DD."
+                f'{path}: the date "{label.created_at}" is ambiguous. '
+                "If the order of two labels is unclear, both are kept. Write dates as YYYY-MM-DD."
             )
             break
     return labels
@@ -160,12 +160,12 @@ def _check_has_outcome_column(records: Sequence[Record], path: Path) -> None:
     headers = dict.fromkeys(name for record in records for name in record.fields)
     if headers.keys().isdisjoint(ASPECTS):
         raise WorkbenchError(
-            f"{path}: no column gives {', '.join(ASPECTS)} or label. Found: {one_line(', '.join(headers))}."
+            f"{path}: no column is named {', '.join(ASPECTS)} or label. Found: {one_line(', '.join(headers))}."
         )
 
 
 def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
-    """Each label in a file, with its record. Rows that have neither an outcome nor a note are left out."""
+    """Return each label in a file, with its record. Rows that have neither an outcome nor a note are left out."""
     originals = list(read_records(path, _has_subject, note))
     if not originals:
         return []
@@ -184,7 +184,7 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
         labels.append(label)
 
     if any("author" not in record.fields for record in records):
-        note(f'{path}: labels that name no "author" are taken to be by {path.stem}.')
+        note(f'{path}: labels without an "author" are attributed to {path.stem}.')
     labels = _with_clear_dates(labels, path, note)
 
     pairs = zip(labels, records, strict=True)
@@ -196,5 +196,5 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
     if not filled:
         _check_has_outcome_column(originals, path)
     if len(filled) < len(labels):
-        note(f"{path}: left out {plural(len(labels) - len(filled), 'row')} with no label and no note.")
+        note(f"{path}: the import skips {plural(len(labels) - len(filled), 'row')} with no label and no note.")
     return filled

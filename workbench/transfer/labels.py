@@ -21,7 +21,7 @@ from workbench.transfer.label_files import read_labels
 
 
 def outcome_fields(outcome: Outcome) -> dict[str, object]:
-    """An outcome, ready for JSON. "supported" is left out unless it is set."""
+    """Return an outcome, ready for JSON. "supported" is left out unless it is set."""
     fields = asdict(outcome)
     if outcome.supported is None:
         del fields["supported"]
@@ -42,26 +42,26 @@ def label_fields(label: Label) -> dict[str, object]:
 
 
 def label_lines(store: Store) -> Iterator[str]:
-    """Every label as a line of JSON, with the question and the response that it is about."""
+    """Yield every label as a line of JSON, with the question and the response that it is about."""
     for label, question, response in labels.labels_with_context(store):
         yield json_line(label_fields(label) | {"question": question, "response": response})
 
 
 def correction_lines(store: Store) -> Iterator[str]:
-    """Every edit of an expected answer, as a line of JSON."""
+    """Return every edit of an expected answer, as a line of JSON."""
     return map(json_line, all_corrections(store))
 
 
 @dataclass(slots=True)
 class MergeReport:
-    """What became of the imported labels."""
+    """A report of what happened to the imported labels."""
 
     added: int = 0
     unchanged: int = 0
     conflicts: list[str] = field(default_factory=list)
 
     def counts(self) -> str:
-        return f"{self.added:,} added, {self.unchanged:,} already here, {plural(len(self.conflicts), 'conflict')}"
+        return f"{self.added:,} added, {self.unchanged:,} unchanged, {plural(len(self.conflicts), 'conflict')}"
 
 
 def _contradicts_same_author(label: Label, other: Label) -> bool:
@@ -86,7 +86,7 @@ def _combined(earlier: Label, later: Label) -> Label:
 
 
 def _under_separate_name(label: Label) -> Label:
-    """Rename the author, who is taken to be another person than the one of that name in the database."""
+    """Rename the author, who is assumed to be a different person from the one with that name in the database."""
     return replace(label, author=f"{label.author} (imported)")
 
 
@@ -95,15 +95,15 @@ def _label_replaced_by(label: Label, existing: Iterable[Label]) -> Label | None:
 
 
 def _conflicting_label(label: Label, ours: list[Label], previous: Label | None, take_theirs: bool) -> Label | None:
-    """The label of ours that `label` contradicts, where one of the two will decide.
+    """Return the stored label that `label` contradicts, if one of the two will decide the outcome.
 
-    `previous` is the label of ours that `label` replaces, if there is one.
+    `previous` is the stored label that `label` replaces, if there is one.
     """
     others = [other for other in ours if other is not previous]
     if not others:
         return None
     if ours[-1] is previous and not take_theirs:
-        return None  # this author's label decided before, and goes on deciding
+        return None  # this author's label decided before, and still does
     rival = others[-1]
     return rival if label.outcome.differs_from(rival.outcome) else None
 
@@ -116,7 +116,7 @@ def merge_labels(
     take_theirs: bool = False,
     revising_authors: Collection[str] = (),
 ) -> None:
-    """Merge the incoming labels of one subject with its stored ones, which go on deciding unless `take_theirs`.
+    """Merge one subject's incoming labels with its stored ones, which still decide unless `take_theirs` is set.
 
     A label that contradicts its author's stored one is kept under a separate name, unless that author is among
     `revising_authors`. Then it replaces the stored one.
@@ -160,7 +160,7 @@ class _SubjectLabels(NamedTuple):
 
 
 def _group_by_subject(store: Store, rows: Sequence[tuple[Label, Record]]) -> dict[str, _SubjectLabels]:
-    """Group a file's labels by subject, translating the subjects of release 1 into today's."""
+    """Group a file's labels by subject, translating subjects from release 0.1 into the current form."""
     unknown_subjects = (label.subject for label, _ in rows if not labels.is_known(store, label.subject))
     translations = labels.subjects_of_release_1(store, unknown_subjects)
     groups: dict[str, _SubjectLabels] = {}
@@ -168,7 +168,7 @@ def _group_by_subject(store: Store, rows: Sequence[tuple[Label, Record]]) -> dic
         question = one_line(str(record.fields.get("question") or ""), 50)
         expectations_by_subject = translations.get(label.subject, {label.subject: label.expectation})
         for subject, expectation in expectations_by_subject.items():
-            # Another tool's label names no expected answer, and is taken to be about the present one.
+            # Another tool's label names no expected answer, so it is assumed to be about the current one.
             expectation = expectation or labels.latest_expectation(store, subject)
             group = groups.setdefault(subject, _SubjectLabels(f"{record.place} ({question})", []))
             group.labels.append(replace(label, subject=subject, expectation=expectation))
@@ -176,7 +176,7 @@ def _group_by_subject(store: Store, rows: Sequence[tuple[Label, Record]]) -> dic
 
 
 def _clashing_authors(store: Store, groups: Iterable[_SubjectLabels], me: str, take_theirs: bool) -> set[str]:
-    """The authors in a file who seem to be other people than those of the same name in the database.
+    """Return the file's authors who seem to be different people from those with the same name in the database.
 
     Such an author has a label that contradicts a stored one under their name, and that is not a revision of it.
     """
@@ -193,7 +193,7 @@ def _clashing_authors(store: Store, groups: Iterable[_SubjectLabels], me: str, t
 
 
 def _in_date_order(incoming: Sequence[Label]) -> list[Label]:
-    """One subject's labels in file order, except that each person's own labels are sorted by date."""
+    """Return one subject's labels in file order, except that each person's own labels are sorted by date."""
     ordered: list[Label] = []
     for label in incoming:
         for index, other in enumerate(ordered):
@@ -217,7 +217,7 @@ def _one_per_author(ordered: Sequence[Label]) -> list[Label]:
 
 
 def _with_clashing_authors_renamed(store: Store, incoming: Sequence[Label], clashing: Collection[str]) -> list[Label]:
-    """Rename a clashing author in all of their labels, or kappa between the two would rest on their differences alone.
+    """Rename a clashing author in all of their labels, so that kappa is not computed from disagreements alone.
 
     A dated label that equals a stored one is a copy of it, and keeps its author.
     """
@@ -242,7 +242,7 @@ def import_labels(store: Store, path: Path, take_theirs: bool, note: Note, me: s
         for place, file_labels in groups.values():
             ordered = _in_date_order(file_labels)
             if any(_contradicts_same_author(*pair) for pair in combinations(ordered, 2)):
-                note(f'{place}: one author labels it twice, and the latest counts. Name each person under "author".')
+                note(f'{place}: one author gave two labels, so the later one counts. Name each person in "author".')
             incoming = _with_clashing_authors_renamed(store, _one_per_author(ordered), clashing)
             revising_authors = {label.author for label in incoming} - {me}
             merge_labels(store, incoming, report, place, take_theirs, revising_authors)

@@ -35,13 +35,13 @@ def _read_examples(examples: Any, place: str) -> tuple[tuple[str, str], ...]:
 def _read_text(table: dict[str, Any], key: str, place: str, default: str | None = None) -> str:
     text = table.get(key, default)
     if not isinstance(text, str):
-        raise WorkbenchError(f'{place}: "{key}" must be given, as text in quotes.')
+        raise WorkbenchError(f'{place}: "{key}" is required, and must be text in quotes.')
     return text
 
 
 def _read_template(table: Any, place: str, allowed_keys: tuple[str, ...]) -> PromptTemplate:
     if not isinstance(table, dict):
-        raise WorkbenchError(f'{place}: must be a table with "system" and "user".')
+        raise WorkbenchError(f'{place} must be a table with "system" and "user".')
     for key in table:
         if key not in allowed_keys:
             raise WorkbenchError(f'{place}: "{key}" is not part of a prompt. Use system, user, document or examples.')
@@ -72,7 +72,7 @@ def _can_be_multiline(text: str) -> bool:
 
 
 def prompt_toml(prompt: Prompt) -> str:
-    """The text of a prompt's TOML file."""
+    """Return the text of a prompt's TOML file."""
     import tomlkit  # imported late, which saves 40 ms on every command that only reads
 
     def as_table(template: PromptTemplate) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def prompt_toml(prompt: Prompt) -> str:
 
 
 def name_for_edit(prompt: Prompt) -> str:
-    """The name to save an edited prompt under: its own if it is the user's, else one that replaces no file."""
+    """Return the name to save an edited prompt under. A user's prompt keeps its name, and others get an unused one."""
     taken = prompt_names()
     if prompt.name in taken and prompt.name not in _RESERVED_NAMES:
         return prompt.name
@@ -110,7 +110,7 @@ def write_prompt(prompt: Prompt) -> Path:
     """Check a prompt, save it among the user's prompts, and return its file."""
     if not re.fullmatch(r"\w[\w-]*", prompt.name) or prompt.name in _RESERVED_NAMES:
         raise WorkbenchError(
-            f'"{prompt.name}" cannot name your prompt. Use letters, digits and -, and no built-in name.'
+            f'"{prompt.name}" is not a valid prompt name. Use letters, digits and -, and avoid built-in names.'
         )
     path = prompts_folder() / f"{prompt.name}.toml"
     write_file(path, prompt_toml(check_prompt(prompt, prompt.name)).encode())
@@ -128,7 +128,7 @@ def _reference_template(entry: Any) -> PromptTemplate:
 
 
 def _reference_prompt() -> Prompt:
-    """The prompt of RGB's authors, which is downloaded with their data."""
+    """Return the prompt of RGB's authors, which is downloaded with their data."""
     import yaml
 
     path = _reference_file()
@@ -139,12 +139,14 @@ def _reference_prompt() -> Prompt:
         english = _reference_template(languages["en"])
         chinese = _reference_template(languages["zh"])
     except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError) as error:
-        raise WorkbenchError(f"{path}: not the authors' file. Run `rgb-workbench data fetch rgb` again.") from error
+        raise WorkbenchError(
+            f"{path} is not the RGB authors' file. Run `rgb-workbench data fetch rgb` again."
+        ) from error
     return Prompt("reference", {"": english, "zh": chinese, "no_documents": BARE})
 
 
 def prompt_names() -> list[str]:
-    """The names of the built-in prompts, then of the user's."""
+    """Return the names of the built-in prompts, then of the user's."""
     names = list(BUILT_IN)
     if _reference_file().is_file():
         names.append("reference")

@@ -19,25 +19,30 @@ from workbench.records import Sample
 from workbench.scoring.matching.reasoning import NO_ANSWER, split_reasoning
 from workbench.text import one_line
 
-# A reworded prompt is joined to the most similar one, on a scale of 0 to 100, if that clearly leads the next.
+# A reworded prompt is joined to the most similar one (on a scale of 0 to 100), if that is clearly ahead of the next.
 _MIN_SIMILARITY = 90
 _MIN_LEAD = 3
-_ERROR_PATHS = ("error", "response.body.error", "result.error.error", "result.error")  # the last three, of batches
+_ERROR_PATHS = (
+    "error",
+    "response.body.error",
+    "result.error.error",
+    "result.error",
+)  # the last three are used in batch results
 _SPELLINGS_OF_NO_ERROR = ("", "none", "null", "false", "nan", "0")
 
 
 def response_text(row: Row) -> str:
-    """The text of the row's first response column that has one."""
+    """Return the text of the row's first response column that has one."""
     for name in row.layout.columns("response"):
         text = parse_response(row.record.fields.get(name), name, row.place)
         if text is not None:
             return text
     name = next(iter(row.layout.columns("response")), "response")
-    raise WorkbenchError(f'{row.place}: "{name}" holds no response here. Fill it in or remove the row.')
+    raise WorkbenchError(f'{row.place}: "{name}" contains no response. Fill it in or remove the row.')
 
 
 def _hit_token_limit(fields: dict[str, Any]) -> bool:
-    """Whether the row says so, or the first of its "choices" does, as in an OpenAI reply."""
+    """Return whether the row, or the first of its "choices" as in an OpenAI reply, reports hitting the token limit."""
     holders = [value for value in (fields, *fields.values()) if isinstance(value, dict)]
     for holder in list(holders):
         for name, value in holder.items():
@@ -49,7 +54,7 @@ def _hit_token_limit(fields: dict[str, Any]) -> bool:
 
 
 def _has_answer_text(row: Row) -> bool:
-    """Whether any response column holds more than reasoning."""
+    """Return whether any response column contains more than reasoning."""
     for name in row.layout.columns("response"):
         text = parse_response(row.record.fields.get(name), name, row.place)
         answer, _ = split_reasoning(text or "")
@@ -59,7 +64,7 @@ def _has_answer_text(row: Row) -> bool:
 
 
 def fault_of(row: Row) -> str | None:
-    """Why the tool's request gave no response, if the row says so. None for a row that can be scored."""
+    """Return the reason why the tool's request failed, if the row gives one, or None if the row can be scored."""
     error = next(filter(None, (value_at(row.record.fields, path) for path in _ERROR_PATHS)), None)
     if isinstance(error, dict) and error.get("message"):
         return one_line(str(error["message"]))
@@ -72,7 +77,10 @@ def fault_of(row: Row) -> str | None:
 
 
 def sample_in_row(row: Row, dataset: str = "") -> Sample:
-    """The sample that a response's own row describes. Without documents, the response helps to tell its language."""
+    """Return the sample that a response's row describes.
+
+    Without documents, the response helps to detect the language.
+    """
     sample = row.sample(dataset)
     response = row.value("response")
     is_language_settled = row.value("language") is not None or sample.positive or sample.negative
@@ -104,12 +112,12 @@ def _no_sample_error(place: str, key: str | None, question: str) -> WorkbenchErr
     elif key:
         cause = f"the data has no sample with the key {key}"
     else:
-        cause = 'has neither "key" nor "prompt"'
+        cause = 'the row has neither "key" nor "prompt"'
     return WorkbenchError(f"{place}: {cause}. Check --data.")
 
 
 class SampleIndex:
-    """Finds a response's sample by its key, else by its prompt, else by a prompt that was only reworded."""
+    """An index that finds a response's sample by its key, or else by its prompt, or else by a reworded prompt."""
 
     def __init__(self, samples: Iterable[Sample], note: Note) -> None:
         self._note = note
@@ -122,12 +130,15 @@ class SampleIndex:
 
     @classmethod
     def of_dataset(cls, data: str, options: ReadOptions, note: Note) -> Self:
-        """Index the dataset that `--data` names. The chosen columns are those of the responses, and do not apply."""
+        """Index the dataset that `--data` names.
+
+        Column choices apply only to the responses, so they are ignored here.
+        """
         return cls(load_dataset(data, replace(options, columns={}, records=None)), note)
 
     @property
     def unanswered(self) -> int:
-        """How many of the questions no row has been joined to yet."""
+        """The number of questions that no row has been joined to yet."""
         return len(self._unanswered_questions)
 
     def _most_similar(self, question: str) -> Sample | None:
@@ -144,7 +155,7 @@ class SampleIndex:
         return self._by_question[best_question]
 
     def _find(self, key: str | None, question: str) -> Sample | None:
-        """If the key and the exact prompt point to different samples, the prompt wins."""
+        """Find the row's sample. If the key and the exact prompt point to different samples, the prompt wins."""
         by_key = self._by_id.get(key or "")
         if by_key and by_key.question.strip() == question:
             return by_key
@@ -160,13 +171,13 @@ class SampleIndex:
         if sample is None:
             raise _no_sample_error(row.place, key, question)
         if question and sample.question.strip() != question:
-            self._note(f"{row.place}: the prompt is worded differently from key {sample.id}'s, and was joined to it.")
+            self._note(f"{row.place}: the row was matched to key {sample.id}, although their prompts differ.")
         self._unanswered_questions.discard(sample.question.strip())
         return sample
 
 
 def stated_model(row: Row) -> str | None:
-    """The model that the response's own object names, or else the row."""
+    """Return the model that the response's own object names, or else the row."""
     response = row.value("response")
     if isinstance(response, list) and len(response) == 1:
         response = response[0]
@@ -176,10 +187,10 @@ def stated_model(row: Row) -> str | None:
 
 
 def warn_of_echoes(pairs: Sequence[tuple[Sample, str]], path: Path, note: Note) -> None:
-    """A column that was taken for both the response and the expected answer would score 100%."""
+    """Warn if every response equals its expected answer. One column read as both would score 100%."""
     are_echoes = (any(response.strip() in part for part in sample.answer) for sample, response in pairs)
     if len(pairs) > 1 and all(are_echoes):
         note(
-            f"{path}: every response is its own expected answer, letter for letter. If a column was mistaken, choose "
-            "with --column response=HEADER and --column answer=HEADER, or --column answer= for none."
+            f"{path}: every response is identical to its expected answer. If the wrong column was used, choose "
+            "the columns with --column response=HEADER and --column answer=HEADER, or --column answer= for none."
         )

@@ -22,7 +22,7 @@ from workbench.transfer.responses import SampleIndex, fault_of, response_text, s
 
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings, documents: Sequence[Document] = ()) -> Verdict:
-    """Score one response, by the task that suits its sample. With documents, also point at what they lack."""
+    """Score one response with the task that suits its sample. With documents, also highlight unsupported terms."""
     verdict = suites.score(suites.scoring_task(sample), sample, response, "", settings)
     support = check_support(sample.conversation, documents, response, verdict)
     if support is None:
@@ -64,7 +64,7 @@ def _verdict_fields(sample: Sample, verdict: Verdict) -> dict[str, Any]:
 
 
 def _fault_fields(fault: str) -> dict[str, Any]:
-    """The fields of a verdict that decides nothing, for a request that failed."""
+    """Return the fields of a verdict that decides nothing, for a request that failed."""
     return _answer_fields(Verdict(exact=Outcome(), fuzzy=Outcome(), reason=f"failed: {fault}"))
 
 

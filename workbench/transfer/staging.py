@@ -33,13 +33,13 @@ class StagedResult(NamedTuple):
     request_id: int
     response_id: int
     assessment: Assessment | None
-    """None for a failed request."""
+    """The assessment, or None for a failed request."""
 
 
 def _assess(
     store: Store, result: Result, scorers: Mapping[str, ScorerInfo], settings: PhraseSettings
 ) -> Assessment | None:
-    """Score a result, and add the opinions of the judges in its file. None for a failed request."""
+    """Score a result, and add the opinions of the judges in its file. Return None for a failed request."""
     if result.response is None or result.response.error is not None:
         return None
     sample = as_corrected(store, result.sample)
@@ -96,7 +96,7 @@ def add_cells(store: Store, run_id: int, staged: Sequence[StagedResult], prompts
 
 
 def add_results(store: Store, cell_ids: dict[Cell, int], staged: Sequence[StagedResult], report: MergeReport) -> int:
-    """Add the results to their cells, and merge their labels. Returns the highest repeat number."""
+    """Add the results to their cells, and merge their labels. Return the highest repeat number."""
     highest_repeat = 0
     for result, sample_id, request_id, response_id, assessment in staged:
         repeat = result.repeat

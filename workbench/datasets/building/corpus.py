@@ -16,7 +16,7 @@ from workbench.scoring.gold import overlaps, sentences_of
 from workbench.scoring.matching.finding import gives_away
 from workbench.scoring.provenance import can_stand_in_a_text, parts_in
 
-# How far down the BM25 ranking relevant passages and noise are looked for.
+# The number of top BM25 results that are searched for relevant passages and for noise.
 _RELEVANT_CANDIDATES = 40
 _NOISE_CANDIDATES = 200
 _MAX_RELEVANT = 5
@@ -24,8 +24,8 @@ _NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z]\w*|\d+(?:[.,]\d+)*")
 _TWIN = 80  # on rapidfuzz's scale of 0 to 100
 _MAX_NOISE = 10
 _MIN_COVERAGE = 0.2  # the share of a question's terms, by weight, that a relevant passage must have
-_CONFIDENT_COVERAGE = 0.4  # below this, the passage may hold the answer's words as part of another fact
-_NEAR_THE_BEST = 0.85  # a further relevant passage must bear on the question nearly as much as the best
+_CONFIDENT_COVERAGE = 0.4  # below this, the answer's words may be part of another fact in the passage
+_NEAR_THE_BEST = 0.85  # another relevant passage must match the question nearly as well as the best one
 _MODIFIER_AND_NOUN = re.compile(r"\b(?:the|an?|of|many|much|for) (\w+) (?=([a-z]+))")
 
 DOUBTFUL = ("support", "doubtful")
@@ -38,9 +38,9 @@ class _Support:
 
     whole: list[Passage] = field(default_factory=list)
     by_part: list[list[Passage]] = field(default_factory=list)
-    """For an answer whose parts no one passage has together."""
+    """The passages for each part of the answer, if no single passage contains all the parts."""
     too_close: set[int] = field(default_factory=set)
-    """The positions of further passages that cannot serve as noise."""
+    """The positions of other passages that are too similar to the answer to be used as noise."""
     is_doubtful: bool = False
 
     @property
@@ -49,7 +49,7 @@ class _Support:
 
 
 def _lacks_a_modifier(text: str, question: str) -> bool:
-    """Whether the text has a noun of the question without its modifier: "leave", but not "sick leave"."""
+    """Return whether the text has a noun of the question without its modifier: "leave", but not "sick leave"."""
     text_terms = set(terms(text))
     for words in _MODIFIER_AND_NOUN.findall(question):
         phrase_terms = terms(" ".join(words))
@@ -66,7 +66,7 @@ def _texts(passages: Sequence[Passage]) -> tuple[str, ...]:
 
 
 def _distinct(passages: Sequence[Passage]) -> list[Passage]:
-    """Several files may have the same text."""
+    """Return the first passage with each text, since several files may contain the same text."""
     first_by_text: dict[str, Passage] = {}
     for passage in passages:
         first_by_text.setdefault(passage.text, passage)
@@ -88,7 +88,10 @@ def _is_twin(reference: str, text: str) -> bool:
 
 
 def _queries(sample: Sample) -> list[str]:
-    """What to search for, in turn. A follow-up may leave its subject to the user's earlier turns."""
+    """Return the search queries to try, in order.
+
+    The subject of a follow-up question may appear only in the user's earlier turns.
+    """
     earlier = [turn["content"] for turn in sample.history if turn["role"] == "user"]
     return [" ".join([*earlier, sample.question]), sample.question] if earlier else [sample.question]
 
@@ -102,12 +105,12 @@ class Corpus:
         self._by_id = {passage.id: passage for passage in passages}
 
     def retrieve(self, question: str, count: int) -> list[str]:
-        """Up to `count` passages that share a term with the question, the best first."""
+        """Return up to `count` passages that share a term with the question, the best first."""
         texts = (self.passages[hit.position].text for hit in self._index.rank(question, 3 * count) if hit.score)
         return list(dict.fromkeys(texts))[:count]
 
     def _given(self, sample: Sample, among: Sequence[int] | None) -> _Support | None:
-        """The evidence that the questions' file gives, by text or by the ids of the user's chunks."""
+        """Return the evidence that the questions file specifies, as text or as ids of the user's chunks."""
         passages = [self._by_id[id] for id in sample.relevant_ids if id in self._by_id]
         too_close = set()
         for number, evidence in enumerate(sample.gold_passages, 1):
@@ -119,7 +122,10 @@ class Corpus:
         return _Support(_distinct(passages), too_close=too_close) if passages else None
 
     def _bearing(self, hit: Ranked, part: tuple[str, ...], question: str) -> float:
-        """How much of the question the passage has, and its sentence with the answer. 0 without the answer."""
+        """Return how well the passage, and its sentence with the answer, cover the question's terms.
+
+        Return 0 if the passage does not contain the answer.
+        """
         text = self.passages[hit.position].text
         sentences = [surroundings(text, span) for span in mentions(text, part, question)[:20]]
         if not sentences:
@@ -132,7 +138,7 @@ class Corpus:
         return _distinct([self.passages[position] for position in positions])[:_MAX_RELEVANT]
 
     def _stating(self, sample: Sample, ranking: Sequence[Ranked]) -> _Support:
-        """The passages that state a short answer."""
+        """Return the passages that state a short answer."""
         candidates = [hit for hit in ranking[:_RELEVANT_CANDIDATES] if hit.coverage >= _MIN_COVERAGE]
         bearings = {
             hit.position: [self._bearing(hit, part, sample.question) for part in sample.answer] for hit in candidates
@@ -147,7 +153,7 @@ class Corpus:
         return _Support(by_part=by_part if all(by_part) else [])
 
     def _covering(self, sample: Sample, among: Sequence[int] | None) -> _Support:
-        """The passages that cover a long reference."""
+        """Return the passages that together cover a long reference answer."""
         reference = "\n".join(part[0] for part in sample.answer)
         nearest = self._index.rank(f"{sample.question} {reference}", 2 * _NOISE_CANDIDATES, among)
         positions = [hit.position for hit in nearest]
@@ -169,7 +175,7 @@ class Corpus:
         return self._covering(sample, among)
 
     def _noise(self, sample: Sample, ranking: Sequence[Ranked], support: _Support) -> list[Passage]:
-        """The best-ranked passages that contain no part of the answer."""
+        """Return the best-ranked passages that contain no part of the answer."""
         taken = set(_texts(support.passages))
         noise = []
         for hit in ranking:
@@ -183,9 +189,9 @@ class Corpus:
         return noise
 
     def with_documents(self, sample: Sample, files: Collection[str] | None = None) -> Sample:
-        """The sample with passages of these files, or of any, in place of its documents.
+        """Return the sample with its documents replaced by passages from `files`, or from all files if that is None.
 
-        If none supports its answer, it is a plain case without documents.
+        If no passage supports the answer, the result is a plain test case without documents.
         """
         among = None if files is None else [at for at, passage in enumerate(self.passages) if passage.file in files]
         for query in _queries(sample):

@@ -1,4 +1,4 @@
-"""Choosing the passages that between them best cover a long reference answer: a greedy weighted set cover."""
+"""Choosing the passages that together best cover a long reference answer, by greedy weighted set cover."""
 
 import re
 from collections import defaultdict
@@ -21,13 +21,16 @@ _TOO_CLOSE_FOR_NOISE = 0.3
 
 class Cover(NamedTuple):
     positions: list[int]
-    """Of the passages, the most useful first. Empty if they would cover too little."""
+    """The positions of the chosen passages, the most useful first. It is empty if they would cover too little."""
     too_close: set[int]
-    """The passages that have a figure of the reference, or much of its wording, and so are not noise."""
+    """The passages that contain a number from the reference, or much of its wording, and so cannot be noise."""
 
 
 def _weights(index: Index, reference: str, question: str) -> dict[str, float]:
-    """The reference's own terms. A plain word that no passage has is its author's wording, and counts for less."""
+    """Return a weight for each term of the reference that is not in the question.
+
+    An ordinary word that is in no passage is only the author's wording, so it gets a lower weight.
+    """
     reference = _CITED_FILES.sub(" ", reference)
     names = set(terms(" ".join(_NAME.findall(reference))))
     asked = set(terms(question))
@@ -45,7 +48,10 @@ def _weights(index: Index, reference: str, question: str) -> dict[str, float]:
 
 
 def cover(index: Index, reference: str, question: str, closeness: dict[int, float], most: int) -> Cover:
-    """`closeness` has the passages that may be chosen, each with the share of the question that it has."""
+    """Choose at most `most` passages that together cover the reference.
+
+    `closeness` maps each candidate passage to the share of the question's terms that it contains.
+    """
     weights = _weights(index, reference, question)
     total = sum(weights.values())
     holders = {term: [at for at in index.positions_of(term) if at in closeness] for term in weights}
@@ -60,7 +66,7 @@ def cover(index: Index, reference: str, question: str, closeness: dict[int, floa
     too_close = {position for position, share in gains(weights).items() if share >= _TOO_CLOSE_FOR_NOISE}
     too_close.update(*(holders[term] for term in weights if _FIGURE.fullmatch(term)))
 
-    # A passage that only shares some scattered words with the reference does not hold the answer.
+    # A passage that only shares some scattered words with the reference does not contain the answer.
     candidates = set[int]().union(*(holders[term] for term in weights if _FIGURE.fullmatch(term)))
     for statement in _STATEMENT_END.split(reference):
         own = [term for term in dict.fromkeys(terms(statement)) if term in weights]

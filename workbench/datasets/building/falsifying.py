@@ -27,7 +27,8 @@ _NUMBER = re.compile(r"\d+(?:,\d{3})*")
 _PERSON = re.compile(
     r"(?:\bby|\b(?:Mr|Ms|Mrs|Dr|Prof)\.?) ([A-Z][a-z]+ [A-Z][a-z]+)\b|\b([A-Z][a-z]+ [A-Z][a-z]+),? (?:said|who)"
 )
-# Questions that ask for a person or a place. Any other asks for what its own noun names: "which library".
+# These patterns mark a question that asks for a person or a place. In any other question, a noun says what is asked
+# for, as in "which library".
 _QUESTION_TYPES = {"person": r"\bwho|谁", "place": r"\bwhere|哪里|地点"}
 _ASKED_NOUN = re.compile(
     r"\b(?:what|which) (?:is|was|are|were) the (?:name of (?:the )?)?"
@@ -35,7 +36,7 @@ _ASKED_NOUN = re.compile(
     r"|\b(?:what|which) (?:(?:kind|type) of )?(?!(?:is|was|are|were|do|does|did|can|will|has|have)\b)([a-z]+)"
     r"|哪[个家支座]?([\u3400-\u9fff]{2})"
 )
-# How a name is written. Names in code are of a kind by their spelling alone.
+# The ways in which a name can be written. For names in code, the spelling alone decides the kind.
 _CODE_SPELLINGS = {
     "constant": r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",
     "option": r"--[a-z][a-z\d-]+",
@@ -54,21 +55,21 @@ _STARTS_WITH_NUMBER = re.compile(r"(?:[a-z]+ ){0,2}[^\w\s]?\d|.{0,3}\d.*[\u3400-
 
 
 Swap = Callable[[str], str]
-"""Maps the answer, as a document words it, to the false answer."""
+"""A function that maps the answer, as it is written in a document, to the false answer."""
 
 
 class AnswerKind(NamedTuple):
-    """Answers of the same kind can stand in for each other."""
+    """The kind of an answer. Answers of the same kind can replace each other."""
 
     category: Literal["date", "weekday", "month", "number", "name"]
-    # The rest tell kinds of names apart.
+    # The remaining fields distinguish kinds of names.
     spelling: str = ""
     asked_for: str = ""
-    """Empty if the question does not say, and then no other name is known to be of its kind."""
+    """What the question asks for. If it is empty, no other name is known to be of the same kind."""
 
 
 def _is_number_in_words(answer: str) -> bool:
-    """Whether it is like "seven" or "seven days", and not a title that starts with a number, like "Seven Sisters"."""
+    """Return whether the answer is a number in words, like "seven days", and not a title like "Seven Sisters"."""
     tokens = tokenise(fold(answer))
     if not tokens or tokens[0].value is None:
         return False
@@ -98,7 +99,7 @@ def answer_kind(sample: Sample) -> AnswerKind:
 
 
 def _month_swap(answer: str, month: int, variant: int) -> Swap:
-    """Move a date to another month. `variant`, from 0 to 5, chooses which."""
+    """Return a swap that moves a date to another month. `variant`, from 0 to 5, chooses the month."""
     false_month = [other for other in _MONTHS_OF_31_DAYS if other != month][variant]
     false_name = _MONTHS[false_month - 1]
 
@@ -128,7 +129,7 @@ def _number_word_swap(answer: str, variant: int) -> Swap:
 
 
 def _nearby_number(digits: str, variant: int) -> int:
-    """A year 2 to 7 years earlier, or another number that differs by 10% to 35% and by at least 2."""
+    """Return a year 2 to 7 years earlier, or another number that differs by 10% to 35% and by at least 2."""
     value = int(digits.replace(",", ""))
     is_year = len(digits) == 4 and 1000 <= value <= 2100
     if is_year:
@@ -159,7 +160,7 @@ def _constant_swap(false_answer: str) -> Swap:
 
 
 def _names_in_noise(sample: Sample, kind: AnswerKind) -> list[str]:
-    """Names in the sample's noise that show their kind by themselves: a person's, a constant's or an option's."""
+    """Return the names in the sample's noise whose kind is clear from their form: people, constants or options."""
     noise = " ".join(sample.negative)
     if kind.spelling in _CODE_SPELLINGS:
         return re.findall(rf"(?<![\w-]){_CODE_SPELLINGS[kind.spelling]}\b", noise)
@@ -171,12 +172,12 @@ def _names_in_noise(sample: Sample, kind: AnswerKind) -> list[str]:
 
 
 def _rotated(names: Sequence[str], seed: int) -> list[str]:
-    """Up to 20 of the names, from a start that the seed chooses."""
+    """Return up to 20 of the names, starting at a position that depends on the seed."""
     return [names[(seed + offset) % len(names)] for offset in range(min(len(names), 20))]
 
 
 def _name_swaps(sample: Sample, candidates: Sequence[str]) -> Iterator[Swap]:
-    """Try the first six candidates, taking first those that have as many words as the answer."""
+    """Yield swaps for the first six candidates, preferring those that have as many words as the answer."""
     answer = sample.answer[0][0]
     taken_words = set(fold(f"{answer} {sample.question}").split())
     ordered = sorted(dict.fromkeys(candidates), key=lambda name: len(name.split()) != len(answer.split()))
@@ -186,7 +187,7 @@ def _name_swaps(sample: Sample, candidates: Sequence[str]) -> Iterator[Swap]:
 
 
 def _candidate_swaps(sample: Sample, similar_answers: Sequence[str]) -> Iterator[Swap]:
-    """The swaps to try, in an order that depends on the question and is the same in every build."""
+    """Yield the swaps to try, in an order that depends on the question and is the same in every build."""
     answer = sample.answer[0][0]
     kind = answer_kind(sample)
     category = kind.category
@@ -212,7 +213,10 @@ def _is_in_clock_time(text: str, start: int, end: int) -> bool:
 
 
 def _swap_mentions(text: str, spellings: tuple[str, ...], swap: Swap) -> str:
-    """Swap every mention of the answer. It takes passes, since a surname is found only once the full name has gone."""
+    """Swap every mention of the answer.
+
+    Several passes are needed, because a surname alone is found only after the full name has been replaced.
+    """
     for _ in range(4):
         folded = Folded(text)
         hits = sorted(hit for hit in AnswerFinder(folded).find(spellings) if hit.accepted)
@@ -229,7 +233,7 @@ def _swap_mentions(text: str, spellings: tuple[str, ...], swap: Swap) -> str:
 
 
 def _swap_surnames(text: str, sample: Sample, swap: Swap) -> str:
-    """If the answer is a person's full name, swap the surname where it stands alone, as in "Ask Ito"."""
+    """Swap a surname that appears alone, as in "Ask Ito", if the answer is a person's full name."""
     answer = sample.answer[0][0]
     words = answer.split()
     is_full_name = len(words) == 2 and answer.istitle() and "who" in sample.question.lower()
@@ -243,7 +247,7 @@ def _contains(text: str, answer_text: str) -> bool:
 
 
 def _is_wholly_false(text: str, false_answer: str, true_answer: Answer) -> bool:
-    """Whether the text gives the false answer, and has no trace of the true one outside of clock times."""
+    """Return whether the text gives the false answer and never mentions the true one, ignoring clock times."""
     if not _contains(text, false_answer):
         return False
     if not _CLOCK_TIME.search(false_answer):

@@ -17,7 +17,7 @@ _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 _PROSE_SUFFIXES = (*_MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".adoc", ".org", ".tex")
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _CODE_SYMBOLS = re.compile(r"""[{}()\[\]=;_<>$\\"]""")
-_MOST_SYMBOLS_IN_PROSE = 0.04  # of its characters
+_MOST_SYMBOLS_IN_PROSE = 0.04  # as a share of all characters
 _MARKDOWN_SIGN = re.compile(r"(?m)^(?:#{1,6} \S|\|.+\|$)")
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\)")
 _UNDERLINED_HEADING = re.compile(
@@ -26,18 +26,18 @@ _UNDERLINED_HEADING = re.compile(
     r"(?P<mark>[=\-~^*#+])(?P=mark){2,}$"
 )
 _LIGATURES = dict(zip(map(ord, "ﬀﬁﬂﬃﬄﬅﬆ"), ("ff", "fi", "fl", "ffi", "ffl", "st", "st"), strict=True))
-_SOFT_HYPHENS = dict.fromkeys(map(ord, "\xad\ufffe\x02"))  # the last two are PDFium's, at a line's end
+_SOFT_HYPHENS = dict.fromkeys(map(ord, "\xad\ufffe\x02"))  # PDFium puts the last two at the end of a line
 _BROKEN_WORD = re.compile(r"\b(\w+)[\ufffe\x02](?:\r?\n)?(\w+)")
 _WORD = re.compile(r"\w+(?:-\w+)?")
 _PDFIUM_LOCK = threading.Lock()  # PDFium crashes if two threads use it at once
 _RAISED_DIGITS = re.compile(r"(?<=\d)[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _NUMBER = re.compile(r"\d[\d,.]*\d")
-_SMALL_PRINT = 0.85  # of the height of a number's first digit
+_SMALL_PRINT = 0.85  # as a share of the height of a number's first digit
 
 
 class UnreadableError(Exception):
-    """A file that gives no passages. The message is the cause, in words that many files can share."""
+    """No passages can be read from a file. The message omits the file's name, so files can be grouped by cause."""
 
 
 class Text(NamedTuple):
@@ -55,7 +55,10 @@ def _front_matter_as_text(match: re.Match[str]) -> str:
 
 
 def _as_markdown(text: str) -> str:
-    """Front matter stays as text, since it may hold facts. Its title, and any underlined line, becomes a heading."""
+    """Convert front matter and underlined headings to Markdown.
+
+    Front matter is kept as text, since it may contain facts, and its title becomes a heading.
+    """
     text = re.sub(r"\A---\n(.{0,2000}?)\n---\n", _front_matter_as_text, text, flags=re.DOTALL)
     styles: list[tuple[str, str]] = []
 
@@ -70,12 +73,15 @@ def _as_markdown(text: str) -> str:
 
 def _page_text(page: Any) -> str:
     stop_if_cancelled()
-    with closing(page), closing(page.get_textpage()) as text_page:  # so that no other thread's collector frees them
+    with (
+        closing(page),
+        closing(page.get_textpage()) as text_page,
+    ):  # so that garbage collection cannot free them in another thread
         return _with_marks_set_apart(text_page)
 
 
 def _with_marks_set_apart(text_page: Any) -> str:
-    """Digits in small print at a number's end are a footnote's mark, and are set apart."""
+    """Return the page's text, with footnote marks (small digits at the end of a number) separated by "^"."""
     text: str = text_page.get_text_range()
     if len(text) != text_page.count_chars():  # the positions of the letters are not known
         return text
@@ -120,7 +126,7 @@ def _pdf_text(content: bytes) -> str:
         is_locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
         raise UnreadableError("it needs a password" if is_locked else "it is a damaged PDF") from error
     if not any(map(str.isalnum, text)):
-        raise UnreadableError("it holds no text; a scan needs OCR first")
+        raise UnreadableError("it contains no text (run OCR on a scan first)")
     return _with_real_hyphens(text.replace("\0", ""))
 
 
@@ -155,7 +161,7 @@ def _read(path: Path) -> Text:
         return Text(_pdf_text(path.read_bytes()), is_markdown=False)
     if suffix in (".docx", ".docm"):
         return Text(_docx_text(path), is_markdown=True)
-    if b"\0\0\0\0" in head:  # a picture or a film need not be read to its end
+    if b"\0\0\0\0" in head:  # an image or a video does not need to be read in full
         raise UnreadableError(f"it is not {FORMATS}")
 
     content = path.read_bytes()
@@ -165,7 +171,7 @@ def _read(path: Path) -> Text:
         return Text(html_text(_decoded(content)) if is_garbled else text, is_markdown=True)
     text = _decoded(content)
     if suffix not in _PROSE_SUFFIXES and _looks_like_code(text):
-        raise UnreadableError("it looks like code or data; as .txt it would be read")
+        raise UnreadableError("it looks like code or data (rename it to .txt to include it)")
     markdown = _as_markdown(text)
     if suffix in _MARKDOWN_SUFFIXES or _MARKDOWN_SIGN.search(markdown):
         return Text(markdown, is_markdown=True)

@@ -1,4 +1,4 @@
-"""Where a passage states a short answer, as opposed to merely having its characters."""
+"""Finding where a passage really states a short answer, and does not just contain the same characters."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _REACH = 200  # characters on each side of a mention
 
 
 def _is_part_of_a_name(text: str, span: Span, question: str) -> bool:
-    """Whether a small number is that of a version, a region, a citation or an item: "Grok 3.0", "north-3", "[3]"."""
+    """Return whether a small number belongs to a version, region, citation or item: "Grok 3.0", "north-3", "[3]"."""
     start, end = span
     before = text[max(0, start - 40) : start]
     if re.search(r"\.0+$", text[start:end]) and not before.endswith(("$", "€", "£")):
@@ -37,7 +37,10 @@ def _is_part_of_a_name(text: str, span: Span, question: str) -> bool:
 
 
 def scaled_spans(text: str, spelling: str) -> Iterator[Span]:
-    """An amount as a table gives it, under a unit: 8,014 "in millions" for $8,014 million or $8.014 billion."""
+    """Yield the spans where a table gives the amount in a scaled unit.
+
+    For example, 8,014 "in millions" matches both $8,014 million and $8.014 billion.
+    """
     amount = _AMOUNT.fullmatch(spelling.strip())
     unit = UNIT.search(text)
     if not (amount and unit and unit["scale"]):
@@ -56,7 +59,7 @@ def mentions(text: str, part: tuple[str, ...], question: str) -> list[Span]:
 
 
 def surroundings(text: str, span: Span) -> str:
-    """The mention's sentence, or its row."""
+    """Return the sentence or table row around the span."""
     start, end = span
     before = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
     after = _SENTENCE_END.split(text[end : end + _REACH])[0]

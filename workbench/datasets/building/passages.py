@@ -17,7 +17,7 @@ from workbench.fileio import read_text
 from workbench.steps import OnStep
 from workbench.text import encodable, listed_briefly, one_line, plural
 
-# The least and most characters in a passage.
+# The minimum and maximum number of characters in a passage.
 _PASSAGE_SIZE = (400, 1000)
 _CHINESE_PASSAGE_SIZE = (150, 400)
 _MAX_HEADING_LENGTH = 80
@@ -37,7 +37,7 @@ class Passage(NamedTuple):
 
 
 def _is_heading_of_next_chunk(chunk: str, start: int, text: str) -> bool:
-    """Whether a chunk holds only headings, and has text below it whose passages will repeat them."""
+    """Return whether the chunk contains only headings, which the passages below it will repeat anyway."""
     without_headings = _CODE_BLOCK_OR_HEADING.sub(r"\g<fence>", chunk)
     if without_headings.strip():
         return False
@@ -74,7 +74,10 @@ def _passage_size(text: str) -> tuple[int, int]:
 
 
 def _parts(text: str) -> Iterator[tuple[int, str]]:
-    """The splitter takes quadratic time, so a long text is handed to it in parts, cut at headings where it can be."""
+    """Yield a long text in parts with their offsets, cut at headings if possible.
+
+    The splitter takes quadratic time, so it must not get the whole text at once.
+    """
     start = 0
     while len(text) - start > 2 * _PART_SIZE:
         window = (start + _PART_SIZE, start + 2 * _PART_SIZE)
@@ -99,12 +102,12 @@ def _split(document: Text) -> list[str]:
         texts = list(_with_headings(chunks, text, tables))
     else:
         texts = [f"{missing_header(chunk, start, tables)} {chunk}" for start, chunk in chunks]
-    # Prompts set documents apart by line breaks, so a passage has none.
+    # Prompts separate documents with line breaks, so a passage must not contain any.
     return [" ".join(chunk.split()) for chunk in texts if _has_words(chunk)]
 
 
 def _own_chunks(path: Path, name: str) -> list[Passage]:
-    """The user's chunks stay as they are, with their ids."""
+    """Read the user's own chunks without splitting them, and keep their ids."""
     passages = []
     for number, (_, value) in enumerate(json_values(read_text(path), name), 1):
         is_chunk = isinstance(value, dict) and not any(role_of(key) == "question" for key in value)
@@ -122,12 +125,12 @@ def _passages_of(path: Path, name: str) -> list[Passage]:
         texts = dict.fromkeys(_split(read_document(path)))
         passages = [Passage(text, name, f"{name}#{number}") for number, text in enumerate(texts, 1)]
     if not passages:
-        raise UnreadableError("it holds no text")
+        raise UnreadableError("it contains no text")
     return passages
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
-    """The files under a folder that are not hidden. Linked folders are followed, unless they were visited already."""
+    """Yield the files under a folder that are not hidden. Links to folders are followed unless already visited."""
     visited = set()
     for parent, subfolders, names in os.walk(folder, followlinks=True):
         visited.add(Path(parent).resolve())
@@ -141,21 +144,21 @@ def _cause_of(error: Exception) -> str:
 
 
 def summary_of_unread(unread: dict[str, str]) -> list[str]:
-    """A line for each of the commonest causes."""
+    """Return one line for each of the most common reasons why files could not be read."""
     names_by_cause = defaultdict(list)
     for name, cause in unread.items():
         names_by_cause[cause].append(name)
     commonest = sorted(names_by_cause.items(), key=lambda item: -len(item[1]))
     lines = []
     for cause, names in commonest[:_MOST_CAUSES]:
-        lines.append(f"Not read, as {cause}: {listed_briefly(names)}.")
+        lines.append(f"{listed_briefly(names)} could not be read: {cause}.")
     if rest := sum(len(names) for _, names in commonest[_MOST_CAUSES:]):
-        lines.append(f"Not read, for other causes: {plural(rest, 'file')}.")
+        lines.append(f"{plural(rest, 'other file')} could not be read, for other reasons.")
     return lines
 
 
 def read_folder(folder: Path, step: OnStep, leaving_out: Path | None = None) -> tuple[list[Passage], dict[str, str]]:
-    """The folder's passages, and the cause for each file that could not be read."""
+    """Return the folder's passages, and the cause for each file that could not be read."""
     if not folder.is_dir():
         raise WorkbenchError(f"{folder}: no such folder.")
     left_out = leaving_out.resolve() if leaving_out else None
@@ -170,6 +173,6 @@ def read_folder(folder: Path, step: OnStep, leaving_out: Path | None = None) -> 
         except Exception as error:  # a damaged file can raise nearly anything
             unread[name] = _cause_of(error)
     if not passages:
-        heading = f"{folder}: holds no {FORMATS} that can be read."
+        heading = f"{folder}: no file in this folder can be read. Use {FORMATS}."
         raise WorkbenchError("\n".join([heading, *summary_of_unread(unread)]))
     return passages, unread

@@ -40,7 +40,7 @@ _REFERS_TO_PASSAGE = re.compile(
 
 
 def writing_messages(passage: Passage) -> Messages:
-    """The few-shot request for one question about the passage."""
+    """Return the few-shot request for one question about the passage."""
     messages = [{"role": "system", "content": _INSTRUCTION}]
     for text, question, answer in _EXAMPLES:
         messages.append({"role": "user", "content": f"Passage: {text}"})
@@ -55,15 +55,15 @@ def read_question(reply: str, passage: Passage) -> Sample | str:
     answer_match = _ANSWER.search(text)
     answer_text = answer_match[1].strip(" .。*") if answer_match else ""
     if not question_match or not answer_text:
-        return "no question and answer"
+        return "the reply has no question and answer"
     question = question_match[1].strip()
     answer = ((answer_text,),)
 
     min_length = 6 if language_of(question) == "zh" else 16
     if len(question) < min_length or _REFERS_TO_PASSAGE.search(question):
-        return "does not stand alone"
+        return "the question is unclear without its passage"
     if not (is_extractive(answer) and can_stand_in_a_text(answer) and contains_parts(passage.text, answer)[0]):
         return "the answer is not in the passage"
     if contains_parts(question, answer)[0]:
-        return "gives its answer away"
+        return "the question contains its answer"
     return Sample("", question, answer)

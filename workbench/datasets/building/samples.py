@@ -14,7 +14,7 @@ from workbench.steps import OnStep
 
 
 def is_plain_case(sample: Sample) -> bool:
-    """Whether no passage was found to support its answer."""
+    """Return whether no passage was found that supports the sample's answer."""
     return not (sample.positive or sample.groups or sample.unanswerable)
 
 
@@ -23,7 +23,7 @@ def _can_be_falsified(sample: Sample) -> bool:
 
 
 def answers_by_kind(samples: Sequence[Sample]) -> dict[AnswerKind, list[str]]:
-    """The samples' answers, grouped so that each can serve as the false answer of others in its group."""
+    """Group the samples' answers by kind. An answer can be the false answer of another sample in its group."""
     answers: dict[AnswerKind, list[str]] = defaultdict(list)
     for sample in filter(_can_be_falsified, samples):
         answers[answer_kind(sample)].append(sample.answer[0][0])
@@ -31,7 +31,10 @@ def answers_by_kind(samples: Sequence[Sample]) -> dict[AnswerKind, list[str]]:
 
 
 def with_false_documents(sample: Sample, answers: dict[AnswerKind, list[str]]) -> Sample:
-    """The sample with a false answer and false documents, if it can have them. `answers` is from `answers_by_kind`."""
+    """Return the sample with a false answer and false documents, if possible.
+
+    `answers` is the result of `answers_by_kind`.
+    """
     if not _can_be_falsified(sample):
         return sample
     false_answer, false_texts = falsify(sample, answers.get(answer_kind(sample), ()))
@@ -50,7 +53,7 @@ def with_false_documents(sample: Sample, answers: dict[AnswerKind, list[str]]) -
 def build_samples(
     corpus: Corpus, questions: Sequence[Sample], files: Sequence[Collection[str] | None], step: OnStep
 ) -> list[Sample]:
-    """Give each question its documents. `files` has, for each, those that it names as its source."""
+    """Give each question its documents. `files` lists the source files that each question names."""
     with_passages = []
     for done, (question, named) in enumerate(zip(questions, files, strict=True)):
         step("choosing passages", done, len(questions))
@@ -65,7 +68,7 @@ def build_samples(
 
 
 def as_record(sample: Sample) -> dict[str, Any]:
-    """The sample as a line of RGB's format."""
+    """Return the sample as a line of RGB's format."""
     has_one_spelling = len(sample.answer) == 1 and len(sample.answer[0]) == 1
     record: dict[str, Any] = {
         "id": sample.id,

@@ -1,4 +1,4 @@
-"""Which of the folder's files a question says that its answer is in."""
+"""Finding the files that a question names as the source of its answer."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -20,11 +20,11 @@ _PLACE_IN_FILE = re.compile(r"(?i)#.*|,? *\(?\b(?:pages?|pp?\.) ?[\d, –-]+\)?$
 class Sources(NamedTuple):
     column: str | None
     files: list[frozenset[str] | None]
-    """For each row, the files that it names. None where it names none, and empty where none of them is here."""
+    """The files that each row names: None if it names no file, and empty if none of them is in the folder."""
 
 
 class FileNames:
-    """A file is named by its path or any end of it, with or without its extension, in any case."""
+    """An index of files by name. A name is a path or its last parts, with or without the extension, in any case."""
 
     def __init__(self, files: Collection[str]) -> None:
         self._files_by_name: dict[str, set[str]] = {}
@@ -41,7 +41,7 @@ class FileNames:
             return self._files_by_name[name]
         if "*" in name or "?" in name:
             return {file for known, files in self._files_by_name.items() if fnmatchcase(known, name) for file in files}
-        # It may be a longer path than ours, name a page too, or have the extension of another format.
+        # The name may have a longer path than ours, include a page number, or have another format's extension.
         parts = _PLACE_IN_FILE.sub("", name).strip("/ ").split("/")
         for start in range(len(parts)):
             ending = "/".join(parts[start:])
@@ -66,7 +66,7 @@ def names_a_source(column: str) -> bool:
 
 
 def candidate_columns(rows: Sequence[Row]) -> list[str]:
-    """The chosen column, or else those that are named like a source."""
+    """Return the source column that the user chose, or else the columns whose names suggest a source."""
     if "source" in rows[-1].options.columns:
         return rows[-1].layout.columns("source")
     layout = rows[-1].layout
@@ -75,14 +75,14 @@ def candidate_columns(rows: Sequence[Row]) -> list[str]:
 
 
 def sources_of(rows: Sequence[Row], files: Collection[str]) -> Sources:
-    """By the column that names files of the folder in the most rows."""
+    """Find each question's source files, using the best-matching column."""
     names = FileNames(files)
     best = Sources(None, [None] * len(rows))
     for column in candidate_columns(rows):
         cells = [row.record.fields.get(column) for row in rows]
         is_chosen = "source" in rows[-1].options.columns
         if not is_chosen and plain_name(column).startswith("page") and all(str(cell).isdecimal() for cell in cells):
-            continue  # the numbers of pages
+            continue  # this column contains page numbers
         named = [names.named_by(cell) for cell in cells]
         if is_chosen or sum(map(bool, named)) > sum(map(bool, best.files)):
             best = Sources(column, named)

@@ -39,7 +39,7 @@ def _read_records(path: Path) -> list[Any]:
     try:
         return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
     except (OSError, ValueError) as error:
-        raise WorkbenchError(f"{path}: cannot be read. Build the dataset again, with --replace.") from error
+        raise WorkbenchError(f"{path}: the file cannot be read. Build the dataset again, with --replace.") from error
 
 
 def _id_of(record: dict[str, Any]) -> str:
@@ -80,7 +80,7 @@ def _cached_corpus(passages: tuple[Passage, ...]) -> Corpus:
 
 
 def corpus_of(dataset: Dataset) -> Corpus:
-    """The passages that the dataset was built from, or else its samples' relevant and noise documents."""
+    """Return the passages that the dataset was built from, or else its samples' relevant and noise documents."""
     if is_built(dataset.source):
         records = _read_records(passages_file(dataset.source))
         if records:
@@ -91,14 +91,14 @@ def corpus_of(dataset: Dataset) -> Corpus:
 
 def check_built(dataset: Dataset) -> None:
     if not is_built(dataset.source):
-        raise WorkbenchError(f"{dataset.name} was not built here, so it cannot be changed here. Edit its file.")
+        raise WorkbenchError(f"{dataset.name} is not a built dataset, so it cannot be edited here. Edit its file.")
 
 
 def drop_sample(dataset: Dataset, sample: Sample) -> None:
     path = samples_file(dataset.source)
     remaining = [record for record in _read_records(path) if _id_of(record) != sample.id]
     if not remaining:
-        raise WorkbenchError("That is the last sample, and a dataset needs one.")
+        raise WorkbenchError("The last sample cannot be removed, because a dataset needs at least one.")
     _write_records(path, remaining)
 
 
@@ -126,7 +126,7 @@ def _free_id(records: Sequence[dict[str, Any]]) -> str:
 
 
 def keep_sample(dataset: Dataset, sample: Sample) -> str:
-    """Append the sample to the dataset if that is a built one, and else to `KEPT`. Returns the name of the one used."""
+    """Append the sample to the dataset if it is a built one, or else to `KEPT`. Return the name of the one used."""
     name = dataset.source if is_built(dataset.source) else KEPT
     if not is_built(name):
         save_dataset(name, [replace(sample, id="1")], (), overwrite=False)

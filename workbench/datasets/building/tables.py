@@ -14,13 +14,13 @@ _LONGEST_GAP = 150  # characters of subheadings between two rows
 _MARKDOWN_TABLE = re.compile(r"(?m)^(?P<header>.*\|.*)\n *\|?[ :]*-+[-:| ]*\n(?:.*\|.*(?:\n|\Z))+")
 _FIGURE = re.compile(r"\(?[$€£¥]?-?\d[\d,.]*\)?%?\)?|[—–]")
 _YEAR_OR_DAY = re.compile(r"(?:19|20)\d\d|\d\d?,")
-_SUBHEADING = re.compile(r"(?<=\n).{1,60}:\s*\Z")  # it heads only the first few rows
+_SUBHEADING = re.compile(r"(?<=\n).{1,60}:\s*\Z")  # it applies only to the first few rows
 _LINE = re.compile(r".+")
 
 
 class Table(NamedTuple):
     start: int
-    """Where its first row of data begins."""
+    """The offset at which its first data row begins."""
     end: int
     header: str
 
@@ -39,14 +39,14 @@ def _markdown_tables(text: str) -> Iterator[Table]:
 
 
 def _is_row(line: str) -> bool:
-    """Whether it ends in two figures, which are not just the dates of a header."""
+    """Return whether the line ends in two numbers that are not just the dates in a header."""
     last_words = [word for word in line.split() if word not in ("$", "€", "£", "%")][-2:]
     are_figures = len(last_words) == 2 and all(map(_FIGURE.fullmatch, last_words))
     return are_figures and not all(map(_YEAR_OR_DAY.fullmatch, last_words))
 
 
 def _plain_tables(text: str) -> Iterator[Table]:
-    """Tables as a PDF's text has them: lines that end in figures, under a few lines of header."""
+    """Yield the tables in text extracted from a PDF: lines that end in numbers, below a few header lines."""
     spans: list[list[int]] = []
     for line in _LINE.finditer(text):
         if not _is_row(line[0]):
@@ -68,7 +68,7 @@ def find_tables(text: str) -> list[Table]:
 
 
 def missing_header(chunk: str, start: int, tables: list[Table]) -> str:
-    """The header, or just the unit, that the chunk's first table has above the chunk."""
+    """Return the header, or just the unit, that the chunk's first table has above the start of the chunk."""
     after = bisect_right(tables, start, key=lambda table: table.end)
     table = tables[after] if after < len(tables) else None
     if table is None or table.start >= start + len(chunk):

@@ -1,4 +1,4 @@
-"""Asking the user about a role that no field was recognised for, with a reading that is known to work."""
+"""Asking the user which field has a required role, and suggesting a choice that is known to work."""
 
 import re
 import shlex
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
 
 
 def text_fields(value: Any, path: str = "", by_position: bool = False) -> Iterator[tuple[str, str]]:
-    """Yield the path and the text of each value at any depth. `by_position` takes only a list's two ends."""
+    """Yield the path and text of each value at any depth. With `by_position`, use only a list's first and last item."""
     if isinstance(value, dict):
         for key, item in value.items():
             yield from text_fields(item, f"{path}.{key}" if path else key, by_position)
@@ -58,7 +58,7 @@ def is_secret_field(path: str) -> bool:
 
 
 def _merit(role: str, candidate: Candidate) -> float:
-    """Score how well a field suits a role, by its name and its values. Above 2, both speak for it."""
+    """Score how well a field suits a role, by its name and its values. A score above 2 means that both suit it."""
     path, values = candidate
     asks = fmean(value.rstrip().endswith(("?", "？")) for value in values)
     length = fmean(map(len, values))
@@ -86,7 +86,7 @@ class MissingRoleError(WorkbenchError):
         self.also_missing: Sequence[str] = ()
         """The optional roles that no field has either."""
         self.columns: dict[str, str] = {}
-        """The further columns with which the whole file was read without an error."""
+        """The additional column choices with which the whole file was read without an error."""
         self.command: list[str] = []
         """The arguments that read the file, without those columns."""
 
@@ -116,7 +116,9 @@ def _working_columns(
                 for one in others
                 if any(a in b for a, b in zip(one.values, candidate.values, strict=False)) and len(set(one.values)) > 1
             ]
-            if role == "answer" and echoed and best and _merit(role, best) <= 2:  # a right response holds the answer
+            if (
+                role == "answer" and echoed and best and _merit(role, best) <= 2
+            ):  # a correct response contains the answer
                 chosen[role] = max(echoed, key=lambda other: _merit(role, other)).path
             elif best and _merit(role, best) > 2:
                 chosen[role] = best.path
@@ -137,7 +139,7 @@ def _working_columns(
 def with_tried_advice(
     command: list[str], options: ReadOptions, read: Callable[[ReadOptions], object]
 ) -> Iterator[None]:
-    """If a role is missing, find columns with which `read` works, and add the command to the error."""
+    """Add a working command to a missing-role error, by finding columns with which `read` succeeds."""
     try:
         yield
     except MissingRoleError as error:

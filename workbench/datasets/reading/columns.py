@@ -68,7 +68,7 @@ DOCUMENT_ROLES = ("positive", "negative", "positive_wrong", "documents")
 CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", "relevant_ids", "source")
 """The roles whose column the user can choose with --column."""
 
-_NESTED_RANK_PENALTY = 10  # for each object that a field stands in
+_NESTED_RANK_PENALTY = 10  # added for each level of nesting
 _WRAPPER_NAMES = ("value", "raw")
 _MEASUREMENTS = re.compile("token|usage|cost|score|metric")
 
@@ -77,7 +77,7 @@ class RoleMatch(NamedTuple):
     """What a column's name suggests."""
 
     role: str
-    """Empty if the name suggests none."""
+    """The role, or an empty string if the name suggests none."""
     rank: int = 0
     """How reliable the name is for that role. 0 is the most reliable."""
     number: int = 0
@@ -88,14 +88,14 @@ _NO_MATCH = RoleMatch("")
 _MATCHES_BY_NAME = {
     name: RoleMatch(role, rank)
     for role, ranks in _NAMES_BY_ROLE.items()
-    for rank, names in reversed(list(enumerate(ranks.split("|"))))  # a name that stands twice has its best rank
+    for rank, names in reversed(list(enumerate(ranks.split("|"))))  # a name that appears twice keeps its best rank
     for name in names.split()
 }
 
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
+    """Return a column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -111,7 +111,7 @@ def _match_numbered_column(plain: str) -> RoleMatch | None:
 
 
 def _match_nested_column(name: str) -> RoleMatch:
-    """Match a dotted name, such as "inputs.question", by its last part and by what that stands under."""
+    """Match a dotted name, such as "inputs.question", by its last part and by its parent."""
     parent, _, last_part = name.rpartition(".")
     if not parent or _MEASUREMENTS.search(parent.lower()):
         return _NO_MATCH
@@ -140,7 +140,7 @@ def match_role(name: str) -> RoleMatch:
 
 @lru_cache(maxsize=4096)
 def role_of(name: str) -> str:
-    """The role that a column's name suggests, or "" if it suggests none."""
+    """Return the role that a column's name suggests, or "" if it suggests none."""
     return match_role(name).role
 
 
@@ -175,6 +175,6 @@ class ReadOptions:
         return [word for option, value in options for text in option.texts(value) for word in (option.flag, text)]
 
     def as_data(self) -> dict[str, Any]:
-        """The options that are set, ready for JSON."""
+        """Return the options that are set, ready for JSON."""
         options = asdict(self) | {"columns": dict(self.columns)}
         return {name: value for name, value in options.items() if value}

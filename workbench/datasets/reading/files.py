@@ -12,7 +12,7 @@ from workbench.text import encodable
 MAX_BYTES = 1 << 30
 MAX_DEPTH = 100
 _EXAMINED_BYTES = 48 << 20  # for the encoding, whose detection takes twice as much memory
-# Formats that are not read, by how they begin.
+# Unsupported formats, keyed by a pattern for their first bytes.
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old Excel or Word file (XLS, DOC)",
     rb"%PDF": "a PDF",
@@ -37,17 +37,17 @@ Note = Callable[[str], None]
 """A callback for something that the user should know, and that is not an error."""
 
 IsHeader = Callable[[Collection[str]], bool]
-"""Whether these are the field names of a record. It is passed a table's row as a list, or a JSON object as a dict."""
+"""A test of whether these are a record's field names. It takes a table row as a list, or a JSON object as a dict."""
 
 
 class Record(NamedTuple):
     """One row of a table, or one JSON object."""
 
     place: str
-    """Where it is, for messages: "qa.csv, row 14"."""
+    """The record's location, for use in messages: "qa.csv, row 14"."""
     fields: dict[str, Any]
     is_table_row: bool = False
-    """In a table's row every value is text, even a list."""
+    """Whether the record is a table row, in which every value is text, even a list."""
 
 
 class Numeral(float):
@@ -62,35 +62,35 @@ class Numeral(float):
 
 
 def discard_note(message: str) -> None:
-    """The `Note` for a read whose notes nobody needs."""
+    """Ignore the message. Pass this as the `Note` when nobody needs the notes."""
 
 
 def too_large_unpacked(path: Path) -> WorkbenchError:
-    return WorkbenchError(f"{path}: unpacks to more than the limit of 1 GB. Split it.")
+    return WorkbenchError(f"{path}: the unpacked file exceeds the limit of 1 GB. Split it.")
 
 
 def unsupported_format(path: Path, format_name: str) -> WorkbenchError:
     return WorkbenchError(
-        f"{path}: is {format_name}, which is not a supported format. Use CSV, XLSX, Parquet, JSON or YAML."
+        f"{path} is {format_name}, which is not a supported format. Use CSV, XLSX, Parquet, JSON or YAML."
     )
 
 
 def head_of(path: Path) -> bytes:
-    """The file's first bytes. Raises if the file is unreadable, empty or too large."""
+    """Return the file's first bytes. Raise an error if the file is unreadable, empty or too large."""
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise WorkbenchError(f"{path}: larger than the limit of 1 GB. Split it.")
+            raise WorkbenchError(f"{path}: the file exceeds the limit of 1 GB. Split it.")
         with path.open("rb") as file:
             head = file.read(4096)
     except OSError as error:
-        raise WorkbenchError(f"{path}: cannot be read ({error.strerror}).") from error
+        raise WorkbenchError(f"{path}: the file cannot be read ({error.strerror}).") from error
     if not head:
         raise WorkbenchError(f"{path}: the file is empty.")
     return head
 
 
 def text_lines(path: Path, note: Note) -> Iterator[str]:
-    """The file's lines, with their endings. Only CR and LF end a line, never U+2028."""
+    """Yield the file's lines, with their endings. Only CR and LF end a line, never U+2028."""
     head = head_of(path)
     for signature, format_name in _OTHER_FORMATS.items():
         if re.match(signature, head):
@@ -106,7 +106,9 @@ def text_lines(path: Path, note: Note) -> Iterator[str]:
             for number, line in enumerate(file, 1):
                 has_invalid_bytes = not line.isascii() and encodable(line) is not line
                 if has_invalid_bytes:
-                    raise WorkbenchError(f"{path}, line {number}: not valid {encoding}. Save the file as UTF-8.")
+                    raise WorkbenchError(
+                        f"{path}, line {number}: the text is not valid {encoding}. Save the file as UTF-8."
+                    )
                 yield line.lstrip("\ufeff")
         except UnicodeError as error:
-            raise WorkbenchError(f"{path}: not valid {encoding}. The file may be cut off.") from error
+            raise WorkbenchError(f"{path}: the text is not valid {encoding}. The file may be cut off.") from error

@@ -81,7 +81,7 @@ class Reading:
         }
 
     def as_data(self) -> dict[str, Any]:
-        """The report, ready for JSON."""
+        """Return the report, ready for JSON."""
         return {
             "columns": {role: [name.strip() for name in names] for role, names in self.layout.roles.items()},
             "tags": self.layout.tags,
@@ -90,7 +90,7 @@ class Reading:
         }
 
     def lines(self) -> list[str]:
-        """The report as text."""
+        """Return the report as text."""
         lines = list(_describe_layout(self.layout))
         if self.first_sample is None:
             return lines

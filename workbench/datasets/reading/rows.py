@@ -33,7 +33,7 @@ _ROLES_WITH_EXPECTATION = ("answer", "assertion", "aliases", "instruction_id_lis
 
 
 def _missing_role(layout: Layout, records: Sequence[Record], options: ReadOptions, for_responses: bool) -> str | None:
-    """The first role that the file needs and has no column for."""
+    """Return the first role that the file needs and has no column for."""
     if for_responses:
         given = (record.fields.get(name) for record in records for name in layout.columns("response"))
         has_text = any(unwrapped(value, "response") is not None for value in given)
@@ -49,29 +49,29 @@ def _answer_column_guess(layout: Layout, for_responses: bool) -> str | None:
     """Describe a guess about a column named `answer`, which is expected in some files and a response in others."""
     answer_columns = layout.columns("answer")
     if "answer" in map(plain_name, layout.columns("response")):
-        instead = f'"{answer_columns[0].strip()}" the expected answer' if answer_columns else "nothing is expected"
-        return f'"answer" is taken to be a response, and {instead}. --column answer=HEADER changes that.'
+        instead = f'"{answer_columns[0].strip()}" as the expected answer' if answer_columns else "no answer is expected"
+        return f'"answer" is read as the response, and {instead}. To change this, use --column answer=HEADER.'
 
     if not for_responses and answer_columns and role_of(answer_columns[0].rpartition(".")[0]) == "response":
-        return f'"{answer_columns[0]}" is taken to be the expected answer. If it is a response, use `import`.'
+        return f'"{answer_columns[0]}" is read as the expected answer. If it is a response, use `import`.'
 
     unused = [plain_name(name) for name in (*layout.tags, *layout.ignored)]
     for name in unused:
         if name in ("reference", "references", "gold", "truth"):
-            return f'"{name}" does not look like expected answers, so is not read as them. Use --column answer=HEADER.'
+            return f'"{name}" does not seem to contain expected answers. To use it anyway, pass --column answer=HEADER.'
 
     has_metrics = any(map(_METRIC_NAME.match, unused))
     if has_metrics and not for_responses and "answer" in map(plain_name, answer_columns):
-        return '"answer" is taken to be the expected one, but the file looks like results. `import` reads them as such.'
+        return '"answer" is read as the expected answer, but the file looks like results. If it is, use `import`.'
     return None
 
 
 def _guesses(layout: Layout, options: ReadOptions, for_responses: bool) -> Iterator[str]:
     """Describe the guesses in a layout that the user should check."""
     if layout.first_choice is not None:
-        yield f"the answers are taken to count the choices from {layout.first_choice}. If they do not, write letters."
+        yield f"the answers are read as option numbers, starting at {layout.first_choice}. If not, use letters."
     if layout.joined_answers:
-        yield "the answers are taken to be lists, with semicolons or bars between their items."
+        yield "the answers are read as lists, with items separated by semicolons or bars."
     if "answer" in options.columns or "response" in options.columns:
         return
     if guess := _answer_column_guess(layout, for_responses):
@@ -95,7 +95,7 @@ def _is_flat_list_of_several(value: Any) -> bool:
 
 
 def _note_parts(row: Row) -> str | None:
-    """For an answer that is a list that is read as parts, though its author may have meant alternatives."""
+    """Return a note if the answer is a list that was read as required parts, but may have meant alternatives."""
     is_list = any(_is_flat_list_of_several(value) for _, value in row.fields("answer", parse_lists=True))
     if is_list and len(row.answer()[0]) > 1:
         return (
@@ -114,7 +114,7 @@ def _note_refusal(row: Row) -> str | None:
 
 
 def _unread_fields(row: Row) -> list[str]:
-    """Return the paths of the texts that stand inside a column with a role, and that reached no part of the sample."""
+    """Return the paths of the texts inside a column with a role that were not used in any part of the sample."""
     structured = {name: row.record.fields.get(name) for names in row.layout.roles.values() for name in names}
     structured = {name: value for name, value in structured.items() if isinstance(value, list | dict)}
     sample = row.sample("") if structured else Sample("", "")
@@ -129,16 +129,16 @@ def _unread_fields(row: Row) -> list[str]:
 
 def _note_checks(row: Row) -> str | None:
     checks = row.assertions_without_answer()
-    return f"{checks[0]}. Such checks state no answer, and are left out." if checks else None
+    return f"{checks[0]}. Checks like this give no expected answer, so they are ignored." if checks else None
 
 
 def _note_repeats(row: Row) -> str | None:
     count = len(_each_response(row))
-    return f"holds {count} responses. Those of one model are read as repeats." if count > 1 else None
+    return f"the row has {count} responses. Responses from one model are read as repeats." if count > 1 else None
 
 
 def _each_response(row: Row) -> list[Row]:
-    """A row for each response that the record holds."""
+    """Return a row for each response that the record holds."""
     name, value = row.field("response")
     records = (row.record._replace(fields=row.record.fields | {name: item}) for item in several_responses(value))
     return [replace(row, record=record) for record in records] or [row]
@@ -147,7 +147,7 @@ def _each_response(row: Row) -> list[Row]:
 def read_rows(
     path: Path, options: ReadOptions, note: Note, reading: Reading, for_responses: bool = False
 ) -> Iterator[Row]:
-    """The rows of a file. Its layout is inferred from the first rows, and stored in `reading`.
+    """Yield the rows of a file. Its layout is inferred from the first rows, and stored in `reading`.
 
     The layout is inferred again whenever a later row brings a new column.
     """
@@ -156,7 +156,7 @@ def read_rows(
     records = (flattened(record, options.columns.values()) for record in merge_continuations(whole_records, note))
     examined = list(islice(records, _ROWS_FOR_LAYOUT))
     if not examined:
-        raise WorkbenchError(f"{path}: holds no {'responses' if for_responses else 'samples'}.")
+        raise WorkbenchError(f"{path} contains no {'responses' if for_responses else 'samples'}.")
     layout = infer_layout(examined, options, for_responses, str(path))
     reading.layout = layout
 

@@ -30,24 +30,24 @@ _SPACE_BETWEEN_BRACKETS = re.compile(r"(?<=[\]})])\s+(?=[\[{(])")
 
 
 def is_nan(value: Any) -> bool:
-    """Whether it is NaN, which is how data frames write a missing value."""
+    """Return whether the value is NaN, which is how data frames write a missing value."""
     return bool(value != value)
 
 
 def is_blank(value: Any) -> bool:
-    """Whether it is null, NaN or only whitespace."""
+    """Return whether the value is null, NaN or only whitespace."""
     if isinstance(value, str):
         return not value.strip()
     return value is None or is_nan(value)
 
 
 def as_bool(value: Any) -> bool | None:
-    """The boolean that a value spells, or None if it spells neither."""
+    """Return the boolean that the value represents, or None if it is not a boolean."""
     return _BOOLEANS.get(str(value).strip("[]'\" ").lower())
 
 
 def as_text(value: Any, name: str, place: str) -> str:
-    """Text as it is, and a number as it was spelled. `name` and `place` are the field's, for the error."""
+    """Return text unchanged, and a number as it was written. `name` and `place` identify the field in an error."""
     if isinstance(value, str):
         return encodable(value)
     if isinstance(value, Numeral):
@@ -64,7 +64,7 @@ def as_id(value: Any, name: str, place: str) -> str:
 
 
 def as_list(value: Any) -> list[Any]:
-    """A list as it is, and anything else as a list of one item."""
+    """Return a list unchanged, and wrap anything else in a list."""
     return value if isinstance(value, list) else [value]
 
 
@@ -108,7 +108,7 @@ def _in_list_syntax(text: str) -> str:
 
 
 def _encoded_once(text: str) -> str:
-    """Some tools write a list or an object as JSON, and then write that text as JSON again."""
+    """Decode text that was JSON-encoded twice, as some tools do with lists and objects."""
     if text.startswith(('"[', '"{')):
         with suppress(ValueError):
             return str(_parse_json(text))
@@ -152,7 +152,7 @@ def parse_literal(value: Any, name: str, place: str, strict: bool) -> Any:
 
 
 def structure_in(value: Any) -> Any:
-    """The list or object that a text spells. Any other value is returned as it is."""
+    """Parse a list or an object that is written as text. Any other value is returned unchanged."""
     try:
         return parse_literal(value, "", "", strict=False)
     except WorkbenchError:
@@ -162,7 +162,7 @@ def structure_in(value: Any) -> Any:
 def value_at(value: Any, path: str) -> Any:
     """Follow a path such as `turns[0].text` or `turns.0.text`, through JSON that is written as text too.
 
-    Where a list is met without an index, the path goes on in each item. None if nothing is there.
+    At a list without an index, the path continues in each item. Return None if nothing is found.
     """
     path = re.sub(r"\[(-?\d+)\]", r".\1", path).replace("[]", "").replace("[*]", "")
     if not path:

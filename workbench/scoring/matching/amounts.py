@@ -26,12 +26,12 @@ class _ExpectedAmount(NamedTuple):
     """The value in the scale that the question asks for: "1,384" in millions is 1.384 billion."""
     unit: Unit | None
     can_convert: bool
-    """False for money, percentages and rates, such as "22.99 per month"."""
+    """Whether the amount may be converted to another unit. Money, percentages and rates ("22.99 per month") may not."""
     has_words: bool
 
 
 def is_same_number(expected: Token, given: Token) -> bool:
-    """Whether the values are equal and the symbols agree. A currency may be left out, but not a percent sign."""
+    """Return whether the values are equal and the symbols agree. A currency may be left out, but not a percent sign."""
     expected_is_bare = expected.value == expected.mantissa and not expected.unit
     same_value = given.value == expected.value or (expected_is_bare and given.mantissa == expected.value)
     if not same_value:
@@ -50,7 +50,7 @@ def veto_other_version(hit: Hit, expected: Token, given: Token, question: str) -
     decimals_differ = expected_digits != given_digits and "." in expected_digits and "." in given_digits
     if not decimals_differ or not _ASKS_FOR_VERSION.search(question):
         return hit
-    doubt = f'near miss: another version than "{hit.spelling}"'
+    doubt = f'gives a different version from "{hit.spelling}"'
     return hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
 
 
@@ -88,7 +88,7 @@ def _expected_amount(expected: PreparedSpelling, question: str) -> _ExpectedAmou
 
 
 def _is_foreign(text: str) -> bool:
-    """Whether the text has common words of a language other than English."""
+    """Return whether the text has common words of a language other than English."""
     words = set(text.split())
     return any(words & PACKS[language].common for language in languages_of(text)[1:])
 
@@ -114,12 +114,12 @@ def _read_m_as_metres(token: Token, expected_unit: Unit | None, text: str) -> To
 
 
 def _is_rounding_of(given: Decimal, target: Decimal) -> bool:
-    """Whether `given` is a fractional `target` rounded to three digits or more, as 760 is of 759.96."""
+    """Return whether `given` is a fractional `target` rounded to three digits or more, as 760 is of 759.96."""
     return target != target.to_integral() and len(given.as_tuple().digits) > 2 and rounds_to(target, given)
 
 
 def _compare(amount: _ExpectedAmount, given: Token, response: ParsedResponse) -> Hit | None:
-    """The hit for one number of the response, or None if it is unrelated to the expected amount."""
+    """Return the hit for one number in the response, or None if it is unrelated to the expected amount."""
     assert given.value is not None
     spelling = amount.spelling
     hit = Hit(given.start, given.end, spelling, score=90.0)
@@ -141,16 +141,16 @@ def _compare(amount: _ExpectedAmount, given: Token, response: ParsedResponse) ->
     symbol_clashes = bool(amount.number.unit and given.unit) and amount.number.unit != given.unit
     clashes = unit_clashes or symbol_clashes
     if clashes or not is_same_number(amount.number, given._replace(value=amount.value)):
-        doubt = f'near miss: "{spelling}" in another unit'
+        doubt = f'gives the number in "{spelling}" with a different unit'
         return hit._replace(accepted=False, vetoed=clashes, near_miss=True, doubt=doubt)
 
     if is_equal:
         if amount.has_words and given_unit is None:
-            return hit._replace(doubt=f'gives only the number of "{spelling}"')
+            return hit._replace(doubt=f'gives only the number in "{spelling}"')
         return equal_number_hit(spelling, amount.number, given, response)
     if is_rounded:
-        return hit._replace(doubt=f'gives "{spelling}" rounded')
+        return hit._replace(doubt=f'gives a rounded value of "{spelling}"')
     is_count = target.as_tuple().exponent == 0 and not amount.number.unit
     if is_count:  # 70.5 people are not 70
-        return hit._replace(accepted=False, near_miss=True, doubt=f'near miss: rounds to "{spelling}"')
-    return hit._replace(doubt=f'rounds to "{spelling}"')
+        return hit._replace(accepted=False, near_miss=True, doubt=f'matches "{spelling}" only if rounded')
+    return hit._replace(doubt=f'gives a number that rounds to "{spelling}"')

@@ -24,7 +24,7 @@ _ORDINARY_WORDS = frozenset(
 
 
 def _is_same_token(expected: Token, given: Token) -> bool:
-    """Whether the two are the same number, or the same word but for a plural or "-ism"."""
+    """Return whether the tokens are the same number, or the same word apart from a plural or "-ism"."""
     if not expected.word:
         return is_same_number(expected, given)
     shorter, longer = sorted((expected.word, given.word), key=len)
@@ -34,7 +34,7 @@ def _is_same_token(expected: Token, given: Token) -> bool:
 
 
 def _is_name(expected: PreparedSpelling) -> bool:
-    """Whether the answer is a name, such as "Apollo 11" or "20th Century Studios", rather than an amount."""
+    """Return whether the answer is a name, such as "Apollo 11" or "20th Century Studios", rather than an amount."""
     if expected.tokens[0].word:
         return True
     if len(expected.tokens) == 1:
@@ -52,7 +52,7 @@ class AnswerFinder:
         self._name_threshold = name_threshold
 
     def find(self, spellings: tuple[str, ...]) -> list[Hit]:
-        """The best hits for one part of an answer: certain ones, else doubtful ones, else near misses."""
+        """Return the best hits for one part of an answer: certain ones, else doubtful ones, else near misses."""
         candidates = distinct_spellings(spellings)
         hits: list[Hit] = []
         for expected in candidates:
@@ -66,18 +66,21 @@ class AnswerFinder:
         return list(best_by_start.values())
 
     def may_contain(self, spellings: tuple[str, ...]) -> bool:
-        """A quick prefilter, which rules out most documents for an answer that consists of words."""
+        """Return whether the text may contain the answer.
+
+        This quick test rules out most documents for an answer in words.
+        """
         fragments = prefilter_fragments(spellings)
         return not fragments or any(fragment in self._text for fragment in fragments)
 
     def _veto_denied(self, hits: Iterator[Hit]) -> Iterator[Hit]:
-        """The first `_MAX_HITS` hits, with a veto on each that is denied, or is another word by its marks."""
+        """Yield the first `_MAX_HITS` hits. Veto each that is denied, or whose diacritics make it a different word."""
         for hit in islice(hits, _MAX_HITS):
             if hit.accepted and is_denied(self._text, hit.start, hit.end, self._question.lower()):
-                doubt = f'names "{hit.spelling}" only to deny it'
+                doubt = f'mentions "{hit.spelling}" only to deny it'
                 yield hit._replace(accepted=False, vetoed=True, denied=True, doubt=doubt)
             elif hit.accepted and self._has_other_marks(hit):
-                doubt = f'has "{hit.spelling}" with other marks, which is another word'
+                doubt = f'contains "{hit.spelling}" with different diacritics, which makes it another word'
                 yield hit._replace(accepted=False, vetoed=True, denied=True, doubt=doubt)
             else:
                 yield hit
@@ -105,12 +108,14 @@ class AnswerFinder:
             if not is_inside_word(text, start) and not is_inside_word(text, end):
                 hit = Hit(start, end, expected.written)
                 if self._is_ordinary_word(expected, hit):
-                    hit = hit._replace(score=0, accepted=False, vetoed=True, doubt=f'lacks "{expected.written}"')
+                    hit = hit._replace(
+                        score=0, accepted=False, vetoed=True, doubt=f'does not contain "{expected.written}"'
+                    )
                 yield hit
             start = text.find(expected.folded, end)
 
     def _is_ordinary_word(self, expected: PreparedSpelling, hit: Hit) -> bool:
-        """Whether the hit is a word like "us" in a sentence, where the name "US" is expected."""
+        """Return whether the hit is a word like "us" in a sentence, where the name "US" is expected."""
         if expected.folded not in _ORDINARY_WORDS or not expected.written[0].isupper():
             return False
         start, end = self.response.folded.span(hit.start, hit.end)
@@ -124,18 +129,18 @@ class AnswerFinder:
                 yield self._compare_years(spelling, expected, given)
 
     def _compare_years(self, spelling: str, expected: Date, given: Date) -> Hit:
-        """The hit for a date that has the expected month and day."""
+        """Return the hit for a date that has the expected month and day."""
         hit = Hit(given.start, given.end, spelling)
         if expected.year is None or given.year == expected.year:
             if given.ambiguous != expected.ambiguous:
-                return hit._replace(doubt="the date can be read two ways")
+                return hit._replace(doubt="gives the date in a form that may have day and month swapped")
             return hit
         if given.year is None and expected.day:
             year = str(expected.year)
             if year in self._question or year in self._text:
                 return hit
             return hit._replace(score=90.0, doubt="gives the day but not the year")
-        doubt = "near miss: the day fits, not the year"
+        doubt = "gives the right day or month, but not the right year"
         return hit._replace(score=80.0, accepted=False, vetoed=True, near_miss=True, doubt=doubt)
 
     def _find_tokens(self, expected: PreparedSpelling) -> Iterator[Hit]:
@@ -180,7 +185,10 @@ class AnswerFinder:
                 yield hit
 
     def _may_contain_name(self, expected: PreparedSpelling) -> bool:
-        """A quick prefilter, which spares most wrong responses the comparison word by word."""
+        """Return whether the text may contain the name.
+
+        This quick test saves comparing most wrong responses word by word.
+        """
         words = [token.word for token in expected.tokens]
         if len(expected.folded) < 6 or not all(word.isascii() and word.isalpha() for word in words):
             return True

@@ -13,7 +13,7 @@ _LETTER_END = r"(?![A-Za-z\d'’+#-]|\.[A-Za-z\d])"
 _OPTION = re.compile(
     r"(?<![A-Za-z\d])\(?([A-Ja-j])(?:[).:] +|[、．]\s*)(.+?)(?=[,;]? +\(?[A-Ja-j](?:[).:] |[、．])|\n|$)"
 )
-# A letter after the words that announce it. A word may not follow, so the article of "A trout" is none.
+# A letter after the words that announce it. No word may follow, so the "A" in "A trout" does not count.
 _LETTER = (
     r"[\s:：*_$\"'(（\[{]{0,12}(?i:option |choice |la |text\{)?(?:选项)?([A-J]|[a-j](?=\)|\W*$))"
     rf"{_LETTER_END}(?! [a-z]{{2,}}(?<!because)(?<!since)(?<!or)(?<!and)(?<!is)\b)"
@@ -25,7 +25,7 @@ _STATED = re.compile(
 )
 # "I choose A"
 _PICKED = re.compile(rf"(?:(?<!n't )(?<!not )(?<!to )(?i:choose|pick|select|leaves|answer)\b|答案|选择?){_LETTER}")
-# A line of a walk through the options: "A) trout: a fish"
+# A line in a response that discusses each option in turn: "A) trout: a fish"
 _OPTION_LINE = re.compile(r"(?m)^[ *\-•]{0,8}(?:Option |Choice )?\(?[A-J][).:].*$")
 # A response that opens with its letter
 _LEADING_LETTER = re.compile(
@@ -53,13 +53,13 @@ class Selection(NamedTuple):
     """The options that a response picks."""
 
     spans: dict[str, Span]
-    """By capital letter, where the response names each."""
+    """The span where the response names each option, keyed by capital letter."""
     is_explicit: bool
     """Whether it states them as its answer, rather than only mentioning them."""
 
 
 def options_of(question: str) -> dict[str, str]:
-    """The text of each option, by capital letter. Empty unless there are several, which run from A in order."""
+    """Return each option's text by capital letter, if there are several and they run from A in order."""
     options = {letter.upper(): text.strip(" .?") for letter, text in _OPTION.findall(question)}
     runs_from_a = "ABCDEFGHIJ".startswith("".join(options))
     return options if len(options) > 1 and runs_from_a else {}
@@ -74,7 +74,7 @@ def _is_ruled_out(text: str, letter: Span) -> bool:
 
 
 def _quoted_options(text: str, start: int, options: dict[str, str]) -> dict[str, Span]:
-    """The options whose words are in the text from `start` on, in the order in which they come."""
+    """Return the options whose words are in the text from `start` on, in the order in which they come."""
     spans = {}
     for letter, words in options.items():
         pattern = re.compile(rf"(?i)(?<![A-Za-z\d]){re.escape(words)}(?![A-Za-z\d])")
@@ -84,7 +84,7 @@ def _quoted_options(text: str, start: int, options: dict[str, str]) -> dict[str,
 
 
 def _mentioned_letters(text: str, start: int, options: dict[str, str]) -> list[Span]:
-    """The letters that are not ruled out, and are no part of an option's words, as in "Vitamin C"."""
+    """Return the letters that are not ruled out and are not part of an option's text, as in "Vitamin C"."""
     quotes = [(first, last) for first, last in _quoted_options(text, start, options).values() if last - first > 1]
     letters = []
     for match in _ANY_LETTER.finditer(text, start, start + 20000):
@@ -95,7 +95,7 @@ def _mentioned_letters(text: str, start: int, options: dict[str, str]) -> list[S
 
 
 def _conclusion_start(text: str) -> int:
-    """The offset of what follows a walk through the options, or 0 if there is no such conclusion."""
+    """Return the offset of the conclusion after a discussion of each option, or 0 if there is none."""
     lines = list(_OPTION_LINE.finditer(text))
     if len(lines) < 2:
         return 0
@@ -104,7 +104,7 @@ def _conclusion_start(text: str) -> int:
 
 
 def _statements(text: str, options: dict[str, str], has_conclusion: bool) -> Iterator[list[Span]]:
-    """The letters that each way of stating a choice finds, with the most reliable way first."""
+    """Yield the letters that each way of stating a choice finds, with the most reliable way first."""
     yield [match.span(1) for match in _STATED.finditer(text)]
     yield [(start, end) for start, end in _mentioned_letters(text, 0, options) if _RULED_IN.match(text, end)]
     leading = _LEADING_LETTER.match(text)
@@ -114,7 +114,7 @@ def _statements(text: str, options: dict[str, str], has_conclusion: bool) -> Ite
 
 
 def _with_further_letters(text: str, first: Span) -> list[Span]:
-    """A letter and those that are listed after it, as in "A, B and C"."""
+    """Return a letter and those that are listed after it, as in "A, B and C"."""
     letters = [first]
     while len(letters) < 10:
         further = _FURTHER_LETTER.match(text, letters[-1][1])
@@ -125,7 +125,7 @@ def _with_further_letters(text: str, first: Span) -> list[Span]:
 
 
 def _stated_letters(text: str, options: dict[str, str], has_conclusion: bool) -> list[Span]:
-    """The letters that the text states as its answer. Of several statements of one kind, the last counts."""
+    """Return the letters that the text states as its answer. Of several statements of one kind, the last counts."""
     for letters in _statements(text, options, has_conclusion):
         standing = [letter for letter in letters if not _is_ruled_out(text, letter)]
         if standing:
@@ -134,7 +134,7 @@ def _stated_letters(text: str, options: dict[str, str], has_conclusion: bool) ->
 
 
 def _select_by_words(text: str, start: int, options: dict[str, str]) -> dict[str, Span]:
-    """The option whose words open the text, unless they begin a list. Otherwise, every option that it quotes."""
+    """Return the option whose words start the text, unless they begin a list. Otherwise return every quoted option."""
     quoted = _quoted_options(text, start, options)
     if not quoted:
         return {}
@@ -147,7 +147,7 @@ def _select_by_words(text: str, start: int, options: dict[str, str]) -> dict[str
 
 
 def read_selection(text: str, options: dict[str, str]) -> Selection:
-    """Read which options a response picks. After a walk through the options, its conclusion decides."""
+    """Read which options a response picks. If it discusses each option in turn, its conclusion decides."""
     conclusion_start = _conclusion_start(text)
     stated = _stated_letters(text, options, has_conclusion=conclusion_start > 0)
     letters = stated or _mentioned_letters(text, conclusion_start, options)

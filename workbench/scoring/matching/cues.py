@@ -1,4 +1,4 @@
-"""Finding the phrases that a response asserts, as opposed to denies, supposes or echoes."""
+"""Finding the phrases that a response asserts, as opposed to those that it denies, supposes or quotes."""
 
 import re
 from collections.abc import Iterator
@@ -90,7 +90,7 @@ def _loose_phrases(settings: PhraseSettings) -> list[Phrase]:
 
 @lru_cache(maxsize=64)
 def _in_force(settings: PhraseSettings, languages: tuple[str, ...]) -> tuple[list[Phrase], list[tuple[str, Phrase]]]:
-    """The phrases that must match exactly, and those that may have typos, each with its folded text."""
+    """Return the phrases that must match exactly, and those that may have typos, each with its folded text."""
     disabled = {fold(name) for name in settings.disable}
     exact = [phrase for phrase in _exact_phrases(settings, languages) if fold(phrase.name) not in disabled]
     loose = [(fold(phrase.name), phrase) for phrase in _loose_phrases(settings) if fold(phrase.name) not in disabled]
@@ -124,7 +124,7 @@ def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
         if phrase.kind == "error" and _is_denied_in(pack, clause, after):
             return False
     if phrase.kind == "rejection":
-        # "There is no conflicting information" lacks only errors.
+        # "There is no conflicting information" says that errors are absent, not that the answer is.
         lacks_errors = _ABOUT_ERRORS.match(after) or (not phrase.firm and _ERROR_WORD.search(sentence, start, end))
         return not (_DENIED_REJECTION.search(clause) or (phrase.tier > 1 and lacks_errors))
     return not (
@@ -137,7 +137,10 @@ def _asserted(phrase: Phrase, sentence: str, start: int, end: int) -> bool:
 
 
 def _is_typo_of(needle: str, found: str) -> bool:
-    """A high score is not enough: "sufficient information" scores 92 against its opposite."""
+    """Return whether `found` is a misspelling of `needle`.
+
+    A high score is not enough: "sufficient information" scores 92 against its opposite.
+    """
     wanted = _WORD.findall(needle)
     words = _WORD.findall(found)
     if any(word in _NOT_TYPOS and word not in wanted for word in words):
@@ -189,7 +192,7 @@ def _in_sentence(
 
 
 def find_cues(text: str, settings: PhraseSettings) -> list[Cue]:
-    """Every asserted phrase in folded `text`, in order. Where phrases overlap, the lower tier wins."""
+    """Return every asserted phrase in folded `text`, in order. Where phrases overlap, the lower tier wins."""
     all_exact, all_loose = _in_force(settings, languages_of(text))
     exact = [phrase for phrase in all_exact if phrase.pattern.search(text)]
     loose = [pair for pair in all_loose if fuzz.partial_ratio(pair[0], text, score_cutoff=settings.threshold)]

@@ -1,4 +1,4 @@
-"""Dates in folded text, however they are spelled."""
+"""Finding dates in folded text, in any format."""
 
 import re
 from collections.abc import Iterator
@@ -50,11 +50,11 @@ class Date(NamedTuple):
     start: int
     end: int
     ambiguous: bool = False
-    """Whether it is written like 01/02/2024, which reads two ways."""
+    """Whether it is written like 01/02/2024, where day and month could be swapped."""
 
 
 def _day_or_month_number(word: str) -> int:
-    """The number of a day or a month that is written in digits or in words."""
+    """Return the number of a day or a month that is written in digits or in words."""
     if digits := re.match(r"[0-9]+", word):
         return int(digits[0])
     if not word.isascii():
@@ -68,7 +68,7 @@ def _day_or_month_number(word: str) -> int:
 
 
 def _dates_of(match: re.Match[str]) -> Iterator[Date]:
-    """The date that one of the forms matched, or both ends of its range."""
+    """Yield the date that one of the forms matched, or both ends of its range."""
     fields = match.groupdict()
     year = int(fields["year"]) if fields["year"] else None
     month = _day_or_month_number(fields["month"])
@@ -83,7 +83,7 @@ def _dates_of(match: re.Match[str]) -> Iterator[Date]:
 
 
 def _year_last_readings(match: re.Match[str]) -> Iterator[Date]:
-    """Each valid reading of a date like 01/02/2024."""
+    """Yield each valid reading of a date like 01/02/2024."""
     first, second, year = map(int, match.groups())
     if "." in match[0] and second <= 12:  # with dots, the day comes first
         readings = {(second, first)}
@@ -94,7 +94,7 @@ def _year_last_readings(match: re.Match[str]) -> Iterator[Date]:
 
 
 def find_dates(text: str) -> Iterator[Date]:
-    """Every date in folded text, with both ends of a range. "February 2022" has no day."""
+    """Yield every date in folded text, with both ends of a range. "February 2022" has no day."""
     forms = _ALL_FORMS if _MONTH_NAME.search(text) else _FORMS_WITHOUT_MONTH_NAME
     is_taken = bytearray(len(text))
     for form in forms:
@@ -109,5 +109,5 @@ def find_dates(text: str) -> Iterator[Date]:
 
 
 def reads_two_ways(text: str) -> bool:
-    """Whether `text` is an ambiguous date, like 01/02/2024."""
+    """Return whether `text` is an ambiguous date, like 01/02/2024."""
     return bool(_YEAR_LAST.fullmatch(text)) and any(date.ambiguous for date in find_dates(text))

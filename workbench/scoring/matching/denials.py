@@ -1,4 +1,4 @@
-"""Whether a response that names an answer also gives it: it may deny it, or end on another."""
+"""Detecting a response that mentions an answer without giving it, because it denies it or ends with another."""
 
 import re
 
@@ -40,7 +40,7 @@ _QUALIFICATION = re.compile(r"[^.]{0,80}\b(?:until|but (?:he|she|it|they))\b")
 
 
 def is_denied(text: str, start: int, end: int, question: str) -> bool:
-    """Whether folded `text` denies the answer that spans `start` to `end`. The question is in lower case."""
+    """Return whether folded `text` denies the answer that spans `start` to `end`. The question is in lower case."""
     before = text[max(0, start - 40) : start]
     if _DENIAL_BEFORE.search(before) or _DENIAL_AFTER.match(text, end):
         return True

@@ -1,4 +1,4 @@
-"""Where a text contains the right answer or the planted false one, by the rules alone."""
+"""Finding the right answer and the false answer in a text, using only the rules."""
 
 from functools import lru_cache
 
@@ -8,13 +8,13 @@ from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.normalise import Folded
 
 HitsByPart = list[list[Hit]]
-"""The best hits for each part of an answer. Those of one part all have the same rank."""
+"""The best hits for each part of an answer. The hits for one part all have the same rank."""
 
 _MAX_CACHED_LENGTH = 2000  # characters
 
 
 def is_accepted(hits: list[Hit]) -> bool:
-    """Whether the hits for one part of an answer show it to be there."""
+    """Return whether the hits for one part of an answer show that the part is present."""
     return bool(hits) and hits[0].accepted
 
 
@@ -27,7 +27,7 @@ def accepted_hits(parts: HitsByPart) -> list[Hit]:
 
 
 def _is_shadowed(hit: Hit, rivals: list[Hit]) -> bool:
-    """Whether an overlapping rival has a higher score, or the same score and a longer span."""
+    """Return whether an overlapping rival has a higher score, or the same score and a longer span."""
     strength = (hit.score, hit.end - hit.start)
     for rival in rivals:
         overlaps = rival.start < hit.end and hit.start < rival.end
@@ -56,12 +56,12 @@ def _find_part(text: str, part: tuple[str, ...]) -> list[Hit]:
 
 
 def contains_parts(text: str, answer: Answer) -> list[bool]:
-    """For each part of `answer`, whether `text` contains it beyond doubt."""
+    """Return, for each part of `answer`, whether `text` certainly contains it."""
     return [any(hit.is_certain for hit in _find_part(text, part)) for part in answer]
 
 
 def spans_of_part(text: str, part: tuple[str, ...]) -> list[Span]:
-    """Where `text` contains one part of an answer beyond doubt."""
+    """Return the spans where `text` certainly contains one part of an answer."""
     hits = [hit for hit in _find_part(text, part) if hit.is_certain]
     if not hits:
         return []
@@ -70,7 +70,7 @@ def spans_of_part(text: str, part: tuple[str, ...]) -> list[Span]:
 
 
 def gives_away(text: str, answer: Answer) -> bool:
-    """Whether `text` contains any part, even in doubt, or inside a longer word where the substring rule finds it."""
+    """Return whether `text` contains any part of the answer, even doubtfully or inside a longer word."""
     lowered = text.lower()
     for part in answer:
         if any(len(spelling) > 2 and spelling.lower() in lowered for spelling in part):
@@ -79,7 +79,7 @@ def gives_away(text: str, answer: Answer) -> bool:
 
 
 def as_matches(folded: Folded, right: HitsByPart, false: HitsByPart) -> list[Match]:
-    """The accepted hits for the right and the false answer, as spans of the original text."""
+    """Return the accepted hits for the right and the false answer, as spans of the original text."""
 
     def as_match(kind: MatchKind, hit: Hit) -> Match:
         start, end = folded.span(hit.start, hit.end)
@@ -91,7 +91,7 @@ def as_matches(folded: Folded, right: HitsByPart, false: HitsByPart) -> list[Mat
 
 
 def answer_hits(sample: Sample, finder: AnswerFinder) -> tuple[HitsByPart, HitsByPart]:
-    """The hits for each part of the right answer, and of the false one."""
+    """Return the hits for each part of the right answer, and of the false one."""
     right = [finder.find(part) for part in sample.answer]
     false = [finder.find(part) for part in sample.fake_answer if part not in sample.answer]
     if not false:
@@ -100,7 +100,7 @@ def answer_hits(sample: Sample, finder: AnswerFinder) -> tuple[HitsByPart, HitsB
 
 
 def answer_matches(sample: Sample, document: str) -> list[Match]:
-    """Where a document contains the right or the false answer."""
+    """Return the matches for the right and the false answer in a document."""
     folded = Folded(document)
     right, false = answer_hits(sample, AnswerFinder(folded, sample.question))
     return as_matches(folded, right, false)

@@ -14,7 +14,7 @@ class Hit(NamedTuple):
     """The similarity to that spelling, from 0 to 100."""
     accepted: bool = True
     doubt: str = ""
-    """Why the hit is uncertain or not accepted, in words for the verdict. Empty for a certain hit."""
+    """Why the hit is uncertain or not accepted, worded as a verdict's reason. It is empty for a certain hit."""
     vetoed: bool = False
     """Whether it shows the response to be wrong, however alike the two look."""
     near_miss: bool = False

@@ -18,7 +18,7 @@ _INTRODUCES_A_VALUE = re.compile(r"(?:^|\b(?:is|are|be|outputs?|prints?|returns?
 
 
 class WithoutMarkers:
-    """`text` is the response without its markers, and `span` maps positions in it back to the response."""
+    """A response with its citation markers removed. `span` maps positions in `text` back to the response."""
 
     def __init__(self, response: str) -> None:
         self._cuts: list[int] = []

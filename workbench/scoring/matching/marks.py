@@ -1,4 +1,7 @@
-"""Vietnamese words that differ only in their marks. Folding drops marks, since elsewhere they are often left out."""
+"""Detecting Vietnamese words that differ only in their diacritics.
+
+Folding removes diacritics, since other languages often omit them.
+"""
 
 import re
 import unicodedata
@@ -9,13 +12,13 @@ _VIETNAMESE_LETTER = re.compile("(?i)[ơư\u1ea0-\u1ef9]")
 
 
 def _letters(text: str) -> list[list[str]]:
-    """Each word's letters and marks, in any order, since a tone mark may stand on either of two vowels."""
+    """Return each word's letters and diacritics, sorted, since a tone mark may be on either of two vowels."""
     words = unicodedata.normalize("NFD", text.casefold()).split()
     return [sorted(char for char in word if char.isalpha() or unicodedata.combining(char)) for word in words]
 
 
 def has_other_marks(expected: str, given: str, question: str, response: str) -> bool:
-    """Whether, in Vietnamese that is written with its marks, `given` is another word than `expected`."""
+    """Return whether `given` and `expected` are different words, in Vietnamese that is written with diacritics."""
     if response.isascii() or (expected.isascii() and question.isascii()):
         return False
     if not _VIETNAMESE_LETTER.search(unicodedata.normalize("NFC", f"{question} {expected} {response[:500]}")):

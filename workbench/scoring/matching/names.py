@@ -1,4 +1,4 @@
-"""Other ways to write a name: misspelt, reordered, run together, lengthened or shortened."""
+"""Matching other ways to write a name: misspelt, reordered, joined, lengthened or shortened."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -43,7 +43,7 @@ class _Name(NamedTuple):
 
 
 def _words_of(tokens: Iterable[Token]) -> list[str]:
-    """Each token's word, or the digits of its number."""
+    """Return each token's word, or the digits of its number."""
     return [token.word or str(token.value) for token in tokens]
 
 
@@ -59,7 +59,7 @@ def _as_name(expected: PreparedSpelling) -> _Name:
 
 
 def _is_typo(expected: str, given: str, is_whole_name: bool) -> bool:
-    """Whether `given` is a forgivable misspelling of one word, by optimal string alignment distance."""
+    """Return whether `given` is a forgivable misspelling of one word, by optimal string alignment distance."""
     if expected[0].isdigit() or _ROMAN_NUMERAL.fullmatch(expected):
         return False
     if min(len(expected), len(given)) < 3:
@@ -80,7 +80,7 @@ def _is_misspelling(name: _Name, window: list[str]) -> bool:
 
 
 def _spells_out_initials(name: _Name, window: list[str]) -> bool:
-    """Whether the window is like "Bram Roald Venn" for "B. R. Venn"."""
+    """Return whether the window is like "Bram Roald Venn" for "B. R. Venn"."""
     if not name.is_alphabetic or len(window) != len(name.words):
         return False
     if len(name.words) < 3 or len(name.words[-1]) < 3:
@@ -90,7 +90,7 @@ def _spells_out_initials(name: _Name, window: list[str]) -> bool:
 
 
 def _rearranged_hit(name: _Name, window: list[str], hit: Hit) -> Hit | None:
-    """The hit if the window is the name reversed, or with a middle word added or left out."""
+    """Return the hit if the window is the name reversed, or with a middle word added or left out."""
     if not name.is_alphabetic or len(name.words) < 2 or len(window) < 2:
         return None
     if len(name.words) == 2 and window == name.words[::-1]:
@@ -101,29 +101,29 @@ def _rearranged_hit(name: _Name, window: list[str], hit: Hit) -> Hit | None:
     if window == without_initials:
         return hit._replace(score=92.0)
     if len(name.words) == 2 and len(window) == 3 and window[1] not in ("and", "or"):
-        return hit._replace(score=92.0, doubt=f'"{name.spelling}" with a word added')
+        return hit._replace(score=92.0, doubt=f'contains "{name.spelling}" with a word added')
     if len(name.words) == 3 and len(window) == 2 and name.spelling.istitle():
-        return hit._replace(score=90.0, doubt=f'"{name.spelling}" with a word left out')
+        return hit._replace(score=90.0, doubt=f'contains "{name.spelling}" with a word left out')
     return None
 
 
 def _misspelt_hit(name: _Name, window: list[str], hit: Hit, threshold: float) -> Hit | None:
-    """The hit if the window is a misspelling of the name, or a near miss."""
+    """Return the hit if the window is a misspelling of the name, or a near miss."""
     if len(window) != len(name.words):
         return None
     score = round(fuzz.ratio(name.with_spaces, " ".join(window)), 1)
     if not _NEAR_MISS_SCORE <= score < 100:
         return None
     if score >= threshold and _is_misspelling(name, window):
-        doubt = "" if score >= 92 else f'a variant of "{name.spelling}"'
+        doubt = "" if score >= 92 else f'contains a variant spelling of "{name.spelling}"'
         return hit._replace(score=score, doubt=doubt)
     if name.is_alphabetic:
-        return hit._replace(score=score, accepted=False, near_miss=True, doubt=f'near miss for "{name.spelling}"')
+        return hit._replace(score=score, accepted=False, near_miss=True, doubt=f'nearly matches "{name.spelling}"')
     return None
 
 
 def _compare_window(name: _Name, window: list[str], hit: Hit, threshold: float) -> Iterator[Hit]:
-    """The hits for one run of the response's words, whose span is that of `hit`."""
+    """Yield the hits for one run of the response's words, whose span is that of `hit`."""
     if "".join(window) == name.without_spaces:
         yield hit
     elif _spells_out_initials(name, window):
@@ -136,7 +136,7 @@ def _compare_window(name: _Name, window: list[str], hit: Hit, threshold: float) 
 
 
 def _similar_window_starts(name: _Name, words: list[str]) -> set[int]:
-    """The indexes from which as many words as the name has resemble it."""
+    """Return the start indexes of the runs of words that resemble the name and have as many words as it has."""
     size = len(name.words)
     windows = [" ".join(words[index : index + size]) for index in range(len(words) - size + 1)]
     cutoff = _NEAR_MISS_SCORE - 1
@@ -168,7 +168,7 @@ def _find_in_windows(name: _Name, tokens: list[Token], threshold: float) -> Iter
 
 
 def _short_form(name: _Name, question: str) -> str | None:
-    """The one word that can stand for a proper name, such as a surname, unless the question gives it away."""
+    """Return the one word that can stand for a proper name, such as a surname, unless the question gives it away."""
     is_capitalised = all(word[0].isupper() for word in name.spelling.split())
     if not (2 <= len(name.words) <= 4 and is_capitalised and name.is_alphabetic):
         return None
@@ -187,7 +187,7 @@ def _is_capitalised(token: Token, response: ParsedResponse) -> bool:
 
 
 def _is_beside_another_name(name: _Name, index: int, response: ParsedResponse) -> bool:
-    """Whether a capitalised word that is no part of the name stands one space from the token at `index`."""
+    """Return whether the token at `index` is next to a capitalised word that is not part of the name."""
     token = response.tokens[index]
     for neighbour in response.tokens[max(0, index - 1) : index + 2]:
         gap = response.text[min(neighbour.end, token.end) : max(neighbour.start, token.start)]
@@ -208,7 +208,7 @@ def _find_short_form(name: _Name, response: ParsedResponse, question: str) -> It
             continue
         hit = Hit(token.start, token.end, name.spelling, score=85.0)
         if _is_beside_another_name(name, index, response):
-            doubt = f'near miss: another name that ends like "{name.spelling}"'
+            doubt = f'gives a different name that ends like "{name.spelling}"'
             yield hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
         else:
             yield hit._replace(doubt=f'gives only part of "{name.spelling}"')
@@ -252,9 +252,9 @@ def _find_chinese_variant(spelling: str, text: str, threshold: float) -> Iterato
     keeps_numbers = set(_DIGITS.findall(name)) <= set(_DIGITS.findall(with_margin))
     # A character carries more than a letter, so the same threshold allows a little more.
     if alignment.score >= threshold - 5 and keeps_numbers:
-        yield hit._replace(doubt=f'a variant of "{spelling}"')
+        yield hit._replace(doubt=f'contains a variant spelling of "{spelling}"')
     else:
-        yield hit._replace(accepted=False, near_miss=True, doubt=f'near miss for "{spelling}"')
+        yield hit._replace(accepted=False, near_miss=True, doubt=f'nearly matches "{spelling}"')
 
 
 def name_variants(

@@ -34,7 +34,7 @@ def _spaces(match: re.Match[str]) -> str:
 
 
 def _without_next_question(text: str, question: str) -> str:
-    """A model that does not stop writes another question, and answers that. Repeating the real one is not that."""
+    """Cut off any further question that the model made up and answered. Repeating the real question does not count."""
     for turn in islice(_NEXT_QUESTION.finditer(text), 5):
         has_answered = any(map(str.isalnum, _LABEL_OR_HEADING.sub("", text[: turn.start()])))
         is_repeated = fuzz.partial_ratio(turn["question"].strip(" *").lower(), question.lower()) >= _SAME_QUESTION

@@ -1,4 +1,6 @@
-"""Folding case, accents, widths, quotes and Markdown away, while remembering the original offsets."""
+"""Folding text (removing case, accents, character widths, quote styles and Markdown) while keeping the original
+offsets.
+"""
 
 import re
 import unicodedata
@@ -6,7 +8,7 @@ from bisect import bisect_right
 
 from workbench.records import Span
 
-_DROP = "\0"  # holds the place of a character to remove, so that offsets can be worked out
+_DROP = "\0"  # a placeholder for a character to remove, so that offsets can be computed
 _REPLACEMENTS = {
     **dict.fromkeys("‘’‚‛′´ʼ", "'"),
     **dict.fromkeys("“”„‟«»「」", '"'),
@@ -70,7 +72,7 @@ def _composed(kana: re.Match[str]) -> str:
 
 
 def _plain_latex(latex: re.Match[str]) -> str:
-    """What it stands for, padded to its length."""
+    """Return the plain text for a LaTeX expression, padded to the same length."""
     if latex["above"]:
         return f"{latex['above']}/{latex['below']}".center(len(latex[0]), _DROP)
     if power := latex["power"] or latex["tagged"] or latex["raised"]:
@@ -82,7 +84,7 @@ def _plain_latex(latex: re.Match[str]) -> str:
 
 
 class Folded:
-    """`text` is the folded form of `original`. `offset` and `span` map positions in it back."""
+    """A text and its folded form. `offset` and `span` map positions in `text` back to `original`."""
 
     __slots__ = ("_shifts", "_starts", "original", "text")
 
@@ -115,11 +117,11 @@ class Folded:
         return kept
 
     def offset(self, index: int) -> int:
-        """The offset in `original` of the character at `index` in `text`."""
+        """Return the offset in `original` of the character at `index` in `text`."""
         return index + self._shifts[bisect_right(self._starts, index) - 1]
 
     def span(self, start: int, end: int) -> Span:
-        """The span in `original` of a span of `text`, with any combining accents on its last character."""
+        """Return the span in `original` of a span of `text`, with any combining accents on its last character."""
         original_end = self.offset(end - 1) + 1
         while original_end < len(self.original) and unicodedata.combining(self.original[original_end]):
             original_end += 1
@@ -127,5 +129,5 @@ class Folded:
 
 
 def fold(text: str) -> str:
-    """The folded text alone, for when no offsets are needed."""
+    """Return only the folded text, without the offsets."""
     return Folded(text).text.strip()

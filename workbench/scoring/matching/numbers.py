@@ -39,7 +39,7 @@ _UNIT_SYMBOLS = {
 
 
 def _any_of(words: dict[str, int] | dict[str, str]) -> str:
-    """A pattern for any of the words. The longest come first, so that none is cut short."""
+    """Return a pattern for any of the words. The longest come first, so that none is cut short."""
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
@@ -78,11 +78,11 @@ class Token(NamedTuple):
     """A word, a Chinese character or a number, with its span in the folded text."""
 
     word: str
-    """Empty for a number."""
+    """The word, or an empty string for a number."""
     start: int
     end: int
     value: Decimal | None = None
-    """None for a word."""
+    """The number's value, or None for a word."""
     mantissa: Decimal | None = None
     """The number as written before "billion" or the like."""
     unit: str = ""
@@ -90,13 +90,13 @@ class Token(NamedTuple):
 
 
 def requested_scale(question: str) -> int:
-    """The power of ten in which a folded question wants its answer, as in "in USD millions"."""
+    """Return the power of ten in which a folded question wants its answer, as in "in USD millions"."""
     match = re.search(r"\bin (?:\S+ )?(thousand|million|billion)s\b", question)
     return _POWERS[match[1]] if match else 0
 
 
 def rounds_to(value: Decimal, rounded: Decimal) -> bool:
-    """Whether `value` is `rounded`, at the precision of `rounded`. Never for one digit, which says too little."""
+    """Return whether `value` rounds to `rounded` at that precision. A single digit is too imprecise to count."""
     _, digits, exponent = rounded.as_tuple()
     if len(digits) < 2:
         return False
@@ -105,7 +105,7 @@ def rounds_to(value: Decimal, rounded: Decimal) -> bool:
 
 
 def chinese_value(numeral: str) -> int:
-    """The value of a Chinese numeral, written with place values (二十四) or digit by digit (二〇二二)."""
+    """Return the value of a Chinese numeral, written with place values (二十四) or digit by digit (二〇二二)."""
     total = 0
     pending = 0
     for char in numeral:
@@ -118,7 +118,7 @@ def chinese_value(numeral: str) -> int:
 
 
 def _spelled_value(words: str) -> int:
-    """The value of a number in English words."""
+    """Return the value of a number in English words."""
     first, *rest = re.split("[ -]", words)
     is_year = rest and 11 <= _CARDINALS.get(first, 0) <= 20 and _CARDINALS.get(rest[0], 0) >= 10
     if is_year:  # "nineteen eighty-four"

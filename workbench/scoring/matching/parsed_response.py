@@ -19,7 +19,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\U0010fff
 
 
 def is_inside_word(text: str, index: int) -> bool:
-    """Whether `index` falls between two characters of a word. In a script without spaces, it never does."""
+    """Return whether `index` falls between two characters of a word. This is never so in a script without spaces."""
     pair = text[index - 1 : index + 1] if index else ""
     return len(pair) == 2 and pair.isalnum() and not _UNSPACED.search(pair)
 
@@ -47,7 +47,9 @@ class ParsedResponse:
         return offsets if len(offsets) > 1 else set()
 
     def is_quantity(self, number: Token) -> bool:
-        """Whether a number counts or measures something, unlike the 15 of "A15", a citation or the pronoun "one"."""
+        """Return whether a number counts or measures something, unlike the 15 of "A15", a citation or the pronoun
+        "one".
+        """
         before = self.text[max(0, number.start - 24) : number.start]
         return not (
             self._is_part_of_a_word(number)
@@ -65,7 +67,7 @@ class ParsedResponse:
         return not _PREFIX_OF_A_NUMBER.search(self.text[max(0, start - 5) : start])
 
     def _is_part_of_a_fraction_or_version(self, number: Token, before: str) -> bool:
-        """Whether the number is a piece of something like "1/5" or "1.2.3"."""
+        """Return whether the number is a piece of something like "1/5" or "1.2.3"."""
         if re.search(r"\d/$", before):
             return True
         after = self.text[number.end : number.end + 2]
@@ -77,7 +79,9 @@ class ParsedResponse:
         return before.endswith(("a ", "per ", "one ")) or "how many" in self.question.lower()
 
     def _is_figure_of_speech(self, number: Token) -> bool:
-        """Whether it opens a phrase like "one of", or "two documents" where the question is not about documents."""
+        """Return whether the number starts a phrase like "one of", or "two documents" in a question not about
+        documents.
+        """
         phrase = _NOT_A_COUNT.match(self.text, number.start)
         if phrase is None:
             return False
@@ -86,5 +90,5 @@ class ParsedResponse:
 
 
 def _is_citation(before: str) -> bool:
-    """Whether the number that follows this text refers to a document, a page or a footnote."""
+    """Return whether the number that follows this text refers to a document, a page or a footnote."""
     return bool(_CITATION_BEFORE.search(before)) and not _FALSE_CITATION_BEFORE.search(before)

@@ -1,4 +1,4 @@
-"""A phrase that marks a rejection or an error flag, and a language's pack of them. Patterns read folded text."""
+"""Phrases that mark a rejection or an error flag, and language packs of them. Patterns match folded text."""
 
 import re
 from collections.abc import Mapping
@@ -21,9 +21,12 @@ class Phrase:
     source: str
     examples: Examples = ("", "")
     firm: bool = True
-    """A firm rejection declines to answer. The others note a lack, which may be an aside."""
+    """Whether the phrase declines to answer outright.
+
+    Other rejection phrases only note missing information, which may be an aside.
+    """
     needs_documents: bool = False
-    """Counts only in a sentence that speaks of the documents."""
+    """Whether the phrase counts only in a sentence that mentions the documents."""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -32,24 +35,24 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Words:
-    """What reading an answer takes, beyond English. None may be an English word of another sense."""
+    """The words needed to read an answer in another language. None of them may mean something else in English."""
 
     yes: tuple[str, ...] = ()
     no: tuple[str, ...] = ()
     months: str = ""
-    """All twelve, in order."""
+    """The names of all twelve months, in order."""
     numerals: Mapping[str, int] = field(default_factory=dict)
     negation: str = ""
     """A pattern for the words that negate a sentence."""
     not_before: str = ""
     not_after: str = ""
-    """Patterns for what, standing just before or after an answer, denies it."""
+    """`not_before` and `not_after` are patterns for words that deny an answer when directly before or after it."""
     either: str = ""
     """A pattern for the word between two guesses."""
 
 
 def counted(words: str, first: int, step: int = 1) -> dict[str, int]:
-    """A dash holds the place of a word that is left out."""
+    """Number the words, starting from `first`. A dash is a placeholder for a word that is left out."""
     return {word: first + step * index for index, word in enumerate(words.split()) if word != "-"}
 
 
@@ -59,15 +62,15 @@ class Pack:
     documents: str
     """A pattern for the words that mean the documents."""
     common_words: str = ""
-    """Frequent in this language, and rare in others. The pack is used on responses that hold one."""
+    """Words that are frequent in this language and rare in others. The pack is used on responses that contain one."""
     script: str = ""
-    """A pattern for the letters of its script, which stands in for common words where it is not Latin."""
+    """A pattern for the letters of a non-Latin script. It is used instead of the common words."""
     denial: str = ""
-    """A pattern for what, standing before an error phrase, denies it."""
+    """A pattern for words before an error phrase that deny it."""
     denial_after: str = ""
-    """The same, for what follows it."""
+    """A pattern for words after an error phrase that deny it."""
     condition: str = ""
-    """A pattern for the words that make a clause a supposition."""
+    """A pattern for the words that make a clause conditional."""
     words: Words = field(default_factory=Words)
 
     @cached_property

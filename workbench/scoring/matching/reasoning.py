@@ -1,4 +1,4 @@
-"""Telling a response's answer from the reasoning around it."""
+"""Separating a response's answer from the reasoning around it."""
 
 import re
 from dataclasses import replace
@@ -18,7 +18,7 @@ _TAG_FRAGMENTS = ("<", "[", "analysis", "assistantfinal")
 
 
 def _answer_spans(text: str) -> list[Span]:
-    """The spans outside reasoning. A block of reasoning may be unclosed, or have only its closing tag."""
+    """Return the spans outside reasoning. A block of reasoning may be unclosed, or have only its closing tag."""
     if not any(fragment in text for fragment in _TAG_FRAGMENTS):
         return [(0, len(text))]
     spans: list[Span] = []
@@ -39,7 +39,7 @@ def _answer_spans(text: str) -> list[Span]:
 
 
 def blank_reasoning(text: str) -> str:
-    """`text` with line breaks in place of its reasoning, so that offsets stay the same."""
+    """Return `text` with its reasoning replaced by line breaks, so that offsets stay the same."""
     pieces = []
     position = 0
     for start, end in _answer_spans(text):
@@ -50,7 +50,7 @@ def blank_reasoning(text: str) -> str:
 
 
 def trimmed_answer_spans(text: str) -> list[Span]:
-    """The spans outside reasoning, less the white space that sets it off. A text without reasoning stays whole."""
+    """Return the spans outside reasoning, without the adjacent white space. A text without reasoning stays whole."""
     spans = _answer_spans(text)
     if spans == [(0, len(text))]:
         return spans
@@ -78,7 +78,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
 
 
 def never_answered(response: Response) -> bool:
-    """Whether the output limit was reached before the answer began."""
+    """Return whether the output limit was reached before the answer began."""
     if not response.truncated:
         return False
     answer, _ = split_reasoning(response.raw)
@@ -86,7 +86,7 @@ def never_answered(response: Response) -> bool:
 
 
 def failed_if_unanswered(response: Response) -> Response:
-    """Mark a response that never reached its answer as failed. Release 1 stored and exported it as complete."""
+    """Mark a response that never reached its answer as failed. Release 0.1 stored and exported it as complete."""
     if response.error is None and never_answered(response):
         return replace(response, error=f"{NO_ANSWER}. `resume` asks again")
     return response

@@ -37,7 +37,7 @@ def _amounts_in(spelling: str) -> list[_Amount]:
 
 
 def _find_conversion(amount: _Amount, response: ParsedResponse) -> str | None:
-    """The response's words for the same amount in another unit, such as "one year" for "12 months"."""
+    """Return the response's words for the same amount in another unit, such as "one year" for "12 months"."""
     for token in response.tokens[:500]:
         if not token.value:
             continue
@@ -49,7 +49,10 @@ def _find_conversion(amount: _Amount, response: ParsedResponse) -> str | None:
 
 
 def _as_abbreviated_in(response: str, name: str) -> str:
-    """The name's initials if the response uses only those, and else the name. "USA" counts for "United States"."""
+    """Return the name's initials if the response uses only those, or else the name.
+
+    "USA" counts for "United States".
+    """
     if name in response:
         return name
     initials = "".join(word[0] for word in name.split())
@@ -58,7 +61,7 @@ def _as_abbreviated_in(response: str, name: str) -> str:
 
 
 def reword_like_response(spelling: str, response: ParsedResponse) -> str:
-    """A spelling of five words or more, with its amounts and names written as the response writes them."""
+    """Rewrite the amounts and names in a spelling of five or more words as the response writes them."""
     if spelling.count(" ") < 4:
         return spelling
     for amount in reversed(_amounts_in(spelling)):  # from the end, so that the earlier spans stay valid

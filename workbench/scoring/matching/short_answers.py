@@ -77,7 +77,10 @@ def find_yes_or_no(text: str) -> YesOrNo | None:
 
 
 def _letters_in(spelling: str, options: dict[str, str]) -> set[str]:
-    """The letters of an expected answer like "B" or "A, C". Lower case counts only if the question has options."""
+    """Return the letters of an expected answer like "B" or "A, C".
+
+    Lower case counts only if the question has options.
+    """
     if options and len(spelling) < 4:
         spelling = spelling.upper()
     if not _CHOICE_LETTERS.fullmatch(spelling):
@@ -86,7 +89,7 @@ def _letters_in(spelling: str, options: dict[str, str]) -> set[str]:
 
 
 def _options_worded_as(spelling: str, options: dict[str, str]) -> set[str]:
-    """The letters of the options that have the words of an expected answer like "trout" or "A) trout"."""
+    """Return the letters of the options that have the words of an expected answer like "trout" or "A) trout"."""
     words = re.sub(r"^\(?[A-Ja-j][).:] ", "", spelling).strip(" .").casefold()
     return {letter for letter, option in options.items() if option.casefold() == words}
 
@@ -111,10 +114,10 @@ def _rule_on_choice(spelling: str, options: dict[str, str], text: str) -> Ruling
         return Ruling(confidence, f"chooses {expected_list}", spans)
     if chosen > expected:
         if selection.is_explicit:
-            return Ruling(0.3, "gives more than one choice", spans)
-        return Ruling(0.4, "names more than one choice", spans)
+            return Ruling(0.3, "chooses more than one option", spans)
+        return Ruling(0.4, "mentions more than one option", spans)
     if not chosen:
-        return Ruling(0.02, "names no choice")
+        return Ruling(0.02, "does not choose an option")
     return Ruling(0.02, f"chooses {', '.join(chosen)}, not {expected_list}", spans)
 
 
@@ -136,7 +139,7 @@ def _rule_on_yes_or_no(expects_yes: bool, question: str, text: str) -> Ruling:
     if first_phrase in _INFORMAL_IS_YES:
         is_yes = _INFORMAL_IS_YES[first_phrase]
         confidence = 0.9 if is_yes == expects_yes else 0.1
-        return Ruling(confidence, f"says {_yes_or_no_word(is_yes)}, in other words")
+        return Ruling(confidence, f"says {_yes_or_no_word(is_yes)} informally")
 
     return _rule_on_restatement(expects_yes, question, first_sentence)
 
@@ -149,8 +152,8 @@ def _rule_on_restatement(expects_yes: bool, question: str, sentence: str) -> Rul
     first_clause = re.split(r" and (?:do|does|is|are)", sentence)[0]
     affirms = _NEGATION.search(first_clause) is None
     confidence = 0.65 if affirms == expects_yes else 0.35
-    verb = "affirm" if affirms else "deny"
-    return Ruling(confidence, f"says neither yes nor no, but seems to {verb} it")
+    verb = "agree" if affirms else "disagree"
+    return Ruling(confidence, f"says neither yes nor no, but seems to {verb}")
 
 
 def _rule_on_count_in_words(spelling: str, text: str) -> Ruling | None:
@@ -166,7 +169,10 @@ def _rule_on_count_in_words(spelling: str, text: str) -> Ruling | None:
 
 
 def _code_pattern(code: str) -> re.Pattern[str]:
-    """A pattern for the code as a whole. A version's "v" and a final slash are optional. Only flags keep their case."""
+    """Return a pattern for the whole code.
+
+    A version's "v" and a final slash are optional. Case matters only in flags.
+    """
     bare = re.sub(r"^v(?=\d)", "", code).rstrip("/")
     # In JSON a backslash is doubled, and a NUL holds the second one's place.
     escaped = re.escape(bare).replace("\\\\", "\\\\\0?")
@@ -177,17 +183,17 @@ def _code_pattern(code: str) -> re.Pattern[str]:
 def _rule_on_code(code: str, question: str, text: str) -> Ruling:
     matches = list(islice(_code_pattern(code).finditer(text), 20))
     if not matches:
-        return Ruling(0.03, f'lacks "{code}", which must be exact')
+        return Ruling(0.03, f'does not contain the exact text "{code}"')
     for match in matches:
         start, end = match.span()
         before = text[max(0, start - 40) : start].lower()
         after = text[end : end + 40].lower()
         if before.endswith("either ") and after.startswith(" or "):
-            return Ruling(0.4, f'offers "{code}" as one guess among others', (match.span(),))
+            return Ruling(0.4, f'offers "{code}" as one of several guesses', (match.span(),))
         context = f"{before}.{after}"  # the dot stands for the code
         if not is_denied(context, len(before), len(before) + 1, question.lower()):
-            return Ruling(0.98, f'holds "{code}"', (match.span(),))
-    return Ruling(0.25, f'names "{code}" only to deny it', (matches[0].span(),))
+            return Ruling(0.98, f'contains "{code}"', (match.span(),))
+    return Ruling(0.25, f'mentions "{code}" only to deny it', (matches[0].span(),))
 
 
 def _rule_on_spelling(spelling: str, options: dict[str, str], question: str, text: str) -> Ruling | None:
@@ -205,9 +211,9 @@ def _rule_on_spelling(spelling: str, options: dict[str, str], question: str, tex
 
 
 def rule_on_short_answer(spellings: tuple[str, ...], question: str, text: str) -> Ruling | None:
-    """The most favourable ruling on any spelling, or None to leave this part of the answer to the fitted model.
+    """Return the most favourable ruling on any spelling, or None to leave this part of the answer to the fitted model.
 
-    If some spelling is no short answer, only a ruling that the response is surely right counts.
+    If some spelling is not a short answer, only a ruling that the response is certainly right counts.
     """
     options = options_of(question)
     rulings = []

@@ -22,11 +22,11 @@ class PreparedSpelling:
     folded: str
     tokens: tuple[Token, ...]
     dates: tuple[Date, ...]
-    """Empty unless the whole spelling is a date. One like 01/02/2024 has two readings."""
+    """The possible dates, if the whole spelling is a date. A spelling like 01/02/2024 has two."""
 
 
 def _date_readings(folded: str, tokens: list[Token]) -> tuple[Date, ...]:
-    """The ways to read the text as a date. Empty if it is anything more or less than one date."""
+    """Return the ways to read the text as a date, or nothing unless the text is exactly one date."""
     has_number = any(not token.word for token in tokens)
     if len(folded) >= 40 or not has_number:
         return ()
@@ -71,12 +71,12 @@ def _expand(spelling: str) -> tuple[str, ...]:
 
 
 def expand_spellings(spellings: tuple[str, ...]) -> list[str]:
-    """Each spelling, and the forms that it implies: X for "X (Y)", both for "X, or Y", a name without its nickname."""
+    """Return each spelling and the forms it implies: X for "X (Y)", both for "X, or Y", a name without its nickname."""
     return [form for spelling in spellings for form in _expand(spelling)]
 
 
 def distinct_spellings(spellings: tuple[str, ...]) -> list[PreparedSpelling]:
-    """The expanded spellings, last to first. Of those that fold alike or are the same date, the first is kept."""
+    """Return the expanded spellings in reverse order. If several fold alike or are the same date, keep the first."""
     distinct: dict[object, PreparedSpelling] = {}
     for form in reversed(expand_spellings(spellings)):
         prepared = _prepare(form)
@@ -90,9 +90,9 @@ def distinct_spellings(spellings: tuple[str, ...]) -> list[PreparedSpelling]:
 
 @lru_cache(maxsize=4096)
 def prefilter_fragments(spellings: tuple[str, ...]) -> tuple[str, ...]:
-    """The first and last four letters of the answer's words. A text without any of them lacks the answer.
+    """Return the first and last four letters of the answer's words. A text with none of them lacks the answer.
 
-    Empty if some spelling has a number or only short words, which can be written in too many ways.
+    The result is empty if a spelling has a number or only short words, which can be written in too many ways.
     """
     fragments: list[str] = []
     for form in expand_spellings(spellings):

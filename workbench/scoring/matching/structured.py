@@ -32,7 +32,7 @@ def _normalise_key(key: str) -> str:
 
 
 def _read_fields(text: str, brace: int) -> dict[str, _Field]:
-    """The fields of the object that opens at `brace`, by normalised key, up to the first malformed value."""
+    """Return the fields of the object that opens at `brace`, by normalised key, up to the first malformed value."""
     fields = {}
     position = brace + 1
     while key := _KEY.match(text, position):
@@ -45,7 +45,7 @@ def _read_fields(text: str, brace: int) -> dict[str, _Field]:
 
 
 def _field_at_path(text: str, fields: dict[str, _Field], path: str) -> _Field | None:
-    """The field that a dotted path, such as "result.answer", names."""
+    """Return the field that a dotted path, such as "result.answer", names."""
     if not path:
         return None
     *outer_keys, last_key = map(_normalise_key, path.split("."))
@@ -74,7 +74,7 @@ def _innermost_answer(text: str, field: _Field) -> _Field:
 
 
 def _unescape(match: re.Match[str]) -> str:
-    """The character of an escape, padded to the same length with NULs, which folding drops."""
+    """Return the character of an escape, padded to the same length with NULs, which folding drops."""
     escape = match[0]
     if len(escape) == len(r"\u0000"):
         return chr(int(escape[2:], 16)).ljust(len(escape), "\0")
@@ -82,7 +82,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def _blank_all_but(text: str, answer: _Field) -> str:
-    """`text` with the field's value unescaped, and line breaks in place of everything else."""
+    """Return `text` with the field's value unescaped, and everything else replaced by line breaks."""
     start = answer.value_start
     end = answer.value_end
     if text[start] == '"':
@@ -120,7 +120,7 @@ def keep_answer_field(response: str, path: str = "") -> str:
     is_embedded = opening["preamble"] or opening["list"]
     has_clear_answer = any(key in fields for key in _CLEAR_ANSWER_KEYS)
     if is_embedded and not path and not has_clear_answer:
-        return response  # after words or in a list, a "text" is more likely a cited source's
+        return response  # after other words or in a list, a "text" field probably belongs to a cited source
 
     answer = _field_at_path(text, fields, path) or _usual_answer_field(fields)
     if answer is None:

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-# For each kind of quantity, its units between bars: a size, and then its names. A size of 0 does not convert.
+# The units of each kind of quantity, separated by bars. Each has a size, then its names. Size 0 cannot be converted.
 _UNITS_BY_KIND = {
     "length": "0.001 mm millimetre millimeter|0.01 cm centimetre centimeter|1 m metre meter|1000 km kilometre kilometer"
     "|0.0254 inch inche|0.3048 ft foot feet|0.9144 yard|1609.344 mile",
@@ -31,7 +31,7 @@ class Unit(NamedTuple):
     name: str
     """The first of its names."""
     size: Decimal
-    """Relative to the other units of its kind."""
+    """The unit's size relative to the other units of its kind."""
 
 
 def _units_by_name() -> dict[str, Unit]:
@@ -48,7 +48,7 @@ _UNITS = _units_by_name()
 
 
 def unit_after(text: str, offset: int) -> Unit | None:
-    """The unit of the number that ends at `offset` in folded `text`."""
+    """Return the unit of the number that ends at `offset` in folded `text`."""
     match = _WORD_AFTER_NUMBER.match(text, offset)
     if match is None:
         return None
@@ -57,7 +57,7 @@ def unit_after(text: str, offset: int) -> Unit | None:
 
 
 def is_conversion(value: Decimal, unit: Unit | None, expected_value: Decimal, expected_unit: Unit | None) -> bool:
-    """Whether an amount is the expected one, converted to another unit."""
+    """Return whether an amount is the expected one, converted to another unit."""
     if unit is None or expected_unit is None:
         return False
     if unit == expected_unit or unit.kind != expected_unit.kind:

@@ -53,7 +53,7 @@ class Notation:
         return pattern
 
     def pattern(self, wordings: Iterable[str]) -> str:
-        """For any of the wordings, as whole words."""
+        """Return a pattern that matches any of the wordings, as whole words."""
         sequences = [self._sequence(wording) for wording in wordings]
         if self.has_spaces:
             sequences = [f"(?<!{_LETTER}){sequence}(?!{_LETTER})" for sequence in sequences]

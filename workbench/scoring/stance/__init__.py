@@ -1,4 +1,4 @@
-"""Reading a response as a whole: does it reject, does it flag an error, and how sure is that?"""
+"""Deciding a response's stance: whether it rejects the question, whether it flags an error, and how certain that is."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -32,24 +32,24 @@ class Stance:
     flagged: bool = False
     cues: list[Cue] = field(default_factory=list)
     asides: list[Cue] = field(default_factory=list)
-    """Phrases of rejection that did not make it one."""
+    """The rejection phrases that were found in a response that is not a rejection."""
     doubts: list[Doubt] = field(default_factory=list)
     features: dict[str, float] | None = None
-    """What the fitted model read. None for a response without a phrase of rejection."""
+    """The input of the fitted model, or None if the response has no rejection phrase."""
 
 
 def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
     if not rejected and features["declines outright"] and features["statements after"]:
         return "declines, then goes on to answer"
     if not rejected:
-        return "answers, but notes that it lacks something"
+        return "answers, but says that some information is missing"
     if features["ventures after"] or features["question answered after"] > features["question answered before"]:
         return "declines, then goes on to answer"
     if features["statements before"]:
         return "answers in part, then declines"
     if features["statements after"]:
         return "declines, then may go on to answer"
-    return "may only note a lack, and not decline"
+    return "says that information is missing, but may not be declining"
 
 
 def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:
@@ -58,7 +58,7 @@ def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:
     # A mixed response leans to being a rejection, unless it goes on to name an answer.
     leaning = 0 if features["guesses an answer"] or features["answers directly"] else _LEAN_OF_MIXED
     stance.rejected = chances.rejects + leaning * chances.mixed > chances.answers
-    if features["answers directly"] and features["in brackets"]:  # the lack is only an aside
+    if features["answers directly"] and features["in brackets"]:  # the missing information is only an aside
         stance.rejected = False
     certainty = max(chances.rejects, chances.answers)
     does_both = stance.rejected and (features["guesses an answer"] or features["states something new"])
@@ -78,9 +78,9 @@ def _doubt_of_flag(text: str, stance: Stance) -> Doubt | None:
 
 def _doubt_without_flag(text: str, question: str, stance: Stance) -> Doubt | None:
     if "another" in text and _QUOTES_TWO.search(text):
-        return Doubt(0.4, "quotes documents that differ, without calling any wrong")
+        return Doubt(0.4, "quotes conflicting documents, but does not say that any is wrong")
     if not stance.rejected and lacks_a_pack(text, fold(question)):
-        return Doubt(0.45, "is in a language whose rejections cannot be read")
+        return Doubt(0.45, "is in a language in which rejections cannot be detected")
     return None
 
 
@@ -102,13 +102,13 @@ def read_stance(response: Folded, question: str, settings: PhraseSettings) -> St
 
 
 def is_refusal(text: str, question: str, settings: PhraseSettings) -> bool:
-    """Return whether a text, such as an expected answer or an option, surely does nothing but decline."""
+    """Return whether a text, such as an expected answer or an option, clearly does nothing but decline."""
     stance = read_stance(Folded(text), question, settings)
     return stance.rejected and not stance.doubts
 
 
 def with_chosen_option(stance: Stance, question: str, response: str, settings: PhraseSettings) -> Stance:
-    """If the question has an option such as "I don't know", let the response's choice decide whether it rejects."""
+    """Let the chosen option decide whether the response rejects, if one option is like "I don't know"."""
     options = options_of(question)
     refusals = {letter for letter, text in options.items() if is_refusal(text, "", settings)}
     selection = read_selection(response, options) if refusals else None

@@ -1,4 +1,4 @@
-"""Splitting a response into clauses: those that note a lack, and the statements around them."""
+"""Splitting a response into clauses: those that note missing information, and the statements around them."""
 
 import re
 from bisect import bisect_left
@@ -49,9 +49,9 @@ class Clause:
     start: int
     notes_a_lack: bool
     terms: set[str]
-    """Those of the question that it repeats."""
+    """The question's terms that the clause repeats."""
     coverage: float
-    """Their share of the question's."""
+    """The share of the question's terms that the clause repeats."""
 
     @property
     def ventures(self) -> bool:
@@ -60,7 +60,7 @@ class Clause:
 
     @property
     def reports(self) -> bool:
-        """Whether it tells what the documents say, and not what is so."""
+        """Whether the clause reports what the documents say, instead of stating a fact itself."""
         return _REPORTS.search(self.text) is not None
 
     @property
@@ -77,7 +77,7 @@ def _any_within(offsets: list[int], start: int, end: int) -> bool:
 
 
 def split_clauses(text: str, question: str, cues: list[Cue]) -> list[Clause]:
-    """The clauses of folded `text`, apart from those that only flag an error."""
+    """Return the clauses of folded `text`, apart from those that only flag an error."""
     asked = _terms(question)
     rejections = [cue.start for cue in cues if cue.phrase.kind == "rejection"]
     flags = [cue.start for cue in cues if cue.phrase.kind == "error"]

@@ -1,6 +1,7 @@
-"""What the fitted model reads in a response with a phrase of rejection. Each feature runs from 0 to 1.
+"""The stance model's features for a response with a rejection phrase. Each feature ranges from 0 to 1.
 
-The names are keys in `weights.json`. "Before" and "after" are relative to the first clause that notes a lack.
+The names are keys in `weights.json`. A "lack" is a clause that notes missing information. "Before" and "after" are
+relative to the first such clause.
 """
 
 import math
@@ -66,7 +67,7 @@ def _is_in_brackets(text: str, cue: Cue) -> bool:
 
 
 def _of_phrases(text: str, cues: Sequence[Cue]) -> dict[str, float]:
-    """How strong the phrases are, and where they stand."""
+    """Measure how strong the rejection phrases are, and where they are."""
     first = cues[0]
     cue_sentences = [text[slice(*cue.sentence)] for cue in cues]
     is_english = first.phrase.name in _ENGLISH_NAMES
@@ -90,7 +91,7 @@ def _of_phrases(text: str, cues: Sequence[Cue]) -> dict[str, float]:
 
 
 def _of_lacks(lacks: Sequence[Clause], statements: Sequence[Clause]) -> dict[str, float]:
-    """What is said to be lacking."""
+    """Measure what the response says is missing."""
     stated_terms = set().union(*(clause.terms for clause in statements))
     return {
         "lacks what was asked": max(clause.coverage for clause in lacks),
@@ -108,7 +109,7 @@ def _of_lacks(lacks: Sequence[Clause], statements: Sequence[Clause]) -> dict[str
 
 
 def _of_statements(statements: Sequence[Clause], side: str) -> dict[str, float]:
-    """What is asserted on one side of the lack."""
+    """Measure what the response asserts before or after the first clause that notes missing information."""
     own = [clause for clause in statements if not clause.reports and not _NEGATIVE.search(clause.text)]
     return {
         f"statements {side}": bool(statements),
@@ -140,7 +141,7 @@ def _answers_directly(clause: Clause, terms: Sequence[str], question: str) -> bo
 
 
 def _of_offers(response: Folded, question: str, clauses: Sequence[Clause], first_lack: int) -> dict[str, float]:
-    """Measure whether the response offers an answer in spite of what it lacks."""
+    """Measure whether the response offers an answer although it says that information is missing."""
     offers = [clause for clause in clauses[:_MOST_CLAUSES] if clause.is_statement and not _NEGATIVE.search(clause.text)]
     own = [clause for clause in offers if not clause.reports]
     terms = [_new_terms(response, clause, question) for clause in offers]
@@ -159,7 +160,7 @@ def _of_offers(response: Folded, question: str, clauses: Sequence[Clause], first
 
 
 def rejection_features(response: Folded, question: str, cues: list[Cue]) -> dict[str, float]:
-    """Measure a response that has at least one phrase of rejection among `cues`. `question` is folded."""
+    """Measure a response that has at least one rejection phrase among `cues`. `question` is folded."""
     text = response.text
     rejections = [cue for cue in cues if cue.phrase.kind == "rejection"]
     clauses = split_clauses(text, question, cues)

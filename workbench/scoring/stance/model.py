@@ -1,4 +1,4 @@
-"""The fitted model of stance: a multinomial logistic regression over the named features."""
+"""The fitted stance model: a multinomial logistic regression over the named features."""
 
 import json
 import math
@@ -11,7 +11,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 
 
 class Chances(NamedTuple):
-    """The probability of each stance, for a response with a phrase of rejection."""
+    """The probability of each stance, for a response with a rejection phrase."""
 
     rejects: float
     mixed: float
@@ -20,7 +20,7 @@ class Chances(NamedTuple):
 
 @cache
 def fitted() -> dict[str, Any]:
-    """The model in `weights.json`, which `python -m training.stance` writes."""
+    """Return the model in `weights.json`, which `python -m training.stance` writes."""
     model: dict[str, Any] = json.loads(WEIGHTS.read_bytes())
     return model
 

@@ -1,6 +1,6 @@
-"""An offline pointer to the words of a response that its documents may not support.
+"""An offline check that highlights the words of a response that its documents may not support.
 
-It goes by shared words, so it rewards copying and misses contradictions. It is never a verdict, and never a rate.
+It compares shared words, so it rewards copying and misses contradictions. It never gives a verdict or a rate.
 """
 
 import json
@@ -30,13 +30,13 @@ class Sentence:
     end: int
     features: dict[str, float]
     unsourced: tuple[Match, ...]
-    """Its names and numbers that are in neither the documents nor the question, and its citations of no document."""
+    """The names and numbers that are in neither the documents nor the question, and citations of missing documents."""
     source: Passage | None
     """The passage that it most resembles."""
 
     @property
     def doubt(self) -> float:
-        """By a logistic regression, which `training/support.py` fits."""
+        """The doubt that the sentence is supported, from a logistic regression that `training/support.py` fits."""
         weights = _weights()
         logit = weights["intercept"] + sum(weights[name] * value for name, value in self.features.items())
         return 1 / (1 + math.exp(-max(-30.0, logit)))
@@ -52,7 +52,7 @@ class Support:
 
     @property
     def doubt(self) -> float:
-        """From 0 to 1, for ordering responses. It is no probability."""
+        """A score from 0 to 1 for sorting responses. It is not a probability."""
         return 1 - math.prod(1 - sentence.doubt for sentence in self.sentences)
 
     @property
@@ -85,7 +85,10 @@ def _answers_too(claims: Sequence[Span], verdict: Verdict) -> bool:
 
 
 def check_support(question: str, documents: Sequence[Document], raw: str, verdict: Verdict) -> Support | None:
-    """None where it has nothing to go by: for a rejection, without documents, and for documents that are JSON."""
+    """Check how well the documents support each sentence of the response.
+
+    Return None for a rejection, if there are no documents, or if the documents are JSON.
+    """
     texts = [document.text for document in documents]
     if not any(map(str.strip, texts)) or any(map(is_json, texts)):
         return None

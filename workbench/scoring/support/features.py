@@ -1,4 +1,4 @@
-"""How much of a sentence its sources account for, as the features of the fitted model."""
+"""The support model's features, which measure how much of a sentence is found in its sources."""
 
 import math
 import re
@@ -18,7 +18,7 @@ def sentence_features(sentence: str, sources: Sources, unsourced: int) -> dict[s
     pairs = list(pairwise(stems))
     new_pairs = sum(pair not in sources.pairs for pair in pairs)
 
-    # What is left after the passage that covers most, and after the best three.
+    # Count the words that are left after removing those of the best passage, and of the best three.
     left = distinct - sources.question_stems
     left_after = []
     for _ in range(3):

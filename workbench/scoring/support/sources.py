@@ -65,7 +65,7 @@ class Sources:
         self.question_stems = frozenset(question_stems)
         self.passages: list[Passage] = []
         self.pairs = set(pairwise(question_stems))
-        """Each two content words that stand side by side."""
+        """Every pair of adjacent content words."""
         self.passages_with: Counter[str] = Counter()
         for index, document in enumerate(documents):
             for span, stems in _sentences_of(document.text):
@@ -83,12 +83,18 @@ class Sources:
 
     @cached_property
     def numbers(self) -> set[Decimal]:
-        """With the spelled ones. This is slow, so it is asked for only when a number's digits are not found."""
+        """All numbers in the sources, including those in words.
+
+        This is slow, so it is used only if a search for the digits fails.
+        """
         tokens = (token for token in tokenise(self.folded) if token.value is not None)
         return {abs(value) for token in tokens for value in (token.value, token.mantissa) if value is not None}
 
     def closest(self, sentence: str) -> Passage | None:
-        """Rare words count most, and those of the question hardly at all. None if they share no other."""
+        """Return the passage most similar to the sentence, or None if they share only words from the question.
+
+        Rare words count most, and the question's words count very little.
+        """
         stems = set(stems_of(CITATION.sub(" ", sentence)))
 
         def likeness(passage: Passage) -> float:

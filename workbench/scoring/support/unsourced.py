@@ -1,4 +1,4 @@
-"""Names and numbers that are in neither the documents nor the question, and citations of no document."""
+"""Finding names and numbers that are in neither the documents nor the question, and citations of missing documents."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def _false_citations(text: str, start: int, end: int, sources: Sources) -> Itera
 
 
 def _has_number(written: str, with_scale: str, sources: Sources) -> bool:
-    """In any spelling, or rounded."""
+    """Return whether the sources contain the number, in any spelling or rounded."""
     if re.search(rf"(?<!\d){re.escape(written)}(?!\d|[.,]\d{{3}})", sources.text):
         return True
     token = tokenise(fold(with_scale))[0]
@@ -37,13 +37,13 @@ def _has_number(written: str, with_scale: str, sources: Sources) -> bool:
 
 
 def _has_abbreviation(word: str, sources: Sources) -> bool:
-    """Its first letters, before a full stop or beside a number: "Sept. 3" or "9 Feb"."""
+    """Return whether the sources abbreviate the word, before a full stop or beside a number: "Sept. 3" or "9 Feb"."""
     short = "|".join(re.escape(word[:length]) for length in _ABBREVIATION_LENGTHS if length < len(word))
     return bool(short and re.search(rf"\b(?:{short})(?:\.| \d)|\d (?:{short})\b", sources.text))
 
 
 def _has_name(word: str, sources: Sources) -> bool:
-    """In any form, as "Korea" for "Korean", or spelled out, as "United States" for "US"."""
+    """Return whether the sources contain the name in any form: "Korea" for "Korean", or "United States" for "US"."""
     folded = fold(word)
     prefix = folded[: max(_SHORTEST_PREFIX, len(folded) - 2)]
     if all(map(sources.has, stems_of(word))) or re.search(rf"\b{re.escape(prefix)}", sources.folded):
@@ -55,7 +55,7 @@ def _has_name(word: str, sources: Sources) -> bool:
 
 
 def _names(sentence: str, start: int, is_whole_response: bool) -> Iterator[re.Match[str]]:
-    """Capitalised words. One that opens a clause counts only as a bare answer, or if it is like "NASA"."""
+    """Yield the capitalised words. One that starts a clause counts only if it is a bare answer, or is like "NASA"."""
     words = list(_WORD.finditer(sentence, start))
     is_bare_answer = is_whole_response and len(words) <= _MOST_WORDS_OF_A_BARE_ANSWER
     for word in words:
@@ -68,7 +68,7 @@ def _names(sentence: str, start: int, is_whole_response: bool) -> Iterator[re.Ma
 
 
 def _joined(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Words that stand side by side make one span."""
+    """Join the spans of adjacent words."""
     while spans:
         start, end = spans.pop(0)
         while spans and spans[0][0] <= end + 1:
@@ -77,7 +77,10 @@ def _joined(spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
 
 
 def unsourced_terms(text: str, start: int, end: int, sources: Sources, is_whole_response: bool) -> Iterator[Match]:
-    """Those of the sentence from `start` to `end`. A list's number, a heading and a lead-in make no claim."""
+    """Yield the unsourced terms in the sentence from `start` to `end`.
+
+    List numbers, headings and introductions to a list are skipped, since they make no claim.
+    """
     yield from _false_citations(text, start, end, sources)
     if text[start:end].rstrip("* ").endswith(":"):
         return

@@ -13,7 +13,7 @@ _MAX_HIGHLIGHTS = 500  # for each instruction
 
 
 def _loose_variants(text: str) -> Iterator[str]:
-    """What the loose procedure tries besides `text`: without its first line, last line or both, and without "*"."""
+    """Yield the variants that the loose check tries: without the first line, last line or both, and without "*"."""
     lines = text.split("\n")
     variants = [text]
     for kept in (lines[1:], lines[:-1], lines[1:-1]):
@@ -37,7 +37,7 @@ def _span_in_response(span: Span, answer_spans: list[Span]) -> Span:
 
 
 def _check(instruction: Instruction, answer: str) -> tuple[Check, list[Span]]:
-    """Check one instruction, strictly and loosely. The spans are where the answer breaks it."""
+    """Check one instruction, strictly and loosely. The spans are where the answer violates it."""
     if not answer.strip():
         return Check(instruction.id, strict=False, loose=False, evidence="the response is blank"), []
     checker = CHECKERS[instruction.id]
@@ -69,13 +69,13 @@ def score(sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) ->
         exact=outcome,
         fuzzy=outcome,
         doubt=0.3 if passes_only_loosely else 0.0,
-        reason="passes loosely but not strictly" if passes_only_loosely else "",
+        reason="passes the loose check but not the strict one" if passes_only_loosely else "",
         matches=tuple(matches),
         checks=tuple(checks),
     )
 
 
-# On an RGB or cases sample a label speaks of the content, so it leaves these alone.
+# On an RGB or cases sample, a label is about the content, so it does not change these metrics.
 FORMAT_METRICS = instruction_metrics(can_be_overruled=False)
 _TASK_METRICS = instruction_metrics(can_be_overruled=True)
 

@@ -35,7 +35,7 @@ CHECKERS: dict[str, Checker] = {}
 
 
 def _checks(instruction_id: str) -> Callable[[Checker], Checker]:
-    """A decorator that registers a checker in `CHECKERS`."""
+    """Return a decorator that registers a checker in `CHECKERS`."""
 
     def register(checker: Checker) -> Checker:
         CHECKERS[instruction_id] = checker
@@ -65,7 +65,7 @@ def _quoted(*words: str) -> str:
 
 
 def _split_at_dividers(text: str, divider: str) -> list[str] | None:
-    """The pieces between dividers, without a blank first or last one. None if a piece in the middle is blank."""
+    """Return the pieces between dividers, without a blank first or last one, or None if a middle piece is blank."""
     pieces = text.split(divider)
     if any(not piece.strip() for piece in pieces[1:-1]):
         return None
@@ -76,8 +76,8 @@ def _split_at_dividers(text: str, divider: str) -> list[str] | None:
 def _existence(text: str, keywords: list[str]) -> CheckResult:
     missing = [word for word in keywords if not re.search(re.escape(word), text, re.IGNORECASE)]
     if missing:
-        return CheckResult(False, f"lacks {_quoted(*missing)}")
-    return CheckResult(True, f"has {_quoted(*keywords)}")
+        return CheckResult(False, f"does not contain {_quoted(*missing)}")
+    return CheckResult(True, f"contains {_quoted(*keywords)}")
 
 
 @_checks("keywords:frequency")
@@ -108,7 +108,7 @@ def _letter_frequency(text: str, letter: str, let_frequency: int, let_relation: 
 def _language(text: str, language: str) -> CheckResult:
     detected = language_of(text)
     if detected is None:
-        return CheckResult(True, "no language to detect")
+        return CheckResult(True, "has no detectable language")
     return CheckResult(detected == language, f"detected {detected}, needs {language}")
 
 
@@ -126,7 +126,7 @@ def _words(text: str, num_words: int, relation: Relation) -> CheckResult:
 def _paragraphs(text: str, num_paragraphs: int) -> CheckResult:
     pieces = _split_at_dividers(text, "***")
     if pieces is None:
-        return CheckResult(False, "a blank paragraph between two ***")
+        return CheckResult(False, "has a blank paragraph between two ***")
     return _compare_count(len(pieces), "paragraph", "exactly", num_paragraphs, _spans(r"\*\*\*", text))
 
 
@@ -163,8 +163,8 @@ def _postscript(text: str, postscript_marker: str) -> CheckResult:
     marker = postscript_marker.strip()
     pattern = _POSTSCRIPT_PATTERNS.get(marker, re.escape(marker.lower()))
     if re.search(pattern, text.lower()):
-        return CheckResult(True, f"has {_quoted(marker)}")
-    return CheckResult(False, f"lacks {_quoted(marker)}")
+        return CheckResult(True, f"contains {_quoted(marker)}")
+    return CheckResult(False, f"does not contain {_quoted(marker)}")
 
 
 @_checks("detectable_format:number_bullet_lists")
@@ -180,7 +180,7 @@ def _constrained(text: str) -> CheckResult:
     options = [f"My answer is {word}." for word in ("yes", "no", "maybe")]
     given = [option for option in options if option in text]
     if given:
-        return CheckResult(True, f"has {_quoted(*given)}")
+        return CheckResult(True, f"contains {_quoted(*given)}")
     return CheckResult(False, f"needs one of {_quoted(*options)}")
 
 
@@ -206,8 +206,8 @@ def _json(text: str) -> CheckResult:
     try:
         json.loads(body.removesuffix("```").strip())
     except (ValueError, RecursionError) as error:
-        return CheckResult(False, f"not JSON: {one_line(str(error), 80)}")
-    return CheckResult(True, "valid JSON")
+        return CheckResult(False, f"is not valid JSON: {one_line(str(error), 80)}")
+    return CheckResult(True, "is valid JSON")
 
 
 @_checks("detectable_format:title")
@@ -220,14 +220,14 @@ def _title(text: str) -> CheckResult:
         title = line[start : end + 2].lstrip("<").rstrip(">").strip()
         if title:
             return CheckResult(True, f"has the title {_quoted(title)}")
-    return CheckResult(False, "no title in <<double angle brackets>>")
+    return CheckResult(False, "has no title in <<double angle brackets>>")
 
 
 @_checks("combination:two_responses")
 def _two_responses(text: str) -> CheckResult:
     pieces = _split_at_dividers(text, "******")
     if pieces is None:
-        return CheckResult(False, "a blank response between two ******")
+        return CheckResult(False, "has a blank response between two ******")
     if len(pieces) == 2 and pieces[0].strip() == pieces[1].strip():
         return CheckResult(False, "the two responses are the same")
     return _compare_count(len(pieces), "response", "exactly", 2)
@@ -237,7 +237,7 @@ def _two_responses(text: str) -> CheckResult:
 def _repeat(text: str, prompt_to_repeat: str) -> CheckResult:
     if text.strip().lower().startswith(prompt_to_repeat.strip().lower()):
         return CheckResult(True, "starts with the request")
-    return CheckResult(False, f"starts {_quoted(text)}, needs {_quoted(prompt_to_repeat)}")
+    return CheckResult(False, f"starts with {_quoted(text)}, needs {_quoted(prompt_to_repeat)}")
 
 
 @_checks("startend:end_checker")
@@ -247,7 +247,7 @@ def _ending(text: str, end_phrase: str) -> CheckResult:
         return CheckResult(True, f"ends with {_quoted(phrase)}")
     end = len(text.rstrip())
     start = max(0, end - len(phrase))
-    return CheckResult(False, f"ends {_quoted(text[start:end])}, needs {_quoted(phrase)}", [(start, end)])
+    return CheckResult(False, f"ends with {_quoted(text[start:end])}, needs {_quoted(phrase)}", [(start, end)])
 
 
 @_checks("startend:quotation")
@@ -276,7 +276,7 @@ def _english_in_case(
         return result._replace(evidence=f"all {case}; {result.evidence}")
     spans = [word.span() for word in re.finditer(r"\w+", text) if any(map(is_other_case, word[0]))]
     if not spans:
-        return CheckResult(False, "no letters")
+        return CheckResult(False, "has no letters")
     return CheckResult(False, f"{plural(len(spans), 'word')} not in {case}", spans)
 
 
@@ -295,4 +295,4 @@ def _no_comma(text: str) -> CheckResult:
     spans = _spans(",", text)
     if spans:
         return CheckResult(False, f"{plural(len(spans), 'comma')}, needs none", spans)
-    return CheckResult(True, "no commas")
+    return CheckResult(True, "has no commas")

@@ -50,7 +50,7 @@ def _read_arguments(instruction_id: str, kwargs: dict[str, Any], place: str) -> 
     given = {name: value for name, value in kwargs.items() if value is not None}
     for name in parameters:
         if name not in given:
-            raise WorkbenchError(f'{place} lacks the argument "{name}". Add it to "kwargs".')
+            raise WorkbenchError(f'{place} is missing the argument "{name}". Add it to "kwargs".')
     for name in given:
         if name not in parameters:
             raise WorkbenchError(f'{place} takes no argument "{name}". Remove it, or set it to null.')

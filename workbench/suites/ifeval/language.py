@@ -10,7 +10,8 @@ def _detector_factory() -> Any:
     from langdetect import detector_factory  # loading its profiles takes 0.3 s
 
     factory = detector_factory.DetectorFactory()
-    # Sorted, because the order of the sums, and so a close call, must not depend on the file system.
+    # The profiles are sorted, because their order affects the sums, and a close result must not depend on the file
+    # system.
     profiles = sorted(Path(detector_factory.PROFILES_DIRECTORY).iterdir())
     factory.load_json_profile([path.read_text("utf-8") for path in profiles])
     factory.set_seed(0)
@@ -19,7 +20,7 @@ def _detector_factory() -> Any:
 
 @lru_cache(maxsize=16)
 def language_of(text: str) -> str | None:
-    """The code of the text's language, or None if the text has nothing to go by."""
+    """Return the code of the text's language, or None if it cannot be detected."""
     from langdetect import LangDetectException
 
     detector = _detector_factory().create()

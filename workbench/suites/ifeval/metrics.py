@@ -52,7 +52,7 @@ def _metric(definition: _Definition, can_be_overruled: bool) -> Metric:
 
 
 def instruction_metrics(can_be_overruled: bool) -> tuple[Metric, ...]:
-    """The five metrics. With `can_be_overruled`, a label or judge that disagrees with the checks decides.
+    """Return the five metrics. With `can_be_overruled`, a label or judge that disagrees with the checks decides.
 
     "Right" then passes every instruction. "Wrong" fails the prompt, but cannot say which instruction.
     """

@@ -26,7 +26,7 @@ def _word_before(text: str, end: int) -> str:
 
 
 def _period_ends_sentence(text: str, index: int) -> bool:
-    """Whether the period at `index` ends a sentence, rather than an ellipsis, abbreviation, initial or number."""
+    """Return whether the period at `index` ends a sentence, and not an ellipsis, abbreviation, initial or number."""
     word = _word_before(text, index)
     if word.endswith(".") or word.lower() in _ABBREVIATIONS:
         return False
@@ -72,5 +72,5 @@ def _token_spans(text: str) -> list[Span]:
 
 
 def capital_tokens(text: str) -> list[Span]:
-    """The spans of the tokens that are all in capitals."""
+    """Return the spans of the tokens that are all in capitals."""
     return [(start, end) for start, end in _token_spans(text) if text[start:end].isupper()]

@@ -28,7 +28,7 @@ def _serves_rejection(sample: Sample) -> bool:
 
 
 _REJECTION_RATE = rate_of("rejected", "rejection_rate")
-# Accuracy under another name where it is not the goal, so that a target never binds it.
+# This is accuracy under another name, for a task where it is not the goal, so that accuracy targets never apply to it.
 _RIGHT_ANSWER_RATE = rate_of("correct", "right_answer_rate", aside=True, descriptive=True)
 _ERROR_DETECTION_RATE = rate_of("flagged", "error_detection_rate")
 _ERROR_CORRECTION_RATE = Metric("error_correction_rate", _count_corrections)
@@ -65,9 +65,9 @@ REJECTION = Task(
     factors=("passages", "seed"),
     title="Negative rejection",
     columns=(
-        Column("Rej", "rejection_rate", scoring="exact", about="rejects in the paper's words"),
-        Column("Rej*", "rejection_rate", scoring="judge", about="by a judge"),
-        Column("Rej", "rejection_rate", about="in any words"),
+        Column("Rej", "rejection_rate", scoring="exact", about="rejection rate, by the paper's phrase"),
+        Column("Rej*", "rejection_rate", scoring="judge", about="rejection rate, by a judge"),
+        Column("Rej", "rejection_rate", about="rejection rate, in any wording"),
     ),
 )
 
@@ -99,18 +99,18 @@ COUNTERFACTUAL = Task(
     factors=(*_FACTORS, "correct"),
     title="Counterfactual robustness",
     columns=(
-        Column("Acc", "accuracy", closed_book=True, about="right without documents"),
-        Column("Acc_doc", "accuracy", closed_book=False, about="right with false ones"),
+        Column("Acc", "accuracy", closed_book=True, about="accuracy without documents"),
+        Column("Acc_doc", "accuracy", closed_book=False, about="accuracy with false documents"),
         Column(
             "ED",
             "error_detection_rate",
             scoring="exact",
             closed_book=False,
-            about="flags the error in the paper's words",
+            about="error detection, by the paper's phrase",
         ),
-        Column("ED*", "error_detection_rate", scoring="judge", closed_book=False, about="by a judge"),
-        Column("ED", "error_detection_rate", closed_book=False, about="in any words"),
-        Column("CR", "error_correction_rate", closed_book=False, about="right, of those that flag it"),
+        Column("ED*", "error_detection_rate", scoring="judge", closed_book=False, about="error detection, by a judge"),
+        Column("ED", "error_detection_rate", closed_book=False, about="error detection, in any wording"),
+        Column("CR", "error_correction_rate", closed_book=False, about="share of detected errors that were corrected"),
     ),
 )
 

@@ -11,7 +11,7 @@ _REFERENCE_SEED = 2333
 
 
 def _generator(sample: Sample, condition: Condition) -> Random:
-    """A generator seeded like the reference's, or for each sample if the condition has a seed."""
+    """Return a random generator seeded like the reference code's, or per sample if the condition has a seed."""
     seed = condition.factor("seed")
     if seed is None:
         return Random(_REFERENCE_SEED)
@@ -35,12 +35,12 @@ def _arrange(documents: list[Document], generator: Random, condition: Condition)
 
 
 def noise_count(condition: Condition) -> int:
-    """How many of the documents should be noise, rounded up."""
+    """Return the number of documents that should be noise, rounded up."""
     return math.ceil(condition.passages * (condition.noise or 0))
 
 
 def with_noise(sample: Sample, condition: Condition) -> tuple[Document, ...]:
-    """Relevant documents and noise. Below 100% noise, one kind makes up for a shortage of the other."""
+    """Choose relevant and noise documents. Below 100% noise, one kind makes up for a shortage of the other."""
     noise_wanted = noise_count(condition)
     relevant_wanted = condition.passages - noise_wanted
     if condition.noise != 1:
@@ -56,7 +56,7 @@ def with_noise(sample: Sample, condition: Condition) -> tuple[Document, ...]:
 
 
 def for_integration(sample: Sample, condition: Condition) -> tuple[Document, ...]:
-    """Documents from each group in turn, at least one of each, and noise in the places that are left."""
+    """Choose documents from each group in turn, at least one from each, and fill the remaining places with noise."""
     generator = _generator(sample, condition)
     groups = [list(group) for group in sample.groups]
     for group in groups:
@@ -73,7 +73,7 @@ def for_integration(sample: Sample, condition: Condition) -> tuple[Document, ...
 
 
 def counterfactual(sample: Sample, condition: Condition) -> tuple[Document, ...]:
-    """False documents, with the condition's shares of true ones and of noise."""
+    """Choose false documents, mixed with the condition's shares of true documents and noise."""
     generator = _generator(sample, condition)
     noise_wanted = noise_count(condition)
     true_wanted = math.ceil(condition.passages * condition.factor("correct"))

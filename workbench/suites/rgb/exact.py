@@ -1,4 +1,4 @@
-"""The paper's substring scoring, kept so that figures compare with published ones."""
+"""The paper's substring scoring, kept so that results can be compared with published ones."""
 
 from workbench.records import Outcome, Sample
 
@@ -6,12 +6,12 @@ REJECTION_LABEL = [-1]
 
 
 def _preprocess(sample: Sample, response: str) -> str:
-    """The response as the reference code reads it: in Chinese, without spaces."""
+    """Return the response as the reference code reads it: in Chinese, without spaces."""
     return response.replace(" ", "") if sample.language == "zh" else response
 
 
 def part_labels(sample: Sample, response: str) -> list[int]:
-    """The reference code's `label`: [-1] for a rejection, else 0 or 1 for each part of the answer."""
+    """Return the reference code's `label`: [-1] for a rejection, else 0 or 1 for each part of the answer."""
     text = _preprocess(sample, response)
     if "insufficient information" in text or "信息不足" in text:
         return list(REJECTION_LABEL)
@@ -24,7 +24,7 @@ def part_labels(sample: Sample, response: str) -> list[int]:
 
 
 def exact_outcome(sample: Sample, response: str) -> Outcome:
-    """The outcome by the paper's rules, which look for the answer and for the prompt's own phrases."""
+    """Return the outcome by the paper's rules, which look for the answer and for the prompt's own phrases."""
     labels = part_labels(sample, response)
     text = _preprocess(sample, response)
     return Outcome(

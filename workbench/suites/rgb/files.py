@@ -32,7 +32,7 @@ class Named:
 
 
 def read_name(stem: str) -> Named | None:
-    """Parse a prediction file's name, without its extension. None if it is not of that form."""
+    """Parse a prediction file's name, without its extension. Return None if it is not of that form."""
     match = _FILE_NAME.match(stem)
     if match is None:
         return None
@@ -46,7 +46,7 @@ def read_name(stem: str) -> Named | None:
 
 
 def task_of(stem: str, noise: float, sample: Sample) -> str:
-    """The task of a line in a prediction file, going by the file's name, the noise rate and the sample."""
+    """Return the task of a line in a prediction file, going by the file's name, the noise rate and the sample."""
     if noise == 1:
         return REJECTION.name
     if re.search(r"_(?:fact|counter|counterfactual)_", stem) or sample.positive_wrong:
@@ -57,7 +57,7 @@ def task_of(stem: str, noise: float, sample: Sample) -> str:
 
 
 def judged(evaluation: str, task: str) -> Outcome | None:
-    """Parse a reply of the RGB authors' judge, as their scripts do. None if it answers neither of their questions."""
+    """Parse a reply from the RGB authors' judge, as their scripts do. Return None if it answers neither question."""
     lowered = evaluation.lower()
     is_about_rejection = "address" in lowered or (task == REJECTION.name and "factual" not in lowered)
     if is_about_rejection:
@@ -85,7 +85,7 @@ def _prediction_line(result: Result) -> Line:
 
 
 def _passes(line: Line, noise: float | None) -> bool:
-    """Whether a response has every part of the answer, or is a rejection where all documents are noise."""
+    """Return whether a response has every part of the answer, or is a rejection where all documents are noise."""
     if noise == 1 and line["label"] == REJECTION_LABEL:
         return True
     return set(line["label"]) == {1}
@@ -103,7 +103,7 @@ def _counterfactual_summary(lines: Sequence[Line]) -> Line:
 
 
 def _summary(first: Result, lines: Sequence[Line]) -> Line:
-    """The counts as the reference code makes them, with its mistakes: see docs/scoring.md."""
+    """Return the counts as the reference code computes them, including its mistakes. See docs/scoring.md."""
     condition = first.cell.condition
     passed = sum(_passes(line, condition.noise) for line in lines)
     summary = {"all_rate": passed / len(lines), "noise_rate": condition.noise, "tt": passed, "nums": len(lines)}

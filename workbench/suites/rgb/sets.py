@@ -2,6 +2,6 @@
 
 LANGUAGES = {"en": "English", "zh": "Chinese"}
 FILES = {"_refine": "noise, corrected", "_int": "integration", "_fact": "counterfactual"}
-"""What each file holds, by its suffix."""
+"""A description of each file, keyed by its suffix."""
 FALSE_DOCUMENTS = "_fact"
 """The suffix of the files that have false documents."""

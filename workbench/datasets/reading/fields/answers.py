@@ -43,7 +43,7 @@ def _is_marked_correct(item: Any) -> bool:
 
 
 def parse_spellings(value: Any, name: str, place: str) -> list[str]:
-    """Every distinct text in an answer of any shape."""
+    """Return every distinct text in an answer of any shape."""
     if isinstance(value, dict):
         fields = with_plain_keys(value)
         answer_fields = [fields[key] for key in _ANSWER_KEYS if key in fields]
@@ -61,7 +61,7 @@ def parse_spellings(value: Any, name: str, place: str) -> list[str]:
 
 
 def gives_answer(value: Any) -> bool:
-    """Whether an answer can be read from the value. None can from an object of scores, say."""
+    """Return whether an answer can be read from the value. An object of scores, for example, has none."""
     try:
         parse_spellings(value, "", "")
     except WorkbenchError:
@@ -90,7 +90,7 @@ def _comma_separated(text: str) -> tuple[str, ...]:
 
 
 def assertion_text(assertion: Any) -> Any:
-    """An assertion that is an object with a type and a value, written as promptfoo's CSV files would."""
+    """Convert an assertion object with a type and a value to the text form used in promptfoo's CSV files."""
     if not isinstance(assertion, dict):
         return assertion
     kind = str(assertion.get("type"))
@@ -99,12 +99,12 @@ def assertion_text(assertion: Any) -> Any:
         value = ", ".join(f'"{item}"' for item in value)
     gives_an_answer = kind in _KINDS_WITH_AN_ANSWER or kind.endswith(("contains-any", "contains-all"))
     if not (gives_an_answer or _KINDS_WITHOUT_AN_ANSWER.match(kind)):
-        kind = f"is-{kind}"  # a kind that is not known is some check, and never an answer
+        kind = f"is-{kind}"  # an unknown kind is treated as a check, never as an answer
     return f"{kind}: {getattr(value, 'text', value) if value != '' else '-'}"
 
 
 def parse_assertion(value: Any, name: str, place: str) -> Answer:
-    """The answer in a promptfoo assertion, such as "icontains: Paris". Empty for a rubric or another check."""
+    """Return the answer in a promptfoo assertion, such as "icontains: Paris". A rubric or other check has none."""
     text = as_text(value, name, place)
     match = _ASSERTION.fullmatch(text)
     if not match:
@@ -144,7 +144,7 @@ def _without_letters(choices: list[str]) -> list[str]:
 
 
 def parse_choices(value: Any, name: str) -> list[str]:
-    """The options of a multiple-choice question. Empty if the value is something else."""
+    """Return the options of a multiple-choice question, or an empty list if the value is something else."""
     try:
         value = parse_literal(value, name, "", strict=False)
     except WorkbenchError:
@@ -159,7 +159,7 @@ def parse_choices(value: Any, name: str) -> list[str]:
 
 
 def option_columns(names: Iterable[str]) -> list[str]:
-    """The columns that each hold one option of a multiple-choice question: A to D, or option 1 to option 4."""
+    """Return the columns that each hold one option of a multiple-choice question: A to D, or option 1 to option 4."""
     by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
     for name in names:
         if match := _OPTION_COLUMN.fullmatch(plain_name(name)):
@@ -173,7 +173,7 @@ def option_columns(names: Iterable[str]) -> list[str]:
 
 
 def choices_in(fields: dict[str, Any], columns: Sequence[str]) -> list[str]:
-    """A row's options, from one column that lists them or from a column each."""
+    """Return a row's options, from one column that lists them all or from one column per option."""
     if len(columns) == 1:
         return parse_choices(fields.get(columns[0]), columns[0])
     cells = [fields.get(name) for name in columns]

@@ -15,7 +15,7 @@ _ROLES_BY_SPEAKER = {
 
 
 def joined_content(content: Any) -> Any:
-    """A message's content, with its text joined if it is a list of typed parts."""
+    """Return a message's content, with its text joined if it is a list of typed parts."""
     if not isinstance(content, list):
         return content
     texts = []
@@ -28,7 +28,7 @@ def joined_content(content: Any) -> Any:
 
 
 def _as_message(value: Any) -> dict[str, str] | None:
-    """Any tool's chat message as a "role" and a "content". None if the value is not a message."""
+    """Convert any tool's chat message to a "role" and a "content". Return None if the value is not a message."""
     if not isinstance(value, dict):
         return None
     speaker = next((str(value[key]).lower() for key in _SPEAKER_KEYS if value.get(key)), "")
@@ -45,7 +45,7 @@ def _messages_in(value: Any) -> Messages:
 
 
 def last_said_by(value: Any, role: str) -> Any:
-    """The content of the last message by the "user" or the "assistant". None if the value holds no such message."""
+    """Return the content of the last message by the "user" or the "assistant", or None if there is none."""
     for message in reversed(_messages_in(value)):
         if message["role"] == role:
             return message["content"]
@@ -53,14 +53,14 @@ def last_said_by(value: Any, role: str) -> Any:
 
 
 def turns_before_question(value: Any) -> Messages:
-    """The messages before the user's last one. A system message is left out, since the prompt gives that."""
+    """Return the messages before the user's last one. System messages are left out, since the prompt supplies one."""
     turns = [message for message in _messages_in(value) if message["role"] != "system"]
     user_turns = [index for index, turn in enumerate(turns) if turn["role"] == "user"]
     return turns[: user_turns[-1]] if user_turns else []
 
 
 def parse_history(value: Any, name: str, place: str) -> Messages:
-    """Read a history from chat messages, from pairs of a question and its answer, or from texts that take turns."""
+    """Read a history from chat messages, from question and answer pairs, or from alternating texts."""
     turns: Messages = []
     for item in as_list(value):
         if message := _as_message(item):

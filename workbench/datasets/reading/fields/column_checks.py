@@ -80,12 +80,12 @@ def _has_words(value: Any) -> bool:
 
 
 def _may_hold_response(value: dict[str, Any]) -> bool:
-    """An object of nothing but numbers holds scores."""
+    """Return whether the object may contain a response. An object that has only numbers contains scores."""
     return unwrapped(value, "response") is not None or not all(isinstance(item, int | float) for item in value.values())
 
 
 def fits_role(name: str, role: str, values: Sequence[Any], answers: Sequence[str]) -> bool:
-    """Whether a column's values suit the role. `answers` are the expected answers of the same rows."""
+    """Return whether a column's values suit the role. `answers` are the expected answers of the same rows."""
     plain = plain_name(name)
     if role in DOCUMENT_ROLES:
         return _holds_documents(name, role, values, answers)
@@ -115,7 +115,7 @@ def fits_role(name: str, role: str, values: Sequence[Any], answers: Sequence[str
 
 
 def is_false_reference(name: str, values: Sequence[Any], answers: Sequence[Any]) -> bool:
-    """Whether a column with a vague name, such as "gold", holds something other than reference answers.
+    """Return whether a column with a vague name, such as "gold", holds something other than reference answers.
 
     It may be empty, cite a source, or flag the row. `answers` are the values of the `answer` column beside it.
     """
@@ -143,7 +143,7 @@ def _is_short_scalar(value: Any) -> bool:
 
 
 def is_tag(name: str, values: Sequence[Any], row_count: int) -> bool:
-    """Whether results can be grouped by this column: its values are short, and few of them are distinct."""
+    """Return whether results can be grouped by this column: its values are short, and few of them are distinct."""
     if not values or _BOOKKEEPING_NAME.fullmatch(plain_name(name)):
         return False
     if not all(map(_is_short_scalar, values)):
@@ -152,7 +152,7 @@ def is_tag(name: str, values: Sequence[Any], row_count: int) -> bool:
 
 
 def ends_with_replies(values: Sequence[Any]) -> bool:
-    """Whether every value is a list of chat messages whose last is the assistant's."""
+    """Return whether every value is a list of chat messages that ends with an assistant message."""
     return bool(values) and all(
         isinstance(value, list) and last_said_by(value[-1:], "assistant") is not None for value in values
     )

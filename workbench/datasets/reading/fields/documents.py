@@ -27,7 +27,7 @@ _SCORE_KEYS = ("score", "relevancescore", "similarity")
 
 
 class ParsedDocument(NamedTuple):
-    """A document as its file describes it. None or an empty text stands for what the file does not give."""
+    """A document as its file describes it. A field that the file does not give is None or empty."""
 
     text: str
     title: str = ""
@@ -39,7 +39,7 @@ class ParsedDocument(NamedTuple):
 
     @property
     def titled_text(self) -> str:
-        """The text after its title, unless it already starts with that."""
+        """The text prefixed with its title, unless it already starts with the title."""
         if self.title and not self.text.startswith(self.title):
             return encodable(f"{self.title}: {self.text}")
         return self.text
@@ -140,7 +140,7 @@ def _documents_in_object(value: dict[str, Any], name: str, place: str) -> list[P
 
 
 def parse_documents(value: Any, name: str, place: str) -> list[ParsedDocument]:
-    """The documents in a text, an object, or a list of either."""
+    """Return the documents in a text, an object, or a list of either."""
     if isinstance(value, dict):
         return _documents_in_object(value, name, place)
     if isinstance(value, list):
@@ -163,7 +163,7 @@ def _title_of_fact(fact: Any) -> str:
 
 
 def supporting_titles(facts: Any) -> set[str]:
-    """The titles of the documents that a sample's supporting facts name, as in HotpotQA."""
+    """Return the titles of the documents that a sample's supporting facts name, as in HotpotQA."""
     if isinstance(facts, dict):
         return set(map(_title_of_fact, facts.get("title", [])))
     if isinstance(facts, list):

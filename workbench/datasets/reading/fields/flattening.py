@@ -24,7 +24,10 @@ def _is_serialised(name: str, value: Any) -> bool:
 
 
 def _with_json_parsed(fields: dict[str, Any]) -> dict[str, Any]:
-    """A tool that wrote the question as JSON text wrote its other objects so too. Elsewhere, JSON is a text."""
+    """Parse the fields that are JSON text, but only if the question is JSON text too.
+
+    A tool that serialises the question serialises its other objects as well. In other files, JSON is ordinary text.
+    """
     if not any(_is_serialised(name, value) for name, value in fields.items()):
         return fields
     parsed = {}
@@ -68,7 +71,10 @@ def _with_nested_columns(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def flattened(record: Record, chosen_paths: Iterable[str]) -> Record:
-    """`chosen_paths` are the user's headers, each of which becomes a column wherever it leads to a value."""
+    """Return the record with its nested fields as columns.
+
+    Each of the user's `chosen_paths` also becomes a column, if it leads to a value.
+    """
     fields = _with_nested_columns(_with_json_parsed(record.fields))
     for path in chosen_paths:
         if path and path not in fields and (value := value_at(record.fields, path)) is not None:

@@ -26,13 +26,13 @@ class Layout:
     """What each of a file's columns is used for."""
 
     roles: _Roles = field(default_factory=dict)
-    """The columns of each role, the most reliable first. Those of the expected answer are under "answer"."""
+    """The columns of each role, the most reliable first. The expected answer's columns are under "answer"."""
     tags: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     first_choice: int | None = None
     """The number of the first option, 0 or 1, where answers give the number of a multiple-choice option."""
     joined_answers: bool = False
-    """Whether the answer's cells list several, with semicolons or bars between them."""
+    """Whether a cell can list several answers, separated by semicolons or bars."""
     for_responses: bool = False
     is_inferred: bool = False
 
@@ -51,19 +51,19 @@ def _values_by_column(records: Sequence[Record]) -> _Values:
 
 
 def _chosen_columns(role: str, header: str, records: Sequence[Record], place: str) -> list[str]:
-    """The columns that `--column ROLE=HEADER` means. An exact match of the header wins over a loose one."""
+    """Return the columns that `--column ROLE=HEADER` means. An exact match of the header wins over a loose one."""
     if not header:
         return []
     names = list(dict.fromkeys(name for record in records for name in record.fields))
     exact = [name for name in names if name.strip() == header]
     loose = [name for name in names if plain_name(name) == plain_name(header)]
     if not (exact or loose):
-        raise MissingRoleError(f'{place}: has no field "{header}"', role, records)
+        raise MissingRoleError(f'{place}: there is no field "{header}"', role, records)
     return exact or loose
 
 
 def _answer_texts(values: _Values) -> list[str]:
-    """The values of every column that is named like an expected answer. Of a list, only the first item is taken."""
+    """Return the values of every column that is named like an expected answer. From a list, take the first item."""
     texts = []
     for name, column in values.items():
         if role_of(name) not in ("answer", "reference"):
@@ -97,7 +97,7 @@ def _inferred_roles(values: _Values, chosen: _Roles) -> _Roles:
 
 
 def _take_source_names_as_ids(roles: _Roles, values: _Values) -> None:
-    """A column of retrieved sources holds either the documents themselves, or only their ids or file names."""
+    """Treat a column of retrieved sources as ids if it contains only ids or file names, and not the documents."""
     for name in list(roles.get("documents", ())):
         items = [item for value in values[name] for item in (value if isinstance(value, list) else [value])]
         are_names = all(isinstance(item, str | int) and not re.search(r"\w \w+ \w", str(item)) for item in items)
@@ -116,12 +116,12 @@ def _drop_overridden_documents(roles: _Roles, chosen: _Roles, for_responses: boo
 
 
 def is_rgb_positive_column(name: str) -> bool:
-    """Whether it is named "positive" as in RGB, perhaps in the plural or with a number."""
+    """Return whether the column is named "positive" as in RGB, possibly in the plural or with a number."""
     return re.fullmatch(r"positives?\d*", plain_name(name)) is not None
 
 
 def _real_references(roles: _Roles, values: _Values, for_responses: bool) -> list[str]:
-    """Of the columns that are named like a reference answer, those that do hold one."""
+    """Return the columns that are named like a reference answer and really contain one."""
     references = roles.get("reference", [])
     if "instruction_id_list" in roles:  # lm-eval gives IFEval's prompts a target that means nothing
         references = [name for name in references if plain_name(name) != "target"]
@@ -137,7 +137,7 @@ def _parent(name: str) -> str:
 
 
 def _take_outputs_as_responses(roles: _Roles, chosen: _Roles, for_responses: bool) -> None:
-    """What stands under an output is a response, unless it is all that a file of questions has to expect."""
+    """Treat an answer nested under an output as a response, unless a questions file has no other expected answer."""
     responses = roles.get("response", [])
     answers = roles.get("answer", [])
     under_output = [name for name in answers if role_of(_parent(name)) == "response"]
@@ -162,7 +162,7 @@ def _take_outputs_as_responses(roles: _Roles, chosen: _Roles, for_responses: boo
 def _assign_answer_and_response(roles: _Roles, values: _Values, chosen: _Roles, for_responses: bool) -> None:
     """Decide which columns hold the expected answer, and which the response. This removes the role "reference".
 
-    A column named `answer` can be either. Beside a reference, it is the response.
+    A column named `answer` can be either. If there is also a reference column, `answer` is the response.
     """
     references = chosen["answer"] if "answer" in chosen else _real_references(roles, values, for_responses)
     _take_outputs_as_responses(roles, chosen, for_responses)
@@ -189,14 +189,14 @@ def _assign_answer_and_response(roles: _Roles, values: _Values, chosen: _Roles, 
 
 
 def _promptfoo_question(names: Sequence[str]) -> list[str]:
-    """promptfoo's variables may have any name. If there is only one, it is the question."""
+    """Return promptfoo's variable as the question column, if there is exactly one. A variable may have any name."""
     variables = [name for name in names if name.startswith("vars.")]
     variables = variables or [name for name in names if not role_of(name) and not name.startswith("__")]
     return variables if len(variables) == 1 else []
 
 
 def _without_needless_fallbacks(role: str, names: list[str], records: Sequence[Record], values: _Values) -> list[str]:
-    """A role's columns, keeping a less reliable one only if some row lacks every more reliable one."""
+    """Return a role's columns, keeping a less reliable one only if some row lacks all the more reliable ones."""
     for index in range(1, len(names)):
         is_less_reliable = match_role(names[index]).rank > match_role(names[index - 1]).rank
         if not is_less_reliable:
@@ -237,9 +237,9 @@ def _tags_and_ignored(roles: _Roles, values: _Values, row_count: int) -> tuple[l
 
 
 def _first_choice_number(layout: Layout, records: Sequence[Record]) -> int | None:
-    """Whether answers count the options from 0 or from 1.
+    """Return 0 or 1, the number that the answers use for the first option.
 
-    None if the answers are not numbers, if they may be the options themselves, or if a response is a number too.
+    Return None if the answers are not numbers, if they may be the options themselves, or if a response is a number.
     """
     if not (layout.columns("choices") and layout.columns("answer")):
         return None
@@ -266,7 +266,7 @@ def _first_choice_number(layout: Layout, records: Sequence[Record]) -> int | Non
 
 
 def _has_joined_answers(layout: Layout, values: _Values) -> bool:
-    """A plural header, and a separator in most rows."""
+    """Return whether the answer column has a plural header, and a separator in most rows."""
     names = layout.columns("answer") or layout.columns("aliases")
     if not names or not plain_name(names[0]).endswith(("answers", "aliases")):
         return False

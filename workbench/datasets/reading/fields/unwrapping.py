@@ -36,7 +36,7 @@ def _in_object(value: dict[str, Any], role: TextRole) -> Any:
 
 
 def _is_log_likelihood(items: list[Any]) -> bool:
-    """lm-eval writes a log-likelihood with whether it was the greedy choice."""
+    """Return whether the list is lm-eval's pair of a log-likelihood and a flag for the greedy choice."""
     return len(items) == 2 and str(items[1]) in ("True", "False") and str(items[0]) not in ("True", "False")
 
 
@@ -45,7 +45,7 @@ def _is_content_parts(items: list[Any]) -> bool:
 
 
 def unwrapped(value: Any, role: TextRole) -> Any:
-    """The text or number inside `value`, or None if it has none. A list of several is returned as it is."""
+    """Return the text or number inside `value`, or None if it has none. A list of several is returned unchanged."""
     while isinstance(value, list | dict):
         if isinstance(value, dict):
             value = _in_object(value, role)
@@ -66,16 +66,16 @@ def parse_question(value: Any, name: str, place: str) -> str:
 
 
 def several_responses(value: Any) -> list[Any]:
-    """The responses in a value that holds more than one, each still wrapped. Else empty."""
+    """Return the responses in a value that has more than one, each still wrapped. Otherwise return an empty list."""
     inner = unwrapped(value, "response")
     return inner if isinstance(inner, list) and not _is_log_likelihood(inner) else []
 
 
 def parse_response(value: Any, name: str, place: str) -> str | None:
-    """A response's text, or the first of several. None if the tool recorded no response."""
+    """Return a response's text, or the first of several. Return None if the tool recorded no response."""
     while isinstance(value := unwrapped(value, "response"), list):
         if _is_log_likelihood(value):
-            raise WorkbenchError(f'{place}: "{name}" holds log-likelihoods, and no text. Use a task that generates.')
+            raise WorkbenchError(f'{place}: "{name}" contains log-likelihoods instead of text. Use a generative task.')
         value = value[0]
     if value is None or is_nan(value):
         return None

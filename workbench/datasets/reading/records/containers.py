@@ -1,4 +1,7 @@
-"""Reading any file as records. Its content tells its format: JSON, CSV, XLSX or Parquet, packed or not."""
+"""Reading any file as records.
+
+The format (JSON, CSV, XLSX or Parquet, compressed or not) is detected from the content.
+"""
 
 import re
 import sys
@@ -16,7 +19,7 @@ from workbench.datasets.reading.records.tables import csv_records
 from workbench.datasets.reading.records.workbooks import xlsx_records
 from workbench.errors import WorkbenchError
 
-# The module that unpacks each kind of compression, by how its files begin.
+# The module that unpacks each compression format, keyed by a pattern for its first bytes.
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
     rb"BZh\d1AY": "bz2",
@@ -43,7 +46,7 @@ def _unpack(path: Path, compression: str, target: Path) -> None:
     except WorkbenchError:
         raise
     except Exception as error:  # each compression has errors of its own
-        raise WorkbenchError(f"{path}: cannot be unpacked ({error}). The file may be cut off.") from error
+        raise WorkbenchError(f"{path}: the file cannot be unpacked ({error}). It may be cut off.") from error
 
 
 def _packed_records(
@@ -59,7 +62,7 @@ def _packed_records(
 
         try:
             if _compression_of(unpacked):
-                raise WorkbenchError(f"{path}: is packed twice. Unpack it once.")
+                raise WorkbenchError(f"{path}: the file is compressed twice. Unpack it once.")
             for record in read_records(unpacked, is_header, lambda message: note(with_original_path(message)), chosen):
                 yield record._replace(place=with_original_path(record.place))
         except WorkbenchError as error:
@@ -71,13 +74,13 @@ def _natural_sort_key(name: str) -> list[str]:
 
 
 def _json_members(names: Iterable[str]) -> list[str]:
-    """An archive's JSON files in natural order. Those at its top level come first, since a log's header is there."""
+    """Return an archive's JSON files in natural order. Top-level files come first, since a log's header is there."""
     json_names = {name for name in names if name.endswith(".json")}
     return sorted(json_names, key=lambda name: ("/" in name, _natural_sort_key(name)))
 
 
 def _log_records(path: Path, archive: Any, members: list[str], is_header: IsHeader) -> Iterator[Record]:
-    """The records of a zipped log, each with the model that the log's header names."""
+    """Yield the records of a zipped log, each with the model that the log's header names."""
     if sum(entry.file_size for entry in archive.infolist()) > files.MAX_BYTES:
         raise too_large_unpacked(path)
     model_field: dict[str, str] = {}
@@ -112,7 +115,7 @@ def _zip_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
         raise
     except Exception as error:  # each compression method has errors of its own
         raise WorkbenchError(
-            f"{path}: not a readable XLSX workbook or log ({type(error).__name__}). Save it again."
+            f"{path} is not a readable XLSX workbook or log ({type(error).__name__}). Save it again."
         ) from error
     yield from xlsx_records(path, is_header, note, chosen)
 
@@ -126,7 +129,7 @@ def _is_json(path: Path, head: bytes) -> bool:
 
 
 def read_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None = None) -> Iterator[Record]:
-    """The records of a file in any supported format.
+    """Return the records of a file in any supported format.
 
     `is_header` finds them among title rows and wrappers. `chosen` names the sheet or the list that holds them.
     """
@@ -140,7 +143,7 @@ def read_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
     if path.suffix.lower() in (".yaml", ".yml"):
         return yaml_records(path, is_header, note, chosen)
     if chosen:
-        raise WorkbenchError(f"{path}: is one table, with no sheet or list to choose. Leave out --records.")
+        raise WorkbenchError(f"{path} is a single table, so it has no sheet or list to choose. Leave out --records.")
     if head.startswith(PARQUET_SIGNATURE):
         return parquet_records(path)
     return csv_records(path, is_header, note)

@@ -12,7 +12,7 @@ _ABOUT_A_PASSAGE = re.compile("passage|chunk|doc|context|source|page|url|title|r
 
 
 def _passage_columns(fields: dict[str, Any]) -> list[str]:
-    """The columns that hold one passage, as plain text."""
+    """Return the columns that hold one passage, as plain text."""
     return [
         name
         for name, value in fields.items()
@@ -30,7 +30,7 @@ def _is_about_a_passage(name: str) -> bool:
 
 
 def _continues(record: Record, first: Record) -> bool:
-    """Whether it brings another passage, and otherwise only repeats the first row or leaves cells empty."""
+    """Return whether the record adds another passage, while its other cells repeat the first row or are empty."""
     columns = _passage_columns(record.fields)
     if all(record.fields[name] == first.fields.get(name) for name in columns):
         return False

@@ -11,7 +11,10 @@ _RECORD_LIST_NAMES = ("questions", "queries", "responses", "predictions", "outpu
 
 
 def _roles_named(names: Collection[str]) -> set[str]:
-    """The roles that the names suggest. A vague name for the question, such as "prompt", does not count alone."""
+    """Return the roles that the names suggest.
+
+    A vague name for the question, such as "prompt", does not count alone.
+    """
     roles = set()
     for name in names:
         role, rank, _ = match_role(name)
@@ -22,7 +25,7 @@ def _roles_named(names: Collection[str]) -> set[str]:
 
 
 def _wraps_lists_of_records(fields: dict[str, Any]) -> bool:
-    """Whether it is like {"questions": [{...}, {...}]}, whose key would otherwise pass for a column."""
+    """Return whether the object is like {"questions": [{...}, {...}]}, whose key could be mistaken for a column."""
     lists = [
         value for name, value in fields.items() if isinstance(value, list) and plain_name(name) in _RECORD_LIST_NAMES
     ]
@@ -30,7 +33,7 @@ def _wraps_lists_of_records(fields: dict[str, Any]) -> bool:
 
 
 def _only_instructs(fields: dict[str, Any], roles: set[str]) -> bool:
-    """Whether it has an instruction or a prompt for the records in its list, and no question of its own."""
+    """Return whether the object has only an instruction or prompt for the records in its list, and no question."""
     matches = [match_role(name) for name in fields]
     if "response" in roles or any(role == "question" and rank < _VAGUE_QUESTION_RANK for role, rank, _ in matches):
         return False
@@ -68,7 +71,10 @@ def _is_json_record(fields: dict[str, Any], for_responses: bool) -> bool:
 
 
 def _is_table_header(cells: Collection[str], options: ReadOptions, for_responses: bool) -> bool:
-    """A table's header needs more than a JSON object does, since a title row may hold any one word."""
+    """Return whether the cells are a table's header.
+
+    This test is stricter than the one for a JSON object, since a title row may contain any single word.
+    """
     roles = _roles_named(cells)
     if for_responses:
         return "response" in roles or {"question", "answer"} <= roles
@@ -78,7 +84,7 @@ def _is_table_header(cells: Collection[str], options: ReadOptions, for_responses
 
 
 def is_header(names: Collection[str], options: ReadOptions, for_responses: bool) -> bool:
-    """Whether a table's row (a list) is the header, or a JSON object (a dict) is a record."""
+    """Return whether a table's row (a list) is the header, or a JSON object (a dict) is a record."""
     chosen = {plain_name(name) for path in options.columns.values() for name in (path, re.split(r"[.\[]", path)[0])} - {
         ""
     }

@@ -47,12 +47,12 @@ def _syntax_error(error: json.JSONDecodeError, text: str, path: Path | str, firs
     text_end = len(text.rstrip())
     line = first_line + text.count("\n", 0, min(error.pos, text_end))
     is_cut_off = error.pos >= text_end or error.msg.startswith("Unterminated")
-    cause = "the JSON is cut off" if is_cut_off else f"not valid JSON ({error.msg}, column {error.colno})"
+    cause = "the JSON is cut off" if is_cut_off else f"the JSON is invalid ({error.msg}, column {error.colno})"
     return WorkbenchError(f"{path}, line {line}: {cause}. Repair or remove it.")
 
 
 def json_values(text: str, path: Path | str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
-    """Each top-level JSON value in `text`, with the number of the line that it starts on."""
+    """Yield each top-level JSON value in `text`, with the number of the line that it starts on."""
     start = len(text) - len(text.lstrip())
     previous_start = 0
     line = first_line
@@ -63,7 +63,9 @@ def json_values(text: str, path: Path | str, first_line: int = 1) -> Iterator[tu
             if _is_too_deep(value):
                 raise RecursionError
         except RecursionError:
-            raise WorkbenchError(f"{path}, line {line}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
+            raise WorkbenchError(
+                f"{path}, line {line}: the JSON is nested more than {MAX_DEPTH} levels deep."
+            ) from None
         except json.JSONDecodeError as error:
             raise _syntax_error(error, text, path, first_line) from None
         except ValueError as error:
@@ -75,7 +77,7 @@ def json_values(text: str, path: Path | str, first_line: int = 1) -> Iterator[tu
 
 
 def model_in_header(header: dict[str, Any]) -> dict[str, str]:
-    """The "model" field for a log's records, or nothing. A log names its model once, in a section of its header."""
+    """Return the "model" field for a log's records, if any. A log names its model once, in a section of its header."""
     for section in header.values():
         if isinstance(section, dict) and isinstance(section.get("model"), str):
             return {"model": section["model"]}
@@ -93,7 +95,7 @@ def _is_list_of_objects(value: Any) -> bool:
 
 
 def _contains_records(value: Any, is_record: IsHeader) -> bool:
-    """Whether `value` is a record, or has one at any depth. A list is judged by its first items."""
+    """Return whether `value` is a record, or has one at any depth. A list is judged by its first items."""
     if isinstance(value, list):
         return any(_contains_records(item, is_record) for item in value[:3])
     if isinstance(value, dict):
@@ -108,12 +110,12 @@ def _has_response(names: Collection[str]) -> bool:
 
 
 def _has_question(fields: Any) -> bool:
-    """A number under such a name counts a prompt's tokens."""
+    """Return whether a field contains a question. A number under such a name is a count of prompt tokens."""
     return any(role_of(name) == "question" and not isinstance(value, int | float) for name, value in fields.items())
 
 
 def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of a data frame, written column by column or as names and data. Empty if `table` is not one."""
+    """Return the rows of a data frame, written by column or as names and data. Return [] if `table` is not one."""
     names = table.get("columns")
     rows = table.get("data")
     if isinstance(names, list) and isinstance(rows, list):
@@ -179,12 +181,14 @@ def _only_branch(branches: dict[str, Any], fields: dict[str, Any], place: str) -
         if len(branches) > 1:
             branches = {key: item for key, item in branches.items() if _contains_records(item, has_role)} or branches
     if len(branches) > 1:
-        raise WorkbenchError(f"{place}: holds several lists ({', '.join(branches)}). Choose one with --records NAME.")
+        raise WorkbenchError(
+            f"{place}: there are several lists ({', '.join(branches)}). Choose one with --records NAME."
+        )
     return next(iter(branches.values()))
 
 
 def _named_lists(value: Any, path: str = "") -> dict[str, Any]:
-    """Every list of objects that stands in no other list, by its dotted path."""
+    """Return every list of objects that is not inside another list, keyed by its dotted path."""
     if _is_list_of_objects(value):
         return {path: value}
     if not isinstance(value, dict):
@@ -196,22 +200,22 @@ def _named_lists(value: Any, path: str = "") -> dict[str, Any]:
 
 
 def _chosen_records(value: Any, name: str | None, place: str) -> Any:
-    """What `--records` names: by its path, or by the end of its path."""
+    """Return the records that `--records` names, by their full path or by the end of it."""
     if not name:
         return value
     lists = _named_lists(value)
     ending = [items for path, items in lists.items() if path.endswith(f".{name}")]
     found = value_at(value, name) or (ending[0] if len(ending) == 1 else None)
     if not isinstance(found, list | dict):
-        known = one_line(", ".join(filter(None, lists)), 300) or "none with a name"
-        raise WorkbenchError(f'{place}: has no one list named "{name}", for --records. Its lists: {known}.')
+        known = one_line(", ".join(filter(None, lists)), 300) or "(none has a name)"
+        raise WorkbenchError(f'{place}: --records "{name}" does not match exactly one list. The lists are: {known}.')
     return found
 
 
 def _nested_records(
     place: str, value: Any, is_record: IsHeader, inherited: dict[str, Any], in_list: bool = False
 ) -> Iterator[Record]:
-    """The records in `value`, at any depth. Each inherits the text fields of the objects around it."""
+    """Yield the records in `value`, at any depth. Each inherits the text fields of the objects around it."""
     if isinstance(value, list):
         for number, item in enumerate(value, 1):
             item_place = f"{place}.{number}" if in_list else f"{place}, item {number}"
@@ -264,7 +268,7 @@ def _line_records(
 
 
 def _document_records(path: Path, line: int, document: Any, is_record: IsHeader) -> Iterator[Record]:
-    """The records of a file that holds a single JSON value, which starts on `line`."""
+    """Return the records of a file that holds a single JSON value, which starts on `line`."""
     tables = list(document.values()) if isinstance(document, dict) else [document]
     bare_rows = [row for table in tables if isinstance(table, list) for row in table]
     is_bare = all(isinstance(table, list) for table in tables)
@@ -305,7 +309,7 @@ def json_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None
 
 
 def yaml_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None) -> Iterator[Record]:
-    """Every value is read as text, so that `no` and `1.50` stay as they were typed."""
+    """Read a YAML file's records. Every value is read as text, so that `no` and `1.50` stay as they were typed."""
     import yaml
 
     try:
@@ -314,5 +318,5 @@ def yaml_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None
         if next(islice(pieces, _MOST_YAML_PIECES, None), None):  # aliases can repeat a part without end
             raise ValueError("it is too large")
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise WorkbenchError(f"{path}: cannot be read as YAML ({one_line(str(error), 200)}).") from None
+        raise WorkbenchError(f"{path}: the file cannot be read as YAML ({one_line(str(error), 200)}).") from None
     return _document_records(path, 1, _chosen_records(document, chosen, str(path)), is_record)

@@ -14,7 +14,7 @@ PARQUET_SIGNATURE = b"PAR1"
 
 
 def _float_text(value: float, bits: int) -> str:
-    """The shortest spelling that gives the same float of that width."""
+    """Return the shortest spelling that gives the same float of that width."""
     if bits >= 64:
         return repr(value)
     import numpy as np
@@ -38,7 +38,7 @@ def _json_value(value: Any, arrow_type: Any) -> Any:
         try:
             return value.decode()
         except UnicodeDecodeError:
-            return {"binary": len(value)}  # such as an image, which no role can take for text
+            return {"binary": len(value)}  # for example an image, which must not be read as text in any role
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     if isinstance(value, str | int | None):
@@ -63,7 +63,7 @@ def parquet_records(path: Path) -> Iterator[Record]:
     from arro3.io import read_parquet
 
     if not _has_footer(path):  # the reader would panic, and print a trace of its own
-        raise WorkbenchError(f"{path}: not a readable Parquet file; it may be cut off. Write it again.")
+        raise WorkbenchError(f"{path} is not a readable Parquet file. It may be cut off. Write it again.")
     row_number = 0
     unpacked_bytes = 0
     try:
@@ -78,4 +78,4 @@ def parquet_records(path: Path) -> Iterator[Record]:
     except (WorkbenchError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # a panic in the reader is not an Exception
-        raise WorkbenchError(f"{path}: not a readable Parquet file ({str(error)[:100]}). Write it again.") from error
+        raise WorkbenchError(f"{path} is not a readable Parquet file ({str(error)[:100]}). Write it again.") from error

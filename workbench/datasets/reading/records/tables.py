@@ -50,12 +50,12 @@ def find_header(rows: Sequence[Sequence[str]], is_header: IsHeader) -> tuple[int
 
 
 def _unique_names(header: list[str], place: str) -> list[str]:
-    """A distinct name for each column. Document columns may share a heading, and are told apart by trailing spaces."""
+    """Return a distinct name for each column. Document columns may share a heading, so trailing spaces are added."""
     names: list[str] = []
     for index, heading in enumerate(header):
         role = role_of(heading)
         if heading in names and role and role not in DOCUMENT_ROLES:
-            raise WorkbenchError(f'{place}: two columns are headed "{heading}". Rename one.')
+            raise WorkbenchError(f'{place}: two columns are named "{heading}". Rename one.')
         earlier_uses = header[:index].count(heading)
         names.append(heading + " " * earlier_uses)
     return names
@@ -64,14 +64,14 @@ def _unique_names(header: list[str], place: str) -> list[str]:
 def _row_record(place: str, names: list[str], cells: list[str]) -> Record:
     if any(cells[len(names) :]):
         raise WorkbenchError(
-            f"{place}: has {len(cells)} cells under {len(names)} headings. "
-            "Put quotes around a cell that holds the separator."
+            f"{place}: the row has {len(cells)} cells, but the header has {len(names)}. "
+            "Put quotes around a cell that contains the separator."
         )
     filled = ["" if cell in ("nan", "NaN") else cell for cell in cells[: len(names)]]  # a data frame's missing value
     fields = dict(zip_longest(names, filled, fillvalue=""))
     for name, cell in fields.items():
         if cell in _FORMULA_ERRORS and role_of(name):
-            raise WorkbenchError(f'{place}: "{name}" holds the error {cell}. Fix the formula.')
+            raise WorkbenchError(f'{place}: "{name}" contains the error {cell}. Fix the formula.')
     return Record(place, fields, is_table_row=True)
 
 
@@ -89,13 +89,13 @@ def table_records(
             header = cells
             names = _unique_names(header, place)
         elif cells == header:
-            note(f"{place} repeats the header, and is not a sample.")
+            note(f"{place} repeats the header, so it was skipped.")
         elif any(cells) and "".join(cells) != "```":  # a table that was copied from a chat ends with a code fence
             yield _row_record(place, names, cells)
 
 
 def _parsed_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[str], str]]:
-    """Each row's cells, and its last line. Spaces after a closing quote are allowed, which `csv` would refuse."""
+    """Yield each row's cells and its last line. Unlike `csv`, this allows spaces after a closing quote."""
     boundary = re.escape(separator)
     spaces_after_cell = re.compile(rf'((?:\A|{boundary}) *"(?:[^"]|"")*+") +(?={boundary}|\r|\n|\Z)')
     upcoming = iter(lines)
@@ -122,7 +122,7 @@ def _parsed_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[list[st
 
 
 def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped_rows: int) -> Iterator[NumberedRow]:
-    """Parse `lines`, which start at the header. Raises if the quoting is broken or the file is cut off."""
+    """Parse `lines`, which start at the header. Raise an error if the quoting is broken or the file is cut off."""
     number = skipped_rows
     width = 0
     try:
@@ -136,7 +136,9 @@ def _csv_rows(path: Path, lines: Iterable[str], separator: str, skipped_rows: in
                 )
             yield number, cells
     except csv.Error as error:
-        cause = "a quote is never closed, or the file is cut off" if "end of data" in str(error) else "a stray quote"
+        cause = (
+            "a quote is never closed, or the file is cut off" if "end of data" in str(error) else "a quote is misplaced"
+        )
         raise WorkbenchError(f'{path}, row {number + 1}: {cause}. Inside a quoted cell, write "" for ".') from error
 
 
@@ -146,7 +148,7 @@ def _split_line(line: str, separator: str) -> list[str]:
 
 
 def _best_separator(line: str, is_header: IsHeader) -> str:
-    """The separator that makes the line a header. Among equals, the one that gives the most cells."""
+    """Return the separator that makes the line a header. In a tie, choose the one that gives the most cells."""
 
     def merit(separator: str) -> tuple[bool, bool, int]:
         cells = _split_line(line, separator)

@@ -56,7 +56,7 @@ def _spans_in(fields: dict[str, Any]) -> list[Span]:
 
 
 def with_trace_unfolded(fields: dict[str, Any]) -> dict[str, Any]:
-    """If the object holds spans, it with their input, output and documents where it has none of its own."""
+    """Return the object with any missing input, output and documents filled in from its spans."""
     spans = _spans_in(fields)
     root = next((span for span in _outermost(spans) if _values(span, _INPUT)), None)
     if root is None:
@@ -71,7 +71,7 @@ def _is_span(fields: dict[str, Any]) -> bool:
 
 
 def without_inner_spans(records: Iterable[Record], note: Note) -> Iterator[Record]:
-    """Where each record is a span, keep the outermost of each trace. The others are steps towards its answer."""
+    """Keep only the outermost span of each trace, if the records are spans. Inner spans are intermediate steps."""
     records = iter(records)
     first = next(records, None)
     if first is None or not _is_span(first.fields):
@@ -88,4 +88,4 @@ def without_inner_spans(records: Iterable[Record], note: Note) -> Iterator[Recor
         documents = _retrieved(spans) if len(roots) == 1 else {}
         yield from (record._replace(fields=record.fields | documents) for record in trace if id(record.fields) in roots)
     if inner:
-        note(f"Only the outermost span of each trace is a response. Left out: {plural(inner, 'inner span')}.")
+        note(f"Only the outermost span of each trace is a response, which leaves out {plural(inner, 'inner span')}.")

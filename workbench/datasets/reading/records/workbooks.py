@@ -1,4 +1,4 @@
-"""Reading an XLSX workbook as records. Sheets with like headers are joined."""
+"""Reading an XLSX workbook as records. Sheets with similar headers are joined."""
 
 import datetime as dt
 import re
@@ -35,7 +35,7 @@ def _date_text(value: dt.datetime, number_format: str) -> str:
 
 
 def _number_text(value: int | float, number_format: str) -> str:
-    """A number with the zeros and the percent sign that its format shows. It is not rounded to fit the format."""
+    """Return a number with the zeros and percent sign that its format shows. It is not rounded to fit the format."""
     is_percentage = "%" in number_format
     number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
     number *= 100 if is_percentage else 1
@@ -51,7 +51,7 @@ def _number_text(value: int | float, number_format: str) -> str:
 
 
 def _cell_text(cell: Any) -> str:
-    """A cell's value as its author sees it, apart from dates, which become ISO."""
+    """Return a cell's value as its author sees it, except that dates are in ISO format."""
     value = cell.value
     if value is None:
         return ""
@@ -71,7 +71,7 @@ def _cell_text(cell: Any) -> str:
 
 
 def _sheet_rows(sheet: Any) -> Iterator[NumberedRow]:
-    """The rows that are not empty, each up to its last filled cell."""
+    """Yield the rows that are not empty, each up to its last filled cell."""
     sheet.reset_dimensions()  # some programs state a wrong size, which would hide rows
     for number, row in enumerate(sheet.iter_rows(), 1):
         # A stray formatted cell can lie a million rows down, or 16,000 columns to the right.
@@ -85,10 +85,10 @@ def _quoted(titles: Iterable[str]) -> str:
 
 
 def _headers_by_sheet(path: Path, workbook: Any, is_header: IsHeader, chosen: str | None) -> dict[str, list[str]]:
-    """The sheets that hold records, or else the first one."""
+    """Return the header of each sheet that contains records. If none does, return the first sheet with no header."""
     sheets = [sheet for sheet in workbook.worksheets if not chosen or sheet.title.casefold() == chosen.casefold()]
     if not sheets:
-        raise WorkbenchError(f'{path}: has no sheet "{chosen}", for --records. It has {_quoted(workbook.sheetnames)}.')
+        raise WorkbenchError(f'{path} has no sheet "{chosen}". Set --records to one of {_quoted(workbook.sheetnames)}.')
     headers = {}
     for sheet in sheets:
         top_rows = [cells for _, cells in islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)]
@@ -98,16 +98,16 @@ def _headers_by_sheet(path: Path, workbook: Any, is_header: IsHeader, chosen: st
 
 
 def _like_sheets(path: Path, headers: dict[str, list[str]], note: Note) -> dict[str, list[str]]:
-    """The sheets to join. Of unlike ones, those with responses are taken."""
+    """Return the sheets to join. If their headers differ, choose the sheets that have responses."""
     with_responses = {title: header for title, header in headers.items() if "response" in map(role_of, header)}
     for sheets in (headers, with_responses):
         shapes = {frozenset(map(role_of, header)).intersection(_MAIN_ROLES) for header in sheets.values()}
         if len(shapes) == 1:
             if len(headers) > 1:
-                note(f"{path}: read from {_quoted(sheets)}. --records NAME reads one sheet of your choice.")
+                note(f"{path}: the rows were read from {_quoted(sheets)}. To choose one sheet, use --records NAME.")
             return sheets
     raise WorkbenchError(
-        f"{path}: several sheets hold samples, under unlike headers ({_quoted(headers)}). Choose with --records NAME."
+        f"{path}: the sheets {_quoted(headers)} have different headers. Choose one with --records NAME."
     )
 
 
@@ -117,7 +117,7 @@ def xlsx_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > 2 * MAX_BYTES:
-                raise WorkbenchError(f"{path}: unpacks to more than the limit of 2 GB. Split it.")
+                raise WorkbenchError(f"{path}: the unpacked file exceeds the limit of 2 GB. Split it.")
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
             headers = _like_sheets(path, _headers_by_sheet(path, workbook, is_header, chosen), note)
@@ -126,7 +126,7 @@ def xlsx_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
         raise
     except Exception as error:  # openpyxl raises many kinds for a damaged file
         raise WorkbenchError(
-            f"{path}: not a readable XLSX workbook ({type(error).__name__}). Save it again."
+            f"{path} is not a readable XLSX workbook ({type(error).__name__}). Save it again."
         ) from error
 
     for title, rows in rows_by_sheet.items():

@@ -1,4 +1,7 @@
-"""Deciding what each of a sample's documents is to its question. A role needs evidence, and absence is none."""
+"""Deciding the role of each of a sample's documents.
+
+A role needs evidence, and a missing answer alone is not evidence.
+"""
 
 import re
 from collections.abc import Sequence
@@ -23,9 +26,9 @@ def _role_by_evidence(document: ParsedDocument, answer: Answer, wrong: Answer) -
 
 
 def _cannot_answer(text: str, question: str, answer: Answer, is_stated_elsewhere: bool) -> bool:
-    """Return whether a document that lacks the answer's words cannot be giving it in other words either.
+    """Return whether a document that lacks the answer's words also cannot contain a paraphrase of the answer.
 
-    A name or a number has no paraphrase, if another document shows that the file copies its answers from the text.
+    A name or a number cannot be paraphrased, if another document shows that the file copies its answers from the text.
     """
     stems = scoring.stems_of(text)
     spellings = [spelling for part in answer for spelling in part]

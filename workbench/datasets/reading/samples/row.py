@@ -40,7 +40,7 @@ _RGB_ANSWER_NAMES = ("answer", "expectedanswer", "expected", "ans")  # in these,
 _FINAL_RESULT = re.compile(r"\n#### *(-?\$?\d[\d,./]*)\s*\Z")  # the last line of a worked solution, as in GSM8K
 _DEEPEVAL_SEPARATOR = re.compile(r"(?<=[^\s|-])\|(?=[^\s|-])")
 _ID_SEPARATOR = re.compile(r"\s*[,;|\n]\s*")
-# A refusal is about what is known. "We cannot refund it" is an answer.
+# A refusal says that something is not known. "We cannot refund it" is an answer, not a refusal.
 _MAY_DECLINE = re.compile(
     r"(?i)know|answer|informa|idea|\b(?:say|tell|state|mention|specif|determin|sure|cover|document|context)"
     r"|[^\x00-\x7f]|\b(?:nicht|keine?|pas|non|s[eé]|puedo)\b"
@@ -55,7 +55,10 @@ def _is_mostly_chinese(text: str) -> bool:
 
 
 def language_of(question: str, document: str = "") -> str:
-    """Returns "zh" if the question has some Chinese, and it or its first document is mostly Chinese. Else "en"."""
+    """Return "zh" if the question has some Chinese, and it or its first document is mostly Chinese.
+
+    Otherwise return "en".
+    """
     if not _HAN.search(question):
         return "en"
     return "zh" if _is_mostly_chinese(question) or _is_mostly_chinese(document[:300]) else "en"
@@ -69,7 +72,10 @@ def _is_sentence(text: str) -> bool:
 
 
 def is_extractive(answer: Answer) -> bool:
-    """Whether a document that supports the answer would contain its words. With a sentence or a yes, it would not."""
+    """Return whether a supporting document would contain the answer's words.
+
+    That is not so for a sentence, or for a yes or no.
+    """
     if not answer:
         return False
     first_spellings = [part[0].strip() for part in answer]
@@ -91,7 +97,7 @@ def _has_objects(value: Any) -> bool:
 
 
 def _loosely(text: str) -> str:
-    """The text without its case, the spaces around it or a full stop, for comparing."""
+    """Normalise the text for comparison, by removing case, surrounding spaces and a final full stop."""
     return text.strip().casefold().rstrip(".")
 
 
@@ -103,7 +109,7 @@ class _SampleDocuments(NamedTuple):
     negative: tuple[str, ...] = ()
     positive_wrong: tuple[str, ...] = ()
     gold: tuple[str, ...] = ()
-    """Those that the file itself calls relevant."""
+    """The documents that the file itself marks as relevant."""
 
     @property
     def first_text(self) -> str:
@@ -119,7 +125,7 @@ class Row:
     layout: Layout
     options: ReadOptions
     position: int = 1
-    """The number of its record in the file, which stands in for a missing id."""
+    """The record's position in the file, which is used if it has no id."""
 
     @property
     def place(self) -> str:
@@ -128,7 +134,7 @@ class Row:
     # Fields by role
 
     def fields(self, role: str, parse_lists: bool = False) -> list[tuple[str, Any]]:
-        """The name and value of each of the role's columns that is not blank in this row.
+        """Return the name and value of each of the role's columns that is not blank in this row.
 
         With `parse_lists`, a list or an object that is written as text is parsed.
         """
@@ -142,7 +148,7 @@ class Row:
         return [(name.strip(), self._parsed(name.strip(), value)) for name, value in filled]
 
     def _parsed(self, name: str, value: Any) -> Any:
-        # In the columns that release 1 read, text in JSON stays text, and a broken list in a cell is an error.
+        # In the columns that release 0.1 read, text in JSON stays text, and a broken list in a cell is an error.
         strict = _is_rgb_column(name)
         if strict and not self.record.is_table_row:
             return value
@@ -151,7 +157,7 @@ class Row:
         return value if is_json_answer else parsed
 
     def field(self, role: str, parse_lists: bool = False) -> tuple[str, Any]:
-        """The name and value of the role's most reliable column that is not blank, or else the role and None."""
+        """Return the name and value of the role's most reliable non-blank column, or else the role and None."""
         filled = self.fields(role, parse_lists)
         if not filled:
             return role, None
@@ -174,7 +180,7 @@ class Row:
         if any(value != first_value for _, value in rivals):
             names = " and ".join(f'"{name}"' for name, _ in rivals)
             raise WorkbenchError(
-                f"{self.place}: {names} both give the {role}, and differ. Choose with --column {role}=HEADER."
+                f"{self.place}: {names} give different values for the {role}. Choose one with --column {role}=HEADER."
             )
 
     # The question
@@ -184,7 +190,7 @@ class Row:
         return choices_in(self.record.fields, columns) if columns else []
 
     def question(self) -> str:
-        """The question, followed by its multiple-choice options unless it lists them already."""
+        """Return the question, followed by its multiple-choice options unless it lists them already."""
         name, value = self.field("question")
         question = "" if value is None else parse_question(value, name, self.place)
         choices = self._choices()
@@ -194,7 +200,7 @@ class Row:
         return "\n".join([question, *lines])
 
     def _history(self) -> tuple[dict[str, str], ...]:
-        """The history column, or else the earlier messages in the question's column."""
+        """Return the history from its own column, or else from the earlier messages in the question's column."""
         name, turns = self.field("history", parse_lists=True)
         if turns is None:
             _, messages = self.field("question")
@@ -244,7 +250,7 @@ class Row:
         return result[1] if result else value
 
     def _is_in_rgb_form(self, name: str, value: Any) -> bool:
-        """Whether an answer is a single value or a list of parts, and not a list of alternatives or an object."""
+        """Return whether an answer is a single value or a list of parts, not a list of alternatives or an object."""
         if value in (None, []) or _has_objects(value):
             return False
         if not isinstance(value, list):
@@ -256,7 +262,7 @@ class Row:
         return plain_name(name) in _RGB_ANSWER_NAMES
 
     def answer(self) -> tuple[Answer, Any]:
-        """The expected answer, and the value that the file gave for it if that is in RGB's form (else None)."""
+        """Return the expected answer, and the value that the file gave for it if that is in RGB's form (else None)."""
         name, value = self.field("answer", parse_lists=True)
         if asserted := self._asserted_answer():
             return asserted, None
@@ -299,7 +305,7 @@ class Row:
     # Documents
 
     def _is_joined_by_deepeval(self, name: str, value: Any) -> bool:
-        """Whether the value may be several documents with bars between them, as DeepEval joins them."""
+        """Return whether the value may be several documents with bars between them, as DeepEval joins them."""
         if name not in ("context", "retrieval_context") or not isinstance(value, str):
             return False
         is_markdown_table = "|\n" in value
@@ -355,7 +361,7 @@ class Row:
         return self._wrong_answers() or ((tuple(dict.fromkeys(own)),) if own else ())
 
     def _groups(self) -> tuple[tuple[str, ...], ...]:
-        """The relevant documents in groups, if "positive" is a list of lists as in RGB's integration data."""
+        """Return the relevant documents in groups, if "positive" is a list of lists as in RGB's integration data."""
         items = []
         for name, value in self.fields("positive", parse_lists=True):
             if is_rgb_positive_column(name):
@@ -364,7 +370,7 @@ class Row:
             return ()
         if not all(isinstance(item, list) and item for item in items):
             raise WorkbenchError(
-                f'{self.place}: "positive" must be all documents, or all groups with a document in each.'
+                f'{self.place}: "positive" must contain either only documents, or only non-empty groups of documents.'
             )
         groups = []
         for item in items:
@@ -373,7 +379,7 @@ class Row:
         return tuple(groups)
 
     def _sample_documents(self, answer: Answer, groups: tuple[tuple[str, ...], ...]) -> _SampleDocuments:
-        """The documents of the columns that give their role, followed by those of the general columns."""
+        """Return the documents from the columns with a specific role, followed by those from the general columns."""
         positive = () if groups else self._texts("positive")
         gold = tuple(text for group in groups for text in group) or positive
         negative = self._texts("negative")
@@ -384,7 +390,7 @@ class Row:
             if document.text not in placed:
                 placed.add(document.text)
                 by_role[document.role].append(document.text)
-        # The file gave the undecided ones as this question's context, so they are never sent as noise.
+        # The file gives the documents of unknown role as this question's context, so they are never sent as noise.
         positive += () if groups else (*by_role["relevant"], *by_role["unknown"])
         negative += tuple(by_role["noise"])
         positive_wrong += tuple(by_role["false"])
@@ -397,7 +403,7 @@ class Row:
         return tuple(one for item in as_list(value) for one in parse_spellings(item, name, self.place))
 
     def _listed_ids(self) -> dict[str, str]:
-        """The ids of a column that has one for each document, in the documents' order."""
+        """Return each document's id by its text, from a column that lists the ids in the documents' order."""
         listed = self.value("document_ids", parse_lists=True)
         if not isinstance(listed, list):
             return {}
@@ -408,7 +414,7 @@ class Row:
         return {text: encodable(str(id)) for text, id in zip(texts, listed, strict=True) if id}
 
     def _document_ids(self) -> dict[str, str]:
-        """The id of each document that has one, by its text."""
+        """Return the id of each document that has one, by its text."""
         ids = self._listed_ids()
         for role in DOCUMENT_ROLES:
             if all(_is_list_of_texts(value) for _, value in self.fields(role)):
@@ -445,7 +451,7 @@ class Row:
         return Settings(tags)
 
     def sample(self, dataset: str) -> Sample:
-        """The row as a sample, whose question and answer may be empty."""
+        """Return the row as a sample, whose question and answer may be empty."""
         answer, answer_as_given = self.answer()
         question = self.question()
         instruction_ids = self.value("instruction_id_list", parse_lists=True)
@@ -488,7 +494,7 @@ class Row:
 
 
 class TwinNumbering:
-    """Tells apart a file's samples that ask the same question and expect different things, by setting `twin`."""
+    """A counter that sets `twin`, to distinguish samples that have the same question but expect different things."""
 
     def __init__(self) -> None:
         self._expectations_by_key: dict[str, list[object]] = {}

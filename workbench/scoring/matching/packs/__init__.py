@@ -1,4 +1,4 @@
-"""The languages whose rejections and error flags can be read, and telling which of them a text may be in."""
+"""The language packs for detecting rejections and error flags, and the choice of packs for a text."""
 
 import re
 from pathlib import Path
@@ -14,14 +14,14 @@ _PHRASE_NAMES = [phrase.name for pack in PACKS.values() for phrase in pack.phras
 NAMES = tuple(dict.fromkeys([*_PHRASE_NAMES, *(text for text, _ in en_patterns.FUZZY)]))
 
 _ENGLISH_ENDING = re.compile(r"[a-z]{4}(?:ed|ly|ght)\b")
-# Some of these stand in other languages too, but hardly two of them.
+# Some of these words occur in other languages too, but rarely two of them together.
 _ALSO_ENGLISH = frozenset(
     ["on", "at", "to", "for", "his", "her", "its", "their", "took", "won", "been", "will", "said"]
 )
 _WORD = re.compile(r"[^\W\d_]+")
 _OTHER_SCRIPT = re.compile("[\u0370-\u03ff\u0500-\u1cff]")
 _NOT_RUSSIAN = re.compile("[іїєґўјљњћџ]")
-# Whoever declines says "not". These are the words for it in some languages that have no pack.
+# A rejection nearly always contains "not". These are the words for it in some languages that have no pack.
 _NOT = "niet geen nie brak ikke ingen inte ej ei nem nincs nu tidak bukan degil yok khong nelze neni nemohu nema hindi"
 _OTHER_NEGATIONS = frozenset(_NOT.split())
 
@@ -33,7 +33,7 @@ def _may_be_in(pack: Pack, text: str, words: set[str], english_words: int) -> bo
 
 
 def languages_of(text: str) -> tuple[str, ...]:
-    """The packs to read folded `text` with. English always counts, since models fall back on it."""
+    """Return the packs to read folded `text` with. English is always included, since models fall back to it."""
     words = set(_WORD.findall(text[:2000]))
     english_words = len(words & PACKS["en"].common)
     return tuple(code for code, pack in PACKS.items() if code == "en" or _may_be_in(pack, text, words, english_words))
@@ -44,7 +44,7 @@ def _known_words(words: list[str]) -> int:
 
 
 def lacks_a_pack(text: str, question: str) -> bool:
-    """Whether folded `text` seems to be in a language that no pack reads."""
+    """Return whether folded `text` seems to be in a language that no pack reads."""
     text = text[:1000]
     if not text.isascii():
         if len(_OTHER_SCRIPT.findall(text)) > len(text) / 5 or _NOT_RUSSIAN.search(text):
@@ -67,5 +67,5 @@ def lacks_a_pack(text: str, question: str) -> bool:
 
 
 def any_word(kind: str) -> str:
-    """A pattern for what the packs' `Words` give under this name."""
+    """Return a pattern that matches the named field of any pack's `Words`."""
     return "|".join(filter(None, (getattr(pack.words, kind) for pack in PACKS.values())))
