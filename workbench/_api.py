@@ -1,4 +1,4 @@
-"""The public functions, which `workbench` exports. docs/python.md is their manual."""
+"""The public functions, which `workbench` exports. They are documented in docs/python.md."""
 
 import asyncio
 import inspect
@@ -87,7 +87,7 @@ _P = ParamSpec("_P")
 
 
 def _checked(function: Callable[_P, _T]) -> Callable[_P, _T]:
-    """Arguments of the wrong type raise WorkbenchError."""
+    """Wrap a function so that arguments of the wrong type raise WorkbenchError."""
     config = ConfigDict(defer_build=True, revalidate_instances="always")
     validated = validate_call(config=config)(function)
     names = list(inspect.signature(function).parameters)
@@ -111,7 +111,7 @@ def _store(db: Place | None, write: bool) -> Store:
     return Store(database_path(fspath(db) if db else None), write=write)
 
 
-def _several(value: Any) -> tuple[Any, ...]:
+def _as_tuple(value: Any) -> tuple[Any, ...]:
     return (value,) if isinstance(value, str | int | float) else tuple(value)
 
 
@@ -124,7 +124,7 @@ def load_samples(
     unanswerable: str | None = None,
     records: str | None = None,
 ) -> list[Sample]:
-    """The samples of a named dataset or a file. `columns` gives headers by role."""
+    """Load the samples of a named dataset or a file. `columns` maps each role to a column name."""
     options = ReadOptions.checked(columns=columns, answers=answers, unanswerable=unanswerable, records=records)
     return list(load_dataset(fspath(data), options))
 
@@ -138,7 +138,7 @@ def score(
     answer: str | Sequence[str | Sequence[str | int]] | None = None,
     documents: Sequence[str] = (),
 ) -> Verdict:
-    """Score one response, against a sample or against a question and answer. Needs no database."""
+    """Score one response against a sample, or against a question and answer. No database is needed."""
     if sample is None:
         parts = answer if isinstance(answer, str | None) else [p if isinstance(p, str) else list(p) for p in answer]
         sample = stated_sample("score()", {"question": question, "answer": parts, "response": response})
@@ -162,7 +162,7 @@ async def _carry_out(execution: Execution) -> int:
 async def run_async(
     models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
 ) -> int:
-    """Like `run`, in the running event loop."""
+    """Do the same as `run`, in the event loop that is already running."""
     token = CALLERS_LOOP.set(True)
     try:
         return await _run(models, data, db, options)
@@ -195,7 +195,7 @@ def _as_json(subject: Subject) -> dict[str, Any]:
 
 def _report(store: Store, run: int | None, targets: str | Iterable[str], scoring: str, by: str | None) -> Report:
     bring_to_same_rules(store, [get_run(store, run).id], load_config().phrases, _log.warning)
-    return build_report(store, run, load_config().phrases, _several(targets), check_scoring(scoring), by)
+    return build_report(store, run, load_config().phrases, _as_tuple(targets), check_scoring(scoring), by)
 
 
 @_checked
@@ -207,7 +207,7 @@ def report(
     scoring: str = "final",
     by: str | None = None,
 ) -> dict[str, Any]:
-    """What `report --format json` prints, for a run or the latest."""
+    """Return what `report --format json` prints, for the given run or else the latest one."""
     with _store(db, write=False) as store:
         return _as_json(_report(store, run, targets, scoring, by))
 
@@ -222,12 +222,12 @@ def render_report(
     scoring: str = "final",
     by: str | None = None,
 ) -> str:
-    """The report as "table", "json", "md", "html", "csv" or "latex"."""
+    """Return the report as text. `format` is "table", "json", "md", "html", "csv" or "latex"."""
     with _store(db, write=False) as store:
         return render(store, _report(store, run, targets, scoring, by), format)
 
 
-def _spelled(value: Any) -> str:
+def _setting_as_text(value: Any) -> str:
     try:
         return value_as_typed(value)
     except TypeError:
@@ -245,13 +245,15 @@ def compare(
     b: Mapping[str, Any] | None = None,
     metric: str | Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """What `compare --format json` prints. `a` and `b` choose the sides, as in {"passages": 3}."""
-    for_a, for_b = (tuple(f"{name}={_spelled(value)}" for name, value in (side or {}).items()) for side in (a, b))
+    """Return what `compare --format json` prints. `a` and `b` choose the sides, as in {"passages": 3}."""
+    for_a, for_b = (
+        tuple(f"{name}={_setting_as_text(value)}" for name, value in (side or {}).items()) for side in (a, b)
+    )
     with _store(db, write=False) as store:
         sides = Sides((first,) if second is None else (first, second), for_a, for_b)
         bring_to_same_rules(store, sides.runs, load_config().phrases, _log.warning)
         return _as_json(
-            compare_sides(store, sides, check_scoring(scoring), _several(metric or ()), look_at_others=True)
+            compare_sides(store, sides, check_scoring(scoring), _as_tuple(metric or ()), look_at_others=True)
         )
 
 
@@ -259,9 +261,9 @@ def compare(
 def board(
     runs: RunId | Iterable[RunId] = (), *, db: Place | None = None, scoring: str = "final", by: str | None = None
 ) -> dict[str, Any]:
-    """What `board --format json` prints, for these runs or for all."""
+    """Return what `board --format json` prints, for the given runs or else for all runs."""
     with _store(db, write=False) as store:
-        run_ids = _several(runs)
+        run_ids = _as_tuple(runs)
         bring_to_same_rules(store, run_ids, load_config().phrases, _log.warning)
         return _as_json(build_board(store, run_ids, check_scoring(scoring), by))
 
@@ -278,7 +280,7 @@ def build_dataset(
     replace: bool = False,
     db: Place | None = None,
 ) -> dict[str, Any]:
-    """Make a dataset from a folder of documents. Returns what `data build --format json` prints."""
+    """Build a dataset from a folder of documents, and return what `data build --format json` prints."""
     spec = RunSpec(()).changed(models=model or None, limit=limit, max_cost=max_cost)
     building = Building(Path(docs), name, Path(questions) if questions else None, spec, replace, lambda *_: None)
 
@@ -293,9 +295,9 @@ def build_dataset(
 
 @_checked
 def agreement(runs: RunId | Iterable[RunId] = (), *, db: Place | None = None) -> dict[str, Any]:
-    """Each scoring against the labels, as "rows", and kappa between people, as "between"."""
+    """Return how well each scoring agrees with the labels ("rows"), and the kappa between people ("between")."""
     with _store(db, write=False) as store:
-        rows, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in _several(runs))))
+        rows, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in _as_tuple(runs))))
     return {"rows": list(map(asdict, rows)), "between": list(map(asdict, between))}
 
 
@@ -315,7 +317,7 @@ def gate(*names: str, db: Place | None = None, update_baseline: bool = False) ->
 
 
 def assert_gate(*names: str, db: Place | None = None) -> None:
-    """For a test: run the project's experiments, and raise AssertionError with the summary unless all pass."""
+    """Run the project's experiments in a test, and raise AssertionError with the summary if any fails."""
     __tracebackhide__ = True  # pytest then shows the caller's line
     results = _wait_for(_run_gate(names, db, update=False))
     if not all(result.passed for result in results):

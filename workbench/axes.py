@@ -1,4 +1,7 @@
-"""What an experiment can vary. Flags, forms, JSON, captions and pairing all read these declarations."""
+"""The settings that an experiment can vary.
+
+Flags, forms, JSON, captions and the pairing of results all use these declarations.
+"""
 
 import json
 import math
@@ -54,12 +57,12 @@ class Axis:
     name: str
     about: str
     parse: Callable[[str], Any]
-    """Raises ValueError with what the value must be."""
+    """The parser for typed text. It raises ValueError with a description of the valid values."""
     default: Any = None
     unset: str = ""
     """What a default of None means, in words."""
     of_model: bool = False
-    """True for a parameter of the model. False for a factor, which applies to the tasks that list it."""
+    """Whether this is a parameter of the model. If not, it is a factor, which applies to the tasks that list it."""
     choices: tuple[str, ...] = ()
 
     @property
@@ -67,7 +70,7 @@ class Axis:
         return f"--{self.name.replace('_', '-')}"
 
     def read(self, given: Any) -> Any:
-        """Parse and check a value that was typed, or that a program or a file gave."""
+        """Parse and check a value that was typed, passed by a program or read from a file."""
         if given is None or given == "default":
             return self.default
         if self.parse is json_or_text and not isinstance(given, str):
@@ -82,8 +85,13 @@ _POSITIONS = ("first", "middle", "last")
 AXES = {
     axis.name: axis
     for axis in (
-        Axis("passages", "documents per request; 0 is closed-book", number_between(int, 0, 1000), 5),
-        Axis("correct", "the share of true documents among false ones", number_between(float, 0, 1), 0.0),
+        Axis(
+            "passages",
+            "the number of documents per request; 0 sends none (closed-book)",
+            number_between(int, 0, 1000),
+            5,
+        ),
+        Axis("correct", "the share of true documents mixed in with the false ones", number_between(float, 0, 1), 0.0),
         Axis(
             "position",
             "where the relevant documents go: first, middle or last",
@@ -93,7 +101,7 @@ AXES = {
         ),
         Axis(
             "seed",
-            "shuffles each sample differently",
+            "the random seed for shuffling each sample's documents",
             number_between(int, -(2**63), 2**63 - 1),
             unset="the paper's order",
         ),
@@ -101,14 +109,14 @@ AXES = {
             "temperature",
             "the sampling temperature",
             number_between(float, 0, 2),
-            unset="the model's own",
+            unset="the model's default",
             of_model=True,
         ),
         Axis(
             "max_tokens",
-            "the output limit",
+            "the maximum number of output tokens",
             number_between(int, 1, 10**7),
-            unset="the task's, and more if reasoning needs it",
+            unset="set by the task; raised if reasoning needs more",
             of_model=True,
         ),
     )
@@ -117,7 +125,7 @@ _RESERVED_NAMES = ("model", "messages", "stream", "stream_options", "prompt", "t
 
 
 def parameter(name: str) -> Axis:
-    """The axis for a model's parameter. An unknown name is passed on, for the provider to accept or not."""
+    """Return the axis for a model parameter. An unknown name is passed to the provider, which may reject it."""
     identifier = name.replace("-", "_")
     if name in _RESERVED_NAMES or not identifier.isidentifier():
         raise WorkbenchError(f'"{name}" cannot be set as a parameter. Write one like top_p=0.9.')
@@ -130,12 +138,12 @@ def parameter(name: str) -> Axis:
 
 
 def axis_named(name: str) -> Axis:
-    """The declared axis of that name, or else a parameter of the model."""
+    """Return the declared axis with this name. Any other name is treated as a parameter of the model."""
     return AXES.get(name.replace("-", "_")) or parameter(name)
 
 
 def split_pair(text: str, flag: str, example: str) -> tuple[str, str]:
-    """Split NAME=VALUE. `flag` and `example` are for the error."""
+    """Split NAME=VALUE. `flag` and `example` are used in the error message."""
     name, _, value = text.partition("=")
     name = name.strip()
     value = value.strip()

@@ -1,4 +1,7 @@
-"""The options of a run, declared once. The flags, the Python API, the TUI's form and the project file all read this."""
+"""The options of a run, declared once.
+
+The flags, the Python API, the TUI's form and the project file all use these declarations.
+"""
 
 import json
 import os
@@ -29,13 +32,13 @@ class RunOption:
     about: str
     group: Group
     parse: Callable[[Any], Any]
-    """From what was typed or passed; for a list, from one item. Raises ValueError with what the value must be."""
+    """The parser for the value, or for one item of a list. It raises ValueError to describe the valid values."""
     shape: Shape = "value"
     default: Any = None
     unset: str = ""
     """What the default means, in words."""
     singular: str = ""
-    """The flag's name, where it is not the option's."""
+    """The name of the flag, if it differs from the name of the option."""
     metavar: str = "VALUE"
     choices: tuple[str, ...] = ()
     comma_separated: bool = False
@@ -49,7 +52,7 @@ class RunOption:
         return self.unset or ", ".join(self.texts(self.default))
 
     def read(self, given: Any) -> Any:
-        """The checked value. None stands for the default."""
+        """Parse and check a value. Return the default if the value is None."""
         if given is None:
             return self.default
         if self.shape != "list":
@@ -67,7 +70,7 @@ class RunOption:
             raise WorkbenchError(f"{self.flag} must be {error}, not {shown}.") from None
 
     def texts(self, value: Any) -> list[str]:
-        """The value as it would be typed: one text for each use of the flag."""
+        """Format the value as it would be typed, with one string for each use of the flag."""
         if value is None:
             return []
         if self.shape == "list":
@@ -116,7 +119,7 @@ def _rate(given: Any) -> float:
 
 
 def _pairs(given: Any, flag: str, example: str) -> list[tuple[str, Any]]:
-    """From a mapping, or from texts like NAME=VALUE."""
+    """Return (name, value) pairs from a mapping, or from strings like NAME=VALUE."""
     if isinstance(given, Mapping):
         return [(_text(name), value) for name, value in given.items()]
     return [split_pair(_text(item), flag, example) for item in _items(given)]
@@ -127,7 +130,7 @@ def _axis_value(axis: Axis, given: Any) -> Any:
     try:
         json.dumps(value, sort_keys=True)
     except (TypeError, ValueError):
-        raise ValueError("made of values that JSON can hold") from None
+        raise ValueError("a value that can be written as JSON") from None
     return value
 
 
@@ -137,7 +140,7 @@ def _parameters(given: Any) -> dict[str, Any]:
 
 
 def _swept_values(text: str) -> list[Any]:
-    """A value may be JSON that holds commas."""
+    """Split a list of values at its commas, except for commas inside a JSON value."""
     if "{" in text or "[" in text:
         listed = json_or_text(f"[{text}]")
         if isinstance(listed, list):
@@ -159,7 +162,7 @@ def _sweeps(given: Any) -> dict[str, list[Any]]:
 
 
 def _columns(given: Any) -> dict[str, str]:
-    """An empty header says that no column has the role."""
+    """Return the column name for each role. An empty name means that no column has that role."""
     if isinstance(given, Mapping):
         return {_text(role): _text(header) for role, header in given.items()}
     pairs = [_text(item).partition("=") for item in _items(given)]
@@ -176,7 +179,7 @@ _DECLARED = (
     RunOption("data", "a dataset's name, or a file", "What to run", _text, default="starter", metavar="NAME|FILE"),
     RunOption(
         "tasks", "noise, rejection, integration, counterfactual, ifeval or cases", "What to run", _text, "list", (),
-        unset="all that the data serves", singular="task", metavar="TASK", comma_separated=True,
+        unset="every task that the dataset supports", singular="task", metavar="TASK", comma_separated=True,
     ),
     RunOption(
         "noise", "the share of documents that are noise, as in 0,0.4", "What to run", _rate, "list", (),
@@ -186,33 +189,37 @@ _DECLARED = (
         "prompts", "a prompt's name, or a TOML file", "What to run", _text, "list", ("default",),
         singular="prompt", metavar="NAME|FILE",
     ),
-    RunOption("paper", "every column of the paper's tables, and nothing else", "What to run", _switch, "switch", False),
+    RunOption("paper", "run exactly what the RGB paper's tables need", "What to run", _switch, "switch", False),
     RunOption(
-        "columns", "which column has a role, as in question=Task", "Reading the file", _columns, "pairs", {},
-        unset="inferred", singular="column", metavar="ROLE=HEADER",
+        "columns", "the column to use for a role, as in question=Task", "Reading the file", _columns, "pairs", {},
+        unset="detected automatically", singular="column", metavar="ROLE=HEADER",
     ),
     RunOption(
-        "answers", "whether a list of answers gives alternatives, or parts", "Reading the file", one_of("any", "all"),
-        unset="by the column's name", choices=("any", "all"), metavar="any|all",
+        "answers", "whether any one of the listed answers is enough, or all are needed", "Reading the file",
+        one_of("any", "all"), unset="detected from the column name", choices=("any", "all"), metavar="any|all",
     ),
     RunOption(
-        "unanswerable", "which questions should be rejected, by their answer", "Reading the file", _text,
-        unset="those that the file marks", metavar="blank|all|none|TEXT",
+        "unanswerable", "the expected answer that marks a question as unanswerable", "Reading the file", _text,
+        unset="as marked in the file", metavar="blank|all|none|TEXT",
     ),
     RunOption(
-        "records", "the sheet, or the list, that holds the records", "Reading the file", _text,
-        unset="found by their headers", metavar="NAME",
+        "records", "the sheet or list that contains the records", "Reading the file", _text,
+        unset="detected from the column names", metavar="NAME",
     ),
-    RunOption("limit", "samples for each task and noise rate", "Samples", _count(10**9), unset="all", metavar="N"),
-    RunOption("unseen", "only samples that these models have never been asked", "Samples", _switch, "switch", False),
-    RunOption("repeats", "independent requests per sample", "Samples", _count(1000), default=1, metavar="N"),
-    RunOption("pause", "seconds between repeats", "Samples", _amount(0, 86400), unset="none", metavar="SECONDS"),
     RunOption(
-        "parameters", "any other parameter, as in reasoning_effort=low", "Model", _parameters, "pairs", {},
+        "limit", "the number of samples per task and noise rate", "Samples", _count(10**9), unset="all", metavar="N"
+    ),
+    RunOption("unseen", "use only samples that these models have not seen yet", "Samples", _switch, "switch", False),
+    RunOption("repeats", "the number of requests per sample", "Samples", _count(1000), default=1, metavar="N"),
+    RunOption(
+        "pause", "seconds to wait between repeats", "Samples", _amount(0, 86400), unset="none", metavar="SECONDS"
+    ),
+    RunOption(
+        "parameters", "any other model parameter, as in reasoning_effort=low", "Model", _parameters, "pairs", {},
         unset="none", singular="param", metavar="KEY=VALUE",
     ),
     RunOption(
-        "vary", "a sweep over a setting, as in passages=3,10", "Model", _sweeps, "pairs", {},
+        "vary", "several values to try for a setting, as in passages=3,10", "Model", _sweeps, "pairs", {},
         unset="none", metavar="NAME=A,B",
     ),
     RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
@@ -222,17 +229,18 @@ _DECLARED = (
         unset="none", singular="scorer", metavar="NAME", comma_separated=True,
     ),
     RunOption(
-        "targets", "to meet, as in accuracy=90 or latency=2", "Checks", _text, "list", (),
+        "targets", "a target that the run must meet, as in accuracy=90 or latency=2", "Checks", _text, "list", (),
         unset="none", singular="target", metavar="METRIC=VALUE",
     ),
     RunOption(
-        "concurrency", "requests at once, per model", "Sending", _count(1000),
-        unset="8, or fewer on this machine", metavar="N",
+        "concurrency", "the number of parallel requests per model", "Sending", _count(1000),
+        unset="8, or fewer for local models", metavar="N",
     ),
     RunOption(
-        "max_cost", "dollars at which the run stops", "Sending", _amount(0, 10**9), unset="no limit", metavar="DOLLARS"
+        "max_cost", "the cost in dollars at which the run stops", "Sending", _amount(0, 10**9),
+        unset="no limit", metavar="DOLLARS",
     ),
-    RunOption("fresh", "ask anew instead of reusing stored responses", "Sending", _switch, "switch", False),
+    RunOption("fresh", "send new requests; do not reuse stored responses", "Sending", _switch, "switch", False),
     RunOption("until_decided", "stop each comparison once it has a winner", "Sending", _switch, "switch", False),
     RunOption("name", "a name for the run", "This run", _text, default="", unset="none", metavar="TEXT"),
 )  # fmt: skip
@@ -245,7 +253,7 @@ def _axis_option(axis: Axis) -> RunOption:
 
 
 def run_options() -> dict[str, RunOption]:
-    """Every option by name, group by group."""
+    """Return every option by name, ordered by group."""
     options = [*map(_axis_option, AXES.values()), *_DECLARED]
     groups = get_args(Group)
     return {option.name: option for option in sorted(options, key=lambda option: groups.index(option.group))}

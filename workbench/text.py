@@ -1,4 +1,4 @@
-"""Making foreign text safe to store and show, and spelling figures the same way everywhere."""
+"""Helpers that make untrusted text safe to store and show, and that format numbers the same way everywhere."""
 
 import hashlib
 import json
@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-# One character for one, so that highlight offsets survive.
+# Each character is replaced by exactly one character, so that the offsets of highlights stay valid.
 _VISIBLE = {
     **{code: 0x2400 + code for code in range(0x20) if code != 0x0A},
     **dict.fromkeys([*range(0x80, 0xA0), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD),
-    **dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),  # reorder text on screen
+    **dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD),  # these reorder text
     **dict.fromkeys([0x09, 0x0D], 0x20),
     **dict.fromkeys([0x2028, 0x2029], 0x0A),
     0x7F: 0x2421,
@@ -21,7 +21,7 @@ _METRIC_TITLES = {"mrr": "MRR", "ndcg": "nDCG", "refusal_rate": "needless reject
 
 
 def visible(text: str) -> str:
-    """`text` at the same length, with everything that a terminal would obey made visible."""
+    """Replace terminal control characters with visible ones. The length of the text does not change."""
     return text if text.isprintable() else text.translate(_VISIBLE)
 
 
@@ -31,7 +31,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def encodable(text: str) -> str:
-    """Join split surrogate pairs and replace lone ones, which UTF-8 cannot hold."""
+    """Join split surrogate pairs and replace lone surrogates, which UTF-8 cannot encode."""
     if not text.isascii():
         try:
             text.encode()  # several times faster than searching for them
@@ -45,7 +45,7 @@ def to_json(value: object) -> str:
 
 
 def escaped_json(text: str) -> str:
-    """So that no reader splits a line inside a string, and no terminal obeys one."""
+    """Escape the characters that a reader could take for a line break, or a terminal for a control code."""
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda char: f"\\u{ord(char[0]):04x}", text)
 
 
@@ -54,7 +54,7 @@ def json_line(value: object) -> str:
 
 
 def digest(*parts: str) -> str:
-    """A content key. Databases hold these, so the recipe must never change."""
+    """Return a hash of the parts. These hashes are stored in databases, so the algorithm must never change."""
     joined = "".join(f"{len(part)}:{part}" for part in parts)
     return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
@@ -84,17 +84,17 @@ def dollars(value: float | None) -> str:
 
 
 def per_thousand(cost: float | None) -> str:
-    """What 1,000 requests cost, from the cost of one."""
+    """Format the cost of 1,000 requests, given the cost of one."""
     return dollars(None if cost is None else cost * 1000)
 
 
 def listed(words: Sequence[str]) -> str:
-    """As in "a, b and c"."""
+    """Join words into a list, as in "a, b and c"."""
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def listed_briefly(words: Sequence[str], most: int = 3) -> str:
-    """As in "a, b, c and 7 more"."""
+    """Join the first few words into a list, as in "a, b, c and 7 more"."""
     if len(words) <= most:
         return listed(words)
     return listed([*words[:most], f"{len(words) - most:,} more"])
@@ -110,7 +110,7 @@ def clock(duration: float) -> str:
 
 
 def duration(length: float) -> str:
-    """Roughly, from seconds."""
+    """Format a number of seconds as a rough duration, such as "3 min"."""
     if length < 90:
         return f"{length:.0f} s"
     return f"{length / 60:.0f} min" if length < 5400 else f"{length / 3600:.1f} h"

@@ -1,4 +1,4 @@
-"""The command line. Commands import what they need when they run, so that `--help` stays instant."""
+"""The command-line interface. Commands import what they need when they run, so that `--help` stays fast."""
 
 import gc
 import os
@@ -27,7 +27,7 @@ Shell completion (bash; also zsh_source, fish_source):
 
 
 def _prepare_to_ask() -> None:
-    """Ask about a project's variables if a person is at the terminal, and otherwise only name them."""
+    """Set up consent for a project's environment variables: ask at a terminal, and otherwise only list them."""
     if not Path("rgb-workbench.toml").exists():  # saves importing the config module
         return
     from workbench import consent
@@ -55,7 +55,7 @@ def _prepare_to_ask() -> None:
 def cli(context: click.Context, models: tuple[str, ...], data: str | None, task: str | None) -> None:
     """Find out how language models behave when retrieval goes wrong.
 
-    Alone, it opens the workbench. The commands do the same work without a terminal.
+    Without a command, this opens the interactive workbench. The commands do the same work in scripts and CI.
     """
     if context.invoked_subcommand:
         if models or data or task:
@@ -64,7 +64,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, task:
         _prepare_to_ask()
         return
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
-        say("The workbench needs a terminal, and has none here. These commands work without one.\n")
+        say("The interactive workbench needs a terminal, but none was found. These commands work without one.\n")
         click.echo(context.get_help())
         return
     from workbench.tui import launch
@@ -79,11 +79,11 @@ for _module in (running, runs, reporting, project, scoring, transfer, inspecting
 
 def _utf8(stream: Any, errors: str) -> None:
     if hasattr(stream, "reconfigure"):
-        stream.reconfigure(encoding="utf-8", errors=errors, newline="")  # or on Windows CSV's \r\n becomes \r\r\n
+        stream.reconfigure(encoding="utf-8", errors=errors, newline="")  # else Windows writes CSV's \r\n as \r\r\n
 
 
 def main() -> None:
-    # Importing an SDK makes many objects and no garbage. Collecting less often saves a tenth of a short run.
+    # Importing an SDK creates many objects but no garbage. Collecting less often makes a short run 10% faster.
     gc.set_threshold(50_000, 20, 100)
     _utf8(sys.stdout, "replace")
     _utf8(sys.stderr, "backslashreplace")
@@ -102,7 +102,7 @@ def main() -> None:
     except OSError as error:
         if not isinstance(error, BrokenPipeError):
             say(f"Error: {error.filename or 'the output'}: {error.strerror}.")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # otherwise Python fails again when it flushes at exit
         status = 2
-    gc.freeze()  # nothing is left worth collecting, and exit would spend 0.2 s looking
+    gc.freeze()  # skips the garbage collection at exit, which takes 0.2 s and is not needed
     sys.exit(status)

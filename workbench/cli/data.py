@@ -1,4 +1,4 @@
-"""`data list|fetch|add|build|check`."""
+"""The `data` command and its subcommands: list, fetch, add, build and check."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -22,7 +22,7 @@ def data() -> None:
 @data.command("list", epilog=examples("data list"))
 @options.stack(options.listing_format, options.database)
 def list_(format: str) -> None:
-    """List the datasets that --data knows by name."""
+    """List the named datasets that --data accepts."""
     from workbench.datasets.loading import list_datasets
     from workbench.reports.blocks import Table
 
@@ -32,7 +32,7 @@ def list_(format: str) -> None:
     else:
         show(
             Table(
-                ["name", "about", "state"],
+                ["name", "description", "state"],
                 [[e.name, e.about, e.state] for e in entries],
             )
         )
@@ -62,11 +62,14 @@ def fetch_with_progress(names: tuple[str, ...], origin: str | None) -> None:
 
 @data.command(epilog=examples("data add questions.xlsx --name support"))
 @click.argument("file", type=options.FILE)
-@click.option("--name", help="Default: the file's name.")
-@click.option("--replace", is_flag=True, help="Replace a dataset of that name.")
+@click.option("--name", help="The name of the dataset. Default: the file's name.")
+@click.option("--replace", is_flag=True, help="Replace an existing dataset with the same name.")
 @options.stack(options.reading, options.database)
 def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
-    """Check a file, and keep a copy by name, with how it is to be read."""
+    """Check a file, and save a copy as a named dataset.
+
+    The options for reading the file are saved with it.
+    """
     from workbench.datasets.loading import add_dataset
 
     dataset = add_dataset(file, name, replace, options.read_options(how))
@@ -86,15 +89,23 @@ def add(file: Path, name: str | None, replace: bool, **how: Any) -> None:
     required=True,
     type=click.Path(path_type=Path),
     metavar="FOLDER",
-    help="Text, HTML, PDF, DOCX, or chunks as JSON Lines.",
+    help="A folder of text, HTML, PDF or DOCX files, or of chunks in JSON Lines.",
 )
-@click.option("--questions", type=options.FILE, help="Questions with their answers. Then no model is needed.")
-@click.option("-m", "--model", metavar="MODEL", help="Without --questions: the model that writes them.")
-@click.option("--name", required=True, help="What --data will know it by.")
-@click.option("--limit", type=int, help="Questions to take, or to ask the model for. Default: all; 50 of a model.")
-@click.option("--replace", is_flag=True, help="Replace a dataset of that name.")
+@click.option("--questions", type=options.FILE, help="A file of questions and answers. With it, no model is needed.")
 @click.option(
-    "-o", "--output", type=options.FILE, callback=options.writable, help="Write a copy of the dataset here too."
+    "-m", "--model", metavar="MODEL", help="The model that writes the questions, if --questions is not given."
+)
+@click.option("--name", required=True, help="The name of the new dataset, for use with --data.")
+@click.option(
+    "--limit", type=int, help="The number of questions. Default: all in the file, or 50 if a model writes them."
+)
+@click.option("--replace", is_flag=True, help="Replace an existing dataset with the same name.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.FILE,
+    callback=options.writable,
+    help="Also write a copy of the dataset to this file.",
 )
 @options.stack(options.reading, options.run_flags("concurrency", "max_cost"), options.listing_format, options.database)
 def build(
@@ -116,7 +127,7 @@ def build(
 
     spec = RunSpec((model,) if model and not questions else ()).changed(**settings)
     if model and questions:
-        say("The questions are given, so the model is not used.")
+        say("The model is not used, because --questions was given.")
     try:
         building = Building(docs, name, questions, spec, replace, show_step)
         if spec.models:
@@ -141,7 +152,7 @@ def build(
 @click.option("--passages", type=click.IntRange(1, 1000), default=5, show_default=True)
 @options.stack(options.reading, options.listing_format, options.database)
 def check(name: str | None, passages: int, format: str, **how: Any) -> None:
-    """Show how a file is read, and list documents that mislead."""
+    """Show how a file is read, and list misleading documents."""
     from workbench.datasets.checking import check_samples, summary_of
     from workbench.datasets.loading import load_dataset
     from workbench.reports.blocks import Paragraph, Table
@@ -158,7 +169,7 @@ def check(name: str | None, passages: int, format: str, **how: Any) -> None:
         )
         return
     rows = [[f.sample_id, f.kind, f.detail] for f in found[:_MOST_FINDINGS]]
-    title = f"The first {_MOST_FINDINGS} findings; --format json has them all" if len(found) > _MOST_FINDINGS else ""
+    title = f"The first {_MOST_FINDINGS} findings (--format json lists all)" if len(found) > _MOST_FINDINGS else ""
     show(
         *map(Paragraph, dataset.reading.lines()),
         *([Table(["sample", "finding", "detail"], rows, title)] if found else []),

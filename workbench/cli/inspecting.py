@@ -1,4 +1,4 @@
-"""`models`, `prompts` and `doctor`."""
+"""The `models`, `prompts` and `doctor` commands."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -38,7 +38,7 @@ def models(providers: tuple[str, ...], format: str) -> int:
 
 @click.command(epilog=examples("prompts", "prompts default > mine.toml", "prompts mine --history"))
 @click.argument("name", required=False)
-@click.option("--history", is_flag=True, help="Each version of NAME, with its note, diff and figures.")
+@click.option("--history", is_flag=True, help="Show each version of NAME, with its note, changes and results.")
 @options.stack(options.listing_format, options.database)
 def prompts(name: str | None, history: bool, format: str) -> None:
     """List the prompts and their stored versions, or print one."""

@@ -1,4 +1,4 @@
-"""`labels` and its subcommands."""
+"""The `labels` command and its subcommands."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +13,7 @@ from workbench.text import plural, visible
 
 @click.group(epilog=examples("labels export > labels.jsonl", "labels import labels.jsonl"))
 def labels() -> None:
-    """Move labels between databases, and measure the scorings by them."""
+    """Export or import labels, and compare the scorings with them."""
 
 
 @labels.command(epilog=examples("labels export > labels.jsonl"))
@@ -28,7 +28,7 @@ def export(file: Path | None, output: Path | None) -> None:
 
 @labels.command("import", epilog=examples("labels import labels.jsonl --theirs"))
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
-@click.option("--theirs", is_flag=True, help="Where labels conflict, take the file's. Default: keep yours.")
+@click.option("--theirs", is_flag=True, help="If labels conflict, use the one in the file. Default: keep yours.")
 @options.database
 def import_(files: tuple[Path, ...], theirs: bool) -> None:
     """Merge exported labels, and report conflicts."""
@@ -46,7 +46,10 @@ def import_(files: tuple[Path, ...], theirs: bool) -> None:
 @click.argument("runs", nargs=-1, type=int)
 @options.stack(options.listing_format, options.database)
 def agreement(runs: tuple[int, ...], format: str) -> None:
-    """Each scoring against the labels, and kappa between people."""
+    """Show how well each scoring agrees with the labels.
+
+    The agreement between people (Cohen's kappa) is shown too.
+    """
     from workbench.analysis.agreement import agreements
     from workbench.reports.listing import agreement_blocks
     from workbench.store.runs import get_run
@@ -54,7 +57,7 @@ def agreement(runs: tuple[int, ...], format: str) -> None:
 
     store = open_store(write=False)
     found, between = agreements(store, Selection(runs=tuple(get_run(store, run).id for run in runs)))
-    if format == "json":  # programs of release 1 read a list, so each row carries `between`
+    if format == "json":  # programs written for 0.1 expect a list, so each row includes `between`
         show_json([asdict(one) | {"between": list(map(asdict, between))} for one in found])
     else:
         show(*agreement_blocks(found, between), store=store)
@@ -70,10 +73,13 @@ def corrections(output: Path | None) -> None:
 
 
 @labels.command(epilog=examples("labels phrases", "labels phrases --add"))
-@click.option("--add", is_flag=True, help="Add them to the config file, and score every run again.")
+@click.option("--add", is_flag=True, help="Add the phrases to the config file, and score every run again.")
 @options.stack(options.listing_format, options.database)
 def phrases(add: bool, format: str) -> None:
-    """List the rejection and error phrases that your labels show the scoring to miss."""
+    """List rejection and error phrases that the scoring misses.
+
+    The phrases are taken from responses that you have labelled.
+    """
     from workbench.config import load_config, save_phrases
     from workbench.engine.grading.phrase_suggestions import suggest_phrases, verdicts_changed
     from workbench.engine.grading.rescoring import rescore
@@ -90,9 +96,9 @@ def phrases(add: bool, format: str) -> None:
         show_json(rows)
     elif rows:
         cells = [[str(value) for value in row.values()] for row in rows]
-        show(Table(["kind", "phrase", "labels behind it", "verdicts it changes"], cells, numeric=(2, 3)))
+        show(Table(["kind", "phrase", "labels", "verdicts changed"], cells, numeric=(2, 3)))
     else:
-        say("The labels show no phrase that the scoring misses.")
+        say("No missing phrases were found in the labelled responses.")
     if add and suggestions:
         for suggestion in suggestions:
             settings = suggestion.added_to(settings)

@@ -77,7 +77,7 @@ def _choices(option: RunOption) -> Iterable[str]:
 
 
 def run_flags(*names: str, required: Collection[str] = ()) -> Decorator:
-    """The flags of these options of a run. `RunSpec.changed` reads their values."""
+    """Return a decorator that adds the flags for these run options. `RunSpec.changed` parses their values."""
     declared = run_options()
     return stack(*(_as_flag(declared[name], name in required) for name in names))
 
@@ -86,34 +86,39 @@ reading = run_flags(*READING_OPTIONS)
 
 
 def read_options(given: dict[str, Any]) -> "ReadOptions":
-    """Takes those of `reading` out of a command's arguments."""
+    """Remove the options for reading a file from a command's arguments, and return them."""
     from workbench.datasets.reading.columns import ReadOptions
 
     return ReadOptions.checked(**{name: given.pop(name) for name in READING_OPTIONS})
 
 
-by_tag = click.option("--by", metavar="TAG", help="Give the figures for each value of this tag of the samples.")
-fail_if_worse = click.option("--fail-if-worse", is_flag=True, help="Exit 1 when B is worse by the paired test.")
+by_tag = click.option("--by", metavar="TAG", help="Show separate results for each value of this sample tag.")
+fail_if_worse = click.option(
+    "--fail-if-worse", is_flag=True, help="Exit with status 1 if the paired test finds B worse."
+)
 metric = click.option(
     "--metric",
     "metrics",
     multiple=True,
-    help="Any of the tasks', or latency, cost or tokens; repeatable. Default: each task's main one.",
+    help="A task's metric, or latency, cost or tokens; repeatable. Default: the main metric of each task.",
 )
 origin = click.option(
-    "--from", "origin", metavar="URL|FOLDER", help="A mirror, or a clone of the benchmark's repository."
+    "--from",
+    "origin",
+    metavar="URL|FOLDER",
+    help="Get the data from a mirror, or from a clone of the benchmark's repository.",
 )
-verbose = click.option("--verbose", "-v", is_flag=True, help="Print each verdict as it comes.")
+verbose = click.option("--verbose", "-v", is_flag=True, help="Print each verdict as it arrives.")
 database = click.option(
     "--db",
     type=FILE,
     expose_value=False,
     callback=_remember_database,
-    help="The database. Default: RGB_WORKBENCH_DB, else one in your data folder.",
+    help="The database file. Default: RGB_WORKBENCH_DB if it is set, or a file in your data folder.",
 )
 run_argument = click.argument("run_id", metavar="[RUN]", type=RUN_ID, required=False)
 output = click.option(
-    "-o", "--output", type=click.Path(path_type=Path), callback=writable, help="Write here instead of to stdout."
+    "-o", "--output", type=click.Path(path_type=Path), callback=writable, help="Write to this path instead of stdout."
 )
 report_format = stack(
     click.option("--format", type=click.Choice(FORMATS), default="table", show_default=True),
@@ -122,7 +127,7 @@ report_format = stack(
         is_flag=True,
         expose_value=False,
         callback=lambda context, _, value: context.meta.update(full=value),
-        help="Print every section, as the other formats do.",
+        help="Print every section in the table format. The other formats always do.",
     ),
 )
 listing_format = click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
@@ -132,7 +137,8 @@ scoring = click.option(
     metavar="SCORING",
     default="final",
     show_default=True,
-    help="exact, fuzzy, judge, judge:MODEL or final.",
+    help="How responses are scored: exact (text match), fuzzy (offline scoring), judge, judge:MODEL "
+    "or final (best available).",
 )
 
 
@@ -149,7 +155,7 @@ def open_store(write: bool = True, verify: bool = True) -> "Store":
 
 
 class ListCommand(click.Command):
-    """Lets `-m a b` and `--task a b` mean the option twice."""
+    """A command that accepts `-m a b` for `-m a -m b`, and the same for `--task`."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
         spread: list[str] = []

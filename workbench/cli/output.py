@@ -1,4 +1,4 @@
-"""Results to stdout; progress and messages to stderr."""
+"""The output of commands. Results go to stdout, and progress and messages go to stderr."""
 
 import json
 import os
@@ -31,7 +31,10 @@ _results: TextIO | None = None
 
 
 def reserve_stdout() -> None:
-    """From now on only results reach stdout: not a `python:` function's subprocesses, threads or exit handlers."""
+    """Reserve stdout for results.
+
+    Whatever a `python:` function's subprocesses, threads or exit handlers print goes to stderr from now on.
+    """
     global _results
     sys.stdout.flush()
     if _results is None and sys.stdout is sys.__stdout__:
@@ -56,7 +59,7 @@ def _page(path: Path | None = None) -> tuple[int, bool]:
 
 
 def show(*blocks: "Block", store: "Store | None" = None, path: Path | None = None) -> None:
-    """With `store`, models get their short names and colours."""
+    """Print blocks as text. If `store` is given, models are shown with their short names and colours."""
     from workbench.reports.names import ModelNames
     from workbench.reports.terminal import to_text
 
@@ -98,7 +101,7 @@ def show_step(what: str, done: int, total: int) -> None:
 
 
 def say_error(error: WorkbenchError, other_files: "Sequence[Path]" = ()) -> None:
-    """Print an error. A command that it suggests is the user's own, if that one reads the file in the same way."""
+    """Print an error. If it suggests a command, base that on what the user typed, if both read the file alike."""
     command = getattr(error, "command", None)
     typed = [word for word in sys.argv[1:] if Path(word) not in other_files]
     if command and typed:

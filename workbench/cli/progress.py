@@ -1,4 +1,4 @@
-"""Driving the engine from a command: a progress line on stderr, and clean stops on signals."""
+"""Runs the engine for a command, with a progress line on stderr and a clean stop on signals."""
 
 import asyncio
 import signal
@@ -38,7 +38,7 @@ async def _watch(progress: Progress) -> None:
         if sys.stderr.isatty():
             status_line(_line(progress))
             continue
-        # A log gets a line now and then, and one whenever something new holds the run up.
+        # Without a terminal, print a line at regular intervals, and whenever something new delays the run.
         topic = "".join(filter(str.isalpha, progress.activity()[0]))
         if topic not in topics or time.monotonic() - logged > _LOG_EVERY:
             logged = time.monotonic()
@@ -49,7 +49,7 @@ async def _watch(progress: Progress) -> None:
 def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]]) -> None:
     def stop() -> None:
         if not dispatcher.cancelled:
-            say_above("Stopping. Responses on their way get two seconds; Ctrl-C again stops at once.")
+            say_above("Stopping. Requests in progress have two seconds to finish. Press Ctrl-C again to stop now.")
         dispatcher.cancel()
 
     async def main() -> None:

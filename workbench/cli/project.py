@@ -1,4 +1,4 @@
-"""`init` and `gate`."""
+"""The `init` and `gate` commands."""
 
 from contextlib import closing
 from pathlib import Path
@@ -13,7 +13,10 @@ from workbench.cli.output import reserve_stdout, say, show, show_json, write
 @click.command(epilog=examples("init", "init 3"))
 @options.stack(options.run_argument, options.database)
 def init(run_id: int | None) -> None:
-    """Write rgb-workbench.toml for a run, with copies of its data and the run as the baseline."""
+    """Create the project file rgb-workbench.toml from a run.
+
+    The run's data is copied into the project, and the run becomes the baseline.
+    """
     from workbench.config import load_config
     from workbench.engine.project import write_project
 
@@ -23,11 +26,14 @@ def init(run_id: int | None) -> None:
 @click.command(epilog=examples("gate", "gate nightly --format md --junit gate.xml", "gate --update-baseline"))
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--update-baseline", is_flag=True, help="Make this run the baseline, if it meets its targets.")
-@click.option("--junit", type=options.FILE, callback=options.writable, help="Also write JUnit XML here.")
+@click.option("--junit", type=options.FILE, callback=options.writable, help="Also write JUnit XML to this file.")
 @click.option("--format", type=click.Choice(["table", "md", "json"]), default="table", show_default=True)
 @options.stack(options.output, options.database)
 def gate(names: tuple[str, ...], update_baseline: bool, junit: Path | None, format: str, output: Path | None) -> int:
-    """Run the project's experiments. Exit 1 if a target is missed, or any metric is worse than the baseline."""
+    """Run the project's experiments, and check the results.
+
+    The exit status is 1 if a target is missed, or if any metric is worse than the baseline.
+    """
     from workbench.cli.progress import say_above
     from workbench.cli.running import execute
     from workbench.config import load_config
@@ -55,7 +61,7 @@ def gate(names: tuple[str, ...], update_baseline: bool, junit: Path | None, form
         write([to_markdown(gate_blocks(results), ModelNames())], output)
     else:
         show(*gate_blocks(results), path=output)
-    if format != "table" or output:  # a log shows why the gate failed even when the summary goes elsewhere
+    if format != "table" or output:  # the log must show why the gate failed, even if the summary goes elsewhere
         for result in results:
             for reason in reasons(result):
                 say(f"{result.name}: {reason}")

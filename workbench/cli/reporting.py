@@ -1,4 +1,4 @@
-"""`report`, `board` and `compare`."""
+"""The `report`, `board` and `compare` commands."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,7 +31,7 @@ def print_report(
     targets: Sequence[str] = (),
     by: str | None = None,
 ) -> int:
-    """Returns the exit status."""
+    """Print a run's report, and return the exit status."""
     from workbench.analysis.report import build_report
     from workbench.config import load_config
     from workbench.reports.findings import against_target, place_of
@@ -54,7 +54,7 @@ def print_comparison(
     metrics: Sequence[str],
     fail_if_worse: bool,
 ) -> int:
-    """Returns the exit status. A gate that could not look does not pass."""
+    """Print a comparison, and return the exit status. With `fail_if_worse`, an incomplete comparison fails too."""
     from workbench.analysis.comparison import compare
 
     _use_same_rules(store, sides.runs)
@@ -65,11 +65,14 @@ def print_comparison(
     for item in found.worse:
         say(f"B is worse: {item.model}, {item.task}, {item.metric}.")
     for item in found.also_worse:
-        say(f"B is also worse: {item.model}, {item.task}, {item.metric}. With --metric {item.metric}, that fails too.")
+        say(
+            f"B is also worse: {item.model}, {item.task}, {item.metric}. "
+            f"To fail on this too, add --metric {item.metric}."
+        )
     if unfinished := found.incomplete or not all(item.n for item in found.items):
-        say("Some requests failed, are still to make or have no figure, so B has not been shown to be no worse.")
+        say("Some requests failed, are pending or have no value for the metric, so B may be worse.")
     for gap in found.gaps:
-        say(f"{gap} So B has not been shown to be no worse.")
+        say(f"{gap} B may therefore be worse.")
     return int(bool(found.worse or unfinished or found.gaps))
 
 
@@ -88,7 +91,7 @@ def print_comparison(
 def report(
     run_id: int | None, targets: tuple[str, ...] | None, by: str | None, scoring: str, format: str, output: Path | None
 ) -> int:
-    """Print a run's report: metrics, baseline and analysis."""
+    """Print a run's report, with its metrics and error analysis."""
     return print_report(open_store(write=False), run_id, format, output, scoring, targets or (), by)
 
 
@@ -108,14 +111,17 @@ def board(run_ids: tuple[int, ...], by: str | None, scoring: str, format: str, o
 @click.argument("first", metavar="[RUN", type=options.RUN_ID, required=False)
 @click.argument("second", metavar="[RUN]]", type=options.RUN_ID, required=False)
 @click.option(
-    "--a", multiple=True, metavar="KEY=VALUE", help="Side A, by model, prompt, noise or any axis; repeatable."
+    "--a",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Choose side A by model, prompt, noise or any other setting; repeatable.",
 )
-@click.option("--b", multiple=True, metavar="KEY=VALUE", help="Side B.")
+@click.option("--b", multiple=True, metavar="KEY=VALUE", help="Choose side B in the same way.")
 @options.stack(
     options.metric, options.fail_if_worse, options.scoring, options.report_format, options.output, options.database
 )
 def compare(first: int | None, second: int | None, a: tuple[str, ...], b: tuple[str, ...], **rest: Any) -> int:
-    """Pair two runs, or any two arms or conditions."""
+    """Compare two runs, or two models, prompts or settings."""
     from workbench.analysis.sides import Sides
     from workbench.store.runs import get_run
 

@@ -1,4 +1,4 @@
-"""`run`, `ab` and `resume`: the commands that send requests."""
+"""The commands that send requests: `run`, `paper`, `ab` and `resume`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -35,7 +35,9 @@ _PAPER_OPTIONS = (
 )
 _output_flags = options.stack(options.verbose, options.scoring, options.report_format, options.output, options.database)
 _dry_run_flag = click.option(
-    "--dry-run", is_flag=True, help="Send nothing; show the requests, a prompt and the estimated cost."
+    "--dry-run",
+    is_flag=True,
+    help="Send nothing. Show the number of requests, an example prompt and the estimated cost.",
 )
 
 
@@ -59,7 +61,7 @@ def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> Non
 
 
 def execute(execution: "Execution", suggest_resume: bool = True) -> int:
-    """Carry out a run with its judging and rubrics, and return the exit status so far."""
+    """Execute a run, then its judge and rubrics, and return the exit status so far."""
     from workbench.cli.progress import drive
 
     drive(execution.dispatcher, execution.run)
@@ -72,7 +74,7 @@ def execute(execution: "Execution", suggest_resume: bool = True) -> int:
             break
     unfinished = [one for one in dispatchers if one.progress.answered < one.progress.total]
     if unfinished and suggest_resume:
-        say(f"`rgb-workbench resume {execution.run_id}` makes the requests that are left.")
+        say(f"Run `rgb-workbench resume {execution.run_id}` to send the remaining requests.")
     return 130 if any(one.cancelled for one in unfinished) else int(bool(unfinished))
 
 
@@ -176,7 +178,8 @@ def ab(**settings: Any) -> int:
 def paper(data: str, origin: str | None, **settings: Any) -> int:
     """Run every column of the RGB paper's tables, and print them.
 
-    The official data is downloaded if it is needed. Without --judge, Rej* and ED* stay blank.
+    The official data is downloaded if it is needed. Without --judge, the columns that need a judge (Rej* and ED*)
+    stay blank.
     """
     from workbench.cli.data import fetch_with_progress
     from workbench.datasets.loading import download_needed
@@ -192,7 +195,7 @@ def paper(data: str, origin: str | None, **settings: Any) -> int:
 def resume(
     run_id: int | None, concurrency: str | None, max_cost: str | None, verbose: bool, **output_options: Any
 ) -> int:
-    """Finish a run: make its pending requests and retry the failed."""
+    """Send a run's pending requests, and retry the failed ones."""
     from workbench.cli.progress import say_above
     from workbench.config import load_config
     from workbench.engine import start

@@ -1,4 +1,4 @@
-"""`runs`, and `runs name|note|delete`."""
+"""The `runs` command and its subcommands: name, note and delete."""
 
 import click
 
@@ -13,7 +13,7 @@ _RUN = click.argument("run_id", metavar="RUN", type=options.RUN_ID)
 @options.stack(options.listing_format, options.database)
 @click.pass_context
 def runs(context: click.Context, format: str) -> None:
-    """List the runs, newest first; or name, note or delete one."""
+    """List the runs, newest first, or name, annotate or delete one."""
     if context.invoked_subcommand:
         return
     from workbench.reports.listing import runs_json, runs_table
@@ -26,7 +26,7 @@ def runs(context: click.Context, format: str) -> None:
     elif found:
         show(runs_table(found), store=store)
     else:
-        say("No runs yet. Start one with `rgb-workbench run -m local:granite-350m --limit 2`.")
+        say("There are no runs yet. Start one with `rgb-workbench run -m local:granite-350m --limit 2`.")
 
 
 @runs.command(epilog=examples("runs name 3 baseline"))
@@ -41,7 +41,7 @@ def name(run_id: int, text: str) -> None:
 @runs.command(epilog=examples('runs note 3 "after the new chunking"'))
 @options.stack(_RUN, click.argument("text"), options.database)
 def note(run_id: int, text: str) -> None:
-    """Keep a note with a run. An empty text removes it."""
+    """Add a note to a run. An empty text removes the note."""
     from workbench.store.runs import set_note
 
     set_note(open_store(), run_id, text)
@@ -51,13 +51,13 @@ def note(run_id: int, text: str) -> None:
 @click.argument("run_ids", metavar="RUN...", type=options.RUN_ID, nargs=-1, required=True)
 @options.database
 def delete(run_ids: tuple[int, ...]) -> None:
-    """Delete runs. Their responses stay reusable, and labels stay."""
+    """Delete runs. Their responses are kept for reuse, and so are their labels."""
     from workbench.store.runs import delete_run, get_run
 
     store = open_store()
     for run in [get_run(store, run_id) for run_id in dict.fromkeys(run_ids)]:
         delete_run(store, run.id)
-        say(f"Deleted run {run.id}. Its responses stay reusable, and its labels stay.")
+        say(f"Deleted run {run.id}. Its responses and labels are kept for reuse.")
 
 
 COMMANDS = (runs,)

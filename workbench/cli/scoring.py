@@ -1,4 +1,4 @@
-"""`score`, `rescore` and `judge`."""
+"""The `score`, `rescore` and `judge` commands."""
 
 import shutil
 import sys
@@ -25,12 +25,15 @@ if TYPE_CHECKING:
 
 @click.command(epilog=examples("score responses.jsonl", "score responses.jsonl --data ifeval"))
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@click.option("--data", metavar="NAME|FILE", help="The samples that the responses answer, joined by key or prompt.")
+@click.option(
+    "--data", metavar="NAME|FILE", help="The dataset that the responses answer. They are matched by key or prompt."
+)
 @options.stack(options.reading, options.output, options.database)
 def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None:
-    """Score responses made elsewhere. Needs no database.
+    """Score responses from another tool, without a database.
 
-    FILE is any that `import` reads, with responses, and optionally questions and answers; - reads stdin.
+    FILE can have any format that `import` reads. It must contain responses, and may contain questions and answers. Use
+    - to read stdin.
     """
     from workbench.config import load_config
     from workbench.datasets.reading.candidates import with_tried_advice
@@ -39,7 +42,7 @@ def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None
     with tempfile.TemporaryDirectory() as folder:
         if str(file) == "-" or (file.exists() and not file.is_file()):
             source = sys.stdin.buffer if str(file) == "-" else file.open("rb")
-            file = Path(folder, "stdin")  # the encoding is found in a first pass, which a pipe does not allow
+            file = Path(folder, "stdin")  # detecting the encoding needs a first pass, and a pipe allows only one
             with file.open("wb") as copy, source:
                 shutil.copyfileobj(source, copy)
         reading = options.read_options(how)
@@ -54,11 +57,14 @@ def score(file: Path, data: str | None, output: Path | None, **how: Any) -> None
 
 @click.command(epilog=examples("rescore --dry-run", "rescore --all", "rescore 3 --scorer polite"))
 @options.run_argument
-@click.option("--all", "every", is_flag=True, help="Every run.")
-@click.option("--dry-run", is_flag=True, help="Change nothing; list the verdicts that would change.")
+@click.option("--all", "every", is_flag=True, help="Score every run again.")
+@click.option("--dry-run", is_flag=True, help="Only list the verdicts that would change.")
 @options.stack(options.run_flags("scorers", "max_cost"), options.database)
 def rescore(run_id: int | None, every: bool, dry_run: bool, **given: Any) -> int:
-    """Recompute verdicts offline, with today's rules and phrases, or apply your own scorers."""
+    """Score stored responses again, or apply your own scorers.
+
+    The verdicts are recomputed offline, with the current rules and phrases.
+    """
     from workbench.config import load_config
     from workbench.engine.grading import rescoring
     from workbench.records import RunSpec
@@ -88,7 +94,7 @@ def rescore(run_id: int | None, every: bool, dry_run: bool, **given: Any) -> int
 
 
 def _apply_scorers(store: "Store", selection: "Selection", spec: "RunSpec", dry_run: bool) -> int:
-    """Returns the exit status. The tested models are not asked again."""
+    """Apply the user's scorers to stored responses, and return the exit status. No tested model is called."""
     from workbench.cli.progress import drive, say_above
     from workbench.config import load_config
     from workbench.engine.dispatch.budget import Budget
@@ -105,7 +111,7 @@ def _apply_scorers(store: "Store", selection: "Selection", spec: "RunSpec", dry_
     for name in spec.scorers:
         if config.scorers[name].function:
             say(
-                f"The scorer {name} loads."
+                f"The scorer {name} loaded without errors."
                 if dry_run
                 else apply_function(store, selection, name, config, show_step, lambda: False)
             )
@@ -125,11 +131,11 @@ def _apply_scorers(store: "Store", selection: "Selection", spec: "RunSpec", dry_
     epilog=examples("judge -m groq:openai/gpt-oss-120b", "judge 3 -m anthropic:claude-haiku-5-5 --borderline")
 )
 @options.run_argument
-@click.option("-m", "--model", required=True, metavar="MODEL", help="The judge.")
+@click.option("-m", "--model", required=True, metavar="MODEL", help="The model to use as the judge.")
 @click.option("--borderline", is_flag=True, help="Judge only the borderline responses.")
 @click.option("--supported", is_flag=True, help="Ask whether each response is supported by its documents.")
-@click.option("--drop", is_flag=True, help="Take this judge's verdicts out of the run.")
-@click.option("--dry-run", is_flag=True, help="Send nothing; show the requests and the estimated cost.")
+@click.option("--drop", is_flag=True, help="Remove this judge's verdicts from the run.")
+@click.option("--dry-run", is_flag=True, help="Send nothing. Show the number of requests and the estimated cost.")
 @options.stack(
     options.run_flags("temperature", "max_tokens", "parameters", "concurrency", "max_cost"),
     options.report_format,
@@ -147,7 +153,10 @@ def judge(
     output: Path | None,
     **settings: Any,
 ) -> int:
-    """Ask a model for its own verdicts: the paper's Rej* and ED*."""
+    """Ask a model to judge a run's responses.
+
+    Its verdicts give the Rej* and ED* columns of the RGB paper.
+    """
     from workbench.cli.progress import drive, say_above
     from workbench.config import load_config
     from workbench.engine.execution.judging import Judging, drop_judge
@@ -162,7 +171,7 @@ def judge(
     run_id = get_run(store, run_id).id
     if drop:
         drop_judge(store, run_id, model)
-        say(f"Run {run_id} no longer uses {model}. Its replies stay stored.")
+        say(f"Run {run_id} no longer uses {model}. The judge's replies are still stored.")
         return 0
     spec = RunSpec((model,)).changed(**settings)
     selection = Selection(runs=(run_id,), show="borderline" if borderline else "all")

@@ -1,4 +1,4 @@
-"""`import` and `export`."""
+"""The `import` and `export` commands."""
 
 from pathlib import Path
 from typing import Any
@@ -16,16 +16,22 @@ from workbench.text import plural, visible
     "import", epilog=examples("import prediction_*.json", "import responses.jsonl --data ifeval --model gpt-4")
 )
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
-@click.option("-m", "--model", help="The model's name. Default: from the file's name.")
-@click.option("--task", help="Default: from the content and the file's name.")
-@click.option("--noise", type=click.FloatRange(0, 1), help="Default: from the content, else the file's name.")
-@click.option("--data", metavar="NAME|FILE", help="The samples that the responses answer, if the file lacks them.")
+@click.option("-m", "--model", help="The model's name. Default: detected from the file's name.")
+@click.option("--task", help="The task. Default: detected from the file's content and name.")
+@click.option(
+    "--noise",
+    type=click.FloatRange(0, 1),
+    help="The noise rate. Default: detected from the file's content, or else its name.",
+)
+@click.option(
+    "--data", metavar="NAME|FILE", help="The dataset that the responses answer, if the file does not include it."
+)
 @options.stack(options.reading, options.database)
 def import_(files: tuple[Path, ...], **given: Any) -> int:
-    """Store results made elsewhere, each file as a run.
+    """Import results from other tools. Each file becomes a run.
 
-    Takes other tools' results and logs, the RGB authors' prediction files, and `export`'s JSON Lines.
-    Importing a file again with other options corrects its run.
+    It reads other tools' results and logs, the RGB authors' prediction files, and the JSON Lines that `export` writes.
+    To correct a run, import its file again with other options.
     """
     from workbench.config import load_config
     from workbench.transfer.foreign import Overrides
@@ -57,12 +63,12 @@ def import_(files: tuple[Path, ...], **given: Any) -> int:
 )
 @options.run_argument
 @click.option("--format", type=click.Choice(["jsonl", "csv", "rgb", "ifeval"]), default="jsonl", show_default=True)
-@click.option("--summary", is_flag=True, help="With --format rgb on stdout: the summary instead of the predictions.")
+@click.option("--summary", is_flag=True, help="With --format rgb, print the summary instead of the predictions.")
 @options.stack(options.output, options.database)
 def export(run_id: int | None, format: str, summary: bool, output: Path | None) -> None:
-    """Write a run's responses.
+    """Export a run's responses.
 
-    The rgb and ifeval formats hold one model and condition a file; for several, give -o a folder.
+    The rgb and ifeval formats need one file for each model and condition. If the run has several, pass a folder to -o.
     """
     from workbench.store.runs import get_run
     from workbench.transfer.exporting import benchmark_files, result_lines
@@ -80,7 +86,9 @@ def export(run_id: int | None, format: str, summary: bool, output: Path | None) 
             write(text, output / name)
     elif len(files) - len(summaries) > 1:
         count = plural(len(files) - len(summaries), "file")
-        raise WorkbenchError(f"Run {run_id} has several models or conditions, and so makes {count}. Give -o a folder.")
+        raise WorkbenchError(
+            f"Run {run_id} has several models or conditions, so it needs {count}. Pass a folder to -o."
+        )
     elif summary and summaries:
         write(summaries[0], output)
     else:

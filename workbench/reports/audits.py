@@ -1,4 +1,4 @@
-"""An audited figure, as a sentence to paste."""
+"""Describes an audited figure in a sentence that the user can cite."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +10,7 @@ from workbench.reports.rates import interval_text, rate_of, value_text
 from workbench.suites import condition_title
 from workbench.text import listed, percent, plural
 
-# By the aspect that the metric reads: a hit, and a miss.
+# For each aspect that a metric can measure, the words for a positive and for a negative verdict.
 _VERDICTS = {
     "correct": ("right", "wrong"),
     "rejected": ("rejections", "answers"),

@@ -1,4 +1,7 @@
-"""The parts of a report, free of any format. All their text is plain, and may come from a model or a file."""
+"""The parts of a report, independent of the output format.
+
+All their text is plain text, and may come from a model or a file.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +15,7 @@ Tone = Literal["", "muted", "strong", "good", "bad", "warning"]
 
 @dataclass(frozen=True, slots=True)
 class Responses:
-    """Those behind a figure. The TUI lists them when the figure is chosen."""
+    """The responses that a figure was computed from. The TUI lists them when the user selects the figure."""
 
     selection: Selection
     title: str
@@ -20,7 +23,7 @@ class Responses:
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    """A caption that holds models' full names. Each is shown by its short name, in its colour."""
+    """A caption that contains full model names. Each model is shown with its short name and its colour."""
 
     caption: str
 
@@ -39,16 +42,16 @@ class Rate:
     unscored: int = 0
     corrected: "Rate | None" = None
     doubtful: bool = False
-    """Whether a judge decides it that the labels show to be unreliable."""
+    """Whether the rate depends on a judge that the labels show to be unreliable."""
     borderline_range: tuple[float, float] | None = None
-    """The values that its borderline verdicts allow, if they reach outside the interval."""
+    """The lowest and highest rate that the borderline verdicts allow, if that range exceeds the interval."""
     show_n: bool = False
     target: object = None
 
 
 @dataclass(frozen=True, slots=True)
 class Words:
-    """A cell of text with a tone, or that can be chosen."""
+    """A text cell that can have a tone, and a target that makes it selectable."""
 
     text: str
     tone: Tone = ""
@@ -93,17 +96,17 @@ class Point:
 
 @dataclass(frozen=True, slots=True)
 class Curves:
-    """Rates against an axis, a line for each caption."""
+    """A line chart of rates against an axis, with one line for each caption."""
 
     title: str
     lines: dict[str, list[Point]]
     ticks: dict[str, float]
-    """Each `x` of the points, with its place from 0 to 1."""
+    """The position, from 0 to 1, of each `x` value of the points."""
 
 
 @dataclass(frozen=True, slots=True)
 class Intervals:
-    """Estimates with their intervals: rates, or with `signed` differences around zero."""
+    """A chart of estimates with their intervals. They are rates, or differences around zero if `signed` is set."""
 
     title: str
     points: Sequence[Point]
@@ -112,7 +115,7 @@ class Intervals:
 
 @dataclass(frozen=True, slots=True)
 class Diff:
-    """A text in pieces, each marked "" if both versions have it, "-" if only the old, and "+" if only the new."""
+    """A diff as pieces of text, marked "" (in both versions), "-" (only in the old one) or "+" (only in the new)."""
 
     title: str
     pieces: Sequence[tuple[str, str]]
@@ -120,7 +123,7 @@ class Diff:
 
 @dataclass(frozen=True, slots=True)
 class Facts:
-    """What a report rests on, by name."""
+    """Named facts about a report, such as its date, models and scoring."""
 
     values: dict[str, str]
 
@@ -137,14 +140,14 @@ class ShownResponse:
     text: str
     matches: Sequence[Match]
     verdicts: Sequence[str]
-    """Its verdict first, and then each other filter that it belongs to."""
+    """The response's verdict, followed by the other filters that match the response."""
     tone: Tone
     reason: str
 
 
 @dataclass(frozen=True, slots=True)
 class ResponseList:
-    """Only the HTML page has one."""
+    """A list of responses. Only the HTML report has one."""
 
     responses: Sequence[ShownResponse]
 

@@ -1,4 +1,4 @@
-"""The board, as blocks."""
+"""Builds the blocks of the board."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,15 +14,15 @@ from workbench.suites import condition_title
 from workbench.text import listed, local_time, now, per_thousand, seconds
 
 FEWEST_FOR_A_STAR = 10
-LEGEND = "In brackets: the 95% interval. ★ best of its column; ☆ too close to the best to tell."
+LEGEND = "Brackets show the 95% interval. ★ is the best in its column. ☆ is not clearly worse than the best."
 _MOST_RUNS_LISTED = 12
 
 
 def _is_ranked(column: Sequence[Entry | None]) -> bool:
-    """A best of a few samples is luck, and where all are best there is nothing to say."""
+    """Return whether the column gets stars. It gets none if the best has too few samples, or if all are tied."""
     entries = [entry for entry in column if entry and entry.figure.n]
-    rests_on_enough = any(entry.best and entry.figure.n >= FEWEST_FOR_A_STAR for entry in entries)
-    return rests_on_enough and not all(entry.best for entry in entries)
+    has_enough_samples = any(entry.best and entry.figure.n >= FEWEST_FOR_A_STAR for entry in entries)
+    return has_enough_samples and not all(entry.best for entry in entries)
 
 
 def _rate(entry: Entry, ranked: bool) -> Rate:
@@ -58,16 +58,16 @@ def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
         needs |= {column: gap for column, gap in zip(board_table.columns, line.gaps, strict=True) if gap}
     by_judge = [column for column, gap in needs.items() if gap.needs_judge]
     by_run = [column for column in board_table.columns if column in needs and column not in by_judge]
-    parts = [f"a judge would fill {listed(by_judge)}"] if by_judge else []
+    parts = [f"a judge for {listed(by_judge)}"] if by_judge else []
     if by_run:
         closed_book = all(gap.condition and gap.condition.closed_book for gap in map(needs.__getitem__, by_run))
-        parts.append(f"a {'closed-book ' if closed_book else ''}run would fill {listed(by_run)}")
+        parts.append(f"a {'closed-book ' if closed_book else ''}run for {listed(by_run)}")
     if parts:
-        yield Paragraph(f"Where blank, {', and '.join(parts)}.", "muted")
+        yield Paragraph(f"To fill the blank cells, you need {', and '.join(parts)}.", "muted")
 
 
 def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
-    """`in_full` adds latency, cost and the legends of the columns."""
+    """Yield the board's tables and notes. `in_full` adds latency, cost and the legends of the columns."""
     for board_table in board.tables:
         yield _table(board_table, with_costs=in_full)
         if in_full and board_table.legend:

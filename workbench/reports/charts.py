@@ -1,4 +1,4 @@
-"""A run's main rates as charts: against each swept axis and the noise, and side by side."""
+"""Charts of a run's main rates: against the noise rate and each varied setting, and side by side."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ def _point(figure: Figure, label: str, x: str = "") -> Point:
 
 
 def _ticks(values: dict[str, Any]) -> dict[str, float]:
-    """Numbers stand at their distances, and anything else evenly, in the order given."""
+    """Return each tick's position from 0 to 1. Numbers are placed to scale, and other values evenly, in order."""
     if all(isinstance(value, int | float) for value in values.values()):
         places = dict(sorted(values.items(), key=lambda item: item[1]))
     else:
@@ -30,7 +30,7 @@ def _ticks(values: dict[str, Any]) -> dict[str, float]:
 
 
 def _curves(figures: Sequence[Figure], axis: str) -> Curves | None:
-    """For one task. None where no line would have two points."""
+    """Return the line chart of one task, or None if no line would have two points."""
     line_names = captions([figure.cell.facts | {axis: None, "group": figure.group} for figure in figures])
     values = {}
     lines = defaultdict(list)
@@ -54,7 +54,7 @@ def _side_by_side(figures: Sequence[Figure]) -> Intervals:
 
 
 def main_figures(figures: Sequence[Figure], scoring: str) -> list[Figure]:
-    """Those of each task's first metric."""
+    """Return the figures for the first metric of each task."""
     return [
         figure
         for figure in figures

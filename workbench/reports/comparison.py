@@ -1,4 +1,4 @@
-"""A paired comparison, in plain words and as blocks."""
+"""Describes a paired comparison in sentences and tables."""
 
 import math
 from collections import defaultdict
@@ -26,22 +26,22 @@ from workbench.reports.names import ModelNames
 from workbench.reports.rates import value_text
 from workbench.scoring import scoring_title
 from workbench.suites import TASKS, condition_title, is_own_retrieval
-from workbench.text import listed, metric_title, one_line, per_thousand, seconds
+from workbench.text import listed, metric_title, one_line, per_thousand, plural, seconds
 
 MOST_FLIPS = 12
-_LONGEST_CORNER = 12  # a title this short saves a line by standing in the table's empty corner
+_LONGEST_CORNER = 12  # a title this short goes in the table's empty corner cell, which saves a line
 _TOO_EARLY = "too early to tell"
 _NO_DIFFERENCE = "no clear difference"
-_TOO_LITTLE_COMPARED = "too few questions could be compared to tell"
+_TOO_LITTLE_COMPARED = "too few questions could be compared"
 TONES: dict[str | None, Tone] = {"b": "good", "a": "bad", None: ""}
 
 
 def _undecided(item: Comparison, found: Comparisons) -> str:
     if not item.n:
-        return "nothing paired yet"
+        return "no samples have both responses yet"
     if item.lacks_evidence:
         return _TOO_LITTLE_COMPARED
-    # A test that may be stopped at will asks for more evidence than p does.
+    # A test that can be stopped at any time needs more evidence than the p-value suggests.
     looks_decided = item.p is not None and item.p < ALPHA
     return _TOO_EARLY if found.anytime and (found.incomplete or looks_decided) else _NO_DIFFERENCE
 
@@ -53,8 +53,8 @@ def verdict(item: Comparison, found: Comparisons) -> str:
     if words != _NO_DIFFERENCE:
         return words
     if item.more_needed is None:
-        return f"{words}; the two are level so far"
-    return f"{words}; about {item.more_needed:,} more samples would settle one this size"
+        return f"{words}; A and B are tied so far"
+    return f"{words}; detecting a gap this small needs about {item.more_needed:,} more samples"
 
 
 def _task_title(item: Comparison) -> str:
@@ -63,7 +63,7 @@ def _task_title(item: Comparison) -> str:
 
 
 def _topic(item: Comparison, among: Sequence[Comparison]) -> str:
-    """Its task, with its metric unless that is the task's main one and stands alone."""
+    """Name the item's task. Add the metric, unless it is the task's main metric and the only one compared."""
     several = any(other.task == item.task and other.metric != item.metric for other in among)
     is_main = item.metric == TASKS[item.task].metrics[0].name
     return _task_title(item) if is_main and not several else f"{_task_title(item)}, {metric_title(item.metric)}"
@@ -77,7 +77,7 @@ def _by_model(found: Comparisons) -> dict[str, list[Comparison]]:
 
 
 def _rejection_trade_off(items: Sequence[Comparison]) -> str | None:
-    """A side that rejects more when it should may also reject more when it should not."""
+    """Return a warning if the side with more correct rejections also rejects more answerable questions."""
     rightly = [item for item in items if TASKS[item.task].wants_rejection and item.metric == "rejection_rate"]
     lead = sum(item.only_b - item.only_a for item in rightly)
     needlessly = {item.task: item.refusals for item in items}.values()
@@ -102,7 +102,7 @@ def trade_offs(found: Comparisons) -> Iterator[str]:
 
 
 def could_be_luck(found: Comparisons) -> bool:
-    """Whether B won after other prompts had been tried on the same samples."""
+    """Return whether B won after other prompts had been tried on the same samples."""
     return found.prompts_tried > 2 and any(item.winner == "b" for item in found.items)
 
 
@@ -114,22 +114,25 @@ def luck(found: Comparisons) -> Iterator[Paragraph]:
         yield Paragraph(f"{found.prompts_tried} prompts have been tried on these samples.", "muted")
     elif found.on_unseen and not found.incomplete:
         is_confirmed = any(item.winner == "b" for item in found.items) and not found.worse
-        words = "Confirmed" if is_confirmed else "Not confirmed"
-        yield Paragraph(f"{words} on samples that no other prompt had seen.", "good" if is_confirmed else "warning")
+        words = "B's win is confirmed" if is_confirmed else "B's win is not confirmed"
+        yield Paragraph(f"{words} on new samples.", "good" if is_confirmed else "warning")
 
 
 def caveats(found: Comparisons) -> Iterator[str]:
     for item in found.also_worse:
-        if item.metric not in AMOUNTS:  # those stand in the table of costs
+        if item.metric not in AMOUNTS:  # amounts are shown in the table of costs
             change = f"{amount(item, item.a)} to {amount(item, item.b)}"
             yield f"B is worse on {metric_title(item.metric)}: {change} ({item.model}, {item.task})."
     count = len(found.items)
     if found.anytime:
-        yield "It is safe to stop once a winner is named. The interval and p hold only for a size fixed beforehand."
+        yield "You can stop once there is a winner. The interval and p assume a sample size fixed in advance."
     elif any(item.winner and item.p and item.p * count >= ALPHA for item in found.items):
-        yield f"Among {count} comparisons, a win with p above {ALPHA / count:.3f} can be chance. Try new samples."
+        yield f"With {count} comparisons, a win with p above {ALPHA / count:.3f} may be chance. Try new samples."
     if tasks := list(dict.fromkeys(item.task for item in found.items if item.scorer_could_decide)):
-        yield f"The winner on {listed(tasks)} could be the scorer's doing. Label the flipped samples to be sure."
+        yield (
+            f"The lead on {listed(tasks)} is small enough to be caused by scoring errors. "
+            "To be sure, label the samples where A and B differ."
+        )
     yield from found.notes
 
 
@@ -140,7 +143,10 @@ def amount(item: Comparison, value: float | None) -> str:
 
 
 def _signed(item: Comparison, value: float) -> str:
-    """A rate is in points, and a cost is for 1,000 requests. What is not 0 never reads as 0."""
+    """Format a difference with its sign: a rate in points, and a cost per 1,000 requests.
+
+    Only an exact zero is shown as 0.
+    """
     if item.is_rate or item.metric == "cost":
         value *= 100 if item.is_rate else 1000
     if value == 0:
@@ -164,7 +170,7 @@ def _p_value(item: Comparison) -> str:
 
 
 def _findings(found: Comparisons) -> Iterator[Paragraph]:
-    """Green where B, the user's change, helped, and red where it hurt."""
+    """Yield the conclusions. They are green where B, the user's change, is better, and red where it is worse."""
     by_model = _by_model(found)
     if len(found.items) == 1:
         (item,) = found.items
@@ -181,7 +187,7 @@ def _findings(found: Comparisons) -> Iterator[Paragraph]:
             yield Paragraph(f"{words} on {where}{f', for {whose}' if len(by_model) > 1 else ''}.", TONES[winner])
     if undecided := [_undecided(item, found) for item in found.items if not item.winner]:
         words = (_TOO_EARLY if _TOO_EARLY in undecided else max(undecided, key=undecided.count)).capitalize()
-        where = "" if len(undecided) == len(found.items) else f" in the other {len(undecided)}"
+        where = "" if len(undecided) == len(found.items) else f" in {plural(len(undecided), 'other comparison')}"
         yield Paragraph(f"{words}{where}.", "" if where else "strong")
 
 
@@ -196,7 +202,7 @@ def _row_names(found: Comparisons) -> list[Name]:
 
 
 def _what_all_share(items: Sequence[Comparison]) -> str:
-    """Of the model, task, metric and n, those that need saying only once."""
+    """Return a title with the facts (model, task, metric and n) that are the same for all items."""
     facts = [(item.model, _task_title(item), metric_title(item.metric), f"n {item.n:,}") for item in items]
     shared = (values[0] for values in zip(*facts, strict=True) if len(set(values)) == 1)
     return " · ".join(dict.fromkeys(shared))
@@ -218,13 +224,13 @@ def _results_table(found: Comparisons) -> Table:
 
 
 def verdict_blocks(found: Comparisons) -> Iterator[Block]:
-    """What the A/B screen shows."""
+    """Yield the blocks that the A/B screen shows."""
     yield from _findings(found)
     yield from (Paragraph(gap, "warning") for gap in found.gaps)
     yield from luck(found)
     yield from (Paragraph(line, "warning") for line in trade_offs(found))
     yield _results_table(found)
-    yield Paragraph("B − A has its 95% interval. p is how often chance alone would give as much.", "muted")
+    yield Paragraph("Brackets show the 95% interval. p is the chance of such a gap by luck alone.", "muted")
     yield from (Paragraph(line, "muted") for line in caveats(found))
     yield _changes_table(found)
 
@@ -237,11 +243,11 @@ def _changes_table(found: Comparisons) -> Table:
         cost = ("+" if (item.cost_change or 0) > 0 else "") + per_thousand(item.cost_change)
         rows.append([name, str(item.only_a), str(item.only_b), latency, tokens, cost])
     columns = ["", "only A", "only B", "latency", "tokens", "cost/1,000"]
-    return Table(columns, rows, "Samples that only one side got, and what B adds to a request", range(1, len(columns)))
+    return Table(columns, rows, "Samples that only one side got right, and B − A per request", range(1, len(columns)))
 
 
 def flip_values(item: Comparison, pair: Pair, scoring: str) -> list[str]:
-    """What each side of a flipped sample got on the metric that is compared."""
+    """Return both sides' values of the compared metric, for a sample where they differ."""
     if item.metric in pair[0].scores:
         return [value_text(side.scores[item.metric], item.is_rate) for side in pair]
     return [str(side.opinions.by(scoring)) if side.opinions else "" for side in pair]
@@ -255,11 +261,11 @@ def _flips_table(found: Comparisons, questions: Mapping[int, str]) -> Table:
         question = f"{pair[0].sample_id}: {one_line(questions.get(pair[0].id, ''), 80)}"
         rows.append([question, Name(f"{item.model} · {condition}"), *flip_values(item, pair, found.scoring)])
     more = f" (the first {MOST_FLIPS} of {len(flips):,})" if len(flips) > MOST_FLIPS else ""
-    return Table(["sample", "where", "A", "B"], rows, f"Flipped samples{more}")
+    return Table(["sample", "model and task", "A", "B"], rows, f"Samples where A and B differ{more}")
 
 
 def comparison_blocks(found: Comparisons, names: ModelNames, questions: Mapping[int, str]) -> Iterator[Block]:
-    """`questions` are those of the first flipped samples, by the id of A's result."""
+    """Yield the whole comparison. `questions` has the questions of the first differing samples, by A's result id."""
     yield Heading(names.shorten(f"A: {found.a} · B: {found.b}"))
     yield from verdict_blocks(found)
     points = [
@@ -277,10 +283,10 @@ def comparison_blocks(found: Comparisons, names: ModelNames, questions: Mapping[
         "models": names.legend(models),
         "scoring": scoring_title(found.scoring),
     }
-    yield Facts(facts | {"varied": ", ".join(found.varied) or "nothing that is recorded"})
+    yield Facts(facts | {"varied": ", ".join(found.varied) or "none of the recorded settings"})
     if found.prompts and all(prompt.templates for prompt in found.prompts):
         yield Heading("The prompts", detail=True)
         old, new = (prompt.templates[""].parts for prompt in found.prompts)
         for part, before in old.items():
             if before != new[part]:
-                yield Diff(f"From A's {part} part to B's", word_diff(before, new[part]))
+                yield Diff(f"Changes from A to B: {part}", word_diff(before, new[part]))

@@ -1,4 +1,4 @@
-"""Reports as data, for JSON and CSV. Programs read these fields, so none is ever removed or renamed."""
+"""Converts reports to data for JSON and CSV. Programs read these fields, so never remove or rename one."""
 
 from dataclasses import asdict, fields
 from typing import Any

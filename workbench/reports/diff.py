@@ -1,4 +1,4 @@
-"""How two texts differ, word by word."""
+"""A word-by-word diff of two texts."""
 
 import re
 from difflib import SequenceMatcher
@@ -7,11 +7,11 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff]+ ?|\s")
 
 
 def word_diff(old: str, new: str) -> list[tuple[str, str]]:
-    """The pieces of a `Diff`."""
+    """Return the pieces of a `Diff` between two texts."""
     old_words = _WORD.findall(old)
     new_words = _WORD.findall(new)
     matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
-    if matcher.ratio() < 0.5:  # texts with little in common read better one after the other
+    if matcher.ratio() < 0.5:  # very different texts are easier to read one after the other
         return [("-", old), ("", "\n"), ("+", new)]
     pieces = []
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():

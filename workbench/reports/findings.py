@@ -1,4 +1,4 @@
-"""The few sentences that open a run's report: what was found, and whether the targets were met."""
+"""The summary at the top of a run's report: the main results, and whether the targets were met."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,24 +20,24 @@ from workbench.text import listed, listed_briefly, metric_title, per_thousand, p
 
 _MOST_MISSES_NAMED = 3
 _MOST_ARMS_NAMED = 3
-_CULPRITS = {
+_FAILURE_CAUSES = {
     "retrieval missed the evidence ({})": diagnosis.RETRIEVAL_FAULTS,
     "the right document was retrieved, but lacks the expected answer ({})": (diagnosis.GOLD_LACKS_ANSWER,),
     "the retrieved documents contradict each other ({})": (diagnosis.CONFLICTING_SOURCE,),
     "the model failed although it had the evidence ({})": diagnosis.GENERATION_FAULTS,
-    "the model should have declined ({})": (diagnosis.NOT_DECLINED,),
+    "the model should have rejected the question ({})": (diagnosis.NOT_DECLINED,),
     "the model made unsupported claims ({})": (UNSUPPORTED,),
     "a right answer cites a wrong document ({})": (diagnosis.WRONG_CITATION,),
     "the scoring is unsure ({})": (diagnosis.UNCERTAIN,),
 }
-# For each task, what its main rate says.
+# The sentence that reports the main rate of each task.
 _SENTENCES = {
     "noise": "With noisy documents, accuracy is {}.",
     "rejection": "When no document has the answer, the rejection rate is {}.",
-    "integration": "When the answer is spread over documents, accuracy is {}.",
-    "counterfactual": "Against false documents, accuracy is {}.",
-    "ifeval": "The share of prompts with every instruction followed is {}.",
-    "cases": "On the questions as they stand, accuracy is {}.",
+    "integration": "When the answer is spread over several documents, accuracy is {}.",
+    "counterfactual": "With false documents, accuracy is {}.",
+    "ifeval": "The share of responses that follow every instruction is {}.",
+    "cases": "Accuracy is {}.",
     "logs": "The share of responses that are rejections is {}.",
 }
 
@@ -53,11 +53,11 @@ def baseline_value(line: Baseline, value: float | None) -> str:
 def against_target(line: Baseline) -> str:
     """Say how a figure compares with its target, and why it does not count if it seems to meet it."""
     measured = "unknown" if line.mean is None else baseline_value(line, line.mean)
-    comparison = f"{measured} against {baseline_value(line, line.target)}"
+    comparison = f"{measured} against a target of {baseline_value(line, line.target)}"
     if line.metric == "cost":
         comparison += " per 1,000 requests"
     if line.cannot_be_missed:
-        return f'{comparison}, which is not a check because it can never be missed (write "1%" for one percent)'
+        return f'{comparison}, which checks nothing because it can never be missed (write "1%" for one percent)'
     if not line.lacks_evidence:
         return comparison
     gap = f"{comparison}, but it could not be measured for {plural(line.missing, 'request')}"
@@ -102,22 +102,22 @@ def _overlap(first: Figure, second: Figure) -> bool:
 
 
 def _over_noise(figures: Sequence[Figure]) -> str:
-    """For one arm, from its lowest noise rate to its highest."""
+    """Describe one arm's result at its lowest and at its highest noise rate."""
     first, last = (pick(figures, key=lambda figure: figure.cell.condition.noise or 0) for pick in (min, max))
     start, end = (f"{value_text(one.value)} at {percent(one.cell.condition.noise)} noise" for one in (first, last))
     could_be_chance = first.value != last.value and _overlap(first, last)
-    return f"{start} and {end}" + (", which chance could explain" if could_be_chance else "")
+    return f"{start} and {end}" + ("; this difference may be chance" if could_be_chance else "")
 
 
 def _across_arms(figures: Sequence[Figure]) -> str:
-    """At the highest noise rate, the best first."""
+    """Describe each arm's result at the highest noise rate, starting with the best."""
     hardest = max(figure.cell.condition.noise or 0 for figure in figures)
     rivals = [figure for figure in figures if (figure.cell.condition.noise or 0) == hardest]
     names = captions([figure.cell.facts | {"group": figure.group} for figure in rivals], always=())
     ranked = sorted(zip(rivals, names, strict=True), key=lambda rival: -(rival[0].value or 0))
     where = f" at {percent(hardest)} noise" if len(rivals) < len(figures) else ""
     if len({figure.value for figure in rivals}) == 1 and len(rivals) > 1:
-        return f"{value_text(rivals[0].value)} for each{where}"
+        return f"{value_text(rivals[0].value)} for all of them{where}"
     shown = ranked if len(ranked) <= _MOST_ARMS_NAMED else [ranked[0], ranked[-1]]
     rates = [f"{value_text(figure.value)} for {without_default_prompt(name)}" for figure, name in shown]
     return (listed(rates) if shown is ranked else f"from {rates[1]} to {rates[0]}") + where
@@ -151,17 +151,17 @@ def _commonest_error(report: Report) -> Iterator[Paragraph]:
         (name, count) for name, count in counts.most_common() if name != "other" and count * 5 >= counts.total() > 2
     ]:
         name, count = explained[0]
-        yield Paragraph(f"The commonest known error, {count:,} of {counts.total():,}: {name}.")
+        yield Paragraph(f"The most common type of error ({count:,} of {counts.total():,}) is: {name}.")
 
 
 def culprits(report: Report) -> Iterator[Paragraph]:
-    """Say how an application's failures divide between its stages, as far as the evidence shows."""
+    """Yield a sentence that divides an application's failures among its stages, where the cause is known."""
     counts = _errors_by_pattern(report)
-    shares = {words: sum(counts[name] for name in names) for words, names in _CULPRITS.items()}
+    shares = {words: sum(counts[name] for name in names) for words, names in _FAILURE_CAUSES.items()}
     parts = [words.format(f"{count:,}") for words, count in shares.items() if count]
     is_application = any(figure.metric == RETRIEVAL_RATE.name for figure in report.figures)
     if parts and (is_application or counts[UNSUPPORTED]):
-        yield Paragraph(f"The causes of the {plural(counts.total(), 'failure')}: {'; '.join(parts)}.")
+        yield Paragraph(f"The causes of the {plural(counts.total(), 'failure')} are: {'; '.join(parts)}.")
 
 
 def borderline_doubts(report: Report) -> Iterator[str]:
@@ -175,7 +175,7 @@ def borderline_doubts(report: Report) -> Iterator[str]:
     if doubts:
         yield (
             f"The scoring is unsure of some responses, so {listed_briefly(doubts, _MOST_MISSES_NAMED)}. "
-            "Judge or label the borderline responses to settle this."
+            "To be sure, label the borderline responses or send them to a judge."
         )
 
 
@@ -183,18 +183,20 @@ def findings(report: Report) -> Iterator[Paragraph]:
     run = report.run
     yield from _targets(report)
     if run.answered < run.total:
-        unmade = f", and {run.pending:,} still to make" if run.pending else ""
+        unmade = f", and {run.pending:,} pending" if run.pending else ""
         answered = f"{run.answered:,} of {plural(run.total, 'request')} answered, {run.failed:,} failed{unmade}."
-        yield Paragraph(f"{answered} Only answers count in the rates. {run.remark}".strip(), "warning")
+        yield Paragraph(f"{answered} The rates count only answered requests. {run.remark}".strip(), "warning")
     for card in report.judges:
         if card.weak:
             yield Paragraph(
-                f"The judge {card.judge} decides some of these figures, and is worse than the offline scoring.", "bad"
+                f"Some of these results rely on the judge {card.judge}, which is worse than the offline scoring.", "bad"
             )
     main = main_figures(report.figures, report.scoring)
     tasks = list(dict.fromkeys(figure.cell.condition.task for figure in main))
-    telling = [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks
-    for task in telling or tasks:
+    key_tasks = (
+        [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks
+    )
+    for task in key_tasks or tasks:
         of_task = [figure for figure in main if figure.cell.condition.task == task]
         for has_rate in (True, False):
             if alike := [figure for figure in of_task if (figure.cell.condition.noise is not None) == has_rate]:

@@ -1,4 +1,4 @@
-"""A gate's results: as blocks for people, as data, and as JUnit XML."""
+"""Presents a gate's results as blocks for people, as JSON data and as JUnit XML."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,9 +20,9 @@ from workbench.transfer.baselines import BaselineRow
 
 _MOST_LISTED = 10
 _LEGEND = (
-    "Changed questions are asked again. Lost ones stayed worse, gained ones stayed better, and erratic ones varied. "
-    "A metric fails if more are lost than gained, beyond what erratic answers explain. It also fails if p, the chance "
-    "of such a fall by luck, is below 0.025; then nothing needs to be asked again."
+    "A question whose result changed is asked again. It is lost if it stays worse, gained if it stays better, and "
+    "erratic if it varies. A metric fails if more questions are lost than gained, and erratic answers cannot explain "
+    "the difference. It also fails, without asking again, if p (the chance of such a drop by luck) is below 0.025."
 )
 
 
@@ -58,7 +58,7 @@ def _changed_questions(rows: Sequence[BaselineRow], how: str) -> Iterator[str]:
     questions = list(dict.fromkeys(f'"{one_line(row.question, 60)}"' for row in rows))
     if questions:
         count = plural(len(questions), "question")
-        yield f"{count} {how} since the baseline, and not compared: {listed_briefly(questions)}."
+        yield f"{count} {how} since the baseline could not be compared: {listed_briefly(questions)}."
 
 
 def notes(result: GateResult) -> Iterator[str]:
@@ -74,7 +74,7 @@ def notes(result: GateResult) -> Iterator[str]:
         if check.questions_needed and result.passed:
             yield (
                 "Some answers vary between tries, so the gate may miss a drop of 5 percentage points. "
-                f"Detecting that takes about {check.questions_needed:,} questions."
+                f"To detect it, you need about {check.questions_needed:,} questions."
             )
 
 
@@ -109,7 +109,7 @@ def _tests_table(check: BaselineCheck) -> Table:
 
 
 def _worse_samples(result: GateResult) -> list[tuple[str, str, str]]:
-    """Each question, its metrics that fell, and its response. Those behind a failed test come first."""
+    """Return each worse question, the metrics that dropped, and its response. Failed tests come first."""
     falls = defaultdict(list)
     for test in sorted(result.check.tests if result.check else (), key=lambda test: not test.failed):
         for change in test.got_worse:
@@ -173,11 +173,11 @@ def gate_data(results: Sequence[GateResult]) -> dict[str, Any]:
 
 def _failure_text(test: MetricTest) -> str:
     questions = [f'"{one_line(change.question.row.question, 80)}"' for change in test.got_worse]
-    return f"{_change(test)}. The worse ones are {listed_briefly(questions, _MOST_LISTED)}."
+    return f"{_change(test)}. These questions got worse: {listed_briefly(questions, _MOST_LISTED)}."
 
 
 def junit_xml(results: Sequence[GateResult]) -> str:
-    """A suite for each experiment, with a case for its requests, for each metric and for each target."""
+    """Return JUnit XML with a suite for each experiment, and a test case for its requests, each metric and target."""
     root = ElementTree.Element("testsuites")
     for result in results:
         cases = [("the run can be checked in full", " ".join(result.faults))]

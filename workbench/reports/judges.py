@@ -1,4 +1,4 @@
-"""A judge's card, as blocks."""
+"""Builds the blocks of a judge's card, which shows how reliable the judge is."""
 
 from collections.abc import Iterator
 
@@ -18,12 +18,12 @@ def disagreements(card: JudgeCard) -> Responses:
 def _trust(card: JudgeCard) -> Paragraph:
     labelled = card.judge_right + card.fuzzy_right
     if not labelled:
-        return Paragraph("Label where the two differ, to learn which is right." if card.differing else "", "muted")
+        return Paragraph("Label the disagreements to find out which one is right." if card.differing else "", "muted")
     score = (
         f"Of {plural(labelled, 'labelled disagreement')} in all your runs, "
         f"the judge was right in {card.judge_right:,} and the offline scoring in {card.fuzzy_right:,}."
     )
-    return Paragraph(f"{score} It is worse than the offline scoring.", "bad") if card.weak else Paragraph(score)
+    return Paragraph(f"{score} The judge is worse than the offline scoring.", "bad") if card.weak else Paragraph(score)
 
 
 def judge_blocks(card: JudgeCard) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""Blocks as a LaTeX document that needs only the standard packages."""
+"""Renders blocks as a LaTeX document that needs only the standard packages."""
 
 import re
 import unicodedata
@@ -40,7 +40,7 @@ _ROWS_A_PAGE = 45
 
 
 def _character(char: str) -> str:
-    """pdfLaTeX stops at a character that it has no glyph for, so such a one is given by its number."""
+    """Return LaTeX for a character. pdfLaTeX fails on one that has no glyph, so its code point is written instead."""
     bare = unicodedata.normalize("NFKD", char).encode("ascii", "ignore").decode()
     return _SPECIAL.get(char, bare if bare.isalnum() else f"U+{ord(char):04X} ")
 

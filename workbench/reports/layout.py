@@ -1,4 +1,4 @@
-"""Laying blocks out as lines of text, for the terminal and for the TUI. No name or figure breaks across lines."""
+"""Lays out blocks as lines of text, for the terminal and the TUI. Names and figures never break across lines."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,9 +27,9 @@ class Piece(NamedTuple):
     style: str = ""
     """A tone, "heading", "bar", "removed", "added", or a model's colour."""
     cell: Cell | None = None
-    """The table's cell that it is part of."""
+    """The table cell that this piece belongs to."""
     shade: float | None = None
-    """A rate, for a screen that shades its background by it."""
+    """The rate that determines the shade of the background, on screens that shade cells."""
 
 
 Line = list[Piece]
@@ -45,7 +45,7 @@ def named(text: str, names: ModelNames, style: str = "") -> Line:
 
 
 def wrap(line: Line, width: int) -> list[Line]:
-    """At spaces. Only a word that is longer than the whole width is cut."""
+    """Wrap a line at spaces. A word is split only if it is longer than the whole width."""
     whole = "".join(piece.text for piece in line)
     if "\n" not in whole and cell_len(whole) <= width:
         return [line]
@@ -101,7 +101,7 @@ def rate_pieces(rate: Rate, intervals: bool = True, value_width: int = 0) -> Lin
 @dataclass(frozen=True, slots=True)
 class _Column:
     cells: Sequence[Cell]
-    """With its heading first."""
+    """The cells of the column, starting with its heading."""
     lines: Sequence[Line]
     align_right: bool
     wraps: bool
@@ -150,7 +150,7 @@ def _least_width(columns: Sequence[_Column]) -> int:
 
 
 def _widths(columns: Sequence[_Column], room: int) -> list[int]:
-    """The widest column of text gives way first."""
+    """Return column widths that fit in `room`. The widest text column shrinks first."""
     widths = [column.widest for column in columns]
     for _ in range(sum(widths) + _GAP * (len(widths) - 1) - room):
         spare = [index for index, column in enumerate(columns) if widths[index] > column.narrowest]
@@ -182,7 +182,7 @@ def _transposed(table: Table) -> Table:
 
 
 def _in_parts(columns: Sequence[_Column], room: int) -> Iterator[list[_Column]]:
-    """Each with the first column, and as many others as fit."""
+    """Split the columns into groups that fit in `room`. Each group repeats the first column."""
     part = [columns[0]]
     for column in columns[1:]:
         if len(part) > 1 and _least_width([*part, column]) > room:
@@ -193,9 +193,10 @@ def _in_parts(columns: Sequence[_Column], room: int) -> Iterator[list[_Column]]:
 
 
 def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) -> Iterator[Line]:
-    """A table that is too wide is turned on its side, or else printed in parts.
+    """Yield the lines of a table.
 
-    Where a cursor can show each interval, the intervals give way instead.
+    A table that is too wide is transposed, or else printed in parts. In an interactive table, the cursor can show each
+    interval, so the intervals are hidden instead.
     """
 
     def columns_of(shape: Table, intervals: bool = True) -> list[_Column]:
@@ -226,7 +227,7 @@ def _diff_lines(diff: Diff, width: int) -> list[Line]:
 def lay_out(
     blocks: Iterable[Block], width: int, names: ModelNames, interactive: bool = False
 ) -> Iterator[tuple[Block, Line]]:
-    """Each line, with the block that it comes from. Charts are left out: the tables hold the same figures."""
+    """Yield each line with the block that it comes from. Charts are skipped, as the tables have the same figures."""
     previous: Block | None = None
     for block in blocks:
         if isinstance(block, Heading):

@@ -1,4 +1,4 @@
-"""The list of runs, and the agreement of scorings with labels."""
+"""Tables that list the runs, and that show how well the scorings agree with the labels."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,8 +15,8 @@ from workbench.text import dollars, local_time, percent, plural
 
 
 class Description(NamedTuple):
-    telling: str
-    """What sets a run apart from the others."""
+    distinctive: str
+    """The facts that distinguish this run from the others."""
     common: str
 
     def __str__(self) -> str:
@@ -45,14 +45,14 @@ def _facts(run: Run) -> list[str]:
 
 
 def descriptions(runs: Sequence[Run]) -> dict[int, Description]:
-    """By id. Each run's facts come in the order of how few of the runs share them."""
+    """Return each run's description by its id. The facts that the fewest runs share come first."""
     facts = {run.id: _facts(run) for run in runs}
     uses = Counter(fact for own in facts.values() for fact in own)
     described = {}
     for run_id, own in facts.items():
         rarest_first = sorted(own, key=uses.__getitem__)
-        telling = [fact for fact in rarest_first if uses[fact] <= len(runs) / 2] or rarest_first[:1]
-        described[run_id] = Description(" · ".join(telling), " · ".join(rarest_first[len(telling) :]))
+        distinctive = [fact for fact in rarest_first if uses[fact] <= len(runs) / 2] or rarest_first[:1]
+        described[run_id] = Description(" · ".join(distinctive), " · ".join(rarest_first[len(distinctive) :]))
     return described
 
 
@@ -64,7 +64,7 @@ def runs_table(runs: Sequence[Run]) -> Table:
         counts = f"{run.answered:,}/{run.total:,}" + (f", {run.failed:,} failed" if run.failed else "")
         what = Name(str(described[run.id]))
         rows.append([str(run.id), what, status, counts, dollars(run.cost), local_time(run.created_at)[5:]])
-    return Table(["run", "what", "status", "answered", "spent", "started"], rows, numeric=(0, 3, 4, 5))
+    return Table(["run", "description", "status", "answered", "spent", "started"], rows, numeric=(0, 3, 4, 5))
 
 
 def runs_json(runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -116,10 +116,10 @@ def agreement_table(rows: Sequence[Agreement], title: str) -> Table:
 def agreement_blocks(found: Sequence[Agreement], between: Sequence[Between]) -> Iterator[Block]:
     if between:
         rows = [[pair.a, pair.b, pair.field, str(pair.n), kappa_text(pair)] for pair in between]
-        yield Table(["one", "other", "verdict", "n", "kappa"], rows, "Between people", (3, 4))
+        yield Table(["person A", "person B", "verdict", "n", "kappa"], rows, "Agreement between people", (3, 4))
     if audited := [row for row in found if row.audit]:
-        yield agreement_table(audited, "Random audit: a fair sample")
+        yield agreement_table(audited, "Random audit: an unbiased sample")
     else:
-        yield Paragraph("No audit labels yet. Only an audit gives a fair figure.")
+        yield Paragraph("There are no audit labels yet. Only a random audit measures agreement without bias.")
     if others := [row for row in found if not row.audit]:
         yield agreement_table(others, "Other labels: mostly hard cases")

@@ -1,4 +1,4 @@
-"""Blocks as Markdown. Text from a model or a file stays text."""
+"""Renders blocks as Markdown. Text from a model or a file is escaped."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -8,7 +8,7 @@ from contextlib import suppress
 from workbench.store.database import Store
 from workbench.store.runs import models_used
 
-# Mid tones, which show on dark and light backgrounds alike. Red, green and amber are left to the verdicts.
+# These mid tones are readable on both dark and light backgrounds. Red, green and amber are reserved for verdicts.
 COLOURS = ("#3d8fe0", "#c264c9", "#14a3a3", "#d9772b", "#8479e8", "#d6598f", "#8a9a2b", "#9c8266")
 _LONGEST = 22
 _SUFFIXES = r"instruct|instant|versatile|preview|chat|it|gguf|\d{8}|\d{4}-\d\d-\d\d"
@@ -16,7 +16,7 @@ _NOISE_WORDS = re.compile(rf"(?i)(?:[-_](?:{_SUFFIXES})|:latest|\.gguf)(?=[-_:]|
 
 
 def _candidates(model: str) -> list[str]:
-    """From the shortest to the full name."""
+    """Return the possible names for a model, from the shortest to the full name."""
     provider, _, model_id = model.partition(":")
     if provider == "python":
         return [model_id, model]
@@ -31,7 +31,7 @@ def _candidates(model: str) -> list[str]:
 
 
 def _short_names(models: list[str]) -> dict[str, str]:
-    """Models whose names clash each take their next longer one, until none does."""
+    """Return a unique short name for each model. If names clash, each of those models takes its next longer name."""
     candidates = {model: _candidates(model) for model in models}
     while True:
         uses = Counter(own[0] for own in candidates.values())
@@ -44,7 +44,7 @@ def _short_names(models: list[str]) -> dict[str, str]:
 
 class ModelNames:
     def __init__(self, models: Iterable[str] = ()) -> None:
-        """Colours go by this order."""
+        """Assign colours to the models in the order given."""
         self.models = list(dict.fromkeys(models))
         self._short = _short_names(self.models)
         longest_first = sorted(self.models, key=len, reverse=True)
@@ -54,7 +54,7 @@ class ModelNames:
 
     @classmethod
     def of(cls, store: Store, more: Iterable[str] = ()) -> "ModelNames":
-        """Those in the database, in the order of their first run, and then any that have not been run yet."""
+        """Return names for the database's models, in the order of their first run, and then for those in `more`."""
         return cls([*models_used(store), *more])
 
     def short(self, model: str) -> str:
@@ -66,7 +66,7 @@ class ModelNames:
         return None
 
     def split(self, text: str) -> Iterator[tuple[str, str | None]]:
-        """The text in pieces. A model comes as its short name, with its full name beside it."""
+        """Split the text at model names. Yield (short name, full name) for a model, and (text, None) for the rest."""
         position = 0
         for hit in self._pattern.finditer(text):
             yield text[position : hit.start()], None
@@ -85,5 +85,5 @@ class ModelNames:
 
 
 def without_default_prompt(caption: str) -> str:
-    """The default prompt goes without saying, except as one side of a comparison."""
+    """Remove "prompt default" from a caption, unless it is the whole caption, as for one side of a comparison."""
     return " · ".join(part for part in caption.split(" · ") if part != "prompt default") or caption

@@ -1,4 +1,4 @@
-"""A prompt's history, as blocks and as data."""
+"""Presents a prompt's history as blocks and as JSON data."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -51,7 +51,11 @@ def version_blocks(version: Version) -> Iterator[Block]:
         ]
         for data, figure in version.figures
     ]
-    yield with_n(Table(["", "", ""], rows, "Its figures", (2,))) if rows else Paragraph("Not run yet.", "muted")
+    yield (
+        with_n(Table(["", "", ""], rows, "Results", (2,)))
+        if rows
+        else Paragraph("This version has not been run yet.", "muted")
+    )
 
 
 def history_data(versions: Sequence[Version]) -> list[dict[str, Any]]:
@@ -99,5 +103,7 @@ def history_table(versions: Sequence[Version]) -> Table:
             ]
         )
     columns: list[str | Name] = [Name(model if has_one_task else f"{model} {task}") for model, task in places]
-    title = f"Change from the version before, in points{f' ({places[0][1]})' if has_one_task else ''}" if places else ""
+    title = (
+        f"Change from the previous version, in points{f' ({places[0][1]})' if has_one_task else ''}" if places else ""
+    )
     return Table(["version", "date", *columns, "note"], rows, title, range(1, 2 + len(places)))

@@ -1,4 +1,4 @@
-"""The one way in which a rate and its interval are written, and where its n is said."""
+"""Formats rates, their intervals and their sample sizes in the same way everywhere."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -29,18 +29,18 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
 
 
 def responses_behind(figure: Figure, selection: Selection, title: str) -> Responses:
-    """Behind a scorer's mean, the worst come first."""
+    """Return the responses that a figure was computed from. For a scorer's mean, the worst come first."""
     is_mean = figure.metric not in metrics_by_name(figure.cell.condition.task)
     return Responses(replace(selection, worst_by=figure.metric) if is_mean else selection, title)
 
 
 def number(value: float) -> str:
-    """Three significant digits, and no exponent for a large one."""
+    """Format a number with three significant digits. Large numbers are written in full, without an exponent."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def value_text(value: float | None, is_rate: bool = True) -> str:
-    """A rate that is neither all nor nothing never reads as 100% or 0%."""
+    """Format a rate or a mean. A rate is never rounded to 0% or 100%."""
     if value is None:
         return "–"
     if not is_rate:
@@ -65,7 +65,7 @@ def borderline_text(rate: Rate) -> str:
 
 
 def remarks(rate: Rate) -> str:
-    """What is left out of it, or wrong with it."""
+    """Describe the responses that the rate leaves out, and any reason to doubt it."""
     parts = [f"{rate.failed:,} failed"] if rate.failed else []
     if rate.unscored:
         parts.append(f"{rate.unscored:,} unscored")
@@ -75,7 +75,7 @@ def remarks(rate: Rate) -> str:
 
 
 def rate_text(rate: Rate) -> str:
-    """As in "85% (64–95)"."""
+    """Format a rate with its interval, as in "85% (64–95)"."""
     parts = [value_text(rate.value, rate.is_rate), interval_text(rate), MARKS[rate.mark]]
     if rate.show_n and rate.n:
         parts.append(f"n {rate.n:,}")
@@ -97,7 +97,10 @@ def _sizes(cells: Iterable[Cell]) -> list[int]:
 
 
 def with_n(table: Table) -> Table:
-    """With n said once: in the title, else in a column. A rate that differs from the rest of its row says its own."""
+    """Add the sample size n to a table: in the title if all rates share it, and otherwise in a column.
+
+    A rate whose n differs from the rest of its row shows its own.
+    """
     sizes = {size for row in table.rows for size in _sizes(row)}
     if not sizes:
         return table

@@ -1,4 +1,4 @@
-"""A report, a comparison or the board in the format that was asked for."""
+"""Renders a report, a comparison or the board in the requested format."""
 
 import json
 from typing import Any
@@ -44,7 +44,7 @@ def data_of(subject: Subject) -> dict[str, Any]:
 
 
 def _csv(data: dict[str, Any]) -> str:
-    """One table, in which a baseline's columns join the final figure that they belong to."""
+    """Return one CSV table. The statistics over repeats are added to the row of the matching "final" figure."""
 
     def key(row: dict[str, Any]) -> tuple[str, ...]:
         return tuple(str(row[name]) for name in ("model", "prompt", "task", "noise", "metric", "settings"))
@@ -60,7 +60,7 @@ def _csv(data: dict[str, Any]) -> str:
 def render(
     store: Store, subject: Subject, format: str, width: int = 120, styled: bool = False, full: bool = True
 ) -> str:
-    """Without `full`, the format "table" gives only the findings and the main tables."""
+    """Return the subject as text in a format. Without `full`, "table" has only the findings and the main tables."""
     if format not in FORMATS:
         raise WorkbenchError(f'"{format}" is not a format. Use {", ".join(FORMATS)}.')
     if format == "json":
@@ -75,7 +75,7 @@ def render(
         short = list(without_details(blocks))
         if not full and len(short) < len(blocks):
             rest = "errors, cost and every scoring" if isinstance(subject, Report) else "how the prompts differ"
-            blocks = [*short, Paragraph(f"--full adds {rest}.", "muted")]
+            blocks = [*short, Paragraph(f"Add --full to see {rest}.", "muted")]
         return to_text(blocks, names, width, styled)
     if format == "html" and isinstance(subject, Report):
         blocks += response_blocks(store, subject.run.id, load_config().phrases)

@@ -1,4 +1,4 @@
-"""A run's responses, for the HTML report."""
+"""Selects and prepares a run's responses for the HTML report."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,7 +22,10 @@ _LONGEST = 3000
 
 
 def _chosen_ids(store: Store, run_id: int) -> tuple[list[int], int]:
-    """Up to the cap, in turn from each verdict so that the rare ones are all there; and how many there are."""
+    """Return the ids of the responses to show, and the total number of responses.
+
+    Up to the limit, they are taken from each verdict in turn, so that all responses with a rare verdict are included.
+    """
     by_verdict = defaultdict(list)
     for row in brief_results(store, Selection(runs=(run_id,))):
         if row.opinions:
@@ -35,7 +38,7 @@ def _expected(task: str, sample: Sample) -> str:
     answer = one_line(answer_text(sample.answer), 300)
     if not suites.TASKS[task].wants_rejection:
         return answer
-    return f"a rejection. Withheld: {answer}" if answer else "a rejection"
+    return f"a rejection. The answer that is not in the documents: {answer}" if answer else "a rejection"
 
 
 def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
@@ -80,8 +83,8 @@ def response_blocks(store: Store, run_id: int, phrases: PhraseSettings) -> Itera
     yield Heading("Responses")
     if total > len(ids):
         yield Paragraph(
-            f"This page holds {len(ids):,} of the {total:,} responses, taken evenly from each verdict. "
-            "The counts below are therefore not the run's. An export has them all.",
+            f"This page shows {len(ids):,} of the {total:,} responses, taken evenly from each verdict. "
+            "The counts below therefore differ from the run's. Export the run to get every response.",
             "warning",
         )
     yield ResponseList([_shown(result, phrases) for result in results_of(store, ids)])

@@ -1,4 +1,4 @@
-"""A run's report, as blocks: the findings, the main tables, and then a section for each kind of detail."""
+"""Builds the blocks of a run's report: the findings, the main tables, and a section for each kind of detail."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def _group_title(report: Report, group: str | None) -> str:
 
 
 def _is_main(figure: Figure, scoring: str) -> bool:
-    """Of IFEval's four rates, the strict ones will do for a first look."""
+    """Return whether a figure belongs in the summary. Of IFEval's four rates, only the strict ones do."""
     metric = metrics_by_name(figure.cell.condition.task).get(figure.metric)
     if metric is None:  # a scorer's mean
         return True
@@ -57,7 +57,7 @@ def _is_main(figure: Figure, scoring: str) -> bool:
 
 
 def _summary_table(report: Report) -> Table:
-    """For a run with one arm: a row for each condition and metric, and a column for each value of the tag."""
+    """Return the table for a run with one arm: a row per condition and metric, and a column per value of the tag."""
     lines: dict[tuple[Cell, str], dict[str | None, Figure]] = defaultdict(dict)
     for figure in report.figures:
         if _is_main(figure, report.scoring):
@@ -103,7 +103,7 @@ def _every_scoring(report: Report) -> Iterator[Block]:
     yield Paragraph(
         "Text match (exact) is the RGB paper's rule: the expected text must appear. For plain cases it must be equal. "
         "Offline scoring (fuzzy) reads what the response concludes. "
-        "Best available (final) uses a person's label, else a judge's verdict, else the offline scoring.",
+        "Best available (final) uses a label if there is one, then a judge's verdict, then the offline scoring.",
         "muted",
     )
     by_title = defaultdict(list)
@@ -155,7 +155,7 @@ def _failures(report: Report) -> Table:
         [Name(model), Words(f"{count:,}", "bad", failed), error]
         for (model, error), count in report.failures.most_common(_MOST_FAILURES)
     ]
-    return Table(["model", "count", "cause"], rows, "Failed requests, left out of every rate", (1,))
+    return Table(["model", "count", "cause"], rows, "Failed requests (not counted in any rate)", (1,))
 
 
 def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:

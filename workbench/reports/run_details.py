@@ -71,7 +71,9 @@ def baseline(report: Report) -> Iterator[Block]:
         never_happened = line.metric == REFUSAL.name and not line.mean
         if line.target is not None or (repeats > 1 and not never_happened):
             by_title[f"{arms[line.cell.arm]} · {condition_title(line.cell.condition)}"].append(line)
-    yield Heading(f"Baseline over {plural(repeats, 'repeat')}" if repeats > 1 else "Targets", detail=len(by_title) > 2)
+    yield Heading(
+        f"Statistics over {plural(repeats, 'repeat')}" if repeats > 1 else "Targets", detail=len(by_title) > 2
+    )
     for title, lines in by_title.items():
         yield _baseline_table(report, title, lines)
     varying: list[list[Cell]] = [
@@ -83,7 +85,7 @@ def baseline(report: Report) -> Iterator[Block]:
         more = f" (the first {_MOST_LISTED} of {len(varying)})" if len(varying) > _MOST_LISTED else ""
         yield Table(["model", "condition", "sample", "verdicts"], varying[:_MOST_LISTED], f"Verdicts that vary{more}")
     elif repeats > 1:
-        yield Paragraph("No sample's verdict varies between repeats.")
+        yield Paragraph("Every sample got the same verdict in all repeats.")
 
 
 def _example(result: Result) -> str:
@@ -92,7 +94,7 @@ def _example(result: Result) -> str:
 
 
 def _advice(report: Report, improves: Sequence[str]) -> Iterator[Table]:
-    """Once for each cause, with the most that removing it could gain for any model."""
+    """Yield a table with a row for each cause, and the most that any model could gain by removing it."""
     best: dict[tuple[str, str], tuple[float, str]] = {}
     for direction in (direction for diagnosis in report.diagnoses for direction in diagnosis.directions):
         if direction.improves in improves:
@@ -102,7 +104,7 @@ def _advice(report: Report, improves: Sequence[str]) -> Iterator[Table]:
     ranked = sorted(best.items(), key=lambda item: -item[1][0])
     rows = [[gains[what].format(gain * 100), name, advice] for (what, name), (gain, advice) in ranked]
     if rows:
-        yield Table(["at most", "by removing", "try"], rows, "What could gain the most", (0,))
+        yield Table(["maximum gain", "cause", "what to try"], rows, "Possible improvements", (0,))
 
 
 def errors(report: Report) -> Iterator[Block]:
@@ -143,7 +145,7 @@ def unsupported(report: Report) -> Iterator[Block]:
         rows.append(
             [question, Words(one_line(claims, 160), "bad"), Words(one_line(support_reason(result), 160), "muted")]
         )
-    yield Table(["question", "claim", "why"], rows, "The worst first")
+    yield Table(["question", "claim", "reason"], rows, "Unsupported claims, worst first")
 
 
 def instructions(report: Report) -> Iterator[Block]:
@@ -159,7 +161,7 @@ def instructions(report: Report) -> Iterator[Block]:
             rates = [Rate(share, *wilson(share, count.n), count.n, target=behind) for share in shares]
             rows.append([count.instruction.partition(":")[2].replace("_", " "), *rates])
         if rows:
-            yield with_n(Table(["the worst first", "strict", "loose"], rows, name, (1, 2)))
+            yield with_n(Table(["instruction (worst first)", "strict", "loose"], rows, name, (1, 2)))
 
 
 def _portion_amount(portion: Portion) -> str:
@@ -185,6 +187,6 @@ def costs(report: Report) -> Iterator[Block]:
     for diagnosis in diagnoses:
         parts = [[one.of, one.name, _portion_amount(one), percent(one.share)] for one in diagnosis.portions]
         if parts:
-            title = f"Where time and money go · {arms[diagnosis.arm]}"
-            yield Table(["", "part", "a request", "share"], parts, title, (2, 3))
+            title = f"Breakdown of time and cost · {arms[diagnosis.arm]}"
+            yield Table(["", "part", "per request", "share"], parts, title, (2, 3))
     yield from _advice(report, ["latency", "cost"])

@@ -1,4 +1,4 @@
-"""Blocks as text for a terminal, with no markup and no control characters from a model or a file."""
+"""Renders blocks as text for a terminal. Markup and control characters from a model or a file have no effect."""
 
 import io
 from collections.abc import Iterable

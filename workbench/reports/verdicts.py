@@ -1,4 +1,7 @@
-"""A response's verdict in a glyph, a few words and a tone. The tone says whether it did what its task wants."""
+"""Describes a verdict with a symbol, a few words and a tone.
+
+The tone shows whether the response did what its task expects.
+"""
 
 from typing import NamedTuple
 
@@ -18,7 +21,7 @@ def headline(task: str, opinions: Opinions) -> Headline:
     if TASKS[task].wants_rejection:
         if outcome.rejected:
             return Headline("⊘", "rejected, as it should", "good")
-        return Headline("✗", "did not reject, though right" if outcome.correct else "did not reject", "bad")
+        return Headline("✗", "right, but did not reject" if outcome.correct else "did not reject", "bad")
     if outcome.rejected:
         return Headline("⊘", "rejected", "warning")
     if outcome.correct:
@@ -32,12 +35,12 @@ def headline(task: str, opinions: Opinions) -> Headline:
 
 
 def reason_in(task: str, opinions: Opinions, reason: str) -> str:
-    """The scoring's reason. Where the task wants a rejection, a missing answer is beside the point."""
+    """Return the scoring's reason. If the task expects a rejection, report the missing rejection, not the answer."""
     scored = opinions.by("fuzzy")
     clearly_answers = scored is not None and not (scored.rejected or scored.correct or opinions.borderline)
-    return "has no words of rejection" if TASKS[task].wants_rejection and clearly_answers else reason
+    return "contains no rejection phrase" if TASKS[task].wants_rejection and clearly_answers else reason
 
 
 def answer_text(answer: Answer) -> str:
-    """The first spelling of each part."""
+    """Format an answer, using the first spelling of each part."""
     return " + ".join(part[0] for part in answer)

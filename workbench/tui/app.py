@@ -1,4 +1,4 @@
-"""The app only wires the screens together, and ticks for them."""
+"""The Textual app. It only connects the screens and updates them on a timer."""
 
 import asyncio
 import signal
@@ -42,7 +42,7 @@ _SCREENS = {
 
 
 def _screen(mode: str, name: str) -> WorkScreen:
-    """Each is imported when it is first opened, which takes 0.1 s off the start."""
+    """Import and create a screen when it is first opened, which makes startup 0.1 s faster."""
     screen: WorkScreen = getattr(import_module(f"workbench.tui.screens.{mode}"), name)()
     return screen
 
@@ -66,7 +66,7 @@ class WorkbenchApp(TypeAheadApp):
         self.theme = workspace.choices.theme if workspace.choices.theme in self.available_themes else DARK.name
 
     def on_load(self) -> None:
-        # From Python 3.12 Textual starts tasks eagerly, and so mounts a mode's inputs before it has their screen.
+        # From Python 3.12, Textual starts tasks eagerly, which mounts a mode's inputs before their screen exists.
         asyncio.get_running_loop().set_task_factory(None)
 
     def on_mount(self) -> None:
@@ -99,11 +99,13 @@ class WorkbenchApp(TypeAheadApp):
     @background
     async def _restore(self) -> None:
         if problem := await self.workspace.restore():
-            self.notify(f"{problem} The first choices stand in.", severity="warning")
+            self.notify(f"{problem} The default choices are used instead.", severity="warning")
         for note in self.workspace.setup.whole.notes if self.workspace.setup else ():
             self.notify(note)
         if experiments := self.workspace.config.experiments:
-            self.notify(f"This project has {listed(list(experiments))}. Press a to choose one, or to run the gate.")
+            self.notify(
+                f"Experiments in this project: {listed(list(experiments))}. Press a to choose one or run the gate."
+            )
         self._tick()
 
     def _tick(self) -> None:
@@ -123,6 +125,7 @@ class WorkbenchApp(TypeAheadApp):
 
     @background
     async def _look_around(self) -> None:
+        """Check for runs in other processes, a stale set-up, and changes to the config file."""
         found = await self.workspace.read(live_runs)
         own = getattr(self.workspace.runner.work, "run_id", None)
         self.workspace.elsewhere = [run for run in found if run.id != own]
@@ -131,7 +134,7 @@ class WorkbenchApp(TypeAheadApp):
             self.workspace.setup_is_stale = False
             await self.workspace.choose()
         if await self.workspace.follow_config():
-            self.notify("The config file's changes now apply.")
+            self.notify("The config file was reloaded.")
 
     def notify(
         self,
@@ -152,7 +155,7 @@ class WorkbenchApp(TypeAheadApp):
     ) -> bool:
         asker = default_namespace.ancestors_with_self if default_namespace else []
         if any(isinstance(node, Screen) and node is not self.screen for node in asker):
-            return True  # a click or key that was on its way when its screen was closed or covered
+            return True  # ignore a click or key whose screen was closed or covered before it arrived
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except WorkbenchError as error:
@@ -160,14 +163,14 @@ class WorkbenchApp(TypeAheadApp):
             return True
 
     def _handle_exception(self, error: Exception) -> None:
-        """A database that turns out to be damaged while a row is drawn gets its message, not a traceback."""
+        """Exit with a message instead of a traceback if, for example, a damaged database is found while drawing."""
         if isinstance(error, WorkbenchError):
             self.exit(return_code=2, message=Text(f"Error: {visible(str(error))}"))
         else:
             super()._handle_exception(error)
 
     async def action_switch_mode(self, mode: str) -> None:
-        self.clear_notifications()  # they were about the screen that is left
+        self.clear_notifications()  # they were about the previous screen
         await super().action_switch_mode(mode)
 
     def action_change_theme(self) -> None:

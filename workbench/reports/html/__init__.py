@@ -1,4 +1,4 @@
-"""Blocks as one HTML page that needs no script and no network."""
+"""Renders blocks as one HTML page that needs no JavaScript and no network."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -92,7 +92,7 @@ def _block(block: Block, number: int, names: ModelNames) -> str:
 
 
 def to_html(blocks: Iterable[Block], names: ModelNames) -> str:
-    """The first block is the page's heading."""
+    """Return the HTML page. The first block must be its heading."""
     heading, *rest = blocks
     assert isinstance(heading, Heading)
     title = escaped(heading.text)

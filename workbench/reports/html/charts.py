@@ -1,11 +1,11 @@
-"""Charts as inline SVG. Their labels are HTML, so that they wrap and are never cut."""
+"""Renders charts as inline SVG. Their labels are HTML, so that they wrap instead of being cut off."""
 
 from workbench.reports.blocks import Curves, Intervals, Point
 from workbench.reports.html.escaping import escaped, with_names
 from workbench.reports.names import COLOURS, ModelNames
 from workbench.text import percent
 
-# Lines of one model share its colour, and differ in these.
+# Lines of the same model have the same colour, so they differ in dash pattern and marker shape.
 _DASHES = ("", "8 4", "2 3", "10 3 2 3")
 _SHAPES = ("m0-5a5 5 0 1 0 .01 0z", "m-4.5-4.5h9v9h-9z", "m0-6 6 10h-12z", "m0-6 6 6-6 6-6-6z", "m0 6 6-10h-12z")
 _LEFT = 50
@@ -48,9 +48,8 @@ def curves_html(chart: Curves, names: ModelNames) -> str:
         dashes = _DASHES[colours.count(colour) % len(_DASHES)]
         colours.append(colour)
         stroke = f'stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}" fill="none"'
-        shift = round(
-            min(6, 60 / len(chart.lines)) * (index - (len(chart.lines) - 1) / 2)
-        )  # so that none hides another
+        # Each line is shifted sideways a little, so that it does not hide another.
+        shift = round(min(6, 60 / len(chart.lines)) * (index - (len(chart.lines) - 1) / 2))
         corners = " ".join(f"{places[point.x] + shift},{_y(point.value)}" for point in points)
         parts.append(f'<polyline points="{corners}" {stroke}/>')
         for point in points:

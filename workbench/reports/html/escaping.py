@@ -1,4 +1,4 @@
-"""Text from models and files, as HTML that stays text."""
+"""Escapes text from models and files, so that it is never interpreted as HTML."""
 
 import html
 
@@ -11,7 +11,7 @@ def escaped(text: str) -> str:
 
 
 def with_names(text: str, names: ModelNames) -> str:
-    """Each model by its short name, in its colour. Pointing at it shows the full name."""
+    """Return HTML that shows each model with its short name and colour. A tooltip has the full name."""
     parts = []
     for piece, model in names.split(text):
         if model:

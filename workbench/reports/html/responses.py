@@ -1,4 +1,4 @@
-"""Responses with their highlights, and a filter by verdict that works without a script."""
+"""Renders responses with their highlights, and a filter by verdict that works without JavaScript."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Adding an application: its address, one question, and where the reply keeps the answer and the documents."""
+"""The dialogs that add an application: its address, a test question, and the reply's answer and documents."""
 
 import json
 import os
@@ -22,11 +22,13 @@ from workbench.tui.style import look
 _NO_DOCUMENTS = "none"
 _DETECT = "detect"
 _PLAIN_BODY: dict[str, object] = {"question": "{question}"}
-_ABOUT_BODY = "JSON. It may hold {question}, {conversation}, {session}, {documents} and parameters such as {top_k}."
+_ABOUT_BODY = (
+    "Type JSON. It may contain {question}, {conversation}, {session}, {documents} and parameters such as {top_k}."
+)
 
 
 class _ReplyPicker(Picker):
-    """Shows the reply below the parts that can be picked from it."""
+    """A picker that shows the application's reply below the parts that can be picked from it."""
 
     def __init__(self, title: str, parts: dict[str, str], reply: str) -> None:
         super().__init__(title, [Option(*part) for part in parts.items()], free_text="a JMESPath expression")
@@ -48,7 +50,7 @@ def _typed_body(typed: str) -> dict[str, object]:
 
 
 async def _completed(app: App[None], settings: WebApplication, probe: Probe) -> WebApplication | None:
-    """Ask for what the reply's protocol does not settle. Return None if the user cancels."""
+    """Ask for the settings that cannot be detected from the reply's protocol. Return None if the user cancels."""
     if probe.protocol:
         settings = replace(settings, protocol=probe.protocol)
     else:
@@ -60,14 +62,14 @@ async def _completed(app: App[None], settings: WebApplication, probe: Probe) -> 
         texts = probe.texts_by_event(settings)
         if len(texts) > 1:
             event = await app.push_screen_wait(
-                Picker("Which events hold the answer?", [Option(*one) for one in texts.items()])
+                Picker("Which events contain the answer?", [Option(*one) for one in texts.items()])
             )
             if not event:
                 return None
             settings = replace(settings, events=(event,))
     if probe.has_documents:
         return settings
-    parts = probe.documents | {_NO_DOCUMENTS: "it does not say what it retrieved"}
+    parts = probe.documents | {_NO_DOCUMENTS: "the reply does not include the documents"}
     documents = await app.push_screen_wait(_ReplyPicker("Which part has the documents?", parts, probe.reply))
     return replace(settings, documents="" if documents == _NO_DOCUMENTS else documents) if documents else None
 
@@ -77,25 +79,27 @@ async def add_application(app: App[None], workspace: Workspace) -> None:
 
     async def send(name: str, url: str, protocol: str, method: str, body: str, key_env: str, question: str) -> None:
         if not re.fullmatch(r"\w[\w-]*", name) or name in workspace.config.applications:
-            raise WorkbenchError("Give it a new name, of letters, digits and -.")
+            raise WorkbenchError("Type a name that is not in use yet, with only letters, digits and hyphens.")
         protocol = "" if protocol == _DETECT else protocol
         typed = _typed_body(body) if body else {} if protocol else _PLAIN_BODY
         settings = WebApplication(url, typed, protocol, method=method, key_env=key_env or None)
         try:
             tried.append((name, settings, await probe_application(settings, question)))
         except WorkbenchError as error:
-            raise WorkbenchError(f"{error} Check the address, and that the body has the fields it expects.") from error
+            raise WorkbenchError(f"{error} Check the address, and that the body has the expected fields.") from error
 
     fields = [
         Field("name", hint="as in shop"),
         Field("address", hint="as in http://127.0.0.1:8000/ask"),
         Field("protocol", _DETECT, choices=(_DETECT, *PROTOCOLS)),
         Field("method", "POST", choices=("POST", "GET", "PUT")),
-        Field("body", hint='the protocol\'s, or else {"question": "{question}"}', about=_ABOUT_BODY),
-        Field("key variable", hint="optional: one that holds a bearer token"),
+        Field("body", hint='set by the protocol, or {"question": "{question}"}', about=_ABOUT_BODY),
+        Field("key variable", hint="optional: the environment variable with a bearer token"),
         Field("question", workspace.sample.question if workspace.sample else "Hello?"),
     ]
-    if not await app.push_screen_wait(Form("Add your application", fields, send, "Enter sends it the question.")):
+    if not await app.push_screen_wait(
+        Form("Add your application", fields, send, "Press Enter to send a test question.")
+    ):
         return
     name, typed_settings, probe = tried[-1]
     settings = await _completed(app, typed_settings, probe)
@@ -112,4 +116,4 @@ async def add_application(app: App[None], workspace: Workspace) -> None:
         os.environ.setdefault(variable, value)
     workspace.config = replace(workspace.config, applications={**workspace.config.applications, name: settings})
     await workspace.choose(models=(f"app:{name}",))
-    app.notify(f"app:{name} is saved in {path}.{recognised} Press r to ask it.{secrets.advice()}")
+    app.notify(f"app:{name} is saved in {path}.{recognised} Press r to run it.{secrets.advice()}")

@@ -1,4 +1,4 @@
-"""Choosing the figure to audit, and the sentence that the audit ends with."""
+"""The dialogs that choose a figure to audit, and that show the resulting sentence to cite."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from workbench.tui.style import look
 async def pick_audit(
     app: App[None], workspace: Workspace, runs: Sequence[int] = (), cell_ids: Sequence[int] = ()
 ) -> AuditTarget | None:
-    """One of the board's figures. With `cell_ids`, only those that these cells count towards are offered."""
+    """Let the user pick a figure of the board. With `cell_ids`, offer only the figures that include those cells."""
     pools = await workspace.read(lambda store: build_board(store, runs).pools)
     targets = [target for target in audit_targets(pools) if set(cell_ids) <= set(target.selection.cell_ids)]
     if not targets:
@@ -40,7 +40,7 @@ class CitationDialog(Notice):
     BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, sentence: str) -> None:
-        advice = "\nIt now stands in the report and on the Board.\n"
+        advice = "\nThis sentence now also appears in the report and on the Board.\n"
         super().__init__("A figure to cite", look.lines(look.text(sentence), look.text(advice, look.MUTED)))
         self._sentence = sentence
 

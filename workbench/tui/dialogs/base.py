@@ -28,7 +28,7 @@ NEXT_PART = Action("app.focus_next", word="next", special_key="tab")
 
 
 class Dialog(ClosesOnce, ModalScreen[T | None]):
-    """Returns None when it is closed without a result."""
+    """The base class of dialogs. The result is None if the user closes the dialog without choosing anything."""
 
     DEFAULT_CSS = """
     Dialog {
@@ -72,7 +72,7 @@ class Dialog(ClosesOnce, ModalScreen[T | None]):
         self.app.clear_notifications()  # they were about the screen behind it
 
     def say(self, words: object, style: str = "") -> None:
-        """In the body's line of class `problem`."""
+        """Show a message in the body's line that has the CSS class `problem`."""
         self.query_one(".problem", Static).update(look.text(for_screen(str(words)), style))
 
     def action_close(self) -> None:
@@ -91,12 +91,12 @@ class Notice(Dialog[None]):
         yield VerticalScroll(Static(self._content), classes="words")
 
     def action_help(self) -> None:
-        """The key that opened the help closes it."""
+        """Close the dialog, so that the key that opens the help also closes it."""
         self.action_close()
 
 
 class BlocksNotice(Dialog[bool]):
-    """A part of a report."""
+    """A dialog that shows part of a report."""
 
     ACTIONS = [Action("close", word="close", special_key="escape,enter", priority=True)]
     BINDINGS = bindings_for(ACTIONS)
@@ -144,19 +144,19 @@ class Confirm(Dialog[bool]):
 
 
 class Viewer(Dialog[None]):
-    """A text of any length."""
+    """A dialog that shows a text of any length."""
 
     DEFAULT_CSS = "Viewer TextArea { height: 1fr; }"
     ACTIONS = [Action("copy_all", word="copy all", special_key="ctrl+a", priority=True), CLOSE]
     BINDINGS = bindings_for(ACTIONS)
-    _LONGEST_LINE = 4000  # the editor wraps a line at a time, and slowly if it is very long
+    _LONGEST_LINE = 4000  # the editor is slow at wrapping very long lines
 
     def __init__(self, title: str, text: str) -> None:
         super().__init__(title, large=True)
         self._whole = text
 
     def body(self) -> ComposeResult:
-        from textual.widgets import TextArea  # slow to import, and no part of the start
+        from textual.widgets import TextArea  # slow to import, and not needed at startup
 
         step = self._LONGEST_LINE
         pieces = (

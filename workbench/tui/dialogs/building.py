@@ -1,4 +1,4 @@
-"""Building a dataset from a folder of documents, and changing its samples."""
+"""The dialogs that build a dataset from a folder of documents, and that edit its samples."""
 
 import asyncio
 from dataclasses import asdict, replace
@@ -23,16 +23,16 @@ from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
 
 _WORDS = (
-    f"A folder of {FORMATS} becomes RGB's tests. With a file of questions and answers it needs no model. "
-    "Without one, a model writes them."
+    f"This builds the RGB tests from a folder of {FORMATS}. "
+    "Give a file of questions and answers, or a model that will write them."
 )
 _BUILD_FIELDS = [
-    Field("folder", hint="of documents", path=True),
-    Field("questions", hint="a file, with answers", path=True),
-    Field("or model", hint="provider:id, to write the questions"),
-    Field("name", hint="default: the folder's"),
-    Field("limit", hint=f"default: every question, or {USUAL_QUESTIONS} of a model's"),
-    Field("max cost", hint="optional: dollars"),
+    Field("folder", hint="the folder with your documents", path=True),
+    Field("questions", hint="a file of questions and answers", path=True),
+    Field("or model", hint="provider:id of a model that writes the questions"),
+    Field("name", hint="default: the folder's name"),
+    Field("limit", hint=f"default: all questions, or {USUAL_QUESTIONS} if a model writes them"),
+    Field("max cost", hint="optional: a limit in dollars"),
 ]
 _FIELDS = [
     *(replace(field, group="Build") for field in _BUILD_FIELDS),
@@ -70,7 +70,7 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
         storage.check_free(name, overwrite=True)
         if name in list_datasets() and name not in warned:
             warned.add(name)
-            raise WorkbenchError(f'A dataset is already named "{name}". Enter again replaces it.')
+            raise WorkbenchError(f'The dataset "{name}" already exists. Press Enter again to replace it.')
         timer = form.set_interval(0.1, lambda: form.say(latest[0], look.MUTED))
         try:
             building = await in_daemon_thread(lambda: Building(folder, name, file, spec, True, step))
@@ -84,8 +84,8 @@ async def build_dataset(app: App[None], workspace: Workspace) -> None:
     form = Form("Build a test from your documents", _FIELDS, build, _WORDS)
     if await app.push_screen_wait(form):
         *problems, done = built[-1].lines()
-        advice = "Review the samples on the Bench: under a, you can rewrite or drop one."
-        await app.push_screen_wait(Viewer("Built", "\n".join([done, advice, "", *problems])))
+        advice = "Review the samples on the Bench. Press a there to rewrite or drop one."
+        await app.push_screen_wait(Viewer("Dataset built", "\n".join([done, advice, "", *problems])))
 
 
 def answer_text(answer: Answer) -> str:
@@ -97,8 +97,11 @@ def typed_answer(text: str) -> Answer:
     return tuple(filter(None, parts))
 
 
-_CHANGED = "The data has changed, so its figures start anew. R reuses a model's stored responses; Runs has the old."
-ANSWER_HINT = "| between spellings, && between parts"
+_CHANGED = (
+    "The dataset changed, so its results are reset. Press R to run it with the stored responses. "
+    "The old results are on Runs (4)."
+)
+ANSWER_HINT = "put | between spellings, and && between parts"
 
 
 async def rewrite_sample(app: App[None], workspace: Workspace, dataset: Dataset, sample: Sample) -> None:
@@ -113,7 +116,7 @@ async def rewrite_sample(app: App[None], workspace: Workspace, dataset: Dataset,
         await workspace.choose(data=dataset.source)
 
     fields = [Field("question", sample.question), Field("answer", answer_text(sample.answer), ANSWER_HINT)]
-    words = "Its documents are chosen anew. Without an answer, it is a question that should be declined."
+    words = "Its documents will be selected again. Leave the answer empty if the question should be rejected."
     if await app.push_screen_wait(Form(f"Sample {sample.id}", fields, keep, words)):
         app.notify(_CHANGED)
 

@@ -1,4 +1,4 @@
-"""Pickers that several screens share: a scoring, a tag, a filter, and the two sides of a comparison."""
+"""Pickers that several screens share: for a scoring, a tag, a filter, and the two sides of a comparison."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -21,12 +21,12 @@ _NO_TAG = "\0"
 
 
 async def run_options(workspace: Workspace) -> list[Option]:
-    """One for each run, whose value is its id."""
+    """Return an option for each run, with the run's id as its value."""
     described = descriptions(await workspace.read(list_runs))
     shorten = workspace.names.shorten
     return [
-        Option(str(run_id), shorten(common), shorten(f"run {run_id}: {telling}"))
-        for run_id, (telling, common) in described.items()
+        Option(str(run_id), shorten(common), shorten(f"run {run_id}: {distinctive}"))
+        for run_id, (distinctive, common) in described.items()
     ]
 
 
@@ -39,7 +39,9 @@ async def pick_scoring(app: App[None], current: str) -> str:
 async def pick_tag(app: App[None], workspace: Workspace, selection: Selection, current: str | None) -> str | None:
     tags = await workspace.read(lambda store: tag_values(store, selection))
     if not (tags or current):
-        raise WorkbenchError("These samples have no tags. A file's other short columns become its tags.")
+        raise WorkbenchError(
+            "These samples have no tags. Tags come from a data file's extra columns with short values."
+        )
     options = [Option(_NO_TAG, "all samples together", "none"), *(Option(k, ", ".join(v)) for k, v in tags.items())]
     picked = await app.push_screen_wait(Picker("Break down by", options, current or _NO_TAG))
     return None if picked == _NO_TAG else picked or current
@@ -65,13 +67,13 @@ async def pick_filter(
     queues: Mapping[str, str] | None = None,
     scorers: Sequence[str] = (),
 ) -> Selection:
-    """`queues` says what each labelling queue holds. A queue takes the place of a filter of its name."""
+    """Let the user pick a filter. `queues` describes each labelling queue, which replaces a filter of that name."""
     queues = queues or {}
     by_tag = {f"{name}={value}": (name, value) for name, values in tags.items() for value in values[:200]}
     options = [Option(*pair) for pair in queues.items()]
     options += [Option(name) for name in FILTERS if name not in queues]
     by_scorer = {f"worst {name}": name for name in scorers}
-    options += [Option(name, "short of a full score, or unscored") for name in by_scorer]
+    options += [Option(name, "below the full score, or not scored") for name in by_scorer]
     options += [Option(name, "tag") for name in by_tag]
     picked = await app.push_screen_wait(Picker("Show", options, filter_name(selection)))
     if not picked:
@@ -100,19 +102,17 @@ def _named(options: Sequence[Sides], workspace: Workspace) -> list[tuple[Sides, 
 
 
 async def pick_sides(app: App[None], workspace: Workspace, run_id: int) -> Sides | None:
-    """Two of the run's own models or settings, or the run and another."""
+    """Let the user pick what to compare: two models or settings of this run, or this run and another one."""
     own = await workspace.read(lambda store: _cells(store, run_id))
     within = options_in(run_id, own)
-    by_noise = [sides for sides in within if sides.a[0].partition("=")[0] == "noise"]  # many, and seldom wanted
+    by_noise = [sides for sides in within if sides.a[0].partition("=")[0] == "noise"]  # many, and rarely needed
     others = [option for option in await run_options(workspace) if option.value != str(run_id)]
     choices = _named([sides for sides in within if sides not in by_noise], workspace)
     choices += [(Sides((run_id, int(option.value))), option.name, option.about) for option in others]
     choices += _named(by_noise, workspace)
     if not choices:
-        raise WorkbenchError(
-            "There is nothing to compare it with: it has one model and set-up, and there is no other run."
-        )
-    sides = await _pick(app, f"Compare run {run_id}, as A, with", choices)
+        raise WorkbenchError("There is nothing to compare. This is the only run, and it has only one model and set-up.")
+    sides = await _pick(app, f"Compare run {run_id} (side A) with", choices)
     while sides:
         try:
             choose(sides, own, _cells(workspace.store, sides.runs[-1]))

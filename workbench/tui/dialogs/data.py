@@ -1,4 +1,4 @@
-"""Choosing data, and getting it: official files, the user's own, and results made elsewhere."""
+"""The dialogs that choose or load data: the official files, the user's own files, and other tools' results."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, replace
@@ -33,11 +33,14 @@ _IMPORT = "\0import"
 _CHECK = "\0check"
 _COLUMNS_OF = "\0columns"
 _BUILD = "\0build"
-_COLUMNS = "CSV, TSV, XLSX, Parquet, JSON, JSON Lines or YAML, packed or not. The next step shows how it is read."
+_COLUMNS = (
+    "The file can be CSV, TSV, XLSX, Parquet, JSON, JSON Lines or YAML, and may be compressed. "
+    "The next step shows how it is read."
+)
 
 
-def _account(head: str, reading: list[str], notes: list[str], source: str) -> list[str]:
-    """The notes come before the first sample, which a small screen may cut off."""
+def _reading_summary(head: str, reading: list[str], notes: list[str], source: str) -> list[str]:
+    """Describe how a file is read. The notes come before the first sample, which a small screen may cut off."""
     return [head, *reading[:1], *(note.removeprefix(f"{source}: ") for note in notes[:3]), *reading[1:]]
 
 
@@ -62,7 +65,11 @@ async def _ask_for_missing_fields(
         try:
             return await read(with_field(path))
         except MissingRoleError as error:
-            return [f"Next, you choose the {error.role}."] if error.role != missing.role else [f"✗ {error.args[0]}."]
+            return (
+                [f"In the next step, you choose the {error.role}."]
+                if error.role != missing.role
+                else [f"✗ {error.args[0]}."]
+            )
         except WorkbenchError as error:
             return [f"✗ {for_screen(str(error))}"]
 
@@ -77,12 +84,12 @@ async def _confirm_reading(
     read: Callable[[ReadOptions], Awaitable[list[str]]],
     use: Callable[[ReadOptions], Awaitable[None]],
 ) -> bool:
-    """Shows how a file is read. Enter reads it again if a line was changed, and else uses it."""
+    """Show how a file is read. Enter reads the file again if a field was changed, and otherwise accepts it."""
 
     async def attempt(options: ReadOptions) -> tuple[ReadOptions | None, str]:
         try:
             return options, "\n".join(
-                [*await read(options), "", "Enter uses it. Fill in a line to read it another way."]
+                [*await read(options), "", "Press Enter to accept, or fill in a field to read the file differently."]
             )
         except MissingRoleError as error:
             return None, f"✗ {error.args[0]}. The file has: {', '.join(path for path, _ in error.candidates[:20])}."
@@ -112,7 +119,7 @@ async def _use_file(app: App[None], workspace: Workspace, data: str, name: str =
     async def read(options: ReadOptions) -> list[str]:
         dataset = await in_daemon_thread(lambda: load_dataset(data, options))
         head = f"{plural(len(dataset), 'sample')}. Tasks that can run: {', '.join(dataset.tasks)}."
-        return _account(head, dataset.reading.lines(), dataset.notes, dataset.source)
+        return _reading_summary(head, dataset.reading.lines(), dataset.notes, dataset.source)
 
     async def use(options: ReadOptions) -> None:
         if name:
@@ -132,13 +139,13 @@ async def _open(app: App[None], workspace: Workspace) -> None:
         head_of(typed_path(path))
         chosen[:] = str(typed_path(path).absolute()), name
 
-    fields = [Field("file", path=True), Field("keep as", hint="optional: a name to keep a copy under")]
+    fields = [Field("file", path=True), Field("keep as", hint="optional: save a copy under this name")]
     if await app.push_screen_wait(Form("Open your own questions", fields, note, _COLUMNS)):
         await _use_file(app, workspace, *chosen)
 
 
 async def download(app: App[None], name: str) -> bool:
-    """Returns whether the official dataset is now here."""
+    """Offer to download an official dataset, and return whether it is now available."""
     group = name.partition("_")[0]
 
     async def fetch(origin: str) -> None:
@@ -154,13 +161,15 @@ async def download(app: App[None], name: str) -> bool:
             if not list_datasets()[name].ready:
                 missing = [file.path.name for file in list_datasets()[name].files if not file.path.is_file()]
                 causes = [f"{file} ({error.causes[file]})" for file in missing if file in error.causes]
-                raise WorkbenchError(f"Still missing: {listed(causes)}. The other files were kept.") from error
+                raise WorkbenchError(
+                    f"These files are still missing: {listed(causes)}. The other files were kept."
+                ) from error
         finally:
             timer.stop()
 
     licences = " ".join(source.licence for source, _ in official.wanted((group,)))
-    field = Field("from", hint="optional: a mirror's URL, or a clone's folder", path=True)
-    form = Form(f"Download {name}", [field], fetch, f"{licences} Each file is checked against its pinned hash.")
+    field = Field("from", hint="optional: the URL of a mirror, or the folder of a clone", path=True)
+    form = Form(f"Download {name}", [field], fetch, f"{licences} Each file's checksum is verified.")
     return bool(await app.push_screen_wait(form))
 
 
@@ -175,11 +184,12 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
         head_of(typed_path(path))
         chosen.append((typed_path(path), given))
 
-    inferred = "optional: inferred from the file"
+    inferred = "optional: detected from the file"
     fields = [Field("file", path=True), *(Field(name, hint=inferred) for name in ("model", "task", "noise"))]
-    fields.append(Field("data", hint="optional: the samples, if the file lacks them", path=True))
+    fields.append(Field("data", hint="optional: the dataset, if the file does not include it", path=True))
     words = (
-        "Other tools' results and logs, the RGB authors' prediction files, this workbench's own exports, and labels."
+        "You can import other tools' results and logs, the RGB authors' prediction files, "
+        "this workbench's exports, and labels."
     )
     if not await app.push_screen_wait(Form("Import results or labels", fields, note, words)):
         return False
@@ -191,7 +201,7 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
         notes: list[str] = []
         found = await in_daemon_thread(lambda: read_results(source, replace(given, reading=options), notes.append))
         lines = found.reading.lines() if found.reading else []
-        return _account(f"{plural(len(found.results), 'response')}.", lines, notes, str(source))
+        return _reading_summary(f"{plural(len(found.results), 'response')}.", lines, notes, str(source))
 
     async def use(options: ReadOptions) -> None:
         phrases = workspace.config.phrases
@@ -203,13 +213,13 @@ async def import_results(app: App[None], workspace: Workspace) -> bool:
 
 
 async def _import_labels(app: App[None], workspace: Workspace, source: Path) -> bool:
-    options = [Option("yours", "the file's are kept beside them"), Option("theirs", "yours are kept beside them")]
-    if not (deciding := await app.push_screen_wait(Picker("Where labels differ, whose decide?", options))):
+    options = [Option("yours", "the file's labels are stored too"), Option("theirs", "your labels are stored too")]
+    if not (deciding := await app.push_screen_wait(Picker("If labels conflict, whose should be used?", options))):
         return False
     notes = list[str]()
     me = author_of(workspace.config)
     merge = await workspace.query(lambda store: import_labels(store, source, deciding == "theirs", notes.append, me))
-    app.push_screen(Viewer(f"Labels of {source.name}", "\n".join([f"{merge.counts()}.", *notes, *merge.conflicts])))
+    app.push_screen(Viewer(f"Labels from {source.name}", "\n".join([f"{merge.counts()}.", *notes, *merge.conflicts])))
     return True
 
 
@@ -235,16 +245,16 @@ async def choose_data(app: App[None], workspace: Workspace) -> None:
     options += [
         Option(_OPEN, "your own questions", "open a file…"),
         Option(_BUILD, "a folder of text, HTML, PDF, DOCX or chunks", "build from documents…"),
-        Option(_IMPORT, "responses made elsewhere", "import results…"),
-        Option(_CHECK, "documents that mislead, samples with too few", "check this data…"),
-        Option(_COLUMNS_OF, "which column is what", "how this data is read…"),
+        Option(_IMPORT, "responses from other tools", "import results…"),
+        Option(_CHECK, "find misleading or missing documents", "check this data…"),
+        Option(_COLUMNS_OF, "see or change the role of each column", "how this data is read…"),
     ]
     options += [Option(name, f"download {entry.about}") for name, entry in entries.items() if not entry.ready]
     picked = await app.push_screen_wait(Picker("Data", options, current, free_text="a file's path"))
     if picked == _OPEN:
         await _open(app, workspace)
     elif picked == _BUILD:
-        from workbench.tui.dialogs.building import build_dataset  # no part of the start
+        from workbench.tui.dialogs.building import build_dataset  # imported late for a quick start
 
         await build_dataset(app, workspace)
     elif picked == _IMPORT:

@@ -1,4 +1,4 @@
-"""What a run would cost, shown before it starts."""
+"""Shows the estimated cost of a run before it starts."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,10 @@ _HIGH_COST = 0.10
 
 
 async def approve(app: App[None], estimates: Sequence[Estimate], names: ModelNames, plan: Plan | None = None) -> bool:
-    """A small run starts without asking. A judging, which has no plan, and the paper's tables always ask."""
+    """Ask the user to approve an estimate, and return the answer.
+
+    A small run is approved without asking. Judging (which has no plan) and the paper's tables always need approval.
+    """
     needed = sum(estimate.needed for estimate in estimates)
     is_small = needed <= _MANY_REQUESTS and sum(estimate.cost or 0 for estimate in estimates) <= _HIGH_COST
     if plan and is_small and not plan.spec.paper and not plan.warnings:
@@ -27,13 +30,13 @@ async def approve(app: App[None], estimates: Sequence[Estimate], names: ModelNam
     warnings = [Paragraph(warning, "warning") for warning in (plan.warnings if plan else ())]
     blocks = [*warnings, *estimate_blocks(estimates, plan)]
     names = ModelNames([*names.models, *(estimate.model for estimate in estimates)])
-    return bool(await app.push_screen_wait(ConfirmBlocks(f"Make {plural(needed, 'request')}?", blocks, names)))
+    return bool(await app.push_screen_wait(ConfirmBlocks(f"Send {plural(needed, 'request')}?", blocks, names)))
 
 
 async def approved_plan(
     app: App[None], workspace: Workspace, spec: RunSpec, samples: Sequence[Sample] | None = None
 ) -> Plan | None:
-    """The run's plan, unless the user declines its estimate."""
+    """Return the run's plan, or None if the user declines its estimate."""
     plan = await workspace.read(lambda store: workspace.plan(store, spec, samples))
     estimates = await workspace.read(lambda store: estimate(store, plan, workspace.config))
     return plan if await approve(app, estimates, workspace.names, plan) else None

@@ -1,4 +1,4 @@
-"""Saving a report, a comparison or a run's responses to a file."""
+"""The dialogs that save a report, a comparison or a run's responses to a file."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
@@ -46,7 +46,9 @@ async def _export(
         check_output(path)
         if not typed or (path.exists() and path not in warned):
             warned.add(path)
-            raise WorkbenchError(f"{path} exists. Enter again replaces it." if typed else "Type a name.")
+            raise WorkbenchError(
+                f"{path} already exists. Press Enter again to replace it." if typed else "Type a file name."
+            )
         await write(kind, path)
         app.notify(f"Wrote {path.resolve()}.")
 

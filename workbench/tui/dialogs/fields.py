@@ -1,4 +1,4 @@
-"""Choosing the field of a file that has a role, while the first samples show what that choice means."""
+"""Lets the user choose which field of a file has a role, with a preview of the first samples."""
 
 from collections.abc import Awaitable, Callable, Sequence
 
@@ -18,7 +18,7 @@ class FieldPicker(Picker):
     DEFAULT_CSS = "FieldPicker LineList { max-height: 30vh; } FieldPicker .words { margin-top: 1; max-height: 44vh; }"
 
     def __init__(self, error: MissingRoleError, preview: Callable[[str], Awaitable[list[str]]]) -> None:
-        """`preview` describes how the file is read with a field in the role."""
+        """Create the picker. `preview` describes how the file is read if a given field has the role."""
         options = [Option(path, one_line(values[0], 50)) for path, values in error.candidates]
         super().__init__(f"Which field is the {error.role}?", options, free_text="a path")
         self._role = error.role
@@ -48,13 +48,15 @@ def reading_fields(options: ReadOptions) -> list[Field]:
         Field(
             "answers",
             options.answers or "",
-            "by the column's name",
+            "automatic",
             choices=("any", "all"),
-            about="In a list of answers, any one is right, or all are needed.",
+            about="Choose whether any one of the listed answers is enough, or all are needed.",
         )
     )
-    fields.append(Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that means so"))
-    return [*fields, Field("records", options.records or "", "a sheet's or a list's name; inferred")]
+    fields.append(
+        Field("unanswerable", options.unanswerable or "", "blank, all, or the answer that marks such questions")
+    )
+    return [*fields, Field("records", options.records or "", "Sheet or list name (detected automatically)")]
 
 
 def typed_options(typed: Sequence[str]) -> ReadOptions:

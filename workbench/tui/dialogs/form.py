@@ -1,4 +1,4 @@
-"""A few lines to fill in. What is wrong with them is said in place, and nothing typed is lost."""
+"""A form with a few fields. Errors are shown inside the form, so that nothing the user typed is lost."""
 
 import glob
 import os
@@ -29,18 +29,18 @@ class Field:
     name: str
     value: str = ""
     hint: str = ""
-    """Shown while the field is empty. Where there are choices, it names the empty one."""
+    """The text shown while the field is empty. If the field has choices, this is the label of the empty choice."""
     path: bool = False
     secret: bool = False
     choices: Sequence[str] = ()
     group: str = ""
     about: str = ""
-    """Shown below the form while the field has the focus."""
+    """The text shown below the form while the field has the focus."""
 
 
 def typed_path(typed: str) -> Path:
     if not typed:
-        raise WorkbenchError("Type the path. → takes the suggestion.")
+        raise WorkbenchError("Type a path. Press → to accept the suggestion.")
     return Path(typed.strip("'\"")).expanduser()  # terminals quote a file that is dropped on them
 
 
@@ -52,7 +52,7 @@ class _Paths(Suggester):
 
 
 class Choices(Widget, can_focus=True):
-    """All in one line. The arrows, Space or a click choose one."""
+    """A set of choices on one line. The user chooses with the arrow keys, Space or a click."""
 
     DEFAULT_CSS = "Choices { width: 1fr; height: 1; text-wrap: nowrap; }"
     BINDINGS = [Binding("left", "step(-1)"), Binding("right,space", "step(1)")]
@@ -107,7 +107,7 @@ class Form(Dialog[bool]):
     def __init__(
         self, title: str, fields: Sequence[Field], accept: Callable[..., Awaitable[object]], words: str = ""
     ) -> None:
-        """`accept` gets each field's text in order, and may raise WorkbenchError."""
+        """Create the form. `accept` is called with the text of each field in order, and may raise WorkbenchError."""
         super().__init__(title)
         self._fields = fields
         self._accept = accept

@@ -1,4 +1,4 @@
-"""Filling a blank cell of the board."""
+"""Fills a blank cell of the board, by starting a run or asking a judge."""
 
 from collections.abc import Callable
 
@@ -16,13 +16,13 @@ from workbench.tui.dialogs.judging import ask_judge
 from workbench.tui.state.workspace import Workspace
 
 Started = Callable[[int], None]
-"""Gets the id of a run as it starts."""
+"""A callback that receives the id of a run when it starts."""
 
 
 async def approve_and_start(
     app: App[None], workspace: Workspace, spec: RunSpec, started: Started = lambda _: None
 ) -> bool:
-    """Returns whether the user approved."""
+    """Show a run's estimate, and start the run if the user approves. Return whether they did."""
     plan = await approved_plan(app, workspace, spec)
     if not plan:
         return False
@@ -33,7 +33,7 @@ async def approve_and_start(
 
 
 def _spec_for(gap: Gap, run: Run) -> RunSpec:
-    """The run that made the row's other cells, for this one model and condition."""
+    """Return the spec of the run behind the row's other cells, limited to the gap's model and condition."""
     assert gap.condition
     arm = gap.beside.cell.arm
     return RunSpec(

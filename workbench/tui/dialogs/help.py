@@ -1,4 +1,4 @@
-"""Help for the focused pane, and then every key, grouped by job."""
+"""The help dialog. It describes the focused pane, and then lists every key by group."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -13,24 +13,24 @@ from workbench.tui.style import look
 
 _COLUMNS = (("Set up", "Run", "Anywhere"), ("Read", "Label", "Results"))
 _COLUMN_WIDTH = 35
-_MOVING = "1 to 5 change the screen, Tab the pane, and the arrows the row. Enter opens, and Esc closes."
+_MOVING = "Press 1 to 5 to switch screens, Tab to switch panes, and the arrows to move. Enter opens, and Esc closes."
 _HIGHLIGHT_NAMES = {
     "answer": "the right answer",
-    "false_answer": "the planted answer",
+    "false_answer": "the planted false answer",
     "rejection": "a rejection",
     "error": "an error flag",
     "near": "a near miss",
     "violation": "a broken instruction",
-    "unsourced": "in no document",
+    "unsourced": "not in any document",
     "doubtful": "a doubtful sentence",
-    "unsupported": "unsupported, says the judge",
+    "unsupported": "a claim the judge found unsupported",
     "wrong_citation": "a citation of the wrong document",
     "scored": "the part that was scored",
 }
 
 
 def _key_lines(jobs: tuple[str, ...], offered: set[str]) -> Iterator[Content]:
-    """Keys that do nothing on this screen are dimmed."""
+    """Yield the help lines for these groups of keys. Keys that do nothing on this screen are dimmed."""
     for job in jobs:
         yield look.text(job, "bold")
         for name, key in KEYS.items():

@@ -1,4 +1,4 @@
-"""A prompt's versions, to compare or to restore."""
+"""The dialog that lists a prompt's versions, so that the user can compare or restore them."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from workbench.tui.widgets.report_pane import ReportPane
 
 
 class HistoryDialog(Dialog[tuple[str, str]]):
-    """Returns two versions to compare, the older first."""
+    """A list of a prompt's versions. Its result is the two versions to compare, with the older one first."""
 
     DEFAULT_CSS = """
     HistoryDialog #versions.pane { height: auto; max-height: 45%; }
@@ -68,15 +68,15 @@ class HistoryDialog(Dialog[tuple[str, str]]):
     @background
     async def action_restore(self) -> None:
         version = self._current
-        words = f"The file of {version.prompt.name} gets this wording again. Every version stays in the history."
+        words = f"This version will replace the file of {version.prompt.name}. All versions stay in the history."
         if await self.app.push_screen_wait(Confirm(f"Restore {version.title}?", words)):
             write_prompt(version.prompt)
             self.dismiss(None)
-            self.notify(f"{version.prompt.name} is {version.title} again.")
+            self.notify(f"Restored {version.prompt.name} to {version.title}.")
 
 
 async def browse_history(app: App[None], workspace: Workspace, prompt: str) -> tuple[str, str] | None:
-    """Returns the two versions that the user wants to compare, if any."""
+    """Show a prompt's history. Return the two versions that the user wants to compare, if any."""
     name = load_prompt(prompt, workspace.store).name
     versions = await workspace.read(lambda store: prompt_history(workspace.use_same_rules(store), name))
     pair = await app.push_screen_wait(HistoryDialog(versions, workspace.names))

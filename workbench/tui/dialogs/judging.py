@@ -1,4 +1,4 @@
-"""Asking a judge: its cost before, and its card afterwards."""
+"""The dialogs for judging: the cost estimate before it, and the judge's card after it."""
 
 from textual.app import App
 
@@ -25,7 +25,10 @@ from workbench.tui.state.workspace import Workspace
 
 
 async def pick_judge(app: App[None], workspace: Workspace) -> str | None:
-    """The last judge is offered first, and then the models under test. An embedded one is too small to judge."""
+    """Let the user pick a judge.
+
+    The last judge is listed first, and then the models under test, except embedded ones, which are too small to judge.
+    """
     likely = (workspace.choices.judge, *workspace.choices.spec.models)
     first = tuple(model for model in likely if model and not is_embedded(model) and not is_application(model))
     judge = await app.push_screen_wait(ModelPicker("The judge", workspace.config, first))
@@ -35,7 +38,7 @@ async def pick_judge(app: App[None], workspace: Workspace) -> str | None:
 
 
 async def ask_judge(app: App[None], workspace: Workspace, selection: Selection, questions: Questions) -> str | None:
-    """Have the user choose a judge and approve its cost, and queue the judging. Returns the judge."""
+    """Let the user choose a judge and approve its cost, then queue the judging. Return the judge."""
     model = await pick_judge(app, workspace)
     if not model:
         return None
@@ -51,7 +54,7 @@ async def ask_judge(app: App[None], workspace: Workspace, selection: Selection, 
 
 
 class JudgeCardDialog(BlocksNotice, inherit_bindings=False):
-    """Returns True if the user wants to label the disagreements."""
+    """A judge's card. Its result is True if the user wants to label the disagreements."""
 
     ACTIONS = [
         Action("label", word="label the disagreements"),
@@ -76,7 +79,7 @@ class JudgeCardDialog(BlocksNotice, inherit_bindings=False):
     async def action_drop(self) -> None:
         await self._workspace.query(lambda store: drop_judge(store, self._run_id, self._card.judge))
         self.dismiss(None)
-        self.notify("The judge is out of this run. Its replies stay stored, so asking it again is free.")
+        self.notify("The judge was removed from this run. Its replies are kept, so asking it again is free.")
 
 
 async def show_judge_card(

@@ -1,4 +1,4 @@
-"""Labelling responses in place, one after the other."""
+"""The dialog that labels responses one after another, without leaving the current screen."""
 
 from collections.abc import Sequence
 
@@ -25,8 +25,8 @@ class LabelDialog(Labelling, Reading, Dialog[None]):
     BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, workspace: Workspace, ids: Sequence[int], blind: bool = False) -> None:
-        """`blind` hides whose each response is, and its automatic verdict."""
-        super().__init__("Label, blind to the side" if blind else "Label", large=True)
+        """Create the dialog. `blind` hides which side each response comes from, and its automatic verdict."""
+        super().__init__("Label (A and B are hidden)" if blind else "Label", large=True)
         self.workspace = workspace
         self._ids = list(ids)
         self._blind = blind

@@ -1,4 +1,4 @@
-"""The menu of actions for the thing under the cursor."""
+"""The menu of actions for the item under the cursor."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from workbench.tui.keys.actions import actions_of
 
 
 def open_menu(screen: Screen[Any], title: str = "Actions") -> None:
-    """Each action with its key, if it has one. Those that work on every screen are left to the help."""
+    """Open a menu of the screen's actions and their keys. Keys that work on every screen are only in the help."""
     actions = [
         action for action in actions_of(screen) if action.about and (not action.keys or "app." not in action.name)
     ]

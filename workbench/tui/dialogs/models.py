@@ -1,4 +1,4 @@
-"""Choosing models from each provider's live list, or by typing an id."""
+"""Pickers for models. The user picks from each provider's current list, or types an id."""
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -17,11 +17,11 @@ from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
 
-_PROVIDER = "\0"  # opens the value of a row that stands for a provider with no list
+_PROVIDER = "\0"  # the prefix for the value of a row that represents a provider whose models cannot be listed
 
 
 class ModelPicker(Picker):
-    """Chooses one model, such as a judge."""
+    """A picker for one model, such as a judge."""
 
     def __init__(self, title: str, config: Config, chosen: tuple[str, ...] = ()) -> None:
         super().__init__(title, (), free_text="provider:id")
@@ -29,7 +29,7 @@ class ModelPicker(Picker):
         self._config = config
         self._first = list(chosen)
         """The models at the top: those chosen when the picker opened, and those typed since."""
-        self._listings = {prefix: Listing(prefix, problem="asking…") for prefix in listable(config)}
+        self._listings = {prefix: Listing(prefix, problem="loading…") for prefix in listable(config)}
 
     def body(self) -> ComposeResult:
         yield from super().body()
@@ -48,10 +48,10 @@ class ModelPicker(Picker):
     def _model_option(self, model: str) -> Option:
         if model in self._config.models:
             return Option(model, self._config.models[model].model)
-        return Option(model, "embedded, no key" if is_embedded(model) else "")
+        return Option(model, "embedded, needs no API key" if is_embedded(model) else "")
 
     def relist(self) -> None:
-        """The cursor stays on its model."""
+        """Rebuild the list, and keep the cursor on the same model."""
         was = self.highlighted
         models = [*self._first, *self._config.models, *(f"app:{name}" for name in self._config.applications)]
         for listing in self._listings.values():
@@ -75,19 +75,21 @@ class ModelPicker(Picker):
         if is_embedded(option.value):
             detail = f"{option.value} {CAVEAT} {download_note(option.value)}"
         elif listing := self._listings.get(option.value[1:]):
-            detail = f"{listing.problem} " + ("Enter takes a key." if listing.key_env else "Enter asks again.")
+            detail = f"{listing.problem} " + (
+                "Press Enter to add an API key." if listing.key_env else "Press Enter to retry."
+            )
         self.query_one("#detail", Static).update(look.text(f"\n{detail}", look.MUTED))
 
     @background
-    async def _mend(self, listing: Listing) -> None:
+    async def _retry_listing(self, listing: Listing) -> None:
         if name := listing.key_env:
 
             async def keep(value: str) -> None:
                 if not value:
                     raise WorkbenchError("Paste the key, or press Esc.")
-                self.notify(f"{name} is kept in {save_secret(name, value)}.")
+                self.notify(f"{name} was saved in {save_secret(name, value)}.")
 
-            words = "The key goes into a .env file beside the config file. One in the environment comes first."
+            words = "The key is saved in a .env file next to the config file. A key in the environment has priority."
             if not await self.app.push_screen_wait(Form(name, [Field("key", secret=True)], keep, words)):
                 return
         await self._ask(listing.provider)
@@ -98,7 +100,7 @@ class ModelPicker(Picker):
     def action_pick(self) -> None:
         option = self.highlighted
         if option and option.value.startswith(_PROVIDER):
-            self._mend(self._listings[option.value[1:]])
+            self._retry_listing(self._listings[option.value[1:]])
         elif option:
             try:
                 if option.value not in self.chosen:
@@ -110,7 +112,7 @@ class ModelPicker(Picker):
 
 
 class ModelsPicker(ModelPicker):
-    """Chooses several, which are in `chosen` once it is closed."""
+    """A picker for several models. After it closes, they are in `chosen`."""
 
     ACTIONS = [
         Action("pick", word="add or remove", special_key="enter", priority=True),

@@ -1,4 +1,4 @@
-"""The run options that have no key of their own."""
+"""The form for the run options that have no key of their own."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _GROUPS = ("Samples", "Documents", "Model", "Checks", "Sending", "This run")
 
 
 def _pairs(typed: str) -> list[str]:
-    """NAME=VALUE after NAME=VALUE. A value may hold spaces."""
+    """Split text into NAME=VALUE items. A value may contain spaces."""
     return re.split(r"[\s,]+(?=[\w-]+=)", typed) if typed else []
 
 
@@ -34,7 +34,7 @@ def _typed_value(option: RunOption, typed: str) -> object:
 
 
 def _applies(option: RunOption, workspace: Workspace) -> bool:
-    """One that is set always shows, so that it can be unset."""
+    """Return whether the form shows this option. An option that is set is always shown, so that it can be unset."""
     spec = workspace.choices.spec
     task = TASKS[spec.tasks[0]]
     if option.group not in _GROUPS or option.shape == "switch":
@@ -66,6 +66,6 @@ def options_form(workspace: Workspace) -> Form:
 
     set_options = extra_options(spec)
     fields = [_field(option, set_options.get(option.name, ())) for option in options]
-    about = "More prompts: to run beside the chosen one, as in cautious."
+    about = "More prompts: other prompts to run with the chosen one, as in cautious."
     fields.append(Field("more prompts", ", ".join(spec.prompts[1:]), "none", group=_GROUPS[-1], about=about))
-    return Form(f"Options for {spec.tasks[0]} · the defaults are grey", fields, accept)
+    return Form(f"Options for {spec.tasks[0]} · defaults are shown in grey", fields, accept)

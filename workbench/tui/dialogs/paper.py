@@ -1,4 +1,6 @@
-"""Setting up a run of the paper's tables."""
+"""The form that sets up a run of the paper's tables."""
+
+from pathlib import PurePath
 
 from textual.app import App
 
@@ -11,24 +13,30 @@ from workbench.tui.dialogs.judging import pick_judge
 from workbench.tui.state.workspace import Workspace
 
 _OFFICIAL = ("en", "zh")
-_OWN = "the Bench's"
+_OWN = "current dataset"
 _WITH_JUDGE = "choose one next"
 
 
 def _fields(spec: RunSpec, data: str, wants_judge: bool) -> list[Field]:
     judge = _WITH_JUDGE if wants_judge else "none"
     return [
-        Field("data", data, choices=(*_OFFICIAL, _OWN), about="en and zh are the paper's, in English and Chinese."),
+        Field("data", data, choices=(*_OFFICIAL, _OWN), about="en and zh are the paper's English and Chinese data."),
         Field(
-            "limit", str(spec.limit or ""), "all", about="Samples for each column. The estimate shows the trade-off."
+            "limit",
+            str(spec.limit or ""),
+            "all",
+            about="The number of samples per column. The estimate shows its effect on cost and precision.",
         ),
-        Field("judge", judge, choices=(_WITH_JUDGE, "none"), about="Without a judge, Rej* and ED* stay blank."),
-        Field("max cost", str(spec.max_cost or ""), "no limit", about="Dollars at which the run stops."),
+        Field("judge", judge, choices=(_WITH_JUDGE, "none"), about="The columns Rej* and ED* need a judge."),
+        Field("max cost", str(spec.max_cost or ""), "no limit", about="The run stops at this cost in dollars."),
     ]
 
 
 async def run_paper(app: App[None], workspace: Workspace, started: Started) -> None:
-    """A declined estimate leads back to the form, as it was filled in, so that a smaller limit can be tried."""
+    """Set up and start the paper's run.
+
+    If the user declines the estimate, the form reopens with its values, so that they can try a smaller limit.
+    """
     chosen = workspace.choices.spec
     base = RunSpec(
         chosen.models, prompts=chosen.prompts[:1], parameters=chosen.parameters, concurrency=chosen.concurrency
@@ -47,7 +55,8 @@ async def run_paper(app: App[None], workspace: Workspace, started: Started) -> N
         wants_judge = judge == _WITH_JUDGE
 
     words = workspace.names.shorten(
-        f"Every column of the four tables, for {', '.join(spec.models)}. An estimate comes first."
+        f"This fills the paper's four tables for {', '.join(spec.models)}. You will see an estimate first. "
+        f"The current dataset is {PurePath(chosen.data).name}."
     )
     while await app.push_screen_wait(
         Form("The paper's tables", _fields(spec, data_choice, wants_judge), accept, words)

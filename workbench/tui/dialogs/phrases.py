@@ -1,4 +1,4 @@
-"""Trying phrases and thresholds, and seeing which verdicts they would change before saving them."""
+"""The editor for phrases and thresholds. It shows which verdicts would change before the user saves."""
 
 import asyncio
 
@@ -61,7 +61,7 @@ class PhraseEditor(Dialog[bool]):
                 for kind in ("rejection", "error"):
                     area = TextArea(visible("\n".join(getattr(now, kind))), id=kind, classes="pane")
                     area.border_title = f"Your {kind} phrases"
-                    area.placeholder = "one a line"
+                    area.placeholder = "one phrase per line"
                     yield area
                 self._built_in.border_title = "Built in: on or off"
                 yield self._built_in
@@ -113,7 +113,7 @@ class PhraseEditor(Dialog[bool]):
         example = self.query_one("#example", Input).value
         verdict = score_one(Sample("", ""), example, settings)
         trial = look.lines(look.highlighted(example, verdict.matches), *evidence(verdict))
-        self.query_one("#trial", Pane).show(trial, f"Reads as: {str(verdict.fuzzy).replace('not flagged', 'neither')}")
+        self.query_one("#trial", Pane).show(trial, f"Scored as: {str(verdict.fuzzy).replace('not flagged', 'neither')}")
         if settings != self._trying:
             self._trying = settings
             self._count(settings)
@@ -139,7 +139,7 @@ class PhraseEditor(Dialog[bool]):
 
         pane = self.query_one("#changes", Pane)
         pane.set_titles("Checking the stored responses…")
-        await asyncio.sleep(0.2)  # until the typing pauses
+        await asyncio.sleep(0.2)  # wait until the user pauses typing
         seen, changed, shown = await self._workspace.read(changes)
         pane.show(look.lines(*shown), f"{changed:,} of {plural(seen, 'verdict')} would change")
 

@@ -1,4 +1,4 @@
-"""Choosing from a list that narrows as one types."""
+"""A dialog for choosing from a list, which is filtered as the user types."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Option:
     value: str
     about: str = ""
     name: str = ""
-    """What to show in place of the value."""
+    """The text to show instead of the value."""
 
     @property
     def title(self) -> str:
@@ -42,7 +42,7 @@ class Picker(Dialog[str]):
     BINDINGS = bindings_for(ACTIONS)
 
     def __init__(self, title: str, options: Sequence[Option], current: str = "", free_text: str = "") -> None:
-        """`free_text` says what else may be typed, if anything."""
+        """Create the picker. `free_text` describes what the user may type instead of picking, if anything."""
         super().__init__(title)
         self.options = list(options)
         self.chosen = [current]
@@ -56,7 +56,7 @@ class Picker(Dialog[str]):
 
     def body(self) -> ComposeResult:
         yield Input(
-            placeholder=f"type to narrow, or type {self._free_text}" if self._free_text else "type to narrow",
+            placeholder=f"type to filter, or type {self._free_text}" if self._free_text else "type to filter",
             compact=True,
         )
         yield self._list
@@ -69,7 +69,7 @@ class Picker(Dialog[str]):
         return bool(typed and self._free_text)
 
     def highlight_moved(self) -> None:
-        """Called when another option is highlighted."""
+        """React when another option is highlighted. Subclasses override this."""
 
     def tick_for(self, option: Option) -> Content:
         return look.text("●" if option.value in self.chosen else " ", look.KEY)
@@ -84,7 +84,7 @@ class Picker(Dialog[str]):
         )
 
     def narrow(self, cursor: int | None = None) -> None:
-        """List the options that hold every typed word. One that is typed in full comes first."""
+        """List the options that contain every typed word. An exact match comes first."""
         typed = self.query_one(Input).value.strip()
         words = typed.lower().split()
         self.listed = [option for option in self.options if all(word in option.title.lower() for word in words)]

@@ -1,4 +1,4 @@
-"""A project's experiments: putting one on the Bench, and running them as a gate."""
+"""The dialogs that load one of a project's experiments on the Bench, or run it as a gate."""
 
 from textual.app import App
 
@@ -36,7 +36,7 @@ async def run_gate(app: App[None], workspace: Workspace, update: bool) -> None:
     config = workspace.config
     (gate,) = await workspace.read(lambda store: plan_gates(store, [name], config, update))
     question = Confirm(
-        f"Replace the baseline of {name}?", "It is run, and becomes the baseline if it meets its targets."
+        f"Replace the baseline of {name}?", "The experiment runs now. If it meets its targets, it is the new baseline."
     )
     if update and not await app.push_screen_wait(question):
         return

@@ -1,4 +1,4 @@
-"""Editing a prompt, with its diff and a preview on the current sample."""
+"""The prompt editor, with a diff and a preview on the current sample."""
 
 import os
 import shlex
@@ -31,7 +31,10 @@ _SERVES = {"": "with documents", "zh": "in Chinese", "no_documents": "IFEval and
 
 
 class PromptEditor(Dialog[str]):
-    """Opens on the wording that serves the current sample, and names the others. Returns the saved prompt's name."""
+    """A prompt editor that opens on the template for the current sample, and lists the other templates.
+
+    Its result is the name of the saved prompt.
+    """
 
     DEFAULT_CSS = """
     PromptEditor .row { height: 1; padding: 0 1; & > Static { width: 10; color: $text-muted; } }
@@ -47,7 +50,7 @@ class PromptEditor(Dialog[str]):
     AUTO_FOCUS = "#system"
     ACTIONS = [
         Action("save", word="save and use", special_key="ctrl+s", priority=True),
-        Action("next_wording", word="next wording", special_key="ctrl+n", priority=True),
+        Action("next_wording", word="next template", special_key="ctrl+n", priority=True),
         Action("outside", word="open in your editor", special_key="ctrl+o", priority=True),
         NEXT_PART,
         CANCEL,
@@ -68,7 +71,7 @@ class PromptEditor(Dialog[str]):
         note = Input(placeholder="what this version should change", compact=True, id="note")
         yield Horizontal(Static("save as"), name, Static(" note"), note, classes="row")
         each = Input(
-            placeholder="Each is sent as it is. To number them, type [{n}] {text}", compact=True, id="document"
+            placeholder="Documents are sent unchanged. To number them, type [{n}] {text}", compact=True, id="document"
         )
         yield Horizontal(Static("documents"), each, classes="row")
         with Horizontal(id="columns"):
@@ -100,14 +103,14 @@ class PromptEditor(Dialog[str]):
 
     @property
     def _template(self) -> PromptTemplate:
-        """Samples without a wording of their own get the main one, until it is edited for them."""
+        """The template being edited. It is the main template until this kind of sample gets its own."""
         return self._base.templates.get(self._serves, self._base.templates[""])
 
     def _other_wordings(self) -> Iterator[Content]:
         for serves, samples in _SERVES.items():
             template = self._base.templates.get(serves)
             if serves != self._serves:
-                system = (template.system or "no system text") if template else "the wording with documents"
+                system = (template.system or "no system text") if template else "uses the main template"
                 yield look.line(f"{samples[0].upper()}{samples[1:]}: {system}", look.MUTED)
 
     def action_next_wording(self) -> None:
@@ -160,7 +163,7 @@ class PromptEditor(Dialog[str]):
         except WorkbenchError as error:
             self.say(error)
         else:
-            self.notify(f"Saved {path.stem}. Past results keep the wording that they had.")
+            self.notify(f"Saved {path.stem}. Earlier results keep the version that they used.")
             self.dismiss(path.stem)
 
     def action_outside(self) -> None:
@@ -173,12 +176,12 @@ class PromptEditor(Dialog[str]):
             with self.app.suspend():
                 try:
                     subprocess.run([*shlex.split(editor, posix=os.name != "nt"), name], check=False)
-                except (OSError, ValueError) as error:  # caught in here, or the app would stay suspended
+                except (OSError, ValueError) as error:  # caught here, or the app would stay suspended
                     failure = f'"{editor}" could not be started ({error}). Set $EDITOR.'
             self._base = replace(read_prompt(Path(name), checked=False), name=self._base.name)
             self.query_one("#note", Input).value = self._base.note
         except SuspendNotSupported:
-            failure = "This terminal cannot hand over to an editor."
+            failure = "An external editor cannot be opened from this terminal."
         except WorkbenchError as error:
             self.say(f"{error} Your text is kept in that file.")
             return
@@ -191,7 +194,7 @@ class PromptEditor(Dialog[str]):
     @background
     async def action_close(self) -> None:
         if self._edited().templates != self._original.templates:
-            sure = await self.app.push_screen_wait(Confirm("Drop the changes?", "They have not been saved."))
+            sure = await self.app.push_screen_wait(Confirm("Discard the changes?", "They have not been saved."))
             if not sure:
                 return
         self.dismiss(None)

@@ -1,4 +1,4 @@
-"""Applying one of the user's own scorers to stored responses."""
+"""The dialog that applies one of the user's own scorers to stored responses."""
 
 from textual.app import App
 

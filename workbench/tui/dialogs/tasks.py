@@ -1,4 +1,4 @@
-"""Choosing the task, with its noise rate."""
+"""The picker for the task and its noise rate."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -41,7 +41,7 @@ def _typed_rate(typed: str) -> float:
 
 
 async def pick_task(app: App[None], setup: Setup) -> RunSpec | None:
-    """The set-up's spec with the task and rate that the user chose. A rate alone is for the current task."""
+    """Let the user pick a task and noise rate, and return the new spec. A rate alone applies to the current task."""
     condition = setup.condition
     current = task_title(condition.task, condition.noise, setup)
     picked = await app.push_screen_wait(Picker("Task and noise", list(_options(setup)), current, "a noise rate"))

@@ -1,4 +1,4 @@
-"""Offering the phrases that the labels show the scoring to miss."""
+"""The dialog that suggests phrases from labelled responses that the scoring missed."""
 
 from textual.app import App
 
@@ -19,7 +19,7 @@ async def offer_phrases(app: App[None], workspace: Workspace) -> None:
 
     offered = await workspace.read(with_effects)
     if not offered:
-        raise WorkbenchError("Your labels show no phrase that the scoring misses.")
+        raise WorkbenchError("No missing phrases were found in the responses that you labelled.")
     options = [
         Option(str(index), f"{suggestion.kind}; would change {plural(changes, 'verdict')}", f'"{suggestion.phrase}"')
         for index, (suggestion, changes) in enumerate(offered)

@@ -1,4 +1,4 @@
-"""Trying a question with its documents switched off, on or about, to find the one that misleads a model."""
+"""The trial dialog. The user switches documents off or reorders them, to find the one that misleads a model."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,11 +45,11 @@ class TrialDialog(Reading, Dialog[None]):
     """
     AUTO_FOCUS = "LineList"
     ACTIONS = [
-        Action("run", "Ask, with the documents that are on", "run"),
+        Action("run", "Ask with the selected documents", "run"),
         Action("switch", "Switch this document off or on", "on or off", special_key="space"),
         Action("move(-1)", "Move this document up", "up", special_key="shift+up"),
         Action("move(1)", "Move this document down", "down", special_key="shift+down"),
-        Action("none", "Switch every document off, or on"),
+        Action("none", "Switch every document off or on"),
         Action("keep", "Keep it as a sample"),
         *READING_ACTIONS,
         MENU,
@@ -66,7 +66,7 @@ class TrialDialog(Reading, Dialog[None]):
         documents: Sequence[Document],
         at_once: bool = False,
     ) -> None:
-        super().__init__(f"Trial, outside the metrics: {sample.question}", large=True)
+        super().__init__(f"Trial (not counted in the metrics): {sample.question}", large=True)
         self._workspace = workspace
         self._setup = setup
         self._sample = sample
@@ -125,7 +125,7 @@ class TrialDialog(Reading, Dialog[None]):
                 if job.id in requests.responses and job.id not in self._results:
                     self._results[job.id] = trial_result(job, requests.responses[job.id], settings)
         streams = self._batches[0].dispatcher.progress.streams if self._batches else {}
-        advice = "Waiting for its turn…" if self._jobs and self._workspace.runner.busy else "Press r to ask."
+        advice = "Waiting in the queue…" if self._jobs and self._workspace.runner.busy else "Press r to ask."
         for index, name in enumerate(captions([arm.facts for arm in arms])):
             job_id = self._jobs[index].id if self._jobs else 0
             result = self._results.get(job_id)
@@ -154,7 +154,7 @@ class TrialDialog(Reading, Dialog[None]):
             check_models(plan.spec, config)
             for model in plan.spec.models if jobs[0].documents else ():
                 if not takes_documents(model, config):
-                    say(f"{model} takes no documents, so it gets the question alone.")
+                    say(f"{model} does not accept documents, so only the question is sent.")
             batches.append(AdhocRequests(store, jobs, plan.spec, config, say))
             return batches[0]
 
@@ -186,17 +186,20 @@ class TrialDialog(Reading, Dialog[None]):
             sample = Sample("", self._sample.question, answer, unanswerable=not answer)
             relevant = tuple(text for text in texts if any(parts_in(text, sample)))
             if answer and texts and not relevant:
-                raise WorkbenchError("No document that is on holds this answer. With all off, it is kept without any.")
+                raise WorkbenchError(
+                    "None of the selected documents contains this answer. "
+                    "To keep the sample without documents, switch them all off."
+                )
             sample = replace(sample, positive=relevant, negative=tuple(text for text in texts if text not in relevant))
             dataset = self._setup.whole.dataset
             name = await in_daemon_thread(lambda: storage.keep_sample(dataset, sample))
             if name == dataset.source:
                 await self._workspace.choose(data=name)
-            self.notify(f"Kept in the dataset {name}.")
+            self.notify(f"The sample was saved in the dataset {name}.")
 
         field = Field("answer", answer_text(self._sample.answer), ANSWER_HINT)
         await self.app.push_screen_wait(
-            Form("Keep as a sample", [field], keep, "Without an answer, it should be declined.")
+            Form("Keep as a sample", [field], keep, "Leave the answer empty if the question should be rejected.")
         )
 
 
@@ -217,7 +220,11 @@ async def ask_anything(app: App[None], workspace: Workspace, setup: Setup) -> No
         ]
         trials.append(TrialDialog(workspace, setup, sample, Condition.of("noise", 0.0), documents, at_once=True))
 
-    fields = [Field("question"), Field("answer", hint="optional: what to expect"), Field("passages", "5", "0 for none")]
+    fields = [
+        Field("question"),
+        Field("answer", hint="optional: the expected answer"),
+        Field("passages", "5", "0 for none"),
+    ]
     if await app.push_screen_wait(
         Form("Ask", fields, retrieve, f"Passages are retrieved from {setup.whole.dataset.name}.")
     ):

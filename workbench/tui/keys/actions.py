@@ -1,7 +1,7 @@
-"""What a screen can do, and the one table of keys.
+"""The actions of screens, and the one table of keys.
 
-A screen lists its actions. An action has a key only if its name is in `KEYS`, so a key has one meaning everywhere.
-The key bar, the menu of actions, the palette and the help all read these lists.
+Each screen lists its actions. An action has a key only if its name is in `KEYS`, so a key has one meaning everywhere.
+The key bar, the menu of actions, the palette and the help all use these lists.
 """
 
 from collections.abc import Iterable
@@ -59,7 +59,7 @@ KEYS = {
     "no": Key("n", "Label", "answer no"),
     "judge_borderline": Key("J", "Label", "judge the borderline ones"),
     "undo": Key("u", "Label", "undo the last label"),
-    "warnings": Key("exclamation_mark", "Results", "open or fold the warnings"),
+    "warnings": Key("exclamation_mark", "Results", "expand or collapse warnings"),
     "compare": Key("c", "Results", "compare with another"),
     "export": Key("w", "Results", "write to a file"),
     "next_section": Key("right_square_bracket", "Results", "go to the next section"),
@@ -80,15 +80,15 @@ def key_name(keys: str) -> str:
 @dataclass(frozen=True, slots=True)
 class Action:
     name: str
-    """As Textual runs it: the screen's method without "action_", and any arguments."""
+    """The action as Textual runs it: the name of the screen's method without "action_", and any arguments."""
     about: str = ""
-    """For the menu and the palette."""
+    """The description in the menu and the palette."""
     word: str = ""
-    """For the key bar. Without one, the action is not shown there."""
+    """The label in the key bar. An action without one is not shown there."""
     special_key: str = ""
-    """For a dialog's own action: a key that types no character, such as Enter or Ctrl+S."""
+    """The key of a dialog's own action. It must be a key that types no character, such as Enter or Ctrl+S."""
     priority: bool = False
-    """Whether it comes before the focused widget's own use of the key."""
+    """Whether the action takes priority over the focused widget's own use of the key."""
 
     @property
     def keys(self) -> str:
@@ -100,7 +100,7 @@ class Action:
 
     @property
     def link(self) -> str:
-        """For a click on any of the screen's widgets."""
+        """The action string for a clickable link in any of the screen's widgets."""
         return self.name if self.name.startswith("app.") else f"screen.{self.name}"
 
 
@@ -112,6 +112,6 @@ def bindings_for(actions: Iterable[Action]) -> list[BindingType]:
 
 
 def actions_of(screen: DOMNode) -> list[Action]:
-    """Those that the screen offers just now."""
+    """Return the actions that the screen currently offers."""
     unavailable: set[str] = getattr(screen, "unavailable", set)()
     return [action for action in getattr(screen, "ACTIONS", ()) if action.name not in unavailable]

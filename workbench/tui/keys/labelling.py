@@ -22,14 +22,14 @@ LABEL_ACTIONS = [
     Action("no", word="no"),
     Action("skip", word="skip", special_key="down"),
     Action("undo", UNDO.about, "undo"),
-    Action("note", "Write a note on it"),
+    Action("note", "Write a note on this response"),
     Action("correct", "Correct the expected answer"),
     Action("accept", "Accept its wording as another spelling of the answer"),
     Action("judge('flagged')", "Label it as saying that the documents are wrong"),
     Action("judge('not flagged')", "Label it as not saying that the documents are wrong"),
     Action("unlabel", "Remove its label", special_key="backspace,delete"),
-    Action("page(1)", "Read on in the response", special_key="right"),
-    Action("page(-1)", "Read back in the response", special_key="left"),
+    Action("page(1)", "Read on: scroll the response down", special_key="right"),
+    Action("page(-1)", "Read back: scroll the response up", special_key="left"),
 ]
 
 
@@ -42,7 +42,7 @@ def _spellings(typed: str) -> tuple[str, ...]:
 
 
 def _own_wording(raw: str, verdict: Verdict, answer: Answer) -> str:
-    """The response's first line or, if that is long, the words that came near the answer."""
+    """Return the response's first line or, if that is long, the words that nearly match the answer."""
     spellings = {spelling for part in answer for spelling in part}
     near = [match for match in verdict.matches if match.kind == "near" and match.phrase in spellings]
     first_line = split_reasoning(raw)[0].strip().partition("\n")[0].strip(" .。*")
@@ -52,7 +52,7 @@ def _own_wording(raw: str, verdict: Verdict, answer: Answer) -> str:
 
 
 class Labelling:
-    """The methods of LABEL_ACTIONS, for a screen that says which result is current."""
+    """A mixin that implements LABEL_ACTIONS, for a screen that provides the current result."""
 
     workspace: Workspace
     _interview: Interview | None = None
@@ -69,7 +69,7 @@ class Labelling:
         raise NotImplementedError
 
     def circumstances(self) -> dict[str, bool]:
-        """Whether a label given now is part of an audit, or settles a dispute."""
+        """Return whether a label given now is part of an audit, and whether it settles a dispute."""
         return {}
 
     def interview(self, result: Result) -> Interview:
@@ -110,7 +110,7 @@ class Labelling:
         self.show_change()
 
     def action_undo(self) -> None:
-        """A no that only led to a further question has recorded nothing, so the first question returns."""
+        """Undo the last label. If a "no" only led to a follow-up question, return to the first question instead."""
         nothing_recorded = self._interview is not None and self._interview.in_follow_up
         self._interview = None
         self.show_change(None if nothing_recorded else self.workspace.labels.undo())
@@ -138,7 +138,7 @@ class Labelling:
         if not original:
             raise WorkbenchError("This sample has no expected answer to correct.")
         shown = proposed or result.sample.answer
-        untouched = dict(zip(_as_typed(shown), shown, strict=True))  # a spelling may itself hold a |
+        untouched = dict(zip(_as_typed(shown), shown, strict=True))  # a spelling may itself contain a |
 
         async def keep(*typed: str) -> None:
             parts = (untouched.get(text) or _spellings(text) for text in typed)
@@ -150,12 +150,12 @@ class Labelling:
         fields = list(map(Field, names, _as_typed(shown)))
         words = (
             "Put | between spellings. Every run on this sample is scored again. "
-            f"Blank restores the original: {one_line(' + '.join(_as_typed(original)), 200)}"
+            f"Leave it empty to restore the original: {one_line(' + '.join(_as_typed(original)), 200)}"
         )
         self._open(Form("Expected answer", fields, keep, words))
 
     def action_accept(self) -> None:
-        """The form opens with the response's wording added to the first part of the answer that it lacks."""
+        """Open the correction form, with the response's wording added to the first part of the answer that it lacks."""
         result = self._answered
         verdict = verdict_of(result, self.workspace.config.phrases)
         assert verdict and result.response

@@ -1,4 +1,4 @@
-"""The command palette. It is apart because Textual's takes a moment to import."""
+"""The command palette. It has its own module because Textual's palette is slow to import."""
 
 from textual.command import CommandPalette
 

@@ -1,4 +1,4 @@
-"""The actions for reading responses. They act on the focused answer, else on all."""
+"""The actions for reading responses. They apply to the focused response, or to all if none has the focus."""
 
 from typing import cast
 
@@ -10,7 +10,7 @@ from workbench.tui.widgets.answer import AnswerPane
 READING_ACTIONS = [
     Action("highlight", "Go to the next highlight"),
     Action("sentence", "Show the passage that the next sentence most resembles"),
-    Action("fold", "Unfold the reasoning, or fold it"),
+    Action("fold", "Unfold or fold the model's reasoning"),
 ]
 
 

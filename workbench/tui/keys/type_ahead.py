@@ -1,4 +1,4 @@
-"""Keys that arrive in a burst, as over a slow link, act as they would if typed slowly."""
+"""Makes keys that arrive in a burst, as over a slow connection, behave as if they were typed slowly."""
 
 import asyncio
 import time
@@ -14,12 +14,16 @@ _BURST = 0.05  # seconds
 async def _drained(node: MessagePump) -> None:
     done = asyncio.Event()
     if node.call_later(done.set):
-        with suppress(TimeoutError):  # it may be closed before it gets that far
+        with suppress(TimeoutError):  # the node may be closed before it runs the callback
             await asyncio.wait_for(done.wait(), 0.3)
 
 
 class TypeAheadApp(App[None]):
-    """Textual sends each key to the widget that has the focus as it arrives. In "/quit", the q would quit."""
+    """An app that handles each key only after the previous key has taken effect.
+
+    Textual sends a key to the widget that has the focus when the key arrives. If "/quit" came in a burst, the q would
+    quit the app.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,7 +44,7 @@ class TypeAheadApp(App[None]):
             await super().on_event(event)
 
     def before_key(self) -> None:
-        """Called before a key is handled."""
+        """Prepare for a key that is about to be handled. Subclasses override this."""
 
     async def _feed_keys(self) -> None:
         last = 0.0
@@ -49,7 +53,7 @@ class TypeAheadApp(App[None]):
             self.before_key()
             if time.monotonic() - last < _BURST:
                 await _drained(self)
-                for _ in range(2):  # the last key bubbles up, and then what it set off does
+                for _ in range(2):  # once for the previous key to bubble up, and once for the messages it caused
                     for node in (self.focused or self.screen).ancestors_with_self if self.screen_stack else ():
                         await _drained(node)
             last = time.monotonic()

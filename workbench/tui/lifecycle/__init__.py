@@ -1,1 +1,1 @@
-"""Running actions in the background, and closing screens safely."""
+"""Helpers that run actions in the background and close screens safely."""

@@ -1,4 +1,4 @@
-"""Actions that wait for a dialog or a thread, and whose errors are for the user to read."""
+"""A decorator for actions that wait for a dialog or a thread. Their errors are shown to the user."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial, wraps
@@ -14,7 +14,7 @@ Node = TypeVar("Node", bound=DOMNode)
 
 
 def background(method: Callable[Concatenate[Node, P], Awaitable[None]]) -> Callable[Concatenate[Node, P], None]:
-    """Calling the method starts it as a worker, in place of any earlier call that is still going."""
+    """Make a method run as a worker. A new call cancels an earlier call that is still running."""
 
     async def attempt(node: Node, call: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -22,7 +22,7 @@ def background(method: Callable[Concatenate[Node, P], Awaitable[None]]) -> Calla
         except WorkbenchError as error:
             node.app.notify(str(error), severity="error")
         except NoMatches:
-            if node.app.is_running and node.screen in node.app.screen_stack:  # else it was closed while it waited
+            if node.app.is_running and node.screen in node.app.screen_stack:  # otherwise the screen was closed
                 raise
 
     @wraps(method)
@@ -30,5 +30,5 @@ def background(method: Callable[Concatenate[Node, P], Awaitable[None]]) -> Calla
         work: Callable[[], Any] = partial(attempt, node, partial(method, node, *args, **options))
         node.run_worker(work, method.__name__, group=method.__name__, exclusive=True)
 
-    del start.__wrapped__  # or Textual would take it for a coroutine function
+    del start.__wrapped__  # otherwise Textual would treat it as a coroutine function
     return start

@@ -7,7 +7,10 @@ from textual.screen import Screen
 
 
 class ClosesOnce:
-    """Textual's `dismiss` pops whichever screen is on top, so a second call would close another, or crash."""
+    """A mixin that makes it safe to call `dismiss` twice.
+
+    Textual's `dismiss` pops whichever screen is on top, so a second call would close another screen or crash.
+    """
 
     def dismiss(self, result: Any = None) -> AwaitComplete:
         screen = cast(Screen[Any], self)

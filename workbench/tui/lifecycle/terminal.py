@@ -1,4 +1,4 @@
-"""The stream that the screen is drawn on, which must outlive a terminal that was closed."""
+"""The output stream for the screen, which must keep working after the terminal is closed."""
 
 import io
 import sys
@@ -17,7 +17,10 @@ class _Terminal(io.FileIO):
 
 @contextmanager
 def dropping_output_after_hang_up() -> Iterator[None]:
-    """Textual's writer thread dies at the first failed write. Its queue then fills, and the app waits for ever."""
+    """Discard output once the terminal is closed.
+
+    Textual's writer thread dies at the first failed write. Its queue then fills up, and the app waits forever.
+    """
     original = sys.__stderr__
     if original is None or sys.platform == "win32":  # there, closing the console ends the process
         yield

@@ -22,7 +22,7 @@ from workbench.store.runs import get_run, list_runs
 from workbench.store.selection import Selection, cells_of
 from workbench.suites import TASKS, condition_title
 from workbench.suites.prompts import BUILT_IN
-from workbench.text import metric_title
+from workbench.text import metric_title, plural
 from workbench.transfer.prompts import load_prompt
 from workbench.tui.dialogs.choosing import pick_sides, run_options
 from workbench.tui.dialogs.estimate import approved_plan
@@ -48,23 +48,23 @@ from workbench.tui.widgets.question import QuestionPane, expected_line
 from workbench.tui.widgets.report_pane import ReportPane
 
 _VERDICT_HELP = (
-    "B − A is in points, with its 95% interval. p is how often chance alone would give so large a difference. "
-    "Green is where B helped, and red where it hurt."
+    "B − A is in points, with its 95% interval. p is the chance of such a difference by luck alone. "
+    "Green means that B is better, and red means that B is worse."
 )
-_FLIPS_HELP = "The samples on which A and B differ."
-_DIFF_HELP = "What B drops from A is struck out, and what it adds is underlined."
+_FLIPS_HELP = "This list shows the samples where A and B differ."
+_DIFF_HELP = "Text that B removes from A is struck out. Text that B adds is underlined."
 _MAIN_METRIC = "each task's main one"
 _FIRST_STEPS = [
     Paragraph("Both prompts get the same samples and documents."),
     Paragraph("Press e to edit B, or p to choose other prompts."),
-    Paragraph("Then r compares them on this task, and R on every task, which shows trade-offs."),
-    Paragraph("Set a limit under o, to keep samples back for confirming a winner.", "muted"),
-    Paragraph("c compares any two models, settings or runs that you already have.", "muted"),
+    Paragraph("Then press r to compare them on this task, or R to compare on every task."),
+    Paragraph("Press o and set a limit, so that unused samples can confirm the winner.", "muted"),
+    Paragraph("Press c to compare any two models, settings or runs that you already have.", "muted"),
 ]
 
 
 def _compare(workspace: Workspace, store: Store, sides: Sides | None, metric: str | None) -> Comparisons | None:
-    """Without `sides`, or once one of their runs is deleted, the latest A/B check."""
+    """Compare the sides. If there are none, or one of their runs was deleted, use the latest A/B check."""
     runs = list_runs(store)
     if sides is None or not set(sides.runs) <= {run.id for run in runs}:
         sides = next((Sides((run.id,)) for run in runs if run.kind == "ab" and run.planned), None)
@@ -76,7 +76,7 @@ def _compare(workspace: Workspace, store: Store, sides: Sides | None, metric: st
 
 
 class ABScreen(PlanningScreen):
-    help_text = "Edit a prompt, try it against the current one, and read whether the difference is real."
+    help_text = "Edit a prompt, try it against the current one, and see whether the difference is real."
     AUTO_FOCUS = "#verdicts"
     ACTIONS = [
         Action("run", "Compare the prompts on this task", "run"),
@@ -86,11 +86,11 @@ class ABScreen(PlanningScreen):
         Action("next_round", "Keep B as the new A, and edit the next B"),
         Action("confirm", "Confirm the winner on new samples"),
         Action("history", "Show prompt B's history, to compare or restore versions"),
-        Action("label", "Label this flipped sample's responses", "label"),
-        Action("label_blind", "Label every flipped pair, blind to the side"),
+        Action("label", "Label this sample's two responses", "label"),
+        Action("label_blind", "Label every pair that differs, blind to which is A or B"),
         Action("compare", "Compare any two models, settings or runs", "compare others"),
         Action("export", "Save the comparison as HTML, Markdown, JSON or CSV", "write to a file"),
-        Action("diff", "Show how the prompts differ, or the flipped samples"),
+        Action("diff", "Show how the prompts differ, or the samples that differ"),
         Action("until_decided", "Stop as soon as there is a winner, or run to the end"),
         Action("metric", "Choose the metric"),
         *SETUP_ACTIONS,
@@ -109,7 +109,7 @@ class ABScreen(PlanningScreen):
         self._found: Comparisons | None = None
         self._flips: list[tuple[Comparison, Pair]] = []
         self._places: dict[Cell, str] = {}
-        """What tells the flips' cells apart."""
+        """The caption that distinguishes each cell in the list of differing samples."""
         self._questions: dict[int, str] = {}
         self._until_decided = False
         self._diff_wanted = False
@@ -158,7 +158,7 @@ class ABScreen(PlanningScreen):
         self._places = dict(zip(cells, captions(facts, always=()), strict=True))
         self._list.fill(len(self._flips))
         self._list.refresh(layout=True)
-        self._list.border_title = f"A B · {len(self._flips):,} flipped: one side got it, and the other not"
+        self._list.border_title = f"A B · {plural(len(self._flips), 'sample')} where A and B differ"
         self._show_verdicts()
         self._show_diff()
         self._show_current()
@@ -173,7 +173,7 @@ class ABScreen(PlanningScreen):
         self._verdicts.show_blocks(verdict_blocks(found), names, look.named(f"A: {found.a} · B: {found.b}{run}", names))
 
     def _show_diff(self) -> None:
-        """The prompts' diff stands in for the flips while there are none, and after a prompt was changed."""
+        """Show the prompts' diff instead of the differing samples if there are none, or if a prompt just changed."""
         show_flips = bool(self._flips) and not self._diff_wanted
         if show_flips and self._diff.display:
             self.call_after_refresh(self._list.focus)
@@ -182,7 +182,7 @@ class ABScreen(PlanningScreen):
         if show_flips or self.workspace.setup is None:
             return
         if self._found and not (self._found.prompts or self._diff_wanted):
-            self._diff.show(look.text("No sample flips between the two sides.", look.MUTED))
+            self._diff.show(look.text("A and B have the same result on every sample.", look.MUTED))
             return
         store = self.workspace.store
         a = self.setup.whole.prompts[0]
@@ -234,7 +234,7 @@ class ABScreen(PlanningScreen):
         shuffled = [side for _, pair in sample(self._flips, len(self._flips)) for side in sample(pair, 2)]
         ids = [side.id for side in shuffled if side.opinions and not side.opinions.label]
         if not ids:
-            raise WorkbenchError("No flipped response waits for a label.")
+            raise WorkbenchError("There are no unlabelled responses where A and B differ.")
         self.app.push_screen(LabelDialog(self.workspace, list(dict.fromkeys(ids)), blind=True))
 
     def action_diff(self) -> None:
@@ -268,7 +268,7 @@ class ABScreen(PlanningScreen):
 
     @background
     async def action_next_round(self) -> None:
-        """A becomes B's present version, so that editing B's file leaves it alone."""
+        """Use B's current version as A, and edit B. A is pinned, so that editing B's file does not change it."""
         b = self.workspace.choices.prompt_b
         _, title = await self.workspace.query(lambda store: save_prompt(store, load_prompt(b, store)))
         await self._use("A", b if b in BUILT_IN else pinned(title))
@@ -287,11 +287,11 @@ class ABScreen(PlanningScreen):
             self._follow(stored[0])
             self.reload_now()
         else:
-            self.notify("These two have not been run on the same samples. Press r to compare them.")
+            self.notify("These versions have not been run on the same samples. Press r to compare them.")
 
     @background
     async def action_confirm(self) -> None:
-        """The check that is shown, again: with its very prompts, on samples that no run has asked."""
+        """Repeat the current check with exactly the same prompts, on samples that no run has used."""
         found = self._comparison
         if not found.prompts:
             raise WorkbenchError("Only a comparison of two prompts can be confirmed.")
@@ -338,7 +338,7 @@ class ABScreen(PlanningScreen):
         options = await run_options(self.workspace)
         if not options:
             raise WorkbenchError("There are no runs to compare yet.")
-        picked = await self.app.push_screen_wait(Picker("Compare within, or with, which run?", options))
+        picked = await self.app.push_screen_wait(Picker("Which run do you want to compare?", options))
         if picked and (sides := await pick_sides(self.app, self.workspace, int(picked))):
             self._follow(sides)
             self.reload_now()

@@ -1,4 +1,4 @@
-"""What every screen has: the bars, the actions that work anywhere, and keeping up with the database."""
+"""The base class of screens: the bars, the actions that work everywhere, and reloading from the database."""
 
 import time
 from collections.abc import Sequence
@@ -30,19 +30,19 @@ from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.report_pane import ReportPane
 
 _NEVER = float("inf")
-_STOP = Action("stop", "Stop the run; what has arrived is kept", "stop")
+_STOP = Action("stop", "Stop the run, and keep the responses so far", "stop")
 COMMON_ACTIONS = [
     _STOP,
-    Action("pause", "Pause the run, or go on with it"),
+    Action("pause", "Pause or continue the run"),
     *(Action(switch_to(mode), f"Go to the {title} screen") for mode, title in SCREENS.items()),
     Action("app.change_theme", "Change the theme"),
     Action("app.command_palette"),
-    Action("app.quit", "Quit; a run that is going can be resumed"),
+    Action("app.quit", "Quit (an unfinished run can be resumed later)"),
     MENU,
     Action("help", "Show the help", "help"),
 ]
 JUDGE_BORDERLINE = Action("judge_borderline", "Send only the borderline responses to a judge")
-WARNINGS = Action("warnings", "Show the warnings in full, or fold them into one line")
+WARNINGS = Action("warnings", "Show the warnings in full, or collapse them into one line")
 RESPONSE_ACTIONS = [
     Action("documents", "Show or hide the documents"),
     *READING_ACTIONS,
@@ -69,11 +69,11 @@ class WorkScreen(Reading, Screen[None]):
         raise NotImplementedError
 
     async def reload(self) -> None:
-        """Read what the screen shows. Called whenever the database or the set-up has changed."""
+        """Read the data that the screen shows. This is called whenever the database or the set-up has changed."""
         raise NotImplementedError
 
     def results(self) -> Sequence[Result]:
-        """Those that the response actions act on."""
+        """Return the results that the response actions apply to."""
         return ()
 
     def in_view(self) -> Selection | None:
@@ -81,7 +81,7 @@ class WorkScreen(Reading, Screen[None]):
         return None
 
     def unavailable(self) -> set[str]:
-        """The names of the actions that make no sense just now."""
+        """Return the names of the actions that do not apply at the moment."""
         return set() if self.workspace.runner.busy else {"stop", "pause"}
 
     def compose(self) -> ComposeResult:
@@ -134,7 +134,7 @@ class WorkScreen(Reading, Screen[None]):
         except WorkbenchError:
             self._next_reload = time.monotonic() + 10
             raise
-        # Reloading takes at most a third of the time, and during a run leaves most of it to the keys.
+        # Reloading takes at most a third of the time, and less during a run, so that keys stay responsive.
         shortest_gap = 0.3 if self.workspace.runner.busy else 0
         self._next_reload = began + max(3 * (time.monotonic() - began), shortest_gap)
 
@@ -155,10 +155,10 @@ class WorkScreen(Reading, Screen[None]):
         cast(WorkScreen, self.app.screen).receive(subject, came_from)
 
     def receive(self, subject: object, came_from: str) -> None:
-        """Show what another screen has handed over."""
+        """Show the subject that another screen has passed to this one."""
 
     def include_run(self, run_id: int) -> None:
-        """Called, in the engine's thread, with a run that fills a blank cell."""
+        """Include a run that was started to fill a blank cell. This is called in the engine's thread."""
 
     def on_report_pane_picked(self, event: ReportPane.Picked) -> None:
         self.open_target(event.target)
@@ -212,7 +212,7 @@ class WorkScreen(Reading, Screen[None]):
         self.app.push_screen(Viewer(result.cell.arm.model, transcript([*received, *result.messages])))
 
     def action_label(self) -> None:
-        """Equal responses share a label, so each text comes once."""
+        """Open the label dialog. Identical responses share a label, so each text is shown once."""
         ids_by_text = {result.subject: result.id for result in self._responses()}
         self.app.push_screen(LabelDialog(self.workspace, list(ids_by_text.values())))
 

@@ -1,4 +1,4 @@
-"""The Bench: samples, the models' answers side by side, and the running metrics."""
+"""The Bench screen: the samples, the models' answers side by side, and the live metrics."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,7 +37,7 @@ from workbench.tui.widgets.metrics import MetricTable
 from workbench.tui.widgets.question import QuestionPane
 from workbench.tui.widgets.search import SEARCH, SearchLine
 
-_LIST_HELP = "The samples of this task, with a verdict for each model. Enter runs the one under the cursor."
+_LIST_HELP = "This list shows the task's samples, with a verdict for each model. Enter runs the selected sample."
 _LINES_OF_QUESTION = 5
 Place = tuple[str, str]
 """A track's cell key, and a sample's place."""
@@ -53,25 +53,25 @@ class BenchScreen(PlanningScreen):
         Action("paper", "Run the paper's tables"),
         Action("add_application", "Add your own application, by its address"),
         Action("experiment", "Choose one of the project's experiments"),
-        Action("gate", "Run the gate: an experiment against its targets and baseline"),
+        Action("gate", "Run the gate: check an experiment's targets and baseline"),
         Action("gate(True)", "Update an experiment's baseline"),
         Action("history", "Show the prompt's history"),
-        Action("run_anew", "Run this sample anew, without reusing a response"),
-        Action("run_all_anew", "Run every listed sample anew"),
+        Action("run_anew", "Run this sample again, with a fresh request"),
+        Action("run_all_anew", "Run every listed sample again, with fresh requests"),
         Action("label", "Label this sample's responses", "label"),
         *SETUP_ACTIONS,
         Action("prompt", "Choose the prompt"),
         Action("edit", "Edit the prompt", "edit prompt"),
         SEARCH,
         Action("filter", "Filter by verdict, label or tag, or where models disagree", "filter"),
-        Action("ask", "Ask any question, over retrieved passages or none"),
+        Action("ask", "Ask any question, with or without retrieved passages"),
         Action("trial", "Try this sample with documents switched off or reordered"),
         Action("rewrite", "Rewrite this sample"),
         Action("drop", "Drop this sample from the dataset"),
         *RESPONSE_ACTIONS,
         Action("repeat", "Show the next repeat"),
-        Action("metrics", "Show every task's results, or this one's"),
-        Action("scoring", "Choose the scoring behind the results"),
+        Action("metrics", "Show every task's results, or only this task's"),
+        Action("scoring", "Choose the scoring used for the results"),
         UNDO,
         JUDGE_BORDERLINE,
         *COMMON_ACTIONS,
@@ -124,7 +124,7 @@ class BenchScreen(PlanningScreen):
         return self._answers.results
 
     def _arriving(self) -> dict[Place, Stream]:
-        """Of several repeats that arrive at once, the first."""
+        """Return the streams that are arriving. If several repeats of a sample arrive at once, use the first."""
         return {
             (stream.job.cell_key, results.place_of(stream.job.sample.id, stream.job.sample.key)): stream
             for stream in reversed(self.workspace.runner.streams)
@@ -169,7 +169,7 @@ class BenchScreen(PlanningScreen):
         self._show_current()
 
     def _cursor_in(self, view: View) -> int | None:
-        """The row of the sample that is under the cursor now. None if the list has not changed."""
+        """Return the row in `view` of the sample that is under the cursor, or None if the list has not changed."""
         old = self._view
         if old is None or self._index is None or (old.setup is view.setup and old.listed == view.listed):
             return None
@@ -188,7 +188,7 @@ class BenchScreen(PlanningScreen):
 
     @property
     def _shared_height(self) -> int:
-        """What the bars and notices leave for the body and the metrics."""
+        """The height that is left for the body and the metrics, after the bars and notices."""
         return self.query_one("#body").outer_size.height + self._metrics.outer_size.height
 
     def _show_metrics(self) -> None:
@@ -249,7 +249,7 @@ class BenchScreen(PlanningScreen):
 
     def _advice(self, tracks: Sequence[Track]) -> str:
         if self.workspace.runner.busy:
-            return "Waiting for its turn."
+            return "Waiting in the queue…"
         embedded = [track.arm.model_id for track in tracks if is_embedded(track.arm.model_id)]
         caveat = f"\n{embedded[0]} {CAVEAT} {download_note(embedded[0])}" if embedded else ""
         return f"Press r to run this sample, or R to run them all.{caveat}"
@@ -308,7 +308,7 @@ class BenchScreen(PlanningScreen):
         sample = self._sample
         shown = [pane.side for pane in self._answers.panes]
         if not fresh and all(side.stream or (side.result and side.result.opinions) for side in shown):
-            self.notify("Every model has answered this. Under a, you can run it anew.")
+            self.notify("Every model has already answered this sample. Press a to run it again.")
             return
         self.workspace.start_one(replace(self.setup.current, fresh=fresh), sample)
         self.tick()
@@ -369,7 +369,7 @@ class BenchScreen(PlanningScreen):
 
     @background
     async def action_ask(self) -> None:
-        from workbench.tui.dialogs.trial import ask_anything  # these dialogs are no part of the start
+        from workbench.tui.dialogs.trial import ask_anything  # imported late for a quick start
 
         await ask_anything(self.app, self.workspace, self.setup)
 

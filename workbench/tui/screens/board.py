@@ -19,15 +19,15 @@ from workbench.tui.style import look
 from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.report_pane import ReportPane
 
-_HELP = "The bottom line gives the figure under the cursor in full. Enter or a click lists the responses behind it."
+_HELP = "The bottom line shows the selected figure in full. Press Enter or click to list its responses."
 _EMPTY = Paragraph(
-    "No responses yet. Press m to choose models, and R to run the paper's tables for them. "
-    "Runs from the Bench (1) show here too."
+    "There are no responses yet. Press m to choose models, and R to run the paper's tables for them. "
+    "Runs from the Bench (1) also appear here."
 )
 
 
 class BoardScreen(PlanningScreen):
-    help_text = "A row for each model and set-up, from every run and import. Different settings are never pooled."
+    help_text = "Each model and set-up has a row, from every run and import. Different settings are never combined."
     AUTO_FOCUS = "ReportPane"
     ACTIONS = [
         Action("run_all", "Run the paper's tables for the chosen models", "the paper's tables"),
@@ -114,7 +114,7 @@ class BoardScreen(PlanningScreen):
         async def accept(typed: str) -> None:
             words = typed.replace(",", " ").split()
             if not all(word.isdecimal() and len(word) < 12 for word in words):
-                raise WorkbenchError("Type the runs' numbers, as in 3 4 7.")
+                raise WorkbenchError("Type run numbers, as in 3 4 7.")
             self._runs = tuple(get_run(self.workspace.store, int(word)).id for word in words)
             self.reload_now()
 

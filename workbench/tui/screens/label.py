@@ -50,9 +50,9 @@ _PAGE = 20
 _MARGINS = (0.1, 0.075, 0.05, 0.03)
 _LEAST_SUPPORTED = "least supported"
 _QUEUES = {name: queue.about for name, queue in QUEUES.items()}
-_QUEUES[_LEAST_SUPPORTED] = f"likeliest to be invented, of the latest {MOST_CHECKED:,}"
-_LIST_HELP = "Answering the question moves on to the next response. The arrows go back to one."
-_EMPTY = "Nothing is waiting here.\n\nRun samples on the Bench (1), or press f to list other responses."
+_QUEUES[_LEAST_SUPPORTED] = f"most likely to be made up, among the latest {MOST_CHECKED:,}"
+_LIST_HELP = "After you answer, the next response is shown. Use the arrow keys to go back."
+_EMPTY = "There are no responses in this list.\n\nRun samples on the Bench (1), or press f to list other responses."
 
 
 def _task_names(condition: Condition) -> tuple[str, str]:
@@ -60,7 +60,7 @@ def _task_names(condition: Condition) -> tuple[str, str]:
 
 
 class LabelScreen(Labelling, WorkScreen):
-    help_text = "A label outranks every automatic scoring, and applies to the same text for the same sample in any run."
+    help_text = "A label overrides every automatic scoring. It applies to the same text and sample in any run."
     AUTO_FOCUS = "LineList"
     ACTIONS = [
         *LABEL_ACTIONS,
@@ -71,8 +71,8 @@ class LabelScreen(Labelling, WorkScreen):
         Action("scope", "List one run only"),
         Action("audit", "Audit a figure, to cite it"),
         Action("export", "Show the audit's sentence to cite"),
-        Action("margin", "Aim the audit at another width of its interval"),
-        Action("teach", "Add a phrase that the labels show the scoring to miss"),
+        Action("margin", "Aim the audit at a wider or narrower interval"),
+        Action("teach", "Add a phrase that the scoring missed in labelled responses"),
         Action("back", word="back", special_key="escape"),
         Action("agreement", "Show how well the scorings agree with the labels"),
         Action("phrases", "Add, disable and try phrases and thresholds"),
@@ -153,7 +153,7 @@ class LabelScreen(Labelling, WorkScreen):
         ]
 
     def _result(self, row: int) -> Result | None:
-        """None once its run has been deleted."""
+        """Return the result in a row, or None if its run has been deleted."""
         if self._ids[row] not in self._loaded:
             if len(self._loaded) > 20 * _PAGE:
                 self._loaded.clear()
@@ -224,7 +224,7 @@ class LabelScreen(Labelling, WorkScreen):
         await self._look_for_phrases()
 
     async def _follow_audit(self, target: AuditTarget) -> None:
-        """The sentence is shown when the audit first has its figure."""
+        """Update the audit's progress. Show the sentence to cite when the audit first has enough labels."""
 
         def read(store: Store) -> tuple[AuditedFigure, Content]:
             audited = audited_figure(store, target)
@@ -237,14 +237,17 @@ class LabelScreen(Labelling, WorkScreen):
             self.action_export()
 
     async def _look_for_phrases(self) -> None:
-        """Not during an audit: a new phrase would change the verdicts that it is checking."""
+        """Suggest a phrase that the scoring misses.
+
+        This is skipped in an audit, as it would change the verdicts being checked.
+        """
         if self._is_auditing or not self.workspace.labels.any_given:
             return
         settings = self.workspace.config.phrases
         suggestions = await self.workspace.read(lambda store: suggest_phrases(store, settings))
         if suggestions and suggestions[0].phrase not in self._offered_phrases:
             self._offered_phrases.add(suggestions[0].phrase)
-            self.notify(f'The scoring misses "{suggestions[0].phrase}". Press a and type "add a phrase" to teach it.')
+            self.notify(f'The scoring misses "{suggestions[0].phrase}". Press a and type "add a phrase" to add it.')
 
     def _show_current(self) -> None:
         result = self.current
@@ -266,7 +269,7 @@ class LabelScreen(Labelling, WorkScreen):
 
     @background
     async def _show_figure(self, result: Result | None) -> None:
-        """The figures that the current response counts towards. An audit shows its progress instead."""
+        """Show the figures that include the current response. During an audit, the bar shows its progress instead."""
         bar = self.query_one("#figure", Bar)
         if self._is_auditing:
             return
@@ -290,12 +293,12 @@ class LabelScreen(Labelling, WorkScreen):
         self._show_current()
 
     def circumstances(self) -> dict[str, bool]:
-        listed = self._listed or self._selection  # a search makes the sample an unfair one
+        listed = self._listed or self._selection  # after a search, the sample is no longer random
         return {"audit": self._blind and not listed.search, "settles": listed.queue == "disputed"}
 
     def action_skip(self) -> None:
         if self._list.cursor + 1 >= len(self._ids):
-            self.notify("That was the last one. Press f to list others.")
+            self.notify("That was the last response. Press f to list others.")
         self._list.action_step(1)
 
     def action_margin(self) -> None:
@@ -309,9 +312,7 @@ class LabelScreen(Labelling, WorkScreen):
 
     def action_export(self) -> None:
         if not (self._is_auditing and self._audited and self._audited.corrected):
-            raise WorkbenchError(
-                "There is no figure to cite yet. Press f and choose the random audit, or go on with it."
-            )
+            raise WorkbenchError("There is no figure to cite yet. Continue the random audit, or press f to start one.")
         self.app.push_screen(CitationDialog(citation(self._audited)))
 
     @background
@@ -351,30 +352,30 @@ class LabelScreen(Labelling, WorkScreen):
             selection = Selection(runs, show=self._selection.show, queue=self._selection.queue)
             self.show_only(Responses(selection, f"run {picked}" if runs else _EVERY_RUN))
 
-    def _aim(self, model: str, task: str) -> None:
-        """Keep to the runs that are chosen, and to this model and task in them."""
+    def _filter_by(self, model: str, task: str) -> None:
+        """List only this model and task, within the chosen runs."""
         if self._is_auditing:
-            raise WorkbenchError("An audit keeps to its one figure. Press f to choose another, or to leave it.")
+            raise WorkbenchError("An audit covers only one figure. Press f to choose another, or to leave the audit.")
         whole = replace(self._selection, cell_keys=(), cell_ids=(), cell=None, arm=None, result_ids=())
         cell_ids = [
             stored.id
             for stored in cells_of(self.workspace.store, whole)
             if model in (_ANY_MODEL, stored.cell.arm.model) and task in (_ANY_TASK, *_task_names(stored.cell.condition))
         ]
-        is_aimed = (model, task) != (_ANY_MODEL, _ANY_TASK)
-        if is_aimed and not cell_ids:
+        is_filtered = (model, task) != (_ANY_MODEL, _ANY_TASK)
+        if is_filtered and not cell_ids:
             raise WorkbenchError(f"{model} has no responses for {task}.")
         self._model = model
         self._task_name = task
         self._scope = f"run {whole.runs[0]}" if whole.runs else _EVERY_RUN
-        self._select(replace(whole, cell_ids=tuple(cell_ids) if is_aimed else ()))
+        self._select(replace(whole, cell_ids=tuple(cell_ids) if is_filtered else ()))
 
     @background
     async def action_models(self) -> None:
         cells = cells_of(self.workspace.store, Selection(self._selection.runs))
         models = dict.fromkeys([_ANY_MODEL, *(stored.cell.arm.model for stored in cells)])
         if model := await self.app.push_screen_wait(Picker("Model", list(map(Option, models)), self._model)):
-            self._aim(model, self._task_name)
+            self._filter_by(model, self._task_name)
 
     @background
     async def action_task(self) -> None:
@@ -382,7 +383,7 @@ class LabelScreen(Labelling, WorkScreen):
         tasks = sorted({name for stored in cells for name in _task_names(stored.cell.condition)})
         options = list(map(Option, [_ANY_TASK, *tasks]))
         if task := await self.app.push_screen_wait(Picker("Task", options, self._task_name)):
-            self._aim(self._model, task)
+            self._filter_by(self._model, task)
 
     @background
     async def action_agreement(self) -> None:

@@ -1,4 +1,4 @@
-"""What the screens that start runs share: the pickers, the prompt editor, and the estimate before a large run."""
+"""The base class of screens that start runs: the pickers, the prompt editor, and the estimate for a large run."""
 
 from contextlib import suppress
 from pathlib import PurePath
@@ -73,12 +73,12 @@ class PlanningScreen(WorkScreen):
 
     @background
     async def action_models(self) -> None:
-        from workbench.tui.dialogs.models import ModelsPicker  # the large dialogs are no part of the start
+        from workbench.tui.dialogs.models import ModelsPicker  # imported late for a quick start
 
         picker = ModelsPicker("Models", self.workspace.config, self.setup.spec.models)
         await self.app.push_screen_wait(picker)
         if not picker.chosen:
-            raise WorkbenchError("No model was marked, so the earlier ones stay.")
+            raise WorkbenchError("No model was selected, so the previous models are kept.")
         await self.workspace.choose(models=tuple(picker.chosen))
 
     @background
@@ -111,7 +111,10 @@ class PlanningScreen(WorkScreen):
         return await self.app.push_screen_wait(Picker(title, options, current, "a TOML file's path"))
 
     def prompt_label(self, name: str) -> str:
-        """With its version, where it has several. Cached until the next choice, since the bars ask at every tick."""
+        """Return the prompt's name, with its version if it has several.
+
+        The label is cached until the next choice, because the bars ask for it at every tick.
+        """
         if self._titled_choices is not self.workspace.choices:
             self._titled_choices = self.workspace.choices
             self._prompt_titles = {}
@@ -122,7 +125,10 @@ class PlanningScreen(WorkScreen):
         return self._prompt_titles[name]
 
     async def edit_prompt(self, name: str) -> str | None:
-        """Returns the name that it was saved under. Each saved wording joins the history, run or not."""
+        """Open the prompt editor, and return the saved name.
+
+        Every saved version joins the history, even if never run.
+        """
         from workbench.analysis.prompt_failures import failures_of
         from workbench.tui.dialogs.prompt_editor import PromptEditor
 

@@ -36,14 +36,14 @@ from workbench.tui.widgets.bars import Choice
 from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.report_pane import ReportPane
 
-_QUICK = 3000  # responses up to which the whole report is ready at once
-_LIST_HELP = "The runs, newest first. Each starts with what sets it apart. Enter moves to its report."
+_QUICK = 3000  # with up to this many responses, the whole report is fast enough to build in one step
+_LIST_HELP = "Runs are listed newest first. Each row starts with what is unique to it. Enter goes to the report."
 _REPORT_HELP = "The arrows move between figures, and Enter lists the responses behind one."
-_EMPTY = Paragraph("No runs yet. Press R on the Bench (1), or a to import results.")
+_EMPTY = Paragraph("There are no runs yet. Press R on the Bench (1), or press a here to import results.")
 
 
 def _status(run: Run) -> Content:
-    """Nothing for a run that is done and whole."""
+    """Return the run's status and number of failures. The text is empty for a finished run with no failures."""
     parts = []
     if run.status != "done":
         is_going = run.status in ("running", "planning")
@@ -54,26 +54,26 @@ def _status(run: Run) -> Content:
 
 
 class RunsScreen(WorkScreen):
-    help_text = "Every run in the database, with the report of the one under the cursor."
+    help_text = "This screen lists every run in the database, and shows the report of the selected run."
     AUTO_FOCUS = "LineList"
     ACTIONS = [
         Action("run", "Resume this run, and retry what failed", "resume"),
         Action("next_section", "Go to the report's next section", "next section"),
         Action("previous_section", "Go to the report's previous section"),
         Action("label", "List and label the responses of this run or figure", "responses"),
-        Action("compare", "Compare two of its models or settings, or it with another run", "compare"),
+        Action("compare", "Compare two of its models or settings, or compare with another run", "compare"),
         Action("export", "Save the report, the responses or the labels", "write to a file"),
-        Action("import", "Import results or labels made elsewhere"),
+        Action("import", "Import results or labels from a file"),
         Action("judge", "Ask a model to judge this run's responses"),
         Action("judge_card", "Show a judge's card, to check it or drop it"),
-        Action("rescore", "Score again, with today's rules"),
+        Action("rescore", "Score again with the current rules"),
         Action("apply_scorer", "Apply one of your own scorers"),
-        Action("init", "Write a project file from this run, to gate on it"),
-        Action("name", "Name this run, or keep a note with it"),
+        Action("init", "Write a project file from this run, for use as a CI gate"),
+        Action("name", "Name this run, or add a note to it"),
         Action("delete", "Delete this run"),
-        Action("scoring", "Choose the scoring behind the report"),
+        Action("scoring", "Choose the scoring used for the report"),
         Action("by", "Break the figures down by a tag"),
-        Action("targets", "Set targets to hold the reports against"),
+        Action("targets", "Set targets for the reports to check"),
         JUDGE_BORDERLINE,
         WARNINGS,
         *COMMON_ACTIONS,
@@ -87,7 +87,7 @@ class RunsScreen(WorkScreen):
         self._shown: int | None = None
         self._targets: tuple[str, ...] = ()
         self._card_due: tuple[int, str] | None = None
-        """The run and judge of a judging whose card is shown once it ends."""
+        """The run and the judge whose card will be shown when the judging ends."""
         self._scoring = "final"
         self._by: str | None = None
         self._list = LineList(self._row, self._show_current, _LIST_HELP, id="runs")
@@ -121,9 +121,9 @@ class RunsScreen(WorkScreen):
     def _row(self, index: int, width: int) -> Content:
         run = self._runs[index]
         names = self.workspace.names
-        telling, common = self._descriptions[run.id]
+        distinctive, common = self._descriptions[run.id]
         number = look.text(f"{run.id:>{len(str(self._runs[0].id))}} ", look.MUTED)
-        what = number + look.named(telling, names) + look.line(names.shorten(common), look.MUTED).pad_left(2)
+        what = number + look.named(distinctive, names) + look.line(names.shorten(common), look.MUTED).pad_left(2)
         when = local_time(run.created_at)[5:]
         facts = (
             f" {run.answered:>5,}  {dollars(run.cost):>7}  {when}" if width >= 100 else f" {run.answered:>5,}  {when}"
@@ -148,7 +148,7 @@ class RunsScreen(WorkScreen):
 
     async def _load(self, run: Run) -> None:
         if run.total > _QUICK and self._shown != run.id:
-            self._show(await self.workspace.read(lambda store: outline(store, run.id)), "the analysis follows…")
+            self._show(await self.workspace.read(lambda store: outline(store, run.id)), "loading the analysis…")
         try:
             self._show(await self.workspace.read(lambda store: self._whole(store, run)))
         except WorkbenchError as error:  # a target that this run has no figure for
@@ -196,7 +196,7 @@ class RunsScreen(WorkScreen):
         run = self._run
         config = self.workspace.config
         if run.planned and run.answered == run.total:
-            raise WorkbenchError(f"Run {run.id} has nothing left to ask.")
+            raise WorkbenchError(f"Run {run.id} has no requests left to send.")
         self.workspace.runner.submit(lambda store, say: resume(store, run.id, config, say))
 
     @background
@@ -242,7 +242,7 @@ class RunsScreen(WorkScreen):
     @background
     async def action_delete(self) -> None:
         run = self._run
-        words = f"{self._descriptions[run.id]}\n\nIts responses stay reusable, and its labels stay."
+        words = f"{self._descriptions[run.id]}\n\nIts responses and labels are kept for reuse."
         if await self.app.push_screen_wait(Confirm(f"Delete run {run.id}?", words)):
             await self.workspace.query(lambda store: delete_run(store, run.id))
 

@@ -1,1 +1,1 @@
-"""What the screens share: the user's choices, the loaded data, and the threads that run and write."""
+"""The state that the screens share: the user's choices, the loaded data, and the background threads."""

@@ -1,4 +1,4 @@
-"""What the Bench shows of the database: the listed samples, their latest results, and the tallies."""
+"""The data that the Bench reads from the database: the listed samples, their latest results, and the tallies."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,11 +18,11 @@ class View:
     setup: Setup
     keys: Sequence[str]
     listed: Sequence[int]
-    """Indexes of the set-up's samples."""
+    """The indexes of the listed samples in the set-up's samples."""
     latest: results.Latest
     tallies: Tallies
     next_step: str
-    """A suggestion for a newcomer, or nothing."""
+    """A hint for a new user. It may be empty."""
 
 
 def _tallies(store: Store, setup: Setup) -> Tallies:
@@ -32,7 +32,7 @@ def _tallies(store: Store, setup: Setup) -> Tallies:
 
 
 def read_view(store: Store, setup: Setup, wanted: Selection, current: View | None) -> View:
-    """`current` is a view whose results still hold."""
+    """Read the Bench's view. If `current` is given, its results are still valid and are reused."""
     keys = setup.keys
     search = wanted.search
     latest = current.latest if current else results.latest(store, keys)

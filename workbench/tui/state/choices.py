@@ -1,4 +1,4 @@
-"""What the user has chosen, kept from one start to the next."""
+"""The user's choices, which are saved between sessions."""
 
 import json
 from collections.abc import Mapping
@@ -21,13 +21,13 @@ FIRST_SPEC = RunSpec((DEFAULT,), tasks=(next(iter(TASKS)),), noise=(0.4,))
 @dataclass(frozen=True, slots=True)
 class Choices:
     spec: RunSpec = FIRST_SPEC
-    """With one task, one noise rate and one prompt."""
+    """The run's spec, with one task, one noise rate and one prompt."""
     prompt_b: str = "cautious"
     theme: str = DARK.name
     files: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The files that were opened, the latest first, each with its reading options."""
     judge: str = ""
-    """The last that was asked."""
+    """The judge that was used last."""
 
 
 def _file() -> Path:
@@ -35,7 +35,7 @@ def _file() -> Path:
 
 
 def load_choices() -> Choices:
-    """The defaults if the file is absent or unreadable: it holds nothing that a few keys cannot choose again."""
+    """Load the choices, or return the defaults if the file is missing or unreadable. They are easy to make again."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, WorkbenchError):
         stored = json.loads(_file().read_bytes())
         spec = RunSpec(()).changed(**RunSpec.from_data(stored["spec"]).options())
@@ -58,5 +58,5 @@ def save_choices(choices: Choices) -> None:
         "files": choices.files,
         "judge": choices.judge,
     }
-    with suppress(WorkbenchError):  # a read-only home is no reason to refuse a choice
+    with suppress(WorkbenchError):  # a choice must work even if the home folder is read-only
         write_file(_file(), json.dumps(stored, indent=2).encode())

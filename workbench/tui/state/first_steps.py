@@ -1,4 +1,4 @@
-"""One line that leads a newcomer to each thing that the workbench is for, by what their first responses have shown."""
+"""One-line hints that guide a new user through the main features, based on their first responses."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,45 +14,45 @@ from workbench.store.tallies import tally_of
 from workbench.tui.state.setup import Setup
 
 _NEWCOMER_RESPONSES = 100
-_ENOUGH_TRIES = 10  # a model that has not shown a habit in so many responses may not have it
+_ENOUGH_TRIES = 10  # after this many responses without a behaviour, the hints move on to the next one
 
 
-class _Sight(NamedTuple):
+class _Lesson(NamedTuple):
     task: str
-    """The one that is likeliest to show it."""
+    """The task that is most likely to show the behaviour."""
     is_shown_by: Callable[[Opinions], object]
     in_its_task: str
     in_another_task: str
 
 
-_SIGHTS = (
-    _Sight(
+_LESSONS = (
+    _Lesson(
         "noise",
         lambda opinions: opinions.final.correct,
-        "press ↓ and r, until an answer is right (✓).",
+        "press ↓ and r until an answer is right (✓).",
         "press t and choose noise 40%, then r.",
     ),
-    _Sight(
+    _Lesson(
         "noise",
         lambda opinions: Diagnostic.FROM_NOISE in opinions.diagnostics,
-        "some documents are noise. Press ↓ and r, until one misleads (✗).",
+        "some documents are noise. Press ↓ and r until the model is misled (✗).",
         "some documents are noise. Press t and choose noise 40%, then r.",
     ),
-    _Sight(
+    _Lesson(
         "rejection",
         lambda opinions: opinions.final.rejected,
         "no document has the answer. Press R, and look for a rejection (⊘).",
-        "what if no document has the answer? Press t, choose rejection.",
+        "what if no document has the answer? Press t and choose rejection.",
     ),
-    _Sight(
+    _Lesson(
         "counterfactual",
         lambda opinions: Diagnostic.FALSE_ANSWER in opinions.diagnostics,
-        "these documents hold a planted false answer. Press r.",
-        "what if the documents are false? Press t, choose counterfactual.",
+        "these documents contain a planted false answer. Press r.",
+        "what if the documents are false? Press t and choose counterfactual.",
     ),
 )
 _READ_THE_REJECTION = "go to a ⊘ and read it. Then press t, and choose counterfactual."
-_AFTERWARDS = "m adds a larger model, d opens your own questions, 3 tests a prompt."
+_AFTERWARDS = "press m to add a model, d to use your own data, or 3 to test a prompt."
 
 
 def _opinions_by_task(store: Store) -> dict[str, list[Opinions]]:
@@ -64,7 +64,11 @@ def _opinions_by_task(store: Store) -> dict[str, list[Opinions]]:
 
 
 def next_step(store: Store, setup: Setup) -> str:
-    """Empty before the first response, and for anyone who has gone beyond the embedded model and the starter set."""
+    """Return the next hint.
+
+    It is empty before the first response, and once the user chooses more than the embedded model and the starter
+    dataset.
+    """
     if setup.spec.data != "starter" or not all(map(is_embedded, setup.spec.models)):
         return ""
     if runs.results_ever_planned(store) > _NEWCOMER_RESPONSES:
@@ -75,14 +79,14 @@ def next_step(store: Store, setup: Setup) -> str:
         return ""
     task = setup.condition.task
     lists_a_rejection = task == "rejection" and any(opinions.final.rejected for opinions in by_task[task])
-    for sight in _SIGHTS:
-        was_shown = any(map(sight.is_shown_by, by_task[sight.task]))
-        was_tried_enough = len(by_task[sight.task]) >= _ENOUGH_TRIES
+    for lesson in _LESSONS:
+        was_shown = any(map(lesson.is_shown_by, by_task[lesson.task]))
+        was_tried_enough = len(by_task[lesson.task]) >= _ENOUGH_TRIES
         if was_shown or was_tried_enough:
             continue
-        if task == sight.task:
-            return f"Next: {sight.in_its_task}"
-        if sight.task == "counterfactual" and lists_a_rejection:
+        if task == lesson.task:
+            return f"Next: {lesson.in_its_task}"
+        if lesson.task == "counterfactual" and lists_a_rejection:
             return f"Next: {_READ_THE_REJECTION}"
-        return f"Next: {sight.in_another_task}"
+        return f"Next: {lesson.in_another_task}"
     return f"Next: {_AFTERWARDS}"

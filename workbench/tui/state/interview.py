@@ -10,7 +10,7 @@ class _Question(NamedTuple):
     text: str
     if_yes: str
     if_no: "str | _Question"
-    """A judgement, or the question that follows."""
+    """The judgement to record after "no", or the follow-up question."""
 
 
 _DECLINED = "Did it decline to answer?"
@@ -36,11 +36,11 @@ def open_aspects(result: Result) -> list[str]:
 
 class Interview:
     def __init__(self, result: Result, about_support: bool = False) -> None:
-        """It asks what the response's labels leave open. Where nothing is open, it asks everything again."""
+        """Prepare the questions that the response's labels do not answer yet. If there are none, ask all again."""
         self.result_id = result.id
         questions = _QUESTIONS if result.sample.answer else _QUESTIONS | {"correct": _FOLLOWS_INSTRUCTIONS}
         aspects = ["supported"] if about_support else open_aspects(result) or asked_aspects(result)
-        if about_support:  # the queue holds no rejections
+        if about_support:  # this queue contains no rejections
             questions = {"supported": questions["supported"]._replace(if_no="unsupported")}
         self.is_about_support = aspects[0] == "supported"
         self._remaining = [questions[aspect] for aspect in aspects]
@@ -48,11 +48,11 @@ class Interview:
 
     @property
     def question(self) -> str:
-        """Empty once all are answered."""
+        """The current question, or an empty string once all are answered."""
         return self._remaining[0].text if self._remaining else ""
 
     def answer(self, yes: bool) -> str | None:
-        """The judgement to record, or None if it takes a further question."""
+        """Answer the current question. Return the judgement to record, or None if a follow-up question is needed."""
         question = self._remaining.pop(0)
         outcome = question.if_yes if yes else question.if_no
         self.in_follow_up = isinstance(outcome, _Question)

@@ -1,4 +1,4 @@
-"""Labels are shown at once and written by a thread, so that no key waits for another process's write."""
+"""Writes labels in a thread and shows them at once, so that no key press waits for another process's write."""
 
 import sys
 from collections import deque
@@ -16,7 +16,7 @@ from workbench.store.database import Store
 from workbench.store.labels import get_labels, labels_on
 from workbench.text import plural
 
-_USUAL_WRITE = 0.01  # seconds; waiting this long spares most labels a second drawing
+_USUAL_WRITE = 0.01  # seconds; most writes finish in this time, so the label need not be drawn twice
 
 
 class LabelWriter:
@@ -65,7 +65,7 @@ class LabelWriter:
         return labels
 
     def shown(self, result: Result) -> Result:
-        """With its labels as they will be once all is written."""
+        """Return the result with the labels that it will have once all pending writes are done."""
         if result.opinions is None:
             return result
         own = labels_on(self._reader, self._labels_once_written(result.subject), result.sample)
@@ -99,7 +99,7 @@ class LabelWriter:
         if any(label.author == me for label in given):
             self._change(result, labelling.removing(me))
         elif given:
-            raise WorkbenchError(f"That label is {given[-1].author}'s, so it stays. One of your own would overrule it.")
+            raise WorkbenchError(f"You cannot remove a label by {given[-1].author}. Add your own label to override it.")
 
     def correct(self, result: Result, answer: Answer) -> None:
         def to(answer: Answer) -> None:
@@ -109,7 +109,7 @@ class LabelWriter:
         to(answer)
 
     def undo(self) -> Result:
-        """Take the last label or correction back, and return the result that it was for."""
+        """Undo the last label or correction, and return the result that it was for."""
         if not self._undo:
             raise WorkbenchError("There is no label to undo.")
         result, back = self._undo.pop()
@@ -119,7 +119,8 @@ class LabelWriter:
     def close(self) -> None:
         if wait([written for written, _, _ in self._pending], 1).not_done:
             print(
-                f"Saving {plural(self.waiting, 'label')}, once another process has finished writing…", file=sys.stderr
+                f"Waiting for another process to finish writing, to save {plural(self.waiting, 'label')}…",
+                file=sys.stderr,
             )
         if "_store" in vars(self):
             self._thread.submit(self._store.close)

@@ -1,4 +1,4 @@
-"""The engine in a thread of its own, so that no request, commit or import ever holds up a key press."""
+"""Runs the engine in its own thread, so that no request, commit or import delays a key press."""
 
 import asyncio
 import threading
@@ -32,11 +32,14 @@ class Work(Protocol):
 
 
 Prepare = Callable[[Store, Say], Work | Generator[Work, None, None]]
-"""This is called in the engine's thread when its turn has come. A generator gives several pieces of work in turn."""
+"""A function that creates the work when its turn comes, in the engine's thread.
+
+A generator yields several pieces of work in order.
+"""
 
 
 class Runner:
-    """Does its work in the order given, one at a time, so that two runs never race for one rate limit."""
+    """A queue that runs its work in order, one piece at a time, so that two runs never compete for a rate limit."""
 
     def __init__(self, database: Path) -> None:
         self._database = database
@@ -66,7 +69,7 @@ class Runner:
         return list(work.dispatcher.progress.streams.values()) if work else []
 
     def submit(self, prepare: Prepare, quiet: bool = False) -> None:
-        """With `quiet`, work that goes well ends without a message."""
+        """Add work to the queue. With `quiet`, no message is shown if the work succeeds."""
         with self._guard:
             self._queue.append((prepare, quiet))
             if not self.busy:
@@ -74,7 +77,7 @@ class Runner:
                 threading.Thread(target=lambda: asyncio.run(self._serve()), name="engine", daemon=True).start()
 
     def key_pressed(self) -> None:
-        """The engine stands aside while the key is drawn, though never for more than half of the time."""
+        """Pause the engine while the key press is drawn, but never for more than half of the time."""
         if time.monotonic() - self._pressed > 2 * _KEY_TIME:
             self._pressed = time.monotonic()
             if work := self.work:
@@ -95,8 +98,8 @@ class Runner:
         self._control(lambda dispatcher: dispatcher.cancel())
 
     def stop(self) -> None:
-        """Cancel, and wait until what has arrived is committed."""
-        if not self._cancelled:  # a second cancel would drop the responses that are on their way
+        """Cancel the work, and wait until the responses received so far are committed."""
+        if not self._cancelled:  # a second cancel would drop the requests in progress
             self.cancel()
         self._idle.wait(10)
 
@@ -113,14 +116,14 @@ class Runner:
         while turn := self._next():
             try:
                 await self._do(*turn)
-            except Exception as error:  # the thread must live to take the next turn
+            except Exception as error:  # the thread must survive to run the next piece of work
                 known = isinstance(error, WorkbenchError)
                 self.messages.append((str(error) if known else f"{type(error).__name__}: {error}", "error"))
             finally:
                 self.work = None
 
     def say(self, message: str) -> None:
-        """Each message once, or every run would repeat where its requests go."""
+        """Show a message only once. Otherwise every run would repeat where its requests are sent."""
         if message not in self._said:
             self._said.add(message)
             self.messages.append((message, "warning"))
@@ -150,7 +153,7 @@ class Runner:
         if self._cancelled:
             work.dispatcher.cancel()
         await work.run()
-        for model, cause in progress.stopped.items():  # said each time, unlike other messages
+        for model, cause in progress.stopped.items():  # shown every time, unlike other messages
             self.messages.append((f"{model} stopped: {cause}.", "warning"))
         if progress.answered < progress.total:
             self.messages.append((work.summary(), "warning"))

@@ -1,4 +1,4 @@
-"""The choices, loaded: the samples on the Bench, and the plans that its keys start."""
+"""The data loaded for the user's choices: the samples on the Bench, and the plans that its keys start."""
 
 import shlex
 from collections.abc import Collection, Mapping, Sequence
@@ -23,20 +23,20 @@ from workbench.suites.task import MeanMetric
 _CHOSEN_ELSEWHERE = ("What to run", "Reading the file")
 
 
-def _aimed(spec: RunSpec, tasks: Sequence[str]) -> RunSpec:
-    """Targets stay chosen while the task changes, so a run takes only those that it has a figure for."""
+def _with_applicable_targets(spec: RunSpec, tasks: Sequence[str]) -> RunSpec:
+    """Keep only the targets that these tasks can measure. The user's targets stay chosen when the task changes."""
     return replace(spec, targets=tuple(one for one in spec.targets if one.partition("=")[0] in target_names(tasks)))
 
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    """An arm at one value of each swept factor: a pane on the Bench, and a row of its metrics."""
+    """An arm with one value for each varied factor. It has a pane on the Bench, and a row in the metrics."""
 
     arm: Arm
     swept: Mapping[str, Any]
     caption: str
     question_only: bool = False
-    """Whether it is an application that retrieves for itself."""
+    """Whether the model is an application that does its own retrieval."""
 
     def under(self, condition: Condition) -> Condition:
         if self.question_only:
@@ -49,22 +49,22 @@ class Track:
 class Setup:
     spec: RunSpec
     whole: Plan
-    """Every task and noise rate of the data."""
+    """The plan for every task and noise rate of the dataset."""
     tracks: Sequence[Track]
     conditions: Sequence[Condition]
-    """Those of `whole`, without the swept factors."""
+    """The conditions of `whole`, without the varied factors."""
     condition: Condition
     samples: Sequence[Sample]
-    """Those that serve the condition."""
+    """The samples that can be run under the condition."""
     places: Sequence[str]
 
     def key(self, track: Track, condition: Condition | None = None) -> str:
-        """What the store knows the track's requests by."""
+        """Return the key under which the store keeps the track's requests."""
         return self.whole.cell_key(track.arm, track.under(condition or self.condition))
 
     @property
     def only_questions(self) -> bool:
-        """Whether no chosen model gets documents or a prompt."""
+        """Whether all chosen models get only the question, with no documents or prompt."""
         return all(track.question_only for track in self.tracks)
 
     @property
@@ -73,15 +73,18 @@ class Setup:
 
     @property
     def current(self) -> RunSpec:
-        """For the chosen task and noise rate alone."""
-        spec = _aimed(self.spec, self.spec.tasks)
+        """The spec for only the chosen task and noise rate."""
+        spec = _with_applicable_targets(self.spec, self.spec.tasks)
         task = TASKS[self.condition.task]
         vary = {name: values for name, values in spec.vary.items() if name in task.factors or axis_named(name).of_model}
         return replace(spec, vary=vary, noise=(self.condition.noise or 0.0,) if task.varies_noise else ())
 
 
 def with_task(spec: RunSpec, name: str) -> RunSpec:
-    """The noise rate stays if the task stays, has no use for one, or has it among its own."""
+    """Return the spec with this task.
+
+    The noise rate is kept if the task is unchanged, does not use noise, or has that rate among its usual rates.
+    """
     task = task_named(name)
     kept = spec.tasks == (name,) or not task.varies_noise or set(spec.noise) <= set(task.noise_rates)
     return replace(spec, tasks=(name,), noise=spec.noise if kept else task.noise_rates[:1])
@@ -97,7 +100,10 @@ def _tracks(plan: Plan, task: str, question_only: Collection[str]) -> list[Track
 
 
 def _question_only(store: Store, plan: Plan, config: Config) -> set[str]:
-    """No application's code is run to find out, so a function is known only once it has been run."""
+    """Return the models that get only the question.
+
+    This does not run any application's code, so a Python function is recognised only after its first run.
+    """
     latest_cells = {
         stored.cell.arm.model: stored.cell
         for stored in load_cells(store)
@@ -119,7 +125,7 @@ def _question_only(store: Store, plan: Plan, config: Config) -> set[str]:
 
 
 def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Setup:
-    """Load the Bench's choices. A task that the data cannot serve is replaced by the one with the most samples."""
+    """Load the Bench's choices. If the dataset does not support the task, use the task with the most samples."""
     check_targets(spec.targets, means=[MeanMetric(name, is_rate=False) for name in spec.scorers])
     whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), config, dataset)
     largest_task = max(whole.dataset.tasks, key=whole.dataset.counts.__getitem__)
@@ -135,7 +141,7 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     samples = [sample for sample in whole.dataset if task in sample.tasks]
     return Setup(
         replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets),
-        replace(whole, spec=_aimed(replace(whole.spec, targets=spec.targets), whole.dataset.tasks)),
+        replace(whole, spec=_with_applicable_targets(replace(whole.spec, targets=spec.targets), whole.dataset.tasks)),
         tracks,
         sorted(listed, key=lambda one: (order.index(one.task), one.noise or 0)),
         condition,
@@ -145,14 +151,14 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
 
 
 def extra_options(spec: RunSpec) -> dict[str, list[str]]:
-    """As they would be typed, the options that are off their defaults and have no place of their own on the screen."""
+    """Return the options that differ from their defaults and are not shown elsewhere, as they would be typed."""
     declared = run_options()
     shown = {name: value for name, value in spec.options().items() if declared[name].group not in _CHOSEN_ELSEWHERE}
     return {name: declared[name].texts(value) for name, value in shown.items()}
 
 
 def command_for(spec: RunSpec, database: str | None, command: str = "run") -> str:
-    """The headless command that makes the same requests."""
+    """Return the shell command that makes the same requests."""
     words = ["rgb-workbench", command]
     for name, value in spec.options().items():
         option = run_options()[name]

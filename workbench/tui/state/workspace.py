@@ -1,4 +1,4 @@
-"""What the screens share: the database, the config, the choices and the engine."""
+"""The state that the screens share: the database, the config, the choices and the engine."""
 
 import asyncio
 import sys
@@ -59,13 +59,13 @@ class Workspace:
         self._config_text = _config_text()
         self.config = load_config()
         self.store = Store(database)
-        """For the interface's own thread, and so only for what takes no time."""
+        """The connection of the UI thread. Use it only for very fast queries."""
         self.choices = load_choices()
         self.names = ModelNames()
         self.runner = Runner(database)
         self.setup: Setup | None = None
         self.sample: Sample | None = None
-        """The one under the Bench's cursor."""
+        """The sample under the Bench's cursor."""
         self.setup_is_stale = False
         self.loading: tuple[str, float | None] = "", None
         self.elsewhere: Sequence[Run] = ()
@@ -87,10 +87,16 @@ class Workspace:
         self.store.close()
         if was_busy:
             with suppress(OSError):  # the terminal may have been closed
-                print("Stopped. All that arrived is kept; `rgb-workbench resume` goes on.", file=sys.stderr)
+                print(
+                    "The run was stopped, and its responses are saved. Continue it with `rgb-workbench resume`.",
+                    file=sys.stderr,
+                )
 
     async def follow_config(self) -> bool:
-        """Whether the config file was edited, and now applies. A broken one is reported once, and the last stays."""
+        """Reload the config if its file was edited, and return whether it changed.
+
+        An invalid file is reported once, and the previous config stays in use.
+        """
         if (text := _config_text()) == self._config_text:
             return False
         self._config_text = text
@@ -114,7 +120,7 @@ class Workspace:
         return await in_daemon_thread(call)
 
     async def read(self, work: Callable[[Store], T]) -> T:
-        """A query that writes nothing, and stops once nobody waits for it, as each letter of a search does."""
+        """Run a read-only query in a thread. It stops if the caller is cancelled, as on each new letter of a search."""
         opened: list[Store] = []
 
         def call(store: Store) -> T:
@@ -147,7 +153,7 @@ class Workspace:
         return f"Scored {plural(scored, 'response')} again; {plural(changed, 'verdict')} changed. Labels are kept."
 
     def preselect(self, models: Sequence[str], data: str | None, task: str | None) -> None:
-        """From the command line. What is wrong there is an error before the screen opens."""
+        """Apply the choices from the command line. An invalid choice raises an error before the screen opens."""
         if self.config.experiments and not (models or data):
             self.use_experiment(next(iter(self.config.experiments)))
         spec = self.choices.spec
@@ -162,11 +168,11 @@ class Workspace:
             dataset = load_dataset(data)
             if task:
                 dataset.require(task)
-            with suppress(WorkbenchError):  # then a remembered choice is at fault, which `restore` mends
+            with suppress(WorkbenchError):  # the error comes from a remembered choice, which `restore` fixes
                 self.setup = load_setup(self.store, spec, self.config, dataset)
 
     async def restore(self) -> str | None:
-        """Load the remembered choices. If they no longer work, load the first ones and return the cause."""
+        """Load the remembered choices. If they no longer work, load the defaults and return the reason."""
         if self.setup:  # `preselect` has loaded them
             self._remember_setup(self.setup)
             return None
@@ -220,7 +226,7 @@ class Workspace:
             save_choices(self.choices)
 
     def use_experiment(self, name: str) -> None:
-        """Put its set-up on the Bench. The next `choose` loads it."""
+        """Put an experiment's set-up on the Bench. The next call of `choose` loads it."""
         spec = self.config.experiments[name].spec
         self.choices = replace(
             self.choices,
@@ -228,20 +234,20 @@ class Workspace:
         )
 
     def plan(self, store: Store, spec: RunSpec, samples: Sequence[Sample] | None = None) -> Plan:
-        """The Bench's dataset is not loaded again."""
-        from workbench.engine.start import prepare  # the engine is no part of the start
+        """Plan a run. If it uses the Bench's dataset, that dataset is not loaded again."""
+        from workbench.engine.start import prepare  # imported late for a quick start
 
         loaded = self.setup.whole if self.setup else None
         is_loaded = loaded and (loaded.spec.data, loaded.spec.reading) == (spec.data, spec.reading)
         return prepare(store, spec, self.config, loaded.dataset if loaded and is_loaded else None, samples)
 
     def _note_applications(self, plan: Plan) -> None:
-        """A run may show that a function takes no documents, which the Bench could not know before."""
+        """Mark the set-up as stale if the plan shows that a function takes no documents, which was not known before."""
         tracks = self.setup.tracks if self.setup else ()
         self.setup_is_stale = any(track.question_only != (track.arm.model in plan.question_only) for track in tracks)
 
     def start(self, plan: Plan, started: Callable[[int], None] = lambda _: None, kind: str = "run") -> None:
-        """`started` gets the run's id, in the engine's thread."""
+        """Queue a run. `started` is called with the run's id, in the engine's thread."""
 
         def begin(store: Store, say: Say) -> Work:
             from workbench.engine.start import start
@@ -267,7 +273,7 @@ class Workspace:
         return bool(finished)
 
     def start_one(self, spec: RunSpec, sample: Sample) -> None:
-        """Samples that are run one after another join one run, so that the list of runs stays readable."""
+        """Run one sample. Consecutive single samples join the same run, so that the list of runs stays short."""
         spec = replace(spec, limit=None, targets=())
         dataset = self.setup.whole.dataset if self.setup else None
 

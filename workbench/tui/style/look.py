@@ -1,4 +1,4 @@
-"""How verdicts, matches and keys look. Every state has a glyph or a text style as well as a colour."""
+"""The styles of verdicts, matches and keys. Every state has a symbol or a text style as well as a colour."""
 
 from collections.abc import Iterable, Sequence
 
@@ -48,14 +48,14 @@ NOT_RUN = Content.styled("·", MUTED)
 FAILED = Content.styled("!", f"bold {BAD}")
 LEGEND = (
     "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error (green if also right)\n"
-    "◌ arriving   · not run   ± repeats differ   ! failed, and left out of every rate\n"
+    "◌ arriving   · not run   ± repeats differ   ! failed (not counted in any rate)\n"
     "An underlined mark is borderline: the scoring is unsure.   ✎ labelled\n"
     "85% (64–95) is a rate with its 95% interval"
 )
 
 
 def text(foreign: str, style: str = "") -> Content:
-    """Any text, with no markup or escape sequence in it obeyed."""
+    """Return styled text. Any markup or escape sequence in it is shown, not interpreted."""
     return Content.styled(visible(foreign), style)
 
 
@@ -72,21 +72,21 @@ def fitted(content: Content, width: int) -> Content:
 
 
 def _style_of(piece: layout.Piece) -> str:
-    """A style that is no tone is a model's colour."""
+    """Return a piece's Textual style. A style that is not a tone is a model's colour."""
     style = TONES.get(piece.style, piece.style)
     if piece.shade is None:
         return style
-    # Squared, since most rates are high, and the differences among those matter most.
+    # The rate is squared because most rates are high, and the differences between high rates matter most.
     return f"{style} on $primary {round(4 + 52 * piece.shade**2)}%"
 
 
 def pieces(line: Iterable[layout.Piece]) -> Content:
-    """A line of a report."""
+    """Convert a line of a report to Textual content."""
     return Content.assemble(*((piece.text, _style_of(piece)) for piece in line))
 
 
 def named(caption: str, names: ModelNames, style: str = "") -> Content:
-    """With each model by its short name, in its colour."""
+    """Return the caption with each model shown by its short name, in its colour."""
     return pieces(layout.named(one_line(caption, 1000), names, style))
 
 

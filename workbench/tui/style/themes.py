@@ -1,4 +1,4 @@
-"""The workbench's own two themes, whose four verdict colours are far apart. Textual's themes work too."""
+"""The workbench's two themes, whose four verdict colours are easy to tell apart. Textual's themes work too."""
 
 from textual.theme import Theme
 

@@ -1,19 +1,19 @@
-"""Messages from the layers below name flags and commands. On a screen, the way out is a key or a field."""
+"""Adapts messages from the lower layers to the TUI, by replacing flags and commands with keys and fields."""
 
 import re
 
 from workbench.options import run_options
 
 _COMMANDS = {
-    "data fetch": "Download (under d on the Bench)",
-    "data list": "The Bench's d",
-    "models": "the Bench's m",
-    "run": "r on the Bench",
+    "data fetch": "the download (press d on the Bench)",
+    "data list": "Pressing d on the Bench",
+    "models": "the model list (press m on the Bench)",
+    "run": "the r key on the Bench",
     "runs": "The Runs screen",
-    "resume": "Resume (r on Runs)",
-    "judge": "under a on Runs",
-    "rescore": "Score again (under a on Runs)",
-    "import": "Import (under a on Runs)",
+    "resume": '"Resume" (press r on Runs)',
+    "judge": "press a on Runs",
+    "rescore": '"Score again" (press a on Runs)',
+    "import": '"Import" (press a on Runs)',
 }
 _COMMAND = re.compile(rf"`(?:rgb-workbench )?({'|'.join(_COMMANDS)})\b[^`]*`")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
@@ -23,8 +23,8 @@ _OTHER_FLAGS = {
     "--replace": "the same name",
     "--format": "the format",
     "--column": "the field",
-    "--fresh": '"anew" (under a on the Bench)',
-    "--unseen": "new samples (under a)",
+    "--fresh": "fresh requests (press a on the Bench)",
+    "--unseen": "new samples (press a)",
     "--a": "side A",
     "--b": "side B",
 }

@@ -32,14 +32,14 @@ HIDDEN = look.text("The automatic verdict is hidden until you have answered.", l
 
 @dataclass(frozen=True, slots=True)
 class Side:
-    """What one pane shows: a stream, else a result, else advice."""
+    """The content of one pane: the stream if there is one, otherwise the result, otherwise the advice."""
 
     title: Content
     result: Result | None = None
     stream: Stream | None = None
     advice: str = ""
     blind: bool = False
-    """Hide all that the automatic scorings say, until the response is labelled."""
+    """Whether to hide everything that the automatic scorings say, until the response is labelled."""
 
     @property
     def hides_verdict(self) -> bool:
@@ -47,17 +47,17 @@ class Side:
 
 
 class AnswerPane(Pane):
-    help_text = "A response opens at the words that decide its verdict."
+    help_text = "Each response is scrolled to the words that decide its verdict."
 
     class Changed(Message):
-        """Another part of the response is in view, or the verdict on a long one has been worked out."""
+        """A message that another part of the response is in view, or that a long response has been scored."""
 
     def __init__(self, with_verdict: bool = True) -> None:
         super().__init__()
         self.side = Side(Content())
         self.verdict: Verdict | None = None
         self.matches: tuple[Match, ...] = ()
-        """The verdict's, with the marks of the checks of support."""
+        """The verdict's matches, and the highlights from the support checks."""
         self._support: Support | None = None
         self._sentence_steps = 0
         self.most_doubtful_first = False
@@ -94,7 +94,7 @@ class AnswerPane(Pane):
         elif result is None or result.response is None:
             self.show(look.text(side.advice, look.MUTED), side.title)
         elif result.response.error is not None:
-            failure = look.text(f" failed, and left out of every rate: {for_screen(result.response.error)}", look.BAD)
+            failure = look.text(f" failed (not counted in any rate): {for_screen(result.response.error)}", look.BAD)
             self.show(look.FAILED + failure, side.title)
         elif len(result.response.raw) <= LONGEST:
             self._use(findings_on(result, settings))
@@ -117,13 +117,17 @@ class AnswerPane(Pane):
         self.scroll_to(y=self.line_count, animate=False, immediate=True)
 
     def _matches_so_far(self, stream: Stream, raw: str) -> tuple[Match, ...]:
-        """A moment behind the text, so that no key waits for the scoring. Text only grows, so they stay in place."""
+        """Return the matches in a stream.
+
+        They lag a little behind the text, so that no key press waits for the scoring. The text only grows, so their
+        offsets stay valid.
+        """
         if stream is not self._scored_stream:
             self._scored_stream = stream
             self._stream_matches = ()
             self._next_scoring = time.monotonic() + _HIGHLIGHT_EVERY / 2
         if time.monotonic() < self._next_scoring:
-            self._last_drawn = None  # the next tick looks again
+            self._last_drawn = None  # check again at the next tick
         elif len(raw) <= LONGEST:
             self._next_scoring = time.monotonic() + _HIGHLIGHT_EVERY
             self._stream_matches = matches_so_far(stream.job, raw, self._settings)
@@ -143,7 +147,7 @@ class AnswerPane(Pane):
 
     @property
     def match(self) -> Match | None:
-        """The one in view: at first, the one that decides the verdict."""
+        """The match in view. At first, this is the match that decides the verdict."""
         highlights = self._highlights
         if self.verdict is None or not highlights:
             return None
@@ -152,7 +156,11 @@ class AnswerPane(Pane):
 
     @property
     def sentence(self) -> "Sentence | None":
-        """The one whose source is shown: at first that of the match in view, or with `most_doubtful_first` that one."""
+        """The sentence whose source is shown.
+
+        At first, this is the sentence with the match in view, or the most doubtful sentence if `most_doubtful_first` is
+        set.
+        """
         sentences = self._support.sentences if self._support else ()
         if not sentences:
             return None
@@ -167,7 +175,7 @@ class AnswerPane(Pane):
         return self.sentence is not None and bool(self._sentence_steps or self.most_doubtful_first or not self.match)
 
     def verdict_lines(self, width: int) -> list[Content]:
-        """The verdict with the response's cost, any labels, and the evidence."""
+        """Return the lines that show the verdict, the response's cost, any labels, and the evidence."""
         result = self.side.result
         assert result and result.response and result.opinions
         if self.side.hides_verdict:
@@ -181,14 +189,14 @@ class AnswerPane(Pane):
         return [line for line in lines if line.plain]
 
     def _title_for(self, result: Result) -> Content:
-        """A compact pane has no line for the verdict, so that stands in its title."""
+        """Return the pane's title. A compact pane has no line for the verdict, so the verdict goes in the title."""
         if not (self.has_class("-compact") and result.opinions):
             return self.side.title
         verdict = look.verdict_line(result.cell.condition.task, result.opinions)
         return Content.assemble(verdict, "  ", self.side.title, " ")
 
     def _with_source(self, result: Result, body: Body, text: Content) -> Content:
-        """The source stands right after its sentence."""
+        """Return the text with the source passage inserted directly after its sentence."""
         sentence = self.sentence
         span = sentence and body.span_of(sentence.start, sentence.end)
         if not (sentence and span):
@@ -222,7 +230,7 @@ class AnswerPane(Pane):
 
         in_view = self.sentence if self.follows_sentence else self.match
         if (self._unfolded or checklist) and not (self._steps or self._sentence_steps):
-            in_view = None  # the top matters more
+            in_view = None  # show the top, where the reasoning or the checklist is
         body = body_of(
             result.response.raw,
             result.response.reasoning,
@@ -246,12 +254,16 @@ class AnswerPane(Pane):
             self._open_at(content, len(above) + span[1] - 1 if span else 0)
 
     def _line_of(self, content: Content, offset: int) -> int:
-        """The text is measured to the end of the word, since half a word may fit where the whole does not."""
+        """Return the line that contains an offset.
+
+        The text is measured to the end of the word, because half a word may fit on a line where the whole word does
+        not.
+        """
         rest_of_word = _REST_OF_WORD.match(content.plain, offset + 1)
         return self.lines_of(content[: rest_of_word.end() if rest_of_word else offset + 1]) - 1
 
     def _line_to_open_at(self, content: Content, offset: int) -> int:
-        """So that the whole sentence around `offset` is in view, if it fits."""
+        """Return the line to scroll to, so that the whole sentence around `offset` is in view if it fits."""
         if not offset or self.line_count <= self.size.height:
             return 0
         start, end = sentence_around(content.plain, offset)

@@ -1,4 +1,4 @@
-"""Responses side by side, or one below the other where the screen is small."""
+"""Shows responses side by side, or one below the other on a small screen."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _LOWEST_WIDE = 6
 _ROOMY_WIDTH = 32
 _ROOMY_HEIGHT = 9
 LOWEST_COMPACT = 2
-"""Lines for a pane that has only its title and the deciding words."""
+"""The height of a pane that shows only its title and the deciding words."""
 
 
 class Answers(Container):
@@ -47,7 +47,7 @@ class Answers(Container):
             rows = self._rows_for(_ROOMY_WIDTH)
         is_compact = rows > 1 and height < rows * _LOWEST
         columns = 1 if is_compact else math.ceil(count / rows)
-        if count % columns and height >= count * _LOWEST_WIDE:  # a hole in the grid would waste its room
+        if count % columns and height >= count * _LOWEST_WIDE:  # an empty grid cell would waste space
             columns = 1
         self.styles.grid_size_columns = columns
         must_scroll = is_compact and height < count * LOWEST_COMPACT
@@ -61,6 +61,6 @@ class Answers(Container):
 
     @property
     def results(self) -> list[Result]:
-        """The focused pane's result, else every pane's."""
+        """The result of the focused pane, or of every pane if none has the focus."""
         panes = [pane for pane in self.panes if pane.has_focus] or self.panes
         return [pane.side.result for pane in panes if pane.side.result]

@@ -59,7 +59,7 @@ def _status(workspace: Workspace, width: int) -> Content:
     if work := runner.work:
         return _run_progress(work.dispatcher, runner.queued, 6 if width < 100 else 20)
     if waiting := workspace.labels.waiting:
-        return look.text(f"{waiting} to save, after another write", look.MUTED)
+        return look.text(f"{waiting} to save (database is busy)", look.MUTED)
     if runner.busy:
         return look.text("planning…", look.MUTED)
     if last := runner.last:
@@ -85,11 +85,11 @@ class TopBar(Bar):
 def _elsewhere(run: Run) -> str:
     done = run.total - run.pending
     progress = f"{done:,}/{run.total:,} {bar(done / max(1, run.total), 10)}"
-    return f"◌ Run {run.id}, elsewhere: {progress} {dollars(run.cost)} {', '.join(run.spec.models)}"
+    return f"◌ Run {run.id} (another process): {progress} {dollars(run.cost)} {', '.join(run.spec.models)}"
 
 
 class ActivityBar(Static):
-    """What is holding the run up, and what other processes are running. Absent when there is neither."""
+    """A bar that shows what delays the run, and what other processes are running. It is hidden when empty."""
 
     DEFAULT_CSS = "ActivityBar { display: none; height: auto; max-height: 4; padding: 0 1; color: $text-warning; }"
 
@@ -106,7 +106,7 @@ class ActivityBar(Static):
 
 class ChoiceBar(Bar):
     def offer(self, choices: Sequence[Choice]) -> None:
-        """The longest values are shortened until all fit."""
+        """Show the choices. The longest values are shortened until all of them fit."""
         self.display = bool(choices)
         actions = [Action(choice.action) for choice in choices]
         keys = [look.text(f"{action.key_name} " if action.keys else "", look.KEY) for action in actions]
@@ -123,7 +123,7 @@ class ChoiceBar(Bar):
 
 
 class KeyBar(Widget):
-    """As many keys as fit, in the order given. The last two always show."""
+    """A bar that shows as many keys as fit, in the order given. The last two are always shown."""
 
     DEFAULT_CSS = "KeyBar { height: 1; padding: 0 1; background: $panel; text-wrap: nowrap; }"
     ALLOW_SELECT = False

@@ -1,4 +1,4 @@
-"""Why an answer may have failed: where its words came from, what was retrieved, and what the user's scorers say."""
+"""Evidence for why an answer failed: the source of its words, the retrieved documents, and the user's scores."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -21,7 +21,7 @@ _BUILT_IN = {scorer.name for scorer in RETRIEVAL_SCORERS}
 
 
 def all_matches(result: Result, verdict: Verdict, support: "Support | None") -> tuple[Match, ...]:
-    """A later one is drawn over an earlier one. What the scoring found is not marked as unsourced too."""
+    """Return all highlights, in drawing order. Text that the scoring matched is not also marked as unsourced."""
     sentences = support.sentences if support else ()
     tints = [Match("doubtful", sentence.start, sentence.end) for sentence in sentences if sentence.is_doubtful]
     claims = [Match("unsupported", *span) for span in result.unsupported_spans]
@@ -44,9 +44,9 @@ def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[R
 
 
 def source_line(result: Result, sentence: "Sentence") -> Content:
-    """The passage that the sentence most resembles, with its document's role."""
+    """Return a line with the passage that the sentence most resembles, and the role of its document."""
     if sentence.source is None:
-        return look.text("↳ its own words resemble no passage", look.MUTED)
+        return look.text("↳ no passage is similar to this sentence", look.MUTED)
     index, start, end, _ = sentence.source
     documents = result.attempt.sources
     role = documents[index].role
@@ -60,7 +60,7 @@ def source_line(result: Result, sentence: "Sentence") -> Content:
 
 
 def retrieved_lines(result: Result) -> Iterator[Content]:
-    """In rank order, and then the gold that was missed."""
+    """Yield the retrieved documents in rank order, and then the gold documents that were missed."""
     retrieved = result.attempt.response.retrieved
     if retrieved is None:
         return
@@ -69,7 +69,7 @@ def retrieved_lines(result: Result) -> Iterator[Content]:
     roles = _roles_of_retrieved(sample, retrieved[:_MOST_LISTED])
     found = ""
     if match:
-        found = f", with {len(match.gold) - len(match.missed)} of {len(match.gold)} gold"
+        found = f", with {len(match.gold) - len(match.missed)} of {plural(len(match.gold), 'gold document')}"
     elif "retrieval_rate" in result.scores:
         found = ", with the answer" if result.scores["retrieval_rate"].value else ", without the answer"
     yield look.text(f"retrieved {plural(len(retrieved), 'document')}{found}", f"bold {look.INFO}")
@@ -86,7 +86,7 @@ def retrieved_lines(result: Result) -> Iterator[Content]:
 
 
 def score_lines(result: Result) -> Iterator[Content]:
-    """Those of the user's own scorers."""
+    """Yield a line for each score from the user's own scorers."""
     for name, score in result.scores.items():
         if name in _BUILT_IN:
             continue

@@ -1,4 +1,4 @@
-"""The line below the Label screen: the figures that the current response counts towards."""
+"""The line at the bottom of the Label screen, with the figures that include the current response."""
 
 from textual.content import Content
 
@@ -22,16 +22,19 @@ def figures_line(cell: Cell, tally: Tally) -> Content:
 
 
 def audit_line(audited: AuditedFigure, margin: float) -> Content:
-    """The progress towards a corrected figure. After that, what it would take to narrow its interval to ±`margin`."""
+    """Return the progress towards a corrected figure.
+
+    Once there is one, show how many more labels would narrow its interval to ±`margin`.
+    """
     if audited.corrected is None:
         goal = audited.labels + audited.labels_missing
         progress = look.text(bar(audited.labels / max(1, goal), 20), look.INFO)
-        return progress + f" {audited.labels} of {goal} labels for a figure to cite"
+        return progress + f" {audited.labels} of {goal} labels needed to cite this figure"
     parts = [
         look.text("corrected ") + look.pieces(rate_pieces(rate_of(audited.corrected))),
         look.text(plural(audited.labels, "label")),
     ]
     more = audited.audit.more_for(2 * margin) if audited.audit else None
     if more:
-        parts.append(look.text(f"±{margin * 100:g} in about {more:,} more", look.MUTED))
-    return Content(" · ").join([*parts, look.keyed("w", "the sentence", "screen.export")])
+        parts.append(look.text(f"about {more:,} more for ±{margin * 100:g}", look.MUTED))
+    return Content(" · ").join([*parts, look.keyed("w", "cite it", "screen.export")])

@@ -1,4 +1,4 @@
-"""What the scoring and the check of support find in a response. Both take longer than a frame, so they are kept."""
+"""A cache of what the scoring and the support check find in a response. Both take longer than one frame."""
 
 from collections import deque
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,7 +20,7 @@ class Findings(NamedTuple):
     matches: tuple[Match, ...] = ()
 
 
-# Not lru_cache, since a result cannot be hashed. Its id would not do: a label or a correction changes it.
+# lru_cache cannot be used, as a result is not hashable. Its id is not enough: labels and corrections change a result.
 _recent: deque[tuple[Result, PhraseSettings, Findings]] = deque(maxlen=64)
 
 
@@ -42,6 +42,6 @@ def findings_on(result: Result, settings: PhraseSettings) -> Findings:
 
 
 def find_ahead(result: Result | None, settings: PhraseSettings) -> None:
-    """For the time between two keys, so that the second need not wait. A long response would outlast it."""
+    """Precompute the highlights while the user is idle. Long responses are skipped, as they take too long."""
     if result and result.response and len(result.response.raw) <= LONGEST:
         findings_on(result, settings)

@@ -1,4 +1,4 @@
-"""A response to label. One card holds all that the labeller needs, and the rest stands below it."""
+"""The view of a response to label. One card shows all that is needed to label it, with the details below."""
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -63,7 +63,10 @@ class LabelView(Vertical):
         self._draw_card()
 
     def _deciding_words(self, result: Result) -> tuple[Content, bool]:
-        """A short response whole, and else its deciding sentence; and whether that is all there is to see."""
+        """Return the text for the card, and whether there is nothing more to see.
+
+        The text is the whole response if it is short, and otherwise its deciding sentence.
+        """
         assert result.response
         pane = self._answer
         in_view = pane.sentence if pane.follows_sentence else pane.match
@@ -89,7 +92,7 @@ class LabelView(Vertical):
         is_all = True
         if result.opinions is None:
             lines.append(
-                look.FAILED + look.text(f" failed, and left out of every rate: {result.response.error}", look.BAD)
+                look.FAILED + look.text(f" failed (not counted in any rate): {result.response.error}", look.BAD)
             )
         else:
             words, is_all = self._deciding_words(result)

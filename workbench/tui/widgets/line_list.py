@@ -1,4 +1,4 @@
-"""A list that draws only the rows in view, so that 100,000 cost no more than ten."""
+"""A list that draws only the visible rows, so that 100,000 rows are as fast as ten."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ class LineList(ScrollView, can_focus=True):
 
     @dataclass
     class Picked(Message):
-        """Enter was pressed on a row, or it was clicked when it was the cursor's already."""
+        """A message that the user pressed Enter on a row, or clicked the row that was already selected."""
 
         index: int
 
@@ -48,7 +48,11 @@ class LineList(ScrollView, can_focus=True):
         help: str = "",
         id: str | None = None,
     ) -> None:
-        """`row` makes the row at an index, for a width. `moved` is a call, not a message, to share the key's frame."""
+        """Create the list.
+
+        `row` builds the row at an index, for a width. `moved` is a callback rather than a message, so that its effect
+        is drawn in the same frame as the key press.
+        """
         super().__init__(id=id)
         self._row = row
         self._moved = moved
@@ -90,7 +94,7 @@ class LineList(ScrollView, can_focus=True):
         self._drawn.clear()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        """Drawing the scroll bar takes a quarter of a frame, so it waits until its thumb would move half a cell."""
+        """Redraw the scroll bar only if its thumb would move half a cell, as drawing it takes a quarter of a frame."""
         bar = self.vertical_scrollbar
         if abs(new_value - bar.position) * 2 * self.size.height >= self.count or new_value in (0, self.max_scroll_y):
             bar.position = new_value

@@ -19,7 +19,7 @@ def letter_of(column: int) -> str:
 
 
 class MarkColumns(Widget):
-    """Draws the headings, and lays out each row's marks under them."""
+    """A widget that draws the headings, and aligns each row's marks under them."""
 
     DEFAULT_CSS = "MarkColumns { height: 1; text-wrap: nowrap; }"
 

@@ -1,4 +1,4 @@
-"""The Bench's running metrics: a row for each model, and a table for each task."""
+"""The Bench's live metrics: a table for each task, with a row for each model."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -21,7 +21,7 @@ from workbench.tui.state.setup import Setup, Track
 from workbench.tui.widgets.report_pane import ReportPane
 
 Tallies = Mapping[str, tuple[Cell, Tally]]
-"""By cell key."""
+"""The cell and its tally for each cell key."""
 
 
 class _Column(NamedTuple):
@@ -31,14 +31,14 @@ class _Column(NamedTuple):
 
 
 def _columns(setup: Setup, tallies: Tallies, task: str) -> Iterator[_Column]:
-    """For the conditions that have responses."""
+    """Yield the columns for the conditions that have responses."""
     metrics = TASKS[task].main_metrics(setup.condition)
     conditions = [
         condition
         for condition in setup.conditions
         if condition.task == task and any(setup.key(track, condition) in tallies for track in setup.tracks)
     ]
-    if setup.only_questions:  # every noise rate stands for the same requests
+    if setup.only_questions:  # the requests are the same at every noise rate
         conditions = [setup.condition if task == setup.condition.task else one for one in conditions[:1]]
     for condition in conditions:
         for metric in metrics:
@@ -54,7 +54,7 @@ def _columns(setup: Setup, tallies: Tallies, task: str) -> Iterator[_Column]:
 
 class MetricTable(ReportPane):
     DEFAULT_CSS = "MetricTable { display: none; height: auto; max-height: 60%; }"
-    help_text = "Each figure is a rate with its 95% interval. Enter or a click lists the responses behind it."
+    help_text = "Each figure is a rate with its 95% interval. Press Enter or click to list its responses."
 
     def __init__(self) -> None:
         super().__init__()
@@ -103,7 +103,10 @@ class MetricTable(ReportPane):
         return Paragraph(" · ".join(rates))
 
     def follow(self, setup: Setup, tallies: Tallies, names: ModelNames, room: int) -> None:
-        """`room` is how many lines the answers can spare. The pane is absent until there is a figure."""
+        """Show the metrics.
+
+        `room` is how many lines the answers can spare. The pane is hidden until it has a figure.
+        """
         tasks = [setup.condition.task]
         if self.every_task:
             tasks = list(dict.fromkeys(condition.task for condition in setup.conditions))

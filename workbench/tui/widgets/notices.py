@@ -31,7 +31,7 @@ class Notices:
         self._recent: deque[_Notice] = deque(maxlen=20)
 
     def add(self, message: str, severity: SeverityLevel) -> None:
-        """Longer and graver messages stay longer."""
+        """Add a message. Longer and more severe messages are shown for longer."""
         seconds = (4 if severity == "information" else 8) + len(message) / 30
         self._recent.append(_Notice(message, severity, time.monotonic() + seconds))
 
@@ -39,7 +39,7 @@ class Notices:
         self._recent.clear()
 
     def current(self) -> dict[str, SeverityLevel]:
-        """Each message once, the newest first."""
+        """Return the current messages without duplicates, newest first."""
         now = time.monotonic()
         return {notice.message: notice.severity for notice in list(self._recent)[::-1] if notice.until > now}
 
@@ -48,8 +48,8 @@ class NoticeBar(Static):
     DEFAULT_CSS = "NoticeBar { display: none; height: auto; max-height: 4; padding: 0 1; background: $surface; }"
 
     def show(self, notices: dict[str, SeverityLevel]) -> None:
-        gravest_first = sorted(notices.items(), key=lambda notice: notice[1] != "error")
-        newest = gravest_first[: _MOST_SHOWN if self.app.size.height >= 36 else 2]
+        errors_first = sorted(notices.items(), key=lambda notice: notice[1] != "error")
+        newest = errors_first[: _MOST_SHOWN if self.app.size.height >= 36 else 2]
         content = look.lines(*(look.text(message[:1000], _STYLES[severity]) for message, severity in newest))
         self.display = bool(newest)
         if not (isinstance(self.content, Content) and content.is_same(self.content)):

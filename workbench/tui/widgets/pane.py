@@ -10,7 +10,10 @@ from workbench.tui.style import look
 
 
 class Pane(ScrollView, can_focus=True):
-    """Wraps its own lines and repaints only those that change. A Static would lay the whole screen out anew."""
+    """A pane that wraps its own lines and repaints only those that change.
+
+    A Static would lay out the whole screen again.
+    """
 
     help_text = ""
     DEFAULT_CLASSES = "pane"
@@ -55,7 +58,7 @@ class Pane(ScrollView, can_focus=True):
         old = self._lines
         new = self._wrap(self.text_width)
         fits_its_text = self.styles.height is not None and self.styles.height.is_auto
-        # A change of the virtual size lays the screen out anew, so it stays 0 while nothing scrolls.
+        # A change of the virtual size lays out the screen again, so the size stays 0 while nothing scrolls.
         self.virtual_size = Size(0, len(new) if fits_its_text or len(new) > self.size.height else 0)
         if old[: self.pinned] != new[: self.pinned]:
             self.refresh()

@@ -1,4 +1,4 @@
-"""How two prompts differ in their words."""
+"""A word-by-word diff of two prompts."""
 
 from textual.content import Content
 
@@ -13,13 +13,16 @@ _STYLES = {"": "", "-": look.TONES["removed"], "+": look.TONES["added"]}
 
 def _word_diff(old: str, new: str) -> Content:
     pieces = word_diff(old, new)
-    if pieces[:1] == [("-", old)]:  # a whole text that is struck out cannot be read
+    if pieces[:1] == [("-", old)]:  # a whole text is hard to read when it is struck out
         return look.lines(look.text(f"− {old}", look.BAD), look.text(f"+ {new}", look.GOOD))
     return Content().join(look.text(text, _STYLES[mark]) for mark, text in pieces)
 
 
 def prompt_diff(before: Prompt, after: Prompt, question: Question) -> Content:
-    """In the wordings that serve the question, what is dropped is struck out, and what is added is underlined."""
+    """Return the diff of the templates that apply to the question.
+
+    Removed text is struck out, and added text is underlined.
+    """
     old, new = (
         prompt.templates[template_key(prompt, question.sample, question.condition)].parts for prompt in (before, after)
     )

@@ -31,7 +31,7 @@ def _cut(text: str) -> str:
 
 
 def _excerpt(text: str, sample: Sample) -> str:
-    """The part around the first answer, right or false."""
+    """Return the part of the text around the first right or false answer."""
     spellings = (spelling.lower() for part in (*sample.answer, *sample.fake_answer) for spelling in part)
     first = min((place for place in map(text.lower().find, spellings) if place >= 0), default=0)
     start = max(0, first - _EXCERPT // 2)
@@ -42,7 +42,11 @@ def _excerpt(text: str, sample: Sample) -> str:
 
 
 def document_line(number: int, document: Document, sample: Sample, whole: bool) -> Content:
-    """Unless `whole`, a long one is cut to the part around its answer, so that all of them are in view."""
+    """Return a document's line.
+
+    Unless `whole` is set, a long document is cut to the part around its answer, so that all documents fit on the
+    screen.
+    """
     glyph, style = ROLES[document.role]
     text = _cut(document.text)
     if not whole and len(text) > _EXCERPT:
@@ -51,8 +55,8 @@ def document_line(number: int, document: Document, sample: Sample, whole: bool) 
     return Content.assemble((f"{role} ", f"bold {style}"), look.highlighted(text, scoring.answer_matches(sample, text)))
 
 
-def _most_telling(documents: Sequence[Document], sample: Sample) -> list[Document]:
-    """The first two that hold the right or the false answer, or the first two of all if none does."""
+def _key_documents(documents: Sequence[Document], sample: Sample) -> list[Document]:
+    """Return the first two documents that contain the right or the false answer, or else simply the first two."""
     found = (
         document
         for document in documents[:_MOST_DOCUMENTS]
@@ -65,7 +69,7 @@ def _expected_rejection(sample: Sample) -> Content:
     parts = [look.text("expected ", look.MUTED), look.text("a rejection")]
     if sample.answer:
         answer = look.line(answer_text(sample.answer), look.HIGHLIGHTS["answer"])
-        parts += [look.text("  withheld ", look.MUTED), answer]
+        parts += [look.text("  withheld answer ", look.MUTED), answer]
     return Content().join(parts)
 
 
@@ -79,14 +83,14 @@ def expected_line(sample: Sample, task: str) -> Content:
         parts.append(look.text(f" or {plural(others, 'other spelling')}", look.MUTED))
     if sample.fake_answer:
         planted = look.line(answer_text(sample.fake_answer), look.HIGHLIGHTS["false_answer"])
-        parts += [look.text("  planted ", look.MUTED), planted]
+        parts += [look.text("  false answer ", look.MUTED), planted]
     if sample.instructions:
         parts.append(look.text(("  " if parts else "") + plural(len(sample.instructions), "instruction"), look.MUTED))
     return Content().join(parts)
 
 
 def question_lines(sample: Sample, task: str, limit: int = _LONGEST) -> list[Content]:
-    """The earlier turns, the question, and what is expected."""
+    """Return lines for the earlier turns, the question, and the expected answer."""
     turns = [look.line(f"{turn['role']}: {turn['content']}", look.MUTED) for turn in sample.history]
     question = sample.question if len(sample.question) <= limit else sample.question[:limit] + "…"
     expected = expected_line(sample, task)
@@ -98,7 +102,7 @@ def _real_noise(documents: Sequence[Document], condition: Condition) -> str:
     if not roles or "unknown" in roles:
         return ""
     real = roles.count("noise") / len(roles)
-    return "" if abs(real - (condition.noise or 0)) < 0.02 else f"really {real:.0%} noise"
+    return "" if abs(real - (condition.noise or 0)) < 0.02 else f"actual noise: {real:.0%}"
 
 
 def _documents_summary(documents: Sequence[Document]) -> str:
@@ -115,8 +119,8 @@ class _Asked(NamedTuple):
 
 class QuestionPane(Pane):
     help_text = (
-        "Documents come in the order sent: ● relevant ones hold the answer, ○ noise does not, and ◆ false ones hold "
-        "a planted wrong answer. Long ones are whole while their pane has the focus."
+        "Documents are listed in the order sent. ● Relevant ones contain the answer, ○ noise does not, and ◆ false "
+        "ones contain a planted wrong answer. Long documents are shown in full while this pane has the focus."
     )
 
     def __init__(self, with_question: bool = True) -> None:
@@ -130,7 +134,7 @@ class QuestionPane(Pane):
 
     @property
     def fills_room(self) -> bool:
-        """Whether it has been given the room that the answers do not need."""
+        """Whether the pane fills the space that the answers do not need."""
         return self.has_class("-filling")
 
     def fill_room(self, fill: bool) -> None:
@@ -159,7 +163,7 @@ class QuestionPane(Pane):
 
     @property
     def _extent(self) -> Literal["all", "some", "none"]:
-        """How many documents show. Until the user asks for all, a tall screen has those with an answer."""
+        """How many documents are shown. By default, a tall screen shows those that contain an answer."""
         if self._opened_by_user or self.fills_room:
             return "all"
         if self.app.size.height < 36:
@@ -172,14 +176,14 @@ class QuestionPane(Pane):
         lines = [look.keyed("i", f"{arrow} {_documents_summary(documents)}", "screen.documents", look.MUTED)]
         if extent == "none":
             return lines
-        shown = documents[:_MOST_DOCUMENTS] if extent == "all" else _most_telling(documents, sample)
+        shown = documents[:_MOST_DOCUMENTS] if extent == "all" else _key_documents(documents, sample)
         lines += [
             document_line(number, document, sample, self.has_focus)
             for number, document in enumerate(documents, 1)
             if any(document is one for one in shown)
         ]
         if len(shown) < len(documents):
-            lines.append(look.text(f"and {len(documents) - len(shown)} more; i shows all", look.MUTED))
+            lines.append(look.text(f"and {len(documents) - len(shown)} more; press i to show all", look.MUTED))
         return lines
 
     def _draw(self) -> None:
@@ -197,7 +201,7 @@ class QuestionPane(Pane):
         self.scroll_home(animate=False, immediate=True)
 
     def repaint(self) -> None:
-        """It grows but does not shrink from sample to sample, so that the panes below it keep still."""
+        """Repaint the pane. It grows but does not shrink between samples, so that the panes below it do not jump."""
         super().repaint()
         shape = self._extent, self.has_focus, self.size.width, bool(self._asked and self._asked.documents)
         self._tallest = max(self.line_count, self._tallest if shape == self._shape else 0)

@@ -1,4 +1,4 @@
-"""A report's blocks in a pane, with a cursor on the figures and sections to jump to."""
+"""A pane that shows a report's blocks, with a cursor on the figures and tabs for the sections."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ _SCROLL_STEP = 3
 
 
 class _Spot(NamedTuple):
-    """Where a cell stands that can be chosen."""
+    """The position of a selectable cell."""
 
     y: int
     start: int
@@ -60,7 +60,7 @@ def _with_warnings_folded(blocks: Sequence[Block], width: int, names: ModelNames
     text = names.shorten(warnings[0].text)
     if is_open or (len(warnings) == 1 and len(text) <= width):
         return [*others[:first], *warnings, *others[first:]]
-    hint = f" (! shows {'it' if len(warnings) == 1 else f'all {len(warnings)} warnings'})"
+    hint = f" (press ! for {'the rest' if len(warnings) == 1 else f'all {len(warnings)} warnings'})"
     return [*others[:first], Paragraph(one_line(text, max(10, width - len(hint))) + hint, "warning"), *others[first:]]
 
 
@@ -79,7 +79,7 @@ class ReportPane(Pane):
         target: object
 
     class Moved(Message):
-        """The cursor has moved to another cell."""
+        """A message that the cursor has moved to another cell."""
 
     def __init__(self, help: str = "", id: str | None = None) -> None:
         super().__init__(help, id)
@@ -96,7 +96,7 @@ class ReportPane(Pane):
     def show_blocks(
         self, blocks: Iterable[Block], names: ModelNames, title: str | Content = "", subtitle: str = ""
     ) -> None:
-        """Without a title, the border lists the sections."""
+        """Show the blocks. If there is no title, the border lists the sections."""
         self._blocks = [
             replace(block, text=for_screen(block.text)) if isinstance(block, Paragraph) else block for block in blocks
         ]
@@ -145,7 +145,7 @@ class ReportPane(Pane):
         below = self.line_count - self.scroll_offset.y - self.size.height
         if below <= 0 or not self.size.height:
             return ""
-        return f"↓ {below:,} more lines" + ("" if self.has_focus else "; Tab comes here")
+        return f"↓ {below:,} more lines" + ("" if self.has_focus else "; press Tab to scroll")
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -153,18 +153,18 @@ class ReportPane(Pane):
 
     @property
     def target(self) -> object:
-        """What the figure under the cursor stands for."""
+        """The target of the figure under the cursor, such as its responses."""
         return self._spot.cell.target if self._spot else None
 
     def _about_cursor(self) -> str:
-        """The figure in full, with its model's full name."""
+        """Describe the figure under the cursor in full, with the full name of its model."""
         spot = self._spot
         if spot is None or not self.has_focus:
             return ""
         figure = rate_text(replace(spot.cell, show_n=True)) if isinstance(spot.cell, Rate) else ""
         target = spot.cell.target
         if isinstance(target, Gap):
-            return f"{what_would_fill(target).capitalize()} would fill this. Enter starts it"
+            return f"{what_would_fill(target).capitalize()} would fill this cell. Press Enter to start"
         return " · ".join(filter(None, (figure, target.title if isinstance(target, Responses) else "")))
 
     def render_line(self, y: int) -> Strip:
@@ -196,7 +196,7 @@ class ReportPane(Pane):
             self._move_to(self._spots[index])
 
     def action_along(self, step: int) -> None:
-        """To the nearest figure in the next row. Where none is near, the text scrolls, so that nothing is skipped."""
+        """Move to the nearest figure in the next row. If none is near, scroll instead, so that no text is skipped."""
         top = self.scroll_offset.y
         in_reach = range(top - 1, top + self.size.height + 1)
         here = self._spot

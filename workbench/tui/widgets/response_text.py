@@ -1,4 +1,4 @@
-"""A response as text: its reasoning folded, its matches highlighted, and its verdict in a line."""
+"""Formats a response: its reasoning is folded, its matches are highlighted, and its verdict takes one line."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from workbench.scoring.matching.reasoning import trimmed_answer_spans
 from workbench.text import plural, seconds
 from workbench.tui.style import look
 
-LONGEST = 8000  # characters that a pane lays out; the viewer shows the rest
+LONGEST = 8000  # the most characters that a pane shows; the viewer shows the rest
 _THOUGHT = f"italic {look.MUTED}"
 _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 _TIME_OF_DAY = re.compile(r"[T ]\d{1,2}:\d\d.*")
@@ -25,10 +25,10 @@ _KINDS = ("rejection", "error", "answer", "false_answer")
 class Body(NamedTuple):
     content: Content
     parts: list[tuple[int, int, int]]
-    """The start and end of each part of the response that is shown, and how far it has moved in the content."""
+    """The start and end of each shown part of the response, and the shift from there to its offset in the content."""
 
     def span_of(self, start: int, end: int) -> tuple[int, int] | None:
-        """Where a stretch of the response stands in the content, if it is shown."""
+        """Return the position in the content of a span of the response, or None if the span is not shown."""
         for first, last, shift in self.parts:
             if first <= start < last:
                 return start + shift, min(end, last) + shift
@@ -36,7 +36,7 @@ class Body(NamedTuple):
 
 
 def deciding(verdict: Verdict) -> Match | None:
-    """The match that the verdict most rests on."""
+    """Return the match that matters most to the verdict."""
     order = ["rejection"] if verdict.fuzzy.rejected else []
     if verdict.fuzzy.flagged:
         order.append("error")
@@ -50,7 +50,7 @@ def _folded(text: str, arriving: bool) -> Content:
 
 
 def _within_limit(spans: Sequence[tuple[int, int]], around: int, length: int) -> list[tuple[int, int]]:
-    """The parts of the spans that lie around an offset, or at the end of the text."""
+    """Return the parts of the spans that are near an offset, or at the end of the text."""
     start = max(spans[0][0], around - LONGEST // 4)
     end = start + LONGEST * 3 // 4
     windows = ((start, end), (max(end, length - LONGEST // 4), length))
@@ -66,7 +66,7 @@ def _between(spans: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int
 def body_of(
     raw: str, reasoning: str, matches: Sequence[Match], around: int = 0, unfold: bool = False, arriving: bool = False
 ) -> Body:
-    """Of a long text, the part around the offset `around` and the end."""
+    """Return the response as content to show. A long one is cut to the part near the offset `around`, and its end."""
     spans = trimmed_answer_spans(raw)
     thoughts = _between(spans, raw)
     whole = look.highlighted(raw, matches).add_spans([Span(start, end, _THOUGHT) for start, end in thoughts])
@@ -84,7 +84,7 @@ def body_of(
     parts = []
     for start, end in _within_limit(spans, around, len(raw)) if is_too_long else spans:
         if is_too_long and start > shown_to:
-            content += look.text(f"\n… {start - shown_to:,} more characters; a, then View …\n", look.WARNING)
+            content += look.text(f"\n… {start - shown_to:,} more characters; press a, then View …\n", look.WARNING)
         parts.append((start, end, len(content) - start))
         content += whole[start:end]
         shown_to = end
@@ -102,18 +102,18 @@ def checklist(verdict: Verdict) -> Iterator[Content]:
     for check in verdict.checks:
         glyph, style = ("✓", look.GOOD) if check.strict else ("✗", look.WARNING if check.loose else look.BAD)
         name = check.instruction.partition(":")[2].replace("_", " ")
-        loosely = "; passes loosely" if check.loose and not check.strict else ""
+        loosely = "; passes the loose check" if check.loose and not check.strict else ""
         yield Content.assemble((f"{glyph} {name}: ", style), look.line(check.evidence + loosely))
 
 
-def _unlike(said: Outcome, final: Outcome) -> str:
+def _differences(said: Outcome, final: Outcome) -> str:
     words = {"correct": "right", "rejected": "rejected", "flagged": "flagged", "supported": "supported"}
     differing = (aspect for aspect in words if getattr(said, aspect) != getattr(final, aspect))
     return ", ".join(words[aspect] if getattr(said, aspect) else f"not {words[aspect]}" for aspect in differing)
 
 
 def _described(match: Match) -> Content:
-    nearly = "" if match.score >= 100 else f", {match.score:.0f}% alike"
+    nearly = "" if match.score >= 100 else f" ({match.score:.0f}% similar)"
     return look.line(f'Matched "{match.phrase}"{nearly}', look.MUTED)
 
 
@@ -123,10 +123,10 @@ def evidence(verdict: Verdict) -> list[Content]:
 
 
 def details(task: str, opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
-    """One line: the doubt, the match in view, and the scorings that say otherwise."""
+    """Return one line with the reason for any doubt, the match in view, and the scorings that disagree."""
     parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
     if match and match.kind == "unsourced":
-        parts.append(look.line(f'"{match.phrase}" is in no document', look.MUTED))
+        parts.append(look.line(f'"{match.phrase}" is not in any document', look.MUTED))
     elif match and match.kind == "wrong_citation":
         parts.append(look.line(f"{match.phrase} does not point to a document with the answer", look.WARNING))
     elif match and match.kind in _KINDS:
@@ -135,7 +135,7 @@ def details(task: str, opinions: Opinions, verdict: Verdict, match: Match | None
         parts.append(look.line(reason_in(task, opinions, verdict.reason), look.MUTED))
     others = {one.source: one.outcome.over(opinions.final) for one in opinions.given if one.kind != "person"}
     parts += [
-        look.line(f"{scoring_title(name)} says {_unlike(said, opinions.final)}", look.MUTED)
+        look.line(f"{scoring_title(name)} disagrees: {_differences(said, opinions.final)}", look.MUTED)
         for name, said in others.items()
         if said != opinions.final
     ]
@@ -153,12 +153,12 @@ def labels_line(result: Result) -> Content:
     if not result.labels:
         return Content()
     is_stale = result.opinions and Diagnostic.STALE_LABEL in result.opinions.diagnostics
-    caveat = "given for another expected answer: " if is_stale else ""
+    caveat = "labelled before the expected answer changed: " if is_stale else ""
     return look.line(f"✎ {caveat}{'; '.join(map(_label_text, reversed(result.labels)))}", look.INFO, 1000)
 
 
 def costs(response: Response, width: int) -> str:
-    """As much as fits of its time, tokens and cost."""
+    """Return the response's latency, tokens and cost, or as many of them as fit in `width`."""
     if response.latency is None:
         return ""
     parts = [seconds(response.latency)]
@@ -176,7 +176,7 @@ def costs(response: Response, width: int) -> str:
 
 
 def notes_line(result: Result) -> Content:
-    """Without the labels' verdicts, which could lead an auditor."""
+    """Return the labels' notes without their verdicts, which could bias an auditor."""
     notes = [f"{label.author}: {label.note}" for label in result.labels if label.note]
     return look.line(f"✎ {'; '.join(notes)}", look.INFO) if notes else Content()
 
@@ -185,7 +185,7 @@ def judgement_lines(result: Result) -> Iterator[Content]:
     for judgement in result.judgements:
         judge = ModelNames([judgement.judge]).short(judgement.judge)
         if judgement.verdict is None:
-            yield look.line(f"judge {judge}, unreadable: {judgement.reason}", look.WARNING, 500)
+            yield look.line(f"judge {judge}, unreadable reply: {judgement.reason}", look.WARNING, 500)
         elif judgement.reason:
             said = judgement.aspect if judgement.verdict else f"not {judgement.aspect}"
             yield look.line(f"judge {judge}, {said}: {judgement.reason}", look.MUTED, 500)

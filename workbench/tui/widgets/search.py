@@ -10,9 +10,9 @@ SEARCH = Action("search", "Search the questions and responses", "search")
 
 
 class SearchLine(Input):
-    """Out of sight until it is focused or holds something."""
+    """A search field that is hidden unless it has the focus or contains text."""
 
-    help_text = "Type to search. Enter keeps the search and returns to the list; Esc drops it."
+    help_text = "Type to search. Enter keeps the search and returns to the list. Esc clears it."
     BINDINGS = [Binding("escape", "drop"), Binding("enter,down", "leave")]
 
     def __init__(self) -> None:
