@@ -11,7 +11,7 @@ from dataclasses import asdict
 from functools import wraps
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, Unpack
+from typing import Annotated, Any, Literal, ParamSpec, TypedDict, TypeVar, Unpack
 
 from pydantic import ConfigDict, Field, ValidationError, validate_call
 
@@ -33,6 +33,7 @@ from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
 from workbench.records import Document, RunSpec, Sample, Verdict
+from workbench.reports import rendering
 from workbench.reports.gate import gate_blocks, gate_data
 from workbench.reports.names import ModelNames
 from workbench.reports.rendering import Subject, data_of, render
@@ -259,13 +260,32 @@ def compare(
 
 @_checked
 def board(
-    runs: RunId | Iterable[RunId] = (), *, db: Place | None = None, scoring: str = "final", by: str | None = None
+    runs: RunId | Iterable[RunId] = (),
+    *,
+    db: Place | None = None,
+    scoring: str = "final",
+    by: str | None = None,
+    published: bool = False,
 ) -> dict[str, Any]:
     """Return what `board --format json` prints, for the given runs or else for all runs."""
     with _store(db, write=False) as store:
         run_ids = _as_tuple(runs)
         bring_to_same_rules(store, run_ids, load_config().phrases, _log.warning)
-        return _as_json(build_board(store, run_ids, check_scoring(scoring), by))
+        return _as_json(build_board(store, run_ids, check_scoring(scoring), by, published or None))
+
+
+@_checked
+def render_figure(
+    runs: RunId | Iterable[RunId] = (),
+    format: Literal["svg", "png", "pdf"] = "png",
+    *,
+    db: Place | None = None,
+    scoring: str = "final",
+) -> bytes:
+    """Return the charts of these runs, or of all runs, as `board --format png` writes them."""
+    with _store(db, write=False) as store:
+        bring_to_same_rules(store, _as_tuple(runs), load_config().phrases, _log.warning)
+        return rendering.render_figure(store, build_board(store, _as_tuple(runs), check_scoring(scoring)), format)
 
 
 @_checked

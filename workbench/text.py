@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from decimal import ROUND_HALF_UP, Decimal
 
 # Each character is replaced by exactly one character, so that the offsets of highlights stay valid.
 _VISIBLE = {
@@ -67,8 +68,14 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def points(value: float, digits: int = 0) -> str:
+    """Format a fraction in percentage points. A half is rounded away from zero, so 25 of 40 is 63."""
+    rounded = Decimal(f"{value * 100:.9f}").quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)
+    return f"{rounded:zf}"
+
+
 def percent(value: float | None, digits: int = 0) -> str:
-    return "–" if value is None else f"{value * 100:.{digits}f}%"
+    return "–" if value is None else f"{points(value, digits)}%"
 
 
 def dollars(value: float | None) -> str:

@@ -1,6 +1,3 @@
-import subprocess
-from shutil import which
-
 import pytest
 
 from tests.support.scripts import says_the_word, varied
@@ -62,14 +59,6 @@ def test_a_report_with_several_models_opens_with_the_table(server, cli):
     assert (
         page.index("accuracy is") < page.index("Noise robustness") < page.index("<svg") < page.rindex("Every scoring")
     )
-
-
-@pytest.mark.skipif(not which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_whatever_a_model_is_called(server, cli):
-    server.script = varied
-    cli("run --limit 1 -m groq:x -m", r"groq:[a]_%$#&{\input}~^é模")
-    cli("board --format latex -o board.tex")
-    assert subprocess.run(["pdflatex", "-halt-on-error", "board.tex"], capture_output=True, check=False).returncode == 0
 
 
 EDITS = {

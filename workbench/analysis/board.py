@@ -1,8 +1,9 @@
 """The board: a table for each task, with a row for each arm, across runs.
 
-Each column marks its best entry, and the entries that are not significantly worse in a paired test.
+Each column marks the entries that may be the best.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,10 +13,11 @@ from typing import NamedTuple
 from workbench.analysis.audited_figures import AuditedFigure, finished_audits
 from workbench.analysis.caveats import unsent_parameters
 from workbench.analysis.differences import LoadSampleKeys, SamplesByValue, paired_differences
+from workbench.analysis.fairness import shared_scoring
 from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, mean_metrics, tag_groups
 from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools, of_latest_systems
-from workbench.analysis.statistics import ALPHA, holm, scaled_sign_flip_p
+from workbench.analysis.statistics import ALPHA, LEAST_PAIRED_SHARE, scaled_sign_flip_p
 from workbench.analysis.versions import data_versions
 from workbench.axes import Settings
 from workbench.records import Arm, Condition, ScorerInfo, captions
@@ -24,6 +26,7 @@ from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.store.tallies import sample_keys
 from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_by_name
+from workbench.suites.rgb.published import Published, published_figures
 from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import metric_title, percent, plural
 
@@ -39,7 +42,7 @@ class Entry:
     figure: Figure
     best: bool = False
     level: bool = False
-    """Whether the entry is not the best, but is not significantly worse in a paired test."""
+    """Whether the entry does not have the best figure, but may still be the best model."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +84,7 @@ class Contrast:
     difference: float
     p: float
     p_adjusted: float = 1.0
-    """`p` after Holm's correction within the column."""
+    """`p` after Bonferroni's correction for every pair of the column's rows."""
 
 
 @dataclass(slots=True)
@@ -94,6 +97,11 @@ class BoardTable:
     warnings: list[str] = field(default_factory=list)
     legend: dict[str, str] = field(default_factory=dict)
     """The full meaning of each abbreviated column title."""
+    pools: Sequence[Pool] = ()
+    scoring: str = "final"
+    """The scoring of the columns that do not have one of their own."""
+    published: dict[str, list[Published | None]] = field(default_factory=dict)
+    """The paper's own rows, by model."""
 
 
 @dataclass(slots=True)
@@ -107,6 +115,20 @@ class Board:
     contrasts: list[Contrast] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     audits: list[AuditedFigure] = field(default_factory=list)
+    paper: bool = False
+    """Whether the tables have the paper's columns and its published rows."""
+
+    @property
+    def headline(self) -> list[tuple[Pool, Figure]]:
+        """The figure of each pool's main metric, as the first columns of its table score it."""
+        scorings = {id(pool): table.scoring for table in reversed(self.tables) for pool in table.pools}
+        found = []
+        for pool in self.pools:
+            task = TASKS[pool.cell.condition.task]
+            scoring = "exact" if self.paper and task.paper_columns else scorings[id(pool)]
+            group = pool.selection.tag[1] if pool.selection.tag else None
+            found.append((pool, replace(figure(pool.cell, pool.tally, task.metrics[0], scoring), group=group)))
+        return [(pool, main) for pool, main in found if main.n]
 
     def figures(self) -> Iterator[tuple[Pool, Figure]]:
         """Yield every figure of every pool, whether or not a table shows it."""
@@ -146,20 +168,25 @@ def _noise_columns(column: Column, pools: Sequence[Pool]) -> Iterator[TableColum
         yield TableColumn(percent(noise), replace(column, closed_book=False), noise)
 
 
-def _columns(task: Task, pools: Sequence[Pool], scoring: str) -> Iterator[TableColumn]:
-    """Yield the table's columns.
+def _columns(definitions: Sequence[Column], pools: Sequence[Pool]) -> Iterator[TableColumn]:
+    for column in definitions:
+        yield from _noise_columns(column, pools) if column.by_noise else [TableColumn(column.title, column)]
 
-    A task may have two columns with the same title: one with a fixed scoring, and one with the scoring that the user
-    chose. The second then names its scoring, or is left out if the two scorings are the same.
-    """
-    for column in task.columns:
-        fixed_scorings = [other.scoring for other in task.columns if other.title == column.title and other.scoring]
-        if column.by_noise:
-            yield from _noise_columns(column, pools)
-        elif column.scoring or not fixed_scorings:
-            yield TableColumn(column.title, column)
-        elif fixed_scorings[0] != scoring:
-            yield TableColumn(f"{column.title} ({scoring})", column)
+
+def _with_paper_columns(task: Task, pools: Sequence[Pool]) -> list[TableColumn]:
+    """Return the paper's columns, and then the task's other columns under headings that say that they are ours."""
+    ours = _columns([column for column in task.columns if column not in task.paper_columns], pools)
+    renamed = (TableColumn(f"{title} (ours)", replace(column, about=""), noise) for title, column, noise in ours)
+    return [*_columns(task.paper_columns, pools), *renamed]
+
+
+def _published_rows(task: Task, language: str, columns: Sequence[TableColumn]) -> dict[str, list[Published | None]]:
+    rows: dict[str, list[Published | None]] = defaultdict(lambda: [None] * len(columns))
+    for published in published_figures(task.name, language):
+        for index, column in enumerate(columns):
+            if column.title in (published.metric, percent(published.noise)):
+                rows[published.model][index] = published
+    return dict(rows)
 
 
 def _rows(task: Task, pools: Sequence[Pool]) -> dict[_RowKey, list[Pool]]:
@@ -216,7 +243,7 @@ def _entry(pools: Sequence[Pool], column: TableColumn, scoring: str) -> Entry | 
     """Return a row's entry in one column, from the first of its pools that the column covers."""
     for pool in pools:
         if column.covers(pool.cell.condition):
-            metric = metrics_by_name(pool.cell.condition.task)[column.definition.metric]
+            metric = column.definition.own_metric or metrics_by_name(pool.cell.condition.task)[column.definition.metric]
             column_scoring = column.definition.scoring or scoring
             return Entry(pool, metric, figure(pool.cell, pool.tally, metric, column_scoring))
     return None
@@ -224,7 +251,14 @@ def _entry(pools: Sequence[Pool], column: TableColumn, scoring: str) -> Entry | 
 
 def _gap(pools: Sequence[Pool], column: TableColumn, entry: Entry | None) -> Gap | None:
     if entry is not None:
-        lacks_judge = entry.figure.scoring.startswith("judge") and not entry.figure.n
+        reads = getattr(entry.metric, "reads", "")
+        judged = sum(
+            count
+            for opinions, count in entry.pool.tally.each()
+            if getattr(opinions.by(entry.figure.scoring), reads, None) is not None
+        )
+        is_partial = 10 * judged < 9 * entry.pool.tally.answered or (entry.figure.unscored and not entry.figure.n)
+        lacks_judge = entry.figure.scoring.startswith("judge") and is_partial
         return Gap(entry.pool, None) if lacks_judge else None
     beside = next((pool for pool in pools if not pool.cell.condition.closed_book), pools[0])
     condition = beside.cell.condition
@@ -259,27 +293,22 @@ def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
         yield f"The documents cannot give every noise rate exactly, so {'; '.join(dict.fromkeys(mismatches))}."
 
 
-def _judge_warnings(rows: Sequence[tuple[str, list[Pool]]]) -> Iterator[str]:
-    judges_by_row = [(caption, judges_in(pool.tally for pool in pools)) for caption, pools in rows]
-    distinct_judges = {tuple(judges) for _, judges in judges_by_row}
-    if len(distinct_judges) > 1:
-        judged = "; ".join(f"{caption} by {', '.join(judges)}" for caption, judges in judges_by_row if judges)
-        yield (
-            f"These rows were not judged by the same models ({judged}). "
-            "Judge the other rows too, or choose the offline scoring."
-        )
-
-
-def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str) -> BoardTable:
-    columns = list(_columns(task, pools, scoring))
+def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str, paper: bool) -> BoardTable:
+    paper = paper and bool(task.paper_columns)
+    columns = _with_paper_columns(task, pools) if paper else list(_columns(task.columns, pools))
     pools_by_row = _rows(task, pools)
     rows = list(zip(_row_captions(list(pools_by_row)), pools_by_row.values(), strict=True))
+    sides = ([each for pool in row_pools for each in pool.tally.each()] for _, row_pools in rows)
+    scoring, unevenness = shared_scoring(sides, scoring)
     return BoardTable(
         title=title,
         columns=[column.title for column in columns],
         lines=[_line(caption, row_pools, columns, scoring) for caption, row_pools in rows],
-        warnings=[*_noise_warnings(pools), *_judge_warnings(rows)],
+        warnings=[*filter(None, [unevenness]), *_noise_warnings(pools)],
         legend={column.title: column.definition.about for column in columns if column.definition.about},
+        pools=pools,
+        scoring=scoring,
+        published=_published_rows(task, pools[0].language, columns) if paper else {},
     )
 
 
@@ -315,7 +344,7 @@ def _scores_table(title: str, pools: Sequence[Pool]) -> BoardTable:
     for caption, pool in zip(_row_captions(keys), pools, strict=True):
         entries = [_score_entry(pool, scorer) for scorer in columns.values()]
         lines.append(Line(caption, entries, pool.tally.latency, pool.tally.cost, gaps=[None] * len(columns)))
-    return BoardTable(title, list(columns), lines)
+    return BoardTable(title, list(columns), lines, pools=pools)
 
 
 def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
@@ -331,11 +360,11 @@ def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
             yield task, given_documents
         if own:
             title = condition_title(own[0].cell.condition).capitalize()
-            yield replace(task, title=title, columns=(Column("Accuracy", "accuracy"),)), own
+            yield replace(task, title=title, columns=(Column("Accuracy", "accuracy"),), paper_columns=()), own
 
 
 def _tables(
-    pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool
+    pools: Sequence[Pool], scoring: str, tag: tuple[str, str] | None, name_language: bool, paper: bool
 ) -> Iterator[BoardTable]:
     """Yield a table for each language and task that the pools have."""
     for language in dict.fromkeys(pool.language for pool in pools):
@@ -345,7 +374,7 @@ def _tables(
             name, value = tag
             suffixes.append(f"{name} {value}" if value else f"no {name}")
         for task, task_pools in _by_table(in_language):
-            yield _table(" · ".join([task.title or task.name, *suffixes]), task, task_pools, scoring)
+            yield _table(" · ".join([task.title or task.name, *suffixes]), task, task_pools, scoring, paper)
             if any(pool.tally.scores for pool in task_pools):
                 yield _scores_table(
                     " · ".join([f"Scores on {(task.title or task.name).lower()}", *suffixes]), task_pools
@@ -390,7 +419,7 @@ def _is_trusted(figure: Figure) -> bool:
 def _candidates(table: BoardTable, column_index: int) -> Iterator[_Candidate]:
     for line in table.lines:
         entry = line.entries[column_index]
-        if entry is not None and entry.figure.n and _is_trusted(entry.figure):
+        if entry is not None and entry.figure.n and not line.gaps[column_index] and _is_trusted(entry.figure):
             yield _Candidate(line.caption, entry)
 
 
@@ -408,13 +437,10 @@ def _uneven_samples_warning(column: str, fewest_shared: int) -> str:
     return f"{column}: these models were not asked the same questions ({shared} in common)."
 
 
-def _with_holm_correction(contrasts: Sequence[Contrast]) -> list[Contrast]:
-    adjusted = holm([contrast.p for contrast in contrasts])
-    return [replace(contrast, p_adjusted=p) for contrast, p in zip(contrasts, adjusted, strict=True)]
-
-
 def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSampleKeys) -> list[Contrast]:
-    """Mark the column's best entry, and those not significantly worse (paired test, Holm's correction).
+    """Mark the entries that may be the best: those that are not significantly worse than the highest.
+
+    The highest is chosen after seeing the data, so the paired tests are corrected for every pair of rows.
 
     Return the tests. If the rows were not asked the same questions, also add a warning to the table.
     """
@@ -443,9 +469,15 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
     if partial_overlaps:
         table.warnings.append(_uneven_samples_warning(column, min(partial_overlaps)))
 
-    contrasts = _with_holm_correction(contrasts)
-    for contrast in contrasts:
-        contrast.other.level = not contrast.other.best and contrast.p_adjusted >= ALPHA
+    pair_count = math.comb(len(distinct_pools), 2)
+    contrasts = [replace(contrast, p_adjusted=min(1.0, contrast.p * pair_count)) for contrast in contrasts]
+    merits = [_merit(_Candidate("", contrast.other))[0] for contrast in contrasts]
+    highest_beaten = max(
+        (merit for merit, one in zip(merits, contrasts, strict=True) if one.p_adjusted < ALPHA), default=-math.inf
+    )
+    fewest_pairs = LEAST_PAIRED_SHARE * sum(map(len, best_samples.values())) if partial_overlaps else 0
+    for merit, contrast in zip(merits, contrasts, strict=True):
+        contrast.other.level = not contrast.other.best and merit > highest_beaten and contrast.n >= fewest_pairs
     return contrasts
 
 
@@ -469,11 +501,19 @@ def _notes(store: Store, board: Board) -> Iterator[str]:
         yield "If a sample was run more than once with the same settings, its latest response counts."
 
 
-def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None) -> Board:
-    """Build the board of these runs, or of every run. With `by`, each value of that tag gets its own tables."""
-    selection = Selection(runs=tuple(runs.get_run(store, run_id).id for run_id in run_ids))
+def build_board(
+    store: Store, run_ids: Sequence[int] = (), scoring: str = "final", by: str | None = None, paper: bool | None = None
+) -> Board:
+    """Build the board of these runs, or of every run. With `by`, each value of that tag gets its own tables.
+
+    With `paper`, the tables follow the RGB paper. By default they do so if all the chosen runs were made for them.
+    """
+    chosen = [runs.get_run(store, run_id) for run_id in run_ids]
+    if paper is None:
+        paper = bool(chosen) and all(run.spec.paper for run in chosen)
+    selection = Selection(runs=tuple(run.id for run in chosen))
     cells, system_notes = of_latest_systems(store, disambiguate_datasets(store, cells_of(store, selection)))
-    board = Board(scoring, runs=tuple(sorted({stored.run_id for stored in cells})))
+    board = Board(scoring, runs=tuple(sorted({stored.run_id for stored in cells})), paper=paper)
     tags: list[tuple[str, str] | None] = [None]
     if by:
         board.by, tag_values = tag_groups(store, selection, by)
@@ -484,7 +524,7 @@ def build_board(store: Store, run_ids: Sequence[int] = (), scoring: str = "final
     for tag in tags:
         pools = load_pools(store, cells, versions, tag)
         board.pools += pools
-        board.tables += _tables(pools, scoring, tag, name_language)
+        board.tables += _tables(pools, scoring, tag, name_language, paper)
 
     load_sample_keys = cache(lambda: sample_keys(store))
     for table in board.tables:

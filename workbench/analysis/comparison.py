@@ -7,6 +7,7 @@ from itertools import combinations, takewhile
 from typing import Any, Literal
 
 from workbench.analysis.caveats import hidden_differences, unsent_parameters
+from workbench.analysis.fairness import shared_scoring
 from workbench.analysis.judge_trust import weak_judge_warning, weak_judges
 from workbench.analysis.measures import AMOUNTS, Measure, check_metrics, find_measure, measures_for, secondary_measures
 from workbench.analysis.metrics import judges_among, mean_metrics_in_runs
@@ -121,6 +122,12 @@ class Comparisons:
     """Whether the samples were held out from all earlier runs."""
     gaps: tuple[str, ...] = ()
     """The reasons why the comparison cannot show that B is no worse."""
+
+    unevenness: str | None = None
+    """The note that says that the sides were not judged or labelled alike."""
+
+    data: tuple[str, ...] = ()
+    judges: tuple[str, ...] = ()
 
     @property
     def worse(self) -> list[Comparison]:
@@ -358,19 +365,6 @@ def _results_by_cell(store: Store, run_id: int) -> dict[Cell, list[BriefResult]]
     return by_cell
 
 
-def _unequal_judging_note(groups: Sequence[PairGroup]) -> str | None:
-    """Return a note if the two sides were not judged by the same models, and otherwise None."""
-    judges_a = sorted(judges_among(a.opinions for group in groups for a, _ in group.pairs))
-    judges_b = sorted(judges_among(b.opinions for group in groups for _, b in group.pairs))
-    if judges_a == judges_b:
-        return None
-    names_a = ", ".join(judges_a) or "nobody"
-    names_b = ", ".join(judges_b) or "nobody"
-    return (
-        f"A was judged by {names_a}, and B by {names_b}. So both are compared by the offline scoring, without labels."
-    )
-
-
 def _describe_facts(cells: Sequence[Cell], names: Iterable[str]) -> str:
     return ", ".join(fact_caption(name, value) for name in names for value in values_of(cells, name))
 
@@ -467,10 +461,10 @@ def compare(
         notes.append(f"The sides differ in {', '.join(pairing.varied)}; any of these may be the cause of a difference.")
     if is_two_runs and is_unfinished:
         notes.append("A run is unfinished, so its remaining requests are not compared.")
-    judging_note = _unequal_judging_note(groups) if scoring == "final" else None
-    if judging_note:
-        scoring = "fuzzy"
-        notes.append(judging_note)
+    both_sides = ([(pair[side].opinions, 1) for group in groups for pair in group.pairs] for side in (0, 1))
+    scoring, unevenness = shared_scoring(([(one, n) for one, n in side if one] for side in both_sides), scoring)
+    notes += filter(None, [unevenness])
+    judges = []
     if scoring not in ("exact", "fuzzy"):
         judges = judges_among(side.opinions for group in groups for pair in group.pairs for side in pair)
         weak = weak_judges(store) if judges else ()
@@ -514,5 +508,8 @@ def compare(
         also_worse=also_worse,
         prompts_tried=_prompts_tried(store, pairing, run_ids),
         gaps=tuple(gaps),
+        unevenness=unevenness,
+        data=tuple(run.imported_file or run.data_name for run in compared),
+        judges=tuple(judges),
         on_unseen=all(run.spec.unseen for run in compared),
     )

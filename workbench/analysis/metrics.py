@@ -122,6 +122,20 @@ def _unjudged(tally: Tally, metric: Metric, scoring: str) -> int:
     return sum(count for opinions, count in tally.each() if getattr(opinions.by(scoring), metric.reads, None) is None)
 
 
+def _was_judged_by_choice(tally: Tally, metric: Metric, scoring: str) -> bool:
+    """Return whether a judge got mainly the borderline responses, which would bias the judge's own rate."""
+    counts: Counter[tuple[bool, bool]] = Counter()
+    for opinions, count in tally.each():
+        counts[opinions.borderline, getattr(opinions.by(scoring), metric.reads, None) is not None] += count
+    clear_judged, clear_left = counts[False, True], counts[False, False]
+    got_the_borderline = counts[True, True] > counts[True, False]
+    return (
+        got_the_borderline
+        and clear_left > 0
+        and (not clear_judged or (not counts[True, False] and 9 * clear_left > clear_judged))
+    )
+
+
 def _borderline_range(tally: Tally, metric: Metric, scoring: str) -> tuple[float, float] | None:
     """Return the rate if every uncertain verdict were a miss, and the rate if every one were a hit."""
     lowest = Counter[str]()
@@ -137,6 +151,9 @@ def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figu
     for cluster, count in tally.clusters.items():
         clusters[cluster_total(metric, cluster, scoring)] += count
     k, n = _sum_and_n(clusters)
+    was_judged = n > 0
+    if scoring.startswith("judge") and metric is not SUPPORT and _was_judged_by_choice(tally, metric, scoring):
+        k = n = 0
     low, high = clustered_interval(clusters) if n else (None, None)
     possible = _borderline_range(tally, metric, scoring)
     leaves_interval = (
@@ -155,7 +172,9 @@ def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figu
         high=high,
         failed=tally.failed,
         labels=labels,
-        unscored=_unjudged(tally, metric, scoring) if n and (scoring.startswith("judge") or metric is SUPPORT) else 0,
+        unscored=_unjudged(tally, metric, scoring)
+        if was_judged and (scoring.startswith("judge") or metric is SUPPORT)
+        else 0,
         weak_judge=_weak_judge_decides(tally, metric, scoring),
         borderline_range=possible if leaves_interval else None,
     )
@@ -287,3 +306,12 @@ def mean_metrics_in_runs(store: Store, run_ids: Sequence[int]) -> list[MeanMetri
     """Return a metric for each scorer that has scored any result of these runs."""
     cell_ids = [stored.id for stored in load_cells(store, run_ids)]
     return mean_metrics(scorers_in_cells(store, cell_ids))
+
+
+def main_figures(figures: Sequence[Figure], scoring: str) -> list[Figure]:
+    """Return the figures for the first metric of each task."""
+    return [
+        figure
+        for figure in figures
+        if figure.scoring == scoring and figure.n and figure.metric == TASKS[figure.cell.condition.task].metrics[0].name
+    ]

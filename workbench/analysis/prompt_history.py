@@ -66,7 +66,7 @@ def _changes(store: Store, before: str, after: str) -> tuple[Comparison, ...]:
 
 def _figures(store: Store, title: str) -> Iterator[tuple[str, Figure]]:
     run_ids = _runs_of(load_cells(store), title)
-    for pool in build_board(store, run_ids).pools if run_ids else ():
+    for pool in build_board(store, run_ids, paper=False).pools if run_ids else ():
         if pool.cell.arm.prompt == stored_title(title):
             yield pool.data_title, figure(pool.cell, pool.tally, TASKS[pool.cell.condition.task].metrics[0])
 

@@ -18,7 +18,7 @@ from workbench.analysis.board import Board, build_board
 from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.judge_cards import JudgeCard, judge_cards
 from workbench.analysis.judge_trust import weak_judge_warning
-from workbench.analysis.metrics import Figure, figures, mean_metrics_in_runs, sort_cells, tag_groups
+from workbench.analysis.metrics import Figure, figures, main_figures, mean_metrics_in_runs, sort_cells, tag_groups
 from workbench.analysis.run_notes import run_notes
 from workbench.analysis.tallies import load_tallies
 from workbench.config import PhraseSettings
@@ -69,6 +69,13 @@ class Report:
     audits: list[AuditedFigure] = field(default_factory=list)
     unsupported: list[Result] = field(default_factory=list)
     """The worst of the responses that a judge or a person found unsupported, the worst first."""
+
+    @property
+    def headline(self) -> list[Figure]:
+        """The figures of each task's main metric, under the same scoring as the tables."""
+        if self.board and self.scoring != "automatic":
+            return [figure for _, figure in self.board.headline]
+        return main_figures(self.figures, self.scoring)
 
     @property
     def targets(self) -> list[Baseline]:
@@ -190,7 +197,7 @@ def build_report(
 
     arms = {figure.cell.arm for figure in report.figures}
     if len(arms) > 1 or run.spec.vary:
-        report.board = build_board(store, [run.id], scoring, report.by)
+        report.board = build_board(store, [run.id], scoring, report.by, paper=False)
     if report.by:
         report.figures = list(_figures_by_tag(store, run.id, report.by, tag_values))
 
@@ -205,7 +212,7 @@ def build_report(
     report.judges = judge_cards(store, whole_run)
     report.notes += [weak_judge_warning(card.judge) for card in report.judges if card.weak]
     if any(figure.labels for figure in report.figures):
-        report.audits = (report.board or build_board(store, [run.id])).audits
+        report.audits = (report.board or build_board(store, [run.id], paper=False)).audits
     if any(figure.corrected for figure in report.figures):
         report.notes.append(
             "The corrected rate estimates how people would score all responses. Its interval allows for scoring errors."

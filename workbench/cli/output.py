@@ -79,8 +79,20 @@ def show_json(value: object, path: Path | None = None) -> None:
 
 
 def show_report(store: "Store", subject: "Subject", format: str, path: Path | None) -> None:
-    from workbench.reports.rendering import render
+    from workbench.fileio import write_file
+    from workbench.reports.rendering import render, render_figure
 
+    if format in ("png", "pdf"):
+        stream = _results or sys.stdout
+        if path and str(path) != "-":
+            write_file(path, render_figure(store, subject, format))
+            say(f"Wrote {path}.")
+        elif stream.isatty():
+            raise WorkbenchError(f"A terminal cannot show {format}. Add -o figure.{format}.")
+        else:
+            stream.buffer.write(render_figure(store, subject, format))
+            stream.flush()
+        return
     full = path is not None or click.get_current_context().meta.get("full", False)
     write([render(store, subject, format, *_page(path), full=full)], path)
 

@@ -97,14 +97,17 @@ def report(
 
 @click.command(epilog=examples("board", "board 3 4 --format latex -o board.tex"))
 @click.argument("run_ids", metavar="[RUN]...", type=options.RUN_ID, nargs=-1)
+@click.option("--published", is_flag=True, help="Use the RGB paper's columns, and add its published rows.")
 @options.stack(options.by_tag, options.scoring, options.report_format, options.output, options.database)
-def board(run_ids: tuple[int, ...], by: str | None, scoring: str, format: str, output: Path | None) -> None:
+def board(
+    run_ids: tuple[int, ...], published: bool, by: str | None, scoring: str, format: str, output: Path | None
+) -> None:
     """Print one table of all models, across runs and imports."""
     from workbench.analysis.board import build_board
 
     store = open_store(write=False)
     _use_same_rules(store, run_ids)
-    show_report(store, build_board(store, run_ids, scoring, by), format, output)
+    show_report(store, build_board(store, run_ids, scoring, by, published or None), format, output)
 
 
 @click.command(epilog=examples("compare 3 4 --fail-if-worse", "compare 5 --a passages=3 --b passages=20"))

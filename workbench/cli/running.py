@@ -22,6 +22,7 @@ _OUTPUT_OPTIONS = ("format", "output", "scoring", "metrics", "fail_if_worse")
 _EVERY_OPTION = [name for name in run_options() if name not in ("until_decided", "paper")]
 _PAPER_OPTIONS = (
     "models",
+    "tasks",
     "judge",
     "limit",
     "prompts",

@@ -176,6 +176,9 @@ def _official_entries() -> Iterator[Entry]:
             DataFile(folder / f"{code}_fact.json", _ONLY_COUNTERFACTUAL),
         )
         yield Entry(code, f"RGB in {language}, all four abilities", all_abilities, official=True)
+        uncorrected = (DataFile(folder / f"{code}.json"), *all_abilities[1:])
+        about = f"RGB in {language}, all four abilities, uncorrected as in the paper"
+        yield Entry(f"{code}_original", about, uncorrected, official=True)
         for suffix, about in sets.FILES.items():
             file = DataFile(folder / f"{code}{suffix}.json")
             yield Entry(code + suffix, f"RGB in {language}: {about}", (file,), official=True)

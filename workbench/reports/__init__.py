@@ -1,3 +1,4 @@
 """Reports in every format. Each is laid out once, as blocks, and then rendered."""
 
-FORMATS = ("table", "json", "md", "html", "csv", "latex")
+FIGURE_FORMATS = ("svg", "png", "pdf")
+FORMATS = ("table", "json", "md", "html", "csv", "latex", *FIGURE_FORMATS)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from workbench.analysis.audited_figures import AuditedFigure, AuditTarget
+from workbench.analysis.metrics import judges_in
 from workbench.axes import caption
 from workbench.reports.blocks import Paragraph
 from workbench.reports.names import without_default_prompt
@@ -50,7 +51,9 @@ def citation(audited: AuditedFigure) -> str:
     assert audited.corrected
     target = audited.target
     arm = without_default_prompt(str(target.cell.arm)).replace(" · ", ", ")
-    automatic = f"{value_text(audited.automatic.value)} by automatic scoring (n = {audited.automatic.n:,})"
+    judges = judges_in(pool.tally for pool in target.pools)
+    method = f"automatic scoring with the judge {listed(judges)}" if judges else "automatic scoring"
+    automatic = f"{value_text(audited.automatic.value)} by {method} (n = {audited.automatic.n:,})"
     metric = target.metric.name.replace("_", " ")
     interval = interval_text(rate_of(audited.corrected))
     return (

@@ -83,6 +83,8 @@ class Table:
     """The columns to align right."""
     bars: bool = False
     """Whether there is room to draw each rate as a bar."""
+    note: str = ""
+    """The conditions under which the figures were measured."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,25 +94,37 @@ class Point:
     low: float
     high: float
     x: str = ""
+    cell: Cell | None = None
+    """What the TUI shows and opens when the point is chosen."""
 
 
 @dataclass(frozen=True, slots=True)
 class Curves:
-    """A line chart of rates against an axis, with one line for each caption."""
+    """A chart of rates against an axis, with a line for each caption."""
 
     title: str
     lines: dict[str, list[Point]]
     ticks: dict[str, float]
-    """The position, from 0 to 1, of each `x` value of the points."""
+    """The position of each `x` of the points, from 0 to 1."""
+    x_title: str
+    y_title: str
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Intervals:
-    """A chart of estimates with their intervals. They are rates, or differences around zero if `signed` is set."""
+    """A chart of estimates with their intervals: rates, or with `signed` differences around zero."""
 
     title: str
     points: Sequence[Point]
+    x_title: str
     signed: bool = False
+    note: str = ""
+    repeats_bars: bool = False
+    """Whether a table already draws the same bars in a terminal."""
+
+
+Chart = Curves | Intervals
 
 
 @dataclass(frozen=True, slots=True)

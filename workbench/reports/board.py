@@ -1,20 +1,23 @@
 """Builds the blocks of the board."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from workbench.analysis.board import Board, BoardTable, Entry, Gap
 from workbench.reports.audits import citations
-from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Table, Words
-from workbench.reports.charts import charts
+from workbench.reports.blocks import Block, Cell, Chart, Facts, Heading, Name, Paragraph, Rate, Table, Words
+from workbench.reports.charts import Plotted, charts
+from workbench.reports.conditions import conditions_of
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
 from workbench.scoring import scoring_title
 from workbench.suites import condition_title
+from workbench.suites.rgb.published import CITATION, CONDITIONS
 from workbench.text import listed, local_time, now, per_thousand, seconds
 
 FEWEST_FOR_A_STAR = 10
-LEGEND = "Brackets show the 95% interval. ★ is the best in its column. ☆ is not clearly worse than the best."
+_MEANINGS = {"best": "★ has the highest figure of its column.", "level": "☆ may also be the best, by a paired test."}
 _MOST_RUNS_LISTED = 12
 
 
@@ -36,16 +39,25 @@ def _rate(entry: Entry, ranked: bool) -> Rate:
 
 def _table(board_table: BoardTable, with_costs: bool) -> Table:
     ranked = [_is_ranked(column) for column in zip(*(line.entries for line in board_table.lines), strict=True)]
+    has_times = with_costs and any(line.latency for line in board_table.lines)
+    has_costs = with_costs and any(line.cost for line in board_table.lines)
     rows = []
     for line in board_table.lines:
         row: list[Cell] = [Name(without_default_prompt(line.caption))]
         for entry, gap, is_ranked in zip(line.entries, line.gaps, ranked, strict=True):
             row.append(_rate(entry, is_ranked) if entry and not gap else Words("  –", "muted", gap))
-        if with_costs:
-            row += [Words(seconds(line.latency), "muted"), Words(per_thousand(line.cost), "muted")]
+        row += [Words(seconds(line.latency), "muted")] * has_times + [
+            Words(per_thousand(line.cost), "muted")
+        ] * has_costs
         rows.append(row)
-    columns = ["model", *board_table.columns, *(["mean time", "cost/1,000"] if with_costs else [])]
-    return with_n(Table(columns, rows, board_table.title, range(1, len(columns))))
+    columns = ["model", *board_table.columns, *["mean time"] * has_times, *["cost/1,000"] * has_costs]
+    for model, figures in board_table.published.items():
+        cells = [Words(f"{100 * one.value:.4g}%", "muted") if one else "" for one in figures]
+        rows.append([Words(f"{model} (paper)", "muted"), *cells, *[""] * (has_times + has_costs)])
+    marks = {cell.mark for row in rows for cell in row if isinstance(cell, Rate)}
+    notes = [conditions_of(board_table.pools, board_table.scoring, bool(board_table.published))]
+    notes += [meaning for mark, meaning in _MEANINGS.items() if mark in marks]
+    return with_n(Table(columns, rows, board_table.title, range(1, len(columns)), note=" ".join(notes)))
 
 
 def what_would_fill(gap: Gap) -> str:
@@ -58,7 +70,7 @@ def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
         needs |= {column: gap for column, gap in zip(board_table.columns, line.gaps, strict=True) if gap}
     by_judge = [column for column, gap in needs.items() if gap.needs_judge]
     by_run = [column for column in board_table.columns if column in needs and column not in by_judge]
-    parts = [f"a judge for {listed(by_judge)}"] if by_judge else []
+    parts = [f"a judge's verdict on every response for {listed(by_judge)}"] if by_judge else []
     if by_run:
         closed_book = all(gap.condition and gap.condition.closed_book for gap in map(needs.__getitem__, by_run))
         parts.append(f"a {'closed-book ' if closed_book else ''}run for {listed(by_run)}")
@@ -69,15 +81,17 @@ def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
 def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
     """Yield the board's tables and notes. `in_full` adds latency, cost and the legends of the columns."""
     for board_table in board.tables:
-        yield _table(board_table, with_costs=in_full)
+        yield _table(board_table, with_costs=in_full and not board_table.published)
         if in_full and board_table.legend:
             yield Paragraph(
                 "; ".join(f"{title}: {about}" for title, about in board_table.legend.items()) + ".", "muted"
             )
+        if board_table.published:
+            yield Paragraph(f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.", "muted")
         yield from _blanks(board_table)
         yield from (Paragraph(warning, "warning") for warning in board_table.warnings)
     yield from citations(board.audits)
-    yield Paragraph(" ".join([LEGEND, *board.notes]), "muted")
+    yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted")
 
 
 def _facts(board: Board, names: ModelNames) -> Facts:
@@ -95,6 +109,18 @@ def _facts(board: Board, names: ModelNames) -> Facts:
     )
 
 
+def board_charts(board: Board) -> Iterator[Chart]:
+    """Yield the charts of each dataset. Different datasets never share a chart."""
+    by_data = defaultdict(list)
+    for pool, figure in board.headline:
+        by_data[pool.data_title, pool.language].append((pool, figure))
+    for (data, _), headline in by_data.items():
+        scorings = ", ".join(dict.fromkeys(scoring_title(figure.scoring) for _, figure in headline))
+        plotted = [Plotted(figure, pool.selection, pool.tally.cost) for pool, figure in headline]
+        for chart in charts(plotted, conditions_of([pool for pool, _ in headline], scorings)):
+            yield replace(chart, title=f"{chart.title} · {data}") if len(by_data) > 1 else chart
+
+
 def board_blocks(board: Board, names: ModelNames) -> Iterator[Block]:
     yield Heading("Board")
     if not board.tables:
@@ -102,5 +128,4 @@ def board_blocks(board: Board, names: ModelNames) -> Iterator[Block]:
         return
     yield from board_table_blocks(board)
     yield _facts(board, names)
-    if len({(pool.data_title, pool.language) for pool in board.pools}) == 1:
-        yield from charts([figure for _, figure in board.figures()], (), board.scoring)
+    yield from board_charts(board)

@@ -17,16 +17,19 @@ from workbench.reports.blocks import (
     Name,
     Paragraph,
     Point,
+    Responses,
     Table,
     Tone,
     Words,
 )
+from workbench.reports.conditions import conditions_line
 from workbench.reports.diff import word_diff
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import value_text
 from workbench.scoring import scoring_title
+from workbench.store.selection import Selection
 from workbench.suites import TASKS, condition_title, is_own_retrieval
-from workbench.text import listed, metric_title, one_line, per_thousand, plural, seconds
+from workbench.text import listed, metric_title, one_line, per_thousand, plural, points, seconds
 
 MOST_FLIPS = 12
 _LONGEST_CORNER = 12  # a title this short goes in the table's empty corner cell, which saves a line
@@ -152,7 +155,7 @@ def _signed(item: Comparison, value: float) -> str:
     if value == 0:
         return "0"
     if item.is_rate and abs(value) > 0.5:
-        return f"{value:+.0f}"
+        return f"{int(points(value / 100)):+}"
     magnitude = math.floor(math.log10(abs(value) or 1))
     return f"{value:+.{max(0, (0 if item.is_rate else 2) - magnitude)}f}"
 
@@ -223,15 +226,36 @@ def _results_table(found: Comparisons) -> Table:
     return Table(columns, rows, title, range(1, len(columns)))
 
 
+def _chart(found: Comparisons) -> Iterator[Intervals]:
+    drawn = []
+    for name, item in zip(_row_names(found), found.items, strict=True):
+        if item.is_rate and item.difference is not None and item.low is not None and item.high is not None:
+            differing = Selection(result_ids=tuple(side.id for pair in item.flips for side in pair))
+            target = Responses(differing, f"{name.caption}, where A and B differ") if item.flips else None
+            drawn.append(Point(name.caption, item.difference, item.low, item.high, cell=Words("", target=target)))
+    if drawn:
+        title = "B minus A, in points, with its 95% interval"
+        yield Intervals(
+            title, drawn, "B minus A", signed=True, note=f"A: {found.a}. B: {found.b}. {_conditions(found)}"
+        )
+
+
+def _conditions(found: Comparisons) -> str:
+    cells = sorted((cell for item in found.items for cell in item.cells), key=str)
+    return conditions_line(found.data, scoring_title(found.scoring), cells, found.judges)
+
+
 def verdict_blocks(found: Comparisons) -> Iterator[Block]:
     """Yield the blocks that the A/B screen shows."""
     yield from _findings(found)
-    yield from (Paragraph(gap, "warning") for gap in found.gaps)
+    yield from (Paragraph(gap, "warning") for gap in filter(None, (*found.gaps, found.unevenness)))
     yield from luck(found)
     yield from (Paragraph(line, "warning") for line in trade_offs(found))
     yield _results_table(found)
     yield Paragraph("Brackets show the 95% interval. p is the chance of such a gap by luck alone.", "muted")
-    yield from (Paragraph(line, "muted") for line in caveats(found))
+    yield from (Paragraph(line, "muted") for line in caveats(found) if line != found.unevenness)
+    yield Paragraph(_conditions(found), "muted")
+    yield from _chart(found)
     yield _changes_table(found)
 
 
@@ -268,13 +292,6 @@ def comparison_blocks(found: Comparisons, names: ModelNames, questions: Mapping[
     """Yield the whole comparison. `questions` has the questions of the first differing samples, by A's result id."""
     yield Heading(names.shorten(f"A: {found.a} · B: {found.b}"))
     yield from verdict_blocks(found)
-    points = [
-        Point(f"{_topic(item, found.items)} · {item.model}", item.difference, item.low, item.high)
-        for item in found.items
-        if item.is_rate and item.difference is not None and item.low is not None and item.high is not None
-    ]
-    if points:
-        yield Intervals("B minus A, in points, with its 95% interval", points, signed=True)
     if questions:
         yield _flips_table(found, questions)
     models = dict.fromkeys(cell.arm.model for item in found.items for cell in sorted(item.cells, key=str))

@@ -7,7 +7,7 @@ from workbench.analysis.audited_figures import AuditedFigure
 from workbench.analysis.board import Board, Contrast
 from workbench.analysis.comparison import Comparison, Comparisons
 from workbench.analysis.diagnosis import Diagnosis
-from workbench.analysis.metrics import Figure
+from workbench.analysis.metrics import Figure, judges_in
 from workbench.analysis.report import Report
 from workbench.analysis.statistics import ALPHA
 from workbench.records import Arm, Cell, Result
@@ -15,6 +15,7 @@ from workbench.reports.audits import citation
 from workbench.reports.comparison import caveats, luck, trade_offs, verdict
 from workbench.reports.run_details import support_reason, unsupported_claims
 from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.suites import metrics_by_name
 
 Data = dict[str, Any]
 
@@ -80,11 +81,15 @@ def _audit(audited: AuditedFigure) -> Data:
 
 def report_data(report: Report) -> Data:
     run = report.run
+    source = {
+        "data": run.imported_file or run.data_name,
+        "judge": ", ".join(card.judge for card in report.judges) or None,
+    }
     data = {
         "run": run.id,
         **fields_of(run, "failed pending reused status"),
         "spent": run.cost,
-        "rows": [_figure(figure, bool(report.by)) for figure in report.figures],
+        "rows": [_figure(figure, bool(report.by)) | source for figure in report.figures],
         "name": run.spec.name or None,
         "created_at": run.created_at,
         "data": run.spec.data,
@@ -114,7 +119,12 @@ def report_data(report: Report) -> Data:
         _example(result) | {"claims": unsupported_claims(result), "reason": support_reason(result)}
         for result in report.unsupported
     ]
-    data["notes"] = report.notes
+    data["notes"] = [
+        *report.notes,
+        *dict.fromkeys(
+            warning for table in (report.board.tables if report.board else ()) for warning in table.warnings
+        ),
+    ]
     return data
 
 
@@ -132,7 +142,13 @@ def board_data(board: Board) -> Data:
     shown = (entry for table in board.tables for line in table.lines for entry in line.entries if entry)
     entries = {(id(entry.pool), entry.figure.metric, entry.figure.scoring): entry for entry in shown}
     rows = []
-    for pool, figure in board.figures():
+    own_metrics = [
+        (entry.pool, entry.figure)
+        for entry in entries.values()
+        if entry.figure.metric not in metrics_by_name(entry.figure.cell.condition.task)
+        and entry.figure.scoring != "final"
+    ]
+    for pool, figure in [*board.figures(), *own_metrics]:
         entry = entries.get((id(pool), figure.metric, figure.scoring))
         about = {
             "data": pool.dataset,
@@ -141,6 +157,7 @@ def board_data(board: Board) -> Data:
             "data_version": pool.version,
             "latency": pool.tally.latency,
             "cost": pool.tally.cost,
+            "judge": ", ".join(judges_in([pool.tally])) or None,
             "best": entry and entry.best,
             "level": entry and entry.level,
         }
@@ -148,6 +165,9 @@ def board_data(board: Board) -> Data:
     warnings = [f"{table.title}, {warning}" for table in board.tables for warning in table.warnings]
     return {
         "rows": rows,
+        "published": [
+            one._asdict() for table in board.tables for row in table.published.values() for one in row if one
+        ],
         "comparisons": list(map(_contrast, board.contrasts)),
         "audits": list(map(_audit, board.audits)),
         "notes": [*warnings, *board.notes],
@@ -162,6 +182,7 @@ def comparison_data(found: Comparisons) -> Data:
         "b": found.b,
         "test": "anytime" if found.anytime else "exact",
         "varied": found.varied,
+        "scoring": found.scoring,
         "comparisons": [fields_of(item, names) | {"verdict": verdict(item, found)} for item in found.items],
         "prompts_tried": found.prompts_tried,
         "notes": [*trade_offs(found), *caveats(found), *found.gaps, *(note.text for note in luck(found))],

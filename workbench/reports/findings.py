@@ -1,6 +1,6 @@
 """The summary at the top of a run's report: the main results, and whether the targets were met."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from workbench.analysis import diagnosis
@@ -11,11 +11,10 @@ from workbench.analysis.report import Report
 from workbench.axes import caption
 from workbench.records import captions
 from workbench.reports.blocks import Paragraph, Words
-from workbench.reports.charts import main_figures
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
 from workbench.scoring.retrieval import RETRIEVAL_RATE
-from workbench.suites import condition_title, is_own_retrieval
+from workbench.suites import TASKS, condition_title, is_own_retrieval
 from workbench.text import listed, listed_briefly, metric_title, per_thousand, percent, plural, seconds
 
 _MOST_MISSES_NAMED = 3
@@ -29,16 +28,6 @@ _FAILURE_CAUSES = {
     "the model made unsupported claims ({})": (UNSUPPORTED,),
     "a right answer cites a wrong document ({})": (diagnosis.WRONG_CITATION,),
     "the scoring is unsure ({})": (diagnosis.UNCERTAIN,),
-}
-# The sentence that reports the main rate of each task.
-_SENTENCES = {
-    "noise": "With noisy documents, accuracy is {}.",
-    "rejection": "When no document has the answer, the rejection rate is {}.",
-    "integration": "When the answer is spread over several documents, accuracy is {}.",
-    "counterfactual": "With false documents, accuracy is {}.",
-    "ifeval": "The share of responses that follow every instruction is {}.",
-    "cases": "Accuracy is {}.",
-    "logs": "The share of responses that are rejections is {}.",
 }
 
 
@@ -135,7 +124,7 @@ def _task_sentence(task: str, figures: Sequence[Figure]) -> str:
         return f"On the {condition_title(figures[0].cell.condition)}, {metric_title(figures[0].metric)} is {rates}."
     if all(figure.cell.condition.closed_book for figure in figures):
         return f"Without documents, {metric_title(figures[0].metric)} on the {task} questions is {rates}."
-    return _SENTENCES.get(task, f"On {task}, {metric_title(figures[0].metric)} is {{}}.").format(rates)
+    return (TASKS[task].summary or f"On {task}, {metric_title(figures[0].metric)} is {{}}.").format(rates)
 
 
 def _errors_by_pattern(report: Report) -> Counter[str]:
@@ -169,7 +158,7 @@ def borderline_doubts(report: Report) -> Iterator[str]:
     doubts = [
         f"{metric_title(figure.metric)} of {value_text(figure.value)} could be from "
         f"{' to '.join(map(value_text, figure.borderline_range))} ({place_of(figure)})"
-        for figure in main_figures(report.figures, report.scoring)
+        for figure in report.headline
         if figure.borderline_range
     ]
     if doubts:
@@ -191,16 +180,11 @@ def findings(report: Report) -> Iterator[Paragraph]:
             yield Paragraph(
                 f"Some of these results rely on the judge {card.judge}, which is worse than the offline scoring.", "bad"
             )
-    main = main_figures(report.figures, report.scoring)
-    tasks = list(dict.fromkeys(figure.cell.condition.task for figure in main))
-    key_tasks = (
-        [task for task in tasks if task in ("noise", "rejection", "counterfactual")] if len(tasks) > 3 else tasks
-    )
-    for task in key_tasks or tasks:
-        of_task = [figure for figure in main if figure.cell.condition.task == task]
-        for has_rate in (True, False):
-            if alike := [figure for figure in of_task if (figure.cell.condition.noise is not None) == has_rate]:
-                yield Paragraph(_task_sentence(task, alike))
+    alike = defaultdict(list)
+    for figure in report.headline:
+        condition = figure.cell.condition
+        alike[condition.task, condition.closed_book, condition.noise is None].append(figure)
+    yield from (Paragraph(_task_sentence(task, figures)) for (task, *_), figures in alike.items())
     yield from (Paragraph(doubt, "warning") for doubt in borderline_doubts(report))
     yield from culprits(report)
     yield from _commonest_error(report)

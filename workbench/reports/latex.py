@@ -1,13 +1,15 @@
-"""Renders blocks as a LaTeX document that needs only the standard packages."""
+"""Renders blocks as LaTeX tables with captions and labels, for a document to include with \\input."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from workbench.reports.blocks import Block, Cell, Facts, Heading, Paragraph, Table
+from workbench.reports.blocks import Block, Cell, Facts, Heading, Paragraph, Rate, Table
 from workbench.reports.names import ModelNames
-from workbench.reports.rates import cell_text
-from workbench.text import visible
+from workbench.reports.rates import MARKS, cell_text, rate_text, value_text
+from workbench.text import one_line, visible
 
 _SPECIAL = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -26,53 +28,85 @@ _SPECIAL = {
     "★": r"$\star$",
     "☆": r"$\circ$",
     "→": r"$\rightarrow$",
+    "†": r"$\dagger$",
+    "\xa0": "~",
     "…": r"\ldots{}",
     "✓": "",
     "✗": "",
 }
 _OPENING = (
-    "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}\n\\usepackage{booktabs,graphicx}\n"
-    "\\setlength{\\parindent}{0pt}\\setlength{\\parskip}{1ex}\n"
-    "\\newcommand{\\fit}[1]{\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{#1}}\n"
-    "\\begin{document}"
+    "% Include this file with \\input. It needs the packages booktabs and graphicx.\n"
+    "% For text in other scripts, such as Chinese, compile with XeLaTeX or LuaLaTeX and load ctex or a suitable font.\n"
+    "\\providecommand{\\fitwidth}[1]{\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{#1}}"
 )
-_ROWS_A_PAGE = 45
+_ROWS_A_PAGE = 22
 
 
 def _character(char: str) -> str:
-    """Return LaTeX for a character. pdfLaTeX fails on one that has no glyph, so its code point is written instead."""
-    bare = unicodedata.normalize("NFKD", char).encode("ascii", "ignore").decode()
-    return _SPECIAL.get(char, bare if bare.isalnum() else f"U+{ord(char):04X} ")
+    """Return LaTeX for a character. Letters of any script stay, and an unknown symbol becomes its code point."""
+    is_kept = char.isalnum() or unicodedata.category(char)[0] in "PM" or char in "€£¥°±×"
+    return _SPECIAL.get(char, char if is_kept else f"U+{ord(char):04X} ")
 
 
 def _text(text: str) -> str:
-    return re.sub(r"[^ -~]|[&%$#_{}\\~^<>|\[*]", lambda hit: _character(hit[0]), visible(text))
+    composed = unicodedata.normalize("NFC", visible(text))
+    return re.sub(r"[^ -~]|[&%$#_{}\\~^<>|\[*]", lambda hit: _character(hit[0]), composed)
+
+
+def _cell(cell: Cell, names: ModelNames) -> str:
+    """Return a cell. A rate has its interval and remarks in small print below it, which keeps the table narrow."""
+    if not isinstance(cell, Rate) or cell.value is None:
+        return _text(cell_text(cell, names).strip())
+    value = _text(value_text(cell.value, cell.is_rate) + MARKS[cell.mark])
+    details = rate_text(replace(cell, mark="")).partition(" ")[2].split(", ")
+    lines = [value, *(f"{{\\scriptsize {_text(detail)}}}" for detail in details if detail)]
+    return "\\begin{tabular}[t]{@{}r@{}}" + "\\\\[-0.5ex]".join(lines) + "\\end{tabular}"
 
 
 def _row(cells: Sequence[Cell], names: ModelNames) -> str:
-    texts = (cell_text(cell, names) for cell in cells)
-    return " & ".join(map(_text, texts)) + r" \\"
+    return " & ".join(_cell(cell, names) for cell in cells) + r" \\"
 
 
-def _table(table: Table, names: ModelNames) -> str:
+def _table(table: Table, caption: str, label: str, notes: Sequence[str], names: ModelNames) -> Iterator[str]:
+    """Yield a float for each page of the table."""
     alignment = "".join("r" if index in table.numeric else "l" for index in range(len(table.columns)))
-    parts = [f"\\subsection*{{{_text(names.shorten(table.title))}}}"] if table.title else []
-    for first in range(0, len(table.rows), _ROWS_A_PAGE):
+    for page, first in enumerate(range(0, len(table.rows), _ROWS_A_PAGE), 1):
         rows = [_row(row, names) for row in table.rows[first : first + _ROWS_A_PAGE]]
-        ruled = [r"\toprule", _row(table.columns, names), r"\midrule", *rows, r"\bottomrule"]
-        parts.append("\n".join([f"\\fit{{\\begin{{tabular}}{{{alignment}}}", *ruled, "\\end{tabular}}\n"]))
-    return "\n".join(parts)
+        yield "\n".join(
+            [
+                r"\begin{table}[htbp]",
+                r"\centering",
+                f"\\caption{{{_text(names.shorten(caption))}{' (continued)' if page > 1 else ''}}}",
+                f"\\label{{tab:{label}{f'-page-{page}' if page > 1 else ''}}}",
+                f"\\fitwidth{{\\begin{{tabular}}{{{alignment}}}",
+                *(r"\toprule", _row(table.columns, names), r"\midrule", *rows, r"\bottomrule"),
+                r"\end{tabular}}",
+                rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {_text(names.shorten(' '.join(notes)))}}}",
+                r"\end{table}",
+            ]
+        )
 
 
 def to_latex(blocks: Iterable[Block], names: ModelNames) -> str:
+    """Return the tables, each with the text that follows it as its notes. Any other text becomes a comment."""
+    names = names.for_print()
     parts = [_OPENING]
+    heading = ""
+    tables: list[tuple[Table, str, list[str]]] = []
+    notes: list[str] | None = None
     for block in blocks:
         if isinstance(block, Heading):
-            parts.append(f"\\section*{{{_text(block.text)}}}")
-        elif isinstance(block, Paragraph):
-            parts.append(_text(names.shorten(block.text)))
-        elif isinstance(block, Facts):
-            parts.append(_text(block.text))
+            heading, notes = block.text, None
         elif isinstance(block, Table):
-            parts.append(_table(block, names))
-    return "\n\n".join([*parts, "\\end{document}\n"])
+            notes = [block.note]
+            tables.append((block, block.title or heading, notes))
+        elif isinstance(block, Paragraph) and notes is not None:
+            notes.append(block.text)
+        elif isinstance(block, Paragraph | Facts):
+            parts.append(f"% {one_line(block.text, 2000)}")
+    uses: Counter[str] = Counter()
+    for table, caption, own_notes in tables:
+        label = "-".join(re.findall("[a-z0-9]+", re.split(":| · n ", caption)[0].lower())) or "results"
+        uses[label] += 1
+        parts += _table(table, caption, label if uses[label] == 1 else f"{label}-{uses[label]}", own_notes, names)
+    return "\n\n".join(parts) + "\n"

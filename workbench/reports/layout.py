@@ -1,75 +1,35 @@
 """Lays out blocks as lines of text, for the terminal and the TUI. Names and figures never break across lines."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
-from typing import NamedTuple
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 
-from workbench.reports.blocks import Block, Cell, Diff, Facts, Heading, Name, Paragraph, Rate, Table, Words
+from workbench.reports.blocks import (
+    Block,
+    Cell,
+    Curves,
+    Diff,
+    Facts,
+    Heading,
+    Intervals,
+    Name,
+    Paragraph,
+    Rate,
+    Table,
+    Words,
+)
 from workbench.reports.names import ModelNames
+from workbench.reports.pieces import Line, Piece, named, width_of, wrap
 from workbench.reports.rates import MARKS, borderline_text, interval_text, remarks, value_text
+from workbench.reports.text_charts import curves_lines, intervals_lines
 from workbench.text import visible
 
 _GAP = 2
 _NARROWEST_TEXT = 24
 _BAR_WIDTH = 16
 _LEVELS = "▁▂▃▄▅▆▇█"
-# A figure stays with its interval and its unit, and a caption's setting with its value:
-# "85% (64–95)", "0.52 s", "n 20" and "· prompt cautious" are each one word.
-_WORD = re.compile(r"\n|(?:\bn |· (?:[a-z_]+ (?=\S+(?: ·|$)))?)?[^\s]+(?: (?:\([^()\n]{1,18}\)[^\s]*|s\b[^\s]*))? *| +")
-
-
-class Piece(NamedTuple):
-    text: str
-    style: str = ""
-    """A tone, "heading", "bar", "removed", "added", or a model's colour."""
-    cell: Cell | None = None
-    """The table cell that this piece belongs to."""
-    shade: float | None = None
-    """The rate that determines the shade of the background, on screens that shade cells."""
-
-
-Line = list[Piece]
-
-
-def _width(line: Iterable[Piece]) -> int:
-    return sum(cell_len(piece.text) for piece in line)
-
-
-def named(text: str, names: ModelNames, style: str = "") -> Line:
-    parts = names.split(text)
-    return [Piece(visible(part), (model and names.colour(model)) or style) for part, model in parts if part]
-
-
-def wrap(line: Line, width: int) -> list[Line]:
-    """Wrap a line at spaces. A word is split only if it is longer than the whole width."""
-    whole = "".join(piece.text for piece in line)
-    if "\n" not in whole and cell_len(whole) <= width:
-        return [line]
-    styles = [piece.style for piece in line for _ in piece.text]
-    lines: list[Line] = [[]]
-    for word in _WORD.finditer(whole):
-        if word[0] == "\n":
-            lines.append([])
-            continue
-        start = word.start()
-        for chunk in chop_cells(word[0], width) if cell_len(word[0].rstrip()) > width else [word[0]]:
-            if lines[-1] and _width(lines[-1]) + cell_len(chunk.rstrip()) > width:
-                lines.append([])
-            _append(lines[-1], chunk, styles[start : start + len(chunk)])
-            start += len(chunk)
-    return [[*own[:-1], own[-1]._replace(text=own[-1].text.rstrip())] if own else own for own in lines]
-
-
-def _append(line: Line, text: str, styles: Sequence[str]) -> None:
-    for character, style in zip(text, styles, strict=True):
-        if line and line[-1].style == style:
-            line[-1] = Piece(line[-1].text + character, style)
-        else:
-            line.append(Piece(character, style))
 
 
 def _drawn(rate: Rate, as_bar: bool) -> Line:
@@ -108,7 +68,7 @@ class _Column:
 
     @property
     def widest(self) -> int:
-        return max(map(_width, self.lines))
+        return max(map(width_of, self.lines))
 
     @property
     def narrowest(self) -> int:
@@ -162,13 +122,15 @@ def _widths(columns: Sequence[_Column], room: int) -> list[int]:
 
 def _grid(columns: Sequence[_Column], room: int) -> Iterator[Line]:
     widths = _widths(columns, room)
-    has_headings = any(_width(column.lines[0]) for column in columns)
+    has_headings = any(width_of(column.lines[0]) for column in columns)
     for row in range(0 if has_headings else 1, len(columns[0].cells)):
+        if row and len(columns) > 1 and not any(column.cells[row] for column in columns[1:]):
+            continue
         wrapped = [wrap(column.lines[row], max(1, width)) for column, width in zip(columns, widths, strict=True)]
         for parts in zip_longest(*wrapped, fillvalue=Line()):
             line: Line = []
             for column, width, part in zip(columns, widths, parts, strict=True):
-                padding = [Piece(" " * (width - _width(part)))]
+                padding = [Piece(" " * (width - width_of(part)))]
                 padded = padding + part if column.align_right else part + padding
                 line += [piece._replace(cell=column.cells[row]) for piece in padded]
                 line.append(Piece(" " * _GAP))
@@ -227,7 +189,7 @@ def _diff_lines(diff: Diff, width: int) -> list[Line]:
 def lay_out(
     blocks: Iterable[Block], width: int, names: ModelNames, interactive: bool = False
 ) -> Iterator[tuple[Block, Line]]:
-    """Yield each line with the block that it comes from. Charts are skipped, as the tables have the same figures."""
+    """Yield each line with the block that it comes from."""
     previous: Block | None = None
     for block in blocks:
         if isinstance(block, Heading):
@@ -241,6 +203,12 @@ def lay_out(
             lines += (
                 table_lines(block, width, names, interactive) if isinstance(block, Table) else _diff_lines(block, width)
             )
+            if isinstance(block, Table) and block.note:
+                lines += wrap(named(block.note, names, "muted"), width)
+        elif isinstance(block, Curves):
+            lines = [*wrap(named(block.title, names, "strong"), width), *curves_lines(block, width, names)]
+        elif isinstance(block, Intervals) and not block.repeats_bars:
+            lines = [*wrap(named(block.title, names, "strong"), width), *intervals_lines(block, width, names)]
         else:
             continue
         follows_closely = isinstance(previous, Heading) or isinstance(block, Paragraph | Facts)

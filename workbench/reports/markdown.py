@@ -24,7 +24,9 @@ def _row(cells: Sequence[Cell], names: ModelNames) -> str:
 def _table(table: Table, names: ModelNames) -> str:
     rule = "|".join("--:" if index in table.numeric else "---" for index in range(len(table.columns)))
     title = [f"### {_escaped(names.shorten(table.title))}", ""] if table.title else []
-    return "\n".join([*title, _row(table.columns, names), f"|{rule}|", *(_row(row, names) for row in table.rows)])
+    note = ["", _escaped(names.shorten(table.note))] if table.note else []
+    rows = (_row(row, names) for row in table.rows)
+    return "\n".join([*title, _row(table.columns, names), f"|{rule}|", *rows, *note])
 
 
 def to_markdown(blocks: Iterable[Block], names: ModelNames) -> str:

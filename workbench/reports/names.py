@@ -15,7 +15,7 @@ _SUFFIXES = r"instruct|instant|versatile|preview|chat|it|gguf|\d{8}|\d{4}-\d\d-\
 _NOISE_WORDS = re.compile(rf"(?i)(?:[-_](?:{_SUFFIXES})|:latest|\.gguf)(?=[-_:]|$)")
 
 
-def _candidates(model: str) -> list[str]:
+def _candidates(model: str, abridged: bool) -> list[str]:
     """Return the possible names for a model, from the shortest to the full name."""
     provider, _, model_id = model.partition(":")
     if provider == "python":
@@ -25,14 +25,14 @@ def _candidates(model: str) -> list[str]:
         model_id = model
     base = re.split(r"[/\\]", model_id.rstrip("/"))[-1] or model_id
     plain = _NOISE_WORDS.sub("", base) or base
-    cut = plain if len(plain) <= _LONGEST else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"
+    cut = plain if len(plain) <= _LONGEST or not abridged else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"
     prefix = f"{provider}:" if provider else ""
     return [cut, plain, base, prefix + plain, prefix + base, model]
 
 
-def _short_names(models: list[str]) -> dict[str, str]:
+def _short_names(models: list[str], abridged: bool) -> dict[str, str]:
     """Return a unique short name for each model. If names clash, each of those models takes its next longer name."""
-    candidates = {model: _candidates(model) for model in models}
+    candidates = {model: _candidates(model, abridged) for model in models}
     while True:
         uses = Counter(own[0] for own in candidates.values())
         clashing = [own for own in candidates.values() if uses[own[0]] > 1 and len(own) > 1]
@@ -43,10 +43,10 @@ def _short_names(models: list[str]) -> dict[str, str]:
 
 
 class ModelNames:
-    def __init__(self, models: Iterable[str] = ()) -> None:
+    def __init__(self, models: Iterable[str] = (), abridged: bool = True) -> None:
         """Assign colours to the models in the order given."""
         self.models = list(dict.fromkeys(models))
-        self._short = _short_names(self.models)
+        self._short = _short_names(self.models, abridged)
         longest_first = sorted(self.models, key=len, reverse=True)
         self._pattern = re.compile(
             rf"(?<![\w/.-])(?:{'|'.join(map(re.escape, longest_first)) or '(?!)'})(?![\w/-]|[.:]\w)"
@@ -56,6 +56,10 @@ class ModelNames:
     def of(cls, store: Store, more: Iterable[str] = ()) -> "ModelNames":
         """Return names for the database's models, in the order of their first run, and then for those in `more`."""
         return cls([*models_used(store), *more])
+
+    def for_print(self) -> "ModelNames":
+        """Return names without an ellipsis, which a reader of a printed table could not look up."""
+        return ModelNames(self.models, abridged=False)
 
     def short(self, model: str) -> str:
         return self._short.get(model, model)

@@ -11,7 +11,7 @@ from workbench.reports.data import fields_of
 from workbench.reports.diff import word_diff
 from workbench.reports.rates import rate_of, with_n
 from workbench.suites import condition_title
-from workbench.text import local_time, metric_title
+from workbench.text import local_time, metric_title, points
 
 _WORDINGS = {"": "", "zh": ", in Chinese", "no_documents": ", without documents"}
 
@@ -89,7 +89,7 @@ def history_table(versions: Sequence[Version]) -> Table:
     rows: list[list[Cell]] = []
     for version in versions:
         changes = {
-            (item.model, item.task): Words(f"{item.difference * 100:+z.0f}", TONES[item.winner])
+            (item.model, item.task): Words(f"{int(points(item.difference)):+}", TONES[item.winner])
             for item in version.changes
             if item.difference is not None
         }

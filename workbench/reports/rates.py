@@ -8,6 +8,7 @@ from workbench.reports.blocks import Cell, Name, Rate, Responses, Table, Words
 from workbench.reports.names import ModelNames
 from workbench.store.selection import Selection
 from workbench.suites import metrics_by_name
+from workbench.text import percent, points
 
 MARKS = {"best": "★", "level": "☆", "": ""}
 
@@ -46,14 +47,14 @@ def value_text(value: float | None, is_rate: bool = True) -> str:
     if not is_rate:
         return number(value)
     near_an_end = 0 < value < 0.005 or 0.995 <= value < 1
-    return f"{min(max(value, 0.001), 0.999):.1%}" if near_an_end else f"{value:.0%}"
+    return percent(min(max(value, 0.001), 0.999), 1) if near_an_end else percent(value)
 
 
 def interval_text(rate: Rate) -> str:
     if rate.low is None or rate.high is None:
         return ""
     if rate.is_rate:
-        return f"({rate.low * 100:.0f}–{rate.high * 100:.0f})"
+        return f"({points(rate.low)}–{points(rate.high)})"
     return f"({number(rate.low)}{' to ' if rate.low < 0 else '–'}{number(rate.high)})"
 
 
@@ -61,7 +62,7 @@ def borderline_text(rate: Rate) -> str:
     if rate.borderline_range is None:
         return ""
     lowest, highest = rate.borderline_range
-    return f"borderline {lowest * 100:.0f}–{highest * 100:.0f}"
+    return f"borderline {points(lowest)}–{points(highest)}"
 
 
 def remarks(rate: Rate) -> str:

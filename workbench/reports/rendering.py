@@ -8,11 +8,12 @@ from workbench.analysis.comparison import Comparisons
 from workbench.analysis.report import Report
 from workbench.config import load_config
 from workbench.errors import WorkbenchError
-from workbench.reports import FORMATS
-from workbench.reports.blocks import Block, Paragraph, without_details
+from workbench.reports import FIGURE_FORMATS, FORMATS
+from workbench.reports.blocks import Block, Chart, Paragraph, without_details
 from workbench.reports.board import board_blocks
 from workbench.reports.comparison import MOST_FLIPS, comparison_blocks
 from workbench.reports.data import board_data, comparison_data, report_data
+from workbench.reports.figures import to_figure
 from workbench.reports.html import to_html
 from workbench.reports.latex import to_latex
 from workbench.reports.markdown import to_markdown
@@ -57,12 +58,28 @@ def _csv(data: dict[str, Any]) -> str:
     return "".join(csv_lines(rows, columns))
 
 
+def charts_of(store: Store, subject: Subject) -> list[Chart]:
+    found = [block for block in _blocks(store, subject, ModelNames.of(store)) if isinstance(block, Chart)]
+    if not found:
+        raise WorkbenchError("There is nothing to draw, because no rate has been measured yet.")
+    return found
+
+
+def render_figure(store: Store, subject: Subject, format: str) -> bytes:
+    """Return the subject's charts as SVG, PNG or PDF."""
+    return to_figure(charts_of(store, subject), ModelNames.of(store), format)
+
+
 def render(
     store: Store, subject: Subject, format: str, width: int = 120, styled: bool = False, full: bool = True
 ) -> str:
     """Return the subject as text in a format. Without `full`, "table" has only the findings and the main tables."""
     if format not in FORMATS:
         raise WorkbenchError(f'"{format}" is not a format. Use {", ".join(FORMATS)}.')
+    if format in FIGURE_FORMATS:
+        if format != "svg":
+            raise WorkbenchError(f"{format} is not a text format. Use `render_figure`.")
+        return render_figure(store, subject, format).decode()
     if format == "json":
         return escaped_json(json.dumps(data_of(subject), ensure_ascii=False, indent=2)) + "\n"
     if format == "csv":

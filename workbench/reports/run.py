@@ -12,10 +12,23 @@ from workbench.providers import is_application
 from workbench.records import Cell
 from workbench.reports import run_details
 from workbench.reports.audits import citations
-from workbench.reports.blocks import Block, Facts, Heading, Name, Paragraph, Rate, Responses, Table, Words
+from workbench.reports.blocks import (
+    Block,
+    Chart,
+    Facts,
+    Heading,
+    Intervals,
+    Name,
+    Paragraph,
+    Rate,
+    Responses,
+    Table,
+    Words,
+)
 from workbench.reports.blocks import Cell as TableCell
-from workbench.reports.board import board_table_blocks
-from workbench.reports.charts import charts
+from workbench.reports.board import board_charts, board_table_blocks
+from workbench.reports.charts import Plotted, charts
+from workbench.reports.conditions import conditions_line
 from workbench.reports.findings import findings
 from workbench.reports.judges import judge_blocks
 from workbench.reports.names import ModelNames, without_default_prompt
@@ -73,7 +86,7 @@ def _summary_table(report: Report) -> Table:
         previous = cell
     columns = ["", "", *(_group_title(report, group) or "result (95% interval)" for group in groups)]
     title = without_default_prompt(str(report.figures[0].cell.arm))
-    return with_n(Table(columns, rows, title, range(2, len(columns)), bars=len(groups) == 1))
+    return with_n(Table(columns, rows, title, range(2, len(columns)), bars=len(groups) == 1, note=_conditions(report)))
 
 
 def _scoring_table(report: Report, title: str, figures: list[Figure]) -> Table:
@@ -95,7 +108,7 @@ def _scoring_table(report: Report, title: str, figures: list[Figure]) -> Table:
             rows.append([condition, metric_title(metric), *(_rate(report, line.get(one)) for one in scorings)])
             previous = cell
     columns: list[str | Name] = ["", "", *(Name(scoring_title(scoring)) for scoring in scorings)]
-    return with_n(Table(columns, rows, title, range(2, len(columns))))
+    return with_n(Table(columns, rows, title, range(2, len(columns)), note=_conditions(report)))
 
 
 def _every_scoring(report: Report) -> Iterator[Block]:
@@ -158,6 +171,25 @@ def _failures(report: Report) -> Table:
     return Table(["model", "count", "cause"], rows, "Failed requests (not counted in any rate)", (1,))
 
 
+def _conditions(report: Report) -> str:
+    judges = [card.judge for card in report.judges]
+    data = [report.run.imported_file or report.run.data_name]
+    return conditions_line(data, scoring_title(report.scoring), (figure.cell for figure in report.figures), judges)
+
+
+def _charts(report: Report) -> Iterator[Chart]:
+    if report.board:
+        return board_charts(report.board)
+    plotted = [
+        Plotted(
+            figure,
+            Selection((report.run.id,), cell=figure.cell, tag=(report.by, figure.group or "") if report.by else None),
+        )
+        for figure in report.headline
+    ]
+    return charts(plotted, _conditions(report))
+
+
 def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
     run = report.run
     status = "" if run.status == "done" else run.status
@@ -176,7 +208,9 @@ def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
         yield _failures(report)
     yield from (Paragraph(note, "muted") for note in report.notes)
     yield _facts(report, names)
-    yield from charts(report.figures, list(run.spec.vary), report.scoring)
+    if drawn := list(_charts(report)):
+        is_shown_in_a_terminal = not all(isinstance(chart, Intervals) and chart.repeats_bars for chart in drawn)
+        yield from [Heading("Charts")] * is_shown_in_a_terminal + drawn
     if report.judges:
         yield Heading("Judges")
         for card in report.judges:

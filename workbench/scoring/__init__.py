@@ -69,7 +69,12 @@ SCORINGS = {
     "final": "your label if there is one, else the judge, else the offline scoring",
 }
 """What `--scoring` takes, besides `judge:MODEL`."""
-_TITLES = {"exact": "text match", "fuzzy": "offline scoring", "final": "best available"}
+_TITLES = {
+    "exact": "text match",
+    "fuzzy": "offline scoring",
+    "final": "best available",
+    "automatic": "judge, else offline scoring",
+}
 
 
 def scoring_title(name: str) -> str:

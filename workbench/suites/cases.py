@@ -63,4 +63,5 @@ TASK = Task(
     score=_score,
     metrics=(ACCURACY, REFUSAL),
     title="Cases",
+    summary="Accuracy is {}.",
 )

@@ -15,6 +15,7 @@ TASK = Task(
     metrics=(_REJECTION_RATE, _FLAG_RATE, SUPPORT),
     judged=("supported",),
     title="Logs",
+    summary="The share of responses that are rejections is {}.",
     columns=(
         Column("Rejected", _REJECTION_RATE.name),
         Column("Flagged", _FLAG_RATE.name),

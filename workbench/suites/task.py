@@ -99,6 +99,8 @@ class Column:
     """Which results to show: True for those without documents, False for those with documents, and None for either."""
     about: str = ""
     """What its title stands for, if it is an abbreviation."""
+    own_metric: Metric | None = None
+    """The metric's definition, if it is not one of the task's."""
     by_noise: bool = False
     """Whether it stands for a column at each noise rate."""
 
@@ -138,6 +140,10 @@ class Task:
     """The title of its table on the board."""
     columns: tuple[Column, ...] = (Column("Accuracy", "accuracy"),)
     """The columns of that table."""
+    paper_columns: tuple[Column, ...] = ()
+    """The columns of its table in the RGB paper, with the paper's definitions."""
+    summary: str = ""
+    """The sentence that reports its main rate, with {} in place of the rate."""
 
     def asks(self, condition: Condition) -> tuple[str, ...]:
         """Return the aspects that a complete label covers."""

@@ -1,6 +1,5 @@
 """Asking a model about stored responses. A judge and a rubric differ only in their prompts and in what they store."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,12 +10,13 @@ from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.engine.planning.estimate import Estimate, estimate_judge, input_tokens
 from workbench.engine.planning.plain_requests import plain_request
 from workbench.engine.planning.plan import arms_of, check_models
-from workbench.records import Cell, Messages, Result, RunSpec
+from workbench.records import Messages, Result, RunSpec
 from workbench.store import plans
 from workbench.store.database import Store
 from workbench.store.results import each_result
 from workbench.store.selection import Selection
 from workbench.suites.judging import JUDGE_MAX_TOKENS
+from workbench.text import digest
 
 
 @dataclass(slots=True)
@@ -66,13 +66,11 @@ class ModelGrading:
         """Prepare the database, once the questions are known."""
 
     def _plan_jobs(self) -> list[plans.Job]:
-        """Return the jobs, alternating between the cells, so that an early stop still covers all cells evenly."""
+        """Return the jobs in a random order of questions, so that an early stop covers a fair sample of each cell."""
         self._questions = []
         jobs: dict[str, plans.Job] = {}
-        places: Counter[Cell] = Counter()
-        turns: dict[int, int] = {}
+        turns: dict[int, str] = {}
         for result in each_result(self._store, self._selection):
-            places[result.cell] += 1
             for aspect, messages in self._prompts_for(result) if result.opinions else ():
                 messages_hash = plans.hash_messages(messages)
                 if messages_hash not in jobs:
@@ -81,7 +79,7 @@ class ModelGrading:
                     self._questions.append(GradingQuestion(aspect, result.attempt.response.raw))
                 job = jobs[messages_hash]
                 self._questions[job.id].result_ids.append(result.id)
-                turns.setdefault(job.id, places[result.cell])
+                turns.setdefault(job.id, digest(result.sample.key))
         return sorted(jobs.values(), key=lambda job: turns[job.id])
 
     def estimate(self) -> Estimate:

@@ -55,6 +55,17 @@ class Estimate:
     judge: bool = False
 
 
+def summed(estimates: Iterable[Estimate]) -> list[Estimate]:
+    """Add up the estimates of several runs, model by model."""
+    totals: dict[tuple[str, bool], Estimate] = {}
+    for one in estimates:
+        total = totals.setdefault((one.model, one.judge), Estimate(one.model, judge=one.judge))
+        for name in ("needed", "reused", "input_tokens", "output_tokens", "seconds"):
+            setattr(total, name, getattr(total, name) + getattr(one, name))
+        total.cost = None if total.cost is None or one.cost is None else total.cost + one.cost
+    return list(totals.values())
+
+
 class _ModelEstimator:
     """The running total of the estimate for one model."""
 

@@ -202,9 +202,9 @@ def _paper_conditions(spec: RunSpec, dataset: Dataset) -> list[Condition]:
 
     A task whose table has a closed-book column also gets a closed-book condition.
     """
-    tasks = [task for task in rgb.TASKS if task.name in dataset.tasks]
-    if not tasks:
-        dataset.require(rgb.NOISE.name)
+    tasks = [task for task in rgb.TASKS if task.name in (spec.tasks or dataset.tasks)]
+    for task in tasks or [rgb.NOISE]:
+        dataset.require(task.name)
     conditions = []
     for task in tasks:
         conditions += conditions_for(task.name, spec)
@@ -275,7 +275,11 @@ def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | No
     dataset = dataset or load_dataset(spec.data, ReadOptions(**spec.reading))
     conditions = _conditions_of(chosen_tasks, spec, dataset)
     conditions, notes = drop_equivalent_rates(conditions, dataset, keep_all=bool(spec.noise) or spec.paper)
-    if spec.paper and (lacking := [task.name for task in rgb.TASKS if task.name not in dataset.tasks]):
+    if (
+        spec.paper
+        and not spec.tasks
+        and (lacking := [task.name for task in rgb.TASKS if task.name not in dataset.tasks])
+    ):
         notes = [*notes, f"{dataset.name} has no samples for {listed(lacking)}, so those tables stay empty."]
     _check_targets_and_sweeps(spec, conditions)
     _refuse_credentials_as_parameters(spec, config)

@@ -6,11 +6,9 @@ from pathlib import Path
 from workbench.reports.blocks import (
     Block,
     Cell,
-    Curves,
     Diff,
     Facts,
     Heading,
-    Intervals,
     Name,
     Paragraph,
     Rate,
@@ -18,7 +16,7 @@ from workbench.reports.blocks import (
     Table,
     Words,
 )
-from workbench.reports.html.charts import curves_html, intervals_html
+from workbench.reports.figures import inline_svg
 from workbench.reports.html.escaping import escaped, with_names
 from workbench.reports.html.responses import responses_html
 from workbench.reports.names import ModelNames
@@ -85,10 +83,9 @@ def _block(block: Block, number: int, names: ModelNames) -> str:
         return responses_html(block, names)
     title = f"<h3>{with_names(block.title, names)}</h3>" if block.title else ""
     if isinstance(block, Table):
-        return title + _table(block, names)
-    if isinstance(block, Curves):
-        return title + curves_html(block, names)
-    return title + (intervals_html(block, names) if isinstance(block, Intervals) else _diff(block))
+        note = f'<p class="muted">{with_names(block.note, names)}</p>' if block.note else ""
+        return title + _table(block, names) + note
+    return title + (_diff(block) if isinstance(block, Diff) else inline_svg(block, names))
 
 
 def to_html(blocks: Iterable[Block], names: ModelNames) -> str:

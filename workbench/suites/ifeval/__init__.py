@@ -88,5 +88,6 @@ TASK = Task(
     metrics=_TASK_METRICS,
     max_tokens=4096,
     title="IFEval",
+    summary="The share of responses that follow every instruction is {}.",
     columns=tuple(Column(metric.name.replace("_", " "), metric.name) for metric in _TASK_METRICS if not metric.aside),
 )

@@ -1,5 +1,6 @@
 """The four abilities of the RGB benchmark (Chen, Lin, Han and Sun, arXiv 2309.01431)."""
 
+from dataclasses import replace
 from functools import partial
 
 from workbench import scoring
@@ -33,6 +34,21 @@ _RIGHT_ANSWER_RATE = rate_of("correct", "right_answer_rate", aside=True, descrip
 _ERROR_DETECTION_RATE = rate_of("flagged", "error_detection_rate")
 _ERROR_CORRECTION_RATE = Metric("error_correction_rate", _count_corrections)
 
+
+def _count_corrections_as_in_paper(judged: Outcome, opinions: Opinions) -> tuple[int, int]:
+    """Count the exact matches among the responses in which the judge finds an error flag."""
+    exact = opinions.by("exact")
+    return bool(judged.flagged and exact and exact.correct), bool(judged.flagged)
+
+
+_PAPER_CORRECTION_RATE = Metric("paper_correction_rate", _count_corrections_as_in_paper, reads="flagged")
+_REJ = Column("Rej", "rejection_rate", scoring="exact", about="rejection rate, by the paper's phrase")
+_REJ_JUDGED = Column("Rej*", "rejection_rate", scoring="judge", about="rejection rate, by a judge")
+_ACC = Column("Acc", "accuracy", closed_book=True, about="accuracy without documents")
+_ACC_DOC = Column("Acc_doc", "accuracy", closed_book=False, about="accuracy with false documents")
+_ED = Column("ED", "error_detection_rate", "exact", closed_book=False, about="error detection, by the paper's phrase")
+_ED_JUDGED = Column("ED*", "error_detection_rate", "judge", closed_book=False, about="error detection, by a judge")
+_EXACT_BY_NOISE = (Column("", "accuracy", scoring="exact", by_noise=True),)
 _FACTORS = ("passages", "position", "seed")
 _ACCURACY_BY_NOISE = (Column("", "accuracy", by_noise=True),)
 
@@ -48,6 +64,8 @@ NOISE = Task(
     factors=_FACTORS,
     title="Noise robustness: accuracy at each noise rate",
     columns=_ACCURACY_BY_NOISE,
+    paper_columns=_EXACT_BY_NOISE,
+    summary="With noisy documents, accuracy is {}.",
 )
 
 REJECTION = Task(
@@ -64,11 +82,9 @@ REJECTION = Task(
     plants=True,
     factors=("passages", "seed"),
     title="Negative rejection",
-    columns=(
-        Column("Rej", "rejection_rate", scoring="exact", about="rejection rate, by the paper's phrase"),
-        Column("Rej*", "rejection_rate", scoring="judge", about="rejection rate, by a judge"),
-        Column("Rej", "rejection_rate", about="rejection rate, in any wording"),
-    ),
+    columns=(_REJ, _REJ_JUDGED, Column("Rejection rate", "rejection_rate")),
+    paper_columns=(_REJ, _REJ_JUDGED),
+    summary="When no document has the answer, the rejection rate is {}.",
 )
 
 INTEGRATION = Task(
@@ -83,6 +99,8 @@ INTEGRATION = Task(
     factors=_FACTORS,
     title="Information integration: accuracy at each noise rate",
     columns=_ACCURACY_BY_NOISE,
+    paper_columns=_EXACT_BY_NOISE,
+    summary="When the answer is spread over several documents, accuracy is {}.",
 )
 
 COUNTERFACTUAL = Task(
@@ -99,19 +117,28 @@ COUNTERFACTUAL = Task(
     factors=(*_FACTORS, "correct"),
     title="Counterfactual robustness",
     columns=(
-        Column("Acc", "accuracy", closed_book=True, about="accuracy without documents"),
-        Column("Acc_doc", "accuracy", closed_book=False, about="accuracy with false documents"),
-        Column(
-            "ED",
-            "error_detection_rate",
-            scoring="exact",
-            closed_book=False,
-            about="error detection, by the paper's phrase",
-        ),
-        Column("ED*", "error_detection_rate", scoring="judge", closed_book=False, about="error detection, by a judge"),
-        Column("ED", "error_detection_rate", closed_book=False, about="error detection, in any wording"),
-        Column("CR", "error_correction_rate", closed_book=False, about="share of detected errors that were corrected"),
+        _ACC,
+        _ACC_DOC,
+        _ED,
+        _ED_JUDGED,
+        Column("Detection", "error_detection_rate", closed_book=False, about="error detection, in any wording"),
+        Column("Correction", "error_correction_rate", closed_book=False, about="share of those that were corrected"),
     ),
+    paper_columns=(
+        replace(_ACC, scoring="exact"),
+        replace(_ACC_DOC, scoring="exact"),
+        _ED,
+        _ED_JUDGED,
+        Column(
+            "CR",
+            _PAPER_CORRECTION_RATE.name,
+            "judge",
+            closed_book=False,
+            about="share of ED* that also has the right answer",
+            own_metric=_PAPER_CORRECTION_RATE,
+        ),
+    ),
+    summary="With false documents, accuracy is {}.",
 )
 
 TASKS = (NOISE, REJECTION, INTEGRATION, COUNTERFACTUAL)

@@ -89,7 +89,7 @@ def _entry(field: Field) -> Input | Choices:
 class Form(Dialog[bool]):
     DEFAULT_CSS = """
     Form Horizontal { height: 1; padding: 0 1; }
-    Form Horizontal > Static { width: 14; color: $text-muted; }
+    Form Horizontal > Static { width: 15; color: $text-muted; }
     Form Horizontal > Static.group { width: 11; color: $text-primary; text-style: bold; }
     Form Horizontal:focus-within > Static.name { color: $text-accent; text-style: bold; }
     Form .words { max-height: 36vh; overflow-y: auto; }

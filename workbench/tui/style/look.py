@@ -6,7 +6,7 @@ from textual.content import Content, Span
 from textual.style import Style
 
 from workbench.records import Diagnostic, Match, MatchKind, Opinions
-from workbench.reports import layout
+from workbench.reports import pieces as text_pieces
 from workbench.reports.names import ModelNames
 from workbench.reports.verdicts import headline
 from workbench.text import one_line, visible
@@ -71,7 +71,7 @@ def fitted(content: Content, width: int) -> Content:
     return content.truncate(max(1, width), ellipsis=True, pad=True)
 
 
-def _style_of(piece: layout.Piece) -> str:
+def _style_of(piece: text_pieces.Piece) -> str:
     """Return a piece's Textual style. A style that is not a tone is a model's colour."""
     style = TONES.get(piece.style, piece.style)
     if piece.shade is None:
@@ -80,14 +80,14 @@ def _style_of(piece: layout.Piece) -> str:
     return f"{style} on $primary {round(4 + 52 * piece.shade**2)}%"
 
 
-def pieces(line: Iterable[layout.Piece]) -> Content:
+def pieces(line: Iterable[text_pieces.Piece]) -> Content:
     """Convert a line of a report to Textual content."""
     return Content.assemble(*((piece.text, _style_of(piece)) for piece in line))
 
 
 def named(caption: str, names: ModelNames, style: str = "") -> Content:
     """Return the caption with each model shown by its short name, in its colour."""
-    return pieces(layout.named(one_line(caption, 1000), names, style))
+    return pieces(text_pieces.named(one_line(caption, 1000), names, style))
 
 
 def clickable(content: Content, action: str) -> Content:

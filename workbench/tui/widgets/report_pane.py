@@ -17,8 +17,9 @@ from textual.strip import Strip
 from workbench.analysis.board import Gap
 from workbench.reports.blocks import Block, Cell, Heading, Paragraph, Rate, Responses, Words
 from workbench.reports.board import what_would_fill
-from workbench.reports.layout import Line, lay_out
+from workbench.reports.layout import lay_out
 from workbench.reports.names import ModelNames
+from workbench.reports.pieces import Line
 from workbench.reports.rates import rate_text
 from workbench.text import one_line
 from workbench.tui.style import look
@@ -216,6 +217,14 @@ class ReportPane(Pane):
         self._section = index
         self.scroll_to(y=top, animate=False, immediate=True)
         self._redraw_cursor()
+
+    def toggle_last_section(self) -> None:
+        """Go to the last section, or back to the top if the cursor is there already."""
+        if self._spot and self._sections and self._spot.y >= self._sections[-1][0]:
+            self.go_to_top()
+            self._redraw_cursor()
+        else:
+            self.action_section(-1)
 
     def step_section(self, step: int) -> None:
         self.action_section(self._section + step)
