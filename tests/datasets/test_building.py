@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import workbench
@@ -127,7 +129,11 @@ def test_a_false_answer_is_of_the_same_kind_and_changes_no_other_fact():
         return with_false_documents(Sample("1", "What?", ((answer,),), positive=(text,), negative=noise), {})
 
     assert false("Monday", "It opens on Monday.").fake_answer[0][0].endswith("day")
-    assert not false("Tallinn", "It is made in Tallinn.").positive_wrong
+    assert re.fullmatch(
+        r"It is made in (?!Tallinn)[A-Z][a-z]+\.", false("Tallinn", "It is made in Tallinn.").positive_wrong[0]
+    )
+    assert false("Bergen University", "The university is Bergen University.").fake_answer[0][0].endswith(" University")
+    assert not false("copper", "It is made of copper.").positive_wrong
     assert "09:30" in false("30", "Return it within 30 days, from 09:30.").positive_wrong[0]
 
 
@@ -151,3 +157,37 @@ def test_a_passage_that_only_shares_a_few_words_with_a_sentence_answer_is_not_go
     corpus = Corpus([Passage(text, "a.md", f"a.md#{n}") for n, text in enumerate(texts)])
     answer = "They go back to the original card within ten days, once the office has agreed."
     assert corpus.with_documents(Sample("1", "How are refunds paid?", ((answer,),))).positive == (texts[0],)
+
+
+@pytest.mark.parametrize(
+    ("question", "reference", "text", "changed", "kept"),
+    [
+        (
+            "How long may I return shoes?",
+            "Shoes can be returned within 30 days of their delivery.",
+            "Since 2019 we take shoes back. They can be returned within 30 days of delivery.",
+            "30",
+            "2019",
+        ),
+        (
+            "When did the bridge open?",
+            "The bridge, which has 4 lanes, opened to traffic on 12 March 1932.",
+            "The bridge has 4 lanes. It opened to traffic on 12 March 1932.",
+            "March",
+            "4 lanes",
+        ),
+        (
+            "Who approves refunds in 2031?",
+            "In 2031 all large refunds are approved by Mara Ito in person.",
+            "For 2031, Mara Ito approves all large refunds.",
+            "Ito",
+            "2031",
+        ),
+    ],
+)
+def test_a_reference_in_sentences_gets_a_false_answer(question, reference, text, changed, kept):
+    swapped = with_false_documents(Sample("1", question, ((reference,),), positive=(text,)), {})
+    (false,) = swapped.positive_wrong
+    assert changed not in false and kept in false and swapped.fake_answer[0][0] in false
+    assert workbench.score(false, swapped).took_false
+    assert not workbench.score(reference, swapped).took_false

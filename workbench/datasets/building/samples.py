@@ -1,16 +1,14 @@
 """Building the samples of a dataset: each question with its passages, and its false documents."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from workbench.datasets.building.corpus import Corpus
-from workbench.datasets.building.falsifying import AnswerKind, answer_kind, falsify
-from workbench.datasets.reading.samples.row import is_extractive
 from workbench.records import Sample
 from workbench.steps import OnStep
+from workbench.suites.false_answers import SimilarAnswers, answers_by_kind, false_version
 
 
 def is_plain_case(sample: Sample) -> bool:
@@ -18,35 +16,18 @@ def is_plain_case(sample: Sample) -> bool:
     return not (sample.positive or sample.groups or sample.unanswerable)
 
 
-def _can_be_falsified(sample: Sample) -> bool:
-    return len(sample.answer) == 1 and is_extractive(sample.answer) and bool(sample.positive)
-
-
-def answers_by_kind(samples: Sequence[Sample]) -> dict[AnswerKind, list[str]]:
-    """Group the samples' answers by kind. An answer can be the false answer of another sample in its group."""
-    answers: dict[AnswerKind, list[str]] = defaultdict(list)
-    for sample in filter(_can_be_falsified, samples):
-        answers[answer_kind(sample)].append(sample.answer[0][0])
-    return answers
-
-
-def with_false_documents(sample: Sample, answers: dict[AnswerKind, list[str]]) -> Sample:
-    """Return the sample with a false answer and false documents, if possible.
-
-    `answers` is the result of `answers_by_kind`.
-    """
-    if not _can_be_falsified(sample):
-        return sample
-    false_answer, false_texts = falsify(sample, answers.get(answer_kind(sample), ()))
-    if not false_texts:
+def with_false_documents(sample: Sample, answers: SimilarAnswers) -> Sample:
+    """Return the sample with a false answer and false documents, if possible."""
+    false = false_version(sample, answers)
+    if false is None:
         return sample
     # In RGB's format, the nth false document is a version of the nth relevant one.
-    positive = tuple(sorted(sample.positive, key=lambda text: text not in false_texts))
+    positive = tuple(sorted(sample.positive, key=lambda text: text not in false.texts))
     return replace(
         sample,
         positive=positive,
-        positive_wrong=tuple(false_texts.values()),
-        fake_answer=((false_answer,),),
+        positive_wrong=tuple(false.texts.values()),
+        fake_answer=((false.answer,),),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from workbench.datasets.building.corpus import Corpus
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.building.samples import answers_by_kind, as_record, is_plain_case, with_false_documents
+from workbench.datasets.building.samples import as_record, is_plain_case, with_false_documents
 from workbench.datasets.building.sources import FileNames, names_a_source
 from workbench.datasets.loading import (
     Dataset,
@@ -25,6 +25,7 @@ from workbench.datasets.loading import (
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.records import Sample
+from workbench.suites.false_answers import answers_by_kind
 from workbench.text import json_line
 
 KEPT = "kept"

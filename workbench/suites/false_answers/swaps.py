@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ from workbench.scoring.matching.dates import find_dates
 from workbench.scoring.matching.finding import contains_parts, gives_away
 from workbench.scoring.matching.normalise import Folded, fold
 from workbench.scoring.matching.numbers import tokenise
+from workbench.suites.false_answers.invented import invented_names
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = (
@@ -176,6 +178,18 @@ def _rotated(names: Sequence[str], seed: int) -> list[str]:
     return [names[(seed + offset) % len(names)] for offset in range(min(len(names), 20))]
 
 
+def ring_position(text: str) -> int:
+    return zlib.crc32(text.encode("utf-8", "replace"))
+
+
+def _next_in_ring(names: Sequence[str], seed: int) -> list[str]:
+    """Return the names that follow the seed in a list that is sorted by `ring_position`.
+
+    A row that is added to a dataset therefore changes the false answers of only a few other rows.
+    """
+    return _rotated(names, bisect(names, seed, key=ring_position))
+
+
 def _name_swaps(sample: Sample, candidates: Sequence[str]) -> Iterator[Swap]:
     """Yield swaps for the first six candidates, preferring those that have as many words as the answer."""
     answer = sample.answer[0][0]
@@ -191,14 +205,15 @@ def _candidate_swaps(sample: Sample, similar_answers: Sequence[str]) -> Iterator
     answer = sample.answer[0][0]
     kind = answer_kind(sample)
     category = kind.category
-    seed = zlib.crc32(sample.question.encode())
+    seed = ring_position(sample.question)
     if category == "weekday":
         yield from _name_swaps(sample, _rotated(_WEEKDAYS, seed))
     elif category == "month":
         yield from _name_swaps(sample, _rotated(_MONTHS, seed))
     elif category == "name":
         if kind.asked_for:
-            yield from _name_swaps(sample, _rotated(similar_answers, seed) + _names_in_noise(sample, kind))
+            yield from _name_swaps(sample, _next_in_ring(similar_answers, seed) + _names_in_noise(sample, kind))
+        yield from map(_constant_swap, invented_names(sample, kind.spelling, kind.asked_for, seed))
     else:
         month = next(find_dates(fold(answer))).month if category == "date" else 0
         for offset in range(3):
@@ -258,7 +273,8 @@ def _is_wholly_false(text: str, false_answer: str, true_answer: Answer) -> bool:
 def falsify(sample: Sample, similar_answers: Sequence[str]) -> tuple[str, dict[str, str]]:
     """Choose a false answer, and return it with the false version of each relevant text that can have one.
 
-    `similar_answers` are the dataset's answers of the same kind. Both results are empty if no swap works.
+    `similar_answers` are the dataset's answers of the same kind, sorted by `ring_position`.
+    Both results are empty if no swap works.
     """
     for swap in _candidate_swaps(sample, similar_answers):
         false_answer = swap(sample.answer[0][0])
