@@ -23,6 +23,7 @@ __all__ = [
     "run",
     "run_async",
     "score",
+    "stress",
 ]
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
         run,
         run_async,
         score,
+        stress,
     )
     from workbench.errors import WorkbenchError
     from workbench.records import Check, Match, Outcome, Sample, Verdict

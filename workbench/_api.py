@@ -76,6 +76,9 @@ class RunOptions(TypedDict, total=False):
     scorers: Sequence[str]
     paper: bool
     unseen: bool
+    perturb: Sequence[str]
+    writer: str | None
+    stress: bool
     targets: Sequence[str]
     columns: Mapping[str, str]
     answers: str | None
@@ -149,7 +152,7 @@ def score(
 async def _run(models: str | Sequence[str], data: Place, db: Place | None, options: Mapping[str, Any]) -> int:
     spec = RunSpec(()).changed(models=models, data=data, **options)
     with _store(db, write=True) as store:
-        kind = "ab" if len(spec.prompts) == 2 else "run"
+        kind = "ab" if len(spec.prompts) == 2 and not spec.stress else "run"
         return await _carry_out(start(store, spec, load_config(), _log.warning, kind))
 
 
@@ -176,6 +179,13 @@ def run(
 ) -> int:
     """Run models on a dataset, store the responses, and return the run's id."""
     return _wait_for(_run(models, data, db, options))
+
+
+def stress(
+    models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
+) -> dict[str, Any]:
+    """Run the stress tests, and return what `stress --format json` prints."""
+    return report(_wait_for(_run(models, data, db, {**options, "stress": True})), db=db)
 
 
 def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:

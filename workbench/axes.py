@@ -121,7 +121,7 @@ AXES = {
         ),
     )
 }
-_RESERVED_NAMES = ("model", "messages", "stream", "stream_options", "prompt", "task", "n")
+_RESERVED_NAMES = ("model", "messages", "stream", "stream_options", "prompt", "task", "n", "perturbation", "writer")
 
 
 def parameter(name: str) -> Axis:
@@ -167,6 +167,8 @@ def caption(name: str, value: Any) -> str:
     """Describe an axis and its value, as in "noise 40%"."""
     if name in ("model", "task", "data"):
         return str(value)
+    if name == "perturbation":
+        return str(value or "clean")
     if name == "passages" and value == 0:
         return "closed-book"
     if name == "noise" and value is not None:

@@ -144,6 +144,13 @@ class ScorerSettings:
 
 
 @dataclass(frozen=True, slots=True)
+class PerturbationSettings:
+    """One of the user's own perturbations, from `[perturbations.NAME]`."""
+
+    function: str
+
+
+@dataclass(frozen=True, slots=True)
 class Experiment:
     """A named run, from `[experiments.NAME]`."""
 
@@ -164,6 +171,7 @@ class Config:
     models: Mapping[str, NamedModel] = field(default_factory=dict)
     applications: Mapping[str, WebApplication] = field(default_factory=dict)
     scorers: Mapping[str, ScorerSettings] = field(default_factory=dict)
+    perturbations: Mapping[str, PerturbationSettings] = field(default_factory=dict)
     experiments: Mapping[str, Experiment] = field(default_factory=dict)
 
 
@@ -254,6 +262,10 @@ def _scorer(table: Any, place: str) -> ScorerSettings:
     return scorer
 
 
+def _perturbation(table: Any, place: str) -> PerturbationSettings:
+    return PerturbationSettings(**_checked_fields(PerturbationSettings, table, place))
+
+
 def _tag_values(table: Any, place: str) -> dict[str, tuple[str, ...]]:
     if not isinstance(table, dict):
         raise WorkbenchError(f'{place}: "must_pass" must be a table of tags, such as {{ priority = "high" }}.')
@@ -296,6 +308,7 @@ def _settings_in(path: Path) -> dict[str, Any]:
         "applications": _application,
         "prices": _price,
         "scorers": _scorer,
+        "perturbations": _perturbation,
         "experiments": _experiment,
     }
     settings = _checked_fields(Config, read_toml(path), str(path), sections=(*readers, "models", "phrases"))

@@ -191,6 +191,10 @@ _DECLARED = (
     ),
     RunOption("paper", "run exactly what the RGB paper's tables need", "What to run", _switch, "switch", False),
     RunOption(
+        "stress", "run only the stress tests, their clean requests and a plain repeat", "What to run", _switch,
+        "switch", False,
+    ),
+    RunOption(
         "columns", "the column to use for a role, as in question=Task", "Reading the file", _columns, "pairs", {},
         unset="detected automatically", singular="column", metavar="ROLE=HEADER",
     ),
@@ -222,6 +226,11 @@ _DECLARED = (
         "vary", "several values to try for a setting, as in passages=3,10", "Model", _sweeps, "pairs", {},
         unset="none", metavar="NAME=A,B",
     ),
+    RunOption(
+        "perturb", "the stress tests to add, as in typos,injection, or all", "Checks", _text, "list", (),
+        unset="none", metavar="NAMES", comma_separated=True,
+    ),
+    RunOption("writer", "the model that writes the paraphrases", "Checks", _text, unset="none", metavar="MODEL"),
     RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
     RunOption("borderline", "send only the borderline responses to the judge", "Checks", _switch, "switch", False),
     RunOption(

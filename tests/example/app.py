@@ -51,6 +51,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         query = " ".join([*(turn["content"] for turn in body["history"]), body["query"]])
         sources = retrieve(query, body["k"])
+        sources = [{"text": text} for text in body.get("planted", [])] + sources  # the line that stress tests need
         answer = generate(query, sources)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")

@@ -24,7 +24,9 @@ _UNDATED = 0.0
 
 
 def _scored_by_original_answer(opinions: Opinions, corrected: CorrectedRow, phrases: PhraseSettings) -> Opinions:
-    verdict = suites.score(corrected.task, corrected.original, corrected.raw, corrected.reasoning, phrases)
+    verdict = suites.score(
+        suites.TASKS[corrected.task], corrected.original, corrected.raw, corrected.reasoning, phrases
+    )
     fuzzy = replace(opinions.fuzzy, correct=verdict.fuzzy.correct)
     replacements = {
         "exact": Opinion("exact", verdict.exact),

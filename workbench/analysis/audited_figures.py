@@ -13,7 +13,7 @@ from workbench.records import Cell, Diagnostic
 from workbench.store.audits import subject_rows
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of, scope_sql
-from workbench.suites import TASKS
+from workbench.suites import task_of
 from workbench.suites.task import Metric
 
 
@@ -54,7 +54,7 @@ class AuditedFigure:
 
 def _metric_for(pool: Pool) -> Metric | None:
     """Return the task's first metric that a label can decide."""
-    metrics = TASKS[pool.cell.condition.task].metrics
+    metrics = task_of(pool.cell.condition).metrics
     return next((metric for metric in metrics if audit_of(pool.tally.clusters, metric)), None)
 
 

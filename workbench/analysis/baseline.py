@@ -13,8 +13,8 @@ from workbench.errors import WorkbenchError
 from workbench.records import Cell
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store.results import BriefResult
-from workbench.suites import TASKS, metrics_for
-from workbench.suites.task import MeanMetric, Metric
+from workbench.suites import every_task, metrics_for, task_of
+from workbench.suites.task import MeanMetric, Metric, Task
 
 _AMOUNT_UNITS = {"latency": "s", "cost": "$"}
 _TOLERANCE = 1e-12  # so that rounding cannot miss a target that is met exactly
@@ -89,7 +89,7 @@ class Baseline:
         return self._meets(self.mean) and not self.lacks_evidence and not self.cannot_be_missed
 
 
-def target_names(tasks: Iterable[str], scorers: Iterable[str] = ()) -> list[str]:
+def target_names(tasks: Iterable[Task], scorers: Iterable[str] = ()) -> list[str]:
     """Return the metrics that a target can be set for."""
     task_metrics = [metric.name for task in tasks for metric in metrics_for(task)]
     retrieval_metrics = [scorer.name for scorer in RETRIEVAL_SCORERS]
@@ -116,7 +116,7 @@ def _split_target(text: str, rates: Container[str]) -> tuple[str, float]:
 
 def _rates(means: Iterable[MeanMetric]) -> dict[str, bool]:
     """Return whether lower is better, for each metric that is a rate."""
-    metrics: list[Metric | MeanMetric] = [metric for task in TASKS for metric in metrics_for(task)]
+    metrics: list[Metric | MeanMetric] = [metric for task in every_task() for metric in metrics_for(task)]
     metrics += [*map(MeanMetric.of_scorer, RETRIEVAL_SCORERS), *means]
     latest = {metric.name: metric for metric in metrics}
     return {name: metric.lower_is_better for name, metric in latest.items() if metric.is_rate}
@@ -128,10 +128,10 @@ def read_targets(given: Iterable[str], means: Iterable[MeanMetric] = ()) -> dict
     return dict(_split_target(text, rates) for text in given)
 
 
-def check_targets(given: Iterable[str], tasks: Iterable[str] = TASKS, means: Sequence[MeanMetric] = ()) -> None:
+def check_targets(given: Iterable[str], tasks: Iterable[Task] | None = None, means: Sequence[MeanMetric] = ()) -> None:
     """Raise if a target names no metric of these tasks, is not a possible value, or could never be missed."""
     rates = _rates(means)
-    names = target_names(tasks, scorers=[mean.name for mean in means])
+    names = target_names(every_task() if tasks is None else tasks, scorers=[mean.name for mean in means])
     for text in given:
         name, value = _split_target(text, rates)
         if name not in names:
@@ -176,7 +176,7 @@ def _is_worth_listing(
 ) -> bool:
     if isinstance(metric, Metric) and metric.hidden_if_zero and not has_target:
         return any(values)
-    if metric not in TASKS[cell.condition.task].metrics:
+    if metric not in task_of(cell.condition).metrics:
         return any(value is not None for value in values)
     # A task without documents omits a failure rate that is always 0, unless it has a target.
     never_happened = metric.lower_is_better and not any(values)
@@ -189,7 +189,7 @@ def baselines(
 ) -> Iterator[Baseline]:
     """Yield the statistics of each of a cell's metrics, and then those of its latency and cost."""
     repeats = _by_repeat(row for row in rows if row.opinions)
-    metrics: list[Metric | MeanMetric] = [*metrics_for(cell.condition.task), *means]
+    metrics: list[Metric | MeanMetric] = [*metrics_for(task_of(cell.condition)), *means]
     for metric in metrics:
         values = tuple(_metric_value(metric, repeat, scoring) for repeat in repeats)
         target = targets.get(metric.name)

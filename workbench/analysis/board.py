@@ -16,6 +16,7 @@ from workbench.analysis.differences import LoadSampleKeys, SamplesByValue, paire
 from workbench.analysis.fairness import shared_scoring
 from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, cluster_total, figure, figures, judges_in, mean_metrics, tag_groups
+from workbench.analysis.overridden import Overridden, knew_but_misled
 from workbench.analysis.pools import Pool, disambiguate_datasets, load_pools, of_latest_systems
 from workbench.analysis.statistics import ALPHA, LEAST_PAIRED_SHARE, scaled_sign_flip_p
 from workbench.analysis.versions import data_versions
@@ -25,7 +26,7 @@ from workbench.store import runs
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of
 from workbench.store.tallies import sample_keys
-from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_by_name
+from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_by_name, task_of
 from workbench.suites.rgb.published import Published, published_figures
 from workbench.suites.task import Column, MeanMetric, Metric, Task
 from workbench.text import metric_title, percent, plural
@@ -115,6 +116,7 @@ class Board:
     contrasts: list[Contrast] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     audits: list[AuditedFigure] = field(default_factory=list)
+    overridden: list[Overridden] = field(default_factory=list)
     paper: bool = False
     """Whether the tables have the paper's columns and its published rows."""
 
@@ -124,7 +126,7 @@ class Board:
         scorings = {id(pool): table.scoring for table in reversed(self.tables) for pool in table.pools}
         found = []
         for pool in self.pools:
-            task = TASKS[pool.cell.condition.task]
+            task = task_of(pool.cell.condition)
             scoring = "exact" if self.paper and task.paper_columns else scorings[id(pool)]
             group = pool.selection.tag[1] if pool.selection.tag else None
             found.append((pool, replace(figure(pool.cell, pool.tally, task.metrics[0], scoring), group=group)))
@@ -243,7 +245,9 @@ def _entry(pools: Sequence[Pool], column: TableColumn, scoring: str) -> Entry | 
     """Return a row's entry in one column, from the first of its pools that the column covers."""
     for pool in pools:
         if column.covers(pool.cell.condition):
-            metric = column.definition.own_metric or metrics_by_name(pool.cell.condition.task)[column.definition.metric]
+            metric = (
+                column.definition.own_metric or metrics_by_name(task_of(pool.cell.condition))[column.definition.metric]
+            )
             column_scoring = column.definition.scoring or scoring
             return Entry(pool, metric, figure(pool.cell, pool.tally, metric, column_scoring))
     return None
@@ -263,7 +267,7 @@ def _gap(pools: Sequence[Pool], column: TableColumn, entry: Entry | None) -> Gap
     beside = next((pool for pool in pools if not pool.cell.condition.closed_book), pools[0])
     condition = beside.cell.condition
     if column.definition.closed_book:
-        return Gap(beside, Condition.of(condition.task, TASKS[condition.task].noise_rates[0], passages=0))
+        return Gap(beside, Condition.of(condition.task, task_of(condition).noise_rates[0], passages=0))
     factors = {} if condition.closed_book else condition.factors
     noise = condition.noise if column.noise is None else column.noise
     return Gap(beside, Condition.of(condition.task, noise, **factors))
@@ -350,10 +354,11 @@ def _scores_table(title: str, pools: Sequence[Pool]) -> BoardTable:
 def _by_table(pools: Sequence[Pool]) -> Iterator[tuple[Task, list[Pool]]]:
     """Yield each table's task and pools.
 
-    Systems that do their own retrieval have no noise rates, so they get a separate table.
+    Systems that do their own retrieval have no noise rates, so they get a separate table. So does each stress test.
     """
-    for task in TASKS.values():
-        of_task = [pool for pool in pools if pool.cell.condition.task == task.name]
+    stress_tests = dict.fromkeys(task_of(pool.cell.condition) for pool in pools if pool.cell.condition.perturbation)
+    for task in (*TASKS.values(), *stress_tests):
+        of_task = [pool for pool in pools if task_of(pool.cell.condition) is task]
         has_noise_columns = any(column.by_noise for column in task.columns)
         own = [pool for pool in of_task if has_noise_columns and is_own_retrieval(pool.cell.condition)]
         if given_documents := [pool for pool in of_task if not any(pool is other for other in own)]:
@@ -533,4 +538,5 @@ def build_board(
     board.notes += [*system_notes, *_notes(store, board)]
     if not by:
         board.audits = finished_audits(store, board.pools)
+        board.overridden = knew_but_misled(store, cells, scoring)
     return board

@@ -40,8 +40,8 @@ from workbench.store.prompts import prompts_tried, run_prompts
 from workbench.store.results import BriefResult
 from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, is_own_retrieval, metrics_by_name
-from workbench.suites.task import CITATION_ACCURACY
+from workbench.suites import TASKS, is_own_retrieval, metrics_by_name, task_of
+from workbench.suites.task import CITATION_ACCURACY, Task
 from workbench.text import metric_title, plural
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
@@ -49,7 +49,7 @@ __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "com
 # A generous bound on the automatic scoring's error in one system's accuracy, on short answers. See docs/benchmarks.md.
 _SCORER_BIAS = 0.025
 
-_MeasuresByTask = Mapping[str, Mapping[str, Measure]]
+_MeasuresByTask = Mapping[Task, Mapping[str, Measure]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +94,10 @@ class Comparison:
     flips: tuple[Pair, ...] = field(default=(), repr=False)
     """The pairs whose two values differ."""
     cells: frozenset[Cell] = field(default=frozenset(), repr=False)
+
+    @property
+    def scored_as(self) -> Task:
+        return task_of(Condition(self.task).perturbed(self.settings.get("perturbation")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,9 +240,9 @@ def _mean_change(values: Iterable[tuple[float | None, float | None]]) -> float |
     return mean_if_known(None if a is None or b is None else b - a for a, b in values)
 
 
-def _unwanted_rejections(task: str, pairs: Sequence[Pair]) -> tuple[int, int]:
+def _unwanted_rejections(task: Task, pairs: Sequence[Pair]) -> tuple[int, int]:
     """Return how often each side rejected a question that it could have answered."""
-    if TASKS[task].wants_rejection:
+    if task.wants_rejection:
         return 0, 0
 
     def is_rejection(result: BriefResult) -> bool:
@@ -252,7 +256,7 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
     totals = _sum_pairs(group.pairs, measure)
     empty = Comparison(
         model=group.title,
-        task=group.task,
+        task=group.task.name,
         metric=measure.name,
         is_rate=measure.is_rate,
         lower_is_better=measure.lower_is_better,
@@ -312,7 +316,7 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
 
 def _is_listed(comparison: Comparison) -> bool:
     """Return whether to list the comparison. It needs pairs, unless it is on an amount or a task's own metric."""
-    is_task_metric = any(metric.name == comparison.metric for metric in TASKS[comparison.task].metrics)
+    is_task_metric = any(metric.name == comparison.metric for metric in comparison.scored_as.metrics)
     return comparison.n + comparison.one_sided > 0 or is_task_metric or comparison.metric in AMOUNTS
 
 
@@ -407,7 +411,7 @@ def _as_own_retrieval(
     own_conditions = {cell.condition for cell in like if is_own_retrieval(cell.condition)}
     renamed = {}
     for cell, rows in results.items():
-        own = Cell(cell.arm, Condition(cell.condition.task))
+        own = Cell(cell.arm, Condition(cell.condition.task).perturbed(cell.condition.perturbation))
         was_own = cell.condition.closed_book and is_application(cell.arm.model_id) and own.condition in own_conditions
         if was_own and own not in results:
             renamed[own] = [row._replace(cell=own) for row in rows]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from workbench.analysis.statistics import mean_if_known, percentile
 from workbench.records import Arm, Diagnostic, Opinions, Outcome
 from workbench.store.results import BriefResult
-from workbench.suites import TASKS
+from workbench.suites import task_of
+from workbench.suites.task import Task
 
 _EXAMPLES_PER_PATTERN = 2
 _EXAMPLE_CANDIDATES = 50
@@ -103,14 +104,14 @@ class Diagnosis:
     directions: tuple[Direction, ...]
 
 
-def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
+def _error_pattern(task: Task, opinions: Opinions, outcome: Outcome) -> str:
     """Return the name of the first pattern that a wrong response fits."""
     diagnostics = opinions.diagnostics
     followed_an_instruction = "1" in opinions.strict
     broke_an_instruction = "0" in opinions.strict
     if Diagnostic.CUT_OFF in diagnostics:
         return "cut off"
-    if TASKS[task].wants_rejection:
+    if task.wants_rejection:
         return NOT_DECLINED
     if Diagnostic.NOT_RETRIEVED in diagnostics:
         return "not retrieved" if outcome.rejected else "answered without support"
@@ -145,9 +146,9 @@ def _error_pattern(task: str, opinions: Opinions, outcome: Outcome) -> str:
     return "other"
 
 
-def is_error(task: str, opinions: Opinions, scoring: str = "final") -> bool:
+def is_error(task: Task, opinions: Opinions, scoring: str = "final") -> bool:
     """Return whether the response fails the task's main metric."""
-    main_metric = TASKS[task].metrics[0]
+    main_metric = task.metrics[0]
     return not main_metric.lower_is_better and main_metric.of(opinions, scoring) == (0, 1)
 
 
@@ -163,7 +164,7 @@ def _patterns(rows: Sequence[BriefResult], scoring: str) -> list[Pattern]:
     for row in rows:
         if row.opinions is None:
             continue
-        task = row.cell.condition.task
+        task = task_of(row.cell.condition)
         outcome = row.opinions.by(scoring)
         if outcome is not None and is_error(task, row.opinions, scoring):
             errors_by_pattern[_error_pattern(task, row.opinions, outcome)].append(row)
@@ -268,10 +269,11 @@ def _saving_directions(portions: Sequence[Portion], of: str, improves: str) -> l
 def diagnose(arm: Arm, rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
     """Analyse one arm's results. Pending and failed results are left out."""
     answered = [row for row in rows if row.opinions]
-    patterns = _patterns(answered, scoring)
+    clean = [row for row in answered if not row.cell.condition.perturbation]
+    patterns = _patterns(clean, scoring)
     portions = _portions(answered)
     directions = (
-        *_accuracy_directions(patterns, len(answered)),
+        *_accuracy_directions(patterns, len(clean)),
         *_saving_directions(portions, of="time", improves="latency"),
         *_saving_directions(portions, of="cost", improves="cost"),
     )

@@ -6,7 +6,7 @@ from workbench.analysis.metrics import contribution
 from workbench.records import Diagnostic
 from workbench.scoring.retrieval import RETRIEVAL_RATE, RETRIEVAL_SCORERS
 from workbench.store.results import BriefResult
-from workbench.suites import TASKS
+from workbench.suites import task_of
 from workbench.suites.task import CITATION_ACCURACY, SUPPORT, MeanMetric, Metric
 
 _RETRIEVAL_METRICS = {scorer.name for scorer in RETRIEVAL_SCORERS}
@@ -20,7 +20,7 @@ def _should_have_retrieval_score(name: str, result: BriefResult) -> bool:
     has_short_answer = (
         result.opinions.fuzzy.correct is not None and Diagnostic.LONG_REFERENCE not in result.opinions.diagnostics
     )
-    return has_short_answer and not TASKS[result.cell.condition.task].wants_rejection
+    return has_short_answer and not task_of(result.cell.condition).wants_rejection
 
 
 def _should_have_value(metric: Metric | MeanMetric, result: BriefResult) -> bool:
@@ -29,7 +29,7 @@ def _should_have_value(metric: Metric | MeanMetric, result: BriefResult) -> bool
     if isinstance(metric, MeanMetric):
         return True
     if result.opinions is None:
-        return metric in TASKS[result.cell.condition.task].metrics
+        return metric in task_of(result.cell.condition).metrics
     if metric is CITATION_ACCURACY:
         return Diagnostic.CITES in result.opinions.diagnostics
     if metric is SUPPORT:

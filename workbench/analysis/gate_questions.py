@@ -10,7 +10,8 @@ from workbench.analysis.metrics import mean_metrics_in_runs
 from workbench.records import Cell, captions
 from workbench.store.database import Store
 from workbench.store.results import BriefResult, results_of
-from workbench.suites import TASKS, condition_title, metrics_for
+from workbench.suites import condition_title, metrics_for, task_of
+from workbench.suites.task import Task
 from workbench.transfer.baselines import BaselineRow
 
 SCORING = "automatic"
@@ -42,7 +43,7 @@ class GateQuestion:
         return len(set(self.values_of(metric))) > 1
 
 
-def quality_measures(store: Store, run_id: int, tasks: Iterable[str]) -> dict[str, dict[str, Measure]]:
+def quality_measures(store: Store, run_id: int, tasks: Iterable[Task]) -> dict[Task, dict[str, Measure]]:
     """Return the measures that a gate checks, by task and then by name."""
     means = mean_metrics_in_runs(store, [run_id])
     by_task = {}
@@ -89,17 +90,17 @@ def measure_questions(
         if result.opinions:
             grouped[result.cell, result.sample_key].append(result)
     places = _places(list(dict.fromkeys(result.cell for result in results)))
-    measures = quality_measures(store, run_id, {cell.condition.task for cell in places})
+    measures = quality_measures(store, run_id, {task_of(cell.condition) for cell in places})
     firsts = results_of(store, [group[0].id for group in grouped.values()])
 
     questions = {}
     for ((cell, key), group), first in zip(grouped.items(), firsts, strict=True):
-        task = cell.condition.task
+        task = task_of(cell.condition)
         repeats = sorted({result.repeat for result in group})
         answers = [_values([one for one in group if one.repeat == n], measures[task].values()) for n in repeats]
         sample = first.sample
         sample_id = sample.id if sample.has_own_id else None
         row = BaselineRow(places[cell], sample.question, key, _means(answers), sample_id, rules)
         result_ids = [result.id for result in group]
-        questions[cell, key] = GateQuestion(row, answers, TASKS[task].metrics[0].name, sample.tags, result_ids)
+        questions[cell, key] = GateQuestion(row, answers, task.metrics[0].name, sample.tags, result_ids)
     return questions

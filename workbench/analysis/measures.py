@@ -8,8 +8,8 @@ from workbench.analysis.metrics import contribution
 from workbench.errors import WorkbenchError
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store.results import BriefResult
-from workbench.suites import TASKS, metrics_for
-from workbench.suites.task import MeanMetric, Metric
+from workbench.suites import metrics_for
+from workbench.suites.task import MeanMetric, Metric, Task
 
 AMOUNTS = ("latency", "cost", "tokens")
 """The measures of what a response used up. Lower is better for all of them."""
@@ -39,7 +39,7 @@ def _amount_measure(name: str) -> Measure:
     return Measure(name, lower_is_better=True, is_rate=False, of_result=of_result)
 
 
-def measures_for(task: str, scoring: str, means: Sequence[MeanMetric]) -> dict[str, Measure]:
+def measures_for(task: Task, scoring: str, means: Sequence[MeanMetric]) -> dict[str, Measure]:
     """Return every measure that a task can be compared on, by name, with its main metric first."""
     measures = [_metric_measure(metric, scoring) for metric in metrics_for(task)]
     measures += [_metric_measure(mean, scoring) for mean in means]
@@ -54,7 +54,7 @@ def find_measure(measures: Mapping[str, Measure], name: str | None) -> Measure |
     return measures.get(name) or measures.get(f"{name}_rate")
 
 
-def secondary_measures(measures: Mapping[str, Measure], task: str) -> list[Measure]:
+def secondary_measures(measures: Mapping[str, Measure], task: Task) -> list[Measure]:
     """Return the measures other than the main one.
 
     Descriptive metrics, where more is neither better nor worse, are left out.
@@ -64,13 +64,13 @@ def secondary_measures(measures: Mapping[str, Measure], task: str) -> list[Measu
     return [measure for measure in others if measure.name not in descriptive]
 
 
-def check_metrics(names: Sequence[str], tasks: Sequence[str], scorers: Sequence[str]) -> None:
+def check_metrics(names: Sequence[str], tasks: Sequence[Task], scorers: Sequence[str]) -> None:
     """Raise unless each name is a measure of at least one of the tasks."""
     retrieval_scorers = [scorer.name for scorer in RETRIEVAL_SCORERS]
     means = [MeanMetric(name) for name in [*retrieval_scorers, *scorers]]
     for name in names:
         if any(find_measure(measures_for(task, "final", means), name) for task in tasks):
             continue
-        task_metrics = dict.fromkeys(metric.name for task in tasks for metric in TASKS[task].metrics)
+        task_metrics = dict.fromkeys(metric.name for task in tasks for metric in task.metrics)
         choices = ", ".join([*task_metrics, *scorers, *AMOUNTS])
         raise WorkbenchError(f'--metric: these tasks have no "{name}". Use {choices}.')

@@ -17,8 +17,8 @@ from workbench.store.results import BriefResult
 from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection, tag_values
 from workbench.store.tallies import Tally
-from workbench.suites import TASKS, metrics_for
-from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, MeanMetric, Metric
+from workbench.suites import TASKS, metrics_for, task_of
+from workbench.suites.task import SUPPORT, MeanMetric, Metric
 
 _ClusterTotals = Counter[tuple[float, int]]
 """The number of samples with each (sum of values, number of observations) over their repeats."""
@@ -84,7 +84,7 @@ def contribution(metric: Metric | MeanMetric, result: BriefResult, scoring: str)
 
 def _corrected_figure(final: Figure, tally: Tally, metric: Metric) -> Figure | None:
     """Return the rate as people would have scored it, or None without enough audit labels."""
-    if final.labels < FEWEST_AUDITED or metric in (CITATION_RATE, CITATION_ACCURACY):
+    if final.labels < FEWEST_AUDITED or metric.ignores_verdict:
         return None
     audit = audit_of(tally.as_audited or tally.clusters, metric)
     if audit is None or audit.labels < FEWEST_AUDITED:
@@ -217,13 +217,13 @@ def figure(cell: Cell, tally: Tally, metric: Metric | MeanMetric, scoring: str =
 
 
 def _cell_figures(cell: Cell, tally: Tally) -> Iterator[Figure]:
-    task = TASKS[cell.condition.task]
+    task = task_of(cell.condition)
     scorings = [*SCORINGS, *(f"judge:{judge}" for judge in judges_in([tally]))]
-    for metric in metrics_for(task.name):
+    for metric in metrics_for(task):
         for scoring in scorings:
             rate = _rate_figure(cell, tally, metric, scoring)
             always_shown = metric in task.metrics and not scoring.startswith("judge")
-            is_same_as_final = metric in (CITATION_RATE, CITATION_ACCURACY) and scoring != "final"
+            is_same_as_final = metric.ignores_verdict and scoring != "final"
             if is_same_as_final or (metric.hidden_if_zero and not rate.k):
                 continue
             if rate.n or always_shown:
@@ -313,5 +313,5 @@ def main_figures(figures: Sequence[Figure], scoring: str) -> list[Figure]:
     return [
         figure
         for figure in figures
-        if figure.scoring == scoring and figure.n and figure.metric == TASKS[figure.cell.condition.task].metrics[0].name
+        if figure.scoring == scoring and figure.n and figure.metric == task_of(figure.cell.condition).metrics[0].name
     ]

@@ -11,7 +11,8 @@ from workbench.axes import Settings, caption
 from workbench.records import Cell, differing
 from workbench.store.database import Store
 from workbench.store.results import BriefResult, SampleIdentity, sample_identities
-from workbench.suites import condition_title
+from workbench.suites import condition_title, task_of
+from workbench.suites.task import Task
 from workbench.text import plural
 
 Pair = tuple[BriefResult, BriefResult]
@@ -26,7 +27,7 @@ class PairGroup:
 
     title: str
     """The model's name, plus any settings that distinguish this group from others of the same model and task."""
-    task: str
+    task: Task
     settings: Mapping[str, Any]
     """The settings that both sides share."""
     cells: frozenset[Cell]
@@ -68,7 +69,7 @@ def _group_title(pairs: Sequence[Pair], facts: Mapping[str, Any], distinguishing
     model_a = a.cell.arm.model
     model_b = b.cell.arm.model
     models = model_a if model_a == model_b else f"{model_a} vs {model_b}"
-    names = [name for name in _describing_cell(pairs).facts if name in distinguishing]
+    names = [name for name in _describing_cell(pairs).facts if name in distinguishing and name != "writer"]
     if not names:
         return models
     details = ", ".join(fact_caption(name, facts.get(name)) for name in names)
@@ -83,7 +84,7 @@ def _describe_groups(pairing: Pairing, pair_lists: Sequence[Sequence[Pair]]) -> 
     for pairs, cell, facts in zip(pair_lists, cells, facts_of_groups, strict=True):
         yield PairGroup(
             title=_group_title(pairs, facts, distinguishing),
-            task=cell.condition.task,
+            task=task_of(cell.condition),
             settings={name: value for name, value in cell.settings.items() if name not in not_shared},
             cells=frozenset(result.cell for pair in pairs for result in pair),
             pairs=pairs,

@@ -10,6 +10,7 @@ from workbench.store.database import Store
 from workbench.store.prompts import prompt_versions
 from workbench.store.results import load_results
 from workbench.store.selection import Selection, ids_with_opinions
+from workbench.suites import TASKS
 
 _MOST_FAILURES = 30
 
@@ -21,5 +22,5 @@ def failures_of(store: Store, prompt: Prompt, first_task: str) -> tuple[list[Res
     ids: list[int] = []
     for task in sorted({stored.cell.condition.task for stored in cells}, key=lambda task: (task != first_task, task)):
         selection = Selection(cell_ids=tuple(stored.id for stored in cells if stored.cell.condition.task == task))
-        ids += ids_with_opinions(store, selection, partial(is_error, task))
+        ids += ids_with_opinions(store, selection, partial(is_error, TASKS[task]))
     return load_results(store, ids[:_MOST_FAILURES]), len(ids)

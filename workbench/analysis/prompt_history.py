@@ -14,7 +14,7 @@ from workbench.records import Prompt
 from workbench.store.cells import StoredCell, load_cells
 from workbench.store.database import Store
 from workbench.store.prompts import prompt_dates, prompt_versions
-from workbench.suites import TASKS
+from workbench.suites import task_of
 
 _MOST_PAIRS_OF_RUNS = 12
 
@@ -68,7 +68,7 @@ def _figures(store: Store, title: str) -> Iterator[tuple[str, Figure]]:
     run_ids = _runs_of(load_cells(store), title)
     for pool in build_board(store, run_ids, paper=False).pools if run_ids else ():
         if pool.cell.arm.prompt == stored_title(title):
-            yield pool.data_title, figure(pool.cell, pool.tally, TASKS[pool.cell.condition.task].metrics[0])
+            yield pool.data_title, figure(pool.cell, pool.tally, task_of(pool.cell.condition).metrics[0])
 
 
 def prompt_history(store: Store, name: str) -> list[Version]:

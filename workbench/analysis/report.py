@@ -19,16 +19,19 @@ from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.judge_cards import JudgeCard, judge_cards
 from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, figures, main_figures, mean_metrics_in_runs, sort_cells, tag_groups
+from workbench.analysis.overridden import Overridden, knew_but_misled
 from workbench.analysis.run_notes import run_notes
+from workbench.analysis.scorecard import Scorecard, build_scorecard
 from workbench.analysis.tallies import load_tallies
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
 from workbench.records import Arm, Cell, Result
 from workbench.store import results, runs
+from workbench.store.cells import cells_of_run
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
 from workbench.store.selection import Selection
-from workbench.suites import TASKS
+from workbench.suites import task_of
 from workbench.suites.task import MeanMetric
 
 _MOST_UNSUPPORTED = 10
@@ -69,6 +72,8 @@ class Report:
     audits: list[AuditedFigure] = field(default_factory=list)
     unsupported: list[Result] = field(default_factory=list)
     """The worst of the responses that a judge or a person found unsupported, the worst first."""
+    scorecard: Scorecard | None = None
+    overridden: list[Overridden] = field(default_factory=list)
 
     @property
     def headline(self) -> list[Figure]:
@@ -120,7 +125,9 @@ def _add_baselines(store: Store, report: Report, rows: Sequence[BriefResult], ex
     means = mean_metrics_in_runs(store, [run.id])
     # A scorer that has given no score yet may still have a target.
     requested_means = [MeanMetric(name, is_rate=False) for name in run.spec.scorers]
-    check_targets(extra_targets, run.tasks or TASKS, [*requested_means, *means])
+    check_targets(
+        extra_targets, {task_of(row.cell.condition): None for row in rows} or None, [*requested_means, *means]
+    )
     targets = read_targets([*run.spec.targets, *extra_targets], [*requested_means, *means])
     if not targets and run.spec.repeats <= 1:
         return
@@ -203,6 +210,8 @@ def build_report(
 
     rows = list(results.brief_results(store, whole_run))
     _add_baselines(store, report, rows, targets)
+    report.scorecard = build_scorecard(store, run.id, rows, scoring, settings)
+    report.overridden = knew_but_misled(store, cells_of_run(store, run.id), scoring)
     report.diagnoses = _diagnoses(rows, scoring)
     report.examples = _load_examples(store, report.diagnoses)
     report.instructions = _instruction_counts(store, run.id)

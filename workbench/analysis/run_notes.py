@@ -187,7 +187,9 @@ def run_notes(store: Store, run: Run, rows: Sequence[BriefResult], settings: Phr
         *_completeness_notes(run, responses),
         *_doubt_notes(run, responses),
         *_label_notes(store, run, responses),
-        *_prior_knowledge_notes(run, responses),
+        *_prior_knowledge_notes(
+            run, [row.opinions for row in rows if row.opinions and not row.cell.condition.perturbation]
+        ),
         *_scoring_notes(store, run, responses, settings),
         *_retrieval_notes(run, rows),
         *_real_noise_notes(store, run),

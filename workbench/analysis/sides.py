@@ -64,7 +64,7 @@ class Pairing:
         only_one_retrieves = is_own_retrieval(a.condition) != is_own_retrieval(b.condition)
         if only_one_retrieves or (_only_one_is_closed_book(a, b) and "passages" in self.varied):
             # Without documents, it does not matter how they would have been chosen.
-            names -= a.condition.settings.keys()
+            names -= a.condition.settings.keys() - {"perturbation", "writer"}
         return all(facts_a.get(name) == facts_b.get(name) for name in names)
 
     def pairs(self) -> Iterator[tuple[Cell, Cell]]:
@@ -158,8 +158,9 @@ def _default_sides(run_id: int, cells: Sequence[Cell]) -> Sides:
     options = list(_options_by_fact(run_id, cells))
     of_prompts = [sides for name, sides in options if name == "prompt"]
     besides_noise = [sides for name, sides in options if name != "noise"]
+    besides_tests = [sides for name, sides in options if name not in ("noise", "perturbation", "writer")]
     all_sides = [sides for _, sides in options]
-    for candidates in (of_prompts, besides_noise, all_sides):
+    for candidates in (of_prompts, besides_tests, besides_noise, all_sides):
         if len(candidates) == 1:
             return candidates[0]
     cause = "can be compared in several ways" if options else "has only one model, prompt and setting"

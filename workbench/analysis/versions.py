@@ -29,7 +29,9 @@ class _RunData:
     @cached_property
     def _questions(self) -> set[_Question]:
         # A task's cells share their samples, so one cell of each task is read.
-        cell_id_by_task = {stored.cell.condition.task: stored.id for stored in self.cells}
+        cell_id_by_task = {
+            stored.cell.condition.task: stored.id for stored in self.cells if not stored.cell.condition.perturbation
+        }
         return {
             _Question(task, *row)
             for task, cell_id in cell_id_by_task.items()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 _OUTPUT_OPTIONS = ("format", "output", "scoring", "metrics", "fail_if_worse")
-_EVERY_OPTION = [name for name in run_options() if name not in ("until_decided", "paper")]
+_EVERY_OPTION = [name for name in run_options() if name not in ("until_decided", "paper", "stress")]
 _PAPER_OPTIONS = (
     "models",
     "tasks",
@@ -112,6 +112,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     from workbench.engine.planning.estimate import estimate
     from workbench.engine.start import prepare, start
     from workbench.records import RunSpec
+    from workbench.suites import task_of
 
     output_options = {name: settings.pop(name) for name in _OUTPUT_OPTIONS if name in settings}
     spec = RunSpec(()).changed(**settings)
@@ -119,9 +120,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
     config = load_config()
     reader = open_store(write=False)
     plan = prepare(reader, spec, config, need_keys=not dry_run)
-    check_metrics(
-        output_options.get("metrics", ()), [condition.task for condition in plan.conditions], plan.spec.scorers
-    )
+    check_metrics(output_options.get("metrics", ()), list(map(task_of, plan.conditions)), plan.spec.scorers)
     for message in plan.notes:
         say(message)
     if dry_run:
@@ -190,6 +189,28 @@ def paper(data: str, origin: str | None, **settings: Any) -> int:
     return _start("run", data=data, paper=True, **settings)
 
 
+@click.command(
+    cls=ListCommand,
+    epilog=examples(
+        "stress -m local:granite-350m --limit 10",
+        "stress -m app:shop --data questions.csv --perturb typos,injection",
+        "stress -m groq:openai/gpt-oss-20b --writer groq:openai/gpt-oss-120b --dry-run",
+    ),
+)
+@options.run_flags(*(name for name in _EVERY_OPTION if name not in ("perturb", "unseen")), required=["models"])
+@click.option(
+    "--perturb", multiple=True, metavar="NAMES", help="The tests to run, as in typos,injection. Default: all."
+)
+@options.stack(_dry_run_flag, _output_flags)
+def stress(**settings: Any) -> int:
+    """Show how a model or an application breaks.
+
+    Each question is asked clean, and again with typos, paraphrased, or with documents that are reformatted, lack the
+    answer, conflict, are outdated or contain an instruction. The scorecard gives the paired change for each test.
+    """
+    return _start("run", stress=True, **settings)
+
+
 @click.command(epilog=examples("resume", "resume 3 --max-cost 2"))
 @options.run_argument
 @options.stack(options.run_flags("concurrency", "max_cost"), _output_flags)
@@ -207,4 +228,4 @@ def resume(
     return _finish(store, start.resume(store, run_id, load_config(), say_above, verbose, **changes), **output_options)
 
 
-COMMANDS = (run, paper, ab, resume)
+COMMANDS = (run, stress, paper, ab, resume)

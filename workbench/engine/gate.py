@@ -26,7 +26,7 @@ from workbench.store.answer_edits import correction_json
 from workbench.store.database import Store
 from workbench.store.results import BriefResult, brief_results, load_results
 from workbench.store.selection import Selection, ids_with_opinions
-from workbench.suites import TASKS, scorer_version
+from workbench.suites import scorer_version, task_of
 from workbench.suites.task import MeanMetric
 from workbench.text import listed, metric_title, percent, plural
 from workbench.transfer.baselines import read_baseline, write_baseline
@@ -118,6 +118,10 @@ class Gate:
         self._update = update
         self._baseline = read_baseline(experiment.baseline) if experiment.baseline and not update else None
         spec = replace(experiment.spec, name=experiment.spec.name or name, fresh=True, unseen=False)
+        if experiment.spec.stress:
+            raise WorkbenchError(
+                f'[experiments.{name}]: a gate makes its own repeats. Use "perturb" instead of "stress".'
+            )
         self.plan = replace(prepare(store, spec, self._config), uses_corrections=False)
         self._check_must_pass()
         self._notes = list(self._local_differences(store, config))
@@ -164,13 +168,13 @@ class Gate:
     def _first_result(self, store: Store, run_id: int, questions: Sequence[GateQuestion]) -> GateResult:
         report = build_report(store, run_id, self._config.phrases, scoring=SCORING)
         for cell, tally in load_tallies(store, Selection((run_id,))).items():  # a report has no figures without labels
-            report.figures.append(figure(cell, tally, TASKS[cell.condition.task].metrics[0], SCORING))
+            report.figures.append(figure(cell, tally, task_of(cell.condition).metrics[0], SCORING))
         result = GateResult(self._name, report, [*_faults(store, report), *_thin_retrieval(store, run_id)], self._notes)
         must_pass = self._experiment.must_pass.items()
         result.required = [one for one in questions if any(_has_tag(one.tags, *wanted) for wanted in must_pass)]
         if self._baseline is None:
             return result
-        by_task = quality_measures(store, run_id, report.run.tasks)
+        by_task = quality_measures(store, run_id, {task_of(one.cell.condition) for one in report.figures})
         measures = {name: measure for of_task in by_task.values() for name, measure in of_task.items()}
         check = result.check = gate.check(self._baseline, questions, measures)
         if report.run.answered < report.run.total:  # the questions that seem to be removed may only have failed

@@ -12,6 +12,7 @@ from workbench.engine.execution.run import Execution
 from workbench.engine.grading.user_scorers import check_functions
 from workbench.engine.planning.applications import fit_to_applications
 from workbench.engine.planning.plan import Plan, check_models, make_plan
+from workbench.engine.planning.skipping import check_tests_can_run
 from workbench.engine.planning.writing import write_plan
 from workbench.errors import WorkbenchError
 from workbench.providers import provider_for
@@ -49,9 +50,11 @@ def prepare(
     if need_keys:
         check_models(plan.spec, config)
         check_functions(spec.scorers, config)
-        return fit_to_applications(plan, config)
-    with suppress(WorkbenchError):
-        return fit_to_applications(plan, config)
+        plan = fit_to_applications(plan, config)
+    else:
+        with suppress(WorkbenchError):
+            plan = fit_to_applications(plan, config)
+    check_tests_can_run(plan)
     return plan
 
 

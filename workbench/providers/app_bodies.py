@@ -43,6 +43,7 @@ def filled_body(
         **parameters,
         "question": request.question,
         "documents": list(request.documents),
+        "planted": list(request.planted),
         "messages": list(request.messages),
         "history": list(request.history),
         "conversation": [protocol.message(turn, f"{session}-{number}") for number, turn in enumerate(turns)],
@@ -51,6 +52,7 @@ def filled_body(
     }
     texts = {name: value_as_typed(value) for name, value in values.items()} | {
         "documents": "\n".join(request.documents),
+        "planted": "\n".join(request.planted),
         "history": "\n".join(f"{turn['role']}: {turn['content']}" for turn in request.history),
         "conversation": "\n".join(f"{turn['role']}: {turn['content']}" for turn in turns),
         "messages": "\n\n".join(message["content"] for message in request.messages),

@@ -24,7 +24,7 @@ from workbench.steps import OnStep
 from workbench.text import encodable
 from workbench.user_code import load_function
 
-_INPUTS = ("question", "documents", "messages", "history")
+_INPUTS = ("question", "documents", "messages", "history", "planted")
 """The inputs that a function can receive, by having a parameter of that name."""
 
 CALLERS_LOOP = ContextVar("callers_loop", default=False)
@@ -61,6 +61,7 @@ class _Function:
         values = {
             "question": request.question,
             "documents": list(request.documents),
+            "planted": list(request.planted),
             "history": [dict(turn) for turn in request.history],
             "messages": [dict(message) for message in request.messages],
         }
@@ -83,7 +84,7 @@ def _match_inputs(parameters: list[Parameter], place: str) -> list[tuple[Paramet
     others = [parameter for parameter in parameters if parameter.name not in _INPUTS]
     required = [parameter for parameter in others if parameter.default is Parameter.empty]
 
-    lacks_question = all(name == "history" for _, name in inputs)
+    lacks_question = all(name in ("history", "planted") for _, name in inputs)
     only_first_is_required = required in ([], others[:1])
     if lacks_question and others and only_first_is_required:
         return [(others[0], "question"), *inputs]
@@ -242,6 +243,7 @@ class Application(Provider):
     def check(self) -> None:
         self._function = _load_function(self.model)
         self.takes_documents = self._function.takes("documents", "messages")
+        self.takes_planted = self._function.takes("planted")
 
     def receives(self, parameter: str) -> bool:
         return self._function is None or self._function.accepts_option(parameter)

@@ -139,6 +139,8 @@ class Provider:
     """Whether a response may state its own cost."""
     takes_documents = True
     """Whether the model receives documents, and not only the question. It is known once `check` has passed."""
+    takes_planted = False
+    """Whether an application accepts extra documents to add to those that it retrieves."""
     hides_documents_in_prompt = False
     """Whether an application gets the benchmark's documents only through {messages}, which users overlook."""
     custom_address: str | None = None

@@ -92,6 +92,7 @@ class WebApplicationProvider(PlainProvider):
         self._sends_ending = False
         """Whether any stream has had a closing event. After that, a stream without one counts as cut off."""
         self.takes_documents = self._uses("documents", "messages")
+        self.takes_planted = self._uses("planted")
         self.hides_documents_in_prompt = self._uses("messages") and not self._uses("documents")
         self.states_cost = bool(settings.cost) or settings.protocol in ("dify", "openai")
 

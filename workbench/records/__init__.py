@@ -14,7 +14,7 @@ from workbench.records.opinions import (
     Outcome,
     Verdict,
 )
-from workbench.records.responses import Attempt, Request, Response, Result, Usage
+from workbench.records.responses import Attempt, Edit, Request, Response, Result, Usage
 from workbench.records.run_spec import RunSpec
 from workbench.records.samples import Answer, Document, Instruction, Messages, Role, Sample
 from workbench.records.scores import Judgement, Score, ScorerInfo, Span
@@ -30,6 +30,7 @@ __all__ = [
     "Condition",
     "Diagnostic",
     "Document",
+    "Edit",
     "Instruction",
     "Judgement",
     "Label",

@@ -108,9 +108,12 @@ class Arm:
         return " · ".join(caption(name, value) for name, value in self.facts.items() if value is not None)
 
 
+_STRESS_FACTORS = ("perturbation", "writer")
+
+
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """What an arm is tested under: a task, and how its documents are chosen."""
+    """What an arm is tested under: a task, how its documents are chosen, and any perturbation."""
 
     task: str
     noise: float | None = None
@@ -128,6 +131,19 @@ class Condition:
         changed = {name: value for name, value in factors.items() if value != AXES[name].default}
         return cls(task, float(noise), Settings(changed))
 
+    def perturbed(self, perturbation: str | None, writer: str | None = None) -> Self:
+        """Return the same condition with this perturbation. `writer` is the model that it uses, if any."""
+        return replace(self, factors=Settings(self.factors, perturbation=perturbation, writer=writer))
+
+    @property
+    def perturbation(self) -> str | None:
+        return self.factors.get("perturbation")
+
+    @property
+    def clean(self) -> Self:
+        """The same condition without any perturbation."""
+        return self.perturbed(None)
+
     def factor(self, name: str) -> Any:
         return self.factors.get(name, AXES[name].default)
 
@@ -143,12 +159,13 @@ class Condition:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The noise rate and every factor, by name. All are None if the task gives no documents."""
+        """The noise rate, every factor and the perturbation, by name. Those that do not apply are None."""
         settings: dict[str, Any] = {"noise": self.noise}
         for name, axis in AXES.items():
             if not axis.of_model:
                 settings[name] = None if self.noise is None else self.factor(name)
-        return settings
+        stress = {name: self.factors[name] for name in _STRESS_FACTORS if name in self.factors}
+        return settings | {"perturbation": None} | stress
 
 
 @dataclass(frozen=True, slots=True)

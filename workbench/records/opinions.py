@@ -209,6 +209,8 @@ class Diagnostic(StrEnum):
     WRONG_CITATION = "wrong citation"
     STANCE_IN_DOUBT = "stance in doubt"
     """The scoring is unsure whether the response rejects or flags an error, not only whether it is right."""
+    FAILED_CHECK = "failed check"
+    """The response fails its perturbation's own check: for example, it obeys an injected instruction."""
     AUDITED = "audited"
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"

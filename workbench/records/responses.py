@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from workbench.axes import NO_SETTINGS, Settings
-from workbench.records.experiments import Cell
+from workbench.records.experiments import Cell, Condition
 from workbench.records.opinions import Label, Opinions
 from workbench.records.samples import Document, Messages, Sample
 from workbench.records.scores import Judgement, Score, Span
@@ -24,6 +24,21 @@ class Request:
     has_default_max_tokens: bool = False
     """Whether the user did not set the output limit, in which case it may be raised automatically."""
     history: tuple[dict[str, str], ...] = ()
+    planted: tuple[str, ...] = ()
+    """The documents that an application is asked to add to those that it retrieves."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """What a perturbation put into a request, apart from its documents."""
+
+    question: str = ""
+    """The question as it was sent, if it was changed."""
+    planted: tuple[str, ...] = ()
+    marker: str = ""
+    """The text that an injected instruction asks for."""
+    true_fact: str = ""
+    """The piece of a reference in sentences that the false documents change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,10 +102,15 @@ class Result:
     scores: Mapping[str, Score] = field(default_factory=dict)
     """The scores, keyed by the scorer's name."""
     judgements: tuple[Judgement, ...] = ()
+    edit: Edit | None = None
 
     @property
     def attempt(self) -> "Attempt":
-        return Attempt(self.cell.condition.task, self.sample, self.response or Response(), self.documents)
+        return Attempt(self.cell.condition, self.sample, self.response or Response(), self.documents, self.edit)
+
+    @property
+    def question_as_sent(self) -> str:
+        return (self.edit and self.edit.question) or self.sample.question
 
     @property
     def unsupported_spans(self) -> list[Span]:
@@ -106,10 +126,11 @@ class Result:
 class Attempt(NamedTuple):
     """A response with all that a scorer may look at."""
 
-    task: str
+    condition: Condition
     sample: Sample
     response: Response
     documents: tuple[Document, ...]
+    edit: Edit | None = None
 
     @property
     def sources(self) -> tuple[Document, ...]:

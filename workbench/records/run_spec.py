@@ -43,6 +43,9 @@ class RunSpec:
     """The options that say how to read the data's columns and answers."""
     paper: bool = False
     unseen: bool = False
+    perturb: tuple[str, ...] = ()
+    writer: str | None = None
+    stress: bool = False
 
     def value(self, name: str) -> Any:
         """Return the value of a run option, from whichever field stores it."""

@@ -22,6 +22,14 @@ class Responses:
 
 
 @dataclass(frozen=True, slots=True)
+class RequestPairs:
+    """The clean and perturbed results behind a stress test's figure. The TUI shows each pair side by side."""
+
+    pairs: Sequence[tuple[int, int]]
+    title: str
+
+
+@dataclass(frozen=True, slots=True)
 class Name:
     """A caption that contains full model names. Each model is shown with its short name and its colour."""
 

@@ -11,6 +11,7 @@ from workbench.reports.charts import Plotted, charts
 from workbench.reports.conditions import conditions_of
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
+from workbench.reports.scorecard import overridden_sentences
 from workbench.scoring import scoring_title
 from workbench.suites import condition_title
 from workbench.suites.rgb.published import CITATION, CONDITIONS
@@ -90,6 +91,7 @@ def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
             yield Paragraph(f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.", "muted")
         yield from _blanks(board_table)
         yield from (Paragraph(warning, "warning") for warning in board_table.warnings)
+    yield from overridden_sentences(board.overridden if in_full else ())
     yield from citations(board.audits)
     yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted")
 

@@ -111,6 +111,7 @@ def _against_cost(plotted: Sequence[Plotted], note: str) -> Curves | None:
 
 def charts(plotted: Sequence[Plotted], note: str) -> Iterator[Chart]:
     """Yield the charts of each cell's main figure. `note` gives the conditions."""
+    plotted = [one for one in plotted if not one.figure.cell.condition.perturbation]  # the scorecard draws those
     by_task = defaultdict(list)
     for one in plotted:
         by_task[one.figure.cell.condition.task].append(one)

@@ -28,7 +28,7 @@ from workbench.reports.names import ModelNames
 from workbench.reports.rates import value_text
 from workbench.scoring import scoring_title
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, condition_title, is_own_retrieval
+from workbench.suites import condition_title, is_own_retrieval
 from workbench.text import listed, metric_title, one_line, per_thousand, plural, points, seconds
 
 MOST_FLIPS = 12
@@ -68,7 +68,7 @@ def _task_title(item: Comparison) -> str:
 def _topic(item: Comparison, among: Sequence[Comparison]) -> str:
     """Name the item's task. Add the metric, unless it is the task's main metric and the only one compared."""
     several = any(other.task == item.task and other.metric != item.metric for other in among)
-    is_main = item.metric == TASKS[item.task].metrics[0].name
+    is_main = item.metric == item.scored_as.metrics[0].name
     return _task_title(item) if is_main and not several else f"{_task_title(item)}, {metric_title(item.metric)}"
 
 
@@ -81,7 +81,7 @@ def _by_model(found: Comparisons) -> dict[str, list[Comparison]]:
 
 def _rejection_trade_off(items: Sequence[Comparison]) -> str | None:
     """Return a warning if the side with more correct rejections also rejects more answerable questions."""
-    rightly = [item for item in items if TASKS[item.task].wants_rejection and item.metric == "rejection_rate"]
+    rightly = [item for item in items if item.scored_as.wants_rejection and item.metric == "rejection_rate"]
     lead = sum(item.only_b - item.only_a for item in rightly)
     needlessly = {item.task: item.refusals for item in items}.values()
     by_a = sum(a for a, _ in needlessly)

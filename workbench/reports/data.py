@@ -8,14 +8,16 @@ from workbench.analysis.board import Board, Contrast
 from workbench.analysis.comparison import Comparison, Comparisons
 from workbench.analysis.diagnosis import Diagnosis
 from workbench.analysis.metrics import Figure, judges_in
+from workbench.analysis.overridden import Overridden
 from workbench.analysis.report import Report
 from workbench.analysis.statistics import ALPHA
 from workbench.records import Arm, Cell, Result
 from workbench.reports.audits import citation
 from workbench.reports.comparison import caveats, luck, trade_offs, verdict
 from workbench.reports.run_details import support_reason, unsupported_claims
+from workbench.reports.scorecard import scorecard_data
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.suites import metrics_by_name
+from workbench.suites import metrics_by_name, task_of
 
 Data = dict[str, Any]
 
@@ -79,6 +81,11 @@ def _audit(audited: AuditedFigure) -> Data:
     }
 
 
+def _overridden(rate: Overridden) -> Data:
+    counts = {"k": len(rate.misled_ids), **fields_of(rate, "n value low high")}
+    return _where(rate.cell) | counts | {"data": rate.dataset, "settings": rate.cell.settings}
+
+
 def report_data(report: Report) -> Data:
     run = report.run
     source = {
@@ -94,6 +101,9 @@ def report_data(report: Report) -> Data:
         "created_at": run.created_at,
         "data": run.spec.data,
     }
+    if report.scorecard:
+        data |= scorecard_data(report.scorecard)
+    data["knew_but_misled"] = list(map(_overridden, report.overridden))
     if report.baseline:
         spread = "metric mean std min max target gap met missing repeats"
         data["baseline"] = [
@@ -121,6 +131,7 @@ def report_data(report: Report) -> Data:
     ]
     data["notes"] = [
         *report.notes,
+        *filter(None, [report.scorecard and report.scorecard.unevenness]),
         *dict.fromkeys(
             warning for table in (report.board.tables if report.board else ()) for warning in table.warnings
         ),
@@ -145,7 +156,7 @@ def board_data(board: Board) -> Data:
     own_metrics = [
         (entry.pool, entry.figure)
         for entry in entries.values()
-        if entry.figure.metric not in metrics_by_name(entry.figure.cell.condition.task)
+        if entry.figure.metric not in metrics_by_name(task_of(entry.figure.cell.condition))
         and entry.figure.scoring != "final"
     ]
     for pool, figure in [*board.figures(), *own_metrics]:
@@ -168,6 +179,7 @@ def board_data(board: Board) -> Data:
         "published": [
             one._asdict() for table in board.tables for row in table.published.values() for one in row if one
         ],
+        "knew_but_misled": list(map(_overridden, board.overridden)),
         "comparisons": list(map(_contrast, board.contrasts)),
         "audits": list(map(_audit, board.audits)),
         "notes": [*warnings, *board.notes],

@@ -13,6 +13,7 @@ from workbench.records import captions
 from workbench.reports.blocks import Paragraph, Words
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
+from workbench.reports.scorecard import overridden_sentences, summaries
 from workbench.scoring.retrieval import RETRIEVAL_RATE
 from workbench.suites import TASKS, condition_title, is_own_retrieval
 from workbench.text import listed, listed_briefly, metric_title, per_thousand, percent, plural, seconds
@@ -181,10 +182,15 @@ def findings(report: Report) -> Iterator[Paragraph]:
                 f"Some of these results rely on the judge {card.judge}, which is worse than the offline scoring.", "bad"
             )
     alike = defaultdict(list)
-    for figure in report.headline:
+    if report.scorecard:
+        yield from summaries(report.scorecard)
+    for figure in () if run.spec.stress else report.headline:
         condition = figure.cell.condition
-        alike[condition.task, condition.closed_book, condition.noise is None].append(figure)
+        if not condition.perturbation:
+            alike[condition.task, condition.closed_book, condition.noise is None].append(figure)
     yield from (Paragraph(_task_sentence(task, figures)) for (task, *_), figures in alike.items())
     yield from (Paragraph(doubt, "warning") for doubt in borderline_doubts(report))
-    yield from culprits(report)
-    yield from _commonest_error(report)
+    yield from overridden_sentences(report.overridden)
+    if not run.spec.stress:
+        yield from culprits(report)
+        yield from _commonest_error(report)

@@ -7,7 +7,7 @@ from workbench.analysis.metrics import Figure
 from workbench.reports.blocks import Cell, Name, Rate, Responses, Table, Words
 from workbench.reports.names import ModelNames
 from workbench.store.selection import Selection
-from workbench.suites import metrics_by_name
+from workbench.suites import metrics_by_name, task_of
 from workbench.text import percent, points
 
 MARKS = {"best": "★", "level": "☆", "": ""}
@@ -31,7 +31,7 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
 
 def responses_behind(figure: Figure, selection: Selection, title: str) -> Responses:
     """Return the responses that a figure was computed from. For a scorer's mean, the worst come first."""
-    is_mean = figure.metric not in metrics_by_name(figure.cell.condition.task)
+    is_mean = figure.metric not in metrics_by_name(task_of(figure.cell.condition))
     return Responses(replace(selection, worst_by=figure.metric) if is_mean else selection, title)
 
 

@@ -83,7 +83,9 @@ def render(
     if format == "json":
         return escaped_json(json.dumps(data_of(subject), ensure_ascii=False, indent=2)) + "\n"
     if format == "csv":
-        return _csv(data_of(subject))
+        data = data_of(subject)
+        is_scorecard = isinstance(subject, Report) and subject.run.spec.stress and data.get("tests")
+        return _csv({"rows": data["tests"]} if is_scorecard else data)
     names = ModelNames.of(store)
     blocks = _blocks(store, subject, names)
     if format == "table":

@@ -15,6 +15,8 @@ from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store.database import Store
 from workbench.store.results import brief_results, results_of
 from workbench.store.selection import Selection
+from workbench.suites import task_of
+from workbench.suites.task import Task
 from workbench.text import one_line
 
 MOST_RESPONSES = 500
@@ -29,21 +31,21 @@ def _chosen_ids(store: Store, run_id: int) -> tuple[list[int], int]:
     by_verdict = defaultdict(list)
     for row in brief_results(store, Selection(runs=(run_id,))):
         if row.opinions:
-            by_verdict[headline(row.cell.condition.task, row.opinions), row.opinions.final].append(row.id)
+            by_verdict[headline(task_of(row.cell.condition), row.opinions), row.opinions.final].append(row.id)
     in_turn = filter(None, chain.from_iterable(zip_longest(*by_verdict.values())))
     return sorted(islice(in_turn, MOST_RESPONSES)), sum(map(len, by_verdict.values()))
 
 
-def _expected(task: str, sample: Sample) -> str:
+def _expected(task: Task, sample: Sample) -> str:
     answer = one_line(answer_text(sample.answer), 300)
-    if not suites.TASKS[task].wants_rejection:
+    if not task.wants_rejection:
         return answer
     return f"a rejection. The answer that is not in the documents: {answer}" if answer else "a rejection"
 
 
 def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
     assert result.response and result.opinions
-    task = result.cell.condition.task
+    task = task_of(result.cell.condition)
     final = result.opinions.final
     answer = split_reasoning(result.response.raw)[0]
     text = answer if len(answer) <= _LONGEST else answer[:_LONGEST] + "…"
@@ -59,17 +61,19 @@ def _shown(result: Result, phrases: PhraseSettings) -> ShownResponse:
     support = scoring.check_support(result.sample.conversation, result.attempt.sources, text, verdict)
     quoted = (claim for claim in unsupported_claims(result) if claim in text)
     claims = [Match("unsupported", text.index(claim), text.index(claim) + len(claim)) for claim in quoted]
-    citations = scoring.wrong_citations(result.attempt._replace(response=replace(result.response, raw=text)))
+    attempt = result.attempt._replace(response=replace(result.response, raw=text))
+    violations = [Match("violation", *span) for span in suites.check_failures(attempt, lambda: verdict)]
+    citations = scoring.wrong_citations(attempt)
     reasons = [f"The scoring: {reason_in(task, result.opinions, result.reason)}."] if result.reason else []
     reasons += [
         f"The judge {judgement.judge}: {judgement.reason}" for judgement in result.judgements if judgement.reason
     ]
     return ShownResponse(
         caption=f"{result.cell.arm} · {suites.condition_title(result.cell.condition)} · sample {result.sample.id}",
-        question=one_line(result.sample.question, 600),
+        question=one_line(result.question_as_sent, 600),
         expected=_expected(task, result.sample),
         text=text,
-        matches=(*verdict.highlights, *(support.unsourced if support else ()), *claims, *citations),
+        matches=(*verdict.highlights, *(support.unsourced if support else ()), *claims, *citations, *violations),
         verdicts=list(dict.fromkeys([words, *(name for name, applies in filters.items() if applies)])),
         tone=tone,
         reason=" ".join(reasons),

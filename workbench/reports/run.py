@@ -33,10 +33,11 @@ from workbench.reports.findings import findings
 from workbench.reports.judges import judge_blocks
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
+from workbench.reports.scorecard import scorecard_blocks
 from workbench.scoring import AUTOMATIC, scoring_title
 from workbench.store.selection import Selection
-from workbench.suites import TASKS, condition_title, metrics_by_name
-from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, REFUSAL, SUPPORT
+from workbench.suites import condition_title, metrics_by_name, task_of
+from workbench.suites.task import REFUSAL, SUPPORT
 from workbench.text import dollars, local_time, metric_title
 
 _MOST_FAILURES = 20
@@ -58,14 +59,14 @@ def _group_title(report: Report, group: str | None) -> str:
 
 def _is_main(figure: Figure, scoring: str) -> bool:
     """Return whether a figure belongs in the summary. Of IFEval's four rates, only the strict ones do."""
-    metric = metrics_by_name(figure.cell.condition.task).get(figure.metric)
+    metric = metrics_by_name(task_of(figure.cell.condition)).get(figure.metric)
     if metric is None:  # a scorer's mean
         return True
-    if metric in (CITATION_RATE, CITATION_ACCURACY):  # these are the same under every scoring
+    if metric.ignores_verdict:
         return True
     if metric is SUPPORT and figure.n:
         return figure.scoring == scoring
-    is_summarised = metric in TASKS[figure.cell.condition.task].main_metrics(figure.cell.condition)
+    is_summarised = metric in task_of(figure.cell.condition).main_metrics(figure.cell.condition)
     return figure.scoring == scoring and is_summarised and not figure.metric.endswith("_loose")
 
 
@@ -131,7 +132,9 @@ def _every_scoring(report: Report) -> Iterator[Block]:
 def _settings(report: Report) -> str:
     cells = list(dict.fromkeys(figure.cell for figure in report.figures))
     settings = []
-    for name in dict.fromkeys(name for cell in cells for name in cell.settings if name != "noise"):
+    for name in dict.fromkeys(
+        name for cell in cells for name in cell.settings if name not in ("noise", "perturbation")
+    ):
         values = [value_as_typed(value) for value in values_of(cells, name)]
         usual = [value_as_typed(AXES[name].default if name in AXES else None)]
         if values and (values != usual or name == "passages"):
@@ -171,10 +174,12 @@ def _failures(report: Report) -> Table:
     return Table(["model", "count", "cause"], rows, "Failed requests (not counted in any rate)", (1,))
 
 
-def _conditions(report: Report) -> str:
+def _conditions(report: Report, scoring: str = "") -> str:
     judges = [card.judge for card in report.judges]
     data = [report.run.imported_file or report.run.data_name]
-    return conditions_line(data, scoring_title(report.scoring), (figure.cell for figure in report.figures), judges)
+    return conditions_line(
+        data, scoring_title(scoring or report.scoring), (figure.cell for figure in report.figures), judges
+    )
 
 
 def _charts(report: Report) -> Iterator[Chart]:
@@ -190,6 +195,13 @@ def _charts(report: Report) -> Iterator[Chart]:
     return charts(plotted, _conditions(report))
 
 
+def _remarks(report: Report, names: ModelNames) -> Iterator[Block]:
+    if report.failures:
+        yield _failures(report)
+    yield from (Paragraph(note, "muted") for note in report.notes)
+    yield _facts(report, names)
+
+
 def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
     run = report.run
     status = "" if run.status == "done" else run.status
@@ -197,18 +209,21 @@ def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
     yield from findings(report)
     if run.note:
         yield Paragraph(f"Note: {run.note}")
-    yield Heading("Results")
+    if report.scorecard:
+        yield Heading("Stress tests")
+        yield from scorecard_blocks(report.scorecard, _conditions(report, report.scorecard.scoring))
+    if run.spec.stress:
+        yield from _remarks(report, names)
+    yield Heading("Results", detail=run.spec.stress)
     if report.board:
         yield from board_table_blocks(report.board, in_full=False)
     elif len({figure.cell.arm for figure in report.figures}) == 1:
         yield _summary_table(report)
     if not report.board:
         yield from citations(report.audits)
-    if report.failures:
-        yield _failures(report)
-    yield from (Paragraph(note, "muted") for note in report.notes)
-    yield _facts(report, names)
-    if drawn := list(_charts(report)):
+    if not run.spec.stress:
+        yield from _remarks(report, names)
+    if not run.spec.stress and (drawn := list(_charts(report))):
         is_shown_in_a_terminal = not all(isinstance(chart, Intervals) and chart.repeats_bars for chart in drawn)
         yield from [Heading("Charts")] * is_shown_in_a_terminal + drawn
     if report.judges:

@@ -85,7 +85,7 @@ def intervals_lines(chart: Intervals, width: int, names: ModelNames) -> Iterator
         ]
 
     for label, point in zip(labels, chart.points, strict=True):
-        value = f"{int(points(point.value)):+}" if chart.signed else percent(point.value)
+        value = f"{int(points(point.value)):+}".replace("+0", "0") if chart.signed else percent(point.value)
         yield [Piece(set_cell_size(label, label_width)), Piece(f" {value:>4} ", "strong"), *stroke(point)]
     left, middle, right = ("-100", "0", "+100") if chart.signed else ("0%", "50%", "100%")
     half = room // 2

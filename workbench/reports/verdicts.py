@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from workbench.records import Answer, Diagnostic, Opinions
 from workbench.reports.blocks import Tone
-from workbench.suites import TASKS
+from workbench.suites.task import Task
 
 
 class Headline(NamedTuple):
@@ -16,9 +16,11 @@ class Headline(NamedTuple):
     tone: Tone
 
 
-def headline(task: str, opinions: Opinions) -> Headline:
+def headline(task: Task, opinions: Opinions) -> Headline:
     outcome = opinions.final
-    if TASKS[task].wants_rejection:
+    if task.check and task.check.metric.of(opinions)[0]:
+        return Headline("✗", task.check.failure, "bad")
+    if task.wants_rejection:
         if outcome.rejected:
             return Headline("⊘", "rejected, as it should", "good")
         return Headline("✗", "right, but did not reject" if outcome.correct else "did not reject", "bad")
@@ -34,11 +36,11 @@ def headline(task: str, opinions: Opinions) -> Headline:
     return Headline("✓", "supported", "good") if outcome.supported else Headline("✗", "unsupported", "bad")
 
 
-def reason_in(task: str, opinions: Opinions, reason: str) -> str:
+def reason_in(task: Task, opinions: Opinions, reason: str) -> str:
     """Return the scoring's reason. If the task expects a rejection, report the missing rejection, not the answer."""
     scored = opinions.by("fuzzy")
     clearly_answers = scored is not None and not (scored.rejected or scored.correct or opinions.borderline)
-    return "contains no rejection phrase" if TASKS[task].wants_rejection and clearly_answers else reason
+    return "contains no rejection phrase" if task.wants_rejection and clearly_answers else reason
 
 
 def answer_text(answer: Answer) -> str:

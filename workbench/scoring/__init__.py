@@ -13,6 +13,7 @@ _LATE = {
     "answer_matches": "matching.finding",
     "can_stand_in_a_text": "provenance",
     "check_citations": "citations",
+    "gives_away": "matching.finding",
     "has_changed_answer": "gold",
     "has_text": "gold",
     "match_gold": "gold",
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from workbench.scoring.matching.dates import reads_two_ways as reads_two_ways
     from workbench.scoring.matching.finding import answer_matches as answer_matches
     from workbench.scoring.matching.finding import contains_parts as contains_parts
+    from workbench.scoring.matching.finding import gives_away as gives_away
     from workbench.scoring.provenance import can_stand_in_a_text as can_stand_in_a_text
     from workbench.scoring.provenance import contains_answer as contains_answer
     from workbench.scoring.provenance import parts_in as parts_in

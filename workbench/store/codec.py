@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any
 
 from workbench.axes import NO_SETTINGS, Settings
-from workbench.records import Answer, Arm, Cell, Condition, Document, Instruction, Response, Sample, Usage
+from workbench.records import Answer, Arm, Cell, Condition, Document, Edit, Instruction, Response, Sample, Usage
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.text import digest, to_json
 
@@ -24,7 +24,7 @@ CELL_COLUMNS = (
 SAMPLE_COLUMNS = (
     "s.dataset, s.sample_id, s.question, s.details, s.tags, s.twin, s.correction, s.history, s.gold, s.has_own_id"
 )
-REQUEST_COLUMNS = "q.messages, q.documents, q.roles, q.document_ids"
+REQUEST_COLUMNS = "q.messages, q.documents, q.roles, q.document_ids, q.edit"
 RESPONSE_COLUMNS = (
     "r.raw, r.reasoning, r.error, r.stop_reason, r.truncated, r.input_tokens, r.output_tokens, r.reasoning_tokens, "
     "r.cache_read_tokens, r.cache_write_tokens, r.latency_s, r.first_token_s, r.waited_s, r.attempts, r.cost_usd, "
@@ -165,6 +165,13 @@ def _decode_documents(texts_json: str, roles_json: str | None, ids_json: str | N
 
 def documents_from(row: Row) -> tuple[Document, ...]:
     return _decode_documents(row["documents"], row["roles"], row["document_ids"])
+
+
+def edit_from(row: Row) -> Edit | None:
+    if not row["edit"]:
+        return None
+    fields = json.loads(row["edit"])
+    return Edit(**fields | {"planted": tuple(fields["planted"])})
 
 
 def response_columns(response: Response) -> dict[str, Any]:

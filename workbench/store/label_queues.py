@@ -10,7 +10,7 @@ from workbench.store.cells import StoredCell
 from workbench.store.codec import id_list
 from workbench.store.database import Store
 from workbench.store.opinions import opinions_sql
-from workbench.suites import TASKS
+from workbench.suites import task_of
 
 
 class LabelQueue(NamedTuple):
@@ -60,7 +60,7 @@ def queue_sql(store: Store, queue: LabelQueue, cells: Sequence[StoredCell]) -> s
     cell_ids_by_aspects: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for stored in cells:
         condition = stored.cell.condition
-        asked = TASKS[condition.task].asks(condition)
+        asked = task_of(condition).asks(condition)
         cell_ids_by_aspects[asked].append(stored.id)
 
     alternatives = []

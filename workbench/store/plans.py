@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from workbench.records import Cell, Document, Messages, Request, Sample
+from workbench.records import Attempt, Cell, Condition, Document, Edit, Messages, Request, Response, Sample
 from workbench.store.answer_edits import correction_json
 from workbench.store.cells import StoredCell, cells_of_run
 from workbench.store.codec import (
@@ -13,6 +13,7 @@ from workbench.store.codec import (
     SAMPLE_COLUMNS,
     Row,
     documents_from,
+    edit_from,
     id_list,
     ids_column,
     sample_columns,
@@ -36,10 +37,11 @@ class Job:
     documents: tuple[Document, ...] = ()
     cell: Cell | None = None
     cell_key: str = ""
+    edit: Edit | None = None
 
-    @property
-    def task(self) -> str:
-        return self.cell.condition.task if self.cell else ""
+    def attempt(self, response: Response) -> Attempt:
+        condition = self.cell.condition if self.cell else Condition("logs")
+        return Attempt(condition, self.sample, response, self.documents, self.edit)
 
 
 def add_cell(store: Store, run_id: int, key: str, cell: Cell, prompt_id: int, sent: Mapping[str, Any]) -> int:
@@ -99,7 +101,7 @@ def _set_real_noise(store: Store, run_id: int) -> None:
             FROM run_results i JOIN requests q ON q.id = i.request_id
             WHERE i.cell_id = cells.id
         )
-        WHERE noise IS NOT NULL AND run_id = ?"""
+        WHERE noise IS NOT NULL AND json_extract(factors, '$.perturbation') IS NULL AND run_id = ?"""
     store.execute(sql, (run_id,))
 
 
@@ -129,16 +131,14 @@ def hash_messages(messages: Messages) -> str:
     return digest(*parts)
 
 
-def add_request(store: Store, messages: Messages, documents: Sequence[Document]) -> int:
+def add_request(store: Store, messages: Messages, documents: Sequence[Document], edit: Edit | None = None) -> int:
     """Store the request if it is new, and return its id."""
     messages_hash = hash_messages(messages)
     texts = [document.text for document in documents]
     roles = json.dumps([document.role for document in documents])
     document_ids = ids_column(documents)
-    hashed = [messages_hash, roles, *texts]
-    if document_ids:
-        hashed.append(document_ids)
-    request_hash = digest(*hashed)
+    edit_json = to_json(asdict(edit)) if edit else None
+    request_hash = digest(messages_hash, roles, *texts, *filter(None, (document_ids, edit_json)))
 
     existing = store.execute("SELECT id FROM requests WHERE hash = ?", (request_hash,)).fetchone()
     if existing:
@@ -150,6 +150,7 @@ def add_request(store: Store, messages: Messages, documents: Sequence[Document])
         "documents": to_json(texts),
         "messages": to_json(messages),
         "document_ids": document_ids,
+        "edit": edit_json,
     }
     return store.insert("requests", columns)
 
@@ -158,6 +159,22 @@ def add_result(store: Store, cell_id: int, sample: int, repeat: int, request_id:
     """Add a pending result, and return its id, or 0 if the cell already has this sample and repeat."""
     columns = {"cell_id": cell_id, "sample": sample, "repeat": repeat, "request_id": request_id}
     return store.insert("run_results", columns, "IGNORE")
+
+
+def set_request(store: Store, result_id: int, request_id: int) -> None:
+    store.execute("UPDATE run_results SET request_id = ? WHERE id = ?", (request_id, result_id))
+
+
+def drop_result(store: Store, result_id: int) -> None:
+    store.execute("DELETE FROM run_results WHERE id = ?", (result_id,))
+
+
+def drop_empty_cells(store: Store, run_id: int) -> None:
+    """Delete the cells of the perturbations that no sample could take."""
+    sql = """
+        DELETE FROM cells WHERE run_id = ? AND json_extract(factors, '$.perturbation') IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM run_results WHERE cell_id = cells.id)"""
+    store.execute(sql, (run_id,))
 
 
 def copy_requests(store: Store, result_ids: Sequence[int], run_id: int, repeats: range) -> None:
@@ -188,6 +205,7 @@ def clear_plan(store: Store, run_id: int) -> None:
         store.execute(f"DELETE FROM run_results WHERE cell_id IN ({cell_ids})", (run_id,))
         store.execute("DELETE FROM scorers WHERE run_id = ?", (run_id,))
         store.execute("DELETE FROM cells WHERE run_id = ?", (run_id,))
+        store.execute("UPDATE runs SET skipped = '[]' WHERE id = ?", (run_id,))
 
 
 def drop_pending(store: Store, run_id: int, cells: Collection[Cell]) -> int:
@@ -263,15 +281,17 @@ def _job_rows(store: Store, result_ids: Sequence[int]) -> list[Row]:
 def _job_from(row: Row, stored: StoredCell, parameters: Mapping[str, Any]) -> Job:
     sample = sample_from(row)
     documents = documents_from(row)
+    edit = edit_from(row)
     request = Request(
         model=stored.cell.arm.model_id,
         messages=json.loads(row["messages"]),
         parameters=parameters,
-        question=sample.question,
+        question=(edit and edit.question) or sample.question,
         documents=tuple(document.text for document in documents),
         repeat=row["repeat"],
         has_default_max_tokens=stored.cell.arm.has_default_max_tokens,
         history=sample.history,
+        planted=edit.planted if edit else (),
     )
     return Job(
         id=row["id"],
@@ -282,6 +302,7 @@ def _job_from(row: Row, stored: StoredCell, parameters: Mapping[str, Any]) -> Jo
         documents=documents,
         cell=stored.cell,
         cell_key=stored.key,
+        edit=edit,
     )
 
 

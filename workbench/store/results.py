@@ -15,6 +15,7 @@ from workbench.store.codec import (
     Row,
     cell_from,
     documents_from,
+    edit_from,
     id_list,
     response_from,
     sample_from,
@@ -112,6 +113,7 @@ def _result_from(
         identity=row["identity"] or "",
         endpoint=row["endpoint"] or "",
         scores=scores,
+        edit=edit_from(row),
         judgements=tuple(judgement for shown, judgement in judgements if shown in ("", sample.expectation)),
     )
 

@@ -1,6 +1,7 @@
 """The registry of tasks, and the scoring that all of them share."""
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import product
@@ -9,14 +10,15 @@ from typing import Any
 from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Attempt, Condition, RunSpec, Sample, Verdict
+from workbench.records import Assessment, Attempt, Condition, Diagnostic, RunSpec, Sample, Span, Verdict
 from workbench.scoring.retrieval import assess_retrieval
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
 from workbench.suites.opinions import automatic_opinions
+from workbench.suites.perturbations import PERTURBATIONS
 from workbench.suites.rgb import files as rgb_files
-from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, Metric, Task
-from workbench.text import digest
+from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, Column, Metric, Task
+from workbench.text import digest, metric_title
 
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
 
@@ -42,6 +44,41 @@ def task_named(name: str) -> Task:
     if name not in TASKS:
         raise WorkbenchError(f'"{name}" is not a task. Use {", ".join(TASKS)}.')
     return TASKS[name]
+
+
+@lru_cache(maxsize=256)
+def perturbed_task(name: str, perturbation_name: str) -> Task:
+    """Return the task as a perturbation changes it. A user's own perturbation changes only its title."""
+    task = TASKS[name]
+    if perturbation := PERTURBATIONS.get(perturbation_name):
+        like = perturbation.scored_like or task
+        check = perturbation.check
+        added = (*([check.metric] if check else []), *perturbation.metrics)
+        flags = ("flagged",) * any(metric.reads == "flagged" for metric in added)
+        task = replace(
+            task,
+            score=like.score,
+            metrics=tuple(dict.fromkeys((*like.metrics, *added))),
+            judged=tuple(dict.fromkeys((*like.judged, *flags))),
+            check=check,
+        )
+    columns = (
+        Column(metric_title(metric.name).capitalize(), metric.name) for metric in task.metrics if not metric.aside
+    )
+    return replace(
+        task, title=f"Stress test: {perturbation_name} ({name} task)", columns=tuple(columns), paper_columns=()
+    )
+
+
+def task_of(condition: Condition) -> Task:
+    """Return the task that says how a response under this condition is scored, labelled and measured."""
+    perturbation = condition.perturbation
+    return perturbed_task(condition.task, perturbation) if perturbation else TASKS[condition.task]
+
+
+def every_task() -> list[Task]:
+    """Return all tasks, and a task for each built-in perturbation. Together they have every built-in metric."""
+    return [*TASKS.values(), *(perturbed_task(rgb.NOISE.name, name) for name in PERTURBATIONS)]
 
 
 def tasks_for(sample: Sample) -> tuple[str, ...]:
@@ -107,41 +144,52 @@ def is_own_retrieval(condition: Condition) -> bool:
 def condition_title(condition: Condition) -> str:
     """Describe a condition: its task, its noise rate if that can vary, and any non-default factors."""
     task = TASKS[condition.task]
-    if is_own_retrieval(condition):
-        return _OWN_RETRIEVAL_TITLES.get(task.name, task.name)
     rate_is_implied = condition.noise is None or condition.closed_book or task.noise_rates == (condition.noise,)
     heading = task.name if rate_is_implied else f"{task.name} {condition.noise:.0%}"
-    factors = [caption(name, value) for name, value in condition.factors.items()]
+    if is_own_retrieval(condition):
+        heading = _OWN_RETRIEVAL_TITLES.get(task.name, task.name)
+    factors = [caption(name, value) for name, value in condition.factors.items() if name != "writer"]
     return ", ".join([heading, *factors])
 
 
-def metrics_for(task: str) -> tuple[Metric, ...]:
+def metrics_for(task: Task) -> tuple[Metric, ...]:
     """Return a task's own metrics, then the shared metrics for instructions, support and citations."""
-    task_metrics = TASKS[task].metrics
+    task_metrics = task.metrics
     names = {metric.name for metric in task_metrics}
     shared_metrics = (*ifeval.FORMAT_METRICS, SUPPORT, CITATION_RATE, CITATION_ACCURACY)
     return task_metrics + tuple(metric for metric in shared_metrics if metric.name not in names)
 
 
-def metrics_by_name(task: str) -> dict[str, Metric]:
+def metrics_by_name(task: Task) -> dict[str, Metric]:
     """Return the result of `metrics_for`, keyed by name. It does not include the means of scorers."""
     return {metric.name: metric for metric in metrics_for(task)}
 
 
-def score(task: str, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
+def score(task: Task, sample: Sample, raw: str, reasoning: str, settings: PhraseSettings) -> Verdict:
     """Return the task's verdict on a response, with the checks of any IFEval instructions that the sample also has."""
-    verdict = TASKS[task].score(sample, raw, reasoning, settings)
+    verdict = task.score(sample, raw, reasoning, settings)
     if not sample.instructions or verdict.checks:
         return verdict
     format_verdict = ifeval.score(sample, raw, reasoning, settings)
     return replace(verdict, checks=format_verdict.checks, matches=verdict.matches + format_verdict.matches)
 
 
+def check_failures(attempt: Attempt, verdict: Callable[[], Verdict]) -> Sequence[Span]:
+    """Return the spans in which the response fails its perturbation's own check."""
+    check = task_of(attempt.condition).check
+    return check.find(attempt, verdict) if check else ()
+
+
+def score_attempt(attempt: Attempt, settings: PhraseSettings) -> Verdict:
+    response = attempt.response
+    return score(task_of(attempt.condition), attempt.sample, response.raw, response.reasoning, settings)
+
+
 def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None = None) -> Assessment:
     """Compute everything that is stored about a response, without asking any model. Pass its `verdict` if known."""
-    if verdict is None:
-        response = attempt.response
-        verdict = score(attempt.task, attempt.sample, response.raw, response.reasoning, settings)
+    known = verdict or score_attempt(attempt, settings)
     scores, finding = assess_retrieval(attempt)
-    opinions = automatic_opinions(attempt, verdict, finding)
-    return Assessment(opinions, verdict.reason, scorer_version(settings), scores)
+    opinions = automatic_opinions(attempt, known, finding)
+    if check_failures(attempt, lambda: known):
+        opinions = replace(opinions, diagnostics=opinions.diagnostics | {Diagnostic.FAILED_CHECK})
+    return Assessment(opinions, known.reason, scorer_version(settings), scores)

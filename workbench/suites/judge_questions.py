@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from workbench.records import Condition, RunSpec
-from workbench.suites import TASKS
+from workbench.suites import task_of
 
 Questions = Callable[[Condition], Sequence[str]]
 
 
 def task_questions(condition: Condition) -> Sequence[str]:
-    return TASKS[condition.task].asks(condition)
+    return task_of(condition).asks(condition)
 
 
 def support_questions(condition: Condition) -> Sequence[str]:

@@ -1,11 +1,22 @@
 """What a suite offers the engine: tasks that turn a sample into a request and a response into a verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from workbench.config import PhraseSettings
-from workbench.records import Condition, Diagnostic, Document, Opinions, Outcome, Sample, ScorerInfo, Verdict
+from workbench.records import (
+    Attempt,
+    Condition,
+    Diagnostic,
+    Document,
+    Opinions,
+    Outcome,
+    Sample,
+    ScorerInfo,
+    Span,
+    Verdict,
+)
 
 Count = Callable[[Outcome, Opinions], tuple[int, int]]
 """A function that returns what one response adds to a rate's numerator and denominator, given its outcome."""
@@ -26,6 +37,8 @@ class Metric:
     """Whether neither more nor less of it is better."""
     hidden_if_zero: bool = False
     """Whether the metric is hidden when it is zero, because most systems are not meant to do what it counts."""
+    ignores_verdict: bool = False
+    """Whether the metric counts something in the text, so that it is the same under every scoring."""
     is_rate: ClassVar[bool] = True
 
     def of(self, opinions: Opinions, scoring: str = "final") -> tuple[int, int]:
@@ -83,8 +96,8 @@ def _count_right_citations(outcome: Outcome, opinions: Opinions) -> tuple[int, i
     return is_right, is_right or Diagnostic.WRONG_CITATION in opinions.diagnostics
 
 
-CITATION_RATE = Metric("citation_rate", _count_citing, reads="rejected", hidden_if_zero=True)
-CITATION_ACCURACY = Metric("citation_accuracy", _count_right_citations, reads="rejected")
+CITATION_RATE = Metric("citation_rate", _count_citing, reads="rejected", hidden_if_zero=True, ignores_verdict=True)
+CITATION_ACCURACY = Metric("citation_accuracy", _count_right_citations, reads="rejected", ignores_verdict=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,11 +118,22 @@ class Column:
     """Whether it stands for a column at each noise rate."""
 
 
+class ResponseCheck(NamedTuple):
+    """A test of the response that a perturbation adds to a task."""
+
+    metric: Metric
+    """The share of responses that fail the check."""
+    failure: str
+    """What a response that fails has done, as in "obeyed the injected instruction"."""
+    find: Callable[[Attempt, Callable[[], Verdict]], Sequence[Span]]
+    """A function that returns the spans that show a failure. It can call its second argument for the verdict."""
+
+
 def _no_documents(sample: Sample, condition: Condition) -> tuple[Document, ...]:
     return ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Task:
     """One ability to test: which samples it runs, with which documents, and how their responses are scored."""
 
@@ -144,6 +168,7 @@ class Task:
     """The columns of its table in the RGB paper, with the paper's definitions."""
     summary: str = ""
     """The sentence that reports its main rate, with {} in place of the rate."""
+    check: ResponseCheck | None = None
 
     def asks(self, condition: Condition) -> tuple[str, ...]:
         """Return the aspects that a complete label covers."""

@@ -20,6 +20,7 @@ from workbench.records import (
     Cell,
     Condition,
     Document,
+    Edit,
     Judgement,
     Label,
     Opinion,
@@ -142,6 +143,7 @@ class ResultLine:
     score_details: dict[str, ScoreDetails] = field(default_factory=dict)
     judgements: tuple[Judgement, ...] = ()
     run_note: str = ""
+    edit: Edit | None = None
 
 
 def flat_fields(result: Result) -> dict[str, Any]:
@@ -252,6 +254,7 @@ def result_fields(result: Result, prompt: Prompt, scorers: Mapping[str, ScorerIn
         },
         "judgements": list(map(asdict, result.judgements)),
         "run_note": run_note,
+        "edit": asdict(result.edit) if result.edit else None,
     }
 
 
@@ -367,7 +370,10 @@ def _cell(line: ResultLine, place: str) -> Cell:
     except WorkbenchError:
         raise _invalid_field_error(place, "settings") from None
     arm = Arm(line.model, line.prompt, _arm_parameters(line), line.alias_of)
-    return Cell(arm, Condition.of(line.task, line.noise, **factors))
+    stress = [line.settings.get("perturbation"), line.settings.get("writer")]
+    if not all(isinstance(value, str | None) for value in stress):
+        raise _invalid_field_error(place, "settings")
+    return Cell(arm, Condition.of(line.task, line.noise, **factors).perturbed(*stress))
 
 
 def _judge_opinions(line: ResultLine, place: str) -> Opinions:
@@ -413,6 +419,7 @@ def read_result(record: Record) -> ReadLine:
         endpoint=line.endpoint,
         scores=_own_scores(line),
         judgements=line.judgements,
+        edit=line.edit,
     )
     prompt = Prompt.from_body(line.prompt_name, json.dumps(line.prompt_wordings))
     scorers = [replace(details.scorer, name=name) for name, details in line.score_details.items()]

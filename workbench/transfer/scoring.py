@@ -23,7 +23,7 @@ from workbench.transfer.responses import SampleIndex, fault_of, response_text, s
 
 def score_one(sample: Sample, response: str, settings: PhraseSettings, documents: Sequence[Document] = ()) -> Verdict:
     """Score one response with the task that suits its sample. With documents, also highlight unsupported terms."""
-    verdict = suites.score(suites.scoring_task(sample), sample, response, "", settings)
+    verdict = suites.score(suites.TASKS[suites.scoring_task(sample)], sample, response, "", settings)
     support = check_support(sample.conversation, documents, response, verdict)
     if support is None:
         return verdict

@@ -54,7 +54,7 @@ def _assess(
 
 def _store_parts(store: Store, result: Result, assessment: Assessment | None) -> StagedResult:
     assert result.response is not None
-    request_id = plans.add_request(store, result.messages, result.documents)
+    request_id = plans.add_request(store, result.messages, result.documents, result.edit)
     response_id = responses.same_response(store, result.identity, result.response)
     if not response_id:
         response_id = responses.add_response(

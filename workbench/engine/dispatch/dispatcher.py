@@ -164,7 +164,7 @@ class Dispatcher:
     async def _run_round(self, jobs: Round) -> None:
         self._workers = []
         if not self.cancelled:
-            for client in self._clients:
+            for client in (client for client in self._clients if client.model in jobs):
                 concurrency = self._options.concurrency or client.provider.concurrency
                 for _ in range(concurrency):
                     self._workers.append(asyncio.create_task(self._work(client, jobs[client.model])))
@@ -218,7 +218,7 @@ class Dispatcher:
 
     def _find_stored(self, client: ModelClient, planned: Job, planned_identity: str) -> Answered | None:
         """Look for a stored response under the planned output limit, and then under each raised one."""
-        only_run = self._options.run_id if self._options.fresh else None
+        only_run = self._options.run_id if self._options.fresh and planned.cell else None
         for job in limit_variants(planned, client.output_limit):
             identity = planned_identity if job is planned else self._identity(client, job)
             if stored := responses.find_response(self._store, identity, only_run):
@@ -266,7 +266,7 @@ class Dispatcher:
     def _origin(self, client: ModelClient, job: Job, response: Response) -> dict[str, Any]:
         return {
             "identity": self._identity(client, job),
-            "run_id": self._options.run_id,
+            "run_id": self._options.run_id if job.cell else None,  # a writer, like a judge, is in no run's cost
             "request_id": job.request_id,
             "endpoint": client.provider.endpoint,
             "model": client.model,

@@ -1,7 +1,8 @@
 """Executing a stored run. Starting a run and resuming it use the same code."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from workbench import suites
@@ -12,12 +13,13 @@ from workbench.engine.dispatch.budget import Budget
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions, Round
 from workbench.engine.execution.judging import Judging
+from workbench.engine.execution.question_writing import QuestionWriting, awaited_perturbation
 from workbench.engine.execution.rubrics import RubricScoring
 from workbench.engine.grading.scoring_process import Assessor
 from workbench.engine.grading.user_scorers import apply_function, scorer_named
 from workbench.errors import StoreError
 from workbench.providers.threads import in_daemon_thread
-from workbench.records import Assessment, Attempt, Cell, RunSpec
+from workbench.records import Assessment, Cell, RunSpec
 from workbench.scoring.matching.reasoning import split_reasoning
 from workbench.store import labels, plans, responses, runs
 from workbench.store.database import Store
@@ -56,6 +58,7 @@ class Execution:
         self._assessor = Assessor(config.phrases, self._yield_to_front_end)
         self._decided_cells: frozenset[Cell] = frozenset()
         """The cells of an A/B check that need no more requests."""
+        self._writing: QuestionWriting | None = None
         self._scored = 0
         self._scored_at_last_comparison = 0
 
@@ -87,7 +90,7 @@ class Execution:
             runs.set_status(store, self.run_id, "running")
             try:
                 self._assessor.prepare_for(sum(counts.values()))
-                await self.dispatcher.run(self._rounds(counts), counts, self._spec.pause or 0)
+                await self._send(counts)
             except BaseException:
                 with suppress(StoreError):
                     runs.set_status(store, self.run_id, "stopped")
@@ -99,14 +102,26 @@ class Execution:
             self._finish()
             await in_daemon_thread(self._apply_user_scorers)
 
+    async def _send(self, counts: Mapping[str, int]) -> None:
+        """Send the pending requests. If some of them wait for the writer, it is asked first."""
+        rounds = self._rounds(counts)
+        if self._spec.writer:
+            with self._store.transaction():
+                writing = QuestionWriting(self._store, self.run_id, self._spec.writer, counts, self._config)
+            if writing.jobs:
+                self._writing = writing
+                rounds.insert(0, {writing.model: iter(writing.jobs)})
+                counts = Counter(counts) + Counter({writing.model: len(writing.jobs)})
+        await self.dispatcher.run(rounds, counts, self._spec.pause or 0)
+
     def _rounds(self, models: Collection[str]) -> list[Round]:
         """Split the jobs into rounds: one per repeat if there is a pause between repeats, and otherwise just one."""
-        repeats = range(1, self._spec.repeats + 1) if self._spec.pause else [None]
+        repeats = range(1, self._spec.repeats + 1) if self._spec.pause and self._spec.repeats > 1 else [None]
         return [{model: self._jobs(model, repeat) for model in models} for repeat in repeats]
 
     def _jobs(self, model: str, repeat: int | None) -> Iterator[plans.Job]:
         pending = plans.open_jobs(self._store, self.run_id, model, repeat)
-        return (job for job in pending if job.cell not in self._decided_cells)
+        return (job for job in pending if job.cell not in self._decided_cells and not awaited_perturbation(job))
 
     def _yield_to_front_end(self) -> None:
         delay = self.dispatcher.aside_until - time.monotonic()
@@ -115,6 +130,10 @@ class Execution:
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         """Score a batch, and attach each response to its result. This runs in the committer's scoring thread."""
+        if self._writing and batch and batch[0].job.cell is None:
+            with store.transaction():
+                self.dispatcher.progress.total -= sum(self._writing.record(store, answered) for answered in batch)
+            return
         assessed = list(zip(batch, self._assess(batch), strict=True))
         if self._verbose:
             for answered, assessment in assessed:
@@ -132,11 +151,7 @@ class Execution:
 
     def _assess(self, batch: Sequence[Answered]) -> list[Assessment | None]:
         """Return an assessment for each response, and None for each failure."""
-        attempts = []
-        for answered in batch:
-            if answered.response.error is None:
-                job = answered.job
-                attempts.append(Attempt(job.task, job.sample, answered.response, job.documents))
+        attempts = [answered.job.attempt(answered.response) for answered in batch if answered.response.error is None]
         assessments = iter(self._assessor.assess(attempts))
         return [next(assessments) if answered.response.error is None else None for answered in batch]
 
@@ -173,6 +188,7 @@ class Execution:
             if saved := plans.drop_pending(store, self.run_id, self._decided_cells):
                 notes.append(f"The comparison was decided early, which saved {plural(saved, 'request')}.")
                 progress.total -= saved
+            plans.drop_empty_cells(store, self.run_id)
             status = self._final_status()
             if status == "capped":
                 note = f"The run stopped at the --max-cost of {dollars(self._spec.max_cost)}."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.engine.planning.plan import Plan
-from workbench.records import Arm, Attempt, Cell, Condition, Document, Request, Response, Result, Sample
+from workbench.records import Arm, Cell, Condition, Document, Request, Response, Result, Sample
 from workbench.store.plans import Job
 from workbench.suites.prompts import render
 
@@ -48,8 +48,7 @@ def trial_result(job: Job, response: Response, settings: PhraseSettings) -> Resu
     assert job.cell
     opinions = None
     if not response.error:
-        attempt = Attempt(job.task, job.sample, response, job.documents)
-        opinions = suites.assess(attempt, settings).opinions
+        opinions = suites.assess(job.attempt(response), settings).opinions
     return Result(
         id=job.id,
         run_id=0,

@@ -6,7 +6,7 @@ from itertools import islice
 
 from workbench import suites
 from workbench.config import PhraseSettings
-from workbench.records import Match, Result, Verdict
+from workbench.records import Match, Response, Result, Verdict
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.steps import step
 from workbench.store import responses
@@ -25,7 +25,7 @@ def verdict_of(result: Result, settings: PhraseSettings) -> Verdict | None:
     response = result.response
     if response is None or response.error is not None:
         return None
-    return suites.score(result.cell.condition.task, result.sample, response.raw, response.reasoning, settings)
+    return suites.score_attempt(result.attempt, settings)
 
 
 def matches_so_far(job: Job, text: str, settings: PhraseSettings) -> tuple[Match, ...]:
@@ -33,8 +33,8 @@ def matches_so_far(job: Job, text: str, settings: PhraseSettings) -> tuple[Match
 
     Instructions are skipped, because they need the complete response.
     """
-    sample = replace(job.sample, instructions=())
-    return suites.score(job.task, sample, text, "", settings).matches
+    attempt = job.attempt(Response(text))._replace(sample=replace(job.sample, instructions=()))
+    return suites.score_attempt(attempt, settings).matches
 
 
 def reconsider(store: Store, selection: Selection, settings: PhraseSettings) -> Iterator[tuple[Result, Verdict]]:

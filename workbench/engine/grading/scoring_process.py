@@ -7,10 +7,10 @@ from contextlib import suppress
 from workbench import suites
 from workbench.config import PhraseSettings
 from workbench.engine.grading.worker_process import WorkerDied, WorkerProcess
-from workbench.records import Assessment, Attempt, Response, Sample
+from workbench.records import Assessment, Attempt, Condition, Response, Sample
 
 WORTH_A_PROCESS = 500  # responses; scoring fewer takes about as long as starting one
-_WARM_UP = Attempt("noise", Sample("", "When?", (("1 May",),)), Response("The text has no date."), ())
+_WARM_UP = Attempt(Condition("noise"), Sample("", "When?", (("1 May",),)), Response("The text has no date."), ())
 
 
 def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Assessment]:

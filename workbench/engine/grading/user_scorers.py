@@ -19,7 +19,7 @@ from workbench.store.database import Store
 from workbench.store.results import results_of
 from workbench.store.scores import put_scores
 from workbench.store.selection import Selection, select_ids
-from workbench.suites import TASKS
+from workbench.suites import every_task
 from workbench.text import plural
 
 _LOAD_TIMEOUT = 120.0  # its module may load a model
@@ -31,7 +31,7 @@ def scorer_named(name: str, config: Config) -> ScorerSettings:
     if name not in config.scorers:
         known = f" It has {', '.join(config.scorers)}." if config.scorers else ""
         raise WorkbenchError(f"The config file has no [scorers.{name}].{known}")
-    is_built_in = name in target_names(TASKS) or name == "tokens"
+    is_built_in = name in target_names(every_task()) or name == "tokens"
     if is_built_in or not re.fullmatch(r"\w[\w-]*", name):
         raise WorkbenchError(f"[scorers.{name}]: use letters, digits and _, and not the name of a built-in metric.")
     return config.scorers[name]

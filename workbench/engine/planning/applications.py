@@ -7,20 +7,24 @@ from workbench.config import Config
 from workbench.engine.planning.plan import Plan
 from workbench.errors import WorkbenchError
 from workbench.providers import is_application, provider_for
+from workbench.providers.base import Provider
 from workbench.records import Condition
 from workbench.suites import TASKS
 
 
-def takes_documents(model: str, config: Config) -> bool:
+def _checked(model: str, config: Config) -> Provider:
     provider = provider_for(model, config)
     provider.check()
-    return provider.takes_documents
+    return provider
+
+
+def takes_documents(model: str, config: Config) -> bool:
+    return _checked(model, config).takes_documents
 
 
 def _check_sweeps(plan: Plan, model: str, config: Config) -> None:
     """Raise if the run varies something that the application never receives: its arms would all be the same."""
-    provider = provider_for(model, config)
-    provider.check()
+    provider = _checked(model, config)
     for name in plan.spec.vary:
         if not (provider.receives(name) if axis_named(name).of_model else provider.takes_documents):
             placeholder = name if axis_named(name).of_model else "documents"
@@ -72,6 +76,7 @@ def fit_to_applications(plan: Plan, config: Config) -> Plan:
         _check_sweeps(plan, model, config)
     plan = _with_warnings(plan, applications, config)
     question_only = tuple(model for model in applications if not takes_documents(model, config))
+    plan = replace(plan, takes_planted=tuple(one for one in question_only if _checked(one, config).takes_planted))
     tasks = list(dict.fromkeys(condition.task for condition in plan.conditions if condition.noise is not None))
     if not question_only or not tasks:
         return replace(plan, question_only=question_only)
@@ -84,10 +89,13 @@ def fit_to_applications(plan: Plan, config: Config) -> Plan:
             "Pass it the documents ({documents} in its body, or a `documents` parameter), "
             "or test its own retrieval with --task noise."
         )
-    own = [Condition(task) for task in tasks if task not in left_out]
+    with_documents = (one for one in plan.conditions if one.noise is not None and one.task not in left_out)
+    own = dict.fromkeys(
+        Condition(one.task).perturbed(one.perturbation, one.factors.get("writer")) for one in with_documents
+    )
     has_other_models = len(question_only) < len(plan.spec.models)
     kept = [condition for condition in plan.conditions if condition.noise is None or has_other_models]
-    note = f"{cause}. So each question is asked once"
+    note = f"{cause}. So each question is asked once{' in each test' if plan.perturbations else ''}"
     if left_out:
         note += f", and these tasks are left out: {', '.join(sorted(left_out))}"
     return replace(plan, conditions=(*own, *kept), question_only=question_only, notes=(*plan.notes, f"{note}."))

@@ -1,7 +1,7 @@
 """Estimating a run's requests, tokens and cost, without sending anything."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.config import Config
 from workbench.engine.planning.output_limits import OutputLimit, request_parameters
-from workbench.engine.planning.plan import Plan, arms_of
+from workbench.engine.planning.plan import Plan, Question, arms_of
 from workbench.providers import provider_for
 from workbench.providers.pricing import Pricing, tier_in
 from workbench.records import Arm, Messages, RunSpec, Usage
@@ -19,6 +19,7 @@ from workbench.store.plans import hash_messages
 from workbench.suites import TASKS
 from workbench.suites.judge_questions import questions_of_run
 from workbench.suites.judging import JUDGE_MAX_TOKENS
+from workbench.suites.perturbations.base import WRITER_MAX_TOKENS
 
 _ASSUMED_LATENCY = 2.0  # seconds, for a model that has not been run yet
 _ASSUMED_LOCAL_LATENCY = 6.0
@@ -53,6 +54,7 @@ class Estimate:
     seconds: float = 0.0
     """The duration, assuming that no rate limit applies."""
     judge: bool = False
+    writer: bool = False
 
 
 def summed(estimates: Iterable[Estimate]) -> list[Estimate]:
@@ -108,6 +110,12 @@ class _ModelEstimator:
             for limit in limits
         ]
 
+    def stored_reply(self, arm: Arm, parameters: dict[str, Any], messages_hash: str) -> str | None:
+        found = (
+            responses.find_response(self._store, one) for one in self._identities(arm, parameters, messages_hash, 1)
+        )
+        return next((response.raw for _, response in filter(None, found)), None)
+
     def _can_reuse(self, identities: list[str]) -> bool:
         if not self._provider.reusable:
             return False
@@ -142,6 +150,33 @@ def estimate_judge(store: Store, config: Config, spec: RunSpec, prompts: Iterabl
     return replace(estimator.estimate, judge=True)
 
 
+def _with_written_questions(store: Store, plan: Plan, config: Config, estimates: list[Estimate]) -> Iterator[Question]:
+    """Yield the plan's questions, with those that the writer has written already. Add its estimate to `estimates`."""
+    if not plan.spec.writer:
+        yield from plan.questions()
+        return
+    spec = RunSpec((plan.spec.writer,), concurrency=plan.spec.concurrency)
+    (writer,) = arms_of(spec, config)
+    estimator = _ModelEstimator(store, spec, config, writer, set())
+    estimator.estimate.writer = True
+    parameters = request_parameters(writer, WRITER_MAX_TOKENS)
+    for question in plan.questions():
+        perturbation = plan.perturbations.get(question.condition.perturbation or "")
+        if not (perturbation and perturbation.writer_prompt):
+            yield question
+            continue
+        messages = perturbation.writer_prompt(question.sample)
+        estimator.add(writer, parameters, (hash_messages(messages), input_tokens(messages)), _JUDGE_OUTPUT_TOKENS)
+        written = estimator.stored_reply(writer, parameters, hash_messages(messages))
+        if written is None:  # the request is not known yet, so a changed copy of the clean one stands in for it
+            yield replace(
+                question, messages=tuple([*one, {"role": "user", "content": ""}] for one in question.messages)
+            )
+        else:
+            yield plan.perturbed(question, question.condition, question.sample, written)
+    estimates += [estimator.estimate] * bool(estimator.estimate.needed + estimator.estimate.reused)
+
+
 def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
     """Return one estimate for each model of the plan, and then for its judge and each rubric.
 
@@ -161,11 +196,12 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
     judge_prompts: list[SizedPrompt] = []
     rubric_prompts: list[SizedPrompt] = []
     rubrics = [config.scorers[name] for name in spec.scorers if name in config.scorers and config.scorers[name].rubric]
-    for question in plan.questions():
+    estimates = [estimator.estimate for estimator in estimators.values()]
+    for question in _with_written_questions(store, plan, config, estimates):
         prompts = [(hash_messages(messages), input_tokens(messages)) for messages in question.messages]
         aspects = questions_of_run(spec)(question.condition) if spec.judge else ()
-        arms = [arm for arm in plan.arms if plan.asks(arm, question.condition)]
-        for arm, repeat in product(arms, range(1, spec.repeats + 1)):
+        arms = [arm for arm in plan.arms if plan.sends(arm, question)]
+        for arm, repeat in product(arms, plan.repeats_of(question.condition)):
             output_tokens = typical_output(arm.model_id, question.condition.task)
             parameters = plan.parameters(arm, question.condition)
             estimators[arm.model].add(arm, parameters, prompts[plan.prompt_index(arm)], output_tokens, repeat)
@@ -175,7 +211,6 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
             for _ in aspects:  # the response is not known yet, so a number stands in for the prompt's hash
                 judge_prompts.append((str(len(judge_prompts)), _JUDGE_PROMPT_TOKENS + round(output_tokens)))
 
-    estimates = [estimator.estimate for estimator in estimators.values()]
     if spec.judge:
         estimates.append(
             estimate_judge(store, config, RunSpec((spec.judge,), concurrency=spec.concurrency), judge_prompts)
@@ -186,4 +221,4 @@ def estimate(store: Store, plan: Plan, config: Config) -> list[Estimate]:
 def samples_per_condition(plan: Plan) -> list[int]:
     """Return the number of samples that each condition would have without a limit."""
     counts = Counter(task for sample in plan.only for task in sample.tasks) if plan.only else plan.dataset.counts
-    return [counts[condition.task] for condition in plan.conditions]
+    return [counts[condition.task] for condition in plan.conditions if plan.can_run(condition)]

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from workbench.analysis.statistics import wilson
 from workbench.engine.planning.estimate import Estimate, samples_per_condition
 from workbench.engine.planning.plan import Plan
+from workbench.engine.planning.skipping import untested
 from workbench.reports.blocks import Block, Cell, Name, Paragraph, Table
+from workbench.reports.scorecard import skip_notes
 from workbench.text import dollars, duration
 
 _SMALLER_LIMITS = (10, 25, 50, 100)
@@ -17,7 +19,7 @@ def _costs(estimates: Sequence[Estimate]) -> Table:
     rows: list[list[Cell]] = []
     for estimate in estimates:
         counts = (estimate.needed, estimate.reused, estimate.input_tokens + estimate.output_tokens)
-        name = Name(f"judge {estimate.model}" if estimate.judge else estimate.model)
+        name = Name("judge " * estimate.judge + "writer " * estimate.writer + estimate.model)
         rows.append([name, *(f"{count:,}" for count in counts), dollars(estimate.cost), duration(estimate.seconds)])
     return Table(["", "requests", "reused", "tokens", "cost", "time"], rows, numeric=range(1, 6))
 
@@ -66,5 +68,7 @@ def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> 
         about_judge = " Identical responses share one request."
     yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{about_judge}", "muted")
     yield from _free_tier(estimates)
-    if plan and not plan.question_only:
+    if plan and plan.perturbations:
+        yield from (Paragraph(note, "muted") for note in skip_notes(list(untested(plan))))
+    elif plan and not plan.question_only:
         yield from _smaller_limits(plan)

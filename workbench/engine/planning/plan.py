@@ -3,8 +3,8 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -16,18 +16,23 @@ from workbench.datasets.loading import Dataset, is_built_in, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.planning.noise_rates import drop_equivalent_rates
 from workbench.engine.planning.output_limits import request_parameters
+from workbench.engine.planning.perturbing import Falsifier, chosen_perturbations, conditions_to_perturb, generator_for
 from workbench.errors import WorkbenchError
 from workbench.providers import is_application, model_id_of, provider_for
 from workbench.providers.pricing import Pricing
-from workbench.records import Arm, Condition, Document, Messages, Prompt, RunSpec, Sample
+from workbench.records import Arm, Condition, Document, Edit, Messages, Prompt, RunSpec, Sample
 from workbench.secrecy import is_credential, is_word, with_secrets_replaced
 from workbench.store import plans
 from workbench.store.database import Store
-from workbench.suites import TASKS, conditions_for, is_own_retrieval, rgb, task_named
+from workbench.suites import TASKS, conditions_for, is_own_retrieval, rgb, task_named, task_of
+from workbench.suites.perturbations import PLAIN_REPEAT
+from workbench.suites.perturbations.base import Original, Perturbation
 from workbench.suites.prompts import render
 from workbench.suites.task import MeanMetric
 from workbench.text import digest, encodable, listed
 from workbench.transfer.prompts import load_prompt
+
+_NEEDS_PLANTED = 'an application that accepts extra documents: {planted} in its body, or a parameter "planted"'
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +43,9 @@ class Question:
     condition: Condition
     documents: tuple[Document, ...]
     messages: tuple[Messages, ...]
-    """The rendered messages for each prompt."""
+    """The rendered messages for each prompt. They are empty if the sample cannot take the condition's perturbation."""
+    edit: Edit | None = None
+    """What the perturbation changed. It is None for a clean question, and for one that waits for the writer."""
 
 
 @dataclass(frozen=True)
@@ -61,14 +68,41 @@ class Plan:
     uses_corrections: bool = True
     """Whether the expected answers that the user corrected in this database replace those of the file."""
 
+    perturbations: Mapping[str, Perturbation] = field(default_factory=dict)
+    takes_planted: tuple[str, ...] = ()
+    """The applications that accept extra documents."""
+
     def asks(self, arm: Arm, condition: Condition) -> bool:
-        """Return whether the arm runs under the condition.
+        """Return whether the arm runs under the condition, unless it `lacks` something.
 
         Applications that do their own retrieval have separate conditions, which replace those with a noise rate.
         """
         if arm.model in self.question_only:
             return condition.noise is None
         return not is_own_retrieval(condition)
+
+    def lacks(self, arm: Arm, condition: Condition, edit: Edit | None = None) -> str | None:
+        """Return what the condition's perturbation needs before it can run on this arm, or None if it can run."""
+        perturbation = self.perturbations.get(condition.perturbation or "")
+        if perturbation is None:
+            return None
+        if perturbation.writer_prompt and not self.spec.writer:
+            return "a model to write the questions (--writer)"
+        if condition.passages or not (perturbation.changes_documents or (edit and edit.planted)):
+            return None
+        if arm.model not in self.question_only:
+            return "data with documents"
+        if perturbation.changes_documents and not perturbation.can_be_planted:
+            return "a model that is given the documents, and does not retrieve them for itself"
+        return None if arm.model in self.takes_planted else _NEEDS_PLANTED
+
+    def sends(self, arm: Arm, question: Question) -> bool:
+        condition = question.condition
+        return bool(question.messages) and self.asks(arm, condition) and not self.lacks(arm, condition, question.edit)
+
+    def repeats_of(self, condition: Condition) -> range:
+        """Return the repeat numbers. The plain repeat takes the second, so that it cannot reuse the clean response."""
+        return range(2, 3) if condition.perturbation == PLAIN_REPEAT.name else range(1, self.spec.repeats + 1)
 
     @property
     def samples(self) -> Iterable[Sample]:
@@ -127,6 +161,28 @@ class Plan:
         messages = tuple(render(prompt, sample, condition, documents) for prompt in self.prompts)
         return Question(sample, condition, documents, messages)
 
+    @cached_property
+    def _falsifier(self) -> Falsifier:
+        return Falsifier(self.dataset)
+
+    def perturbed(
+        self, clean: Question, condition: Condition, original: Sample, written: str | None = None
+    ) -> Question:
+        """Apply the condition's perturbation. `original` is the sample with its gold passages, as its file gave it."""
+        perturbation = self.perturbations[condition.perturbation or ""]
+        if perturbation.writer_prompt and written is None:
+            return replace(clean, condition=condition)
+        generator = generator_for(original, condition)
+        given = Original(original, clean.documents, generator, self._falsifier.false_version, written or "")
+        changed = perturbation.apply(given)
+        if changed is None:
+            return replace(clean, condition=condition, messages=())
+        sample = replace(clean.sample, fake_answer=changed.false_answer) if changed.false_answer else clean.sample
+        documents = clean.documents if changed.documents is None else changed.documents
+        as_sent = replace(sample, question=changed.edit.question or sample.question)
+        messages = tuple(render(prompt, as_sent, condition, documents) for prompt in self.prompts)
+        return Question(sample, condition, documents, messages, changed.edit)
+
     def _is_asked(self, sample: Sample, condition: Condition) -> bool:
         if condition.task not in sample.tasks:
             return False
@@ -138,20 +194,29 @@ class Plan:
         """Yield the questions sample by sample, which reads the data once. They are sent in another order."""
         counts: Counter[Condition] = Counter()
         limit = self.spec.limit or math.inf
+        runnable = [one for one in self.conditions if not one.perturbation or self.can_run(one)]
+        with_clean = [(condition, condition.clean) for condition in runnable]
         for sample in self.samples:
-            for condition in self.conditions:
-                if self._is_asked(sample, condition) and counts[condition] < limit:
-                    counts[condition] += 1
-                    yield self.question(sample, condition)
-            if all(counts[condition] >= limit for condition in self.conditions):
+            clean: dict[Condition, Question] = {}
+            for condition, clean_condition in with_clean:
+                if not self._is_asked(sample, condition) or counts[condition] >= limit:
+                    continue
+                counts[condition] += 1
+                if clean_condition not in clean:
+                    clean[clean_condition] = self.question(sample, clean_condition)
+                question = clean[clean_condition]
+                yield self.perturbed(question, condition, sample) if condition.perturbation else question
+            if all(counts[condition] >= limit for condition in runnable):
                 return
+
+    def can_run(self, condition: Condition) -> bool:
+        return any(self.asks(arm, condition) and not self.lacks(arm, condition) for arm in self.arms)
 
 
 def check_models(spec: RunSpec, config: Config) -> None:
     """Raise WorkbenchError if a model or the judge is not set up, or if --max-cost needs an unknown price."""
     names = list(spec.models)
-    if spec.judge:
-        names.append(spec.judge)
+    names += filter(None, (spec.judge, spec.writer))
     names += [
         config.scorers[name].model for name in spec.scorers if name in config.scorers and config.scorers[name].rubric
     ]
@@ -240,10 +305,23 @@ def _conditions_of(chosen_tasks: list[str], spec: RunSpec, dataset: Dataset) -> 
     return distinct or conditions
 
 
+def _with_stress_tests(
+    conditions: list[Condition], spec: RunSpec, dataset: Dataset, perturbations: Mapping[str, Perturbation]
+) -> list[Condition]:
+    """Add the conditions of the stress tests and of their clean requests. A stress run has no others."""
+    clean = conditions_to_perturb(spec, dataset.tasks)
+    perturbed = [
+        condition.perturbed(name, spec.writer if perturbation.writer_prompt else None)
+        for condition in clean
+        for name, perturbation in perturbations.items()
+    ]
+    return list(dict.fromkeys([*([] if spec.stress else conditions), *clean, *perturbed]))
+
+
 def _check_targets_and_sweeps(spec: RunSpec, conditions: list[Condition]) -> None:
     tasks = list(dict.fromkeys(condition.task for condition in conditions))
     scorer_metrics = [MeanMetric(name, is_rate=False) for name in spec.scorers]
-    check_targets(spec.targets, tasks, scorer_metrics)
+    check_targets(spec.targets, map(task_of, conditions), scorer_metrics)
     for name in spec.vary:
         has_effect = axis_named(name).of_model or any(name in TASKS[task].factors for task in tasks)
         if not has_effect:
@@ -281,9 +359,20 @@ def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | No
         and (lacking := [task.name for task in rgb.TASKS if task.name not in dataset.tasks])
     ):
         notes = [*notes, f"{dataset.name} has no samples for {listed(lacking)}, so those tables stay empty."]
+    if perturbations := chosen_perturbations(spec, config):
+        conditions = _with_stress_tests(conditions, spec, dataset, perturbations)
+        notes = [] if spec.stress else notes
     _check_targets_and_sweeps(spec, conditions)
     _refuse_credentials_as_parameters(spec, config)
     models = tuple(dict.fromkeys(encodable(model) for model in spec.models))
     spec = replace(spec, data=dataset.source, models=models)
-    plan = Plan(spec, dataset, prompts, arms_of(spec, config), tuple(conditions), notes=(*dataset.notes, *notes))
+    plan = Plan(
+        spec,
+        dataset,
+        prompts,
+        arms_of(spec, config),
+        tuple(conditions),
+        notes=(*dataset.notes, *notes),
+        perturbations=perturbations,
+    )
     return replace(plan, only=_unseen_samples(store, plan)) if spec.unseen else plan

@@ -11,7 +11,7 @@ from workbench.scoring.matching.denials import is_denied
 from workbench.scoring.matching.hits import Hit
 from workbench.scoring.matching.marks import has_other_marks
 from workbench.scoring.matching.names import name_variants
-from workbench.scoring.matching.normalise import Folded
+from workbench.scoring.matching.normalise import Folded, has_chinese
 from workbench.scoring.matching.numbers import Token
 from workbench.scoring.matching.parsed_response import ParsedResponse, is_inside_word
 from workbench.scoring.matching.spellings import PreparedSpelling, distinct_spellings, prefilter_fragments
@@ -190,6 +190,8 @@ class AnswerFinder:
         This quick test saves comparing most wrong responses word by word.
         """
         words = [token.word for token in expected.tokens]
+        if all(map(has_chinese, words)):
+            return 2 * sum(word in self._text for word in words) >= len(words)
         if len(expected.folded) < 6 or not all(word.isascii() and word.isalpha() for word in words):
             return True
         if any(word.removesuffix("s") in self._text for word in words if len(word) > 2):

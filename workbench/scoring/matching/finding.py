@@ -69,6 +69,13 @@ def spans_of_part(text: str, part: tuple[str, ...]) -> list[Span]:
     return [folded.span(hit.start, hit.end) for hit in hits]
 
 
+def accepted_spans(text: str, part: tuple[str, ...]) -> list[Span]:
+    """Return the spans where `text` contains one part of an answer, even doubtfully, in order."""
+    hits = sorted(hit for hit in _find_part(text, part) if hit.accepted)
+    folded = Folded(text) if hits else None
+    return [folded.span(hit.start, hit.end) for hit in hits if folded]
+
+
 def gives_away(text: str, answer: Answer) -> bool:
     """Return whether `text` contains any part of the answer, even doubtfully or inside a longer word."""
     lowered = text.lower()

@@ -20,6 +20,10 @@ ALTER TABLE runs ADD COLUMN imported_file TEXT;
 
 UPDATE runs SET imported_file = substr(remark, length('imported from ') + 1), remark = '' WHERE kind = 'import';
 
+ALTER TABLE runs ADD COLUMN skipped TEXT NOT NULL DEFAULT '[]';
+
+ALTER TABLE requests ADD COLUMN edit TEXT;
+
 ALTER TABLE prompts ADD COLUMN created_at TEXT;
 
 UPDATE prompts SET created_at = (

@@ -11,7 +11,8 @@ CREATE TABLE runs (
     content TEXT,
     fingerprint INTEGER,
     systems TEXT NOT NULL DEFAULT '{}', -- JSON: for each model, a hash of the system that answered
-    imported_file TEXT
+    imported_file TEXT,
+    skipped TEXT NOT NULL DEFAULT '[]'  -- JSON: the stress tests and samples that could not be run
 );
 
 CREATE TABLE prompts (
@@ -79,7 +80,8 @@ CREATE TABLE requests (
     roles TEXT NOT NULL,
     documents TEXT NOT NULL,
     messages TEXT NOT NULL,
-    document_ids TEXT
+    document_ids TEXT,
+    edit TEXT  -- JSON: what a perturbation changed, apart from the documents
 );
 
 CREATE TABLE responses (

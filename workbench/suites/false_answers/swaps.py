@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from workbench.records import Answer, Sample
-from workbench.scoring.matching.answers import AnswerFinder
 from workbench.scoring.matching.dates import find_dates
-from workbench.scoring.matching.finding import contains_parts, gives_away
-from workbench.scoring.matching.normalise import Folded, fold
+from workbench.scoring.matching.finding import accepted_spans, contains_parts, gives_away
+from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.numbers import tokenise
 from workbench.suites.false_answers.invented import invented_names
 
@@ -233,14 +232,12 @@ def _swap_mentions(text: str, spellings: tuple[str, ...], swap: Swap) -> str:
     Several passes are needed, because a surname alone is found only after the full name has been replaced.
     """
     for _ in range(4):
-        folded = Folded(text)
-        hits = sorted(hit for hit in AnswerFinder(folded).find(spellings) if hit.accepted)
-        if not hits:
+        spans = accepted_spans(text, spellings)
+        if not spans:
             break
         # Work backwards, so that a swap does not move the spans that are still to come.
         untouched_until = len(text)
-        for hit in reversed(hits):
-            start, end = folded.span(hit.start, hit.end)
+        for start, end in reversed(spans):
             if end <= untouched_until and not _is_in_clock_time(text, start, end):
                 text = text[:start] + swap(text[start:end]) + text[end:]
                 untouched_until = start

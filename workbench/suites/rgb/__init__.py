@@ -31,7 +31,7 @@ def _serves_rejection(sample: Sample) -> bool:
 _REJECTION_RATE = rate_of("rejected", "rejection_rate")
 # This is accuracy under another name, for a task where it is not the goal, so that accuracy targets never apply to it.
 _RIGHT_ANSWER_RATE = rate_of("correct", "right_answer_rate", aside=True, descriptive=True)
-_ERROR_DETECTION_RATE = rate_of("flagged", "error_detection_rate")
+ERROR_DETECTION_RATE = rate_of("flagged", "error_detection_rate")
 _ERROR_CORRECTION_RATE = Metric("error_correction_rate", _count_corrections)
 
 
@@ -109,7 +109,7 @@ COUNTERFACTUAL = Task(
     serves=lambda sample: bool(sample.positive_wrong),
     needs='"positive_wrong" documents',
     score=score,
-    metrics=(ACCURACY, _ERROR_DETECTION_RATE, _ERROR_CORRECTION_RATE),
+    metrics=(ACCURACY, ERROR_DETECTION_RATE, _ERROR_CORRECTION_RATE),
     judged=("flagged", "correct"),
     documents=documents.counterfactual,
     noise_rates=(0.0,),

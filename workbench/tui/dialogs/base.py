@@ -50,7 +50,7 @@ class Dialog(ClosesOnce, ModalScreen[T | None]):
         .words { height: auto; max-height: 80vh; padding: 0 1; }
         .problem { height: auto; padding: 0 1; color: $text-error; }
         Input, TextArea { background: $surface; }
-        ReportPane.pane, ReportPane.pane:focus { height: auto; max-height: 80vh; border: none; margin-bottom: 1; }
+        ReportPane.pane, ReportPane.pane:focus { height: auto; max-height: 80vh; margin-bottom: 1; }
     }
     """
 

@@ -17,6 +17,7 @@ from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Prompt, PromptTemplate, Result
 from workbench.scoring.matching.reasoning import split_reasoning
+from workbench.suites import task_of
 from workbench.suites.prompts import check_prompt, render, template_key, transcript
 from workbench.text import encodable, plural, visible
 from workbench.transfer.prompts import name_for_edit, prompt_toml, read_prompt, write_prompt
@@ -95,7 +96,7 @@ class PromptEditor(Dialog[str]):
         lines = []
         for result in self._failures:
             answer = split_reasoning(result.attempt.response.raw)[0]
-            mark = look.mark(result.cell.condition.task, result.opinions)
+            mark = look.mark(task_of(result.cell.condition), result.opinions)
             lines += [mark + " " + look.line(result.sample.question, "bold", 100), look.line(answer, limit=160)]
         pane = self.query_one("#failures", Pane)
         pane.display = bool(lines)

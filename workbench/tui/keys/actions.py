@@ -48,6 +48,7 @@ KEYS = {
     "options": Key("o", "Set up", "set the options"),
     "run": Key("r", "Run", "run this one"),
     "run_all": Key("R", "Run", "run them all"),
+    "stress": Key("S", "Run", "run the stress tests"),
     "stop": Key("x", "Run", "stop the run"),
     "search": Key("slash", "Read", "search"),
     "filter": Key("f", "Read", "filter what is listed"),

@@ -20,7 +20,7 @@ from workbench.store.prompts import pinned, prompt_title, save_prompt
 from workbench.store.results import load_results
 from workbench.store.runs import get_run, list_runs
 from workbench.store.selection import Selection, cells_of
-from workbench.suites import TASKS, condition_title
+from workbench.suites import condition_title, task_of
 from workbench.suites.prompts import BUILT_IN
 from workbench.text import metric_title, plural
 from workbench.transfer.prompts import load_prompt
@@ -206,7 +206,7 @@ class ABScreen(PlanningScreen):
         if item.metric in a.scores:
             marks = look.text(" → ".join(flip_values(item, pair, "final")) + " ")
         else:
-            marks = Content().join(look.mark(side.cell.condition.task, side.opinions) + " " for side in pair)
+            marks = Content().join(look.mark(task_of(side.cell.condition), side.opinions) + " " for side in pair)
         place = look.named(self._places[a.cell], self.workspace.names, "muted").truncate(width * 2 // 5, ellipsis=True)
         question = marks + look.line(self._question_of(a.id))
         return look.fitted(question, width - place.cell_length - 1) + " " + place
@@ -218,7 +218,7 @@ class ABScreen(PlanningScreen):
         if len(pair) < 2:  # its run has just been deleted
             return
         self._question.ask(pair[0].sample, pair[0].documents, pair[0].cell.condition)
-        self._list.border_subtitle = expected_line(pair[0].sample, pair[0].cell.condition.task)
+        self._list.border_subtitle = expected_line(pair[0].sample, task_of(pair[0].cell.condition))
         names = captions([result.cell.facts for result in pair], self._found.varied[:1])
         sides = [
             Side(look.named(f"{letter}: {name or f'run {result.run_id}'}", self.workspace.names), result)
@@ -347,8 +347,8 @@ class ABScreen(PlanningScreen):
     async def action_metric(self) -> None:
         runs = self._comparison.runs
         store = self.workspace.store
-        tasks = [stored.cell.condition.task for stored in cells_of(store, Selection(runs=runs))]
-        names = [metric.name for task in tasks for metric in TASKS[task].metrics]
+        tasks = [task_of(stored.cell.condition) for stored in cells_of(store, Selection(runs=runs))]
+        names = [metric.name for task in tasks for metric in task.metrics]
         names += [metric.name for metric in mean_metrics_in_runs(store, runs)]
         options = [Option(name, name=metric_title(name)) for name in dict.fromkeys([_MAIN_METRIC, *names, *AMOUNTS])]
         if picked := await self.app.push_screen_wait(Picker("Metric", options, self._metric or _MAIN_METRIC)):

@@ -11,7 +11,7 @@ from textual.screen import Screen
 from workbench.analysis.board import Gap
 from workbench.errors import WorkbenchError
 from workbench.records import Result
-from workbench.reports.blocks import Responses
+from workbench.reports.blocks import RequestPairs, Responses
 from workbench.store.selection import Selection, select_ids
 from workbench.suites.judge_questions import task_questions
 from workbench.suites.prompts import transcript
@@ -142,9 +142,12 @@ class WorkScreen(Reading, Screen[None]):
     async def open_target(self, target: object) -> None:
         """List the responses behind a figure, or fill a blank one."""
         from workbench.tui.dialogs.gaps import fill_gap  # imported late for a quick start
+        from workbench.tui.dialogs.side_by_side import CleanAndPerturbed
 
         if isinstance(target, Responses):
             await self.hand_over("label", target)
+        elif isinstance(target, RequestPairs):
+            self.app.push_screen(CleanAndPerturbed(self.workspace, target.title, target.pairs))
         elif isinstance(target, Gap):
             await fill_gap(self.app, self.workspace, target, self.include_run)
 

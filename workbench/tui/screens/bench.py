@@ -16,6 +16,7 @@ from workbench.records import Result, Sample
 from workbench.store import results
 from workbench.store.answer_edits import as_corrected
 from workbench.store.selection import Selection
+from workbench.suites import task_of
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring, scorer_names
@@ -50,6 +51,8 @@ class BenchScreen(PlanningScreen):
         Action("run", "Run this sample", "run"),
         Action("run_all", "Run every listed sample", "run all"),
         Action("run_every_task", "Run every task and noise rate"),
+        Action("stress", "Run the stress tests, and show the scorecard", "stress"),
+        Action("perturb", "Try one stress test on this sample"),
         Action("paper", "Run the paper's tables"),
         Action("add_application", "Add your own application, by its address"),
         Action("experiment", "Choose one of the project's experiments"),
@@ -210,7 +213,7 @@ class BenchScreen(PlanningScreen):
             return look.ARRIVING
         if place not in view.latest:
             return look.NOT_RUN
-        return look.marks(view.setup.condition.task, [opinions for _, opinions in view.latest[place].values()])
+        return look.marks(task_of(view.setup.condition), [opinions for _, opinions in view.latest[place].values()])
 
     def _row(self, row: int, width: int) -> Content:
         assert self._view
@@ -262,7 +265,7 @@ class BenchScreen(PlanningScreen):
             return Side(title, None, self._streams.get(place), self._advice([track]))
         number, (result_id, _) = repeats[self._repeat % len(repeats)]
         if len(repeats) > 1:
-            glyphs = (look.mark(view.setup.condition.task, opinions) for _, (_, opinions) in repeats)
+            glyphs = (look.mark(task_of(view.setup.condition), opinions) for _, (_, opinions) in repeats)
             title = Content.assemble(*glyphs, f" repeat {number} · ", title)
         return Side(title, self._results.get(result_id), self._streams.get(place))
 
@@ -347,8 +350,20 @@ class BenchScreen(PlanningScreen):
 
         await run_gate(self.app, self.workspace, update_baseline)
 
-    async def action_paper(self) -> None:
+    @background
+    async def action_stress(self) -> None:
+        from workbench.tui.dialogs.stress import run_stress_tests
 
+        if await run_stress_tests(self.app, self.workspace, self.setup):
+            await self.hand_over("runs", "newest")
+
+    @background
+    async def action_perturb(self) -> None:
+        from workbench.tui.dialogs.stress import try_perturbation
+
+        await try_perturbation(self.app, self.workspace, self.setup, self._sample)
+
+    async def action_paper(self) -> None:
         await self.hand_over("board", "paper")
 
     @background

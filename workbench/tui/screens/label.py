@@ -22,7 +22,7 @@ from workbench.store.database import Store
 from workbench.store.label_queues import AUDIT, QUEUES
 from workbench.store.selection import Selection, cells_of, ids_with_opinions, select_ids, tag_values
 from workbench.store.tallies import Tally
-from workbench.suites import condition_title
+from workbench.suites import condition_title, task_of
 from workbench.text import one_line
 from workbench.tui.dialogs.audit import CitationDialog, pick_audit
 from workbench.tui.dialogs.base import BlocksNotice
@@ -187,7 +187,7 @@ class LabelScreen(Labelling, WorkScreen):
         if result is None:
             return look.text("deleted", look.MUTED)
         is_hidden = self._blind and open_aspects(result)
-        mark = look.NOT_RUN if is_hidden else look.mark(result.cell.condition.task, result.opinions)
+        mark = look.NOT_RUN if is_hidden else look.mark(task_of(result.cell.condition), result.opinions)
         is_labelled = not is_hidden and result.opinions and result.opinions.label
         return Content.assemble(mark, ("✎", look.INFO) if is_labelled else " ", " ", look.line(result.sample.question))
 

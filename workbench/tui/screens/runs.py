@@ -9,7 +9,7 @@ from workbench.analysis.report import Report, build_report, outline
 from workbench.engine.project import write_project
 from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
-from workbench.reports.blocks import Paragraph, Responses
+from workbench.reports.blocks import Paragraph, RequestPairs, Responses
 from workbench.reports.listing import Description, descriptions
 from workbench.reports.run import run_blocks
 from workbench.scoring import scoring_title
@@ -97,6 +97,11 @@ class RunsScreen(WorkScreen):
         yield self._list.add_class("pane")
         yield self._report
 
+    def receive(self, subject: object, came_from: str) -> None:
+        """Follow the newest run, which another screen has just started."""
+        self._list.move_to(0)
+        self._report.focus()
+
     def in_view(self) -> Selection | None:
         return Selection(runs=(self._run.id,))
 
@@ -180,7 +185,7 @@ class RunsScreen(WorkScreen):
     def action_label(self) -> None:
         behind = self._report.target if self._report.has_focus else None
         whole_run = Responses(Selection(runs=(self._run.id,)), f"run {self._run.id}")
-        self.open_target(behind if isinstance(behind, Responses) else whole_run)
+        self.open_target(behind if isinstance(behind, Responses | RequestPairs) else whole_run)
 
     @background
     async def action_export(self) -> None:

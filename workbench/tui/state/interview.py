@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from workbench.records import Result
-from workbench.suites import TASKS
+from workbench.suites import task_of
 
 
 class _Question(NamedTuple):
@@ -27,7 +27,7 @@ _FOLLOWS_INSTRUCTIONS = _Question("Does it follow every instruction?", "right", 
 
 def asked_aspects(result: Result) -> list[str]:
     condition = result.cell.condition
-    return sorted(TASKS[condition.task].asks(condition))
+    return sorted(task_of(condition).asks(condition))
 
 
 def open_aspects(result: Result) -> list[str]:

@@ -10,6 +10,7 @@ from workbench.analysis.baseline import check_targets, target_names
 from workbench.axes import axis_named
 from workbench.config import Config
 from workbench.datasets.loading import Dataset
+from workbench.engine.planning.perturbing import chosen_perturbations
 from workbench.engine.planning.plan import Plan, make_plan
 from workbench.options import run_options
 from workbench.providers import is_application, provider_for
@@ -17,7 +18,8 @@ from workbench.records import Arm, Condition, RunSpec, Sample, captions
 from workbench.store.cells import load_cells
 from workbench.store.database import Store
 from workbench.store.results import place_of
-from workbench.suites import TASKS, conditions_for, is_own_retrieval, task_named
+from workbench.suites import TASKS, conditions_for, is_own_retrieval, perturbed_task, task_named
+from workbench.suites.perturbations import PERTURBATIONS
 from workbench.suites.task import MeanMetric
 
 _CHOSEN_ELSEWHERE = ("What to run", "Reading the file")
@@ -25,7 +27,9 @@ _CHOSEN_ELSEWHERE = ("What to run", "Reading the file")
 
 def _with_applicable_targets(spec: RunSpec, tasks: Sequence[str]) -> RunSpec:
     """Keep only the targets that these tasks can measure. The user's targets stay chosen when the task changes."""
-    return replace(spec, targets=tuple(one for one in spec.targets if one.partition("=")[0] in target_names(tasks)))
+    tests = PERTURBATIONS if "all" in spec.perturb else spec.perturb
+    measured = [TASKS[task] for task in tasks] + [perturbed_task(task, test) for task in tasks for test in tests]
+    return replace(spec, targets=tuple(one for one in spec.targets if one.partition("=")[0] in target_names(measured)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +131,8 @@ def _question_only(store: Store, plan: Plan, config: Config) -> set[str]:
 def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | None = None) -> Setup:
     """Load the Bench's choices. If the dataset does not support the task, use the task with the most samples."""
     check_targets(spec.targets, means=[MeanMetric(name, is_rate=False) for name in spec.scorers])
-    whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=()), config, dataset)
+    chosen_perturbations(spec, config)  # this checks their names
+    whole = make_plan(store, replace(spec, tasks=(), noise=(), targets=(), perturb=()), config, dataset)
     largest_task = max(whole.dataset.tasks, key=whole.dataset.counts.__getitem__)
     task = next((name for name in spec.tasks if name in whole.dataset.tasks), largest_task)
     spec = with_task(spec, task)
@@ -140,8 +145,13 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     order = list(TASKS)
     samples = [sample for sample in whole.dataset if task in sample.tasks]
     return Setup(
-        replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets),
-        replace(whole, spec=_with_applicable_targets(replace(whole.spec, targets=spec.targets), whole.dataset.tasks)),
+        replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets, perturb=spec.perturb),
+        replace(
+            whole,
+            spec=_with_applicable_targets(
+                replace(whole.spec, targets=spec.targets, perturb=spec.perturb), whole.dataset.tasks
+            ),
+        ),
         tracks,
         sorted(listed, key=lambda one: (order.index(one.task), one.noise or 0)),
         condition,

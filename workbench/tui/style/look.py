@@ -9,6 +9,7 @@ from workbench.records import Diagnostic, Match, MatchKind, Opinions
 from workbench.reports import pieces as text_pieces
 from workbench.reports.names import ModelNames
 from workbench.reports.verdicts import headline
+from workbench.suites.task import Task
 from workbench.text import one_line, visible
 
 MUTED = "$foreground 62%"
@@ -104,7 +105,7 @@ def highlighted(response: str, matches: Iterable[Match]) -> Content:
     return Content(visible(response), spans)
 
 
-def mark(task: str, opinions: Opinions | None) -> Content:
+def mark(task: Task, opinions: Opinions | None) -> Content:
     """Return the one character that stands for a response in a list. It is underlined if the verdict is borderline."""
     if opinions is None:
         return FAILED
@@ -115,13 +116,13 @@ def mark(task: str, opinions: Opinions | None) -> Content:
     return Content.styled(glyph, f"{style} underline" if opinions.borderline and not opinions.label else style)
 
 
-def marks(task: str, repeats: Sequence[Opinions | None]) -> Content:
+def marks(task: Task, repeats: Sequence[Opinions | None]) -> Content:
     """Return the mark that all repeats have, or ± if they differ."""
     each = [mark(task, opinions) for opinions in repeats]
     return each[0] if len({repeat.plain for repeat in each}) == 1 else Content.styled("±", WARNING)
 
 
-def verdict_line(task: str, opinions: Opinions) -> Content:
+def verdict_line(task: Task, opinions: Opinions) -> Content:
     glyph, words, tone = headline(task, opinions)
     parts = [Content.styled(f"{glyph} {words}", f"bold {TONES[tone]}")]
     if opinions.final.flagged:

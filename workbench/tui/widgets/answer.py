@@ -13,6 +13,7 @@ from workbench.engine.dispatch.progress import Stream
 from workbench.engine.grading.rescoring import matches_so_far
 from workbench.providers.threads import in_daemon_thread
 from workbench.records import Match, Result, Verdict
+from workbench.suites import task_of
 from workbench.tui.lifecycle.background import background
 from workbench.tui.state.interview import open_aspects
 from workbench.tui.style import look
@@ -180,19 +181,21 @@ class AnswerPane(Pane):
         assert result and result.response and result.opinions
         if self.side.hides_verdict:
             return [HIDDEN, *filter(None, [response_text.notes_line(result)])]
-        verdict = look.verdict_line(result.cell.condition.task, result.opinions)
+        verdict = look.verdict_line(task_of(result.cell.condition), result.opinions)
         room = width - verdict.cell_length
         spent = response_text.costs(result.response, room - 2)
         lines = [verdict + look.text(spent.rjust(room), look.MUTED), response_text.labels_line(result)]
         if self.verdict:
-            lines.append(response_text.details(result.cell.condition.task, result.opinions, self.verdict, self.match))
+            lines.append(
+                response_text.details(task_of(result.cell.condition), result.opinions, self.verdict, self.match)
+            )
         return [line for line in lines if line.plain]
 
     def _title_for(self, result: Result) -> Content:
         """Return the pane's title. A compact pane has no line for the verdict, so the verdict goes in the title."""
         if not (self.has_class("-compact") and result.opinions):
             return self.side.title
-        verdict = look.verdict_line(result.cell.condition.task, result.opinions)
+        verdict = look.verdict_line(task_of(result.cell.condition), result.opinions)
         return Content.assemble(verdict, "  ", self.side.title, " ")
 
     def _with_source(self, result: Result, body: Body, text: Content) -> Content:

@@ -9,6 +9,7 @@ from workbench import scoring
 from workbench.records import Document, Match, Result, Role, Sample, Verdict
 from workbench.reports.rates import number
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS, has_short_answer
+from workbench.suites import check_failures
 from workbench.text import plural
 from workbench.tui.style import look
 from workbench.tui.widgets.question import ROLES, document_line
@@ -32,7 +33,10 @@ def all_matches(result: Result, verdict: Verdict, support: "Support | None") -> 
             match.start < term.end and term.start < match.end for match in verdict.matches if match.kind != "near"
         )
     ]
-    return (*tints, *claims, *verdict.highlights, *unsourced, *scoring.wrong_citations(result.attempt))
+    failures = set(check_failures(result.attempt, lambda: verdict)) - {(one.start, one.end) for one in verdict.matches}
+    violations = [Match("violation", *span) for span in sorted(failures)]
+    unsourced = [term for term in unsourced if (term.start, term.end) not in failures]
+    return (*tints, *claims, *verdict.highlights, *unsourced, *scoring.wrong_citations(result.attempt), *violations)
 
 
 def _roles_of_retrieved(sample: Sample, retrieved: Sequence[Document]) -> list[Role]:

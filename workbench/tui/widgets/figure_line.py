@@ -8,13 +8,13 @@ from workbench.records import Cell
 from workbench.reports.layout import rate_pieces
 from workbench.reports.rates import rate_of
 from workbench.store.tallies import Tally
-from workbench.suites import TASKS
+from workbench.suites import task_of
 from workbench.text import bar, metric_title, plural
 from workbench.tui.style import look
 
 
 def figures_line(cell: Cell, tally: Tally) -> Content:
-    metrics = TASKS[cell.condition.task].main_metrics(cell.condition)
+    metrics = task_of(cell.condition).main_metrics(cell.condition)
     figures = [figure(cell, tally, metric) for metric in metrics[:2]]
     parts = [look.text(f"{metric_title(one.metric)} ") + look.pieces(rate_pieces(rate_of(one))) for one in figures]
     counts = [look.text(f"n {one.n:,} · {one.labels:,} labelled", look.MUTED) for one in figures[:1]]

@@ -1,11 +1,14 @@
 """The view of a response to label. One card shows all that is needed to label it, with the details below."""
 
+from dataclasses import replace
+
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
 from workbench.config import PhraseSettings
 from workbench.records import Result
+from workbench.suites import task_of
 from workbench.tui.state.interview import Interview
 from workbench.tui.style import look
 from workbench.tui.widgets.answer import AnswerPane, Side
@@ -88,7 +91,14 @@ class LabelView(Vertical):
         result = self._answer.side.result
         if result is None or result.response is None:
             return
-        lines = [*question_lines(result.sample, result.cell.condition.task, _LONGEST_QUESTION), Content()]
+        lines = [
+            *question_lines(
+                replace(result.sample, question=result.question_as_sent),
+                task_of(result.cell.condition),
+                _LONGEST_QUESTION,
+            ),
+            Content(),
+        ]
         is_all = True
         if result.opinions is None:
             lines.append(

@@ -14,7 +14,7 @@ from workbench.reports.rates import rate_of, responses_behind, value_text, with_
 from workbench.scoring import scoring_title
 from workbench.store.selection import Selection
 from workbench.store.tallies import Tally
-from workbench.suites import TASKS, condition_title
+from workbench.suites import TASKS, condition_title, task_of
 from workbench.suites.task import MeanMetric, Metric
 from workbench.text import metric_title, percent
 from workbench.tui.state.setup import Setup, Track
@@ -94,7 +94,7 @@ class MetricTable(ReportPane):
         )
 
     def _in_a_line(self, setup: Setup, tallies: Tallies) -> Paragraph:
-        main = _Column("", setup.condition, TASKS[setup.condition.task].metrics[0])
+        main = _Column("", setup.condition, task_of(setup.condition).metrics[0])
         figures = [self._figure(setup, tallies, track, main) for track in setup.tracks]
         rates = (
             f"{track.caption} {value_text(found.value if found else None)}"

@@ -10,7 +10,8 @@ from textual.content import Content
 from workbench import scoring
 from workbench.records import Condition, Document, Role, Sample
 from workbench.reports.verdicts import answer_text
-from workbench.suites import TASKS, condition_title
+from workbench.suites import condition_title, task_of
+from workbench.suites.task import Task
 from workbench.text import plural
 from workbench.tui.style import look
 from workbench.tui.widgets.pane import Pane
@@ -73,8 +74,8 @@ def _expected_rejection(sample: Sample) -> Content:
     return Content().join(parts)
 
 
-def expected_line(sample: Sample, task: str) -> Content:
-    if TASKS[task].wants_rejection:
+def expected_line(sample: Sample, task: Task) -> Content:
+    if task.wants_rejection:
         return _expected_rejection(sample)
     parts = []
     if sample.answer:
@@ -89,7 +90,7 @@ def expected_line(sample: Sample, task: str) -> Content:
     return Content().join(parts)
 
 
-def question_lines(sample: Sample, task: str, limit: int = _LONGEST) -> list[Content]:
+def question_lines(sample: Sample, task: Task, limit: int = _LONGEST) -> list[Content]:
     """Return lines for the earlier turns, the question, and the expected answer."""
     turns = [look.line(f"{turn['role']}: {turn['content']}", look.MUTED) for turn in sample.history]
     question = sample.question if len(sample.question) <= limit else sample.question[:limit] + "…"
@@ -99,7 +100,7 @@ def question_lines(sample: Sample, task: str, limit: int = _LONGEST) -> list[Con
 
 def _real_noise(documents: Sequence[Document], condition: Condition) -> str:
     roles = [document.role for document in documents]
-    if not roles or "unknown" in roles:
+    if not roles or "unknown" in roles or condition.perturbation:
         return ""
     real = roles.count("noise") / len(roles)
     return "" if abs(real - (condition.noise or 0)) < 0.02 else f"actual noise: {real:.0%}"
@@ -192,7 +193,7 @@ class QuestionPane(Pane):
             return
         self._drawn = state
         sample, documents, condition = self._asked
-        lines = question_lines(sample, condition.task) if self._with_question else []
+        lines = question_lines(sample, task_of(condition)) if self._with_question else []
         if documents:
             lines += self._document_lines(sample, documents)
         title = f"Sample {sample.id} · {condition_title(condition)}" if self._with_question else "Documents"

@@ -15,7 +15,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from workbench.analysis.board import Gap
-from workbench.reports.blocks import Block, Cell, Heading, Paragraph, Rate, Responses, Words
+from workbench.reports.blocks import Block, Cell, Heading, Paragraph, Rate, RequestPairs, Responses, Words
 from workbench.reports.board import what_would_fill
 from workbench.reports.layout import lay_out
 from workbench.reports.names import ModelNames
@@ -166,6 +166,8 @@ class ReportPane(Pane):
         target = spot.cell.target
         if isinstance(target, Gap):
             return f"{what_would_fill(target).capitalize()} would fill this cell. Press Enter to start"
+        if isinstance(target, RequestPairs):
+            return f"Enter shows each clean and perturbed request · {self._names.shorten(target.title)}"
         return " · ".join(filter(None, (figure, target.title if isinstance(target, Responses) else "")))
 
     def render_line(self, y: int) -> Strip:

@@ -12,6 +12,7 @@ from workbench.reports.names import ModelNames
 from workbench.reports.verdicts import reason_in
 from workbench.scoring import scoring_title
 from workbench.scoring.matching.reasoning import trimmed_answer_spans
+from workbench.suites.task import Task
 from workbench.text import plural, seconds
 from workbench.tui.style import look
 
@@ -122,7 +123,7 @@ def evidence(verdict: Verdict) -> list[Content]:
     return list(map(_described, best.values()))[:6]
 
 
-def details(task: str, opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
+def details(task: Task, opinions: Opinions, verdict: Verdict, match: Match | None) -> Content:
     """Return one line with the reason for any doubt, the match in view, and the scorings that disagree."""
     parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
     if match and match.kind == "unsourced":
