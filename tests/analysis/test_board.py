@@ -40,7 +40,7 @@ def test_a_second_run_is_not_counted_twice_and_settings_are_never_pooled(three, 
         (30, None),
         (5, 1),
     ]
-    assert "different samples" in board["notes"][0] and "near · temperature 1" in cli("board").out
+    assert "not asked the same questions" in board["notes"][0] and "near · temperature 1" in cli("board").out
 
 
 def test_the_papers_four_tables_with_the_languages_apart(server, cli):
@@ -105,4 +105,4 @@ def test_a_tag_is_found_in_any_case(command, server, cli, jsonl):
 
 def test_a_warning_on_the_real_noise_names_the_passages_that_cause_it(server, cli):
     cli("run -m groq:x --task noise --noise 0.4 --vary passages=3,5 --limit 2")
-    assert "The real noise differs: 40% is 67% on starter with 3 passages." in " ".join(cli("board").out.split())
+    assert "the 40% column really has 67% noise on starter with 3 passages." in " ".join(cli("board").out.split())

@@ -47,6 +47,6 @@ async def test_one_key_judges_the_borderline_responses_after_an_estimate(half_in
     cli(RUN)
     async with opened("groq:x", data="cases.jsonl") as tui:
         await tui.choose("J", "groq:judge")
-        assert "Make 20 requests?" in tui.text and not judged(server)
+        assert "Send 20 requests?" in tui.text and not judged(server)
         await tui.press("y")
         assert judged(server) == 20

@@ -20,7 +20,7 @@ def test_a_refused_value_is_left_out_of_its_own_arm_only_and_every_view_says_so(
     assert [row["k"] for row in finals(ran)] == [6, 0]
     for command in ("report", "board", "compare"):
         text = " ".join(cli(command).out.split())
-        assert "reasoning_effort none: responses were made without" in text and "low: responses" not in text
+        assert "reasoning_effort none: some requests were sent without" in text and "low: some requests" not in text
 
 
 def test_files_of_one_name_are_not_pooled(cli, jsonl):
@@ -45,7 +45,7 @@ def test_a_judge_on_one_side_decides_no_comparison_and_stays_on_the_board(server
     )
     assert cli("board --format json").figure(scoring="judge")["n"] == 12
     cli(RUN, "groq:y")
-    assert "not judged alike" in cli("board").out
+    assert "not judged in the same way" in cli("board").out
 
 
 def test_a_name_that_stood_for_two_models_is_told_apart(server, cli, cases, configure):
@@ -54,7 +54,7 @@ def test_a_name_that_stood_for_two_models_is_told_apart(server, cli, cases, conf
     for model in "ab":
         configure(f'[models.mine]\nmodel = "groq:{model}"')
         cli(RUN, "mine")
-    assert "mine (groq:b)" in cli("board").out and "mine stood for groq:a in A" in cli("compare 1 2").out
+    assert "mine (groq:b)" in cli("board").out and "mine meant groq:a in A" in cli("compare 1 2").out
 
 
 def test_noise_rates_that_only_round_alike_are_all_run(server, cli):

@@ -65,14 +65,15 @@ def test_runs_that_differ_in_one_thing_need_no_flags(server, cli):
         (20, 1),
         (20, 0),
     ]
-    assert "one arm" in cli("compare 2", status=2).err and "one arm" in cli("compare 2 2", status=2).err
+    for runs in ("2", "2 2"):
+        assert "only one model, prompt and setting" in cli(f"compare {runs}", status=2).err
 
 
 def test_every_prompt_that_is_given_is_run_and_their_diff_is_shown(server, cli):
     ran = cli(NOISE, *["--limit", "2", "--prompt", "default", "--prompt", "cautious", "--prompt", "concise"])
     assert {row["prompt"] for row in ran.json["rows"]} == {"default", "cautious", "concise"}
     assert "<ins>" in cli("compare --a prompt=default --b prompt=concise --format html").out
-    assert "does not give two sides" in cli("compare --a prompt=default --b prompt=default", status=2).err
+    assert "does not select two sides" in cli("compare --a prompt=default --b prompt=default", status=2).err
 
 
 def test_any_metric_can_be_compared_and_less_may_be_better(server, cli):
@@ -125,7 +126,7 @@ def test_a_parameter_that_was_refused_is_named_in_the_report(cli, cases, home):
     cases(1)
     (home / "tunable.py").write_text("def answer(question, top_k=1): return f'word {top_k}'")
     ran = cli(CASES, *["-m", "python:tunable:answer", "--param", "top_k=0", "--param", "depth=2"])
-    assert ran.figure()["k"] == 1 and "made without that parameter" in ran.json["notes"][0]
+    assert ran.figure()["k"] == 1 and "sent without that parameter" in ran.json["notes"][0]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ def test_a_parameter_that_was_refused_is_named_in_the_report(cli, cases, home):
     [
         ("--vary position=top", "first, middle or last"),
         ("--param top_p", "NAME=VALUE"),
-        ("--task cases --vary passages=1,2", "changes nothing"),
+        ("--task cases --vary passages=1,2", "has no effect on cases"),
     ],
 )
 def test_a_bad_setting_is_refused_before_anything_is_sent(flags, cause, server, cli):

@@ -28,7 +28,7 @@ def test_unseen_samples_run_out_with_a_message(server, cli, sql):
     for _ in range(2):
         cli("ab -m groq:x --task rejection --prompt default --prompt cautious --limit 10 --unseen")
     assert sql("SELECT count(DISTINCT sample_id), count(*) FROM results") == [(20, 40)]
-    assert "none is left" in cli("run -m groq:x --task rejection --unseen", status=2).err
+    assert "no unseen sample is left" in cli("run -m groq:x --task rejection --unseen", status=2).err
 
 
 def test_ten_equal_prompts_seldom_give_a_confirmed_winner():

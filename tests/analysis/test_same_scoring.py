@@ -32,7 +32,7 @@ def upgraded(server, cli, cases, sql):
 def test_compare_scores_an_older_run_again_without_a_request(upgraded, server, cli):
     ran = cli("compare 2 3 --format json")
     assert [(item["a"], item["b"]) for item in ran.json["comparisons"]] == [(1, 1)]
-    assert "Run 2 had been scored by other rules" in ran.err and len(server.calls) == 60
+    assert "Run 2 used different scoring rules" in ran.err and len(server.calls) == 60
 
 
 def test_the_board_of_a_read_only_database_uses_the_same_rules(upgraded, database, sql):
@@ -64,7 +64,7 @@ def test_unrelated_questions_with_the_same_ids_are_not_paired(server, cli, jsonl
     for wording, answers in (("Say", "ab"), ("Tell", "ac")):
         jsonl("q.jsonl", [{"id": n, "input": f"{wording} {n}", "expected": answers[n]} for n in range(2)])
         cli("run -m groq:a --data q.jsonl")
-    assert "no sample that they share" in cli("compare 1 2", status=2).err
+    assert "no sample in common" in cli("compare 1 2", status=2).err
 
 
 def test_a_function_that_retrieves_is_compared_with_one_that_takes_documents(cli, home):
@@ -147,7 +147,7 @@ def test_the_board_does_not_pool_two_systems_of_one_name(shop, cli, cases, confi
         configure(f'[applications.a]\nurl = "{shop.url}/{path}"\nanswer = "answer"\nbody = {{ q = "{{question}}" }}')
         cli(f"run -m app:a --limit {limit} --data", cases(4))
     board = cli("board --format json")
-    assert board.figure()["n"] == 2 and "another address or other settings in run 1" in " ".join(board.json["notes"])
+    assert board.figure()["n"] == 2 and "a different address or settings in run 1" in " ".join(board.json["notes"])
 
 
 def test_repeats_in_our_csv_stay_repeats(server, cli, cases):

@@ -43,7 +43,7 @@ def under_load(folder):
     ):
         terminal.until("Sample 0 ")
         terminal.type("o" + "\x1b[A" * 4 + "64\r").until("concurrency 64")
-        terminal.type("R").until("Make 1,000 requests")
+        terminal.type("R").until("Send 1,000 requests")
         terminal.type("y").until("arriving")
         times = []
         for number in range(1, 201):

@@ -75,7 +75,7 @@ def test_starting_imports_nothing_slow(module, absent):
         ("run -m ollama:x --noise 40", "write 40% as 0.4"),
         ("run -m ollama:x --task maths", "is not a task"),
         ("run -m ollama:x --data missing.csv", "missing.csv: no such file"),
-        ("run -m ollama:x --data starter-zh --task ifeval", "cannot serve the task ifeval"),
+        ("run -m ollama:x --data starter-zh --task ifeval", "does not support the task ifeval"),
         ("run -m ollama:x --target speed=3", 'no "speed"'),
         ("run -m ollama:x --prompt nothing", "no such prompt"),
         ("ab -m ollama:x --prompt default", "--prompt twice"),

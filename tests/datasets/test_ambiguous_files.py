@@ -28,7 +28,7 @@ def test_a_citation_mark_or_title_beside_an_answer_changes_nothing(jsonl, more):
 
 def test_a_guess_about_the_answer_column_is_told(cli, jsonl):
     row = {"question": Q, "answer": "Venn did."}
-    assert '"gt" the expected' in cli("score", jsonl("a.jsonl", [row | {"gt": "Ito"}])).err
+    assert '"gt" as the expected' in cli("score", jsonl("a.jsonl", [row | {"gt": "Ito"}])).err
     assert (
         "looks like results"
         in cli("run -m groq:x --dry-run --data", jsonl("b.jsonl", [row | {"faithfulness": 0.5}])).err

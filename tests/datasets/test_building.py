@@ -60,9 +60,9 @@ def test_a_false_document_swaps_the_answer_in_every_place(answer, text, gone):
     [
         ("Question: Who runs the Orlin ferry?\nAnswer: Ito.", "Who runs the Orlin ferry?"),
         ('{"question": "Who runs the Orlin ferry?", "answer": "Ito"}', "Who runs the Orlin ferry?"),
-        ("Q: Who runs it, according to the passage?\nA: Ito", "does not stand alone"),
+        ("Q: Who runs it, according to the passage?\nA: Ito", "the question is unclear without its passage"),
         ("Question: Who runs the Orlin ferry?\nAnswer: Venn", "the answer is not in the passage"),
-        ("Sure!", "no question and answer"),
+        ("Sure!", "the reply has no question and answer"),
     ],
 )
 def test_only_good_written_questions_are_kept(reply, fate):

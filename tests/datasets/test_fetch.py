@@ -36,7 +36,7 @@ def test_once_fetched_one_command_covers_all_four_abilities(mirror, cli):
 
 def test_a_file_with_the_wrong_hash_is_not_kept(mirror, cli):
     mirror.files["/data/en_int.json"] = mirror.files["/data/en_int.json"][:-100]
-    assert "en_int.json (its hash is not the pinned one" in cli("data fetch --from", mirror.url, status=2).err
+    assert "en_int.json (its hash does not match the expected one" in cli("data fetch --from", mirror.url, status=2).err
     assert fetched() == ["en_fact.json", "en_refine.json"]
 
 

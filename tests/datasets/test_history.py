@@ -44,7 +44,7 @@ def test_a_function_gets_the_history_or_the_user_is_told(cli, jsonl, home, sql):
     (home / "chat.py").write_text("def talks(query, history): return history[0]['content']\ndef deaf(query): return ''")
     ran = cli("run -m python:chat:talks -m python:chat:deaf --data", jsonl("a.jsonl", [SHAPES["pairs"]]))
     assert sql("SELECT response FROM results") == [(TURNS[0]["content"],), ("",)]
-    assert ran.err.count("without their earlier turns") == 1
+    assert ran.err.count("without earlier turns") == 1
 
 
 def test_a_documents_id_is_kept_and_changes_no_request(server, cli, jsonl):

@@ -142,7 +142,7 @@ def test_an_unanswerable_question_runs_under_rejection_and_figures_go_by_tag(ser
     for command in ("report", "board"):
         by = cli(command, *["--by", "level", "--format", "json"])
         assert [by.figure(group=level)["k"] for level in ("easy", "hard")] == [1, 0]
-    assert "They have level" in cli("report --by colour", status=2).err
+    assert "Available tags: level" in cli("report --by colour", status=2).err
 
 
 def test_a_log_has_rates_and_a_judge_is_asked_about_support(server, cli, jsonl):
@@ -162,7 +162,7 @@ def test_noise_rates_that_the_documents_cannot_give_are_left_out(server, cli, js
     jsonl("a.jsonl", [{"question": Q, "answer": "Ito", "positive": [DOC], "negative": list("abcdef")}])
     server.script = lambda call: "Ito"
     ran = cli("run -m groq:x --data a.jsonl --task noise --format json")
-    assert {row["noise"] for row in ran.json["rows"]} == {0.8} and ran.err.count("all really about 80%") == 1
+    assert {row["noise"] for row in ran.json["rows"]} == {0.8} and ran.err.count("all give about 80% noise") == 1
     cli("run -m groq:x --data a.jsonl --task noise --noise 0")
     assert "0% is 80% on a" in cli("board").out
 
@@ -207,7 +207,7 @@ def test_gzip_and_parquet_have_the_same_size_limit(home, monkeypatch):
     assert len(load_samples("a.parquet")) == 2000
     monkeypatch.setattr(files, "MAX_BYTES", 100_000)
     for name in ("a.gz", "a.parquet"):
-        with pytest.raises(WorkbenchError, match="unpacks to more than the limit"):
+        with pytest.raises(WorkbenchError, match="the unpacked file exceeds the limit"):
             load_samples(name)
 
 

@@ -66,17 +66,17 @@ def test_documents_come_from_numbered_columns_or_a_list_in_a_cell(home):
     [
         ("id,question,answer\n1,a,b\n1,c,d\n", 'row 3: duplicate id "1", also at row 2'),
         ("question,answer\na,b\nc,\n", 'row 3: "answer" .* is empty'),
-        ("question,answer\na,b,c\n", "row 2: has 3 cells under 2 headings"),
+        ("question,answer\na,b,c\n", "row 2: the row has 3 cells, but the header has 2"),
         ('question,answer\na,"b', "row 2: a quote is never closed"),
         ("id,question,answer\n1,a,b\n2,c", "row 3: the last line has 2 of 3 cells"),
         ('{"input": "a", "answer": "b"}\n{"input": "c", "ans', "line 2: the JSON is cut off"),
-        ('{"input": "a", "query": "b", "answer": "c"}', "both give the question"),
+        ('{"input": "a", "query": "b", "answer": "c"}', "give different values for the question"),
         ("name,age\na,1\n", "no field was recognised as the question"),
         ("", "is empty"),
-        ("[" * 200 + "]" * 200, "nested deeper than the limit"),
-        ("[" * 200_000, "nested deeper than the limit"),
+        ("[" * 200 + "]" * 200, "nested more than 100 levels deep"),
+        ("[" * 200_000, "nested more than 100 levels deep"),
         (b"PK\x03\x04 not a workbook", "not a readable XLSX"),
-        ("question,answer\nWho?,Zoë Böll é\n".encode() + b"Who else?,Zo\xc3", "line 3: not valid utf-8"),
+        ("question,answer\nWho?,Zoë Böll é\n".encode() + b"Who else?,Zo\xc3", "line 3: the text is not valid utf-8"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -88,18 +88,18 @@ def test_what_is_broken_gets_a_message_with_file_row_and_cause(home, content, me
 def test_a_data_frames_ids_are_whole_and_an_ambiguous_date_is_pointed_out(cli, jsonl):
     path = jsonl("a.jsonl", [{"id": 12.0, "input": "When?", "answer": "01/02/2024"}])
     assert load_samples(path)[0].id == "12"
-    assert 'line 1: "01/02/2024" reads two ways' in cli("data check", path).err
+    assert 'line 1: "01/02/2024" is an ambiguous date' in cli("data check", path).err
 
 
 def test_a_json_file_in_a_code_fence_is_told_so_as_json(home):
-    with pytest.raises(WorkbenchError, match="line 1: not valid JSON"):
+    with pytest.raises(WorkbenchError, match="line 1: the JSON is invalid"):
         load(home, "```json\n[]\n```", "a.json")
 
 
 def test_a_file_beyond_the_size_limit_is_refused_unread(home):
     with (home / "huge.csv").open("wb") as file:
         file.truncate(files.MAX_BYTES + 1)
-    with pytest.raises(WorkbenchError, match="larger than the limit"):
+    with pytest.raises(WorkbenchError, match="the file exceeds the limit"):
         load_samples("huge.csv")
 
 
@@ -178,7 +178,7 @@ def test_utf_8_is_read_wherever_the_examined_bytes_end(examined, home, monkeypat
 def test_another_encoding_beyond_the_examined_bytes_is_named_at_its_line(home, monkeypatch, cli):
     monkeypatch.setattr("workbench.datasets.reading.files._EXAMINED_BYTES", 20)
     (home / "a.csv").write_bytes("question,answer\nWho?,Ito\nWho else?,Zoë\n".encode("cp1252"))
-    assert "line 3: not valid utf-8" in cli("data check a.csv", status=2).err
+    assert "line 3: the text is not valid utf-8" in cli("data check a.csv", status=2).err
 
 
 def test_a_folder_in_place_of_a_file_points_to_building_a_test(cli, home):
@@ -190,7 +190,7 @@ def test_a_repeated_row_is_kept_and_named(cli, home):
     (home / "qa.csv").write_text("question,answer\nWho?,Ito\nWho?,Venn\nWhen?,2031\nWho?,Ito\n")
     checked = cli("data check qa.csv --format json").json
     assert checked["samples"] == 4
-    assert "1 sample with the question and answer of an earlier one (row 5 repeats row 2)" in checked["notes"][0]
+    assert "1 duplicate sample (row 5 repeats row 2)" in checked["notes"][0]
 
 
 def test_a_row_that_another_sheet_repeats_at_the_same_number_is_named(cli, home):
@@ -200,4 +200,4 @@ def test_a_row_that_another_sheet_repeats_at_the_same_number_is_named(cli, home)
         sheet.append(["Who?", "Ito"])
     workbook.save(home / "qa.xlsx")
     notes = cli("data check qa.xlsx --format json").json["notes"]
-    assert any("1 sample with the question and answer of an earlier one" in note for note in notes)
+    assert any("1 duplicate sample" in note for note in notes)

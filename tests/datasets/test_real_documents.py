@@ -66,7 +66,7 @@ def test_prose_is_read_under_any_extension_and_what_is_skipped_is_summed_up(home
         (docs / f"{number}.js").write_text("function a(b){return b[0]=c(d);}")
     questions = jsonl("q.jsonl", [{"question": "How many cars does the Orlin ferry carry?", "answer": "340"}])
     out = cli("data build --name a --docs docs --questions", questions).out
-    assert "and 27 more" in out and out.count("Not read") == 1 and "1 with passages" in out
+    assert "and 27 more" in out and out.count("could not be read") == 1 and "1 with passages" in out
 
 
 def test_own_chunks_keep_their_ids_and_a_built_passage_is_named_for_its_file():

@@ -35,9 +35,9 @@ def test_a_chosen_response_wins_over_the_outputs(cli, jsonl):
 @pytest.mark.parametrize("command", ["import", "score"])
 def test_responses_that_all_equal_their_expected_answers_get_a_warning(command, cli, jsonl):
     rows = [{"question": f"Q{n}", "expected": f"It is {n}.", "response": f"It is {n}."} for n in range(3)]
-    assert "its own expected answer" in cli(command, jsonl("a.jsonl", rows)).err
+    assert "identical to its expected answer" in cli(command, jsonl("a.jsonl", rows)).err
     rows[0]["response"] = "No."
-    assert "its own expected answer" not in cli(command, jsonl("b.jsonl", rows)).err
+    assert "identical to its expected answer" not in cli(command, jsonl("b.jsonl", rows)).err
 
 
 def test_a_name_that_its_values_do_not_fit_yields_to_the_next(cli, jsonl):

@@ -74,7 +74,7 @@ def test_a_spent_daily_quota_ends_the_run_resumably_and_says_when(server, cli, c
     spent = Reply(status=429, error="Rate limit reached on tokens per day (TPD)", headers={"retry-after": "7200"})
     server.script = lambda call: spent if call.number >= 10 else says_the_word(call)
     ran = cli(RUN, "groq:x", status=1)
-    assert "Come back in 2:00:00" in ran.err
+    assert "Resume in 2:00:00" in ran.err
     assert (ran.json["failed"], ran.json["pending"]) == (0, 10)
     server.script, server.calls = says_the_word, []
     assert cli("resume --format json").figure()["k"] == 20
@@ -109,11 +109,11 @@ def test_a_steadily_refilling_daily_quota_says_when_the_rest_will_fit(server, cl
     cases(20)
     words = "Rate limit reached on requests per day (RPD): Limit 1000, Used 1000, Requested 1. Try again in 1m26.4s."
     server.script = lambda call: Reply(status=429, error=words)
-    assert "The rest of the run, 20 requests, will fit in 28:48" in cli(RUN, "groq:x", status=1).err
+    assert "The rest of the run, 20 requests, can be sent in 28:48" in cli(RUN, "groq:x", status=1).err
 
 
 def test_a_daily_quota_that_the_headers_show_to_be_spent_ends_the_run(server, cli, cases):
     cases(21)
     spent = {f"x-ratelimit-{k}-requests": v for k, v in {"remaining": "0", "limit": "1000", "reset": "24h"}.items()}
     server.script = lambda call: Reply("word", headers=spent)
-    assert "20 requests, will fit in 28:48" in cli(RUN, "groq:x", "--concurrency", 1, status=1).err
+    assert "20 requests, can be sent in 28:48" in cli(RUN, "groq:x", "--concurrency", 1, status=1).err

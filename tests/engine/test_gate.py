@@ -70,7 +70,7 @@ def test_a_baseline_without_a_number_is_refused_at_its_line(value, example, cli,
     example()
     baseline = home / "eval/baseline.jsonl"
     baseline.write_text(baseline.read_text().replace('"recall": 1', f'"recall": {value}', 1))
-    assert "line 1: not a line of a baseline" in " ".join(cli("gate", status=2).err.split())
+    assert "line 1: this is not a valid baseline entry" in " ".join(cli("gate", status=2).err.split())
 
 
 def test_a_parameter_is_swept_and_one_that_is_never_sent_is_refused(example, cli):
@@ -118,7 +118,7 @@ async def test_opening_a_project_runs_none_of_its_code_and_lists_none_of_its_add
         '[experiments.first]\nmodels = ["python:theirs:f"]\nscorers = ["a"]'
     )
     async with opened() as tui:
-        assert "m theirs:f" in tui.text and "This project has first" in tui.text
+        assert "m theirs:f" in tui.text and "Experiments in this project: first" in tui.text
         await tui.press("m")
         assert "mine" not in tui.app.screen._listings
     assert not (home / "ran").exists()
@@ -153,22 +153,22 @@ STALE_COPY = "{'old.md#1': 'The Orlin ferry carries 95 cars.', **PASSAGES}.items
 @pytest.mark.parametrize(
     ("old", "new", "summary"),
     [
-        ('body["k"]', "1", "3 failures: retrieval missed the evidence (3)."),
+        ('body["k"]', "1", "3 failures are: retrieval missed the evidence (3)."),
         (
             "PASSAGES.items()",
             STALE,
-            "2 failures: the right document was retrieved, but lacks the expected answer (2).",
+            "2 failures are: the right document was retrieved, but lacks the expected answer (2).",
         ),
-        ("PASSAGES.items()", STALE_COPY, "2 failures: the retrieved documents contradict each other (2)."),
+        ("PASSAGES.items()", STALE_COPY, "2 failures are: the retrieved documents contradict each other (2)."),
         (
             '"I cannot answer that from the documents."',
             '"It is Mara Ito."',
-            "3 failures: the model should have declined (3).",
+            "3 failures are: the model should have rejected the question (3).",
         ),
         (
             "enumerate(sources, 1)",
             "enumerate(sources, 2)",
-            "27 failures: a right answer cites a wrong document (27).",
+            "27 failures are: a right answer cites a wrong document (27).",
         ),
     ],
 )

@@ -79,7 +79,7 @@ def test_a_closed_terminal_whose_signal_comes_late_does_not_hang_the_workbench(s
     server.script = lambda call: Reply(says_the_word(call), delay=0.2)
     with Terminal("-m", "groq:x", "--data", "cases.jsonl", sends_sighup=False) as terminal:
         terminal.until("Say 0")
-        terminal.type("R").until("Make 400")
+        terminal.type("R").until("Send 400")
         terminal.type("y")
         wait_for(lambda: terminal.idle(0.01) or server.calls)
         terminal.hang_up()
@@ -97,8 +97,8 @@ def test_the_workbench_and_two_runs_share_one_database(server, cases, sql, cli):
     processes = [start(RUN), start(RUN.replace("groq:x", "groq:y"))]
     with Terminal() as terminal:
         for run in (1, 2):
-            terminal.until(f"Run {run}, elsewhere: 29/30")
-        assert "still going elsewhere" in cli("resume 1", status=2).err
+            terminal.until(rf"Run {run} \(another process\): 29/30")
+        assert "still running elsewhere" in cli("resume 1", status=2).err
         gate.set()
         assert [process.communicate() and process.returncode for process in processes] == [0, 0]
     assert sql("SELECT count(*), sum(correct) FROM results") == [(60, 60)]

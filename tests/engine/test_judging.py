@@ -30,7 +30,7 @@ def test_a_verdict_on_an_old_expected_answer_is_set_aside_until_that_answer_is_b
     correct(database, "Paris")
     report = cli("report --format json")
     assert (report.figure()["k"], report.figure(scoring="judge")["n"]) == (2, 2)
-    assert any("Not judged: 1 of 3" in note for note in report.json["notes"])
+    assert any("cover only 2 of 3" in note for note in report.json["notes"])
     correct(database, "word 0")
     assert cli("report --format json").figure(scoring="judge")["n"] == 3
 

@@ -95,7 +95,7 @@ def test_an_ab_check_interleaves_the_same_documents_and_shows_the_trade_off(serv
     ran = cli(AB, "--task", "noise,rejection", "--noise", "0.4", "--concurrency", 1)
     noise, rejection = ran.json["comparisons"]
     assert (rejection["a"], rejection["b"], rejection["only_b"], rejection["winner"]) == (0, 1, 20, "b")
-    assert noise["winner"] is None and "more samples would settle" in noise["verdict"]
+    assert noise["winner"] is None and "a gap this small needs about" in noise["verdict"]
     assert "also rejects questions that it could answer" in ran.json["notes"][0]
     assert ["do not guess" in call.system for call in server.calls] == [False, True] * 40
     assert sql("SELECT DISTINCT count(DISTINCT documents) FROM results GROUP BY sample_id, task") == [(1,)]

@@ -84,7 +84,7 @@ def test_a_reply_of_the_wrong_shape_stops_at_once_and_is_shown(application, cli,
 def test_an_application_that_retrieves_is_asked_once_and_described_in_its_own_terms(application, server, cli):
     bodies = application("text/plain", b"14 May 2031")
     page = cli("run -m app:a --task noise --noise 0,0.4,0.8 --limit 2 --full").out + cli("board").out + cli("runs").out
-    assert len(bodies) == 2 and "retrieves for itself" in page
+    assert len(bodies) == 2 and "does its own retrieval" in page
     assert not [word for word in ("noise", "closed-book", "passages", "prompt") if word in page.lower()]
     cli("run -m app:a -m groq:x --task noise --limit 2")
     assert (len(bodies), len(server.calls)) == (4, 10)

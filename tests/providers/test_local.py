@@ -61,7 +61,5 @@ def test_a_cached_model_with_damaged_weights_is_made_again(embedded, cli, home, 
     with copy.open("r+b") as file:
         file.seek(50_000_000)
         file.write(bytes(4096))
-    assert (
-        "is damaged, so it is made again" in cli("run -m local:smollm2-135m --task cases --limit 1 --max-tokens 2").err
-    )
+    assert "is damaged, so it is rebuilt" in cli("run -m local:smollm2-135m --task cases --limit 1 --max-tokens 2").err
     assert filecmp.cmp(copy, sound, shallow=False)

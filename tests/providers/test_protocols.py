@@ -110,5 +110,5 @@ def test_ollama_gets_other_providers_parameters_under_its_own_names(server, cli)
 def test_a_sweep_over_what_ollama_ignores_says_so(server, cli):
     ran = cli("run -m ollama:x --task noise --noise 0 --limit 1 --vary top_a=0.1,0.9 --format json")
     assert all(call.body["options"] == {"num_predict": 1024} for call in server.calls)
-    assert 'does not know "top_a" as 0.9, so it is left out' in ran.err
-    assert "top_a 0.9: responses were made without that parameter" in " ".join(ran.json["notes"])
+    assert 'does not support "top_a" = 0.9, so it is left out' in ran.err
+    assert "top_a 0.9: some requests were sent without that parameter" in " ".join(ran.json["notes"])

@@ -58,14 +58,14 @@ def test_another_answer_is_wrong(answer, text):
 
 def test_a_near_miss_is_borderline_and_says_why():
     verdict = workbench.score("It is in Ireland.", answer="Iceland")
-    assert (verdict.fuzzy.correct, verdict.reason) == (False, 'near miss for "Iceland"')
+    assert (verdict.fuzzy.correct, verdict.reason) == (False, 'nearly matches "Iceland"')
     assert verdict.borderline
 
 
 def test_the_right_and_the_false_answer_together_are_borderline():
     sample = Sample("1", "Capital?", (("Canberra",),), (("Sydney",),))
     both, false = (workbench.score(text, sample) for text in ("Canberra or Sydney.", "Sydney."))
-    assert both.reason == "holds both the right and the false answer"
+    assert both.reason == "contains both the right and the false answer"
     assert [match.kind for match in both.matches] == ["answer", "false_answer"]
     assert false.took_false and not false.borderline
 

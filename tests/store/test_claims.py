@@ -27,6 +27,6 @@ def test_one_who_waited_for_a_claim_holds_it_against_a_newcomer(database, monkey
             threading.Thread(target=wait_then_hold).start()
             assert waiting.wait(30)
         assert holding.wait(30)
-        with pytest.raises(WorkbenchError, match="still going"), run_locks.lock_run(store, 1):
+        with pytest.raises(WorkbenchError, match="still running elsewhere"), run_locks.lock_run(store, 1):
             pass
         finished.set()

@@ -136,7 +136,7 @@ def test_the_files_of_version_2_open_whole(database, cli, sql, configure):
     shutil.copy(FIXTURES / "version-2.db", database)
     (sweep,) = (run for run in cli("runs --format json").json if run.get("name") == "sweep")
     notes = " ".join(cli("report --format json", sweep["run"]).json["notes"])
-    assert "In dispute between people: 1" in notes and "corrected for 1 sample" in notes
+    assert "People disagree on 1 response" in notes and "corrected for 1 sample" in notes
     assert sql("SELECT DISTINCT retrieved FROM results WHERE retrieved IS NOT NULL") == [('["A passage."]',)]
     configure((FIXTURES / "config-2.toml").read_text())
     sent = cli("run -m quick --task noise --dry-run --format json --prompt", FIXTURES / "prompt-2.toml").json[

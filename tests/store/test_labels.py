@@ -86,7 +86,7 @@ def test_labels_merge_between_databases_and_conflicts_are_reported(store, cli, h
     with Store(home / "other.db") as other:
         label(other, 2, "wrong")
     said = cli("labels import theirs.jsonl --db other.db").out
-    assert "1 added, 0 already here, 1 conflict" in said and 'yours is "wrong"' in said
+    assert "1 added, 0 unchanged, 1 conflict" in said and 'yours is "wrong"' in said
     assert cli("report --db other.db --format json").figure()["k"] == 3
     cli("labels import theirs.jsonl --db other.db --theirs")
     assert cli("report --db other.db --format json").figure()["k"] == 4
@@ -110,4 +110,4 @@ def test_a_label_from_another_tool_is_put_in_doubt_by_a_changed_answer(server, c
     cli("run -m groq:x --data", jsonl("a.jsonl", [{"question": "Who?", "answer": "Ito"}]))
     cli("labels import", jsonl("theirs.jsonl", [{"subject": cli("export").lines[0]["subject"], "correct": False}]))
     ran = cli("run -m groq:x --format json --data", jsonl("a.jsonl", [{"question": "Who?", "answer": "Venn"}]))
-    assert any("puts in doubt: 1" in note for note in ran.json["notes"])
+    assert any("The expected answer changed for 1" in note for note in ran.json["notes"])

@@ -76,7 +76,7 @@ def test_every_stable_verdict_matches_the_reference(shared, cli):
         stable = [index for index in range(len(row["strict"])) if index not in row["unstable"]]
         for kind in ("strict", "loose"):
             assert [ours[row["key"]][kind][i] for i in stable] == [row[kind][i] for i in stable], row["key"]
-    assert "worded differently from key 2785" in ran.err
+    assert "matched to key 2785, although their prompts differ" in ran.err
 
 
 def test_the_null_padded_export_reads_like_the_official_file(jsonl):
@@ -88,7 +88,7 @@ def test_the_null_padded_export_reads_like_the_official_file(jsonl):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("no:such", "is not an IFEval instruction"), ("startend:end_checker", 'lacks the argument "end_phrase"')],
+    [("no:such", "is not an IFEval instruction"), ("startend:end_checker", 'is missing the argument "end_phrase"')],
 )
 def test_a_bad_instruction_is_an_error_that_names_the_record(jsonl, name, cause):
     with pytest.raises(workbench.WorkbenchError, match=f"line 1 .key 7.*{cause}"):

@@ -27,7 +27,7 @@ def between(cli):
 
 def test_another_tools_columns_and_words_are_read(cli, sheet, sql):
     ran = cli("labels import", sheet("x.csv", "Label,Annotator", ["right,ann", "Incorrect,ann", "refused,bob", ",bob"]))
-    assert "3 added" in ran.out and "left out 1 row" in ran.err
+    assert "3 added" in ran.out and "skips 1 row" in ran.err
     assert sql("SELECT author, correct, rejected FROM labels ORDER BY 1, 2") == [
         ("ann", 0, None),
         ("ann", 1, None),
@@ -65,7 +65,7 @@ async def test_labels_are_imported_in_the_workbench_and_others_cannot_be_removed
         await tui.act("import")
         await tui.type(sheet("ann.csv", "correct", "1"))
         await tui.press("enter", wait=False)
-        await tui.until("whose decide")
+        await tui.until("whose should be used?")
         await tui.press("enter", wait=False)
         await tui.until("1 added")
         await tui.press("escape", "l", "backspace")
@@ -118,7 +118,7 @@ def test_the_later_label_decides_however_its_date_is_written(earlier, later, ste
 def test_a_date_that_reads_two_ways_goes_by_its_file_or_replaces_nothing(cli, sheet, sql):
     header = "correct,author,created_at"
     cli("labels import", sheet("a.csv", header, ["1,bob,2026-09-30"]))
-    assert "reads two ways" in cli("labels import", sheet("b.csv", header, ["0,bob,10/2/2026"])).err
+    assert '"10/2/2026" is ambiguous' in cli("labels import", sheet("b.csv", header, ["0,bob,10/2/2026"])).err
     assert sql("SELECT correct FROM results WHERE labelled") == [(1,)]
     cli("labels import", sheet("c.csv", header, ["0,bob,10/2/2026", "0,bob,10/22/2026"]))
     assert sql("SELECT correct FROM results WHERE labelled") == [(0,), (0,)]

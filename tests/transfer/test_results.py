@@ -62,7 +62,7 @@ def test_our_rgb_and_ifeval_exports_import_and_compare_with_their_source(server,
     for run, task, n in ((2, "noise", 20), (3, "ifeval", 22)):
         found = cli("compare 1", run, "--format", "json").json
         assert [(c["task"], c["n"], c["difference"]) for c in found["comparisons"]] == [(task, n, 0)]
-        assert "Not paired" in found["notes"][0]
+        assert "leaves out 22 requests that only A has" in found["notes"][0]
 
 
 def test_flags_override_what_is_inferred(cli, jsonl, sql):
@@ -73,7 +73,7 @@ def test_flags_override_what_is_inferred(cli, jsonl, sql):
 
 def test_a_file_with_a_bad_line_imports_nothing(cli, jsonl):
     jsonl("x.jsonl", [{"question": "?", "answer": "a", "response": "a"}, {"question": "!", "answer": "a"}])
-    assert 'x.jsonl, line 2: "response" holds no response' in cli("import x.jsonl", status=2).err
+    assert 'x.jsonl, line 2: "response" contains no response' in cli("import x.jsonl", status=2).err
     assert cli("runs --format json").json == []
 
 

@@ -18,9 +18,10 @@ async def test_editing_a_prompt_and_trying_it_gives_a_verdict_with_flips_to_labe
         await tui.type("Be strict. ")
         assert tui.text.count("Be strict.") == 3  # in the editor, the diff and the preview
         await tui.press("ctrl+s", "r")
-        assert all(words in tui.text for words in ("B my-cautious", "B is better", "0%  100%", "20 flipped"))
+        assert all(words in tui.text for words in ("B my-cautious", "B is better", "0%  100%"))
+        assert "20 samples where A and B differ" in tui.text
         await tui.press("l", "y", "down")
-        assert "19 flipped" in tui.text
+        assert "19 samples where A and B differ" in tui.text
 
 
 async def test_until_decided_stops_early(server):
@@ -29,7 +30,7 @@ async def test_until_decided_stops_early(server):
         await tui.press("3")
         await tui.act("as soon as")
         await tui.press("r")
-        assert "B is better" in tui.text and "safe to stop" in tui.text and len(server.calls) < 40
+        assert "B is better" in tui.text and "You can stop" in tui.text and len(server.calls) < 40
 
 
 def test_a_prompt_can_be_edited_in_the_users_editor(monkeypatch, home):

@@ -95,7 +95,7 @@ async def test_single_samples_join_one_run_and_are_asked_anew_only_on_request(se
     async with opened("groq:x") as tui:
         await tui.press("r", "down", "r", "r")
         assert (len(server.calls), sql("SELECT count(*) FROM runs")) == (2, [(1,)])
-        await tui.act("this sample anew")
+        await tui.act("this sample again")
         assert len(server.calls) == 3 and " n 2" in tui.text
 
 
@@ -119,7 +119,7 @@ async def test_a_large_run_shows_its_estimate_first(server):
     server.script = varied
     async with opened("groq:openai/gpt-oss-20b") as tui:
         await tui.act("every task and")
-        assert "Make 192 requests?" in tui.text and "$0.0" in tui.text
+        assert "Send 192 requests?" in tui.text and "$0.0" in tui.text
         await tui.press("n")
         assert not server.calls
         await tui.act("every task and")
@@ -232,9 +232,9 @@ async def test_the_response_the_prompt_and_a_working_command_can_be_copied(serve
 async def test_help_follows_the_focus_and_the_palette_reaches_every_action():
     async with opened(size=(120, 60)) as tui:
         await tui.press("question_mark")
-        assert "The samples of this task" in tui.text
+        assert "This list shows the task's samples" in tui.text
         await tui.press("escape", "tab", "question_mark")
-        assert "Documents come in the order sent" in tui.text
+        assert "Documents are listed in the order sent" in tui.text
         await tui.press("escape")
         for key in "4321":
             await tui.press(key)
@@ -340,7 +340,7 @@ async def test_a_target_binds_only_the_runs_that_have_its_metric(server, cli):
 async def test_the_real_noise_is_shown_where_it_differs(jsonl):
     data = jsonl("a.jsonl", [{"question": "?", "answer": "a", "positive": ["a"], "negative": ["b", "c", "d"]}])
     async with opened(data=str(data)) as tui:
-        assert "noise 40%" in tui.text and "really 75% noise" in tui.text
+        assert "noise 40%" in tui.text and "actual noise: 75%" in tui.text
 
 
 async def test_a_long_document_shows_the_part_with_the_answer_until_it_is_focused(jsonl):
@@ -406,9 +406,9 @@ async def test_a_newcomer_is_led_a_line_at_a_time_to_each_kind_of_response(serve
     async with opened("groq:x", size=(80, 24)) as tui:
         assert "Next:" not in tui.text
         await tui.press("r")
-        assert "until one misleads (✗)." in tui.text
+        assert "until the model is misled (✗)." in tui.text
         await tui.press("down", "down", "r")
-        assert "Press t, choose rejection." in tui.text
+        assert "Press t and choose rejection." in tui.text
         await tui.choose("t", "rejection")
         assert "look for a rejection (⊘)." in tui.text
         await tui.press("r")
@@ -416,20 +416,20 @@ async def test_a_newcomer_is_led_a_line_at_a_time_to_each_kind_of_response(serve
         await tui.choose("t", "counterfactual")
         assert "planted false answer. Press r." in tui.text
         await tui.press("r")
-        assert "3 tests a prompt." in tui.text
+        assert "3 to test a prompt." in tui.text
 
 
 async def test_the_rejection_task_expects_a_rejection_and_not_the_answer(server, cli):
     server.script = lambda call: "It opened in the spring."
     async with opened("groq:x", task="rejection") as tui:
         await tui.press("r")
-        assert "expected a rejection  withheld 14 May 2031" in tui.text
-        assert "has no words of rejection" in tui.text and "lacks" not in tui.text
+        assert "expected a rejection  withheld answer 14 May 2031" in tui.text
+        assert "contains no rejection phrase" in tui.text and "does not contain" not in tui.text
     page = cli("report --format html").out
-    assert "Expected: a rejection. Withheld: 14 May 2031. The scoring: has no words of rejection." in page
+    assert "Expected: a rejection. Withheld: 14 May 2031. The scoring: contains no rejection phrase." in page
 
 
 async def test_a_tall_screen_shows_some_documents_even_when_none_has_the_answer(server):
     async with opened("groq:x", task="rejection", size=(160, 48)) as tui:
         await tui.press("r")
-        assert "and 3 more; i shows all" in tui.text
+        assert "and 3 more; press i to show all" in tui.text

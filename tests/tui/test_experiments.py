@@ -42,7 +42,7 @@ async def test_a_run_is_named_and_deleted(server):
         assert "Run 1 · my baseline" in tui.text
         await tui.act("delete")
         await tui.press("y")
-        assert "No runs yet" in tui.text
+        assert "There are no runs yet" in tui.text
 
 
 async def test_the_bench_shows_every_repeat(server):

@@ -26,13 +26,13 @@ async def test_the_papers_tables_are_run_and_a_blank_cell_is_filled(server, home
         await tui.until("95% interval, in points")
         await tui.press("y")
         assert all(title in tui.text for title in ("Noise robustness", "Negative rej", "integration", "Counterfactual"))
-        assert "a judge would fill Rej*" in tui.text and "closed-book run" not in tui.text
+        assert "on every response for Rej*" in tui.text and "closed-book run" not in tui.text
         await tui.press("down", "right")
-        assert "A judge would fill this. Enter starts it" in tui.text
+        assert "A judge would fill this cell. Press Enter to start" in tui.text
         await tui.press("enter")
         await pick_judge(tui)
         await tui.press("y")
-        assert "would fill Rej*" not in tui.text and "would fill ED*" in tui.text
+        assert "on every response for Rej*" not in tui.text and "on every response for ED*" in tui.text
 
 
 async def test_declining_the_papers_estimate_leads_back_to_its_form_as_it_was_filled_in(server, sql):
@@ -41,7 +41,7 @@ async def test_declining_the_papers_estimate_leads_back_to_its_form_as_it_was_fi
         await tui.press("left", "down", "9", "down", "right", "enter")
         await tui.until("95% interval, in points")
         await tui.press("n")
-        await tui.until("● the Bench's")
+        await tui.until("● current")
         assert "● none" in tui.text and not server.calls
         await tui.press("down", "end", "backspace", "2", "enter")
         await tui.until("95% interval, in points")
@@ -109,7 +109,7 @@ async def test_a_judge_is_priced_checked_against_labels_and_dropped(server, case
         await tui.act("to judge")
         await tui.press("down", "enter")
         await pick_judge(tui)
-        assert "Make 6 requests?" in tui.text and len(server.calls) == 6
+        assert "Send 6 requests?" in tui.text and len(server.calls) == 6
         await tui.press("y")
         await tui.until("6 of 6 responses")
         await tui.press("l")
@@ -139,7 +139,7 @@ async def test_a_prompt_is_improved_over_rounds_and_confirmed_on_new_samples(ser
         await edit("Be strict. ", "stricter")
         assert "A: my-cautious@1 · B: my-cautious@2" in tui.text and "3 prompts have been tried" in tui.text
         await tui.act("confirm")
-        assert "Confirmed on samples that no other prompt had seen" in tui.text
+        assert "B's win is confirmed on new samples" in tui.text
         await tui.act("history")
         assert (
             "stricter" in tui.text and "kinder" in tui.text and re.search(r"my-cautious@1 +\d{4}-\d\d-\d\d ", tui.text)
@@ -165,7 +165,7 @@ async def _fetch_from(tui, language, folder):
 async def test_a_download_names_the_files_that_are_still_missing(server, home):
     async with opened("groq:x") as tui:
         await _fetch_from(tui, "en", home)
-        await tui.until("Still missing: en_refine.json (not there)")
+        await tui.until("still missing: en_refine.json (not there)")
 
 
 async def test_the_papers_tables_need_only_the_files_that_they_read(server, shared):

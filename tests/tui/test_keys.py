@@ -41,7 +41,7 @@ def test_every_key_of_the_help_acts_somewhere():
     ("message", "shown"),
     [
         ("Raise --max-tokens.", 'Raise "max tokens".'),
-        ("`rgb-workbench resume 3` finishes the run.", "Resume (r on Runs) finishes the run."),
+        ("`rgb-workbench resume 3` finishes the run.", '"Resume" (press r on Runs) finishes the run.'),
         ("It said: use git --force.", "It said: use git --force."),
     ],
 )

@@ -52,7 +52,7 @@ async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
         assert "verdict is hidden" in tui.text and not set(tui.text) & set("✓✗⊘") and "Matched" not in tui.text
         await tui.press("down", "n", "y")
         await tui.act("agree")
-        assert sql("SELECT rejected, audit FROM labels") == [(1, 1)] and "Random audit: a fair sample" in tui.text
+        assert sql("SELECT rejected, audit FROM labels") == [(1, 1)] and "Random audit: an unbiased sample" in tui.text
 
 
 async def test_a_label_found_by_searching_is_no_part_of_the_audit(data, sql):
@@ -110,8 +110,8 @@ async def test_a_corrected_answer_rescores_every_run_and_can_be_undone(data, cli
         await tui.press("down", "down", "down", "n", "n", "up")
         await tui.act("another spelling")
         await tui.press("enter")
-        assert sql("SELECT count(*) FROM run_results WHERE reason LIKE 'holds%ken%'") == [(2,)]
-        assert "given for another expected answer" in tui.text
+        assert sql("SELECT count(*) FROM run_results WHERE reason LIKE 'contains%ken%'") == [(2,)]
+        assert "labelled before the expected answer changed" in tui.text
         assert '"original": [["word 3"]]' in "".join(correction_lines(tui.app.workspace.store))
         await tui.press("backspace")
         await asyncio.to_thread(workbench.run, "groq:z", data=data)
@@ -126,13 +126,13 @@ async def test_a_dispute_is_settled_and_kappa_keeps_the_first_labels(data, cli, 
     theirs = [json.loads(line) | {"author": "b", "correct": True} for line in cli("labels export").out.splitlines()]
     (path := tmp_path / "theirs.jsonl").write_text("\n".join(map(json.dumps, theirs)))
     cli("labels import", path)
-    assert "In dispute between people: 1" in cli("report").out
+    assert "People disagree on 1 response" in cli("report").out
     async with opened() as tui:
         await tui.press("2")
         await tui.choose("f", "disputed")
         assert "by b on" in tui.text
         await tui.press("y")
-    assert "In dispute" not in cli("report").out
+    assert "People disagree" not in cli("report").out
     between = json.loads(cli("labels agreement 1 --format json").out)[0]["between"][0]
     assert [between[name] for name in ("a", "b", "field", "n", "kappa")] == ["b", "tester", "correct", 2, 0]
 
@@ -180,7 +180,7 @@ async def test_a_doubtful_winner_offers_its_flips_blind(server, cases, cli, sql)
         f"I cannot answer whether it is word {call.user[4:]}." if call.body["model"] == "x" else f"word {call.user[4:]}"
     )
     await asyncio.to_thread(workbench.run, ["groq:x", "groq:y"], data=cases(8))
-    assert "could be the scorer's doing" in " ".join(cli("compare").out.split())
+    assert "small enough to be caused by scoring errors" in " ".join(cli("compare").out.split())
     async with opened() as tui:
         await tui.press("3", "c", "enter", "enter")
         await tui.act("blind")
@@ -216,7 +216,7 @@ async def test_the_queue_outlives_its_deleted_run(data):
         await tui.press("2", "y", "4")
         await tui.act("delete")
         await tui.press("y", "2", "down")
-        assert "Nothing is waiting" in tui.text
+        assert "There are no responses in this list" in tui.text
 
 
 async def test_a_search_that_nobody_waits_for_stops(data):

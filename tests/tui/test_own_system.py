@@ -44,7 +44,7 @@ async def test_a_dataset_is_built_reviewed_and_added_to(server, tmp_path, sql):
 async def test_an_edited_config_applies_and_a_broken_one_is_named(server, configure):
     async with opened("groq:x") as tui:
         configure('author = "someone"')
-        await tui.until(lambda: "changes now apply" in str(tui.messages))
+        await tui.until(lambda: "config file was reloaded" in str(tui.messages))
         configure("author = ")
         await tui.until(lambda: "not valid TOML" in str(tui.messages))
         assert tui.app.workspace.config.author == "someone"

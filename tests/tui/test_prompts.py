@@ -40,8 +40,8 @@ async def test_the_editor_shows_and_edits_the_system_text_that_ifeval_gets(serve
         await tui.press("ctrl+s")
     ran = cli("run -m groq:x --task ifeval --limit 1 --prompt my-cautious")
     assert server.calls[-1].system == "Obey."
-    assert 'For ifeval, the prompt my-cautious sent a system text: "Obey."' in ran.out
-    assert "system text" not in cli("run -m groq:x --task ifeval --limit 1").out
+    assert 'For ifeval, the prompt my-cautious sent a system message: "Obey."' in ran.out
+    assert "system message" not in cli("run -m groq:x --task ifeval --limit 1").out
 
 
 async def test_the_history_opens_over_the_bench_and_shows_the_first_wording(server, cli):

@@ -83,5 +83,5 @@ async def test_two_clicks_that_arrive_together_choose_once(key, row, server):
         y, line = next((y, line) for y, line in enumerate(tui.text.split("\n")) if row in line)
         for _ in range(2):
             click(tui.app, line.index(row), y)
-        await tui.until("t rejection" if key == "t" else "type to narrow")
+        await tui.until("t rejection" if key == "t" else "type to filter")
         assert len(tui.app.screen_stack) == (1 if key == "t" else 2)

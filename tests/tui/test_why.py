@@ -56,7 +56,7 @@ async def test_the_workbench_leads_to_each_fault_in_a_few_keys(project, cli):
         await tui.press("enter", "down", "down", "enter")
         assert all(words in tui.text for words in ("worst recall", "p0 (0.5) ○ noise 1", "missed p1"))
         await tui.choose("f", "least")
-        assert "Bishop Quillon" in tui.text and "resemble no passage" in tui.text and "support it?" in tui.text
+        assert "Bishop Quillon" in tui.text and "no passage is similar" in tui.text and "support it?" in tui.text
         await tui.press("s")
         assert "↳ ● relevant 1 The Velmont ferry" in tui.text
         await tui.press("n")
@@ -112,5 +112,5 @@ def test_flipped_samples_show_the_metric_that_is_compared(project, cli, home):
     cli(RUN)
     (home / "ferries.py").write_text(APPLICATION.replace("(1, 2)", "(1, 2, 3, 5)"))
     cli(RUN)
-    flips = cli("compare 1 2 --metric recall").out.partition("Flipped samples")[2]
+    flips = cli("compare 1 2 --metric recall").out.partition("Samples where A and B differ")[2]
     assert [line.split()[-2:] for line in flips.split("\n") if "How many" in line] == [["100%", "0%"]] * 2
