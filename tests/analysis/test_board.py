@@ -26,8 +26,8 @@ def test_the_best_and_those_level_with_it_are_marked(three, cli):
         (18, False, False),
     ]
     assert [(one["p"], one["p_adjusted"]) for one in board["comparisons"]] == [
-        pytest.approx((0.5, 0.5)),
-        pytest.approx((2**-11, 2**-10)),
+        pytest.approx((0.5, 1)),
+        pytest.approx((2**-11, 3 * 2**-11)),  # three models make three pairs
     ]
     assert "93% (79–98) ☆" in cli("board").out and len(final(cli("board 1 2 --format json").json)) == 2
 
@@ -48,7 +48,7 @@ def test_the_papers_four_tables_with_the_languages_apart(server, cli):
     for flags in ("--limit 2", "--limit 2 --passages 0 --task counterfactual", "--data starter-zh"):
         cli(f"run -m groq:x {flags}")
     page = cli("board --format md").out
-    assert "| model | Acc | Acc_doc | ED | ED\\* | ED (final) | CR | mean time | cost/1,000 |" in page
+    assert "| model | Acc | Acc_doc | ED | ED\\* | Detection | Correction | mean time | n |" in page
     assert "| model | 0% | 20% | 40% | 60% | 80% |" in page and "Negative rejection · Chinese" in page
     assert "IFEval · English" in page and "Cases · English" in page
     assert page.split("Counterfactual robustness · English")[1].split("\n")[4].count("% (") >= 4

@@ -41,7 +41,7 @@ def test_a_judge_on_one_side_decides_no_comparison_and_stays_on_the_board(server
     found = cli("compare 1 2 --fail-if-worse --format json").json
     assert (
         found["comparisons"][0]["difference"] == 0
-        and "A was judged by groq:judge, and B by nobody" in found["notes"][0]
+        and "not judged in the same way, so they are compared by the offline scoring" in found["notes"][0]
     )
     assert cli("board --format json").figure(scoring="judge")["n"] == 12
     cli(RUN, "groq:y")

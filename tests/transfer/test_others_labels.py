@@ -69,7 +69,7 @@ async def test_labels_are_imported_in_the_workbench_and_others_cannot_be_removed
         await tui.press("enter", wait=False)
         await tui.until("1 added")
         await tui.press("escape", "l", "backspace")
-        assert "That label is ann's" in tui.text
+        assert "You cannot remove a label by ann" in tui.text
     assert sql("SELECT author, correct FROM labels") == [("ann", 1)]
 
 

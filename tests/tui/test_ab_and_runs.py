@@ -21,6 +21,9 @@ async def test_editing_a_prompt_and_trying_it_gives_a_verdict_with_flips_to_labe
         assert all(words in tui.text for words in ("B my-cautious", "B is better", "0%  100%"))
         assert "20 samples where A and B differ" in tui.text
         await tui.press("l", "y", "down")
+        assert "20 samples where A and B differ" in tui.text and "Labels cover only some" in tui.text
+        await tui.press("l", "down", "y")
+        assert "Labels cover only some" not in tui.text
         assert "19 samples where A and B differ" in tui.text
 
 

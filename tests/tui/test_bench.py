@@ -426,7 +426,8 @@ async def test_the_rejection_task_expects_a_rejection_and_not_the_answer(server,
         assert "expected a rejection  withheld answer 14 May 2031" in tui.text
         assert "contains no rejection phrase" in tui.text and "does not contain" not in tui.text
     page = cli("report --format html").out
-    assert "Expected: a rejection. Withheld: 14 May 2031. The scoring: contains no rejection phrase." in page
+    expected = "Expected: a rejection. The answer that is not in the documents: 14 May 2031."
+    assert f"{expected} The scoring: contains no rejection phrase." in page
 
 
 async def test_a_tall_screen_shows_some_documents_even_when_none_has_the_answer(server):

@@ -26,7 +26,7 @@ async def test_a_cell_of_the_board_lists_its_responses(server, home):
     await workbench.run_async(["groq:a", "groq:b"], tasks="noise", limit=4)
     async with opened(size=(80, 24)) as tui:
         await tui.press("5")
-        assert "Noise robustness" in tui.text and "★ best" in tui.text and tui.text.count("★") == 1
+        assert "Noise robustness" in tui.text and "★" not in tui.text  # too few samples for a mark, so no legend
         await tui.choose("w", "latex")
         await tui.press("enter", "down", "right", "enter")
         assert "in b · noise 20%" in tui.text and "4 listed" in tui.text and (home / "board.tex").exists()

@@ -20,7 +20,7 @@ async def pick_judge(tui):
 
 async def test_the_papers_tables_are_run_and_a_blank_cell_is_filled(server, home):
     server.script = with_judge(varied)
-    async with opened("groq:x", size=(120, 50)) as tui:
+    async with opened("groq:x", size=(120, 80)) as tui:
         await tui.act("paper")
         await tui.press("left", "down", "2", "down", "right", "enter")
         await tui.until("95% interval, in points")
@@ -165,7 +165,7 @@ async def _fetch_from(tui, language, folder):
 async def test_a_download_names_the_files_that_are_still_missing(server, home):
     async with opened("groq:x") as tui:
         await _fetch_from(tui, "en", home)
-        await tui.until("still missing: en_refine.json (not there)")
+        await tui.until("still missing: en_refine.json (the file was not found)")
 
 
 async def test_the_papers_tables_need_only_the_files_that_they_read(server, shared):
