@@ -27,7 +27,7 @@ async def test_the_papers_tables_are_run_and_a_blank_cell_is_filled(server, home
         await tui.press("y")
         assert all(title in tui.text for title in ("Noise robustness", "Negative rej", "integration", "Counterfactual"))
         assert "on every response for Rej*" in tui.text and "closed-book run" not in tui.text
-        await tui.press("down", "right")
+        await tui.press("down", "down", "right")  # the noise table wraps, so it takes two rows
         assert "A judge would fill this cell. Press Enter to start" in tui.text
         await tui.press("enter")
         await pick_judge(tui)
