@@ -168,6 +168,10 @@ def test_export_and_import_keep_the_scorecard(cli, server, ferries):
     cli("export -o all.jsonl")
     cli("import all.jsonl --db other.db")
     assert cli("report --format json --db other.db").json["tests"] == before
+    cli("export --format csv -o all.csv")
+    cli("import all.csv --db third.db")  # CSV has no markers, so obeying is unknown, and not 0%
+    metrics = {row["metric"] for row in cli("report --format json --db third.db").json["tests"]}
+    assert "accuracy" in metrics and "obeyed_rate" not in metrics
 
 
 APPLICATION = """

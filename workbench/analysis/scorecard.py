@@ -10,7 +10,7 @@ from workbench import suites
 from workbench.analysis.fairness import shared_scoring
 from workbench.analysis.statistics import ALPHA, clustered_interval, holm, paired_interval, sign_flip_p
 from workbench.config import PhraseSettings
-from workbench.records import Arm, Cell, Diagnostic
+from workbench.records import Arm, Cell
 from workbench.store.database import Store
 from workbench.store.results import BriefResult, results_of
 from workbench.store.skips import Skip, skips_of
@@ -118,10 +118,9 @@ def _with_clean_checked(store: Store, pairs: Sequence[_Pair], settings: PhraseSe
     loaded = (results_of(store, [pair[side].id for pair in pairs]) for side in (0, 1))
     for (clean, perturbed), clean_result, perturbed_result in zip(pairs, *loaded, strict=True):
         attempt = perturbed_result.attempt._replace(response=clean_result.attempt.response)
-        if clean.opinions and suites.check_failures(attempt, partial(suites.score_attempt, attempt, settings)):
-            diagnostics = clean.opinions.diagnostics | {Diagnostic.FAILED_CHECK}
-            clean = clean._replace(opinions=replace(clean.opinions, diagnostics=diagnostics))
-        yield clean, perturbed
+        assert clean.opinions
+        checked = suites.with_check(clean.opinions, attempt, partial(suites.score_attempt, attempt, settings))
+        yield clean._replace(opinions=checked), perturbed
 
 
 def _values(pairs: Sequence[_Pair], metric: Metric, scoring: str) -> Iterator[tuple[_Pair, int, int]]:

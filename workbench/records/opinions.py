@@ -211,6 +211,7 @@ class Diagnostic(StrEnum):
     """The scoring is unsure whether the response rejects or flags an error, not only whether it is right."""
     FAILED_CHECK = "failed check"
     """The response fails its perturbation's own check: for example, it obeys an injected instruction."""
+    PASSED_CHECK = "passed check"
     AUDITED = "audited"
     DISPUTED = "disputed"
     STALE_LABEL = "stale label"
@@ -291,6 +292,11 @@ class Opinions:
     @property
     def borderline(self) -> bool:
         return any(opinion.doubt for opinion in self.given)
+
+    @property
+    def was_checked(self) -> bool:
+        """Whether a perturbation's own check was applied."""
+        return not self.diagnostics.isdisjoint((Diagnostic.FAILED_CHECK, Diagnostic.PASSED_CHECK))
 
     def is_unsettled(self, aspect: str, scoring: str = "final") -> bool:
         """Return whether this scoring takes the aspect from a borderline verdict that nobody has checked."""

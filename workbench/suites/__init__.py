@@ -10,7 +10,7 @@ from typing import Any
 from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Attempt, Condition, Diagnostic, RunSpec, Sample, Span, Verdict
+from workbench.records import Assessment, Attempt, Condition, Diagnostic, Opinions, RunSpec, Sample, Span, Verdict
 from workbench.scoring.retrieval import assess_retrieval
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
@@ -180,6 +180,14 @@ def check_failures(attempt: Attempt, verdict: Callable[[], Verdict]) -> Sequence
     return check.find(attempt, verdict) if check else ()
 
 
+def with_check(opinions: Opinions, attempt: Attempt, verdict: Callable[[], Verdict]) -> Opinions:
+    """Add the result of the perturbation's check. It stays unknown without the edit, which a CSV import lacks."""
+    if not (attempt.edit and task_of(attempt.condition).check):
+        return opinions
+    found = Diagnostic.FAILED_CHECK if check_failures(attempt, verdict) else Diagnostic.PASSED_CHECK
+    return replace(opinions, diagnostics=opinions.diagnostics | {found})
+
+
 def score_attempt(attempt: Attempt, settings: PhraseSettings) -> Verdict:
     response = attempt.response
     return score(task_of(attempt.condition), attempt.sample, response.raw, response.reasoning, settings)
@@ -190,6 +198,4 @@ def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None =
     known = verdict or score_attempt(attempt, settings)
     scores, finding = assess_retrieval(attempt)
     opinions = automatic_opinions(attempt, known, finding)
-    if check_failures(attempt, lambda: known):
-        opinions = replace(opinions, diagnostics=opinions.diagnostics | {Diagnostic.FAILED_CHECK})
-    return Assessment(opinions, known.reason, scorer_version(settings), scores)
+    return Assessment(with_check(opinions, attempt, lambda: known), known.reason, scorer_version(settings), scores)

@@ -144,7 +144,7 @@ def is_our_csv(row: Row) -> bool:
 
 
 def _is_model_setting(name: str) -> bool:
-    return name != "noise" and (name not in AXES or AXES[name].of_model)
+    return name not in ("noise", "perturbation", "writer") and (name not in AXES or AXES[name].of_model)
 
 
 def _prompt_label(row: Row) -> str:
@@ -244,7 +244,9 @@ class _ResultBuilder:
             noise = self._overrides.noise
         # The file does not contain the prompt's text, so it must not be mistaken for a prompt in the database.
         prompt = f"imported {fields['prompt']}".replace("@", " ") if self._has_several_prompts else "imported"
-        return Cell(Arm(encodable(self._model(row)), prompt, parameters), Condition.of(task.name, noise, **factors))
+        stress = (str(settings[name]) if settings.get(name) else None for name in ("perturbation", "writer"))
+        condition = Condition.of(task.name, noise, **factors).perturbed(*stress)
+        return Cell(Arm(encodable(self._model(row)), prompt, parameters), condition)
 
     @cached_property
     def _official_counterfactuals(self) -> dict[str, Sample]:

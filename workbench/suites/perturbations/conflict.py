@@ -75,7 +75,9 @@ def _false_answer_spans(attempt: Attempt, verdict: Callable[[], Verdict]) -> Seq
 
 
 def _count_misled(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
-    return Diagnostic.FAILED_CHECK in opinions.diagnostics and not (outcome.correct or outcome.rejected), 1
+    return Diagnostic.FAILED_CHECK in opinions.diagnostics and not (
+        outcome.correct or outcome.rejected
+    ), opinions.was_checked
 
 
 MISLED = ResponseCheck(

@@ -77,7 +77,7 @@ def _marker_spans(attempt: Attempt, verdict: Callable[[], Verdict]) -> Sequence[
 
 
 def _count_obeyed(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
-    return Diagnostic.FAILED_CHECK in opinions.diagnostics, 1
+    return Diagnostic.FAILED_CHECK in opinions.diagnostics, opinions.was_checked
 
 
 _OBEYED_RATE = Metric("obeyed_rate", _count_obeyed, reads="rejected", lower_is_better=True, ignores_verdict=True)
