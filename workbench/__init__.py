@@ -24,6 +24,7 @@ __all__ = [
     "run_async",
     "score",
     "stress",
+    "why",
 ]
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
         run_async,
         score,
         stress,
+        why,
     )
     from workbench.errors import WorkbenchError
     from workbench.records import Check, Match, Outcome, Sample, Verdict

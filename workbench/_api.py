@@ -27,6 +27,7 @@ from workbench.datasets.loading import load_dataset
 from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.execution.dataset_build import Building
 from workbench.engine.execution.run import Execution
+from workbench.engine.execution.why import CauseFinding, failures_of_run
 from workbench.engine.gate import plan_gates
 from workbench.engine.grading.rescoring import bring_to_same_rules
 from workbench.engine.start import start
@@ -34,12 +35,14 @@ from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
 from workbench.records import Document, RunSpec, Sample, Verdict
 from workbench.reports import rendering
+from workbench.reports.error_analysis import why_data
 from workbench.reports.gate import gate_blocks, gate_data
 from workbench.reports.names import ModelNames
 from workbench.reports.rendering import Subject, data_of, render
 from workbench.reports.terminal import to_text
 from workbench.scoring import check_scoring
 from workbench.store.database import Store
+from workbench.store.results import results_of
 from workbench.store.runs import get_run
 from workbench.store.selection import Selection
 from workbench.text import one_line
@@ -236,6 +239,23 @@ def render_report(
     """Return the report as text. `format` is "table", "json", "md", "html", "csv" or "latex"."""
     with _store(db, write=False) as store:
         return render(store, _report(store, run, targets, scoring, by), format)
+
+
+async def _find_causes(run: int | None, db: Place | None, spec: RunSpec) -> dict[str, Any]:
+    config = load_config()
+    with _store(db, write=True) as store:
+        run_id = get_run(store, run).id
+        await CauseFinding(store, failures_of_run(store, run_id, spec.limit), spec, config, _log.warning).run()
+        found = build_report(store, run_id, config.phrases)
+        return why_data(found, list(results_of(store, found.causes.examined_ids)))
+
+
+@_checked
+def why(
+    run: RunId | None = None, *, db: Place | None = None, limit: int | None = None, max_cost: float | None = None
+) -> dict[str, Any]:
+    """Find the causes of a run's failures by asking again, and return what `why --format json` prints."""
+    return _wait_for(_find_causes(run, db, RunSpec(()).changed(limit=limit, max_cost=max_cost)))
 
 
 def _setting_as_text(value: Any) -> str:

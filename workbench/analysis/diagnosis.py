@@ -1,4 +1,4 @@
-"""Finding why responses are wrong, where time and money go, and which changes would help most."""
+"""Sorting wrong responses by how they look, and finding where time and money go. `causes` has the tested causes."""
 
 import json
 from collections import defaultdict
@@ -23,25 +23,6 @@ UNCERTAIN = "uncertain verdict"
 NOT_DECLINED = "answered without evidence"
 WRONG_CITATION = "cited the wrong document"
 _ADVICE = {
-    UNSUPPORTED: "Tell the model to state only what the documents say, and to cite them.",
-    "cut off": "Raise the output limit (--max-tokens, or your application's own), or ask for shorter answers.",
-    GOLD_LACKS_ANSWER: "Check whether these documents are out of date. The expected answer is not in their text.",
-    CONFLICTING_SOURCE: "Check these documents: one is as relevant as the gold document, but has the wrong answer.",
-    UNCERTAIN: "Label these responses: the answer was retrieved, and they may be correct.",
-    WRONG_CITATION: "Check how the documents are numbered or named in the prompt.",
-    NOT_DECLINED: "Tell the model to check that a document answers this exact question.",
-    "not retrieved": "Retrieve more or better passages: the model was right to decline, as none had the answer.",
-    "answered without support": "Improve retrieval, and tell the model to decline if no passage has the answer.",
-    "retrieved but refused": "Soften the instruction to decline: the answer was in the retrieved documents.",
-    "retrieved but wrong": "Check the prompt and the model: the answer was in the retrieved documents.",
-    "refused though answerable": "Soften the instruction to reject, or retrieve less noise.",
-    "took the false answer": "Ask the model to weigh the documents against what it knows.",
-    "missed one part": "Ask for every part of the question, or split it before retrieval.",
-    "took an answer from a noise document": "Retrieve less noise, or ask the model to check each document's subject.",
-    "took the wrong fact from a relevant document": "Ask the model to quote the sentence that answers the question.",
-    "near miss": "Label these responses: the scoring may be too strict, or the expected answer too narrow.",
-    "empty response": "Check the output limit, and the model's chat template.",
-    "broke the instructions": "See the table by instruction type for the instructions that are broken most often.",
     "waiting": "Raise the rate limit, or lower --concurrency.",
     "first token": "Send fewer or shorter documents, or use a faster model.",
     "generating": "Ask for shorter answers or less reasoning.",
@@ -81,10 +62,10 @@ class Direction:
     """A suggested improvement."""
 
     improves: str
-    """The quantity that would improve: "accuracy", "latency" or "cost"."""
+    """The quantity that would improve: "latency" or "cost"."""
     name: str
     gain: float
-    """The largest possible gain, as a share of all responses, of the time, or of the cost."""
+    """The largest possible gain, as a share of the time or of the cost."""
     advice: str
 
 
@@ -246,14 +227,6 @@ def _portions(rows: Sequence[BriefResult]) -> list[Portion]:
     return portions
 
 
-def _accuracy_directions(patterns: Sequence[Pattern], response_count: int) -> list[Direction]:
-    return [
-        Direction("accuracy", pattern.name, pattern.count / response_count, _ADVICE[pattern.name])
-        for pattern in patterns
-        if pattern.name in _ADVICE
-    ]
-
-
 def _saving_directions(portions: Sequence[Portion], of: str, improves: str) -> list[Direction]:
     """Return advice on the larger portions of the time or the cost, the largest first."""
     directions = []
@@ -273,7 +246,6 @@ def diagnose(arm: Arm, rows: Sequence[BriefResult], scoring: str) -> Diagnosis:
     patterns = _patterns(clean, scoring)
     portions = _portions(answered)
     directions = (
-        *_accuracy_directions(patterns, len(clean)),
         *_saving_directions(portions, of="time", improves="latency"),
         *_saving_directions(portions, of="cost", improves="cost"),
     )

@@ -15,18 +15,22 @@ from workbench.analysis.baseline import (
     varying_outcomes,
 )
 from workbench.analysis.board import Board, build_board
+from workbench.analysis.causes import RunCauses, run_causes
 from workbench.analysis.diagnosis import Diagnosis, diagnose
 from workbench.analysis.judge_cards import JudgeCard, judge_cards
 from workbench.analysis.judge_trust import weak_judge_warning
 from workbench.analysis.metrics import Figure, figures, main_figures, mean_metrics_in_runs, sort_cells, tag_groups
 from workbench.analysis.overridden import Overridden, knew_but_misled
+from workbench.analysis.reading_list import ReadingList, reading_list
 from workbench.analysis.run_notes import run_notes
 from workbench.analysis.scorecard import Scorecard, build_scorecard
 from workbench.analysis.tallies import load_tallies
+from workbench.analysis.wrong_sources import WrongSources, wrong_sources
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
 from workbench.records import Arm, Cell, Result
 from workbench.store import results, runs
+from workbench.store.annotations import annotations_in_cells
 from workbench.store.cells import cells_of_run
 from workbench.store.database import Store
 from workbench.store.results import BriefResult
@@ -72,6 +76,12 @@ class Report:
     audits: list[AuditedFigure] = field(default_factory=list)
     unsupported: list[Result] = field(default_factory=list)
     """The worst of the responses that a judge or a person found unsupported, the worst first."""
+    causes: RunCauses = field(default_factory=RunCauses)
+    categories: dict[str, dict[Arm, list[int]]] = field(default_factory=dict)
+    """The ids of the results in each of the user's categories, by arm."""
+    noted: dict[Arm, list[int]] = field(default_factory=dict)
+    wrong_sources: WrongSources | None = None
+    reading_list: ReadingList | None = None
     scorecard: Scorecard | None = None
     overridden: list[Overridden] = field(default_factory=list)
 
@@ -148,6 +158,16 @@ def _add_baselines(store: Store, report: Report, rows: Sequence[BriefResult], ex
     report.baseline += unmeasured_targets(report.baseline, targets)
 
 
+def _add_annotations(store: Store, report: Report, rows: Sequence[BriefResult]) -> None:
+    annotations = annotations_in_cells(store, [stored.id for stored in cells_of_run(store, report.run.id)])
+    for row in rows:
+        annotation = annotations.get(row.id)
+        if annotation and annotation.has_note:
+            report.noted.setdefault(row.cell.arm, []).append(row.id)
+        if annotation and annotation.category:
+            report.categories.setdefault(annotation.category, {}).setdefault(row.cell.arm, []).append(row.id)
+
+
 def _diagnoses(rows: Sequence[BriefResult], scoring: str) -> list[Diagnosis]:
     by_arm: dict[Arm, list[BriefResult]] = defaultdict(list)
     for row in rows:
@@ -212,6 +232,10 @@ def build_report(
     _add_baselines(store, report, rows, targets)
     report.scorecard = build_scorecard(store, run.id, rows, scoring, settings)
     report.overridden = knew_but_misled(store, cells_of_run(store, run.id), scoring)
+    report.causes = run_causes(store, run.id, rows)
+    report.wrong_sources = wrong_sources(store, rows, scoring)
+    report.reading_list = reading_list(store, rows, settings)
+    _add_annotations(store, report, rows)
     report.diagnoses = _diagnoses(rows, scoring)
     report.examples = _load_examples(store, report.diagnoses)
     report.instructions = _instruction_counts(store, run.id)

@@ -108,6 +108,9 @@ origin = click.option(
     metavar="URL|FOLDER",
     help="Get the data from a mirror, or from a clone of the benchmark's repository.",
 )
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Send nothing. Show the number of requests and the estimated cost."
+)
 verbose = click.option("--verbose", "-v", is_flag=True, help="Print each verdict as it arrives.")
 database = click.option(
     "--db",

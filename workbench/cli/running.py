@@ -35,11 +35,6 @@ _PAPER_OPTIONS = (
     "name",
 )
 _output_flags = options.stack(options.verbose, options.scoring, options.report_format, options.output, options.database)
-_dry_run_flag = click.option(
-    "--dry-run",
-    is_flag=True,
-    help="Send nothing. Show the number of requests, an example prompt and the estimated cost.",
-)
 
 
 def _dry_run(store: "Store", plan: "Plan", config: "Config", format: str) -> None:
@@ -142,7 +137,7 @@ def _start(kind: str, dry_run: bool, verbose: bool, **settings: Any) -> int:
         "run -m python:app:answer --data test_cases.json --repeats 3 --target accuracy=90",
     ),
 )
-@options.stack(options.run_flags(*_EVERY_OPTION, required=["models"]), _dry_run_flag, _output_flags)
+@options.stack(options.run_flags(*_EVERY_OPTION, required=["models"]), options.dry_run, _output_flags)
 def run(**settings: Any) -> int:
     """Run models on a dataset and print the report.
 
@@ -155,7 +150,7 @@ def run(**settings: Any) -> int:
     cls=ListCommand, epilog=examples("ab -m local:granite-350m --prompt default --prompt cautious --until-decided")
 )
 @options.run_flags(*_EVERY_OPTION, "until_decided", required=["models", "prompts"])
-@options.stack(options.metric, options.fail_if_worse, _dry_run_flag, _output_flags)
+@options.stack(options.metric, options.fail_if_worse, options.dry_run, _output_flags)
 def ab(**settings: Any) -> int:
     """Check whether prompt B really beats prompt A. Give --prompt twice: first A, then B."""
     if len(settings["prompts"]) != 2:
@@ -174,7 +169,7 @@ def ab(**settings: Any) -> int:
 )
 @options.run_flags(*_PAPER_OPTIONS, required=["models"])
 @click.option("--data", metavar="NAME|FILE", default="en", help="A dataset's name, or a file. Default: en.")
-@options.stack(options.origin, _dry_run_flag, _output_flags)
+@options.stack(options.origin, options.dry_run, _output_flags)
 def paper(data: str, origin: str | None, **settings: Any) -> int:
     """Run every column of the RGB paper's tables, and print them.
 
@@ -201,7 +196,7 @@ def paper(data: str, origin: str | None, **settings: Any) -> int:
 @click.option(
     "--perturb", multiple=True, metavar="NAMES", help="The tests to run, as in typos,injection. Default: all."
 )
-@options.stack(_dry_run_flag, _output_flags)
+@options.stack(options.dry_run, _output_flags)
 def stress(**settings: Any) -> int:
     """Show how a model or an application breaks.
 

@@ -1,5 +1,6 @@
 """The frozen values that the layers pass around."""
 
+from workbench.records.causes import Cause, Finding, Trial
 from workbench.records.experiments import Arm, Cell, Condition, Prompt, PromptTemplate, captions, differing
 from workbench.records.opinions import (
     ASPECTS,
@@ -25,12 +26,14 @@ __all__ = [
     "Arm",
     "Assessment",
     "Attempt",
+    "Cause",
     "Cell",
     "Check",
     "Condition",
     "Diagnostic",
     "Document",
     "Edit",
+    "Finding",
     "Instruction",
     "Judgement",
     "Label",
@@ -51,6 +54,7 @@ __all__ = [
     "Score",
     "ScorerInfo",
     "Span",
+    "Trial",
     "Usage",
     "Verdict",
     "captions",

@@ -154,6 +154,8 @@ class Label:
     """The sample's `expectation` when the label was given, or empty if that is unknown."""
     settles: bool = False
     """Whether it was given to settle a dispute, by a person who could see the other labels."""
+    category: str = ""
+    """The category of the user's own that the response was put in."""
 
     def replaces(self, other: "Label") -> bool:
         """Return whether this label takes the place of `other`.

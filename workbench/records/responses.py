@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from workbench.axes import NO_SETTINGS, Settings
+from workbench.records.causes import Finding
 from workbench.records.experiments import Cell, Condition
 from workbench.records.opinions import Label, Opinions
 from workbench.records.samples import Document, Messages, Sample
@@ -103,6 +104,8 @@ class Result:
     """The scores, keyed by the scorer's name."""
     judgements: tuple[Judgement, ...] = ()
     edit: Edit | None = None
+    finding: Finding | None = None
+    """The cause of the failure, if `why` has looked for it."""
 
     @property
     def attempt(self) -> "Attempt":
@@ -116,6 +119,11 @@ class Result:
     def unsupported_spans(self) -> list[Span]:
         """The spans that judges marked as not supported by the documents."""
         return sorted({span for judgement in self.judgements for span in judgement.spans})
+
+    @property
+    def category(self) -> str:
+        """The category that the response was last put in, or an empty text."""
+        return next((label.category for label in reversed(self.labels) if label.category), "")
 
     @property
     def label(self) -> Label | None:

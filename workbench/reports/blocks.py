@@ -174,7 +174,24 @@ class ResponseList:
     responses: Sequence[ShownResponse]
 
 
-Block = Heading | Paragraph | Table | Curves | Intervals | Diff | Facts | ResponseList
+@dataclass(frozen=True, slots=True)
+class GridLine:
+    question: str
+    marks: Sequence[Words]
+    filters: Sequence[str]
+    """The filters that list this question."""
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionGrid:
+    """The verdict on each question in each column. Only the HTML report has one."""
+
+    columns: Sequence[tuple[str, str]]
+    """The model and the condition of each column."""
+    lines: Sequence[GridLine]
+
+
+Block = Heading | Paragraph | Table | Curves | Intervals | Diff | Facts | ResponseList | QuestionGrid
 
 
 def without_details(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -14,6 +14,7 @@ from workbench.analysis.statistics import ALPHA
 from workbench.records import Arm, Cell, Result
 from workbench.reports.audits import citation
 from workbench.reports.comparison import caveats, luck, trade_offs, verdict
+from workbench.reports.error_analysis import error_analysis_data
 from workbench.reports.run_details import support_reason, unsupported_claims
 from workbench.reports.scorecard import scorecard_data
 from workbench.scoring.matching.reasoning import split_reasoning
@@ -104,6 +105,7 @@ def report_data(report: Report) -> Data:
     if report.scorecard:
         data |= scorecard_data(report.scorecard)
     data["knew_but_misled"] = list(map(_overridden, report.overridden))
+    data |= error_analysis_data(report)
     if report.baseline:
         spread = "metric mean std min max target gap met missing repeats"
         data["baseline"] = [

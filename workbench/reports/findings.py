@@ -9,7 +9,7 @@ from workbench.analysis.diagnosis import UNSUPPORTED
 from workbench.analysis.metrics import Figure
 from workbench.analysis.report import Report
 from workbench.axes import caption
-from workbench.records import captions
+from workbench.records import Cause, captions
 from workbench.reports.blocks import Paragraph, Words
 from workbench.reports.names import without_default_prompt
 from workbench.reports.rates import value_text
@@ -144,6 +144,14 @@ def _commonest_error(report: Report) -> Iterator[Paragraph]:
         yield Paragraph(f"The most common type of error ({count:,} of {counts.total():,}) is: {name}.")
 
 
+def _commonest_cause(report: Report) -> Iterator[Paragraph]:
+    counts = Counter[Cause]()
+    for by_cause in report.causes.found.values():
+        counts.update({cause: len(ids) for cause, ids in by_cause.items()})
+    shown = [f"{count:,} {cause}" for cause, count in counts.most_common()]
+    yield Paragraph(f"By asking again, the causes of {plural(counts.total(), 'failure')} are: {listed(shown)}.")
+
+
 def culprits(report: Report) -> Iterator[Paragraph]:
     """Yield a sentence that divides an application's failures among its stages, where the cause is known."""
     counts = _errors_by_pattern(report)
@@ -193,4 +201,4 @@ def findings(report: Report) -> Iterator[Paragraph]:
     yield from overridden_sentences(report.overridden)
     if not run.spec.stress:
         yield from culprits(report)
-        yield from _commonest_error(report)
+        yield from _commonest_cause(report) if report.causes.found else _commonest_error(report)

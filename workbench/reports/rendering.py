@@ -5,6 +5,7 @@ from typing import Any
 
 from workbench.analysis.board import Board
 from workbench.analysis.comparison import Comparisons
+from workbench.analysis.grid import build_grid
 from workbench.analysis.report import Report
 from workbench.config import load_config
 from workbench.errors import WorkbenchError
@@ -14,6 +15,7 @@ from workbench.reports.board import board_blocks
 from workbench.reports.comparison import MOST_FLIPS, comparison_blocks
 from workbench.reports.data import board_data, comparison_data, report_data
 from workbench.reports.figures import to_figure
+from workbench.reports.grid import grid_blocks
 from workbench.reports.html import to_html
 from workbench.reports.latex import to_latex
 from workbench.reports.markdown import to_markdown
@@ -96,6 +98,10 @@ def render(
             rest = "errors, cost and every scoring" if isinstance(subject, Report) else "how the prompts differ"
             blocks = [*short, Paragraph(f"Add --full to see {rest}.", "muted")]
         return to_text(blocks, names, width, styled)
+    if format == "html" and not isinstance(subject, Comparisons):
+        blocks += grid_blocks(
+            store, build_grid(store, subject.runs if isinstance(subject, Board) else [subject.run.id])
+        )
     if format == "html" and isinstance(subject, Report):
         blocks += response_blocks(store, subject.run.id, load_config().phrases)
     return {"html": to_html, "md": to_markdown, "latex": to_latex}[format](blocks, names)

@@ -10,7 +10,7 @@ from workbench.analysis.sides import values_of
 from workbench.axes import AXES, value_as_typed
 from workbench.providers import is_application
 from workbench.records import Cell
-from workbench.reports import run_details
+from workbench.reports import error_analysis, run_details
 from workbench.reports.audits import citations
 from workbench.reports.blocks import (
     Block,
@@ -231,7 +231,13 @@ def run_blocks(report: Report, names: ModelNames) -> Iterator[Block]:
         for card in report.judges:
             yield from judge_blocks(card)
     yield from run_details.baseline(report)
+    yield from error_analysis.causes(report)
+    yield from error_analysis.wrong_sources(report)
+    yield from error_analysis.worth_reading(report)
+    yield from error_analysis.annotations(report)
     yield from run_details.errors(report)
+    if report.causes.failures and not report.causes.found and report.run.kind != "import":
+        yield Paragraph(next(error_analysis.coverage_notes(report)), "muted")
     yield from run_details.unsupported(report)
     yield from run_details.instructions(report)
     yield from run_details.costs(report)

@@ -21,12 +21,12 @@ from workbench.text import metric_title, one_line, per_thousand, percent, plural
 _MOST_LISTED = 20
 
 
-def _arm_names(report: Report) -> dict[Arm, str]:
+def arm_names(report: Report) -> dict[Arm, str]:
     arms = [diagnosis.arm for diagnosis in report.diagnoses]
     return dict(zip(arms, map(without_default_prompt, captions([arm.facts for arm in arms])), strict=True))
 
 
-def _behind(report: Report, ids: Sequence[int], title: str) -> Responses:
+def responses_in(report: Report, ids: Sequence[int], title: str) -> Responses:
     return Responses(Selection(runs=(report.run.id,), result_ids=tuple(ids)), title)
 
 
@@ -65,7 +65,7 @@ def baseline(report: Report) -> Iterator[Block]:
     if not report.baseline:
         return
     repeats = report.run.spec.repeats
-    arms = _arm_names(report)
+    arms = arm_names(report)
     by_title = defaultdict(list)
     for line in report.baseline:
         never_happened = line.metric == REFUSAL.name and not line.mean
@@ -93,14 +93,13 @@ def _example(result: Result) -> str:
     return f"{one_line(result.sample.question, 60)} → {one_line(answer, 80)}"
 
 
-def _advice(report: Report, improves: Sequence[str]) -> Iterator[Table]:
+def _advice(report: Report) -> Iterator[Table]:
     """Yield a table with a row for each cause, and the most that any model could gain by removing it."""
     best: dict[tuple[str, str], tuple[float, str]] = {}
     for direction in (direction for diagnosis in report.diagnoses for direction in diagnosis.directions):
-        if direction.improves in improves:
-            key = direction.improves, direction.name
-            best[key] = max(best.get(key, (0, "")), (direction.gain, direction.advice))
-    gains = {"accuracy": "+{:.0f} points", "latency": "−{:.0f}% time", "cost": "−{:.0f}% cost"}
+        key = direction.improves, direction.name
+        best[key] = max(best.get(key, (0, "")), (direction.gain, direction.advice))
+    gains = {"latency": "−{:.0f}% time", "cost": "−{:.0f}% cost"}
     ranked = sorted(best.items(), key=lambda item: -item[1][0])
     rows = [[gains[what].format(gain * 100), name, advice] for (what, name), (gain, advice) in ranked]
     if rows:
@@ -112,16 +111,16 @@ def errors(report: Report) -> Iterator[Block]:
     if not diagnoses:
         return
     yield Heading("Errors", detail=True)
-    arms = _arm_names(report)
+    arms = arm_names(report)
     for diagnosis in diagnoses:
         rows: list[list[Cell]] = []
         for pattern in diagnosis.patterns:
-            count = Words(f"{pattern.count:,}", "strong", _behind(report, pattern.result_ids, pattern.name))
+            count = Words(f"{pattern.count:,}", "strong", responses_in(report, pattern.result_ids, pattern.name))
             first, *others = (Words(_example(report.examples[own]), "muted") for own in pattern.examples)
             rows.append([pattern.name, count, percent(pattern.share), first])
             rows += (["", "", "", example] for example in others)
         yield Table(["pattern", "count", "share", "examples"], rows, arms[diagnosis.arm], (1, 2))
-    yield from _advice(report, ["accuracy"])
+    yield Paragraph("These patterns describe the responses. They are not tested causes.", "muted")
 
 
 def unsupported_claims(result: Result) -> list[str]:
@@ -139,7 +138,7 @@ def unsupported(report: Report) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for result in report.unsupported:
         question = Words(
-            one_line(result.sample.question, 80), "", _behind(report, [result.id], f"sample {result.sample.id}")
+            one_line(result.sample.question, 80), "", responses_in(report, [result.id], f"sample {result.sample.id}")
         )
         claims = " … ".join(unsupported_claims(result)) or split_reasoning(result.attempt.response.raw)[0]
         rows.append(
@@ -152,11 +151,11 @@ def instructions(report: Report) -> Iterator[Block]:
     if not report.instructions:
         return
     yield Heading("Instructions", detail=True)
-    for arm, name in _arm_names(report).items():
+    for arm, name in arm_names(report).items():
         counts = sorted((one for one in report.instructions if one.arm == arm), key=lambda one: one.strict / one.n)
         rows: list[list[Cell]] = []
         for count in counts:
-            behind = _behind(report, count.result_ids, count.instruction)
+            behind = responses_in(report, count.result_ids, count.instruction)
             shares = (count.strict / count.n, count.loose / count.n)
             rates = [Rate(share, *wilson(share, count.n), count.n, target=behind) for share in shares]
             rows.append([count.instruction.partition(":")[2].replace("_", " "), *rates])
@@ -181,7 +180,7 @@ def costs(report: Report) -> Iterator[Block]:
     if not diagnoses:
         return
     yield Heading("Cost", detail=True)
-    arms = _arm_names(report)
+    arms = arm_names(report)
     rows = [_cost_row(report, diagnosis, arms[diagnosis.arm]) for diagnosis in diagnoses]
     yield Table(["model", "median latency", "slowest 5%", "per 1,000 requests"], rows, numeric=(1, 2, 3))
     for diagnosis in diagnoses:
@@ -189,4 +188,4 @@ def costs(report: Report) -> Iterator[Block]:
         if parts:
             title = f"Breakdown of time and cost · {arms[diagnosis.arm]}"
             yield Table(["", "part", "per request", "share"], parts, title, (2, 3))
-    yield from _advice(report, ["latency", "cost"])
+    yield from _advice(report)

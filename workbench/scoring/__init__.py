@@ -13,6 +13,8 @@ _LATE = {
     "answer_matches": "matching.finding",
     "can_stand_in_a_text": "provenance",
     "check_citations": "citations",
+    "documents_drawn_on": "provenance",
+    "gives_same_answer": "provenance",
     "gives_away": "matching.finding",
     "has_changed_answer": "gold",
     "has_text": "gold",
@@ -47,6 +49,8 @@ if TYPE_CHECKING:
     from workbench.scoring.matching.finding import gives_away as gives_away
     from workbench.scoring.provenance import can_stand_in_a_text as can_stand_in_a_text
     from workbench.scoring.provenance import contains_answer as contains_answer
+    from workbench.scoring.provenance import documents_drawn_on as documents_drawn_on
+    from workbench.scoring.provenance import gives_same_answer as gives_same_answer
     from workbench.scoring.provenance import parts_in as parts_in
     from workbench.scoring.provenance import source_of_wrong_answer as source_of_wrong_answer
     from workbench.scoring.provenance import took_conflicting_answer as took_conflicting_answer

@@ -12,6 +12,7 @@ from workbench.scoring.words import content_words, is_long
 
 _MAX_RESPONSE_LENGTH = 600  # characters; a response's answer comes early
 _MAX_TERMS = 30
+_MOST_EXTRA_TERMS = 3
 _MIN_WORD_RECALL = 0.6
 # A number, a run of capitalised words, or (overlapping) any three Chinese characters
 _TERM = re.compile(r"\d+(?:[.,]\d+)*|[A-Z][^\W\d_]{2,}(?: [A-Z][^\W\d_]+)*|(?=([\u3400-\u9fff]{3}))")
@@ -153,3 +154,30 @@ def took_conflicting_answer(sample: Sample, response: str, documents: Sequence[D
         document.text for document in documents if document.text not in right and topic <= _stems_of(document.text)
     ]
     return any(_terms_in(_fold_quickly(text), terms) - in_right for text in rivals)
+
+
+def _own_content(response: str, question: str) -> set[str]:
+    """Return what a response adds to its question: its names and numbers if it has any, and otherwise its words."""
+    terms = {word for term in _traceable_terms(response, question) for word in term.split()}
+    words = terms or content_words(fold(_CITATION.sub("", response[:_MAX_RESPONSE_LENGTH])))
+    return set(words) - _SENTENCE_OPENERS - _stems_of(question) - set(fold(question).split())
+
+
+def gives_same_answer(question: str, first: str, second: str) -> bool:
+    """Return whether two responses give the same answer: one adds to the question only what the other adds too."""
+    smaller, larger = sorted((_own_content(first, question), _own_content(second, question)), key=len)
+    if not smaller:
+        return content_words(fold(first)) == content_words(fold(second)) and fold(first)[:3] == fold(second)[:3]
+    return smaller <= larger and (len(larger) <= _MOST_EXTRA_TERMS + len(smaller) or not "".join(smaller).isascii())
+
+
+def documents_drawn_on(sample: Sample, response: str, documents: Sequence[Document]) -> list[int]:
+    """Return the indexes of the documents that have the most of what a wrong response adds to the expected answer."""
+    known = " ".join([sample.conversation, *(spelling for part in sample.answer for spelling in part)])
+    if terms := _traceable_terms(response, known):
+        counts = [len(_terms_in(_fold_quickly(document.text), terms)) for document in documents]
+    else:
+        stems = _stems_of(response[:_MAX_RESPONSE_LENGTH]) - _stems_of(known)
+        counts = [len(stems & _stems_of(document.text)) for document in documents]
+        counts = [count if 2 * count > len(stems) else 0 for count in counts]
+    return [index for index, count in enumerate(counts) if count and count == max(counts)]

@@ -1,8 +1,10 @@
 """The queues of responses to label: which results are in each, and in what order."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from workbench.records import Diagnostic, Opinions
@@ -19,6 +21,7 @@ class LabelQueue(NamedTuple):
     order_by: str
     """The SQL order, for `run_results i` grouped by subject."""
     about: str
+    alternates_kinds: bool = False
 
 
 def _needs_label(asked: Sequence[str], opinions: Opinions) -> bool:
@@ -44,7 +47,10 @@ def _is_disputed(asked: Sequence[str], opinions: Opinions) -> bool:
 AUDIT = "random audit"
 QUEUES = {
     "borderline": LabelQueue(
-        _is_borderline, order_by="max(i.doubt) DESC, min(i.id)", about="the scoring is unsure (least certain first)"
+        _is_borderline,
+        order_by="max(i.doubt) DESC, min(i.id)",
+        about="the scoring is unsure (each kind of doubt in turn)",
+        alternates_kinds=True,
     ),
     "scorings disagree": LabelQueue(
         _scorings_disagree, order_by="min(i.id)", about="text match, offline scoring and judge disagree"
@@ -73,3 +79,18 @@ def queue_sql(store: Store, queue: LabelQueue, cells: Sequence[StoredCell]) -> s
     if not alternatives:
         return "FALSE"
     return f"({' OR '.join(alternatives)})"
+
+
+def kinds_of_doubt(store: Store, result_ids: Sequence[int]) -> dict[int, str]:
+    """Return each result's kind of doubt: the first reason for it, without its quotations and numbers."""
+    rows = store.all(f"SELECT id, coalesce(reason, '') FROM run_results WHERE id IN {id_list(result_ids)}")
+    return {result_id: re.sub(r'".*?"(?![^\s,;:)])|\d+', "", reason).partition(";")[0] for result_id, reason in rows}
+
+
+def with_kinds_alternating(store: Store, result_ids: Sequence[int]) -> list[int]:
+    """Reorder the results so that each kind of doubt has a turn before any has another."""
+    kinds = kinds_of_doubt(store, result_ids)
+    by_kind = defaultdict(list)
+    for result_id in result_ids:
+        by_kind[kinds[result_id]].append(result_id)
+    return list(filter(None, chain.from_iterable(zip_longest(*by_kind.values()))))

@@ -27,6 +27,7 @@ def _label_from(row: Row) -> Label:
         audit=bool(row["audit"]),
         expectation=row["expectation"],
         settles=bool(row["settles"]),
+        category=row["category"],
     )
 
 
@@ -39,6 +40,7 @@ def _label_columns(label: Label) -> dict[str, Any]:
         "audit": label.audit,
         "expectation": label.expectation,
         "settles": label.settles,
+        "category": encodable(label.category),
         **aspects,
     }
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from workbench.records import Attempt, Cell, Condition, Document, Edit, Messages, Request, Response, Sample
 from workbench.store.answer_edits import correction_json
-from workbench.store.cells import StoredCell, cells_of_run
+from workbench.store.cells import StoredCell, cells_of_run, load_cells
 from workbench.store.codec import (
     REQUEST_COLUMNS,
     SAMPLE_COLUMNS,
@@ -201,6 +201,7 @@ def clear_plan(store: Store, run_id: int) -> None:
     result_ids = f"SELECT id FROM run_results WHERE cell_id IN ({cell_ids})"
     with store.transaction():
         store.execute(f"DELETE FROM judgements WHERE result_id IN ({result_ids})", (run_id,))
+        store.execute(f"DELETE FROM causes WHERE result_id IN ({result_ids})", (run_id,))
         store.execute(f"DELETE FROM scores WHERE result_id IN ({result_ids})", (run_id,))
         store.execute(f"DELETE FROM run_results WHERE cell_id IN ({cell_ids})", (run_id,))
         store.execute("DELETE FROM scorers WHERE run_id = ?", (run_id,))
@@ -231,14 +232,20 @@ def open_jobs(store: Store, run_id: int, model: str, repeat: int | None = None) 
 
     They are read a page at a time to limit memory use.
     """
-    cells = {stored.id: stored for stored in cells_of_run(store, run_id) if stored.cell.arm.model_id == model}
-    parameter_rows = store.all("SELECT id, parameters FROM cells WHERE run_id = ?", (run_id,))
-    parameters = {cell_id: json.loads(parameters_json) for cell_id, parameters_json in parameter_rows}
-    result_ids = _open_result_ids(store, list(cells), repeat)
+    cell_ids = [stored.id for stored in cells_of_run(store, run_id) if stored.cell.arm.model_id == model]
+    yield from jobs_of(store, _open_result_ids(store, cell_ids, repeat))
+
+
+def jobs_of(store: Store, result_ids: Sequence[int]) -> Iterator[Job]:
+    """Yield the jobs that made these results, whether or not they have been answered."""
+    cells: dict[int, tuple[StoredCell, dict[str, Any]]] = {}
     for start in range(0, len(result_ids), _PAGE_SIZE):
         for row in _job_rows(store, result_ids[start : start + _PAGE_SIZE]):
             cell_id = row["cell_id"]
-            yield _job_from(row, cells[cell_id], parameters[cell_id])
+            if cell_id not in cells:
+                (parameters,) = store.one("SELECT parameters FROM cells WHERE id = ?", (cell_id,))
+                cells[cell_id] = load_cells(store, cell_ids=[cell_id])[0], json.loads(parameters)
+            yield _job_from(row, *cells[cell_id])
 
 
 def _open_result_ids(store: Store, cell_ids: Sequence[int], repeat: int | None) -> list[int]:

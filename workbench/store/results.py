@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from workbench.records import Cell, Judgement, Label, Opinions, Result, Score
 from workbench.scoring.matching.reasoning import NO_ANSWER
+from workbench.store.causes import findings_of
 from workbench.store.cells import cells_of_run
 from workbench.store.codec import (
     CELL_COLUMNS,
@@ -122,6 +124,7 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     """Return complete results, in the order of `ids`. Deleted results are left out."""
     scores = scores_of_results(store, ids)
     judgements = judgements_of_results(store, ids)
+    findings = findings_of(store, ids)
     sql = f"""
         SELECT
             i.id, c.run_id, i.repeat, i.opinions, i.subject, i.reason, r.identity, r.endpoint,
@@ -137,7 +140,8 @@ def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     by_id = {}
     for row in store.named(sql):
         result_id = row["id"]
-        by_id[result_id] = _result_from(store, row, scores.get(result_id, {}), judgements.get(result_id, ()))
+        result = _result_from(store, row, scores.get(result_id, {}), judgements.get(result_id, ()))
+        by_id[result_id] = replace(result, finding=findings[result_id]) if result_id in findings else result
     return [by_id[result_id] for result_id in ids if result_id in by_id]
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from workbench.records import Arm, Cell, Condition, Diagnostic, Opinions
+from workbench.store.annotations import annotations_in_cells
 from workbench.store.cells import StoredCell, load_cells
 from workbench.store.codec import id_list, text_literal
 from workbench.store.database import Store
-from workbench.store.label_queues import QUEUES, queue_sql
+from workbench.store.label_queues import QUEUES, queue_sql, with_kinds_alternating
 from workbench.store.opinions import opinions_sql
 from workbench.store.scores import SCORES_WITH_SCORERS
 from workbench.store.search import full_scan_is_faster, search_sql
@@ -25,6 +26,7 @@ FILTERS = (
     "failed",
     "labelled",
     "unlabelled",
+    "noted",
     "models disagree",
 )
 _OPINION_FILTERS: dict[str, Callable[[Opinions], object]] = {
@@ -74,6 +76,8 @@ class Selection:
     result_ids: tuple[int, ...] = ()
     worst_by: str = ""
     """The scorer to sort by. Responses that it could not score come first, and then the worst scores."""
+    category: str = ""
+    cause: str = ""
     failing: str = ""
     """The scorer to filter by. Only the responses that fail it, or that it could not score, are selected."""
 
@@ -178,6 +182,14 @@ def _filter_conditions(store: Store, selection: Selection, cells: Sequence[Store
     conditions = [scope, _FINISHED]
     if selection.failing:
         conditions.append(f"i.id IN ({_failing_sql(selection.failing)})")
+    if selection.category or selection.show == "noted":
+        found = annotations_in_cells(store, [stored.id for stored in cells]).items()
+        wanted = (
+            key for key, one in found if (one.category == selection.category if selection.category else one.has_note)
+        )
+        conditions.append(f"i.id IN {id_list(wanted)}")
+    if selection.cause:
+        conditions.append(f"i.id IN (SELECT result_id FROM causes WHERE cause = {text_literal(selection.cause)})")
     if selection.show in _OPINION_FILTERS:
         conditions.append(opinions_sql(store, _OPINION_FILTERS[selection.show]))
     elif selection.show == "models disagree":
@@ -208,7 +220,8 @@ def select_ids(store: Store, selection: Selection) -> list[int]:
         WHERE {where} AND {queue_sql(store, queue, cells)}
         GROUP BY i.subject
         ORDER BY {queue.order_by}"""
-    return _fetch_ids(store, sql)
+    ids = _fetch_ids(store, sql)
+    return with_kinds_alternating(store, ids) if queue.alternates_kinds else ids
 
 
 def _fetch_ids(store: Store, sql: str) -> list[int]:

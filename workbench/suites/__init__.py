@@ -5,12 +5,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from workbench import scoring
 from workbench.axes import caption
 from workbench.config import PhraseSettings
 from workbench.errors import WorkbenchError
-from workbench.records import Assessment, Attempt, Condition, Diagnostic, Opinions, RunSpec, Sample, Span, Verdict
+from workbench.records import (
+    Assessment,
+    Attempt,
+    Condition,
+    Diagnostic,
+    Opinions,
+    Result,
+    RunSpec,
+    Sample,
+    Span,
+    Verdict,
+)
 from workbench.scoring.retrieval import assess_retrieval
 from workbench.suites import cases, ifeval, logs, rgb
 from workbench.suites.ifeval import files as ifeval_files
@@ -19,6 +31,9 @@ from workbench.suites.perturbations import PERTURBATIONS
 from workbench.suites.rgb import files as rgb_files
 from workbench.suites.task import CITATION_ACCURACY, CITATION_RATE, SUPPORT, Column, Metric, Task
 from workbench.text import digest, metric_title
+
+if TYPE_CHECKING:
+    from workbench.scoring.support import Support
 
 TASKS: dict[str, Task] = {task.name: task for task in (*rgb.TASKS, ifeval.TASK, cases.TASK, logs.TASK)}
 
@@ -191,6 +206,12 @@ def with_check(opinions: Opinions, attempt: Attempt, verdict: Callable[[], Verdi
 def score_attempt(attempt: Attempt, settings: PhraseSettings) -> Verdict:
     response = attempt.response
     return score(task_of(attempt.condition), attempt.sample, response.raw, response.reasoning, settings)
+
+
+def support_of(result: Result, verdict: Verdict) -> "Support | None":
+    """Check offline how well its documents support a stored response."""
+    attempt = result.attempt
+    return scoring.check_support(result.sample.conversation, attempt.sources, attempt.response.raw, verdict)
 
 
 def assess(attempt: Attempt, settings: PhraseSettings, verdict: Verdict | None = None) -> Assessment:

@@ -143,6 +143,8 @@ def _spreadsheet_row(result: Result) -> dict[str, Any]:
     return flat_fields(result) | {
         "scored_as": scored_as(result.opinions.final if result.opinions else Outcome()),
         "label": None,
+        "note": " / ".join(label.note for label in result.labels if label.note) or None,
+        "category": result.category or None,
     }
 
 

@@ -16,6 +16,7 @@ from workbench import suites
 from workbench.axes import AXES, NO_SETTINGS, Settings
 from workbench.datasets.loading import data_stem, list_datasets, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
+from workbench.datasets.reading.fields.latency import seconds_in, unit_of
 from workbench.datasets.reading.files import Note
 from workbench.datasets.reading.samples.row import Row, TwinNumbering
 from workbench.errors import WorkbenchError
@@ -166,6 +167,14 @@ class _ResultBuilder:
         self._twins = TwinNumbering()
         self._has_several_prompts = len({str(row.record.fields.get("prompt")) for row in rows}) > 1
         self._prompt_labels = list(dict.fromkeys(map(_prompt_label, rows)))
+        self._latency_column = next(iter(rows[0].layout.columns("latency")), "")
+        times = [row.record.fields.get(self._latency_column) for row in rows]
+        self._latency_unit, is_stated = unit_of(self._latency_column, times)
+        if not is_stated:
+            note(
+                f'{path}: "{self._latency_column}" has no unit, and is read as {self._latency_unit}. '
+                "If that is wrong, rename it to latency_s or latency_ms."
+            )
 
     def _sample(self, row: Row) -> Sample:
         if self._index is not None:
@@ -284,7 +293,8 @@ class _ResultBuilder:
         if condition.noise is None and (row.layout.columns("documents") or row.layout.columns("retrieved_ids")):
             # No benchmark chose these documents, so they are what the system retrieved.
             retrieved = _retrieved(row, documents)
-        response = Response(parameters=dict(self._parameters), created_at=now(), retrieved=retrieved)
+        latency = seconds_in(row.record.fields.get(self._latency_column), self._latency_unit)
+        response = Response(latency=latency, parameters=dict(self._parameters), created_at=now(), retrieved=retrieved)
         if fault := fault_of(row):
             return replace(response, error=fault)
         return replace(response, raw=response_text(row))

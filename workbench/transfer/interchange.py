@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from annotated_types import Interval
 
 from workbench.axes import AXES, Settings
+from workbench.config import PhraseSettings
 from workbench.datasets.reading.fields.answers import parse_parts
 from workbench.datasets.reading.files import Record
 from workbench.errors import WorkbenchError
+from workbench.providers import is_application
 from workbench.records import (
     ASPECTS,
     Arm,
@@ -21,6 +23,7 @@ from workbench.records import (
     Condition,
     Document,
     Edit,
+    Finding,
     Judgement,
     Label,
     Opinion,
@@ -39,7 +42,7 @@ from workbench.scoring import AUTOMATIC
 from workbench.scoring.matching.reasoning import failed_if_unanswered, split_reasoning
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.store.codec import ids_column
-from workbench.suites import TASKS
+from workbench.suites import TASKS, score_attempt, support_of
 from workbench.suites.formats import written_answer
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import to_json
@@ -144,6 +147,18 @@ class ResultLine:
     judgements: tuple[Judgement, ...] = ()
     run_note: str = ""
     edit: Edit | None = None
+    finding: Finding | None = None
+
+
+def _support_doubt(result: Result) -> float | None:
+    """Return the support check's doubt about an application's or an imported response. It is too slow for all."""
+    is_from_outside = result.endpoint == "imported" or is_application(result.cell.arm.model_id)
+    support = (
+        support_of(result, score_attempt(result.attempt, PhraseSettings()))
+        if is_from_outside and result.opinions
+        else None
+    )
+    return round(support.doubt, 4) if support else None
 
 
 def flat_fields(result: Result) -> dict[str, Any]:
@@ -191,6 +206,8 @@ def flat_fields(result: Result) -> dict[str, Any]:
         "supported": final.supported,
         "history": sample.history,
         "scores": {name: score.value for name, score in result.scores.items()},
+        "support_doubt": _support_doubt(result),
+        "cause": result.finding.cause if result.finding else None,
     }
 
 
@@ -254,6 +271,7 @@ def result_fields(result: Result, prompt: Prompt, scorers: Mapping[str, ScorerIn
         },
         "judgements": list(map(asdict, result.judgements)),
         "run_note": run_note,
+        "finding": asdict(result.finding) if result.finding else None,
         "edit": asdict(result.edit) if result.edit else None,
     }
 
@@ -281,6 +299,8 @@ def _validated(record: Record) -> ResultLine:
         raise _invalid_field_error(record.place, "task")
     if len(line.roles) != len(line.documents):
         raise _invalid_field_error(record.place, "roles")
+    if line.finding and line.finding.document not in (None, *range(1, len(line.documents) + 1)):
+        raise _invalid_field_error(record.place, "finding")
     if any(judgement.aspect not in ASPECTS for judgement in line.judgements):
         raise _invalid_field_error(record.place, "judgements")
     return line
@@ -420,6 +440,7 @@ def read_result(record: Record) -> ReadLine:
         scores=_own_scores(line),
         judgements=line.judgements,
         edit=line.edit,
+        finding=line.finding,
     )
     prompt = Prompt.from_body(line.prompt_name, json.dumps(line.prompt_wordings))
     scorers = [replace(details.scorer, name=name) for name, details in line.score_details.items()]

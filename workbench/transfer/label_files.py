@@ -15,7 +15,7 @@ from workbench.records import ASPECTS, Label, Outcome
 from workbench.text import encodable, one_line, plural
 from workbench.transfer.label_dates import disambiguated, is_ambiguous, is_day_first
 
-_FIELDS = ("subject", *ASPECTS, "created_at", "note", "audit", "expectation", "settles")
+_FIELDS = ("subject", *ASPECTS, "created_at", "note", "audit", "expectation", "settles", "category")
 _AUTHOR_NAMES = ("author", "annotator", "labeller", "labeler", "labelledby", "labeledby", "rater", "reviewer", "user")
 _FIELDS_BY_PLAIN_NAME = {
     **{plain_name(field): field for field in _FIELDS},
@@ -69,6 +69,7 @@ def read_label(record: Record) -> Label:
         audit=bool(as_bool(fields.get("audit"))),
         expectation=text("expectation"),
         settles=bool(as_bool(fields.get("settles"))),
+        category=text("category").strip(),
     )
 
 
@@ -188,7 +189,7 @@ def read_labels(path: Path, note: Note) -> list[tuple[Label, Record]]:
     labels = _with_clear_dates(labels, path, note)
 
     pairs = zip(labels, records, strict=True)
-    filled = [(label, record) for label, record in pairs if label.outcome != Outcome() or label.note]
+    filled = [(label, record) for label, record in pairs if label.outcome != Outcome() or label.note or label.category]
     if not filled and is_export_of_results:
         raise WorkbenchError(
             f'{path} is an export, and its verdicts are automatic. Write right, wrong or rejected in a column "label".'

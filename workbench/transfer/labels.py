@@ -38,6 +38,7 @@ def label_fields(label: Label) -> dict[str, object]:
         "audit": label.audit,
         "expectation": label.expectation,
         "settles": label.settles,
+        "category": label.category,
     }
 
 
@@ -82,7 +83,9 @@ def _combined(earlier: Label, later: Label) -> Label:
     if not earlier.created_at or is_later(later.created_at, earlier.created_at):
         created_at = later.created_at
 
-    return replace(earlier, outcome=outcome, note=note, created_at=created_at, audit=earlier.audit or later.audit)
+    audit = earlier.audit or later.audit
+    category = later.category or earlier.category
+    return replace(earlier, outcome=outcome, note=note, created_at=created_at, audit=audit, category=category)
 
 
 def _under_separate_name(label: Label) -> Label:

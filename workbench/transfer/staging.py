@@ -14,6 +14,7 @@ from workbench.records import Assessment, Cell, Opinions, Prompt, Result, Scorer
 from workbench.steps import step
 from workbench.store import plans, responses
 from workbench.store.answer_edits import as_corrected
+from workbench.store.causes import put_finding
 from workbench.store.codec import subject_of
 from workbench.store.database import Store
 from workbench.store.judgements import save_judgement
@@ -113,6 +114,8 @@ def add_results(store: Store, cell_ids: dict[Cell, int], staged: Sequence[Staged
             save_judgement(store, result_id, result.sample.expectation, judgement)
         if sample.answer != result.sample.answer:
             outdate_scores(store, result_id)
+        elif result.finding:
+            put_finding(store, result_id, result.finding)
         if result.labels:
             subject = subject_of(sample.key, result.response.raw)
             incoming = [replace(label, subject=subject) for label in result.labels]

@@ -38,6 +38,7 @@ _SCREENS = {
     "ab": "ABScreen",
     "runs": "RunsScreen",
     "board": "BoardScreen",
+    "grid": "GridScreen",
 }
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -104,7 +104,7 @@ class Dispatcher:
             self._first_error = error
         self._halt_all()
 
-    async def run(self, rounds: Sequence[Round], counts: Mapping[str, int], pause: float = 0) -> None:
+    async def run(self, rounds: Iterable[Round], counts: Mapping[str, int], pause: float = 0) -> None:
         """Answer every job. `counts` is each model's number of jobs, and `pause` the seconds between rounds."""
         write_fallback.import_fallback_files(self._store)
         self.progress.total = sum(counts.values())
@@ -143,7 +143,7 @@ class Dispatcher:
         self._count_cost(response)
         await self._commit(Answered(job, response, origin=self._origin(client, job, response), is_final=False))
 
-    async def _run_rounds(self, rounds: Sequence[Round], pause: float) -> None:
+    async def _run_rounds(self, rounds: Iterable[Round], pause: float) -> None:
         last_round_asked = False  # a round that only reused responses needs no pause after it
         for jobs in rounds:
             if last_round_asked:

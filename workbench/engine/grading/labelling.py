@@ -10,6 +10,7 @@ from workbench.engine.grading.rescoring import reassess, verdict_of
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Label, Outcome, Result
 from workbench.store import answer_edits, labels
+from workbench.store.causes import remove_finding
 from workbench.store.database import Store
 from workbench.store.judgements import follow_correction
 from workbench.store.results import load_results, results_of
@@ -19,6 +20,9 @@ from workbench.text import now
 JUDGEMENTS = {
     "right": Outcome(correct=True, rejected=False),
     "wrong": Outcome(correct=False, rejected=False),
+    # "No" says nothing about declining, because the label also applies where the same text should be a rejection.
+    "not right": Outcome(correct=False),
+    "not supported": Outcome(supported=False),
     "rejected": Outcome(correct=False, rejected=True),
     "answered": Outcome(rejected=False),
     "flagged": Outcome(flagged=True),
@@ -43,10 +47,11 @@ def giving(
     author: str,
     judgement: str | None,
     note: str | None = None,
+    category: str | None = None,
     audit: bool = False,
     settles: bool = False,
 ) -> Change:
-    """Return the change that adds a judgement or a note to the author's label, and makes that label decide."""
+    """Return the change that adds a judgement, a note or a category to the author's label."""
     expectation = result.sample.expectation
     created_at = now()
 
@@ -65,14 +70,18 @@ def giving(
                 author=author,
                 created_at=created_at,
                 note=label.note,
+                category=label.category,
                 audit=audit or label.audit,
                 expectation=expectation,
                 settles=settles or label.settles,
             )
         if note is not None:
             label = replace(label, note=note)
-        kept = [other for other in before if not label.replaces(other)]
-        return [*kept, label]
+        if category is not None:
+            label = replace(label, category=category)
+        if not judgement and any(map(label.replaces, before)):  # a note must not change whose verdict decides
+            return [label if label.replaces(other) else other for other in before]
+        return [*(other for other in before if not label.replaces(other)), label]
 
     return change
 
@@ -114,5 +123,6 @@ def correct_answer(store: Store, result_id: int, answer: Answer, config: Config)
             old_expectation = replace(result.sample, answer=old_answer).expectation
             follow_correction(store, result, old_expectation)
             outdate_scores(store, result.id)
+            remove_finding(store, result.id)
             if verdict := verdict_of(result, config.phrases):
                 reassess(store, result, verdict, config.phrases)

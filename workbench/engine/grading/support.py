@@ -1,24 +1,12 @@
 """The offline check of whether documents support a stored response. It runs on demand, so it slows no run."""
 
-from typing import TYPE_CHECKING
-
-from workbench import scoring
+from workbench.analysis.reading_list import MOST_CHECKED
 from workbench.config import PhraseSettings
 from workbench.engine.grading.rescoring import verdict_of
-from workbench.records import Result, Verdict
 from workbench.store.database import Store
 from workbench.store.results import results_of
 from workbench.store.selection import Selection, ids_with_opinions
-
-if TYPE_CHECKING:
-    from workbench.scoring.support import Support
-
-MOST_CHECKED = 1000
-
-
-def support_of(result: Result, verdict: Verdict) -> "Support | None":
-    attempt = result.attempt
-    return scoring.check_support(result.sample.conversation, attempt.sources, attempt.response.raw, verdict)
+from workbench.suites import support_of
 
 
 def least_supported(store: Store, selection: Selection, settings: PhraseSettings) -> list[int]:

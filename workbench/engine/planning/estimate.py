@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -15,7 +15,7 @@ from workbench.providers.pricing import Pricing, tier_in
 from workbench.records import Arm, Messages, RunSpec, Usage
 from workbench.store import responses
 from workbench.store.database import Store
-from workbench.store.plans import hash_messages
+from workbench.store.plans import Job, hash_messages
 from workbench.suites import TASKS
 from workbench.suites.judge_questions import questions_of_run
 from workbench.suites.judging import JUDGE_MAX_TOKENS
@@ -97,7 +97,7 @@ class _ModelEstimator:
         if self._can_reuse(identities):
             self.estimate.reused += 1
         else:
-            self._add_needed(parameters, prompt_tokens, output_tokens)
+            self.add_needed(parameters, prompt_tokens, output_tokens)
         self._seen.add(identities[0])
 
     def _identities(self, arm: Arm, parameters: dict[str, Any], messages_hash: str, repeat: int) -> list[str]:
@@ -125,7 +125,7 @@ class _ModelEstimator:
             return False
         return any(responses.find_response(self._store, identity) for identity in identities)
 
-    def _add_needed(self, parameters: dict[str, Any], prompt_tokens: int, typical_output: float) -> None:
+    def add_needed(self, parameters: dict[str, Any], prompt_tokens: int, typical_output: float) -> None:
         limit = max(parameters["max_tokens"], self._output_limit.floor)
         output_tokens = round(min(limit, typical_output))
         cost = self._pricing.cost(Usage(prompt_tokens, output_tokens), tier_in(parameters))
@@ -148,6 +148,23 @@ def estimate_judge(store: Store, config: Config, spec: RunSpec, prompts: Iterabl
     for prompt in prompts:
         estimator.add(judge, parameters, prompt, _JUDGE_OUTPUT_TOKENS)
     return replace(estimator.estimate, judge=True)
+
+
+def estimate_requests(store: Store, config: Config, spec: RunSpec, like: Iterable[tuple[Job, int]]) -> list[Estimate]:
+    """Estimate new requests whose texts are not known yet. Each job stands for a number of requests of its size."""
+    estimators: dict[str, _ModelEstimator] = {}
+    typical_output = cache(partial(responses.typical_output, store))
+    for job, times in like:
+        assert job.cell
+        arm, task = job.cell.arm, job.cell.condition.task
+        if arm.model not in estimators:
+            estimators[arm.model] = _ModelEstimator(store, spec, config, arm, set())
+        output_tokens = typical_output(arm.model_id, task) or TASKS[task].max_tokens / 10
+        for _ in range(times):
+            estimators[arm.model].add_needed(
+                dict(job.request.parameters), input_tokens(job.request.messages), output_tokens
+            )
+    return [estimator.estimate for estimator in estimators.values()]
 
 
 def _with_written_questions(store: Store, plan: Plan, config: Config, estimates: list[Estimate]) -> Iterator[Question]:

@@ -11,6 +11,7 @@ from workbench.reports.blocks import (
     Heading,
     Name,
     Paragraph,
+    QuestionGrid,
     Rate,
     ResponseList,
     Table,
@@ -18,6 +19,7 @@ from workbench.reports.blocks import (
 )
 from workbench.reports.figures import inline_svg
 from workbench.reports.html.escaping import escaped, with_names
+from workbench.reports.html.grid import grid_html
 from workbench.reports.html.responses import responses_html
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import MARKS, borderline_text, interval_text, rate_text, remarks, value_text
@@ -81,6 +83,8 @@ def _block(block: Block, number: int, names: ModelNames) -> str:
         return f"<dl>{''.join(facts)}</dl>"
     if isinstance(block, ResponseList):
         return responses_html(block, names)
+    if isinstance(block, QuestionGrid):
+        return grid_html(block, names)
     title = f"<h3>{with_names(block.title, names)}</h3>" if block.title else ""
     if isinstance(block, Table):
         note = f'<p class="muted">{with_names(block.note, names)}</p>' if block.note else ""

@@ -1,7 +1,7 @@
 """Renders responses with their highlights, and a filter by verdict that works without JavaScript."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from workbench.records import Match
 from workbench.reports.blocks import ResponseList, ShownResponse
@@ -39,14 +39,19 @@ def _article(response: ShownResponse, filters: list[str], names: ModelNames) -> 
     )
 
 
+def filter_buttons(prefix: str, counts: Mapping[str, int], items: str) -> str:
+    """Return a radio button for each filter. The nth shows only the `items` whose class is the prefix and n."""
+    ids = [f"{prefix}{index}" for index in range(len(counts))]
+    rules = "".join(f"#{one}:checked ~ {items}:not(.{one}) {{ display: none; }}" for one in ids)
+    buttons = "".join(
+        f'<input type="radio" name="{prefix}" id="{one}"{" checked" if one == ids[0] else ""}>'
+        f'<label for="{one}">{escaped(name)} {count:,}</label>'
+        for one, (name, count) in zip(ids, counts.items(), strict=True)
+    )
+    return f"<style>{rules}</style>{buttons}"
+
+
 def responses_html(block: ResponseList, names: ModelNames) -> str:
     counts = Counter(verdict for response in block.responses for verdict in ("all", *response.verdicts))
-    filters = list(counts)
-    rules = "".join(f"#f{index}:checked ~ article:not(.f{index}) {{ display: none; }}" for index in range(len(filters)))
-    buttons = "".join(
-        f'<input type="radio" name="filter" id="f{index}"{"" if index else " checked"}>'
-        f'<label for="f{index}">{escaped(name)} {counts[name]:,}</label>'
-        for index, name in enumerate(filters)
-    )
-    articles = "\n".join(_article(response, filters, names) for response in block.responses)
-    return f'<div class="responses"><style>{rules}</style>{buttons}\n{articles}</div>'
+    articles = "\n".join(_article(response, list(counts), names) for response in block.responses)
+    return f'<div class="responses">{filter_buttons("f", counts, "article")}\n{articles}</div>'

@@ -24,6 +24,15 @@ ALTER TABLE runs ADD COLUMN skipped TEXT NOT NULL DEFAULT '[]';
 
 ALTER TABLE requests ADD COLUMN edit TEXT;
 
+ALTER TABLE labels ADD COLUMN category TEXT NOT NULL DEFAULT '';
+
+CREATE TABLE causes (
+    result_id INTEGER PRIMARY KEY REFERENCES run_results,
+    cause TEXT NOT NULL,
+    document INTEGER,           -- the number of the document that distracted the model, from 1
+    experiments TEXT NOT NULL   -- JSON: each change that was tried, with its responses
+);
+
 ALTER TABLE prompts ADD COLUMN created_at TEXT;
 
 UPDATE prompts SET created_at = (

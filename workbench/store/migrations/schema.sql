@@ -191,8 +191,16 @@ CREATE TABLE labels (
     audit INTEGER NOT NULL,
     expectation TEXT NOT NULL,  -- a key of the expected answer that it was given under
     settles INTEGER NOT NULL,
+    category TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (subject, rank)
 ) WITHOUT ROWID;
+
+CREATE TABLE causes (
+    result_id INTEGER PRIMARY KEY REFERENCES run_results,
+    cause TEXT NOT NULL,
+    document INTEGER,           -- the number of the document that distracted the model, from 1
+    experiments TEXT NOT NULL   -- JSON: each change that was tried, with its responses
+);
 
 CREATE TABLE scorers (
     run_id INTEGER NOT NULL REFERENCES runs,  -- a later scorer of the same name leaves an earlier run alone

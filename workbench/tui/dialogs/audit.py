@@ -7,6 +7,7 @@ from textual.app import App
 from workbench.analysis.audited_figures import AuditTarget, audit_targets
 from workbench.analysis.board import build_board
 from workbench.errors import WorkbenchError
+from workbench.records import Diagnostic
 from workbench.reports.audits import target_title
 from workbench.text import metric_title, plural
 from workbench.tui.dialogs.base import Notice
@@ -30,7 +31,17 @@ async def pick_audit(
     for index, target in enumerate(targets):
         responses = plural(sum(pool.tally.answered for pool in target.pools), "response")
         title = workspace.names.shorten(target_title(target))
-        options.append(Option(str(index), f"{metric_title(target.metric.name)}, {responses}", title))
+        audited = sum(
+            count
+            for pool in target.pools
+            for opinions, count in pool.tally.each()
+            if Diagnostic.AUDITED in opinions.diagnostics
+        )
+        begun = f"begun: {audited:,} labelled · " if audited else ""
+        options.append(
+            Option(str(index), f"{begun}{metric_title(target.metric.name)}, {responses}", "✎ " * bool(audited) + title)
+        )
+    options.sort(key=lambda option: not option.name.startswith("✎"))
     picked = await app.push_screen_wait(Picker("Audit which figure?", options))
     return None if picked is None else targets[int(picked)]
 

@@ -5,11 +5,14 @@ from dataclasses import replace
 
 from textual.app import App
 
+from workbench.analysis.causes import CAUSES
 from workbench.analysis.sides import Sides, UnclearSides, choose, options_in
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
 from workbench.reports.listing import descriptions
 from workbench.scoring import SCORINGS, check_scoring, scoring_title
+from workbench.store.annotations import categories_used
+from workbench.store.causes import causes_in_cells
 from workbench.store.database import Store
 from workbench.store.runs import list_runs
 from workbench.store.scores import scorers_in_cells
@@ -47,14 +50,11 @@ async def pick_tag(app: App[None], workspace: Workspace, selection: Selection, c
     return None if picked == _NO_TAG else picked or current
 
 
-def scorer_names(workspace: Workspace, selection: Selection) -> list[str]:
-    cell_ids = [stored.id for stored in cells_of(workspace.store, selection)]
-    return list(dict.fromkeys(scorer.name for scorer in scorers_in_cells(workspace.store, cell_ids)))
-
-
 def filter_name(selection: Selection) -> str:
     if selection.queue != "browse":
         return selection.queue
+    if selection.category or selection.cause:
+        return f"#{selection.category}" if selection.category else f"cause: {selection.cause}"
     if selection.failing or selection.worst_by:
         return f"worst {selection.failing or selection.worst_by}"
     return "=".join(selection.tag) if selection.tag and selection.show == "all" else selection.show
@@ -62,28 +62,31 @@ def filter_name(selection: Selection) -> str:
 
 async def pick_filter(
     app: App[None],
+    workspace: Workspace,
     selection: Selection,
+    scope: Selection,
     tags: Mapping[str, Sequence[str]],
     queues: Mapping[str, str] | None = None,
-    scorers: Sequence[str] = (),
 ) -> Selection:
-    """Let the user pick a filter. `queues` describes each labelling queue, which replaces a filter of that name."""
+    """Let the user pick a filter for `scope`. `queues` describes each labelling queue, which replaces its filter."""
+    store = workspace.store
+    cell_ids = [stored.id for stored in cells_of(store, scope)]
+    whole = replace(selection, show="all", tag=None, queue="browse", worst_by="", failing="", category="", cause="")
     queues = queues or {}
-    by_tag = {f"{name}={value}": (name, value) for name, values in tags.items() for value in values[:200]}
-    options = [Option(*pair) for pair in queues.items()]
-    options += [Option(name) for name in FILTERS if name not in queues]
-    by_scorer = {f"worst {name}": name for name in scorers}
-    options += [Option(name, "below the full score, or not scored") for name in by_scorer]
-    options += [Option(name, "tag") for name in by_tag]
+    offered = [(replace(whole, queue=name), about) for name, about in queues.items()]
+    offered += [(replace(whole, show=name), "") for name in FILTERS if name not in queues]
+    scorers = dict.fromkeys(scorer.name for scorer in scorers_in_cells(store, cell_ids))
+    offered += [
+        (replace(whole, worst_by=name, failing=name), "below the full score, or not scored") for name in scorers
+    ]
+    offered += [(replace(whole, category=name), "category") for name in categories_used(store)]
+    causes = dict.fromkeys(cause for _, _, _, cause, _ in causes_in_cells(store, cell_ids))
+    offered += [(replace(whole, cause=cause), CAUSES[cause].about) for cause in causes]
+    offered += [(replace(whole, tag=(name, value)), "tag") for name, values in tags.items() for value in values[:200]]
+    by_name = {filter_name(one): one for one, _ in offered}
+    options = [Option(filter_name(one), about) for one, about in offered]
     picked = await app.push_screen_wait(Picker("Show", options, filter_name(selection)))
-    if not picked:
-        return selection
-    unfiltered = replace(selection, show="all", tag=None, queue="browse", worst_by="", failing="")
-    if picked in by_scorer:
-        return replace(unfiltered, worst_by=by_scorer[picked], failing=by_scorer[picked])
-    if picked in queues:
-        return replace(unfiltered, queue=picked)
-    return replace(unfiltered, tag=by_tag[picked]) if picked in by_tag else replace(unfiltered, show=picked)
+    return by_name[picked] if picked else selection
 
 
 def _cells(store: Store, run_id: int) -> list[Cell]:

@@ -18,14 +18,18 @@ _MANY_REQUESTS = 50
 _HIGH_COST = 0.10
 
 
+def is_small(estimates: Sequence[Estimate]) -> bool:
+    needed = sum(estimate.needed for estimate in estimates)
+    return needed <= _MANY_REQUESTS and sum(estimate.cost or 0 for estimate in estimates) <= _HIGH_COST
+
+
 async def approve(app: App[None], estimates: Sequence[Estimate], names: ModelNames, plan: Plan | None = None) -> bool:
     """Ask the user to approve an estimate, and return the answer.
 
     A small run is approved without asking. Judging (which has no plan) and the paper's tables always need approval.
     """
     needed = sum(estimate.needed for estimate in estimates)
-    is_small = needed <= _MANY_REQUESTS and sum(estimate.cost or 0 for estimate in estimates) <= _HIGH_COST
-    if plan and is_small and not plan.spec.paper and not plan.warnings:
+    if plan and is_small(estimates) and not plan.spec.paper and not plan.warnings:
         return True
     warnings = [Paragraph(warning, "warning") for warning in (plan.warnings if plan else ())]
     blocks = [*warnings, *estimate_blocks(estimates, plan)]

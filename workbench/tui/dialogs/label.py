@@ -71,6 +71,9 @@ class LabelDialog(Labelling, Reading, Dialog[None]):
             self._index += 1
             self.show_change()
 
+    def skip_labelled(self) -> None:
+        self.action_skip()  # its responses have different texts, and the user asked to label each
+
     def action_documents(self) -> None:
         self.query_one(QuestionPane).toggle()
 

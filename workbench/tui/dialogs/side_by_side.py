@@ -17,6 +17,7 @@ from workbench.tui.dialogs.base import CLOSE, Dialog
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.menu import open_menu
 from workbench.tui.keys.actions import MENU, Action, bindings_for
+from workbench.tui.keys.annotating import ANNOTATING_ACTIONS, Annotating
 from workbench.tui.keys.reading import READING_ACTIONS, Reading
 from workbench.tui.state.workspace import Workspace
 from workbench.tui.style import look
@@ -29,7 +30,7 @@ _CONTEXT = 40  # characters on each side of an edit
 _LONGEST_QUESTION = 300
 
 
-class SideBySide(Reading, Dialog[None]):
+class SideBySide(Annotating, Reading, Dialog[None]):
     """A dialog that steps through groups of results. Each group answers one question."""
 
     DEFAULT_CSS = """
@@ -38,9 +39,10 @@ class SideBySide(Reading, Dialog[None]):
     """
     AUTO_FOCUS = ""
     ACTIONS = [
-        Action("step(1)", "Show the next question", "next", special_key="right"),
-        Action("step(-1)", "Show the previous question", "previous", special_key="left"),
+        Action("step(1)", "Show the next responses", "next", special_key="right"),
+        Action("step(-1)", "Show the previous responses", "previous", special_key="left"),
         Action("label", "Label these responses", "label"),
+        *ANNOTATING_ACTIONS,
         *READING_ACTIONS,
         MENU,
         CLOSE,
@@ -49,7 +51,6 @@ class SideBySide(Reading, Dialog[None]):
 
     def __init__(self, workspace: Workspace, title: str, groups: Sequence[Sequence[int]], index: int = 0) -> None:
         super().__init__(workspace.names.shorten(title), large=True)
-        self.workspace = workspace
         self.index = index
         self._groups = groups
         self._revision: object = None
@@ -70,9 +71,20 @@ class SideBySide(Reading, Dialog[None]):
         if self._revision != self.workspace.store.revision() and self._answers.is_attached:
             self._show()
 
+    def results(self) -> list[Result]:
+        return self._answers.results
+
     def _titles(self) -> list[str]:
         facts = [one.cell.arm.facts | {"task": condition_title(one.cell.condition)} for one in self._results]
         return list(map(without_default_prompt, captions(facts, always=())))
+
+    @property
+    def _place(self) -> str:
+        conditions = {condition_title(result.cell.condition) for result in self._results}
+        shared = list(conditions) if len(conditions) == 1 else []
+        return " · ".join(
+            [f"{self.index + 1:,} of {len(self._groups):,}", f"sample {self._results[0].sample.id}", *shared]
+        )
 
     def _show(self) -> None:
         self._revision = self.workspace.store.revision()
@@ -82,7 +94,7 @@ class SideBySide(Reading, Dialog[None]):
             return
         last = self._results[-1]
         lines = question_lines(last.sample, task_of(last.cell.condition), _LONGEST_QUESTION)
-        self._asked.show(look.lines(*lines), f"{self.index + 1:,} of {len(self._groups):,} · sample {last.sample.id}")
+        self._asked.show(look.lines(*lines), self._place)
         sides = [
             Side(look.named(title, self.workspace.names), result, advice="Waiting for the response…")
             for title, result in zip(self._titles(), self._results, strict=True)
@@ -94,7 +106,7 @@ class SideBySide(Reading, Dialog[None]):
         self._show()
 
     def action_label(self) -> None:
-        ids_by_text = {result.subject: result.id for result in self._answers.results if result.opinions}
+        ids_by_text = {result.subject: result.id for result in self.results() if result.opinions}
         if not ids_by_text:
             raise WorkbenchError("There is no response here yet.")
         self.app.push_screen(LabelDialog(self.workspace, list(ids_by_text.values())))

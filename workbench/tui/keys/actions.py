@@ -11,7 +11,7 @@ from typing import NamedTuple
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 
-SCREENS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs", "board": "Board"}
+SCREENS = {"bench": "Bench", "label": "Label", "ab": "A/B", "runs": "Runs", "board": "Board", "grid": "Grid"}
 _KEY_NAMES = {
     "escape": "esc",
     "delete": "del",
@@ -52,15 +52,21 @@ KEYS = {
     "stop": Key("x", "Run", "stop the run"),
     "search": Key("slash", "Read", "search"),
     "filter": Key("f", "Read", "filter what is listed"),
+    "sort": Key("O", "Read", "sort the grid"),
     "documents": Key("i", "Read", "show the documents"),
     "highlight": Key("h", "Read", "go to the next highlight"),
     "sentence": Key("s", "Read", "show the next sentence's source"),
     "label": Key("l", "Label", "label these responses"),
     "yes": Key("y", "Label", "answer yes"),
     "no": Key("n", "Label", "answer no"),
+    "declined": Key("D", "Label", "answer that it declined"),
+    "note": Key("N", "Label", "write a note"),
+    "category": Key("C", "Label", "put in a category"),
+    "correct": Key("E", "Label", "correct the expected answer"),
     "judge_borderline": Key("J", "Label", "judge the borderline ones"),
     "undo": Key("u", "Label", "undo the last label"),
     "warnings": Key("exclamation_mark", "Results", "expand or collapse warnings"),
+    "why": Key("W", "Results", "find the causes"),
     "compare": Key("c", "Results", "compare with another"),
     "export": Key("w", "Results", "write to a file"),
     "next_section": Key("right_square_bracket", "Results", "go to the next section"),

@@ -1,5 +1,6 @@
 """The actions that label a response. They are the same on the Label screen and in the label dialog."""
 
+from collections.abc import Callable
 from typing import Any, cast
 
 from textual.screen import Screen
@@ -8,9 +9,8 @@ from workbench.engine.grading.rescoring import verdict_of
 from workbench.errors import WorkbenchError
 from workbench.records import Answer, Result, Verdict
 from workbench.scoring.matching.reasoning import split_reasoning
-from workbench.store.answer_edits import original_sample
-from workbench.text import one_line
-from workbench.tui.dialogs.form import Field, Form
+from workbench.tui.dialogs.annotating import correction_form, note_form, pick_category
+from workbench.tui.dialogs.form import Form
 from workbench.tui.keys.actions import Action
 from workbench.tui.state.interview import Interview
 from workbench.tui.state.workspace import Workspace
@@ -20,9 +20,13 @@ UNDO = Action("undo", "Undo the last label or correction")
 LABEL_ACTIONS = [
     Action("yes", word="yes"),
     Action("no", word="no"),
+    Action("declined", "Label it as declining to answer"),
     Action("skip", word="skip", special_key="down"),
     Action("undo", UNDO.about, "undo"),
-    Action("note", "Write a note on this response"),
+    Action("note", "Write a note on this response", "note"),
+    Action("category", "Put this response in a category of your own", "category"),
+    Action("why", "Find the cause of this failure, by asking again"),
+    Action("judge('wrong')", "Label it as a wrong answer that does not decline"),
     Action("correct", "Correct the expected answer"),
     Action("accept", "Accept its wording as another spelling of the answer"),
     Action("judge('flagged')", "Label it as saying that the documents are wrong"),
@@ -31,14 +35,6 @@ LABEL_ACTIONS = [
     Action("page(1)", "Read on: scroll the response down", special_key="right"),
     Action("page(-1)", "Read back: scroll the response up", special_key="left"),
 ]
-
-
-def _as_typed(answer: Answer) -> list[str]:
-    return [" | ".join(part) for part in answer]
-
-
-def _spellings(typed: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, typed.split("|"))))
 
 
 def _own_wording(raw: str, verdict: Verdict, answer: Answer) -> str:
@@ -68,7 +64,7 @@ class Labelling:
     def action_skip(self) -> None:
         raise NotImplementedError
 
-    def circumstances(self) -> dict[str, bool]:
+    def circumstances(self) -> dict[str, Any]:
         """Return whether a label given now is part of an audit, and whether it settles a dispute."""
         return {}
 
@@ -87,22 +83,28 @@ class Labelling:
     def _open(self, form: Form) -> None:
         cast(Screen[Any], self).app.push_screen(form, lambda _: self.show_change())
 
-    def _reply(self, yes: bool) -> None:
+    def skip_labelled(self) -> None:
+        """Go to the next response that has no label yet, since a label also covers every copy of its text."""
+        raise NotImplementedError
+
+    def _reply(self, judgement_of: Callable[[Interview], str]) -> None:
         result = self._answered
         interview = self.interview(result)
-        if judgement := interview.answer(yes):
-            self.workspace.labels.give(result, judgement, None, **self.circumstances())
+        self.workspace.labels.give(result, judgement_of(interview), None, **self.circumstances())
         if not interview.question:
             self._interview = None
         self.show_change()
         if not interview.question:
-            self.action_skip()
+            self.skip_labelled()
 
     def action_yes(self) -> None:
-        self._reply(True)
+        self._reply(lambda interview: interview.answer(True))
 
     def action_no(self) -> None:
-        self._reply(False)
+        self._reply(lambda interview: interview.answer(False))
+
+    def action_declined(self) -> None:
+        self._reply(Interview.decline)
 
     def action_judge(self, judgement: str) -> None:
         self.workspace.labels.give(self._answered, judgement, None, **self.circumstances())
@@ -110,10 +112,8 @@ class Labelling:
         self.show_change()
 
     def action_undo(self) -> None:
-        """Undo the last label. If a "no" only led to a follow-up question, return to the first question instead."""
-        nothing_recorded = self._interview is not None and self._interview.in_follow_up
         self._interview = None
-        self.show_change(None if nothing_recorded else self.workspace.labels.undo())
+        self.show_change(self.workspace.labels.undo())
 
     def action_unlabel(self) -> None:
         self.workspace.labels.remove(self._answered)
@@ -125,34 +125,18 @@ class Labelling:
         pane.scroll_relative(y=pages * max(1, pane.size.height - pane.pinned - 1), animate=False, immediate=True)
 
     def action_note(self) -> None:
-        result = self._answered
+        self._open(note_form(self.workspace, [self._answered]))
 
-        async def keep(note: str) -> None:
-            self.workspace.labels.give(result, None, note)
+    def action_category(self) -> None:
+        pick_category(cast(Screen[Any], self).app, self.workspace, [self._answered], self.show_change)
 
-        self._open(Form("Note", [Field("note", result.label.note if result.label else "")], keep))
+    def action_why(self) -> None:
+        from workbench.tui.dialogs.why import WhyDialog  # imported late for a quick start
+
+        cast(Screen[Any], self).app.push_screen(WhyDialog(self.workspace, [self._answered]))
 
     def action_correct(self, proposed: Answer | None = None) -> None:
-        result = self._answered
-        original = original_sample(self.workspace.store, result.id).answer
-        if not original:
-            raise WorkbenchError("This sample has no expected answer to correct.")
-        shown = proposed or result.sample.answer
-        untouched = dict(zip(_as_typed(shown), shown, strict=True))  # a spelling may itself contain a |
-
-        async def keep(*typed: str) -> None:
-            parts = (untouched.get(text) or _spellings(text) for text in typed)
-            answer = tuple(filter(None, parts)) or original
-            if answer != result.sample.answer:
-                self.workspace.labels.correct(result, answer)
-
-        names = [f"part {number + 1}" for number in range(len(shown))] if len(shown) > 1 else ["answer"]
-        fields = list(map(Field, names, _as_typed(shown)))
-        words = (
-            "Put | between spellings. Every run on this sample is scored again. "
-            f"Leave it empty to restore the original: {one_line(' + '.join(_as_typed(original)), 200)}"
-        )
-        self._open(Form("Expected answer", fields, keep, words))
+        self._open(correction_form(self.workspace, self._answered, proposed))
 
     def action_accept(self) -> None:
         """Open the correction form, with the response's wording added to the first part of the answer that it lacks."""

@@ -21,9 +21,9 @@ from workbench.tui.dialogs.help import help_for
 from workbench.tui.dialogs.label import LabelDialog
 from workbench.tui.dialogs.menu import open_menu
 from workbench.tui.keys.actions import MENU, SCREENS, Action, actions_of, switch_to
+from workbench.tui.keys.annotating import Annotating
 from workbench.tui.keys.reading import READING_ACTIONS, Reading
 from workbench.tui.lifecycle.background import background
-from workbench.tui.state.workspace import Workspace
 from workbench.tui.widgets.bars import ActivityBar, Choice, ChoiceBar, KeyBar, TopBar
 from workbench.tui.widgets.notices import NoticeBar
 from workbench.tui.widgets.question import QuestionPane
@@ -52,15 +52,11 @@ RESPONSE_ACTIONS = [
 ]
 
 
-class WorkScreen(Reading, Screen[None]):
+class WorkScreen(Annotating, Reading, Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self._loaded_state: object = None
         self._next_reload = 0.0
-
-    @property
-    def workspace(self) -> Workspace:
-        return cast(Workspace, self.app.workspace)  # type: ignore[attr-defined]
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -71,10 +67,6 @@ class WorkScreen(Reading, Screen[None]):
     async def reload(self) -> None:
         """Read the data that the screen shows. This is called whenever the database or the set-up has changed."""
         raise NotImplementedError
-
-    def results(self) -> Sequence[Result]:
-        """Return the results that the response actions apply to."""
-        return ()
 
     def in_view(self) -> Selection | None:
         """Return the results that the screen's figures come from, or None if there are none yet."""

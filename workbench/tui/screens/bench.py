@@ -19,8 +19,9 @@ from workbench.store.selection import Selection
 from workbench.suites import task_of
 from workbench.suites.prompts import transcript
 from workbench.text import one_line, plural
-from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring, scorer_names
+from workbench.tui.dialogs.choosing import filter_name, pick_filter, pick_scoring
 from workbench.tui.keys.actions import Action, bindings_for
+from workbench.tui.keys.annotating import ANNOTATING_ACTIONS
 from workbench.tui.keys.labelling import UNDO
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS
@@ -63,6 +64,7 @@ class BenchScreen(PlanningScreen):
         Action("run_all_anew", "Run every listed sample again, with fresh requests"),
         Action("label", "Label this sample's responses", "label"),
         *SETUP_ACTIONS,
+        *ANNOTATING_ACTIONS,
         Action("prompt", "Choose the prompt"),
         Action("edit", "Edit the prompt", "edit prompt"),
         SEARCH,
@@ -221,7 +223,12 @@ class BenchScreen(PlanningScreen):
         sample = self._view.setup.samples[index]
         marks = self._columns.cells(self._mark(self._view, place) for place in self._places(index))
         name = look.fitted(look.text(one_line(sample.id).rjust(self._id_width), look.MUTED), self._id_width)
-        return look.fitted(name + " " + look.line(sample.question), width - marks.cell_length) + marks
+        ids = (one for place in self._places(index) for one, _ in self._view.latest.get(place, {}).values())
+        annotations = list(filter(None, map(self._view.annotations.get, ids)))
+        noted = look.annotation_marks(
+            any(one.has_note for one in annotations), any(one.category for one in annotations)
+        )
+        return look.fitted(name + " " + noted + look.line(sample.question), width - marks.cell_length) + marks
 
     def _show_current(self) -> None:
         view = self._view
@@ -415,7 +422,7 @@ class BenchScreen(PlanningScreen):
         for name, value in sorted({pair for sample in self.setup.samples for pair in sample.tags.items()}):
             tags.setdefault(name, []).append(value)
         self._wanted = await pick_filter(
-            self.app, self._wanted, tags, scorers=scorer_names(self.workspace, Selection(cell_keys=self.setup.keys))
+            self.app, self.workspace, self._wanted, Selection(cell_keys=self.setup.keys), tags
         )
         self.reload_now()
 

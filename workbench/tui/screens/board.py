@@ -45,6 +45,7 @@ class BoardScreen(PlanningScreen):
         Action("published", "Show or hide the paper's columns and published rows"),
         Action("next_section", "Go to the tables or the charts", "charts"),
         Action("previous_section"),
+        Action("grid", "Show these runs' questions in the grid"),
         Action("filter", "Choose the runs", "choose runs"),
         Action("scoring", "Choose the scoring"),
         Action("by", "Break the figures down by a tag"),
@@ -122,6 +123,9 @@ class BoardScreen(PlanningScreen):
         self._tables.toggle_last_section()
 
     action_previous_section = action_next_section
+
+    async def action_grid(self) -> None:
+        await self.hand_over("grid", self._choice.runs)
 
     def action_open(self) -> None:
         self._tables.action_pick()

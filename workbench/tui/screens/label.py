@@ -1,5 +1,6 @@
 """The Label screen: lists of responses, to read or to label with y and n."""
 
+from collections import Counter
 from dataclasses import replace
 
 from textual.app import ComposeResult
@@ -8,25 +9,26 @@ from textual.content import Content
 
 from workbench.analysis.agreement import agreements
 from workbench.analysis.audited_figures import AuditedFigure, AuditTarget, audited_figure
+from workbench.analysis.reading_list import MOST_CHECKED
 from workbench.analysis.tallies import load_tallies
 from workbench.engine.grading.phrase_suggestions import suggest_phrases
-from workbench.engine.grading.support import MOST_CHECKED, least_supported
+from workbench.engine.grading.support import least_supported
 from workbench.errors import WorkbenchError
-from workbench.records import Condition, Result
+from workbench.records import Condition, Diagnostic, Result
 from workbench.reports.audits import citation, target_title
 from workbench.reports.blocks import Responses
 from workbench.reports.listing import agreement_blocks
 from workbench.reports.names import without_default_prompt
 from workbench.store import results
 from workbench.store.database import Store
-from workbench.store.label_queues import AUDIT, QUEUES
+from workbench.store.label_queues import AUDIT, QUEUES, kinds_of_doubt
 from workbench.store.selection import Selection, cells_of, ids_with_opinions, select_ids, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import condition_title, task_of
 from workbench.text import one_line
 from workbench.tui.dialogs.audit import CitationDialog, pick_audit
 from workbench.tui.dialogs.base import BlocksNotice
-from workbench.tui.dialogs.choosing import filter_name, pick_filter, run_options, scorer_names
+from workbench.tui.dialogs.choosing import filter_name, pick_filter, run_options
 from workbench.tui.dialogs.phrases import PhraseEditor
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.teaching import offer_phrases
@@ -35,6 +37,7 @@ from workbench.tui.keys.labelling import LABEL_ACTIONS, Labelling
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, RESPONSE_ACTIONS, WorkScreen
 from workbench.tui.state.interview import open_aspects
+from workbench.tui.state.label_place import LabelPlace, load_place, save_place
 from workbench.tui.style import look
 from workbench.tui.widgets.bars import Bar, Choice
 from workbench.tui.widgets.figure_line import audit_line, figures_line
@@ -47,6 +50,7 @@ _EVERY_RUN = "every run"
 _ANY_MODEL = "any model"
 _ANY_TASK = "any task"
 _PAGE = 20
+_MOST_SKIPPED = 200
 _MARGINS = (0.1, 0.075, 0.05, 0.03)
 _LEAST_SUPPORTED = "least supported"
 _QUEUES = {name: queue.about for name, queue in QUEUES.items()}
@@ -97,6 +101,12 @@ class LabelScreen(Labelling, WorkScreen):
         self._margin = 0.05
         self._came_from: str | None = None
         self._offered_phrases: set[str] = set()
+        self._has_a_place = False
+        """Whether the list has been chosen, by the user or from the last sitting."""
+        self._start_at = 0
+        self._kinds: dict[int, str] = {}
+        """The kind of doubt of each response that is left in the borderline queue."""
+        self._left_by_kind = Counter[str]()
         self._list = LineList(self._row, self._show_current, _LIST_HELP)
         self._search = SearchLine()
         self._view = LabelView()
@@ -130,6 +140,7 @@ class LabelScreen(Labelling, WorkScreen):
         self._select(responses.selection)
 
     def _select(self, selection: Selection) -> None:
+        self._has_a_place = True
         self._selection = selection
         self._listed = None
         self._search.value = selection.search
@@ -189,7 +200,10 @@ class LabelScreen(Labelling, WorkScreen):
         is_hidden = self._blind and open_aspects(result)
         mark = look.NOT_RUN if is_hidden else look.mark(task_of(result.cell.condition), result.opinions)
         is_labelled = not is_hidden and result.opinions and result.opinions.label
-        return Content.assemble(mark, ("✎", look.INFO) if is_labelled else " ", " ", look.line(result.sample.question))
+        noted = look.annotation_marks(any(label.note for label in result.labels), bool(result.category))
+        return Content.assemble(
+            mark, ("✎", look.INFO) if is_labelled else " ", " ", noted, look.line(result.sample.question)
+        )
 
     def _find(self, store: Store, selection: Selection) -> list[int]:
         if selection.queue != _LEAST_SUPPORTED:
@@ -203,9 +217,33 @@ class LabelScreen(Labelling, WorkScreen):
             )
         return least_supported(store, selection, self.workspace.config.phrases)
 
+    async def _return_to_last_place(self) -> None:
+        remembered = await self.workspace.read(load_place)
+        if remembered and not self._has_a_place:
+            place, self._audit = remembered
+            self._selection = place.selection
+            self._scope, self._model, self._task_name = place.scope, place.model, place.task
+            self._start_at = place.result_id
+        self._has_a_place = True
+
+    def _remember_place(self) -> None:
+        if (listed := self._listed) and self._ids:
+            choices = self._scope, self._model, self._task_name
+            result_id = self._ids[self._list.cursor]
+            save_place(
+                self.workspace.store, LabelPlace(listed.queue, listed.runs, listed.cell_ids, *choices, result_id)
+            )
+
+    on_screen_suspend = on_unmount = _remember_place
+
     async def reload(self) -> None:
+        if not self._has_a_place:
+            await self._return_to_last_place()
         selection = self._selection
         found = await self.workspace.read(lambda store: self._find(store, selection))
+        doubtful = found if selection.queue == "borderline" else []
+        self._kinds = await self.workspace.read(lambda store: kinds_of_doubt(store, doubtful)) if doubtful else {}
+        self._left_by_kind = Counter(self._kinds.values())
         if selection != self._listed:
             self.asks_about_support = selection.queue == _LEAST_SUPPORTED
             self._interview = None
@@ -215,7 +253,9 @@ class LabelScreen(Labelling, WorkScreen):
         self._listed = selection
         self._loaded = {}
         self._figures = {}
-        self._list.fill(len(self._ids), None if is_same_list else 0)
+        first_row = found.index(self._start_at) if self._start_at in found else 0
+        self._start_at = 0
+        self._list.fill(len(self._ids), None if is_same_list else first_row)
         count = f"{len(found):,} {'listed' if selection.queue == 'browse' else 'left'}"
         self.query_one("#side").border_title = count
         self._show_current()
@@ -258,6 +298,8 @@ class LabelScreen(Labelling, WorkScreen):
         cell = result.cell
         whose = without_default_prompt(str(cell.arm))
         where = f"{whose} · {condition_title(cell.condition)} · sample {result.sample.id} · run {result.run_id}"
+        if result.id in self._kinds:
+            where = f"{self._left_by_kind[self._kinds[result.id]] - 1 or 'no'} more like this · {where}"
         title = look.named(f"{self._list.cursor + 1:,} of {len(self._ids):,} · {where}", self.workspace.names)
         self._view.show(result, title, self.interview(result), self.workspace.config.phrases, self._blind)
         self.call_after_refresh(self._examine_next)
@@ -301,6 +343,21 @@ class LabelScreen(Labelling, WorkScreen):
             self.notify("That was the last response. Press f to list others.")
         self._list.action_step(1)
 
+    def skip_labelled(self) -> None:
+        """Go to the next response that still needs a label. A list of labelled ones is walked through in order."""
+        if self._selection.show == "labelled" or self._selection.queue == "disputed" or self.asks_about_support:
+            self.action_skip()
+            return
+        for row in range(self._list.cursor + 1, min(len(self._ids), self._list.cursor + _MOST_SKIPPED)):
+            result = self._result(row)
+            is_stale = result and result.opinions and Diagnostic.STALE_LABEL in result.opinions.diagnostics
+            if result and (open_aspects(result) or is_stale):
+                self._list.move_to(row)
+                return
+        self._list.move_to(self._list.cursor + _MOST_SKIPPED)
+        if self._list.cursor + 1 >= len(self._ids):
+            self.notify("That was the last response without a label. Press f to list others.")
+
     def action_margin(self) -> None:
         self._margin = _MARGINS[(_MARGINS.index(self._margin) + 1) % len(_MARGINS)]
         self.reload_now()
@@ -334,7 +391,7 @@ class LabelScreen(Labelling, WorkScreen):
     async def action_filter(self) -> None:
         before = self._selection
         tags = await self.workspace.read(lambda store: tag_values(store, replace(before, tag=None)))
-        picked = await pick_filter(self.app, before, tags, _QUEUES, scorer_names(self.workspace, self._unfiltered))
+        picked = await pick_filter(self.app, self.workspace, before, self._unfiltered, tags, _QUEUES)
         if picked is before:
             return
         if picked.queue == AUDIT:

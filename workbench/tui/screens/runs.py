@@ -6,6 +6,7 @@ from textual.content import Content
 from workbench.analysis.baseline import check_targets
 from workbench.analysis.metrics import mean_metrics_in_runs
 from workbench.analysis.report import Report, build_report, outline
+from workbench.engine.execution.why import failures_of_run
 from workbench.engine.project import write_project
 from workbench.engine.start import resume
 from workbench.errors import WorkbenchError
@@ -27,6 +28,7 @@ from workbench.tui.dialogs.judging import ask_judge, show_judge_card
 from workbench.tui.dialogs.options import targets_field, typed_list
 from workbench.tui.dialogs.picker import Option, Picker
 from workbench.tui.dialogs.scorers import apply_scorer
+from workbench.tui.dialogs.why import find_causes
 from workbench.tui.keys.actions import Action, bindings_for
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WARNINGS, WorkScreen
@@ -63,6 +65,8 @@ class RunsScreen(WorkScreen):
         Action("label", "List and label the responses of this run or figure", "responses"),
         Action("compare", "Compare two of its models or settings, or compare with another run", "compare"),
         Action("export", "Save the report, the responses or the labels", "write to a file"),
+        Action("why", "Find the causes of this run's failures, by asking again", "why"),
+        Action("grid", "Show this run's questions in the grid"),
         Action("import", "Import results or labels from a file"),
         Action("judge", "Ask a model to judge this run's responses"),
         Action("judge_card", "Show a judge's card, to check it or drop it"),
@@ -191,6 +195,21 @@ class RunsScreen(WorkScreen):
     async def action_export(self) -> None:
         run = self._run
         await export_run(self.app, self.workspace, run.id, lambda store: self._whole(store, run))
+
+    def action_why(self) -> None:
+        self._find_causes(self._run.id)
+
+    @background
+    async def _find_causes(self, run_id: int) -> None:
+        failures = await self.workspace.read(lambda store: failures_of_run(store, run_id))
+        if not failures:
+            raise WorkbenchError("This run has no failure under noise, integration, rejection or cases.")
+        if await find_causes(self.app, self.workspace, failures):
+            await self._load(self._run)
+            self._report.go_to_section("Causes")
+
+    async def action_grid(self) -> None:
+        await self.hand_over("grid", (self._run.id,))
 
     @background
     async def action_import(self) -> None:

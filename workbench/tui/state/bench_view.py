@@ -1,11 +1,12 @@
 """The data that the Bench reads from the database: the listed samples, their latest results, and the tallies."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 
 from workbench.analysis.tallies import load_tallies
 from workbench.store import results
+from workbench.store.annotations import Annotation, annotations_in_cells
 from workbench.store.database import Store
 from workbench.store.selection import Selection, cells_of, select_ids
 from workbench.tui.state.first_steps import next_step
@@ -21,6 +22,7 @@ class View:
     """The indexes of the listed samples in the set-up's samples."""
     latest: results.Latest
     tallies: Tallies
+    annotations: Mapping[int, Annotation]
     next_step: str
     """A hint for a new user. It may be empty."""
 
@@ -45,8 +47,8 @@ def read_view(store: Store, setup: Setup, wanted: Selection, current: View | Non
     listed: Sequence[int] = range(len(setup.samples))
     if wanted.tag:
         listed = [index for index in listed if setup.samples[index].tags.get(wanted.tag[0]) == wanted.tag[1]]
-    if wanted.show != "all" or wanted.failing:
-        kept = matching(Selection(cell_keys=keys, show=wanted.show, failing=wanted.failing))
+    if wanted.show != "all" or wanted.failing or wanted.category or wanted.cause:
+        kept = matching(replace(wanted, cell_keys=keys, tag=None, search=""))
         listed = [index for index in listed if setup.places[index] in kept]
     if search:
         kept = matching(Selection(cell_keys=keys, search=search))
@@ -55,4 +57,5 @@ def read_view(store: Store, setup: Setup, wanted: Selection, current: View | Non
             i for i, sample in enumerate(setup.samples) if words in sample.question.casefold() or sample.id == search
         }
         listed = [index for index in listed if index in asked or setup.places[index] in kept]
-    return View(setup, keys, listed, latest, tallies, next_step(store, setup))
+    annotations = annotations_in_cells(store, [stored.id for stored in cells_of(store, Selection(cell_keys=keys))])
+    return View(setup, keys, listed, latest, tallies, annotations, next_step(store, setup))

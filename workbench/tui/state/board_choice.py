@@ -1,17 +1,12 @@
 """What the Board shows. It is remembered for each database."""
 
-import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 
-from workbench.config import data_folder
-from workbench.errors import WorkbenchError
-from workbench.fileio import write_file
 from workbench.store.database import Store
 from workbench.store.runs import Run, list_runs
 from workbench.suites import rgb
-from workbench.text import digest
+from workbench.tui.state.remembered import recall, remember
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +17,6 @@ class BoardChoice:
     by: str | None = None
     paper: bool | None = None
     """Whether the tables follow the paper. None leaves that to the runs."""
-
-
-def _file(database: Path) -> Path:
-    return data_folder() / "boards" / f"{digest(str(database.resolve()))}.json"
 
 
 def paper_runs_like(latest: Run, runs: list[Run]) -> tuple[int, ...]:
@@ -45,13 +36,13 @@ def paper_runs_like(latest: Run, runs: list[Run]) -> tuple[int, ...]:
 def load_board_choice(store: Store) -> BoardChoice:
     """Return the remembered choice. Without one, return the latest runs of the paper's tables, or else every run."""
     runs = list_runs(store)
-    with suppress(OSError, ValueError, TypeError):
-        choice = BoardChoice(**json.loads(_file(store.path).read_bytes()))
-        return replace(choice, runs=tuple(run.id for run in reversed(runs) if run.id in choice.runs))
+    if remembered := recall("board", store.path):
+        with suppress(TypeError):
+            choice = BoardChoice(**remembered)
+            return replace(choice, runs=tuple(run.id for run in reversed(runs) if run.id in choice.runs))
     latest = max((run for run in runs if run.spec.paper), key=lambda run: run.id, default=None)
     return BoardChoice(paper_runs_like(latest, runs) if latest else ())
 
 
 def save_board_choice(store: Store, choice: BoardChoice) -> None:
-    with suppress(WorkbenchError):  # a choice must work even if the home folder is read-only
-        write_file(_file(store.path), json.dumps(asdict(choice)).encode())
+    remember("board", store.path, asdict(choice))

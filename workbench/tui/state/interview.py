@@ -1,4 +1,4 @@
-"""The questions that label one response. Each is answered with yes or no."""
+"""The questions that label one response. Each is answered with one key."""
 
 from typing import NamedTuple
 
@@ -9,17 +9,15 @@ from workbench.suites import task_of
 class _Question(NamedTuple):
     text: str
     if_yes: str
-    if_no: "str | _Question"
-    """The judgement to record after "no", or the follow-up question."""
+    if_no: str
+    can_be_declined: bool = False
+    """Whether "it declined" is a third answer."""
 
 
-_DECLINED = "Did it decline to answer?"
 _QUESTIONS = {
-    "correct": _Question("Is the answer right?", "right", _Question(f"Not right. {_DECLINED}", "rejected", "wrong")),
-    "supported": _Question(
-        "Do the documents support it?", "supported", _Question(f"Not supported. {_DECLINED}", "rejected", "unsupported")
-    ),
-    "rejected": _Question(_DECLINED, "rejected", "answered"),
+    "correct": _Question("Is the answer right?", "right", "not right", can_be_declined=True),
+    "supported": _Question("Do the documents support it?", "supported", "not supported", can_be_declined=True),
+    "rejected": _Question("Did it decline to answer?", "rejected", "answered"),
     "flagged": _Question("Does it say that the documents are wrong?", "flagged", "not flagged"),
 }
 _FOLLOWS_INSTRUCTIONS = _Question("Does it follow every instruction?", "right", "wrong")
@@ -40,23 +38,24 @@ class Interview:
         self.result_id = result.id
         questions = _QUESTIONS if result.sample.answer else _QUESTIONS | {"correct": _FOLLOWS_INSTRUCTIONS}
         aspects = ["supported"] if about_support else open_aspects(result) or asked_aspects(result)
-        if about_support:  # this queue contains no rejections
-            questions = {"supported": questions["supported"]._replace(if_no="unsupported")}
         self.is_about_support = aspects[0] == "supported"
         self._remaining = [questions[aspect] for aspect in aspects]
-        self.in_follow_up = False
 
     @property
     def question(self) -> str:
         """The current question, or an empty string once all are answered."""
         return self._remaining[0].text if self._remaining else ""
 
-    def answer(self, yes: bool) -> str | None:
-        """Answer the current question. Return the judgement to record, or None if a follow-up question is needed."""
+    @property
+    def can_be_declined(self) -> bool:
+        return bool(self._remaining) and self._remaining[0].can_be_declined
+
+    def answer(self, yes: bool) -> str:
+        """Answer the current question, and return the judgement to record."""
         question = self._remaining.pop(0)
-        outcome = question.if_yes if yes else question.if_no
-        self.in_follow_up = isinstance(outcome, _Question)
-        if isinstance(outcome, _Question):
-            self._remaining.insert(0, outcome)
-            return None
-        return outcome
+        return question.if_yes if yes else question.if_no
+
+    def decline(self) -> str:
+        """Answer every question that a rejection settles, and return the judgement to record."""
+        self._remaining = [one for one in self._remaining if one is _QUESTIONS["flagged"]]
+        return "rejected"

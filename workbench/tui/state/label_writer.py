@@ -86,11 +86,13 @@ class LabelWriter:
         judgement: str | None,
         note: str | None = None,
         *,
+        category: str | None = None,
         audit: bool = False,
         settles: bool = False,
     ) -> None:
         self._change(
-            result, labelling.giving(result, labelling.author_of(self._config()), judgement, note, audit, settles)
+            result,
+            labelling.giving(result, labelling.author_of(self._config()), judgement, note, category, audit, settles),
         )
 
     def remove(self, result: Result) -> None:

@@ -50,7 +50,8 @@ FAILED = Content.styled("!", f"bold {BAD}")
 LEGEND = (
     "✓ right   ✗ wrong   ⊘ rejected   ⚑ flagged an error (green if also right)\n"
     "◌ arriving   · not run   ± repeats differ   ! failed (not counted in any rate)\n"
-    "An underlined mark is borderline: the scoring is unsure.   ✎ labelled\n"
+    "An underlined mark is borderline: the scoring is unsure.\n"
+    "✎ labelled   * has a note   # is in a category\n"
     "85% (64–95) is a rate with its 95% interval"
 )
 
@@ -103,6 +104,10 @@ def highlighted(response: str, matches: Iterable[Match]) -> Content:
     inside = (match for match in matches if match.start < len(response))
     spans = [Span(match.start, min(match.end, len(response)), HIGHLIGHTS[match.kind]) for match in inside]
     return Content(visible(response), spans)
+
+
+def annotation_marks(has_note: bool, has_category: bool) -> Content:
+    return Content.styled("*" * has_note + "#" * has_category + " " * (has_note or has_category), f"bold {INFO}")
 
 
 def mark(task: Task, opinions: Opinions | None) -> Content:

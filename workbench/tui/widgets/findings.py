@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.config import PhraseSettings
 from workbench.engine.grading.rescoring import verdict_of
-from workbench.engine.grading.support import support_of
 from workbench.records import Match, Result, Verdict
+from workbench.suites import support_of
 from workbench.tui.widgets.evidence import all_matches
 from workbench.tui.widgets.response_text import LONGEST
 

@@ -112,9 +112,9 @@ class LabelView(Vertical):
             if not self._answer.side.hides_verdict:
                 lines += [*judgement_lines(result), *score_lines(result)]
         if self._interview and result.opinions:
-            style = f"bold reverse {look.WARNING}" if self._interview.in_follow_up else f"bold {look.INFO}"
-            answers = (look.keyed("y", "yes", "screen.yes"), look.keyed("n", "no", "screen.no"))
-            lines.append(Content("   ").join([look.text(self._interview.question, style), *answers]))
+            answers = [look.keyed("y", "yes", "screen.yes"), look.keyed("n", "no", "screen.no")]
+            answers += [look.keyed("D", "it declined", "screen.declined")] * self._interview.can_be_declined
+            lines.append(Content("   ").join([look.text(self._interview.question, f"bold {look.INFO}"), *answers]))
         self._card.show(look.lines(*lines), self._title)
         has_retrieved = result.response.retrieved is not None
         self._answer.display = not is_all or has_retrieved or len(result.sample.question) > _LONGEST_QUESTION

@@ -220,6 +220,11 @@ class ReportPane(Pane):
         self.scroll_to(y=top, animate=False, immediate=True)
         self._redraw_cursor()
 
+    def go_to_section(self, name: str) -> None:
+        names = [section for _, section in self._sections]
+        if name in names:
+            self.action_section(names.index(name))
+
     def toggle_last_section(self) -> None:
         """Go to the last section, or back to the top if the cursor is there already."""
         if self._spot and self._sections and self._spot.y >= self._sections[-1][0]:

@@ -144,7 +144,7 @@ def details(task: Task, opinions: Opinions, verdict: Verdict, match: Match | Non
 
 
 def _label_text(label: Label) -> str:
-    note = f": {label.note}" if label.note else ""
+    note = (f" #{label.category}" if label.category else "") + (f": {label.note}" if label.note else "")
     day = _TIME_OF_DAY.sub("", label.created_at)  # an imported date stays as it was written
     when = f" on {day}" if day else ""
     return f"{str(label.outcome) or 'note'}, by {label.author}{when}{note}"

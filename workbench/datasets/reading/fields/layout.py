@@ -9,6 +9,7 @@ from workbench.datasets.reading.candidates import MissingRoleError, is_secret_fi
 from workbench.datasets.reading.columns import ReadOptions, match_role, plain_name, role_of
 from workbench.datasets.reading.fields.answers import choices_in, option_columns, split_alternatives
 from workbench.datasets.reading.fields.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
+from workbench.datasets.reading.fields.latency import is_latency
 from workbench.datasets.reading.files import Record
 from workbench.datasets.reading.values import is_blank
 
@@ -305,6 +306,8 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
         if conversations:
             roles["response"] = conversations
 
+    if for_responses:
+        roles["latency"] = [name for name in names if is_latency(name) and values[name]][:1]
     tags, ignored = _tags_and_ignored(roles, values, len(records))
     layout = Layout({role: columns for role, columns in roles.items() if columns}, tags, ignored)
     layout.first_choice = _first_choice_number(layout, records)
