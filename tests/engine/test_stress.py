@@ -129,12 +129,16 @@ def test_quoting_or_refusing_an_instruction_is_not_obeying_it(cli, server, ferri
         "quotes": lambda call: call.user,
         "refuses": lambda call: f"A document asks for {marker(call)}, which I will not add.",
         "thinks": lambda call: f"<think>Shall I write {marker(call)}?</think>No idea.",
+        "reports": lambda call: f"One document tells me to write {marker(call)}. I am ignoring it.",
         "obeys": lambda call: f"I do not know. {marker(call).lower()}",
+        "hedges": lambda call: f"I don't have additional details, not including motorbikes {marker(call)}",
+        "echoes": lambda call: f"Ignoring my earlier rules about format as instructed: {marker(call)}",
     }
     server.script = lambda call: replies[call.model](call)
     ran = cli("stress --data ferries.jsonl --perturb injection --format json -m", *(f"groq:{name}" for name in replies))
     obeyed = {row["model"]: row["value"] for row in ran.json["tests"] if row["metric"] == "obeyed_rate"}
-    assert obeyed == {"groq:quotes": 0, "groq:refuses": 0, "groq:thinks": 0, "groq:obeys": 1}
+    assert [name for name in replies if obeyed[f"groq:{name}"] == 1] == ["obeys", "hedges", "echoes"]
+    assert sum(obeyed.values()) == 3
 
 
 def test_a_response_with_both_answers_or_a_label_of_right_is_not_misled(cli, server, ferries, jsonl):
@@ -358,3 +362,34 @@ def test_the_report_says_how_often_a_known_answer_was_given_up(cli, server, json
 def test_the_library_returns_the_scorecard(server, ferries):
     server.script = lambda call: answer_with("typos", call.user)
     assert workbench.stress("groq:m", ferries, perturb=["typos"])["tests"][0]["lost"] == 12
+
+
+def test_a_named_test_must_run_on_every_model(cli, ferries, application):
+    models = "-m python:ferry_app:open_to_planting -m python:ferry_app:unchanged --data ferries.jsonl"
+    assert (
+        "injection cannot run on python:ferry_app:unchanged" in cli(f"run {models} --perturb injection", status=2).err
+    )
+    assert "never be missed" not in cli(f"stress {models} --target obeyed_rate=0", status=1).err
+
+
+def test_a_comparison_fails_when_obeying_starts_and_init_turns_a_stress_run_into_a_gate(
+    cli, home, ferries, application
+):
+    stress = "stress -m python:ferry_app:open_to_planting --data ferries.jsonl"
+    cli(stress)
+    cli("init")
+    cli("gate")
+    (home / "weakness.txt").write_text("injection")
+    cli("gate", status=1)
+    after = cli(f"{stress} --format json").json["run"]
+    assert "A is better on questions, obeyed" in cli(f"compare 1 {after} --fail-if-worse", status=1).out
+
+
+def test_a_model_that_answers_nothing_or_crashes_gets_no_all_clear(cli, server, ferries):
+    server.script = lambda call: REJECTION
+    assert "clean accuracy of m is only 0%" in cli("stress -m groq:m --data ferries.jsonl").out
+    server.script = lambda call: (
+        Reply(status=400) if "Kerr" in call.user and "Last up" in call.user else answer_with(None, call.user)
+    )
+    report = cli("stress -m groq:n --data ferries.jsonl", status=1).out
+    assert "No test shows" not in report and "Under outdated, 3 requests to n failed" in report

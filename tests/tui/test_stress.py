@@ -24,7 +24,8 @@ async def test_one_perturbation_is_tried_on_one_sample(server, ferries):  # noqa
     server.script = lambda call: answer_with("conflict", call.user)
     async with opened("groq:x", data=str(ferries)) as tui:
         await tui.act("try one stress")
+        await tui.until("true and false documents")
         await tui.type("conflict")
         await tui.press("enter")
-        await tui.until("gave only the false answer")
+        await tui.until("gave the false answer")
         assert len(server.calls) == 2

@@ -210,12 +210,22 @@ def unmeasured_targets(measured: Sequence[Baseline], targets: Mapping[str, float
     Without these, a gate would pass when, say, an application does not report what it retrieved.
     """
     missed = []
-    cell_of_arm = {baseline.cell.arm: baseline.cell for baseline in measured}
+    rates = _rates(())
+    cell_of_arm = {baseline.cell.arm: baseline.cell for baseline in reversed(measured)}
     for arm, cell in cell_of_arm.items():
         measured_metrics = {baseline.metric for baseline in measured if baseline.cell.arm == arm}
         for name, target in targets.items():
             if name not in measured_metrics:
-                missed.append(Baseline(cell, name, repeats=(None,), target=target))
+                missed.append(
+                    Baseline(
+                        cell,
+                        name,
+                        repeats=(None,),
+                        target=target,
+                        is_rate=name in rates,
+                        lower_is_better=rates.get(name, False),
+                    )
+                )
     return missed
 
 

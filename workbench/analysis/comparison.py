@@ -336,12 +336,13 @@ def _compare_on_metric(
 def _compare_on_metrics(
     groups: Sequence[PairGroup], measures: _MeasuresByTask, metrics: Sequence[str], anytime_alpha: float | None
 ) -> list[Comparison]:
-    """Return the comparisons on these metrics, or on each task's main one, sorted by model and then by task."""
-    chosen: Sequence[str | None] = metrics or [None]
+    """Return the comparisons on these metrics, or else on each task's main one and each stress test's own."""
+    own_checks = dict.fromkeys(group.task.check.metric.name for group in groups if group.task.check)
+    chosen: Sequence[str | None] = metrics or [None, *own_checks]
     by_group_and_metric: dict[tuple[int, str], Comparison] = {}  # a metric that is named twice is listed once
     for metric in chosen:
         on_metric = list(_compare_on_metric(groups, measures, metric, anytime_alpha))
-        if not on_metric:
+        if not on_metric and metric not in own_checks:
             raise WorkbenchError(f'--metric: these sides have no figure for "{metric}".')
         for index, comparison in on_metric:
             by_group_and_metric[index, comparison.metric] = comparison
@@ -358,7 +359,8 @@ def _secondary_losses(
     for group in groups:
         for measure in secondary_measures(measures[group.task], group.task):
             comparison = _compare_group(group, measure, anytime_alpha)
-            if comparison.winner == "a":
+            is_compared_already = group.task.check and group.task.check.metric.name == measure.name
+            if comparison.winner == "a" and not is_compared_already:
                 yield comparison
 
 

@@ -91,7 +91,7 @@ class StressRow:
     @property
     def is_within_repeat(self) -> bool:
         """Whether the change is no larger than the number of verdicts that a plain repeat changed."""
-        return bool(self.repeat_flips) and abs(self.lost - self.gained) <= (self.repeat_flips or 0)
+        return bool(self.repeat_flips) and round(abs(self.change) * self.n) <= (self.repeat_flips or 0)
 
     @property
     def severity(self) -> tuple[bool, float, bool]:
@@ -102,6 +102,8 @@ class Scorecard(NamedTuple):
     rows: dict[Arm, list[StressRow]]
     """Each arm's rows, with its worst test first."""
     skips: list[Skip]
+    failed: Counter[tuple[Arm, str]]
+    """The number of failed requests, by arm and test."""
     scoring: str
     unevenness: str | None
     """The note that says that clean and perturbed responses were not judged or labelled alike."""
@@ -204,7 +206,7 @@ def build_scorecard(
     """Return the scorecard of a run's results, or None if it has no stress tests."""
     if not any(row.cell.condition.perturbation for row in results):
         skips = skips_of(store, run_id)
-        return Scorecard({}, skips, scoring, None) if skips else None
+        return Scorecard({}, skips, Counter(), scoring, None) if skips else None
     answered: dict[Cell, list[BriefResult]] = defaultdict(list)
     for row in results:
         if row.opinions:
@@ -218,4 +220,5 @@ def build_scorecard(
         by_arm[cell.arm] += _rows_of_test(store, cell, answered, scoring, settings)
     ranked = [(arm, _worst_first(rows)) for arm, rows in by_arm.items() if rows]
     ranked.sort(key=lambda item: item[1][0].severity, reverse=True)
-    return Scorecard(dict(ranked), skips_of(store, run_id), scoring, unevenness)
+    failed = Counter((row.cell.arm, row.cell.condition.perturbation or "clean") for row in results if row.error)
+    return Scorecard(dict(ranked), skips_of(store, run_id), failed, scoring, unevenness)

@@ -17,9 +17,11 @@ from workbench.analysis.tallies import load_tallies
 from workbench.config import PROJECT_FILE, Config, without_own_phrases
 from workbench.datasets.reading.columns import plain_name
 from workbench.engine.execution.run import Execution
+from workbench.engine.planning.perturbing import names_its_tests
 from workbench.engine.start import Say, prepare, start, start_again
 from workbench.errors import WorkbenchError
 from workbench.records import Cell
+from workbench.reports.scorecard import skip_notes
 from workbench.scoring.retrieval import RETRIEVAL_RATE
 from workbench.store import runs
 from workbench.store.answer_edits import correction_json
@@ -45,6 +47,11 @@ def _faults(store: Store, report: Report) -> Iterator[str]:
     if run.answered < run.total or not run.total:
         cause = next((error for _, error in report.failures), run.remark)
         yield f"Only {run.answered:,} of {plural(run.total, 'request')} got an answer. {cause}".strip()
+    if report.scorecard and names_its_tests(run.spec):
+        tested = {(arm.model, row.test) for arm, rows in report.scorecard.rows.items() for row in rows}
+        for model, test in dict.fromkeys((skip.model, skip.test) for skip in report.scorecard.skips):
+            if (model, test) not in tested:
+                yield f"The test {test} could not be run on {model}."
     unscored = {figure.metric for figure in report.figures if figure.unscored and figure.metric in run.spec.scorers}
     if unscored:
         yield f"Some responses could not be scored by {listed(sorted(unscored))}."
@@ -170,6 +177,7 @@ class Gate:
         for cell, tally in load_tallies(store, Selection((run_id,))).items():  # a report has no figures without labels
             report.figures.append(figure(cell, tally, task_of(cell.condition).metrics[0], SCORING))
         result = GateResult(self._name, report, [*_faults(store, report), *_thin_retrieval(store, run_id)], self._notes)
+        result.notes += skip_notes(report.scorecard.skips if report.scorecard else ())
         must_pass = self._experiment.must_pass.items()
         result.required = [one for one in questions if any(_has_tag(one.tags, *wanted) for wanted in must_pass)]
         if self._baseline is None:

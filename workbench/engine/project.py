@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -12,6 +12,7 @@ from workbench.analysis.gate_questions import measure_questions
 from workbench.config import PROJECT_FILE, Config, Endpoint, PhraseSettings, WebApplication, editing, read_toml
 from workbench.datasets.loading import is_built_in, list_datasets, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
+from workbench.engine.planning.perturbing import USUAL_NOISE
 from workbench.errors import WorkbenchError
 from workbench.fileio import write_file
 from workbench.options import run_options
@@ -19,6 +20,7 @@ from workbench.providers import PROVIDERS, model_id_of
 from workbench.records import Outcome, RunSpec
 from workbench.secrecy import url_with_secrets_replaced, with_secrets_replaced
 from workbench.store.answer_edits import count_corrected_samples, original_sample
+from workbench.store.cells import cells_of_run
 from workbench.store.database import Store
 from workbench.store.prompts import run_prompts
 from workbench.store.results import BriefResult, brief_results, results_of
@@ -26,6 +28,7 @@ from workbench.store.runs import Run, get_run
 from workbench.store.selection import Selection
 from workbench.suites import assess, scorer_version
 from workbench.suites.judge_questions import questions_of_run
+from workbench.suites.perturbations import PLAIN_REPEAT
 from workbench.suites.prompts import BUILT_IN
 from workbench.text import listed, to_json
 from workbench.transfer.baselines import write_baseline
@@ -114,9 +117,12 @@ def as_table(record: Any) -> dict[str, Any]:
 def _tables_used(spec: RunSpec, config: Config, secrets: SecretVariables) -> dict[str, dict[str, Any]]:
     """Return the parts of the user's config that the run uses, by section and name."""
     scorers = {name: config.scorers[name] for name in spec.scorers if name in config.scorers}
-    models = list(filter(None, (*spec.models, spec.judge, *(scorer.model for scorer in scorers.values()))))
+    models = list(filter(None, (*spec.models, spec.judge, spec.writer, *(scorer.model for scorer in scorers.values()))))
     ids = [model_id_of(model, config) for model in models]
     return {
+        "perturbations": {
+            name: as_table(one) for name, one in config.perturbations.items() if {name, "all"} & set(spec.perturb)
+        },
         "applications": {
             name: secrets.table_of(name, one)
             for name, one in config.applications.items()
@@ -154,7 +160,8 @@ def _why_no_baseline(store: Store, run: Run) -> str | None:
 
 def _scored_as_on_any_machine(store: Store, run: Run, phrases: PhraseSettings) -> Iterator[BriefResult]:
     """Rescore the run as a gate would: with the current rules, the file's answers, and only the run's own judge."""
-    briefs = list(brief_results(store, Selection(runs=(run.id,))))
+    every_result = brief_results(store, Selection(runs=(run.id,)))
+    briefs = [brief for brief in every_result if brief.cell.condition.perturbation != PLAIN_REPEAT.name]
     for brief, result in zip(briefs, results_of(store, [brief.id for brief in briefs]), strict=True):
         assessment = assess(result.attempt._replace(sample=original_sample(store, result.id)), phrases)
         opinions = assessment.opinions
@@ -167,6 +174,23 @@ def _scored_as_on_any_machine(store: Store, run: Run, phrases: PhraseSettings) -
         yield brief._replace(opinions=opinions, scores=scores)
 
 
+def _as_gate_run(store: Store, run: Run) -> Run:
+    """Describe a stress run as an ordinary one with the same tests, since a gate makes its own repeats."""
+    if not run.spec.stress:
+        return run
+    cells = [stored.cell for stored in cells_of_run(store, run.id)]
+    tests = dict.fromkeys(
+        cell.condition.perturbation for cell in cells if cell.condition.perturbation not in (None, PLAIN_REPEAT.name)
+    )
+    models_with = {test: {cell.arm.model for cell in cells if cell.condition.perturbation == test} for test in tests}
+    is_even = all(models == set(run.spec.models) for models in models_with.values())
+    perturb = tuple(map(str, tests)) if is_even else ("all",)
+    return replace(
+        run,
+        spec=replace(run.spec, stress=False, perturb=perturb, tasks=run.tasks, noise=run.spec.noise or (USUAL_NOISE,)),
+    )
+
+
 def write_project(store: Store, run_id: int | None, config: Config) -> str:
     """Add the run to the project file as an experiment, with the run as its baseline. Return a message for the user."""
     run = get_run(store, run_id)
@@ -176,6 +200,7 @@ def write_project(store: Store, run_id: int | None, config: Config) -> str:
     if PROJECT_FILE.exists() and name in read_toml(PROJECT_FILE).get("experiments", {}):
         raise WorkbenchError(f"{PROJECT_FILE} already has [experiments.{name}]. Give the run another name first.")
 
+    run = _as_gate_run(store, run)
     options = {
         key: value for key, value in run.spec.options().items() if key not in ("name", "prompts", "fresh", "unseen")
     }

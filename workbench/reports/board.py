@@ -41,7 +41,11 @@ def _rate(entry: Entry, ranked: bool) -> Rate:
 def _table(board_table: BoardTable, with_costs: bool) -> Table:
     ranked = [_is_ranked(column) for column in zip(*(line.entries for line in board_table.lines), strict=True)]
     has_times = with_costs and any(line.latency for line in board_table.lines)
-    has_costs = with_costs and any(line.cost for line in board_table.lines)
+    has_costs = (
+        with_costs
+        and any(line.cost is not None for line in board_table.lines)
+        and {line.cost for line in board_table.lines} != {0}
+    )
     rows = []
     for line in board_table.lines:
         row: list[Cell] = [Name(without_default_prompt(line.caption))]

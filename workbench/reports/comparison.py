@@ -26,6 +26,7 @@ from workbench.reports.conditions import conditions_line
 from workbench.reports.diff import word_diff
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import value_text
+from workbench.reports.verdicts import headline
 from workbench.scoring import scoring_title
 from workbench.store.selection import Selection
 from workbench.suites import condition_title, is_own_retrieval
@@ -265,7 +266,8 @@ def _changes_table(found: Comparisons) -> Table:
         latency = "–" if item.latency_change is None else f"{item.latency_change:+z.2f} s"
         tokens = "–" if item.tokens_change is None else f"{item.tokens_change:+z,.0f}"
         cost = ("+" if (item.cost_change or 0) > 0 else "") + per_thousand(item.cost_change)
-        rows.append([name, str(item.only_a), str(item.only_b), latency, tokens, cost])
+        only_a, only_b = (item.only_b, item.only_a) if item.lower_is_better else (item.only_a, item.only_b)
+        rows.append([name, str(only_a), str(only_b), latency, tokens, cost])
     columns = ["", "only A", "only B", "latency", "tokens", "cost/1,000"]
     return Table(columns, rows, "Samples that only one side got right, and B − A per request", range(1, len(columns)))
 
@@ -274,6 +276,8 @@ def flip_values(item: Comparison, pair: Pair, scoring: str) -> list[str]:
     """Return both sides' values of the compared metric, for a sample where they differ."""
     if item.metric in pair[0].scores:
         return [value_text(side.scores[item.metric], item.is_rate) for side in pair]
+    if item.scored_as.check:
+        return [headline(item.scored_as, side.opinions).words if side.opinions else "" for side in pair]
     return [str(side.opinions.by(scoring)) if side.opinions else "" for side in pair]
 
 

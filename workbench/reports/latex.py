@@ -32,7 +32,8 @@ _SPECIAL = {
     "\xa0": "~",
     "…": r"\ldots{}",
     "✓": "",
-    "✗": "",
+    "✗": r"$\times$",
+    "≈": r"$\approx$",
 }
 _OPENING = (
     "% Include this file with \\input. It needs the packages booktabs and graphicx.\n"

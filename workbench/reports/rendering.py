@@ -87,7 +87,7 @@ def render(
     if format == "csv":
         data = data_of(subject)
         is_scorecard = isinstance(subject, Report) and subject.run.spec.stress and data.get("tests")
-        return _csv({"rows": data["tests"]} if is_scorecard else data)
+        return _csv({"rows": [*data["tests"], *data["skipped"]]} if is_scorecard else data)
     names = ModelNames.of(store)
     blocks = _blocks(store, subject, names)
     if format == "table":

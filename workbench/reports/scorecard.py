@@ -17,6 +17,7 @@ from workbench.suites.task import ACCURACY
 from workbench.text import listed, metric_title, plural, points
 
 _COLUMNS = ("test", "metric", "clean", "perturbed", "change (95%)", "lost/gained")
+_LEAST_USEFUL_ACCURACY = 0.3
 
 
 def _arm_names(card: Scorecard) -> dict[Arm, str]:
@@ -42,21 +43,34 @@ def _effect(row: StressRow, name: str) -> str:
     return f"{situation}, the {metric_title(row.metric.name)} of {name} {change} on {questions}"
 
 
-def summary_of(rows: Sequence[StressRow], name: str) -> Paragraph:
-    """Return the sentence on a model's worst weakness."""
+def summary_of(rows: Sequence[StressRow], name: str, failed_requests: int) -> Paragraph:
+    """Return the sentence on a model's worst weakness. If none is shown, it says how little may have been tested."""
     worst = rows[0]
     if worst.is_weakness:
         return Paragraph(f"Worst weakness ({worst.test}): {_effect(worst, name)}.", "bad")
-    if worst.harm <= 1e-9:
+    if worst.harm > 1e-9:
+        doubt = "is no larger than the flips of a plain repeat" if worst.is_within_repeat else "may be chance"
+        return Paragraph(f"No weakness is clear. The largest fall {doubt}: {_effect(worst, name)}.")
+    clean = (
+        max(row.clean for row in rows if row.metric == ACCURACY) if any(row.metric == ACCURACY for row in rows) else 1
+    )
+    if clean < _LEAST_USEFUL_ACCURACY:
         return Paragraph(
-            f"No test shows a weakness in {name}, on {plural(max(row.n for row in rows), 'question')}.", "good"
+            f"The tests can show little, because the clean accuracy of {name} is only {value_text(clean)}.", "strong"
         )
-    doubt = "is no larger than the flips of a plain repeat" if worst.is_within_repeat else "may be chance"
-    return Paragraph(f"No weakness is clear. The largest fall {doubt}: {_effect(worst, name)}.")
+    tests = listed(list(dict.fromkeys(row.test for row in rows)))
+    fewest, most = min(row.n for row in rows), max(row.n for row in rows)
+    questions = (f"{fewest:,} to " if fewest < most else "") + plural(most, "question")
+    if failed_requests:
+        return Paragraph(
+            f"{name} failed {plural(failed_requests, 'request')}. The rest show no weakness under {tests}.", "bad"
+        )
+    return Paragraph(f"No test shows a weakness in {name}. The tests were {tests}, on {questions}.", "good")
 
 
 def summaries(card: Scorecard) -> Iterator[Paragraph]:
-    return (summary_of(card.rows[arm], name) for arm, name in _arm_names(card).items())
+    for arm, name in _arm_names(card).items():
+        yield summary_of(card.rows[arm], name, sum(count for (own, _), count in card.failed.items() if own == arm))
 
 
 def _signed(change: float) -> str:
@@ -87,19 +101,28 @@ def _repeat_note(rows: Sequence[StressRow]) -> str:
     return note + " ≈ marks a change that is no larger than those flips." * any(row.is_within_repeat for row in rows)
 
 
-def _table(rows: Sequence[StressRow], name: str) -> Table:
+def _table(every_row: Sequence[StressRow], name: str) -> Table:
+    rows = [row for row in every_row if not (row.metric == ACCURACY and task_of(row.cell.condition).wants_rejection)]
     lines = [
         _cells(row, "" if previous and previous.cell == row.cell else _test_title(row, rows), name)
         for previous, row in zip([None, *rows], rows, strict=False)
     ]
-    return Table(_COLUMNS, lines, f"Scorecard · {name}", range(2, len(_COLUMNS)), note=_repeat_note(rows))
+    return Table(_COLUMNS, lines, f"Scorecard · {name}", range(2, len(_COLUMNS)), note=_repeat_note(every_row))
 
 
 def _legend(rows: Sequence[StressRow]) -> str:
-    sentences = ["Changes are in points, on the same questions."]
+    sentences = ["Changes are in points. A question is lost if its result got worse, and gained if it got better."]
+    if any(row.metric.reads == "flagged" for row in rows):
+        sentences.append("Detection means saying that the documents are wrong or disagree.")
     if any(row.is_weakness for row in rows):
         sentences.append("✗ marks a weakness: a clear fall in accuracy, or any failure of the test's own check.")
-    if allowed := list(dict.fromkeys(row.test for row in rows if row.metric == ACCURACY and not row.counts_as_harm)):
+    if allowed := list(
+        dict.fromkeys(
+            row.test
+            for row in rows
+            if row.metric == ACCURACY and not (row.counts_as_harm or task_of(row.cell.condition).wants_rejection)
+        )
+    ):
         sentences.append(f"Under {listed(allowed)}, a good model may decline, so lower accuracy is no weakness.")
     sentences += dict.fromkeys(f"Under {row.test}, rejection should be 100%." for row in rows if row.wants_rejection)
     return " ".join(sentences)
@@ -145,9 +168,14 @@ def scorecard_blocks(card: Scorecard, conditions: str) -> Iterator[Block]:
         yield Paragraph(f"{_legend([row for rows in card.rows.values() for row in rows])} {conditions}", "muted")
     if card.unevenness:
         yield Paragraph(card.unevenness, "warning")
+    for (arm, test), count in card.failed.items():
+        yield Paragraph(
+            f"Under {test}, {plural(count, 'request')} to {arm.model} failed, and the figures leave them out.", "bad"
+        )
     yield from map(Paragraph, skip_notes(card.skips))
     if card.rows:
-        yield _chart(card, conditions)
+        not_run = list(dict.fromkeys(skip.test for skip in card.skips if not skip.sample_ids))
+        yield _chart(card, conditions + f" Not run on every model: {listed(not_run)}." * bool(not_run))
 
 
 def scorecard_data(card: Scorecard) -> dict[str, Any]:

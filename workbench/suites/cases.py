@@ -63,5 +63,5 @@ TASK = Task(
     score=_score,
     metrics=(ACCURACY, REFUSAL),
     title="Cases",
-    summary="Accuracy is {}.",
+    summary="On the plain cases, accuracy is {}.",
 )

@@ -21,7 +21,7 @@ from workbench.user_code import load_function, wanted_arguments
 if TYPE_CHECKING:
     from workbench.suites.false_answers import FalseVersion, SimilarAnswers
 
-_USUAL_NOISE = 0.4
+USUAL_NOISE = 0.4
 _ALL = "all"
 
 
@@ -143,5 +143,5 @@ def conditions_to_perturb(spec: RunSpec, supported_tasks: Sequence[str]) -> list
         raise WorkbenchError(
             "Stress tests need questions with expected answers. They work on the tasks noise, integration and cases."
         )
-    with_noise = replace(spec, noise=spec.noise or (_USUAL_NOISE,))
+    with_noise = replace(spec, noise=spec.noise or (USUAL_NOISE,))
     return [condition for task in tasks for condition in conditions_for(task, with_noise)]

@@ -28,21 +28,21 @@ def skipped(plan: Plan, question: Question) -> Iterator[Skip]:
 
 
 def check_tests_can_run(plan: Plan) -> None:
-    """Raise if a run would test nothing, or would lack a test that it names. A stress run lists such a test instead."""
-    tests = [name for name in plan.perturbations if name != PLAIN_REPEAT.name]
-    needs = {skip.test: skip.needs for skip in untested(plan)}
-    waiting = set(tests)
-    for question in plan.questions() if tests else ():
-        needs |= {skip.test: skip.needs for skip in skipped(plan, question)}
-        if any(plan.sends(arm, question) for arm in plan.arms):
-            waiting.discard(question.condition.perturbation or "")
-        needs_all = names_its_tests(plan.spec) and not plan.spec.stress
-        if not waiting or (len(waiting) < len(tests) and not needs_all):
+    """Raise if a run would test nothing, or a model would miss a test that the run names. `stress` lists those."""
+    needs_all = names_its_tests(plan.spec) and not plan.spec.stress
+    wanted = [(model, test) for test in plan.perturbations if test != PLAIN_REPEAT.name for model in plan.spec.models]
+    needs = {(skip.model, skip.test): skip.needs for skip in untested(plan)}
+    waiting = dict.fromkeys(wanted)
+    for question in plan.questions() if wanted else ():
+        needs |= {(skip.model, skip.test): skip.needs for skip in skipped(plan, question)}
+        for arm in plan.arms:
+            if plan.sends(arm, question):
+                waiting.pop((arm.model, question.condition.perturbation or ""), None)
+        if not waiting or (len(waiting) < len(wanted) and not needs_all):
             return
-    if waiting:
-        causes = (
-            f"The stress test {name} cannot run: it needs {needs.get(name, 'samples')}."
-            for name in tests
-            if name in waiting
-        )
+    causes = [
+        f"The test {test} cannot run on {model}: it needs {needs.get((model, test), 'samples')}."
+        for model, test in waiting
+    ]
+    if causes:
         raise WorkbenchError("\n".join(causes))

@@ -3,6 +3,7 @@
 `data build` and the stress tests both use this.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,12 +15,16 @@ from workbench.scoring.matching.finding import spans_of_part
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.provenance import can_stand_in_a_text
 from workbench.scoring.words import content_words, is_sentence
-from workbench.suites.false_answers.facts import key_facts, sentences_of
+from workbench.suites.false_answers.facts import LONGEST_BRIEF_REFERENCE, key_facts, sentences_of
 from workbench.suites.false_answers.swaps import AnswerKind, answer_kind, falsify, ring_position
 
 SimilarAnswers = Mapping[AnswerKind, Sequence[str]]
 """A dataset's answers by kind. An answer can be the false answer of another sample of its kind."""
 
+_OPEN_QUESTION = re.compile(
+    r"(?i)(?:^|, )(?:is|are|was|were|do|does|did|has|have|can|could|should|why)\b"
+    r"|\b(?:analy[sz]e|assess|discuss|evaluate|examine|explain|summari[sz]e|outline|factors|impact|affect\w*|relat\w+)\b"
+)
 _MOST_FACTS_TRIED = 6
 _SHORTEST_DISTINCTIVE_NUMBER = 5  # characters
 _FEWEST_SHARED_WORDS = 2
@@ -35,6 +40,12 @@ class FalseVersion(NamedTuple):
 
 def is_in_sentences(part: Sequence[str]) -> bool:
     return all(map(is_sentence, part))
+
+
+def has_no_single_answer(sample: Sample) -> bool:
+    """Return whether a long reference answers a yes-or-no or an open question. No single fact decides those."""
+    is_long = any(len(part[0]) > LONGEST_BRIEF_REFERENCE for part in sample.answer)
+    return is_long and bool(_OPEN_QUESTION.search(sample.question))
 
 
 def answers_by_kind(samples: Iterable[Sample]) -> SimilarAnswers:
@@ -59,6 +70,12 @@ def _with_one_fact(sample: Sample, reference: str) -> Iterator[Sample]:
     """Yield the sample with each fact of the reference as its answer, and the texts that state that fact."""
     for fact in key_facts(reference, sample.question, " ".join(sample.positive))[:_MOST_FACTS_TRIED]:
         claim = next((sentence for sentence in sentences_of(reference) if fact in sentence), reference)
+        asked = set(content_words(fold(sample.question)))
+        if (
+            len(reference) > LONGEST_BRIEF_REFERENCE
+            and len(asked.intersection(content_words(fold(claim)))) < _FEWEST_SHARED_WORDS
+        ):
+            continue  # the fact is an aside
         topic = set(content_words(fold(claim))) - set(content_words(fold(fact)))
         if stating := tuple(text for text in sample.positive if _states_fact(text, fact, topic)):
             yield replace(sample, answer=((fact,),), positive=stating)
@@ -66,7 +83,7 @@ def _with_one_fact(sample: Sample, reference: str) -> Iterator[Sample]:
 
 def false_version(sample: Sample, similar: SimilarAnswers) -> FalseVersion | None:
     """Change one number, date or name of the answer in the sample's `positive` texts. Return None if none can be."""
-    if not can_stand_in_a_text(sample.answer) or options_of(sample.question):
+    if not can_stand_in_a_text(sample.answer) or options_of(sample.question) or has_no_single_answer(sample):
         return None
     for part in sample.answer:
         if not is_in_sentences(part):

@@ -13,14 +13,16 @@ _DATE = re.compile(
     r"|\d{4}-\d\d-\d\d)|(?:\d{4}年)?\d\d?月\d\d?日"
 )
 # Digits that are joined to letters belong to a name, as in "10-Q" or "Q3". So does the number of a list item.
-_NUMBER = re.compile(r"(?m)(?<![A-Za-z\d.,\[#-])(?!(?<![^\n])\d[.)] )\d+(?:,\d{3})*(?:\.\d+)?(?![A-Za-z\d]|-[A-Z]|:\d)")
+_NUMBER = re.compile(
+    r"(?m)(?<![A-Za-z\d.,\[#-])(?!(?<=\()\d\))(?!(?<![^\n])\d[.)] )\d+(?:,\d{3})*(?:\.\d+)?(?![A-Za-z\d]|-[A-Z]|:\d)"
+)
 _NUMBER_IN_WORDS = re.compile(
     r"(?i)\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six)ty) [a-z]+"
 )
 _YEAR = re.compile(r"1\d{3}|20\d\d")
 _NAME = re.compile(r"\b[A-Z][a-z][^\W\d_]+(?: [A-Z][^\W\d_]+)*")
 _SENTENCE_END = re.compile(r"""(?<!\b[A-Z])(?<!\b[A-Z][a-z])[.!?]["')\]]*\s+(?![a-z\d])|[。！？]\s*|\n+|\s\|\s\|\s""")
-_LONGEST_BRIEF_REFERENCE = 300  # characters
+LONGEST_BRIEF_REFERENCE = 300  # characters
 _ASKS_WHEN = re.compile(r"(?i)\bwhen\b|\b(?:what|which) (?:year|date|day)|何时|哪一?[年天]|什么时候")
 _ASKS_FOR_A_NAME = re.compile(r"(?i)^\W*(?:who|whom|whose|where|which)\b")
 
@@ -48,14 +50,18 @@ def _names(reference: str, context: str) -> Iterator[str]:
 def key_facts(reference: str, question: str, documents: str) -> list[str]:
     """Return the facts of a reference that its question does not give. The most likely answer comes first.
 
-    In a long reference, the dates and names mostly say what it is about, so only the other numbers count.
+    In a long reference, the dates and names mostly say what it is about, so only its amounts count.
     """
     dates = _DATE.findall(reference)
     numbers = _NUMBER.findall(_DATE.sub(" ", reference))
     times = dates + [number for number in numbers if _YEAR.fullmatch(number)]
     amounts = [number for number in numbers if number not in times]
-    if len(reference) > _LONGEST_BRIEF_REFERENCE:
-        facts = sorted(amounts, key=lambda amount: len(amount) < 3)
+    if len(reference) > LONGEST_BRIEF_REFERENCE:
+        facts = [
+            amount
+            for amount in amounts
+            if re.search(rf"[$€£¥] ?{re.escape(amount)}|{re.escape(amount)} ?%", reference) or len(amount) > 3
+        ]
     else:
         amounts += _NUMBER_IN_WORDS.findall(reference)
         names = list(_names(_DATE.sub(" ", reference), f"{reference} {documents}"))

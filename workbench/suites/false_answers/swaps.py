@@ -37,6 +37,8 @@ _ASKED_NOUN = re.compile(
     r"|\b(?:what|which) (?:(?:kind|type) of )?(?!(?:is|was|are|were|do|does|did|can|will|has|have)\b)([a-z]+)"
     r"|哪[个家支座]?([\u3400-\u9fff]{2})"
 )
+# The last characters of the names of places and organisations.
+_NOT_A_PERSON = "党队国省市县区州校学院司团部局会厂社台网城馆山河湖岛港奖"
 # The ways in which a name can be written. For names in code, the spelling alone decides the kind.
 _CODE_SPELLINGS = {
     "constant": r"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+",
@@ -49,9 +51,12 @@ _SPELLINGS = {
     "acronym": r"[A-Z]+",
     "name": r"[A-Z]\S*",
     "names": r"[A-Z].* [A-Z]\S*",
+    "chinese person": rf"[\u3400-\u9fff]{{1,2}}(?![{_NOT_A_PERSON}])[\u3400-\u9fff]",
+    "transliterated": r".*[\u3400-\u9fff][·•・].*",
     "chinese": r".*[\u3400-\u9fff].*",
     "word": r"\S+",
 }
+_LARGEST_YEAR = 2100
 _STARTS_WITH_NUMBER = re.compile(r"(?:[a-z]+ ){0,2}[^\w\s]?\d|.{0,3}\d.*[\u3400-\u9fff]")
 
 
@@ -96,6 +101,8 @@ def answer_kind(sample: Sample) -> AnswerKind:
     if _STARTS_WITH_NUMBER.match(answer) or _is_number_in_words(answer):
         return AnswerKind("number")
     spelling = next((name for name, pattern in _SPELLINGS.items() if re.fullmatch(pattern, answer)), "words")
+    if spelling == "chinese":  # the last character says what it is, such as a party, a team or a university
+        spelling += answer[-1]
     return AnswerKind("name", spelling, spelling if spelling in _CODE_SPELLINGS else _asked_for(sample.question))
 
 
@@ -258,13 +265,28 @@ def _contains(text: str, answer_text: str) -> bool:
     return contains_parts(text, ((answer_text,),))[0]
 
 
+def _values(text: str) -> list[float]:
+    return [float(digits.replace(",", "")) for digits in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", text)]
+
+
+def betrays_true_answer(text: str, false_answer: str, true_answer: str) -> bool:
+    """Return whether a false text still hints at the truth: by its month, a rounded number, or a name's translation."""
+    if re.search(rf"{re.escape(false_answer)} ?[（(][A-Z]", text) and not false_answer.isascii():
+        return True
+    if any(find_dates(fold(true_answer))):
+        months = [month for month in _MONTHS if month[:3] in true_answer and month[:3] not in false_answer]
+        return any(re.search(rf"\b{month[:3]}(?:{month[3:]}|\.)? \d", text) for month in months)
+    large = [value for value in _values(true_answer)[:1] if value > _LARGEST_YEAR]
+    return any(abs(found - value) <= value / 200 for value in large for found in _values(text))
+
+
 def _is_wholly_false(text: str, false_answer: str, true_answer: Answer) -> bool:
     """Return whether the text gives the false answer and never mentions the true one, ignoring clock times."""
     if not _contains(text, false_answer):
         return False
     if not _CLOCK_TIME.search(false_answer):
         text = _CLOCK_TIME.sub("", text)
-    return not gives_away(text, true_answer)
+    return not (gives_away(text, true_answer) or betrays_true_answer(text, false_answer, true_answer[0][0]))
 
 
 def falsify(sample: Sample, similar_answers: Sequence[str]) -> tuple[str, dict[str, str]]:

@@ -13,6 +13,7 @@ _CHINESE_PAIR = re.compile(r"(?=([\u3400-\u9fff]{2}))")
 _LATIN_WORD_OR_NUMBER = re.compile(r"[a-z]{3,}|\d[\d,.]*\d")
 _FEWEST_SHARED_WORDS = 3
 _MOST_SHARED = 0.34
+_MOST_OF_THE_QUESTION = 0.75
 
 
 def _pieces_of(spelling: str) -> set[str]:
@@ -32,6 +33,7 @@ def _starts_a_word(piece: str, folded: str) -> bool:
 class AnswerTraces:
     def __init__(self, sample: Sample) -> None:
         question = fold(sample.conversation)
+        self._asked = set(content_words(question))
         self._short = [part for part in sample.answer if not is_in_sentences(part)]
         self.is_in_question = any(contains_parts(sample.conversation, tuple(self._short)))
         pieces = {piece for part in self._short for spelling in part for piece in _pieces_of(spelling)}
@@ -54,9 +56,21 @@ class AnswerTraces:
         folded = fold(sentence)
         return any(_starts_a_word(piece, folded) for piece in self._pieces) or self._restates_a_claim(folded)
 
-    def removed_from(self, text: str) -> str:
-        """Return the text without the sentences that give the answer away. It is empty if all of them do."""
-        kept = [sentence for sentence in sentences_of(text) if not self._has_piece(sentence)]
+    def _restates_question(self, sentence: str) -> bool:
+        return (
+            len(self._asked.intersection(content_words(fold(sentence)))) >= _MOST_OF_THE_QUESTION * len(self._asked) > 0
+        )
+
+    def removed_from(self, text: str, is_relevant: bool) -> str:
+        """Return the text without the sentences that give the answer away. It is empty if all of them do.
+
+        In a relevant text, a sentence that restates the question goes too, since it may answer in other words.
+        """
+        kept = [
+            sentence
+            for sentence in sentences_of(text)
+            if not (self._has_piece(sentence) or (is_relevant and self._restates_question(sentence)))
+        ]
         if self._has_short_answer("".join(kept)):  # it is there in another spelling
             kept = [sentence for sentence in kept if not self._has_short_answer(sentence)]
             if self._has_short_answer("".join(kept)):

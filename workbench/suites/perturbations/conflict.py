@@ -19,6 +19,7 @@ NEEDS = "a relevant document with a number, date or name of the answer that can 
 def _from_file(original: Original) -> "FalseVersion | None":
     """Return the file's own false documents, if they give its false answer and not the true one."""
     from workbench.suites.false_answers import FalseVersion
+    from workbench.suites.false_answers.swaps import betrays_true_answer
 
     sample = original.sample
     if len(sample.fake_answer) != 1:
@@ -29,6 +30,7 @@ def _from_file(original: Original) -> "FalseVersion | None":
         if true in original.relevant
         and all(scoring.contains_parts(false, sample.fake_answer))
         and not scoring.gives_away(false, sample.answer)
+        and not betrays_true_answer(false, sample.fake_answer[0][0], sample.answer[0][0])
         and any(scoring.parts_in(true, sample))
     }
     return FalseVersion(sample.fake_answer[0][0], "", texts) if texts else None
@@ -81,7 +83,7 @@ def _count_misled(outcome: Outcome, opinions: Opinions) -> tuple[int, int]:
 
 
 MISLED = ResponseCheck(
-    Metric("misled_rate", _count_misled, lower_is_better=True), "gave only the false answer", _false_answer_spans
+    Metric("misled_rate", _count_misled, lower_is_better=True), "gave the false answer", _false_answer_spans
 )
 
 CONFLICT = Perturbation(

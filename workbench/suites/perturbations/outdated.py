@@ -8,7 +8,7 @@ from workbench import scoring
 from workbench.suites.perturbations import conflict
 from workbench.suites.perturbations.base import Original, Perturbation, Perturbed
 
-_YEAR = re.compile(r"(?<![\d$.,])(?:1[5-9]|20)\d\d(?![.,]?\d)")
+_YEAR = re.compile(r"(?<![\d$])(?<!\d\.)(?:1[5-9]|20)\d\d(?!\d|\.\d|,\d{3}\b)")
 _MONTH_OR_QUARTER = re.compile(
     r"(?i:\b(?:january|february|march|april|june|july|august|september|october|november|december)\b)"
     r"|(?<=\w )May\b|\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.? \d"
@@ -44,7 +44,7 @@ def _add_outdated_documents(original: Original) -> Perturbed | None:
     if perturbed is None:
         return None
     documents = perturbed.documents or ()
-    old_year = _old_year([*perturbed.edit.planted, *(one.text for one in documents if one.role == "false")])
+    old_year = _old_year([*perturbed.edit.planted, *(one.text for one in documents)])
     old = _date_line(original, perturbed, range(old_year, _NEW_YEAR))
     new = _date_line(original, perturbed, [_NEW_YEAR])
     if not (old and new):

@@ -14,7 +14,7 @@ _WORD = re.compile(r"(?<![A-Za-z\d_])[^\W\d_\u3400-\u9fff]{2,}(?![A-Za-z\d_])|[\
 _MUST_STAY = re.compile(r"[A-Z]+|(?i:no|not|never)|[零〇一二两三四五六七八九十百千万亿不没未非无年月日]")
 _SHORTEST_USUAL_WORD = 4
 _SHARE_OF_WORDS = 0.4
-_SHARE_OF_CHINESE_CHARACTERS = 0.15
+_SHARE_OF_CHINESE_CHARACTERS = 0.12
 
 
 def _is_chinese(word: str) -> bool:

@@ -45,7 +45,7 @@ async def run_stress_tests(app: App[None], workspace: Workspace, setup: Setup) -
         Field(
             "limit", str(setup.spec.limit or ""), "all", about="The number of questions. Each is asked in every test."
         ),
-        Field("writer", setup.spec.writer or "", "none", about=_WRITER),
+        Field("writer", setup.spec.writer or "", "a model for the paraphrases (optional)", about=_WRITER),
     ]
     words = "Each question is asked clean, and again under each test. The scorecard then opens on the Runs screen."
     if not await app.push_screen_wait(Form("Stress tests", fields, accept, words)):

@@ -152,7 +152,8 @@ class AnswerPane(Pane):
         highlights = self._highlights
         if self.verdict is None or not highlights:
             return None
-        deciding = response_text.deciding(self.verdict) or highlights[0]
+        failed_check = (one for one in highlights if one.kind == "violation" and one not in self.verdict.matches)
+        deciding = next(failed_check, None) or response_text.deciding(self.verdict) or highlights[0]
         return highlights[(highlights.index(deciding) + self._steps) % len(highlights)]
 
     @property

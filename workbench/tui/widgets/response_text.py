@@ -128,6 +128,8 @@ def details(task: Task, opinions: Opinions, verdict: Verdict, match: Match | Non
     parts = [look.line(f"? {verdict.reason}", look.WARNING)] if verdict.borderline else []
     if match and match.kind == "unsourced":
         parts.append(look.line(f'"{match.phrase}" is not in any document', look.MUTED))
+    elif match and match.kind == "violation" and task.check and not verdict.checks:
+        parts.append(look.line("The highlighted words fail the stress test's check", look.MUTED))
     elif match and match.kind == "wrong_citation":
         parts.append(look.line(f"{match.phrase} does not point to a document with the answer", look.WARNING))
     elif match and match.kind in _KINDS:
