@@ -19,8 +19,8 @@ def annotations_in_cells(store: Store, cell_ids: Iterable[int]) -> dict[int, Ann
     """Return the annotation of each result that has one, by the result's id. The last category counts."""
     sql = f"""
         SELECT i.id, i.cell_id, i.sample, l.note != '', l.category
-        FROM labels l CROSS JOIN run_results i INDEXED BY results_by_subject ON i.subject = l.subject
-        WHERE (l.note != '' OR l.category != '') AND i.cell_id IN {id_list(cell_ids)}
+        FROM labels l CROSS JOIN run_results i ON i.subject = l.subject
+        WHERE (l.note != '' OR l.category != '') AND +i.cell_id IN {id_list(cell_ids)}
         ORDER BY l.rank"""
     found: dict[int, Annotation] = {}
     for result_id, cell_id, sample, has_note, category in store.all(sql):
