@@ -30,6 +30,8 @@ from workbench.engine.execution.run import Execution
 from workbench.engine.execution.why import CauseFinding, failures_of_run
 from workbench.engine.gate import plan_gates
 from workbench.engine.grading.rescoring import bring_to_same_rules
+from workbench.engine.optimizing.search import PromptSearch
+from workbench.engine.optimizing.space import search_space
 from workbench.engine.start import start
 from workbench.errors import WorkbenchError
 from workbench.providers.application import CALLERS_LOOP
@@ -38,6 +40,7 @@ from workbench.reports import rendering
 from workbench.reports.error_analysis import why_data
 from workbench.reports.gate import gate_blocks, gate_data
 from workbench.reports.names import ModelNames
+from workbench.reports.prompt_search import search_data
 from workbench.reports.rendering import Subject, data_of, render
 from workbench.reports.terminal import to_text
 from workbench.scoring import check_scoring
@@ -82,6 +85,8 @@ class RunOptions(TypedDict, total=False):
     perturb: Sequence[str]
     writer: str | None
     stress: bool
+    part: str | None
+    budget: int | None
     targets: Sequence[str]
     columns: Mapping[str, str]
     answers: str | None
@@ -189,6 +194,24 @@ def stress(
 ) -> dict[str, Any]:
     """Run the stress tests, and return what `stress --format json` prints."""
     return report(_wait_for(_run(models, data, db, {**options, "stress": True})), db=db)
+
+
+async def _optimize(spec: RunSpec, db: Place | None) -> dict[str, Any]:
+    config = load_config()
+    with _store(db, write=True) as store:
+        searching = PromptSearch(search_space(store, spec, config), config)
+        with closing(searching.steps(store, _log.info)) as steps:
+            for work in steps:
+                await work.run()
+        data: dict[str, Any] = json.loads(json.dumps(search_data(searching.result)))
+        return data
+
+
+def optimize(
+    models: str | Sequence[str], data: Place = "starter", *, db: Place | None = None, **options: Unpack[RunOptions]
+) -> dict[str, Any]:
+    """Search for a better prompt, and return what `optimize --format json` prints. The option `writer` is required."""
+    return _wait_for(_optimize(RunSpec(()).changed(models=models, data=data, **options), db))
 
 
 def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:

@@ -195,6 +195,10 @@ _DECLARED = (
         "switch", False,
     ),
     RunOption(
+        "budget", "the most requests that the search for a prompt may make", "What to run", _count(10**7),
+        unset="500", metavar="REQUESTS",
+    ),
+    RunOption(
         "columns", "the column to use for a role, as in question=Task", "Reading the file", _columns, "pairs", {},
         unset="detected automatically", singular="column", metavar="ROLE=HEADER",
     ),
@@ -213,7 +217,12 @@ _DECLARED = (
     RunOption(
         "limit", "the number of samples per task and noise rate", "Samples", _count(10**9), unset="all", metavar="N"
     ),
-    RunOption("unseen", "use only samples that these models have not seen yet", "Samples", _switch, "switch", False),
+    RunOption("unseen", "use only samples that did not help to choose the prompt", "Samples", _switch, "switch", False),
+    RunOption(
+        "part", "use only the third of the questions that is held back, or only the rest", "Samples",
+        one_of("development", "held-back"), unset="all", choices=("development", "held-back"),
+        metavar="development|held-back",
+    ),
     RunOption("repeats", "the number of requests per sample", "Samples", _count(1000), default=1, metavar="N"),
     RunOption(
         "pause", "seconds to wait between repeats", "Samples", _amount(0, 86400), unset="none", metavar="SECONDS"
@@ -230,7 +239,7 @@ _DECLARED = (
         "perturb", "the stress tests to add, as in typos,injection, or all", "Checks", _text, "list", (),
         unset="none", metavar="NAMES", comma_separated=True,
     ),
-    RunOption("writer", "the model that writes the paraphrases", "Checks", _text, unset="none", metavar="MODEL"),
+    RunOption("writer", "the model that writes paraphrases or prompts", "Checks", _text, unset="none", metavar="MODEL"),
     RunOption("judge", "a model that judges the responses afterwards", "Checks", _text, unset="none", metavar="MODEL"),
     RunOption("borderline", "send only the borderline responses to the judge", "Checks", _switch, "switch", False),
     RunOption(
@@ -250,7 +259,7 @@ _DECLARED = (
         unset="no limit", metavar="DOLLARS",
     ),
     RunOption("fresh", "send new requests; do not reuse stored responses", "Sending", _switch, "switch", False),
-    RunOption("until_decided", "stop each comparison once it has a winner", "Sending", _switch, "switch", False),
+    RunOption("until_decided", "stop asking a model once its result is clear", "Sending", _switch, "switch", False),
     RunOption("name", "a name for the run", "This run", _text, default="", unset="none", metavar="TEXT"),
 )  # fmt: skip
 READING_OPTIONS = tuple(option.name for option in _DECLARED if option.group == "Reading the file")

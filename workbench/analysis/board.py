@@ -469,7 +469,8 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
             mean = sum(difference * count for difference, count in differences.items()) / n
             p = scaled_sign_flip_p(differences)
             contrasts.append(Contrast(table.title, column, best_caption, caption, best, entry, n, mean, p))
-        if not all_shared and _answered_samples(entry) != _answered_samples(best):
+        stopped_early = entry.figure.stopped_early or best.figure.stopped_early
+        if not all_shared and not stopped_early and _answered_samples(entry) != _answered_samples(best):
             partial_overlaps.append(n)
     if partial_overlaps:
         table.warnings.append(_uneven_samples_warning(column, min(partial_overlaps)))

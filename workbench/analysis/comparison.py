@@ -123,15 +123,23 @@ class Comparisons:
     prompts_tried: int = 0
     """The number of prompts tried on these samples, including these two. It is 0 unless the prompts differ."""
     on_unseen: bool = False
-    """Whether the samples were held out from all earlier runs."""
+    """Whether the samples played no part in choosing the prompts."""
     gaps: tuple[str, ...] = ()
     """The reasons why the comparison cannot show that B is no worse."""
 
     unevenness: str | None = None
     """The note that says that the sides were not judged or labelled alike."""
 
+    pooled: Comparison | None = None
+    """The one comparison over all models and tasks, if there are several."""
     data: tuple[str, ...] = ()
     judges: tuple[str, ...] = ()
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether B wins the one overall test, with every request answered and no clear loss anywhere."""
+        overall = self.pooled or (self.items[0] if len(self.items) == 1 else None)
+        return bool(overall and overall.winner == "b" and not (self.worse or self.incomplete))
 
     @property
     def worse(self) -> list[Comparison]:
@@ -352,6 +360,30 @@ def _compare_on_metrics(
     return sorted(comparisons, key=lambda comparison: (models.index(comparison.model), tasks.index(comparison.task)))
 
 
+def _pooled(
+    groups: Sequence[PairGroup], measures: _MeasuresByTask, metric: str | None, anytime: bool
+) -> Comparison | None:
+    """Compare all the groups' pairs in one test, each by its own task's metric. A question still counts once."""
+    by_task = {task: measure for task, own in measures.items() if (measure := find_measure(own, metric))}
+    groups = [group for group in groups if group.task in by_task]
+    if len(groups) < 2 or len({(measure.lower_is_better, measure.is_rate) for measure in by_task.values()}) > 1:
+        return None
+    pairs = sorted((pair for group in groups for pair in group.pairs), key=lambda pair: pair[0].id)
+    task_of_cell = {cell: group.task for group in groups for cell in group.cells}
+    first = by_task[groups[0].task]
+    measure = first._replace(
+        name=first.name if len({one.name for one in by_task.values()}) == 1 else "each task's main rate",
+        of_result=lambda row: by_task[task_of_cell[row.cell]].of_result(row),
+    )
+    has_several = {
+        "models": len({pair[0].cell.arm.model for pair in pairs}) > 1,
+        "tasks": len({group.task for group in groups}) > 1,
+    }
+    title = f"all {' and '.join(name for name in has_several if has_several[name]) or 'settings'}"
+    whole = PairGroup(title, groups[0].task, {}, frozenset(task_of_cell), pairs)
+    return replace(_compare_group(whole, measure, ALPHA if anytime else None), flips=(), refusals=(0, 0))
+
+
 def _secondary_losses(
     groups: Sequence[PairGroup], measures: _MeasuresByTask, anytime_alpha: float | None
 ) -> Iterator[Comparison]:
@@ -436,6 +468,11 @@ def _one_sided_gap(item: Comparison) -> str:
     return f"In {pairs} of responses, only one side has a value for {metric_title(item.metric)} ({item.model})."
 
 
+def _is_on_unseen(run: runs.Run) -> bool:
+    """Return whether a run's samples played no part in choosing its prompts. A search never shows its writer those."""
+    return run.spec.unseen or (run.spec.budget is not None and run.spec.part == "held-back")
+
+
 def compare(
     store: Store, sides: Sides, scoring: str = "final", metrics: Sequence[str] = (), look_at_others: bool = False
 ) -> Comparisons:
@@ -517,5 +554,6 @@ def compare(
         unevenness=unevenness,
         data=tuple(run.imported_file or run.data_name for run in compared),
         judges=tuple(judges),
-        on_unseen=all(run.spec.unseen for run in compared),
+        on_unseen=all(map(_is_on_unseen, compared)),
+        pooled=_pooled(groups, measures, next(iter(metrics), None), anytime) if len(metrics) < 2 else None,
     )

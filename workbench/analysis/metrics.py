@@ -50,6 +50,8 @@ class Figure:
     """The number of responses that the scorer failed on, or that the judge gave no verdict on."""
     weak_judge: bool = False
     """Whether any verdict in the figure comes from a judge that the labels show to be worse than `fuzzy`."""
+    stopped_early: bool = False
+    """Whether the model answered only part of the questions, because the run was decided early."""
     borderline_range: tuple[float, float] | None = None
     """The lowest and highest value that the borderline verdicts allow, if that range exceeds the interval."""
 
@@ -171,6 +173,7 @@ def _rate_figure(cell: Cell, tally: Tally, metric: Metric, scoring: str) -> Figu
         low=low,
         high=high,
         failed=tally.failed,
+        stopped_early=tally.stopped_early,
         labels=labels,
         unscored=_unjudged(tally, metric, scoring)
         if was_judged and (scoring.startswith("judge") or metric is SUPPORT)
@@ -202,6 +205,7 @@ def _mean_figure(cell: Cell, tally: Tally, metric: MeanMetric) -> Figure:
         low=low,
         high=high,
         failed=tally.failed,
+        stopped_early=tally.stopped_early,
         labels=0,
         estimate=total / n if n else None,
         is_rate=metric.is_rate,

@@ -227,6 +227,23 @@ def first_decision(differences: Iterable[float], alpha: float = ALPHA) -> tuple[
     return None
 
 
+class OneSidedTest:
+    """The anytime-valid test of `first_decision`, for one direction. It shows that a mean is above 0."""
+
+    def __init__(self, alpha: float) -> None:
+        self._alpha = alpha
+        self._wealths = [1.0] * len(_BET_FRACTIONS)
+        self.is_decided = False
+
+    def add(self, value: float) -> None:
+        """Add an observation, which must be at least -1."""
+        if value and not self.is_decided:
+            self._wealths = [
+                wealth * (1 + bet * value) for wealth, bet in zip(self._wealths, _BET_FRACTIONS, strict=True)
+            ]
+            self.is_decided = sum(self._wealths) >= len(_BET_FRACTIONS) / self._alpha
+
+
 def more_needed(differences: Sequence[float], anytime_alpha: float | None = None) -> int | None:
     """Estimate how many more clusters would detect the observed difference with 80% power.
 

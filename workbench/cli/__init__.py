@@ -9,7 +9,19 @@ from typing import Any
 import click
 
 from workbench import __version__, steps
-from workbench.cli import data, inspecting, labels, project, reporting, running, runs, scoring, transfer, why
+from workbench.cli import (
+    data,
+    inspecting,
+    labels,
+    optimizing,
+    project,
+    reporting,
+    running,
+    runs,
+    scoring,
+    transfer,
+    why,
+)
 from workbench.cli.options import database, database_path
 from workbench.cli.output import say, say_error, show_step
 from workbench.errors import WorkbenchError
@@ -72,7 +84,7 @@ def cli(context: click.Context, models: tuple[str, ...], data: str | None, task:
     context.exit(launch(database_path(), models, data, task.partition(",")[0] if task else None))
 
 
-for _module in (running, runs, reporting, why, project, scoring, transfer, inspecting, data, labels):
+for _module in (running, optimizing, runs, reporting, why, project, scoring, transfer, inspecting, data, labels):
     for _command in _module.COMMANDS:
         cli.add_command(_command)
 

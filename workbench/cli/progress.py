@@ -46,7 +46,7 @@ async def _watch(progress: Progress) -> None:
             say(_line(progress))
 
 
-def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]]) -> None:
+def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]], quiet: bool = False) -> None:
     def stop() -> None:
         if not dispatcher.cancelled:
             say_above("Stopping. Requests in progress have two seconds to finish. Press Ctrl-C again to stop now.")
@@ -72,4 +72,5 @@ def drive(dispatcher: Dispatcher, work: Callable[[], Awaitable[None]]) -> None:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    say(dispatcher.progress.summary())
+    if not quiet or dispatcher.progress.answered < dispatcher.progress.total:
+        say(dispatcher.progress.summary())

@@ -1,12 +1,13 @@
 """The commands that send requests: `run`, `paper`, `ab` and `resume`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from workbench.cli import options
+from workbench.cli.optimizing import search
 from workbench.cli.options import ListCommand, examples, open_store
 from workbench.cli.output import reserve_stdout, say, say_estimate, show, show_json, show_report
 from workbench.cli.reporting import print_comparison, print_report
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from workbench.store.database import Store
 
 _OUTPUT_OPTIONS = ("format", "output", "scoring", "metrics", "fail_if_worse")
-_EVERY_OPTION = [name for name in run_options() if name not in ("until_decided", "paper", "stress")]
+_EVERY_OPTION = [name for name in run_options() if name not in ("paper", "stress", "budget")]
 _PAPER_OPTIONS = (
     "models",
     "tasks",
@@ -149,7 +150,7 @@ def run(**settings: Any) -> int:
 @click.command(
     cls=ListCommand, epilog=examples("ab -m local:granite-350m --prompt default --prompt cautious --until-decided")
 )
-@options.run_flags(*_EVERY_OPTION, "until_decided", required=["models", "prompts"])
+@options.run_flags(*_EVERY_OPTION, required=["models", "prompts"])
 @options.stack(options.metric, options.fail_if_worse, options.dry_run, _output_flags)
 def ab(**settings: Any) -> int:
     """Check whether prompt B really beats prompt A. Give --prompt twice: first A, then B."""
@@ -192,7 +193,9 @@ def paper(data: str, origin: str | None, **settings: Any) -> int:
         "stress -m groq:openai/gpt-oss-20b --writer groq:openai/gpt-oss-120b --dry-run",
     ),
 )
-@options.run_flags(*(name for name in _EVERY_OPTION if name not in ("perturb", "unseen")), required=["models"])
+@options.run_flags(
+    *(name for name in _EVERY_OPTION if name not in ("perturb", "unseen", "until_decided")), required=["models"]
+)
 @click.option(
     "--perturb", multiple=True, metavar="NAMES", help="The tests to run, as in typos,injection. Default: all."
 )
@@ -216,9 +219,16 @@ def resume(
     from workbench.cli.progress import say_above
     from workbench.config import load_config
     from workbench.engine import start
+    from workbench.store.runs import get_run
 
     reserve_stdout()
     store = open_store()
+    run = get_run(store, run_id)
+    if run.kind == "optimize":
+        spec = replace(run.spec, max_cost=None).changed(
+            max_cost=max_cost, concurrency=concurrency or run.spec.concurrency
+        )
+        return search(store, spec, False, output_options["format"], output_options["output"], run.id)
     changes = {"concurrency": concurrency, "max_cost": max_cost}
     return _finish(store, start.resume(store, run_id, load_config(), say_above, verbose, **changes), **output_options)
 

@@ -124,7 +124,9 @@ class Gate:
         self._rules = scorer_version(self._config.phrases)
         self._update = update
         self._baseline = read_baseline(experiment.baseline) if experiment.baseline and not update else None
-        spec = replace(experiment.spec, name=experiment.spec.name or name, fresh=True, unseen=False)
+        spec = replace(
+            experiment.spec, name=experiment.spec.name or name, fresh=True, unseen=False, until_decided=False
+        )
         if experiment.spec.stress:
             raise WorkbenchError(
                 f'[experiments.{name}]: a gate makes its own repeats. Use "perturb" instead of "stress".'

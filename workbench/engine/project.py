@@ -151,7 +151,7 @@ def _unused_baseline_path(name: str, config: Config) -> Path:
 
 
 def _why_no_baseline(store: Store, run: Run) -> str | None:
-    if run.answered < run.total:
+    if run.answered < run.total or run.saved:
         return "some of the run's requests have no answer"
     if (run.spec.judge or run.spec.scorers) and count_corrected_samples(store, run.id):
         return "the run's judge or scorers saw expected answers that are corrected only in your database"
@@ -194,15 +194,17 @@ def _as_gate_run(store: Store, run: Run) -> Run:
 def write_project(store: Store, run_id: int | None, config: Config) -> str:
     """Add the run to the project file as an experiment, with the run as its baseline. Return a message for the user."""
     run = get_run(store, run_id)
-    if run.kind == "import":
-        raise WorkbenchError(f"Run {run.id} was imported, so it cannot be run again.")
+    if run.kind in ("import", "optimize"):
+        raise WorkbenchError(f"Run {run.id} is an import or a search for a prompt, so a gate cannot run it again.")
     name = re.sub(r"\W+", "-", run.spec.name).strip("-") or "main"
     if PROJECT_FILE.exists() and name in read_toml(PROJECT_FILE).get("experiments", {}):
         raise WorkbenchError(f"{PROJECT_FILE} already has [experiments.{name}]. Give the run another name first.")
 
     run = _as_gate_run(store, run)
     options = {
-        key: value for key, value in run.spec.options().items() if key not in ("name", "prompts", "fresh", "unseen")
+        key: value
+        for key, value in run.spec.options().items()
+        if key not in ("name", "prompts", "fresh", "unseen", "until_decided")
     }
     options |= _data_options(run.spec)
     if (prompts := _prompt_names(store, run.id)) != ["default"]:

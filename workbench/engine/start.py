@@ -8,6 +8,7 @@ from typing import Any
 
 from workbench.config import Config
 from workbench.datasets.loading import Dataset
+from workbench.engine.dispatch.budget import SharedLimits
 from workbench.engine.execution.run import Execution
 from workbench.engine.grading.user_scorers import check_functions
 from workbench.engine.planning.applications import fit_to_applications
@@ -40,11 +41,9 @@ def prepare(
     """
     if not spec.models or not spec.prompts:
         raise WorkbenchError("A run needs a model and a prompt.")
-    if spec.until_decided and len(spec.prompts) != 2:
-        raise WorkbenchError(
-            "Stopping early when there is a winner works only in an A/B check, which needs two prompts."
-        )
     plan = make_plan(store, spec, config, dataset)
+    if spec.until_decided and len(plan.arms) < 2 and not spec.targets:
+        raise WorkbenchError("--until-decided needs something to decide: several models, two prompts or a target.")
     if samples is not None:
         plan = replace(plan, only=tuple(samples))
     if need_keys:
@@ -88,6 +87,7 @@ def start(
     kind: str = "run",
     run_id: int | None = None,
     verbose: bool = False,
+    limits: SharedLimits | None = None,
 ) -> Execution:
     """Store the requests as a new run, or add them to `run_id`. Awaiting the result's `run` sends them.
 
@@ -101,14 +101,14 @@ def start(
             say(message)
     run_id = write_plan(store, plan, run_id, kind)
     runs.set_systems(store, run_id, systems_behind([arm.model_id for arm in plan.arms], config))
-    return Execution(store, run_id, config, say, verbose)
+    return Execution(store, run_id, config, say, verbose, limits=limits)
 
 
 def start_again(
     store: Store, run_id: int, result_ids: Sequence[int], repeats: range, config: Config, say: Say
 ) -> Execution:
     """Store a new run that repeats some of a run's requests. The first run pays for it, within its cost limit."""
-    spec = replace(runs.get_run(store, run_id).spec, fresh=True, targets=(), pause=None)
+    spec = replace(runs.get_run(store, run_id).spec, fresh=True, targets=(), pause=None, until_decided=False)
     with store.transaction():
         new_id = runs.create_run(store, "run", spec)
         plans.copy_requests(store, result_ids, new_id, repeats)

@@ -46,6 +46,8 @@ class RunSpec:
     perturb: tuple[str, ...] = ()
     writer: str | None = None
     stress: bool = False
+    part: str | None = None
+    budget: int | None = None
 
     def value(self, name: str) -> Any:
         """Return the value of a run option, from whichever field stores it."""

@@ -53,6 +53,7 @@ class Rate:
     """Whether the rate depends on a judge that the labels show to be unreliable."""
     borderline_range: tuple[float, float] | None = None
     """The lowest and highest rate that the borderline verdicts allow, if that range exceeds the interval."""
+    stopped_early: bool = False
     show_n: bool = False
     target: object = None
 

@@ -111,15 +111,14 @@ def could_be_luck(found: Comparisons) -> bool:
 
 
 def luck(found: Comparisons) -> Iterator[Paragraph]:
-    if could_be_luck(found):
+    if found.on_unseen and found.prompts and not found.incomplete:
+        words = "B's win is confirmed" if found.is_confirmed else "B's win is not confirmed"
+        yield Paragraph(f"{words} on new samples.", "good" if found.is_confirmed else "warning")
+    elif could_be_luck(found):
         tried = f"{found.prompts_tried} prompts have been tried on these samples, so one may win by luck."
         yield Paragraph(f"{tried} Confirm it with --unseen.", "warning")
     elif found.prompts_tried > 2:
         yield Paragraph(f"{found.prompts_tried} prompts have been tried on these samples.", "muted")
-    elif found.on_unseen and not found.incomplete:
-        is_confirmed = any(item.winner == "b" for item in found.items) and not found.worse
-        words = "B's win is confirmed" if is_confirmed else "B's win is not confirmed"
-        yield Paragraph(f"{words} on new samples.", "good" if is_confirmed else "warning")
 
 
 def caveats(found: Comparisons) -> Iterator[str]:
@@ -176,6 +175,12 @@ def _p_value(item: Comparison) -> str:
 def _findings(found: Comparisons) -> Iterator[Paragraph]:
     """Yield the conclusions. They are green where B, the user's change, is better, and red where it is worse."""
     by_model = _by_model(found)
+    if (pooled := found.pooled) and (len(by_model) > 1 or found.on_unseen):
+        words = f"{pooled.winner.upper()} is better" if pooled.winner else _undecided(pooled, found)
+        change = f", {difference(pooled)}{' points' * pooled.is_rate} on {plural(pooled.questions, 'question')}" * bool(
+            pooled.n
+        )
+        yield Paragraph(f"Over {pooled.model} together: {words}{change}.", TONES[pooled.winner] or "strong")
     if len(found.items) == 1:
         (item,) = found.items
         words = verdict(item, found)

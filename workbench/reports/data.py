@@ -38,7 +38,9 @@ def _where(cell: Cell) -> Data:
 
 
 def _figure(figure: Figure, grouped: bool) -> Data:
-    row = _where(figure.cell) | fields_of(figure, "scoring metric value k n low high failed labels unscored weak_judge")
+    row = _where(figure.cell) | fields_of(
+        figure, "scoring metric value k n low high failed labels unscored weak_judge stopped_early"
+    )
     row["borderline_range"] = figure.borderline_range and list(figure.borderline_range)
     row["settings"] = figure.cell.settings
     if grouped:
@@ -95,7 +97,7 @@ def report_data(report: Report) -> Data:
     }
     data = {
         "run": run.id,
-        **fields_of(run, "failed pending reused status"),
+        **fields_of(run, "failed pending reused saved status"),
         "spent": run.cost,
         "rows": [_figure(figure, bool(report.by)) | source for figure in report.figures],
         "name": run.spec.name or None,
@@ -198,6 +200,9 @@ def comparison_data(found: Comparisons) -> Data:
         "varied": found.varied,
         "scoring": found.scoring,
         "comparisons": [fields_of(item, names) | {"verdict": verdict(item, found)} for item in found.items],
+        "pooled": found.pooled
+        and fields_of(found.pooled, names) | {"task": None, "verdict": verdict(found.pooled, found)},
+        "confirmed": found.is_confirmed if found.on_unseen else None,
         "prompts_tried": found.prompts_tried,
         "notes": [*trade_offs(found), *caveats(found), *found.gaps, *(note.text for note in luck(found))],
     }

@@ -184,6 +184,12 @@ def findings(report: Report) -> Iterator[Paragraph]:
         unmade = f", and {run.pending:,} pending" if run.pending else ""
         answered = f"{run.answered:,} of {plural(run.total, 'request')} answered, {run.failed:,} failed{unmade}."
         yield Paragraph(f"{answered} The rates count only answered requests. {run.remark}".strip(), "warning")
+    if run.saved:
+        saving = f"That saved {run.saved:,} of {plural(run.total + run.saved, 'request')}."
+        caution = "A figure that stopped early has fewer questions, and tends to overstate the gap that stopped it."
+        yield Paragraph(
+            f"{run.remark if run.answered == run.total else 'The run was decided early.'} {saving} {caution}", "strong"
+        )
     for card in report.judges:
         if card.weak:
             yield Paragraph(

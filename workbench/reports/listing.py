@@ -37,6 +37,8 @@ def _facts(run: Run) -> list[str]:
     spec = run.spec
     prompts = "" if run.prompts in (("default",), ("imported",)) else " vs ".join(run.prompt_titles)
     facts = [spec.name, prompts, "stress tests" if spec.stress else ", ".join(spec.perturb)]
+    if run.kind == "optimize":
+        facts[1] = f"search from {spec.prompts[0]}"
     facts += [caption(name, value) for name, value in (*spec.factors.items(), *spec.parameters.items())]
     facts += [f"{name} {'/'.join(map(value_as_typed, values))}" for name, values in spec.vary.items()]
     facts += [f"{spec.repeats} repeats" if spec.repeats > 1 else "", _tasks(run), ", ".join(spec.models)]

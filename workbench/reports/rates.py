@@ -22,8 +22,9 @@ def rate_of(figure: Figure, target: object = None) -> Rate:
         figure.is_rate,
         failed=figure.failed,
         unscored=figure.unscored,
-        corrected=rate_of(replace(figure.corrected, failed=0)) if figure.corrected else None,
+        corrected=rate_of(replace(figure.corrected, failed=0, stopped_early=False)) if figure.corrected else None,
         doubtful=figure.weak_judge,
+        stopped_early=figure.stopped_early,
         borderline_range=figure.borderline_range,
         target=target,
     )
@@ -70,6 +71,8 @@ def remarks(rate: Rate) -> str:
     parts = [f"{rate.failed:,} failed"] if rate.failed else []
     if rate.unscored:
         parts.append(f"{rate.unscored:,} unscored")
+    if rate.stopped_early:
+        parts.append("stopped early")
     if rate.doubtful:
         parts.append("weak judge")
     return ", ".join(parts)

@@ -160,7 +160,7 @@ def _facts(report: Report, names: ModelNames) -> Facts:
         "scoring": "" if report.scoring == "final" else scoring_title(report.scoring),
         "judge": ", ".join(dict.fromkeys(judges)),
         "answered": f"{run.answered:,}{paid}",
-        "remark": run.history.rstrip(".") if run.answered == run.total else "",
+        "remark": run.history.rstrip(".") if run.answered == run.total and not run.saved else "",
     }
     return Facts({name: text for name, text in facts.items() if text})
 

@@ -22,6 +22,8 @@ class StoredCell(NamedTuple):
     language: str
     real_noise: float | None
     """The actual share of noise among the cell's documents, if it is known."""
+    saved: int
+    """The number of requests that were dropped because the run was decided early."""
 
     @property
     def misses_noise_rate(self) -> bool:
@@ -41,6 +43,7 @@ def _stored_cell_from(row: Row) -> StoredCell:
         dataset=row["dataset"],
         language=row["language"],
         real_noise=row["real_noise"],
+        saved=row["saved"],
     )
 
 
@@ -57,7 +60,7 @@ def load_cells(
         placeholders = ", ".join("?" * len(cell_keys))
         conditions.append(f"c.key IN ({placeholders})")
     sql = f"""
-        SELECT c.id, c.run_id, c.key, c.dataset, c.language, c.real_noise, {CELL_COLUMNS}
+        SELECT c.id, c.run_id, c.key, c.dataset, c.language, c.real_noise, c.saved, {CELL_COLUMNS}
         FROM cells c JOIN prompts p ON p.id = c.prompt_id
         WHERE {" AND ".join(conditions)}
         ORDER BY c.id"""

@@ -212,6 +212,8 @@ def clear_plan(store: Store, run_id: int) -> None:
 def drop_pending(store: Store, run_id: int, cells: Collection[Cell]) -> int:
     """Delete the pending results of these cells of a run, and return how many there were."""
     cell_ids = [stored.id for stored in cells_of_run(store, run_id) if stored.cell in cells]
+    pending = "SELECT count(*) FROM run_results WHERE status = 'pending' AND cell_id = cells.id"
+    store.execute(f"UPDATE cells SET saved = saved + ({pending}) WHERE id IN {id_list(cell_ids)}")
     cursor = store.execute(f"DELETE FROM run_results WHERE status = 'pending' AND cell_id IN {id_list(cell_ids)}")
     return cursor.rowcount
 
@@ -262,16 +264,6 @@ def _open_result_ids(store: Store, cell_ids: Sequence[int], repeat: int | None) 
         WHERE status IN ('pending', 'failed') {in_repeat}
         ORDER BY status = 'failed', turn, id"""
     return store.column(sql)
-
-
-def asked_sample_keys(store: Store, models: Sequence[str]) -> set[str]:
-    """Return the keys of the samples that any of these models has answered, in any run that was not deleted."""
-    sql = """
-        SELECT key FROM samples WHERE id IN (
-            SELECT i.sample FROM cells c JOIN run_results i ON i.cell_id = c.id
-            WHERE i.status = 'ok' AND c.model IN (SELECT value FROM json_each(?))
-        )"""
-    return set(store.column(sql, (to_json(list(models)),)))
 
 
 def _job_rows(store: Store, result_ids: Sequence[int]) -> list[Row]:

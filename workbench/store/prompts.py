@@ -8,6 +8,8 @@ from workbench.store.codec import id_list
 from workbench.store.database import Store
 from workbench.text import now
 
+_BENCHMARK_PROMPTS = ("default", "reference", "imported")
+
 
 def save_prompt(store: Store, prompt: Prompt) -> tuple[int, str]:
     """Store the prompt if it is new, and return its id and title. Changed templates become its next version."""
@@ -75,3 +77,23 @@ def prompts_tried(store: Store, cell_ids: Sequence[int]) -> int:
 def pinned(title: str) -> str:
     """Return the name that always refers to this stored version. A first version's title lacks the "@1"."""
     return title if "@" in title else f"{title}@1"
+
+
+def questions_used_to_choose(store: Store, chosen: Prompt, rivals: Sequence[Prompt], models: Sequence[str]) -> set[str]:
+    """Return the keys of the samples that may have played a part in choosing a prompt.
+
+    These were asked in a run that compared prompts, or with any version of this prompt, or with another of the user's
+    own prompts apart from the `rivals`. Without rivals nothing is being confirmed, so only these models count.
+    """
+    sql = """
+        SELECT c.id, c.model, p.name, p.body, EXISTS (SELECT 1 FROM cells WHERE run_id = c.run_id AND prompt_id != p.id)
+        FROM cells c JOIN prompts p ON p.id = c.prompt_id"""
+    neutral = {(rival.name, rival.body) for rival in rivals}
+    cell_ids = [
+        cell_id
+        for cell_id, model, name, body, compares_prompts in store.all(sql)
+        if (rivals or model in models)
+        and (compares_prompts or name == chosen.name or not (name in _BENCHMARK_PROMPTS or (name, body) in neutral))
+    ]
+    answered = f"SELECT sample FROM run_results WHERE status = 'ok' AND cell_id IN {id_list(cell_ids)}"
+    return set(store.column(f"SELECT key FROM samples WHERE id IN ({answered})"))

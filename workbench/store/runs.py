@@ -21,7 +21,7 @@ class Run:
     id: int
     created_at: str
     kind: str
-    """The kind of run: "run", "ab" or "import"."""
+    """The kind of run: "run", "ab", "optimize" or "import"."""
     spec: RunSpec
     status: str
     """The status: planning, running, interrupted, stopped, capped (by --max-cost) or done."""
@@ -47,6 +47,8 @@ class Run:
     own_retrieval_only: bool = False
     """Whether all questions went to systems that do their own retrieval, and get no documents from a task."""
     imported_file: str | None = None
+    saved: int = 0
+    """The number of requests that were dropped because the run was decided early."""
 
     @property
     def total(self) -> int:
@@ -186,6 +188,7 @@ _SELECT_RUNS = f"""
         id, created_at, kind, spec, status, note, remark, imported_file,
         (SELECT group_concat(DISTINCT task) FROM cells WHERE run_id = u.id) AS tasks,
         (SELECT max(noise) IS NULL AND max(task = 'noise') FROM cells WHERE run_id = u.id) AS own_retrieval_only,
+        (SELECT total(saved) FROM cells WHERE run_id = u.id) AS saved,
         {_prompts_sql("p.title")} AS prompts,
         {_prompts_sql(PROMPT_TITLE_SQL)} AS prompt_titles,
         {_result_count_sql("ok")} AS answered,
@@ -214,6 +217,7 @@ def _run_from(store: Store, row: Row) -> Run:
         note=row["note"],
         remark=row["remark"],
         imported_file=row["imported_file"],
+        saved=int(row["saved"]),
         tasks=tuple(row["tasks"].split(",")) if row["tasks"] else (),
         answered=row["answered"],
         failed=row["failed"],

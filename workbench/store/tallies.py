@@ -39,6 +39,7 @@ class Tally:
     samples: Clusters[Opinions] = field(default_factory=dict)
     scores: dict[str, ScoreTally] = field(default_factory=dict)
     failed: int = 0
+    stopped_early: bool = False
     latency: float | None = None
     """The mean latency of a response, or None if any is unknown."""
     cost: float | None = None
@@ -131,6 +132,7 @@ def tally_of(store: Store, selection: Selection, cells: Sequence[StoredCell]) ->
     (failed,) = store.one(f"SELECT count(*) FROM run_results i WHERE {scope} AND i.status = 'failed'")
 
     tally = Tally(samples=_tally_opinions(store, groups, has_repeats), failed=failed)
+    tally.stopped_early = bool(cells) and all(stored.saved for stored in cells)
     answered = tally.answered
     tally.latency = _mean_if_all_known(groups, "latency", answered)
     tally.cost = _mean_if_all_known(groups, "cost", answered)

@@ -1,7 +1,7 @@
 """The built-in prompts, and rendering any prompt into messages."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Document, Messages, Prompt, PromptTemplate, Sample
@@ -77,6 +77,15 @@ BUILT_IN = {
 
 # Doubled braces are an escape. Braces around anything but a name, such as JSON, are text.
 _PLACEHOLDER = re.compile(r"""\{\{(?P<escaped>[^{}]*)\}\}|\{(?P<name>\s*\w[^{}\s"',]*\s*|)\}""")
+
+
+def placeholders_in(text: str) -> set[str]:
+    return {placeholder["name"] for placeholder in _PLACEHOLDER.finditer(text) if placeholder["name"]}
+
+
+def escaped_braces(text: str, keep: Collection[str]) -> str:
+    """Double the braces of everything that would be read as a placeholder, except the names in `keep`."""
+    return _PLACEHOLDER.sub(lambda found: found[0] if found["name"] in (None, *keep) else f"{{{found[0]}}}", text)
 
 
 def _check_template(template: PromptTemplate, place: str) -> None:

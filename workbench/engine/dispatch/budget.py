@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from workbench.engine.dispatch.model_client import ModelClient
 from workbench.engine.planning.estimate import input_tokens
@@ -101,3 +102,24 @@ class Budget:
     def charge_broken_attempt(self, client: ModelClient, cost: float) -> None:
         """Charge an attempt that gave no answer. Its cost may be an estimate, so assume the worst overrun."""
         self.spent += cost * self._histories[client.model].worst_overrun
+
+
+class RequestAllowance:
+    """A number of requests that is never exceeded. Retries count."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self.used = 0
+
+    def take(self) -> bool:
+        if self.used >= self._most:
+            return False
+        self.used += 1
+        return True
+
+
+class SharedLimits(NamedTuple):
+    """The limits that several pieces of work share."""
+
+    cost: Budget | None = None
+    requests: RequestAllowance | None = None

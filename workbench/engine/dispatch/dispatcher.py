@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.config import Config
 from workbench.engine.dispatch import write_fallback
-from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.budget import Budget, RequestAllowance
 from workbench.engine.dispatch.committer import Answered, Committer, Record
 from workbench.engine.dispatch.limit_search import LimitSearch, limit_variants
 from workbench.engine.dispatch.model_client import Halted, ModelClient
@@ -38,6 +38,7 @@ class DispatchOptions:
     budget: Budget | None = None
     waits_for_scores: bool = False
     """Whether a worker waits for each score before its next job, because the scores decide what is asked."""
+    allowance: RequestAllowance | None = None
 
 
 class Dispatcher:
@@ -131,6 +132,7 @@ class Dispatcher:
     def _make_client(self, model: str, job_count: int) -> ModelClient:
         client = ModelClient(model, self._config, self.progress, self._unpaused, self._say, self._store_broken_attempt)
         client.requests_left = job_count
+        client.may_send = self._options.allowance.take if self._options.allowance else client.may_send
         client.output_limit.floor = responses.kept_output_limit(self._store, client.provider.endpoint, model)
         if client.provider.custom_address:
             client.say_once(f"requests go to {client.provider.custom_address}.")

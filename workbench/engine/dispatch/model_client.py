@@ -91,6 +91,8 @@ class ModelClient:
         self.output_limit = OutputLimit(0)
         self.halted = False
         self.requests_left = 0
+        self.may_send: Callable[[], bool] = lambda: True
+        """A function that is asked before every attempt, retries included."""
         self._on_broken_attempt = on_broken_attempt
         self._progress = progress
         self._unpaused = unpaused
@@ -137,6 +139,10 @@ class ModelClient:
         queued_at = time.monotonic() if self._is_open else None
         while True:
             ticket = await self._wait_to_send(tokens, retries)
+            if not self.may_send():
+                self.pacer.release(ticket)
+                self.halt("the budget of requests is used up")
+                raise Halted
             queued_at = queued_at or ticket.sent_at
             self._progress.started = self._progress.started or ticket.sent_at
             retries.attempts += 1

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from workbench.config import Config
-from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.budget import Budget, SharedLimits
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions
 from workbench.records import Response, RunSpec
@@ -15,14 +15,20 @@ from workbench.store.database import Store
 
 class AdhocRequests:
     def __init__(
-        self, store: Store, jobs: Sequence[plans.Job], spec: RunSpec, config: Config, say: Callable[[str], None]
+        self,
+        store: Store,
+        jobs: Sequence[plans.Job],
+        spec: RunSpec,
+        config: Config,
+        say: Callable[[str], None],
+        limits: SharedLimits | None = None,
     ) -> None:
         self._store = store
         self._jobs = jobs
         self.responses: dict[int, Response] = {}
         """The responses, by job id."""
-        budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        options = DispatchOptions(concurrency=spec.concurrency, budget=budget)
+        limits = limits or SharedLimits(None if spec.max_cost is None else Budget(spec.max_cost))
+        options = DispatchOptions(concurrency=spec.concurrency, budget=limits.cost, allowance=limits.requests)
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:

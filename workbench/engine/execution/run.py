@@ -2,18 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from workbench import suites
 from workbench.analysis.comparison import compare
 from workbench.analysis.sides import Sides
 from workbench.config import Config
-from workbench.engine.dispatch.budget import Budget
+from workbench.engine.dispatch.budget import Budget, SharedLimits
 from workbench.engine.dispatch.committer import Answered
 from workbench.engine.dispatch.dispatcher import Dispatcher, DispatchOptions, Round
 from workbench.engine.execution.judging import Judging
 from workbench.engine.execution.question_writing import QuestionWriting, awaited_perturbation
+from workbench.engine.execution.racing import Racing
 from workbench.engine.execution.rubrics import RubricScoring
 from workbench.engine.grading.scoring_process import Assessor
 from workbench.engine.grading.user_scorers import apply_function, scorer_named
@@ -26,7 +28,7 @@ from workbench.store.database import Store
 from workbench.store.run_locks import lock_run
 from workbench.store.selection import Selection
 from workbench.suites.judge_questions import questions_of_run
-from workbench.text import dollars, one_line, plural
+from workbench.text import dollars, one_line
 
 _GROWTH_BETWEEN_COMPARISONS = 1.05  # each reads the whole run, so one for every response would take quadratic time
 
@@ -42,9 +44,11 @@ class Execution:
         say: Callable[[str], None],
         verbose: bool = False,
         paid_by: int | None = None,
+        limits: SharedLimits | None = None,
     ) -> None:
         """Set up the execution. `paid_by` is the run that pays for the responses, if that is a different run."""
-        spec = runs.get_run(store, run_id).spec
+        run = runs.get_run(store, run_id)
+        spec = run.spec
         self.run_id = run_id
         self._paid_by = paid_by or run_id
         self._store = store
@@ -52,8 +56,14 @@ class Execution:
         self._say = say
         self._verbose = verbose
         self._spec = spec
-        self._budget = None if spec.max_cost is None else Budget(spec.max_cost)
-        options = DispatchOptions(self._paid_by, spec.concurrency, spec.fresh, self._budget, spec.until_decided)
+        self._has_own_budget = limits is None
+        limits = limits or SharedLimits(None if spec.max_cost is None else Budget(spec.max_cost))
+        self._budget = limits.cost
+        self._watches_comparison = spec.until_decided and run.kind == "ab"
+        self._racing = Racing(store, run_id, spec) if spec.until_decided and run.kind != "ab" else None
+        options = DispatchOptions(
+            self._paid_by, spec.concurrency, spec.fresh, self._budget, self._watches_comparison, limits.requests
+        )
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
         self._assessor = Assessor(config.phrases, self._yield_to_front_end)
         self._decided_cells: frozenset[Cell] = frozenset()
@@ -85,7 +95,7 @@ class Execution:
         store = self._store
         with lock_run(store, self.run_id):
             counts = plans.open_counts(store, self.run_id)
-            if self._budget:
+            if self._budget and self._has_own_budget:
                 self._budget.spent = runs.get_run(store, self._paid_by).spent
             runs.set_status(store, self.run_id, "running")
             try:
@@ -104,15 +114,15 @@ class Execution:
 
     async def _send(self, counts: Mapping[str, int]) -> None:
         """Send the pending requests. If some of them wait for the writer, it is asked first."""
-        rounds = self._rounds(counts)
+        rounds: Iterable[Round] = self._racing.rounds() if self._racing else self._rounds(counts)
         if self._spec.writer:
             with self._store.transaction():
                 writing = QuestionWriting(self._store, self.run_id, self._spec.writer, counts, self._config)
             if writing.jobs:
                 self._writing = writing
-                rounds.insert(0, {writing.model: iter(writing.jobs)})
+                rounds = chain([{writing.model: iter(writing.jobs)}], rounds)
                 counts = Counter(counts) + Counter({writing.model: len(writing.jobs)})
-        await self.dispatcher.run(rounds, counts, self._spec.pause or 0)
+        await self.dispatcher.run(rounds, counts, 0 if self._racing else self._spec.pause or 0)
 
     def _rounds(self, models: Collection[str]) -> list[Round]:
         """Split the jobs into rounds: one per repeat if there is a pause between repeats, and otherwise just one."""
@@ -146,7 +156,7 @@ class Execution:
                 else:
                     responses.attach(store, job.id, answered.response_id, answered.response, job.sample, assessment)
         self._scored += len(batch)
-        if self._spec.until_decided and self._scored >= self._scored_at_last_comparison * _GROWTH_BETWEEN_COMPARISONS:
+        if self._watches_comparison and self._scored >= self._scored_at_last_comparison * _GROWTH_BETWEEN_COMPARISONS:
             self._update_decided_cells(store)
 
     def _assess(self, batch: Sequence[Answered]) -> list[Assessment | None]:
@@ -185,8 +195,10 @@ class Execution:
         progress = self.dispatcher.progress
         notes = [f"{model} stopped: {cause}." for model, cause in progress.stopped.items()]
         with store.transaction():
-            if saved := plans.drop_pending(store, self.run_id, self._decided_cells):
-                notes.append(f"The comparison was decided early, which saved {plural(saved, 'request')}.")
+            decided = self._racing.decided_cells if self._racing else self._decided_cells
+            if saved := plans.drop_pending(store, self.run_id, decided):
+                outcome = self._racing.outcome() if self._racing else "the comparison has a winner"
+                notes.append(f"The run was decided early: {outcome}.")
                 progress.total -= saved
             plans.drop_empty_cells(store, self.run_id)
             status = self._final_status()

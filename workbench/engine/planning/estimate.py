@@ -56,6 +56,18 @@ class Estimate:
     judge: bool = False
     writer: bool = False
 
+    def scaled(self, factor: float) -> "Estimate":
+        """Return the estimate for `factor` times as many requests."""
+        return replace(
+            self,
+            needed=int(self.needed * factor),
+            reused=0,
+            input_tokens=round(self.input_tokens * factor),
+            output_tokens=round(self.output_tokens * factor),
+            cost=None if self.cost is None else self.cost * factor,
+            seconds=self.seconds * factor,
+        )
+
 
 def summed(estimates: Iterable[Estimate]) -> list[Estimate]:
     """Add up the estimates of several runs, model by model."""

@@ -67,6 +67,8 @@ def estimate_blocks(estimates: Sequence[Estimate], plan: Plan | None = None) -> 
     if any(estimate.judge for estimate in estimates) and not plan:
         about_judge = " Identical responses share one request."
     yield Paragraph(f"Tokens, cost and time are estimates, without rate limits.{about_judge}", "muted")
+    if plan and plan.spec.until_decided:
+        yield Paragraph("The run stops early once its result is clear, so this is an upper limit.", "muted")
     yield from _free_tier(estimates)
     if plan and plan.perturbations:
         yield from (Paragraph(note, "muted") for note in skip_notes(list(untested(plan))))

@@ -5,13 +5,14 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import product
 from typing import Any
 
 from workbench.analysis.baseline import check_targets
 from workbench.axes import Settings, axis_named
 from workbench.config import Config
+from workbench.datasets.holding_back import HELD_BACK, samples_in_part
 from workbench.datasets.loading import Dataset, is_built_in, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.planning.noise_rates import drop_equivalent_rates
@@ -22,8 +23,8 @@ from workbench.providers import is_application, model_id_of, provider_for
 from workbench.providers.pricing import Pricing
 from workbench.records import Arm, Condition, Document, Edit, Messages, Prompt, RunSpec, Sample
 from workbench.secrecy import is_credential, is_word, with_secrets_replaced
-from workbench.store import plans
 from workbench.store.database import Store
+from workbench.store.prompts import questions_used_to_choose
 from workbench.suites import TASKS, conditions_for, is_own_retrieval, rgb, task_named, task_of
 from workbench.suites.perturbations import PLAIN_REPEAT
 from workbench.suites.perturbations.base import Original, Perturbation
@@ -190,24 +191,37 @@ class Plan:
             return sample.unanswerable
         return True
 
-    def questions(self) -> Iterator[Question]:
-        """Yield the questions sample by sample, which reads the data once. They are sent in another order."""
+    def _within_limit(self) -> Iterator[tuple[Sample, list[Condition]]]:
+        """Yield each sample that is asked, with its conditions. The limit counts the samples of each condition."""
         counts: Counter[Condition] = Counter()
         limit = self.spec.limit or math.inf
         runnable = [one for one in self.conditions if not one.perturbation or self.can_run(one)]
-        with_clean = [(condition, condition.clean) for condition in runnable]
         for sample in self.samples:
-            clean: dict[Condition, Question] = {}
-            for condition, clean_condition in with_clean:
-                if not self._is_asked(sample, condition) or counts[condition] >= limit:
-                    continue
-                counts[condition] += 1
-                if clean_condition not in clean:
-                    clean[clean_condition] = self.question(sample, clean_condition)
-                question = clean[clean_condition]
-                yield self.perturbed(question, condition, sample) if condition.perturbation else question
+            if asked := [one for one in runnable if self._is_asked(sample, one) and counts[one] < limit]:
+                counts.update(asked)
+                yield sample, asked
             if all(counts[condition] >= limit for condition in runnable):
                 return
+
+    def asked_samples(self) -> list[Sample]:
+        return [sample for sample, _ in self._within_limit()]
+
+    def questions(self) -> Iterator[Question]:
+        """Yield the questions sample by sample, which reads the data once. They are sent in another order.
+
+        A run that may stop early takes the samples in a seeded random order, since files are often sorted by topic.
+        """
+        chosen: Iterable[tuple[Sample, list[Condition]]] = self._within_limit()
+        if self.spec.until_decided:
+            chosen = sorted(chosen, key=lambda item: digest("order", str(self.spec.value("seed")), item[0].key))
+        for sample, conditions in chosen:
+            clean = cache(partial(self.question, sample))
+            for condition in conditions:
+                yield (
+                    self.perturbed(clean(condition.clean), condition, sample)
+                    if condition.perturbation
+                    else clean(condition)
+                )
 
     def can_run(self, condition: Condition) -> bool:
         return any(self.asks(arm, condition) and not self.lacks(arm, condition) for arm in self.arms)
@@ -279,13 +293,16 @@ def _paper_conditions(spec: RunSpec, dataset: Dataset) -> list[Condition]:
 
 
 def _unseen_samples(store: Store, plan: Plan) -> tuple[Sample, ...]:
-    seen = plans.asked_sample_keys(store, plan.spec.models)
+    """Return the samples that played no part in choosing the run's last prompt."""
+    *rivals, chosen = plan.prompts
+    seen = questions_used_to_choose(store, chosen, rivals, plan.spec.models)
     tasks = {condition.task for condition in plan.conditions}
-    unseen = tuple(sample for sample in plan.dataset if sample.key not in seen and tasks & set(sample.tasks))
+    unseen = tuple(sample for sample in plan.samples if sample.key not in seen and tasks & set(sample.tasks))
     if not unseen:
+        which = "held-back question" if plan.spec.part == HELD_BACK else "question"
         raise WorkbenchError(
-            f"Every sample of {plan.dataset.name} has been asked already, so no unseen sample is left. "
-            "Use more data, and set --limit while you try prompts."
+            f"Every {which} of {plan.dataset.name} has been used to try prompts, so no unseen sample is left. "
+            "Use more data, and keep to --part development while you try prompts."
         )
     return unseen
 
@@ -375,4 +392,10 @@ def make_plan(store: Store, spec: RunSpec, config: Config, dataset: Dataset | No
         notes=(*dataset.notes, *notes),
         perturbations=perturbations,
     )
-    return replace(plan, only=_unseen_samples(store, plan)) if spec.unseen else plan
+    if spec.part:
+        plan = replace(plan, only=samples_in_part(dataset, spec.part))
+    if spec.unseen:
+        plan = replace(plan, only=_unseen_samples(store, plan))
+    if plan.only is not None and not plan.asked_samples():
+        raise WorkbenchError(f"{dataset.name} has too few questions for these tasks to hold any back.")
+    return plan

@@ -33,6 +33,8 @@ CREATE TABLE causes (
     experiments TEXT NOT NULL   -- JSON: each change that was tried, with its responses
 );
 
+ALTER TABLE cells ADD COLUMN saved INTEGER NOT NULL DEFAULT 0;
+
 ALTER TABLE prompts ADD COLUMN created_at TEXT;
 
 UPDATE prompts SET created_at = (

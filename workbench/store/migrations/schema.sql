@@ -42,6 +42,7 @@ CREATE TABLE cells (
     dataset TEXT NOT NULL DEFAULT '',
     language TEXT NOT NULL DEFAULT '',
     real_noise REAL,
+    saved INTEGER NOT NULL DEFAULT 0,           -- the requests that were dropped because the run was decided early
     UNIQUE (run_id, key)
 );
 

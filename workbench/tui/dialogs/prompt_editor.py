@@ -58,10 +58,17 @@ class PromptEditor(Dialog[str]):
     ]
     BINDINGS = bindings_for(ACTIONS)
 
-    def __init__(self, prompt: Prompt, question: Question, failures: Sequence[Result], failure_count: int) -> None:
+    def __init__(
+        self,
+        prompt: Prompt,
+        question: Question,
+        failures: Sequence[Result],
+        failure_count: int,
+        draft: Prompt | None = None,
+    ) -> None:
         super().__init__(f"Edit the prompt {prompt.name}", large=True)
         self._original = prompt
-        self._base = prompt
+        self._base = draft or prompt
         self._question = question
         self._failures = failures
         self._failure_count = failure_count
@@ -69,7 +76,12 @@ class PromptEditor(Dialog[str]):
 
     def body(self) -> ComposeResult:
         name = Input(name_for_edit(self._base), compact=True, id="name")
-        note = Input(placeholder="what this version should change", compact=True, id="note")
+        note = Input(
+            self._base.note if self._base is not self._original else "",
+            "what this version should change",
+            compact=True,
+            id="note",
+        )
         yield Horizontal(Static("save as"), name, Static(" note"), note, classes="row")
         each = Input(
             placeholder="Documents are sent unchanged. To number them, type [{n}] {text}", compact=True, id="document"

@@ -27,7 +27,14 @@ _WRITER = "The model that writes the paraphrases, as in groq:openai/gpt-oss-120b
 def _stress_spec(setup: Setup) -> RunSpec:
     """Return the Bench's set-up with the stress tests' usual task and noise. The Bench's task is kept if it suits."""
     task = setup.condition.task
-    return replace(setup.spec, tasks=(task,) if can_be_perturbed(task) else (), noise=(), targets=(), stress=True)
+    return replace(
+        setup.spec,
+        tasks=(task,) if can_be_perturbed(task) else (),
+        noise=(),
+        targets=(),
+        stress=True,
+        until_decided=False,
+    )
 
 
 async def run_stress_tests(app: App[None], workspace: Workspace, setup: Setup) -> bool:
@@ -71,7 +78,9 @@ async def try_perturbation(app: App[None], workspace: Workspace, setup: Setup, s
         return
     if perturbations[name].writer_prompt and not setup.spec.writer:
         raise WorkbenchError(f"The test {name} needs a model to write the question. Press o, and set the writer.")
-    spec = replace(setup.current, perturb=(name,), limit=None, targets=(), judge=None, scorers=(), repeats=1)
+    spec = replace(
+        setup.current, perturb=(name,), limit=None, targets=(), judge=None, scorers=(), repeats=1, until_decided=False
+    )
     plan = await workspace.read(lambda store: workspace.plan(store, spec, [sample]))
     run_ids: list[int] = []
 

@@ -11,6 +11,7 @@ from workbench.analysis.comparison import AMOUNTS, Comparison, Comparisons, Pair
 from workbench.analysis.metrics import mean_metrics_in_runs
 from workbench.analysis.prompt_history import stored_comparisons
 from workbench.analysis.sides import Sides
+from workbench.datasets.holding_back import DEVELOPMENT, HELD_BACK
 from workbench.errors import WorkbenchError
 from workbench.records import Cell, Result, RunSpec, captions
 from workbench.reports.blocks import Paragraph
@@ -58,7 +59,10 @@ _FIRST_STEPS = [
     Paragraph("Both prompts get the same samples and documents."),
     Paragraph("Press e to edit B, or p to choose other prompts."),
     Paragraph("Then press r to compare them on this task, or R to compare on every task."),
-    Paragraph("Press o and set a limit, so that unused samples can confirm the winner.", "muted"),
+    Paragraph(
+        "A third of the questions is held back to confirm the winner. Press a for that, or to let a model write B.",
+        "muted",
+    ),
     Paragraph("Press c to compare any two models, settings or runs that you already have.", "muted"),
 ]
 
@@ -84,14 +88,15 @@ class ABScreen(PlanningScreen):
         Action("edit", "Edit prompt B", "edit B"),
         Action("prompt", "Choose prompt A or B", "prompts"),
         Action("next_round", "Keep B as the new A, and edit the next B"),
-        Action("confirm", "Confirm the winner on new samples"),
+        Action("confirm", "Confirm the winner on the held-back questions"),
+        Action("suggest", "Suggest a new B: a model rewrites it from its failures"),
+        Action("optimize", "Search for a better prompt than A, and test it (optimize)"),
         Action("history", "Show prompt B's history, to compare or restore versions"),
         Action("label", "Label this sample's two responses", "label"),
         Action("label_blind", "Label every pair that differs, blind to which is A or B"),
         Action("compare", "Compare any two models, settings or runs", "compare others"),
         Action("export", "Save the comparison as HTML, Markdown, JSON or CSV", "write to a file"),
         Action("diff", "Show how the prompts differ, or the samples that differ"),
-        Action("until_decided", "Stop as soon as there is a winner, or run to the end"),
         Action("metric", "Choose the metric"),
         *SETUP_ACTIONS,
         *RESPONSE_ACTIONS,
@@ -111,7 +116,6 @@ class ABScreen(PlanningScreen):
         self._places: dict[Cell, str] = {}
         """The caption that distinguishes each cell in the list of differing samples."""
         self._questions: dict[int, str] = {}
-        self._until_decided = False
         self._diff_wanted = False
         self._list = LineList(self._row, self._show_current, _FLIPS_HELP, id="flips").add_class("pane")
         self._verdicts = ReportPane(_VERDICT_HELP, id="verdicts")
@@ -140,8 +144,7 @@ class ABScreen(PlanningScreen):
     def choices(self) -> list[Choice]:
         chosen = self.workspace.choices
         prompts = f"A {self.prompt_label(chosen.spec.prompts[0])}, B {self.prompt_label(chosen.prompt_b)}"
-        early = [Choice("until_decided", "until decided")] if self._until_decided else []
-        return self.setup_choices(prompts) + early
+        return self.setup_choices(prompts)
 
     def in_view(self) -> Selection | None:
         return Selection(runs=self._found.runs) if self._found else None
@@ -241,9 +244,6 @@ class ABScreen(PlanningScreen):
         self._diff_wanted = not self._diff.display
         self._show_diff()
 
-    def action_until_decided(self) -> None:
-        self._until_decided = not self._until_decided
-
     async def _use(self, side: str, name: str | None) -> None:
         if not name:
             return
@@ -291,18 +291,36 @@ class ABScreen(PlanningScreen):
 
     @background
     async def action_confirm(self) -> None:
-        """Repeat the current check with exactly the same prompts, on samples that no run has used."""
+        """Repeat the current check with exactly the same prompts, on the held-back questions that are still unseen."""
         found = self._comparison
         if not found.prompts:
             raise WorkbenchError("Only a comparison of two prompts can be confirmed.")
         titles = await self.workspace.query(lambda store: [save_prompt(store, prompt)[1] for prompt in found.prompts])
         shown = get_run(self.workspace.store, found.runs[-1]).spec
-        spec = replace(shown, prompts=tuple(map(pinned, titles)), unseen=True, until_decided=False, name="confirmation")
-        await self._check(spec)
+        spec = replace(shown, prompts=tuple(map(pinned, titles)), until_decided=False, name="confirmation")
+        await self._check(replace(spec, unseen=True, part=HELD_BACK, limit=None, budget=None))
+
+    @background
+    async def action_suggest(self) -> None:
+        from workbench.tui.dialogs.optimizing import suggest_prompt
+
+        name = self.workspace.choices.prompt_b
+        if draft := await suggest_prompt(self.app, self.workspace, self.setup, name, self.question):
+            await self._use("B", await self.edit_prompt(name, draft))
+
+    @background
+    async def action_optimize(self) -> None:
+        from workbench.tui.dialogs.optimizing import start_search
+
+        result = await start_search(self.app, self.workspace, self.setup)
+        if result and result.test:
+            await self._use("B", result.best)
+            self._follow(Sides(result.test.runs))
+            self.reload_now()
 
     def _with_both_prompts(self, spec: RunSpec) -> RunSpec:
         prompts = (spec.prompts[0], self.workspace.choices.prompt_b)
-        return replace(spec, prompts=prompts, until_decided=self._until_decided, targets=())
+        return replace(spec, prompts=prompts, targets=(), part=DEVELOPMENT)
 
     @background
     async def _start(self, spec: RunSpec) -> None:

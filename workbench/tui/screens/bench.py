@@ -442,7 +442,9 @@ class BenchScreen(PlanningScreen):
             await self.workspace.choose(prompts=(name,))
 
     def action_copy_prompt(self) -> None:
-        self.copy(transcript(self.question.messages[0]), "Copied the prompt.")
+        self.copy(
+            transcript(self.setup.whole.question(self._sample, self.setup.condition).messages[0]), "Copied the prompt."
+        )
 
     def action_copy_command(self) -> None:
         command = command_for(self.setup.current, self.workspace.database_flag)

@@ -25,6 +25,7 @@ SETUP_ACTIONS = [
     Action("data", "Choose, download, open, check or import data"),
     Action("task", "Choose the task and the noise rate"),
     Action("options", "Set the limit, repeats, parameters, a sweep, targets and more", "options"),
+    Action("until_decided", "Stop asking once the result is clear (until decided), or run to the end"),
     Action("copy_command", "Copy the shell command for this set-up"),
 ]
 
@@ -49,11 +50,11 @@ class PlanningScreen(WorkScreen):
 
     @property
     def question(self) -> Question:
-        """The Bench's current sample, under the chosen condition."""
+        """The Bench's current sample under the chosen condition, or the first that is not held back."""
         setup = self.setup
         sample = self.workspace.sample
-        if sample is None or setup.condition.task not in sample.tasks:
-            sample = setup.samples[0]
+        if sample is None or setup.condition.task not in sample.tasks or sample.key in setup.held_back_keys:
+            sample = next((one for one in setup.samples if one.key not in setup.held_back_keys), setup.samples[0])
         return setup.whole.question(sample, setup.condition)
 
     def setup_choices(self, prompts: str) -> list[Choice]:
@@ -67,7 +68,7 @@ class PlanningScreen(WorkScreen):
         ]
         if setup and setup.only_questions:
             choices[2:] = [Choice("task", condition_title(Condition(setup.condition.task)))]
-        options = [f"{name.replace('_', ' ')} {' '.join(texts)}" for name, texts in extra_options(spec).items()]
+        options = [" ".join([name.replace("_", " "), *texts]) for name, texts in extra_options(spec).items()]
         options += spec.prompts[1:]
         return [*choices, Choice("options", ", ".join(options))] if options else choices
 
@@ -91,6 +92,10 @@ class PlanningScreen(WorkScreen):
     async def action_task(self) -> None:
         if spec := await pick_task(self.app, self.setup):
             await self.workspace.choose(tasks=spec.tasks, noise=spec.noise)
+
+    @background
+    async def action_until_decided(self) -> None:
+        await self.workspace.choose(until_decided=not self.setup.spec.until_decided)
 
     def action_options(self) -> None:
         self.app.push_screen(options_form(self.workspace))
@@ -124,7 +129,7 @@ class PlanningScreen(WorkScreen):
                 self._prompt_titles[name] = prompt_title(self.workspace.store, load_prompt(name, self.workspace.store))
         return self._prompt_titles[name]
 
-    async def edit_prompt(self, name: str) -> str | None:
+    async def edit_prompt(self, name: str, draft: Prompt | None = None) -> str | None:
         """Open the prompt editor, and return the saved name.
 
         Every saved version joins the history, even if never run.
@@ -134,9 +139,11 @@ class PlanningScreen(WorkScreen):
 
         workspace = self.workspace
         prompt = load_prompt(name, workspace.store)
-        task = self.setup.condition.task
-        failures = await workspace.read(lambda store: failures_of(store, prompt, task))
-        saved = await self.app.push_screen_wait(PromptEditor(prompt, self.question, *failures))
+        setup = self.setup
+        failures = await workspace.read(
+            lambda store: failures_of(store, prompt, setup.condition.task, setup.held_back_keys)
+        )
+        saved = await self.app.push_screen_wait(PromptEditor(prompt, self.question, *failures, draft=draft))
         if saved:
             await workspace.query(lambda store: _store_versions(store, prompt, load_prompt(saved, store)))
         return saved

@@ -1,5 +1,7 @@
 """The Runs screen: every run, and the report of the one under the cursor."""
 
+from dataclasses import replace
+
 from textual.app import ComposeResult
 from textual.content import Content
 
@@ -118,7 +120,9 @@ class RunsScreen(WorkScreen):
         return choices
 
     def unavailable(self) -> set[str]:
-        is_finished = not self._runs or (self._run.planned and self._run.answered == self._run.total)
+        is_finished = not self._runs or (
+            self._run.planned and self._run.answered == self._run.total and not self._is_unfinished_search
+        )
         return super().unavailable() | ({"run"} if is_finished else set())
 
     @property
@@ -216,8 +220,21 @@ class RunsScreen(WorkScreen):
         if await import_results(self.app, self.workspace):
             self._list.move_to(0)
 
+    @property
+    def _is_unfinished_search(self) -> bool:
+        return self._run.kind == "optimize" and self._run.status != "done"
+
+    @background
+    async def _resume_search(self, run: Run) -> None:
+        from workbench.tui.dialogs.optimizing import run_search
+
+        await run_search(self.app, self.workspace, replace(run.spec, max_cost=None), run.id)
+
     def action_run(self) -> None:
         run = self._run
+        if self._is_unfinished_search:
+            self._resume_search(run)
+            return
         config = self.workspace.config
         if run.planned and run.answered == run.total:
             raise WorkbenchError(f"Run {run.id} has no requests left to send.")

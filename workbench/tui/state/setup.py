@@ -3,12 +3,14 @@
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
 from workbench.analysis.baseline import check_targets, target_names
 from workbench.axes import axis_named
 from workbench.config import Config
+from workbench.datasets.holding_back import HELD_BACK, samples_in_part
 from workbench.datasets.loading import Dataset
 from workbench.engine.planning.perturbing import chosen_perturbations
 from workbench.engine.planning.plan import Plan, make_plan
@@ -49,7 +51,7 @@ class Track:
         return Condition.of(condition.task, condition.noise, **{**condition.factors, **own})
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Setup:
     spec: RunSpec
     whole: Plan
@@ -61,6 +63,11 @@ class Setup:
     samples: Sequence[Sample]
     """The samples that can be run under the condition."""
     places: Sequence[str]
+
+    @cached_property
+    def held_back_keys(self) -> frozenset[str]:
+        """The keys of the samples that are kept out of sight while a prompt is edited."""
+        return frozenset(sample.key for sample in samples_in_part(self.whole.dataset, HELD_BACK))
 
     def key(self, track: Track, condition: Condition | None = None) -> str:
         """Return the key under which the store keeps the track's requests."""
@@ -143,7 +150,7 @@ def load_setup(store: Store, spec: RunSpec, config: Config, dataset: Dataset | N
     listed = {condition, *(one for one in usual if (one.task, one.noise) in feasible)}
     tracks = _tracks(whole, task, _question_only(store, whole, config))
     order = list(TASKS)
-    samples = [sample for sample in whole.dataset if task in sample.tasks]
+    samples = [sample for sample in whole.samples if task in sample.tasks]
     return Setup(
         replace(whole.spec, tasks=(task,), noise=spec.noise, targets=spec.targets, perturb=spec.perturb),
         replace(
@@ -164,7 +171,7 @@ def extra_options(spec: RunSpec) -> dict[str, list[str]]:
     """Return the options that differ from their defaults and are not shown elsewhere, as they would be typed."""
     declared = run_options()
     shown = {name: value for name, value in spec.options().items() if declared[name].group not in _CHOSEN_ELSEWHERE}
-    return {name: declared[name].texts(value) for name, value in shown.items()}
+    return {name: [] if value is True else declared[name].texts(value) for name, value in shown.items()}
 
 
 def command_for(spec: RunSpec, database: str | None, command: str = "run") -> str:

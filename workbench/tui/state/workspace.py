@@ -66,6 +66,7 @@ class Workspace:
         self.setup: Setup | None = None
         self.sample: Sample | None = None
         """The sample under the Bench's cursor."""
+        self.suggestions_made = 0
         self.setup_is_stale = False
         self.loading: tuple[str, float | None] = "", None
         self.elsewhere: Sequence[Run] = ()
@@ -274,7 +275,7 @@ class Workspace:
 
     def start_one(self, spec: RunSpec, sample: Sample) -> None:
         """Run one sample. Consecutive single samples join the same run, so that the list of runs stays short."""
-        spec = replace(spec, limit=None, targets=())
+        spec = replace(spec, limit=None, targets=(), until_decided=False)
         dataset = self.setup.whole.dataset if self.setup else None
 
         def begin(store: Store, say: Say) -> Work:
