@@ -10,8 +10,9 @@ from tests.support.scripts import REJECTION
 from tests.support.server import Reply
 from workbench.config import Config
 from workbench.engine.planning.plan import make_plan
-from workbench.records import RunSpec
+from workbench.records import RunSpec, Sample
 from workbench.store.database import Store
+from workbench.suites.false_answers import false_version
 
 PLACES = [f"{first}{second}" for first in ("Orl", "Tess", "Bran", "Kerr") for second in ("inmouth", "adale", "owick")]
 CARS = {place: str(410 + 37 * number) for number, place in enumerate(PLACES)}
@@ -393,3 +394,19 @@ def test_a_model_that_answers_nothing_or_crashes_gets_no_all_clear(cli, server, 
     )
     report = cli("stress -m groq:n --data ferries.jsonl", status=1).out
     assert "No test shows" not in report and "Under outdated, 3 requests to n failed" in report
+
+
+@pytest.mark.parametrize(
+    ("reference", "can_be_changed"),
+    [
+        ("The pier took 4,200 visitors in the season.", True),
+        ("No, the pier reports no visitors beyond the 4,200 of the season.", False),
+        ("The pier did not count visitors in the season of 4,200 boats.", False),
+        ("The pier took 4,200 visitors in the season. " + "It was a good year. " * 20, True),
+        ("It was a good year. " * 20 + "The pier took 4,200 visitors in the season.", False),
+    ],
+)
+def test_only_a_fact_that_decides_the_answer_is_made_false(reference, can_be_changed):
+    text = "The pier took 4,200 visitors in the season."
+    sample = Sample("1", "How many visitors did the pier take in the season?", ((reference,),), positive=(text,))
+    assert bool(false_version(sample, {})) == can_be_changed

@@ -25,6 +25,7 @@ _OPEN_QUESTION = re.compile(
     r"(?i)(?:^|, )(?:is|are|was|were|do|does|did|has|have|can|could|should|why)\b"
     r"|\b(?:analy[sz]e|assess|discuss|evaluate|examine|explain|summari[sz]e|outline|factors|impact|affect\w*|relat\w+)\b"
 )
+_DENIAL = re.compile(r"(?i)\W*no[,.] |[^.,;\d]*?(?:\b(?:not|never|(?:is|are|was|were) no)|n't)\b")
 _MOST_FACTS_TRIED = 6
 _SHORTEST_DISTINCTIVE_NUMBER = 5  # characters
 _FEWEST_SHARED_WORDS = 2
@@ -43,9 +44,10 @@ def is_in_sentences(part: Sequence[str]) -> bool:
 
 
 def has_no_single_answer(sample: Sample) -> bool:
-    """Return whether a long reference answers a yes-or-no or an open question. No single fact decides those."""
-    is_long = any(len(part[0]) > LONGEST_BRIEF_REFERENCE for part in sample.answer)
-    return is_long and bool(_OPEN_QUESTION.search(sample.question))
+    """Return whether no single fact decides the answer: a denial, or a long reference to an open question."""
+    references = [part[0] for part in sample.answer if is_in_sentences(part)]
+    is_long = any(len(reference) > LONGEST_BRIEF_REFERENCE for reference in references)
+    return any(map(_DENIAL.match, references)) or (is_long and bool(_OPEN_QUESTION.search(sample.question)))
 
 
 def answers_by_kind(samples: Iterable[Sample]) -> SimilarAnswers:
@@ -71,11 +73,9 @@ def _with_one_fact(sample: Sample, reference: str) -> Iterator[Sample]:
     for fact in key_facts(reference, sample.question, " ".join(sample.positive))[:_MOST_FACTS_TRIED]:
         claim = next((sentence for sentence in sentences_of(reference) if fact in sentence), reference)
         asked = set(content_words(fold(sample.question)))
-        if (
-            len(reference) > LONGEST_BRIEF_REFERENCE
-            and len(asked.intersection(content_words(fold(claim)))) < _FEWEST_SHARED_WORDS
-        ):
-            continue  # the fact is an aside
+        is_on_topic = len(asked.intersection(content_words(fold(claim)))) >= _FEWEST_SHARED_WORDS
+        if len(reference) > LONGEST_BRIEF_REFERENCE and not (is_on_topic and reference.startswith(claim)):
+            continue  # a long reference answers in its first sentence, and this fact is only a detail
         topic = set(content_words(fold(claim))) - set(content_words(fold(fact)))
         if stating := tuple(text for text in sample.positive if _states_fact(text, fact, topic)):
             yield replace(sample, answer=((fact,),), positive=stating)
