@@ -84,6 +84,39 @@ def test_a_slip_in_the_test_of_the_order_does_not_blame_the_first_document(cli, 
     assert {found["cause"] for found in causes} - {"chance"} == {"position"}
 
 
+@pytest.mark.parametrize("is_too_many", [lambda text: text.count("Noise") > 1, lambda text: text.count(" cars.") > 4])
+def test_no_document_is_named_when_only_their_number_matters(cli, server, ferries, is_too_many):
+    server.script = lambda call: known_causes.reply("reading" if is_too_many(call.user) else "none", call.user)
+    cli(f"{RUN} groq:m")
+    assert {(one["cause"], one["document"]) for one in cli("why --format json").json["causes"]} == {
+        ("distracted", None)
+    }
+
+
+@pytest.mark.parametrize(
+    ("task", "script", "cause"),
+    [
+        ("noise", lambda call: "", "unknown"),
+        ("rejection", lambda call: "999 cars" if "Noise" in call.user else "100 cars", "unknown"),
+        (
+            "noise",
+            lambda call: (
+                "根据文档，答案是赵无极。"
+                if "Noise" in call.user or "Relevant" in call.user
+                else "据我所知，是赵无极，不过建议核实。"
+            ),
+            "memory",
+        ),
+    ],
+)
+def test_memory_is_named_only_when_the_failed_answer_returns_without_documents(
+    cli, server, ferries, task, script, cause
+):
+    server.script = script
+    cli(f"run --data ferries.jsonl --limit 2 --noise 0.4 -m groq:m --task {task}", status=None)
+    assert {one["cause"] for one in cli("why --format json").json["causes"]} == {cause}
+
+
 def test_a_failure_to_reject_is_explained_and_other_tasks_are_said_to_be_left_out(cli, server, ferries):
     cli("run --data ferries.jsonl --task rejection -m groq:distracted groq:memory")
     causes = cli("why --format json").json["causes"]
@@ -134,12 +167,14 @@ def test_a_failure_that_only_a_label_shows_is_not_cured_by_asking_again(cli, ser
     assert len(server.calls) == 1
 
 
-def test_an_application_shows_retrieval_misses_and_its_stale_file(cli, home, jsonl):
+@pytest.mark.parametrize("place", ["#", ":", "?page=", "_chunk_"])
+def test_an_application_shows_retrieval_misses_and_its_stale_file(cli, home, jsonl, place):
     jsonl("questions.jsonl", ({"question": f"What does plan P{n} cost?", "answer": str(100 + n)} for n in range(6)))
     (home / "stale_app.py").write_text(
         "def answer(question):\n"
         "    n = int(question.split('P')[1][0])\n"
-        "    old = {'id': f'prices-2019.md#{n}', 'text': f'Plan P{n} costs {700 + n}.'}\n"
+        f"    old = {{'id': 'prices-2019.md{place}' + str(n), "
+        "'text': f'Plan P{n} costs {700 + n}.'}\n"
         "    new = {'id': f'prices.md#{n}', 'text': f'Plan P{n} costs {100 + n}.'}\n"
         "    documents = [old] if n < 2 else [old, new] if n < 4 else [new]\n"
         "    return {'answer': documents[0]['text'], 'documents': documents}\n"
@@ -160,6 +195,7 @@ def test_an_application_shows_retrieval_misses_and_its_stale_file(cli, home, jso
         ("latency", "1500 ms", False),
         ("latency", 1500, True),
         ("response_time", 1.5, True),
+        ("duration", "00:00:01.5", False),
     ],
 )
 def test_a_report_on_logs_lists_what_to_read_and_has_their_latency(cli, jsonl, column, value, is_guessed):

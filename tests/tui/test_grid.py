@@ -65,7 +65,7 @@ async def test_a_user_gets_from_a_run_to_the_causes_of_the_questions_that_fail_e
     async with opened(*MODELS, size=(150, 40)) as tui:
         await tui.press("6")
         await tui.choose("f", "all wrong")
-        assert "12 of 16 questions" in tui.text and "If the expected answer is wrong, press E" in tui.text
+        assert "12 of 16 questions" in tui.text and "All models give one other answer" in tui.text
         await tui.press("W", "y")
         await tui.until(
             "12 questions fail everywhere: 5 may have a wrong expected answer, "
@@ -106,6 +106,9 @@ async def test_notes_and_categories_are_marked_filtered_counted_and_exported(fin
     cli("export -o all.jsonl")
     cli("import all.jsonl --db other.db")
     assert counts("--db", "other.db") == counts()
+    cli("export -o all.csv")
+    cli("import all.csv --db third.db")
+    assert counts("--db", "third.db") == counts()
     assert [line["category"] for line in cli("labels export").lines] == ["stale", ""]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workbench.analysis.diagnosis import is_error
+from workbench.analysis.investigation import is_unfinished
 from workbench.records import Arm, Cause, Condition, Result
 from workbench.store.causes import causes_in_cells
 from workbench.store.cells import cells_of_run
@@ -41,23 +42,34 @@ def is_failure(row: BriefResult | Result) -> bool:
     return row.opinions is not None and is_error(task_of(row.cell.condition), row.opinions)
 
 
+def _why_unknown(result: Result) -> str:
+    if result.finding and not result.finding.trials:
+        return "No experiment was possible: this response is imported, or the offline scoring takes it for right."
+    if is_unfinished(result):
+        return "The response is empty or cut off, and asking again did not help. Try a higher --max-tokens."
+    if not result.documents:
+        return "Asking again did not help, and no documents can be changed here. See Sources in the run's report."
+    return "No cause could be shown."
+
+
 def conclusion(result: Result) -> str:
     """Return the sentence that states a failure's cause."""
     assert result.finding
     finding = result.finding
-    right = "It declines" if task_of(result.cell.condition).wants_rejection else "Right"
+    wants_rejection = task_of(result.cell.condition).wants_rejection
+    right = "It declines" if wants_rejection else "Right"
     if finding.document:
         return f"{right} once document {finding.document} is removed."
-    if finding.cause == "unknown" and not finding.trials:
-        return "No experiment was possible: this response is imported, or the offline scoring takes it for right."
+    removed = "every document is" if wants_rejection else "all the irrelevant documents are"
+    compared = "It" if wants_rejection else "It is wrong with only the relevant documents, and it"
     return {
         "retrieval": "The application did not retrieve the answer.",
         "chance": f"{right} when the same request is sent again, so the failure was chance.",
         "position": "Right once the relevant documents come first.",
-        "distracted": f"{right} once all the irrelevant documents are removed. No single one was enough.",
-        "memory": "It gives the same answer with no documents at all, so it answers from memory.",
+        "distracted": f"{right} once {removed} removed. No single one was shown to be the cause.",
+        "memory": f"{compared} gives the same answer with no documents at all, so it answers from memory.",
         "reading": "Wrong even with only the relevant documents. If several models agree, check the expected answer.",
-        "unknown": "No cause could be shown.",
+        "unknown": _why_unknown(result),
     }[finding.cause]
 
 

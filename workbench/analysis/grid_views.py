@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 
 from workbench import scoring
+from workbench.analysis.causes import is_covered
 from workbench.analysis.grid import Grid, State
 from workbench.records import Result
 from workbench.scoring.matching.reasoning import split_reasoning
@@ -34,6 +35,7 @@ _MOST_SUMMED_UP = 300
 _MOST_TAG_VALUES = 200
 _WRONG_REFERENCE = "may have a wrong expected answer"
 _NOT_EXAMINED = "not examined yet"
+_NOT_COVERED = "in a task whose causes cannot be tested"
 _GROUPS = {
     "retrieval": "missed by retrieval",
     "chance": "wrong by chance",
@@ -133,7 +135,10 @@ def _group_of(store: Store, grid: Grid, index: int) -> str:
         shared = shared if scoring.documents_drawn_on(shared.sample, shared.attempt.response.raw, relevant) else None
     if shared:
         return _WRONG_REFERENCE
-    return _GROUPS[cause] if cause else _NOT_EXAMINED
+    if cause:
+        return _GROUPS[cause]
+    failed = (column.cell.condition for column in grid.columns if column.states[index] in (State.FAILED, State.MIXED))
+    return _NOT_EXAMINED if any(map(is_covered, failed)) else _NOT_COVERED
 
 
 def summary_of(store: Store, grid: Grid, indexes: Sequence[int], show: str) -> str:

@@ -38,6 +38,12 @@ class Reply(NamedTuple):
 Steps = Generator[Change, Reply, Finding]
 
 
+def is_unfinished(result: Result) -> bool:
+    """Return whether the response is empty or cut off. It then has no answer to trace to a document or to memory."""
+    response = result.attempt.response
+    return response.truncated or not split_reasoning(response.raw)[0].strip()
+
+
 def cause_without_requests(result: Result, can_be_asked: bool) -> Finding | None:
     """Return the finding if asking again is needless, or could show nothing."""
     assert result.opinions
@@ -57,6 +63,7 @@ class Investigation:
         self._answer = split_reasoning(result.attempt.response.raw)[0]
         self._trials: list[Trial] = []
         self._replies: dict[str, list[Reply]] = {}
+        self._any_removal_cures = False
 
     def _finding(self, cause: Cause, document: int | None = None) -> Finding:
         return Finding(cause, document, tuple(self._trials))
@@ -111,13 +118,27 @@ class Investigation:
             return self._finding("position")
         return self._finding("distracted", None if index is None else index + 1)
 
-    def _first_cure(self, indexes: Sequence[int], is_likely: bool) -> Generator[Change, Reply, int | None]:
+    def _others_cure_too(self, index: int, removable: Sequence[int]) -> Generator[Change, Reply, bool]:
+        """Return whether removing another document helps as well. Then only the number of documents matters."""
+        controls = [other for other in removable if other != index]
+        if not controls or any(self._without(other).title in self._replies for other in controls):
+            return False
+        control = min(controls, key=lambda other: self._documents[other].role != self._documents[index].role)
+        return (yield from self._cures(self._without(control), _RIGHT_FOR_A_CURE, wrongs=1))
+
+    def _first_cure(
+        self, indexes: Sequence[int], removable: Sequence[int], is_likely: bool
+    ) -> Generator[Change, Reply, int | None]:
+        """Return the first of these documents whose removal cures the failure, when that of another does not."""
         for index in indexes:
             change = self._without(index)
-            if is_likely and (yield from self._cures_despite_a_slip(change, _RIGHT_TO_BLAME_A_DOCUMENT)):
-                return index
-            if not is_likely and (yield from self._cures(change, _RIGHT_TO_BLAME_A_DOCUMENT, wrongs=1)):
-                return index
+            if is_likely:
+                is_cure = yield from self._cures_despite_a_slip(change, _RIGHT_TO_BLAME_A_DOCUMENT)
+            else:
+                is_cure = yield from self._cures(change, _RIGHT_TO_BLAME_A_DOCUMENT, wrongs=1)
+            if is_cure:
+                self._any_removal_cures = yield from self._others_cure_too(index, removable)
+                return None if self._any_removal_cures else index
         return None
 
     def _memory_or_reading(self, with_relevant: Reply) -> Steps:
@@ -125,7 +146,12 @@ class Investigation:
             return self._finding("reading")
         closed_book = yield from self._ask(Change("with no documents and no instructions", None))
         question = self._result.sample.question
-        if not closed_book.is_rejection and scoring.gives_same_answer(question, with_relevant.text, closed_book.text):
+        answer = with_relevant.text if self._relevant else self._answer
+        if (
+            closed_book.text
+            and not closed_book.is_rejection
+            and scoring.gives_same_answer(question, answer, closed_book.text)
+        ):
             return self._finding("memory")
         return self._finding("reading" if self._relevant else "unknown")
 
@@ -136,7 +162,7 @@ class Investigation:
         removable = [index for index in range(len(documents)) if index in others or len(self._relevant) > 1]
         sources = scoring.documents_drawn_on(self._result.sample, self._answer, documents)
         suspects = sources if len(sources) == 1 and sources[0] in removable else []
-        if (culprit := (yield from self._first_cure(suspects, is_likely=True))) is not None:
+        if (culprit := (yield from self._first_cure(suspects, removable, is_likely=True))) is not None:
             return (yield from self._blame(culprit))
 
         only_relevant = Change(
@@ -144,7 +170,8 @@ class Investigation:
         )
         noise_is_to_blame = bool(others) and (yield from self._cures_despite_a_slip(only_relevant, rights=1))
         rest = [index for index in removable if (index in others) == noise_is_to_blame and index not in suspects]
-        if (culprit := (yield from self._first_cure(rest, is_likely=False))) is not None:
+        rest = [] if self._any_removal_cures else rest
+        if (culprit := (yield from self._first_cure(rest, removable, is_likely=False))) is not None:
             return (yield from self._blame(culprit))
         if noise_is_to_blame:
             repeats = yield from self._cures(only_relevant, _RIGHT_FOR_A_CURE, wrongs=2)
@@ -156,7 +183,7 @@ class Investigation:
     def steps(self) -> Steps:
         if (yield from self._cures(Change("the same request again", self._documents), rights=1, wrongs=ASKED_ANEW)):
             return self._finding("chance")
-        if not self._documents:
+        if not self._documents or is_unfinished(self._result):
             return self._finding("unknown")
         if self._reordered and (yield from self._cures(self._reordered, _RIGHT_FOR_A_CURE, wrongs=1)):
             return self._finding("position")

@@ -1,5 +1,6 @@
 """The retrieved documents that wrong answers draw on, so that a stale file stands out."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from workbench.suites import task_of
 from workbench.text import one_line
 
 _MOST_LISTED = 10
+# A fragment, a page parameter, a chunk's number, or a number after a colon.
+_PLACE_IN_A_FILE = re.compile(r"(?i)#.*|[?&](?:page|chunk)=\d+|[\W_]+(?:chunk|page)[\W_]?\d+$|(?<=[a-z])(?::+\d+)+$")
 
 
 class WrongSource(NamedTuple):
@@ -31,8 +34,8 @@ class WrongSources(NamedTuple):
 
 
 def _name_of(document: Document) -> str:
-    names = [name.partition("#")[0] or name for name in filter(None, (document.id, *document.aliases))]
-    files = [name for name in names if name.rpartition(".")[2].isalpha() and "." in name]
+    names = [_PLACE_IN_A_FILE.sub("", name) or name for name in filter(None, (document.id, *document.aliases))]
+    files = [name for name in names if "/" in name or (name.rpartition(".")[2].isalpha() and "." in name)]
     return one_line(next(iter(files), None) or document.id or document.text, 80)
 
 

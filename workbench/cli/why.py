@@ -38,6 +38,7 @@ def why(run_id: int | None, dry_run: bool, format: str, output: Path | None, **s
     from workbench.reports.error_analysis import causes, why_data
     from workbench.store.results import results_of
     from workbench.store.runs import get_run
+    from workbench.suites import condition_title
     from workbench.text import one_line
 
     spec = RunSpec(()).changed(**settings)
@@ -57,7 +58,8 @@ def why(run_id: int | None, dry_run: bool, format: str, output: Path | None, **s
         say_estimate(estimates)
     drive(finding.dispatcher, finding.run)
     if finding.unexplained:
-        say(f"Some experiments are unfinished. Run `rgb-workbench why {run.id}` again to continue.")
+        reason = ", because --max-cost was reached" * finding.dispatcher.capped
+        say(f"Some experiments are unfinished{reason}. Run `rgb-workbench why {run.id}` again to continue.")
 
     report = build_report(store, run.id, config.phrases)
     examined = list(results_of(store, report.causes.examined_ids))
@@ -65,11 +67,16 @@ def why(run_id: int | None, dry_run: bool, format: str, output: Path | None, **s
         show_json(why_data(report, examined), output)
     else:
         rows: list[list[Cell]] = [
-            [Name(one.cell.arm.model), one_line(one.sample.question, 70), conclusion(one)]
+            [
+                Name(one.cell.arm.model),
+                condition_title(one.cell.condition),
+                one_line(one.sample.question, 70),
+                conclusion(one),
+            ]
             for one in examined[:_MOST_LISTED]
         ]
         title = f"The first {_MOST_LISTED} failures" if len(examined) > _MOST_LISTED else "Each failure"
-        listing = [Table(["model", "question", "finding"], rows, title)] if rows else []
+        listing = [Table(["model", "condition", "question", "finding"], rows, title)] if rows else []
         show(*causes(report, always=True), *listing, store=store, path=output)
     return 130 if finding.dispatcher.cancelled else int(bool(finding.unexplained))
 

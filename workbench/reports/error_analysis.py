@@ -51,10 +51,10 @@ def _remedy_table(report: Report) -> Iterator[Table]:
             for arm in arm_names(report):
                 cured = len(found.get(arm, {}).get(cause, ()))
                 examined = sum(map(len, found.get(arm, {}).values()))
-                shares.append(f"{cured:,} of {examined:,} ({points(cured / examined)}%)" if examined else "–")
+                shares.append(f"{cured:,} of {examined:,} ({points(cured / examined)}%)" if cured else "–")
             rows.append([words.remedy, *shares])
     if rows:
-        yield _by_model(report, "remedy", rows, "Failures that each remedy recovered")
+        yield _by_model(report, "remedy", rows, "Failures that each remedy was shown to recover")
 
 
 def coverage_notes(report: Report) -> Iterator[str]:
@@ -84,7 +84,10 @@ def causes(report: Report, always: bool = False) -> Iterator[Block]:
         yield Paragraph("There is no failure to explain.")
     if tables := list(_remedy_table(report)):
         yield from tables
-        limits = "Each failure counts under its first cure only. What a remedy does to right answers was not measured."
+        limits = (
+            "The experiments stop at a failure's first cure, so a later remedy may recover more than is shown. "
+            "What a remedy does to right answers was not measured."
+        )
         yield Paragraph(limits, "muted")
     yield from (Paragraph(note, "muted") for note in coverage_notes(report))
 

@@ -21,6 +21,7 @@ _CITATION = re.compile(r"(?i)(?:documents?|passages?|sources?|文档) ?#?\d+|\[\
 _SENTENCE_OPENER_LIST = """the this that there these they according based however answer question document documents
 from for and but yes sure note please also while although therefore unfortunately his her its she"""
 _SENTENCE_OPENERS = frozenset(_SENTENCE_OPENER_LIST.split())
+_CHINESE_LEAD_IN = re.compile(r"(?:^|(?<=[，。]))(?:[根依]?据|基于|按照)[^，,。]{1,12}[，,]|答案[是为：:]")
 _NEEDS_FOLDING = re.compile(r"[^\x00-\x7f\u3400-\u9fff]")
 _YES_NO_OR_LETTER = re.compile(r"(?i:yes|no|true|false)\.?|[A-J]|是|否")
 
@@ -158,6 +159,7 @@ def took_conflicting_answer(sample: Sample, response: str, documents: Sequence[D
 
 def _own_content(response: str, question: str) -> set[str]:
     """Return what a response adds to its question: its names and numbers if it has any, and otherwise its words."""
+    response = _CHINESE_LEAD_IN.sub(" ", response)
     terms = {word for term in _traceable_terms(response, question) for word in term.split()}
     words = terms or content_words(fold(_CITATION.sub("", response[:_MAX_RESPONSE_LENGTH])))
     return set(words) - _SENTENCE_OPENERS - _stems_of(question) - set(fold(question).split())

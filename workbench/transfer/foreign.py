@@ -16,12 +16,26 @@ from workbench import suites
 from workbench.axes import AXES, NO_SETTINGS, Settings
 from workbench.datasets.loading import data_stem, list_datasets, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
-from workbench.datasets.reading.fields.latency import seconds_in, unit_of
+from workbench.datasets.reading.fields.latency import LatencyColumn
 from workbench.datasets.reading.files import Note
 from workbench.datasets.reading.samples.row import Row, TwinNumbering
 from workbench.errors import WorkbenchError
-from workbench.records import Arm, Cell, Condition, Document, Opinion, Opinions, Response, Result, Role, Sample
+from workbench.records import (
+    Arm,
+    Cell,
+    Condition,
+    Document,
+    Label,
+    Opinion,
+    Opinions,
+    Outcome,
+    Response,
+    Result,
+    Role,
+    Sample,
+)
 from workbench.scoring.matching.finding import contains_parts
+from workbench.store.codec import subject_of
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import judged, read_name, task_of
 from workbench.text import digest, encodable, now, plural
@@ -154,6 +168,13 @@ def _prompt_label(row: Row) -> str:
     return str(prompt.get("label")) if isinstance(prompt, dict) else ""
 
 
+def _exported_annotation(row: Row, sample: Sample, response: Response) -> tuple[Label, ...]:
+    """Return the note and the category in a row of our own CSV export, as a label with no verdict."""
+    note, category = (encodable(str(row.record.fields.get(name) or "")).strip() for name in ("note", "category"))
+    label = Label(subject_of(sample.key, response.raw), Outcome(), "unknown", now(), note, category=category)
+    return (label,) if note or category else ()
+
+
 class _ResultBuilder:
     """Turns the rows of one file into results."""
 
@@ -169,10 +190,12 @@ class _ResultBuilder:
         self._prompt_labels = list(dict.fromkeys(map(_prompt_label, rows)))
         self._latency_column = next(iter(rows[0].layout.columns("latency")), "")
         times = [row.record.fields.get(self._latency_column) for row in rows]
-        self._latency_unit, is_stated = unit_of(self._latency_column, times)
-        if not is_stated:
+        self._latency = LatencyColumn(self._latency_column, times)
+        if unread := self._latency.unread:
+            note(f'{path}: "{self._latency_column}" has {len(unread):,} values that are not times, like {unread[0]!r}.')
+        if self._latency.is_guessed:
             note(
-                f'{path}: "{self._latency_column}" has no unit, and is read as {self._latency_unit}. '
+                f'{path}: "{self._latency_column}" has no unit, and is read as {self._latency.unit}. '
                 "If that is wrong, rename it to latency_s or latency_ms."
             )
 
@@ -293,7 +316,7 @@ class _ResultBuilder:
         if condition.noise is None and (row.layout.columns("documents") or row.layout.columns("retrieved_ids")):
             # No benchmark chose these documents, so they are what the system retrieved.
             retrieved = _retrieved(row, documents)
-        latency = seconds_in(row.record.fields.get(self._latency_column), self._latency_unit)
+        latency = self._latency.seconds_in(row.record.fields.get(self._latency_column))
         response = Response(latency=latency, parameters=dict(self._parameters), created_at=now(), retrieved=retrieved)
         if fault := fault_of(row):
             return replace(response, error=fault)
@@ -327,13 +350,17 @@ class _ResultBuilder:
             opinions=_imported_opinions(row, condition),
             identity=digest("imported", model, sample.key, sample.id, response.raw),
             endpoint="imported",
+            labels=_exported_annotation(row, sample, response) if exported else (),
         )
 
 
 def foreign_results(path: Path, rows: Sequence[Row], overrides: Overrides, note: Note) -> list[Result]:
     """Return the results in another tool's file. They are not scored or stored yet."""
     if is_our_csv(rows[0]):
-        note(f"{path}: CSV loses labels, judges, tags, custom scores and gold documents. JSON Lines keeps them.")
+        note(
+            f"{path}: CSV loses verdict labels, judges, causes, tags, custom scores and gold documents. "
+            "JSON Lines keeps them."
+        )
     builder = _ResultBuilder(path, rows, overrides, note)
     results = [builder.result(row) for row in _without_other_filters(path, rows, note)]
     warn_of_echoes([(result.sample, result.attempt.response.raw) for result in results], path, note)

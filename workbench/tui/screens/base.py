@@ -224,4 +224,4 @@ class WorkScreen(Annotating, Reading, Screen[None]):
         await ask_judge(self.app, self.workspace, borderline, task_questions)
 
     def action_undo(self) -> None:
-        self.notify(f"Undid the label on sample {self.workspace.labels.undo().sample.id}.")
+        self.notify(f"Undid the last label or correction on sample {self.workspace.labels.undo().sample.id}.")

@@ -213,9 +213,7 @@ class GridScreen(WorkScreen):
         answer = answer_text(first[0].sample.answer) if first else ""
         expected = f"Expected: {one_line(answer, 60)}" if answer else ""
         if shared_wrong_answer(store, grid, self._index):
-            lines.append(
-                look.text(f"All models agree. If the expected answer is wrong, press E. {expected}", look.WARNING)
-            )
+            lines.append(look.text(f"{expected} · All models give one other answer. E corrects it.", look.WARNING))
         else:
             lines.append(look.text(expected, look.MUTED))
         self._about_row.update(look.lines(*lines), layout=False)
