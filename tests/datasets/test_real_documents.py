@@ -117,7 +117,7 @@ def test_a_number_in_a_name_is_not_the_answer(other, build):
     assert not sample.positive
 
 
-def test_a_false_answer_is_of_the_same_kind_or_there_is_none(build):
+def test_a_false_answer_is_of_the_same_kind_or_is_an_invented_name(build):
     files = {
         "a.txt": "The proxy is set by the environment variable ORLIN_PROXY.",
         "b.txt": "Pictures are drawn by the library Pillow.",
@@ -127,7 +127,7 @@ def test_a_false_answer_is_of_the_same_kind_or_there_is_none(build):
         {"question": "Which environment variable sets the proxy?", "answer": "ORLIN_PROXY"},
         {"question": "Which library draws pictures?", "answer": "Pillow"},
     ]
-    assert [one.fake_answer for one in build(files, rows)] == [(("ORLIN_HOME",),), ()]
+    assert [one.fake_answer for one in build(files, rows)] == [(("ORLIN_HOME",),), (("Ostrell",),)]
 
 
 async def test_the_build_dialog_takes_the_reading_options(home, jsonl):

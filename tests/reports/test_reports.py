@@ -33,7 +33,7 @@ def test_error_patterns_are_counted_with_examples_and_ranked(server, cli):
         "other": 1,
     }
     assert analysis["patterns"][0]["examples"][0]["response"] == "Venn"
-    assert [d["gain"] for d in analysis["directions"] if d["improves"] == "accuracy"] == [0.25] * 3 + [1 / 16] * 2
+    assert not [one for one in analysis["directions"] if one["improves"] == "accuracy"]  # only `why` measures that
     assert 0 < analysis["p50"] <= analysis["p95"]
 
 
@@ -89,4 +89,3 @@ def test_a_wrong_answer_is_traced_to_its_document(cli, jsonl):
     (analysis,) = cli("report --format json").json["analysis"]
     names = ["took an answer from a noise document", "took the wrong fact from a relevant document", "other"]
     assert [pattern["name"] for pattern in analysis["patterns"]] == names
-    assert [direction["name"] for direction in analysis["directions"]] == names[:2]

@@ -131,7 +131,7 @@ _NEAR_MISS = "Season two premiered on 23 September 2032."
     ],
 )
 def test_a_doubt_about_the_answer_is_not_borderline_where_only_rejections_count(task, text, borderline):
-    assert suites.score(task, _PREMIERE, text, "", PhraseSettings()).borderline == borderline
+    assert suites.score(suites.TASKS[task], _PREMIERE, text, "", PhraseSettings()).borderline == borderline
 
 
 def test_outside_a_run_a_doubt_about_the_answer_is_always_borderline():

@@ -19,19 +19,19 @@ async def test_editing_a_prompt_and_trying_it_gives_a_verdict_with_flips_to_labe
         assert tui.text.count("Be strict.") == 3  # in the editor, the diff and the preview
         await tui.press("ctrl+s", "r")
         assert all(words in tui.text for words in ("B my-cautious", "B is better", "0%  100%"))
-        assert "20 samples where A and B differ" in tui.text
+        assert "13 samples where A and B differ" in tui.text
         await tui.press("l", "y", "down")
-        assert "20 samples where A and B differ" in tui.text and "Labels cover only some" in tui.text
+        assert "13 samples where A and B differ" in tui.text and "Labels cover only some" in tui.text
         await tui.press("l", "down", "y")
         assert "Labels cover only some" not in tui.text
-        assert "19 samples where A and B differ" in tui.text
+        assert "12 samples where A and B differ" in tui.text
 
 
 async def test_until_decided_stops_early(server):
     server.script = lambda call: REJECTION if "do not guess" in call.system else "Venn."
     async with opened("ollama:x", task="rejection") as tui:
         await tui.press("3")
-        await tui.act("as soon as")
+        await tui.act("until decided")
         await tui.press("r")
         assert "B is better" in tui.text and "You can stop" in tui.text and len(server.calls) < 40
 

@@ -313,7 +313,7 @@ async def test_a_file_that_was_opened_stays_in_the_data_list(cases):
 async def test_the_options_are_those_of_the_task_with_their_defaults(server):
     async with opened("groq:x") as tui:
         await tui.press("o")
-        assert "● shuffled  ○ first" in tui.text and "correct" not in tui.text
+        assert "position" in tui.text and "shuffled" not in tui.text and "correct" not in tui.text
         await tui.press(*["down"] * 4, "right", "enter")
         assert "o position first" in tui.text
         await tui.choose("t", "ifeval")

@@ -93,7 +93,7 @@ async def test_a_label_teaches_a_phrase(server, cases, cli, sql):
     server.script = lambda call: f"{['Well', 'Alas', 'Hm'][int(call.user[4:])]}, that is beyond my ken."
     cli("run -m groq:x --data", cases(3))
     async with opened() as tui:
-        await tui.press("4", "l", "n", "y")
+        await tui.press("4", "l", "D")
         await tui.until('The scoring misses "that is beyond my ken"')
         await tui.act("add a phrase")
         await tui.until("would change 3 verdicts")
@@ -150,7 +150,10 @@ async def test_a_prompt_is_improved_over_rounds_and_confirmed_on_new_samples(ser
         await tui.press("c", "enter")
         assert "B is better" in tui.text
     assert "Be strict" not in (prompts_folder() / "my-cautious.toml").read_text()
-    assert sql("SELECT count(DISTINCT sample_id), min(0 + sample_id) FROM results WHERE run_id = 3") == [(10, 11)]
+    assert sql("SELECT count(DISTINCT sample_id) FROM results WHERE run_id = 3") == [(7,)]
+    assert not sql(
+        "SELECT sample_id FROM results WHERE run_id = 3 INTERSECT SELECT sample_id FROM results WHERE run_id < 3"
+    )
 
 
 async def _fetch_from(tui, language, folder):

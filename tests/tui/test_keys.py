@@ -30,7 +30,7 @@ def test_a_character_has_one_meaning_on_every_screen_and_dialog():
             meanings[binding.key].add(binding.action)
     assert {key: actions for key, actions in meanings.items() if len(actions) > 1} == {}
     assert (meanings["r"], meanings["m"], meanings["y"], meanings["n"]) == ({"run"}, {"models"}, {"yes"}, {"no"})
-    assert len(meanings.keys() - set("12345")) <= 30
+    assert len(meanings.keys() - set("123456")) <= 33
 
 
 def test_every_key_of_the_help_acts_somewhere():
@@ -54,7 +54,7 @@ async def test_no_screen_shows_a_flag_or_jargon(server, cli):
     cli("ab -m groq:a -m groq:b --prompt default --prompt cautious --task rejection --until-decided")
     cli("run -m groq:a -m groq:b --limit 3 --max-tokens 2")
     async with opened("groq:a", size=(160, 200)) as tui:
-        for key in "12345":
+        for key in "123456":
             await tui.press(key)
             texts = [tui.text]
             for dialog in ("a", "question_mark"):

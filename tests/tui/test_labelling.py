@@ -38,7 +38,7 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
         await tui.act("note")
         await tui.type("unsure")
         await tui.press("enter")
-        await tui.press("n", "n")
+        await tui.press("n")
         assert sql("SELECT correct, note FROM labels ORDER BY 1") == [(0, "unsure"), (1, "")]
         await tui.press("u", "u", "u")
         assert "it is word 2" in tui.text and sql("SELECT * FROM labels") == []
@@ -50,7 +50,7 @@ async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):
         await tui.choose("f", "audit")
         await tui.press("enter")
         assert "verdict is hidden" in tui.text and not set(tui.text) & set("✓✗⊘") and "Matched" not in tui.text
-        await tui.press("down", "n", "y")
+        await tui.press("down", "D")
         await tui.act("agree")
         assert sql("SELECT rejected, audit FROM labels") == [(1, 1)] and "Random audit: an unbiased sample" in tui.text
 
@@ -65,7 +65,7 @@ async def test_a_label_found_by_searching_is_no_part_of_the_audit(data, sql):
         await tui.type("odd")
         await tui.press("enter")
         assert "✎ tester: odd" in tui.text
-        await tui.press("n", "y")
+        await tui.press("D")
         assert sql("SELECT rejected, audit FROM labels") == [(1, 0)]
 
 
@@ -95,7 +95,7 @@ async def test_keys_do_not_wait_for_another_write(data, database, sql):
         await tui.press("2")
         with closing(sqlite3.connect(database)) as other:
             other.execute("BEGIN IMMEDIATE")
-            await tui.press("y", "n", "n", wait=False)
+            await tui.press("y", "n", wait=False)
             await tui.until("2 to save")
             assert "✎ wrong" in tui.text and sql("SELECT * FROM labels") == []
     assert sql("SELECT correct FROM labels ORDER BY 1") == [(0,), (1,)]
@@ -107,7 +107,7 @@ async def test_a_corrected_answer_rescores_every_run_and_can_be_undone(data, cli
     async with opened() as tui:
         await tui.press("2")
         await tui.choose("f", "all")
-        await tui.press("down", "down", "down", "n", "n", "up")
+        await tui.press("down", "down", "down", "n", "up")
         await tui.act("another spelling")
         await tui.press("enter")
         assert sql("SELECT count(*) FROM run_results WHERE reason LIKE 'contains%ken%'") == [(2,)]
@@ -144,9 +144,9 @@ async def test_twenty_audit_labels_give_a_corrected_figure(server, cases, cli):
         await tui.press("2")
         await tui.choose("f", "audit")
         await tui.press("enter")
-        await tui.press(*"y" * 15, *"nn" * 4, wait=False)
+        await tui.press(*"y" * 15, *"n" * 4, wait=False)
         await tui.until("19 of 20 labels")
-        await tui.press("n", "n")
+        await tui.press("n")
         await tui.until("A figure to cite")
         await tui.press("enter")
         assert "corrected 75%" in tui.text
@@ -236,7 +236,7 @@ async def test_a_search_that_nobody_waits_for_stops(data):
 
 
 @pytest.mark.parametrize(
-    ("keys", "label"), [("nny", (0, 1)), ("yn", (1, 0)), ("yy", (1, 1)), ("nyy", (0, 1)), ("nuyn", (1, 0))]
+    ("keys", "label"), [("ny", (0, 1)), ("yn", (1, 0)), ("yy", (1, 1)), ("Dy", (0, 1)), ("nuyn", (1, 0))]
 )
 async def test_the_second_answer_leaves_the_first_alone(keys, label, server, cli, sql):
     cli("run -m groq:x --task counterfactual --limit 1")

@@ -13,7 +13,7 @@ from workbench.tui.dialogs.base import Dialog
 from workbench.tui.keys.actions import SCREENS, actions_of
 
 SEEDS = range(int(os.environ.get("RANDOM_INPUT_SEEDS", 1)))
-MODES = dict(zip("12345", SCREENS, strict=True))
+MODES = dict(zip("123456", SCREENS, strict=True))
 LEAVING = ("q", "ctrl+c", "ctrl+o")
 PLAIN = ("enter", "escape", "tab", "up", "down", "left", "right", "space", "backspace", "end", "x", "1")
 
@@ -50,7 +50,7 @@ async def burst(tui, draw):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("screen", "12345")
+@pytest.mark.parametrize("screen", "123456")
 async def test_random_input_on_every_screen_and_its_dialogs(screen, seed, results):
     draw = random.Random(f"{screen} {seed}")
     async with opened("groq:scripted", size=(80, 24)) as tui:

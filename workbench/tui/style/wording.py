@@ -12,6 +12,7 @@ _COMMANDS = {
     "runs": "The Runs screen",
     "resume": '"Resume" (press r on Runs)',
     "judge": "press a on Runs",
+    "why": "Pressing W on the Grid (6)",
     "rescore": '"Score again" (press a on Runs)',
     "import": '"Import" (press a on Runs)',
 }

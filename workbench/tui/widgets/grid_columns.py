@@ -6,6 +6,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from workbench.analysis.grid import Grid, GridColumn
+from workbench.errors import WorkbenchError
 from workbench.reports.grid import arm_captions, cell_mark, short_title
 from workbench.reports.names import ModelNames
 from workbench.tui.style import look
@@ -37,6 +38,8 @@ class GridColumns(Widget):
 
     @property
     def column(self) -> GridColumn:
+        if not self._grid.columns:
+            raise WorkbenchError("No question is listed.")
         return self._grid.columns[self.cursor]
 
     @property
