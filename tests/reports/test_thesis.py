@@ -134,8 +134,8 @@ def test_a_half_is_rounded_up():
     assert [value_text(k / 40) for k in (25, 23, 1)] == ["63%", "58%", "3%"]
 
 
-@pytest.mark.parametrize("questions", [10, 20])
-@pytest.mark.parametrize(("a", "b"), [(0.3, 0.3), (0.9, 0.1), (2, 0.5), (8, 2)])
+@pytest.mark.parametrize("questions", [10, 15, 20])
+@pytest.mark.parametrize(("a", "b"), [(0.3, 0.3), (0.9, 0.1), (0.45, 0.05), (2, 0.5), (8, 2)])
 def test_an_interval_over_repeats_covers_the_true_rate(questions, a, b):
     chance = random.Random(1)
     covered = 0

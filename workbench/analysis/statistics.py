@@ -54,10 +54,10 @@ def clustered_interval(clusters: Mapping[tuple[float, int], int]) -> tuple[float
     cluster_count = sum(count for (_, n), count in clusters.items() if n)
     if rate in (0, 1) or cluster_count in (1, trials):  # nothing shows how much a repeat adds, so each counts once
         return wilson(rate, cluster_count)
-    # A few questions can miss the rare ones that always fail or always succeed. One such question is added to the
-    # variance, and the size is reduced for the degrees of freedom, as Korn and Graubard do.
+    # A few questions can miss the rare ones that always fail or always succeed. So one question with the largest
+    # possible variance is added, and the size is reduced for the degrees of freedom, as Korn and Graubard do.
     mean_size = trials / cluster_count
-    padded_squares = sum_of_squares + rate * (1 - rate) * mean_size**2
+    padded_squares = sum_of_squares + mean_size**2 / 4
     effective_size = rate * (1 - rate) * trials**2 / padded_squares * (_Z / _t_quantile(cluster_count - 1)) ** 2
     return wilson(rate, min(trials, max(cluster_count, effective_size)))
 
