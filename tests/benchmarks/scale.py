@@ -1,6 +1,6 @@
-"""Borrowing noise, exporting 100,000 responses, and the screens on 1,000,000.
+"""Borrowing noise, planning stress tests, exporting 100,000 responses, and the screens on many.
 
-python -m tests.benchmarks.scale [noise FILE | export | million]
+python -m tests.benchmarks.scale [noise FILE | stress FILE | export | million | grid]
 
 FILE is in RGB's format, and lends its positive documents.
 """
@@ -11,6 +11,7 @@ import sys
 from contextlib import closing
 
 from tests.benchmarks.rig import COMMAND, measure, scratch, write_samples
+from tests.benchmarks.screens import DOWN, spread
 from tests.support.terminal import Terminal
 from workbench.datasets.loading import load_dataset
 
@@ -30,23 +31,30 @@ def noise(folder, source):
         print(f"noise for {count:,} rows: {first.wall:.1f} s to add, {later.wall:.1f} s to load again")
 
 
-def database(folder, copies):
-    """One real run of 10,000 results, whose cells are copied under other models' names."""
+def stress(folder, source):
+    for count in (250, 1000, 4000):
+        data = write_samples(folder / f"{count}.jsonl", count, source)
+        cost = measure(COMMAND, "stress", "-m", "ollama:x", "--data", data, "--dry-run", "--db", folder / "stress.db")
+        print(f"planning every stress test for {count:,} samples: {cost.cpu:.1f} s of CPU")
+
+
+def database(folder, copies, questions=2000):
+    """Make one real run at five noise rates, and copy its cells under other models' names."""
     (folder / "application.py").write_text(
         "def answer(documents): return documents[0] if len(documents[0]) % 5 else 'I cannot answer, though maybe 2031.'"
     )
-    flags = ("--data", write_samples(folder / "many.jsonl", 2000), "--task", "noise", "--concurrency", 64)
+    flags = ("--data", write_samples(folder / "many.jsonl", questions), "--task", "noise", "--concurrency", 64)
     measure(COMMAND, "run", "-m", "python:application:answer", *flags, "--db", path := folder / "many.db", cwd=folder)
     with closing(sqlite3.connect(path)) as db, db:
         for table, changed in (
             ("cells", {"id": "id + 5 * :n", "model": "model || :n", "key": "key || :n"}),
-            ("responses", {"id": "id + 10000 * :n"}),
+            ("responses", {"id": "id + :size * :n"}),
             (
                 "run_results",
                 {
-                    "id": "id + 10000 * :n",
+                    "id": "id + :size * :n",
                     "cell_id": "cell_id + 5 * :n",
-                    "response_id": "response_id + 10000 * :n",
+                    "response_id": "response_id + :size * :n",
                     "subject": "subject || :n",
                 },
             ),
@@ -55,7 +63,7 @@ def database(folder, copies):
             (last,) = db.execute(f"SELECT max(id) FROM {table}").fetchone()
             values = ", ".join(changed.get(name, name) for name in names)
             sql = f"INSERT INTO {table} SELECT {values} FROM {table} WHERE id <= {last}"
-            db.executemany(sql, ({"n": n} for n in range(1, copies)))
+            db.executemany(sql, ({"n": n, "size": 5 * questions} for n in range(1, copies)))
     return path
 
 
@@ -83,6 +91,17 @@ def million(folder):
     print(", ".join(f"{name} {seconds:.2f} s" for name, seconds in times.items()))
 
 
+def grid(folder):
+    with Terminal("--db", database(folder, 6, questions=10000), cwd=folder) as terminal:
+        terminal.until("Sample 1 ")
+        terminal.idle(2)
+        opening = terminal.type("6").until("10,000 of 10,000 questions")
+        terminal.idle(2)
+        scrolling = [terminal.idle(0.07) or terminal.type(DOWN).until(r"case \d+") for _ in range(100)]
+    print(f"the Grid of 10,000 questions and 30 columns opens in {opening:.2f} s; scrolling: {spread(scrolling)}")
+
+
 if __name__ == "__main__":
     with scratch() as place:
-        {"noise": noise, "export": export, "million": million}[sys.argv[1]](place, *sys.argv[2:])
+        measurements = {"noise": noise, "stress": stress, "export": export, "million": million, "grid": grid}
+        measurements[sys.argv[1]](place, *sys.argv[2:])

@@ -1,8 +1,9 @@
-"""The TUI in a pseudo-terminal of 160x48: its start, its keys under 64 streams, and 100,000 stored responses.
+"""The TUI in a pseudo-terminal of 160x48: its start, its keys under 8 and 64 streams, and 100,000 stored responses.
 
 python -m tests.benchmarks.screens
 """
 
+from functools import partial
 from statistics import median_high
 
 from tests.benchmarks.rig import ANSWER, COMMAND, MODEL, measure, scratch, serving, write_samples
@@ -35,21 +36,21 @@ def first_screen(folder):
     print("first painted screen {:.2f} s, with its samples {:.2f} s".format(*median_high(times)))
 
 
-def under_load(folder):
+def under_load(folder, streams):
     samples = write_samples(folder / "streams.jsonl", 1000)
     with (
         serving(text=ANSWER * 8, gap=0.02),
         Terminal("-m", MODEL, "--data", samples, "--db", folder / "streams.db") as terminal,
     ):
         terminal.until("Sample 0 ")
-        terminal.type("o" + "\x1b[A" * 4 + "64\r").until("concurrency 64")
+        terminal.type("o" + "\x1b[A" * 4 + f"{streams}\r").until(f"concurrency {streams}")
         terminal.type("R").until("Send 1,000 requests")
         terminal.type("y").until("arriving")
         times = []
         for number in range(1, 201):
             terminal.idle(0.07)
             times.append(terminal.type(DOWN).until(f"Sample {number} "))
-    print(f"key to screen with 64 streams of 50 pieces a second: {spread(times)}")
+    print(f"key to screen with {streams} streams of 50 pieces a second: {spread(times)}")
 
 
 def many_responses(folder):
@@ -85,7 +86,7 @@ def many_responses(folder):
 
 
 def main():
-    for measurement in (first_screen, under_load, many_responses):
+    for measurement in (first_screen, partial(under_load, streams=8), partial(under_load, streams=64), many_responses):
         with scratch() as folder:
             measurement(folder)
 

@@ -314,7 +314,7 @@ async def test_the_options_are_those_of_the_task_with_their_defaults(server):
     async with opened("groq:x") as tui:
         await tui.press("o")
         assert "position" in tui.text and "shuffled" not in tui.text and "correct" not in tui.text
-        await tui.press(*["down"] * 4, "right", "enter")
+        await tui.press(*["down"] * 5, "right", "enter")
         assert "o position first" in tui.text
         await tui.choose("t", "ifeval")
         await tui.press("o")
