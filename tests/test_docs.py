@@ -10,10 +10,12 @@ import pytest
 
 import workbench
 from tests.support.option_table import option_table
+from workbench.analysis.causes import CAUSES
 from workbench.cli import cli as root
 from workbench.config import load_config
 from workbench.scoring.retrieval import RETRIEVAL_SCORERS
 from workbench.suites import TASKS, metrics_for
+from workbench.suites.perturbations import PERTURBATIONS
 from workbench.transfer.prompts import read_prompt
 from workbench.tui.keys.actions import KEYS, key_name
 
@@ -25,10 +27,10 @@ def manual(name):
     return (ROOT / f"docs/{name}.md").read_text("utf-8")
 
 
-def blocks(language):
-    found = [
-        block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
-    ]
+def blocks(language, name=None):
+    """Return the code blocks in this language, from one page or from all."""
+    texts = [manual(name)] if name else [page.read_text("utf-8") for page in PAGES]
+    found = [block for text in texts for block in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)]
     assert found
     return found
 
@@ -59,11 +61,26 @@ def test_every_toml_example_is_read(configure, home):
 
 
 def test_the_python_examples_run(server, cli, home, capsys):
-    application, library = blocks("python")
+    (application,) = blocks("python", "project-file")
+    (library,) = blocks("python", "python")
     (home / "documented_app.py").write_text(application)
     assert cli("run -m python:documented_app:answer --task cases --format json").figure()["k"] == 1
     exec(library)
     assert "final accuracy 1.0" in capsys.readouterr().out
+
+
+def test_the_example_of_a_stress_test_runs(server, cli, home, configure):
+    (home / "checks.py").write_text(blocks("python", "stress")[-1])
+    configure(blocks("toml", "stress")[-1])
+    server.script = lambda call: "No idea."
+    cli("stress -m groq:x --perturb shouting --limit 1")
+    assert any(workbench.load_samples()[0].question.upper() in call.user for call in server.calls)
+
+
+def test_the_manual_quotes_the_example_project_as_it_is():
+    example = ROOT / "tests/example"
+    assert blocks("toml", "gate") == [(example / "rgb-workbench.toml").read_text("utf-8")]
+    assert blocks("python", "stress")[0].strip() in (example / "app.py").read_text("utf-8")
 
 
 def anchors(page):
@@ -87,15 +104,22 @@ def test_the_manual_lists_the_options_that_exist():
 
 
 def test_the_manual_lists_the_tasks_and_metrics_that_exist():
-    metrics = {metric.name for task in TASKS for metric in metrics_for(task)}
+    metrics = {metric.name for task in TASKS.values() for metric in metrics_for(task)}
+    metrics |= {metric.name for test in PERTURBATIONS.values() for metric in test.metrics}
+    metrics |= {test.check.metric.name for test in PERTURBATIONS.values() if test.check}
     retrieval = {scorer.name for scorer in RETRIEVAL_SCORERS}
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", manual("metrics"))) == set(TASKS) | metrics | retrieval
+
+
+def test_the_manual_lists_the_causes_that_exist():
+    section = manual("why").partition("| Cause |")[2].partition("\n\n")[0]
+    assert re.findall(r"(?m)^\| `(\w+)` \|", section) == list(CAUSES)
 
 
 def test_the_manual_lists_the_commands_that_exist():
     names = {name for name in root.commands if name not in ("data", "labels")}
     names |= {f"{name} {inner}" for name, group in root.commands.items() for inner in getattr(group, "commands", ())}
-    first_cells = " ".join(re.findall(r"(?m)^\| (`.+?) \|", manual("commands").partition("## JSON")[0]))
+    first_cells = " ".join(re.findall(r"(?m)^\| (`.+?) \|", manual("commands").partition("\n## ")[0]))
     assert set(re.findall(r"`([a-z]+(?: [a-z]+)?)", first_cells)) == names
 
 
