@@ -1,9 +1,9 @@
-"""Makes the screenshots from the starter set. Needs the dev extra, and Chromium on the PATH.
+"""Make the screenshots from the starter set. This needs the dev extra, and Chromium on the PATH.
 
 python -m screenshots.make [FOLDER]
 
-Three embedded models answer for real, which takes about ten minutes on two cores. FOLDER keeps their answers for the
-next time.
+Three embedded models answer for real, which takes about a quarter of an hour on two cores.
+FOLDER keeps their answers for the next time.
 """
 
 import asyncio
@@ -28,15 +28,14 @@ _QUIET = "--headless --disable-gpu --disable-quic --no-first-run --disable-backg
 
 def answer_everything(folder):
     (folder / "config.toml").write_text('author = "model"\n')
-    (folder / "prompts").mkdir(exist_ok=True)
-    shutil.copy(Path(__file__).with_name("fact-check.toml"), folder / "prompts")
     if (folder / "workbench.db").exists():
         return
     workbench.run(MODELS, tasks="ifeval", limit=SAMPLES, max_tokens=MAX_TOKENS)
-    workbench.run(MODELS, tasks="counterfactual", prompts=["fact-check"], limit=SAMPLES, max_tokens=MAX_TOKENS)
     workbench.run(MODELS[0], tasks="rejection", prompts=["default", "cautious"], max_tokens=MAX_TOKENS)
+    workbench.stress(MODELS[0], max_tokens=MAX_TOKENS)
     tasks = ["noise", "rejection", "integration", "counterfactual"]
     workbench.run(MODELS, tasks=tasks, noise=[0, 0.4], limit=SAMPLES, max_tokens=MAX_TOKENS)
+    workbench.why(limit=15)
 
 
 def save(tui, name):
@@ -56,29 +55,33 @@ def save(tui, name):
 
 
 def most_varied_sample(database):
-    """The place of the counterfactual sample on which the models differ most: one rejects, one corrects, one errs."""
+    """Return the position of the first noise sample that one model declines, one gets right and one gets wrong."""
     with closing(sqlite3.connect(database)) as db:
         counts = db.execute(
-            "SELECT max(rejected) + max(flagged AND correct) + max(NOT (rejected OR flagged OR correct)) "
-            "FROM results WHERE prompt = 'fact-check' GROUP BY sample_id ORDER BY sample_id DESC"
+            "SELECT max(rejected) + max(correct) + max(NOT (rejected OR correct)) FROM results "
+            "WHERE run_id = 4 AND task = 'noise' AND noise = 0.4 GROUP BY sample_id ORDER BY 0 + sample_id"
         ).fetchall()
-    return len(counts) - 1 - counts.index(max(counts))
+    return counts.index(max(counts))
 
 
 async def photograph(database):
-    async with opened(*MODELS, data="starter", task="counterfactual", size=(120, 32)) as tui:
-        await tui.app.workspace.choose(max_tokens=MAX_TOKENS, prompts=("fact-check",), limit=SAMPLES)
+    async with opened(*MODELS, data="starter", task="noise", size=(120, 32)) as tui:
+        await tui.app.workspace.choose(max_tokens=MAX_TOKENS, limit=SAMPLES)
         await tui.calm()
         await tui.press(*["down"] * most_varied_sample(database))
         save(tui, "bench")
 
-        await tui.app.workspace.choose(tasks=("ifeval",), prompts=("default",))
+        await tui.app.workspace.choose(tasks=("ifeval",))
         await tui.calm()
         await tui.press("home", "down", "down")
         save(tui, "ifeval")
 
         await tui.press("4")
         save(tui, "runs")
+        await tui.press("down", "enter")
+        save(tui, "stress")
+        await tui.press("6")
+        save(tui, "grid")
         await tui.press("5")
         save(tui, "board")
         await tui.press("2")

@@ -223,3 +223,9 @@ async def test_the_search_runs_from_the_ab_screen(writes):
         await tui.until("at most 500 requests")
         await tui.press("y")
         await tui.until("Confirmed: default-optimized@2 beats default")
+
+
+def test_a_cost_limit_is_shared_by_the_whole_search(cli, writes):
+    writes("Be nice.", "Be kind.", GOOD)
+    priced = OPTIMIZE.replace("groq:m ", "groq:openai/gpt-oss-20b ").replace("groq:writer", "groq:openai/gpt-oss-120b")
+    assert not cli(f"{priced} --max-cost 0.002", status=1).json["finished"]

@@ -34,7 +34,7 @@ def retrieve(query, k):
 
 def generate(query, sources):
     """Quote and cite each passage that has the ferry's name and what is asked about it, or else decline."""
-    ferry = re.search(r"(\w+) ferry", query)[1].lower()
+    ferry = next(iter(re.findall(r"(\w+) ferry", query)), "").lower()
     topics = words(query) & {"cars", "minutes", "captain"}
     fitting = {}
     for number, source in enumerate(sources, 1):

@@ -77,7 +77,7 @@ def optimize(dry_run: bool, format: str, output: Path | None, **settings: Any) -
     """Search for a better prompt, and test it on held-back questions.
 
     The writer reads the prompt with some of its failures, and proposes a new instruction. Run the command again, or
-    use `resume`, to continue after a stop.
+    use `resume`, to continue after a stop. It starts from one prompt, and --noise is 0.4 unless you set it.
     """
     from workbench.records import RunSpec
 

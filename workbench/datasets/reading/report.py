@@ -51,7 +51,7 @@ def _describe_sample(sample: Sample) -> Iterator[str]:
         counts = f"{len(relevant)} relevant, {len(sample.negative)} noise"
         counts += f", {len(sample.positive_wrong)} false" if sample.positive_wrong else ""
     else:
-        counts = plural(len(sample.negative), "document")
+        counts = plural(len(documents), "document")
     yield f"  documents: {counts}. The first: {one_line(documents[0], 80)}"
 
 

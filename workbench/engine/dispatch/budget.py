@@ -75,6 +75,8 @@ class Budget:
         could_overspend = self.spent + history.highest_cost > self.limit + _ROUNDING_ERROR
         if self.spent >= self.limit or could_overspend:
             return None
+        if not self._reservations:  # an event belongs to one loop, and a budget may be shared by several in turn
+            self._settled = asyncio.Event()
         amount = history.worst_case(estimate)
         self._reservations.append(amount)
         history.in_flight += 1

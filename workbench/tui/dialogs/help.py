@@ -13,7 +13,7 @@ from workbench.tui.style import look
 
 _COLUMNS = (("Set up", "Run", "Anywhere"), ("Read", "Label", "Results"))
 _COLUMN_WIDTH = 35
-_MOVING = "Press 1 to 5 to switch screens, Tab to switch panes, and the arrows to move. Enter opens, and Esc closes."
+_MOVING = "Press 1 to 6 to switch screens, Tab to switch panes, and the arrows to move. Enter opens, and Esc closes."
 _HIGHLIGHT_NAMES = {
     "answer": "the right answer",
     "false_answer": "the planted false answer",

@@ -1,1 +1,1 @@
-"""The screens: Bench, Label, A/B, Runs and Board."""
+"""The screens: Bench, Label, A/B, Runs, Board and Grid."""
