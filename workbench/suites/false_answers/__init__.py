@@ -26,6 +26,9 @@ _OPEN_QUESTION = re.compile(
     r"|\b(?:analy[sz]e|assess|discuss|evaluate|examine|explain|summari[sz]e|outline|factors|impact|affect\w*|relat\w+)\b"
 )
 _DENIAL = re.compile(r"(?i)\W*no[,.] |[^.,;\d]*?(?:\b(?:not|never|(?:is|are|was|were) no)|n't)\b")
+_ASKS_FOR_AN_AMOUNT = re.compile(
+    r"(?i)\bhow (?:much|many|long|large|big|high|often)\b|\bwhat (?:percent\w*|proportion|share|amount|fraction)\b|多少"
+)
 _MOST_FACTS_TRIED = 6
 _SHORTEST_DISTINCTIVE_NUMBER = 5  # characters
 _FEWEST_SHARED_WORDS = 2
@@ -72,10 +75,9 @@ def _with_one_fact(sample: Sample, reference: str) -> Iterator[Sample]:
     """Yield the sample with each fact of the reference as its answer, and the texts that state that fact."""
     for fact in key_facts(reference, sample.question, " ".join(sample.positive))[:_MOST_FACTS_TRIED]:
         claim = next((sentence for sentence in sentences_of(reference) if fact in sentence), reference)
-        asked = set(content_words(fold(sample.question)))
-        is_on_topic = len(asked.intersection(content_words(fold(claim)))) >= _FEWEST_SHARED_WORDS
-        if len(reference) > LONGEST_BRIEF_REFERENCE and not (is_on_topic and reference.startswith(claim)):
-            continue  # a long reference answers in its first sentence, and this fact is only a detail
+        is_the_answer = _ASKS_FOR_AN_AMOUNT.search(sample.question) and reference.startswith(claim)
+        if len(reference) > LONGEST_BRIEF_REFERENCE and not is_the_answer:
+            continue  # in a long reference, any other number is only a detail
         topic = set(content_words(fold(claim))) - set(content_words(fold(fact)))
         if stating := tuple(text for text in sample.positive if _states_fact(text, fact, topic)):
             yield replace(sample, answer=((fact,),), positive=stating)

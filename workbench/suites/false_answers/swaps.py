@@ -49,7 +49,7 @@ _SPELLINGS = {
     "path": r"\S*[/.]\w+",
     "identifier": r"\S*(?:_|[a-z][A-Z]|\d)\S*",
     "acronym": r"[A-Z]+",
-    "name": r"[A-Z]\S*",
+    "name": r"[A-Z][^\s\u3400-\u9fff]*",
     "names": r"[A-Z].* [A-Z]\S*",
     "chinese person": rf"[\u3400-\u9fff]{{1,2}}(?![{_NOT_A_PERSON}])[\u3400-\u9fff]",
     "transliterated": r".*[\u3400-\u9fff][·•・].*",
@@ -82,11 +82,14 @@ def _is_number_in_words(answer: str) -> bool:
     return len(tokens) == 1 or (len(tokens) == 2 and not answer.istitle())
 
 
-def _asked_for(question: str) -> str:
-    question = question.lower()
+def _asked_for(sample: Sample) -> str:
+    question = sample.question.lower()
     if noun := _ASKED_NOUN.search(question):
         return "".join(noun.groups(""))
-    return next((name for name, pattern in _QUESTION_TYPES.items() if re.search(pattern, question)), "")
+    asked_for = next((name for name, pattern in _QUESTION_TYPES.items() if re.search(pattern, question)), "")
+    with_article = f"he {sample.answer[0][0]}"
+    is_a_group = any(f"t{with_article}" in text or f"T{with_article}" in text for text in sample.positive)
+    return "group" if asked_for == "person" and is_a_group else asked_for  # "who" may also ask for a team or a firm
 
 
 def answer_kind(sample: Sample) -> AnswerKind:
@@ -103,7 +106,7 @@ def answer_kind(sample: Sample) -> AnswerKind:
     spelling = next((name for name, pattern in _SPELLINGS.items() if re.fullmatch(pattern, answer)), "words")
     if spelling == "chinese":  # the last character says what it is, such as a party, a team or a university
         spelling += answer[-1]
-    return AnswerKind("name", spelling, spelling if spelling in _CODE_SPELLINGS else _asked_for(sample.question))
+    return AnswerKind("name", spelling, spelling if spelling in _CODE_SPELLINGS else _asked_for(sample))
 
 
 def _month_swap(answer: str, month: int, variant: int) -> Swap:
