@@ -5,7 +5,7 @@ python -m tests.benchmarks.racing
 
 import random
 
-from workbench.analysis.race import Race
+from workbench.analysis.race import Bounds, Race
 
 QUESTIONS = 300
 ROUND = 5
@@ -23,7 +23,7 @@ def race(rates, trials):
                 break
             requests += ROUND * len(asked)
             for _ in range(ROUND):
-                contest.add({model: luck.random() < rates[model] for model in asked})
+                contest.add({model: Bounds(*[luck.random() < rates[model]] * 2) for model in asked})
         dropped += len(rates) - 1 in contest.beaten_by
     return requests / (trials * QUESTIONS * len(rates)), dropped / trials
 

@@ -1,5 +1,6 @@
 """Prompt work ends in a claim that held-back questions support."""
 
+import os
 import random
 import re
 
@@ -117,6 +118,7 @@ def test_the_budget_is_never_exceeded_even_by_retries(cli, server, writes, no_ba
         answer=lambda call: Reply(status=500) if luck.random() < 0.6 else model(call),
     )
     cli(f"{OPTIMIZE} --budget {budget}", status=None)
+    cli("resume 1", status=None)
     assert 0 < len(server.calls) <= budget
     assert "too small" in cli(f"{OPTIMIZE} --budget 10", status=2).err
 
@@ -225,7 +227,42 @@ async def test_the_search_runs_from_the_ab_screen(writes):
         await tui.until("Confirmed: default-optimized@2 beats default")
 
 
-def test_a_cost_limit_is_shared_by_the_whole_search(cli, writes):
-    writes("Be nice.", "Be kind.", GOOD)
-    priced = OPTIMIZE.replace("groq:m ", "groq:openai/gpt-oss-20b ").replace("groq:writer", "groq:openai/gpt-oss-120b")
-    assert not cli(f"{priced} --max-cost 0.002", status=1).json["finished"]
+def test_a_cost_limit_is_shared_by_the_whole_search(cli, writes, configure):
+    configure("".join(f'[prices."groq:{name}"]\ninput = 1.0\noutput = 1.0\n' for name in ("m", "writer")))
+    assert not cli(f"{OPTIMIZE} --max-cost 0.01", status=1).json["finished"]
+
+
+def test_a_confirmation_holds_only_for_b_and_by_the_main_metrics(cli, writes, home):
+    for name, system in (("declines", "You always decline."), ("good", GOOD)):
+        (home / f"{name}.toml").write_text(f'system = "{system}"\nuser = "{{documents}} {{question}}"')
+    ab = "ab -m groq:m --data ferries.jsonl --task noise rejection --noise 0.4 --unseen --limit 30"
+    shown = cli(f"{ab} --prompt default --prompt declines.toml --metric rejection_rate").out
+    assert "not confirmed on new samples: B is clearly worse on noise" in shown
+    cli(f"{ab} --prompt good.toml --prompt default")
+    assert cli("compare 2 --a prompt=default --b prompt=good --format json").json["confirmed"] is None
+
+
+def test_used_questions_stay_used_when_their_punctuation_changes(cli, writes, home):
+    ab = "ab -m groq:m --task rejection --prompt default --prompt cautious --data"
+    cli(f"{ab} ferries.jsonl")
+    (home / "edited.jsonl").write_text((home / "ferries.jsonl").read_text().replace("carry?", "carry ?"))
+    assert "no unseen sample is left" in cli(f"{ab} edited.jsonl --unseen", status=2).err
+    assert "20 of those have tested other prompts already" in cli(OPTIMIZE).err
+
+
+def test_a_search_says_how_many_requests_failed(cli, writes):
+    writes(GOOD, answer=lambda call: Reply(status=400) if number_of(call) % 4 == 0 else model(call))
+    assert "requests failed. The rates count only the others" in cli(OPTIMIZE, status=None).json["notes"][0]
+
+
+def test_a_key_that_a_model_repeats_is_not_stored(cli, server, writes, sql):
+    writes(GOOD, answer=lambda call: f"It is {os.environ['GROQ_API_KEY']}.")
+    cli("run -m groq:m --data ferries.jsonl --task rejection --limit 1")
+    assert sql("SELECT response FROM results") == [("It is [key].",)]
+
+
+async def test_the_editor_shows_no_failure_from_another_dataset(cli, writes):
+    cli("run -m groq:m --data ferries.jsonl --task rejection --prompt cautious --prompt default")
+    async with opened("groq:m", size=(160, 120)) as tui:
+        await tui.press("e")
+        assert "ferry F" not in tui.text

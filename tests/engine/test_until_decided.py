@@ -9,7 +9,7 @@ import pytest
 from tests.benchmarks.racing import race
 from tests.support.driving import opened
 from tests.support.server import Reply
-from workbench.analysis.race import TargetTest
+from workbench.analysis.race import Bounds, TargetTest
 
 RUN = "run --data cases.jsonl --until-decided --format json"
 
@@ -71,6 +71,15 @@ def test_a_model_that_stops_is_not_dropped_and_the_race_resumes(cli, server, gra
     assert cli("resume --format json").json["saved"] > 500
 
 
+def test_failed_requests_never_help_a_model(cli, server, graded_models):
+    working = server.script
+    server.script = lambda call: (
+        Reply(status=400) if (call.model, working(call)) == ("60", "nothing") else working(call)
+    )
+    assert cli(f"{RUN} -m groq:60 groq:80 --limit 100", status=1).json["saved"] == 0
+    assert cli(f"{RUN} -m groq:60 --target accuracy=80 --limit 100", status=1).json["saved"] == 0
+
+
 def test_the_simulated_race_meets_its_targets():
     share, best_dropped = race([0.4, 0.5, 0.6, 0.7, 0.8, 0.9], trials=150)
     assert share <= 0.4 and best_dropped == 0
@@ -83,7 +92,7 @@ def test_a_rate_at_its_target_is_seldom_called_clear():
     def is_called():
         test = TargetTest(0.9, is_rate=True)
         for _ in range(300):
-            test.add(luck.random() < 0.9)
+            test.add(Bounds(*[luck.random() < 0.9] * 2))
         return test.is_decided
 
     assert sum(is_called() for _ in range(500)) <= 25
@@ -95,3 +104,4 @@ async def test_the_bench_runs_until_decided(server, graded_models):
         assert "until decided" in tui.text
         await tui.press("R", "y")
         assert len(server.calls) < 100 and "stopped early" in tui.text
+        await tui.until("95 clearly beat 20")

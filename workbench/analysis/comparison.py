@@ -42,7 +42,7 @@ from workbench.store.scores import scorers_in_cells
 from workbench.store.selection import Selection
 from workbench.suites import TASKS, is_own_retrieval, metrics_by_name, task_of
 from workbench.suites.task import CITATION_ACCURACY, Task
-from workbench.text import metric_title, plural
+from workbench.text import listed, metric_title, plural
 
 __all__ = ["AMOUNTS", "Comparison", "Comparisons", "Pair", "check_metrics", "compare"]
 
@@ -135,11 +135,12 @@ class Comparisons:
     data: tuple[str, ...] = ()
     judges: tuple[str, ...] = ()
 
+    unconfirmed_because: str | None = None
+    """The reason why a comparison on unseen samples does not confirm B."""
+
     @property
     def is_confirmed(self) -> bool:
-        """Whether B wins the one overall test, with every request answered and no clear loss anywhere."""
-        overall = self.pooled or (self.items[0] if len(self.items) == 1 else None)
-        return bool(overall and overall.winner == "b" and not (self.worse or self.incomplete))
+        return self.on_unseen and not self.unconfirmed_because
 
     @property
     def worse(self) -> list[Comparison]:
@@ -280,6 +281,9 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
     lead = (totals.total_b - totals.total_a) / observations
     p = scaled_sign_flip_p(Counter(difference for difference, _ in clusters))
     low, high = paired_interval(clusters, p, measure.is_rate)
+
+    if p >= ALPHA:  # the exact test decides, so the approximate interval must not exclude 0
+        low, high = min(low, 0.0), max(high, 0.0)
 
     sign = _interval_sign(low, high)
     if anytime_alpha:
@@ -473,6 +477,19 @@ def _is_on_unseen(run: runs.Run) -> bool:
     return run.spec.unseen or (run.spec.budget is not None and run.spec.part == "held-back")
 
 
+def _unconfirmed_because(
+    groups: Sequence[PairGroup], measures: _MeasuresByTask, anytime_alpha: float | None, incomplete: int
+) -> str | None:
+    """Return why B is not confirmed, or None if it is. The main metrics decide, whichever metric is shown."""
+    items = _compare_on_metrics(groups, measures, (), anytime_alpha)
+    overall = _pooled(groups, measures, None, bool(anytime_alpha)) or (items[0] if len(items) == 1 else None)
+    if incomplete:
+        return f"{plural(incomplete, 'request')} failed or did not run"
+    if worse := [f"{item.task} for {item.model}" for item in items if item.winner == "a"]:
+        return f"B is clearly worse on {listed(worse)}"
+    return None if overall and overall.winner == "b" else "B is not clearly better overall, by the main metrics"
+
+
 def compare(
     store: Store, sides: Sides, scoring: str = "final", metrics: Sequence[str] = (), look_at_others: bool = False
 ) -> Comparisons:
@@ -537,6 +554,9 @@ def compare(
     gaps = [*thin_cells.values(), *map(_one_sided_gap, (item for item in items if item.one_sided))]
 
     name_a, name_b = _side_names(pairing, compared)
+    incomplete = sum(run.failed + run.pending for run in compared)
+    is_b_the_chosen_prompt = all(cell.arm.prompt == compared[-1].prompts[-1] for cell in pairing.b)
+    on_unseen = is_b_the_chosen_prompt and all(map(_is_on_unseen, compared))
     return Comparisons(
         a=name_a,
         b=name_b,
@@ -544,7 +564,7 @@ def compare(
         items=tuple(items),
         notes=tuple(notes),
         runs=tuple(run_ids),
-        incomplete=sum(run.failed + run.pending for run in compared),
+        incomplete=incomplete,
         scoring=scoring,
         varied=tuple(pairing.varied),
         prompts=_differing_prompts(store, pairing, compared),
@@ -554,6 +574,7 @@ def compare(
         unevenness=unevenness,
         data=tuple(run.imported_file or run.data_name for run in compared),
         judges=tuple(judges),
-        on_unseen=all(map(_is_on_unseen, compared)),
+        on_unseen=on_unseen,
+        unconfirmed_because=_unconfirmed_because(groups, measures, anytime_alpha, incomplete) if on_unseen else None,
         pooled=_pooled(groups, measures, next(iter(metrics), None), anytime) if len(metrics) < 2 else None,
     )

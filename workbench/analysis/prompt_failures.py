@@ -16,11 +16,11 @@ _MOST_FAILURES = 30
 
 
 def failures_of(
-    store: Store, prompt: Prompt, first_task: str, hidden_keys: Collection[str]
+    store: Store, prompt: Prompt, first_task: str, sample_keys: Collection[str]
 ) -> tuple[list[Result], int]:
     """Return some of the latest responses that failed their task's main metric, and their total number.
 
-    The samples with the `hidden_keys` are left out.
+    Only the samples with these `sample_keys` count.
     """
     titles = [stored_title(title) for title, stored in prompt_versions(store).items() if stored == prompt]
     cells = [
@@ -32,6 +32,6 @@ def failures_of(
     for task in sorted({stored.cell.condition.task for stored in cells}, key=lambda task: (task != first_task, task)):
         selection = Selection(cell_ids=tuple(stored.id for stored in cells if stored.cell.condition.task == task))
         rows = brief_results(store, selection)
-        by_task.append([row.id for row in rows if is_failure(row) and row.sample_key not in hidden_keys])
+        by_task.append([row.id for row in rows if is_failure(row) and row.sample_key in sample_keys])
     in_turn = list(filter(None, chain.from_iterable(zip_longest(*by_task))))
     return load_results(store, in_turn[:_MOST_FAILURES]), len(in_turn)

@@ -75,6 +75,8 @@ class SearchResult:
     run_id: int = 0
     requests: int = 0
     start_rates: dict[str, float] = field(default_factory=dict)
+    unanswered: tuple[int, int] = (0, 0)
+    """How many of the first prompt's requests failed, and how many it had."""
     rounds: list[SearchRound] = field(default_factory=list)
     test: Comparisons | None = None
     """The comparison on the held-back questions. There is none if no candidate beat the first prompt."""

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from itertools import permutations
-from statistics import fmean
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from workbench.analysis.measures import Measure, measures_for
 from workbench.analysis.statistics import ALPHA, OneSidedTest
@@ -18,6 +17,18 @@ _DECISIVE = 1e9  # one exception refutes a target of 0% or 100%
 Rival = TypeVar("Rival", bound=Hashable)
 
 
+class Bounds(NamedTuple):
+    """The lowest and the highest value that a mean could have, had no request failed."""
+
+    low: float
+    high: float
+
+
+def _bounds(total: float, n: float, rows: Sequence[BriefResult]) -> Bounds | None:
+    failed = sum(row.opinions is None for row in rows)
+    return Bounds(total / (n + failed), (total + failed) / (n + failed)) if n + failed else None
+
+
 class Race(Generic[Rival]):
     """A race in which a rival is dropped once another clearly beats it."""
 
@@ -27,11 +38,11 @@ class Race(Generic[Rival]):
         alpha = ALPHA / max(1, len(rivals) - 1)
         self._tests = {pair: OneSidedTest(alpha) for pair in permutations(rivals, 2)}
 
-    def add(self, scores: Mapping[Rival, float]) -> None:
-        """Add one question, with the score from 0 to 1 of each rival that answered it."""
+    def add(self, scores: Mapping[Rival, Bounds]) -> None:
+        """Add one question, with each rival's score from 0 to 1. A failed request never helps to drop a rival."""
         for winner, loser in permutations([rival for rival in self.remaining if rival in scores], 2):
             test = self._tests[winner, loser]
-            test.add(scores[winner] - scores[loser])
+            test.add(scores[winner].low - scores[loser].high)
             if test.is_decided and winner not in self.beaten_by:
                 self.beaten_by.setdefault(loser, winner)
         self.remaining = [rival for rival in self.remaining if rival not in self.beaten_by]
@@ -46,23 +57,23 @@ class TargetTest:
         self._above = OneSidedTest(ALPHA / 2)
         self._below = OneSidedTest(ALPHA / 2)
 
-    def add(self, value: float) -> None:
+    def add(self, value: Bounds) -> None:
         target = self._target
-        self._above.add((value - target) / target if target > 0 else _DECISIVE * value)
+        self._above.add((value.low - target) / target if target > 0 else _DECISIVE * value.low)
         if self._is_rate:
-            self._below.add((target - value) / (1 - target) if target < 1 else _DECISIVE * (1 - value))
+            self._below.add((target - value.high) / (1 - target) if target < 1 else _DECISIVE * (1 - value.high))
 
     @property
     def is_decided(self) -> bool:
         return self._above.is_decided or self._below.is_decided
 
 
-def _mean(measure: Measure, rows: Sequence[BriefResult]) -> float | None:
+def _mean(measure: Measure, rows: Sequence[BriefResult]) -> Bounds | None:
     total, n = map(sum, zip(*map(measure.of_result, rows), strict=True))
-    return total / n if n else None
+    return _bounds(total, n, rows)
 
 
-def _main_score(rows: Sequence[BriefResult]) -> float | None:
+def _main_score(rows: Sequence[BriefResult]) -> Bounds | None:
     """Return an arm's mean over one question's responses, each by its task's main metric, with 1 as the best."""
     scores = []
     for row in rows:
@@ -70,7 +81,7 @@ def _main_score(rows: Sequence[BriefResult]) -> float | None:
         hits, n = metric.of(row.opinions) if row.opinions else (0, 0)
         if n:
             scores.append(1 - hits / n if metric.lower_is_better else hits / n)
-    return fmean(scores) if scores else None
+    return _bounds(sum(scores), len(scores), rows)
 
 
 class EarlyStopping:

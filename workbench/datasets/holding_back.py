@@ -10,6 +10,11 @@ DEVELOPMENT = "development"
 HELD_BACK = "held-back"
 
 
+def wording_of(question: str) -> str:
+    """Return a question's letters and digits, so that a change of case, spacing or punctuation makes no new one."""
+    return "".join(filter(str.isalnum, question.casefold()))
+
+
 def held_back_questions(samples: Iterable[Sample]) -> frozenset[str]:
     """Return the texts of a third of the questions of each kind.
 
@@ -18,7 +23,10 @@ def held_back_questions(samples: Iterable[Sample]) -> frozenset[str]:
     by_kind: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for sample in samples:
         by_kind[sample.tasks].add(sample.conversation)
-    ranked = (sorted(questions, key=lambda question: digest(HELD_BACK, question)) for questions in by_kind.values())
+    ranked = (
+        sorted(questions, key=lambda question: (digest(HELD_BACK, wording_of(question)), question))
+        for questions in by_kind.values()
+    )
     return frozenset(question for questions in ranked for question in questions[: (len(questions) + 1) // 3])
 
 

@@ -111,9 +111,10 @@ def could_be_luck(found: Comparisons) -> bool:
 
 
 def luck(found: Comparisons) -> Iterator[Paragraph]:
-    if found.on_unseen and found.prompts and not found.incomplete:
-        words = "B's win is confirmed" if found.is_confirmed else "B's win is not confirmed"
-        yield Paragraph(f"{words} on new samples.", "good" if found.is_confirmed else "warning")
+    if found.prompts and found.is_confirmed:
+        yield Paragraph("B's win is confirmed on new samples.", "good")
+    elif found.prompts and found.on_unseen:
+        yield Paragraph(f"B is not confirmed on new samples: {found.unconfirmed_because}.", "warning")
     elif could_be_luck(found):
         tried = f"{found.prompts_tried} prompts have been tried on these samples, so one may win by luck."
         yield Paragraph(f"{tried} Confirm it with --unseen.", "warning")

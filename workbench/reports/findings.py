@@ -185,11 +185,10 @@ def findings(report: Report) -> Iterator[Paragraph]:
         answered = f"{run.answered:,} of {plural(run.total, 'request')} answered, {run.failed:,} failed{unmade}."
         yield Paragraph(f"{answered} The rates count only answered requests. {run.remark}".strip(), "warning")
     if run.saved:
-        saving = f"That saved {run.saved:,} of {plural(run.total + run.saved, 'request')}."
+        saving = f"Stopping early saved {run.saved:,} of {plural(run.total + run.saved, 'request')}."
         caution = "A figure that stopped early has fewer questions, and tends to overstate the gap that stopped it."
-        yield Paragraph(
-            f"{run.remark if run.answered == run.total else 'The run was decided early.'} {saving} {caution}", "strong"
-        )
+        outcome = run.remark if run.answered == run.total else ""  # otherwise the warning above has it
+        yield Paragraph(f"{outcome} {saving} {caution}".strip(), "strong")
     for card in report.judges:
         if card.weak:
             yield Paragraph(

@@ -13,6 +13,8 @@ from workbench.text import percent, plural
 
 
 def conclusion(result: SearchResult) -> Paragraph:
+    if not result.is_finished and result.requests >= result.budget:
+        return Paragraph("Retries used up the budget before the search ended. Search with a larger one.", "warning")
     if not result.is_finished:
         return Paragraph(f"The search is unfinished. `rgb-workbench resume {result.run_id}` continues it.", "warning")
     if result.is_confirmed:
@@ -24,11 +26,14 @@ def conclusion(result: SearchResult) -> Paragraph:
     elif result.rounds:
         cause = f"no candidate beat {result.start} on the development questions, so the held-back ones were not used"
     else:
-        cause = f"{result.start} has no failure on the development questions"
+        cause = f"{result.start} gave no wrong answer to the development questions"
     return Paragraph(f"There is no clear improvement: {cause}.", "strong")
 
 
 def _notes(result: SearchResult) -> Iterator[str]:
+    failed, asked = result.unanswered
+    if failed:
+        yield f"{failed:,} of the first prompt's {plural(asked, 'request')} failed. The rates count only the others."
     if result.start_rates and all(TASKS[task].wants_rejection for task in result.start_rates):
         yield "Only rejection was measured, so a prompt that always declines would win. Search on more tasks too."
     if result.test and result.test.prompts_tried > 2:
@@ -48,10 +53,12 @@ def search_blocks(result: SearchResult) -> Iterator[Block]:
     tasks = list(result.start_rates)
     rows: list[list[Cell]] = [["", result.start, "the start", *(percent(result.start_rates[task]) for task in tasks)]]
     for number, (version, outcome, rates) in enumerate(result.rounds, 1):
+        outcome = "kept, the best" if version == result.best else outcome
         rows.append(
             [str(number), version or "–", outcome, *(percent(rates.get(task)) if rates else "" for task in tasks)]
         )
-    note = "The prompts were chosen by these figures, so the figures flatter them."
+    requests = plural(result.unanswered[1], "request")
+    note = f"Each prompt had {requests}. These figures chose the winner, so they flatter it."
     yield Table(
         ["", "prompt", "outcome", *tasks], rows, "On the development questions", range(3, 3 + len(tasks)), note=note
     )

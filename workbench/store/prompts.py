@@ -6,6 +6,7 @@ from dataclasses import replace
 from workbench.records import Prompt
 from workbench.store.codec import id_list
 from workbench.store.database import Store
+from workbench.store.questions import StoredQuestion, questions_with_ids
 from workbench.text import now
 
 _BENCHMARK_PROMPTS = ("default", "reference", "imported")
@@ -79,8 +80,13 @@ def pinned(title: str) -> str:
     return title if "@" in title else f"{title}@1"
 
 
-def questions_used_to_choose(store: Store, chosen: Prompt, rivals: Sequence[Prompt], models: Sequence[str]) -> set[str]:
-    """Return the keys of the samples that may have played a part in choosing a prompt.
+def questions_used_to_choose(
+    store: Store,
+    chosen: Prompt,
+    rivals: Sequence[Prompt],
+    models: Sequence[str],
+) -> list[StoredQuestion]:
+    """Return the questions that may have played a part in choosing a prompt.
 
     These were asked in a run that compared prompts, or with any version of this prompt, or with another of the user's
     own prompts apart from the `rivals`. Without rivals nothing is being confirmed, so only these models count.
@@ -95,5 +101,5 @@ def questions_used_to_choose(store: Store, chosen: Prompt, rivals: Sequence[Prom
         if (rivals or model in models)
         and (compares_prompts or name == chosen.name or not (name in _BENCHMARK_PROMPTS or (name, body) in neutral))
     ]
-    answered = f"SELECT sample FROM run_results WHERE status = 'ok' AND cell_id IN {id_list(cell_ids)}"
-    return set(store.column(f"SELECT key FROM samples WHERE id IN ({answered})"))
+    answered = f"SELECT DISTINCT sample FROM run_results WHERE status = 'ok' AND cell_id IN {id_list(cell_ids)}"
+    return list(questions_with_ids(store, store.column(answered)))

@@ -126,6 +126,24 @@ def set_systems(store: Store, run_id: int, systems: dict[str, str]) -> None:
     store.execute("UPDATE runs SET systems = json_patch(systems, ?) WHERE id = ?", (to_json(systems), run_id))
 
 
+class SearchProgress(NamedTuple):
+    """What a search for a prompt must remember between sittings."""
+
+    sent: int = 0
+    """The number of requests that were sent, with their retries."""
+    rounds: int = 0
+    is_testing: bool = False
+    """Whether the test on the held-back questions has begun. No round may follow that."""
+
+
+def search_progress(store: Store, run_id: int) -> SearchProgress:
+    return SearchProgress(**json.loads(store.one("SELECT search FROM runs WHERE id = ?", (run_id,))[0]))
+
+
+def set_search_progress(store: Store, run_id: int, progress: SearchProgress) -> None:
+    store.execute("UPDATE runs SET search = ? WHERE id = ?", (to_json(progress._asdict()), run_id))
+
+
 def endpoints_that_answered(store: Store, run_id: int, model: str) -> set[str]:
     sql = """
         SELECT DISTINCT r.endpoint FROM cells c

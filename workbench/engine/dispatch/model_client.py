@@ -14,6 +14,7 @@ from workbench.engine.dispatch.quota_advice import resume_advice
 from workbench.engine.planning.estimate import input_tokens
 from workbench.engine.planning.output_limits import OutputLimit
 from workbench.errors import WorkbenchError
+from workbench.keys import without_keys
 from workbench.providers import provider_for
 from workbench.providers.base import Allowance, Fault, Remedy, Unreachable
 from workbench.providers.faults import LONG_WAIT
@@ -161,8 +162,8 @@ class ModelClient:
             self.pacer.billed(tokens, response.usage)
             response = replace(
                 response,
-                raw=encodable(response.raw),
-                reasoning=encodable(response.reasoning),
+                raw=encodable(without_keys(response.raw)),
+                reasoning=encodable(without_keys(response.reasoning)),
                 stop_reason=response.stop_reason and encodable(response.stop_reason),
                 cost=self._cost_of(response, fault),
                 waited=ticket.sent_at - queued_at,

@@ -28,7 +28,7 @@ from workbench.store.database import Store
 from workbench.store.run_locks import lock_run
 from workbench.store.selection import Selection
 from workbench.suites.judge_questions import questions_of_run
-from workbench.text import dollars, one_line
+from workbench.text import dollars, one_line, plural
 
 _GROWTH_BETWEEN_COMPARISONS = 1.05  # each reads the whole run, so one for every response would take quadratic time
 
@@ -199,6 +199,7 @@ class Execution:
             if saved := plans.drop_pending(store, self.run_id, decided):
                 outcome = self._racing.outcome() if self._racing else "the comparison has a winner"
                 notes.append(f"The run was decided early: {outcome}.")
+                self._say(f"{notes[-1]} That saved {plural(saved, 'request')}.")
                 progress.total -= saved
             plans.drop_empty_cells(store, self.run_id)
             status = self._final_status()

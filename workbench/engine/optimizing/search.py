@@ -81,6 +81,8 @@ class PromptSearch:
             spec.prompts[0], prompt, spec.prompts[0], prompt, space.key, held_back, spec.budget, run_id or 0
         )
         self._allowance = RequestAllowance(spec.budget)
+        self._planned = 0
+        self._progress = runs.SearchProgress()
         self._limits = SharedLimits(None if spec.max_cost is None else Budget(spec.max_cost), self._allowance)
         self._length_limit = length_limit(prompt.templates[space.key].system)
         original = " ".join(prompt.templates[space.key].parts.values())
@@ -91,24 +93,35 @@ class PromptSearch:
         """What the writer is told about its attempts since the last gain."""
 
     def estimate(self, store: Store) -> list[Estimate]:
-        """Return what the whole budget would cost."""
-        space, budget = self._space, self.result.budget
+        """Return what the longest search within the budget would cost."""
+        space = self._space
         plan = replace(space.plan, only=tuple(space.development), spec=replace(self._spec, fresh=True, writer=None))
         each = space.requests(space.development)
+        budget = min(self.result.budget, (_MOST_ROUNDS + 1) * (each + 1) + 2 * space.requests(space.tested))
         rounds = min(_MOST_ROUNDS, max(1, 3 * (budget - each - 2 * space.requests(space.tested)) // each))
         estimates = [one.scaled((budget - rounds) / each) for one in estimate(store, plan, self._config)]
         prompts = [(str(turn), _WRITER_PROMPT_TOKENS) for turn in range(rounds)]
         writer = estimate_judge(store, self._config, RunSpec((self._spec.writer or "",)), prompts)
         return [*estimates, replace(writer, judge=False, writer=True)]
 
-    def _count(self, requests: int) -> None:
-        """Count requests against the budget. Reused ones count too, so a resumed search takes the same steps."""
-        self.result.requests = max(self.result.requests + requests, self._allowance.used)
+    def _count(self, store: Store, requests: int = 0) -> None:
+        """Count a step's requests, reused ones included, and store the progress."""
+        self._planned += requests
+        self.result.requests = max(self._planned, self._allowance.used)
+        rounds = max(self._progress.rounds, len(self.result.rounds))
+        self._progress = self._progress._replace(sent=self._allowance.used, rounds=rounds)
+        runs.set_search_progress(store, self.result.run_id, self._progress)
 
-    def _can_afford_a_round(self) -> bool:
-        space = self._space
-        needed = 1 + space.requests(space.development) + 2 * space.requests(space.tested)
-        return self.result.requests + needed <= self.result.budget
+    def _has_another_round(self) -> bool:
+        """Return whether to go on. A resumed search first repeats its earlier rounds, from the stored responses."""
+        rounds = len(self.result.rounds)
+        if rounds < self._progress.rounds:
+            return True
+        if self._progress.is_testing or rounds >= _MOST_ROUNDS or len(self._without_gain) >= _MOST_ROUNDS_WITHOUT_GAIN:
+            return False
+        needed = 1 + self._space.requests(self._space.development) + 2 * self._space.requests(self._space.tested)
+        attempts_a_request = self.result.requests / self._planned  # retries are likely to continue at this rate
+        return self.result.requests + needed * attempts_a_request <= self.result.budget
 
     def _evaluate(
         self, store: Store, say: Say, name: str, samples: Sequence[Sample]
@@ -118,7 +131,7 @@ class PromptSearch:
         spec = replace(self._spec, prompts=(name,), limit=None)
         plan = prepare(store, spec, self._config, self._space.plan.dataset, samples)
         yield start(store, plan, self._config, say, run_id=run_id, limits=self._limits)
-        self._count(self._space.requests(samples))
+        self._count(store, self._space.requests(samples))
         _, title = save_prompt(store, plan.prompts[0])
         keys = {sample.key for sample in samples}
         rows = [
@@ -138,7 +151,7 @@ class PromptSearch:
         job = writer_job(self._spec, self._config, messages, len(self.result.rounds))
         requests = AdhocRequests(store, [job], self._spec, self._config, say, self._limits)
         yield requests
-        self._count(1)
+        self._count(store, 1)
         response = requests.responses.get(job.id)
         if response is None or (response.error and not response.truncated):
             if response:
@@ -179,7 +192,7 @@ class PromptSearch:
         first = self._first_samples(shown)
         rows = yield from self._evaluate(store, say, version, first)
         if net_gain(best, passes_of(rows)) <= 0:
-            result.rounds.append(SearchRound(version, f"dropped after {len(first)} questions"))
+            result.rounds.append(SearchRound(version, f"dropped after {len(first)} questions with no gain"))
         else:
             rest = [sample for sample in self._space.development if sample not in first]
             rows += (yield from self._evaluate(store, say, version, rest)) if rest else []
@@ -203,7 +216,7 @@ class PromptSearch:
             store, plan, self._config, say, "ab", _unfinished_run(store, "ab", plan.spec), limits=self._limits
         )
         yield execution
-        self._count(2 * space.requests(space.tested))
+        self._count(store, 2 * space.requests(space.tested))
         result.test = compare(store, Sides((execution.run_id,)), look_at_others=True)
         if result.test.incomplete:
             raise _Stopped
@@ -212,12 +225,12 @@ class PromptSearch:
         result = self.result
         rows = yield from self._evaluate(store, say, result.start, self._space.development)
         result.start_rates = rates_by_task(passes_of(rows))
-        while self._can_afford_a_round() and any(map(is_failure, rows)):
-            if len(result.rounds) >= _MOST_ROUNDS or len(self._without_gain) >= _MOST_ROUNDS_WITHOUT_GAIN:
-                break
+        result.unanswered = sum(row.opinions is None for row in rows), len(rows)
+        while self._has_another_round() and any(map(is_failure, rows)):
             rows = yield from self._round(store, say, rows)
             say(f"Round {len(result.rounds)}: {' '.join(filter(None, result.rounds[-1][:2]))}.")
         if result.best != result.start:
+            self._progress = self._progress._replace(is_testing=True)
             yield from self._final_test(store, say)
 
     def steps(self, store: Store, say: Say) -> Generator[Work, None, None]:
@@ -229,12 +242,15 @@ class PromptSearch:
             or runs.create_run(store, "optimize", self._spec)
         )
         runs.set_spec(store, result.run_id, self._spec)
+        self._progress = runs.search_progress(store, result.run_id)
+        self._allowance.used = self._progress.sent
         try:
             yield from self._search(store, say)
             result.is_finished = True
         except _Stopped:
             pass
         finally:
+            self._count(store)
             outcome = f"{result.best} was confirmed." if result.is_confirmed else "There was no clear improvement."
             runs.set_status(
                 store, result.run_id, "done" if result.is_finished else "stopped", outcome * result.is_finished

@@ -8,11 +8,12 @@ from itertools import chain, zip_longest
 from workbench.config import Config
 from workbench.datasets.holding_back import held_back_questions
 from workbench.engine.planning.perturbing import USUAL_NOISE
-from workbench.engine.planning.plan import Plan
+from workbench.engine.planning.plan import Plan, without_seen
 from workbench.engine.start import prepare
 from workbench.errors import WorkbenchError
 from workbench.records import RunSpec, Sample
 from workbench.store.database import Store
+from workbench.store.prompts import questions_used_to_choose
 from workbench.suites.prompts import template_key
 from workbench.text import digest, listed, plural
 
@@ -32,15 +33,18 @@ class SearchSpace:
     held_back: list[Sample]
     tested: list[Sample]
     """The held-back samples that the budget allows in the final test."""
+    tested_before: int
+    """The number of those that have been used to try prompts already."""
 
     @property
     def description(self) -> str:
         spec = self.plan.spec
+        warning = f" {self.tested_before:,} of those have tested other prompts already, so a win could be luck."
         return (
             f"The search makes at most {spec.budget:,} requests, on {listed(spec.tasks)}. "
             f"It tries prompts on {plural(len(self.development), 'question')}, "
             f"and tests the best on {plural(len(self.tested), 'held-back question')}."
-        )
+        ) + warning * bool(self.tested_before)
 
     def requests(self, samples: Sequence[Sample]) -> int:
         """Return how many requests one prompt needs on these samples."""
@@ -71,8 +75,10 @@ def _affordable(plan: Plan, samples: Sequence[Sample], requests: float) -> list[
 
 def search_space(store: Store, spec: RunSpec, config: Config, need_keys: bool = True) -> SearchSpace:
     """Check a search's options, and divide its samples. Nothing is written or sent."""
-    if not spec.writer or len(spec.prompts) != 1:
-        raise WorkbenchError("A search needs a --writer, and one prompt to start from.")
+    if not spec.writer:
+        raise WorkbenchError("A search needs a --writer.")
+    if len(spec.prompts) != 1:
+        raise WorkbenchError("A search starts from one prompt. Give --prompt only once.")
     uncounted = (
         "judge",
         "scorers",
@@ -116,4 +122,5 @@ def search_space(store: Store, spec: RunSpec, config: Config, need_keys: bool = 
     least = 2 * _requests(plan, development) + 1 + 2 * _requests(plan, tested)
     if least > budget:
         raise WorkbenchError(f"A budget of {budget:,} requests is too small to try one prompt. It needs {least:,}.")
-    return SearchSpace(plan, key, development, held_back, tested)
+    seen = questions_used_to_choose(store, replace(prompt, name=""), [prompt], spec.models)
+    return SearchSpace(plan, key, development, held_back, tested, len(tested) - len(without_seen(tested, seen)))

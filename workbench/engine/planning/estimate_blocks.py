@@ -1,5 +1,6 @@
 """Formatting an estimate as report blocks, for a dry run and for the confirmation before a large run."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from workbench.analysis.statistics import wilson
@@ -31,7 +32,9 @@ def _free_tier(estimates: Sequence[Estimate]) -> Iterator[Paragraph]:
 
     longest = max((days(estimate) for estimate in estimates if estimate.model.startswith("groq:")), default=0)
     if longest > 1:
-        yield Paragraph(f"On Groq's free tier, this takes about {longest:.0f} days because of daily limits.", "warning")
+        yield Paragraph(
+            f"On Groq's free tier, the daily limits spread this over {math.ceil(longest):,} days.", "warning"
+        )
 
 
 def _widest_margin(samples: int) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from itertools import product
@@ -12,7 +12,7 @@ from typing import Any
 from workbench.analysis.baseline import check_targets
 from workbench.axes import Settings, axis_named
 from workbench.config import Config
-from workbench.datasets.holding_back import HELD_BACK, samples_in_part
+from workbench.datasets.holding_back import HELD_BACK, samples_in_part, wording_of
 from workbench.datasets.loading import Dataset, is_built_in, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
 from workbench.engine.planning.noise_rates import drop_equivalent_rates
@@ -25,6 +25,7 @@ from workbench.records import Arm, Condition, Document, Edit, Messages, Prompt, 
 from workbench.secrecy import is_credential, is_word, with_secrets_replaced
 from workbench.store.database import Store
 from workbench.store.prompts import questions_used_to_choose
+from workbench.store.questions import StoredQuestion
 from workbench.suites import TASKS, conditions_for, is_own_retrieval, rgb, task_named, task_of
 from workbench.suites.perturbations import PLAIN_REPEAT
 from workbench.suites.perturbations.base import Original, Perturbation
@@ -292,17 +293,28 @@ def _paper_conditions(spec: RunSpec, dataset: Dataset) -> list[Condition]:
     return list(dict.fromkeys(conditions))
 
 
+def without_seen(samples: Iterable[Sample], seen: Sequence[StoredQuestion]) -> tuple[Sample, ...]:
+    """Leave out the samples that ask one of these questions. In a conversation, the earlier turns must match too."""
+    keys = {question.key for question in seen}
+    wordings = {wording_of(question.text) for question in seen} - {""}
+    return tuple(
+        sample
+        for sample in samples
+        if sample.key not in keys and (sample.history or wording_of(sample.question) not in wordings)
+    )
+
+
 def _unseen_samples(store: Store, plan: Plan) -> tuple[Sample, ...]:
     """Return the samples that played no part in choosing the run's last prompt."""
     *rivals, chosen = plan.prompts
     seen = questions_used_to_choose(store, chosen, rivals, plan.spec.models)
     tasks = {condition.task for condition in plan.conditions}
-    unseen = tuple(sample for sample in plan.samples if sample.key not in seen and tasks & set(sample.tasks))
+    unseen = without_seen((sample for sample in plan.samples if tasks & set(sample.tasks)), seen)
     if not unseen:
         which = "held-back question" if plan.spec.part == HELD_BACK else "question"
+        advice = "Use more data" if plan.spec.part else "Use more data, and try prompts with --part development"
         raise WorkbenchError(
-            f"Every {which} of {plan.dataset.name} has been used to try prompts, so no unseen sample is left. "
-            "Use more data, and keep to --part development while you try prompts."
+            f"Every {which} of {plan.dataset.name} has been used to try prompts, so no unseen sample is left. {advice}."
         )
     return unseen
 

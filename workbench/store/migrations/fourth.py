@@ -22,6 +22,8 @@ UPDATE runs SET imported_file = substr(remark, length('imported from ') + 1), re
 
 ALTER TABLE runs ADD COLUMN skipped TEXT NOT NULL DEFAULT '[]';
 
+ALTER TABLE runs ADD COLUMN search TEXT NOT NULL DEFAULT '{}';
+
 ALTER TABLE requests ADD COLUMN edit TEXT;
 
 ALTER TABLE labels ADD COLUMN category TEXT NOT NULL DEFAULT '';

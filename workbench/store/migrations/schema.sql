@@ -12,7 +12,8 @@ CREATE TABLE runs (
     fingerprint INTEGER,
     systems TEXT NOT NULL DEFAULT '{}', -- JSON: for each model, a hash of the system that answered
     imported_file TEXT,
-    skipped TEXT NOT NULL DEFAULT '[]'  -- JSON: the stress tests and samples that could not be run
+    skipped TEXT NOT NULL DEFAULT '[]', -- JSON: the stress tests and samples that could not be run
+    search TEXT NOT NULL DEFAULT '{}'   -- JSON: how far a search for a prompt has come
 );
 
 CREATE TABLE prompts (

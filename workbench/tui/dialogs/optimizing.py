@@ -44,7 +44,7 @@ async def suggest_prompt(
     prompt = load_prompt(name, workspace.store)
     key = template_key(prompt, question.sample, question.condition)
     found, _ = await workspace.read(
-        lambda store: failures_of(store, prompt, setup.condition.task, setup.held_back_keys)
+        lambda store: failures_of(store, prompt, setup.condition.task, setup.development_keys)
     )
     failures = [result for result in found if template_key(prompt, result.sample, result.cell.condition) == key]
     if not failures:

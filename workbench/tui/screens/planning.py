@@ -53,8 +53,8 @@ class PlanningScreen(WorkScreen):
         """The Bench's current sample under the chosen condition, or the first that is not held back."""
         setup = self.setup
         sample = self.workspace.sample
-        if sample is None or setup.condition.task not in sample.tasks or sample.key in setup.held_back_keys:
-            sample = next((one for one in setup.samples if one.key not in setup.held_back_keys), setup.samples[0])
+        if sample is None or setup.condition.task not in sample.tasks or sample.key not in setup.development_keys:
+            sample = next((one for one in setup.samples if one.key in setup.development_keys), setup.samples[0])
         return setup.whole.question(sample, setup.condition)
 
     def setup_choices(self, prompts: str) -> list[Choice]:
@@ -141,7 +141,7 @@ class PlanningScreen(WorkScreen):
         prompt = load_prompt(name, workspace.store)
         setup = self.setup
         failures = await workspace.read(
-            lambda store: failures_of(store, prompt, setup.condition.task, setup.held_back_keys)
+            lambda store: failures_of(store, prompt, setup.condition.task, setup.development_keys)
         )
         saved = await self.app.push_screen_wait(PromptEditor(prompt, self.question, *failures, draft=draft))
         if saved:

@@ -10,7 +10,7 @@ from typing import Any
 from workbench.analysis.baseline import check_targets, target_names
 from workbench.axes import axis_named
 from workbench.config import Config
-from workbench.datasets.holding_back import HELD_BACK, samples_in_part
+from workbench.datasets.holding_back import DEVELOPMENT, samples_in_part
 from workbench.datasets.loading import Dataset
 from workbench.engine.planning.perturbing import chosen_perturbations
 from workbench.engine.planning.plan import Plan, make_plan
@@ -65,9 +65,9 @@ class Setup:
     places: Sequence[str]
 
     @cached_property
-    def held_back_keys(self) -> frozenset[str]:
-        """The keys of the samples that are kept out of sight while a prompt is edited."""
-        return frozenset(sample.key for sample in samples_in_part(self.whole.dataset, HELD_BACK))
+    def development_keys(self) -> frozenset[str]:
+        """The keys of the only samples that may be shown while a prompt is edited."""
+        return frozenset(sample.key for sample in samples_in_part(self.whole.dataset, DEVELOPMENT))
 
     def key(self, track: Track, condition: Condition | None = None) -> str:
         """Return the key under which the store keeps the track's requests."""
