@@ -97,7 +97,7 @@ AXES = {
             "where the relevant documents go: first, middle or last",
             one_of(*_POSITIONS),
             choices=_POSITIONS,
-            unset="the paper's shuffle, which is the same for every sample unless there is a seed",
+            unset="the paper's fixed order",
         ),
         Axis(
             "seed",

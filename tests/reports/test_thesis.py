@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.driving import opened
 from tests.support.scripts import says_the_word, varied
+from tests.support.server import Reply
 from workbench.analysis.statistics import clustered_interval
 from workbench.reports.rates import value_text
 
@@ -163,6 +164,8 @@ def test_the_latex_can_be_included_whatever_a_model_is_called(models, cli, home)
     text = cli(PAPER, "-m", r"groq:[a]_%$#&{\input}~^é", "--format", "latex").out
     assert text.count(r"\caption{") == len(set(re.findall(r"\\label\{.*\}", text))) == 4
     assert "é" in text and "cost" not in text
+    assert text.count("Brackets show") == 4 and text.count(r"\begin{tabular}{") == 8 and "% (n" not in text
+    assert "puts the relevant document last" in text and "Documents: the paper's fixed order" in text
     (home / "tables.tex").write_text(text, "utf-8")
     (home / "main.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{tables}\end{document}"
@@ -189,3 +192,17 @@ async def test_the_board_remembers_the_papers_run_and_a_point_lists_its_response
         assert (home / "board.pdf").read_bytes().startswith(b"%PDF")
         await tui.press("enter")
         assert "2 listed" in tui.text
+
+
+def test_figures_from_different_judges_are_not_ranked(server, cli):
+    server.script = lambda call: {"lenient": "Yes", "strict": "No"}.get(call.model, "Venn.")
+    cli("run -m groq:x --task rejection --judge groq:lenient")
+    cli("run -m groq:y --task rejection --judge groq:strict")
+    page = cli("board --published --format md").out
+    assert "cannot be compared, because groq:lenient judged x and groq:strict" in page and "★" not in page
+
+
+def test_failed_requests_give_one_warning_for_a_table(server, cli):
+    server.script = lambda call: Reply(status=400) if call.model == "y" and len(call.user) % 3 == 0 else "Venn."
+    cli("run -m groq:x groq:y --task noise", status=1)
+    assert cli("board --format md").out.count("to y failed, so the models did not answer the same questions") == 1

@@ -4,7 +4,8 @@ Each column marks the entries that may be the best.
 """
 
 import math
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -29,7 +30,7 @@ from workbench.store.tallies import sample_keys
 from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_by_name, task_of
 from workbench.suites.rgb.published import Published, published_figures
 from workbench.suites.task import Column, MeanMetric, Metric, Task
-from workbench.text import metric_title, percent, plural
+from workbench.text import listed, metric_title, percent, plural
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese", "": "several languages"}
 
@@ -103,6 +104,15 @@ class BoardTable:
     """The scoring of the columns that do not have one of their own."""
     published: dict[str, list[Published | None]] = field(default_factory=dict)
     """The paper's own rows, by model."""
+    paper_columns: int = 0
+    """The number of columns, from the first, that follow the paper's definitions."""
+    partial_overlaps: list[int] = field(default_factory=list)
+    """The number of shared questions, for each pair of entries that do not have the same ones."""
+
+    @property
+    def name(self) -> str:
+        """The title without its explanation."""
+        return re.sub(r":[^·]*(?= ·|$)", "", self.title)
 
 
 @dataclass(slots=True)
@@ -297,6 +307,15 @@ def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
         yield f"The documents cannot give every noise rate exactly, so {'; '.join(dict.fromkeys(mismatches))}."
 
 
+def _order_warnings(pools: Sequence[Pool]) -> Iterator[str]:
+    conditions = (pool.cell.condition for pool in pools)
+    if any(one.task == "noise" and one.noise == 0.8 and not one.factors for one in conditions):
+        yield (
+            "At 80% noise, the paper's fixed order puts the relevant document last in every request. "
+            "To test the other positions, set --vary to position=first,middle,last."
+        )
+
+
 def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str, paper: bool) -> BoardTable:
     paper = paper and bool(task.paper_columns)
     columns = _with_paper_columns(task, pools) if paper else list(_columns(task.columns, pools))
@@ -304,15 +323,18 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str, paper: b
     rows = list(zip(_row_captions(list(pools_by_row)), pools_by_row.values(), strict=True))
     sides = ([each for pool in row_pools for each in pool.tally.each()] for _, row_pools in rows)
     scoring, unevenness = shared_scoring(sides, scoring)
+    if unevenness and paper:
+        unevenness += " This applies to the (ours) columns."
     return BoardTable(
         title=title,
         columns=[column.title for column in columns],
         lines=[_line(caption, row_pools, columns, scoring) for caption, row_pools in rows],
-        warnings=[*filter(None, [unevenness]), *_noise_warnings(pools)],
+        warnings=[*filter(None, [unevenness]), *_noise_warnings(pools), *_order_warnings(pools)],
         legend={column.title: column.definition.about for column in columns if column.definition.about},
         pools=pools,
         scoring=scoring,
         published=_published_rows(task, pools[0].language, columns) if paper else {},
+        paper_columns=len(list(_columns(task.paper_columns, pools))) if paper else 0,
     )
 
 
@@ -437,9 +459,16 @@ def _merit(candidate: _Candidate) -> tuple[float, int]:
     return value, entry.figure.n
 
 
-def _uneven_samples_warning(column: str, fewest_shared: int) -> str:
-    shared = f"{fewest_shared:,}" if fewest_shared else "none"
-    return f"{column}: these models were not asked the same questions ({shared} in common)."
+def _uneven_samples_warnings(table: BoardTable) -> Iterator[str]:
+    if not table.partial_overlaps:
+        return
+    failed: Counter[str] = Counter()
+    for pool in table.pools:
+        failed[pool.cell.arm.model] += pool.tally.failed
+    failures = listed([f"{plural(count, 'request')} to {model}" for model, count in (+failed).items()])
+    cause = f"{failures} failed, so the models did not answer" if +failed else "These models were not asked"
+    shared = f"{min(table.partial_overlaps):,}" if min(table.partial_overlaps) else "none"
+    yield f"{cause} the same questions ({shared} in common). A figure with too few in common gets no mark."
 
 
 def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSampleKeys) -> list[Contrast]:
@@ -447,12 +476,21 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
 
     The highest is chosen after seeing the data, so the paired tests are corrected for every pair of rows.
 
-    Return the tests. If the rows were not asked the same questions, also add a warning to the table.
+    Return the tests. A column that different judges decided is not ranked, and gets a warning.
     """
     column = table.columns[column_index]
     candidates = list(_candidates(table, column_index))
     distinct_pools = {id(candidate.entry.pool) for candidate in candidates}  # rows may share a closed-book pool
     if len(distinct_pools) < 2:
+        return []
+    judges = {
+        caption: listed(judges_in([entry.pool.tally]))
+        for caption, entry in candidates
+        if entry.figure.scoring == "judge"
+    }
+    if len(set(judges.values())) > 1:
+        who = listed([f"{judge} judged {caption}" for caption, judge in judges.items()])
+        table.warnings.append(f"The figures under {column} cannot be compared, because {who}.")
         return []
     best_caption, best = max(candidates, key=_merit)
     best_samples = _samples_by_value(best)
@@ -472,8 +510,7 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
         stopped_early = entry.figure.stopped_early or best.figure.stopped_early
         if not all_shared and not stopped_early and _answered_samples(entry) != _answered_samples(best):
             partial_overlaps.append(n)
-    if partial_overlaps:
-        table.warnings.append(_uneven_samples_warning(column, min(partial_overlaps)))
+    table.partial_overlaps += partial_overlaps
 
     pair_count = math.comb(len(distinct_pools), 2)
     contrasts = [replace(contrast, p_adjusted=min(1.0, contrast.p * pair_count)) for contrast in contrasts]
@@ -492,14 +529,11 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
 
 def _notes(store: Store, board: Board) -> Iterator[str]:
     judges = judges_in(pool.tally for pool in board.pools)
-    if judges:
-        yield f"Responses were judged by {', '.join(judges)}."
     weak = {judge for pool in board.pools for judge in pool.tally.weak_judges}
     yield from (weak_judge_warning(judge) for judge in judges if judge in weak)
     yield from unsent_parameters(store, board.runs)
-    labelled = sum(count for pool in board.pools for opinions, count in pool.tally.each() if opinions.label)
-    if labelled and board.scoring == "final":
-        yield f"Labels cover {plural(labelled, 'response')}. A label applies to the same text from any model."
+    if board.scoring == "final" and any(opinions.label for pool in board.pools for opinions, _ in pool.tally.each()):
+        yield "A label applies to the same text from any model."
     changed_datasets = dict.fromkeys(pool.dataset for pool in board.pools if pool.version)
     if changed_datasets:
         yield f"{', '.join(changed_datasets)} changed between runs, so each version has rows of its own."
@@ -536,6 +570,7 @@ def build_board(
     for table in board.tables:
         for column_index in range(len(table.columns)):
             board.contrasts += _rank_column(table, column_index, load_sample_keys)
+        table.warnings += _uneven_samples_warnings(table)
     board.notes += [*system_notes, *_notes(store, board)]
     if not by:
         board.audits = finished_audits(store, board.pools)

@@ -76,6 +76,6 @@ def shared_scoring(each_side: Iterable[Iterable[tuple[Opinions, int]]], wanted: 
     has_judge = any(_count(side, _is_judged) for side in sides)
     return SharedScoring(
         "automatic" if has_judge else "fuzzy",
-        "Labels cover only some of the models or prompts, so they are left out of this comparison. "
+        "Labels cover only some of the things compared, so they are left out of this comparison. "
         "Label the same kind of responses for all of them to use the labels.",
     )

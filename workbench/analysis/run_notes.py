@@ -92,6 +92,11 @@ def _prior_knowledge_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[
         )
 
 
+def _needs_no_judge(row: BriefResult) -> bool:
+    """Return whether the response is closed-book and unjudged. It has no documents for a judge to ask about."""
+    return row.cell.condition.closed_book and not (row.opinions and row.opinions.by("judge"))
+
+
 def _scoring_notes(store: Store, run: Run, responses: Sequence[Opinions], settings: PhraseSettings) -> Iterator[str]:
     judged = sum(opinions.by("judge") is not None for opinions in responses)
     if 0 < judged < len(responses):
@@ -190,7 +195,9 @@ def run_notes(store: Store, run: Run, rows: Sequence[BriefResult], settings: Phr
         *_prior_knowledge_notes(
             run, [row.opinions for row in rows if row.opinions and not row.cell.condition.perturbation]
         ),
-        *_scoring_notes(store, run, responses, settings),
+        *_scoring_notes(
+            store, run, [row.opinions for row in rows if row.opinions and not _needs_no_judge(row)], settings
+        ),
         *_retrieval_notes(run, rows),
         *_real_noise_notes(store, run),
         *_system_text_notes(store, run),

@@ -81,6 +81,7 @@ class Heading:
 class Paragraph:
     text: str
     tone: Tone = ""
+    is_about_every_table: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +95,8 @@ class Table:
     """Whether there is room to draw each rate as a bar."""
     note: str = ""
     """The conditions under which the figures were measured."""
+    second_half: int = 0
+    """The column at which a printed table is divided into two blocks, or 0 if it is not."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,20 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from workbench.analysis.board import Board, BoardTable, Entry, Gap
+from workbench.analysis.metrics import Figure, judges_in
+from workbench.analysis.pools import Pool
 from workbench.reports.audits import citations
 from workbench.reports.blocks import Block, Cell, Chart, Facts, Heading, Name, Paragraph, Rate, Table, Words
 from workbench.reports.charts import Plotted, charts
-from workbench.reports.conditions import conditions_of
+from workbench.reports.conditions import conditions_line, conditions_of
 from workbench.reports.names import ModelNames, without_default_prompt
 from workbench.reports.rates import rate_of, responses_behind, with_n
 from workbench.reports.scorecard import overridden_sentences
 from workbench.scoring import scoring_title
-from workbench.suites import condition_title
+from workbench.suites import condition_title, task_of
 from workbench.suites.rgb.published import CITATION, CONDITIONS
 from workbench.text import listed, local_time, now, per_thousand, seconds
 
 FEWEST_FOR_A_STAR = 10
-_MEANINGS = {"best": "★ has the highest figure of its column.", "level": "☆ may also be the best, by a paired test."}
+_MEANINGS = {
+    "best": "★ marks the highest figure of your models.",
+    "level": "☆ marks those that may be as good, by a paired test; with few questions, most may be.",
+}
 _MOST_RUNS_LISTED = 12
 
 
@@ -32,6 +37,8 @@ def _is_ranked(column: Sequence[Entry | None]) -> bool:
 def _rate(entry: Entry, ranked: bool) -> Rate:
     cell = entry.pool.cell
     title = f"{cell.arm.model} · {condition_title(cell.condition)}"
+    if entry.figure.scoring != "final":
+        title += f" · listed by {scoring_title('final')}, not {scoring_title(entry.figure.scoring)}"
     rate = rate_of(entry.figure, responses_behind(entry.figure, entry.pool.selection, title))
     if not ranked or entry.figure.n < FEWEST_FOR_A_STAR:
         return rate
@@ -62,7 +69,8 @@ def _table(board_table: BoardTable, with_costs: bool) -> Table:
     marks = {cell.mark for row in rows for cell in row if isinstance(cell, Rate)}
     notes = [conditions_of(board_table.pools, board_table.scoring, bool(board_table.published))]
     notes += [meaning for mark, meaning in _MEANINGS.items() if mark in marks]
-    return with_n(Table(columns, rows, board_table.title, range(1, len(columns)), note=" ".join(notes)))
+    table = Table(columns, rows, board_table.title, range(1, len(columns)), note=" ".join(notes))
+    return with_n(replace(table, second_half=board_table.paper_columns and 1 + board_table.paper_columns))
 
 
 def what_would_fill(gap: Gap) -> str:
@@ -80,11 +88,15 @@ def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
         closed_book = all(gap.condition and gap.condition.closed_book for gap in map(needs.__getitem__, by_run))
         parts.append(f"a {'closed-book ' if closed_book else ''}run for {listed(by_run)}")
     if parts:
-        yield Paragraph(f"To fill the blank cells, you need {', and '.join(parts)}.", "muted")
+        yield Paragraph(f"The blank cells need {', and '.join(parts)}.", "muted")
 
 
 def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
     """Yield the board's tables and notes. `in_full` adds latency, cost and the legends of the columns."""
+    last_with_false_documents = next(
+        (table for table in reversed(board.tables) if any(task_of(pool.cell.condition).plants for pool in table.pools)),
+        None,
+    )
     for board_table in board.tables:
         yield _table(board_table, with_costs=in_full and not board_table.published)
         if in_full and board_table.legend:
@@ -94,10 +106,12 @@ def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
         if board_table.published:
             yield Paragraph(f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.", "muted")
         yield from _blanks(board_table)
-        yield from (Paragraph(warning, "warning") for warning in board_table.warnings)
-    yield from overridden_sentences(board.overridden if in_full else ())
+        place = f"{board_table.name}: " * (len(board.tables) > 1)
+        yield from (Paragraph(place + warning, "warning") for warning in board_table.warnings)
+        if in_full and board_table is last_with_false_documents:
+            yield from overridden_sentences(board.overridden)
     yield from citations(board.audits)
-    yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted")
+    yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted", is_about_every_table=True)
 
 
 def _facts(board: Board, names: ModelNames) -> Facts:
@@ -115,15 +129,26 @@ def _facts(board: Board, names: ModelNames) -> Facts:
     )
 
 
+def _chart_note(board: Board, headline: Sequence[tuple[Pool, Figure]]) -> str:
+    """Return the conditions of a dataset's charts. A judge is named only if the figures' scoring uses one."""
+    scorings = dict.fromkeys(figure.scoring for _, figure in headline)
+    titles = ("the paper's rules" if board.paper and name == "exact" else scoring_title(name) for name in scorings)
+    judges = judges_in(pool.tally for pool, figure in headline if figure.scoring not in ("exact", "fuzzy"))
+    data = (pool.data_title for pool, _ in headline)
+    sizes = sorted({figure.n for _, figure in headline})
+    n = " to ".join(f"{size:,}" for size in dict.fromkeys((sizes[0], sizes[-1])))
+    return f"{conditions_line(data, ', '.join(titles), (pool.cell for pool, _ in headline), judges)} n: {n}."
+
+
 def board_charts(board: Board) -> Iterator[Chart]:
     """Yield the charts of each dataset. Different datasets never share a chart."""
     by_data = defaultdict(list)
     for pool, figure in board.headline:
         by_data[pool.data_title, pool.language].append((pool, figure))
     for (data, _), headline in by_data.items():
-        scorings = ", ".join(dict.fromkeys(scoring_title(figure.scoring) for _, figure in headline))
+        note = _chart_note(board, headline)
         plotted = [Plotted(figure, pool.selection, pool.tally.cost) for pool, figure in headline]
-        for chart in charts(plotted, conditions_of([pool for pool, _ in headline], scorings)):
+        for chart in charts(plotted, note):
             yield replace(chart, title=f"{chart.title} · {data}") if len(by_data) > 1 else chart
 
 

@@ -104,7 +104,10 @@ def _against_cost(plotted: Sequence[Plotted], note: str) -> Curves | None:
     names = captions([one.figure.cell.arm.facts for one in rivals])
     lines = {name: [_point(one, name, per_thousand(one.cost))] for name, one in zip(names, rivals, strict=True)}
     first = rivals[0].figure
-    title = f"{_rate_title(first)} against cost: {condition_title(first.cell.condition)}"
+    title = f"{_rate_title(first)} against cost ({condition_title(first.cell.condition)})"
+    cells = (one.figure.cell for one in plotted if one.cost is None)
+    if unpriced := list(dict.fromkeys(cell.arm.model for cell in cells if cell.condition == first.cell.condition)):
+        note += f" Left out, because the price is unknown: {', '.join(unpriced)}."
     x_title = "Cost of 1,000 requests" + (" (log scale)" if is_logarithmic else "")
     return Curves(title, lines, ticks, x_title, _rate_title(first), note)
 

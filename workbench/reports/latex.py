@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from workbench.reports.blocks import Block, Cell, Facts, Heading, Paragraph, Rate, Table
+from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Table
 from workbench.reports.names import ModelNames
-from workbench.reports.rates import MARKS, cell_text, rate_text, value_text
+from workbench.reports.rates import cell_text, rate_text, value_text
 from workbench.text import one_line, visible
 
 _SPECIAL = {
@@ -25,8 +25,8 @@ _SPECIAL = {
     "–": "--",
     "−": "$-$",
     "·": r"$\cdot$",
-    "★": r"$\star$",
-    "☆": r"$\circ$",
+    "★": "Bold type",
+    "☆": "Underlining",
     "→": r"$\rightarrow$",
     "†": r"$\dagger$",
     "\xa0": "~",
@@ -40,6 +40,8 @@ _OPENING = (
     "% For text in other scripts, such as Chinese, compile with XeLaTeX or LuaLaTeX and load ctex or a suitable font.\n"
     "\\providecommand{\\fitwidth}[1]{\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{#1}}"
 )
+_MARKED = {"best": r"\textbf{%s}", "level": r"\underline{%s}", "": "%s"}
+_BORDERLINE = "A borderline range gives the figure if all doubtful responses count as wrong, and if all count as right."
 _ROWS_A_PAGE = 22
 
 
@@ -58,7 +60,7 @@ def _cell(cell: Cell, names: ModelNames) -> str:
     """Return a cell. A rate has its interval and remarks in small print below it, which keeps the table narrow."""
     if not isinstance(cell, Rate) or cell.value is None:
         return _text(cell_text(cell, names).strip())
-    value = _text(value_text(cell.value, cell.is_rate) + MARKS[cell.mark])
+    value = _MARKED[cell.mark] % _text(value_text(cell.value, cell.is_rate))
     details = rate_text(replace(cell, mark="")).partition(" ")[2].split(", ")
     lines = [value, *(f"{{\\scriptsize {_text(detail)}}}" for detail in details if detail)]
     return "\\begin{tabular}[t]{@{}r@{}}" + "\\\\[-0.5ex]".join(lines) + "\\end{tabular}"
@@ -68,20 +70,41 @@ def _row(cells: Sequence[Cell], names: ModelNames) -> str:
     return " & ".join(_cell(cell, names) for cell in cells) + r" \\"
 
 
+def _column_groups(table: Table) -> list[list[int]]:
+    """Return the columns of each block. A wide table is divided, so that its type need not shrink."""
+    every = list(range(len(table.columns)))
+    if not 1 < table.second_half < len(every):
+        return [every]
+    last = every[-1:] if table.columns[-1] == "n" else []
+    return [every[: table.second_half] + last, [0, *every[table.second_half :]]]
+
+
+def _block(table: Table, rows: Sequence[Sequence[Cell]], columns: Sequence[int], names: ModelNames) -> str:
+    alignment = "".join("r" if index in table.numeric else "l" for index in columns)
+    lines = [r"\toprule", _row([table.columns[index] for index in columns], names), r"\midrule"]
+    filled = [row for row in rows if any(row[index] for index in columns[1:])]
+    for before, row in zip([None, *filled], filled, strict=False):
+        if before and isinstance(before[0], Name) and not isinstance(row[0], Name):  # the published rows begin
+            lines.append(r"\midrule")
+        lines.append(_row([row[index] for index in columns], names))
+    return "\n".join([f"\\fitwidth{{\\begin{{tabular}}{{{alignment}}}", *lines, r"\bottomrule", r"\end{tabular}}"])
+
+
 def _table(table: Table, caption: str, label: str, notes: Sequence[str], names: ModelNames) -> Iterator[str]:
     """Yield a float for each page of the table."""
-    alignment = "".join("r" if index in table.numeric else "l" for index in range(len(table.columns)))
-    for page, first in enumerate(range(0, len(table.rows), _ROWS_A_PAGE), 1):
-        rows = [_row(row, names) for row in table.rows[first : first + _ROWS_A_PAGE]]
+    caption = re.sub(r" · n ([\d,]+)$", " (n\xa0=\xa0\\1)", caption).replace(" · ", ", ")
+    if any(isinstance(cell, Rate) and cell.borderline_range for row in table.rows for cell in row):
+        notes = [*notes, _BORDERLINE]
+    rows_a_page = _ROWS_A_PAGE * 2 // 3 if table.second_half else _ROWS_A_PAGE
+    for page, first in enumerate(range(0, len(table.rows), rows_a_page), 1):
+        rows = table.rows[first : first + rows_a_page]
         yield "\n".join(
             [
                 r"\begin{table}[htbp]",
-                r"\centering",
+                r"\centering\small",
                 f"\\caption{{{_text(names.shorten(caption))}{' (continued)' if page > 1 else ''}}}",
                 f"\\label{{tab:{label}{f'-page-{page}' if page > 1 else ''}}}",
-                f"\\fitwidth{{\\begin{{tabular}}{{{alignment}}}",
-                *(r"\toprule", _row(table.columns, names), r"\midrule", *rows, r"\bottomrule"),
-                r"\end{tabular}}",
+                "\\par\\medskip\n".join(_block(table, rows, columns, names) for columns in _column_groups(table)),
                 rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {_text(names.shorten(' '.join(notes)))}}}",
                 r"\end{table}",
             ]
@@ -101,13 +124,16 @@ def to_latex(blocks: Iterable[Block], names: ModelNames) -> str:
         elif isinstance(block, Table):
             notes = [block.note]
             tables.append((block, block.title or heading, notes))
+        elif isinstance(block, Paragraph) and block.is_about_every_table:
+            for _, _, own_notes in tables:
+                own_notes.append(block.text)
         elif isinstance(block, Paragraph) and notes is not None:
             notes.append(block.text)
         elif isinstance(block, Paragraph | Facts):
             parts.append(f"% {one_line(block.text, 2000)}")
     uses: Counter[str] = Counter()
     for table, caption, own_notes in tables:
-        label = "-".join(re.findall("[a-z0-9]+", re.split(":| · n ", caption)[0].lower())) or "results"
+        label = "-".join(re.findall("[a-z0-9]+", re.sub(r":[^·]*|· n .*", "", caption).lower())) or "results"
         uses[label] += 1
         parts += _table(table, caption, label if uses[label] == 1 else f"{label}-{uses[label]}", own_notes, names)
     return "\n\n".join(parts) + "\n"

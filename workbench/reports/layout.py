@@ -180,6 +180,13 @@ def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) 
         yield from _grid(part, width)
 
 
+def _meanings_of_signs(rows: Sequence[Line]) -> list[str]:
+    """Return a legend for the signs that stand for a rate's remarks where those do not fit."""
+    texts = {piece.text for row in rows for piece in row}
+    meanings = {" ?": "? has borderline responses.", " !": "! has a remark; select the figure to read it."}
+    return [meaning for sign, meaning in meanings.items() if sign in texts]
+
+
 def _diff_lines(diff: Diff, width: int) -> list[Line]:
     styles = {"": "", "-": "removed", "+": "added"}
     brackets = {"": "{}", "-": "[-{}-]", "+": "[+{}+]"}
@@ -200,11 +207,12 @@ def lay_out(
             lines = wrap([Piece(visible(block.text), "muted")], width)
         elif isinstance(block, Table | Diff):
             lines = wrap(named(block.title, names, "strong"), width) if block.title else []
-            lines += (
-                table_lines(block, width, names, interactive) if isinstance(block, Table) else _diff_lines(block, width)
-            )
-            if isinstance(block, Table) and block.note:
-                lines += wrap(named(block.note, names, "muted"), width)
+            if isinstance(block, Diff):
+                lines += _diff_lines(block, width)
+            else:
+                rows = list(table_lines(block, width, names, interactive))
+                note = " ".join(filter(None, [block.note, *_meanings_of_signs(rows)]))
+                lines += [*rows, *(wrap(named(note, names, "muted"), width) if note else ())]
         elif isinstance(block, Curves):
             lines = [*wrap(named(block.title, names, "strong"), width), *curves_lines(block, width, names)]
         elif isinstance(block, Intervals) and not block.repeats_bars:

@@ -25,9 +25,9 @@ def _candidates(model: str, abridged: bool) -> list[str]:
         model_id = model
     base = re.split(r"[/\\]", model_id.rstrip("/"))[-1] or model_id
     plain = _NOISE_WORDS.sub("", base) or base
-    cut = plain if len(plain) <= _LONGEST or not abridged else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"
+    cut = plain if len(plain) <= _LONGEST else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"
     prefix = f"{provider}:" if provider else ""
-    return [cut, plain, base, prefix + plain, prefix + base, model]
+    return [cut, plain, base, prefix + plain, prefix + base, model] if abridged else [base, prefix + base, model]
 
 
 def _short_names(models: list[str], abridged: bool) -> dict[str, str]:
@@ -58,7 +58,7 @@ class ModelNames:
         return cls([*models_used(store), *more])
 
     def for_print(self) -> "ModelNames":
-        """Return names without an ellipsis, which a reader of a printed table could not look up."""
+        """Return whole names, since the reader of a printed table cannot look up a shortened one."""
         return ModelNames(self.models, abridged=False)
 
     def short(self, model: str) -> str:

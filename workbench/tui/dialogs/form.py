@@ -111,6 +111,7 @@ class Form(Dialog[bool]):
         super().__init__(title)
         self._fields = fields
         self._accept = accept
+        self._is_working = False
         self._words = words
         self._entries: list[Input | Choices] = []
 
@@ -140,6 +141,9 @@ class Form(Dialog[bool]):
 
     @background
     async def action_submit(self) -> None:
+        if self._is_working:
+            return
+        self._is_working = True
         self.say("working…", look.MUTED)
         try:
             await self._accept(*(encodable(entry.value.strip()) for entry in self._entries))
@@ -147,3 +151,5 @@ class Form(Dialog[bool]):
             self.say(error)
         else:
             self.dismiss(True)
+        finally:
+            self._is_working = False

@@ -114,6 +114,8 @@ def _differences(said: Outcome, final: Outcome) -> str:
 
 
 def _described(match: Match) -> Content:
+    if '"' in match.phrase:  # it is a description that has its own quotation
+        return look.line(match.phrase, look.MUTED)
     nearly = "" if match.score >= 100 else f" ({match.score:.0f}% similar)"
     return look.line(f'Matched "{match.phrase}"{nearly}', look.MUTED)
 
