@@ -35,6 +35,7 @@ def answer_everything(folder):
     workbench.stress(MODELS[0], max_tokens=MAX_TOKENS)
     tasks = ["noise", "rejection", "integration", "counterfactual"]
     workbench.run(MODELS, tasks=tasks, noise=[0, 0.4], limit=SAMPLES, max_tokens=MAX_TOKENS)
+    workbench.run(MODELS, tasks=["noise", "rejection"], noise=[0, 0.4, 0.8], max_tokens=MAX_TOKENS)
     workbench.why(limit=15)
 
 
@@ -59,28 +60,28 @@ def most_varied_sample(database):
     with closing(sqlite3.connect(database)) as db:
         counts = db.execute(
             "SELECT max(rejected) + max(correct) + max(NOT (rejected OR correct)) FROM results "
-            "WHERE run_id = 4 AND task = 'noise' AND noise = 0.4 GROUP BY sample_id ORDER BY 0 + sample_id"
+            "WHERE run_id = 5 AND task = 'noise' AND noise = 0.4 GROUP BY sample_id ORDER BY 0 + sample_id"
         ).fetchall()
     return counts.index(max(counts))
 
 
 async def photograph(database):
     async with opened(*MODELS, data="starter", task="noise", size=(120, 32)) as tui:
-        await tui.app.workspace.choose(max_tokens=MAX_TOKENS, limit=SAMPLES)
+        await tui.app.workspace.choose(max_tokens=MAX_TOKENS)
         await tui.calm()
         await tui.press(*["down"] * most_varied_sample(database))
         save(tui, "bench")
 
-        await tui.app.workspace.choose(tasks=("ifeval",))
+        await tui.app.workspace.choose(tasks=("ifeval",), limit=SAMPLES)
         await tui.calm()
         await tui.press("home", "down", "down")
         save(tui, "ifeval")
 
-        await tui.press("4")
+        await tui.press("4", "down")
         save(tui, "runs")
         await tui.press("down", "enter")
         save(tui, "stress")
-        await tui.press("6")
+        await tui.press("6", "right")
         save(tui, "grid")
         await tui.press("5")
         save(tui, "board")

@@ -83,3 +83,8 @@ def test_a_winners_interval_never_includes_0_and_coverage_holds():
 
 def test_holms_adjustment():
     assert holm([0.01, 0.04, 0.03, 0.5]) == pytest.approx([0.04, 0.09, 0.09, 0.5])
+
+
+def test_an_interval_includes_0_when_the_exact_test_finds_no_difference():
+    clusters = [(-1, 1)] * 5 + [(0, 1)] * 5
+    assert paired_interval(clusters)[1] < 0 == paired_interval(clusters, sign_flip_p([-1] * 5))[1]

@@ -282,9 +282,6 @@ def _compare_group(group: PairGroup, measure: Measure, anytime_alpha: float | No
     p = scaled_sign_flip_p(Counter(difference for difference, _ in clusters))
     low, high = paired_interval(clusters, p, measure.is_rate)
 
-    if p >= ALPHA:  # the exact test decides, so the approximate interval must not exclude 0
-        low, high = min(low, 0.0), max(high, 0.0)
-
     sign = _interval_sign(low, high)
     if anytime_alpha:
         anytime_sign = _anytime_sign(group.pairs, totals.clusters, anytime_alpha)

@@ -160,11 +160,16 @@ def _pseudo_difference(clusters: Sequence[tuple[float, int]], mean_size: float, 
     return math.sqrt(sum(magnitude * magnitude for magnitude in magnitudes) / len(magnitudes))
 
 
-def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates: bool = True) -> tuple[float, float]:
+def paired_interval(
+    clusters: Sequence[tuple[float, int]],
+    p: float | None = None,
+    rates: bool = True,
+) -> tuple[float, float]:
     """Return Bonett and Price's interval for a paired difference, over clusters of (summed difference, pairs).
 
     It adds one positive and one negative pseudo-cluster, about as large as the real nonzero differences. If the exact
     test's `p` excludes 0 but this interval does not, the bound nearer 0 is replaced by the one that the test implies.
+    If only the interval excludes 0, it is widened to 0. So it always agrees with the test.
     """
     pairs = sum(n for _, n in clusters)
     observed = sum(difference for difference, _ in clusters) / pairs
@@ -182,7 +187,9 @@ def paired_interval(clusters: Sequence[tuple[float, int]], p: float = 1.0, rates
     low = min(observed, centre - half_width)
     high = max(observed, centre + half_width)
 
-    if p < ALPHA and low <= 0 <= high:
+    if p is not None and p >= ALPHA:
+        low, high = min(low, 0.0), max(high, 0.0)
+    elif p is not None and low <= 0 <= high:
         z_of_p = -NormalDist().inv_cdf(max(p, 1e-300) / 2)
         implied_bound = observed * (1 - _Z / z_of_p)
         if observed > 0:

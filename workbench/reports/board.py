@@ -21,8 +21,8 @@ from workbench.text import listed, local_time, now, per_thousand, seconds
 
 FEWEST_FOR_A_STAR = 10
 _MEANINGS = {
-    "best": "★ marks the highest figure of your models.",
-    "level": "☆ marks those that may be as good, by a paired test; with few questions, most may be.",
+    "best": "★ marks your highest figure.",
+    "level": "☆ marks those that a paired test cannot tell from it.",
 }
 _MOST_RUNS_LISTED = 12
 

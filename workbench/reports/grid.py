@@ -27,7 +27,7 @@ def short_title(condition: Condition) -> str:
     if condition.closed_book:
         return "cb"
     task = task_of(condition)
-    if condition.noise is None or len(task.noise_rates) < 2:
+    if condition.noise is None or task.noise_rates == (condition.noise,):
         return task.name[:3]
     return ("" if task.name == "noise" else task.name[0]) + points(condition.noise)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from workbench.reports.blocks import Block, Cell, Facts, Heading, Name, Paragraph, Rate, Table
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import cell_text, rate_text, value_text
-from workbench.text import one_line, visible
+from workbench.text import one_line, points, visible
 
 _SPECIAL = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -22,6 +22,7 @@ _SPECIAL = {
     "[": "{[}",
     "*": "{*}",
     "\n": " ",
+    "-": "-{}",  # two hyphens would become a dash
     "–": "--",
     "−": "$-$",
     "·": r"$\cdot$",
@@ -41,7 +42,7 @@ _OPENING = (
     "\\providecommand{\\fitwidth}[1]{\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{#1}}"
 )
 _MARKED = {"best": r"\textbf{%s}", "level": r"\underline{%s}", "": "%s"}
-_BORDERLINE = "A borderline range gives the figure if all doubtful responses count as wrong, and if all count as right."
+_BORDERLINE = "Square brackets show how far the figure could move if the borderline responses were labelled."
 _ROWS_A_PAGE = 22
 
 
@@ -53,7 +54,7 @@ def _character(char: str) -> str:
 
 def _text(text: str) -> str:
     composed = unicodedata.normalize("NFC", visible(text))
-    return re.sub(r"[^ -~]|[&%$#_{}\\~^<>|\[*]", lambda hit: _character(hit[0]), composed)
+    return re.sub(r"[^ -~]|[&%$#_{}\\~^<>|\[*]|-(?=-)", lambda hit: _character(hit[0]), composed)
 
 
 def _cell(cell: Cell, names: ModelNames) -> str:
@@ -61,9 +62,11 @@ def _cell(cell: Cell, names: ModelNames) -> str:
     if not isinstance(cell, Rate) or cell.value is None:
         return _text(cell_text(cell, names).strip())
     value = _MARKED[cell.mark] % _text(value_text(cell.value, cell.is_rate))
-    details = rate_text(replace(cell, mark="")).partition(" ")[2].split(", ")
+    details = rate_text(replace(cell, mark="", borderline_range=None)).partition(" ")[2].split(", ")
+    if cell.borderline_range:
+        details.append(f"[{'–'.join(map(points, cell.borderline_range))}]")
     lines = [value, *(f"{{\\scriptsize {_text(detail)}}}" for detail in details if detail)]
-    return "\\begin{tabular}[t]{@{}r@{}}" + "\\\\[-0.5ex]".join(lines) + "\\end{tabular}"
+    return "\\begin{tabular}[t]{@{}r@{}}" + "\\\\[-0.2ex]".join(lines) + "\\end{tabular}"
 
 
 def _row(cells: Sequence[Cell], names: ModelNames) -> str:
@@ -82,7 +85,7 @@ def _column_groups(table: Table) -> list[list[int]]:
 def _block(table: Table, rows: Sequence[Sequence[Cell]], columns: Sequence[int], names: ModelNames) -> str:
     alignment = "".join("r" if index in table.numeric else "l" for index in columns)
     lines = [r"\toprule", _row([table.columns[index] for index in columns], names), r"\midrule"]
-    filled = [row for row in rows if any(row[index] for index in columns[1:])]
+    filled = [row for row in rows if any(cell_text(row[index], names) for index in columns[1:])]
     for before, row in zip([None, *filled], filled, strict=False):
         if before and isinstance(before[0], Name) and not isinstance(row[0], Name):  # the published rows begin
             lines.append(r"\midrule")
