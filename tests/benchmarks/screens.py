@@ -79,7 +79,7 @@ def many_responses(folder):
         terminal.type("/").idle(1)
         times["search"] = terminal.type("\x1b[200~though\x1b[201~").until(r" (\d|10),\d+ listed")
         terminal.type("\r").idle(1)
-        times["open Runs, to its metrics"] = terminal.type("4").until("noise 40% +accuracy")
+        times["open Runs, to its metrics"] = terminal.type("4").until("95% interval")
     for name, seconds in times.items():
         print(f"  {name}: {seconds:.2f} s")
     print(f"  scrolling: {spread(scrolling)}")

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,9 +14,6 @@ def launch(database: Path, models: Sequence[str], data: str | None, task: str | 
     from workbench.tui.lifecycle.terminal import dropping_output_after_hang_up
     from workbench.tui.state.workspace import Workspace
 
-    # With a much shorter interval, incoming streams take half of the CPU time while a key press is being drawn.
-    # With a longer one, a busy thread delays the key press at each of the many thread switches.
-    sys.setswitchinterval(0.002)
     with Workspace(database) as workspace, dropping_output_after_hang_up():
         workspace.preselect(models, data, task)
         app = WorkbenchApp(workspace)
