@@ -25,7 +25,7 @@ class GridColumns(Widget):
         self._names = ModelNames()
         self._first = 0
         self._column_width = _NARROWEST
-        self._marks: dict[tuple[int, int], Content] = {}
+        self._marks: dict[tuple[int, int], tuple[str, str, bool]] = {}
         self.cursor = 0
 
     def follow(self, grid: Grid, names: ModelNames) -> None:
@@ -61,24 +61,31 @@ class GridColumns(Widget):
         self.cursor = max(0, min(len(self._grid.columns) - 1, self.cursor + columns))
         self.refresh()
 
-    def _mark(self, number: int, row: int) -> Content:
+    def cells(self, row: int, has_cursor: bool) -> Content:
+        """Return a row's marks, aligned under the headings.
+
+        Neighbours of one colour form one span, spaces included, because every span makes scrolling slower.
+        """
+        pieces: list[tuple[str, str]] = []
+        padding = " " * (self._width - 3)
+        for number in self.in_view:
+            mark, colour, is_unsure = self._mark(number, row)
+            left, right = "[]" if has_cursor and number == self.cursor else "  "
+            around = colour if left == " " else ""
+            pieces += [(left, around), (mark, colour + " underline" * is_unsure), (right + padding, around)]
+        spans = groupby(pieces, lambda piece: piece[1])
+        return Content.assemble(*(("".join(text for text, _ in own), style) for style, own in spans))
+
+    def _mark(self, number: int, row: int) -> tuple[str, str, bool]:
+        """Return a cell's mark, its colour, and whether its verdict is borderline."""
         column = self._grid.columns[number]
         cluster = column.clusters[row]
         key = number, id(cluster)  # many rows share one cluster
         if key not in self._marks:
             mark = cell_mark(column.cell.condition, cluster)
             is_unsure = any(opinions.borderline and not opinions.label for opinions in cluster or ())
-            self._marks[key] = look.text(mark.text, look.TONES[mark.tone] + " underline" * is_unsure)
+            self._marks[key] = mark.text, look.TONES[mark.tone], is_unsure
         return self._marks[key]
-
-    def cells(self, row: int, has_cursor: bool) -> Content:
-        """Return a row's marks, aligned under the headings."""
-        parts: list[Content | str] = []
-        padding = " " * (self._width - 3)
-        for number in self.in_view:
-            left, right = "[]" if has_cursor and number == self.cursor else "  "
-            parts += [left, self._mark(number, row), right + padding]
-        return Content.assemble(*parts)
 
     def render(self) -> Content:
         columns = [self._grid.columns[number] for number in self.in_view]
