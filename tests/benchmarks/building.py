@@ -43,9 +43,9 @@ def main():
         spent, dataset = time.process_time() - began, load_dataset("pooled")
         files = {passage.text: passage.file for passage in corpus_of(dataset).passages}
         gold = sum(any(files[text].startswith(f"gold-{one.id}-") for text in one.positive[:5]) for one in dataset)
-        leaks = sum(
-            any(contains_parts(text, one.answer)) for one in dataset for text in (*one.negative, *one.positive_wrong)
-        )
+        leaks = sum(any(contains_parts(text, one.answer)) for one in dataset for text in one.negative)
+        # A false document changes one part of an answer that has several, and keeps the others.
+        leaks += sum(all(contains_parts(text, one.answer)) for one in dataset for text in one.positive_wrong)
     print(
         f"{len(samples)} questions, {built['passages']} passages, {spent:.1f} s of CPU: gold among the first five for "
         f"{gold / len(samples):.1%}, {len(built['unsupported'])} unsupported, {leaks} noise or false documents "
