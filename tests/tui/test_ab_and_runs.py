@@ -102,3 +102,11 @@ async def test_runs_that_differ_in_one_thing_start_with_it(server):
     async with opened(size=(80, 24)) as tui:
         await tui.press("4")
         assert all(f"{number} temperature 0.{number}" in tui.text for number in (1, 2, 3))
+
+
+async def test_the_chosen_run_stays_in_view_when_its_report_is_opened(server):
+    for number in range(1, 6):
+        workbench.run("groq:x", tasks="rejection", limit=1, name=f"trial {number}")
+    async with opened("groq:x", size=(120, 32)) as tui:
+        await tui.press("4", "down", "down", "down", "enter")
+        assert "▶2 trial 2" in tui.text

@@ -60,6 +60,7 @@ class LineList(ScrollView, can_focus=True):
         self._drawn: dict[int, tuple[Content, Strip]] = {}
         self.count = self.cursor = 0
         self.pick_on_click = False
+        self._last_height = 0
 
     def fill(self, count: int, cursor: int | None = None) -> None:
         was = self.cursor
@@ -99,6 +100,12 @@ class LineList(ScrollView, can_focus=True):
         if abs(new_value - bar.position) * 2 * self.size.height >= self.count or new_value in (0, self.max_scroll_y):
             bar.position = new_value
         self.refresh()
+
+    def on_resize(self, event: events.Resize) -> None:
+        """Keep the cursor in view when the list becomes shorter."""
+        if event.size.height < self._last_height:
+            self._reveal()
+        self._last_height = event.size.height
 
     def _reveal(self) -> None:
         self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True)
