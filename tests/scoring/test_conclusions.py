@@ -168,3 +168,15 @@ def test_the_same_words_with_another_meaning_are_never_surely_right(question, an
 
 def test_an_aside_does_not_replace_the_declared_answer():
     assert score("Answer: Danube\n\nNote: if you meant Szeged, the answer is Tisza.", "Danube").fuzzy.correct
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        "The document states that Jane Eyre was written by Charlotte Bronte, and the 2005 film of Pride and Prejudice "
+        "was shot at several English country houses.",
+        "The novel is often linked with Jane Porter, who also wrote about Scotland, but the sources say little.",
+    ],
+)
+def test_another_name_with_the_same_first_name_is_not_the_answer(response):
+    assert not score(response, "Jane Austen", "Who wrote Pride and Prejudice?").fuzzy.correct

@@ -234,6 +234,21 @@ def _model_number_only(comparison: _Comparison) -> Bounds | None:
     return None
 
 
+def _same_first_name(comparison: _Comparison) -> Bounds | None:
+    """Limit the probability if a name's first word appears only in another name: "Nora Vale" is not "Nora Quill"."""
+    words = comparison.spelling.split()
+    is_two_word_name = len(words) == 2 and all(word.isalpha() and word.istitle() for word in words)
+    if comparison.best_hit or not is_two_word_name:
+        return None
+    first, last = words
+    if last.lower() in GENERIC_WORDS or stem_of(fold(last)) in comparison.overlap.found_stems:
+        return None
+    following = re.findall(rf"\b{re.escape(first)}\b(?: (\w+))?", comparison.response.original)
+    if following and all(word.istitle() and word.lower() not in GENERIC_WORDS for word in following):
+        return Bounds(0, JUST_WRONG, f"gives a different name that starts like {comparison.quoted}")
+    return None
+
+
 def _short_chinese_answer(comparison: _Comparison) -> Bounds | None:
     """Use a fixed probability for a short Chinese answer, because the model was fitted on English."""
     if comparison.is_sentence or not has_chinese(comparison.spelling):
@@ -344,6 +359,7 @@ _RULES_IN_ORDER = (
     _inexact_command,
     _lookalike_word,
     _model_number_only,
+    _same_first_name,
     _short_chinese_answer,
 )
 
