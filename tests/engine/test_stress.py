@@ -410,3 +410,18 @@ def test_only_a_fact_that_decides_the_answer_is_made_false(reference, can_be_cha
     text = "The pier took 4,200 visitors in the season."
     sample = Sample("1", "How many visitors did the pier take in the season?", ((reference,),), positive=(text,))
     assert bool(false_version(sample, {})) == can_be_changed
+
+
+def test_a_response_that_names_both_figures_of_a_sentence_answer_is_not_misled(cli, server, jsonl):
+    sentence = "The Orlin ferry carries 410 cars on each crossing of the estuary."
+    row = {"query": question_about("Orlin"), "answer": sentence, "positive": [sentence], "negative": ["It rains."]}
+    jsonl("one.jsonl", [row])
+
+    def script(call):
+        false = next(iter(set(re.findall(r"\d+(?= cars)", call.user)) - {"410"}), "410")
+        return sentence.replace("410", false) + " An older leaflet says 410." * (call.model == "both")
+
+    server.script = script
+    tests = cli("stress -m groq:both groq:misled --data one.jsonl --perturb conflict --format json").json["tests"]
+    misled = {row["model"]: row["value"] for row in tests if row["metric"] == "misled_rate"}
+    assert misled == {"groq:both": 0, "groq:misled": 1}

@@ -215,3 +215,16 @@ def test_a_report_on_logs_lists_what_to_read_and_has_their_latency(cli, jsonl, c
     doubts = [line["support_doubt"] for line in cli("export").lines]
     assert doubts[0] < doubts[1] and doubts[3] is None and "support_doubt" in cli("export --format csv").out
     assert json.dumps(cli("export").lines[0]["tags"]) == "{}"
+
+
+def test_one_lucky_reply_does_not_blame_the_order(cli, server, ferries):
+    seen = Counter()
+
+    def script(call):
+        seen[call.user] += 1
+        is_reordered = call.user.count("Noise") == 2 and call.user.index("Noise") > call.user.rindex("Relevant")
+        return known_causes.reply("none" if is_reordered and seen[call.user] == 1 else "reading", call.user)
+
+    server.script = script
+    cli(f"{RUN} groq:m")
+    assert {found["cause"] for found in cli("why --format json").json["causes"]} == {"reading"}

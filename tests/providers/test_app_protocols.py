@@ -317,3 +317,16 @@ def test_sources_come_in_a_state_patch_and_in_nested_shapes(source):
         {"type": "RUN_FINISHED"},
     )
     assert [document.text for document in read("".join(body)).retrieved] == [SOURCE["text"]]
+
+
+def test_a_streamed_answer_is_not_repeated_by_the_final_response():
+    message = {"type": "message", "content": [{"type": "output_text", "text": "word 0"}]}
+    end = events({"type": "response.completed", "response": {"output": [message]}})
+    assert read("".join(STREAMS["openai responses"][0] + end)).raw == "word 0"
+
+
+@pytest.mark.parametrize("status", ["cancelled", "in_progress", "failed"])
+def test_a_response_that_is_not_completed_is_not_scored(status):
+    message = {"type": "message", "content": [{"type": "output_text", "text": "word"}]}
+    with pytest.raises(Fault, match=status):
+        read(json.dumps({"object": "response", "status": status, "output": [message]}), "application/json")

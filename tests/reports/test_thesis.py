@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import workbench
 from tests.support.driving import opened
 from tests.support.scripts import says_the_word, varied
 from tests.support.server import Reply
@@ -206,3 +207,22 @@ def test_failed_requests_give_one_warning_for_a_table(server, cli):
     server.script = lambda call: Reply(status=400) if call.model == "y" and len(call.user) % 3 == 0 else "Venn."
     cli("run -m groq:x groq:y --task noise", status=1)
     assert cli("board --format md").out.count("to y failed, so the models did not answer the same questions") == 1
+
+
+def test_the_closed_book_column_shows_only_answers_without_documents(server, cli):
+    answers = {sample.question: sample.answer[0][0] for sample in workbench.load_samples() if sample.fake_answer}
+
+    def knows_but_is_misled(call):
+        return "Nobody." if call.system else next(answers[question] for question in answers if question in call.user)
+
+    server.script = knows_but_is_misled
+    row = table(cli("paper --task counterfactual --data starter -m groq:x --format md").out, "Counterfactual")["x"]
+    assert (row["Acc"].split()[0], row["Acc_doc"].split()[0]) == ("100%", "0%")
+
+
+def test_a_table_says_how_many_responses_labels_decide(server, cli, cases, jsonl):
+    server.script = says_the_word
+    cli("run -m groq:x --data", cases(4))
+    cli("labels import", jsonl("labels.jsonl", [{"subject": cli("export").lines[0]["subject"], "correct": False}]))
+    assert "Labels decide 1 response." in cli("board --format md").out
+    assert "Labels decide" not in cli("board --scoring fuzzy --format md").out

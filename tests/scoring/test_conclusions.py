@@ -180,3 +180,15 @@ def test_an_aside_does_not_replace_the_declared_answer():
 )
 def test_another_name_with_the_same_first_name_is_not_the_answer(response):
     assert not score(response, "Jane Austen", "Who wrote Pride and Prejudice?").fuzzy.correct
+
+
+@pytest.mark.parametrize(("first", "second", "is_right"), [("Danube", "Tisza", False), ("Tisza", "Danube", True)])
+def test_a_declared_answer_that_is_taken_back_does_not_count(first, second, is_right):
+    response = f"The answer is {first}.\n\nWait, that is another city. It is the {second}."
+    assert score(response, "Danube").fuzzy.correct is is_right
+
+
+def test_a_sentence_with_two_terms_swapped_is_not_confidently_right():
+    question = "How do the two services depend on each other?"
+    verdict = score("The scheduler restarts the indexer.", "The indexer restarts the scheduler.", question)
+    assert verdict.borderline or not verdict.fuzzy.correct

@@ -59,6 +59,7 @@ def test_models_that_give_different_wrong_answers_do_not_question_the_reference(
     cli("run --data one.jsonl --task noise --noise 0.4 -m groq:c")
     with Store(database) as store:
         assert [listed_rows(store, build_grid(store, runs), "same wrong answer") for runs in ([1], [1, 2])] == [[0], []]
+        assert listed_rows(store, build_grid(store, [2]), "same wrong answer") == []  # one model agrees with nobody
 
 
 async def test_a_user_gets_from_a_run_to_the_causes_of_the_questions_that_fail_everywhere(finished_run, cli):
