@@ -266,3 +266,12 @@ async def test_the_editor_shows_no_failure_from_another_dataset(cli, writes):
     async with opened("groq:m", size=(160, 120)) as tui:
         await tui.press("e")
         assert "ferry F" not in tui.text
+
+
+def test_enough_of_the_budget_is_kept_for_the_held_back_test(cli, server, writes):
+    def answer(call):
+        return "77 cars" if number_of(call) % 5 == 0 else model(call)  # some failures always remain
+
+    writes(GOOD, *(f"Be nice, {word}." for word in "abcdefgh"), answer=answer)
+    found = cli(f"{OPTIMIZE} --budget 200").json
+    assert found["finished"] and found["confirmed"] and len(server.calls) <= 200
