@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import numpy
 import pytest
@@ -6,7 +7,22 @@ from scipy import stats
 
 from tests.benchmarks import anytime, paired
 from tests.support.scripts import says_the_word
-from workbench.analysis.statistics import clustered_interval, holm, kappa, paired_interval, percentile, sign_flip_p
+from workbench.analysis.statistics import (
+    binomial_cdf,
+    clustered_interval,
+    first_decision,
+    holm,
+    kappa,
+    kappa_interval,
+    mean_if_known,
+    mean_interval,
+    more_needed,
+    paired_interval,
+    percentile,
+    scaled_sign_flip_p,
+    sign_flip_p,
+    wilson,
+)
 
 
 @pytest.mark.parametrize(("k", "n"), [(8, 10), (0, 7), (7, 7), (1, 1), (45, 50), (123, 1000)])
@@ -83,8 +99,94 @@ def test_a_winners_interval_never_includes_0_and_coverage_holds():
 
 def test_holms_adjustment():
     assert holm([0.01, 0.04, 0.03, 0.5]) == pytest.approx([0.04, 0.09, 0.09, 0.5])
+    assert holm([0.6, 0.9]) == [1, 1]
 
 
 def test_an_interval_includes_0_when_the_exact_test_finds_no_difference():
     clusters = [(-1, 1)] * 5 + [(0, 1)] * 5
     assert paired_interval(clusters)[1] < 0 == paired_interval(clusters, sign_flip_p([-1] * 5))[1]
+    assert paired_interval([(1, 1)] * 5 + [(0, 1)] * 5, sign_flip_p([1] * 5))[0] == 0
+
+
+def test_repeats_that_differ_count_at_korn_and_graubards_effective_size():
+    successes = numpy.array([4, 3, 3, 2, 2, 3, 1, 4, 3, 2, 3, 0])
+    rate = successes.mean() / 4
+    variance = (((successes - 4 * rate) ** 2).sum() + 4**2 / 4) / 48**2
+    size = rate * (1 - rate) / variance * (stats.norm.ppf(0.975) / stats.t.ppf(0.975, 11)) ** 2
+    assert 12 < size < 48
+    assert clustered_interval(Counter((k, 4) for k in successes)) == pytest.approx(wilson(rate, size), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("clusters", "rate", "size"), [({(5, 5): 6}, 1, 6), ({(0, 5): 6}, 0, 6), ({(2, 5): 1}, 0.4, 1)]
+)
+def test_repeats_count_once_if_nothing_shows_their_spread(clusters, rate, size):
+    assert clustered_interval(clusters) == pytest.approx(wilson(rate, size))
+
+
+@pytest.mark.parametrize(("count", "tolerance"), [(2, 1e-4), (3, 1e-4), (4, 1e-2), (6, 1.5e-3), (12, 1e-4), (60, 1e-6)])
+def test_the_interval_of_a_mean_is_scipys_t_interval(count, tolerance):
+    values = [number**2 / 7 for number in range(count)]
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    low, high = mean_interval({(value, 1): 1 for value in values})
+    assert (low + high, high - low) == pytest.approx((sum(expected), expected.high - expected.low), rel=tolerance)
+
+
+def test_one_question_gives_a_mean_no_interval_and_an_unknown_value_gives_no_mean():
+    assert mean_interval({(3.0, 2): 1}) is None
+    assert [mean_if_known(values) for values in ([1, 2], [1, None], [])] == [1.5, None, None]
+
+
+def test_many_clusters_of_unequal_weight_get_the_normal_approximation():
+    differences = [1] * 800 + [-1] * 760 + [2] * 500 + [-2] * 470
+    z = sum(differences) / numpy.linalg.norm(differences)
+    assert sign_flip_p(differences) == pytest.approx(2 * stats.norm.sf(z))
+
+
+@pytest.mark.parametrize("scale", [1, 1e-4])
+def test_fractional_differences_match_scipys_permutation_test(scale):
+    differences = [scale * value for value in (1, -0.25, 0.5, 0.5, 0.25, -0.5, 0.75, 0.25, 0, 1)]
+    expected = stats.permutation_test((differences,), numpy.sum, permutation_type="samples").pvalue
+    assert scaled_sign_flip_p(Counter(differences)) == pytest.approx(expected)
+    assert scaled_sign_flip_p({0: 5}) == 1
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_the_paired_interval_is_bonett_and_prices(repeats):
+    gained, lost = (9 + 1) / 22, (2 + 1) / 22
+    half_width = stats.norm.ppf(0.975) * ((gained + lost - (gained - lost) ** 2) / 22) ** 0.5
+    clusters = [(repeats, repeats)] * 9 + [(-repeats, repeats)] * 2 + [(0, repeats)] * 9
+    assert paired_interval(clusters) == pytest.approx((gained - lost - half_width, gained - lost + half_width))
+
+
+def test_a_difference_of_rates_stays_within_100_points_and_equal_amounts_differ_by_nothing():
+    assert (paired_interval([(1, 1)] * 3)[1], paired_interval([(-1, 1)] * 3)[0]) == (1, -1)
+    assert paired_interval([(0.0, 1)] * 4, rates=False) == (0, 0)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("difference", "needed"), [(1, 8), (0.5, 13)])
+def test_the_anytime_test_decides_for_either_side_after_the_same_evidence(sign, difference, needed):
+    assert first_decision([0, *[sign * difference] * 30]) == (needed + 1, sign)
+
+
+def test_the_number_of_further_questions_gives_80_percent_power():
+    differences = [1] * 6 + [-1] * 4 + [0] * 10
+    # (1.96 + 0.84)² × 0.5 / 0.1² is 392 questions, of which 20 have been asked.
+    assert more_needed(differences) == 370
+    assert more_needed(differences, anytime_alpha=0.05) == 720
+    assert (more_needed([1, -1]), more_needed([1] * 20)) == (None, 5)
+
+
+@pytest.mark.parametrize(("at_most", "trials", "probability"), [(0, 4, 0.125), (2, 9, 0.3), (7, 7, 0.5)])
+def test_the_binomial_distribution_is_scipys(at_most, trials, probability):
+    assert binomial_cdf(at_most, trials, probability) == pytest.approx(stats.binom.cdf(at_most, trials, probability))
+
+
+def test_kappas_interval_is_that_of_the_agreement_on_kappas_scale():
+    pairs = [(True, True)] * 30 + [(True, False)] * 5 + [(False, True)] * 10 + [(False, False)] * 5
+    chance = 0.7 * 0.8 + 0.3 * 0.2
+    agreement = stats.binomtest(35, 50).proportion_ci(method="wilson")
+    assert kappa(pairs) == pytest.approx((0.7 - chance) / (1 - chance))
+    assert kappa_interval(pairs) == pytest.approx([(bound - chance) / (1 - chance) for bound in agreement])
+    assert kappa_interval([]) is None
