@@ -1,6 +1,7 @@
 """Scores for the documents that an application retrieved, by the formulas of trec_eval with binary gains."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 RETRIEVAL_RATE = ScorerInfo("retrieval_rate", "4")
 RECALL, PRECISION, MRR, NDCG = (ScorerInfo(name, "2") for name in ("recall", "precision", "mrr", "ndcg"))
 RETRIEVAL_SCORERS = (RETRIEVAL_RATE, RECALL, PRECISION, MRR, NDCG)
+_ASKS_FOR_AN_AMOUNT = re.compile(r"(?i)\bhow \w+")  # a document that answers "how many" does not say "many"
 
 
 class Retrieval(NamedTuple):
@@ -52,9 +54,9 @@ def _shows_answer(sample: Sample, documents: Sequence[Document]) -> bool | None:
 def _finding(sample: Sample, retrieved: Sequence[Document], match: "GoldMatch") -> Diagnostic | None:
     hits = [document for document, found in zip(retrieved, match.found, strict=True) if found]
     if not hits:
-        asked = scoring.stems_of(sample.question)
+        asked = scoring.stems_of(_ASKS_FOR_AN_AMOUNT.sub("", sample.question))
         on_topic = [document for document in retrieved if asked <= scoring.stems_of(document.text)]
-        is_stated_elsewhere = on_topic and _shows_answer(sample, on_topic)
+        is_stated_elsewhere = has_short_answer(sample) and _shows_answer(sample, on_topic)
         if is_stated_elsewhere:
             return Diagnostic.RETRIEVED
         is_stale = scoring.has_changed_answer(sample, retrieved)
