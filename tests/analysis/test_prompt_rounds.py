@@ -50,3 +50,12 @@ def test_ten_equal_prompts_seldom_give_a_confirmed_winner():
         apparent += winners > 0
         confirmed += any(b_wins(answers(), answers()) for _ in range(winners))
     assert apparent / trials > 0.05 >= confirmed / trials, (apparent, confirmed)
+
+
+def test_a_prompt_is_not_confirmed_without_a_task_whose_questions_are_used_up(server, cli):
+    cli("ab -m groq:x --prompt default --prompt concise --task rejection")
+    server.calls.clear()
+    confirmation = "ab -m groq:x --prompt default --prompt cautious --part held-back --unseen --task"
+    assert "no unseen held-back question for noise" in cli(confirmation, "noise,integration", status=2).err
+    assert not server.calls
+    cli(confirmation, "integration")

@@ -475,16 +475,18 @@ def _is_on_unseen(run: runs.Run) -> bool:
 
 
 def _unconfirmed_because(
-    groups: Sequence[PairGroup], measures: _MeasuresByTask, anytime_alpha: float | None, incomplete: int
+    groups: Sequence[PairGroup], measures: _MeasuresByTask, anytime_alpha: float | None, compared: Sequence[runs.Run]
 ) -> str | None:
     """Return why B is not confirmed, or None if it is. The main metrics decide, whichever metric is shown."""
     items = _compare_on_metrics(groups, measures, (), anytime_alpha)
     overall = _pooled(groups, measures, None, bool(anytime_alpha)) or (items[0] if len(items) == 1 else None)
-    if incomplete:
+    if incomplete := sum(run.failed + run.pending for run in compared):
         return f"{plural(incomplete, 'request')} failed or did not run"
+    if untested := {task for run in compared for task in run.spec.tasks} - {item.task for item in items}:
+        return f"there was no new question for {listed(sorted(untested))}"
     if worse := [f"{item.task} for {item.model}" for item in items if item.winner == "a"]:
         return f"B is clearly worse on {listed(worse)}"
-    return None if overall and overall.winner == "b" else "B is not clearly better overall, by the main metrics"
+    return None if overall and overall.winner == "b" else "it is not clearly better overall"
 
 
 def compare(
@@ -511,7 +513,7 @@ def compare(
     notes = list(unpaired_notes(pairing, groups, results_a, results_b))
     if not groups:
         cause = "The two sides have no sample in common with the same task, noise rate and model."
-        raise WorkbenchError("\n".join([cause, *notes]))
+        raise WorkbenchError("\n".join([cause, *notes[:1], *notes[1:][-1:]]))
     if reworded:
         notes.append(f"B has a different wording for {plural(reworded, 'question')}, so ids were used for pairing.")
     if len(pairing.varied) > 1:
@@ -572,6 +574,6 @@ def compare(
         data=tuple(run.imported_file or run.data_name for run in compared),
         judges=tuple(judges),
         on_unseen=on_unseen,
-        unconfirmed_because=_unconfirmed_because(groups, measures, anytime_alpha, incomplete) if on_unseen else None,
+        unconfirmed_because=_unconfirmed_because(groups, measures, anytime_alpha, compared) if on_unseen else None,
         pooled=_pooled(groups, measures, next(iter(metrics), None), anytime) if len(metrics) < 2 else None,
     )

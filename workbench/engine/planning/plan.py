@@ -310,11 +310,17 @@ def _unseen_samples(store: Store, plan: Plan) -> tuple[Sample, ...]:
     seen = questions_used_to_choose(store, chosen, rivals, plan.spec.models)
     tasks = {condition.task for condition in plan.conditions}
     unseen = without_seen((sample for sample in plan.samples if tasks & set(sample.tasks)), seen)
+    which = "held-back question" if plan.spec.part == HELD_BACK else "question"
     if not unseen:
-        which = "held-back question" if plan.spec.part == HELD_BACK else "question"
         advice = "Use more data" if plan.spec.part else "Use more data, and try prompts with --part development"
         raise WorkbenchError(
             f"Every {which} of {plan.dataset.name} has been used to try prompts, so no unseen sample is left. {advice}."
+        )
+    untested = sorted(tasks.difference(*(sample.tasks for sample in unseen)))
+    if rivals and untested:
+        raise WorkbenchError(
+            f"{plan.dataset.name} has no unseen {which} for {listed(untested)}, so a loss there would go unnoticed. "
+            "Use more data, or choose only the other tasks."
         )
     return unseen
 
