@@ -105,4 +105,11 @@ def test_a_tag_is_found_in_any_case(command, server, cli, jsonl):
 
 def test_a_warning_on_the_real_noise_names_the_passages_that_cause_it(server, cli):
     cli("run -m groq:x --task noise --noise 0.4 --vary passages=3,5 --limit 2")
-    assert "the 40% column really has 67% noise on starter with 3 passages." in " ".join(cli("board").out.split())
+    assert "On starter with 3 passages, the 40% column really has 67% noise." in " ".join(cli("board").out.split())
+
+
+def test_the_questions_in_common_are_those_that_both_models_answered(server, cli):
+    server.script = varied
+    cli("run -m groq:a --task counterfactual")
+    cli("run -m groq:b --task counterfactual --limit 7")
+    assert "(7 in common)" in " ".join(cli("board").out.split())

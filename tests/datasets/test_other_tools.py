@@ -164,7 +164,7 @@ def test_noise_rates_that_the_documents_cannot_give_are_left_out(server, cli, js
     ran = cli("run -m groq:x --data a.jsonl --task noise --format json")
     assert {row["noise"] for row in ran.json["rows"]} == {0.8} and ran.err.count("all give about 80% noise") == 1
     cli("run -m groq:x --data a.jsonl --task noise --noise 0")
-    assert "the 0% column really has 80% noise on a" in " ".join(cli("board").out.split())
+    assert "On a, the 0% column really has 80% noise." in " ".join(cli("board").out.split())
 
 
 def test_importing_again_with_other_options_corrects_the_run(cli, jsonl, sql):

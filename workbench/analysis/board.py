@@ -298,13 +298,13 @@ def _noise_mismatch(pool: Pool) -> str:
     condition = pool.cell.condition
     where = f" with {condition.passages} passages" if "passages" in condition.factors else ""
     actual = percent(pool.real_noise)
-    return f"the {percent(condition.noise)} column really has {actual} noise on {pool.dataset}{where}"
+    return f"On {pool.dataset}{where}, the {percent(condition.noise)} column really has {actual} noise."
 
 
 def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
     mismatches = [_noise_mismatch(pool) for pool in pools if pool.real_noise is not None]
     if mismatches:
-        yield f"The documents cannot give every noise rate exactly, so {'; '.join(dict.fromkeys(mismatches))}."
+        yield f"The documents cannot give every noise rate exactly. {' '.join(dict.fromkeys(mismatches))}"
 
 
 def _order_warnings(pools: Sequence[Pool]) -> Iterator[str]:
@@ -312,7 +312,7 @@ def _order_warnings(pools: Sequence[Pool]) -> Iterator[str]:
     if any(one.task == "noise" and one.noise == 0.8 and not one.factors for one in conditions):
         yield (
             "At 80% noise, the paper's fixed order puts the relevant document last in every request. "
-            "To test the other positions, set --vary to position=first,middle,last."
+            "To test other positions, give the option --vary the value position=first,middle,last."
         )
 
 
@@ -431,6 +431,11 @@ def _answered_samples(entry: Entry) -> set[int]:
     return {sample_id for sample_ids in entry.pool.tally.samples.values() for sample_id in sample_ids}
 
 
+def _questions_in_common(first: Entry, second: Entry, load_sample_keys: LoadSampleKeys) -> int:
+    pairs, _ = paired_differences({0: _answered_samples(first)}, {0: _answered_samples(second)}, load_sample_keys)
+    return pairs.total()
+
+
 class _Candidate(NamedTuple):
     """An entry that has a figure, with its row's caption."""
 
@@ -509,7 +514,7 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
             contrasts.append(Contrast(table.title, column, best_caption, caption, best, entry, n, mean, p))
         stopped_early = entry.figure.stopped_early or best.figure.stopped_early
         if not all_shared and not stopped_early and _answered_samples(entry) != _answered_samples(best):
-            partial_overlaps.append(n)
+            partial_overlaps.append(_questions_in_common(best, entry, load_sample_keys))
     table.partial_overlaps += partial_overlaps
 
     pair_count = math.comb(len(distinct_pools), 2)
