@@ -58,6 +58,10 @@ def test_a_target_that_is_clearly_met_or_missed_stops_the_run(cli, server, grade
     assert cli(f"{RUN} -m groq:{model} --target accuracy=60", status=status).json["saved"] > 250
 
 
+def test_a_run_that_saves_nothing_says_so(cli, server):
+    assert "no request was saved" in cli("run -m groq:a groq:b --task rejection --until-decided").out
+
+
 def test_every_target_must_be_clear(cli, graded_models):
     assert cli(f"{RUN} -m groq:95 --target accuracy=60 --target latency=50 --limit 80").json["saved"] == 0
     assert "needs something to decide" in cli(f"{RUN} -m groq:95", status=2).err

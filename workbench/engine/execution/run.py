@@ -201,6 +201,8 @@ class Execution:
                 notes.append(f"The run was decided early: {outcome}.")
                 self._say(f"{notes[-1]} That saved {plural(saved, 'request')}.")
                 progress.total -= saved
+            elif self._racing and self._final_status() == "done":
+                notes.append("No result became clear before the last questions, so no request was saved.")
             plans.drop_empty_cells(store, self.run_id)
             status = self._final_status()
             if status == "capped":
