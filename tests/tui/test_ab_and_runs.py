@@ -1,3 +1,4 @@
+import re
 import sys
 
 import workbench
@@ -19,12 +20,12 @@ async def test_editing_a_prompt_and_trying_it_gives_a_verdict_with_flips_to_labe
         assert tui.text.count("Be strict.") == 3  # in the editor, the diff and the preview
         await tui.press("ctrl+s", "r")
         assert all(words in tui.text for words in ("B my-cautious", "B is better", "0%  100%"))
-        assert "13 samples where A and B differ" in tui.text
+        assert "13 requests where A and B differ" in tui.text
         await tui.press("l", "y", "down")
-        assert "13 samples where A and B differ" in tui.text and "Labels cover only some" in tui.text
+        assert "13 requests where A and B differ" in tui.text and "Labels cover only some" in tui.text
         await tui.press("l", "down", "y")
         assert "Labels cover only some" not in tui.text
-        assert "12 samples where A and B differ" in tui.text
+        assert "12 requests where A and B differ" in tui.text
 
 
 async def test_until_decided_stops_early(server):
@@ -110,3 +111,21 @@ async def test_the_chosen_run_stays_in_view_when_its_report_is_opened(server):
     async with opened("groq:x", size=(120, 32)) as tui:
         await tui.press("4", "down", "down", "down", "enter")
         assert "▶2 trial 2" in tui.text
+
+
+LONG_NAMES = (
+    "groq:meta-llama/llama-4-maverick-17b-128e-instruct",
+    "groq:meta-llama/llama-4-scout-17b-16e-instruct",
+    "groq:moonshotai/kimi-k2-instruct-0905",
+)
+
+
+async def test_a_check_of_three_long_names_can_be_read_on_a_small_screen(server):
+    server.script = lambda call: REJECTION if "do not guess" in call.system and "scout" in call.model else "Venn."
+    workbench.run(LONG_NAMES, tasks="rejection", prompts=["default", "cautious"])
+    async with opened(*LONG_NAMES, task="rejection", size=(80, 24)) as tui:
+        await tui.press("3")
+        assert len(re.findall(r"0% +(?:0|100)% ", tui.text)) == 3
+        await tui.press("6")
+        (headings,) = (line for line in tui.text.splitlines() if "·cau" in line)
+        assert len(set(re.findall(r"[a-z]\S+", headings))) == 6

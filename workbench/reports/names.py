@@ -81,6 +81,26 @@ class ModelNames:
     def shorten(self, text: str) -> str:
         return "".join(piece for piece, _ in self.split(text))
 
+    def heading(self, caption: str, width: int) -> str:
+        """Fit a caption into a narrow heading, and keep what tells it from its neighbours.
+
+        The words that a model's name shares with the start of another's are left out, and so is the word "prompt".
+        """
+        if len(whole := self.shorten(caption)) <= width:
+            return whole
+        parts = [self._own_words(part).removeprefix("prompt ") for part in caption.split(" · ")]
+        while len("·".join(parts)) > width and len(longest := max(parts, key=len)) > 1 and len(parts) > 1:
+            parts[parts.index(longest)] = longest[:-1]
+        return "·".join(parts)
+
+    def _own_words(self, model: str) -> str:
+        """Return the model's short name, without the first words that another model's name also starts with."""
+        name = self.short(model)
+        others = [other for other in self._short.values() if other != name] if model in self._short else []
+        starts = [gap.end() for gap in re.finditer(r"[-_:/](?=.)", name)]
+        shared = (start for start in starts if any(other.startswith(name[:start]) for other in others))
+        return name[max(shared, default=0) :]
+
     def first_colour(self, text: str) -> str | None:
         return next((self.colour(model) for _, model in self.split(text) if model), None)
 

@@ -52,7 +52,7 @@ _VERDICT_HELP = (
     "B − A is in points, with its 95% interval. p is the chance of such a difference by luck alone. "
     "Green means that B is better, and red means that B is worse."
 )
-_FLIPS_HELP = "This list shows the samples where A and B differ."
+_FLIPS_HELP = "This list shows the requests where A and B differ."
 _DIFF_HELP = "Text that B removes from A is struck out. Text that B adds is underlined."
 _MAIN_METRIC = "each task's main one"
 _FIRST_STEPS = [
@@ -161,7 +161,7 @@ class ABScreen(PlanningScreen):
         self._places = dict(zip(cells, captions(facts, always=()), strict=True))
         self._list.fill(len(self._flips))
         self._list.refresh(layout=True)
-        self._list.border_title = f"A B · {plural(len(self._flips), 'sample')} where A and B differ"
+        self._list.border_title = f"A B · {plural(len(self._flips), 'request')} where A and B differ"
         self._show_verdicts()
         self._show_diff()
         self._show_current()

@@ -27,7 +27,7 @@ from workbench.store.database import Store
 from workbench.store.results import load_results
 from workbench.store.runs import latest_run
 from workbench.store.selection import Selection, cells_of
-from workbench.suites import condition_title
+from workbench.suites import condition_title, task_of
 from workbench.text import one_line, plural
 from workbench.tui.dialogs.annotating import correction_form
 from workbench.tui.dialogs.choosing import run_options
@@ -214,6 +214,8 @@ class GridScreen(WorkScreen):
         expected = f"Expected: {one_line(answer, 60)}" if answer else ""
         if shared_wrong_answer(store, grid, self._index):
             lines.append(look.text(f"{expected} · All models give one other answer. E corrects it.", look.WARNING))
+        elif task_of(self._columns.column.cell.condition).wants_rejection:
+            lines.append(look.text("Expected: a rejection", look.MUTED))
         else:
             lines.append(look.text(expected, look.MUTED))
         self._about_row.update(look.lines(*lines), layout=False)

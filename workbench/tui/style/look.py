@@ -92,6 +92,11 @@ def named(caption: str, names: ModelNames, style: str = "") -> Content:
     return pieces(text_pieces.named(one_line(caption, 1000), names, style))
 
 
+def heading(caption: str, names: ModelNames, width: int) -> Content:
+    """Return a column's heading of exactly this width, in its model's colour."""
+    return fitted(text(names.heading(caption, width), names.first_colour(caption) or ""), width)
+
+
 def clickable(content: Content, action: str) -> Content:
     return content.stylize(Style.from_meta({"@click": action}))
 

@@ -91,7 +91,7 @@ class GridColumns(Widget):
         columns = [self._grid.columns[number] for number in self.in_view]
         captions = arm_captions(self._grid)
         models = Content().join(
-            " " + look.fitted(look.named(captions[arm], self._names), len(list(own)) * self._width - 1)
+            " " + look.heading(captions[arm], self._names, len(list(own)) * self._width - 1)
             for arm, own in groupby(columns, lambda column: column.cell.arm)
         )
         conditions = Content().join(

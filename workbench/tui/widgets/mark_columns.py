@@ -25,10 +25,12 @@ class MarkColumns(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._captions: list[Content] = []
+        self._captions: Sequence[str] = []
+        self._names = ModelNames()
 
     def set_captions(self, captions: Sequence[str], names: ModelNames) -> None:
-        self._captions = [look.named(caption, names) for caption in captions]
+        self._captions = captions
+        self._names = names
         self.refresh()
 
     @property
@@ -41,9 +43,9 @@ class MarkColumns(Widget):
         return Content().join(" " + look.fitted(content, width) for content in contents)
 
     def render(self) -> Content:
-        is_narrow = self._column_width == 2
+        room = self._column_width - 3
         headings = self.cells(
-            look.text(letter_of(column), "bold") + ("" if is_narrow else " " + caption)
+            look.text(letter_of(column), "bold") + (" " + look.heading(caption, self._names, room) if room > 0 else "")
             for column, caption in enumerate(self._captions)
         )
         return look.fitted(look.text(" question", look.MUTED), self.size.width - headings.cell_length - 1) + headings

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from rich.cells import cell_len
 from rich.style import Style
@@ -49,11 +49,13 @@ def _spots_in(line: Line, y: int) -> Iterable[_Spot]:
         x += width
 
 
+def _is_warning(block: Block) -> TypeGuard[Paragraph]:
+    return isinstance(block, Paragraph) and block.tone == "warning"
+
+
 def _with_warnings_folded(blocks: Sequence[Block], width: int, names: ModelNames, is_open: bool) -> list[Block]:
     """Show each warning once. Unless they are open, all of them share one line, in the place of the first."""
-    warnings = list(
-        dict.fromkeys(block for block in blocks if isinstance(block, Paragraph) and block.tone == "warning")
-    )
+    warnings = list(dict.fromkeys(filter(_is_warning, blocks)))
     if not warnings:
         return list(blocks)
     first = blocks.index(warnings[0])
@@ -93,6 +95,8 @@ class ReportPane(Pane):
         self._sections: list[tuple[int, str]] = []
         self._section = 0
         self.warnings_are_open = False
+        self._first_warning = 0
+        """The line on which the warnings start."""
 
     def show_blocks(
         self, blocks: Iterable[Block], names: ModelNames, title: str | Content = "", subtitle: str = ""
@@ -109,6 +113,9 @@ class ReportPane(Pane):
     def toggle_warnings(self) -> None:
         self.warnings_are_open = not self.warnings_are_open
         self._lay_out()
+        is_in_view = 0 <= self._first_warning - self.scroll_offset.y < self.size.height - 1
+        if self.warnings_are_open and not is_in_view:
+            self.call_after_refresh(self.scroll_to, y=self._first_warning, animate=False)
 
     def go_to_top(self) -> None:
         self._cursor = self._section = 0
@@ -120,6 +127,7 @@ class ReportPane(Pane):
         laid_out = list(lay_out(blocks, width, self._names, interactive=True))
         self._spots = [spot for y, (_, line) in enumerate(laid_out) for spot in _spots_in(line, y)]
         self._cursor = max(0, min(self._cursor, len(self._spots) - 1))
+        self._first_warning = next((y for y, (block, _) in enumerate(laid_out) if _is_warning(block)), 0)
         headings = [(y, block.text) for y, (block, line) in enumerate(laid_out) if isinstance(block, Heading) and line]
         self._sections = [(y, "Summary" if y == 0 else text.split(" over ")[0]) for y, text in headings]
         self._section = max(0, min(self._section, len(self._sections) - 1))
