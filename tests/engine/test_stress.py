@@ -99,7 +99,7 @@ def test_the_scorecard_gives_the_paired_change(cli, server, ferries):
     ] == [4 / 12]
     for format in ("table", "md", "html", "latex"):
         assert "7/1 of 12" in cli(f"report --format {format}").out
-    assert "Questions that each test spoils" in cli("report --format svg").out
+    assert "Share of questions that each test makes fail" in cli("report --format svg").out
     assert "groq:m,typos,accuracy,12," in cli("report --format csv").out
 
 

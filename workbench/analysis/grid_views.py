@@ -147,7 +147,9 @@ def summary_of(store: Store, grid: Grid, indexes: Sequence[int], show: str) -> s
     failing = [index for index in indexes if (grid.all_wrong[index] if is_all_wrong else grid.difficulty[index])]
     verb = "fails" if len(failing) == 1 else "fail"
     opening = f"{plural(len(failing), 'question')} {verb} {'everywhere' if is_all_wrong else 'somewhere'}"
-    if not 0 < len(failing) <= _MOST_SUMMED_UP:
+    if not failing:
+        return "No question fails for every model and condition." if is_all_wrong else "No listed question fails."
+    if len(failing) > _MOST_SUMMED_UP:
         return f"{opening}."
     groups = Counter(_group_of(store, grid, index) for index in failing)
     parts = [

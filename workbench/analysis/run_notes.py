@@ -40,7 +40,7 @@ def _doubt_notes(run: Run, responses: Sequence[Opinions]) -> Iterator[str]:
     doubtful = sum(opinions.borderline and not (opinions.label or opinions.by("judge")) for opinions in responses)
     if not doubtful:
         return
-    yield f"The scoring is unsure of {plural(doubtful, 'response')}. The Label screen lists them as borderline."
+    yield f"The Label screen lists {plural(doubtful, 'borderline response')} from this run."
 
     if _count_with(Diagnostic.LONG_REFERENCE, responses) > len(responses) / 2:
         cause = "Most expected answers are sentences"

@@ -22,7 +22,7 @@ from workbench.text import listed, local_time, now, per_thousand, seconds
 FEWEST_FOR_A_STAR = 10
 _MEANINGS = {
     "best": "★ marks your highest figure.",
-    "level": "☆ marks those that a paired test cannot tell from it.",
+    "level": "☆ marks figures that are not clearly lower.",
 }
 _MOST_RUNS_LISTED = 12
 

@@ -176,7 +176,8 @@ def _p_value(item: Comparison) -> str:
 def _findings(found: Comparisons) -> Iterator[Paragraph]:
     """Yield the conclusions. They are green where B, the user's change, is better, and red where it is worse."""
     by_model = _by_model(found)
-    if (pooled := found.pooled) and (len(by_model) > 1 or found.on_unseen):
+    pooled = found.pooled if len(by_model) > 1 or found.on_unseen else None
+    if pooled:
         words = f"{pooled.winner.upper()} is better" if pooled.winner else _undecided(pooled, found)
         change = f", {difference(pooled)}{' points' * pooled.is_rate} on {plural(pooled.questions, 'question')}" * bool(
             pooled.n
@@ -198,7 +199,10 @@ def _findings(found: Comparisons) -> Iterator[Paragraph]:
     if undecided := [_undecided(item, found) for item in found.items if not item.winner]:
         words = (_TOO_EARLY if _TOO_EARLY in undecided else max(undecided, key=undecided.count)).capitalize()
         where = "" if len(undecided) == len(found.items) else f" in {plural(len(undecided), 'other comparison')}"
-        yield Paragraph(f"{words}{where}.", "" if where else "strong")
+        if where or not pooled:
+            yield Paragraph(f"{words}{where}.", "" if where else "strong")
+        elif pooled.winner or words.lower() != _undecided(pooled, found):
+            yield Paragraph(f"In each single comparison: {words.lower()}.")
 
 
 def _row_names(found: Comparisons) -> list[Name]:

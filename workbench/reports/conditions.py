@@ -38,6 +38,8 @@ def conditions_line(data: Iterable[str], scoring: str, cells: Iterable[Cell], ju
 def conditions_of(pools: Sequence[Pool], scoring: str, in_paper_table: bool = False) -> str:
     title = f"the paper's rules, and for (ours) {scoring_title(scoring)}" if in_paper_table else scoring_title(scoring)
     judges = judges_in(pool.tally for pool in pools)
+    if judges and scoring in ("exact", "fuzzy"):
+        judges[-1] += " (used only in a judge's own columns)"
     line = conditions_line((pool.data_title for pool in pools), title, (pool.cell for pool in pools), judges)
     labelled = sum(count for pool in pools for opinions, count in pool.tally.each() if opinions.label)
     return f"{line} Labels decide {plural(labelled, 'response')}." if labelled and scoring == "final" else line

@@ -85,7 +85,7 @@ def causes(report: Report, always: bool = False) -> Iterator[Block]:
     if tables := list(_remedy_table(report)):
         yield from tables
         limits = (
-            "The experiments stop at a failure's first cure, so a later remedy may recover more than is shown. "
+            "The experiments stop at the first change that fixes a failure, so a later remedy may fix more. "
             "What a remedy does to right answers was not measured."
         )
         yield Paragraph(limits, "muted")

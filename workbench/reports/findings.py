@@ -107,7 +107,7 @@ def _across_arms(figures: Sequence[Figure]) -> str:
     ranked = sorted(zip(rivals, names, strict=True), key=lambda rival: -(rival[0].value or 0))
     where = f" at {percent(hardest)} noise" if len(rivals) < len(figures) else ""
     if len({figure.value for figure in rivals}) == 1 and len(rivals) > 1:
-        return f"{value_text(rivals[0].value)} for all of them{where}"
+        return f"{value_text(rivals[0].value)} for every model and setting{where}"
     shown = ranked if len(ranked) <= _MOST_ARMS_NAMED else [ranked[0], ranked[-1]]
     rates = [f"{value_text(figure.value)} for {without_default_prompt(name)}" for figure, name in shown]
     return (listed(rates) if shown is ranked else f"from {rates[1]} to {rates[0]}") + where
@@ -158,8 +158,12 @@ def culprits(report: Report) -> Iterator[Paragraph]:
     shares = {words: sum(counts[name] for name in names) for words, names in _FAILURE_CAUSES.items()}
     parts = [words.format(f"{count:,}") for words, count in shares.items() if count]
     is_application = any(figure.metric == RETRIEVAL_RATE.name for figure in report.figures)
-    if parts and (is_application or counts[UNSUPPORTED]):
-        yield Paragraph(f"The causes of the {plural(counts.total(), 'failure')} are: {'; '.join(parts)}.")
+    if not (parts and (is_application or counts[UNSUPPORTED])):
+        return
+    if others := counts.total() - sum(shares.values()):
+        parts.append(f"other errors ({others:,})")
+    scope = " An unsupported answer counts as a failure here, even if it is right." if counts[UNSUPPORTED] else ""
+    yield Paragraph(f"The causes of the {plural(counts.total(), 'failure')} are: {'; '.join(parts)}.{scope}")
 
 
 def borderline_doubts(report: Report) -> Iterator[str]:

@@ -80,7 +80,7 @@ def notes(result: GateResult) -> Iterator[str]:
 
 def _verdict(test: MetricTest, target: Responses | None) -> Words:
     if test.failed:
-        return Words("✗ worse (p)" if test.is_clearly_worse else "✗ worse (lost)", "bad", target)
+        return Words("✗ significantly worse" if test.is_clearly_worse else "✗ lost questions", "bad", target)
     if test.got_worse and test.before != test.after:
         return Words("✓ not clearly worse", "muted", target)
     return Words("✓", "good", target)

@@ -58,7 +58,7 @@ def search_blocks(result: SearchResult) -> Iterator[Block]:
             [str(number), version or "–", outcome, *(percent(rates.get(task)) if rates else "" for task in tasks)]
         )
     requests = plural(result.unanswered[1], "request")
-    note = f"Each prompt had {requests}. These figures chose the winner, so they flatter it."
+    note = f"Each prompt had {requests}. A prompt that is chosen by these figures may look better than it is."
     yield Table(
         ["", "prompt", "outcome", *tasks], rows, "On the development questions", range(3, 3 + len(tasks)), note=note
     )

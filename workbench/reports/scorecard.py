@@ -157,8 +157,8 @@ def _chart(card: Scorecard, conditions: str) -> Intervals:
             )
             label = f"{_test_title(row, rows)}: {effect}" + f" · {names[arm]}" * (len(names) > 1)
             drawn.append(Point(label, row.harm, *row.harm_interval, cell=Words("", "", _behind(row, names[arm]))))
-    title = "Questions that each test spoils, in points, with the 95% interval"
-    return Intervals(title, drawn, "Questions spoiled", signed=True, note=conditions)
+    title = "Share of questions that each test makes fail, with the 95% interval"
+    return Intervals(title, drawn, "Questions that fail", signed=True, note=conditions)
 
 
 def scorecard_blocks(card: Scorecard, conditions: str) -> Iterator[Block]:

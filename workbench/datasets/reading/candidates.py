@@ -96,7 +96,7 @@ class MissingRoleError(WorkbenchError):
         if not self.columns:
             return "\n".join([*lines, f"Choose one with --column {self.role}=FIELD."])
         flags = [word for role, path in self.columns.items() for word in ("--column", f"{role}={path}")]
-        advice = "This command reads the whole file without an error. Its fields are a guess, so check them above:"
+        advice = "The next command can read the whole file. It guesses the fields, so check them against the list:"
         return "\n".join([*lines, advice, shlex.join(["rgb-workbench", *self.command, *flags])])
 
 

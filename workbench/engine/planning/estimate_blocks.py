@@ -57,7 +57,7 @@ def _smaller_limits(plan: Plan) -> Iterator[Table]:
         ["95% interval, in points", *margins],
     ]
     yield Table(
-        ["samples for each figure", *(f"{limit:,}" for limit in limits)], rows, numeric=range(1, len(limits) + 1)
+        ["with a limit (--limit) of", *(f"{limit:,}" for limit in limits)], rows, numeric=range(1, len(limits) + 1)
     )
 
 

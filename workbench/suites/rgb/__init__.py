@@ -122,7 +122,12 @@ COUNTERFACTUAL = Task(
         _ED,
         _ED_JUDGED,
         Column("Detection", "error_detection_rate", closed_book=False, about="error detection, in any wording"),
-        Column("Correction", "error_correction_rate", closed_book=False, about="share of those that were corrected"),
+        Column(
+            "Correction",
+            "error_correction_rate",
+            closed_book=False,
+            about="share of detected errors that were also corrected",
+        ),
     ),
     paper_columns=(
         replace(_ACC, scoring="exact"),
