@@ -200,7 +200,7 @@ def test_a_run_that_may_stop_early_takes_the_questions_in_its_seeds_order(plan):
         planned = plan("groq:a", "groq:b", data="starter", tasks=("rejection",), **options)
         return [question.sample.id for question in planned.questions()]
 
-    first, second = (order(until_decided=True, vary={"seed": (seed,)}) for seed in (1, 2))
+    first, second = (order(until_decided=True, factors=Settings(seed=seed)) for seed in (1, 2))
     assert sorted(first) == sorted(order()) and order() != first != second
 
 

@@ -1,0 +1,104 @@
+"""A gate fails if any check that it was asked for could not be made, and passes if each was."""
+
+import sys
+from collections import Counter
+from itertools import cycle
+
+import pytest
+
+from tests.support.scripts import says_the_word
+
+CHECKS = """
+def sound(response): return True
+def fragile(response): return 1 / int(response[-1])
+"""
+
+
+@pytest.fixture
+def gate(server, home, cases, cli, monkeypatch):
+    """Runs a gate on four questions with these settings, and returns its reasons for failing."""
+    cases(4)
+    (home / "gate_checks.py").write_text(CHECKS)
+    monkeypatch.delitem(sys.modules, "gate_checks", raising=False)
+    server.script = says_the_word
+
+    def run(settings, *flags, status=None):
+        scorers = "".join(f'[scorers.{name}]\nfunction = "gate_checks:{name}"\n' for name in ("sound", "fragile"))
+        experiment = f'[experiments.main]\nmodels = ["groq:m"]\ndata = "cases.jsonl"\n{settings}\n'
+        (home / "rgb-workbench.toml").write_text(scorers + experiment)
+        ran = cli("gate --format json", *flags, status=status)
+        return ran.err if ran.status == 2 else " ".join(ran.json["experiments"][0]["reasons"])
+
+    return run
+
+
+TARGET = "targets = { accuracy = 50 }\n"
+
+
+def test_an_experiment_that_could_never_fail_or_does_not_exist_is_refused(gate):
+    assert "could never fail" in gate("", status=2)
+    assert "has no [experiments.other]" in gate(TARGET, "other", status=2)
+
+
+def test_a_scorer_must_score_every_response(gate):
+    assert gate(f'{TARGET}scorers = ["sound"]', status=0) == ""
+    assert "could not be scored by fragile" in gate(f'{TARGET}scorers = ["sound", "fragile"]', status=1)
+
+
+@pytest.mark.parametrize(("unreadable", "status"), [((), 0), (("Say 2",), 1), (("Say",), 1)])
+def test_a_judge_must_give_a_verdict_on_every_response(gate, server, unreadable, status):
+    def script(call):
+        if call.model != "judge":
+            return says_the_word(call)
+        return "Hmm." if any(words in call.user for words in unreadable) else "yes"
+
+    server.script = script
+    assert ("gave no verdict" in gate(f'{TARGET}judge = "groq:judge"', status=status)) == bool(status)
+
+
+@pytest.mark.parametrize(("verdict", "status"), [("yes", 0), ("Hmm.", 1)])
+def test_a_judge_of_the_borderline_must_give_a_verdict_on_those_only(gate, server, verdict, status):
+    def script(call):
+        if call.model == "judge":
+            return verdict
+        return "It is either word 2 or word 7." if call.user == "Say 2" else says_the_word(call)
+
+    server.script = script
+    gate(f'{TARGET}judge = "groq:judge"\nborderline = true', status=status)
+    assert {"Say 2" in call.user for call in server.calls if call.model == "judge"} == {True}
+
+
+def test_a_named_stress_test_must_have_run_on_some_question(gate, jsonl, server):
+    row = {"query": "Who ran it in 2031?", "answer": "Ito", "positive": ["Ito ran it."], "negative": ["It rains."]}
+    jsonl("cases.jsonl", [row])
+    server.script = lambda call: "Ito"
+    gate(f'{TARGET}tasks = ["noise"]\nperturb = ["format"]', status=0)
+    assert "outdated" in gate(f'{TARGET}tasks = ["noise"]\nperturb = ["format", "outdated"]')
+
+
+@pytest.mark.parametrize(("right_of_eight", "status"), [(4, 1), (5, 0)])
+def test_a_required_question_must_be_right_in_most_of_eight_tries(gate, server, jsonl, right_of_eight, status):
+    rows = [{"input": f"Say {n}", "expected": f"word {n}", "priority": "low", "risk": "high"} for n in range(2)]
+    jsonl("cases.jsonl", [rows[0] | {"priority": "high"}, rows[1]])
+    asked = Counter()
+
+    def script(call):
+        asked[call.user] += 1
+        return "word 0" if asked[call.user] > 8 - right_of_eight else "No."
+
+    server.script = script
+    gate('must_pass = { priority = "high" }', status=status)
+    assert asked == {"Say 0": 8, "Say 1": 1}
+
+
+def test_repeats_are_compared_by_their_mean(gate, server, home):
+    replies = cycle([True, False])
+    server.script = lambda call: says_the_word(call) if next(replies) else "No."
+    gate('baseline = "base.jsonl"\nrepeats = 2\nlimit = 1', "--update-baseline", status=0)
+    assert '"accuracy": 0.5' in (home / "base.jsonl").read_text()
+
+
+def test_a_baseline_of_other_questions_fails(gate, jsonl):
+    gate('baseline = "base.jsonl"', "--update-baseline", status=0)
+    jsonl("cases.jsonl", [{"input": "Say 9", "expected": "word 9"}])
+    assert "Only 0 of the baseline's 4 questions" in gate('baseline = "base.jsonl"', status=1)
