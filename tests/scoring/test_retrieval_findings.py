@@ -4,7 +4,7 @@ import pytest
 
 from workbench.records import Attempt, Diagnostic, Document, Response, Sample
 from workbench.scoring.gold import overlaps
-from workbench.scoring.retrieval import assess_retrieval
+from workbench.scoring.retrieval import MRR, assess_retrieval
 
 QUESTION = "How many cars does the Orlin ferry carry?"
 FACT = "The Orlin ferry carries 120 cars on each crossing of the estuary."
@@ -122,3 +122,31 @@ def words(start, end):
 )
 def test_a_small_overlap_is_no_hit(chunk, is_hit):
     assert overlaps(words(0, 100), chunk) is is_hit
+
+
+def test_different_documents_without_ids_each_take_a_rank():
+    sample = Sample("1", QUESTION, answer=(("120",),), gold_passages=(FACT,))
+    response = Response(retrieved=tuple(map(Document, (NOISE, CONTEXT, FACT))))
+    scores = assess_retrieval(Attempt("cases", sample, response, ())).scores
+    assert scores[MRR].value == pytest.approx(1 / 3)
+
+
+LONG_FACT = "Since the new ramp was built the Orlin ferry has carried 120 cars on every crossing of the wide estuary."
+
+
+@pytest.mark.parametrize(
+    ("chunks", "recall"),
+    [
+        ([LONG_FACT[:30], LONG_FACT[30:70], LONG_FACT[70:]], 1),
+        ([LONG_FACT[: LONG_FACT.index(" on every")]], 1),
+        ([LONG_FACT[LONG_FACT.index("has carried") :]], 0),
+        ([LONG_FACT.replace("120", "121") + " The cafe seats 120."], 0),
+    ],
+)
+def test_a_sentence_that_is_cut_counts_if_its_subject_and_its_answer_were_retrieved(chunks, recall):
+    assert assessed(chunks, texts=[LONG_FACT])[2] == recall
+
+
+def test_a_long_answer_needs_no_sentence_that_shares_only_a_word_with_it():
+    answer = (("It takes 120 cars on each crossing of the estuary, and is rebuilt when needed",),)
+    assert assessed([FACT], texts=[f"{CONTEXT} {FACT}"], answer=answer)[2] == 1

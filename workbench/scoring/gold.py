@@ -186,6 +186,17 @@ def _pieces_in(sentence: str, chunk: str) -> list[range]:
     return [range(head), range(tail, len(sentence))]
 
 
+def _repeats_with_answer(evidence: _Evidence, chunk: str) -> bool:
+    """Return whether the chunk has nearly the same sentence, with the answer in that sentence and not elsewhere."""
+    answer = evidence.letters[slice(*evidence.answer)][:_CONTEXT]
+    if answer not in chunk:
+        return False
+    same = fuzz.partial_ratio_alignment(evidence.letters, chunk, score_cutoff=_SAME_SENTENCE)
+    if same is None:
+        return False
+    return answer in chunk[max(0, same.dest_start - len(answer)) : same.dest_end + len(answer)]
+
+
 def _holders(evidence: _Evidence, texts: Sequence[str]) -> set[int]:
     """Return the indexes of the texts that contain the sentence, either individually or together."""
     sentence = evidence.letters
@@ -195,8 +206,7 @@ def _holders(evidence: _Evidence, texts: Sequence[str]) -> set[int]:
         for index, chunk in enumerate(chunks)
         if len(chunk) >= _NEARLY_ALL * len(sentence)
         and evidence.key_words <= stems_of(texts[index])
-        and sentence[slice(*evidence.answer)][:_CONTEXT] in chunk
-        and fuzz.partial_ratio(sentence, chunk, score_cutoff=_SAME_SENTENCE)
+        and _repeats_with_answer(evidence, chunk)
     }
     if whole:
         return whole
