@@ -2,10 +2,11 @@
 
 from itertools import count
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 
-from workbench.analysis.race import Bounds, Race, TargetTest
+from workbench.analysis.race import Bounds, Race, TargetTest, _bounds
 
 RIGHT = Bounds(1, 1)
 WRONG = Bounds(0, 0)
@@ -61,3 +62,15 @@ def test_a_target_is_decided_at_the_right_question_or_never(target, value, is_ra
     test = TargetTest(target, is_rate)
     decided = [test.add(value) or test.is_decided for _ in range(100)]
     assert (decided.index(True) + 1 if any(decided) else None) == needed
+
+
+def test_a_decision_is_never_taken_back():
+    test = TargetTest(0.5, is_rate=True)
+    for value in [RIGHT] * 12 + [WRONG] * 5:
+        test.add(value)
+    assert test.is_decided
+
+
+def test_a_failed_request_may_have_been_right_or_wrong():
+    rows = [SimpleNamespace(opinions=opinions) for opinions in ("right", "right", "wrong", None)]
+    assert (_bounds(2, 3, rows), _bounds(0, 0, [])) == (Bounds(0.5, 0.75), None)

@@ -190,3 +190,12 @@ def test_kappas_interval_is_that_of_the_agreement_on_kappas_scale():
     assert kappa(pairs) == pytest.approx((0.7 - chance) / (1 - chance))
     assert kappa_interval(pairs) == pytest.approx([(bound - chance) / (1 - chance) for bound in agreement])
     assert kappa_interval([]) is None
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_tests_p_moves_only_the_bound_that_contradicts_it(sign):
+    undecided = [(sign, 1)] * 3 + [(-sign, 1)] * 2 + [(0, 1)] * 5
+    assert paired_interval(undecided, p=1.0) == paired_interval(undecided)
+    decided = [(sign, 5)] * 8 + [(0, 5)] * 42
+    nearest = min(map(abs, paired_interval(decided, p=0.01)))
+    assert nearest == pytest.approx(8 / 250 * (1 - stats.norm.isf(0.025) / stats.norm.isf(0.005)))

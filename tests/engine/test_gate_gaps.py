@@ -1,5 +1,6 @@
 """A gate fails if any check that it was asked for could not be made, and passes if each was."""
 
+import json
 import sys
 from collections import Counter
 from itertools import cycle
@@ -102,3 +103,19 @@ def test_a_baseline_of_other_questions_fails(gate, jsonl):
     gate('baseline = "base.jsonl"', "--update-baseline", status=0)
     jsonl("cases.jsonl", [{"input": "Say 9", "expected": "word 9"}])
     assert "Only 0 of the baseline's 4 questions" in gate('baseline = "base.jsonl"', status=1)
+
+
+def test_a_baseline_with_no_metric_in_common_fails(gate, home):
+    gate('baseline = "base.jsonl"', "--update-baseline", status=0)
+    lines = [json.loads(line) | {"metrics": {}} for line in (home / "base.jsonl").read_text().splitlines()]
+    (home / "base.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert gate('baseline = "base.jsonl"') != ""
+
+
+def test_an_edited_prompt_is_still_compared_with_its_baseline(gate, home):
+    settings = 'baseline = "base.jsonl"\ntasks = ["noise"]\nnoise = [0]\nprompts = ["default", "mine.toml"]'
+    row = {"query": "Say 1", "answer": "word 1", "positive": ["It is word 1."], "negative": ["It rains."]}
+    (home / "cases.jsonl").write_text(json.dumps(row))
+    for system, flags in (("Be kind.", ["--update-baseline"]), ("Be brief.", [])):
+        (home / "mine.toml").write_text(f'system = "{system}"\nuser = "{{documents}} {{question}}"')
+        gate(settings, *flags, status=0)

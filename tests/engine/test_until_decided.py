@@ -109,3 +109,9 @@ async def test_the_bench_runs_until_decided(server, graded_models):
         await tui.press("R", "y")
         assert len(server.calls) < 100 and "stopped early" in tui.text
         await tui.until("95 clearly beat 20")
+
+
+def test_a_target_on_a_users_scorer_keeps_the_run_going(cli, server, graded_models, home, configure):
+    (home / "late_checks.py").write_text("def brief(response): return len(response) < 99")
+    configure('[scorers.brief]\nfunction = "late_checks:brief"')
+    assert cli(f"{RUN} -m groq:95 --limit 60 --scorer brief --target accuracy=50 --target brief=90").json["saved"] == 0

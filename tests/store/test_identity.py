@@ -29,3 +29,10 @@ def test_each_part_of_a_request_changes_its_identity(change):
 
 def test_the_order_of_the_parameters_does_not():
     assert identity_of(**REQUEST | {"parameters": {"temperature": 0, "max_tokens": 9}}) == identity_of(**REQUEST)
+
+
+def test_importing_a_run_into_its_own_database_stores_no_response_twice(server, cli, sql):
+    cli("run -m groq:a --task rejection --limit 3")
+    cli("export -o run.jsonl")
+    cli("import run.jsonl")
+    assert sql("SELECT count(*) FROM responses") == [(3,)]
