@@ -68,10 +68,18 @@ def database(folder, copies, questions=2000):
 
 
 def export(folder):
+    """An application's responses are also checked for unsupported words, so they are measured separately."""
     path = database(folder, 10)
-    for format in ("jsonl", "csv", "rgb"):
+
+    def report(format, whose):
         cost = measure(COMMAND, "export", "--format", format, "-o", folder / format, "--db", path)
-        print(f"exporting 100,000 as {format}: {cost.wall:.0f} s, {cost.megabytes:.0f} MB")
+        print(f"exporting 100,000 of {whose} as {format}: {cost.wall:.0f} s, {cost.megabytes:.0f} MB")
+
+    report("jsonl", "an application")
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE cells SET model = replace(model, 'python:', 'groq:')")
+    for format in ("jsonl", "csv", "rgb"):
+        report(format, "a model")
 
 
 def million(folder):
