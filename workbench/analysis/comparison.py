@@ -513,7 +513,8 @@ def compare(
     notes = list(unpaired_notes(pairing, groups, results_a, results_b))
     if not groups:
         cause = "The two sides have no sample in common with the same task, noise rate and model."
-        raise WorkbenchError("\n".join([cause, *notes[:1], *notes[1:][-1:]]))
+        examples = [notes[0], notes[-1]] if len(notes) > 2 else notes  # A's notes come first, and B's last
+        raise WorkbenchError("\n".join([cause, *examples]))
     if reworded:
         notes.append(f"B has a different wording for {plural(reworded, 'question')}, so ids were used for pairing.")
     if len(pairing.varied) > 1:

@@ -89,7 +89,10 @@ class ModelNames:
         if len(whole := self.shorten(caption)) <= width:
             return whole
         parts = [self._own_words(part).removeprefix("prompt ") for part in caption.split(" · ")]
-        while len("·".join(parts)) > width and len(longest := max(parts, key=len)) > 1 and len(parts) > 1:
+        while len(parts) > 1 and len("·".join(parts)) > width:
+            longest = max(parts, key=len)
+            if len(longest) <= 1:
+                break
             parts[parts.index(longest)] = longest[:-1]
         return "·".join(parts)
 
