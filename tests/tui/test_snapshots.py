@@ -1,5 +1,6 @@
 """The main screens as text. After a change that is meant, look at the diff of `pytest --snapshot-update -n 0`."""
 
+import asyncio
 import re
 import sqlite3
 from contextlib import closing
@@ -38,15 +39,26 @@ def results(server, cli, database, monkeypatch):
         )
 
 
+async def settled_text(tui):
+    """Return the screen's text once it stops changing. Focus and scrolling may follow a frame after the content."""
+    for _ in range(20):
+        before = tui.text
+        await asyncio.sleep(0.25)
+        await tui.calm()
+        if tui.text == before:
+            break
+    return tui.text
+
+
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
 async def test_screens(size, results, snapshot):
     async with opened("groq:scripted", "ollama:scripted", size=size) as tui:
         for name, keys in SCREENS.items():
             await tui.press(*keys)
-            assert tui.text == snapshot(name=name, extension_class=Text)
+            assert await settled_text(tui) == snapshot(name=name, extension_class=Text)
         await tui.press("1")
         await tui.choose("t", "ifeval")
-        assert tui.text == snapshot(name="ifeval", extension_class=Text)
+        assert await settled_text(tui) == snapshot(name="ifeval", extension_class=Text)
 
 
 async def test_chinese_text_lines_up(server):
