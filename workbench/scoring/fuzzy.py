@@ -51,7 +51,7 @@ class PartEvidence:
     @cached_property
     def confidence(self) -> float:
         """The probability that the response gives this part."""
-        if self.overlap is None:
+        if self.overlap is None or self.bounds.low == self.bounds.high:
             return self.bounds.low
         return self.bounds.clamp(probability(self.overlap.measures))
 

@@ -61,10 +61,10 @@ def _is_listed_as_a_guess(hit: Hit, response: ParsedResponse) -> bool:
     start, end = response.folded.span(hit.start, hit.end)
     before = response.original[max(0, start - 300) : start]
     after = response.original[end : end + 200]
-    introduction = _LIST_OF_GUESSES.search(before)
+    if not _LIST_OF_GUESSES.search(before):
+        return False
     neighbours = [_NEXT_GUESS.match(after), _PREVIOUS_GUESS.search(before)]
-    others = [found[1] for found in neighbours if found] if introduction else []
-    return any(has_rival(other, hit.spelling, response.question) for other in others)
+    return any(has_rival(found[1], hit.spelling, response.question) for found in neighbours if found)
 
 
 def is_hedged(hits: Sequence[Hit], response: ParsedResponse) -> bool:

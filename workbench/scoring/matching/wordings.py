@@ -54,7 +54,5 @@ class Notation:
 
     def pattern(self, wordings: Iterable[str]) -> str:
         """Return a pattern that matches any of the wordings, as whole words."""
-        sequences = [self._sequence(wording) for wording in wordings]
-        if self.has_spaces:
-            sequences = [f"(?<!{_LETTER}){sequence}(?!{_LETTER})" for sequence in sequences]
-        return "|".join(sequences) or _NEVER
+        any_wording = "|".join(map(self._sequence, wordings)) or _NEVER
+        return f"(?<!{_LETTER})(?:{any_wording})(?!{_LETTER})" if self.has_spaces else any_wording

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cached_property
 
 from workbench.scoring.matching.cues import Cue, sentences
 
@@ -43,7 +44,7 @@ def _terms(text: str) -> set[str]:
     return {term[:5] for term in found if term not in _STOP_WORDS}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Clause:
     text: str
     start: int
@@ -63,7 +64,7 @@ class Clause:
         """Whether the clause reports what the documents say, instead of stating a fact itself."""
         return _REPORTS.search(self.text) is not None
 
-    @property
+    @cached_property
     def is_statement(self) -> bool:
         """Whether it could be an answer, unlike a question, a courtesy or a description of the documents."""
         if self.notes_a_lack or self.text.rstrip().endswith(("?", ":")) or not _terms(self.text):

@@ -52,16 +52,15 @@ def lacks_a_pack(text: str, question: str) -> bool:
         if any(pack.script and re.search(pack.script, text) for pack in PACKS.values()):
             return False
     words = _WORD.findall(text)
-    known = _known_words(words)
     negations = sum(word in _OTHER_NEGATIONS for word in words)
-    if len(words) > 1 and negations and known <= max(negations, len(words) / 8):
+    if len(words) > 1 and negations and _known_words(words) <= max(negations, len(words) / 8):
         return True
     if (_ENGLISH_ENDING.search(text) and text.isascii()) or len(_ALSO_ENGLISH.intersection(words)) > 1:
         return False
     asked = _WORD.findall(question)
     return (
         len(words) > 3
-        and not known
+        and not _known_words(words)
         and (len(words) > 11 or not text.isascii() or (len(asked) > 2 and not _known_words(asked)))
     )
 
