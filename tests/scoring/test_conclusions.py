@@ -192,3 +192,30 @@ def test_a_sentence_with_two_terms_swapped_is_not_confidently_right():
     question = "How do the two services depend on each other?"
     verdict = score("The scheduler restarts the indexer.", "The indexer restarts the scheduler.", question)
     assert verdict.borderline or not verdict.fuzzy.correct
+
+
+@pytest.mark.parametrize(
+    ("question", "response", "is_right"),
+    [
+        ("How many seats are red?", "36% of them are red.", False),
+        ("How many seats are red?", "There are 36 thousand.", False),
+        ("How many seats are red?", "36% are new, and 36 are red.", True),
+        ("How many thousand seats are red?", "There are 36 thousand.", True),
+        ("How many percent of the seats are red?", "36% of them.", True),
+        ("What share of the seats is red?", "36% of them.", True),
+    ],
+)
+def test_a_count_is_not_a_percentage_or_a_multiple_with_the_same_digits(question, response, is_right):
+    assert workbench.score(response, question=question, answer="36").fuzzy.correct is is_right
+
+
+@pytest.mark.parametrize(
+    ("response", "is_right"),
+    [
+        ("Some say Mara Ito designed it, but that's a myth.", False),
+        ("It is often said that Mara Ito designed it. This is a common misconception.", False),
+        ("The plaque says Mara Ito designed it. That is not true of the annex.", True),
+    ],
+)
+def test_a_reported_answer_that_is_called_false_does_not_count(response, is_right):
+    assert workbench.score(response, question="Who designed the library?", answer="Mara Ito").fuzzy.correct is is_right

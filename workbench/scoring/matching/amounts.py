@@ -14,6 +14,8 @@ from workbench.scoring.matching.units import Unit, is_conversion, unit_after
 
 _GROUPED_THOUSANDS = re.compile(r"(?<![\d.,])(?<!\d )\d{1,3}(?:[ .]\d{3})+(?![.,]?\d)")
 _ASKS_FOR_VERSION = re.compile(r"(?i)version|release|\bwhich\b")
+_ASKS_FOR_COUNT = re.compile(r"(?i)\bhow many\b")
+_NAMES_A_SCALE = re.compile(r"(?i)%|per ?cent|hundred|thousand|illion|lakh|crore|\b0{3}|\([kmb]\)")
 
 
 class _ExpectedAmount(NamedTuple):
@@ -54,9 +56,19 @@ def veto_other_version(hit: Hit, expected: Token, given: Token, question: str) -
     return hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
 
 
+def _is_other_count(expected: Token, given: Token, question: str) -> bool:
+    """Return whether a plain count is expected, and the response has it only as "36%" or "36 thousand"."""
+    is_count = not expected.unit and _ASKS_FOR_COUNT.search(question) and not _NAMES_A_SCALE.search(question)
+    return bool(is_count) and (given.unit == "%" or given.value != expected.value)
+
+
 def equal_number_hit(spelling: str, expected: Token, given: Token, response: ParsedResponse) -> Hit:
-    """Return the hit for a number that equals the expected one. It is vetoed if the number is another version."""
-    return veto_other_version(Hit(given.start, given.end, spelling), expected, given, response.question)
+    """Return the hit for a number with the expected digits. It is vetoed if it is another version or another count."""
+    hit = Hit(given.start, given.end, spelling)
+    if _is_other_count(expected, given, response.question):
+        doubt = f'gives the number in "{spelling}" with a different unit'
+        return hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
+    return veto_other_version(hit, expected, given, response.question)
 
 
 def find_amount(expected: PreparedSpelling, response: ParsedResponse) -> Iterator[Hit]:

@@ -29,6 +29,12 @@ _OVERRULED = re.compile(
     r"|(?:correct|right|real|true) answer is |(?<=[t,r] )it(?: was| is|'s) )"
     r"(?!(?:\w+ ){0,2}(?:not|also|only|unclear|\w+ed|\w+ing|important|worth|possible)\b)"
 )
+# "Some say it was X. That is a myth."
+_CALLED_FALSE = re.compile(
+    r"[^.;,]{0,50}[,;.] (?:(?:but|however|though|although),? )?(?:that|this|which)(?:'s| is| was)"
+    r" (?:(?:just|only|simply|actually) )?(?:an? (?:\w+ )?(?:myth|misconception|mistake)|false|untrue|wrong|incorrect"
+    r"|not (?:true|correct|right))(?=[.,;:!]|$)"
+)
 # These deny the answer only if the question has the negated word: "did not open in 1987", for when it opened.
 _NEGATED_WORD_BEFORE = re.compile(r"(?:\bnot|n't) (?:been )?(\w{4,})(?: it)? (?:in|on|at|by) (?:the )?$")
 _NEGATED_WORD_AFTER = re.compile(
@@ -44,7 +50,8 @@ def is_denied(text: str, start: int, end: int, question: str) -> bool:
     before = text[max(0, start - 40) : start]
     if _DENIAL_BEFORE.search(before) or _DENIAL_AFTER.match(text, end):
         return True
-    if _OVERRULED.match(text, end) and _REPORTED.search(text, max(0, start - 100), start):
+    is_overruled = _OVERRULED.match(text, end) or _CALLED_FALSE.match(text, end)
+    if is_overruled and _REPORTED.search(text, max(0, start - 100), start):
         return True
     negation = _NEGATED_WORD_BEFORE.search(before) or _NEGATED_WORD_AFTER.match(text, end)
     if negation is None:
