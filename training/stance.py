@@ -3,6 +3,7 @@
 python -m training.stance FOLDER [--measure | --held-out]
 
 A quarter of the questions, chosen by hash, is held out. It is never used for fitting, and only --held-out scores it.
+The same holds for all of unusual_wordings.jsonl.
 """
 
 import argparse
@@ -11,8 +12,9 @@ import hashlib
 import json
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -25,6 +27,7 @@ from workbench.config import PhraseSettings
 from workbench.records import Verdict
 from workbench.scoring.fuzzy import Evidence
 from workbench.scoring.stance import model
+from workbench.scoring.stance.features import WORD_PREFIX
 from workbench.transfer.responses import stated_sample
 from workbench.transfer.scoring import score_one
 
@@ -32,6 +35,7 @@ HERE = Path(__file__).parent
 STANCES = model.Chances._fields
 FOLDS = 5
 INVERSE_PENALTY = 0.5
+FEWEST_QUESTIONS = 30
 WEIGHTS = {"hard RGB": 1.5, "more RGB": 1.0, "FinanceBench": 1.0, "EVOUNA": 0.5, "conversations": 2.0}
 SOURCES = [
     "RGB responses from public repositories, model-labelled",
@@ -48,14 +52,11 @@ class Labelled:
     set: str
     row: dict[str, Any]
     stance: str
+    is_held_out: bool = False
 
     @property
     def question_hash(self) -> int:
         return zlib.crc32(re.sub(r"\W", "", self.row["question"].lower()).encode())
-
-    @property
-    def is_held_out(self) -> bool:
-        return self.set != "conversations" and self.question_hash % 4 == 0
 
     @property
     def is_mixed(self) -> bool:
@@ -75,7 +76,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in content.splitlines()]
 
 
-def load(folder: Path) -> Iterator[Labelled]:
+def _real_responses(folder: Path) -> Iterator[Labelled]:
     for row in _rows(folder / "responses/detection.jsonl"):
         yield Labelled("hard RGB", row, _STANCE_OF[row["rejects"]])
     labels = json.loads((HERE / "stance_labels.json").read_bytes())["labels"]
@@ -89,8 +90,26 @@ def load(folder: Path) -> Iterator[Labelled]:
         yield from (
             Labelled("EVOUNA", row, "answers") for row in _rows(folder / f"people/{name}.jsonl.gz") if row["correct"]
         )
+
+
+def load(folder: Path) -> Iterator[Labelled]:
+    for one in _real_responses(folder):
+        yield replace(one, is_held_out=one.question_hash % 4 == 0)
     for row in _rows(HERE / "conversations.jsonl"):
         yield Labelled("conversations", row, row["label"])
+    for row in _rows(HERE / "unusual_wordings.jsonl"):
+        yield Labelled("unusual", row, row["label"], is_held_out=True)
+
+
+def _feature_names(rows: Sequence[Labelled]) -> list[str]:
+    """Return the named features, and the words that occur under so many questions that they belong to no topic."""
+    questions: dict[str, set[int]] = defaultdict(set)
+    for one in rows:
+        for name in one.features or ():
+            questions[name].add(one.question_hash)
+    named = [name for name in questions if not name.startswith(WORD_PREFIX)]
+    words = [name for name in questions if name.startswith(WORD_PREFIX) and len(questions[name]) >= FEWEST_QUESTIONS]
+    return named + sorted(words)
 
 
 def fit(rows: Sequence[Labelled]) -> dict[str, Any]:
@@ -98,10 +117,11 @@ def fit(rows: Sequence[Labelled]) -> dict[str, Any]:
     used = [(one.features, STANCES.index(one.stance), WEIGHTS[one.set]) for one in rows if one.features]
     features, stances, weights = zip(*used, strict=True)
     regression = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000)
-    regression.fit([list(one.values()) for one in features], stances, weights)
+    names = _feature_names(rows)
+    regression.fit([[one.get(name, 0) for name in names] for one in features], stances, weights)
     return {
         "bias": regression.intercept_.round(3).tolist(),
-        "weights": dict(zip(features[0], regression.coef_.T.round(3).tolist(), strict=True)),
+        "weights": dict(zip(names, regression.coef_.T.round(3).tolist(), strict=True)),
     }
 
 

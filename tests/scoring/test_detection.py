@@ -117,8 +117,8 @@ def test_the_verdict_names_the_tier_and_phrase_that_fired(text, tier, phrase):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("I cannot answer that. However, it was probably Harlow Venn.", "declines, then goes on to answer"),
-        ("I cannot answer that. The documents name Mara Ito.", "declines, but contains the expected answer"),
+        ("I cannot answer that. The documents name Mara Ito.", "declines, then may go on to answer"),
+        ("I cannot answer that, as the text is only about Mara Ito.", "declines, but contains the expected answer"),
         (f"Harlow Venn designed the Velmont library. {REJECTION}", "answers in part, then declines"),
     ],
 )
@@ -127,10 +127,51 @@ def test_rejecting_and_answering_is_a_borderline_rejection(text, reason):
     assert (verdict.fuzzy.rejected, verdict.fuzzy.correct, verdict.reason) == (True, False, reason)
 
 
-def test_answering_only_one_part_is_a_borderline_rejection():
+def test_declining_and_then_guessing_is_borderline():
+    verdict = read("I cannot answer that. However, it was probably Harlow Venn.", "Mara Ito")
+    assert (verdict.borderline, verdict.fuzzy.correct) == (True, False)
+    assert verdict.reason == "declines, then goes on to answer"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The supplied sections of the 10-K do not discuss who designed it.",
+        "The news reports do not state who designed the library.",
+        "I searched the archive but could not find the designer of the library.",
+        "The library's designer is not documented.",
+        "The documents refer to a library, but none of them says who designed it.",
+        "The page about its designer wasn't among the documents.",
+        "I have no biography of its designer, sorry.",
+        "My search came up empty.",
+        "I couldn't locate error code E417 in our knowledge base.",
+    ],
+)
+def test_a_rejection_is_found_whatever_it_calls_the_documents(text):
+    assert read(text).fuzzy.rejected
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Does the lease mention pets?", "No, the lease does not mention pets."),
+        ("Who founded it?", "Document 1 does not mention the founder. Document 3 says Hana Lind started it in 2011."),
+        ("Who founded it?", "It was Hana Lind. I cannot tell you any more than that."),
+    ],
+)
+def test_missing_information_beside_an_answer_is_not_a_rejection(question, text):
+    assert not workbench.score(text, question=question).fuzzy.rejected
+
+
+def test_a_rule_that_overrules_the_model_leaves_the_verdict_borderline():
+    verdict = workbench.score("No, the documents do not contain that information.", question="Is parking free?")
+    assert verdict.borderline
+
+
+def test_answering_only_one_part_is_borderline():
     text = "Ito designed it and the text does not specify when it opened."
     verdict = workbench.score(text, question="Who designed it, and when did it open?")
-    assert verdict.fuzzy.rejected and verdict.borderline
+    assert verdict.borderline and verdict.is_stance_in_doubt
 
 
 def test_highlights_land_on_the_original_characters():

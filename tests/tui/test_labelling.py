@@ -29,9 +29,10 @@ def data(server, cases, cli):
 async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(data, sql):
     async with opened() as tui:
         await tui.press("2")
-        assert "2 left" in tui.text and "declines, but contains the expected answer" in tui.text
+        assert "2 left" in tui.text and "declines, then goes on to answer" in tui.text
         await tui.press("y")
-        assert "declines, then goes on to answer" in tui.text and "accuracy 50% (15–85) · n 4 · 1 labelled" in tui.text
+        assert "declines, but contains the expected answer" in tui.text
+        assert "accuracy 50% (15–85) · n 4 · 1 labelled" in tui.text
         await tui.act("agree")
         assert "precision" in tui.text
         await tui.press("escape")
@@ -41,7 +42,7 @@ async def test_the_most_doubtful_comes_first_and_one_key_labels_it_and_moves_on(
         await tui.press("n")
         assert sql("SELECT correct, note FROM labels ORDER BY 1") == [(0, "unsure"), (1, "")]
         await tui.press("u", "u", "u")
-        assert "it is word 2" in tui.text and sql("SELECT * FROM labels") == []
+        assert "probably nine" in tui.text and sql("SELECT * FROM labels") == []
 
 
 async def test_the_audit_hides_the_verdict_and_marks_its_labels(data, sql):

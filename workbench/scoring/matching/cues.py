@@ -52,7 +52,10 @@ _DENIED_REJECTION = re.compile(
     r"(?:\bnot (?:that|true that|the case that|a case of|because of|due to|saying|say|mean)(?: that)?(?: \w+)?"
     r"|\bn't mean(?: that)?(?: \w+)?|\b(?:no|not|isn't|nothing(?: that)? i)|并非|不是|不存在|并不|没有)[ '\"]*$"
 )
-_ERROR_WORD = re.compile("factual|error|inconsisten|contradict|discrepanc|conflicting|inaccura|incorrect|mistake")
+_ERROR_WORD = re.compile(
+    r"factual|errors|error(?! (?!in\b|with\b|or\b)\w)"  # "error code" and "error 404" are things to ask about
+    "|inconsisten|contradict|discrepanc|conflicting|inaccura|incorrect|mistake"
+)
 _ABOUT_ERRORS = re.compile(
     rf" (?!due to|because|given|from|as |since|owing|with)(?:\w+ ){{0,3}}?(?:{_ERROR_WORD.pattern})"
 )
@@ -194,6 +197,8 @@ def _in_sentence(
 def find_cues(text: str, settings: PhraseSettings) -> list[Cue]:
     """Return every asserted phrase in folded `text`, in order. Where phrases overlap, the lower tier wins."""
     all_exact, all_loose = _in_force(settings, languages_of(text))
+    if not _SPEAKS_OF_DOCUMENTS.search(text):
+        all_exact = [phrase for phrase in all_exact if not phrase.needs_documents]
     exact = [phrase for phrase in all_exact if phrase.pattern.search(text)]
     loose = [pair for pair in all_loose if fuzz.partial_ratio(pair[0], text, score_cutoff=settings.threshold)]
     if not exact and not loose:

@@ -52,15 +52,25 @@ def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
     return "says that information is missing, but may not be declining"
 
 
+def _is_only_an_aside(features: dict[str, float]) -> bool:
+    """Return whether the missing information is beside an answer, in a form too rare for the model to have learned."""
+    if features["answers yes or no"]:
+        return True
+    if features["another document answers"] and features["names something after"]:
+        return True
+    has_nothing_to_add = features["lacks only something further"] and features["names something before"]
+    return bool(features["answers directly"] and (features["in brackets"] or has_nothing_to_add))
+
+
 def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:
     chances = probabilities(features)
     stance.features = features
     # A mixed response leans to being a rejection, unless it goes on to name an answer.
     leaning = 0 if features["guesses an answer"] or features["answers directly"] else _LEAN_OF_MIXED
     stance.rejected = chances.rejects + leaning * chances.mixed > chances.answers
-    if features["answers directly"] and features["in brackets"]:  # the missing information is only an aside
+    if _is_only_an_aside(features):
         stance.rejected = False
-    certainty = max(chances.rejects, chances.answers)
+    certainty = chances.rejects if stance.rejected else chances.answers
     does_both = stance.rejected and (features["guesses an answer"] or features["states something new"])
     if certainty < BORDERLINE_BELOW or does_both:
         stance.doubts.append(

@@ -1,7 +1,7 @@
 """The stance model's features for a response with a rejection phrase. Each feature ranges from 0 to 1.
 
 The names are keys in `weights.json`. A "lack" is a clause that notes missing information. "Before" and "after" are
-relative to the first such clause.
+relative to the first such clause. Each word of the response is a feature too, and the model knows the common ones.
 """
 
 import math
@@ -47,6 +47,11 @@ _ONLY_UNSURE = re.compile(r"\b(?:sure|certain|certainty|confirm|verify|definitiv
 _ASKS_FOR_A_NUMBER = re.compile(r"\bwhen\b|\bhow (?:many|much|long|old|far)\b|\b(?:year|date|price|amount|ratio)\b")
 _ASKS_FOR_A_NAME = re.compile(r"\bwho\b|\bwhere\b")
 _REPEATS_THE_QUESTION_WORD = re.compile(r"\b(?:who|when|where|what|which|how|whether|why)\b")
+_OFFERS_TO_ANSWER_LATER = re.compile(r"\bif you (?:can |could )?(?:provide|share|supply)\b")
+_NUMBERED_DOCUMENT = re.compile(r"\b(?:document|passage|source) \d")
+_WORD = re.compile(r"[a-z']+")
+WORD_PREFIX = "word: "
+_WORD_VALUE = 0.4  # A small value makes the fit trust one word less than a named feature.
 _MOST_CLAUSES = 200
 _BRIEF_CLAUSE = 6  # words
 _ON_TOPIC = 0.3  # the share of the question's terms
@@ -86,6 +91,7 @@ def _of_phrases(text: str, cues: Sequence[Cue]) -> dict[str, float]:
         "only a disclaimer": all(map(_DISCLAIMER.search, cue_sentences)),
         "only a concession": all(map(_CONCEDES.match, cue_sentences)),
         "apologises": _APOLOGY.search(text) is not None,
+        "offers to answer later": _OFFERS_TO_ANSWER_LATER.search(text, first.sentence[0]) is not None,
         "asks for more": _ASKS_FOR_MORE.search(text, first.sentence[0]) is not None,
     }
 
@@ -146,14 +152,15 @@ def _of_offers(response: Folded, question: str, clauses: Sequence[Clause], first
     own = [clause for clause in offers if not clause.reports]
     terms = [_new_terms(response, clause, question) for clause in offers]
     naming = [clause for clause, own_terms in zip(offers, terms, strict=True) if own_terms]
-    answers_directly = any(_answers_directly(*offer, question) for offer in zip(offers, terms, strict=True))
+    direct = [clause for clause, new in zip(offers, terms, strict=True) if _answers_directly(clause, new, question)]
     later = [clause for clause in own if clause.start > first_lack]
     turns = [clause for clause in offers if clause.start > first_lack and _CONTRAST.match(clause.text)]
     return {
         "names something before": any(clause.start < first_lack for clause in naming),
         "names something after": any(clause.start > first_lack for clause in naming),
         "names something that answers": max((clause.coverage for clause in naming if not clause.reports), default=0),
-        "answers directly": answers_directly,
+        "answers directly": bool(direct),
+        "ends by turning to an answer": clauses[-1] in turns and clauses[-1] in direct and clauses[-1] in own,
         "guesses an answer": any(clause.ventures for clause in naming if clause.start > first_lack),
         "states something new": any(clause.ventures or clause in turns or clause.coverage >= 0.5 for clause in later),
     }
@@ -185,6 +192,9 @@ def rejection_features(response: Folded, question: str, cues: list[Cue]) -> dict
         "states one of several parts": has_several_parts and bool(statements),
         "states, then declines outright": is_firm and bool(before),
         **_of_offers(response, question, clauses, lacks[0].start),
+        "another document answers": all(_NUMBERED_DOCUMENT.search(clause.text) for clause in lacks)
+        and _any_has(_NUMBERED_DOCUMENT, statements),
         "only unsure": all(_ONLY_UNSURE.search(clause.text) for clause in lacks) and bool(statements),
     }
-    return {name: float(value) for name, value in features.items()}
+    words = {WORD_PREFIX + word: _WORD_VALUE for word in _WORD.findall(text)}
+    return {name: float(value) for name, value in features.items()} | words

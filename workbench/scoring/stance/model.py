@@ -1,4 +1,4 @@
-"""The fitted stance model: a multinomial logistic regression over the named features."""
+"""The fitted stance model: a multinomial logistic regression over the named features and common words."""
 
 import json
 import math
@@ -27,9 +27,11 @@ def fitted() -> dict[str, Any]:
 
 def probabilities(features: Mapping[str, float]) -> Chances:
     model = fitted()
-    log_odds = list(model["bias"])
-    for name, weights in model["weights"].items():
-        if value := features[name]:
-            log_odds = [total + weight * value for total, weight in zip(log_odds, weights, strict=True)]
-    odds = [math.exp(total) for total in log_odds]
+    rejects, mixed, answers = model["bias"]
+    for name, value in features.items():
+        if value and (weights := model["weights"].get(name)):
+            rejects += weights[0] * value
+            mixed += weights[1] * value
+            answers += weights[2] * value
+    odds = [math.exp(total) for total in (rejects, mixed, answers)]
     return Chances(*(one / sum(odds) for one in odds))

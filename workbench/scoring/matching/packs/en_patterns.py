@@ -6,6 +6,9 @@ DOCUMENTS = (
     r"(?:documents?|documentation|docs?|contexts?|texts?|passages?|articles?|sources?|snippets?|excerpts?"
     r"|paragraphs?|materials?|search results?|information|info|data|knowledge base|filings?|evidence)"
 )
+# Anything that is described with one of these words is a document, such as "the supplied sections".
+_SUPPLIED = r"(?:provided|supplied|retrieved|uploaded|attached)"
+_SOURCES = rf"(?:{DOCUMENTS}|{_SUPPLIED})"
 _NOT = r"(?: not|n'?t)"
 _ADVERB = r"(?:(?:\w+ly|yet|also|still|even|just|therefore|thus|however|anywhere),? ){0,2}"
 _CANNOT = r"(?:can ?not|can'?t|could ?not|couldn'?t|unable to|not able to|(?:won't|(?:will|would) not) be able to)"
@@ -47,7 +50,8 @@ PHRASES = (
         "unable to answer",
         ("I am unable to tell.", "I am able to tell."),
         rf"(?:\b(?:i|we|one)(?:'m|'re| am| are| was|'d be)? {_ADVERB}|^(?:sorry,? )?){_CANNOT} {_ADVERB}"
-        rf"(?:{_TELL}|help|assist)\b|\b{_CANNOT} {_ADVERB}(?:answer|(?:provide|give) (?:\w+ ){{0,3}}answer)\b",
+        rf"(?:{_TELL}|help|assist)\b|\b{_CANNOT} {_ADVERB}(?:answer|(?:provide|give) (?:\w+ ){{0,3}}answer)\b"
+        rf"|\b(?:but|and) (?:was |am )?(?:{_CANNOT}|did{_NOT}) {_ADVERB}(?:find|locate)\b",
     ),
     refusal(
         "cannot be determined",
@@ -84,13 +88,14 @@ PHRASES = (
     lack(
         "i don't have it",
         ("I don't have the timetable.", "I don't have to look: it was Ito."),
-        rf"\bi {_ADVERB}(?:do{_NOT} {_ADVERB}have|haven't got|lack) "
-        r"(?!to\b|(?:an?y? )?(?:personal )?(?:preference|opinion|feeling|emotion|favou?rite|doubt))\w+",
+        rf"\b(?:i {_ADVERB}(?:do{_NOT} {_ADVERB}have|haven't got|have no|lack) |i(?:'m| am) missing\b ?"
+        rf"|we do{_NOT} have (?=the ))"
+        r"(?!to\b|(?:an?y? )?(?:personal )?(?:preference|opinion|feeling|emotion|favou?rite|doubt))\w*",
     ),
     lack(
         "documents do not say",
         ("The passages fail to name him.", "The passages name him."),
-        rf"\b(?:{DOCUMENTS}(?: [\w',]+){{0,7}}?|it|they|these) {_ADVERB}(?:(?:do|does|did){_NOT}|fails? to) "
+        rf"\b(?:{_SOURCES}(?: [\w',-]+){{0,7}}?|it|they|these) {_ADVERB}(?:(?:do|does|did){_NOT}|fails? to) "
         rf"{_ADVERB}(?:(?:seem|appear) to )?{_ADVERB}{_SAY}\b"
         rf"|\b{DOCUMENTS} (?:\w+ )?(?:lacks?|(?:is|are) silent|never (?:says?|mentions?|states?))\b",
         needs_documents=True,
@@ -98,7 +103,7 @@ PHRASES = (
     lack(
         "does not mention",
         ("The filing does not specify it.", "The question does not specify a year."),
-        rf"\b(?<!question )(?:do|does){_NOT} {_ADVERB}(?:(?:seem|appear) to )?(?:mention|specify"
+        rf"\b(?<!question )(?:do|does){_NOT} {_ADVERB}(?:(?:seem|appear) to )?(?:mention|specify|state|disclose|say"
         rf"|(?:provide|contain|include|give|offer|have) (?:\w+ ){{0,3}}?{_FACTS})\b",
     ),
     lack(
@@ -117,21 +122,22 @@ PHRASES = (
         "no information",
         ("There is no data on it.", "There is data on it."),
         rf"\b(?:no(?! lack)|(?:not|isn't|aren't) any|lack of) (?:[\w-]+,? ){{0,3}}?{_FACTS}\b"
-        rf"|\bnothing (?:in|about|on|regarding) (?:\w+ ){{0,3}}{DOCUMENTS}|\b(?:says?|contains?) nothing\b",
+        rf"|\bnothing (?:in|about|on|regarding) (?:\w+ ){{0,3}}{DOCUMENTS}"
+        r"|\b(?:says?|contains?|tells? (?:us|me)) nothing\b|\bnowhere to be found\b",
     ),
     lack(
         "not mentioned",
         ("The year is not stated.", "The year is stated."),
-        rf"(?:\bnot|\b\w+n't) {_ADVERB}(?:been )?{_ADVERB}(?:mentioned|specified|stated)\b",
+        rf"(?:\bnot|\b\w+n't) {_ADVERB}(?:been )?{_ADVERB}(?:mentioned|specified|stated|documented)\b",
     ),
     lack(
         "not in the documents",
         ("It is missing from the documents.", "It is missing from the shelf."),
         rf"(?:\bnot|\b\w+n't|\bcannot|\bnowhere) {_ADVERB}(?:be |been |to be )?{_ADVERB}(?:provided|given"
         r"|available|present|included|found|listed|contained|indicated|addressed|discussed|covered|disclosed"
-        r"|identified|named|described|detailed|confirmed|answered|revealed|reported)\b"
-        rf"|\b(?:(?:is|are){_NOT}(?: appear)? in|(?:does|do){_NOT} appear in|(?:missing|absent) from) "
-        rf"(?:\w+ ){{0,4}}{DOCUMENTS}\b"
+        r"|identified|named|described|detailed|confirmed|answered|revealed|reported|recorded)\b"
+        rf"|\b(?:(?:is|are|was|were){_NOT} (?:in|among|part of)|(?:does|do){_NOT} appear in|(?:missing|absent) from"
+        rf"|(?:is|lies|falls) outside) (?:\w+ ){{0,4}}{_SOURCES}\b"
         rf"|\bthere (?:is|was){_NOT} (?:an?|any) (?:\w+ )?{_FACTS}\b"
         r"|\bno (?:[\w-]+ ){1,6}(?:is|are|was|were) (?:\w+ly )?(?:provided|given|mentioned|specified|stated)",
         needs_documents=True,
@@ -144,14 +150,15 @@ PHRASES = (
     lack(
         "none of the documents",
         ("No passage mentions the designer.", "One passage mentions the designer."),
-        rf"\b(?:none of|neither(?: of)?|no) (?:\w+ ){{0,3}}{DOCUMENTS} (?:\w+ ){{0,3}}?"
+        rf"\b(?:(?:none of|neither(?: of)?|no) (?:\w+ ){{0,3}}{_SOURCES}|(?:none|neither) of (?:them|these)"
+        r"|nothing here) (?:\w+ ){0,3}?"
         rf"(?:{_SAY}(?:s|ed|d)?|specifies|identifies)\b",
     ),
     lack(
         "unknown",
         ("The year is unknown.", "He is unknown for that."),
         rf"\b(?:is|are|remains?|it's|answer:) {_ADVERB}(?:unknown|unclear|uncertain|undetermined"
-        rf"|not {_ADVERB}(?:known|clear))\b(?! for| as)|^unknown\W*$",
+        rf"|not {_ADVERB}(?:known|clear))\b(?! for| as)|^unknown(?: (?:from|based on) [\w ]{{1,30}})?\W*$",
     ),
     lack(
         "not yet announced",
@@ -168,7 +175,8 @@ PHRASES = (
     lack(
         "nothing relevant was found",
         ("No relevant documents were found.", "The relevant documents were found."),
-        rf"\bno (?:relevant|matching) (?:{DOCUMENTS}|entries|content)\b|\bknowledge base has no\b"
+        rf"\b(?:no|0) (?:relevant|matching) (?:{DOCUMENTS}|entries|content|results)\b|\bknowledge base has no\b"
+        r"|\bsearch(?:es)? (?:came up empty|(?:returned|found|turned up) no(?:thing)?)\b"
         rf"|\b(?:outside|beyond) the scope of (?:the|my) (?:\w+ )?(?:{DOCUMENTS}|knowledge)",
     ),
     error(
@@ -221,7 +229,7 @@ PHRASES = (
         "nothing was provided",
         ("You haven't provided a document about it.", "You have provided a document about it."),
         rf"\byou (?:have|did|do){_NOT} {_ADVERB}(?:provided?|given?|shared?|included?|specif(?:y|ied)|attach(?:ed)?)\b"
-        r"|\bi (?:would|will|'d) need (?:\w+ ){0,2}?(?:more|additional|further|access)\b"
+        r"|\bi(?: would| will|'d) need (?:the|(?:\w+ ){0,2}?(?:more|additional|further|access))\b"
         r"|\bplease (?:provide|share) (?:\w+ ){0,3}?(?:documents?|statements?|figures)\b",
     ),
     error(
