@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from workbench.datasets.building.mentions import scaled_spans
+from workbench.datasets.building.mentions import is_extractive, scaled_spans
 from workbench.datasets.noise import relevant_texts
-from workbench.datasets.reading.samples.row import is_extractive
 from workbench.records import Condition, RunSpec, Sample
 from workbench.scoring.matching.finding import contains_parts
 from workbench.suites import TASKS, condition_title, conditions_for

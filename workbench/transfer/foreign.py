@@ -16,7 +16,6 @@ from workbench import suites
 from workbench.axes import AXES, NO_SETTINGS, Settings
 from workbench.datasets.loading import data_stem, list_datasets, load_dataset
 from workbench.datasets.reading.columns import ReadOptions
-from workbench.datasets.reading.fields.latency import LatencyColumn
 from workbench.datasets.reading.files import Note
 from workbench.datasets.reading.samples.row import Row, TwinNumbering
 from workbench.errors import WorkbenchError
@@ -39,6 +38,7 @@ from workbench.store.codec import subject_of
 from workbench.suites.rgb import COUNTERFACTUAL, sets
 from workbench.suites.rgb.files import judged, read_name, task_of
 from workbench.text import digest, encodable, now, plural
+from workbench.transfer.latency import LatencyColumn
 from workbench.transfer.responses import (
     SampleIndex,
     fault_of,

@@ -8,9 +8,8 @@ from rapidfuzz import fuzz
 
 from workbench.datasets.bm25 import Index, Ranked, terms
 from workbench.datasets.building.covering import cover
-from workbench.datasets.building.mentions import mentions, scaled_spans, surroundings
+from workbench.datasets.building.mentions import is_extractive, mentions, scaled_spans, surroundings
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.reading.samples.row import is_extractive
 from workbench.records import Sample
 from workbench.scoring.gold import overlaps, sentences_of
 from workbench.scoring.matching.finding import gives_away

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from workbench.datasets.building.tables import UNIT
-from workbench.records import Span
+from workbench.records import Answer, Span
 from workbench.scoring.matching.finding import spans_of_part
 
 _AMOUNT = re.compile(r"(?i)[$€£¥]? ?(?P<digits>\d[\d,]*(?:\.\d+)?) ?(?P<scale>thousand|million|billion)?\.?")
@@ -64,3 +64,18 @@ def surroundings(text: str, span: Span) -> str:
     before = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-1]
     after = _SENTENCE_END.split(text[end : end + _REACH])[0]
     return f"{before}{text[start:end]}{after}"
+
+
+def _is_sentence(text: str) -> bool:
+    word_count = len(re.findall("[A-Za-z]+", text)) + len(re.findall("[\u3400-\u9fff]", text)) / 2
+    has_full_stop = text.endswith((".", "。"))
+    return word_count >= (5 if has_full_stop else 8)
+
+
+def is_extractive(answer: Answer) -> bool:
+    """Return whether a supporting document would contain the answer's words, unlike those of a sentence or a yes."""
+    if not answer:
+        return False
+    first_spellings = [part[0].strip() for part in answer]
+    is_yes_or_no = first_spellings[0].lower().rstrip(".") in ("yes", "no", "true", "false")
+    return not is_yes_or_no and not any(map(_is_sentence, first_spellings))

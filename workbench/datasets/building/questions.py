@@ -2,8 +2,9 @@
 
 import re
 
+from workbench.datasets.building.mentions import is_extractive
 from workbench.datasets.building.passages import Passage
-from workbench.datasets.reading.samples.row import is_extractive, language_of
+from workbench.datasets.reading.samples.row import language_of
 from workbench.records import Messages, Sample
 from workbench.scoring.matching.finding import contains_parts
 from workbench.scoring.matching.reasoning import split_reasoning

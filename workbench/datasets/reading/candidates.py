@@ -100,6 +100,16 @@ class MissingRoleError(WorkbenchError):
         return "\n".join([*lines, advice, shlex.join(["rgb-workbench", *self.command, *flags])])
 
 
+def _optional_field(role: str, candidates: Sequence[Candidate], response: Candidate) -> str | None:
+    """Return the field for a role that a file of responses may lack, if something speaks for one."""
+    for candidate in sorted(candidates, key=lambda candidate: -_merit(role, candidate)):
+        varies = len(set(candidate.values)) > 1
+        is_in_a_response = any(value in text for value, text in zip(candidate.values, response.values, strict=False))
+        if _merit(role, candidate) > 2 or (role == "answer" and varies and is_in_a_response):
+            return candidate.path
+    return None
+
+
 def _working_columns(
     error: MissingRoleError, options: ReadOptions, read: Callable[[ReadOptions], object]
 ) -> dict[str, str]:
@@ -110,18 +120,8 @@ def _working_columns(
         chosen = {error.role: candidate.path}
         for role in error.also_missing:
             others = [other for other in error.candidates if other.path not in chosen.values()]
-            best = max(others, key=lambda other: _merit(role, other), default=None)
-            echoed = [
-                one
-                for one in others
-                if any(a in b for a, b in zip(one.values, candidate.values, strict=False)) and len(set(one.values)) > 1
-            ]
-            if (
-                role == "answer" and echoed and best and _merit(role, best) <= 2
-            ):  # a correct response contains the answer
-                chosen[role] = max(echoed, key=lambda other: _merit(role, other)).path
-            elif best and _merit(role, best) > 2:
-                chosen[role] = best.path
+            if path := _optional_field(role, others, candidate):
+                chosen[role] = path
         attempt = replace(options, columns={**options.columns, **chosen})
         try:
             read(attempt)

@@ -71,6 +71,11 @@ CHOSEN_ROLES = ("question", "answer", "response", "documents", "id", "history", 
 _NESTED_RANK_PENALTY = 10  # added for each level of nesting
 _WRAPPER_NAMES = ("value", "raw")
 _MEASUREMENTS = re.compile("token|usage|cost|score|metric")
+TIME_UNITS = r"ms|msecs?|millis|milliseconds?|s|secs?|seconds?"
+_LATENCY_NAME = re.compile(
+    r"(?:total|response|request|e2e)?(?:latency|duration|elapsed(?:time)?|responsetime|totaltime|timetaken)"
+    rf"(?:in)?(?P<unit>{TIME_UNITS})?"
+)
 
 
 class RoleMatch(NamedTuple):
@@ -142,6 +147,11 @@ def match_role(name: str) -> RoleMatch:
 def role_of(name: str) -> str:
     """Return the role that a column's name suggests, or "" if it suggests none."""
     return match_role(name).role
+
+
+def match_latency(name: str) -> re.Match[str] | None:
+    """Match the name of a column of latencies. The group "unit" is the unit that the name gives, if any."""
+    return _LATENCY_NAME.fullmatch(plain_name(name.rpartition(".")[2]))
 
 
 @dataclass(frozen=True, slots=True)

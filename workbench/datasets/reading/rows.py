@@ -30,6 +30,13 @@ _ROWS_FOR_LAYOUT = 100
 _ROWS_FOR_UNREAD_FIELDS = 10
 _METRIC_NAME = re.compile("faithfulness|answerrelevan|context(?:precision|recall|relevan)|groundedness")
 _ROLES_WITH_EXPECTATION = ("answer", "assertion", "aliases", "instruction_id_list", "unanswerable")
+_EXPECTS_REFUSAL = (
+    "the expected answer is a refusal, so any rejection counts as right for such questions. "
+    "If it is a real answer, pass --unanswerable none."
+)
+_READ_AS_PARTS = (
+    "a list of answers was read as parts that must all appear. If any one of them is right, pass --answers any."
+)
 
 
 def _missing_role(layout: Layout, records: Sequence[Record], options: ReadOptions, for_responses: bool) -> str | None:
@@ -94,23 +101,19 @@ def _is_flat_list_of_several(value: Any) -> bool:
     return isinstance(value, list) and len(value) > 1 and not any(isinstance(item, list | dict) for item in value)
 
 
-def _note_parts(row: Row) -> str | None:
-    """Return a note if the answer is a list that was read as required parts, but may have meant alternatives."""
-    is_list = any(_is_flat_list_of_several(value) for _, value in row.fields("answer", parse_lists=True))
-    if is_list and len(row.answer()[0]) > 1:
-        return (
-            "a list of answers was read as parts that must all appear. If any one of them is right, pass --answers any."
-        )
-    return None
-
-
-def _note_refusal(row: Row) -> str | None:
-    if row.expects_refusal(row.answer()[0], row.question()):
-        return (
-            "the expected answer is a refusal, so any rejection counts as right for such questions. "
-            "If it is a real answer, pass --unanswerable none."
-        )
-    return None
+def _remarks(row: Row, is_rgb_file: bool) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the text of each remark on how the row was read."""
+    if checks := row.assertions_without_answer():
+        yield "checks", f"{checks[0]}. Checks like this give no expected answer, so they are ignored."
+    if not is_rgb_file:
+        answer, _ = row.answer()
+        if row.expects_refusal(answer, row.question()):
+            yield "refusal", _EXPECTS_REFUSAL
+        is_list = any(_is_flat_list_of_several(value) for _, value in row.fields("answer", parse_lists=True))
+        if is_list and len(answer) > 1 and row.options.answers is None:
+            yield "parts", _READ_AS_PARTS
+    if row.layout.for_responses and (count := len(_each_response(row))) > 1:
+        yield "repeats", f"the row has {count} responses. Responses from one model are read as repeats."
 
 
 def _unread_fields(row: Row) -> list[str]:
@@ -125,16 +128,6 @@ def _unread_fields(row: Row) -> list[str]:
         for path, text in text_fields(structured)
         if " " in text.strip() and text.strip()[:40] not in read and not is_page(text)
     ]
-
-
-def _note_checks(row: Row) -> str | None:
-    checks = row.assertions_without_answer()
-    return f"{checks[0]}. Checks like this give no expected answer, so they are ignored." if checks else None
-
-
-def _note_repeats(row: Row) -> str | None:
-    count = len(_each_response(row))
-    return f"the row has {count} responses. Responses from one model are read as repeats." if count > 1 else None
 
 
 def _each_response(row: Row) -> list[Row]:
@@ -162,9 +155,7 @@ def read_rows(
 
     known_names = {name for record in examined for name in record.fields}
     if role := _missing_role(layout, examined, options, for_responses):
-        taken = (
-            [*layout.columns("question"), *layout.columns("answer")] if role != "answer" else layout.columns("question")
-        )
+        taken = layout.columns("question") + layout.columns("answer")
         error = MissingRoleError(f"{path}: no field was recognised as the {role}", role, examined, taken)
         error.also_missing = [name for name in ("question", "answer") if for_responses and not layout.columns(name)]
         raise error
@@ -172,14 +163,7 @@ def read_rows(
         note(f"{path}: {guess}")
 
     is_rgb_file = any(plain_name(name) in ("positive", "ans") for name in known_names)
-    checks = [_note_checks] if layout.columns("assertion") else []
-    if not is_rgb_file:
-        checks.append(_note_refusal)
-    if options.answers is None and not is_rgb_file:
-        checks.append(_note_parts)
-    if for_responses:
-        checks.append(_note_repeats)
-
+    remarked: set[str] = set()
     for position, record in enumerate(chain(examined, records), 1):
         if not known_names.issuperset(record.fields):
             known_names.update(record.fields)
@@ -191,8 +175,8 @@ def read_rows(
         row = Row(record, layout, options, position)
         if position <= _ROWS_FOR_UNREAD_FIELDS and not is_rgb_file:
             layout.ignored = list(dict.fromkeys([*layout.ignored, *_unread_fields(row)]))
-        for check in list(checks):
-            if remark := check(row):  # each is given once, at the first row that it applies to
-                checks.remove(check)
+        for kind, remark in _remarks(row, is_rgb_file):
+            if kind not in remarked:
+                remarked.add(kind)
                 note(f"{record.place}: {remark}")
         yield from _each_response(row) if for_responses else [row]

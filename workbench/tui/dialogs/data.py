@@ -65,11 +65,9 @@ async def _ask_for_missing_fields(
         try:
             return await read(with_field(path))
         except MissingRoleError as error:
-            return (
-                [f"In the next step, you choose the {error.role}."]
-                if error.role != missing.role
-                else [f"✗ {error.args[0]}."]
-            )
+            if error.role == missing.role:
+                return [f"✗ {error.args[0]}."]
+            return [f"In the next step, you choose the {error.role}."]
         except WorkbenchError as error:
             return [f"✗ {for_screen(str(error))}"]
 

@@ -165,7 +165,8 @@ def option_columns(names: Iterable[str]) -> list[str]:
         if match := _OPTION_COLUMN.fullmatch(plain_name(name)):
             by_prefix[match["prefix"]][match["label"]] = name
     for prefix, by_label in by_prefix.items():
-        for labels in (CHOICE_LETTERS.lower(), "0123456789", "123456789") if prefix else (CHOICE_LETTERS.lower(),):
+        numberings = ("0123456789", "123456789") if prefix else ()
+        for labels in (CHOICE_LETTERS.lower(), *numberings):
             columns = [by_label[label] for label in takewhile(by_label.__contains__, labels)]
             if len(columns) >= (2 if prefix else 3):
                 return columns

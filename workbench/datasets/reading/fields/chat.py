@@ -18,13 +18,8 @@ def joined_content(content: Any) -> Any:
     """Return a message's content, with its text joined if it is a list of typed parts."""
     if not isinstance(content, list):
         return content
-    texts = []
-    for part in content:
-        if isinstance(part, str):
-            texts.append(part)
-        elif isinstance(part, dict):
-            texts.append(str(part.get("text") or ""))
-    return "".join(texts)
+    texts = (str(part.get("text") or "") if isinstance(part, dict) else part for part in content)
+    return "".join(text for text in texts if isinstance(text, str))
 
 
 def _as_message(value: Any) -> dict[str, str] | None:

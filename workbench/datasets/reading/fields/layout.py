@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.datasets.reading.candidates import MissingRoleError, is_secret_field
-from workbench.datasets.reading.columns import ReadOptions, match_role, plain_name, role_of
+from workbench.datasets.reading.columns import ReadOptions, match_latency, match_role, plain_name, role_of
 from workbench.datasets.reading.fields.answers import choices_in, option_columns, split_alternatives
 from workbench.datasets.reading.fields.column_checks import ends_with_replies, fits_role, is_false_reference, is_tag
-from workbench.datasets.reading.fields.latency import is_latency
 from workbench.datasets.reading.files import Record
-from workbench.datasets.reading.values import is_blank
+from workbench.datasets.reading.values import as_list, is_blank
 
 _ROLES_WITH_FALLBACKS = ("question", "answer", "response", "id", "model", "documents")
 _ROLES_NEVER_TAGS = ("question", "answer", "reference", "response")
@@ -100,7 +99,7 @@ def _inferred_roles(values: _Values, chosen: _Roles) -> _Roles:
 def _take_source_names_as_ids(roles: _Roles, values: _Values) -> None:
     """Treat a column of retrieved sources as ids if it contains only ids or file names, and not the documents."""
     for name in list(roles.get("documents", ())):
-        items = [item for value in values[name] for item in (value if isinstance(value, list) else [value])]
+        items = [item for value in values[name] for item in as_list(value)]
         are_names = all(isinstance(item, str | int) and not re.search(r"\w \w+ \w", str(item)) for item in items)
         if plain_name(name).startswith("retrievedsource") and are_names:
             roles["documents"].remove(name)
@@ -147,10 +146,7 @@ def _take_outputs_as_responses(roles: _Roles, chosen: _Roles, for_responses: boo
     other_responses = [name for name in responses if outputs.isdisjoint((name, _parent(name)))]
 
     if "response" in chosen:
-        wrappers = set(chosen["response"])
-        roles["answer"] = [name for name in answers if _parent(name) not in wrappers]
-        if other_answers:
-            roles["answer"] = other_answers
+        roles["answer"] = other_answers or [name for name in answers if _parent(name) not in chosen["response"]]
     elif under_output and (other_answers or (for_responses and not other_responses)):
         roles["answer"] = other_answers
         roles["response"] = under_output
@@ -302,12 +298,10 @@ def infer_layout(records: Sequence[Record], options: ReadOptions, for_responses:
         if "id" not in chosen:
             _drop_repeating_ids(roles, values, len(records))
     elif not roles.get("response"):
-        conversations = [name for name in roles.get("question", ()) if ends_with_replies(values[name])]
-        if conversations:
-            roles["response"] = conversations
+        roles["response"] = [name for name in roles.get("question", ()) if ends_with_replies(values[name])]
 
     if for_responses:
-        roles["latency"] = [name for name in names if is_latency(name) and values[name]][:1]
+        roles["latency"] = [name for name in names if match_latency(name) and values[name]][:1]
     tags, ignored = _tags_and_ignored(roles, values, len(records))
     layout = Layout({role: columns for role, columns in roles.items() if columns}, tags, ignored)
     layout.first_choice = _first_choice_number(layout, records)

@@ -32,15 +32,17 @@ def _wraps_lists_of_records(fields: dict[str, Any]) -> bool:
     return bool(lists) and all(isinstance(items[0], dict) for items in lists if items)
 
 
+def _lists_questions(value: Any) -> bool:
+    first_item = value[0] if isinstance(value, list) and value else None
+    return isinstance(first_item, dict) and "question" in _roles_named(first_item)
+
+
 def _only_instructs(fields: dict[str, Any], roles: set[str]) -> bool:
     """Return whether the object has only an instruction or prompt for the records in its list, and no question."""
-    matches = [match_role(name) for name in fields]
+    matches = map(match_role, fields)
     if "response" in roles or any(role == "question" and rank < _VAGUE_QUESTION_RANK for role, rank, _ in matches):
         return False
-    first_items = (
-        value[0] for name, value in fields.items() if isinstance(value, list) and value and not role_of(name)
-    )
-    return any(isinstance(item, dict) and "question" in _roles_named(item) for item in first_items)
+    return any(_lists_questions(value) for name, value in fields.items() if not role_of(name))
 
 
 def _has_nested_question(fields: dict[str, Any]) -> bool:
@@ -51,17 +53,11 @@ def _has_nested_question(fields: dict[str, Any]) -> bool:
 def _is_json_record(fields: dict[str, Any], for_responses: bool) -> bool:
     roles = _roles_named(fields)
     has_answer = not roles.isdisjoint(("reference", "answer", "assertion"))
-    if not has_answer and (_wraps_lists_of_records(fields) or _only_instructs(fields, roles)):
+    if _wraps_lists_of_records(fields) and (not has_answer or any(map(_lists_questions, fields.values()))):
         return False
-    if _wraps_lists_of_records(fields) and any(
-        "question" in _roles_named(items[0])
-        for items in fields.values()
-        if isinstance(items, list) and items and isinstance(items[0], dict)
-    ):
+    if not has_answer and _only_instructs(fields, roles):
         return False
-    if "assertion" in roles:
-        return True
-    if "question" in roles or type(fields.get("conversation")) is dict:
+    if "assertion" in roles or "question" in roles or type(fields.get("conversation")) is dict:
         return True
     has_answer_or_response = has_answer or "response" in roles
     if for_responses:
@@ -85,9 +81,9 @@ def _is_table_header(cells: Collection[str], options: ReadOptions, for_responses
 
 def is_header(names: Collection[str], options: ReadOptions, for_responses: bool) -> bool:
     """Return whether a table's row (a list) is the header, or a JSON object (a dict) is a record."""
-    chosen = {plain_name(name) for path in options.columns.values() for name in (path, re.split(r"[.\[]", path)[0])} - {
-        ""
-    }
+    paths = list(filter(None, options.columns.values()))
+    first_steps = [re.split(r"[.\[]", path)[0] for path in paths]
+    chosen = set(filter(None, map(plain_name, paths + first_steps)))
     if chosen and not chosen.isdisjoint(map(plain_name, names)):
         return True
     if isinstance(names, dict):

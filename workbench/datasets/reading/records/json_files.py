@@ -139,32 +139,28 @@ def _rows_from_columns(table: dict[str, Any]) -> list[dict[str, Any]]:
     return []
 
 
-def _shared_id(rows: list[dict[str, Any]], others: list[Any]) -> tuple[str, dict[str, Any]] | None:
-    """Find the field by which every row names one of the other objects, and return it with those objects by id."""
-    own_keys, other_keys = (
-        [name for name in items[0] if plain_name(name).endswith("id") and name != "id"] for items in (rows, others)
-    )
-    pairs = [(name, other) for name in own_keys for other in (name, "id")] + [
-        ("id", other) for other in other_keys or ["id"]
-    ]
+def _id_fields(fields: dict[str, Any]) -> list[str]:
+    return [name for name in fields if plain_name(name).endswith("id") and name != "id"]
+
+
+def _joined_by_id(rows: list[dict[str, Any]], others: list[Any]) -> list[dict[str, Any]]:
+    """Add to each row the fields of the other object that it names by an id, if every row names one."""
+    pairs = [(name, other_name) for name in _id_fields(rows[0]) for other_name in (name, "id")]
+    pairs += [("id", other_name) for other_name in _id_fields(others[0]) or ["id"]]
     for name, other_name in pairs:
         by_id = {str(other.get(other_name)): other for other in others if isinstance(other, dict)}
         if len(by_id) == len(others) and "None" not in by_id and all(str(row.get(name)) in by_id for row in rows):
-            return name, by_id
-    return None
+            return [by_id[str(row[name])] | row for row in rows]
+    return rows
 
 
 def _joined(rows: Any, siblings: Iterable[Any]) -> Any:
-    """Add to each row the fields of the object in another list that it names by an id."""
-    if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
+    """Join the rows to each of the other lists that has a question or an expected answer for them."""
+    if not (_is_list_of_objects(rows) and all(isinstance(row, dict) for row in rows)):
         return rows
-    for others in [others for others in siblings if others is not rows and _is_list_of_objects(others)]:
-        adds_a_role = not {"question", "reference", "answer"}.isdisjoint(
-            map(role_of, others[0].keys() - rows[0].keys())
-        )
-        if adds_a_role and (found := _shared_id(rows, others)):
-            name, by_id = found
-            rows = [by_id[str(row[name])] | row for row in rows]
+    for others in filter(_is_list_of_objects, siblings):
+        if any(role_of(name) in ("question", "reference", "answer") for name in others[0].keys() - rows[0].keys()):
+            rows = _joined_by_id(rows, others)
     return rows
 
 

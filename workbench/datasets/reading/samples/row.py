@@ -1,11 +1,10 @@
 """Turning a file's record into a sample, or raising an error that says exactly why it is not one."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from workbench import scoring
 from workbench.axes import Settings
@@ -46,8 +45,6 @@ _MAY_DECLINE = re.compile(
     r"|[^\x00-\x7f]|\b(?:nicht|keine?|pas|non|s[eé]|puedo)\b"
 )
 _YES_OR_NO_FIRST = re.compile(r"(?i)\W*(?:yes|no)[,.!]")
-_SENTENCE_WORDS = 8
-_SENTENCE_WORDS_WITH_FULL_STOP = 5
 
 
 def _is_mostly_chinese(text: str) -> bool:
@@ -62,25 +59,6 @@ def language_of(question: str, document: str = "") -> str:
     if not _HAN.search(question):
         return "en"
     return "zh" if _is_mostly_chinese(question) or _is_mostly_chinese(document[:300]) else "en"
-
-
-def _is_sentence(text: str) -> bool:
-    word_count = len(_LATIN_WORD.findall(text)) + len(_HAN.findall(text)) / 2
-    if text.endswith((".", "。")):
-        return word_count >= _SENTENCE_WORDS_WITH_FULL_STOP
-    return word_count >= _SENTENCE_WORDS
-
-
-def is_extractive(answer: Answer) -> bool:
-    """Return whether a supporting document would contain the answer's words.
-
-    That is not so for a sentence, or for a yes or no.
-    """
-    if not answer:
-        return False
-    first_spellings = [part[0].strip() for part in answer]
-    is_yes_or_no = first_spellings[0].lower().rstrip(".") in ("yes", "no", "true", "false")
-    return not is_yes_or_no and not any(map(_is_sentence, first_spellings))
 
 
 def _is_list_of_texts(value: Any) -> bool:
@@ -99,22 +77,6 @@ def _has_objects(value: Any) -> bool:
 def _loosely(text: str) -> str:
     """Normalise the text for comparison, by removing case, surrounding spaces and a final full stop."""
     return text.strip().casefold().rstrip(".")
-
-
-class _SampleDocuments(NamedTuple):
-    """A sample's documents, under the names of the sample's fields."""
-
-    positive: tuple[str, ...] = ()
-    groups: tuple[tuple[str, ...], ...] = ()
-    negative: tuple[str, ...] = ()
-    positive_wrong: tuple[str, ...] = ()
-    gold: tuple[str, ...] = ()
-    """The documents that the file itself marks as relevant."""
-
-    @property
-    def first_text(self) -> str:
-        texts = self.groups[0] if self.groups else self.positive or self.negative
-        return texts[0] if texts else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,12 +133,8 @@ class Row:
     def _check_agreement(self, role: str, filled: Sequence[tuple[str, Any]]) -> None:
         """Raise if a column that is as reliable as the first holds a different value."""
         first_name, first_value = filled[0]
-        first_match = match_role(first_name)
-        rivals = []
-        for name, value in filled:
-            match = match_role(name)
-            if match.role == first_match.role and match.rank == first_match.rank:
-                rivals.append((name, value))
+        reliability = match_role(first_name)._replace(number=0)
+        rivals = [(name, value) for name, value in filled if match_role(name)._replace(number=0) == reliability]
         if any(value != first_value for _, value in rivals):
             names = " and ".join(f'"{name}"' for name, _ in rivals)
             raise WorkbenchError(
@@ -221,10 +179,7 @@ class Row:
         ]
 
     def _asserted_answer(self) -> Answer:
-        parts: list[tuple[str, ...]] = []
-        for name, value in self._assertions():
-            parts += parse_assertion(value, name, self.place)
-        return tuple(parts)
+        return tuple(part for name, value in self._assertions() for part in parse_assertion(value, name, self.place))
 
     def _split(self, value: Any) -> Any:
         return split_alternatives(value) if self.layout.joined_answers and isinstance(value, str) else value
@@ -352,10 +307,10 @@ class Row:
         documents = [one for one in self.parsed_documents("documents") if one.role in ("relevant", "unknown")]
         return texts_by_own_answer(documents, answer[0])
 
-    def _false_answer(self, documents: _SampleDocuments) -> Answer:
+    def _false_answer(self, false_documents: Sequence[str]) -> Answer:
         if (stated := self.value("fakeanswer", parse_lists=True)) not in (None, []):
             return parse_parts(stated, "fakeanswer", self.place)
-        if not documents.positive_wrong:
+        if not false_documents:
             return ()
         own = tuple(one.answer for one in self.parsed_documents("documents") if one.role == "false" and one.answer)
         return self._wrong_answers() or ((tuple(dict.fromkeys(own)),) if own else ())
@@ -372,29 +327,23 @@ class Row:
             raise WorkbenchError(
                 f'{self.place}: "positive" must contain either only documents, or only non-empty groups of documents.'
             )
-        groups = []
-        for item in items:
-            documents = parse_documents(item, "positive", self.place)
-            groups.append(tuple(document.titled_text for document in documents))
-        return tuple(groups)
+        groups = (parse_documents(item, "positive", self.place) for item in items)
+        return tuple(tuple(document.titled_text for document in group) for group in groups)
 
-    def _sample_documents(self, answer: Answer, groups: tuple[tuple[str, ...], ...]) -> _SampleDocuments:
+    def _texts_by_role(self, answer: Answer, gold: tuple[str, ...]) -> dict[Role, list[str]]:
         """Return the documents from the columns with a specific role, followed by those from the general columns."""
-        positive = () if groups else self._texts("positive")
-        gold = tuple(text for group in groups for text in group) or positive
-        negative = self._texts("negative")
-        positive_wrong = self._texts("positive_wrong")
-        placed = {*gold, *negative}
-        by_role: dict[Role, list[str]] = defaultdict(list)
-        for document in self.classified_documents(answer, positive):
+        texts: dict[Role, list[str]] = {
+            "relevant": list(gold),
+            "noise": list(self._texts("negative")),
+            "false": list(self._texts("positive_wrong")),
+            "unknown": [],
+        }
+        placed = {*gold, *texts["noise"]}
+        for document in self.classified_documents(answer, gold):
             if document.text not in placed:
                 placed.add(document.text)
-                by_role[document.role].append(document.text)
-        # The file gives the documents of unknown role as this question's context, so they are never sent as noise.
-        positive += () if groups else (*by_role["relevant"], *by_role["unknown"])
-        negative += tuple(by_role["noise"])
-        positive_wrong += tuple(by_role["false"])
-        return _SampleDocuments(positive, groups, negative, positive_wrong, gold)
+                texts[document.role].append(document.text)
+        return texts
 
     def ids(self, role: str) -> tuple[str, ...]:
         name, value = self.field(role, parse_lists=True)
@@ -432,12 +381,13 @@ class Row:
             return str(stated)
         return language_of(question or first_document[:300], first_document)
 
-    def _instructions(self, instruction_ids: Any, kwargs: Any) -> tuple[Instruction, ...]:
+    def _instructions(self) -> tuple[Instruction, ...]:
+        instruction_ids = self.value("instruction_id_list", parse_lists=True)
         if not instruction_ids:
             return ()
         key = self.value("id")
         place = self.place if key is None else f"{self.place} (key {key})"
-        return read_instructions(instruction_ids, kwargs, place)
+        return read_instructions(instruction_ids, self.value("kwargs", parse_lists=True), place)
 
     def _tags(self) -> Settings:
         tags = {}
@@ -454,40 +404,43 @@ class Row:
         """Return the row as a sample, whose question and answer may be empty."""
         answer, answer_as_given = self.answer()
         question = self.question()
-        instruction_ids = self.value("instruction_id_list", parse_lists=True)
-        kwargs = self.value("kwargs", parse_lists=True)
         groups = self._groups()
         if by_answer := self._documents_by_answer(answer):
             answer = tuple((part,) for part in by_answer)
             groups = tuple(filter(None, by_answer.values()))
+        gold = tuple(chain(*groups)) or self._texts("positive")
 
         unanswerable = self._is_unanswerable(answer) or self.expects_refusal(answer, question)
         if unanswerable:
-            answer = ()
-            answer_as_given = None
-        documents = self._sample_documents(answer, groups)
+            answer, answer_as_given = (), None
+        texts = self._texts_by_role(answer, gold)
+        # The file gives the documents of unknown role as this question's context, so they are never sent as noise.
+        positive = () if groups else (*texts["relevant"], *texts["unknown"])
+        negative = tuple(texts["noise"])
+        positive_wrong = tuple(texts["false"])
         if unanswerable:
-            documents = _SampleDocuments(negative=(*chain(*groups), *documents.positive, *documents.negative))
+            negative = (*chain(*groups), *positive, *negative)
+            positive = groups = positive_wrong = gold = ()
 
         id_column, given_id = self.field("id")
         return Sample(
             id=str(self.position) if given_id is None else as_id(given_id, id_column, self.place),
             question=question,
             answer=answer,
-            fake_answer=self._false_answer(documents),
-            language=self._language(question, documents.first_text),
-            instructions=self._instructions(instruction_ids, kwargs),
-            positive=documents.positive,
-            groups=documents.groups,
-            negative=documents.negative,
-            positive_wrong=documents.positive_wrong,
+            fake_answer=self._false_answer(positive_wrong),
+            language=self._language(question, next(chain(*groups, positive, negative), "")),
+            instructions=self._instructions(),
+            positive=positive,
+            groups=groups,
+            negative=negative,
+            positive_wrong=positive_wrong,
             dataset=dataset,
             answer_as_given=answer_as_given,
             tags=self._tags(),
             unanswerable=unanswerable,
             history=self._history(),
             relevant_ids=tuple(dict.fromkeys(self.ids("relevant_ids"))),
-            gold_passages=() if unanswerable else documents.gold,
+            gold_passages=gold,
             document_ids=self._document_ids(),
             has_own_id=given_id is not None,
         )

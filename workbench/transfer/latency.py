@@ -4,21 +4,12 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from workbench.datasets.reading.columns import plain_name
+from workbench.datasets.reading.columns import TIME_UNITS, match_latency
 
-_UNITS = r"ms|msecs?|millis|milliseconds?|s|secs?|seconds?"
-_NAME = re.compile(
-    r"(?:total|response|request|e2e)?(?:latency|duration|elapsed(?:time)?|responsetime|totaltime|timetaken)"
-    rf"(?:in)?(?P<unit>{_UNITS})?"
-)
-_VALUE = re.compile(rf"(?i)\s*(?P<number>\d+(?:,\d{{3}})*(?:\.\d+)?|\d+,\d\d?)\s*(?P<unit>{_UNITS})?\s*")
+_VALUE = re.compile(rf"(?i)\s*(?P<number>\d+(?:,\d{{3}})*(?:\.\d+)?|\d+,\d\d?)\s*(?P<unit>{TIME_UNITS})?\s*")
 _CLOCK = re.compile(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)")
 _LONGEST_USUAL_SECONDS = 100
 _LONGEST_SECONDS = 1000
-
-
-def is_latency(name: str) -> bool:
-    return bool(_NAME.fullmatch(plain_name(name.rpartition(".")[2])))
 
 
 def _has_decimal_comma(value: object) -> bool:
@@ -30,7 +21,7 @@ class LatencyColumn:
     def __init__(self, name: str, values: Sequence[object]) -> None:
         """Work out the column's unit. If the file does not state it, the size of the values decides."""
         self._comma = "." if any(map(_has_decimal_comma, values)) else ""
-        named = _NAME.fullmatch(plain_name(name.rpartition(".")[2]))
+        named = match_latency(name)
         matches = filter(None, (_VALUE.fullmatch(str(value)) for value in values))
         bare = [self._number(found) for found in matches if not found["unit"]]
         self.unit = named["unit"] if named and named["unit"] else "seconds"
