@@ -56,6 +56,7 @@ def checked(histories, metric="accuracy"):
         ([(1, [0.9, 0.9]), GAINED], (1, 1, 0), False),
         ([LOST, (0, [1, None])], (1, 0, 0), True),  # a gain that could not be checked offsets no loss
         ([(1, [0, None])], (1, 0, 0), True),
+        ([LOST, (0.5, [0.75, None])], (1, 0, 0), True),
     ],
 )
 def test_a_metric_fails_when_erratic_answers_cannot_explain_its_losses(histories, counts, fails):
@@ -139,3 +140,23 @@ def test_a_metric_that_any_answer_lacks_is_lost(answers, lost):
 @pytest.mark.parametrize(("history", "verdicts"), [(LOST, [True]), (GAINED, [False]), ((0, [0]), [])])
 def test_citations_are_checked_unless_there_never_were_any(history, verdicts):
     assert [test.failed for test in checked([history], "citation_rate").tests] == verdicts
+
+
+def test_the_advised_size_suits_the_noisiest_condition_and_allows_for_every_test():
+    def advice(*conditions):
+        rows = [(str(where), key, *one) for where, own in enumerate(conditions) for key, one in enumerate(own)]
+        baseline = [row(key, {"accuracy": before}, where=where) for where, key, before, _ in rows]
+        now = [question(key, *({"accuracy": x} for x in answers), where=where) for where, key, _, answers in rows]
+        return check(baseline, now, MEASURES).questions_needed
+
+    # The second has a variance of 0.1, so (2.24 + 0.84)² × (0.1 + 0.05) / 0.05² is 571.
+    assert advice([ERRATIC_LOSS, *[SAME] * 19], [ERRATIC_LOSS, ERRATIC_GAIN, *[SAME] * 18]) == 580
+
+
+@pytest.mark.parametrize("histories", [[LOST, GAINED], [(0.5, [0.75, 0.75])]])
+def test_a_metric_that_did_not_fall_has_a_p_of_one(histories):
+    assert checked(histories).tests[0].p == 1
+
+
+def test_a_metric_that_stays_at_zero_is_still_compared():
+    assert [(test.metric, test.n) for test in checked([(0, [0])]).tests] == [("accuracy", 1)]

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from workbench.analysis.race import Bounds, Race, TargetTest, _bounds
+from workbench.analysis.race import Bounds, Race, TargetTest, _bounds, _main_score
+from workbench.records import Condition, Opinion, Opinions, Outcome
 
 RIGHT = Bounds(1, 1)
 WRONG = Bounds(0, 0)
@@ -74,3 +75,13 @@ def test_a_decision_is_never_taken_back():
 def test_a_failed_request_may_have_been_right_or_wrong():
     rows = [SimpleNamespace(opinions=opinions) for opinions in ("right", "right", "wrong", None)]
     assert (_bounds(2, 3, rows), _bounds(0, 0, [])) == (Bounds(0.5, 0.75), None)
+    assert _bounds(1, 1, rows[2:]) == Bounds(0.5, 1)
+
+
+@pytest.mark.parametrize(("task", "score"), [("rejection", 1), ("logs", 0)])
+def test_a_rejection_scores_well_only_where_it_is_wanted(task, score):
+    rejected = Opinion("fuzzy", Outcome(None, True, False))
+    cell = SimpleNamespace(condition=Condition(task))
+    rows = [SimpleNamespace(cell=cell, opinions=Opinions((rejected,)))]
+    assert _main_score(rows) == Bounds(score, score)
+    assert _main_score([*rows, SimpleNamespace(cell=cell, opinions=None)]) == Bounds(score / 2, (score + 1) / 2)

@@ -199,3 +199,22 @@ def test_the_tests_p_moves_only_the_bound_that_contradicts_it(sign):
     decided = [(sign, 5)] * 8 + [(0, 5)] * 42
     nearest = min(map(abs, paired_interval(decided, p=0.01)))
     assert nearest == pytest.approx(8 / 250 * (1 - stats.norm.isf(0.025) / stats.norm.isf(0.005)))
+
+
+def test_an_interval_that_the_test_does_not_confirm_is_widened_to_zero_on_either_side():
+    losses = [(-1, 1)] * 5 + [(0, 1)] * 5
+    assert paired_interval(losses, sign_flip_p([-1] * 5))[1] == 0
+
+
+def test_no_adjusted_p_or_probability_exceeds_one():
+    assert holm([0.6, 0.7]) == [1, 1]
+    assert binomial_cdf(5, 5, 1) == binomial_cdf(0, 5, 0) == 1
+
+
+@pytest.mark.parametrize("questions", [4, 5])
+def test_a_few_questions_with_many_repeats_use_students_t(questions):
+    clusters = Counter([(20, 40)] * (questions - 1) + [(21, 40)])
+    rate = (20 * questions + 1) / (40 * questions)
+    variance = ((questions - 1) / questions + 40**2 / 4) / (40 * questions) ** 2
+    size = rate * (1 - rate) / variance * (stats.norm.ppf(0.975) / stats.t.ppf(0.975, questions - 1)) ** 2
+    assert clustered_interval(clusters) == pytest.approx(wilson(rate, size), abs=0.002)

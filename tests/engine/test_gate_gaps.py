@@ -8,6 +8,7 @@ from itertools import cycle
 import pytest
 
 from tests.support.scripts import says_the_word
+from tests.support.server import Reply
 
 CHECKS = """
 def sound(response): return True
@@ -39,6 +40,20 @@ TARGET = "targets = { accuracy = 50 }\n"
 def test_an_experiment_that_could_never_fail_or_does_not_exist_is_refused(gate):
     assert "could never fail" in gate("", status=2)
     assert "has no [experiments.other]" in gate(TARGET, "other", status=2)
+    assert "a gate makes its own repeats" in gate(f"{TARGET}stress = true", status=2)
+    assert "no question in this experiment has that tag" in gate("must_pass = { priority = [] }", status=2)
+
+
+def test_a_project_without_experiments_is_refused(cli, home):
+    (home / "rgb-workbench.toml").write_text("")
+    assert "has an experiment" in cli("gate", status=2).err
+
+
+def test_a_gate_asks_every_question_anew_even_if_the_experiment_may_stop_early(gate, server, cases):
+    cases(60)
+    for _ in range(2):
+        gate(f"{TARGET}until_decided = true", status=0)
+    assert len(server.calls) == 120
 
 
 def test_a_scorer_must_score_every_response(gate):
@@ -74,7 +89,12 @@ def test_a_named_stress_test_must_have_run_on_some_question(gate, jsonl, server)
     jsonl("cases.jsonl", [row])
     server.script = lambda call: "Ito"
     gate(f'{TARGET}tasks = ["noise"]\nperturb = ["format"]', status=0)
-    assert "outdated" in gate(f'{TARGET}tasks = ["noise"]\nperturb = ["format", "outdated"]')
+    gate(f'{TARGET}tasks = ["noise"]\nperturb = ["all"]', status=0)
+    assert "outdated" in gate(f'{TARGET}tasks = ["noise"]\nperturb = ["format", "outdated"]', status=2)
+
+    server.script = lambda call: row["query"] if call.model == "writer" else "Ito"  # the writer changes nothing
+    reasons = gate(f'{TARGET}tasks = ["noise"]\nperturb = ["format", "paraphrase"]\nwriter = "groq:writer"', status=1)
+    assert reasons == "The test paraphrase could not be run on groq:m."
 
 
 @pytest.mark.parametrize(("right_of_eight", "status"), [(4, 1), (5, 0)])
@@ -109,7 +129,7 @@ def test_a_baseline_with_no_metric_in_common_fails(gate, home):
     gate('baseline = "base.jsonl"', "--update-baseline", status=0)
     lines = [json.loads(line) | {"metrics": {}} for line in (home / "base.jsonl").read_text().splitlines()]
     (home / "base.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    assert gate('baseline = "base.jsonl"') != ""
+    assert "could be compared" in gate('baseline = "base.jsonl"', status=1)
 
 
 def test_an_edited_prompt_is_still_compared_with_its_baseline(gate, home):
@@ -119,3 +139,43 @@ def test_an_edited_prompt_is_still_compared_with_its_baseline(gate, home):
     for system, flags in (("Be kind.", ["--update-baseline"]), ("Be brief.", [])):
         (home / "mine.toml").write_text(f'system = "{system}"\nuser = "{{documents}} {{question}}"')
         gate(settings, *flags, status=0)
+
+
+def test_a_borderline_judge_has_nothing_to_do_if_no_verdict_is_borderline(gate):
+    assert gate(f'{TARGET}judge = "groq:judge"\nborderline = true', status=0) == ""
+
+
+def test_failed_requests_are_not_reported_as_removed_questions_and_nothing_is_asked_again(gate, server, no_backoff):
+    gate('baseline = "base.jsonl"', "--update-baseline", status=0)
+    server.calls.clear()
+    server.script = lambda call: Reply(status=400) if call.user == "Say 0" else "No."
+    reasons = gate('baseline = "base.jsonl"', status=1)
+    assert "Only 3 of 4 requests got an answer" in reasons and "could be compared" not in reasons
+    assert len(server.calls) == 4
+
+
+def test_a_required_question_that_is_right_is_asked_once(gate, server, jsonl):
+    jsonl("cases.jsonl", [{"input": "Say 1", "expected": "word 1", "priority": "high"}])
+    gate('must_pass = { priority = "high" }', status=0)
+    assert len(server.calls) == 1
+
+
+def test_the_baseline_has_the_share_of_instructions_that_were_followed(gate, server, jsonl, home):
+    instructions = ["punctuation:no_comma", "change_case:english_capital"]
+    jsonl("cases.jsonl", [{"key": 1, "prompt": "Greet me.", "instruction_id_list": instructions, "kwargs": [{}, {}]}])
+    server.script = lambda call: "Good morning to you."
+    gate('baseline = "base.jsonl"', "--update-baseline", status=0)
+    (row,) = map(json.loads, (home / "base.jsonl").read_text().splitlines())
+    assert 0.5 in row["metrics"].values() and max(row["metrics"].values()) <= 1
+
+
+def test_an_update_names_the_metrics_that_the_baseline_loses(gate, cli, home):
+    gate('baseline = "base.jsonl"\nscorers = ["sound"]', "--update-baseline", status=0)
+    project = home / "rgb-workbench.toml"
+    project.write_text(project.read_text().replace('scorers = ["sound"]', ""))
+    assert "The new baseline no longer has sound, so" in " ".join(cli("gate --update-baseline").out.split())
+
+
+def test_an_update_without_a_baseline_writes_none(gate, home):
+    gate(TARGET, "--update-baseline", status=0)
+    assert [path.name for path in home.glob("*.jsonl")] == ["cases.jsonl"]

@@ -29,8 +29,11 @@ def one_text(documents): return {"documents": "An advertisement."}
 def no_question(question): return {"question": " "}
 def misspelt(question): return {"qestion": "Why?"}
 def broken(documents): return {}["missing"]
+def numbers(documents): return {"documents": [*documents, 7]}
+def crashes(question): return 1 / 0
 """
-OWN_TESTS = ("shout_at_first", "reverse", "add", "skip", "one_text", "no_question", "misspelt", "broken")
+FAULTY_TESTS = ("one_text", "no_question", "misspelt", "broken", "numbers")
+OWN_TESTS = ("shout_at_first", "reverse", "add", "skip", "crashes", *FAULTY_TESTS)
 RETRIEVES, PLANTED, READS = (f"python:planned:{name}" for name in ("retrieves", "accepts_planted", "reads"))
 
 
@@ -89,9 +92,16 @@ def test_stress_tests_use_the_chosen_task_and_noise_rate(plan, options, clean):
         ((RETRIEVES,), {"prompts": ("default", "cautious")}, "never receives a prompt"),
         ((RETRIEVES,), {"vary": {"passages": (3, 5)}}, "Put {documents} in its body"),
         ((RETRIEVES,), {"tasks": ("noise", "rejection")}, "rejection figures would mean nothing"),
+        ((RETRIEVES,), {"vary": {"temperature": (0, 1)}}, "Put {temperature} in its body"),
+        ((), {"stress": True, "tasks": ("ifeval",), "data": "starter"}, "need questions with expected answers"),
+        ((), {"borderline": True}, "needs --judge too"),
+        ((), {"tasks": ("ifeval",), "data": "starter", "vary": {"passages": (3, 5)}}, "has no effect on ifeval"),
+        ((), {"paper": True, "tasks": ("integration",)}, "does not support the task integration"),
+        ((), {"paper": True, "data": "cases.jsonl"}, "does not support the task noise"),
     ],
 )
-def test_a_run_that_could_show_nothing_is_refused(plan, models, options, message):
+def test_a_run_that_could_show_nothing_is_refused(plan, cases, models, options, message):
+    cases(2)
     with pytest.raises(WorkbenchError) as refusal:
         plan(*models, **options)
     assert message in str(refusal.value)
@@ -135,7 +145,7 @@ def test_a_users_documents_are_planted_in_an_application(plan):
     assert (edit.planted, edit.question) == (("An advertisement.",), "")
 
 
-@pytest.mark.parametrize("name", ["one_text", "no_question", "misspelt", "broken"])
+@pytest.mark.parametrize("name", FAULTY_TESTS)
 def test_a_faulty_perturbation_stops_the_run(plan, name):
     with pytest.raises(WorkbenchError, match=f"The perturbation {name}"):
         perturbed_pair(plan, name)
@@ -243,3 +253,98 @@ def test_a_question_is_seen_in_any_file_unless_its_conversation_differs():
     )
     seen = [SimpleNamespace(key=sample.key, text=sample.question) for sample in (asked, follow_up)]
     assert without_seen([asked, copied, follow_up, other_follow_up], seen) == (other_follow_up,)
+
+
+def test_a_setting_may_be_varied_if_it_affects_any_of_the_tasks(plan):
+    planned = plan(data="starter", tasks=("rejection", "ifeval"), vary={"passages": (3, 5)})
+    assert {one.passages for one in planned.conditions if one.task == "rejection"} == {3, 5}
+
+
+def test_the_plain_repeat_cannot_reuse_the_clean_response(plan):
+    planned = plan(stress=True, perturb=("typos",))
+    repeats = {one.perturbation: list(planned.repeats_of(one)) for one in planned.conditions}
+    assert repeats == {None: [1], "typos": [1], "repeat": [2]}
+
+
+def test_only_a_test_that_needs_a_writer_depends_on_the_writer(plan):
+    planned = plan(stress=True, repeats=2, perturb=("typos", "paraphrase"), writer="groq:w")
+    writers = {one.perturbation: one.factors.get("writer") for one in planned.conditions}
+    assert writers == {None: None, "typos": None, "paraphrase": "groq:w"}
+
+
+def test_the_writers_wording_is_the_one_that_is_sent(plan):
+    planned = plan(stress=True, repeats=2, perturb=("paraphrase",), writer="groq:w")
+    clean, waiting, *_ = planned.questions()
+    reworded = planned.perturbed(clean, waiting.condition, clean.sample, "What is the car capacity of ferry F0?")
+    assert "What is the car capacity of ferry F0?" in str(reworded.messages)
+
+
+def test_a_stress_test_that_plants_no_false_answer_keeps_the_samples_own(plan, jsonl):
+    jsonl("ferries.jsonl", [row | {"fakeanswer": "77"} for row in known_causes.rows(2)])
+    assert perturbed_pair(plan, "typos")[1].sample.fake_answer == (("77",),)
+
+
+def test_a_users_documents_are_not_planted_in_an_application_that_cannot_take_them(plan):
+    with pytest.raises(WorkbenchError, match="needs an application that accepts extra documents"):
+        plan(RETRIEVES, tasks=("noise",), perturb=("add",))
+
+
+def test_a_model_is_not_given_a_test_of_documents_on_data_without_documents(plan, cases):
+    with pytest.raises(WorkbenchError, match="needs data with documents"):
+        plan(data=str(cases(2)), perturb=("injection",))
+
+
+def test_a_perturbation_that_crashes_is_not_taken_for_one_that_needs_documents(plan):
+    with pytest.raises(WorkbenchError, match="ZeroDivisionError"):
+        perturbed_pair(plan, "crashes", RETRIEVES)
+
+
+@pytest.mark.parametrize("name", ["typos", "all", '"two words"'])
+def test_a_users_perturbation_cannot_take_a_reserved_or_unusable_name(plan, configure, name):
+    configure(f'[perturbations.{name}]\nfunction = "planned:add"')
+    with pytest.raises(WorkbenchError, match="not the name of a built-in test"):
+        plan(stress=True)
+
+
+def test_all_means_every_stress_test(plan, configure):
+    configure("")
+    assert requests(plan(stress=True, perturb=("all",))) == requests(plan(stress=True))
+
+
+def test_documents_keep_the_ids_that_their_file_gives_them(plan, jsonl):
+    documents = [{"id": "fleet", "text": "It carries 120 cars."}, {"id": "pets", "text": "Dogs travel free."}]
+    jsonl("ids.jsonl", [{"query": "How many?", "answer": "120", "positive": documents[:1], "negative": documents[1:]}])
+    (question,) = plan(data="ids.jsonl", tasks=("noise",), noise=(0.4,)).questions()
+    assert {one.role: one.id for one in question.documents} == {"relevant": "fleet", "noise": "pets"}
+
+
+def test_a_paper_run_has_only_the_chosen_tasks_or_names_those_that_it_lacks(plan):
+    chosen = plan(paper=True, tasks=("rejection",))
+    assert {one.task for one in chosen.conditions} == {"rejection"}
+    assert "no samples for" not in " ".join((*chosen.notes, *plan().notes))
+    assert "no samples for integration and counterfactual" in " ".join(plan(paper=True).notes)
+
+
+def test_a_closed_book_rejection_task_is_run_if_it_is_chosen(plan):
+    closed_book = plan(tasks=("noise", "rejection"), vary={"passages": (0,)})
+    assert {one.task for one in closed_book.conditions} == {"noise", "rejection"}
+
+
+def test_a_part_without_questions_is_refused(plan, jsonl):
+    jsonl("one.jsonl", known_causes.rows(1))
+    with pytest.raises(WorkbenchError, match="too few questions"):
+        for part in ("held-back", "development"):
+            plan(data="one.jsonl", part=part)
+
+
+def test_an_application_that_retrieves_is_asked_once_and_the_note_names_the_tasks_left_out(plan):
+    planned = plan(RETRIEVES, data="starter", limit=1)
+    assert set(requests(planned)) == {(task, None, None) for task in ("noise", "integration", "ifeval", "cases")}
+    assert all(condition.noise is None for condition in planned.conditions)
+    assert "these tasks are left out: counterfactual, rejection" in " ".join(planned.notes)
+
+
+def test_only_an_applications_credentials_are_refused_as_parameters(plan):
+    plan(READS, parameters=Settings(collection="kb-2031-x9f3k2m8q7"))
+    with pytest.raises(WorkbenchError, match="looks like a credential"):
+        plan(READS, parameters=Settings(api_key="kb-2031-x9f3k2m8q7"))

@@ -3,7 +3,7 @@
 import pytest
 
 from workbench.records import Attempt, Diagnostic, Document, Response, Sample
-from workbench.scoring.gold import overlaps
+from workbench.scoring.gold import match_gold, overlaps
 from workbench.scoring.retrieval import MRR, assess_retrieval
 
 QUESTION = "How many cars does the Orlin ferry carry?"
@@ -150,3 +150,118 @@ def test_a_sentence_that_is_cut_counts_if_its_subject_and_its_answer_were_retrie
 def test_a_long_answer_needs_no_sentence_that_shares_only_a_word_with_it():
     answer = (("It takes 120 cars on each crossing of the estuary, and is rebuilt when needed",),)
     assert assessed([FACT], texts=[f"{CONTEXT} {FACT}"], answer=answer)[2] == 1
+
+
+ANSWER_FIRST = "Up to 120 cars fit, with all the bicycles that can stand between them, on the decks of the Orlin ferry."
+ANSWER_LAST = "On each crossing of the wide estuary, in any weather, the Orlin ferry carries cars, up to 120."
+
+
+@pytest.mark.parametrize(
+    ("gold", "chunks", "question", "recall"),
+    [
+        (LONG_FACT, [LONG_FACT[LONG_FACT.index("built") :]], QUESTION, 1),
+        (LONG_FACT, ["the Orlin ferry has carried 120 cars"], QUESTION, 0),
+        (ANSWER_FIRST, ["Up to 120 cars"], QUESTION, 0),
+        (ANSWER_FIRST, ["Up to 120 cars"], "How many cars?", 0),
+        (ANSWER_FIRST, ["Up to 120 cars fit"], "How many cars fit?", 1),
+        (ANSWER_LAST, [ANSWER_LAST.removesuffix("120."), f"120. {NOISE}"], QUESTION, 1),
+        (ANSWER_LAST, [ANSWER_LAST.removesuffix("120."), "The cafe seats 120 guests."], QUESTION, 0),
+    ],
+)
+def test_a_short_piece_of_a_sentence_needs_its_start_and_the_words_of_the_question(gold, chunks, question, recall):
+    assert assessed(chunks, texts=[gold], question=question)[2] == recall
+
+
+def test_only_the_chunks_that_have_a_piece_of_the_sentence_are_gold():
+    before, answer, after = LONG_FACT.partition("120")
+    ends_with_its_first_letter = "The cafe on the quay sells hot drinks"
+    sample = Sample("1", QUESTION, answer=(("120",),), gold_passages=(LONG_FACT,))
+    retrieved = [Document(text) for text in (before, answer, after, ends_with_its_first_letter)]
+    assert match_gold(sample, retrieved).found == [{0}, {0}, {0}, set()]
+
+
+def test_a_small_edit_after_the_answer_does_not_hide_a_very_long_sentence():
+    gold = f"{CONTEXT[:-1]}, and since then the Orlin ferry carries 120 cars on each crossing of the estuary."
+    assert assessed([gold.replace("each", "every")], texts=[gold])[2] == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "other", "recall"),
+    [
+        (QUESTION, "The ferry has room for 120 cars on its two decks.", 1),
+        (
+            "How many cars are there on each estuary crossing?",
+            "The garage keeps 120 cars for hire.",
+            0,
+        ),
+    ],
+)
+def test_another_sentence_with_the_answer_counts_if_it_has_half_as_many_words_of_the_question(question, other, recall):
+    assert assessed([other], texts=[f"{FACT} {other}"], question=question)[2] == recall
+
+
+RULE = "According to the leaflet, tickets must be bought online two days before sailing, as the office explains."
+
+
+@pytest.mark.parametrize(
+    ("chunk", "recall"),
+    [
+        (RULE.replace("the leaflet", "our leaflet").replace("the office", "our office"), 1),
+        (RULE.replace("must be", "must not be"), 0),
+        (RULE.replace("before", "after"), 0),
+        (CONTEXT, 0),
+    ],
+)
+def test_the_words_that_support_a_long_answer_must_be_unchanged(chunk, recall):
+    answer = (("Tickets have to be bought online, at least two days ahead of sailing",),)
+    assert assessed([chunk], texts=[f"{CONTEXT} {RULE}"], answer=answer, question="What is the rule?")[2] == recall
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "recall"),
+    [
+        ("Do dogs need a muzzle?", (("no",),), 1),  # one word of three is too little to choose a sentence
+        ("Do dogs travel in muzzles or cages?", (("no",),), 0),
+        ("Are there boats for dogs?", (("yes",),), 1),  # two sentences fit equally well
+        ("Do dogs travel free?", (), 1),
+        ("Where do bicycles go?", (("the deck that is lower",),), 0),
+        ("Where do bicycles go?", (("on lower deck space",),), 0),
+        ("Where do bicycles go?", (("Riders must always leave them downstairs while aboard the vessel", "deck"),), 0),
+    ],
+)
+def test_any_part_of_a_passage_counts_only_if_no_sentence_is_known_to_support_the_answer(question, answer, recall):
+    assert assessed([CONTEXT], texts=[f"{CONTEXT} {NOISE}"], answer=answer, question=question)[2] == recall
+
+
+@pytest.mark.parametrize("answer", ["yes", "It takes 120 cars on each crossing of the estuary, in any weather"])
+def test_a_blank_gold_passage_is_never_retrieved(answer):
+    assert assessed([FACT], texts=[" "], answer=((answer,),))[2] == 0
+
+
+@pytest.mark.parametrize(("length", "is_hit"), [(4, False), (5, True)])
+def test_a_chunk_of_a_short_passage_needs_half_of_its_words(length, is_hit):
+    assert overlaps(words(0, 10), words(0, length)) is is_hit
+
+
+def test_a_chunk_may_overlap_either_end_of_a_passage():
+    assert overlaps(words(0, 100), f"{words(200, 230)} {words(0, 25)}")
+    assert overlaps(words(0, 100), f"{words(75, 100)} {words(200, 230)}")
+
+
+def test_a_gold_id_that_is_a_plain_word_matches_a_retrieved_name():
+    assert assessed(["leaflet"], ids=["leaflet"])[2] == 1
+
+
+def test_gold_ids_are_not_taken_for_passages_that_each_state_the_answer():
+    assert assessed([(FACT, "120 cars")], ids=["120 cars", "120 seats"])[0] == PARTLY
+
+
+def test_without_gold_only_a_short_answer_is_looked_for():
+    long = "It takes as many cars as its two decks can hold on a calm day"
+    assert assessed([FACT], answer=((long, "120"),))[1] is True
+    assert assessed([FACT], answer=(("120",), (long,)))[1] is None
+
+
+def test_a_response_that_reports_no_documents_has_no_retrieval_scores():
+    sample = Sample("1", QUESTION, answer=(("120",),), gold_passages=(FACT,))
+    assert assess_retrieval(Attempt("cases", sample, Response(), ())).scores == {}
