@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.scripts import REJECTION, answer_of, sample_of
 from tests.support.server import Reply
+from workbench.reports.names import ModelNames
 
 HOSTILE = "[/bold] <script>x</script> | **b** \x1b]0;title\x07\x1b[31m\x9b"
 
@@ -89,3 +90,11 @@ def test_a_wrong_answer_is_traced_to_its_document(cli, jsonl):
     (analysis,) = cli("report --format json").json["analysis"]
     names = ["took an answer from a noise document", "took the wrong fact from a relevant document", "other"]
     assert [pattern["name"] for pattern in analysis["patterns"]] == names
+
+
+def test_a_narrow_heading_never_ends_with_two_ellipses():
+    models = ["groq:meta-llama/llama-4-maverick-17b-128e-preview-2031", "groq:meta-llama/llama-4-scout-17b-16e"]
+    names = ModelNames(models)
+    for width in range(2, 20):
+        heading = names.heading(models[0], width)
+        assert len(heading) <= width and "……" not in heading

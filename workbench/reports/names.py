@@ -94,7 +94,8 @@ class ModelNames:
             if len(longest) <= 1:
                 break
             parts[parts.index(longest)] = longest[:-1]
-        return "·".join(parts)
+        heading = "·".join(parts)
+        return heading if len(heading) <= width else heading[: max(0, width - 1)].rstrip("…") + "…"
 
     def _own_words(self, model: str) -> str:
         """Return the model's short name, without the first words that another model's name also starts with."""
