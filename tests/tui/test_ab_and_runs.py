@@ -129,3 +129,16 @@ async def test_a_check_of_three_long_names_can_be_read_on_a_small_screen(server)
         await tui.press("6")
         (headings,) = (line for line in tui.text.splitlines() if "·cau" in line)
         assert len(set(re.findall(r"[a-z]\S+", headings))) == 6
+
+
+async def test_figures_for_earlier_prompts_are_not_passed_off_as_those_of_the_edited_one(server):
+    server.script = lambda call: "Venn."
+    async with opened("groq:x", task="rejection") as tui:
+        await tui.press("3", "r")
+        assert "From A" in tui.text and "are not for these two prompts" not in tui.text
+        await tui.press("e")
+        await tui.type("Be strict. ")
+        await tui.press("ctrl+s")
+        assert "are not for these two prompts" in tui.text
+        await tui.press("r")
+        assert "From A" in tui.text and "are not for these two prompts" not in tui.text

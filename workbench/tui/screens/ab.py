@@ -54,6 +54,7 @@ _VERDICT_HELP = (
 )
 _FLIPS_HELP = "This list shows the requests where A and B differ."
 _DIFF_HELP = "Text that B removes from A is struck out. Text that B adds is underlined."
+_FIGURES_ARE_OLD = "The figures above are not for these two prompts. Press r to compare them.\n"
 _MAIN_METRIC = "each task's main one"
 _FIRST_STEPS = [
     Paragraph("Both prompts get the same samples and documents."),
@@ -195,7 +196,10 @@ class ABScreen(PlanningScreen):
             self._diff.show(look.text(f"{error} Press p to choose another.", look.BAD), "Prompt B")
             return
         title = f"From A ({prompt_title(store, a)}) to B ({prompt_title(store, b)})"
-        self._diff.show(prompt_diff(a, b, self.question), title)
+        diff = prompt_diff(a, b, self.question)
+        if self._found and [prompt.body for prompt in self._found.prompts or ()] != [a.body, b.body]:
+            diff = look.text(_FIGURES_ARE_OLD, look.WARNING) + diff
+        self._diff.show(diff, title)
 
     def _question_of(self, result_id: int) -> str:
         if result_id not in self._questions:
