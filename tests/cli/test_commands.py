@@ -116,3 +116,9 @@ def test_doctor_says_what_is_set_up_and_what_is_wrong(server, cli, monkeypatch):
         "groq:gone": False,
     }
     assert found.items() >= expected.items()
+
+
+def test_an_empty_list_of_corrections_says_so_outside_its_output(server, cases, cli):
+    cli("run -m groq:x --data", cases(1))
+    ran = cli("labels corrections")
+    assert (ran.out, ran.err.strip()) == ("", "No expected answer has been corrected.")

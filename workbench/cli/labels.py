@@ -69,7 +69,10 @@ def corrections(output: Path | None) -> None:
     """Write the corrected expected answers as JSON Lines."""
     from workbench.transfer.labels import correction_lines
 
-    write(correction_lines(open_store(write=False)), output)
+    lines = list(correction_lines(open_store(write=False)))
+    write(lines, output)
+    if not lines:
+        say("No expected answer has been corrected.")
 
 
 @labels.command(epilog=examples("labels phrases", "labels phrases --add"))
