@@ -10,7 +10,7 @@ from workbench.datasets.loading import STARTER
 def test_every_column_is_filled_and_the_judge_leaves_accuracy_alone(server, cli):
     server.script = lambda call: "yes" if call.model == "judge" else oracle(call)
     ran = cli("paper -m groq:x --judge groq:judge --data starter --limit 2 --format md")
-    assert "The blank cells need" not in ran.out and "IFEval" not in ran.out
+    assert "The blank cells" not in ran.out and "IFEval" not in ran.out
     assert "95% interval, in points" in ran.err
     judged = {
         row["metric"] for row in cli("board --format json").json["rows"] if row["scoring"] == "judge" and row["n"]

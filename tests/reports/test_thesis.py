@@ -206,7 +206,7 @@ def test_figures_from_different_judges_are_not_ranked(server, cli):
 def test_failed_requests_give_one_warning_for_a_table(server, cli):
     server.script = lambda call: Reply(status=400) if call.model == "y" and len(call.user) % 3 == 0 else "Venn."
     cli("run -m groq:x groq:y --task noise", status=1)
-    assert cli("board --format md").out.count("to y failed, so the models did not answer the same questions") == 1
+    assert cli("board --format md").out.count("These models did not answer the same questions") == 1
 
 
 def test_the_closed_book_column_shows_only_answers_without_documents(server, cli):

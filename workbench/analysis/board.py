@@ -5,7 +5,7 @@ Each column marks the entries that may be the best.
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -30,7 +30,7 @@ from workbench.store.tallies import sample_keys
 from workbench.suites import TASKS, condition_title, is_own_retrieval, metrics_by_name, task_of
 from workbench.suites.rgb.published import Published, published_figures
 from workbench.suites.task import Column, MeanMetric, Metric, Task
-from workbench.text import listed, metric_title, percent, plural
+from workbench.text import listed, metric_title, percent
 
 _LANGUAGE_NAMES = {"en": "English", "zh": "Chinese", "": "several languages"}
 
@@ -97,6 +97,7 @@ class BoardTable:
     columns: list[str]
     lines: list[Line]
     warnings: list[str] = field(default_factory=list)
+    """The warnings about how the table was scored. `board_warnings` combines them with all the others."""
     legend: dict[str, str] = field(default_factory=dict)
     """The full meaning of each abbreviated column title."""
     pools: Sequence[Pool] = ()
@@ -294,28 +295,6 @@ def _line(caption: str, pools: Sequence[Pool], columns: Sequence[TableColumn], s
     )
 
 
-def _noise_mismatch(pool: Pool) -> str:
-    condition = pool.cell.condition
-    where = f" with {condition.passages} passages" if "passages" in condition.factors else ""
-    actual = percent(pool.real_noise)
-    return f"On {pool.dataset}{where}, the {percent(condition.noise)} column really has {actual} noise."
-
-
-def _noise_warnings(pools: Sequence[Pool]) -> Iterator[str]:
-    mismatches = [_noise_mismatch(pool) for pool in pools if pool.real_noise is not None]
-    if mismatches:
-        yield f"The documents cannot give every noise rate exactly. {' '.join(dict.fromkeys(mismatches))}"
-
-
-def _order_warnings(pools: Sequence[Pool]) -> Iterator[str]:
-    conditions = (pool.cell.condition for pool in pools)
-    if any(one.task == "noise" and one.noise == 0.8 and not one.factors for one in conditions):
-        yield (
-            "At 80% noise, the paper's fixed order puts the relevant document last in every request. "
-            "To test other positions, give the option --vary the value position=first,middle,last."
-        )
-
-
 def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str, paper: bool) -> BoardTable:
     paper = paper and bool(task.paper_columns)
     columns = _with_paper_columns(task, pools) if paper else list(_columns(task.columns, pools))
@@ -329,7 +308,7 @@ def _table(title: str, task: Task, pools: Sequence[Pool], scoring: str, paper: b
         title=title,
         columns=[column.title for column in columns],
         lines=[_line(caption, row_pools, columns, scoring) for caption, row_pools in rows],
-        warnings=[*filter(None, [unevenness]), *_noise_warnings(pools), *_order_warnings(pools)],
+        warnings=[unevenness] if unevenness else [],
         legend={column.title: column.definition.about for column in columns if column.definition.about},
         pools=pools,
         scoring=scoring,
@@ -464,18 +443,6 @@ def _merit(candidate: _Candidate) -> tuple[float, int]:
     return value, entry.figure.n
 
 
-def _uneven_samples_warnings(table: BoardTable) -> Iterator[str]:
-    if not table.partial_overlaps:
-        return
-    failed: Counter[str] = Counter()
-    for pool in table.pools:
-        failed[pool.cell.arm.model] += pool.tally.failed
-    failures = listed([f"{plural(count, 'request')} to {model}" for model, count in (+failed).items()])
-    cause = f"{failures} failed, so the models did not answer" if +failed else "These models were not asked"
-    shared = f"{min(table.partial_overlaps):,}" if min(table.partial_overlaps) else "none"
-    yield f"{cause} the same questions ({shared} in common). A figure with too few in common gets no mark."
-
-
 def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSampleKeys) -> list[Contrast]:
     """Mark the entries that may be the best: those that are not significantly worse than the highest.
 
@@ -575,7 +542,6 @@ def build_board(
     for table in board.tables:
         for column_index in range(len(table.columns)):
             board.contrasts += _rank_column(table, column_index, load_sample_keys)
-        table.warnings += _uneven_samples_warnings(table)
     board.notes += [*system_notes, *_notes(store, board)]
     if not by:
         board.audits = finished_audits(store, board.pools)

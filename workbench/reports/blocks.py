@@ -4,7 +4,7 @@ All their text is plain text, and may come from a model or a file.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from workbench.records import Match
@@ -81,7 +81,8 @@ class Heading:
 class Paragraph:
     text: str
     tone: Tone = ""
-    is_about_every_table: bool = False
+    about: Sequence["Table"] = field(default=(), compare=False)
+    """The tables that it applies to, for a format that sets each table apart. By default it is the one before it."""
 
 
 @dataclass(frozen=True, slots=True)

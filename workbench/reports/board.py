@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from workbench.analysis.board import Board, BoardTable, Entry, Gap
+from workbench.analysis.board_warnings import board_warnings
 from workbench.analysis.metrics import Figure, judges_in
 from workbench.analysis.pools import Pool
 from workbench.reports.audits import citations
@@ -58,9 +59,10 @@ def _table(board_table: BoardTable, with_costs: bool) -> Table:
         row: list[Cell] = [Name(without_default_prompt(line.caption))]
         for entry, gap, is_ranked in zip(line.entries, line.gaps, ranked, strict=True):
             row.append(_rate(entry, is_ranked) if entry and not gap else Words("  –", "muted", gap))
-        row += [Words(seconds(line.latency), "muted")] * has_times + [
-            Words(per_thousand(line.cost), "muted")
-        ] * has_costs
+        if has_times:
+            row.append(Words(seconds(line.latency), "muted"))
+        if has_costs:
+            row.append(Words(per_thousand(line.cost), "muted"))
         rows.append(row)
     columns = ["model", *board_table.columns, *["mean time"] * has_times, *["cost/1,000"] * has_costs]
     for model, figures in board_table.published.items():
@@ -83,12 +85,15 @@ def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
         needs |= {column: gap for column, gap in zip(board_table.columns, line.gaps, strict=True) if gap}
     by_judge = [column for column, gap in needs.items() if gap.needs_judge]
     by_run = [column for column in board_table.columns if column in needs and column not in by_judge]
-    parts = [f"a judge's verdict on every response for {listed(by_judge)}"] if by_judge else []
+    sentences = []
+    if by_judge:
+        sentences.append(f"The blank cells under {listed(by_judge)} need a judge's verdict on every response.")
     if by_run:
         closed_book = all(gap.condition and gap.condition.closed_book for gap in map(needs.__getitem__, by_run))
-        parts.append(f"a {'closed-book ' if closed_book else ''}run for {listed(by_run)}")
-    if parts:
-        yield Paragraph(f"The blank cells need {', and '.join(parts)}.", "muted")
+        state = "need a closed-book run" if closed_book else "have not been run"
+        sentences.append(f"The blank cells under {listed(by_run)} {state}.")
+    if sentences:
+        yield Paragraph(" ".join(sentences), "muted")
 
 
 def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
@@ -97,21 +102,25 @@ def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
         (table for table in reversed(board.tables) if any(task_of(pool.cell.condition).plants for pool in table.pools)),
         None,
     )
+    warnings = board_warnings(board)
+    tables = {id(one): _table(one, with_costs=in_full and not one.published) for one in board.tables}
+    published = [tables[id(one)] for one in board.tables if one.published]
     for board_table in board.tables:
-        yield _table(board_table, with_costs=in_full and not board_table.published)
+        yield tables[id(board_table)]
         if in_full and board_table.legend:
             yield Paragraph(
                 "; ".join(f"{title}: {about}" for title, about in board_table.legend.items()) + ".", "muted"
             )
-        if board_table.published:
-            yield Paragraph(f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.", "muted")
+        if published and published[0] is tables[id(board_table)]:
+            yield Paragraph(f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.", "muted", published)
         yield from _blanks(board_table)
-        place = f"{board_table.name}: " * (len(board.tables) > 1)
-        yield from (Paragraph(place + warning, "warning") for warning in board_table.warnings)
+        for text, affected in warnings:
+            if affected[0] is board_table:
+                yield Paragraph(text, "warning", about=[tables[id(one)] for one in affected])
         if in_full and board_table is last_with_false_documents:
             yield from overridden_sentences(board.overridden)
     yield from citations(board.audits)
-    yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted", is_about_every_table=True)
+    yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted", about=list(tables.values()))
 
 
 def _facts(board: Board, names: ModelNames) -> Facts:

@@ -5,6 +5,7 @@ from typing import Any
 
 from workbench.analysis.audited_figures import AuditedFigure
 from workbench.analysis.board import Board, Contrast
+from workbench.analysis.board_warnings import board_warnings
 from workbench.analysis.comparison import Comparison, Comparisons
 from workbench.analysis.diagnosis import Diagnosis
 from workbench.analysis.metrics import Figure, judges_in
@@ -136,9 +137,7 @@ def report_data(report: Report) -> Data:
     data["notes"] = [
         *report.notes,
         *filter(None, [report.scorecard and report.scorecard.unevenness]),
-        *dict.fromkeys(
-            warning for table in (report.board.tables if report.board else ()) for warning in table.warnings
-        ),
+        *(warning.text for warning in (board_warnings(report.board) if report.board else ())),
     ]
     return data
 
@@ -177,7 +176,7 @@ def board_data(board: Board) -> Data:
             "level": entry and entry.level,
         }
         rows.append(_figure(figure, bool(board.by)) | about)
-    warnings = [f"{table.title}, {warning}" for table in board.tables for warning in table.warnings]
+    warnings = [warning.text for warning in board_warnings(board)]
     return {
         "rows": rows,
         "published": [

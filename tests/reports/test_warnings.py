@@ -1,0 +1,40 @@
+"""A warning is given once, however many tables or models it applies to."""
+
+import re
+from collections import Counter
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from tests.support.scripts import varied
+from tests.support.server import Reply
+
+UNEVEN = "These models did not answer the same questions"
+
+
+@pytest.fixture
+def uneven_runs(server, cli):
+    """Make runs of different sizes on every task, with some failed requests and noise rates that cannot be met."""
+    server.script = lambda call: Reply(status=400) if call.model == "c" and len(call.user) % 5 == 0 else varied(call)
+    cli("run -m groq:a -m groq:c --limit 6 --vary passages=3,5", status=None)
+    cli("run -m groq:b --limit 3 --vary passages=3,5")
+
+
+def sentences(text):
+    return re.split(r"(?<=\.) (?=[A-Z\d])", " ".join(text.split()))
+
+
+def test_no_report_repeats_a_sentence_of_a_warning(uneven_runs, cli):
+    for command in ("board", "board --published", "report 1"):
+        page = LexborHTMLParser(cli(f"{command} --format html", status=None).out)
+        counts = Counter(sentence for node in page.css("p.warning") for sentence in sentences(node.text()))
+        assert counts, command
+        assert [sentence for sentence, count in counts.items() if count > 1] == [], command
+
+
+def test_one_warning_names_every_table_and_latex_keeps_it_with_each(uneven_runs, cli):
+    (warning,) = (note for note in cli("board --format json").json["notes"] if UNEVEN in note)
+    affected = warning.count(" in common in ")
+    assert affected > 1 and "in common in Noise robustness" in warning
+    assert " ".join(cli("board").out.split()).count(UNEVEN) == 1
+    assert cli("board --format latex").out.count(UNEVEN) == affected
