@@ -119,6 +119,7 @@ def test_doctor_says_what_is_set_up_and_what_is_wrong(server, cli, monkeypatch):
 
 
 def test_an_empty_list_of_corrections_says_so_outside_its_output(server, cases, cli):
+    server.script = lambda call: "word 0"
     cli("run -m groq:x --data", cases(1))
     ran = cli("labels corrections")
     assert (ran.out, ran.err.strip()) == ("", "No expected answer has been corrected.")
