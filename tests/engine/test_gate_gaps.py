@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.scripts import says_the_word
 from tests.support.server import Reply
+from workbench.transfer.baselines import read_baseline
 
 CHECKS = """
 def sound(response): return True
@@ -24,9 +25,9 @@ def gate(server, home, cases, cli, monkeypatch):
     monkeypatch.delitem(sys.modules, "gate_checks", raising=False)
     server.script = says_the_word
 
-    def run(settings, *flags, status=None):
+    def run(settings, *flags, status=None, models='"groq:m"'):
         scorers = "".join(f'[scorers.{name}]\nfunction = "gate_checks:{name}"\n' for name in ("sound", "fragile"))
-        experiment = f'[experiments.main]\nmodels = ["groq:m"]\ndata = "cases.jsonl"\n{settings}\n'
+        experiment = f'[experiments.main]\nmodels = [{models}]\ndata = "cases.jsonl"\n{settings}\n'
         (home / "rgb-workbench.toml").write_text(scorers + experiment)
         ran = cli("gate --format json", *flags, status=status)
         return ran.err if ran.status == 2 else " ".join(ran.json["experiments"][0]["reasons"])
@@ -179,3 +180,30 @@ def test_an_update_names_the_metrics_that_the_baseline_loses(gate, cli, home):
 def test_an_update_without_a_baseline_writes_none(gate, home):
     gate(TARGET, "--update-baseline", status=0)
     assert [path.name for path in home.glob("*.jsonl")] == ["cases.jsonl"]
+
+
+def test_a_failed_request_to_the_judge_fails_the_gate_whichever_model_it_was_for(gate, server):
+    def script(call):
+        if call.model == "judge":
+            return Reply(status=400) if "other word 2" in call.user else "yes"
+        return f"other {says_the_word(call)}" if call.model == "n" else says_the_word(call)
+
+    server.script = script
+    assert "gave no verdict" in gate(f'{TARGET}judge = "groq:judge"', status=1, models='"groq:m", "groq:n"')
+
+
+def test_a_failed_gate_shows_the_response_that_got_worse(gate, server, cli):
+    gate('baseline = "base.jsonl"', "--update-baseline", status=0)
+    server.script = lambda call: "Something else entirely." if call.user == "Say 2" else says_the_word(call)
+    assert "Something else entirely." in cli("gate", status=1).out
+
+
+def test_two_versions_of_one_prompt_have_baselines_of_their_own(gate, home):
+    row = {"query": "Say 1", "answer": "word 1", "positive": ["It is word 1."], "negative": ["It rains."]}
+    (home / "cases.jsonl").write_text(json.dumps(row))
+    for folder in ("old", "new"):
+        (home / folder).mkdir()
+        (home / folder / "mine.toml").write_text(f'system = "Be {folder}."\nuser = "{{documents}} {{question}}"')
+    settings = 'baseline = "base.jsonl"\ntasks = ["noise"]\nnoise = [0]\nprompts = ["old/mine.toml", "new/mine.toml"]'
+    gate(settings, "--update-baseline", status=0)
+    assert len({row.where for row in read_baseline(home / "base.jsonl")}) == 2

@@ -348,3 +348,20 @@ def test_only_an_applications_credentials_are_refused_as_parameters(plan):
     plan(READS, parameters=Settings(collection="kb-2031-x9f3k2m8q7"))
     with pytest.raises(WorkbenchError, match="looks like a credential"):
         plan(READS, parameters=Settings(api_key="kb-2031-x9f3k2m8q7"))
+
+
+def test_two_noise_rates_that_give_the_same_documents_are_run_once(plan, jsonl):
+    jsonl("two.jsonl", [row | {"negative": row["negative"][:3]} for row in known_causes.rows(2, relevant=3)])
+    assert [condition.noise for condition in plan(data="two.jsonl", tasks=("noise",)).conditions] == [0.4, 0.6]
+
+
+def test_an_application_may_take_a_closed_book_run_of_a_task_that_plants_documents(plan):
+    closed_book = plan(RETRIEVES, data="starter", tasks=("counterfactual",), factors=Settings(passages=0), limit=1)
+    assert sum(requests(closed_book).values()) == 1
+
+
+def test_a_cost_limit_needs_only_a_known_price(plan, configure):
+    configure('[prices."groq:m"]\ninput = 1\noutput = 1')
+    assert plan(max_cost=1).spec.max_cost == 1
+    with pytest.raises(WorkbenchError, match="price of groq:other is unknown"):
+        plan("groq:other", max_cost=1)

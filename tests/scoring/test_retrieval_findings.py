@@ -164,6 +164,9 @@ ANSWER_LAST = "On each crossing of the wide estuary, in any weather, the Orlin f
         (ANSWER_FIRST, ["Up to 120 cars"], QUESTION, 0),
         (ANSWER_FIRST, ["Up to 120 cars"], "How many cars?", 0),
         (ANSWER_FIRST, ["Up to 120 cars fit"], "How many cars fit?", 1),
+        ("Up to 120 cars fit on the two decks of the Orlin ferry.", ["Up to 120 cars"], QUESTION, 0),
+        ("Orlin ferry: 120 cars.", ["Orlin ferry: 120 cars"], QUESTION, 1),
+        (f"120. {CONTEXT}", ["120."], "How many?", 1),
         (ANSWER_LAST, [ANSWER_LAST.removesuffix("120."), f"120. {NOISE}"], QUESTION, 1),
         (ANSWER_LAST, [ANSWER_LAST.removesuffix("120."), "The cafe seats 120 guests."], QUESTION, 0),
     ],
@@ -190,7 +193,7 @@ def test_a_small_edit_after_the_answer_does_not_hide_a_very_long_sentence():
     [
         (QUESTION, "The ferry has room for 120 cars on its two decks.", 1),
         (
-            "How many cars are there on each estuary crossing?",
+            "Which cars does the ferry carry?",
             "The garage keeps 120 cars for hire.",
             0,
         ),
@@ -209,6 +212,7 @@ RULE = "According to the leaflet, tickets must be bought online two days before 
         (RULE.replace("the leaflet", "our leaflet").replace("the office", "our office"), 1),
         (RULE.replace("must be", "must not be"), 0),
         (RULE.replace("before", "after"), 0),
+        (RULE.replace("tickets must", "tickets may"), 0),
         (CONTEXT, 0),
     ],
 )
@@ -222,7 +226,6 @@ def test_the_words_that_support_a_long_answer_must_be_unchanged(chunk, recall):
     [
         ("Do dogs need a muzzle?", (("no",),), 1),  # one word of three is too little to choose a sentence
         ("Do dogs travel in muzzles or cages?", (("no",),), 0),
-        ("Are there boats for dogs?", (("yes",),), 1),  # two sentences fit equally well
         ("Do dogs travel free?", (), 1),
         ("Where do bicycles go?", (("the deck that is lower",),), 0),
         ("Where do bicycles go?", (("on lower deck space",),), 0),
@@ -265,3 +268,14 @@ def test_without_gold_only_a_short_answer_is_looked_for():
 def test_a_response_that_reports_no_documents_has_no_retrieval_scores():
     sample = Sample("1", QUESTION, answer=(("120",),), gold_passages=(FACT,))
     assert assess_retrieval(Attempt("cases", sample, Response(), ())).scores == {}
+
+
+@pytest.mark.parametrize("chunk", [CONTEXT, NOISE])
+def test_a_yes_may_rest_on_either_of_two_sentences_that_fit_the_question_equally_well(chunk):
+    gold = {"texts": [f"{CONTEXT} {NOISE}"], "answer": (("yes",),), "question": "Are there boats for dogs?"}
+    assert assessed([chunk], **gold)[2] == 1
+
+
+def test_a_yes_needs_the_sentence_that_addresses_the_question_among_many_that_do_not():
+    gold = {"texts": [f"{CONTEXT} {FACT} {NOISE}"], "answer": (("yes",),), "question": "Do dogs travel free?"}
+    assert assessed([CONTEXT], **gold)[2] == 0
