@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.support.scripts import varied
+from tests.support.scripts import says_the_word, varied
 from tests.support.server import Reply
 
 UNEVEN = "These models did not answer the same questions"
@@ -37,4 +37,13 @@ def test_one_warning_names_every_table_and_latex_keeps_it_with_each(uneven_runs,
     affected = warning.count(" in common in ")
     assert affected > 1 and "in common in Noise robustness" in warning
     assert " ".join(cli("board").out.split()).count(UNEVEN) == 1
-    assert cli("board --format latex").out.count(UNEVEN) == affected
+    latex = cli("board --format latex").out
+    assert latex.count("A figure with too few in common") == affected and " in common in " not in latex
+
+
+def test_the_questions_in_common_are_those_that_every_model_answered(server, cli, cases):
+    fails_on = {"a": None, "b": "Say 0", "c": "Say 1"}
+    server.script = lambda call: Reply(status=400) if call.user == fails_on[call.model] else says_the_word(call)
+    cli("run -m groq:a -m groq:b -m groq:c --data", cases(5), status=1)
+    (warning,) = (note for note in cli("board --format json").json["notes"] if UNEVEN in note)
+    assert "(3 in common). In this table, 1 request to groq:b and 1 request to groq:c failed." in warning

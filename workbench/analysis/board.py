@@ -6,7 +6,7 @@ Each column marks the entries that may be the best.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
@@ -108,7 +108,7 @@ class BoardTable:
     paper_columns: int = 0
     """The number of columns, from the first, that follow the paper's definitions."""
     partial_overlaps: list[int] = field(default_factory=list)
-    """The number of shared questions, for each pair of entries that do not have the same ones."""
+    """The number of shared questions, for each column whose entries do not all have the same ones."""
 
     @property
     def name(self) -> str:
@@ -410,9 +410,11 @@ def _answered_samples(entry: Entry) -> set[int]:
     return {sample_id for sample_ids in entry.pool.tally.samples.values() for sample_id in sample_ids}
 
 
-def _questions_in_common(first: Entry, second: Entry, load_sample_keys: LoadSampleKeys) -> int:
-    pairs, _ = paired_differences({0: _answered_samples(first)}, {0: _answered_samples(second)}, load_sample_keys)
-    return pairs.total()
+def _questions_in_common(entries: Iterable[Entry], load_sample_keys: LoadSampleKeys) -> int:
+    """Count the questions that every entry answered. They are matched by key, since each file has its own ids."""
+    key_of_sample = load_sample_keys()
+    answered = [{key_of_sample[sample_id] for sample_id in _answered_samples(entry)} for entry in entries]
+    return len(set.intersection(*answered))
 
 
 class _Candidate(NamedTuple):
@@ -468,7 +470,7 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
     best_samples = _samples_by_value(best)
 
     contrasts = []
-    partial_overlaps = []
+    uneven = []
     for caption, entry in candidates:
         entry.best = entry.figure.value == best.figure.value
         if entry.pool is best.pool:
@@ -481,8 +483,9 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
             contrasts.append(Contrast(table.title, column, best_caption, caption, best, entry, n, mean, p))
         stopped_early = entry.figure.stopped_early or best.figure.stopped_early
         if not all_shared and not stopped_early and _answered_samples(entry) != _answered_samples(best):
-            partial_overlaps.append(_questions_in_common(best, entry, load_sample_keys))
-    table.partial_overlaps += partial_overlaps
+            uneven.append(entry)
+    if uneven:
+        table.partial_overlaps.append(_questions_in_common([best, *uneven], load_sample_keys))
 
     pair_count = math.comb(len(distinct_pools), 2)
     contrasts = [replace(contrast, p_adjusted=min(1.0, contrast.p * pair_count)) for contrast in contrasts]
@@ -490,7 +493,7 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
     highest_beaten = max(
         (merit for merit, one in zip(merits, contrasts, strict=True) if one.p_adjusted < ALPHA), default=-math.inf
     )
-    fewest_pairs = LEAST_PAIRED_SHARE * sum(map(len, best_samples.values())) if partial_overlaps else 0
+    fewest_pairs = LEAST_PAIRED_SHARE * sum(map(len, best_samples.values())) if uneven else 0
     for merit, contrast in zip(merits, contrasts, strict=True):
         contrast.other.level = not contrast.other.best and merit > highest_beaten and contrast.n >= fewest_pairs
     return contrasts

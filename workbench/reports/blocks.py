@@ -81,8 +81,11 @@ class Heading:
 class Paragraph:
     text: str
     tone: Tone = ""
-    about: Sequence["Table"] = field(default=(), compare=False)
-    """The tables that it applies to, for a format that sets each table apart. By default it is the one before it."""
+    by_table: Sequence[tuple["Table", str]] = field(default=(), compare=False)
+    """Its wording under each table that it applies to, for a format that sets the tables apart.
+
+    By default it applies to the table before it.
+    """
 
 
 @dataclass(frozen=True, slots=True)

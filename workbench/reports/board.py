@@ -1,7 +1,7 @@
 """Builds the blocks of the board."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from workbench.analysis.board import Board, BoardTable, Entry, Gap
@@ -96,6 +96,10 @@ def _blanks(board_table: BoardTable) -> Iterator[Paragraph]:
         yield Paragraph(" ".join(sentences), "muted")
 
 
+def _note_on(tables: Iterable[Table], text: str) -> Paragraph:
+    return Paragraph(text, "muted", [(table, text) for table in tables])
+
+
 def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
     """Yield the board's tables and notes. `in_full` adds latency, cost and the legends of the columns."""
     last_with_false_documents = next(
@@ -112,15 +116,16 @@ def board_table_blocks(board: Board, in_full: bool = True) -> Iterator[Block]:
                 "; ".join(f"{title}: {about}" for title, about in board_table.legend.items()) + ".", "muted"
             )
         if published and published[0] is tables[id(board_table)]:
-            yield Paragraph(f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.", "muted", published)
+            yield _note_on(published, f"Rows marked (paper) are from {CITATION}. They used {CONDITIONS}.")
         yield from _blanks(board_table)
-        for text, affected in warnings:
-            if affected[0] is board_table:
-                yield Paragraph(text, "warning", about=[tables[id(one)] for one in affected])
+        for text, by_table in warnings:
+            first_table, _ = by_table[0]
+            if first_table is board_table:
+                yield Paragraph(text, "warning", [(tables[id(one)], own_text) for one, own_text in by_table])
         if in_full and board_table is last_with_false_documents:
             yield from overridden_sentences(board.overridden)
     yield from citations(board.audits)
-    yield Paragraph(" ".join(["Brackets show the 95% interval.", *board.notes]), "muted", about=list(tables.values()))
+    yield _note_on(tables.values(), " ".join(["Brackets show the 95% interval.", *board.notes]))
 
 
 def _facts(board: Board, names: ModelNames) -> Facts:

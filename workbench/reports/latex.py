@@ -121,22 +121,22 @@ def to_latex(blocks: Iterable[Block], names: ModelNames) -> str:
     heading = ""
     tables: list[tuple[Table, str, list[str]]] = []
     notes: list[str] | None = None
-    shared: list[Paragraph] = []
+    shared: list[tuple[Table, str]] = []
     for block in blocks:
         if isinstance(block, Heading):
             heading, notes = block.text, None
         elif isinstance(block, Table):
             notes = [block.note]
             tables.append((block, block.title or heading, notes))
-        elif isinstance(block, Paragraph) and block.about:
-            shared.append(block)
+        elif isinstance(block, Paragraph) and block.by_table:
+            shared += block.by_table
         elif isinstance(block, Paragraph) and notes is not None:
             notes.append(block.text)
         elif isinstance(block, Paragraph | Facts):
             parts.append(f"% {one_line(block.text, 2000)}")
     uses: Counter[str] = Counter()
     for table, caption, own_notes in tables:
-        own_notes += [paragraph.text for paragraph in shared if table in paragraph.about]
+        own_notes += [text for other, text in shared if other is table]
         label = "-".join(re.findall("[a-z0-9]+", re.sub(r":[^·]*|· n .*", "", caption).lower())) or "results"
         uses[label] += 1
         parts += _table(table, caption, label if uses[label] == 1 else f"{label}-{uses[label]}", own_notes, names)
