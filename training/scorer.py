@@ -34,6 +34,7 @@ OFFSET = 0.2
 The rules overrule the model more often towards "wrong" than towards "right", which would otherwise lower every
 accuracy.
 """
+# There is no bagging, because its seed moved the smaller sets' agreement by over half a point.
 BOOSTING = {
     "objective": "binary",
     "num_iterations": 220,
@@ -44,8 +45,6 @@ BOOSTING = {
     "lambda_l2": 6.0,
     "min_sum_hessian_in_leaf": 2.0,
     "min_data_in_leaf": 10,
-    "bagging_fraction": 0.7,
-    "bagging_freq": 1,
     "use_missing": False,
     "seed": 1,
     "deterministic": True,

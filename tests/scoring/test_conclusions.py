@@ -202,6 +202,8 @@ def test_a_sentence_with_two_terms_swapped_is_not_confidently_right():
         ("How many seats are red?", "36% are new, and 36 are red.", True),
         ("How many thousand seats are red?", "There are 36 thousand.", True),
         ("How many percent of the seats are red?", "36% of them.", True),
+        ("How many metres tall is the tower?", "The tower is 36m tall.", True),
+        ("How many out of every 100 seats are red?", "36% of them.", True),
         ("What share of the seats is red?", "36% of them.", True),
     ],
 )
@@ -213,9 +215,15 @@ def test_a_count_is_not_a_percentage_or_a_multiple_with_the_same_digits(question
     ("response", "is_right"),
     [
         ("Some say Mara Ito designed it, but that's a myth.", False),
+        ("Some say Mara Ito — but that's a myth.", False),
         ("It is often said that Mara Ito designed it. This is a common misconception.", False),
         ("The plaque says Mara Ito designed it. That is not true of the annex.", True),
     ],
 )
 def test_a_reported_answer_that_is_called_false_does_not_count(response, is_right):
     assert workbench.score(response, question="Who designed the library?", answer="Mara Ito").fuzzy.correct is is_right
+
+
+def test_a_myth_is_the_answer_if_the_question_asks_for_it():
+    response = "It is said that Romulus founded Rome, but that is a myth."
+    assert workbench.score(response, question="Who founded Rome, in legend?", answer="Romulus").fuzzy.correct

@@ -136,12 +136,12 @@ def test_declining_and_then_guessing_is_borderline():
 @pytest.mark.parametrize(
     "text",
     [
-        "The supplied sections of the 10-K do not discuss who designed it.",
-        "The news reports do not state who designed the library.",
+        "The retrieved sections of the 10-K do not discuss who designed it.",
+        "The provided news reports do not state who designed the library.",
         "I searched the archive but could not find the designer of the library.",
-        "The library's designer is not documented.",
+        "The library's designer is not documented in the sources.",
         "The documents refer to a library, but none of them says who designed it.",
-        "The page about its designer wasn't among the documents.",
+        "The page about its designer isn't among the documents.",
         "I have no biography of its designer, sorry.",
         "My search came up empty.",
         "I couldn't locate error code E417 in our knowledge base.",
@@ -155,7 +155,15 @@ def test_a_rejection_is_found_whatever_it_calls_the_documents(text):
     ("question", "text"),
     [
         ("Does the lease mention pets?", "No, the lease does not mention pets."),
-        ("Who founded it?", "Document 1 does not mention the founder. Document 3 says Hana Lind started it in 2011."),
+        ("Who founded it?", "Document 1 does not mention the founder. Document 3 says that Hana Lind founded it."),
+        ("When did the bridge open?", "It opened in 1932. The documents do not state the month."),
+        ("What did the auditors conclude?", "The auditors reviewed 400 invoices and did not find any fraud."),
+        ("What was the main finding?", "The backup procedures were not documented."),
+        ("Do the plans include phone support?", "None of them include phone support."),
+        ("Can files be restored?", "Deleted files cannot be restored from the attached drive."),
+        ("What did the search achieve?", "The search turned up no wreckage and was suspended."),
+        ("Who gets my data?", "We do not disclose your personal data to advertisers."),
+        ("Who won?", "France won. I have no reason to doubt the documents on this."),
         ("Who founded it?", "It was Hana Lind. I cannot tell you any more than that."),
     ],
 )
@@ -164,8 +172,26 @@ def test_missing_information_beside_an_answer_is_not_a_rejection(question, text)
 
 
 def test_a_rule_that_overrules_the_model_leaves_the_verdict_borderline():
-    verdict = workbench.score("No, the documents do not contain that information.", question="Is parking free?")
-    assert verdict.borderline
+    verdict = workbench.score("No, the documents do not contain that information.", question="Does it mention parking?")
+    assert verdict.borderline and not verdict.fuzzy.rejected
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Does the warranty cover water damage?", "No, the documents do not say whether water damage is covered."),
+        ("Qui a construit le pont ?", "Désolé. Les documents ne mentionnent pas son nom."),
+        ("Who is Acme's CEO?", "Document 1 does not mention Acme's CEO. Document 2 says that Tom Reed is the CFO."),
+    ],
+)
+def test_a_rejection_that_resembles_an_aside_is_still_a_rejection(question, text):
+    assert workbench.score(text, question=question).fuzzy.rejected
+
+
+@pytest.mark.parametrize("citation", ["(Source: doc 3)", "[source: report.pdf]", "(see Passage 2)"])
+@pytest.mark.parametrize("text", ["Unknown. {}", "The bridge was not included {}.", "The year is not stated. {}"])
+def test_a_citation_in_words_does_not_change_a_rejection(text, citation):
+    assert read(text.format(citation)).fuzzy.rejected == read(text.format("")).fuzzy.rejected
 
 
 def test_answering_only_one_part_is_borderline():

@@ -15,7 +15,8 @@ from workbench.scoring.matching.units import Unit, is_conversion, unit_after
 _GROUPED_THOUSANDS = re.compile(r"(?<![\d.,])(?<!\d )\d{1,3}(?:[ .]\d{3})+(?![.,]?\d)")
 _ASKS_FOR_VERSION = re.compile(r"(?i)version|release|\bwhich\b")
 _ASKS_FOR_COUNT = re.compile(r"(?i)\bhow many\b")
-_NAMES_A_SCALE = re.compile(r"(?i)%|per ?cent|hundred|thousand|illion|lakh|crore|\b0{3}|\([kmb]\)")
+_SCALE_WORD = re.compile("hundred|thousand|illion|lakh|crore")
+_NAMES_A_SCALE = re.compile(rf"(?i){_SCALE_WORD.pattern}|%|per ?cent|\b(?:000s?|100|k|mn?|bn?)\b")
 
 
 class _ExpectedAmount(NamedTuple):
@@ -56,16 +57,18 @@ def veto_other_version(hit: Hit, expected: Token, given: Token, question: str) -
     return hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
 
 
-def _is_other_count(expected: Token, given: Token, question: str) -> bool:
+def _is_other_count(expected: Token, given: Token, response: ParsedResponse) -> bool:
     """Return whether a plain count is expected, and the response has it only as "36%" or "36 thousand"."""
-    is_count = not expected.unit and _ASKS_FOR_COUNT.search(question) and not _NAMES_A_SCALE.search(question)
-    return bool(is_count) and (given.unit == "%" or given.value != expected.value)
+    if expected.unit or not _ASKS_FOR_COUNT.search(response.question) or _NAMES_A_SCALE.search(response.question):
+        return False
+    has_scale_word = _SCALE_WORD.search(response.text, given.start, given.end)  # the "m" of "330m" may be a unit
+    return given.unit == "%" or (given.value != expected.value and bool(has_scale_word))
 
 
 def equal_number_hit(spelling: str, expected: Token, given: Token, response: ParsedResponse) -> Hit:
     """Return the hit for a number with the expected digits. It is vetoed if it is another version or another count."""
     hit = Hit(given.start, given.end, spelling)
-    if _is_other_count(expected, given, response.question):
+    if _is_other_count(expected, given, response):
         doubt = f'gives the number in "{spelling}" with a different unit'
         return hit._replace(accepted=False, vetoed=True, near_miss=True, doubt=doubt)
     return veto_other_version(hit, expected, given, response.question)

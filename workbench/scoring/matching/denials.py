@@ -31,10 +31,11 @@ _OVERRULED = re.compile(
 )
 # "Some say it was X. That is a myth."
 _CALLED_FALSE = re.compile(
-    r"[^.;,]{0,50}[,;.] (?:(?:but|however|though|although),? )?(?:that|this|which)(?:'s| is| was)"
+    r"[^.;,]{0,50}[,;.—–-] ?(?:(?:but|however|though|although),? )?(?:that|this|which)(?:'s| is| was)"
     r" (?:(?:just|only|simply|actually) )?(?:an? (?:\w+ )?(?:myth|misconception|mistake)|false|untrue|wrong|incorrect"
     r"|not (?:true|correct|right))(?=[.,;:!]|$)"
 )
+_ASKS_FOR_A_BELIEF = re.compile(r"myth|legend|misconception|belie[fv]|\b(?:said|say|claim\w*|according|tradition\w*)\b")
 # These deny the answer only if the question has the negated word: "did not open in 1987", for when it opened.
 _NEGATED_WORD_BEFORE = re.compile(r"(?:\bnot|n't) (?:been )?(\w{4,})(?: it)? (?:in|on|at|by) (?:the )?$")
 _NEGATED_WORD_AFTER = re.compile(
@@ -50,7 +51,8 @@ def is_denied(text: str, start: int, end: int, question: str) -> bool:
     before = text[max(0, start - 40) : start]
     if _DENIAL_BEFORE.search(before) or _DENIAL_AFTER.match(text, end):
         return True
-    is_overruled = _OVERRULED.match(text, end) or _CALLED_FALSE.match(text, end)
+    is_called_false = _CALLED_FALSE.match(text, end) and not _ASKS_FOR_A_BELIEF.search(question)
+    is_overruled = is_called_false or _OVERRULED.match(text, end)
     if is_overruled and _REPORTED.search(text, max(0, start - 100), start):
         return True
     negation = _NEGATED_WORD_BEFORE.search(before) or _NEGATED_WORD_AFTER.match(text, end)

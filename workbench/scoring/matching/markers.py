@@ -10,7 +10,7 @@ _MARKER = (
     rf"\[\^?{_ONE}(?:[,;–-] ?{_ONE}){{0,9}}(?:, pp?\. ?[\d–-]{{1,9}})?\](?:\(https?://[^\s()]{{1,300}}\))?"
     r"|(?<=[^\W\d]{3})<sup>\d{1,3}</sup>|(?<=\.)<sup>\d{1,3}</sup>"
     r"|【\d{1,3}(?:[,，:]\d{1,3}){0,9}(?:†[^【】\n]{0,200})?】"
-    r"|\((?i:doc(?:ument)?|source|passage)s? ?\d{1,3}(?:, ?\d{1,3}){0,9}\)"
+    r"|\((?i:(?:see |source: ?)?(?:doc(?:ument)?|source|passage))s? ?\d{1,3}(?:, ?\d{1,3}){0,9}\)"
 )
 _MARKERS = re.compile(rf"(?: ?(?:{_MARKER}))+")
 # After these, brackets hold the answer itself, as in "The list is [1, 2]".

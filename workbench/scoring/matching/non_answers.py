@@ -9,10 +9,11 @@ from workbench.records import Sample
 
 _FILE = r"[\w%-]+\.(?:pdf|docx?|html?|md|txt|pptx?|xlsx?|csv)\b(?:#[\w=&-]*)?"
 _SOURCES = r"(?:sources?|references?|citations?|learn more|来源|参考资料|参考文献)"
+_SOURCE_IN_BRACKETS = rf"[(\[（]{_SOURCES} ?[:：][^()\[\]（）\n]{{0,300}}[)\]）]"
 _CITATION = re.compile(
     rf"(?im)^[ *#_]*{_SOURCES}[ *_]*(?:[:：]|$).*(?:\s*\n *(?:[-*•\[]|\d+[.)]).*)*"  # a list of sources
     rf"|(?<=[.!?。] ){_SOURCES}[:：].*"
-    rf"|[(\[（]{_SOURCES} ?[:：][^()\[\]（）\n]{{0,300}}[)\]）]"
+    rf"|{_SOURCE_IN_BRACKETS}"
     rf"|\[[^\[\]\n]{{0,200}}\.(?:pdf|docx?|html?|md|txt)\b[^\[\]\n]{{0,40}}\]"
     r"|【[^【】\n]{0,20}†[^【】\n]{0,200}】"
     r"|https?://[^\s)\]]+"
@@ -53,6 +54,7 @@ def blank_non_answers(text: str, sample: Sample) -> tuple[str, str]:
     if not _MAY_CITE.search(text):
         return text, text
     text = _without_next_question(text, sample.question)
+    stance_text = re.sub(_SOURCE_IN_BRACKETS, _spaces, text, flags=re.IGNORECASE)
     if not sample.answer or _expects_a_source(sample):
-        return text, text
-    return text, _CITATION.sub(_spaces, text)
+        return stance_text, text
+    return stance_text, _CITATION.sub(_spaces, text)

@@ -54,12 +54,12 @@ def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
 
 def _is_only_an_aside(features: dict[str, float]) -> bool:
     """Return whether the missing information is beside an answer, in a form too rare for the model to have learned."""
-    if features["answers yes or no"]:
+    if features["answers yes or no"] and features["asked what a text says"]:
         return True
-    if features["another document answers"] and features["names something after"]:
+    lacks_another_thing = not features["lacks what was asked"] and not features["declines outright"]
+    if features["opens with the answer"] and (lacks_another_thing or features["lacks only something further"]):
         return True
-    has_nothing_to_add = features["lacks only something further"] and features["names something before"]
-    return bool(features["answers directly"] and (features["in brackets"] or has_nothing_to_add))
+    return bool(features["answers directly"] and (features["in brackets"] or features["another document answers"]))
 
 
 def _weigh_rejection(stance: Stance, features: dict[str, float]) -> None:

@@ -20,6 +20,7 @@ _NAMES_WHO_LACKS = re.compile(
 _FIRST_PERSON = re.compile(r"\bi\b|我")
 _ASKS_TO_EXPLAIN = re.compile(r"why\b|how (?:do|does|did|can)\b|what (?:happens|does|is an?)\b")
 _ASKS_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|can|could|may|should|will|would)\b")
+_ASKS_WHAT_A_TEXT_SAYS = re.compile(r"\b(?:mention|say|state|specify|list|name)\b")
 _FURTHER = re.compile(
     r"\b(?:further|additional|other|more|beyond|else|full|that (?:suggests?|contradicts?)|to (?:suggest|the contrary)"
     r"|otherwise|any changes?|mention that|advice)\b|^\W*which\b|, which\b|其他|更多|进一步"
@@ -155,11 +156,13 @@ def _of_offers(response: Folded, question: str, clauses: Sequence[Clause], first
     direct = [clause for clause, new in zip(offers, terms, strict=True) if _answers_directly(clause, new, question)]
     later = [clause for clause in own if clause.start > first_lack]
     turns = [clause for clause in offers if clause.start > first_lack and _CONTRAST.match(clause.text)]
+    is_one_word = len(clauses[0].text.split()) == 1  # "Désolé." looks like a name
     return {
         "names something before": any(clause.start < first_lack for clause in naming),
         "names something after": any(clause.start > first_lack for clause in naming),
         "names something that answers": max((clause.coverage for clause in naming if not clause.reports), default=0),
         "answers directly": bool(direct),
+        "opens with the answer": clauses[0] in direct and clauses[0] in own and not is_one_word,
         "ends by turning to an answer": clauses[-1] in turns and clauses[-1] in direct and clauses[-1] in own,
         "guesses an answer": any(clause.ventures for clause in naming if clause.start > first_lack),
         "states something new": any(clause.ventures or clause in turns or clause.coverage >= 0.5 for clause in later),
@@ -187,6 +190,7 @@ def rejection_features(response: Folded, question: str, cues: list[Cue]) -> dict
         "turns to a statement": any(_CONTRAST.match(clause.text) for clause in after),
         "ends on a statement": bool(after) and after[-1].start > lacks[-1].start,
         "answers yes or no": bool(_OPENS_WITH_YES_OR_NO.match(text) and _ASKS_YES_OR_NO.match(question)),
+        "asked what a text says": _ASKS_WHAT_A_TEXT_SAYS.search(question) is not None,
         "a lack that explains": bool(_ASKS_TO_EXPLAIN.match(question)) and of_phrases["names nobody who lacks it"],
         "flags an error": len(cues) > len(rejections),
         "states one of several parts": has_several_parts and bool(statements),

@@ -6,8 +6,8 @@ DOCUMENTS = (
     r"(?:documents?|documentation|docs?|contexts?|texts?|passages?|articles?|sources?|snippets?|excerpts?"
     r"|paragraphs?|materials?|search results?|information|info|data|knowledge base|filings?|evidence)"
 )
-# Anything that is described with one of these words is a document, such as "the supplied sections".
-_SUPPLIED = r"(?:provided|supplied|retrieved|uploaded|attached)"
+# Anything that is described with one of these words is a document, such as "the retrieved sections".
+_SUPPLIED = r"the (?:provided|retrieved)"
 _SOURCES = rf"(?:{DOCUMENTS}|{_SUPPLIED})"
 _NOT = r"(?: not|n'?t)"
 _ADVERB = r"(?:(?:\w+ly|yet|also|still|even|just|therefore|thus|however|anywhere),? ){0,2}"
@@ -51,7 +51,7 @@ PHRASES = (
         ("I am unable to tell.", "I am able to tell."),
         rf"(?:\b(?:i|we|one)(?:'m|'re| am| are| was|'d be)? {_ADVERB}|^(?:sorry,? )?){_CANNOT} {_ADVERB}"
         rf"(?:{_TELL}|help|assist)\b|\b{_CANNOT} {_ADVERB}(?:answer|(?:provide|give) (?:\w+ ){{0,3}}answer)\b"
-        rf"|\b(?:but|and) (?:was |am )?(?:{_CANNOT}|did{_NOT}) {_ADVERB}(?:find|locate)\b",
+        rf"|\bi [^.]{{1,80}}? (?:but|and) (?:was |am )?(?:{_CANNOT}|did{_NOT}) {_ADVERB}(?:find|locate)\b",
     ),
     refusal(
         "cannot be determined",
@@ -90,20 +90,21 @@ PHRASES = (
         ("I don't have the timetable.", "I don't have to look: it was Ito."),
         rf"\b(?:i {_ADVERB}(?:do{_NOT} {_ADVERB}have|haven't got|have no|lack) |i(?:'m| am) missing\b ?"
         rf"|we do{_NOT} have (?=the ))"
-        r"(?!to\b|(?:an?y? )?(?:personal )?(?:preference|opinion|feeling|emotion|favou?rite|doubt))\w*",
+        r"(?!to\b|(?:an?y? )?(?:personal )?(?:preference|opinion|feeling|emotion|favou?rite|doubt|reason))\w*",
     ),
     lack(
         "documents do not say",
         ("The passages fail to name him.", "The passages name him."),
         rf"\b(?:{_SOURCES}(?: [\w',-]+){{0,7}}?|it|they|these) {_ADVERB}(?:(?:do|does|did){_NOT}|fails? to) "
         rf"{_ADVERB}(?:(?:seem|appear) to )?{_ADVERB}{_SAY}\b"
-        rf"|\b{DOCUMENTS} (?:\w+ )?(?:lacks?|(?:is|are) silent|never (?:says?|mentions?|states?))\b",
+        rf"|\b{DOCUMENTS} (?:\w+ )?(?:lacks?|(?:is|are) silent|never (?:says?|mentions?|states?))\b"
+        r"|\b(?:none|neither) of them (?:say|state|mention|give|name)s?\b",
         needs_documents=True,
     ),
     lack(
         "does not mention",
         ("The filing does not specify it.", "The question does not specify a year."),
-        rf"\b(?<!question )(?:do|does){_NOT} {_ADVERB}(?:(?:seem|appear) to )?(?:mention|specify|state|disclose|say"
+        rf"\b(?<!question )(?:do|does){_NOT} {_ADVERB}(?:(?:seem|appear) to )?(?:mention|specify|state"
         rf"|(?:provide|contain|include|give|offer|have) (?:\w+ ){{0,3}}?{_FACTS})\b",
     ),
     lack(
@@ -128,15 +129,15 @@ PHRASES = (
     lack(
         "not mentioned",
         ("The year is not stated.", "The year is stated."),
-        rf"(?:\bnot|\b\w+n't) {_ADVERB}(?:been )?{_ADVERB}(?:mentioned|specified|stated|documented)\b",
+        rf"(?:\bnot|\b\w+n't) {_ADVERB}(?:been )?{_ADVERB}(?:mentioned|specified|stated)\b",
     ),
     lack(
         "not in the documents",
         ("It is missing from the documents.", "It is missing from the shelf."),
         rf"(?:\bnot|\b\w+n't|\bcannot|\bnowhere) {_ADVERB}(?:be |been |to be )?{_ADVERB}(?:provided|given"
         r"|available|present|included|found|listed|contained|indicated|addressed|discussed|covered|disclosed"
-        r"|identified|named|described|detailed|confirmed|answered|revealed|reported|recorded)\b"
-        rf"|\b(?:(?:is|are|was|were){_NOT} (?:in|among|part of)|(?:does|do){_NOT} appear in|(?:missing|absent) from"
+        r"|identified|named|described|detailed|confirmed|answered|revealed|reported|documented)\b"
+        rf"|\b(?:(?:is|are){_NOT} (?:in|among)|(?:does|do){_NOT} appear in|(?:missing|absent) from"
         rf"|(?:is|lies|falls) outside) (?:\w+ ){{0,4}}{_SOURCES}\b"
         rf"|\bthere (?:is|was){_NOT} (?:an?|any) (?:\w+ )?{_FACTS}\b"
         r"|\bno (?:[\w-]+ ){1,6}(?:is|are|was|were) (?:\w+ly )?(?:provided|given|mentioned|specified|stated)",
@@ -150,8 +151,7 @@ PHRASES = (
     lack(
         "none of the documents",
         ("No passage mentions the designer.", "One passage mentions the designer."),
-        rf"\b(?:(?:none of|neither(?: of)?|no) (?:\w+ ){{0,3}}{_SOURCES}|(?:none|neither) of (?:them|these)"
-        r"|nothing here) (?:\w+ ){0,3}?"
+        rf"\b(?:(?:none of|neither(?: of)?|no) (?:\w+ ){{0,3}}{_SOURCES}|nothing here) (?:\w+ ){{0,3}}?"
         rf"(?:{_SAY}(?:s|ed|d)?|specifies|identifies)\b",
     ),
     lack(
@@ -176,7 +176,7 @@ PHRASES = (
         "nothing relevant was found",
         ("No relevant documents were found.", "The relevant documents were found."),
         rf"\b(?:no|0) (?:relevant|matching) (?:{DOCUMENTS}|entries|content|results)\b|\bknowledge base has no\b"
-        r"|\bsearch(?:es)? (?:came up empty|(?:returned|found|turned up) no(?:thing)?)\b"
+        r"|\bmy search(?:es)? (?:came up empty|(?:returned|found|turned up) no(?:thing)?)\b"
         rf"|\b(?:outside|beyond) the scope of (?:the|my) (?:\w+ )?(?:{DOCUMENTS}|knowledge)",
     ),
     error(
@@ -229,7 +229,7 @@ PHRASES = (
         "nothing was provided",
         ("You haven't provided a document about it.", "You have provided a document about it."),
         rf"\byou (?:have|did|do){_NOT} {_ADVERB}(?:provided?|given?|shared?|included?|specif(?:y|ied)|attach(?:ed)?)\b"
-        r"|\bi(?: would| will|'d) need (?:the|(?:\w+ ){0,2}?(?:more|additional|further|access))\b"
+        r"|\bi(?: would| will|'d) need (?:\w+ ){0,2}?(?:more|additional|further|access)\b"
         r"|\bplease (?:provide|share) (?:\w+ ){0,3}?(?:documents?|statements?|figures)\b",
     ),
     error(
