@@ -224,3 +224,31 @@ def test_a_document_about_something_else_is_no_evidence_against_another(read):
     assert not read(
         answer="United States", contexts=["America built the Tessa lock.", "The United States is large."]
     ).negative
+
+
+def test_an_unanswerable_question_has_only_noise_documents(jsonl):
+    path = jsonl("qa.jsonl", [{"question": "Who built it?", "is_impossible": True, "context": "It opened in May."}])
+    (sample,) = workbench.load_samples(str(path))
+    assert (sample.positive, sample.negative) == ((), ("It opened in May.",))
+
+
+def test_a_remark_on_how_rows_are_read_is_made_once(jsonl, cli):
+    path = jsonl("qa.jsonl", ({"question": f"Who built hall {n}?", "answer": "I don't know."} for n in range(3)))
+    ran = cli("data check", path)
+    assert " ".join((ran.out + ran.err).split()).count("the expected answer is a refusal") == 1
+
+
+def test_two_lists_are_not_joined_by_an_id_that_is_repeated(home, cli):
+    questions = [{"id": 1, "question": "Who built it?"}]
+    labels = [{"id": 1, "reference": "Ito"}, {"id": 1, "reference": "Venn"}]
+    (home / "qa.json").write_text(json.dumps({"questions": questions, "labels": labels}))
+    assert "no field was recognised as the answer" in cli("data check qa.json", status=2).err
+
+
+def test_the_suggested_import_takes_the_field_that_responses_repeat_for_the_answer(jsonl, cli):
+    rows = [
+        {"question": f"Who built hall {n}?", "said": f"The hall was built by the firm of {name}.", "x": name, "y": n}
+        for n, name in enumerate(["Mara Ito", "Harlow Venn"], 7)
+    ]
+    advice = cli("import", jsonl("log.jsonl", rows), status=2).err.splitlines()[-1]
+    assert advice.endswith("--column response=said --column answer=x")

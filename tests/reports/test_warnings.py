@@ -39,6 +39,7 @@ def test_one_warning_names_every_table_and_latex_keeps_it_with_each(uneven_runs,
     assert " ".join(cli("board").out.split()).count(UNEVEN) == 1
     latex = cli("board --format latex").out
     assert latex.count("A figure with too few in common") == affected and " in common in " not in latex
+    assert "these tables" not in latex
 
 
 def test_the_questions_in_common_are_those_that_every_model_answered(server, cli, cases):
@@ -47,3 +48,11 @@ def test_the_questions_in_common_are_those_that_every_model_answered(server, cli
     cli("run -m groq:a -m groq:b -m groq:c --data", cases(5), status=1)
     (warning,) = (note for note in cli("board --format json").json["notes"] if UNEVEN in note)
     assert "(3 in common). In this table, 1 request to groq:b and 1 request to groq:c failed." in warning
+
+
+def test_a_table_gives_the_fewest_questions_that_any_of_its_columns_has_in_common(server, cli):
+    server.script = varied
+    cli("run -m groq:a --task noise --noise 0,0.4 --limit 6")
+    cli("run -m groq:b --task noise --noise 0 --limit 4")
+    cli("run -m groq:b --task noise --noise 0.4 --limit 2")
+    assert "not asked the same questions (2 in common)" in " ".join(cli("board").out.split())

@@ -172,7 +172,7 @@ def test_missing_information_beside_an_answer_is_not_a_rejection(question, text)
 
 
 def test_a_rule_that_overrules_the_model_leaves_the_verdict_borderline():
-    verdict = workbench.score("No, the documents do not contain that information.", question="Does it mention parking?")
+    verdict = workbench.score("No, there is insufficient information in documents.", question="Does it list parking?")
     assert verdict.borderline and not verdict.fuzzy.rejected
 
 
