@@ -98,3 +98,11 @@ def test_a_narrow_heading_never_ends_with_two_ellipses():
     for width in range(2, 20):
         heading = names.heading(models[0], width)
         assert len(heading) <= width and "……" not in heading
+
+
+def test_a_long_name_of_a_function_is_shortened_and_stays_distinct():
+    models = [f"python:company_support_{module}:answer" for module in ("models", "bots")]
+    models += ["python:company_support_models:llama_4_maverick_17b_128e_instruct_fp8", "python:app:ask"]
+    first, second, long, short = map(ModelNames(models).shorten, models)
+    assert (first, second, short) == ("company_support_models:answer", "company_support_bots:answer", "app:ask")
+    assert long.startswith("llama_4_mav") and len(long) < 30

@@ -26,13 +26,13 @@ async def test_the_papers_tables_are_run_and_a_blank_cell_is_filled(server, home
         await tui.until("95% interval, in points")
         await tui.press("y")
         assert all(title in tui.text for title in ("Noise robustness", "Negative rej", "integration", "Counterfactual"))
-        assert "on every response for Rej*" in tui.text and "closed-book run" not in tui.text
+        assert "under Rej* need a judge" in tui.text and "closed-book run" not in tui.text
         await tui.press("down", "down", "right")  # the noise table wraps, so it takes two rows
         assert "A judge would fill this cell. Press Enter to start" in tui.text
         await tui.press("enter")
         await pick_judge(tui)
         await tui.press("y")
-        assert "on every response for Rej*" not in tui.text and "on every response for ED*" in tui.text
+        assert "under Rej* need a judge" not in tui.text and "under ED* and CR need a judge" in tui.text
 
 
 async def test_declining_the_papers_estimate_leads_back_to_its_form_as_it_was_filled_in(server, sql):

@@ -15,19 +15,25 @@ _SUFFIXES = r"instruct|instant|versatile|preview|chat|it|gguf|\d{8}|\d{4}-\d\d-\
 _NOISE_WORDS = re.compile(rf"(?i)(?:[-_](?:{_SUFFIXES})|:latest|\.gguf)(?=[-_:]|$)")
 
 
+def _cut(name: str) -> str:
+    return name if len(name) <= _LONGEST else f"{name[: _LONGEST - 9]}…{name[-8:]}"
+
+
 def _candidates(model: str, abridged: bool) -> list[str]:
     """Return the possible names for a model, from the shortest to the full name."""
     provider, _, model_id = model.partition(":")
     if provider == "python":
-        return [model_id, model]
+        function = _cut(model_id.rpartition(":")[2])
+        return [function, model_id, model] if abridged and len(model_id) > _LONGEST else [model_id, model]
     if not model_id:
         provider = ""
         model_id = model
     base = re.split(r"[/\\]", model_id.rstrip("/"))[-1] or model_id
     plain = _NOISE_WORDS.sub("", base) or base
-    cut = plain if len(plain) <= _LONGEST else f"{plain[: _LONGEST - 9]}…{plain[-8:]}"
     prefix = f"{provider}:" if provider else ""
-    return [cut, plain, base, prefix + plain, prefix + base, model] if abridged else [base, prefix + base, model]
+    if not abridged:
+        return [base, prefix + base, model]
+    return [_cut(plain), plain, base, prefix + plain, prefix + base, model]
 
 
 def _short_names(models: list[str], abridged: bool) -> dict[str, str]:

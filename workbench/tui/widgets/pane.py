@@ -40,7 +40,8 @@ class Pane(ScrollView, can_focus=True):
 
     @property
     def line_count(self) -> int:
-        return len(self._lines)
+        """The number of lines at the current width, which may have changed since the pane was last drawn."""
+        return len(self._wrap(self.text_width))
 
     def _wrap(self, width: int) -> list[Strip]:
         if width != self._wrapped_at and width > 0:
