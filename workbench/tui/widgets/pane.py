@@ -43,6 +43,18 @@ class Pane(ScrollView, can_focus=True):
         """The number of lines at the current width, which may have changed since the pane was last drawn."""
         return len(self._wrap(self.text_width))
 
+    @property
+    def allow_vertical_scroll(self) -> bool:
+        """Whether there is text to scroll to.
+
+        Textual's own rule waits for the scrollbar to be laid out, which would drop a scroll straight after `show`.
+        """
+        return self.max_scroll_y > 0
+
+    def watch_show_vertical_scrollbar(self, shown: bool) -> None:
+        if shown:
+            self.vertical_scrollbar.position = self.scroll_y
+
     def _wrap(self, width: int) -> list[Strip]:
         if width != self._wrapped_at and width > 0:
             self._wrapped_at = width
