@@ -110,6 +110,18 @@ def test_lists_are_joined_by_id_and_unread_text_is_listed(cli, home):
     assert "input.hint" in said.partition("Ignored")[2]
 
 
+@pytest.mark.parametrize("row_with_caveat", [0, 40, 140])
+def test_unread_text_is_listed_from_any_row_and_outlasts_a_late_column(row_with_caveat, cli, jsonl):
+    rows = [
+        {"question": f"Who built lock {n}?", "answer": "Ito", "contexts": [{"text": f"Ito built lock {n}."}]}
+        for n in range(150)
+    ]
+    rows[row_with_caveat]["contexts"][0]["caveat"] = "This was later shown to be wrong."
+    rows[120]["remark"] = "This column first appears late in the file. " * 3
+    report = cli("data check --format json", jsonl("a.jsonl", rows)).json
+    assert report["ignored"] == ["remark", "contexts[].caveat"]
+
+
 ODD = [
     {
         "job": {"asked": f"Who built lock {n}?"},

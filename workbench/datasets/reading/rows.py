@@ -23,7 +23,6 @@ from workbench.datasets.reading.records.traces import without_inner_spans
 from workbench.datasets.reading.report import Reading
 from workbench.datasets.reading.samples.row import Row
 from workbench.errors import WorkbenchError
-from workbench.records import Sample
 from workbench.steps import stop_if_cancelled
 
 _ROWS_FOR_LAYOUT = 100
@@ -116,18 +115,29 @@ def _remarks(row: Row, is_rgb_file: bool) -> Iterator[tuple[str, str]]:
         yield "repeats", f"the row has {count} responses. Responses from one model are read as repeats."
 
 
-def _unread_fields(row: Row) -> list[str]:
-    """Return the paths of the texts inside a column with a role that were not used in any part of the sample."""
-    structured = {name: row.record.fields.get(name) for names in row.layout.roles.values() for name in names}
-    structured = {name: value for name, value in structured.items() if isinstance(value, list | dict)}
-    sample = row.sample("") if structured else Sample("", "")
-    responses = [unwrapped(one.value("response"), "response") for one in _each_response(row)]
-    read = " ".join(text for _, text in text_fields(json.loads(json.dumps([asdict(sample), responses], default=dict))))
-    return [
-        path
-        for path, text in text_fields(structured)
-        if " " in text.strip() and text.strip()[:40] not in read and not is_page(text)
-    ]
+class _UnreadFields:
+    """The texts inside columns with a role that are not used in any part of a sample."""
+
+    def __init__(self) -> None:
+        self._paths: dict[str, None] = {}
+        self._shapes: set[frozenset[str]] = set()
+
+    def look_in(self, row: Row) -> None:
+        """Check the first rows, and then each row that has a new combination of nested fields."""
+        columns = {name: row.record.fields.get(name) for names in row.layout.roles.values() for name in names}
+        structured = {name: value for name, value in columns.items() if isinstance(value, list | dict)}
+        texts = [(path, text.strip()) for path, text in text_fields(structured) if " " in text.strip()]
+        shape = frozenset(path for path, _ in texts)
+        if not texts or (shape in self._shapes and row.position > _ROWS_FOR_UNREAD_FIELDS):
+            return
+        self._shapes.add(shape)
+        responses = [unwrapped(one.value("response"), "response") for one in _each_response(row)]
+        used = json.loads(json.dumps([asdict(row.sample("")), responses], default=dict))
+        read = " ".join(text for _, text in text_fields(used))
+        self._paths |= {path: None for path, text in texts if text[:40] not in read and not is_page(text)}
+
+    def add_to(self, layout: Layout) -> None:
+        layout.ignored = list(dict.fromkeys([*layout.ignored, *self._paths]))
 
 
 def _each_response(row: Row) -> list[Row]:
@@ -164,6 +174,7 @@ def read_rows(
 
     is_rgb_file = any(plain_name(name) in ("positive", "ans") for name in known_names)
     remarked: set[str] = set()
+    unread = _UnreadFields()
     for position, record in enumerate(chain(examined, records), 1):
         if not known_names.issuperset(record.fields):
             known_names.update(record.fields)
@@ -173,10 +184,11 @@ def read_rows(
             reading.layout = layout
         stop_if_cancelled()
         row = Row(record, layout, options, position)
-        if position <= _ROWS_FOR_UNREAD_FIELDS and not is_rgb_file:
-            layout.ignored = list(dict.fromkeys([*layout.ignored, *_unread_fields(row)]))
+        if not is_rgb_file:
+            unread.look_in(row)
         for kind, remark in _remarks(row, is_rgb_file):
             if kind not in remarked:
                 remarked.add(kind)
                 note(f"{record.place}: {remark}")
         yield from _each_response(row) if for_responses else [row]
+    unread.add_to(layout)
