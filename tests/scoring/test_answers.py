@@ -85,3 +85,35 @@ def test_correct_is_unknown_without_an_answer():
 )
 def test_reasoning_is_split_off_and_other_text_is_untouched(text, parts):
     assert split_reasoning(text) == parts
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "is_right"),
+    [
+        ("C++", "The engine is written in C#.", False),
+        ("C++", "It is written in C.", False),
+        ("C#", "It is written in C.", False),
+        ("C", "It is written in C++.", False),
+        ("F#", "It is in F.", False),
+        ("O-", "O+", False),
+        ("AB+", "The type is AB-.", False),
+        ("A+", "She got an A.", False),
+        ("Disney+", "It is shown on the Disney Channel.", False),
+        ("C++", "It is written in **C++**.", True),
+        ("C++", "It is written in C++17.", True),
+        ("C++", "It began in C, and is now written in C++.", True),
+        ("C#", "It is written in C#.", True),
+        ("C#", "It is written in C sharp.", True),
+        ("O-", "The type is O\u2212.", True),
+        ("O-", "The type is O-negative.", True),
+        ("AB+", "It is AB positive.", True),
+        ("Disney+", "It is on Disney Plus.", True),
+        ([["Disney+", "Disney"]], "It is on Disney.", True),
+        ([["Disney", "Disney+"]], "It is on Disney+.", True),
+        ("A+", "She got a mark of A+.", True),
+        ("Paris", "Paris- the capital.", True),
+        ("Python", "It uses Python+Flask.", True),
+    ],
+)
+def test_a_sign_at_the_end_of_a_name_is_part_of_it(answer, text, is_right):
+    assert workbench.score(text, answer=answer).fuzzy.correct == is_right

@@ -9,7 +9,7 @@ from workbench.scoring.matching.amounts import equal_number_hit, find_amount, is
 from workbench.scoring.matching.dates import Date
 from workbench.scoring.matching.denials import is_denied
 from workbench.scoring.matching.hits import Hit
-from workbench.scoring.matching.marks import has_other_marks
+from workbench.scoring.matching.marks import has_other_marks, has_other_sign, sign_of
 from workbench.scoring.matching.names import name_variants
 from workbench.scoring.matching.normalise import Folded, has_chinese
 from workbench.scoring.matching.numbers import Token
@@ -74,7 +74,7 @@ class AnswerFinder:
         return not fragments or any(fragment in self._text for fragment in fragments)
 
     def _veto_denied(self, hits: Iterator[Hit]) -> Iterator[Hit]:
-        """Yield the first `_MAX_HITS` hits. Veto each that is denied, or whose diacritics make it a different word."""
+        """Yield the first `_MAX_HITS` hits. Veto each that is denied, or whose marks make it a different word."""
         for hit in islice(hits, _MAX_HITS):
             if hit.accepted and is_denied(self._text, hit.start, hit.end, self._question.lower()):
                 doubt = f'mentions "{hit.spelling}" only to deny it'
@@ -82,8 +82,14 @@ class AnswerFinder:
             elif hit.accepted and self._has_other_marks(hit):
                 doubt = f'contains "{hit.spelling}" with different diacritics, which makes it another word'
                 yield hit._replace(accepted=False, vetoed=True, denied=True, doubt=doubt)
+            elif hit.accepted and self._has_other_sign(hit):
+                doubt = f'has the letters of "{hit.spelling}" with a different sign, which makes it another word'
+                yield hit._replace(accepted=False, vetoed=True, denied=True, doubt=doubt)
             else:
                 yield hit
+
+    def _has_other_sign(self, hit: Hit) -> bool:
+        return has_other_sign(hit.spelling, self.response.original, *self.response.folded.span(hit.start, hit.end))
 
     def _has_other_marks(self, hit: Hit) -> bool:
         original = self.response.original
@@ -102,9 +108,11 @@ class AnswerFinder:
 
     def _find_text(self, expected: PreparedSpelling) -> Iterator[Hit]:
         text = self._text
-        start = text.find(expected.folded)
+        # A final sign can be spelled in several ways, so `_has_other_sign` checks it.
+        words = expected.folded.rstrip("+- ") if sign_of(expected.written) else expected.folded
+        start = text.find(words)
         while start >= 0:
-            end = start + len(expected.folded)
+            end = start + len(words)
             if not is_inside_word(text, start) and not is_inside_word(text, end):
                 hit = Hit(start, end, expected.written)
                 if self._is_ordinary_word(expected, hit):
@@ -112,7 +120,7 @@ class AnswerFinder:
                         score=0, accepted=False, vetoed=True, doubt=f'does not contain "{expected.written}"'
                     )
                 yield hit
-            start = text.find(expected.folded, end)
+            start = text.find(words, end)
 
     def _is_ordinary_word(self, expected: PreparedSpelling, hit: Hit) -> bool:
         """Return whether the hit is a word like "us" in a sentence, where the name "US" is expected."""
