@@ -44,6 +44,19 @@ def test_a_document_is_noise_only_if_it_cannot_be_answering(read, answer, contex
 
 
 @pytest.mark.parametrize(
+    ("question", "answer", "literal", "reworded"),
+    [
+        ("Which country hosts the data?", "Holland", "Data is hosted in Holland.", "The Netherlands hosts the data."),
+        ("What is the storage limit?", "1,000 GB", "The storage limit is 1,000 GB.", "The storage limit is 1 TB."),
+        ("How many days is the refund window?", "30", "Refunds take 30 days.", "The refund window is one month."),
+    ],
+)
+def test_a_name_or_number_in_another_form_is_not_noise(read, question, answer, literal, reworded):
+    sample = read(question=question, answer=answer, contexts=[literal, reworded, "Plums ripen late."])
+    assert (sample.positive, sample.negative) == ((literal, reworded), ("Plums ripen late.",))
+
+
+@pytest.mark.parametrize(
     "fields",
     [
         {

@@ -19,6 +19,7 @@ _LATE = {
     "has_changed_answer": "gold",
     "has_text": "gold",
     "match_gold": "gold",
+    "sentences_of": "gold",
     "stems_of": "gold",
     "wrong_citations": "citations",
     "took_conflicting_answer": "provenance",
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from workbench.scoring.gold import has_changed_answer as has_changed_answer
     from workbench.scoring.gold import has_text as has_text
     from workbench.scoring.gold import match_gold as match_gold
+    from workbench.scoring.gold import sentences_of as sentences_of
     from workbench.scoring.gold import stems_of as stems_of
     from workbench.scoring.matching.choices import options_of as options_of
     from workbench.scoring.matching.dates import reads_two_ways as reads_two_ways

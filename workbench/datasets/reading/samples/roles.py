@@ -25,28 +25,38 @@ def _role_by_evidence(document: ParsedDocument, answer: Answer, wrong: Answer) -
     return "false" if _holds(document.answer or document.titled_text, wrong) else "unknown"
 
 
-def _cannot_answer(text: str, question: str, answer: Answer, is_stated_elsewhere: bool) -> bool:
+def _closeness(text: str, asked: frozenset[str]) -> int:
+    """Return the largest number of the question's words in one sentence of the text."""
+    return max((len(asked & scoring.stems_of(sentence)) for sentence in scoring.sentences_of(text)), default=0)
+
+
+def _cannot_answer(text: str, question: str, answer: Answer, closeness_of_answer: int) -> bool:
     """Return whether a document that lacks the answer's words also cannot contain a paraphrase of the answer.
 
-    A name or a number cannot be paraphrased, if another document shows that the file copies its answers from the text.
+    `closeness_of_answer` is that of the documents that do state the answer. A sentence that is as close to the question
+    may give a name or a number in another form, such as "1 TB" for "1,000 GB".
     """
     stems = scoring.stems_of(text)
     spellings = [spelling for part in answer for spelling in part]
     if any(stems & (scoring.stems_of(spelling) - scoring.stems_of(question)) for spelling in spellings):
         return False
-    has_no_paraphrase = all(len(part[0].split()) <= 6 and _NAME_OR_NUMBER.fullmatch(part[0]) for part in answer)
-    return is_stated_elsewhere and (has_no_paraphrase or stems.isdisjoint(scoring.stems_of(question)))
+    is_name_or_number = all(len(part[0].split()) <= 6 and _NAME_OR_NUMBER.fullmatch(part[0]) for part in answer)
+    return _closeness(text, scoring.stems_of(question)) < (closeness_of_answer if is_name_or_number else 1)
 
 
 def document_roles(documents: Sequence[ParsedDocument], question: str, answer: Answer, wrong: Answer) -> list[Role]:
     """Return each document's role, by the file's marks and then by its text. It is "unknown" without evidence."""
     searchable = answer if scoring.can_stand_in_a_text(answer) else ()
     roles = [_role_by_evidence(document, searchable, wrong) for document in documents]
-    asked = scoring.stems_of(question) if documents[1:] else frozenset()
+    asked = scoring.stems_of(question)
     relevant = [one for one, role in zip(documents, roles, strict=True) if role == "relevant"]
-    is_stated = bool(searchable) and any(not asked or asked & scoring.stems_of(one.titled_text) for one in relevant)
+    if not (searchable and "unknown" in roles):
+        return roles
+    closeness = max((_closeness(one.titled_text, asked) if asked else 1 for one in relevant), default=0)
+    if not closeness:  # nothing shows that the file copies its answers from the text
+        return roles
     return [
-        "noise" if role == "unknown" and _cannot_answer(document.titled_text, question, searchable, is_stated) else role
+        "noise" if role == "unknown" and _cannot_answer(document.titled_text, question, searchable, closeness) else role
         for document, role in zip(documents, roles, strict=True)
     ]
 
