@@ -28,6 +28,7 @@ _SHORTEST_SECRET_INSIDE_A_WORD = 6
 _SHORTEST_KEY_IN_AN_ANSWER = 12  # a shorter value may be a plain word, or a product's code
 _SECRET_NAME = re.compile(r"(?i)key$|token$|secret|passw|authorization|^sig$|^code$")
 _KEY_SHAPE = re.compile(r"\b(?:sk-|gsk_|hf_|AIza)[\w-]{20,}")
+_URL_PARAMETER = re.compile(r"""(?<=[?&])(?P<name>[\w-]+)=(?P<value>[^\s&#"'()<>,;]*[^\s&#"'()<>,;.:])""")
 _VARIABLE_REFERENCE = re.compile(r"\$\{(\w+)\}")
 _PROVIDER_KEYS = ("GROQ_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "HF_TOKEN")
 _WORKING_ENV_FILE = Path(".env")
@@ -248,8 +249,17 @@ def without_credentials(text: str) -> str:
     return _hide(text, _CREDENTIALS)
 
 
+def without_evident_secrets(text: str) -> str:
+    """Hide what is a secret by its form alone: a provider's key, or a URL's password or credential parameter."""
+
+    def parameter_hidden(parameter: re.Match[str]) -> str:
+        is_secret = secrecy.names_a_credential(parameter["name"]) and not parameter["value"].startswith(("$", "{"))
+        return f"{parameter['name']}={HIDDEN}" if is_secret else parameter[0]
+
+    text = _URL_PARAMETER.sub(parameter_hidden, _KEY_SHAPE.sub(HIDDEN, text))
+    return without_password(text)
+
+
 def redact(text: str) -> str:
     """Hide secrets in a message. Servers repeat keys in their errors, and URLs can contain passwords."""
-    text = _hide(text, _SECRETS)
-    text = _KEY_SHAPE.sub(HIDDEN, text)
-    return without_password(text)
+    return without_evident_secrets(_hide(text, _SECRETS))

@@ -15,6 +15,7 @@ from workbench.datasets.reading.files import Note, Record
 from workbench.datasets.reading.samples.row import Row, language_of
 from workbench.datasets.reading.values import as_id, value_at
 from workbench.errors import WorkbenchError
+from workbench.keys import redact
 from workbench.records import Sample
 from workbench.scoring.matching.reasoning import NO_ANSWER, split_reasoning
 from workbench.text import one_line
@@ -67,13 +68,13 @@ def fault_of(row: Row) -> str | None:
     """Return the reason why the tool's request failed, if the row gives one, or None if the row can be scored."""
     error = next(filter(None, (value_at(row.record.fields, path) for path in _ERROR_PATHS)), None)
     if isinstance(error, dict) and error.get("message"):
-        return one_line(str(error["message"]))
+        return one_line(redact(str(error["message"])))
     has_error = bool(error) and str(error).strip().lower() not in _SPELLINGS_OF_NO_ERROR
     if not has_error and not _hit_token_limit(row.record.fields):
         return None
     if _has_answer_text(row):
         return None
-    return one_line(str(error)) if has_error else NO_ANSWER
+    return one_line(redact(str(error))) if has_error else NO_ANSWER
 
 
 def sample_in_row(row: Row, dataset: str = "") -> Sample:

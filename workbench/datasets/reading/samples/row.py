@@ -29,6 +29,7 @@ from workbench.datasets.reading.files import Record
 from workbench.datasets.reading.samples.roles import document_roles, texts_by_own_answer
 from workbench.datasets.reading.values import as_bool, as_id, as_list, as_text, is_blank, parse_literal
 from workbench.errors import WorkbenchError
+from workbench.keys import without_evident_secrets
 from workbench.records import Answer, Document, Instruction, Role, Sample
 from workbench.suites.ifeval.instructions import read_instructions
 from workbench.text import encodable, one_line
@@ -397,7 +398,7 @@ class Row:
                 continue
             name = column.strip().rpartition(".")[2] or column
             text = as_text(value, name, self.place) if isinstance(value, str | int) else str(value)[:60]
-            tags[encodable(name)] = text
+            tags[encodable(name)] = without_evident_secrets(text)
         return Settings(tags)
 
     def sample(self, dataset: str) -> Sample:
