@@ -1,10 +1,12 @@
 """Parsing chat messages, in the shapes that tools write them, and conversation histories."""
 
+import re
 from typing import Any
 
 from workbench.datasets.reading.values import as_list, as_text, is_blank
 from workbench.records import Messages
 
+_END_OF_WORD = re.compile(r"[\w.!?:]")
 _SPEAKER_KEYS = ("role", "from", "speaker", "type")
 _CONTENT_KEYS = ("content", "value", "text", "message", "utterance")
 _ROLES_BY_SPEAKER = {
@@ -15,11 +17,23 @@ _ROLES_BY_SPEAKER = {
 
 
 def joined_content(content: Any) -> Any:
-    """Return a message's content, with its text joined if it is a list of typed parts."""
+    """Return a message's content, with its text joined if it is a list of typed parts.
+
+    Parts may divide one sentence, as citations do. A line break is added only after a part that is not text, such as a
+    tool call, or where two sentences would run together.
+    """
     if not isinstance(content, list):
         return content
     texts = (str(part.get("text") or "") if isinstance(part, dict) else part for part in content)
-    return "".join(text for text in texts if isinstance(text, str))
+    joined = ""
+    follows_other_part = False
+    for text in (text for text in texts if isinstance(text, str)):
+        starts_sentence = text[:1].isupper() and " " in text and _END_OF_WORD.match(joined[-1:])
+        if joined and text and (follows_other_part or starts_sentence):
+            joined += "\n"
+        joined += text
+        follows_other_part = not text
+    return joined
 
 
 def _as_message(value: Any) -> dict[str, str] | None:
