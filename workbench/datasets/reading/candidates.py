@@ -57,6 +57,12 @@ def is_secret_field(path: str) -> bool:
     return is_credential(("parameters", *re.split(r"[.\[\]]+", path.strip().rstrip("[]"))))
 
 
+def _are_serial_numbers(values: Sequence[str]) -> bool:
+    """Return whether the values are one code with different numbers, such as "T-1" and "T-2"."""
+    codes = {value.rstrip("0123456789") for value in values}
+    return len(set(values)) > 1 and len(codes) == 1 and bool(re.fullmatch(r"[^\W\d]+[-_#]?|#", codes.pop()))
+
+
 def _merit(role: str, candidate: Candidate) -> float:
     """Score how well a field suits a role, by its name and its values. A score above 2 means that both suit it."""
     path, values = candidate
@@ -66,7 +72,8 @@ def _merit(role: str, candidate: Candidate) -> float:
     fit = {"question": prose + 2 * asks, "answer": (length < 200) - 2 * asks, "response": prose - 2 * asks}
     variety = len(set(values)) / len(values)
     has_hint = re.search(_NAME_HINTS[role], path.lower()) is not None
-    return 1.5 * has_hint + fit[role] + variety / 2 - 2 * bool(_NOT_CONTENT.search(path))
+    is_bookkeeping = bool(_NOT_CONTENT.search(path)) or _are_serial_numbers(values)
+    return 1.5 * has_hint + fit[role] + variety / 2 - 2 * is_bookkeeping
 
 
 class MissingRoleError(WorkbenchError):

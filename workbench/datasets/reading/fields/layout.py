@@ -230,6 +230,8 @@ def _tags_and_ignored(roles: _Roles, values: _Values, row_count: int) -> tuple[l
         was_flattened = any(other.startswith(f"{name}.") for other in values)
         if name.strip() and not was_flattened:
             ignored.append(name)
+        elif not name.strip() and any(str(value).lower() != str(value).upper() for value in column):
+            ignored.append("a column with no heading")
     return tags, ignored
 
 

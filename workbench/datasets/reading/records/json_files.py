@@ -154,12 +154,16 @@ def _joined_by_id(rows: list[dict[str, Any]], others: list[Any]) -> list[dict[st
     return rows
 
 
+def _can_be_joined(names: Iterable[str]) -> bool:
+    return any(role_of(name) in ("question", "reference", "answer") for name in names)
+
+
 def _joined(rows: Any, siblings: Iterable[Any]) -> Any:
     """Join the rows to each of the other lists that has a question or an expected answer for them."""
     if not (_is_list_of_objects(rows) and all(isinstance(row, dict) for row in rows)):
         return rows
     for others in filter(_is_list_of_objects, siblings):
-        if any(role_of(name) in ("question", "reference", "answer") for name in others[0].keys() - rows[0].keys()):
+        if _can_be_joined(others[0].keys() - rows[0].keys()):
             rows = _joined_by_id(rows, others)
     return rows
 
@@ -263,7 +267,15 @@ def _line_records(
             )
 
 
-def _document_records(path: Path, line: int, document: Any, is_record: IsHeader) -> Iterator[Record]:
+def _unused_lists(document: dict[str, Any], is_record: IsHeader) -> list[str]:
+    """Return the paths of the lists beside the records that are neither read nor joined to them."""
+    if is_record(with_trace_unfolded(document)) or not _contains_records(document, is_record):
+        return []
+    lists = _named_lists(document).items()
+    return [path for path, items in lists if not (_contains_records(items, is_record) or _can_be_joined(items[0]))]
+
+
+def _document_records(path: Path, line: int, document: Any, is_record: IsHeader, note: Note) -> Iterator[Record]:
     """Return the records of a file that holds a single JSON value, which starts on `line`."""
     tables = list(document.values()) if isinstance(document, dict) else [document]
     bare_rows = [row for table in tables if isinstance(table, list) for row in table]
@@ -282,6 +294,8 @@ def _document_records(path: Path, line: int, document: Any, is_record: IsHeader)
         # Nothing is recognised. Read the longest list, so that the error can list its headers.
         return _nested_records(str(path), max(lists, key=len), is_record, {})
 
+    if unused := _unused_lists(document, is_record):
+        note(f"{path}: these lists were ignored: {one_line(', '.join(unused), 300)}.")
     place = f"{path}, line {line}" if is_record(document) else str(path)
     return _nested_records(place, document, is_record, {})
 
@@ -299,7 +313,7 @@ def json_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None
     for number, whole in values:
         value = _chosen_records(whole, chosen, str(path))
         if len(values) == 1:
-            yield from _document_records(path, number, value, is_record)
+            yield from _document_records(path, number, value, is_record, note)
         else:
             yield from _nested_records(f"{path}, line {number}", value, is_record, {})
 
@@ -315,4 +329,4 @@ def yaml_records(path: Path, is_record: IsHeader, note: Note, chosen: str | None
             raise ValueError("it is too large")
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise WorkbenchError(f"{path}: the file cannot be read as YAML ({one_line(str(error), 200)}).") from None
-    return _document_records(path, 1, _chosen_records(document, chosen, str(path)), is_record)
+    return _document_records(path, 1, _chosen_records(document, chosen, str(path)), is_record, note)

@@ -121,6 +121,8 @@ def xlsx_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
             headers = _like_sheets(path, _headers_by_sheet(path, workbook, is_header, chosen), note)
+            if not chosen and (others := [title for title in workbook.sheetnames if title not in headers]):
+                note(f"{path}: these sheets were ignored: {_quoted(others)}. To choose a sheet, use --records NAME.")
             rows_by_sheet = {title: list(_sheet_rows(workbook[title])) for title in headers}
     except WorkbenchError:
         raise
@@ -131,8 +133,10 @@ def xlsx_records(path: Path, is_header: IsHeader, note: Note, chosen: str | None
 
     for title, rows in rows_by_sheet.items():
         start, bare_names = find_header([cells for _, cells in rows[:HEADER_SEARCH_ROWS]], is_header)
+        place = f'{path}, sheet "{title}"' if len(headers) > 1 else path
         # A remark in a column with no heading is dropped. In CSV it would be the sign of a broken row.
         trimmed_rows = ((number, cells[: len(rows[start][1])]) for number, cells in rows[start:])
-        place = f'{path}, sheet "{title}"' if len(headers) > 1 else path
+        if wider := [number for number, cells in rows[start:] if len(cells) > len(rows[start][1])]:
+            note(f"{place}: the cells with no heading were ignored. The first is in row {wider[0]}.")
         for record in table_records(place, trimmed_rows, bare_names, note):
             yield record._replace(fields={"sheet": title} | record.fields) if len(headers) > 1 else record
