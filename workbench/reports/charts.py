@@ -70,6 +70,8 @@ def _curves(of_task: Sequence[Plotted], axis: str, note: str) -> Curves | None:
 
 def _side_by_side(plotted: Sequence[Plotted], note: str) -> Intervals:
     conditions = list(dict.fromkeys(one.figure.cell.condition for one in plotted))
+    tasks = [condition.task for condition in conditions]
+    conditions.sort(key=lambda condition: (tasks.index(condition.task), condition.noise or 0))
     ordered = sorted(plotted, key=lambda one: conditions.index(one.figure.cell.condition))
     arms = captions([one.figure.cell.arm.facts | {"group": one.figure.group} for one in ordered])
     points = [
