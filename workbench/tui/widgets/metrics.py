@@ -96,8 +96,10 @@ class MetricTable(ReportPane):
     def _in_a_line(self, setup: Setup, tallies: Tallies) -> Paragraph:
         main = _Column("", setup.condition, task_of(setup.condition).metrics[0])
         figures = [self._figure(setup, tallies, track, main) for track in setup.tracks]
+        sizes_differ = len({found.n for found in figures if found}) > 1
         rates = (
             f"{track.caption} {value_text(found.value if found else None)}"
+            + (f" (n {found.n:,})" if found and sizes_differ else "")
             for track, found in zip(setup.tracks, figures, strict=True)
         )
         return Paragraph(" · ".join(rates))
