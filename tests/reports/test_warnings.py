@@ -38,7 +38,7 @@ def test_one_warning_names_every_table_and_latex_keeps_it_with_each(uneven_runs,
     assert affected > 1 and "in common in Noise robustness" in warning
     assert " ".join(cli("board").out.split()).count(UNEVEN) == 1
     latex = cli("board --format latex").out
-    assert latex.count("A figure with too few in common") == affected and " in common in " not in latex
+    assert latex.count("A figure with too few questions in common") == affected and " in common in " not in latex
     assert "these tables" not in latex
 
 

@@ -59,7 +59,7 @@ def _uneven_samples_warning(tables: Sequence[BoardTable], names_tables: bool) ->
     for pool in {id(pool): pool for table in tables for pool in table.pools}.values():  # tables may share a pool
         failed[pool.cell.arm.model] += pool.tally.failed
     counts = "; ".join(_in_common(table, names_tables) for table in tables)
-    effect = "A figure with too few in common gets no mark."
+    effect = "A figure with too few questions in common is not ranked."
     if not +failed:
         return f"These models were not asked the same questions ({counts}). {effect}"
     failures = listed([f"{plural(count, 'request')} to {model}" for model, count in (+failed).items()])

@@ -183,7 +183,10 @@ def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) 
 def _meanings_of_signs(rows: Sequence[Line]) -> list[str]:
     """Return a legend for the signs that stand for a rate's remarks where those do not fit."""
     texts = {piece.text for row in rows for piece in row}
-    meanings = {" ?": "? has borderline responses.", " !": "! has a remark; select the figure to read it."}
+    meanings = {
+        " ?": 'A figure with "?" has borderline responses.',
+        " !": 'A figure with "!" has a remark. Select it to read the remark.',
+    }
     return [meaning for sign, meaning in meanings.items() if sign in texts]
 
 

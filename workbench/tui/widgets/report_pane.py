@@ -63,7 +63,7 @@ def _with_warnings_folded(blocks: Sequence[Block], width: int, names: ModelNames
     text = names.shorten(warnings[0].text)
     if is_open or (len(warnings) == 1 and len(text) <= width):
         return [*others[:first], *warnings, *others[first:]]
-    hint = f" (press ! for {'the rest' if len(warnings) == 1 else f'all {len(warnings)} warnings'})"
+    hint = f" (press ! for {'the rest' if len(warnings) == 1 else f'the {len(warnings)} warnings'})"
     return [*others[:first], Paragraph(one_line(text, max(10, width - len(hint))) + hint, "warning"), *others[first:]]
 
 
