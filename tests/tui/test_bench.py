@@ -439,7 +439,8 @@ async def test_a_tall_screen_shows_some_documents_even_when_none_has_the_answer(
 async def test_results_in_one_line_give_each_n_if_the_models_answered_different_numbers(server, cases, cli):
     server.script = lambda call: "word 0"
     data = cases(6)
-    for model, limit in (("groq:a", 6), ("groq:b", 4), ("groq:c", 2), ("groq:d", 2)):
+    limits = {"groq:a": 6, "groq:b": 4, "groq:c": 2, "groq:d": 2, "groq:e": 2}
+    for model, limit in limits.items():
         cli("run -m", model, "--limit", limit, "--data", data)
-    async with opened("groq:a", "groq:b", "groq:c", "groq:d", data=data, size=(80, 24)) as tui:
+    async with opened(*limits, data=data, size=(80, 24)) as tui:
         assert "(n 6)" in tui.text and "(n 4)" in tui.text
