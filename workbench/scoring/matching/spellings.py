@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from workbench.scoring.matching.dates import Date, find_dates
-from workbench.scoring.matching.marks import sign_of
 from workbench.scoring.matching.normalise import fold
 from workbench.scoring.matching.numbers import Token, tokenise
 
@@ -85,7 +84,7 @@ def distinct_spellings(spellings: tuple[str, ...]) -> list[PreparedSpelling]:
             date = prepared.dates[0]
             distinct[date.year, date.month, date.day] = prepared
         elif prepared.folded:
-            distinct[prepared.folded, sign_of(form)] = prepared
+            distinct[prepared.folded] = prepared
     return list(distinct.values())
 
 
