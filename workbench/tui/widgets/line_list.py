@@ -138,9 +138,27 @@ class LineList(ScrollView, can_focus=True):
             if again or self.pick_on_click:
                 self.action_pick()
 
-    def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Return the lines in view.
+
+        Textual caches lines by their place on the screen, so it would process every row again after each scroll. A list
+        with no border needs none of that processing, and uses its own cache of rows.
+        """
+        if self.styles.gutter.totals != (0, 0):
+            return super().render_lines(crop)
         width = self._width
+        first = self.scroll_offset.y
+        lines = [self._strip(first + y, width) for y in crop.line_range]
+        background = self.background_colors[1]
+        for line_filter in self.get_line_filters():
+            lines = [line.apply_filter(line_filter, background) for line in lines]
+        style = self.rich_style
+        return [line.crop_extend(crop.x, crop.right, style) for line in lines]
+
+    def render_line(self, y: int) -> Strip:
+        return self._strip(y + self.scroll_offset.y, self._width)
+
+    def _strip(self, index: int, width: int) -> Strip:
         if index >= self.count or width < 2:
             return Strip.blank(width, self.rich_style)
         if index not in self._drawn or self._drawn[index][1].cell_length != width:
