@@ -8,7 +8,6 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from workbench.datasets.loading import is_built
 from workbench.engine.dispatch.progress import Stream
 from workbench.errors import WorkbenchError
 from workbench.providers.local import CAVEAT, download_note, is_embedded
@@ -114,7 +113,7 @@ class BenchScreen(PlanningScreen):
     def unavailable(self) -> set[str]:
         names = super().unavailable()
         setup = self.workspace.setup
-        if setup is None or not is_built(setup.whole.dataset.source):
+        if setup is None or not setup.has_editable_samples:
             names |= {"rewrite", "drop"}
         if not self.workspace.config.experiments:
             names |= {"experiment", "gate", "gate(True)"}

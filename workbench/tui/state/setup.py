@@ -11,7 +11,7 @@ from workbench.analysis.baseline import check_targets, target_names
 from workbench.axes import axis_named
 from workbench.config import Config
 from workbench.datasets.holding_back import DEVELOPMENT, samples_in_part
-from workbench.datasets.loading import Dataset
+from workbench.datasets.loading import Dataset, is_built
 from workbench.engine.planning.perturbing import chosen_perturbations
 from workbench.engine.planning.plan import Plan, make_plan
 from workbench.options import run_options
@@ -68,6 +68,10 @@ class Setup:
     def development_keys(self) -> frozenset[str]:
         """The keys of the only samples that may be shown while a prompt is edited."""
         return frozenset(sample.key for sample in samples_in_part(self.whole.dataset, DEVELOPMENT))
+
+    @cached_property
+    def has_editable_samples(self) -> bool:
+        return is_built(self.whole.dataset.source)
 
     def key(self, track: Track, condition: Condition | None = None) -> str:
         """Return the key under which the store keeps the track's requests."""
