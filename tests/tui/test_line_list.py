@@ -35,3 +35,18 @@ async def test_a_scrolled_list_looks_as_textual_would_draw_it(no_color, monkeypa
         assert [line.text.strip() for line in drawn[-2:]] == ["row 29", "▶row 30"]
         assert {line.cell_length for line in drawn} == {40}
         assert cells(drawn) == cells(ScrollView.render_lines(rows, whole))
+
+
+async def test_the_cursor_stays_in_view_when_it_moves_straight_after_the_list_is_filled():
+    app = App()
+    async with app.run_test(size=(40, 10)) as pilot:
+        rows = LineList(numbered_row)
+        await app.mount(rows)
+        await pilot.pause()
+
+        rows.fill(50)
+        rows.move_to(30)
+        await pilot.pause()
+
+        assert rows.render_line(9).text.strip() == "▶row 30"
+        assert rows.vertical_scrollbar.position == 21

@@ -8,13 +8,13 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from workbench.tui.style import look
+from workbench.tui.widgets.scrolling import ScrollingLines
 
 
-class LineList(ScrollView, can_focus=True):
+class LineList(ScrollingLines, can_focus=True):
     DEFAULT_CSS = """
     LineList {
         overflow-x: hidden;

@@ -2,14 +2,14 @@
 
 from textual.content import Content
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
 from workbench.tui.style import look
+from workbench.tui.widgets.scrolling import ScrollingLines
 
 
-class Pane(ScrollView, can_focus=True):
+class Pane(ScrollingLines, can_focus=True):
     """A pane that wraps its own lines and repaints only those that change.
 
     A Static would lay out the whole screen again.
@@ -42,18 +42,6 @@ class Pane(ScrollView, can_focus=True):
     def line_count(self) -> int:
         """The number of lines at the current width, which may have changed since the pane was last drawn."""
         return len(self._wrap(self.text_width))
-
-    @property
-    def allow_vertical_scroll(self) -> bool:
-        """Whether there is text to scroll to.
-
-        Textual's own rule waits for the scrollbar to be laid out, which would drop a scroll straight after `show`.
-        """
-        return self.max_scroll_y > 0
-
-    def watch_show_vertical_scrollbar(self, shown: bool) -> None:
-        if shown:
-            self.vertical_scrollbar.position = self.scroll_y
 
     def _wrap(self, width: int) -> list[Strip]:
         if width != self._wrapped_at and width > 0:
