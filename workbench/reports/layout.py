@@ -180,14 +180,24 @@ def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) 
         yield from _grid(part, width)
 
 
-def _meanings_of_signs(rows: Sequence[Line]) -> list[str]:
-    """Return a legend for the signs that stand for a rate's remarks where those do not fit."""
-    texts = {piece.text for row in rows for piece in row}
-    meanings = {
-        " ?": 'A figure with "?" has borderline responses.',
-        " !": 'A figure with "!" has a remark. Select it to read the remark.',
-    }
-    return [meaning for sign, meaning in meanings.items() if sign in texts]
+def _meanings_of_signs(rows: Sequence[Line]) -> Iterator[str]:
+    """Yield a legend for the signs that stand for a rate's remarks where those do not fit."""
+
+    def rates_with(sign: str) -> list[Rate]:
+        cells = (piece.cell for row in rows for piece in row if piece.text.strip() == sign)
+        return [cell for cell in cells if isinstance(cell, Rate)]
+
+    if rates_with("?"):
+        yield '"?" marks a figure that borderline responses could change.'
+    if marked := rates_with("!"):
+        rates = [*marked, *(rate.corrected for rate in marked if rate.corrected)]
+        reasons = {
+            "leaves out failed requests": any(rate.failed for rate in rates),
+            "leaves out unscored responses": any(rate.unscored for rate in rates),
+            "comes from a run that stopped early": any(rate.stopped_early for rate in rates),
+            "depends on a weak judge": any(rate.doubtful for rate in rates),
+        }
+        yield f'"!" marks a figure that {", or ".join(reason for reason, applies in reasons.items() if applies)}.'
 
 
 def _diff_lines(diff: Diff, width: int) -> list[Line]:

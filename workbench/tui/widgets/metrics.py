@@ -8,7 +8,7 @@ from workbench.analysis.metrics import Figure, figure, mean_metrics
 from workbench.records import Cell, Condition
 from workbench.reports import blocks
 from workbench.reports.blocks import Name, Paragraph, Table, Words
-from workbench.reports.layout import table_lines
+from workbench.reports.layout import lay_out
 from workbench.reports.names import ModelNames
 from workbench.reports.rates import rate_of, responses_behind, value_text, with_n
 from workbench.scoring import scoring_title
@@ -123,7 +123,7 @@ class MetricTable(ReportPane):
             return
         title = " · ".join(["Results", tables[0].title, *remarks])
         table = replace(tables[0], title="")
-        fits = len(list(table_lines(table, self.app.size.width - 4, names, interactive=True))) + 2 <= room
+        fits = len(list(lay_out([table], self.app.size.width - 4, names, interactive=True))) + 2 <= room
         self.show_blocks([table if fits else self._in_a_line(setup, tallies)], names, title)
 
     def _remarks(self, tallies: list[Tally]) -> list[str]:
