@@ -201,3 +201,32 @@ def test_a_row_that_another_sheet_repeats_at_the_same_number_is_named(cli, home)
     workbook.save(home / "qa.xlsx")
     notes = cli("data check qa.xlsx --format json").json["notes"]
     assert any("1 duplicate sample" in note for note in notes)
+
+
+def test_check_names_the_noise_rates_that_a_sample_cannot_reach_in_one_sentence(cli, jsonl):
+    noise = [f"The ferry leaves at {hour}." for hour in range(5)]
+    jsonl(
+        "own.jsonl", [{"question": "Who?", "answer": "Ito", "positive": ["Ito did.", "It was Ito."], "negative": noise}]
+    )
+    (finding,) = cli("data check own.jsonl --format json").json["findings"]
+    assert finding["detail"] == (
+        "With 2 relevant documents and 5 noise documents, "
+        "it cannot send 5 with the right mix in the noise task at 0%, 20% and 40% noise."
+    )
+
+
+@pytest.mark.parametrize(
+    ("other", "said", "unsaid"),
+    [
+        ("Venn built the bridge.", "are used as noise for 2 samples", "there is no noise"),
+        ("Venn and Ito built the bridge.", "there is no noise for 1 sample,", "noise for 2 samples"),
+    ],
+)
+def test_a_note_counts_the_samples_that_got_noise_from_other_rows_and_those_that_did_not(
+    cli, jsonl, other, said, unsaid
+):
+    rows = [("Who wrote Tides?", "Ito", "Ito wrote Tides."), ("Who built the bridge?", "Venn", other)]
+    jsonl("own.jsonl", [{"question": q, "answer": a, "positive": [d]} for q, a, d in rows])
+    checked = cli("data check own.jsonl")
+    text = " ".join((checked.out + checked.err).split())
+    assert said in text and unsaid not in text

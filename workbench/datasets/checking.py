@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from workbench.datasets.building.mentions import is_extractive, scaled_spans
 from workbench.datasets.noise import relevant_texts
-from workbench.records import Condition, RunSpec, Sample
+from workbench.records import RunSpec, Sample
 from workbench.scoring.matching.finding import contains_parts
-from workbench.suites import TASKS, condition_title, conditions_for
+from workbench.suites import TASKS, conditions_for
 from workbench.suites.rgb.documents import noise_count
-from workbench.text import one_line
+from workbench.text import listed, one_line, percent, plural
 
 _PRONOUN_SUBJECT = re.compile(
     r"\b(?:is|was|are|were|do|does|did|has|have|can|will) (?:it|he|she|they|its|his|her|their)\b"
@@ -28,21 +28,30 @@ class Finding:
     detail: str
 
 
-def _document_shortages(sample: Sample, passages: int) -> Iterator[str]:
-    """Describe each default noise rate that the sample has too few documents to reach."""
+def _unreachable_rates(sample: Sample, task: str, passages: int) -> Iterator[float]:
+    """Yield each of the task's default noise rates that the sample has too few documents to reach."""
+    for condition in conditions_for(task, RunSpec(()).changed(passages=passages)):
+        if condition.noise is None:
+            continue
+        documents = TASKS[task].documents(sample, condition)
+        actual_noise = sum(document.role == "noise" for document in documents)
+        if len(documents) < passages or actual_noise != noise_count(condition):
+            yield condition.noise
+
+
+def _shortage(sample: Sample, passages: int) -> str:
+    """Describe the noise rates that the sample cannot reach. The text is empty if it can reach them all."""
     if sample.unanswerable:
-        return
+        return ""
+    places = []
     for task in sample.tasks:
-        for condition in conditions_for(task, RunSpec(()).changed(passages=passages)):
-            if condition.noise is None:
-                continue
-            documents = TASKS[task].documents(sample, condition)
-            actual_noise = sum(document.role == "noise" for document in documents)
-            wanted_noise = noise_count(condition)
-            if len(documents) < passages or actual_noise != wanted_noise:
-                title = condition_title(Condition(task, condition.noise))
-                actual = f"{actual_noise} of {len(documents)} documents are noise"
-                yield f"in {title}, {actual} instead of {wanted_noise} of {passages}"
+        if rates := [percent(rate) for rate in _unreachable_rates(sample, task, passages)]:
+            places.append(f"in the {task} task at {listed(rates)} noise")
+    if not places:
+        return ""
+    relevant = plural(len(list(relevant_texts(sample))), "relevant document")
+    noise = plural(len(sample.negative), "noise document")
+    return f"With {relevant} and {noise}, it cannot send {passages} with the right mix {', or '.join(places)}."
 
 
 def _is_follow_up(question: str) -> bool:
@@ -68,8 +77,8 @@ def _check_sample(sample: Sample, passages: int) -> Iterator[Finding]:
             if not any(contains_parts(text, sample.answer)) and not any(scaled_spans(text, sample.answer[0][0])):
                 yield Finding(sample.id, "relevant lacks the answer", f"positive {number}: {one_line(text, 90)}")
 
-    if shortages := list(_document_shortages(sample, passages)):
-        yield Finding(sample.id, "too short for a noise rate", "; ".join(shortages))
+    if shortage := _shortage(sample, passages):
+        yield Finding(sample.id, "too short for a noise rate", shortage)
 
 
 def check_samples(samples: Iterable[Sample], passages: int = 5) -> Iterator[Finding]:

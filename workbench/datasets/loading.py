@@ -357,9 +357,14 @@ def _add_borrowed_noise(dataset: Dataset, file: DataFile, samples: list[Sample],
         noise = tuple(pool[position] for position in positions)
         samples[index] = _with_tasks(replace(samples[index], negative=noise), file.only_tasks)
     supplied = sum(bool(positions) for positions in borrowed)
-    dataset.notes.append(
-        f"{file.path}: noise for {supplied} of {plural(len(borrowers), 'sample')} was taken from other rows."
-    )
+    if supplied:
+        dataset.notes.append(
+            f"{file.path}: documents from other rows are used as noise for {plural(supplied, 'sample')}."
+        )
+    if left := len(borrowers) - supplied:
+        dataset.notes.append(
+            f"{file.path}: there is no noise for {plural(left, 'sample')}, as no other row has a suitable document."
+        )
 
 
 def _count_samples(dataset: Dataset, path: Path, tasks_by_sample: list[tuple[str, ...]]) -> None:
