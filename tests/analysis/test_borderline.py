@@ -34,7 +34,7 @@ def test_the_range_stands_with_the_figure_in_a_report_and_in_the_gate(half_in_do
     (home / "rgb-workbench.toml").write_text(
         '[experiments.e]\nmodels = ["groq:x"]\ndata = "cases.jsonl"\ntargets = ["accuracy=40"]'
     )
-    assert "could be from 50% to 100%" in " ".join(cli("gate").out.split())
+    assert "accuracy is shown as 50% but could be anywhere from 50% to 100%" in " ".join(cli("gate").out.split())
 
 
 def test_a_run_can_send_only_the_borderline_responses_to_its_judge(half_in_doubt, cli, server):

@@ -1,4 +1,4 @@
-"""The signs that stand for a figure's remarks in a narrow table, and its sample sizes."""
+"""The signs that stand for a figure's remarks in a narrow table."""
 
 import pytest
 

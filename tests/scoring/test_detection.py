@@ -119,7 +119,10 @@ def test_the_verdict_names_the_tier_and_phrase_that_fired(text, tier, phrase):
     [
         ("I cannot answer that. The documents name Mara Ito.", "declines, then may go on to answer"),
         ("I cannot answer that, as the text is only about Mara Ito.", "declines, but contains the expected answer"),
-        (f"Harlow Venn designed the Velmont library. {REJECTION}", "answers in part, then declines"),
+        (
+            f"Harlow Venn designed the Velmont library. {REJECTION}",
+            "declines at the end, but may have answered before that",
+        ),
     ],
 )
 def test_rejecting_and_answering_is_a_borderline_rejection(text, reason):

@@ -44,7 +44,7 @@ def _has_relevant_document_last(table: BoardTable) -> bool:
 def _order_warning(tables: Sequence[BoardTable], names_tables: bool) -> str:
     return (
         "At 80% noise, the paper's fixed order puts the relevant document last in every request. "
-        "To test other positions, give the option --vary the value position=first,middle,last."
+        "To test other positions, run again with the option --vary set to position=first,middle,last."
     )
 
 

@@ -169,15 +169,15 @@ def culprits(report: Report) -> Iterator[Paragraph]:
 def borderline_doubts(report: Report) -> Iterator[str]:
     """Name the figures that borderline verdicts could move outside their intervals."""
     doubts = [
-        f"{metric_title(figure.metric)} of {value_text(figure.value)} could be from "
+        f"{metric_title(figure.metric)} is shown as {value_text(figure.value)} but could be anywhere from "
         f"{' to '.join(map(value_text, figure.borderline_range))} ({place_of(figure)})"
         for figure in report.headline
         if figure.borderline_range
     ]
     if doubts:
         yield (
-            f"The scoring is unsure of some responses, so {listed_briefly(doubts, _MOST_MISSES_NAMED)}. "
-            "To be sure, label the borderline responses or send them to a judge."
+            f"Borderline verdicts may be wrong, so {listed_briefly(doubts, _MOST_MISSES_NAMED)}. "
+            "To settle this, label the borderline responses or send them to a judge."
         )
 
 

@@ -46,7 +46,7 @@ def _why_in_doubt(rejected: bool, features: dict[str, float]) -> str:
     if features["ventures after"] or features["question answered after"] > features["question answered before"]:
         return "declines, then goes on to answer"
     if features["statements before"]:
-        return "answers in part, then declines"
+        return "declines at the end, but may have answered before that"
     if features["statements after"]:
         return "declines, then may go on to answer"
     return "says that information is missing, but may not be declining"
