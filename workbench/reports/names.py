@@ -11,6 +11,7 @@ from workbench.store.runs import models_used
 # These mid tones are readable on both dark and light backgrounds. Red, green and amber are reserved for verdicts.
 COLOURS = ("#3d8fe0", "#c264c9", "#14a3a3", "#d9772b", "#8479e8", "#d6598f", "#8a9a2b", "#9c8266")
 _LONGEST = 22
+_SHORTEST_START = 3
 _SUFFIXES = r"instruct|instant|versatile|preview|chat|it|gguf|\d{8}|\d{4}-\d\d-\d\d"
 _NOISE_WORDS = re.compile(rf"(?i)(?:[-_](?:{_SUFFIXES})|:latest|\.gguf)(?=[-_:]|$)")
 
@@ -102,6 +103,16 @@ class ModelNames:
             parts[parts.index(longest)] = longest[:-1]
         heading = "·".join(parts)
         return heading if len(heading) <= width else heading[: max(0, width - 1)].rstrip("…") + "…"
+
+    def abridge(self, model: str, width: int) -> str:
+        """Fit a model's name in `width`. Keep the words that are its own, and its start if there is room."""
+        name = self.short(model)
+        own_words = self._own_words(model)
+        room_for_start = width - len(own_words) - 1
+        if len(name) > width and room_for_start >= _SHORTEST_START and "…" not in own_words:
+            start = name[:room_for_start].partition("…")[0]
+            return f"{start}…{own_words}"
+        return self.heading(model, width)
 
     def _own_words(self, model: str) -> str:
         """Return the model's short name, without the first words that another model's name also starts with."""

@@ -28,6 +28,7 @@ from workbench.tui.widgets.question import question_lines
 
 _CONTEXT = 40  # characters on each side of an edit
 _LONGEST_QUESTION = 300
+_SHORT_TITLE = 18  # this fits on the narrowest pane
 
 
 class SideBySide(Annotating, Reading, Dialog[None]):
@@ -95,11 +96,13 @@ class SideBySide(Annotating, Reading, Dialog[None]):
         last = self._results[-1]
         lines = question_lines(last.sample, task_of(last.cell.condition), _LONGEST_QUESTION)
         self._asked.show(look.lines(*lines), self._place)
-        sides = [
-            Side(look.named(title, self.workspace.names), result, advice="Waiting for the response…")
-            for title, result in zip(self._titles(), self._results, strict=True)
-        ]
+        sides = [self._side(title, result) for title, result in zip(self._titles(), self._results, strict=True)]
         self._answers.follow(sides, self.workspace.config.phrases)
+
+    def _side(self, title: str, result: Result) -> Side:
+        names = self.workspace.names
+        short_title = look.text(names.heading(title, _SHORT_TITLE), names.first_colour(title) or "")
+        return Side(look.named(title, names), result, advice="Waiting for the response…", short_title=short_title)
 
     def action_step(self, step: int) -> None:
         self.index = max(0, min(len(self._groups) - 1, self.index + step))

@@ -22,8 +22,7 @@ from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import COMMON_ACTIONS, JUDGE_BORDERLINE, WARNINGS
 from workbench.tui.screens.planning import PlanningScreen
 from workbench.tui.state.board_choice import load_board_choice, paper_runs_like, save_board_choice
-from workbench.tui.style import look
-from workbench.tui.widgets.bars import Choice
+from workbench.tui.widgets.bars import Choice, models_choice
 from workbench.tui.widgets.report_pane import ReportPane
 
 _HELP = "The bottom line shows the selected figure in full. Press Enter or click to list its responses."
@@ -75,9 +74,7 @@ class BoardScreen(PlanningScreen):
     def choices(self) -> list[Choice]:
         runs, scoring, by, _ = astuple(self._choice)
         choices = [Choice("filter", f"runs {' '.join(map(str, runs))}" if runs else "every run")]
-        choices.append(
-            Choice("models", look.named(", ".join(self.workspace.choices.spec.models), self.workspace.names))
-        )
+        choices.append(models_choice(self.workspace.choices.spec.models, self.workspace.names))
         if scoring != "final":
             choices.append(Choice("scoring", f"scoring: {scoring_title(scoring)}"))
         if by:

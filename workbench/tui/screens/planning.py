@@ -17,8 +17,7 @@ from workbench.tui.keys.actions import Action
 from workbench.tui.lifecycle.background import background
 from workbench.tui.screens.base import WorkScreen
 from workbench.tui.state.setup import Setup, extra_options
-from workbench.tui.style import look
-from workbench.tui.widgets.bars import Choice
+from workbench.tui.widgets.bars import Choice, models_choice
 
 SETUP_ACTIONS = [
     Action("models", "Choose the models", "models"),
@@ -61,7 +60,7 @@ class PlanningScreen(WorkScreen):
         spec = self.workspace.choices.spec
         setup = self.workspace.setup
         choices = [
-            Choice("models", look.named(", ".join(spec.models), self.workspace.names)),
+            models_choice(spec.models, self.workspace.names),
             Choice("data", PurePath(spec.data).name),
             Choice("task", task_title(setup.condition.task, setup.condition.noise, setup) if setup else "…"),
             Choice("prompt", prompts),

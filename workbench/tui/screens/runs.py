@@ -133,16 +133,26 @@ class RunsScreen(WorkScreen):
 
     def _row(self, index: int, width: int) -> Content:
         run = self._runs[index]
-        names = self.workspace.names
-        distinctive, common = self._descriptions[run.id]
         number = look.text(f"{run.id:>{len(str(self._runs[0].id))}} ", look.MUTED)
-        what = number + look.named(distinctive, names) + look.line(names.shorten(common), look.MUTED).pad_left(2)
         when = local_time(run.created_at)[5:]
         facts = (
             f" {run.answered:>5,}  {dollars(run.cost):>7}  {when}" if width >= 100 else f" {run.answered:>5,}  {when}"
         )
         right = _status(run) + look.text(facts, look.MUTED)
-        return look.fitted(what, width - right.cell_length) + right
+        room = width - number.cell_length - right.cell_length
+        return number + look.fitted(self._description(run, room), room) + right
+
+    def _description(self, run: Run, width: int) -> Content:
+        """Return the run's description. The models' names are shortened to leave room for the other facts."""
+        names = self.workspace.names
+        distinctive, common = self._descriptions[run.id]
+        before, models, after = f" · {distinctive} · ".partition(f" · {', '.join(run.spec.models)} · ")
+        shown = look.named(distinctive, names)
+        if models and shown.cell_length >= width:
+            first, last = (look.named(facts.strip(" ·"), names) for facts in (before, after))
+            room = width - 1 - sum(facts.cell_length + len(" · ") for facts in (first, last) if facts)
+            shown = Content(" · ").join(filter(None, (first, look.model_list(run.spec.models, names, room), last)))
+        return shown + look.line(names.shorten(common), look.MUTED).pad_left(2)
 
     def _whole(self, store: Store, run: Run) -> Report:
         return build_report(store, run.id, self.workspace.config.phrases, self._targets, self._scoring, self._by)

@@ -10,8 +10,9 @@ from workbench.reports import pieces as text_pieces
 from workbench.reports.names import ModelNames
 from workbench.reports.verdicts import headline
 from workbench.suites.task import Task
-from workbench.text import one_line, visible
+from workbench.text import one_line, plural, visible
 
+_SHORTEST_NAME = 6
 MUTED = "$foreground 62%"
 FAINT = "$foreground 42%"
 GOOD = "$text-success"
@@ -95,6 +96,17 @@ def named(caption: str, names: ModelNames, style: str = "") -> Content:
 def heading(caption: str, names: ModelNames, width: int) -> Content:
     """Return a column's heading of exactly this width, in its model's colour."""
     return fitted(text(names.heading(caption, width), names.first_colour(caption) or ""), width)
+
+
+def model_list(models: Sequence[str], names: ModelNames, width: int) -> Content:
+    """Return the models' names, shortened to fit in `width`. If there is too little room for that, count the models."""
+    longest = max(len(names.short(model)) for model in models)
+    for room in range(longest, min(longest, _SHORTEST_NAME) - 1, -1):
+        shown = [names.abridge(model, room) for model in models]
+        if len(", ".join(shown)) <= width and len(set(shown)) == len(set(models)):
+            parts = (text(name, names.colour(model) or "") for name, model in zip(shown, models, strict=True))
+            return Content(", ").join(parts)
+    return text(plural(len(models), "model")) if len(models) > 1 else named(models[0], names)
 
 
 def clickable(content: Content, action: str) -> Content:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from workbench.scoring.support import Sentence, Support
 
 _HIGHLIGHT_EVERY = 0.3  # seconds
+_AROUND_TITLE = 6  # the corners, lines and spaces of the border
 _REST_OF_WORD = re.compile(r"[!-~]{0,30}")
 HIDDEN = look.text("The automatic verdict is hidden until you have answered.", look.MUTED)
 
@@ -41,6 +42,8 @@ class Side:
     advice: str = ""
     blind: bool = False
     """Whether to hide everything that the automatic scorings say, until the response is labelled."""
+    short_title: Content | None = None
+    """The title to show if the pane is too narrow for `title`."""
 
     @property
     def hides_verdict(self) -> bool:
@@ -93,16 +96,21 @@ class AnswerPane(Pane):
         if stream:
             self._draw_stream(stream)
         elif result is None or result.response is None:
-            self.show(look.text(side.advice, look.MUTED), side.title)
+            self.show(look.text(side.advice, look.MUTED), self._title_to_fit)
         elif result.response.error is not None:
             failure = look.text(f" failed (not counted in any rate): {for_screen(result.response.error)}", look.BAD)
-            self.show(look.FAILED + failure, side.title)
+            self.show(look.FAILED + failure, self._title_to_fit)
         elif len(result.response.raw) <= LONGEST:
             self._use(findings_on(result, settings))
             self._draw()
         else:
             self._draw()
             self._score_in_background(side, result, settings)
+
+    @property
+    def _title_to_fit(self) -> Content:
+        fits = self.side.title.cell_length + _AROUND_TITLE <= self.outer_size.width
+        return self.side.title if fits else self.side.short_title or self.side.title
 
     def _use(self, findings: Findings) -> None:
         if self.side.hides_verdict:
@@ -195,7 +203,7 @@ class AnswerPane(Pane):
     def _title_for(self, result: Result) -> Content:
         """Return the pane's title. A compact pane has no line for the verdict, so the verdict goes in the title."""
         if not (self.has_class("-compact") and result.opinions):
-            return self.side.title
+            return self._title_to_fit
         verdict = look.verdict_line(task_of(result.cell.condition), result.opinions)
         return Content.assemble(verdict, "  ", self.side.title, " ")
 

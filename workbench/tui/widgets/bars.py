@@ -1,12 +1,14 @@
 """The one-line bars: tabs and progress, the current choices, and the keys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
+from workbench.reports.names import ModelNames
 from workbench.store.runs import Run
 from workbench.text import bar, dollars
 from workbench.tui.keys.actions import SCREENS, Action, switch_to
@@ -24,6 +26,12 @@ class Choice(NamedTuple):
 
     action: str
     value: str | Content
+    shortened: Callable[[int], Content] | None = None
+    """A function that fits the value in a width. Without it, the end of the value is cut off."""
+
+
+def models_choice(models: Sequence[str], names: ModelNames) -> Choice:
+    return Choice("models", look.named(", ".join(models), names), partial(look.model_list, models, names))
 
 
 class Bar(Static):
@@ -110,11 +118,14 @@ class ChoiceBar(Bar):
         self.display = bool(choices)
         actions = [Action(choice.action) for choice in choices]
         keys = [look.text(f"{action.key_name} " if action.keys else "", look.KEY) for action in actions]
-        values = [look.line(value) if isinstance(value, str) else value for _, value in choices]
+        values = [look.line(value) if isinstance(value, str) else value for _, value, _ in choices]
         room = self.size.width - sum(key.cell_length for key in keys) - len(_GAP) * (len(choices) - 1)
         longest = max((value.cell_length for value in values), default=0)
         while longest > 4 and sum(min(value.cell_length, longest) for value in values) > room:
             longest -= 1
+        for index, choice in enumerate(choices):
+            if choice.shortened and values[index].cell_length > longest:
+                values[index] = choice.shortened(longest)
         shown = (
             look.clickable(key + value.truncate(longest, ellipsis=True), action.link)
             for action, key, value in zip(actions, keys, values, strict=True)

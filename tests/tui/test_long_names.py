@@ -1,0 +1,55 @@
+"""On a small screen, models with long and similar names can still be told apart."""
+
+import re
+
+import pytest
+
+from tests.support.driving import opened
+from workbench.reports.names import ModelNames
+from workbench.tui.style import look
+
+MODELS = [f"groq:support-pipeline-with-reranker-{ending}" for ending in ("fast-v1", "fast-v2", "slow-v3")]
+ENDINGS = ["v1", "v2", "v3"]
+
+
+@pytest.fixture
+def runs(server, cli):
+    cli("run --task noise --noise 0 --limit 1 -m", MODELS[0])
+    cli("run --task noise --noise 0 --limit 1 -m", MODELS[1])
+    cli("run --task rejection --limit 1 -m", MODELS[2])
+    cli("run --task rejection --limit 1 -m", *MODELS)
+
+
+def endings_in(line):
+    return re.findall(r"v\d", line)
+
+
+async def test_the_choices_the_runs_and_the_responses_name_every_model(runs):
+    async with opened(*MODELS, size=(80, 24)) as tui:
+        assert endings_in(tui.text.splitlines()[1]) == ENDINGS
+
+        await tui.press("4")
+        newest = next(line for line in tui.text.splitlines() if "▶" in line)
+        assert endings_in(newest) == ENDINGS and "rejection" in newest
+
+        await tui.act("grid")
+        await tui.press("enter")
+        titles = next(line for line in tui.text.splitlines() if line.count("╭") == 3)
+        assert endings_in(titles) == ENDINGS
+
+
+async def test_models_that_cannot_all_be_named_are_counted(server):
+    async with opened(*(f"groq:{name}-large-model" for name in "abcdefghijkl"), size=(80, 24)) as tui:
+        assert "m 12 models" in tui.text
+
+
+def test_a_list_of_models_never_shows_two_of_them_alike():
+    models = ["groq:longprefixmodel1", "groq:longprefixmodel2"]
+    names = ModelNames(models)
+    shown = {look.model_list(models, names, width).plain for width in range(5, 40)}
+    assert shown == {"longprefixmodel1, longprefixmodel2", "2 models"}
+
+
+def test_a_shortened_name_keeps_its_start_when_there_is_room():
+    names = ModelNames(["groq:alpha-large-v1", "groq:alpha-large-v2", "groq:beta-large-v1", "groq:beta-large-v2"])
+    assert [names.abridge(model, 8) for model in names.models] == ["alpha…v1", "alpha…v2", "beta-…v1", "beta-…v2"]
