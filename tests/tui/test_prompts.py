@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from tests.support.driving import opened
@@ -51,3 +53,27 @@ async def test_the_history_opens_over_the_bench_and_shows_the_first_wording(serv
         assert "accurate and reliable" in tui.text
         await tui.press("escape")
         assert tui.app.current_mode == "bench"
+
+
+async def test_a_prompt_that_is_edited_elsewhere_is_reloaded_and_its_old_results_leave_the_bench(two_versions, home):
+    path = home / "config/prompts/mine.toml"
+    async with opened("groq:x") as tui:
+        await tui.app.workspace.choose(prompts=("mine",), noise=(0,))
+        await tui.until("Results")
+        path.write_text(path.read_text().replace("Second.", "Third."))
+        await tui.until("p mine@3")
+        await tui.until(lambda: "Results" not in tui.text)
+        assert "The prompt mine was reloaded." in str(tui.messages)
+
+        path.write_text("user = ")
+        await tui.until(lambda: "not valid TOML" in str(tui.messages))
+
+
+async def test_a_reload_does_not_undo_a_choice_that_was_made_while_it_ran(server):
+    async with opened("groq:x") as tui:
+        workspace = tui.app.workspace
+        reloading = asyncio.create_task(workspace.choose())
+        await asyncio.sleep(0)
+        workspace.remember(spec=workspace.choices.spec.changed(limit=3))
+        await reloading
+        assert workspace.choices.spec.limit == 3

@@ -156,13 +156,18 @@ def prompt_names() -> list[str]:
     return names
 
 
+def prompt_paths(given: str) -> tuple[Path, Path]:
+    """Return the places where a prompt's file may be, in the order that they are tried."""
+    return prompts_folder() / f"{given}.toml", Path(given).expanduser()
+
+
 def load_prompt(given: str, store: Store) -> Prompt:
     """Find a prompt by its name, else by the path of its file, else as NAME@VERSION in the database."""
     if given in BUILT_IN:
         return BUILT_IN[given]
     if given == "reference":
         return _reference_prompt()
-    for path in (prompts_folder() / f"{given}.toml", Path(given).expanduser()):
+    for path in prompt_paths(given):
         if path.is_file():
             return read_prompt(path)
     versions = prompt_versions(store)

@@ -126,16 +126,23 @@ class WorkbenchApp(TypeAheadApp):
 
     @background
     async def _look_around(self) -> None:
-        """Check for runs in other processes, a stale set-up, and changes to the config file."""
+        """Check for runs in other processes, a stale set-up, and changes to the config and prompt files."""
         found = await self.workspace.read(live_runs)
         own = getattr(self.workspace.runner.work, "run_id", None)
         self.workspace.elsewhere = [run for run in found if run.id != own]
-        self._next_look_around = time.monotonic() + 1
+        try:
+            await self._reload_what_changed()
+        finally:  # the next look would cancel a reload that is still running
+            self._next_look_around = time.monotonic() + 1
+
+    async def _reload_what_changed(self) -> None:
         if self.workspace.setup_is_stale:
             self.workspace.setup_is_stale = False
             await self.workspace.choose()
         if await self.workspace.follow_config():
             self.notify("The config file was reloaded.")
+        for name in await self.workspace.follow_prompts():
+            self.notify(f"The prompt {name} was reloaded.")
 
     def notify(
         self,

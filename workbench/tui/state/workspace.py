@@ -23,7 +23,8 @@ from workbench.store.database import Store
 from workbench.store.runs import Run
 from workbench.store.selection import Selection
 from workbench.text import plural
-from workbench.tui.state.choices import FIRST_SPEC, load_choices, save_choices
+from workbench.transfer.prompts import load_prompt, prompt_paths
+from workbench.tui.state.choices import FIRST_SPEC, Choices, load_choices, save_choices
 from workbench.tui.state.label_writer import LabelWriter
 from workbench.tui.state.runner import Runner, Say, Work
 from workbench.tui.state.setup import Setup, load_setup, with_task
@@ -32,12 +33,21 @@ T = TypeVar("T")
 _MOST_FILES = 10
 
 
-def _config_text() -> list[bytes]:
-    texts = []
-    for path in (config_path(), PROJECT_FILE):
+def _contents(*paths: Path) -> list[bytes]:
+    """Return the contents of those files that can be read."""
+    contents = []
+    for path in paths:
         with suppress(OSError):
-            texts.append(path.read_bytes())
-    return texts
+            contents.append(path.read_bytes())
+    return contents
+
+
+def _config_text() -> list[bytes]:
+    return _contents(config_path(), PROJECT_FILE)
+
+
+def _prompt_texts(choices: Choices) -> dict[str, list[bytes]]:
+    return {name: _contents(*prompt_paths(name)) for name in (*choices.spec.prompts, choices.prompt_b)}
 
 
 class _SingleSamples(NamedTuple):
@@ -61,6 +71,7 @@ class Workspace:
         self.store = Store(database)
         """The connection of the UI thread. Use it only for very fast queries."""
         self.choices = load_choices()
+        self._prompt_texts: dict[str, list[bytes]] = {}
         self.names = ModelNames()
         self.runner = Runner(database)
         self.setup: Setup | None = None
@@ -106,6 +117,20 @@ class Workspace:
         if (self.config.models, self.config.applications) != (before.models, before.applications):
             await self.choose()
         return self.config != before
+
+    async def follow_prompts(self) -> list[str]:
+        """Reload the chosen prompts whose files were edited elsewhere, and return their names.
+
+        An invalid file is reported once.
+        """
+        before = self._prompt_texts
+        self._prompt_texts = _prompt_texts(self.choices)
+        edited = [name for name, text in self._prompt_texts.items() if before.get(name, text) != text]
+        for name in edited:
+            load_prompt(name, self.store)  # this checks the file
+        if edited:
+            await self.choose()
+        return edited
 
     @property
     def database_flag(self) -> str | None:
@@ -202,8 +227,12 @@ class Workspace:
             spec = replace(spec, reading={})  # it was about the other file
         spec = spec.changed(**changes)
         loaded = self.setup.whole.dataset if self.setup and "data" not in changes else None
-        self.setup = await self.query(lambda store: load_setup(store, spec, self.config, loaded))
-        self._remember_setup(self.setup)
+        chosen_before = self.choices.spec
+        setup = await self.query(lambda store: load_setup(store, spec, self.config, loaded))
+        if not changes and self.choices.spec != chosen_before:
+            return  # a reload must not undo what the user has chosen in the meantime
+        self.setup = setup
+        self._remember_setup(setup)
 
     def _remember_setup(self, setup: Setup) -> None:
         spec = setup.spec
@@ -212,6 +241,7 @@ class Workspace:
             earlier = [(path, reading) for path, reading in files.items() if path != spec.data]
             files = dict([(spec.data, spec.reading), *earlier[: _MOST_FILES - 1]])
         self.remember(spec=spec, files=files)
+        self._prompt_texts = _prompt_texts(self.choices)
         self.update_names()
 
     def update_names(self) -> None:
