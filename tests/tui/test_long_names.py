@@ -5,6 +5,8 @@ import re
 import pytest
 
 from tests.support.driving import opened
+from workbench.reports.blocks import Name, Table
+from workbench.reports.layout import table_lines
 from workbench.reports.names import ModelNames
 from workbench.tui.style import look
 
@@ -53,3 +55,19 @@ def test_a_list_of_models_never_shows_two_of_them_alike():
 def test_a_shortened_name_keeps_its_start_when_there_is_room():
     names = ModelNames(["groq:alpha-large-v1", "groq:alpha-large-v2", "groq:beta-large-v1", "groq:beta-large-v2"])
     assert [names.abridge(model, 8) for model in names.models] == ["alpha…v1", "alpha…v2", "beta-…v1", "beta-…v2"]
+
+
+def headings_on_screen(models, width):
+    table = Table(["version", *map(Name, models)], [["mine@2", *("+8" for _ in models)]], numeric=range(1, 4))
+    lines = table_lines(table, width, ModelNames(models), interactive=True)
+    return [text for line in lines if "version" in (text := "".join(piece.text for piece in line))]
+
+
+def test_a_table_shortens_the_models_in_its_headings_before_it_splits():
+    (headings,) = headings_on_screen(MODELS, 50)
+    assert endings_in(headings) == ENDINGS
+
+
+def test_a_table_splits_if_shorter_headings_would_look_alike():
+    parts = headings_on_screen(["groq:averylongprefixmodel1", "groq:averylongprefixmodel2"], 40)
+    assert [part.split()[1] for part in parts] == ["averylongprefixmodel1", "averylongprefixmodel2"]

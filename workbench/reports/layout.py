@@ -29,6 +29,7 @@ from workbench.text import visible
 _GAP = 2
 _NARROWEST_TEXT = 24
 _BAR_WIDTH = 16
+_HEADING_WIDTHS = (18, 15, 12, 10)
 _LEVELS = "▁▂▃▄▅▆▇█"
 
 
@@ -143,6 +144,22 @@ def _transposed(table: Table) -> Table:
     return Table(columns, rows, table.title, range(1, len(columns)))
 
 
+def _with_shorter_headings(columns: Sequence[_Column], names: ModelNames) -> Iterator[list[_Column]]:
+    """Yield the columns with shorter and shorter model names as headings, for as long as those names all differ."""
+    captions = {
+        index: head.caption for index, column in enumerate(columns) if isinstance(head := column.cells[0], Name)
+    }
+    for width in _HEADING_WIDTHS:
+        headings = {index: names.abridge(caption, width) for index, caption in captions.items()}
+        if len(set(headings.values())) < len(headings):
+            return
+        shorter = list(columns)
+        for index, heading in headings.items():
+            line = [Piece(visible(heading), names.first_colour(captions[index]) or "")]
+            shorter[index] = replace(columns[index], lines=[line, *columns[index].lines[1:]])
+        yield shorter
+
+
 def _in_parts(columns: Sequence[_Column], room: int) -> Iterator[list[_Column]]:
     """Split the columns into groups that fit in `room`. Each group repeats the first column."""
     part = [columns[0]]
@@ -158,7 +175,7 @@ def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) 
     """Yield the lines of a table.
 
     A table that is too wide is transposed, or else printed in parts. In an interactive table, the cursor can show each
-    interval, so the intervals are hidden instead.
+    interval, so the intervals are hidden instead, and long model names in headings are shortened.
     """
 
     def columns_of(shape: Table, intervals: bool = True) -> list[_Column]:
@@ -168,7 +185,9 @@ def table_lines(table: Table, width: int, names: ModelNames, interactive: bool) 
     has_rates = any(isinstance(cell, Rate) for row in table.rows for cell in row)
     upright = columns_of(without_bars, intervals=not interactive)
     candidates = [columns_of(table), columns_of(without_bars), upright]
-    if not interactive and has_rates and all(isinstance(row[0], Name) for row in table.rows):
+    if interactive:
+        candidates += _with_shorter_headings(upright, names)
+    elif has_rates and all(isinstance(row[0], Name) for row in table.rows):
         candidates.append(columns_of(_transposed(table)))
     for columns in candidates:
         if _least_width(columns) <= width:
