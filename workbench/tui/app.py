@@ -90,9 +90,6 @@ class WorkbenchApp(TypeAheadApp):
         self.call_from_thread(self.push_screen, question, answer.set_result)
         return bool(answer.result())
 
-    def before_key(self) -> None:
-        self.workspace.runner.key_pressed()
-
     def _stop(self) -> None:
         self.workspace.runner.cancel()
         self.exit()

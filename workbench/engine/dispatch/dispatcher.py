@@ -56,8 +56,6 @@ class Dispatcher:
         self.cancelled = False
         self.capped = False
         """Whether the budget stopped a model."""
-        self.aside_until = 0.0
-        """The time before which no new work starts, so that a front end can have the GIL for a moment."""
         self._store = store
         self._config = config
         self._options = options
@@ -180,9 +178,6 @@ class Dispatcher:
                 job = next(jobs, None)
                 if job is None:
                     return
-                delay = self.aside_until - time.monotonic()
-                if delay > 0:
-                    await asyncio.sleep(delay)
                 await self._answer(client, job)
                 client.requests_left -= 1
         except Halted:

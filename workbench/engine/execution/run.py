@@ -1,6 +1,5 @@
 """Executing a stored run. Starting a run and resuming it use the same code."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -65,7 +64,7 @@ class Execution:
             self._paid_by, spec.concurrency, spec.fresh, self._budget, self._watches_comparison, limits.requests
         )
         self.dispatcher = Dispatcher(store, config, options, self._record, say)
-        self._assessor = Assessor(config.phrases, self._yield_to_front_end)
+        self._assessor = Assessor(config.phrases)
         self._decided_cells: frozenset[Cell] = frozenset()
         """The cells of an A/B check that need no more requests."""
         self._writing: QuestionWriting | None = None
@@ -132,11 +131,6 @@ class Execution:
     def _jobs(self, model: str, repeat: int | None) -> Iterator[plans.Job]:
         pending = plans.open_jobs(self._store, self.run_id, model, repeat)
         return (job for job in pending if job.cell not in self._decided_cells and not awaited_perturbation(job))
-
-    def _yield_to_front_end(self) -> None:
-        delay = self.dispatcher.aside_until - time.monotonic()
-        if delay > 0:
-            time.sleep(delay)
 
     def _record(self, store: Store, batch: Sequence[Answered]) -> None:
         """Score a batch, and attach each response to its result. This runs in the committer's scoring thread."""

@@ -1,7 +1,7 @@
 """Scoring a long run's responses in a process of its own, on a core that the requests leave idle."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from workbench import suites
@@ -20,10 +20,8 @@ def assess_all(batch: Sequence[Attempt], settings: PhraseSettings) -> list[Asses
 class Assessor:
     """A runner of `suites.assess`. It uses a worker process for a long run, and this process if the worker fails."""
 
-    def __init__(self, settings: PhraseSettings, before_local_scoring: Callable[[], None]) -> None:
-        """Create the assessor. `before_local_scoring` is called before each response is scored in this process."""
+    def __init__(self, settings: PhraseSettings) -> None:
         self._settings = settings
-        self._before_local_scoring = before_local_scoring
         self._worker = WorkerProcess()
 
     def prepare_for(self, responses: int) -> None:
@@ -36,11 +34,7 @@ class Assessor:
         if batch and self._worker.is_running:
             with suppress(WorkerDied):
                 return self._worker.call(assess_all, batch, self._settings)
-        assessments = []
-        for attempt in batch:
-            self._before_local_scoring()
-            assessments.append(suites.assess(attempt, self._settings))
-        return assessments
+        return assess_all(batch, self._settings)
 
     def close(self) -> None:
         self._worker.close()

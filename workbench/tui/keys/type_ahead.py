@@ -43,14 +43,10 @@ class TypeAheadApp(App[None]):
             self._due.discard(id(event))
             await super().on_event(event)
 
-    def before_key(self) -> None:
-        """Prepare for a key that is about to be handled. Subclasses override this."""
-
     async def _feed_keys(self) -> None:
         last = 0.0
         while True:
             key = await self._waiting_keys.get()
-            self.before_key()
             if time.monotonic() - last < _BURST:
                 await _drained(self)
                 for _ in range(2):  # once for the previous key to bubble up, and once for the messages it caused

@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Generator
 from contextlib import closing
@@ -16,7 +15,6 @@ from workbench.store.database import Store
 if TYPE_CHECKING:
     from workbench.engine.dispatch.dispatcher import Dispatcher
 
-_KEY_TIME = 0.03
 Severity = Literal["information", "warning", "error"]
 Say = Callable[[str], None]
 
@@ -49,7 +47,6 @@ class Runner:
         self._idle = threading.Event()
         self._idle.set()
         self._cancelled = False
-        self._pressed = 0.0
         self._said: set[str] = set()
         self.work: Work | None = None
         self.messages: deque[tuple[str, Severity]] = deque()
@@ -75,13 +72,6 @@ class Runner:
             if not self.busy:
                 self._idle.clear()
                 threading.Thread(target=lambda: asyncio.run(self._serve()), name="engine", daemon=True).start()
-
-    def key_pressed(self) -> None:
-        """Pause the engine while the key press is drawn, but never for more than half of the time."""
-        if time.monotonic() - self._pressed > 2 * _KEY_TIME:
-            self._pressed = time.monotonic()
-            if work := self.work:
-                work.dispatcher.aside_until = self._pressed + _KEY_TIME
 
     def _control(self, act: Callable[["Dispatcher"], None]) -> None:
         with self._guard:
