@@ -60,3 +60,11 @@ async def test_a_prompt_keeps_its_numbering_and_examples_through_the_editor(serv
     ((sent, prompt),) = sql("SELECT messages, prompt FROM results")
     first, second, last = (message["content"] for message in json.loads(sent))
     assert (prompt, first, second) == ("my-shots", "Q", "A") and last.startswith("[1] ") and "\n[5] " in last
+
+
+async def test_the_samples_of_a_built_in_dataset_cannot_be_rewritten_or_dropped(server):
+    async with opened("groq:x") as tui:
+        await tui.press("a")
+        await tui.type("this sample")
+        assert "Run this sample" in tui.text
+        assert "Rewrite this sample" not in tui.text and "Drop this sample" not in tui.text

@@ -77,3 +77,14 @@ async def test_a_reload_does_not_undo_a_choice_that_was_made_while_it_ran(server
         workspace.remember(spec=workspace.choices.spec.changed(limit=3))
         await reloading
         assert workspace.choices.spec.limit == 3
+
+
+async def test_the_ab_screen_follows_an_edit_of_prompt_b(two_versions, home):
+    path = home / "config/prompts/mine.toml"
+    async with opened("groq:x") as tui:
+        tui.app.workspace.remember(prompt_b="mine")
+        await tui.app.workspace.choose()
+        await tui.press("3")
+        await tui.until("B mine@2")
+        path.write_text(path.read_text().replace("Second.", "Third."))
+        await tui.until("B mine@3")
