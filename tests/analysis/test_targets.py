@@ -55,3 +55,22 @@ def test_an_own_scorer_cannot_pass_by_an_empty_target_or_by_failing(body, target
     config.write_text(config.read_text() + '\n[scorers.rude]\nfunction = "checks:rude"\nlower_is_better = true')
     (home / "checks.py").write_text(f"def rude(question): return {body}")
     assert "Missed the rude target" in cli(RUN, "--scorer", "rude", "--target", f"rude={target}", status=1).err
+
+
+@pytest.mark.parametrize(("noise_documents", "real_noise"), [(0, "0%"), (1, "20%"), (4, None)])
+def test_a_target_is_not_met_at_a_noise_rate_that_the_documents_cannot_give(
+    server, cli, jsonl, noise_documents, real_noise
+):
+    def row(number, noise):
+        positive = [f"Ito wrote book {number}, says list {copy}." for copy in range(5)]
+        negative = [f"The ferry leaves at {hour}." for hour in range(noise)]
+        return {"question": f"Who wrote book {number}?", "answer": "Ito", "positive": positive, "negative": negative}
+
+    jsonl("own.jsonl", [row(number, noise_documents) for number in range(3)])
+    server.script = lambda call: "Ito"
+    run = "run -m groq:x --data own.jsonl --task noise --noise 0.8"
+    text = " ".join(cli(f"{run} --target accuracy=90", status=1 if real_noise else 0).out.split())
+    assert ("too few noise documents" in text) == bool(real_noise)
+    if real_noise:
+        assert f"but only {real_noise} of the documents were noise" in text and "cannot tell" in text
+    assert "The target was met" in cli(f"{run} --target latency=60").out

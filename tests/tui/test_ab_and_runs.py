@@ -54,9 +54,7 @@ async def test_the_runs_screen_reports_exports_compares_and_judges(server, home,
         await workbench.run_async(model, tasks="noise", limit=4)
     async with opened(size=(160, 48)) as tui:
         await tui.press("4")
-        assert all(
-            words in tui.text for words in ("2 runs", "Run 2 · starter", "With noisy documents, accuracy is", "█")
-        )
+        assert all(words in tui.text for words in ("2 runs", "Run 2 · starter", "In the noise task, accuracy is", "█"))
         await tui.choose("w", "html")
         await tui.press("enter")
         assert (home / "run-2.html").read_text() == workbench.render_report(2, "html")

@@ -35,6 +35,8 @@ class Baseline:
     """The number of results that should count towards the metric, but have no value for it."""
     worst_case: float | None = None
     """The mean if every missing value were the worst possible. It is None if the metric has no worst value."""
+    too_little_noise: float | None = None
+    """The cell's real share of noise, if it is too low to test the cell's noise rate."""
 
     @property
     def _known(self) -> list[float]:
@@ -78,8 +80,12 @@ class Baseline:
 
     @property
     def lacks_evidence(self) -> bool:
-        """Whether the measured values meet the target, but the missing ones could change that."""
-        return self.missing > 0 and self._meets(self.mean) and not self._meets(self.worst_case)
+        """Whether the measured values meet the target, but missing values or missing noise could change that."""
+        if not self._meets(self.mean):
+            return False
+        if self.too_little_noise is not None and self.metric not in _AMOUNT_UNITS:
+            return True
+        return self.missing > 0 and not self._meets(self.worst_case)
 
     @property
     def met(self) -> bool | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from heapq import nlargest
 
 from workbench.analysis.audited_figures import AuditedFigure
@@ -84,6 +84,8 @@ class Report:
     reading_list: ReadingList | None = None
     scorecard: Scorecard | None = None
     overridden: list[Overridden] = field(default_factory=list)
+    too_little_noise: dict[Cell, float] = field(default_factory=dict)
+    """The real share of noise in each cell that has less than half of the requested noise."""
 
     @property
     def headline(self) -> list[Figure]:
@@ -146,7 +148,8 @@ def _add_baselines(store: Store, report: Report, rows: Sequence[BriefResult], ex
     for row in rows:
         by_cell[row.cell].append(row)
     for cell in sort_cells(list(by_cell)):
-        report.baseline += baselines(cell, by_cell[cell], targets, report.scoring, means)
+        of_cell = baselines(cell, by_cell[cell], targets, report.scoring, means)
+        report.baseline += [replace(line, too_little_noise=report.too_little_noise.get(cell)) for line in of_cell]
         varying = varying_outcomes(by_cell[cell], report.scoring)
         if varying:
             report.varying[cell] = varying
@@ -229,6 +232,9 @@ def build_report(
         report.figures = list(_figures_by_tag(store, run.id, report.by, tag_values))
 
     rows = list(results.brief_results(store, whole_run))
+    report.too_little_noise = {
+        stored.cell: stored.real_noise or 0 for stored in cells_of_run(store, run.id) if stored.lacks_most_noise
+    }
     _add_baselines(store, report, rows, targets)
     report.scorecard = build_scorecard(store, run.id, rows, scoring, settings)
     report.overridden = knew_but_misled(store, cells_of_run(store, run.id), scoring)

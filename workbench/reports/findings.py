@@ -50,6 +50,8 @@ def against_target(line: Baseline) -> str:
         return f'{comparison}, which checks nothing because it can never be missed (write "1%" for one percent)'
     if not line.lacks_evidence:
         return comparison
+    if line.too_little_noise is not None:
+        return f"{comparison}, but only {percent(line.too_little_noise)} of the documents were noise"
     gap = f"{comparison}, but it could not be measured for {plural(line.missing, 'request')}"
     if line.worst_case is None:
         return gap
@@ -181,6 +183,13 @@ def borderline_doubts(report: Report) -> Iterator[str]:
         )
 
 
+def _untested_noise(report: Report) -> Iterator[Paragraph]:
+    real_rates = {condition_title(cell.condition): real for cell, real in report.too_little_noise.items()}
+    if real_rates:
+        places = listed_briefly([f'"{title}" really has {percent(real)} noise' for title, real in real_rates.items()])
+        yield Paragraph(f"The samples have too few noise documents, so {places}.", "warning")
+
+
 def findings(report: Report) -> Iterator[Paragraph]:
     run = report.run
     yield from _targets(report)
@@ -206,6 +215,7 @@ def findings(report: Report) -> Iterator[Paragraph]:
         if not condition.perturbation:
             alike[condition.task, condition.closed_book, condition.noise is None].append(figure)
     yield from (Paragraph(_task_sentence(task, figures)) for (task, *_), figures in alike.items())
+    yield from _untested_noise(report)
     yield from (Paragraph(doubt, "warning") for doubt in borderline_doubts(report))
     yield from overridden_sentences(report.overridden)
     if not run.spec.stress:

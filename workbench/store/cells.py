@@ -33,6 +33,14 @@ class StoredCell(NamedTuple):
         asked_noise = self.cell.condition.noise or 0
         return abs(self.real_noise - asked_noise) >= _NOISE_TOLERANCE
 
+    @property
+    def lacks_most_noise(self) -> bool:
+        """Whether the cell has less than half of the requested noise, so that it does not test that noise rate."""
+        condition = self.cell.condition
+        if self.real_noise is None or condition.perturbation or condition.closed_book:
+            return False
+        return self.real_noise < (condition.noise or 0) / 2
+
 
 def _stored_cell_from(row: Row) -> StoredCell:
     return StoredCell(

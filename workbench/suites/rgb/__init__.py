@@ -65,7 +65,7 @@ NOISE = Task(
     title="Noise robustness: accuracy at each noise rate",
     columns=_ACCURACY_BY_NOISE,
     paper_columns=_EXACT_BY_NOISE,
-    summary="With noisy documents, accuracy is {}.",
+    summary="In the noise task, accuracy is {}.",
 )
 
 REJECTION = Task(
