@@ -113,3 +113,24 @@ def test_the_questions_in_common_are_those_that_both_models_answered(server, cli
     cli("run -m groq:a --task counterfactual")
     cli("run -m groq:b --task counterfactual --limit 7")
     assert "(7 in common)" in " ".join(cli("board").out.split())
+
+
+def test_a_figure_that_cannot_be_ranked_is_told_apart_from_one_that_is_clearly_worse(server, cli, jsonl):
+    jsonl("own.jsonl", ({"input": f"Say {number}", "expected": "word"} for number in range(20)))
+
+    def reply(call):
+        is_wrong = call.model == "poor" or (call.model == "partial" and call.user.endswith(" 0"))
+        return "nothing" if is_wrong else "word"
+
+    server.script = reply
+    cli("run -m groq:good -m groq:poor --data own.jsonl")
+    cli("run -m groq:partial --data own.jsonl --limit 15")
+    page = cli("board").out
+    rows = {line.split()[0]: line for line in page.splitlines() if "%" in line}
+    assert [[mark for mark in "★☆†" if mark in rows[model]] for model in ("good", "poor", "partial")] == [
+        ["★"],
+        [],
+        ["†"],
+    ]
+    assert "† marks figures that have too little evidence to be ranked." in " ".join(page.split())
+    assert r"93\%$^\dagger$" in cli("board --format latex").out

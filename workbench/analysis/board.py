@@ -45,6 +45,8 @@ class Entry:
     best: bool = False
     level: bool = False
     """Whether the entry does not have the best figure, but may still be the best model."""
+    beaten: bool = False
+    """Whether a paired test shows that this figure, or a better one, is worse than the best."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,8 @@ class BoardTable:
     @property
     def name(self) -> str:
         """The title without its explanation."""
+        if any(pool.cell.condition.perturbation for pool in self.pools):
+            return self.title  # here the words after the colon name the test
         return re.sub(r":[^·]*(?= ·|$)", "", self.title)
 
 
@@ -495,7 +499,9 @@ def _rank_column(table: BoardTable, column_index: int, load_sample_keys: LoadSam
     )
     fewest_pairs = LEAST_PAIRED_SHARE * sum(map(len, best_samples.values())) if uneven else 0
     for merit, contrast in zip(merits, contrasts, strict=True):
-        contrast.other.level = not contrast.other.best and merit > highest_beaten and contrast.n >= fewest_pairs
+        entry = contrast.other
+        entry.beaten = merit <= highest_beaten
+        entry.level = not entry.best and not entry.beaten and contrast.n >= fewest_pairs
     return contrasts
 
 

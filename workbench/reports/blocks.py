@@ -45,7 +45,7 @@ class Rate:
     high: float | None
     n: int
     is_rate: bool = True
-    mark: Literal["", "best", "level"] = ""
+    mark: Literal["", "best", "level", "unranked"] = ""
     failed: int = 0
     unscored: int = 0
     corrected: "Rate | None" = None

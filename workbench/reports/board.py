@@ -22,8 +22,9 @@ from workbench.text import listed, local_time, now, per_thousand, seconds
 
 FEWEST_FOR_A_STAR = 10
 _MEANINGS = {
-    "best": "★ marks your highest figure.",
-    "level": "☆ marks figures that are not clearly lower.",
+    "best": "★ marks your best figure.",
+    "level": "☆ marks figures that are not clearly worse.",
+    "unranked": "† marks figures that have too little evidence to be ranked.",
 }
 _MOST_RUNS_LISTED = 12
 
@@ -41,9 +42,11 @@ def _rate(entry: Entry, ranked: bool) -> Rate:
     if entry.figure.scoring != "final":
         title += f" · listed by {scoring_title('final')}, not {scoring_title(entry.figure.scoring)}"
     rate = rate_of(entry.figure, responses_behind(entry.figure, entry.pool.selection, title))
-    if not ranked or entry.figure.n < FEWEST_FOR_A_STAR:
+    if not ranked or not entry.figure.n or entry.beaten:
         return rate
-    return replace(rate, mark="best" if entry.best else "level" if entry.level else "")
+    if entry.figure.n < FEWEST_FOR_A_STAR or not (entry.best or entry.level):
+        return replace(rate, mark="unranked")
+    return replace(rate, mark="best" if entry.best else "level")
 
 
 def _table(board_table: BoardTable, with_costs: bool) -> Table:

@@ -41,7 +41,7 @@ _OPENING = (
     "% For text in other scripts, such as Chinese, compile with XeLaTeX or LuaLaTeX and load ctex or a suitable font.\n"
     "\\providecommand{\\fitwidth}[1]{\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{#1}}"
 )
-_MARKED = {"best": r"\textbf{%s}", "level": r"\underline{%s}", "": "%s"}
+_MARKED = {"best": r"\textbf{%s}", "level": r"\underline{%s}", "unranked": r"%s$^\dagger$", "": "%s"}
 _BORDERLINE = "Square brackets show how far the figure could move if the borderline responses were labelled."
 _ROWS_A_PAGE = 22
 

@@ -46,7 +46,7 @@ def rate_pieces(rate: Rate, intervals: bool = True, value_width: int = 0) -> Lin
     pieces = [Piece(value_text(rate.value, rate.is_rate).rjust(value_width), "strong" if rate.n else "muted")]
     extras = [
         Piece(interval_text(rate) if intervals else "", "muted"),
-        Piece(MARKS[rate.mark], "good"),
+        Piece(MARKS[rate.mark], "muted" if rate.mark == "unranked" else "good"),
         Piece(f"n {rate.n:,}" if rate.show_n and rate.n else "", "muted"),
     ]
     if rate.corrected:

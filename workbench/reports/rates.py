@@ -10,7 +10,7 @@ from workbench.store.selection import Selection
 from workbench.suites import metrics_by_name, task_of
 from workbench.text import percent, points
 
-MARKS = {"best": "★", "level": "☆", "": ""}
+MARKS = {"best": "★", "level": "☆", "unranked": "†", "": ""}
 
 
 def rate_of(figure: Figure, target: object = None) -> Rate:

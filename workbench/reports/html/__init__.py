@@ -34,7 +34,10 @@ def _rate_cell(rate: Rate, as_bar: bool) -> str:
     else:
         shade = f"rgb(61 143 224 / {0.4 * share:.2f})"
     value = f"<b>{value_text(rate.value, rate.is_rate)}</b>"
-    parts = [f'<span>{value} <small>{interval_text(rate)}</small> <span class="good">{MARKS[rate.mark]}</span></span>']
+    tone = "muted" if rate.mark == "unranked" else "good"
+    parts = [
+        f'<span>{value} <small>{interval_text(rate)}</small> <span class="{tone}">{MARKS[rate.mark]}</span></span>'
+    ]
     if rate.show_n and rate.n:
         parts.append(f"<span><small>n {rate.n:,}</small></span>")
     if rate.corrected:
