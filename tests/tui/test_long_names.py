@@ -71,3 +71,34 @@ def test_a_table_shortens_the_models_in_its_headings_before_it_splits():
 def test_a_table_splits_if_shorter_headings_would_look_alike():
     parts = headings_on_screen(["groq:averylongprefixmodel1", "groq:averylongprefixmodel2"], 40)
     assert [part.split()[1] for part in parts] == ["averylongprefixmodel1", "averylongprefixmodel2"]
+
+
+FAMILY = [
+    "python:support_pipeline:answer_with_reranker_top5_and_long_reasoning_v1",
+    "python:support_pipeline:answer_with_reranker_top9_and_long_reasoning_v1",
+    "python:support_pipeline_new:answer_with_reranker_top5_and_long_reasoning_v1",
+    "groq:support-pipeline-with-reranker-8b-and-long-reasoning",
+    "groq:support-pipeline-with-reranker-70b-and-long-reasoning",
+]
+
+
+def test_long_names_that_differ_in_the_middle_are_shortened_to_the_words_that_differ():
+    assert list(map(ModelNames(FAMILY).short, FAMILY)) == [
+        "answer…top5…",
+        "answer…top9…",
+        "new:answer…top5…",
+        "support…8b…",
+        "support…70b…",
+    ]
+
+
+def test_a_shortened_name_could_not_be_taken_for_a_model_outside_the_list():
+    names = ModelNames(["groq:alpha-large-v1", "groq:alpha-small-v1", "groq:alpha-small-v2"])
+    assert [names.abridge("groq:alpha-small-v1", width) for width in (6, 14)] == [None, "alpha-small-v1"]
+    assert names.abridge("groq:alpha-small-v2", 6) == "alp…v2"
+
+
+async def test_the_model_picker_shows_a_long_name_in_full(server):
+    async with opened(FAMILY[3], size=(80, 24)) as tui:
+        await tui.press("m")
+        assert FAMILY[3] in tui.text

@@ -146,12 +146,11 @@ def _transposed(table: Table) -> Table:
 
 def _with_shorter_headings(columns: Sequence[_Column], names: ModelNames) -> Iterator[list[_Column]]:
     """Yield the columns with shorter and shorter model names as headings, for as long as those names all differ."""
-    captions = {
-        index: head.caption for index, column in enumerate(columns) if isinstance(head := column.cells[0], Name)
-    }
+    heads = (column.cells[0] for column in columns)
+    captions = {index: head.caption for index, head in enumerate(heads) if isinstance(head, Name)}
     for width in _HEADING_WIDTHS:
-        headings = {index: names.abridge(caption, width) for index, caption in captions.items()}
-        if len(set(headings.values())) < len(headings):
+        headings = {index: names.abridge(caption, width) or "" for index, caption in captions.items()}
+        if len(set(headings.values()) - {""}) < len(headings):
             return
         shorter = list(columns)
         for index, heading in headings.items():

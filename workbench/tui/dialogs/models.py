@@ -18,6 +18,7 @@ from workbench.tui.lifecycle.background import background
 from workbench.tui.style import look
 
 _PROVIDER = "\0"  # the prefix for the value of a row that represents a provider whose models cannot be listed
+_LONG_NAME = 40
 
 
 class ModelPicker(Picker):
@@ -71,7 +72,7 @@ class ModelPicker(Picker):
 
     def highlight_moved(self) -> None:
         option = self.highlighted or Option("")
-        detail = ""
+        detail = option.value if len(option.value) > _LONG_NAME else ""  # its row may be cut
         if is_embedded(option.value):
             detail = f"{option.value} {CAVEAT} {download_note(option.value)}"
         elif listing := self._listings.get(option.value[1:]):

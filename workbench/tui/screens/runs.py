@@ -41,6 +41,7 @@ from workbench.tui.widgets.line_list import LineList
 from workbench.tui.widgets.report_pane import ReportPane
 
 _QUICK = 3000  # with up to this many responses, the whole report is fast enough to build in one step
+_SHORTEST_REST = 8  # with less room, the facts that other runs share are left out
 _LIST_HELP = "Runs are listed newest first. Each row starts with what is unique to it. Enter goes to the report."
 _REPORT_HELP = "The arrows move between figures, and Enter lists the responses behind one."
 _EMPTY = Paragraph("There are no runs yet. Press R on the Bench (1), or press a here to import results.")
@@ -152,6 +153,8 @@ class RunsScreen(WorkScreen):
             first, last = (look.named(facts.strip(" ·"), names) for facts in (before, after))
             room = width - 1 - sum(facts.cell_length + len(" · ") for facts in (first, last) if facts)
             shown = Content(" · ").join(filter(None, (first, look.model_list(run.spec.models, names, room), last)))
+        if shown.cell_length + _SHORTEST_REST > width:
+            return shown
         return shown + look.line(names.shorten(common), look.MUTED).pad_left(2)
 
     def _whole(self, store: Store, run: Run) -> Report:

@@ -102,8 +102,8 @@ def model_list(models: Sequence[str], names: ModelNames, width: int) -> Content:
     """Return the models' names, shortened to fit in `width`. If there is too little room for that, count the models."""
     longest = max(len(names.short(model)) for model in models)
     for room in range(longest, min(longest, _SHORTEST_NAME) - 1, -1):
-        shown = [names.abridge(model, room) for model in models]
-        if len(", ".join(shown)) <= width and len(set(shown)) == len(set(models)):
+        shown = [name for model in models if (name := names.abridge(model, room))]
+        if len(shown) == len(models) and len(", ".join(shown)) <= width:
             parts = (text(name, names.colour(model) or "") for name, model in zip(shown, models, strict=True))
             return Content(", ").join(parts)
     return text(plural(len(models), "model")) if len(models) > 1 else named(models[0], names)
