@@ -67,6 +67,7 @@ async def test_a_prompt_that_is_edited_elsewhere_is_reloaded_and_its_old_results
 
         path.write_text("user = ")
         await tui.until(lambda: "not valid TOML" in str(tui.messages))
+        await tui.until("p mine (cannot be read)")
 
 
 async def test_a_reload_does_not_undo_a_choice_that_was_made_while_it_ran(server):
@@ -88,3 +89,17 @@ async def test_the_ab_screen_follows_an_edit_of_prompt_b(two_versions, home):
         await tui.until("B mine@2")
         path.write_text(path.read_text().replace("Second.", "Third."))
         await tui.until("B mine@3")
+
+
+async def test_a_prompt_that_is_edited_during_the_estimate_gets_the_next_version(two_versions, home, server):
+    path = home / "config/prompts/mine.toml"
+    path.write_text(path.read_text().replace("Second.", "Third."))
+    async with opened("groq:x", "groq:y", "groq:z") as tui:
+        await tui.app.workspace.choose(prompts=("mine",))
+        await tui.press("R")
+        await tui.until("Send 60 requests?")
+        path.write_text(path.read_text().replace("Third.", "Fourth."))
+        await tui.until(lambda: "still sends the earlier text" in str(tui.messages))
+        await tui.press("y")
+        await tui.until("p mine@4")
+        assert server.calls[-1].system == "Third."

@@ -139,7 +139,9 @@ class WorkbenchApp(TypeAheadApp):
         if await self.workspace.follow_config():
             self.notify("The config file was reloaded.")
         for name in await self.workspace.follow_prompts():
-            self.notify(f"The prompt {name} was reloaded.")
+            may_be_planned = self.workspace.runner.busy or len(self.screen_stack) > 1  # an estimate may be open
+            caveat = " A run that is already planned still sends the earlier text." if may_be_planned else ""
+            self.notify(f"The prompt {name} was reloaded.{caveat}")
 
     def notify(
         self,

@@ -258,7 +258,7 @@ class BenchScreen(PlanningScreen):
 
     def _advice(self, tracks: Sequence[Track]) -> str:
         if self.workspace.runner.busy:
-            return "Waiting in the queue…"
+            return "There is no response here yet. A run is in progress."
         embedded = [track.arm.model_id for track in tracks if is_embedded(track.arm.model_id)]
         caveat = f"\n{embedded[0]} {CAVEAT} {download_note(embedded[0])}" if embedded else ""
         return f"Press r to run this sample, or R to run them all.{caveat}"

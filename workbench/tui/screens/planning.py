@@ -7,7 +7,7 @@ from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Prompt
 from workbench.store.database import Store
-from workbench.store.prompts import prompt_title, prompt_versions, save_prompt
+from workbench.store.prompts import count_versions, prompt_title, prompt_versions, save_prompt
 from workbench.suites import condition_title
 from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui.dialogs.options import options_form
@@ -38,7 +38,7 @@ def _store_versions(store: Store, before: Prompt, after: Prompt) -> None:
 class PlanningScreen(WorkScreen):
     def __init__(self) -> None:
         super().__init__()
-        self._titled_choices: object = None
+        self._titled_state: object = None
         self._prompt_titles: dict[str, str] = {}
 
     @property
@@ -117,13 +117,14 @@ class PlanningScreen(WorkScreen):
     def prompt_label(self, name: str) -> str:
         """Return the prompt's name, with its version if it has several.
 
-        The label is cached until the next choice, because the bars ask for it at every tick.
+        The bars ask for the label at every tick, so it is cached until a prompt is chosen, edited or stored.
         """
-        if self._titled_choices is not self.workspace.choices:
-            self._titled_choices = self.workspace.choices
+        state = (self.workspace.choices, self.workspace.prompt_texts, count_versions(self.workspace.store))
+        if self._titled_state != state:
+            self._titled_state = state
             self._prompt_titles = {}
         if name not in self._prompt_titles:
-            self._prompt_titles[name] = name
+            self._prompt_titles[name] = f"{name} (cannot be read)"
             with suppress(WorkbenchError):
                 self._prompt_titles[name] = prompt_title(self.workspace.store, load_prompt(name, self.workspace.store))
         return self._prompt_titles[name]

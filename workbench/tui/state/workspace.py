@@ -71,7 +71,8 @@ class Workspace:
         self.store = Store(database)
         """The connection of the UI thread. Use it only for very fast queries."""
         self.choices = load_choices()
-        self._prompt_texts: dict[str, list[bytes]] = {}
+        self.prompt_texts: dict[str, list[bytes]] = {}
+        """The contents of the chosen prompts' files, as they were last read."""
         self.names = ModelNames()
         self.runner = Runner(database)
         self.setup: Setup | None = None
@@ -123,9 +124,9 @@ class Workspace:
 
         An invalid file is reported once.
         """
-        before = self._prompt_texts
-        self._prompt_texts = _prompt_texts(self.choices)
-        edited = [name for name, text in self._prompt_texts.items() if before.get(name, text) != text]
+        before = self.prompt_texts
+        self.prompt_texts = _prompt_texts(self.choices)
+        edited = [name for name, text in self.prompt_texts.items() if before.get(name, text) != text]
         for name in edited:
             load_prompt(name, self.store)  # this checks the file
         if edited:
@@ -241,7 +242,7 @@ class Workspace:
             earlier = [(path, reading) for path, reading in files.items() if path != spec.data]
             files = dict([(spec.data, spec.reading), *earlier[: _MOST_FILES - 1]])
         self.remember(spec=spec, files=files)
-        self._prompt_texts = _prompt_texts(self.choices)
+        self.prompt_texts = _prompt_texts(self.choices)
         self.update_names()
 
     def update_names(self) -> None:
