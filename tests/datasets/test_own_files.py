@@ -210,8 +210,9 @@ def test_check_names_the_noise_rates_that_a_sample_cannot_reach_in_one_sentence(
     )
     (finding,) = cli("data check own.jsonl --format json").json["findings"]
     assert finding["detail"] == (
-        "With 2 relevant documents and 5 noise documents, "
-        "it cannot send 5 with the right mix in the noise task at 0%, 20% and 40% noise."
+        "A request needs 5 documents. The sample has 2 relevant documents and 5 noise documents, "
+        "including any from other rows. "
+        "That is too few in the noise task at 0%, 20% and 40% noise."
     )
 
 

@@ -173,7 +173,7 @@ def check(name: str | None, passages: int, format: str, **how: Any) -> None:
     show(
         *map(Paragraph, dataset.reading.lines()),
         *([Table(["sample", "finding", "detail"], rows, title)] if found else []),
-        Paragraph(f"{plural(len(dataset), 'sample')} for {', '.join(dataset.tasks)}. {summary_of(found)}"),
+        Paragraph(f"Checked {plural(len(dataset), 'sample')}. Tasks: {', '.join(dataset.tasks)}. {summary_of(found)}"),
     )
 
 

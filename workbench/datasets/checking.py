@@ -51,7 +51,10 @@ def _shortage(sample: Sample, passages: int) -> str:
         return ""
     relevant = plural(len(list(relevant_texts(sample))), "relevant document")
     noise = plural(len(sample.negative), "noise document")
-    return f"With {relevant} and {noise}, it cannot send {passages} with the right mix {', or '.join(places)}."
+    return (
+        f"A request needs {passages} documents. The sample has {relevant} and {noise}, including any from other rows. "
+        f"That is too few {', and '.join(places)}."
+    )
 
 
 def _is_follow_up(question: str) -> bool:
