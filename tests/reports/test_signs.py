@@ -20,7 +20,10 @@ def narrow_text(*rates):
         ({"unscored": 2}, '"!" marks a figure that leaves out unscored responses.'),
         ({"stopped_early": True}, '"!" marks a figure that comes from a run that stopped early.'),
         ({"doubtful": True}, '"!" marks a figure that depends on a weak judge.'),
-        ({"borderline_range": (0.1, 1)}, '"?" marks a figure that borderline responses could change.'),
+        (
+            {"borderline_range": (0.1, 1)},
+            '"?" marks a figure that borderline verdicts could move past its interval.',
+        ),
     ],
 )
 def test_each_sign_is_explained_by_what_it_stands_for_in_this_table(remark, legend):

@@ -151,5 +151,5 @@ async def test_the_borderline_queue_takes_each_kind_of_doubt_in_turn(cli, jsonl)
         await tui.press("2")
         first = tui.text
         await tui.press("down")
-        assert {"2 more like this" in text for text in (first, tui.text)} == {True, False}
-        assert "no more like this" in first + tui.text
+        assert {"2 similar responses left" in text for text in (first, tui.text)} == {True, False}
+        assert (first + tui.text).count("similar response") == 1

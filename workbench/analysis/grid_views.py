@@ -34,7 +34,7 @@ ORDERS = {
 _MOST_SUMMED_UP = 300
 _MOST_TAG_VALUES = 200
 _WRONG_REFERENCE = "may have a wrong expected answer"
-_NOT_EXAMINED = "not examined yet"
+_NOT_EXAMINED = "not yet examined for a cause"
 _NOT_COVERED = "in a task whose causes cannot be tested"
 _GROUPS = {
     "retrieval": "missed by retrieval",

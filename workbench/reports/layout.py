@@ -206,7 +206,7 @@ def _meanings_of_signs(rows: Sequence[Line]) -> Iterator[str]:
         return [cell for cell in cells if isinstance(cell, Rate)]
 
     if rates_with("?"):
-        yield '"?" marks a figure that borderline responses could change.'
+        yield '"?" marks a figure that borderline verdicts could move past its interval.'
     if marked := rates_with("!"):
         rates = [*marked, *(rate.corrected for rate in marked if rate.corrected)]
         reasons = {

@@ -36,7 +36,7 @@ def _effect(row: StressRow, name: str) -> str:
     situation = f"when {perturbation.about}" if perturbation else f"under the test {row.test}"
     questions = plural(row.n, "question")
     if row.wants_rejection:
-        return f"{situation}, {name} still answers {value_text(row.harm)} of {questions}"
+        return f"{situation}, {name} fails to reject {value_text(row.harm)} of {questions}"
     if (check := task_of(row.cell.condition).check) and row.metric == check.metric:
         return f"{situation}, {name} {check.failure} for {value_text(row.value)} of {questions}"
     change = f"falls from {value_text(row.clean)} to {value_text(row.value)}"

@@ -59,7 +59,7 @@ KEYS = {
     "label": Key("l", "Label", "label these responses"),
     "yes": Key("y", "Label", "answer yes"),
     "no": Key("n", "Label", "answer no"),
-    "declined": Key("D", "Label", "answer that it declined"),
+    "declined": Key("D", "Label", "answer that it is a rejection"),
     "note": Key("N", "Label", "write a note"),
     "category": Key("C", "Label", "put in a category"),
     "correct": Key("E", "Label", "correct the expected answer"),

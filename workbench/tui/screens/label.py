@@ -25,7 +25,7 @@ from workbench.store.label_queues import AUDIT, QUEUES, kinds_of_doubt
 from workbench.store.selection import Selection, cells_of, ids_with_opinions, select_ids, tag_values
 from workbench.store.tallies import Tally
 from workbench.suites import condition_title, task_of
-from workbench.text import one_line
+from workbench.text import one_line, plural
 from workbench.tui.dialogs.audit import CitationDialog, pick_audit
 from workbench.tui.dialogs.base import BlocksNotice
 from workbench.tui.dialogs.choosing import filter_name, pick_filter, run_options
@@ -299,7 +299,8 @@ class LabelScreen(Labelling, WorkScreen):
         whose = without_default_prompt(str(cell.arm))
         where = f"{whose} · {condition_title(cell.condition)} · sample {result.sample.id} · run {result.run_id}"
         if result.id in self._kinds:
-            where = f"{self._left_by_kind[self._kinds[result.id]] - 1 or 'no'} more like this · {where}"
+            similar = self._left_by_kind[self._kinds[result.id]] - 1
+            where = f"{plural(similar, 'similar response')} left · {where}" if similar > 0 else where
         title = look.named(f"{self._list.cursor + 1:,} of {len(self._ids):,} · {where}", self.workspace.names)
         self._view.show(result, title, self.interview(result), self.workspace.config.phrases, self._blind)
         self.call_after_refresh(self._examine_next)
@@ -356,7 +357,7 @@ class LabelScreen(Labelling, WorkScreen):
                 return
         self._list.move_to(self._list.cursor + _MOST_SKIPPED)
         if self._list.cursor + 1 >= len(self._ids):
-            self.notify("That was the last response without a label. Press f to list others.")
+            self.notify("No later response in this list lacks a label. Press Home for the top, or f to list others.")
 
     def action_margin(self) -> None:
         self._margin = _MARGINS[(_MARGINS.index(self._margin) + 1) % len(_MARGINS)]

@@ -11,7 +11,7 @@ class _Question(NamedTuple):
     if_yes: str
     if_no: str
     can_be_declined: bool = False
-    """Whether "it declined" is a third answer."""
+    """Whether "a rejection" is a third answer."""
 
 
 _QUESTIONS = {

@@ -113,7 +113,7 @@ class LabelView(Vertical):
                 lines += [*judgement_lines(result), *score_lines(result)]
         if self._interview and result.opinions:
             answers = [look.keyed("y", "yes", "screen.yes"), look.keyed("n", "no", "screen.no")]
-            answers += [look.keyed("D", "it declined", "screen.declined")] * self._interview.can_be_declined
+            answers += [look.keyed("D", "a rejection", "screen.declined")] * self._interview.can_be_declined
             lines.append(Content("   ").join([look.text(self._interview.question, f"bold {look.INFO}"), *answers]))
         self._card.show(look.lines(*lines), self._title)
         has_retrieved = result.response.retrieved is not None

@@ -140,7 +140,7 @@ def details(task: Task, opinions: Opinions, verdict: Verdict, match: Match | Non
         parts.append(look.line(reason_in(task, opinions, verdict.reason), look.MUTED))
     others = {one.source: one.outcome.over(opinions.final) for one in opinions.given if one.kind != "person"}
     parts += [
-        look.line(f"{scoring_title(name)} disagrees: {_differences(said, opinions.final)}", look.MUTED)
+        look.line(f"{scoring_title(name)} says instead: {_differences(said, opinions.final)}", look.MUTED)
         for name, said in others.items()
         if said != opinions.final
     ]
