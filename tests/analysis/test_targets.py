@@ -72,5 +72,5 @@ def test_a_target_is_not_met_at_a_noise_rate_that_the_documents_cannot_give(
     text = " ".join(cli(f"{run} --target accuracy=90", status=1 if real_noise else 0).out.split())
     assert ("too few noise documents" in text) == bool(real_noise)
     if real_noise:
-        assert f"but only {real_noise} of the documents were noise" in text and "cannot tell" in text
+        assert f"but the real share of noise was {real_noise}" in text and "cannot tell" in text
     assert "The target was met" in cli(f"{run} --target latency=60").out

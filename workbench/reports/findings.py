@@ -51,7 +51,7 @@ def against_target(line: Baseline) -> str:
     if not line.lacks_evidence:
         return comparison
     if line.too_little_noise is not None:
-        return f"{comparison}, but only {percent(line.too_little_noise)} of the documents were noise"
+        return f"{comparison}, but the real share of noise was {percent(line.too_little_noise)}"
     gap = f"{comparison}, but it could not be measured for {plural(line.missing, 'request')}"
     if line.worst_case is None:
         return gap
