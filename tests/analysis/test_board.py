@@ -134,3 +134,10 @@ def test_a_figure_that_cannot_be_ranked_is_told_apart_from_one_that_is_clearly_w
     ]
     assert "† marks figures that have too little evidence to be ranked." in " ".join(page.split())
     assert r"93\%$^\dagger$" in cli("board --format latex").out
+
+
+def test_a_warning_names_the_stress_test_that_it_is_about(server, cli):
+    server.script = lambda call: "I do not know."
+    cli("run -m groq:a --task noise --noise 0.4 --perturb typos --limit 4")
+    cli("run -m groq:b --task noise --noise 0.4 --perturb typos --limit 2")
+    assert "2 in common in Stress test: typos" in " ".join(cli("board").out.split())

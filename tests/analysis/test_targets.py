@@ -57,7 +57,7 @@ def test_an_own_scorer_cannot_pass_by_an_empty_target_or_by_failing(body, target
     assert "Missed the rude target" in cli(RUN, "--scorer", "rude", "--target", f"rude={target}", status=1).err
 
 
-@pytest.mark.parametrize(("noise_documents", "real_noise"), [(0, "0%"), (1, "20%"), (4, None)])
+@pytest.mark.parametrize(("noise_documents", "real_noise"), [(0, "0%"), (1, "20%"), (2, None), (4, None)])
 def test_a_target_is_not_met_at_a_noise_rate_that_the_documents_cannot_give(
     server, cli, jsonl, noise_documents, real_noise
 ):

@@ -100,6 +100,8 @@ async def test_a_prompt_that_is_edited_during_the_estimate_gets_the_next_version
         await tui.until("Send 60 requests?")
         path.write_text(path.read_text().replace("Third.", "Fourth."))
         await tui.until(lambda: "still sends the earlier text" in str(tui.messages))
+        bench = tui.app.screen_stack[-2]
+        assert bench.prompt_label("mine") == "mine@3"  # the earlier text has not been stored yet
         await tui.press("y")
         await tui.until("p mine@4")
         assert server.calls[-1].system == "Third."
