@@ -40,11 +40,6 @@ def prompt_title(store: Store, prompt: Prompt) -> str:
     return f"{prompt.name}@{version}"
 
 
-def count_versions(store: Store) -> int:
-    """Return the number of stored versions, of all prompts together."""
-    return int(store.one("SELECT count(*) FROM prompts")[0])
-
-
 def prompt_versions(store: Store) -> dict[str, Prompt]:
     """Return every stored prompt, by `name@version`. An imported one whose templates are unknown is left out."""
     rows = store.all("SELECT name, version, body, note FROM prompts WHERE body != '{}' ORDER BY name, version")

@@ -7,7 +7,7 @@ from workbench.engine.planning.plan import Question
 from workbench.errors import WorkbenchError
 from workbench.records import Condition, Prompt
 from workbench.store.database import Store
-from workbench.store.prompts import count_versions, prompt_title, prompt_versions, save_prompt
+from workbench.store.prompts import prompt_title, prompt_versions, save_prompt
 from workbench.suites import condition_title
 from workbench.transfer.prompts import load_prompt, prompt_names
 from workbench.tui.dialogs.options import options_form
@@ -117,9 +117,10 @@ class PlanningScreen(WorkScreen):
     def prompt_label(self, name: str) -> str:
         """Return the prompt's name, with its version if it has several.
 
-        The bars ask for the label at every tick, so it is cached until a prompt is chosen, edited or stored.
+        The bars ask for the label at every tick, so it is cached until a prompt is chosen or edited, or the screen
+        reloads. A run may have stored a version in the meantime.
         """
-        state = (self.workspace.choices, self.workspace.prompt_texts, count_versions(self.workspace.store))
+        state = (self.workspace.choices, self.workspace.prompt_texts, self._loaded_state)
         if self._titled_state != state:
             self._titled_state = state
             self._prompt_titles = {}
