@@ -122,6 +122,8 @@ def _result_from(
 
 def load_results(store: Store, ids: Sequence[int]) -> list[Result]:
     """Return complete results, in the order of `ids`. Deleted results are left out."""
+    if not ids:
+        return []
     scores = scores_of_results(store, ids)
     judgements = judgements_of_results(store, ids)
     findings = findings_of(store, ids)
